@@ -1,0 +1,5 @@
+/** Internal: one cache's settings, and the arithmetic of when to refresh. */
+@NullMarked
+package io.stampede.policy;
+
+import org.jspecify.annotations.NullMarked;
