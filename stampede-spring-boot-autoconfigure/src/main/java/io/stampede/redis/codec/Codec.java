@@ -11,9 +11,18 @@ public interface Codec {
      */
     String variant();
 
-    /** @throws CodecException if the value cannot be stored; its message names the field or class, and the fix */
+    /**
+     * Turns a value into bytes, of whatever size.
+     *
+     * @throws CodecException if the value cannot be stored; its message names the field or class, and the fix
+     */
     Encoded encode(@Nullable Object value) throws CodecException;
 
-    /** @throws CodecException if the bytes, which are untrusted, are not a value that this node can read faithfully */
-    @Nullable Object decode(byte[] bytes) throws CodecException;
+    /**
+     * Makes a new copy of the value that the bytes hold.
+     *
+     * @throws CodecException if the bytes, which are untrusted, are not a value that this node can read faithfully
+     */
+    @Nullable
+    Object decode(byte[] bytes) throws CodecException;
 }
