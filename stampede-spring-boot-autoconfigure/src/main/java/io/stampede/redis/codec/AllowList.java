@@ -37,6 +37,8 @@ final class AllowList {
             "kotlin.collections.EmptyMap",
             "kotlin.collections.IndexedValue",
             "kotlin.collections.ArrayDeque",
+            "kotlin.collections.ReversedList",
+            "kotlin.collections.ReversedListReadOnly",
             "kotlin.collections.builders.ListBuilder");
 
     private final ClassLoader loader;

@@ -62,11 +62,21 @@ final class Allowance {
         if (lookup == Lookup.NONE || !limited) {
             return;
         }
-        int count = parts.length / stride;
-        spendHeap(48L * count);
-        if (lookup == Lookup.SORTED) {
-            return;
+        spendHeap(48L * parts.length / stride);
+        if (lookup != Lookup.SORTED) {
+            spendOnHashing(parts, stride, lookup);
         }
+    }
+
+    /** Pays for looking each key up once more. */
+    void spendOnLookups(Collection<?> keys) {
+        if (limited && !(keys instanceof SortedSet<?>)) {
+            spendOnHashing(Contents.of(keys), 1, Lookup.HASHED);
+        }
+    }
+
+    private void spendOnHashing(@Nullable Object[] parts, int stride, Lookup lookup) {
+        int count = parts.length / stride;
         long before = steps;
         for (int i = 0; i < count; i++) {
             spendOnHash(parts[i * stride], 0);
@@ -80,13 +90,6 @@ final class Allowance {
             } else {
                 spendOnCollisions(hashes, stepsPerKey);
             }
-        }
-    }
-
-    /** Pays for looking each key up once more. */
-    void spendOnLookups(Collection<?> keys) {
-        if (limited && !(keys instanceof SortedSet<?>)) {
-            spendOnHash(keys, 0);
         }
     }
 

@@ -180,6 +180,7 @@ final class Containers {
                         || name.startsWith("kotlin.collections.builders.MapBuilder")
                         || name.startsWith("kotlin.collections.builders.SetBuilder")
                         || name.startsWith("kotlin.collections.builders.ListBuilder$")
+                        || name.startsWith("kotlin.collections.ArraysKt")
                         || name.startsWith("kotlin.enums.")
                         || Entities.isCollection(type));
     }

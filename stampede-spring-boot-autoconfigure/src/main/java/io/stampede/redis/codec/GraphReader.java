@@ -18,6 +18,7 @@ final class GraphReader {
     private final BitSet open = new BitSet();
     private final List<Runnable> repairs = new ArrayList<>();
     private final List<Runnable> checks = new ArrayList<>();
+    private int unclaimedBytes;
     private boolean cycles;
     private int depth;
 
@@ -26,6 +27,7 @@ final class GraphReader {
         this.classes = classes;
         this.allowance = allowance;
         this.rehearsal = rehearsal;
+        this.unclaimedBytes = fory.getBuffer().remaining();
     }
 
     static @Nullable Object valueOf(byte[] bytes, int offset, ClassTable classes, Allowance allowance) {
@@ -82,12 +84,13 @@ final class GraphReader {
         return values;
     }
 
-    /** A number of elements, each of which takes at least one of the bytes that are left. */
+    /** A number of elements. Each takes at least a byte, so nested lengths cannot all claim the same bytes. */
     int readCount() {
         int count = fory.readVarUInt32();
-        if (count < 0 || count > fory.getBuffer().remaining()) {
+        if (count < 0 || count > unclaimedBytes) {
             throw new Refusal("a length exceeds the bytes that are left");
         }
+        unclaimedBytes -= count;
         allowance.spendOnContainer(count);
         return count;
     }
