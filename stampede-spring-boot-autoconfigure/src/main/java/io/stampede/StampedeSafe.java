@@ -25,7 +25,7 @@ public @interface StampedeSafe {
     String ttl() default "";
 
     /** XFetch's eagerness; 0 turns XFetch off. Unset, it is {@code stampede.defaults.beta}, or else 1.0. */
-    double beta() default Double.NaN;
+    double beta() default Double.MIN_VALUE;
 
     /**
      * How widely refreshes are spread before {@code ttl}: {@code auto} (the default), {@code 20%}, {@code 0.2},

@@ -1,0 +1,59 @@
+package io.stampede.engine;
+
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** Calls the method behind a {@link Request}. Positions refer to the request's addresses. */
+public interface Loader {
+
+    /** Loads the values at these positions, in this order. A blocking method returns a completed future. */
+    CompletableFuture<List<@Nullable Object>> load(List<Integer> positions, Load load) throws Throwable;
+
+    /** Runs the task that calls {@link #load}, with the caller's context in place. */
+    default void inContext(Runnable task) {
+        task.run();
+    }
+
+    /** Whether a loaded value is an answer that other callers of the key could use. */
+    boolean isShareable(int position, @Nullable Object value);
+
+    /** Whether a shareable value may be stored. */
+    default boolean keeps(int position, @Nullable Object value) {
+        return true;
+    }
+
+    /** Whether {@link #load} returns without waiting for the upstream. */
+    default boolean isAsynchronous() {
+        return false;
+    }
+
+    /** Called on the caller's thread: a loader that carries their context to another. */
+    Loader detached();
+
+    /** A load on another thread found another key or scope there, so its result would be somebody else's answer. */
+    final class ContextLostException extends IllegalStateException {
+
+        private static final long serialVersionUID = 1L;
+
+        private ContextLostException(String message) {
+            super(message + " on another thread. To load there, declare a TaskDecorator bean that carries the"
+                    + " caller's context, and do not change arguments after a call.");
+        }
+
+        /** Throws unless the check, which works the key and scope out again, can do so and finds them the same. */
+        public static void unless(BooleanSupplier same, Object method) {
+            boolean holds;
+            try {
+                holds = same.getAsBoolean();
+            } catch (RuntimeException e) {
+                throw new ContextLostException("The key or KeyScope of " + method + " failed with "
+                        + e.getClass().getName());
+            }
+            if (!holds) {
+                throw new ContextLostException(method + " had another key or KeyScope");
+            }
+        }
+    }
+}

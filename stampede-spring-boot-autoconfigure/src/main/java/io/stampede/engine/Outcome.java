@@ -1,0 +1,23 @@
+package io.stampede.engine;
+
+import org.jspecify.annotations.Nullable;
+
+/** How a wait for a flight ends. */
+sealed interface Outcome {
+
+    /** The value, or {@link Copies} of it. */
+    record Loaded(@Nullable Object content) implements Outcome {}
+
+    record Failed(Throwable cause) implements Outcome {}
+
+    enum Signal implements Outcome {
+        /** Look in the store again. */
+        RETRY,
+        /** No value is coming soon: fall back if you can, else look again. */
+        STALLED,
+        /** For the leader: another node is loading, so wait with the joiners. */
+        FOLLOW,
+        /** For the leader: load for yourself alone. */
+        ALONE
+    }
+}

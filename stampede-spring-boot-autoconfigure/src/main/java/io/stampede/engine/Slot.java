@@ -1,0 +1,177 @@
+package io.stampede.engine;
+
+import io.stampede.policy.Timing;
+import java.util.concurrent.atomic.AtomicLongFieldUpdater;
+import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
+import java.util.concurrent.atomic.LongAdder;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that this node knows of one key: its entry, its counts and its pause. Counts outlive the entry, and all of it
+ * goes when the store drops the slot. Only the store sets the entry. The monitor covers the rarely written fields.
+ */
+public final class Slot {
+
+    private static final AtomicLongFieldUpdater<Slot> HITS = AtomicLongFieldUpdater.newUpdater(Slot.class, "hits");
+    private static final AtomicReferenceFieldUpdater<Slot, @Nullable Entry> ENTRY =
+            AtomicReferenceFieldUpdater.<Slot, @Nullable Entry>newUpdater(Slot.class, Entry.class, "entry");
+
+    /** Kept apart because most keys never need it. {@code streak} counts the failures since the last success. */
+    private record Trouble(int failures, int streak, long pausedUntil) {}
+
+    private volatile @Nullable Entry entry;
+    private volatile long hits;
+
+    /** Takes over from {@link #hits} once two threads have met there. */
+    private volatile @Nullable LongAdder contendedHits;
+
+    private volatile @Nullable Trouble trouble;
+
+    /** A read has drawn this entry's refresh, and nobody has begun it yet. */
+    private volatile boolean drawn;
+
+    /** Whether the last sweep found the slot without an entry. */
+    private boolean idle;
+
+    private int hitsAtLoad;
+    private int coalesced;
+    private int loads;
+    private int earlyRefreshes;
+    private float lastLoad;
+
+    /** The entry last seen, whether or not it may be served. */
+    public @Nullable Entry entry() {
+        return entry;
+    }
+
+    /** The entry, if nothing has evicted it. It may have expired. */
+    public @Nullable Entry current(long now) {
+        Entry held = entry;
+        // Read again: the guard may hold only thanks to news that has also removed this entry.
+        return held != null && held.guard().holds(now) && held == entry ? held : null;
+    }
+
+    public synchronized void hold(@Nullable Entry next) {
+        Entry previous = entry;
+        entry = next;
+        idle = false;
+        if (next != null && (previous == null || previous.draw() != next.draw())) {
+            hitsAtLoad = (int) hits();
+            drawn = false;
+            Trouble past = trouble;
+            trouble = past == null || past.failures == 0 ? null : new Trouble(past.failures, 0, Long.MIN_VALUE);
+        }
+    }
+
+    /** Replaces the entry by another form of itself, unless it has gone meanwhile. */
+    public void replace(Entry expected, @Nullable Entry next) {
+        ENTRY.compareAndSet(this, expected, next);
+    }
+
+    /** Notes that a sweep found no entry here, and says whether the sweep before found the same. */
+    public synchronized boolean staysIdle() {
+        boolean was = idle;
+        idle = true;
+        return was;
+    }
+
+    void countHit() {
+        LongAdder adder = contendedHits;
+        if (adder == null) {
+            long seen = hits;
+            if (HITS.compareAndSet(this, seen, seen + 1)) {
+                return;
+            }
+            adder = contend();
+        }
+        adder.increment();
+    }
+
+    private synchronized LongAdder contend() {
+        LongAdder adder = contendedHits;
+        if (adder == null) {
+            adder = new LongAdder();
+            contendedHits = adder;
+        }
+        return adder;
+    }
+
+    synchronized void countCoalesced() {
+        coalesced++;
+    }
+
+    synchronized void countLoad(boolean early) {
+        loads++;
+        earlyRefreshes += early ? 1 : 0;
+        idle = false;
+    }
+
+    synchronized void loadTook(long nanos) {
+        lastLoad = nanos;
+    }
+
+    /** Counts a failure, and returns the pause that it earns. */
+    synchronized long backOff(long now, double random) {
+        Trouble past = trouble;
+        int streak = past == null ? 1 : past.streak + 1;
+        long pause = Timing.pause(streak, random);
+        trouble = new Trouble(failures() + 1, streak, now + pause);
+        return pause;
+    }
+
+    /** Holds refreshes back for a while. {@code failing} lets {@code staleIfError} serve without another try. */
+    synchronized void pause(long until, boolean failing) {
+        trouble = new Trouble(failures(), Math.max(streak(), failing ? 1 : 0), until);
+    }
+
+    boolean isPaused(long now) {
+        Trouble past = trouble;
+        return past != null && now < past.pausedUntil;
+    }
+
+    boolean isDrawn() {
+        return drawn;
+    }
+
+    void setDrawn(boolean drawn) {
+        this.drawn = drawn;
+    }
+
+    public long hits() {
+        LongAdder adder = contendedHits;
+        return hits + (adder == null ? 0 : adder.sum());
+    }
+
+    /** The hits on this node since it first saw the present entry. */
+    public long hitsSinceLoad() {
+        return Integer.toUnsignedLong((int) hits() - hitsAtLoad);
+    }
+
+    public synchronized long coalesced() {
+        return Integer.toUnsignedLong(coalesced);
+    }
+
+    public synchronized long loads() {
+        return Integer.toUnsignedLong(loads);
+    }
+
+    public synchronized long earlyRefreshes() {
+        return Integer.toUnsignedLong(earlyRefreshes);
+    }
+
+    /** How long this node's last load of the key took, in nanoseconds; 0 if it has made none. */
+    public synchronized long lastLoad() {
+        return (long) lastLoad;
+    }
+
+    public int failures() {
+        Trouble past = trouble;
+        return past == null ? 0 : past.failures;
+    }
+
+    /** The failures since the last success. */
+    public int streak() {
+        Trouble past = trouble;
+        return past == null ? 0 : past.streak;
+    }
+}

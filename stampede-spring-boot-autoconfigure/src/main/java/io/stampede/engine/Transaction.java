@@ -1,0 +1,36 @@
+package io.stampede.engine;
+
+import java.util.concurrent.CompletableFuture;
+
+/** The transaction that a caller is in. */
+public interface Transaction {
+
+    /** Stands for the start of a transaction whose start nobody saw. */
+    long UNKNOWN_START = Long.MIN_VALUE + 1;
+
+    /** When it began, on the clock of {@link Time}. Its loads may read a snapshot as old as this. */
+    long began();
+
+    /** Whether its loads may see data that it has not committed. */
+    boolean writes();
+
+    /** Whether it must go past entries that others are served. */
+    boolean bypassesAny();
+
+    /** Whether it must go past the cache for this entry, as when it has evicted it. */
+    boolean bypasses(String cache, Address address);
+
+    /**
+     * Runs an action once it is known whether what the transaction has written so far is committed. May be called from
+     * any thread, and after the end.
+     */
+    void whenDecided(Action action);
+
+    /** What waits for a transaction's end. */
+    @FunctionalInterface
+    interface Action {
+
+        /** The commit waits for the future. */
+        CompletableFuture<?> decided(boolean committed);
+    }
+}

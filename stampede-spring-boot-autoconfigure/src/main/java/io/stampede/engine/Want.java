@@ -1,0 +1,59 @@
+package io.stampede.engine;
+
+import org.jspecify.annotations.Nullable;
+
+/** One key of one call, until it is settled. Only one thread at a time works on a call, so nothing here is locked. */
+final class Want {
+
+    final int position;
+    final Address address;
+    final Slot slot;
+
+    /** Whether the caller loads this key for themselves alone. */
+    boolean alone;
+
+    /** The entry that the last look found, which may have expired. */
+    @Nullable
+    Entry held;
+
+    /** Whether the caller has waited for somebody else's load. */
+    boolean followed;
+
+    private boolean settled;
+    private @Nullable Object value;
+    private @Nullable Throwable failure;
+
+    Want(int position, Address address, Slot slot) {
+        this.position = position;
+        this.address = address;
+        this.slot = slot;
+    }
+
+    Object key() {
+        return address.key();
+    }
+
+    void succeed(@Nullable Object value) {
+        this.value = value;
+        settled = true;
+    }
+
+    void fail(Throwable failure) {
+        this.failure = failure;
+        settled = true;
+    }
+
+    boolean isSettled() {
+        return settled;
+    }
+
+    @Nullable
+    Object value() {
+        return value;
+    }
+
+    @Nullable
+    Throwable failure() {
+        return failure;
+    }
+}

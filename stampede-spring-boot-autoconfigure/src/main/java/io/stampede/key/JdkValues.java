@@ -1,0 +1,90 @@
+package io.stampede.key;
+
+import java.io.File;
+import java.math.BigDecimal;
+import java.net.InetAddress;
+import java.net.URI;
+import java.net.URL;
+import java.nio.charset.Charset;
+import java.nio.file.Path;
+import java.sql.Timestamp;
+import java.time.ZoneId;
+import java.time.temporal.TemporalAccessor;
+import java.time.temporal.TemporalAmount;
+import java.util.BitSet;
+import java.util.Calendar;
+import java.util.Currency;
+import java.util.Date;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+import java.util.TimeZone;
+import java.util.UUID;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** The JDK's value types, whose fields are closed to us, each with a text that is the same on every JDK. */
+final class JdkValues {
+
+    private record Form<T>(Class<T> type, @Nullable String name, Function<T, Object> content) {
+
+        String text(Object value) {
+            return (name == null ? value.getClass().getSimpleName() : name) + "("
+                    + Quotes.quote(content.apply(type.cast(value)).toString()) + ")";
+        }
+    }
+
+    @SuppressWarnings("JavaUtilDate") // users' arguments
+    private static final List<Form<?>> FORMS = List.of(
+            named(Character.class, Object::toString),
+            // Double.toString changed its digits in JDK 19.
+            named(Double.class, Double::toHexString),
+            new Form<>(Float.class, "Double", number -> Double.toHexString(number.doubleValue())),
+            named(BigDecimal.class, Object::toString),
+            named(UUID.class, Object::toString),
+            named(ZoneId.class, ZoneId::getId),
+            new Form<>(TemporalAccessor.class, null, Object::toString),
+            new Form<>(TemporalAmount.class, null, Object::toString),
+            named(Timestamp.class, Timestamp::toInstant),
+            named(Date.class, Date::getTime),
+            named(
+                    Calendar.class,
+                    calendar -> calendar.getCalendarType() + " " + calendar.toInstant() + " "
+                            + calendar.getTimeZone().getID()),
+            named(TimeZone.class, TimeZone::getID),
+            named(Locale.class, Object::toString),
+            named(Currency.class, Currency::getCurrencyCode),
+            named(Charset.class, Charset::name),
+            named(URI.class, Object::toString),
+            named(URL.class, URL::toExternalForm),
+            named(InetAddress.class, InetAddress::getHostAddress),
+            named(Path.class, path -> path.getFileSystem().provider().getScheme() + ":" + path),
+            named(File.class, File::getPath),
+            named(Pattern.class, pattern -> pattern.flags() + " " + pattern.pattern()),
+            named(BitSet.class, Object::toString),
+            named(OptionalInt.class, number -> number.isPresent() ? number.getAsInt() : ""),
+            named(OptionalLong.class, number -> number.isPresent() ? number.getAsLong() : ""),
+            named(Class.class, type -> type.getName()));
+
+    private static final ClassValue<Optional<Form<?>>> FORM_OF = new ClassValue<>() {
+        @Override
+        protected Optional<Form<?>> computeValue(Class<?> type) {
+            return FORMS.stream()
+                    .filter(form -> KeyTypes.isJdk(type) && form.type.isAssignableFrom(type))
+                    .findFirst();
+        }
+    };
+
+    private JdkValues() {}
+
+    private static <T> Form<T> named(Class<T> type, Function<T, Object> content) {
+        return new Form<>(type, type.getSimpleName(), content);
+    }
+
+    static @Nullable String text(Object value) {
+        return FORM_OF.get(value.getClass()).map(form -> form.text(value)).orElse(null);
+    }
+}

@@ -1,0 +1,109 @@
+package io.stampede.key;
+
+import java.nio.charset.StandardCharsets;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.HexFormat;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes keys. A key is an immutable object, and two are equal exactly when they {@linkplain #print print} alike. Whole
+ * numbers and short strings stand for themselves, so that the commonest keys cost a hit nothing.
+ */
+public final class Keys {
+
+    /** Longer texts are replaced by their digest. */
+    static final int LONGEST_TEXT = 256;
+
+    /** Short enough to stay under {@link #LONGEST_TEXT} even if every character needs an escape. */
+    private static final int SURELY_SHORT = (LONGEST_TEXT - 2) / 6;
+
+    private static final Pattern WHOLE_NUMBER = Pattern.compile("0|-?[1-9][0-9]{0,18}");
+    private static final Pattern SCOPE = Pattern.compile("(" + Quotes.QUOTED + ")/(.+)", Pattern.DOTALL);
+    private static final Pattern STRING = Pattern.compile(Quotes.QUOTED);
+
+    private record Content(String text) {}
+
+    private record Scoped(String scope, Object key) {}
+
+    private Keys() {}
+
+    /**
+     * The key that stands for a value's present content.
+     *
+     * @throws UnusableKeyException if the value cannot be a key
+     */
+    public static Object of(@Nullable Object value) {
+        if (value instanceof Long) {
+            return value;
+        }
+        if (value instanceof Integer number) {
+            return number.longValue();
+        }
+        if (value instanceof String text && (text.length() <= SURELY_SHORT || Quotes.fitsPlainly(text, LONGEST_TEXT))) {
+            return text;
+        }
+        return unscoped(KeyWriter.write(value));
+    }
+
+    /** The key of a call: its one argument, or else the list of its arguments. */
+    public static Object ofArguments(@Nullable Object[] arguments) {
+        return of(arguments.length == 1 ? arguments[0] : arguments);
+    }
+
+    public static Object scoped(@Nullable String scope, Object key) {
+        return scope == null ? key : new Scoped(scope, key);
+    }
+
+    /** The key without its scope. */
+    public static Object withoutScope(Object key) {
+        return key instanceof Scoped scoped ? scoped.key : key;
+    }
+
+    /** One line of text that stands for this key alone. Redis keys are made of it, so it never changes. */
+    public static String print(Object key) {
+        if (key instanceof Scoped scoped) {
+            return Quotes.quote(scoped.scope) + "/" + print(scoped.key);
+        }
+        if (key instanceof Content content) {
+            return content.text;
+        }
+        return key instanceof String text ? Quotes.quote(text) : key.toString();
+    }
+
+    /** The key that prints as this text. */
+    public static Object parse(String text) {
+        Matcher scoped = SCOPE.matcher(text);
+        return scoped.matches()
+                ? new Scoped(Quotes.unquote(scoped.group(1)), unscoped(scoped.group(2)))
+                : unscoped(text);
+    }
+
+    private static Object unscoped(String text) {
+        if (text.length() > LONGEST_TEXT) {
+            return new Content("sha256:" + digest(text));
+        }
+        if (STRING.matcher(text).matches()) {
+            return Quotes.unquote(text);
+        }
+        if (WHOLE_NUMBER.matcher(text).matches()) {
+            try {
+                return Long.valueOf(text);
+            } catch (NumberFormatException beyondLong) {
+                return new Content(text);
+            }
+        }
+        return new Content(text);
+    }
+
+    private static String digest(String text) {
+        try {
+            return HexFormat.of()
+                    .formatHex(MessageDigest.getInstance("SHA-256").digest(text.getBytes(StandardCharsets.UTF_8)));
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+}

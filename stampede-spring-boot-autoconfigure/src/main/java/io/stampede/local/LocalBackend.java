@@ -1,0 +1,91 @@
+package io.stampede.local;
+
+import io.stampede.engine.Backend;
+import io.stampede.engine.Budget;
+import io.stampede.engine.Change;
+import io.stampede.engine.Counts;
+import io.stampede.engine.Entry;
+import io.stampede.engine.Futures;
+import io.stampede.engine.Store;
+import io.stampede.engine.Time;
+import io.stampede.engine.Upstream;
+import io.stampede.policy.Policy;
+import java.lang.reflect.Type;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** The stores of one process, and the evictions that reach them. */
+public final class LocalBackend implements Backend {
+
+    private final Time time;
+    private final Fence fence;
+    private final Map<String, List<LocalStore>> stores = new ConcurrentHashMap<>();
+
+    public LocalBackend(Time time) {
+        this.time = time;
+        fence = new Fence(time);
+    }
+
+    @Override
+    public LocalStore open(String cache, Policy policy, Type valueType, Counts counts) {
+        LocalStore store = new LocalStore(cache, policy, counts, fence, time);
+        stores.computeIfAbsent(cache, unused -> new CopyOnWriteArrayList<>()).add(store);
+        return store;
+    }
+
+    @Override
+    public Budget budget(Upstream upstream, long lease) {
+        return new LocalBudget(upstream.limits(), time);
+    }
+
+    @Override
+    public CompletableFuture<?> apply(List<Change> changes) {
+        // Judged first, or a transaction's own evictions would count against its puts.
+        List<Change> judged = new ArrayList<>(changes);
+        judged.replaceAll(change -> change instanceof Change.Put put && isOutdated(put) ? put.removal() : change);
+        judged.forEach(this::apply);
+        return Futures.DONE;
+    }
+
+    private static boolean isOutdated(Change.Put put) {
+        Long began = put.began();
+        return began != null && ((LocalStore) put.store()).mayHaveEvicted(put.address(), began);
+    }
+
+    public void apply(Change change) {
+        if (change instanceof Change.Drop drop) {
+            fence.drop(drop.group());
+        } else if (change instanceof Change.Evict evict) {
+            invalidate(evict.cache(), evict.key(), entry -> null);
+        } else if (change instanceof Change.Expire expire) {
+            invalidate(expire.cache(), expire.key(), entry -> entry.expiredAt(time.now()));
+        } else if (change instanceof Change.Put put) {
+            apply(put.removal());
+            LocalStore store = (LocalStore) put.store();
+            Store.Ticket ticket = Store.Ticket.random(put.address());
+            store.mirror(ticket);
+            store.write(ticket, guard -> new Entry(put.parcel().content(), put.lifetime(), guard));
+        }
+    }
+
+    private void invalidate(String cache, Object key, Function<Entry, @Nullable Entry> change) {
+        fence.stamp(cache, key);
+        stores.getOrDefault(cache, List.of()).forEach(store -> store.invalidate(key, change));
+    }
+
+    /** Frees some of what has expired. To be called every second or so, by one thread. */
+    public void sweep() {
+        stores.values().forEach(each -> each.forEach(LocalStore::sweep));
+    }
+
+    @Override
+    public @Nullable Status status() {
+        return null;
+    }
+}

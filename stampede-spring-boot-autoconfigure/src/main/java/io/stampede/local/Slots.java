@@ -1,0 +1,84 @@
+package io.stampede.local;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import io.stampede.engine.Count;
+import io.stampede.engine.Counts;
+import io.stampede.engine.Entry;
+import io.stampede.engine.Slot;
+import io.stampede.engine.Time;
+import io.stampede.policy.Policy;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The bounded table of a store's slots. Caffeine bounds it by size alone, since its expiry would cost every hit a second
+ * look at the clock; a slow sweep frees what has expired.
+ */
+final class Slots {
+
+    private static final int SLOTS_PER_SWEEP = 20_000;
+    private static final long BETWEEN_PASSES = Duration.ofSeconds(30).toNanos();
+
+    private final Cache<Object, Slot> table;
+    private final Time time;
+    private final long staleWindow;
+
+    // Only the sweeping thread touches these.
+    private Iterator<Map.Entry<Object, Slot>> pass = Collections.emptyIterator();
+    private long nextPass;
+
+    Slots(Policy policy, Counts counts, Time time) {
+        this.time = time;
+        staleWindow = policy.longestStaleWindow().toNanos();
+        nextPass = time.now() + BETWEEN_PASSES;
+        table = Caffeine.newBuilder()
+                .maximumSize(policy.maximumSize())
+                .executor(Runnable::run)
+                .<Object, Slot>evictionListener((key, slot, cause) -> {
+                    if (slot != null && isOfUse(slot.entry(), 0)) {
+                        counts.add(Count.EVICTED_FOR_SIZE);
+                    }
+                })
+                .build();
+    }
+
+    @Nullable
+    Slot find(Object key) {
+        return table.getIfPresent(key);
+    }
+
+    Slot get(Object key) {
+        return table.get(key, unused -> new Slot());
+    }
+
+    long size() {
+        return table.estimatedSize();
+    }
+
+    Map<Object, Slot> view() {
+        return Collections.unmodifiableMap(table.asMap());
+    }
+
+    /** Goes on with the present pass. A slot that two passes in a row find of no use is dropped, with its counts. */
+    void sweep() {
+        if (!pass.hasNext() && time.now() >= nextPass) {
+            pass = table.asMap().entrySet().iterator();
+            nextPass = time.now() + BETWEEN_PASSES;
+        }
+        for (int i = 0; i < SLOTS_PER_SWEEP && pass.hasNext(); i++) {
+            Map.Entry<Object, Slot> next = pass.next();
+            if (!isOfUse(next.getValue().entry(), staleWindow)
+                    && next.getValue().staysIdle()) {
+                table.asMap().remove(next.getKey(), next.getValue());
+            }
+        }
+    }
+
+    private boolean isOfUse(@Nullable Entry entry, long window) {
+        return entry != null && entry.guard().isCurrent() && entry.isWithin(window, time.now());
+    }
+}

@@ -1,0 +1,53 @@
+package io.stampede.policy;
+
+import java.util.Locale;
+
+/** What can be set for one cache. */
+public enum Setting {
+    TTL("ttl"),
+    BETA("beta"),
+    JITTER("jitter"),
+    MODE("mode"),
+    REFRESH("refresh"),
+    UPSTREAM("upstream"),
+    STALE_WHILE_REVALIDATE("stale-while-revalidate"),
+    STALE_IF_ERROR("stale-if-error"),
+    MAXIMUM_SIZE("maximum-size"),
+    NULL_TTL("null-ttl"),
+    MAX_DELTA("max-delta"),
+    LOAD_TIMEOUT("load-timeout"),
+    MAX_WAIT("max-wait"),
+    SOFT_TIMEOUT("soft-timeout"),
+    NEAR_CACHE("near-cache"),
+    SERIALIZER("serializer"),
+    SCOPED("scoped"),
+    ON_REDIS_FAILURE("on-redis-failure"),
+    LEASE_DURATION("lease.duration"),
+    LEASE_MIN_INTERVAL("lease.min-interval");
+
+    private final String property;
+
+    Setting(String property) {
+        this.property = property;
+    }
+
+    /** The name under {@code stampede.defaults} or {@code stampede.caches.<name>}. */
+    public String property() {
+        return property;
+    }
+
+    /** The whole property that sets this for one cache. */
+    public String of(String cache) {
+        return path("caches", cache) + "." + property;
+    }
+
+    /** A name's letters and digits in lower case, which is all that an environment variable keeps of it. */
+    public static String relaxed(String name) {
+        return name.replaceAll("[^\\p{L}\\p{N}]", "").toLowerCase(Locale.ROOT);
+    }
+
+    /** The prefix of a named cache's or upstream's properties, in brackets where Spring Boot needs them. */
+    public static String path(String section, String name) {
+        return "stampede." + section + (name.matches("[A-Za-z0-9_-]+") ? "." + name : "[" + name + "]");
+    }
+}
