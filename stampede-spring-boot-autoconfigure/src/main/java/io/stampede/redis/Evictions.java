@@ -1,0 +1,176 @@
+package io.stampede.redis;
+
+import io.stampede.engine.Change;
+import io.stampede.engine.Futures;
+import io.stampede.engine.Time;
+import io.stampede.local.LocalBackend;
+import io.stampede.redis.Layout.Place;
+import io.stampede.redis.wire.Command;
+import io.stampede.redis.wire.Reply;
+import io.stampede.redis.wire.Script;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiFunction;
+import java.util.stream.Collectors;
+
+/** Takes this node's evictions to Redis and to every near copy, and applies those that other nodes announce. */
+final class Evictions {
+
+    private static final int REPLAYED_AT_ONCE = 500;
+
+    /** Giving up on an eviction costs more than giving up on a read. */
+    private static final double TIMEOUTS = 1.5;
+
+    private record Target(Change change, Place place) {}
+
+    private final Link link;
+    private final Layout layout;
+    private final LocalBackend copies;
+    private final List<Trust> trusts;
+    private final Leases leases;
+    private final Time time;
+    private final Unconfirmed unconfirmed;
+    private final Map<String, Confirmations> awaited = new ConcurrentHashMap<>();
+
+    Evictions(Fleet fleet, LocalBackend copies, Set<String> caches, Time time) {
+        this.link = fleet.link();
+        this.layout = fleet.layout();
+        this.trusts = fleet.trusts();
+        this.leases = fleet.leases();
+        this.copies = copies;
+        this.time = time;
+        unconfirmed = new Unconfirmed(caches);
+    }
+
+    CompletableFuture<?> apply(List<Change> changes) {
+        CompletableFuture<Void> sent = link.isReachable()
+                ? send(changes, (confirmations, reply) -> confirmations.await(reply, time))
+                : CompletableFuture.failedFuture(new IllegalStateException("Redis is out"));
+        return sent.handle((ignored, failure) -> {
+            if (failure != null) {
+                remember(changes, failure);
+                for (Change change : changes) {
+                    applyHere(change);
+                    if (change instanceof Change.Put put) {
+                        ((RedisStore) put.store()).putOffline(put);
+                    }
+                }
+            }
+            return true;
+        });
+    }
+
+    /** The node stays offline until these are replayed, so that it does not read back what it has evicted. */
+    private synchronized void remember(List<Change> changes, Throwable failure) {
+        changes.forEach(unconfirmed::add);
+        link.goOffline(failure);
+    }
+
+    synchronized void ifAllConfirmed(Runnable action) {
+        if (unconfirmed.size() == 0) {
+            action.run();
+        }
+    }
+
+    int unconfirmed() {
+        return unconfirmed.size();
+    }
+
+    /** Sends the unconfirmed evictions, and as many of those that follow as were there at first. */
+    CompletableFuture<Void> replay() {
+        CompletableFuture<Void> replayed = Futures.DONE;
+        int rounds = unconfirmed.size() == 0 ? 0 : unconfirmed.size() / REPLAYED_AT_ONCE + 3;
+        for (int i = 0; i < rounds; i++) {
+            replayed = replayed.thenCompose(ignored -> {
+                Map<Change, Long> oldest = unconfirmed.oldest(REPLAYED_AT_ONCE);
+
+                List<Change> changes = List.copyOf(oldest.keySet());
+                return send(changes, (confirmations, reply) -> Futures.DONE).thenRun(() -> unconfirmed.confirm(oldest));
+            });
+        }
+        return replayed;
+    }
+
+    private CompletableFuture<Void> send(
+            List<Change> changes, BiFunction<Confirmations, Reply, CompletableFuture<Void>> afterReply) {
+        Map<Integer, List<Target>> byPartition = changes.stream()
+                .flatMap(change -> places(change).stream().map(place -> new Target(change, place)))
+                .collect(Collectors.groupingBy(
+                        target -> target.place.partition(), LinkedHashMap::new, Collectors.toList()));
+        List<CompletableFuture<?>> done = new ArrayList<>();
+        byPartition.forEach((partition, targets) -> {
+            String id = Link.token();
+            Confirmations confirmations = new Confirmations();
+            awaited.put(id, confirmations);
+            done.add(link.line()
+                    .send(command(partition, id, targets), TIMEOUTS)
+                    .thenCompose(reply -> {
+                        targets.forEach(target -> applyHere(target.change));
+                        return afterReply.apply(confirmations, reply);
+                    })
+                    .whenComplete((ignored, failure) -> awaited.remove(id)));
+        });
+        return Futures.all(done);
+    }
+
+    private List<Place> places(Change change) {
+        if (change instanceof Change.Drop drop) {
+            return layout.group(drop.group());
+        }
+        Change.Evict evict = (Change.Evict) change.removal();
+        return List.of(layout.entry(Layout.name(evict.cache()), evict.key()));
+    }
+
+    private Command command(int partition, String id, List<Target> targets) {
+        String announcement =
+                targets.stream().map(target -> Announcement.line(target.change)).collect(Collectors.joining());
+        Command command = link.line()
+                .perishable(Script.EVICT, partition, targets.size())
+                .with(link.node(), id)
+                .with(Trust.LEASE.toNanos() / 1000, partition, announcement);
+        for (Target target : targets) {
+            Change change = target.change;
+            command.key(target.place.key());
+            if (change instanceof Change.Put put) {
+                ((RedisStore) put.store()).describe(put, command.with("PUT", target.place.bucket()));
+            } else {
+                String action =
+                        change instanceof Change.Drop ? "DROP" : change instanceof Change.Expire ? "EXPIRE" : "EVICT";
+                command.with(action, target.place.bucket());
+            }
+        }
+        return command;
+    }
+
+    private void applyHere(Change change) {
+        copies.apply(change instanceof Change.Put put ? put.removal() : change);
+        if (leases.hasWaiters()) {
+            if (change instanceof Change.Drop) {
+                leases.pollSoon();
+            } else {
+                leases.wake(places(change).get(0).key());
+            }
+        }
+    }
+
+    /** This node applies its own evictions when Redis replies, so their announcements only need counting. */
+    void hear(Announcement announcement) {
+        if (!announcement.sender().equals(link.node())) {
+            announcement.changes().forEach(this::applyHere);
+            link.line().publish(layout.inbox(announcement.sender()), "A " + announcement.id() + " " + link.node());
+        }
+        trusts.get(announcement.partition()).hear(announcement.epoch(), announcement.number());
+    }
+
+    void hearConfirmation(String id, String node) {
+        Confirmations confirmations = awaited.get(id);
+        if (confirmations != null) {
+            confirmations.confirm(node);
+        }
+    }
+}

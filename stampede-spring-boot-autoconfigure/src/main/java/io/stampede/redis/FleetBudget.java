@@ -1,0 +1,224 @@
+package io.stampede.redis;
+
+import io.stampede.engine.Budget;
+import io.stampede.engine.Futures;
+import io.stampede.engine.Time;
+import io.stampede.local.PermitQueue;
+import io.stampede.local.PermitQueue.Demand;
+import io.stampede.policy.Limits;
+import io.stampede.policy.Rate;
+import io.stampede.redis.wire.Command;
+import io.stampede.redis.wire.Reply;
+import io.stampede.redis.wire.Script;
+import io.stampede.redis.wire.ServerClock;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Collectors;
+
+/**
+ * A budget that spans the fleet. Callers queue on their own node, which takes turns at the ledger in Redis: when its
+ * queue or its loads change, when another node leaves it a permit, and often enough to keep its lease. Offline, it keeps
+ * to its share. One turn runs at a time.
+ */
+final class FleetBudget implements Budget {
+
+    private static final int MOST_ARRIVALS = 64;
+    private static final long POLL = Duration.ofMillis(100).toNanos();
+    private static final long IDLE = Duration.ofSeconds(1).toNanos();
+
+    /** After an outage, other nodes may still be offline and using their shares. */
+    private static final long STRAGGLERS = Duration.ofSeconds(2).toNanos();
+
+    /** What this node could have had at its last turn without taking from the others. */
+    private record LastSeen(long at, int running, int concurrency, int quota) {}
+
+    private final String upstream;
+    private final Limits limits;
+    private final int quota;
+    private final long window;
+    private final Link link;
+    private final Layout.Place ledger;
+    private final Time time;
+    private final PermitQueue queue;
+    private final AtomicInteger wanted = new AtomicInteger();
+    private final AtomicLong turns = new AtomicLong();
+    private volatile long lease;
+    private volatile long lastTurn;
+    private volatile LastSeen lastSeen;
+    private volatile String epoch = "";
+
+    /** Whether Redis may not know of permits that still count against the quota. */
+    private volatile boolean unreported;
+
+    FleetBudget(String upstream, Limits limits, long lease, Link link, Layout layout, Time time) {
+        this.upstream = upstream;
+        this.limits = limits;
+        this.lease = lease;
+        this.link = link;
+        this.ledger = layout.ledger(upstream);
+        this.time = time;
+        Rate rate = limits.rate();
+        quota = rate == null ? 0 : rate.loads();
+        window = rate == null ? 0 : rate.windowNanos();
+        queue = new PermitQueue(limits, time, this::takeTurn);
+        lastTurn = time.now() - IDLE;
+        lastSeen = new LastSeen(time.now(), 0, limits.concurrency(), quota);
+    }
+
+    synchronized void shortenLease(long nanos) {
+        lease = Math.min(lease, nanos);
+    }
+
+    @Override
+    public CompletableFuture<Optional<Permit>> acquire(long arrival) {
+        return queue.join(arrival);
+    }
+
+    @Override
+    public CompletableFuture<Optional<Permit>> acquireSpare() {
+        return queue.askForSpare();
+    }
+
+    @Override
+    public int running() {
+        return queue.running();
+    }
+
+    @Override
+    public int queued() {
+        return queue.queued();
+    }
+
+    void tick() {
+        boolean busy = queue.running() > 0 || lastSeen.running > 0;
+        long interval = Math.min(queue.queued() > 0 ? POLL : IDLE, busy || queue.queued() > 0 ? lease / 4 : IDLE);
+        if (time.now() - lastTurn >= interval) {
+            takeTurn();
+        }
+    }
+
+    /** However many turns are asked for while one runs, one more follows it. */
+    void takeTurn() {
+        if (wanted.getAndIncrement() == 0) {
+            runTurns();
+        }
+    }
+
+    private void runTurns() {
+        while (true) {
+            int answered = wanted.get();
+            CompletableFuture<Void> turn = turn();
+            if (!turn.isDone()) {
+                turn.whenComplete((ignored, failure) -> {
+                    if (wanted.addAndGet(-answered) > 0) {
+                        runTurns();
+                    }
+                });
+                return;
+            }
+            if (wanted.addAndGet(-answered) == 0) {
+                return;
+            }
+        }
+    }
+
+    private CompletableFuture<Void> turn() {
+        lastTurn = time.now();
+        Demand demand = queue.demand(Math.min(limits.concurrency() + 1, MOST_ARRIVALS));
+        if (!link.isOnline()) {
+            grantOffline(demand);
+            if (link.isReachable()) {
+                link.call(command(new Demand(queue.running(), List.of(), List.of()), 0, true));
+            }
+            return Futures.DONE;
+        }
+        int most = link.recoveredWithin(STRAGGLERS) ? queue.room(share(limits.concurrency()), share(quota)) : 1 << 30;
+        boolean reports = unreported;
+        unreported = false;
+        return link.call(command(demand, most, reports))
+                .handle((reply, failure) -> {
+                    if (failure == null) {
+                        grant(demand, reply);
+                    } else {
+                        grantOffline(demand);
+                    }
+                    return true;
+                })
+                .thenAccept(ignored -> {});
+    }
+
+    private void grant(Demand demand, Reply reply) {
+        String seenEpoch = reply.text();
+        int granted = (int) reply.number();
+        // If this process was paused for longer than its lease, those permits have gone to others.
+        boolean stale = time.now() - reply.sent() > lease;
+        hand(demand, stale ? 0 : granted);
+        lastSeen = new LastSeen(
+                reply.sent(),
+                demand.running() + granted,
+                demand.running() + granted + ceilingShare(reply.number()),
+                quota - queue.room(Integer.MAX_VALUE, quota) + ceilingShare(reply.number()));
+        if (!seenEpoch.equals(epoch)) {
+            epoch = seenEpoch;
+            unreported = true;
+            takeTurn();
+        }
+    }
+
+    /** The others' loads go on for about as long as ours take, and their part of the quota stays spent for a window. */
+    private void grantOffline(Demand demand) {
+        LastSeen seen = lastSeen;
+        long since = time.now() - seen.at;
+        int concurrency = share(limits.concurrency());
+        int quotaShare = share(quota);
+        int room = queue.room(
+                since < Math.min(queue.lastHeld(), lease) ? Math.min(concurrency, seen.concurrency) : concurrency,
+                since < window ? Math.min(quotaShare, seen.quota) : quotaShare);
+        unreported = true;
+        hand(demand, Math.min(room, demand.size()));
+    }
+
+    private void hand(Demand demand, int permits) {
+        queue.grant(demand, permits);
+        if (permits > 0 && permits >= demand.arrivals().size() && queue.queued() > 0) {
+            takeTurn();
+        }
+    }
+
+    private int share(int total) {
+        return Math.max(1, total / link.nodes());
+    }
+
+    private int ceilingShare(long left) {
+        return (int) ((left + link.nodes() - 1) / link.nodes());
+    }
+
+    /** Tells the fleet that this node's permits are free. */
+    CompletableFuture<?> leave() {
+        return link.isOnline() ? link.call(command(new Demand(0, List.of(), List.of()), 1, false)) : Futures.DONE;
+    }
+
+    private Command command(Demand demand, int most, boolean reportsGrants) {
+        ServerClock clock = link.line().clock(ledger.partition());
+        // Long enough for every node that has something to report to take a turn.
+        long quiet = (quota > 0 ? Math.max(IDLE, lease / 4) : lease / 4) + POLL;
+        String arrivals = demand.arrivals().stream()
+                .map(arrival -> Long.toString(clock.at(arrival)))
+                .collect(Collectors.joining(" "));
+        Command command = link.line()
+                .perishable(Script.BUDGET, ledger.partition(), 0)
+                .key(ledger.key())
+                .key(ledger.key() + ":quota")
+                .with(upstream, link.node(), turns.incrementAndGet(), epoch, Link.token())
+                .with(quiet / 1000, lease / 1000, limits.concurrency(), quota, window / 1000, demand.running(), most)
+                .with(arrivals, demand.spares().size(), queue.nextGrantId());
+        if (reportsGrants) {
+            queue.recentGrants().forEach(grant -> command.with(grant.id(), clock.at(grant.at())));
+        }
+        return command;
+    }
+}

@@ -1,0 +1,112 @@
+package io.stampede.redis;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.stampede.key.Keys;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.zip.CRC32;
+import org.springframework.data.redis.connection.ClusterSlotHashUtil;
+
+/**
+ * The names of keys and channels. Nodes of every release must agree on them.
+ *
+ * <p>Keys are divided into partitions, each with its own hash tag and its own copy of every group and roster, so that
+ * any script finds all that it needs in one slot. A single server has one partition; a cluster has sixteen, spread
+ * evenly over its slots.
+ */
+final class Layout {
+
+    private static final int CLUSTER_PARTITIONS = 16;
+    private static final int BUCKETS = 4096;
+
+    /** Where an entry is, and the bucket that its evictions stamp. */
+    record Place(int partition, String key, int bucket) {}
+
+    private final String prefix;
+    private final List<String> bases;
+
+    Layout(String keyPrefix, boolean cluster) {
+        prefix = escape(keyPrefix, "%{}") + (keyPrefix.endsWith(":") ? "" : ":");
+        bases = IntStream.range(0, cluster ? CLUSTER_PARTITIONS : 1)
+                .mapToObj(partition -> prefix + "{" + (cluster ? tag(partition) : 0) + "}:")
+                .toList();
+    }
+
+    /** The smallest number whose slot lies in the partition's share of the slots. */
+    private static int tag(int partition) {
+        int slots = ClusterSlotHashUtil.SLOT_COUNT / CLUSTER_PARTITIONS;
+        return IntStream.iterate(0, tag -> tag + 1)
+                .filter(tag -> ClusterSlotHashUtil.calculateSlot(Integer.toString(tag)) / slots == partition)
+                .findFirst()
+                .orElseThrow();
+    }
+
+    int partitions() {
+        return bases.size();
+    }
+
+    /** A cache's name with nothing in it that could be taken for a separator. */
+    static String name(String cache) {
+        return escape(cache, "%:+ ");
+    }
+
+    /** @param name from {@link #name} */
+    Place entry(String name, Object key) {
+        String path = name + ":" + Keys.print(key);
+        long hash = hash(path);
+        int partition = (int) (hash % bases.size());
+        return new Place(partition, bases.get(partition) + "e:" + path, bucket(hash));
+    }
+
+    List<Place> group(String group) {
+        List<Place> places = new ArrayList<>();
+        for (int partition = 0; partition < bases.size(); partition++) {
+            places.add(new Place(partition, bases.get(partition) + "g:" + group, bucket(hash(group))));
+        }
+        return places;
+    }
+
+    /** Every bucket that an eviction of this entry would have stamped. */
+    static List<Integer> buckets(Place entry, List<String> groups) {
+        List<Integer> buckets = new ArrayList<>(List.of(entry.bucket));
+        groups.forEach(group -> buckets.add(bucket(hash(group))));
+        return buckets;
+    }
+
+    String roster(int partition) {
+        return bases.get(partition) + "nodes";
+    }
+
+    /** @param upstream in its relaxed form, so that nodes agree however each of them spells it */
+    Place ledger(String upstream) {
+        int partition = (int) (hash(upstream) % bases.size());
+        return new Place(partition, bases.get(partition) + "u:" + upstream, 0);
+    }
+
+    String events() {
+        return prefix + "events";
+    }
+
+    String inbox(String node) {
+        return prefix + "node:" + node;
+    }
+
+    private static int bucket(long hash) {
+        return (int) (hash / CLUSTER_PARTITIONS % BUCKETS);
+    }
+
+    private static long hash(String text) {
+        CRC32 crc = new CRC32();
+        crc.update(text.getBytes(UTF_8));
+        return crc.getValue();
+    }
+
+    private static String escape(String text, String reserved) {
+        StringBuilder escaped = new StringBuilder();
+        text.chars()
+                .forEach(c -> escaped.append(c < ' ' || reserved.indexOf(c) >= 0 ? "%%%02X".formatted(c) : (char) c));
+        return escaped.toString();
+    }
+}

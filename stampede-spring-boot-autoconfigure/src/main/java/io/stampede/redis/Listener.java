@@ -1,0 +1,70 @@
+package io.stampede.redis;
+
+import io.stampede.engine.Time;
+import io.stampede.redis.wire.Redial;
+import io.stampede.redis.wire.Wire;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Consumer;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+
+/**
+ * This node's subscription. Every heartbeat sends it a ping, and one that stops hearing them is replaced. Nothing's
+ * correctness rests on it: without it, reads go to Redis and waiters poll.
+ */
+final class Listener {
+
+    private static final Log log = LogFactory.getLog(Listener.class);
+    private static final long SILENCE = Duration.ofMillis(700).toNanos();
+    private static final long LONGEST_RETRY = Duration.ofSeconds(30).toNanos();
+
+    private final Redial<Runnable> subscription;
+    private final Time time;
+    private volatile long lastPing = Long.MIN_VALUE;
+
+    // The monitor covers these.
+    private long nextTry = Long.MIN_VALUE;
+    private long retry = SILENCE;
+
+    Listener(Wire wire, List<String> channels, Consumer<String> messages, Time time) {
+        this.time = time;
+        subscription = new Redial<>(
+                () -> wire.subscribe(channels, message -> {
+                    if (message.equals("P")) {
+                        lastPing = time.now();
+                    } else {
+                        messages.accept(message);
+                    }
+                }),
+                Runnable::run,
+                time);
+    }
+
+    boolean isListening() {
+        return lastPing > time.now() - SILENCE;
+    }
+
+    /** Subscribes anew if pings are not arriving, ever more slowly while that does not help. */
+    synchronized void check() {
+        if (isListening()) {
+            retry = SILENCE;
+        } else if (time.now() >= nextTry) {
+            if (retry == 8 * SILENCE) {
+                log.info("Redis delivers no messages to this node, so it keeps no near copies and its waiters poll."
+                        + " If an ACL is the cause, allow the channels under stampede.redis.key-prefix.");
+            }
+            nextTry = time.now() + retry;
+            retry = Math.min(2 * retry, LONGEST_RETRY);
+            subscription.drop();
+            subscription.dial();
+        }
+    }
+
+    synchronized void stop() {
+        subscription.drop();
+        lastPing = Long.MIN_VALUE;
+        nextTry = Long.MIN_VALUE;
+        retry = SILENCE;
+    }
+}

@@ -1,0 +1,107 @@
+package io.stampede.redis;
+
+import io.stampede.engine.Futures;
+import io.stampede.redis.Layout.Place;
+import io.stampede.redis.wire.Command;
+import io.stampede.redis.wire.Reply;
+import io.stampede.redis.wire.Script;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.IntStream;
+
+/**
+ * Fetches one store's entries. However many callers want one key, it has one read under way and one waiting, which they
+ * share. Nobody shares a read that was sent before they came: it could be older than an eviction that they have seen.
+ */
+final class Reader {
+
+    /**
+     * An entry as Redis had it.
+     *
+     * @param version empty if there has been no write
+     * @param values one for each shape
+     */
+    record Found(
+            long serverTime, long sent, String version, List<String> groups, List<Long> tickets, List<byte[]> values) {}
+
+    /** Marks a key with a read under way and nobody waiting for the next. */
+    private static final CompletableFuture<List<Found>> NOBODY = new CompletableFuture<>();
+
+    private final Link link;
+    private final String variant;
+    private final int largest;
+    private final Map<String, CompletableFuture<List<Found>>> waiting = new ConcurrentHashMap<>();
+
+    Reader(Link link, String variant, int maxValueBytes) {
+        this.link = link;
+        this.variant = variant;
+        this.largest = maxValueBytes + StoredValue.HEADER_BYTES;
+    }
+
+    CompletableFuture<List<Found>> read(List<Place> places) {
+        if (places.size() == 1) {
+            Place place = places.get(0);
+            CompletableFuture<List<Found>> next = waiting.compute(
+                    place.key(),
+                    (key, present) ->
+                            present == null ? NOBODY : present == NOBODY ? new CompletableFuture<>() : present);
+            return next == NOBODY ? readThenNext(place) : next;
+        }
+        Found[] found = new Found[places.size()];
+        return link.callEach(
+                        IntStream.range(0, found.length).boxed().toList(),
+                        index -> places.get(index).partition(),
+                        (partition, part) ->
+                                command(part.stream().map(places::get).toList()),
+                        (part, reply) -> part.forEach(index -> found[index] = found(reply)))
+                .thenApply(ignored -> Arrays.asList(found));
+    }
+
+    private CompletableFuture<List<Found>> readThenNext(Place place) {
+        CompletableFuture<Reply> reply = link.isOnline()
+                ? link.call(command(List.of(place)))
+                : CompletableFuture.failedFuture(new IllegalStateException("Redis is out"));
+        return reply.thenApply(answer -> List.of(found(answer))).whenComplete((found, failure) -> {
+            AtomicReference<CompletableFuture<List<Found>>> next = new AtomicReference<>(NOBODY);
+            waiting.compute(place.key(), (key, present) -> {
+                next.set(present);
+                return present == NOBODY ? null : NOBODY;
+            });
+            if (next.get() != NOBODY) {
+                Futures.forward(readThenNext(place), next.get());
+            }
+        });
+    }
+
+    private Command command(List<Place> places) {
+        Command command = new Command(Script.READ, places.get(0).partition()).with(variant, largest);
+        places.forEach(place -> command.key(place.key()));
+        return command;
+    }
+
+    private static Found found(Reply reply) {
+        String version = "";
+        List<String> groups = new ArrayList<>(2);
+        List<Long> tickets = new ArrayList<>(0);
+        List<byte[]> values = new ArrayList<>(1);
+        for (long items = reply.number(); items > 0; items--) {
+            String item = reply.text();
+            if (item.equals("v")) {
+                values.add(reply.bytes());
+                items--;
+            } else if (item.startsWith("s:")) {
+                version = item.substring(2);
+            } else if (item.startsWith("g:")) {
+                groups.add(item.substring(2));
+            } else if (item.matches("t:[0-9]{1,18}")) {
+                tickets.add(Long.valueOf(item.substring(2)));
+            }
+        }
+        return new Found(reply.serverTime(), reply.sent(), version, groups, tickets, values);
+    }
+}

@@ -1,0 +1,21 @@
+package io.stampede.redis;
+
+import io.stampede.policy.Policy;
+import io.stampede.redis.codec.Codec;
+import io.stampede.redis.codec.Codecs;
+import java.lang.reflect.Type;
+import java.time.Duration;
+import java.util.function.BiFunction;
+
+/**
+ * What is set under {@code stampede.redis}, with every default filled in.
+ *
+ * @param codecFor the codec of a cache's values of one type
+ */
+public record RedisSettings(
+        String keyPrefix,
+        Duration timeout,
+        int maxValueBytes,
+        long nearCacheBytes,
+        Codecs codecs,
+        BiFunction<Policy, Type, Codec> codecFor) {}

@@ -1,0 +1,64 @@
+package io.stampede.redis;
+
+import io.stampede.engine.Change;
+import io.stampede.key.Groups;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** The evictions that Redis has not confirmed, in bounded space. The monitor covers all state. */
+final class Unconfirmed {
+
+    static final int MOST = 10_000;
+
+    private final Set<String> caches;
+
+    /** Each change with when it was last made, so that a replay does not strike off one made again meanwhile. */
+    private final Map<Change, Long> changes = new LinkedHashMap<>();
+
+    private long made;
+
+    /** @param caches a live view of the names of the caches in Redis */
+    Unconfirmed(Set<String> caches) {
+        this.caches = caches;
+    }
+
+    /** Only the removal is kept: by the replay a put's value may be old, and an expiry would stretch stale windows. */
+    synchronized void add(Change change) {
+        changes.put(change.removal(), ++made);
+        if (changes.size() > MOST) {
+            List<Change> all = List.copyOf(changes.keySet());
+            changes.clear();
+            all.forEach(each -> cachesTouchedBy(each)
+                    .forEach(cache -> changes.put(new Change.Drop(Groups.cache(cache, null)), ++made)));
+        }
+    }
+
+    private Set<String> cachesTouchedBy(Change change) {
+        if (change instanceof Change.Evict evict) {
+            return Set.of(evict.cache());
+        }
+
+        String group = ((Change.Drop) change).group();
+        return caches.stream()
+                .filter(cache -> group.startsWith(Groups.cache(cache, null)))
+                .findAny()
+                .map(Set::of)
+                .orElse(caches);
+    }
+
+    synchronized Map<Change, Long> oldest(int most) {
+        Map<Change, Long> oldest = new LinkedHashMap<>();
+        changes.entrySet().stream().limit(most).forEach(each -> oldest.put(each.getKey(), each.getValue()));
+        return oldest;
+    }
+
+    synchronized void confirm(Map<Change, Long> replayed) {
+        replayed.forEach(changes::remove);
+    }
+
+    synchronized int size() {
+        return changes.size();
+    }
+}

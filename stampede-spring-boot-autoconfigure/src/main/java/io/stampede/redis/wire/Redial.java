@@ -1,0 +1,73 @@
+package io.stampede.redis.wire;
+
+import io.stampede.engine.Time;
+import io.stampede.local.Threads;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps at most one of something that is slow to open, and opens it off the caller's thread. An attempt can hang for a
+ * minute on a server that has since been replaced, so a new one does not wait for it. The monitor covers all state.
+ */
+public final class Redial<T> {
+
+    private static final int MOST_ATTEMPTS = 32;
+    private static final long PATIENCE = Duration.ofSeconds(2).toNanos();
+
+    private final Supplier<T> opener;
+    private final Consumer<T> closer;
+    private final Time time;
+    private final Executor threads = Threads.rejecting("redis-connect", 2 * MOST_ATTEMPTS);
+    private volatile @Nullable T open;
+    private CompletableFuture<T> latest = new CompletableFuture<>();
+    private int attempts;
+    private long latestBegan;
+
+    /** Attempts from before the last {@link #drop} are not wanted. */
+    private long drops;
+
+    public Redial(Supplier<T> opener, Consumer<T> closer, Time time) {
+        this.opener = opener;
+        this.closer = closer;
+        this.time = time;
+        latest.cancel(false);
+    }
+
+    public @Nullable T current() {
+        return open;
+    }
+
+    /** Begins an attempt, unless one has only just begun. Returns the latest. */
+    public synchronized CompletableFuture<T> dial() {
+        if (attempts < MOST_ATTEMPTS && (latest.isDone() || time.now() - latestBegan > PATIENCE)) {
+            long wanted = drops;
+            attempts++;
+            latestBegan = time.now();
+            latest = CompletableFuture.supplyAsync(opener, threads)
+                    .whenComplete((opened, failure) -> ended(opened, wanted));
+        }
+        return latest;
+    }
+
+    private synchronized void ended(@Nullable T opened, long wanted) {
+        attempts--;
+        if (opened != null && open == null && wanted == drops) {
+            open = opened;
+        } else if (opened != null) {
+            closer.accept(opened);
+        }
+    }
+
+    public synchronized void drop() {
+        T dropped = open;
+        open = null;
+        drops++;
+        if (dropped != null) {
+            closer.accept(dropped);
+        }
+    }
+}

@@ -1,0 +1,36 @@
+package io.stampede.redis.wire;
+
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import org.springframework.util.ClassUtils;
+
+/** A Redis client. Opening a connection blocks for as long as the client likes; nothing else blocks. */
+public interface Wire {
+
+    boolean isCluster();
+
+    Connection connect();
+
+    /** Returns what ends the subscription. Nothing reports a subscription that has silently stopped working. */
+    Runnable subscribe(List<String> channels, Consumer<String> listener);
+
+    /** Sends commands to the primaries. Those not yet sent when it closes never are. */
+    interface Connection {
+
+        CompletableFuture<List<?>> run(Command command);
+
+        void publish(String channel, String message);
+
+        void close();
+    }
+
+    static Wire of(RedisConnectionFactory factory) {
+        return ClassUtils.isPresent("io.lettuce.core.RedisClient", Wire.class.getClassLoader())
+                        && factory instanceof LettuceConnectionFactory
+                ? new LettuceWire(factory)
+                : new BlockingWire(factory);
+    }
+}

@@ -1,0 +1,73 @@
+-- Grants tickets, with leases where the cache has them.
+--
+-- KEYS   the entries
+-- ARGV   deadline, variant, lease duration (0 for none), ticket duration, min-interval; then for each entry:
+--        ticket, version seen, need, ready (1 or 0), ticket to take over from, since and buckets, groups
+-- Reply  now; then for each entry a verdict and a duration:
+--        G granted, R refreshed meanwhile, O outdated, B backed off, H held by a load, Q held by a reservation
+
+local MOST_TICKETS = 128
+
+if now > takeNumber() then
+  return { -now }
+end
+local variant, lease, ticketLife, minInterval = take(), takeNumber(), takeNumber(), takeNumber()
+
+local function makeRoomForTicket(key, entry)
+  local count, oldest = 0, nil
+  for field, value in pairs(entry) do
+    if startsWith(field, 't:') then
+      count = count + 1
+      oldest = (not oldest or timeOf(value) < timeOf(entry[oldest])) and field or oldest
+    end
+  end
+  if count >= MOST_TICKETS then
+    unset(key, entry, oldest)
+  end
+end
+
+local function admit(key)
+  local ticket, seen, need, ready, replaces = take(), take(), take(), take() == '1', take()
+  local outdated, groups = takeOutdated(), takeGroups()
+  local entry = openToWrite(key)
+
+  local version = entry['s:' .. variant]
+  if version and string.sub(version, 1, 32) ~= seen then
+    return 'R', 0
+  elseif outdated then
+    return 'O', 0
+  elseif need ~= 'COLD' and timeOf(entry['b:' .. variant]) > now then
+    return 'B', timeOf(entry['b:' .. variant]) - now
+  end
+
+  -- A claim with a permit in hand passes a reservation, whose holder may be queueing for that very permit.
+  local holder, left, running = leaseOf(entry, variant)
+  if lease > 0 and holder and holder ~= ticket and holder ~= replaces and (running or not ready) then
+    if need ~= 'REFRESH' then
+      set(key, entry, 'w', '1')
+    end
+    return running and 'H' or 'Q', left
+  elseif timeOf(entry.n) > now then
+    return 'H', timeOf(entry.n) - now
+  end
+
+  entry = enrol(key, entry, groups, ticket)
+  if lease > 0 then
+    set(key, entry, 'l:' .. variant, digits(now + lease) .. ' ' .. ticket .. (ready and ' 1' or ' 0'))
+  end
+  if ready then
+    makeRoomForTicket(key, entry)
+    set(key, entry, 't:' .. ticket, digits(now + ticketLife) .. ' ' .. digits(now) .. ' ' .. variant)
+    if minInterval > 0 then
+      set(key, entry, 'n', digits(now + minInterval))
+    end
+  end
+  settle(key, entry)
+  return 'G', 0
+end
+
+local reply = { now }
+for k = 1, #KEYS do
+  reply[2 * k], reply[2 * k + 1] = admit(KEYS[k])
+end
+return reply

@@ -1,0 +1,99 @@
+-- One node's turn at an upstream's budget: it says what it runs and who waits, and gets the permits that are its due.
+-- A node reports totals, so a lost reply is put right by its next turn, and a dead node's permits run out together.
+--
+-- KEYS   the ledger, where `n:<node>` holds `<end of lease> <turn> <running> <arrival>...`; the quota's sorted set
+-- ARGV   deadline, upstream, node, turn, the epoch last seen, a fresh token, quiet time, lease, concurrency,
+--        quota (0 for none), window, running, the most permits wanted, arrivals (spaced), spare requests,
+--        the first permit's id; then an id and a time for each earlier permit that Redis may not know
+-- Reply  now, epoch, permits granted, concurrency left, quota left
+
+if now > takeNumber() then
+  return { -now }
+end
+local ledger, grants = KEYS[1], KEYS[2]
+local upstream, node, turn, known, token, quiet, lease = take(), take(), takeNumber(), take(), take(), takeNumber(), takeNumber()
+local concurrency, quota, window, running, most = takeNumber(), takeNumber(), takeNumber(), takeNumber(), takeNumber()
+local arrivals, spares, firstId = take(), takeNumber(), takeNumber()
+
+local function numbers(text)
+  local list = {}
+  for number in string.gmatch(text or '', '%d+') do
+    list[#list + 1] = tonumber(number)
+  end
+  return list
+end
+
+-- If Redis has lost either key, nobody gets a permit until the others have had time to report theirs.
+local fields = hash(ledger)
+if not fields.epoch or (quota > 0 and type(redis.pcall('ZSCORE', grants, 'epoch')) ~= 'string') then
+  fields = { epoch = token, born = digits(now) }
+  redis.call('DEL', ledger, grants)
+  redis.call('HSET', ledger, 'epoch', fields.epoch, 'born', fields.born)
+  redis.call('ZADD', grants, '+inf', 'epoch')
+end
+if known ~= '' and known ~= fields.epoch then
+  fields.quiet = digits(timeOf(fields.born) + quiet)
+  redis.call('HSET', ledger, 'quiet', fields.quiet)
+end
+if (numbers(fields['n:' .. node])[2] or 0) > turn then
+  return { now, fields.epoch, 0, 0, 0 }
+end
+
+local free, waiting, next = concurrency - running, {}, nil
+for field, value in pairs(fields) do
+  local other = string.match(field, '^n:(.+)')
+  if other and other ~= node then
+    local report = numbers(value)
+    if #report < 3 or report[1] <= now then
+      redis.call('HDEL', ledger, field)
+    else
+      free = free - report[3]
+      for i = 4, #report do
+        waiting[#waiting + 1] = report[i]
+      end
+      if report[4] and (not next or report[4] < next.arrival) then
+        next = { node = other, arrival = report[4] }
+      end
+    end
+  end
+end
+table.sort(waiting)
+
+local quotaLeft = 0
+if quota > 0 then
+  while ARGV[taken + 1] do
+    local id, time = take(), take()
+    redis.call('ZADD', grants, 'NX', time, node .. ':' .. id)
+  end
+  redis.call('ZREMRANGEBYSCORE', grants, '-inf', digits(now - window))
+  quotaLeft = quota - (redis.call('ZCARD', grants) - 1)
+end
+local room = timeOf(fields.quiet) > now and 0 or quota > 0 and math.min(free, quotaLeft) or free
+
+-- A caller gets a permit if that leaves one for everybody on other nodes who came earlier. Refreshes come last.
+local granted, ahead, unserved = 0, 0, {}
+for _, arrival in ipairs(numbers(arrivals)) do
+  while waiting[ahead + 1] and waiting[ahead + 1] < arrival do
+    ahead = ahead + 1
+  end
+  if #unserved == 0 and granted < math.min(most, room - ahead) then
+    granted = granted + 1
+  else
+    unserved[#unserved + 1] = digits(arrival)
+  end
+end
+if #unserved == 0 then
+  granted = granted + math.max(0, math.min(spares, most - granted, room - granted - #waiting))
+end
+
+for i = 0, quota > 0 and granted - 1 or -1 do
+  redis.call('ZADD', grants, digits(now), node .. ':' .. digits(firstId + i))
+end
+local report = { digits(now + lease), digits(turn), running + granted, table.concat(unserved, ' ') }
+redis.call('HSET', ledger, 'n:' .. node, table.concat(report, ' '))
+redis.call('PEXPIRE', ledger, millis(window + 3600000000))
+redis.call('PEXPIRE', grants, millis(window + 3600000000))
+if next and room > granted and most > 0 then
+  publish('node:' .. next.node, 'U ' .. upstream)
+end
+return { now, fields.epoch, granted, math.max(0, free - granted), math.max(0, quotaLeft - granted) }

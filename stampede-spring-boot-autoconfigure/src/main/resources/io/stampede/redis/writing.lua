@@ -1,0 +1,34 @@
+-- Follows common.lua in every script that writes.
+
+local prefix = string.match(base, '^(.-){')
+local taken = 0
+
+-- The next argument.
+local function take()
+  taken = taken + 1
+  return ARGV[taken]
+end
+
+local function takeNumber()
+  return tonumber(take())
+end
+
+-- A time as text. Lua's own conversion keeps only 14 digits.
+local function digits(time)
+  return string.format('%.0f', time)
+end
+
+-- The time with which a field's value begins, or 0.
+local function timeOf(value)
+  return value and tonumber(string.match(value, '^%d+')) or 0
+end
+
+local function millis(micros)
+  return digits(math.ceil(micros / 1000) + 1)
+end
+
+-- Messages are only hints, and an ACL may forbid them.
+local function publish(channel, message)
+  redis.pcall('PUBLISH', prefix .. channel, message)
+end
+
