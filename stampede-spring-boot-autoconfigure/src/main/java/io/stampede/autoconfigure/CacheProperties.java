@@ -1,0 +1,89 @@
+package io.stampede.autoconfigure;
+
+import io.stampede.Mode;
+import io.stampede.Refresh;
+import io.stampede.policy.OnRedisFailure;
+import io.stampede.policy.Setting;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+
+/**
+ * The settings of one cache, or the defaults for all. Each is null where it is not set.
+ *
+ * @param ttl Oldest that a value may be, such as 60s or PT1M.
+ * @param beta Eagerness of XFetch, 1.0 by default. 0 turns it off.
+ * @param jitter How widely refreshes are spread before the ttl: auto (the default), 20%, 0.2, 50s or 0.
+ * @param mode Where entries are kept. By default LEASE if there is Redis, else LOCAL.
+ * @param refresh Who runs a refresh. By default BACKGROUND with stale-while-revalidate, else CALLER.
+ * @param upstream Name, under stampede.upstreams, of the budget that loads spend.
+ * @param staleWhileRevalidate How long past the ttl a value is served while it is reloaded.
+ * @param staleIfError How long past the ttl a value is served when its load fails, times out or gets no permit.
+ * @param maximumSize Most keys that one node keeps, 10000 by default.
+ * @param nullTtl Shorter ttl for null and empty Optional.
+ * @param maxDelta Ceiling on the load time that refreshes are planned with. By default a fifth of the ttl.
+ * @param loadTimeout Running time after which a load counts as hung and one waiter takes over, 30s by default.
+ * @param maxWait Longest wait for somebody else's load or for a permit, 60s by default.
+ * @param softTimeout With refresh BACKGROUND, how long to wait for a load before serving stale-if-error's value.
+ * @param nearCache Whether the Redis modes keep copies in this process, as they do by default.
+ * @param serializer Name of a RedisSerializer bean to use in place of the default codec.
+ * @param scoped Whether the KeyScope is part of every key, as it is by default.
+ * @param onRedisFailure Whether loads run (the default) or fail while Redis cannot coordinate them.
+ * @param lease How leases are held.
+ * @param programmatic For a single cache: whether it exists without an annotation, for Stampede.cache(name).
+ */
+public record CacheProperties(
+        @Nullable String ttl,
+        @Nullable Double beta,
+        @Nullable String jitter,
+        @Nullable Mode mode,
+        @Nullable Refresh refresh,
+        @Nullable String upstream,
+        @Nullable String staleWhileRevalidate,
+        @Nullable String staleIfError,
+        @Nullable Long maximumSize,
+        @Nullable String nullTtl,
+        @Nullable String maxDelta,
+        @Nullable String loadTimeout,
+        @Nullable String maxWait,
+        @Nullable String softTimeout,
+        @Nullable Boolean nearCache,
+        @Nullable String serializer,
+        @Nullable Boolean scoped,
+        @Nullable OnRedisFailure onRedisFailure,
+        @DefaultValue Lease lease,
+        boolean programmatic) {
+
+    /**
+     * How leases are held.
+     *
+     * @param duration How long a dead node keeps its leases and permits, 1s by default. A living one renews them.
+     * @param minInterval Least time between two loads of one key. Callers with nothing to serve wait it out.
+     */
+    public record Lease(@Nullable String duration, @Nullable String minInterval) {}
+
+    @Nullable
+    Object get(Setting setting) {
+        return switch (setting) {
+            case TTL -> ttl;
+            case BETA -> beta;
+            case JITTER -> jitter;
+            case MODE -> mode;
+            case REFRESH -> refresh;
+            case UPSTREAM -> upstream;
+            case STALE_WHILE_REVALIDATE -> staleWhileRevalidate;
+            case STALE_IF_ERROR -> staleIfError;
+            case MAXIMUM_SIZE -> maximumSize;
+            case NULL_TTL -> nullTtl;
+            case MAX_DELTA -> maxDelta;
+            case LOAD_TIMEOUT -> loadTimeout;
+            case MAX_WAIT -> maxWait;
+            case SOFT_TIMEOUT -> softTimeout;
+            case NEAR_CACHE -> nearCache;
+            case SERIALIZER -> serializer;
+            case SCOPED -> scoped;
+            case ON_REDIS_FAILURE -> onRedisFailure;
+            case LEASE_DURATION -> lease.duration;
+            case LEASE_MIN_INTERVAL -> lease.minInterval;
+        };
+    }
+}

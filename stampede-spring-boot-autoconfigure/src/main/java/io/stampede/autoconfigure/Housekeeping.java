@@ -1,0 +1,61 @@
+package io.stampede.autoconfigure;
+
+import io.stampede.engine.Caches;
+import io.stampede.engine.Services;
+import io.stampede.engine.Telemetry;
+import io.stampede.engine.Time;
+import io.stampede.local.LocalBackend;
+import io.stampede.local.Threads;
+import io.stampede.policy.Limits;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
+import java.util.concurrent.ThreadLocalRandom;
+
+/** Owns the caches of one application context, with the threads and the timer that serve them. */
+final class Housekeeping implements AutoCloseable {
+
+    private static final int BACKGROUND_LOADS = 64;
+    private static final int CONTINUATION_THREADS = 64;
+
+    private final ExecutorService refreshes = Threads.rejecting("refresh", BACKGROUND_LOADS);
+
+    /** Never shut down, so that a call in progress can end. Its threads end when idle. */
+    private final Executor continuations = Threads.queueing("call", CONTINUATION_THREADS);
+
+    private final LocalBackend local;
+    private final Caches caches;
+    private final Future<?> upkeep;
+
+    Housekeeping(Time time, Telemetry telemetry, Map<String, Limits> upstreams) {
+        local = new LocalBackend(time);
+        Services services = new Services(time, () -> ThreadLocalRandom.current().nextDouble(), refreshes, telemetry);
+        caches = new Caches(services, local, upstreams);
+        upkeep = time.every(Duration.ofSeconds(1).toNanos(), () -> {
+            local.sweep();
+            caches.recount();
+        });
+    }
+
+    Caches caches() {
+        return caches;
+    }
+
+    LocalBackend local() {
+        return local;
+    }
+
+    Executor continuations() {
+        return continuations;
+    }
+
+    /** Background loads are interrupted, and not waited for. */
+    @Override
+    public void close() {
+        upkeep.cancel(false);
+        caches.close();
+        refreshes.shutdownNow();
+    }
+}

@@ -1,0 +1,16 @@
+package io.stampede.autoconfigure;
+
+import org.springframework.context.annotation.Condition;
+import org.springframework.context.annotation.ConditionContext;
+import org.springframework.core.env.ConfigurableEnvironment;
+import org.springframework.core.type.AnnotatedTypeMetadata;
+
+/** Matches unless {@code stampede.enabled} is false, however that is written. */
+final class OnEnabled implements Condition {
+
+    @Override
+    public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
+        return StampedeProperties.of((ConfigurableEnvironment) context.getEnvironment())
+                .enabled();
+    }
+}

@@ -1,0 +1,141 @@
+package io.stampede.autoconfigure;
+
+import io.stampede.Mode;
+import io.stampede.engine.Backend;
+import io.stampede.engine.Caches;
+import io.stampede.engine.NamedCache;
+import io.stampede.engine.Upstream;
+import io.stampede.intercept.Definitions;
+import io.stampede.policy.Policy;
+import io.stampede.policy.Setting;
+import io.stampede.policy.SetupException;
+import io.stampede.policy.Text;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Opens caches with the settings that come of properties and annotations together. One thread at a time uses it. */
+final class PropertyDefinitions implements Definitions {
+
+    private record Declaration(String owner, Function<Setting, @Nullable Text> settings) {}
+
+    private final StampedeProperties properties;
+    private final Caches caches;
+    private final Backend local;
+    private final @Nullable Supplier<Backend> redis;
+    private final Map<String, Declaration> declarations = new HashMap<>();
+
+    /** @param redis null if the application has none */
+    PropertyDefinitions(
+            StampedeProperties properties, Caches caches, Backend local, @Nullable Supplier<Backend> redis) {
+        this.properties = properties;
+        this.caches = caches;
+        this.local = local;
+        this.redis = redis;
+    }
+
+    @Override
+    public NamedCache define(String name, String owner, Map<Setting, Text> attributes) {
+        CacheProperties own = properties.caches().entrySet().stream()
+                .filter(each -> isSameName(each.getKey(), name))
+                .map(Map.Entry::getValue)
+                .findFirst()
+                .orElse(null);
+        Function<Setting, @Nullable Text> settings = setting -> {
+            Text text = own == null ? null : Text.of(setting.of(name), own.get(setting));
+            text = text == null ? attributes.get(setting) : text;
+            return text != null
+                    ? text
+                    : Text.of(
+                            "stampede.defaults." + setting.property(),
+                            properties.defaults().get(setting));
+        };
+        Policy policy = Policy.of(name, owner, settings, redis != null);
+        if (own != null && own.softTimeout() != null && policy.softTimeout() == null) {
+            throw new Text(Setting.SOFT_TIMEOUT.of(name), own.softTimeout())
+                    .refused("works only with refresh BACKGROUND", "Set " + Setting.REFRESH.of(name) + "=background.");
+        }
+        Upstream upstream = upstream(settings.apply(Setting.UPSTREAM));
+        NamedCache cache =
+                caches.open(name, policy, policy.mode() == Mode.LOCAL || redis == null ? local : redis.get(), upstream);
+        Declaration first = declarations.computeIfAbsent(name, unused -> new Declaration(owner, settings));
+        if (!cache.policy().equals(policy)) {
+            throw new SetupException(
+                    "Cache '" + name + "' has different settings on " + first.owner + " and " + owner + ": "
+                            + differences(first.settings, settings) + ".",
+                    "Give them the same settings, set those under " + Setting.path("caches", name)
+                            + ", or use two names.");
+        }
+        return cache;
+    }
+
+    private static String differences(Function<Setting, @Nullable Text> one, Function<Setting, @Nullable Text> other) {
+        return Arrays.stream(Setting.values())
+                .filter(setting -> !written(one.apply(setting)).equals(written(other.apply(setting))))
+                .map(setting -> setting.property() + " " + written(one.apply(setting)) + " and "
+                        + written(other.apply(setting)))
+                .collect(Collectors.joining(", "));
+    }
+
+    private static String written(@Nullable Text text) {
+        return text == null ? "unset" : "\"" + text.value() + "\"";
+    }
+
+    private @Nullable Upstream upstream(@Nullable Text name) {
+        return name == null
+                ? null
+                : caches.upstreams().stream()
+                        .filter(each -> isSameName(each.name(), name.value()))
+                        .findFirst()
+                        .orElseThrow(() -> name.refused(
+                                "is not one of the upstreams "
+                                        + properties.upstreams().keySet(),
+                                "Set " + Setting.path("upstreams", name.value())
+                                        + ".concurrency, or correct the name."));
+    }
+
+    @Override
+    public void defineProgrammatic() {
+        properties.caches().forEach((name, own) -> {
+            if (own.programmatic() && matching(name).isEmpty()) {
+                define(name, Setting.path("caches", name), Map.of()).shelf(Object.class);
+            }
+        });
+    }
+
+    @Override
+    public void requireAllUsed() {
+        for (String name : properties.caches().keySet()) {
+            List<String> matching = matching(name);
+            String path = Setting.path("caches", name);
+            if (matching.isEmpty()) {
+                throw new SetupException(
+                        path + " is set, but no annotation has the cache name '" + name + "'.",
+                        "Use one of "
+                                + caches.all().stream().map(NamedCache::name).toList() + ", or set " + path
+                                + ".programmatic=true.");
+            }
+            if (matching.size() > 1) {
+                throw new SetupException(
+                        path + " fits the caches " + matching + ", whose names differ only in case or punctuation.",
+                        "Rename one of them.");
+            }
+        }
+    }
+
+    private List<String> matching(String written) {
+        return caches.all().stream()
+                .map(NamedCache::name)
+                .filter(name -> isSameName(written, name))
+                .toList();
+    }
+
+    private static boolean isSameName(String one, String other) {
+        return Setting.relaxed(one).equals(Setting.relaxed(other));
+    }
+}

@@ -1,0 +1,176 @@
+package io.stampede.autoconfigure;
+
+import io.stampede.engine.Backend;
+import io.stampede.engine.Time;
+import io.stampede.policy.Policy;
+import io.stampede.policy.SetupException;
+import io.stampede.policy.Text;
+import io.stampede.redis.RedisBackend;
+import io.stampede.redis.RedisSettings;
+import io.stampede.redis.codec.Codec;
+import io.stampede.redis.codec.Codecs;
+import java.lang.reflect.Type;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.DisposableBean;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.autoconfigure.AutoConfigurationPackages;
+import org.springframework.context.SmartLifecycle;
+import org.springframework.core.env.Environment;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.data.redis.serializer.RedisSerializer;
+import org.springframework.util.unit.DataSize;
+
+/**
+ * This application's place in a fleet. It joins when the first cache needs Redis, and leaves after the web server has
+ * stopped but before the connection factory does. The monitor covers both.
+ */
+final class RedisNode implements SharedBackend, SmartLifecycle, DisposableBean {
+
+    private static final DataSize LARGEST_VALUE = DataSize.ofMegabytes(256);
+
+    private final ConfigurableListableBeanFactory beans;
+    private final Environment environment;
+    private final StampedeProperties.Redis properties;
+    private final Time time;
+    private final Duration timeout;
+    private final int maxValueBytes;
+    private final long nearCacheBytes;
+    private @Nullable RedisBackend backend;
+    private volatile boolean running;
+
+    RedisNode(
+            ConfigurableListableBeanFactory beans,
+            Environment environment,
+            StampedeProperties.Redis properties,
+            Time time) {
+        this.beans = beans;
+        this.environment = environment;
+        this.properties = properties;
+        this.time = time;
+        timeout = new Text("stampede.redis.timeout", properties.timeout()).durationOfAtLeast(Duration.ofMillis(10));
+        Text maxValueSize = new Text("stampede.redis.max-value-size", properties.maxValueSize());
+        if (bytes(maxValueSize) > LARGEST_VALUE.toBytes()) {
+            throw maxValueSize.refused("is too large", "Use " + LARGEST_VALUE.toMegabytes() + "MB or less.");
+        }
+        maxValueBytes = (int) bytes(maxValueSize);
+        Text memory = Text.of("stampede.redis.near-cache-memory", properties.nearCacheMemory());
+        nearCacheBytes = memory == null ? Runtime.getRuntime().maxMemory() / 10 : bytes(memory);
+    }
+
+    private static long bytes(Text text) {
+        String fix = "Write a whole number above zero and a unit, such as 512KB or 8MB.";
+        try {
+            long bytes = DataSize.parse(text.value().toUpperCase(Locale.ROOT)).toBytes();
+            if (bytes <= 0) {
+                throw text.refused("is too small", fix);
+            }
+            return bytes;
+        } catch (IllegalArgumentException e) {
+            throw text.refused("is not a size", fix);
+        }
+    }
+
+    @Override
+    public boolean isAvailable() {
+        return beans.getBeanNamesForType(RedisConnectionFactory.class, true, false).length > 0;
+    }
+
+    @Override
+    public synchronized Backend join() {
+        if (backend == null) {
+            RedisConnectionFactory factory =
+                    beans.getBeanProvider(RedisConnectionFactory.class).getIfUnique();
+            if (factory == null) {
+                throw new SetupException(
+                        "There are several RedisConnectionFactory beans, and Stampede cannot tell which to use.",
+                        "Mark one @Primary.");
+            }
+            List<String> packages =
+                    AutoConfigurationPackages.has(beans) ? AutoConfigurationPackages.get(beans) : List.of();
+            List<String> allowed = new ArrayList<>(packages);
+            allowed.addAll(properties.allowedPackages());
+            ClassLoader loader =
+                    Objects.requireNonNullElse(beans.getBeanClassLoader(), RedisNode.class.getClassLoader());
+            Codecs codecs = new Codecs(loader, allowed, maxValueBytes);
+            backend = new RedisBackend(
+                    factory,
+                    new RedisSettings(
+                            keyPrefix(packages),
+                            timeout,
+                            maxValueBytes,
+                            nearCacheBytes,
+                            codecs,
+                            (policy, type) -> codec(codecs, policy, type)),
+                    time);
+            backend.start();
+        }
+        return backend;
+    }
+
+    private String keyPrefix(List<String> packages) {
+        if (properties.keyPrefix() != null) {
+            return properties.keyPrefix();
+        }
+        String application =
+                environment.getProperty("spring.application.name", "").strip();
+        if (!application.isEmpty()) {
+            return application;
+        }
+        return packages.stream()
+                .filter(name -> !name.isEmpty())
+                .findFirst()
+                .orElseThrow(() -> new SetupException(
+                        "The application has no name or package to keep its Redis keys apart from others'.",
+                        "Set spring.application.name, or stampede.redis.key-prefix."));
+    }
+
+    private Codec codec(Codecs codecs, Policy policy, Type type) {
+        String name = policy.serializer();
+        if (name == null) {
+            return codecs.of(type);
+        }
+        if (!beans.containsBean(name) || !beans.isTypeMatch(name, RedisSerializer.class)) {
+            throw new Text("A cache's serializer property", name)
+                    .refused("is no RedisSerializer bean", "Declare that bean, or correct the name.");
+        }
+        return codecs.of(type, beans.getBean(name, RedisSerializer.class));
+    }
+
+    @Override
+    public synchronized void start() {
+        running = true;
+        if (backend != null) {
+            backend.start();
+        }
+    }
+
+    @Override
+    public synchronized void stop() {
+        running = false;
+        if (backend != null) {
+            backend.stop();
+        }
+    }
+
+    @Override
+    public boolean isRunning() {
+        return running;
+    }
+
+    /** Connection factories are in phase 0. */
+    @Override
+    public int getPhase() {
+        return 1;
+    }
+
+    /** A context that fails to start is never stopped. */
+    @Override
+    public void destroy() {
+        stop();
+    }
+}

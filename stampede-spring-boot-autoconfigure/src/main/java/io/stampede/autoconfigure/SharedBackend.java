@@ -1,0 +1,11 @@
+package io.stampede.autoconfigure;
+
+import io.stampede.engine.Backend;
+
+/** Redis, for code that must load without it on the class path. */
+interface SharedBackend {
+
+    boolean isAvailable();
+
+    Backend join();
+}

@@ -1,0 +1,20 @@
+package io.stampede.autoconfigure;
+
+import io.stampede.Stampede;
+import io.stampede.intercept.DisabledStampede;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
+
+/** Sets Stampede up. Redis is looked for once all beans are defined, so no order among auto-configurations matters. */
+@AutoConfiguration
+@Import(CachingConfiguration.class)
+public class StampedeAutoConfiguration {
+
+    @Bean
+    @ConditionalOnMissingBean
+    Stampede disabledStampede() {
+        return new DisabledStampede();
+    }
+}

@@ -1,0 +1,66 @@
+package io.stampede.autoconfigure;
+
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.NestedConfigurationProperty;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.boot.context.properties.source.MapConfigurationPropertySource;
+import org.springframework.core.env.ConfigurableEnvironment;
+
+/**
+ * Everything under {@code stampede}. Durations and sizes stay text until they are used, so that one without a unit can
+ * be refused.
+ *
+ * @param enabled Whether to cache. If not, annotations pass through, and the Stampede bean holds nothing.
+ * @param order Order of the aspect. The default is inside method security and outside transactions.
+ * @param defaults Settings for every cache. Annotations beat them.
+ * @param caches Settings for single caches, by name. They beat annotations.
+ * @param upstreams What the systems behind the caches can take, by name.
+ * @param redis How Redis is used.
+ */
+@ConfigurationProperties("stampede")
+public record StampedeProperties(
+        @DefaultValue("true") boolean enabled,
+        @DefaultValue("1000") int order,
+        @NestedConfigurationProperty @DefaultValue CacheProperties defaults,
+        @DefaultValue Map<String, CacheProperties> caches,
+        @DefaultValue Map<String, Upstream> upstreams,
+        @DefaultValue Redis redis) {
+
+    static StampedeProperties of(ConfigurableEnvironment environment) {
+        return new Binder(new MapConfigurationPropertySource(WrittenProperties.canonical(environment)))
+                .bindOrCreate("stampede", StampedeProperties.class);
+    }
+
+    /**
+     * The budget of one upstream.
+     *
+     * @param concurrency Most loads at a time, over all caches that name this upstream and all nodes.
+     * @param rate Quota that no window exceeds, such as 600/1m.
+     * @param queue Most loads that wait for a permit on one node.
+     */
+    public record Upstream(
+            @Nullable Integer concurrency,
+            @Nullable String rate,
+            @DefaultValue("1000") int queue) {}
+
+    /**
+     * How Redis is used.
+     *
+     * @param keyPrefix Start of every key and channel. By default spring.application.name, or else the application's
+     *     package.
+     * @param timeout Longest wait for an answer from Redis, whatever spring.data.redis.timeout is.
+     * @param maxValueSize Largest encoded value that is stored.
+     * @param nearCacheMemory Most encoded bytes kept in this process, over all caches. By default a tenth of the heap.
+     * @param allowedPackages Packages whose classes may be stored, beyond those allowed by default.
+     */
+    public record Redis(
+            @Nullable String keyPrefix,
+            @DefaultValue("250ms") String timeout,
+            @DefaultValue("8MB") String maxValueSize,
+            @Nullable String nearCacheMemory,
+            @DefaultValue List<String> allowedPackages) {}
+}

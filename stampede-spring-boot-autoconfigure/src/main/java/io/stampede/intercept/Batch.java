@@ -1,0 +1,150 @@
+package io.stampede.intercept;
+
+import io.stampede.intercept.Call.Item;
+import io.stampede.key.Keys;
+import io.stampede.policy.SetupException;
+import java.lang.reflect.Type;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.CollectionFactory;
+import org.springframework.core.ResolvableType;
+
+/** The shape of a {@code @StampedeBatch} method: a collection of ids goes in, and a map comes out. */
+final class Batch {
+
+    /** A batch is one script on Redis, which serves nobody else while it runs. */
+    private static final int MOST_IDS = 10_000;
+
+    private final Operation operation;
+    private final int position;
+    private final Class<?> collectionType;
+    private final Class<?> mapType;
+    private final Class<?> idType;
+    private final Type valueType;
+
+    Batch(Operation operation, Type result) {
+        this.operation = operation;
+        Class<?>[] parameters = operation.method().getParameterTypes();
+        int[] collections = IntStream.range(0, parameters.length)
+                .filter(i -> Collection.class.isAssignableFrom(parameters[i]))
+                .toArray();
+        mapType = Returned.raw(result);
+        if (collections.length != 1 || !Map.class.isAssignableFrom(mapType)) {
+            throw malformed(null);
+        }
+        position = collections[0];
+        collectionType = parameters[position];
+        idType = ResolvableType.forMethodParameter(operation.method(), position, operation.owner())
+                .asCollection()
+                .getGeneric(0)
+                .toClass();
+        Type map = ResolvableType.forType(result).getGenerics().length == 2 ? result : Map.class;
+        valueType = Returned.argument(map, 1);
+        try {
+            newIds(0);
+            newMap(0);
+        } catch (IllegalArgumentException e) {
+            throw malformed(e);
+        }
+    }
+
+    private SetupException malformed(@Nullable Throwable cause) {
+        return new SetupException(
+                operation + " has @StampedeBatch, but is not a batch.",
+                "Give it exactly one Collection, List or Set parameter, and have it return a Map.",
+                cause);
+    }
+
+    @SuppressWarnings("NullAway") // an id may be null, if the collection allows that
+    private Collection<@Nullable Object> newIds(int size) {
+        return CollectionFactory.createCollection(collectionType, idType, size);
+    }
+
+    @SuppressWarnings("NullAway") // likewise
+    private Map<@Nullable Object, Object> newMap(int size) {
+        return CollectionFactory.createMap(mapType, idType, size);
+    }
+
+    Type valueType() {
+        return valueType;
+    }
+
+    /** The types that form a key, with one id in place of the collection. */
+    List<Class<?>> keyTypes(List<Class<?>> declared) {
+        return declared.stream()
+                .<Class<?>>map(type -> type == collectionType ? idType : type)
+                .toList();
+    }
+
+    boolean lacksIds(MethodInvocation invocation) {
+        return invocation.getArguments()[position] == null;
+    }
+
+    Call plan(MethodInvocation invocation, Subject subject, Function<Subject, Object> keys) {
+        Collection<?> given = (Collection<?>) subject.arguments()[position];
+        List<?> ids = given == null ? List.of() : new ArrayList<>(given);
+        if (ids.size() > MOST_IDS) {
+            throw new IllegalArgumentException(operation + " was called with " + ids.size()
+                    + " ids, and a batch takes at most " + MOST_IDS + ". Split the call.");
+        }
+        List<Item> items = new ArrayList<>();
+        Map<Object, Integer> indexOfKey = new HashMap<>();
+        int[] indexes = new int[ids.size()];
+        for (int i = 0; i < indexes.length; i++) {
+            Subject one = subject.with(position, ids.get(i));
+            indexes[i] = indexOfKey.computeIfAbsent(keys.apply(one), key -> {
+                items.add(new Item(one, key));
+                return items.size() - 1;
+            });
+        }
+        return new Call() {
+            @Override
+            public List<Item> items() {
+                return items;
+            }
+
+            @Override
+            public @Nullable Object[] arguments(List<Item> missing) {
+                Collection<@Nullable Object> wanted = newIds(missing.size());
+                missing.forEach(item -> wanted.add(idOf(item)));
+                return new Subject(null, invocation.getArguments())
+                        .with(position, wanted)
+                        .arguments();
+            }
+
+            @Override
+            public List<@Nullable Object> split(List<Item> loaded, @Nullable Object result) {
+                Map<Object, @Nullable Object> byId = new HashMap<>();
+                if (result instanceof Map<?, ?> map) {
+                    map.forEach((id, value) -> byId.put(Keys.of(id), value));
+                }
+                List<@Nullable Object> values = new ArrayList<>();
+                loaded.forEach(item -> values.add(byId.get(Keys.of(idOf(item)))));
+                return values;
+            }
+
+            @Override
+            public Object assemble(List<@Nullable Object> values) {
+                Map<@Nullable Object, Object> map = newMap(ids.size());
+                for (int i = 0; i < indexes.length; i++) {
+                    Object value = values.get(indexes[i]);
+                    if (value != null) {
+                        map.put(ids.get(i), value);
+                    }
+                }
+                return map;
+            }
+        };
+    }
+
+    private @Nullable Object idOf(Item item) {
+        return item.subject().arguments()[position];
+    }
+}

@@ -1,0 +1,43 @@
+package io.stampede.intercept;
+
+import io.stampede.engine.NamedCache;
+import java.lang.reflect.Modifier;
+import java.util.function.Supplier;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.cache.CacheManager;
+
+/**
+ * Has every {@code CacheManager} answer with our cache for one of our names. Otherwise a leftover {@code @CacheEvict}
+ * would empty a cache that nobody reads.
+ */
+public final class CacheManagerBridge implements BeanPostProcessor {
+
+    private final Supplier<Catalog> catalog;
+
+    public CacheManagerBridge(Supplier<Catalog> catalog) {
+        this.catalog = catalog;
+    }
+
+    @Override
+    public Object postProcessAfterInitialization(Object bean, String name) {
+        if (!(bean instanceof CacheManager)) {
+            return bean;
+        }
+        ProxyFactory proxy = new ProxyFactory(bean);
+        proxy.setProxyTargetClass(!Modifier.isFinal(bean.getClass().getModifiers()));
+        proxy.addAdvice((MethodInterceptor) call -> {
+            if (call.getMethod().getName().equals("getCache")
+                    && call.getArguments().length == 1
+                    && call.getArguments()[0] instanceof String wanted) {
+                NamedCache cache = catalog.get().find(wanted);
+                if (cache != null) {
+                    return new SpringCache(new DefaultCache(cache, catalog.get().wiring()));
+                }
+            }
+            return call.proceed();
+        });
+        return proxy.getProxy(bean.getClass().getClassLoader());
+    }
+}

@@ -1,0 +1,61 @@
+package io.stampede.intercept;
+
+import io.stampede.engine.Pace;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.stream.Stream;
+import org.springframework.util.ClassUtils;
+
+/**
+ * The pace of an asynchronous call that should start its method on the caller's thread. While that thread is still in
+ * the call, it waits for Redis's answers there; any other wait moves the call to an executor. An event loop never waits.
+ */
+final class CallersPace implements Pace {
+
+    private static final ClassValue<Boolean> EVENT_LOOP = new ClassValue<>() {
+        @Override
+        protected Boolean computeValue(Class<?> type) {
+            return Stream.concat(
+                            Stream.<Class<?>>iterate(type, each -> each != null, Class::getSuperclass),
+                            ClassUtils.getAllInterfacesForClassAsSet(type).stream())
+                    .map(Class::getName)
+                    .anyMatch(name -> name.equals("reactor.core.scheduler.NonBlocking")
+                            || name.endsWith("netty.util.concurrent.FastThreadLocalThread"));
+        }
+    };
+
+    private final Thread home = Thread.currentThread();
+    private final Pace elsewhere;
+    private final boolean bound;
+    private volatile boolean inCall = !EVENT_LOOP.get(home.getClass());
+
+    /** @param bound whether no other thread could load for this caller, who must then wait for others too */
+    CallersPace(Executor executor, boolean bound) {
+        this.elsewhere = Pace.resumingOn(executor);
+        this.bound = bound;
+    }
+
+    /** The caller has its future, and its thread is its own again. */
+    void returned() {
+        inCall = false;
+    }
+
+    private boolean isAtHome() {
+        return inCall && Thread.currentThread() == home;
+    }
+
+    @Override
+    public <T> CompletableFuture<T> afterStore(CompletableFuture<T> roundTrip) {
+        return (isAtHome() ? BLOCKING : elsewhere).afterStore(roundTrip);
+    }
+
+    @Override
+    public <T> CompletableFuture<T> afterOthers(CompletableFuture<T> wait) {
+        return (bound && isAtHome() ? BLOCKING : elsewhere).afterOthers(wait);
+    }
+
+    @Override
+    public <T> CompletableFuture<T> afterOwn(CompletableFuture<T> load) {
+        return elsewhere.afterOwn(load);
+    }
+}

@@ -1,0 +1,19 @@
+package io.stampede.intercept;
+
+import io.stampede.engine.NamedCache;
+import io.stampede.policy.Setting;
+import io.stampede.policy.Text;
+import java.util.Map;
+
+/** Joins what annotations say with what properties say. Each method throws a {@code SetupException} on a bad set-up. */
+public interface Definitions {
+
+    /** The cache that a method declares with these attributes. */
+    NamedCache define(String name, String method, Map<Setting, Text> attributes);
+
+    /** Opens the caches that only properties declare. */
+    void defineProgrammatic();
+
+    /** Checks, once every cache is known, that no properties are left over. */
+    void requireAllUsed();
+}

@@ -1,0 +1,80 @@
+package io.stampede.intercept;
+
+import io.stampede.engine.Caches.Order;
+import io.stampede.engine.Load;
+import io.stampede.engine.Pace;
+import io.stampede.intercept.Invocation.Caller;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+
+/** How a method hands over its result: by returning it, as a future, or as a publisher. */
+interface Delivery {
+
+    static Delivery of(Returned.Style style, Wiring wiring) {
+        return switch (style) {
+            case BLOCKING -> new Blocking(wiring);
+            case FUTURE -> new FutureDelivery(wiring);
+            case MONO -> ReactorDelivery.of(false, wiring);
+            case FLUX -> ReactorDelivery.of(true, wiring);
+        };
+    }
+
+    /** Whether nothing may happen, not even a hit, until somebody subscribes. */
+    default boolean isLazy() {
+        return false;
+    }
+
+    /** What the method returns when its value is at hand. */
+    @Nullable
+    Object completed(@Nullable Object value);
+
+    /** What the method returns when its value must come through the read path. */
+    @Nullable
+    Object deliver(Invocation invocation) throws Throwable;
+
+    default @Nullable Object deliver(CachedMethod method, MethodInvocation invocation) throws Throwable {
+        return deliver(method.plan(invocation));
+    }
+
+    /** What an evicting method returns: its own result, once that has come and the evictions are done. */
+    @Nullable
+    Object evictAfter(@Nullable Object returned, Function<@Nullable Object, List<Order>> evictions);
+
+    /** The result of a future that is done, or the very exception that it failed with. */
+    static <T extends @Nullable Object> T outcome(CompletableFuture<T> done) throws Throwable {
+        Throwable failure = done.handle((value, thrown) -> thrown).join();
+        if (failure != null) {
+            throw failure;
+        }
+        return done.join();
+    }
+
+    record Blocking(Wiring wiring) implements Delivery {
+
+        @Override
+        public @Nullable Object completed(@Nullable Object value) {
+            return value;
+        }
+
+        @Override
+        public @Nullable Object deliver(Invocation invocation) throws Throwable {
+            return outcome(invocation.run(new Caller(
+                    Pace.BLOCKING,
+                    wiring.transactions().current(),
+                    Load.current(),
+                    (arguments, load) -> CompletableFuture.completedFuture(invocation.proceed(arguments)),
+                    null,
+                    true)));
+        }
+
+        @Override
+        public @Nullable Object evictAfter(
+                @Nullable Object returned, Function<@Nullable Object, List<Order>> evictions) {
+            wiring.transactions().applyOrDefer(evictions.apply(returned));
+            return returned;
+        }
+    }
+}

@@ -1,0 +1,128 @@
+package io.stampede.intercept;
+
+import io.stampede.key.KeyTypes;
+import io.stampede.key.Keys;
+import io.stampede.key.UnusableKeyException;
+import io.stampede.policy.SetupException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.cache.annotation.CachingConfigurer;
+import org.springframework.cache.interceptor.KeyGenerator;
+import org.springframework.core.ResolvableType;
+import org.springframework.util.function.SingletonSupplier;
+
+/** Works out a call's key: by its expression, its generator, the application's default generator, or its arguments. */
+final class KeySource {
+
+    private static final String FIX = "Name what identifies the result with key=, such as key = \"#id\".";
+
+    private final Operation operation;
+    private final @Nullable Expression expression;
+
+    /** Null where there can be none. Fetched late, since a generator may use cached beans itself. */
+    private final @Nullable Supplier<Optional<KeyGenerator>> generator;
+
+    /** The argument that is the whole key, or -1. */
+    private final int position;
+
+    KeySource(Operation operation, String key, String generatorName, String cache, boolean seesResult, Wiring wiring) {
+        this.operation = operation;
+        expression = Expression.of("key", key, operation, cache, seesResult, wiring);
+        if (expression != null && !generatorName.isBlank()) {
+            throw new SetupException(operation + " has both key and keyGenerator.", "Keep one of them.");
+        }
+        generator = expression == null ? generator(generatorName.strip(), wiring.beans()) : null;
+        position =
+                expression != null ? expression.soleParameter() : generator == null && operation.arity() == 1 ? 0 : -1;
+    }
+
+    private @Nullable Supplier<Optional<KeyGenerator>> generator(String name, ListableBeanFactory beans) {
+        if (!name.isEmpty()) {
+            if (!beans.containsBean(name) || !beans.isTypeMatch(name, KeyGenerator.class)) {
+                throw new SetupException(
+                        "keyGenerator of " + operation + " is \"" + name + "\", which is no KeyGenerator bean.",
+                        "Declare that bean, or correct the name.");
+            }
+            return SingletonSupplier.of(() -> Optional.of(beans.getBean(name, KeyGenerator.class)))::obtain;
+        }
+        return beans.getBeanNamesForType(CachingConfigurer.class, true, false).length == 0
+                ? null
+                : SingletonSupplier.of(() -> Optional.ofNullable(
+                        beans.getBean(CachingConfigurer.class).keyGenerator()))::obtain;
+    }
+
+    /** The argument that is the whole key, so that a hit need not build a {@link Subject}; or -1. */
+    int position() {
+        return position;
+    }
+
+    Object of(Subject subject, @Nullable Object result) {
+        if (position >= 0) {
+            return ofValue(subject.arguments()[position]);
+        }
+        if (expression != null) {
+            return ofValue(expression.evaluate(subject, result));
+        }
+        KeyGenerator generating = generator();
+        @Nullable Object[] arguments = subject.arguments();
+        return ofValue(
+                generating != null
+                        ? generating.generate(Objects.requireNonNull(subject.target()), operation.method(), arguments)
+                        : arguments.length == 1 ? arguments[0] : arguments);
+    }
+
+    Object ofValue(@Nullable Object value) {
+        try {
+            return Keys.of(value);
+        } catch (UnusableKeyException e) {
+            throw new IllegalArgumentException(operation + ": " + e.getMessage() + " " + FIX, e);
+        }
+    }
+
+    private @Nullable KeyGenerator generator() {
+        return generator == null ? null : generator.get().orElse(null);
+    }
+
+    /** Whether the key is simply the arguments. */
+    boolean isImplicit() {
+        return expression == null && generator() == null;
+    }
+
+    boolean usesResult() {
+        return expression != null && expression.usesResult();
+    }
+
+    /** Whether the key may depend on more than the arguments, and so on the thread. */
+    boolean reachesOut() {
+        return expression == null ? generator() != null : expression.reachesOut();
+    }
+
+    List<Class<?>> types() {
+        if (expression != null) {
+            return expression.types();
+        }
+        return isImplicit()
+                ? Arrays.asList(operation.method().getParameterTypes()).subList(0, operation.arity())
+                : List.of(Object.class);
+    }
+
+    /** Refuses the parameters whose types show that they cannot be keys. */
+    void check() {
+        for (int i = 0; i < operation.arity(); i++) {
+            Class<?> unusable = i == position || isImplicit()
+                    ? KeyTypes.unusablePart(ResolvableType.forMethodParameter(operation.method(), i, operation.owner()))
+                    : null;
+            if (unusable != null) {
+                throw new SetupException(
+                        "The key of " + operation + " would be made of a " + unusable.getName()
+                                + ", which has no content to compare.",
+                        FIX);
+            }
+        }
+    }
+}

@@ -1,0 +1,93 @@
+package io.stampede.intercept;
+
+import io.stampede.engine.Load;
+import io.stampede.engine.Loader;
+import io.stampede.intercept.Call.Item;
+import io.stampede.intercept.Invocation.Caller;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Loads through the cached method. Away from the caller's thread it works the key and scope out again before and after
+ * the load, because a load that has lost its tenant, or whose arguments have changed, answers another question.
+ *
+ * @param context carries the caller's context; null if the load cannot leave their thread
+ * @param home the caller's thread
+ */
+record MethodLoader(
+        Invocation invocation,
+        List<Item> items,
+        Caller caller,
+        @Nullable Executor context,
+        Thread home) implements Loader {
+
+    private static final ClassValue<Boolean> SINGLE_USE = new ClassValue<>() {
+        @Override
+        protected Boolean computeValue(Class<?> type) {
+            return Returned.isSingleUse(type);
+        }
+    };
+
+    @Override
+    public CompletableFuture<List<@Nullable Object>> load(List<Integer> positions, Load load) throws Throwable {
+        List<Item> wanted = positions.stream().map(items::get).toList();
+        requireSameQuestion(wanted);
+        CompletableFuture<@Nullable Object> result =
+                caller.starter().start(invocation.call().arguments(wanted), load);
+        requireSameQuestion(wanted);
+        return result.thenApply(value -> invocation.call().split(wanted, value));
+    }
+
+    private void requireSameQuestion(List<Item> wanted) {
+        if (Thread.currentThread() != home && caller.guarded()) {
+            CachedMethod method = invocation.method();
+            ContextLostException.unless(
+                    () -> Objects.equals(method.scope(), invocation.scope())
+                            && wanted.stream().allMatch(this::hasSameKey),
+                    method);
+        }
+    }
+
+    private boolean hasSameKey(Item item) {
+        return item.key().equals(invocation.method().keyOf(invocation.scope(), item.subject()));
+    }
+
+    @Override
+    public void inContext(Runnable task) {
+        if (context == null || Thread.currentThread() == home) {
+            task.run();
+        } else {
+            context.execute(task);
+        }
+    }
+
+    /** The caller has its arguments back while a future runs, and may have changed them under it. */
+    @Override
+    public boolean isShareable(int position, @Nullable Object value) {
+        return (value == null || !SINGLE_USE.get(value.getClass()))
+                && (!isAsynchronous() || invocation.method().keyReachesOut() || hasSameKey(items.get(position)));
+    }
+
+    @Override
+    public boolean keeps(int position, @Nullable Object value) {
+        return invocation.method().keeps(items.get(position), value);
+    }
+
+    @Override
+    public boolean isAsynchronous() {
+        return caller.context() != null;
+    }
+
+    @Override
+    public Loader detached() {
+        return new MethodLoader(
+                invocation,
+                items,
+                caller,
+                invocation.method().wiring().contexts().capture(),
+                home);
+    }
+}

@@ -1,0 +1,155 @@
+package io.stampede.intercept;
+
+import io.stampede.engine.Caches.Order;
+import io.stampede.engine.Load;
+import io.stampede.engine.Pace;
+import io.stampede.engine.Transaction;
+import io.stampede.intercept.Invocation.Caller;
+import io.stampede.intercept.Invocation.Starter;
+import io.stampede.intercept.transaction.OpenTransaction;
+import io.stampede.intercept.transaction.ReactiveTransactions;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.Executor;
+import java.util.function.Function;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
+import org.springframework.util.ClassUtils;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.util.context.Context;
+import reactor.util.context.ContextView;
+
+/**
+ * For methods that return a {@code Mono} or {@code Flux}, and for suspending functions. Each subscription is a call of
+ * its own. The load has a subscription of its own too, with its leader's context, so nobody's cancelling reaches it.
+ */
+final class ReactorDelivery implements Delivery {
+
+    private static final int MOST_ELEMENTS = 100_000;
+    private static final boolean TRANSACTIONS = ClassUtils.isPresent(
+            "org.springframework.transaction.reactive.TransactionContext", ReactorDelivery.class.getClassLoader());
+
+    private final boolean many;
+    private final Wiring wiring;
+
+    private ReactorDelivery(boolean many, Wiring wiring) {
+        this.many = many;
+        this.wiring = wiring;
+    }
+
+    static Delivery of(boolean many, Wiring wiring) {
+        return new ReactorDelivery(many, wiring);
+    }
+
+    @Override
+    public boolean isLazy() {
+        return true;
+    }
+
+    @Override
+    public Object completed(@Nullable Object value) {
+        return present(Mono.justOrEmpty(value));
+    }
+
+    @Override
+    public Object deliver(CachedMethod method, MethodInvocation original) throws Throwable {
+        if (method.scope() != null || method.isBoundToThread()) {
+            return deliver(method.plan(original));
+        }
+        return present(Mono.deferContextual(subscriber ->
+                read(method.plan(original), null, wiring.contexts().capture(), subscriber)));
+    }
+
+    /**
+     * For a caller whose scope or key is their thread's. If nothing would carry that to the subscriber's thread, the
+     * method is called now, as it would be without a cache, and only a load subscribes to what it returned.
+     */
+    @Override
+    public Object deliver(Invocation invocation) throws Throwable {
+        CachedMethod method = invocation.method();
+        Object assembled = method.isBoundToThread() && !method.isBatch()
+                ? invocation.proceed(invocation.call().arguments(List.of()))
+                : null;
+        Executor context = wiring.contexts().capture();
+        return present(Mono.deferContextual(subscriber -> read(invocation, assembled, context, subscriber)));
+    }
+
+    private Mono<Object> read(
+            Invocation invocation, @Nullable Object assembled, Executor context, ContextView subscriber) {
+        Starter starter = (arguments, load) -> collect(assembled == null ? invocation.proceed(arguments) : assembled)
+                .contextWrite(Context.of(subscriber).put(Load.class, load))
+                .toFuture();
+        Transaction transaction = TRANSACTIONS ? ReactiveTransactions.current(subscriber) : null;
+        CallersPace pace = new CallersPace(wiring.continuations(), true);
+        if (invocation.scope() == null || !invocation.method().isBoundToThread()) {
+            pace.returned();
+        }
+        try {
+            return Mono.fromFuture(
+                    invocation.run(new Caller(
+                            pace,
+                            transaction == null ? wiring.transactions().current() : transaction,
+                            subscriber.<Load>getOrEmpty(Load.class).orElse(Load.current()),
+                            starter,
+                            context,
+                            assembled == null)),
+                    true);
+        } finally {
+            pace.returned();
+        }
+    }
+
+    private Mono<Object> collect(@Nullable Object returned) {
+        Publisher<?> publisher =
+                (Publisher<?>) Objects.requireNonNull(returned, "The method returned a null publisher");
+        if (!many) {
+            return Mono.from(publisher);
+        }
+        return Flux.from(publisher).take(MOST_ELEMENTS + 1L).collectList().map(elements -> {
+            if (elements.size() > MOST_ELEMENTS) {
+                throw new IllegalStateException("A cached Flux may have at most " + MOST_ELEMENTS
+                        + " elements. Cache it page by page, or remove @StampedeSafe.");
+            }
+            return elements;
+        });
+    }
+
+    private Object present(Mono<Object> value) {
+        return many ? value.flatMapIterable(elements -> (List<?>) elements) : value;
+    }
+
+    /** A subscriber who cancels may do so after the write, so that evicts too, if the key needs no result. */
+    @Override
+    public Object evictAfter(@Nullable Object returned, Function<@Nullable Object, List<Order>> evictions) {
+        Publisher<?> publisher =
+                (Publisher<?>) Objects.requireNonNull(returned, "The method returned a null publisher");
+        OpenTransaction callers = wiring.transactions().current();
+        Function<Optional<?>, Mono<Void>> evict = result -> Mono.deferContextual(subscriber -> {
+            List<Order> orders = evictions.apply(result.orElse(null));
+            Mono<Void> apply = Mono.fromFuture(
+                    () -> Pace.resumingOn(wiring.continuations())
+                            .afterStore(wiring.caches().apply(orders)),
+                    true);
+            boolean deferred = (TRANSACTIONS && ReactiveTransactions.defer(subscriber, apply))
+                    || (callers != null && callers.defer(orders));
+            return deferred ? Mono.empty() : apply;
+        });
+        Function<ContextView, Runnable> onCancel = subscriber -> () -> evict.apply(Optional.empty())
+                .onErrorComplete()
+                .contextWrite(subscriber)
+                .subscribe();
+        if (many) {
+            return Flux.deferContextual(subscriber -> Flux.<Object>from(publisher)
+                    .doOnCancel(onCancel.apply(subscriber))
+                    .concatWith(evict.apply(Optional.empty())));
+        }
+        return Mono.deferContextual(subscriber -> Mono.from(publisher)
+                .singleOptional()
+                .doOnCancel(onCancel.apply(subscriber))
+                .delayUntil(evict)
+                .flatMap(Mono::justOrEmpty));
+    }
+}

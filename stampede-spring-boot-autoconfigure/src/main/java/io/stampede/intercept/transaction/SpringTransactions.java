@@ -1,0 +1,106 @@
+package io.stampede.intercept.transaction;
+
+import io.stampede.engine.Caches;
+import io.stampede.engine.Transaction;
+import io.stampede.intercept.transaction.OpenTransaction.End;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/** Binds an {@link OpenTransaction} to each of Spring's thread-bound transactions. */
+final class SpringTransactions {
+
+    private final Caches caches;
+    private final AtomicInteger evicting;
+
+    SpringTransactions(Caches caches, AtomicInteger evicting) {
+        this.caches = caches;
+        this.evicting = evicting;
+    }
+
+    @Nullable
+    OpenTransaction current() {
+        if (!TransactionSynchronizationManager.isActualTransactionActive()) {
+            return null;
+        }
+        if (TransactionSynchronizationManager.getResource(this) instanceof OpenTransaction open) {
+            return open;
+        }
+        if (TransactionSynchronizationManager.isSynchronizationActive()) {
+            return bind(Transaction.UNKNOWN_START);
+        }
+        // It has ended, but its connection and persistence context are still there, with whatever they hold.
+        OpenTransaction over = new OpenTransaction(caches, evicting, Transaction.UNKNOWN_START, true, true);
+        over.end(End.ROLLED_BACK);
+        return over;
+    }
+
+    void begun() {
+        if (TransactionSynchronizationManager.isActualTransactionActive()
+                && TransactionSynchronizationManager.isSynchronizationActive()
+                && !TransactionSynchronizationManager.hasResource(this)) {
+            bind(caches.time().now());
+        }
+    }
+
+    private OpenTransaction bind(long began) {
+        Integer isolation = TransactionSynchronizationManager.getCurrentTransactionIsolationLevel();
+        OpenTransaction open = new OpenTransaction(
+                caches,
+                evicting,
+                began,
+                !TransactionSynchronizationManager.isCurrentTransactionReadOnly(),
+                isolation != null && isolation == TransactionDefinition.ISOLATION_READ_UNCOMMITTED);
+        TransactionSynchronizationManager.registerSynchronization(new Synchronization(open));
+        TransactionSynchronizationManager.bindResource(this, open);
+        return open;
+    }
+
+    private final class Synchronization implements TransactionSynchronization {
+
+        private final OpenTransaction open;
+
+        Synchronization(OpenTransaction open) {
+            this.open = open;
+        }
+
+        /** Before the application's own callbacks, which may tell others to come and read. */
+        @Override
+        public int getOrder() {
+            return HIGHEST_PRECEDENCE;
+        }
+
+        @Override
+        public void suspend() {
+            TransactionSynchronizationManager.unbindResourceIfPossible(SpringTransactions.this);
+        }
+
+        @Override
+        public void resume() {
+            TransactionSynchronizationManager.bindResource(SpringTransactions.this, open);
+        }
+
+        @Override
+        public void savepointRollback(Object savepoint) {
+            open.rollBackToSavepoint();
+        }
+
+        @Override
+        public void afterCommit() {
+            open.end(End.COMMITTED);
+        }
+
+        @Override
+        public void afterCompletion(int status) {
+            suspend();
+            open.end(
+                    switch (status) {
+                        case STATUS_COMMITTED -> End.COMMITTED;
+                        case STATUS_ROLLED_BACK -> End.ROLLED_BACK;
+                        default -> End.UNKNOWN;
+                    });
+        }
+    }
+}

@@ -1,0 +1,51 @@
+package io.stampede.intercept.transaction;
+
+import io.stampede.engine.Caches;
+import io.stampede.engine.Caches.Order;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ClassUtils;
+
+/** The transactions of callers' threads. It works without spring-tx, and then never finds one. */
+public final class Transactions {
+
+    private final Caches caches;
+
+    /** The open transactions that have evicted something. While there are none, a hit need not look for its own. */
+    private final AtomicInteger evicting = new AtomicInteger();
+
+    private final @Nullable SpringTransactions spring;
+
+    public Transactions(Caches caches) {
+        this.caches = caches;
+        boolean present = ClassUtils.isPresent(
+                "org.springframework.transaction.TransactionExecutionListener", Transactions.class.getClassLoader());
+        spring = present ? new SpringTransactions(caches, evicting) : null;
+    }
+
+    public @Nullable OpenTransaction current() {
+        return spring == null ? null : spring.current();
+    }
+
+    /** Whether this thread's transaction must go past some entries. */
+    public boolean hasEvicted() {
+        OpenTransaction transaction = evicting.get() == 0 ? null : current();
+        return transaction != null && transaction.bypassesAny();
+    }
+
+    /** Carries orders out and waits for that, or in a transaction leaves them for its commit. */
+    public void applyOrDefer(List<Order> orders) {
+        OpenTransaction transaction = current();
+        if (transaction == null || !transaction.defer(orders)) {
+            caches.apply(orders).join();
+        }
+    }
+
+    /** Notes that this thread has just begun a transaction. */
+    void begun() {
+        if (spring != null) {
+            spring.begun();
+        }
+    }
+}

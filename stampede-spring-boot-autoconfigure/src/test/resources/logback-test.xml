@@ -1,0 +1,12 @@
+<configuration>
+  <appender name="console" class="ch.qos.logback.core.ConsoleAppender">
+    <encoder>
+      <pattern>%d{mm:ss.SSS} %level %logger{0}: %msg%n%ex{3}</pattern>
+    </encoder>
+  </appender>
+  <logger name="io.stampede" level="INFO"/>
+  <logger name="io.lettuce" level="ERROR"/>
+  <root level="WARN">
+    <appender-ref ref="console"/>
+  </root>
+</configuration>
