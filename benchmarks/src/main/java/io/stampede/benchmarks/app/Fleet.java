@@ -1,0 +1,61 @@
+package io.stampede.benchmarks.app;
+
+import io.stampede.testing.RedisServer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Nodes of one contender, with a Redis server of their own if they need one. */
+public final class Fleet implements AutoCloseable {
+
+    /** Long enough for a new Stampede node to have joined its fleet and to serve near copies. */
+    public static final Duration SETTLING = Duration.ofSeconds(2);
+
+    private final @Nullable RedisServer redis;
+    private final List<String> properties;
+    private final List<Node> nodes;
+
+    public Fleet(Contender contender, int size, Source source, List<String> settings, Class<?>... moreBeans) {
+        redis = contender.isShared() ? RedisServer.start() : null;
+        properties = new ArrayList<>(settings);
+        if (redis != null) {
+            properties.addAll(List.of(redis.properties()));
+        }
+        nodes = Stream.generate(() -> Node.start(contender, source, properties, moreBeans))
+                .limit(size)
+                .toList();
+    }
+
+    public RedisServer redis() {
+        return Objects.requireNonNull(redis, "This contender uses no Redis");
+    }
+
+    /** What one more node needs to join. */
+    public List<String> properties() {
+        return List.copyOf(properties);
+    }
+
+    public int size() {
+        return nodes.size();
+    }
+
+    /** Counts round the fleet. */
+    public Node node(int index) {
+        return nodes.get(index % nodes.size());
+    }
+
+    public Catalog catalog(int index) {
+        return node(index).catalog();
+    }
+
+    @Override
+    public void close() {
+        nodes.forEach(Node::close);
+        if (redis != null) {
+            redis.close();
+        }
+    }
+}

@@ -1,0 +1,87 @@
+package io.stampede.benchmarks.hits;
+
+import io.stampede.benchmarks.app.Catalog;
+import io.stampede.benchmarks.app.Clock;
+import io.stampede.benchmarks.app.Contender;
+import io.stampede.benchmarks.app.Fleet;
+import io.stampede.benchmarks.app.Node;
+import io.stampede.benchmarks.app.Product;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import org.openjdk.jmh.annotations.Level;
+import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.Setup;
+import org.openjdk.jmh.annotations.State;
+import org.openjdk.jmh.annotations.TearDown;
+import org.openjdk.jmh.infra.BenchmarkParams;
+import org.openjdk.jmh.infra.IterationParams;
+import org.openjdk.jmh.runner.IterationType;
+
+/** A node that holds all of its keys. A benchmark fails if any call that it measured was a load. */
+@State(Scope.Benchmark)
+@SuppressWarnings("NullAway.Init") // JMH calls start first
+public abstract class Warm {
+
+    private final Contender contender;
+    private final Keys keys;
+    private final AtomicLong loads = new AtomicLong();
+    private Fleet fleet;
+    private Catalog catalog;
+
+    Warm(Contender contender, int keys) {
+        this.contender = contender;
+        this.keys = new Keys(keys);
+    }
+
+    @Setup
+    public void start(BenchmarkParams run) {
+        List<String> properties = new ArrayList<>(Node.holding(Math.max(10_000, keys.count())));
+        properties.addAll(properties(run));
+        fleet = new Fleet(contender, 1, this::load, properties);
+        catalog = fleet.catalog(0);
+        if (contender.isShared()) {
+            Clock.sleep(Fleet.SETTLING);
+        }
+        fill();
+    }
+
+    @TearDown(Level.Iteration)
+    public void checkAllWereHits(IterationParams iteration) {
+        long loaded = loads.getAndSet(0);
+        if (loaded > 0 && iteration.getType() == IterationType.MEASUREMENT) {
+            throw new IllegalStateException(loaded + " calls were not hits");
+        }
+    }
+
+    @TearDown
+    public void stop() {
+        fleet.close();
+    }
+
+    List<String> properties(BenchmarkParams run) {
+        return List.of();
+    }
+
+    final void fill() {
+        keys.forEach(catalog::find);
+        loads.set(0);
+    }
+
+    final void empty() {
+        keys.forEach(catalog::evict);
+    }
+
+    final Product next() {
+        return catalog.find(keys.next());
+    }
+
+    final Product hot() {
+        return catalog.find(Keys.FIRST);
+    }
+
+    private Product load(long id) {
+        loads.incrementAndGet();
+        return Product.of(id, 0);
+    }
+}

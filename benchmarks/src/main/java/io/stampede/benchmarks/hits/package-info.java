@@ -1,0 +1,5 @@
+/** What a hit costs, measured with JMH. */
+@NullMarked
+package io.stampede.benchmarks.hits;
+
+import org.jspecify.annotations.NullMarked;

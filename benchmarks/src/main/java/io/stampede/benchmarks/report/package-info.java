@@ -1,0 +1,5 @@
+/** Reads a command's options and prints its tables. */
+@NullMarked
+package io.stampede.benchmarks.report;
+
+import org.jspecify.annotations.NullMarked;
