@@ -13,6 +13,7 @@
     <module>test-support</module>
     <module>stampede-spring-boot-autoconfigure</module>
     <module>stampede-spring-boot-starter</module>
+    <module>sample-app</module>
   </modules>
 
   <properties>
@@ -55,6 +56,15 @@
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.6</version>
+        </plugin>
+        <!-- Skipped in all but the sample, so that "-pl sample-app -am spring-boot:run" needs no install. -->
+        <plugin>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-maven-plugin</artifactId>
+          <version>${spring-boot.version}</version>
+          <configuration>
+            <skip>true</skip>
+          </configuration>
         </plugin>
       </plugins>
     </pluginManagement>

@@ -1,0 +1,104 @@
+const SIDES = ['cacheable', 'stampede'];
+const CONNECTIONS = 8;
+const CHART_HEIGHT = 170;
+const POLL_MILLIS = 400;
+
+// Both sides' charts of one kind have the same scale, which reaches at least this far.
+const LEAST_TOP = { demand: 10, waitMillis: 500 };
+
+const buttons = document.querySelectorAll('button');
+const charts = [];
+let report = null;
+
+function colour(name) {
+  return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+}
+
+function samples(side, kind) {
+  return report?.[side][kind] ?? [];
+}
+
+function createChart(element, side) {
+  const kind = element.dataset.chart;
+  const lines = { stroke: () => colour('line'), width: 1 };
+  const axis = { stroke: () => colour('muted'), grid: lines, ticks: lines };
+  const top = () => 1.1 * Math.max(LEAST_TOP[kind], ...SIDES.flatMap(each => samples(each, kind)));
+  const plot = new uPlot({
+    width: element.clientWidth,
+    height: CHART_HEIGHT,
+    legend: { show: false },
+    cursor: { show: false },
+    scales: { x: { time: false }, y: { range: () => [0, top()] } },
+    axes: [{ ...axis, size: 30, values: (_, ticks) => ticks.map(tick => `${tick} s`) }, { ...axis, size: 56 }],
+    series: [
+      {},
+      { stroke: () => colour(side), fill: () => `${colour(side)}33`, width: 2, points: { show: false } },
+      { stroke: () => colour('muted'), dash: [5, 5], show: kind === 'demand', points: { show: false } },
+    ],
+  }, [[], [], []], element);
+  new ResizeObserver(() => plot.setSize({ width: element.clientWidth, height: CHART_HEIGHT })).observe(element);
+  return { plot, side, kind };
+}
+
+function draw() {
+  const step = (report?.sampleMillis ?? 1000) / 1000;
+  for (const { plot, side, kind } of charts) {
+    const values = samples(side, kind);
+    const length = Math.max(values.length, (report?.seconds ?? 30) / step + 1);
+    const times = Array.from({ length }, (_, i) => i * step);
+    plot.setData([times, times.map((_, i) => values[i] ?? null), times.map(() => CONNECTIONS)]);
+  }
+  for (const side of SIDES) {
+    for (const figure of document.querySelectorAll(`#${side} [data-figure]`)) {
+      figure.textContent = report?.[side][figure.dataset.figure].toLocaleString('en') ?? '–';
+    }
+  }
+}
+
+function summary() {
+  if (!report) {
+    return 'Pick a load to begin.';
+  }
+  if (!report.running) {
+    return `Done: ${report.cacheable.queries} queries with @Cacheable, ${report.stampede.queries} with @StampedeSafe.`;
+  }
+  const left = Math.ceil(report.seconds - report.stampede.demand.length * report.sampleMillis / 1000);
+  return left > 0 ? `Running: ${left} s left.` : 'Waiting for the last answers.';
+}
+
+function show(status, canStart) {
+  document.getElementById('status').textContent = status;
+  buttons.forEach(button => button.disabled = !canStart);
+}
+
+async function request(path, method) {
+  try {
+    const response = await fetch(path, { method, signal: AbortSignal.timeout(5000) });
+    if (!response.ok) {
+      show(`The sample answered with status ${response.status}.`, false);
+      return;
+    }
+    report = response.status === 204 ? null : await response.json();
+  } catch {
+    show('The sample does not answer. Is it still running?', false);
+    return;
+  }
+  show(summary(), !report?.running);
+  draw();
+}
+
+async function poll() {
+  await request('demo', 'GET');
+  setTimeout(poll, POLL_MILLIS);
+}
+
+for (const side of SIDES) {
+  const section = document.getElementById(side);
+  section.append(document.getElementById('side').content.cloneNode(true));
+  section.querySelectorAll('[data-chart]').forEach(element => charts.push(createChart(element, side)));
+}
+buttons.forEach(button => button.addEventListener('click', () => {
+  show('Starting.', false);
+  request(`demo/${button.id}`, 'PUT');
+}));
+poll();
