@@ -1,0 +1,39 @@
+package io.stampede.actuate;
+
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Something about a cache that an operator should act on.
+ *
+ * @param figures the measurements behind it
+ * @param property with {@code value}, the setting that ends it; null only for {@link Code#FAILURES_HIDDEN}
+ */
+record Advice(
+        Code code,
+        String message,
+        Map<String, Number> figures,
+        @Nullable String property,
+        @Nullable String value) {
+
+    /** Alerts are written against these names. */
+    enum Code {
+        JITTER_TOO_NARROW,
+        UPSTREAM_TOO_SMALL,
+        HEAD_START_NEAR_TTL,
+        DELTA_AT_CEILING,
+        LOAD_HUNG,
+        REFRESHES_FAILING,
+        FAILURES_HIDDEN,
+        EVICTED_FOR_SIZE,
+        SELDOM_READ,
+        VALUES_UNSTORABLE,
+        BACKGROUND_FELL_BACK,
+        REDIS_OUT
+    }
+
+    Advice {
+        figures = new TreeMap<>(figures);
+    }
+}

@@ -1,0 +1,121 @@
+package io.stampede.actuate;
+
+import io.stampede.actuate.Overview.RedisReport;
+import io.stampede.actuate.Overview.UpstreamReport;
+import io.stampede.engine.Caches;
+import io.stampede.engine.NamedCache;
+import io.stampede.engine.Upstream;
+import java.lang.management.ManagementFactory;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.UUID;
+import java.util.function.BiFunction;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.actuate.endpoint.SecurityContext;
+import org.springframework.util.function.SingletonSupplier;
+
+/** Makes the reports that the endpoint and the page show. */
+public final class Inspector implements AutoCloseable {
+
+    private static final int RATE_SECONDS = 10;
+    private static final int ADVICE_SECONDS = 60;
+
+    /** @param unbudgeted for the caches that name no upstream */
+    record Findings(Overview overview, Forecast.Due unbudgeted) {}
+
+    private final Caches caches;
+    private final Sampler sampler;
+    private final KeyNames names;
+    private final Predicate<SecurityContext> showsKeys;
+
+    /** Late, since finding the host's name can be slow. */
+    private final Supplier<Overview.Node> node = SingletonSupplier.of(() -> new Overview.Node(
+            UUID.randomUUID().toString().substring(0, 8),
+            ManagementFactory.getRuntimeMXBean().getName()))::obtain;
+
+    /**
+     * @param tenants whether the application has a {@code KeyScope}
+     * @param showsKeys whether a user may see keys, and not just their fingerprints
+     */
+    public Inspector(Caches caches, boolean tenants, Predicate<SecurityContext> showsKeys) {
+        this.caches = caches;
+        this.showsKeys = showsKeys;
+        names = new KeyNames(tenants);
+        sampler = new Sampler(caches);
+    }
+
+    Caches caches() {
+        return caches;
+    }
+
+    KeyNames names() {
+        return names;
+    }
+
+    List<Sampler.Sample> history() {
+        return sampler.history();
+    }
+
+    Overview overview() {
+        return inspect((cache, forecast) -> report(survey(cache, forecast, Ranking.none()), null))
+                .overview();
+    }
+
+    /** The overview, with so many of each cache's most read keys. */
+    Findings withHotKeys(int limit, SecurityContext user) {
+        return inspect(
+                (cache, forecast) -> withKeys(cache, forecast, new Ranking(key -> true, KeyOrder.RATE, limit), user));
+    }
+
+    CacheReport cache(NamedCache cache, Ranking ranking, SecurityContext user) {
+        return withKeys(cache, new Forecast(List.of(cache)), ranking, user);
+    }
+
+    private Findings inspect(BiFunction<NamedCache, Forecast, CacheReport> reporter) {
+        List<CacheReport> reports = new ArrayList<>();
+        List<UpstreamReport> upstreams = new ArrayList<>();
+        for (Upstream upstream : caches.upstreams()) {
+            Forecast forecast = new Forecast(upstream.caches());
+            upstream.caches().forEach(cache -> reports.add(reporter.apply(cache, forecast)));
+            upstreams.add(UpstreamReport.of(upstream, forecast));
+        }
+        List<NamedCache> rest =
+                caches.all().stream().filter(cache -> cache.upstream() == null).toList();
+        Forecast forecast = new Forecast(rest);
+        rest.forEach(cache -> reports.add(reporter.apply(cache, forecast)));
+        reports.sort(Comparator.comparing(CacheReport::name));
+        return new Findings(
+                new Overview(node.get(), reports, upstreams, RedisReport.of(caches.redis())), forecast.due(null));
+    }
+
+    private CacheReport withKeys(NamedCache cache, Forecast forecast, Ranking ranking, SecurityContext user) {
+        Survey survey = survey(cache, forecast, ranking);
+        boolean inClear = showsKeys.test(user);
+        return report(
+                survey,
+                ranking.first().stream()
+                        .map(seen -> KeyReport.of(names.show(cache, seen.key(), inClear), seen))
+                        .toList());
+    }
+
+    private Survey survey(NamedCache cache, Forecast forecast, Ranking ranking) {
+        return new Survey(sampler.recent(cache, RATE_SECONDS), forecast, ranking);
+    }
+
+    private CacheReport report(Survey survey, @Nullable List<KeyReport> keys) {
+        Recent recent = sampler.recent(survey.cache, ADVICE_SECONDS);
+        List<Advice> advice = new ArrayList<>();
+        new TroubleAdvice(survey, recent).all().forEach(advice::add);
+        new TimingAdvice(survey).all().forEach(advice::add);
+        new UseAdvice(survey, recent).all().forEach(advice::add);
+        return CacheReport.of(survey, advice, keys);
+    }
+
+    @Override
+    public void close() {
+        sampler.close();
+    }
+}

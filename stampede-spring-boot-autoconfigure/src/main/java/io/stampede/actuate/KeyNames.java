@@ -1,0 +1,91 @@
+package io.stampede.actuate;
+
+import io.stampede.engine.NamedCache;
+import io.stampede.key.Keys;
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Turns keys into the text that the endpoint shows, and {@code key=} back into keys. */
+final class KeyNames {
+
+    private static final String NO_TENANT = "null";
+    private static final Pattern WITH_TENANT =
+            Pattern.compile("(" + KeyText.QUOTED + "|" + NO_TENANT + ")\\s*/\\s*(.+)", Pattern.DOTALL);
+
+    private final Fingerprints fingerprints = new Fingerprints();
+    private final boolean tenants;
+
+    /** @param tenants whether the application has a {@code KeyScope} */
+    KeyNames(boolean tenants) {
+        this.tenants = tenants;
+    }
+
+    String show(NamedCache cache, Object key, boolean inClear) {
+        if (!inClear) {
+            return fingerprints.of(key);
+        }
+        boolean unscoped = Keys.withoutScope(key).equals(key);
+        return (hasTenants(cache) && unscoped ? NO_TENANT + "/" : "") + Keys.print(key);
+    }
+
+    /** The keys that the text stands for. One that names no tenant stands for that key of every tenant. */
+    Predicate<Object> matching(NamedCache cache, String written) {
+        String text = nonBlank(written);
+        if (Fingerprints.isFingerprint(text)) {
+            return fingerprints.matching(text);
+        }
+        if (hasTenants(cache) && !WITH_TENANT.matcher(text).matches()) {
+            Object wanted = KeyText.read(text, keyTypes(cache));
+            return key -> Keys.withoutScope(key).equals(wanted);
+        }
+        return exactly(cache, text)::equals;
+    }
+
+    /**
+     * The one key that the text stands for. It must name its tenant, since this node cannot know all the tenants for
+     * whom other nodes have loaded it.
+     */
+    Object exactly(NamedCache cache, String written) {
+        String text = nonBlank(written);
+        if (Fingerprints.isFingerprint(text)) {
+            return cache.shelves().stream()
+                    .flatMap(shelf -> shelf.store().slots().keySet().stream())
+                    .filter(fingerprints.matching(text))
+                    .findAny()
+                    .orElseThrow(() -> Refused.notFound("This node holds no key with that fingerprint."
+                            + " A fingerprint is good only on the node that showed it, until that restarts."));
+        }
+        if (!hasTenants(cache)) {
+            return KeyText.read(text, keyTypes(cache));
+        }
+        Matcher parts = WITH_TENANT.matcher(text);
+        if (!parts.matches()) {
+            throw Refused.badRequest("This cache keeps tenants apart, so name one: \"tenant\"/42, or null/42 for the"
+                    + " entry that belongs to none.");
+        }
+        Object key = KeyText.read(parts.group(2), keyTypes(cache));
+        return parts.group(1).equals(NO_TENANT) ? key : Keys.parse(parts.group(1) + "/" + Keys.print(key));
+    }
+
+    private boolean hasTenants(NamedCache cache) {
+        return tenants && cache.policy().scoped();
+    }
+
+    private static String nonBlank(String written) {
+        if (written.isBlank()) {
+            throw Refused.badRequest("The key is empty. The empty string is written \"\".");
+        }
+        return written.strip();
+    }
+
+    /** Methods that disagree settle nothing. */
+    private static List<Class<?>> keyTypes(NamedCache cache) {
+        List<List<Class<?>>> all = cache.members().stream()
+                .map(NamedCache.Member::keyTypes)
+                .distinct()
+                .toList();
+        return all.size() == 1 ? all.get(0) : List.of(Object.class);
+    }
+}

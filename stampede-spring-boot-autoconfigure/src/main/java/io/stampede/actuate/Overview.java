@@ -1,0 +1,63 @@
+package io.stampede.actuate;
+
+import io.stampede.engine.Backend;
+import io.stampede.engine.NamedCache;
+import io.stampede.engine.Upstream;
+import io.stampede.policy.Limits;
+import io.stampede.policy.Rate;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.actuate.endpoint.OperationResponseBody;
+
+/** All that this node knows. */
+record Overview(Node node, List<CacheReport> caches, List<UpstreamReport> upstreams, RedisReport redis)
+        implements OperationResponseBody {
+
+    /**
+     * @param id changes with each start, as fingerprints do
+     * @param process the process id and host
+     */
+    record Node(String id, String process) {}
+
+    /** @param concurrency over all nodes, while {@code running}, {@code queued} and {@code rejected} are this node's */
+    record UpstreamReport(
+            String name,
+            int concurrency,
+            @Nullable String rate,
+            int queue,
+            int running,
+            int queued,
+            long rejected,
+            List<String> caches,
+            Forecast.Due due) {
+
+        static UpstreamReport of(Upstream upstream, Forecast forecast) {
+            Limits limits = upstream.limits();
+            Rate rate = limits.rate();
+            return new UpstreamReport(
+                    upstream.name(),
+                    limits.concurrency(),
+                    rate == null ? null : rate.loads() + "/" + rate.period().toMillis() + "ms",
+                    limits.queue(),
+                    upstream.budget().running(),
+                    upstream.budget().queued(),
+                    upstream.rejected(),
+                    upstream.caches().stream().map(NamedCache::name).toList(),
+                    forecast.due(limits));
+        }
+    }
+
+    record RedisReport(String state, int evictionsAwaitingReplay, int nodes, long outages, boolean servesNearCopies) {
+
+        static RedisReport of(Backend.@Nullable Status status) {
+            return status == null
+                    ? new RedisReport("UNUSED", 0, 1, 0, false)
+                    : new RedisReport(
+                            status.state().name(),
+                            status.awaitingReplay(),
+                            status.nodes(),
+                            status.outages(),
+                            status.trustsCopies());
+        }
+    }
+}

@@ -1,0 +1,96 @@
+package io.stampede.actuate;
+
+import io.stampede.engine.Caches.Order;
+import io.stampede.engine.NamedCache;
+import io.stampede.engine.Orders;
+import java.util.ArrayList;
+import java.util.List;
+import org.springframework.boot.actuate.endpoint.Access;
+import org.springframework.boot.actuate.endpoint.SecurityContext;
+import org.springframework.boot.actuate.endpoint.annotation.DeleteOperation;
+import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
+import org.springframework.boot.actuate.endpoint.annotation.Selector;
+import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
+import org.springframework.boot.actuate.endpoint.web.annotation.WebEndpoint;
+import org.springframework.lang.Nullable;
+
+/** Shows this node's caches, and evicts from them. */
+@WebEndpoint(id = "stampede", defaultAccess = Access.READ_ONLY)
+@SuppressWarnings("deprecation") // Spring Boot 3.5 takes a parameter as optional only with Spring's @Nullable
+public class StampedeEndpoint {
+
+    private static final int DEFAULT_LIMIT = 20;
+    private static final int LARGEST_LIMIT = 10_000;
+
+    private final Inspector inspector;
+
+    public StampedeEndpoint(Inspector inspector) {
+        this.inspector = inspector;
+    }
+
+    @ReadOperation
+    public WebEndpointResponse<Object> overview() {
+        return new WebEndpointResponse<>(inspector.overview());
+    }
+
+    @ReadOperation
+    public WebEndpointResponse<Object> cache(
+            SecurityContext user,
+            @Selector String name,
+            @Nullable String key,
+            @Nullable String sort,
+            @Nullable String limit) {
+        try {
+            NamedCache cache = find(name);
+            Ranking ranking = new Ranking(
+                    key == null || key.isEmpty()
+                            ? any -> true
+                            : inspector.names().matching(cache, key),
+                    sort == null || sort.isEmpty() ? KeyOrder.HITS : KeyOrder.named(sort),
+                    limit == null || limit.isEmpty() ? DEFAULT_LIMIT : limit(limit));
+            return new WebEndpointResponse<>(inspector.cache(cache, ranking, user));
+        } catch (Refused refused) {
+            return refused.response();
+        }
+    }
+
+    /** An empty parameter is refused here, so that a script's unset variable cannot empty the cache. */
+    @DeleteOperation
+    public WebEndpointResponse<Object> evict(@Selector String name, @Nullable String key, @Nullable String tag) {
+        try {
+            NamedCache cache = find(name);
+            List<Order> orders = new ArrayList<>();
+            if (key != null) {
+                orders.add(Orders.evict(cache, null, inspector.names().exactly(cache, key)));
+            }
+            if (tag != null) {
+                if (tag.isBlank()) {
+                    throw Refused.badRequest("The tag is empty.");
+                }
+                orders.addAll(Orders.evictTags(null, List.of(tag)));
+            }
+            inspector
+                    .caches()
+                    .apply(orders.isEmpty() ? List.of(Orders.clear(cache, null)) : orders)
+                    .join();
+            return new WebEndpointResponse<>(WebEndpointResponse.STATUS_NO_CONTENT);
+        } catch (Refused refused) {
+            return refused.response();
+        }
+    }
+
+    private NamedCache find(String name) {
+        NamedCache cache = inspector.caches().find(name);
+        if (cache == null) {
+            throw Refused.notFound("No cache has that name.");
+        }
+        return cache;
+    }
+
+    private static int limit(String text) {
+        if (!text.matches("[0-9]{1,9}") || Integer.parseInt(text) > LARGEST_LIMIT) {
+            throw Refused.badRequest("limit must be a whole number from 0 to " + LARGEST_LIMIT + ".");
+        }
+        return Integer.parseInt(text);
+    }
+}

@@ -1,0 +1,137 @@
+package io.stampede.actuate;
+
+import static io.stampede.actuate.Units.atLeast;
+import static io.stampede.actuate.Units.millis;
+import static io.stampede.actuate.Units.spoken;
+
+import io.stampede.Mode;
+import io.stampede.actuate.Advice.Code;
+import io.stampede.engine.NamedCache;
+import io.stampede.engine.Upstream;
+import io.stampede.policy.Limits;
+import io.stampede.policy.Policy;
+import io.stampede.policy.Setting;
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Does the multiplication: whether a cache's refreshes fit into its {@code ttl}. */
+final class TimingAdvice {
+
+    /** Refreshing ahead takes up to a fifth of the ttl, so no jitter can usefully be wider than the rest. */
+    private static final double WIDEST_JITTER = 0.8;
+
+    /** Leaves room for the measurements to drift, so that a fix stays one. */
+    private static final double HEADROOM = 1.1;
+
+    private static final double EAGER = 0.5;
+
+    private final Survey survey;
+    private final NamedCache cache;
+    private final Policy policy;
+    private final long ttl;
+
+    TimingAdvice(Survey survey) {
+        this.survey = survey;
+        cache = survey.cache;
+        policy = cache.policy();
+        ttl = policy.ttl().toNanos();
+    }
+
+    Stream<Advice> all() {
+        return Stream.of(spread(), headStart(), ceiling()).flatMap(Optional::stream);
+    }
+
+    private Optional<Advice> spread() {
+        Upstream upstream = cache.upstream();
+        Limits limits = upstream == null ? Limits.ASSUMED : upstream.limits();
+        long keys = upstream == null ? cache.keys() : upstream.keys();
+        double delta = survey.delta();
+        double needed = limits.timeToLoad((double) keys, delta);
+        double window = cache.timing().window(ttl, needed);
+        boolean allAtOnce = keys <= limits.concurrency()
+                && (limits.rate() == null || keys <= limits.rate().loads());
+        if (survey.entries == 0 || allAtOnce || needed <= window) {
+            return Optional.empty();
+        }
+        Map<String, Number> figures = Map.of(
+                "keys", keys,
+                "deltaMillis", millis(delta),
+                "concurrency", limits.concurrency(),
+                "spreadNeededMillis", millis(needed),
+                "jitterWindowMillis", millis(window),
+                "ttlMillis", policy.ttl().toMillis());
+        String sum = "Loading " + keys + " keys of " + spoken(delta) + " each takes " + spoken(needed)
+                + (upstream == null
+                        ? " at an assumed " + limits.concurrency() + " at a time"
+                        : " on upstream '" + upstream.name() + "'");
+        if (needed * HEADROOM <= WIDEST_JITTER * ttl) {
+            boolean autoFits = needed * HEADROOM <= ttl / 2.0;
+            return Optional.of(new Advice(
+                    Code.JITTER_TOO_NARROW,
+                    sum + ", but their refreshes are spread over only " + spoken(window) + ". Widen the jitter.",
+                    figures,
+                    Setting.JITTER.of(cache.name()),
+                    autoFits ? "auto" : (long) Math.ceil(100 * needed * HEADROOM / ttl) + "%"));
+        }
+        // A longer ttl lifts delta's ceiling, so the new one is sized by the true load time.
+        double uncapped = limits.timeToLoad((double) keys, Math.max(delta, cache.meanLoadTime()));
+        return Optional.of(new Advice(
+                Code.UPSTREAM_TOO_SMALL,
+                sum + ", which no jitter fits into a ttl of " + spoken((double) ttl) + ". Lengthen the ttl, or "
+                        + (upstream == null
+                                ? "declare an upstream with its true concurrency."
+                                : "enlarge the upstream."),
+                figures,
+                Setting.TTL.of(cache.name()),
+                atLeast(2 * HEADROOM * uncapped)));
+    }
+
+    /** With a single loader and automatic jitter, nothing refreshes in the first half of the ttl. */
+    private Optional<Advice> headStart() {
+        Survey.Sighting key = survey.eagerest;
+        boolean auto = policy.jitter().auto();
+        if (key == null || survey.eagerestShare < EAGER || (auto && policy.mode() != Mode.XFETCH)) {
+            return Optional.empty();
+        }
+        double headStart = cache.timing().headStart(key.delta(), key.readRate());
+        // The head start shrinks at least in proportion to beta.
+        BigDecimal beta = BigDecimal.valueOf(policy.beta() * (EAGER / 2) / survey.eagerestShare)
+                .round(new MathContext(2));
+        return Optional.of(new Advice(
+                Code.HEAD_START_NEAR_TTL,
+                "XFetch begins to refresh the hottest key " + spoken(headStart) + " early, with a ttl of "
+                        + spoken((double) ttl) + ", so it reloads all the time. "
+                        + (auto ? "Use mode LEASE." : "Lower beta, or use jitter auto in mode LEASE or LOCAL."),
+                Map.of(
+                        "headStartMillis", millis(headStart),
+                        "deltaMillis", millis(key.delta()),
+                        "readsPerSecond", Units.rounded(key.readRate() * Units.SECOND),
+                        "beta", policy.beta(),
+                        "ttlMillis", policy.ttl().toMillis()),
+                (auto ? Setting.MODE : Setting.BETA).of(cache.name()),
+                auto ? Mode.LEASE.name() : beta.toPlainString()));
+    }
+
+    private Optional<Advice> ceiling() {
+        double loadTime = cache.meanLoadTime();
+        long ceiling = policy.maxDelta().toNanos();
+        if (survey.atCeiling == 0 || loadTime <= ceiling) {
+            return Optional.empty();
+        }
+        boolean followsTtl = policy.maxDelta().equals(policy.ttl().dividedBy(5));
+        return Optional.of(new Advice(
+                Code.DELTA_AT_CEILING,
+                "Loads take " + spoken(loadTime) + ", but refreshes are planned for at most " + spoken((double) ceiling)
+                        + ", so they may end after the value has expired. "
+                        + (followsTtl ? "Lengthen the ttl, of which that is a fifth." : "Raise max-delta."),
+                Map.of(
+                        "loadMillis", millis(loadTime),
+                        "maxDeltaMillis", policy.maxDelta().toMillis(),
+                        "entriesAtCeiling", survey.atCeiling),
+                (followsTtl ? Setting.TTL : Setting.MAX_DELTA).of(cache.name()),
+                atLeast((followsTtl ? 10 : 2) * loadTime)));
+    }
+}

@@ -1,0 +1,43 @@
+package io.stampede.autoconfigure;
+
+import io.stampede.actuate.DashboardEndpoint;
+import io.stampede.actuate.Inspector;
+import io.stampede.actuate.StampedeEndpoint;
+import io.stampede.engine.Caches;
+import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
+import org.springframework.boot.actuate.autoconfigure.endpoint.expose.EndpointExposure;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
+
+/** Sets up the endpoint and the page, each only if it is exposed. */
+@AutoConfiguration(after = StampedeAutoConfiguration.class)
+@ConditionalOnBean(Caches.class)
+@ConditionalOnClass(ConditionalOnAvailableEndpoint.class)
+public class StampedeEndpointAutoConfiguration {
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnAvailableEndpoint(endpoint = StampedeEndpoint.class, exposure = EndpointExposure.WEB)
+    @Import(InspectorConfiguration.class)
+    static class EndpointConfiguration {
+
+        @Bean
+        StampedeEndpoint stampedeEndpoint(Inspector inspector) {
+            return new StampedeEndpoint(inspector);
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnAvailableEndpoint(endpoint = DashboardEndpoint.class, exposure = EndpointExposure.WEB)
+    @Import(InspectorConfiguration.class)
+    static class DashboardConfiguration {
+
+        @Bean
+        DashboardEndpoint stampedeDashboardEndpoint(Inspector inspector) {
+            return new DashboardEndpoint(inspector);
+        }
+    }
+}

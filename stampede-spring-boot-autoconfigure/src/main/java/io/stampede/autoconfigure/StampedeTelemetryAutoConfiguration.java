@@ -1,0 +1,38 @@
+package io.stampede.autoconfigure;
+
+import io.micrometer.observation.ObservationRegistry;
+import io.stampede.actuate.MeteredTelemetry;
+import io.stampede.actuate.ObservedTelemetry;
+import io.stampede.engine.Caches;
+import io.stampede.engine.Telemetry;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+
+/** Sets up observations and, with Micrometer's core, meters. Registries are looked for once all beans exist. */
+@AutoConfiguration(after = StampedeAutoConfiguration.class)
+@ConditionalOnBean(Caches.class)
+@ConditionalOnClass(ObservationRegistry.class)
+public class StampedeTelemetryAutoConfiguration {
+
+    @Bean
+    @ConditionalOnMissingBean(Telemetry.class)
+    ObservedTelemetry stampedeObservations(ObjectProvider<ObservationRegistry> registry) {
+        return new ObservedTelemetry(() -> registry.getIfUnique(() -> ObservationRegistry.NOOP));
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = "io.micrometer.core.instrument.MeterRegistry")
+    static class MeterConfiguration {
+
+        @Bean
+        @ConditionalOnMissingBean(Telemetry.class)
+        MeteredTelemetry stampedeMeters(ObjectProvider<ObservationRegistry> registry) {
+            return new MeteredTelemetry(() -> registry.getIfUnique(() -> ObservationRegistry.NOOP));
+        }
+    }
+}
