@@ -46,6 +46,9 @@ final class Flight {
     /** Its place in {@link Flights#order()} when its ticket came; later than any until then. */
     volatile long ticketed = Long.MAX_VALUE;
 
+    /** When its value stops being fresh, once it has one. A call that begins later has no right to it. */
+    volatile long freshUntil = Long.MAX_VALUE;
+
     /** What it loaded, while that waits for its transaction's commit. */
     volatile Outcome.@Nullable Loaded uncommitted;
 

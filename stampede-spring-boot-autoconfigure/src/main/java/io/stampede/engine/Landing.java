@@ -132,6 +132,7 @@ final class Landing {
         }
         double previous = flight.seen == null ? 0 : flight.seen.delta();
         Lifetime lifetime = shelf.lifetime(value, ended, cache.timing().nextDelta(previous, took));
+        flight.freshUntil = ended + lifetime.life();
         boolean wanted = request.loader().keeps(flight.position, value);
         if (!wanted) {
             cache.counts().add(Count.BYPASSED_BY_UNLESS);

@@ -93,7 +93,11 @@ final class Waiting {
         want.followed = true;
         return await(want, flight.shared)
                 .thenAccept(outcome -> settle(
-                        want, entitled || !(outcome instanceof Loaded) ? outcome : Signal.RETRY, Count.COALESCED))
+                        want,
+                        (entitled && started <= flight.freshUntil) || !(outcome instanceof Loaded)
+                                ? outcome
+                                : Signal.RETRY,
+                        Count.COALESCED))
                 .whenComplete((ignored, failure) -> {
                     if (parent != null) {
                         parent.stopsAwaiting(flight);
