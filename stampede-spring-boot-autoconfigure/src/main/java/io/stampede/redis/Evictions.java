@@ -6,16 +6,17 @@ import io.stampede.engine.Time;
 import io.stampede.local.LocalBackend;
 import io.stampede.redis.Layout.Place;
 import io.stampede.redis.wire.Command;
-import io.stampede.redis.wire.Reply;
 import io.stampede.redis.wire.Script;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.BiFunction;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 
 /** Takes this node's evictions to Redis and to every near copy, and applies those that other nodes announce. */
@@ -49,7 +50,7 @@ final class Evictions {
 
     CompletableFuture<?> apply(List<Change> changes) {
         CompletableFuture<Void> sent = link.isReachable()
-                ? send(changes, (confirmations, reply) -> confirmations.await(reply, time))
+                ? send(changes, confirmed -> confirmed)
                 : CompletableFuture.failedFuture(new IllegalStateException("Redis is out"));
         return sent.handle((ignored, failure) -> {
             if (failure != null) {
@@ -81,23 +82,24 @@ final class Evictions {
         return unconfirmed.size();
     }
 
-    /** Sends the unconfirmed evictions, and as many of those that follow as were there at first. */
+    /** Sends the unconfirmed evictions a batch at a time, then waits until no near copy of them is left. */
     CompletableFuture<Void> replay() {
-        CompletableFuture<Void> replayed = Futures.DONE;
-        int rounds = unconfirmed.size() == 0 ? 0 : unconfirmed.size() / REPLAYED_AT_ONCE + 3;
-        for (int i = 0; i < rounds; i++) {
-            replayed = replayed.thenCompose(ignored -> {
-                Map<Change, Long> oldest = unconfirmed.oldest(REPLAYED_AT_ONCE);
-
-                List<Change> changes = List.copyOf(oldest.keySet());
-                return send(changes, (confirmations, reply) -> Futures.DONE).thenRun(() -> unconfirmed.confirm(oldest));
-            });
+        Map<Change, Long> due = unconfirmed.all();
+        List<Change> changes = List.copyOf(due.keySet());
+        Queue<CompletableFuture<Void>> waits = new ConcurrentLinkedQueue<>();
+        CompletableFuture<Void> sent = Futures.DONE;
+        for (int from = 0; from < changes.size(); from += REPLAYED_AT_ONCE) {
+            List<Change> batch = changes.subList(from, Math.min(changes.size(), from + REPLAYED_AT_ONCE));
+            sent = sent.thenCompose(ignored -> send(batch, confirmed -> {
+                waits.add(confirmed);
+                return Futures.DONE;
+            }));
         }
-        return replayed;
+        return sent.thenCompose(ignored -> Futures.all(List.copyOf(waits))).thenRun(() -> unconfirmed.confirm(due));
     }
 
-    private CompletableFuture<Void> send(
-            List<Change> changes, BiFunction<Confirmations, Reply, CompletableFuture<Void>> afterReply) {
+    /** @param wait given a partition's confirmations once Redis has replied, answers what the sender is to wait for */
+    private CompletableFuture<Void> send(List<Change> changes, UnaryOperator<CompletableFuture<Void>> wait) {
         Map<Integer, List<Target>> byPartition = changes.stream()
                 .flatMap(change -> places(change).stream().map(place -> new Target(change, place)))
                 .collect(Collectors.groupingBy(
@@ -109,11 +111,15 @@ final class Evictions {
             awaited.put(id, confirmations);
             done.add(link.line()
                     .send(command(partition, id, targets), TIMEOUTS)
+                    .whenComplete((reply, failure) -> {
+                        if (failure != null) {
+                            awaited.remove(id);
+                        }
+                    })
                     .thenCompose(reply -> {
                         targets.forEach(target -> applyHere(target.change));
-                        return afterReply.apply(confirmations, reply);
-                    })
-                    .whenComplete((ignored, failure) -> awaited.remove(id)));
+                        return wait.apply(confirmations.await(reply, time).thenRun(() -> awaited.remove(id)));
+                    }));
         });
         return Futures.all(done);
     }
@@ -129,8 +135,7 @@ final class Evictions {
     private Command command(int partition, String id, List<Target> targets) {
         String announcement =
                 targets.stream().map(target -> Announcement.line(target.change)).collect(Collectors.joining());
-        Command command = link.line()
-                .perishable(Script.EVICT, partition, targets.size())
+        Command command = Command.perishable(Script.EVICT, partition)
                 .with(link.node(), id)
                 .with(Trust.LEASE.toNanos() / 1000, partition, announcement);
         for (Target target : targets) {
@@ -161,7 +166,8 @@ final class Evictions {
     /** This node applies its own evictions when Redis replies, so their announcements only need counting. */
     void hear(Announcement announcement) {
         if (!announcement.sender().equals(link.node())) {
-            announcement.changes().forEach(this::applyHere);
+            // An expiry heard late would stretch the stale windows of a copy, so the copy goes.
+            announcement.changes().forEach(change -> applyHere(change.removal()));
             link.line().publish(layout.inbox(announcement.sender()), "A " + announcement.id() + " " + link.node());
         }
         trusts.get(announcement.partition()).hear(announcement.epoch(), announcement.number());

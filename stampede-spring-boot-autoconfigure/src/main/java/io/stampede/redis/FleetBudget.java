@@ -175,8 +175,9 @@ final class FleetBudget implements Budget {
         long since = time.now() - seen.at;
         int concurrency = share(limits.concurrency());
         int quotaShare = share(quota);
+        long othersGoOn = queue.lastHeld() == 0 ? lease : Math.min(queue.lastHeld(), lease);
         int room = queue.room(
-                since < Math.min(queue.lastHeld(), lease) ? Math.min(concurrency, seen.concurrency) : concurrency,
+                since < othersGoOn ? Math.min(concurrency, seen.concurrency) : concurrency,
                 since < window ? Math.min(quotaShare, seen.quota) : quotaShare);
         unreported = true;
         hand(demand, Math.min(room, demand.size()));
@@ -209,8 +210,7 @@ final class FleetBudget implements Budget {
         String arrivals = demand.arrivals().stream()
                 .map(arrival -> Long.toString(clock.at(arrival)))
                 .collect(Collectors.joining(" "));
-        Command command = link.line()
-                .perishable(Script.BUDGET, ledger.partition(), 0)
+        Command command = Command.perishable(Script.BUDGET, ledger.partition())
                 .key(ledger.key())
                 .key(ledger.key() + ":quota")
                 .with(upstream, link.node(), turns.incrementAndGet(), epoch, Link.token())

@@ -1,6 +1,5 @@
 package io.stampede.redis;
 
-import io.stampede.engine.Backend.State;
 import io.stampede.engine.Futures;
 import io.stampede.engine.Time;
 import io.stampede.redis.wire.Command;
@@ -85,8 +84,7 @@ final class Heartbeat {
         boolean leases = keepsCopies && listener.isListening();
         boolean counts;
         synchronized (this) {
-            boolean urgent =
-                    link.isReachable() && ((leases && !leased) || (!link.isOnline() && link.state() == State.UP));
+            boolean urgent = link.isReachable() && ((leases && !leased) || link.hasStumbled());
             if (!running || beating || (time.now() < nextBeat && !urgent)) {
                 return;
             }
@@ -98,7 +96,10 @@ final class Heartbeat {
         }
         Futures.attempt(() -> connected(first))
                 .thenCompose(ignored -> beat(first ? FIRST_TIMEOUTS : 1, leases, counts))
-                .thenCompose(nodes -> evictions.replay().thenApply(ignored -> nodes))
+                .thenCompose(nodes -> {
+                    reached();
+                    return evictions.replay().thenApply(ignored -> nodes);
+                })
                 .whenComplete((nodes, failure) -> ended(nodes == null ? 0 : nodes, failure));
     }
 
@@ -141,6 +142,13 @@ final class Heartbeat {
             }));
         }
         return Futures.all(replies).thenApply(ignored -> nodes.get());
+    }
+
+    /** From here on evictions go straight to Redis, or a stream of them could keep the replay from ever ending. */
+    private synchronized void reached() {
+        if (running) {
+            link.reached();
+        }
     }
 
     /** A lease that arrives after {@link #stop} must not be taken up. */

@@ -148,7 +148,7 @@ final class Leases {
                 stakes,
                 stake -> stake.place.partition(),
                 (partition, part) -> {
-                    Command command = link.line().perishable(Script.LEASE, partition, part.size());
+                    Command command = Command.perishable(Script.LEASE, partition);
                     for (Stake stake : part) {
                         long duration = action == Action.RENEW ? stake.duration : pause;
                         command.key(stake.place.key()).with(action, stake.variant, stake.ticket, duration / 1000);

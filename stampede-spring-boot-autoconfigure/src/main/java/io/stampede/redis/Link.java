@@ -39,6 +39,10 @@ final class Link {
     private static final Log log = LogFactory.getLog(Link.class);
     private static final int BEATS_TO_OUTAGE = 2;
     private static final long RECOVERY = Duration.ofSeconds(1).toNanos();
+
+    /** A roster that Redis has lost is short of nodes for a while, and a share worked out from it would be too large. */
+    private static final long ROSTER_REFILL = Duration.ofSeconds(2).toNanos();
+
     private static final long QUIET_AFTER_WARNING = Duration.ofMinutes(1).toNanos();
 
     private final String node = token();
@@ -55,6 +59,7 @@ final class Link {
     private boolean inOutage;
     private int failedBeats;
     private long reachedAt;
+    private long nodesSeenAt;
     private long nextWarning = Long.MIN_VALUE;
     private String lastFailure = "";
 
@@ -113,14 +118,18 @@ final class Link {
         return state == State.DOWN;
     }
 
-    /** Redis has answered a heartbeat, and has confirmed every eviction. */
-    synchronized void beatSucceeded(int nodesSeen) {
-        failedBeats = 0;
-        if (state == State.DOWN && inOutage) {
+    /** Redis has answered a heartbeat. */
+    synchronized void reached() {
+        if (state == State.DOWN) {
             state = State.RECOVERING;
             reachedAt = time.now();
         }
-        if (state == State.RECOVERING && time.now() - reachedAt < RECOVERY) {
+    }
+
+    /** Redis has answered a heartbeat, and has confirmed every eviction. */
+    synchronized void beatSucceeded(int nodesSeen) {
+        failedBeats = 0;
+        if (inOutage && time.now() - reachedAt < RECOVERY) {
             return;
         }
         if (inOutage) {
@@ -131,7 +140,10 @@ final class Link {
             nextWarning = time.now() + QUIET_AFTER_WARNING;
             log.info("A Redis command failed (" + lastFailure + "), so this node cached alone for a moment.");
         }
-        nodes = Math.max(1, nodesSeen);
+        if (nodesSeen >= nodes || time.now() - nodesSeenAt > ROSTER_REFILL) {
+            nodes = Math.max(1, nodesSeen);
+            nodesSeenAt = time.now();
+        }
         state = State.UP;
         spell = spell + spell % 2;
     }
@@ -163,8 +175,14 @@ final class Link {
         return recoveredAt > time.now() - nanos;
     }
 
-    State state() {
-        return state;
+    /** Whether a command has failed, and no heartbeat has yet told if that is an outage. */
+    synchronized boolean hasStumbled() {
+        return state == State.UP && !isOnline();
+    }
+
+    /** UP only while online. */
+    synchronized State state() {
+        return hasStumbled() ? State.RECOVERING : state;
     }
 
     String node() {

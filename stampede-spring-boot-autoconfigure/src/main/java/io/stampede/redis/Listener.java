@@ -5,6 +5,7 @@ import io.stampede.redis.wire.Redial;
 import io.stampede.redis.wire.Wire;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -59,6 +60,10 @@ final class Listener {
             subscription.drop();
             subscription.dial();
         }
+    }
+
+    CompletableFuture<Boolean> settled() {
+        return subscription.settled();
     }
 
     synchronized void stop() {

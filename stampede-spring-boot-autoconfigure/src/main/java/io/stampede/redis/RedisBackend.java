@@ -82,12 +82,18 @@ public final class RedisBackend implements Backend {
         List<CompletableFuture<?>> farewells =
                 new ArrayList<>(List.of(heartbeat.stop(), fleet.leases().endAll()));
         budgets.values().forEach(budget -> farewells.add(budget.leave()));
+        // A client that shuts down in the middle of connecting logs errors.
+        farewells.add(time.within(settings.timeout().toNanos(), listener.settled(), false));
         link.stop();
         Futures.all(farewells).exceptionally(failure -> null).join();
         listener.stop();
         link.line().disconnect();
         timers.forEach(timer -> timer.cancel(false));
         timers = List.of();
+        if (evictions.unconfirmed() > 0) {
+            log.warn("Stopping with " + evictions.unconfirmed() + " evictions that Redis has not confirmed. Unless this"
+                    + " node starts again, others may serve those entries until their ttl ends.");
+        }
         // Nobody is left to poll for those who still queue.
         budgets.values().forEach(FleetBudget::takeTurn);
     }

@@ -77,7 +77,8 @@ final class RedisStore implements Store {
     @Override
     public CompletableFuture<List<Lookup>> read(List<Address> addresses, Pace pace) {
         if (addresses.isEmpty() || !link.isOnline()) {
-            return local.read(addresses, pace);
+            return CompletableFuture.completedFuture(
+                    addresses.stream().map(tickets::readOffline).toList());
         }
         List<Place> places = new ArrayList<>(addresses.size());
         addresses.forEach(address -> places.add(fleet.layout().entry(name, address.key())));
@@ -88,7 +89,7 @@ final class RedisStore implements Store {
                 lookups.add(
                         failure == null
                                 ? copies.lookup(address.key(), places.get(i).partition(), found.get(i))
-                                : local.read(address));
+                                : tickets.readOffline(address));
             }
             return lookups;
         });
@@ -106,15 +107,12 @@ final class RedisStore implements Store {
 
     @Override
     public CompletableFuture<List<Boolean>> write(List<Write> writes, Pace pace) {
-        Map<Long, Grant> grants = new ConcurrentHashMap<>();
+
         List<Sent> sent = new ArrayList<>();
         for (Write write : writes) {
-            Grant grant = tickets.redeem(write.ticket());
-            if (grant != null) {
-                grants.put(write.ticket().id(), grant);
-                if (grant.stake() != null && link.isReachable()) {
-                    sent.add(new Sent(write, grant, grant.stake().place));
-                }
+            Grant grant = tickets.grant(write.ticket());
+            if (grant != null && grant.stake() != null && link.isReachable()) {
+                sent.add(new Sent(write, grant, grant.stake().place));
             }
         }
         Map<Long, Boolean> verdicts = new ConcurrentHashMap<>();
@@ -128,11 +126,8 @@ final class RedisStore implements Store {
             List<Boolean> stored = new ArrayList<>();
             for (Write write : writes) {
                 Boolean verdict = verdicts.get(write.ticket().id());
-                stored.add(
-                        verdict == null
-                                ? writeOffline(write, grants.get(write.ticket().id()))
-                                : verdict);
-                local.abandon(List.of(write.ticket()), 0);
+                stored.add(verdict == null ? writeOffline(write, tickets.grant(write.ticket())) : verdict);
+                tickets.spent(write.ticket());
             }
             return stored;
         });
@@ -167,12 +162,12 @@ final class RedisStore implements Store {
         return stored;
     }
 
-    /** A load that only the local store fenced is no good once Redis has been back: it knows nothing of that time. */
+    /** The local store can vouch only for a load that began and ended within one spell offline. */
     private boolean writeOffline(Write write, @Nullable Grant grant) {
         long spell = link.spell();
         return spell % 2 == 1
                 && grant != null
-                && (grant.stake() != null || grant.spell() == spell)
+                && grant.isLocalTo(spell)
                 && copies.keepOffline(
                         write.ticket(),
                         spell,

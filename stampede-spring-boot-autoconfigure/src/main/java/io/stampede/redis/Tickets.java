@@ -7,6 +7,7 @@ import io.stampede.engine.Futures;
 import io.stampede.engine.Pace;
 import io.stampede.engine.Store.Admission;
 import io.stampede.engine.Store.Claim;
+import io.stampede.engine.Store.Lookup;
 import io.stampede.engine.Store.Need;
 import io.stampede.engine.Store.Ticket;
 import io.stampede.local.LocalStore;
@@ -20,16 +21,21 @@ import io.stampede.redis.wire.Reply;
 import io.stampede.redis.wire.Script;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One store's tickets, from claim to end. Each ticket from Redis has a twin in the local store, so that its load can be
- * joined and kept if Redis goes away meanwhile. While offline, the twin is all there is.
+ * One store's tickets, from claim to end. Redis grants them, or while offline the local store.
+ *
+ * <p>Neither knows of the evictions that the other has seen, so a load is stored and joined only where its ticket came
+ * from. Callers on the other side wait for its end before they load, which keeps a node to one load of a key.
  */
 final class Tickets {
 
@@ -41,6 +47,10 @@ final class Tickets {
      */
     record Grant(@Nullable Stake stake, long spell, long serverTime, long received) {
 
+        boolean isLocalTo(long spellNow) {
+            return stake == null && spell == spellNow;
+        }
+
         /** A time after the grant on Redis's clock, and no later than the truth. */
         long onServer(long nanos) {
             return serverTime + (nanos - received) / 1000;
@@ -48,6 +58,9 @@ final class Tickets {
     }
 
     private record Asked(Claim claim, Stake stake) {}
+
+    /** A key's latest load on this node. */
+    private record Running(long ticket, Grant grant, CompletableFuture<Boolean> ended) {}
 
     private final String cache;
     private final String name;
@@ -59,6 +72,7 @@ final class Tickets {
     private final long lease;
     private final Duration ticketLife;
     private final Map<Long, Grant> grants = new ConcurrentHashMap<>();
+    private final Map<Object, Running> running = new ConcurrentHashMap<>();
 
     Tickets(String cache, String variant, Policy policy, LocalStore local, Fleet fleet) {
         this.cache = cache;
@@ -75,13 +89,18 @@ final class Tickets {
 
     CompletableFuture<List<Admission>> admit(List<Claim> claims, Pace pace) {
         List<Asked> asked = new ArrayList<>();
+        IdentityHashMap<Claim, Admission> answers = new IdentityHashMap<>();
         for (Claim claim : link.isOnline() ? claims : List.<Claim>of()) {
+            Admission held = behindOtherSide(claim, grant -> grant.stake != null);
+            if (held != null) {
+                answers.put(claim, held);
+                continue;
+            }
             Ticket ticket = claim.ticket();
             Stake stake = new Stake(fleet.layout().entry(name, ticket.address().key()), variant, ticket.id(), lease);
             fleet.leases().watch(stake);
             asked.add(new Asked(claim, stake));
         }
-        IdentityHashMap<Claim, Admission> answers = new IdentityHashMap<>();
         CompletableFuture<Void> answered =
                 link.callEach(asked, each -> each.stake.place.partition(), this::command, (part, reply) -> {
                     synchronized (answers) {
@@ -103,8 +122,7 @@ final class Tickets {
     }
 
     private Command command(int partition, List<Asked> part) {
-        Command command = link.line()
-                .perishable(Script.ADMIT, partition, part.size())
+        Command command = Command.perishable(Script.ADMIT, partition)
                 .with(variant, lease / 1000, ticketLife.toMillis() * 1000)
                 .with(policy.leaseMinInterval().toNanos() / 1000);
         for (Asked each : part) {
@@ -130,13 +148,11 @@ final class Tickets {
         return switch (verdict) {
             case "G" -> {
                 Ticket ticket = asked.claim.ticket();
-                grants.put(ticket.id(), new Grant(asked.stake, link.spell(), reply.serverTime(), reply.received()));
+                hold(asked.claim, new Grant(asked.stake, link.spell(), reply.serverTime(), reply.received()));
                 if (lease > 0) {
                     fleet.leases().keepRenewing(new Stake(asked.stake.place, variant, ticket.id(), lease));
                 }
-                if (asked.claim.ready()) {
-                    local.mirror(ticket);
-                }
+
                 yield Admission.Verdict.GRANTED;
             }
             case "R" -> Admission.Verdict.REFRESHED;
@@ -156,14 +172,56 @@ final class Tickets {
                             + Setting.ON_REDIS_FAILURE.of(cache) + " is fail."));
         }
         long spell = link.spell();
-        Admission admission = local.admit(claim);
+        Admission held = behindOtherSide(claim, grant -> grant.isLocalTo(spell));
+        Admission admission = held == null ? local.admit(claim) : held;
         if (admission == Admission.Verdict.GRANTED && claim.ready()) {
-            Grant reservation = grants.put(claim.ticket().id(), new Grant(null, spell, 0, 0));
+            Grant reservation = hold(claim, new Grant(null, spell, 0, 0));
             if (reservation != null && reservation.stake != null) {
                 fleet.leases().end(Leases.Action.ABANDON, List.of(reservation.stake), 0);
             }
         }
         return admission;
+    }
+
+    private @Nullable Admission behindOtherSide(Claim claim, Predicate<Grant> thisSide) {
+        Running load = running.get(claim.ticket().address().key());
+        return load == null || load.ticket == claim.replaces() || thisSide.test(load.grant)
+                ? null
+                : new Admission.Held(load.ended, false);
+    }
+
+    /** Answers the reservation that the grant replaces, if any. */
+    private @Nullable Grant hold(Claim claim, Grant grant) {
+        Ticket ticket = claim.ticket();
+        Running before = claim.ready()
+                ? running.put(ticket.address().key(), new Running(ticket.id(), grant, new CompletableFuture<>()))
+                : null;
+        if (before != null) {
+            before.ended.complete(true);
+        }
+        return grants.put(ticket.id(), grant);
+    }
+
+    private void letOthersLoad(Ticket ticket) {
+        Running load = running.get(ticket.address().key());
+        if (load != null
+                && load.ticket == ticket.id()
+                && running.remove(ticket.address().key(), load)) {
+            load.ended.complete(true);
+        }
+    }
+
+    /** What the local store has. A ticket from an earlier spell offline says nothing of the evictions since. */
+    Lookup readOffline(Address address) {
+        Lookup lookup = local.read(address);
+        Set<Long> good = new HashSet<>();
+        for (long ticket : lookup.tickets()) {
+            Grant grant = grants.get(ticket);
+            if (grant != null && grant.isLocalTo(link.spell())) {
+                good.add(ticket);
+            }
+        }
+        return new Lookup(lookup.entry(), good);
     }
 
     /** A claim that is turned away with its permit in hand may still hold the reservation that it queued with. */
@@ -177,23 +235,31 @@ final class Tickets {
         abandon(turnedAway, 0);
     }
 
-    /** Takes a ticket out of this node's care, for a write. */
     @Nullable
-    Grant redeem(Ticket ticket) {
+    Grant grant(Ticket ticket) {
+        return grants.get(ticket.id());
+    }
+
+    /** Forgets a ticket whose write is over. */
+    void spent(Ticket ticket) {
         fleet.leases().stopRenewing(ticket.id());
-        return grants.remove(ticket.id());
+        grants.remove(ticket.id());
+        local.abandon(List.of(ticket), 0);
+        letOthersLoad(ticket);
     }
 
     CompletableFuture<?> abandon(List<Ticket> tickets, long pause) {
         List<Stake> stakes = stakes(tickets);
         tickets.forEach(ticket -> grants.remove(ticket.id()));
         local.abandon(tickets, pause);
+        tickets.forEach(this::letOthersLoad);
         CompletableFuture<?> ended = fleet.leases().end(Leases.Action.ABANDON, stakes, pause);
         return link.isOnline() ? ended : Futures.DONE;
     }
 
     void giveWay(List<Ticket> tickets) {
         fleet.leases().end(Leases.Action.GIVE_WAY, stakes(tickets), 0);
+        tickets.forEach(this::letOthersLoad);
     }
 
     private List<Stake> stakes(List<Ticket> tickets) {

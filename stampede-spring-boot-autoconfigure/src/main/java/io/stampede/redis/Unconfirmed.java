@@ -48,10 +48,8 @@ final class Unconfirmed {
                 .orElse(caches);
     }
 
-    synchronized Map<Change, Long> oldest(int most) {
-        Map<Change, Long> oldest = new LinkedHashMap<>();
-        changes.entrySet().stream().limit(most).forEach(each -> oldest.put(each.getKey(), each.getValue()));
-        return oldest;
+    synchronized Map<Change, Long> all() {
+        return new LinkedHashMap<>(changes);
     }
 
     synchronized void confirm(Map<Change, Long> replayed) {

@@ -7,11 +7,17 @@
 --        G granted, R refreshed meanwhile, O outdated, B backed off, H held by a load, Q held by a reservation
 
 local MOST_TICKETS = 128
+local LONGEST_PAUSE = 60000000
 
 if now > takeNumber() then
   return { -now }
 end
 local variant, lease, ticketLife, minInterval = take(), takeNumber(), takeNumber(), takeNumber()
+
+-- Whether a wait is one that a node could have set. A longer one is garbage, or Redis's clock has gone back.
+local function isCredible(left, longest)
+  return left > 0 and left <= 2 * longest + 5000000
+end
 
 local function makeRoomForTicket(key, entry)
   local count, oldest = 0, nil
@@ -32,22 +38,23 @@ local function admit(key)
   local entry = openToWrite(key)
 
   local version = entry['s:' .. variant]
-  if version and string.sub(version, 1, 32) ~= seen then
+  if version and versionOf(version) ~= seen then
     return 'R', 0
   elseif outdated then
     return 'O', 0
-  elseif need ~= 'COLD' and timeOf(entry['b:' .. variant]) > now then
+  elseif need ~= 'COLD' and isCredible(timeOf(entry['b:' .. variant]) - now, LONGEST_PAUSE) then
     return 'B', timeOf(entry['b:' .. variant]) - now
   end
 
   -- A claim with a permit in hand passes a reservation, whose holder may be queueing for that very permit.
   local holder, left, running = leaseOf(entry, variant)
-  if lease > 0 and holder and holder ~= ticket and holder ~= replaces and (running or not ready) then
+  local held = lease > 0 and holder and isCredible(left, lease)
+  if held and holder ~= ticket and holder ~= replaces and (running or not ready) then
     if need ~= 'REFRESH' then
       set(key, entry, 'w', '1')
     end
     return running and 'H' or 'Q', left
-  elseif timeOf(entry.n) > now then
+  elseif isCredible(timeOf(entry.n) - now, minInterval) then
     return 'H', timeOf(entry.n) - now
   end
 

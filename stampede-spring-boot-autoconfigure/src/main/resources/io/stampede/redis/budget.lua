@@ -10,6 +10,8 @@
 if now > takeNumber() then
   return { -now }
 end
+-- Nodes may differ in their leases. A time further off than that explains is garbage, or Redis's clock has gone back.
+local SLACK = 60000000
 local ledger, grants = KEYS[1], KEYS[2]
 local upstream, node, turn, known, token, quiet, lease = take(), take(), takeNumber(), take(), take(), takeNumber(), takeNumber()
 local concurrency, quota, window, running, most = takeNumber(), takeNumber(), takeNumber(), takeNumber(), takeNumber()
@@ -25,7 +27,8 @@ end
 
 -- If Redis has lost either key, nobody gets a permit until the others have had time to report theirs.
 local fields = hash(ledger)
-if not fields.epoch or (quota > 0 and type(redis.pcall('ZSCORE', grants, 'epoch')) ~= 'string') then
+local damaged = not string.find(fields.epoch or '', '^%x+$') or timeOf(fields.born) > now
+if damaged or (quota > 0 and type(redis.pcall('ZSCORE', grants, 'epoch')) ~= 'string') then
   fields = { epoch = token, born = digits(now) }
   redis.call('DEL', ledger, grants)
   redis.call('HSET', ledger, 'epoch', fields.epoch, 'born', fields.born)
@@ -44,7 +47,7 @@ for field, value in pairs(fields) do
   local other = string.match(field, '^n:(.+)')
   if other and other ~= node then
     local report = numbers(value)
-    if #report < 3 or report[1] <= now then
+    if #report < 3 or report[1] <= now or report[1] > now + 2 * lease + SLACK then
       redis.call('HDEL', ledger, field)
     else
       free = free - report[3]
@@ -68,7 +71,8 @@ if quota > 0 then
   redis.call('ZREMRANGEBYSCORE', grants, '-inf', digits(now - window))
   quotaLeft = quota - (redis.call('ZCARD', grants) - 1)
 end
-local room = timeOf(fields.quiet) > now and 0 or quota > 0 and math.min(free, quotaLeft) or free
+local quietFor = timeOf(fields.quiet) - now
+local room = quietFor > 0 and quietFor < 2 * quiet + SLACK and 0 or quota > 0 and math.min(free, quotaLeft) or free
 
 -- A caller gets a permit if that leaves one for everybody on other nodes who came earlier. Refreshes come last.
 local granted, ahead, unserved = 0, 0, {}

@@ -14,10 +14,15 @@ local function generation(field)
   local token = tokens[field]
   if token == nil then
     token = redis.pcall('GET', base .. field)
-    token = type(token) == 'string' and token
+    token = type(token) == 'string' and #token <= 64 and token
     tokens[field] = token
   end
   return token
+end
+
+-- The version in an `s:` field, cut down to what a node can quote back.
+local function versionOf(value)
+  return string.match(string.sub(value, 1, 32), '^[%w.]*')
 end
 
 -- A hash as a table, and whether the key holds something else.

@@ -18,7 +18,7 @@ for k = 1, #KEYS do
         reply[size + 1], reply[size + 2], size = 'v', value, size + 2
       end
     elseif field == version then
-      reply[size + 1], size = 's:' .. string.sub(value, 1, 32), size + 1
+      reply[size + 1], size = 's:' .. versionOf(value), size + 1
     elseif #field < 2048 and (kind == 103 or (kind == 116 and (tonumber(string.match(value, '^%d+')) or 0) > now)) then
       reply[size + 1], size = field, size + 1 -- 'g', or a 't' that has not run out
     end

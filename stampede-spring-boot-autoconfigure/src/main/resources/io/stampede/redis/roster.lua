@@ -8,8 +8,9 @@ local roster = base .. 'nodes'
 -- The epoch, its start and its number of evictions. A roster that Redis has lost begins anew with this token.
 local function openRoster(token)
   local head = redis.pcall('HMGET', roster, 'epoch', 'born', 'seq')
-  if head[1] and tonumber(head[2]) and tonumber(head[3]) then
-    return head[1], tonumber(head[2]), tonumber(head[3])
+  local epoch, born, evictions = head[1] or '', timeOf(head[2]), timeOf(head[3])
+  if string.find(epoch, '^%x+$') and born > 0 and born <= now and head[3] == digits(evictions) then
+    return epoch, born, evictions
   end
   redis.call('DEL', roster)
   redis.call('HSET', roster, 'epoch', token, 'born', digits(now), 'seq', 0)
@@ -22,7 +23,10 @@ local function livingNodes()
   local nodes = {}
   for field, value in pairs((hash(roster))) do
     local node, seen = string.match(field, '^n:(.+)'), tonumber(string.match(value, ' (%d+)$'))
-    if node and seen and seen + SEEN_FOR > now then
+    if node and seen and seen > now then -- Redis's clock has gone back
+      nodes[node] = now + SEEN_FOR
+      redis.call('HSET', roster, field, digits(nodes[node]) .. ' ' .. digits(now))
+    elseif node and seen and seen + SEEN_FOR > now then
       nodes[node] = timeOf(value)
     elseif node then
       redis.call('HDEL', roster, field)

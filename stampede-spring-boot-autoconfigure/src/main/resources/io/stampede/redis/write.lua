@@ -20,6 +20,7 @@ local function write(key)
   local entry = openToWrite(key)
   local began = timeOf(entry['t:' .. ticket]) > now and granted(entry['t:' .. ticket])
 
+  unset(key, entry, 't:' .. ticket)
   if leaseOf(entry, variant) == ticket then
     unset(key, entry, 'l:' .. variant)
   end
@@ -27,7 +28,8 @@ local function write(key)
     local shapes, oldest = 0, nil
     for other, content in pairs(entry) do
       if startsWith(other, 't:') and (granted(content) or math.huge) <= began then
-        unset(key, entry, other)
+        -- It can no longer write. It stays, since no eviction has come, so that its node joins it and loads no more.
+        set(key, entry, other, digits(timeOf(content)))
       elseif startsWith(other, values) and other ~= field then
         shapes = shapes + 1
         oldest = (not oldest or lifetime(content) < lifetime(entry[oldest])) and other or oldest

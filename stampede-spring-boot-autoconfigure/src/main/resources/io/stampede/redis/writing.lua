@@ -18,9 +18,10 @@ local function digits(time)
   return string.format('%.0f', time)
 end
 
--- The time with which a field's value begins, or 0.
+-- The time with which a field's value begins, or 0 if it has none that makes sense.
 local function timeOf(value)
-  return value and tonumber(string.match(value, '^%d+')) or 0
+  local time = value and tonumber(string.match(value, '^%d+')) or 0
+  return time < now + 1e15 and time or 0
 end
 
 local function millis(micros)

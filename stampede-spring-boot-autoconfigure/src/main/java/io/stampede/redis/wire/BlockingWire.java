@@ -9,12 +9,14 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.dao.DataAccessException;
+import org.springframework.data.redis.connection.MessageListener;
 import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.RedisScriptingCommands;
@@ -43,9 +45,12 @@ final class BlockingWire implements Wire {
 
     @Override
     public boolean isCluster() {
+        return isJedis() && ((JedisConnectionFactory) factory).isRedisClusterAware();
+    }
+
+    private boolean isJedis() {
         return ClassUtils.isPresent("redis.clients.jedis.Jedis", BlockingWire.class.getClassLoader())
-                && factory instanceof JedisConnectionFactory jedis
-                && jedis.isRedisClusterAware();
+                && factory instanceof JedisConnectionFactory;
     }
 
     @Override
@@ -57,25 +62,51 @@ final class BlockingWire implements Wire {
     @Override
     public Runnable subscribe(List<String> channels, Consumer<String> listener) {
         RedisConnection connection = factory.getConnection();
+        return isJedis() ? withJedis(connection, channels, listener) : withAnyClient(connection, channels, listener);
+    }
+
+    private Runnable withJedis(RedisConnection connection, List<String> channels, Consumer<String> listener) {
+        JedisSubscription subscription = new JedisSubscription(listener);
+        onOwnThread(() -> {
+            quietly(() -> subscription.listen(connection.getNativeConnection(), channels));
+            quietly(connection::close);
+        });
+        return () -> onOwnThread(() -> quietly(subscription::end));
+    }
+
+    private Runnable withAnyClient(RedisConnection connection, List<String> channels, Consumer<String> listener) {
         byte[][] names = channels.stream().map(name -> name.getBytes(UTF_8)).toArray(byte[][]::new);
-        CompletableFuture<Boolean> returned = new CompletableFuture<>();
-        // With Jedis, subscribing returns only when the subscription has ended.
-        listeners
-                .newThread(() -> {
-                    quietly(() -> connection.subscribe(
-                            (message, pattern) -> listener.accept(new String(message.getBody(), UTF_8)), names));
-                    returned.complete(true);
-                })
-                .start();
-        return () -> listeners
-                .newThread(() -> {
-                    Subscription subscription = connection.getSubscription();
-                    if (subscription != null) {
-                        quietly(subscription::close);
-                    }
-                    returned.thenRun(() -> quietly(connection::close));
-                })
-                .start();
+        AtomicBoolean wanted = new AtomicBoolean(true);
+        Runnable end = () -> quietly(() -> {
+            Subscription subscription = connection.getSubscription();
+            if (subscription != null) {
+                subscription.close();
+            }
+        });
+        // One that was ended before it had begun ends itself at its first message.
+        MessageListener messages = (message, pattern) -> {
+            if (wanted.get()) {
+                listener.accept(new String(message.getBody(), UTF_8));
+            } else {
+                end.run();
+            }
+        };
+        // With some clients, subscribing returns only when the subscription has ended.
+        CompletableFuture<Void> returned =
+                CompletableFuture.runAsync(() -> connection.subscribe(messages, names), this::onOwnThread);
+        CompletableFuture<Boolean> ended = new CompletableFuture<>();
+        returned.thenCompose(ignored -> ended).whenComplete((ignored, failure) -> quietly(connection::close));
+        return () -> {
+            wanted.set(false);
+            onOwnThread(() -> {
+                end.run();
+                ended.complete(true);
+            });
+        };
+    }
+
+    private void onOwnThread(Runnable task) {
+        listeners.newThread(task).start();
     }
 
     private static void quietly(Runnable action) {

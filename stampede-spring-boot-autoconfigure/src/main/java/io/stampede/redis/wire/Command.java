@@ -13,10 +13,29 @@ public final class Command {
     private final int partition;
     private final List<byte[]> keys = new ArrayList<>();
     private final List<byte[]> arguments = new ArrayList<>();
+    private boolean perishable;
 
     public Command(Script script, int partition) {
         this.partition = partition;
         this.script = script;
+    }
+
+    /** A command whose first argument is the time after which it should do nothing, since nobody waits for it. */
+    public static Command perishable(Script script, int partition) {
+        Command command = new Command(script, partition).with(0);
+        command.perishable = true;
+        return command;
+    }
+
+    /** This command, or if it is perishable a copy with this deadline on Redis's clock. */
+    Command dueBy(long deadline) {
+        if (!perishable) {
+            return this;
+        }
+        Command copy = new Command(script, partition).with(deadline);
+        copy.keys.addAll(keys);
+        copy.arguments.addAll(arguments.subList(1, arguments.size()));
+        return copy;
     }
 
     public Command key(String key) {

@@ -55,42 +55,42 @@ public final class Line {
         return clocks.get(partition);
     }
 
-    /** A command whose first argument is the time after which it should do nothing, since nobody waits for it. */
-    public Command perishable(Script script, int partition, int keys) {
-        long deadline = time.now() + timeout.toNanos() * (2 + keys / KEYS_PER_TIMEOUT);
-        return new Command(script, partition).with(clock(partition).at(deadline));
-    }
-
     /** Waits so many times {@code redis.timeout} for the reply, and longer for a command with very many keys. */
     public CompletableFuture<Reply> send(Command command, double timeouts) {
+        int extra = command.keyCount() / KEYS_PER_TIMEOUT;
+        Pending call = new Pending(
+                new CompletableFuture<>(), ticks.get() + (long) ((timeouts + extra) * timeout.dividedBy(tick)));
         Wire.Connection open = connection.current();
         if (open == null) {
             return CompletableFuture.failedFuture(new IllegalStateException("Not connected"));
         }
-        CompletableFuture<Reply> reply = new CompletableFuture<>();
-        int extra = command.keyCount() / KEYS_PER_TIMEOUT;
-        pending.add(new Pending(reply, ticks.get() + (long) ((timeouts + extra) * timeout.dividedBy(tick))));
-        long sent = time.now();
-        Futures.attempt(() -> open.run(command)).whenComplete((items, failure) -> {
-            if (failure == null) {
-                receive(command, items, sent, reply);
-            } else {
-                reply.completeExceptionally(Futures.unwrap(failure));
-            }
-        });
-        return reply;
+        pending.add(call);
+        attempt(open, command, call);
+        return call.reply;
     }
 
-    private void receive(Command command, List<?> items, long sent, CompletableFuture<Reply> reply) {
-        Reply received = new Reply(items, sent, time.now());
-        if (command.script() != Script.READ) {
-            clock(command.partition()).observe(Math.abs(received.serverTime()), sent, received.received());
-        }
-        if (received.serverTime() < 0) {
-            reply.completeExceptionally(new TimeoutException("A command reached Redis after its deadline"));
-        } else {
-            reply.complete(received);
-        }
+    /** Redis's deadline is no later than ours, so that nothing takes effect after its sender has given up. */
+    private void attempt(Wire.Connection open, Command command, Pending call) {
+        ServerClock clock = clock(command.partition());
+        long sent = time.now();
+        long deadline = clock.at(sent + (call.lastTick - ticks.get()) * tick.toNanos());
+        Futures.attempt(() -> open.run(command.dueBy(deadline)))
+                .thenAccept(items -> {
+                    Reply reply = new Reply(items, sent, time.now());
+                    if (command.script() != Script.READ) {
+                        clock.observe(Math.abs(reply.serverTime()), sent, reply.received());
+                    }
+                    if (reply.serverTime() >= 0) {
+                        call.reply.complete(reply);
+                    } else if (!call.reply.isDone() && call.lastTick > ticks.get()) {
+                        // Late although we still wait: this process was paused, or Redis's clock has jumped.
+                        attempt(open, command, call);
+                    }
+                })
+                .exceptionally(failure -> {
+                    call.reply.completeExceptionally(Futures.unwrap(failure));
+                    return null;
+                });
     }
 
     public void publish(String channel, String message) {

@@ -26,6 +26,7 @@ public final class Redial<T> {
     private CompletableFuture<T> latest = new CompletableFuture<>();
     private int attempts;
     private long latestBegan;
+    private long latestWanted;
 
     /** Attempts from before the last {@link #drop} are not wanted. */
     private long drops;
@@ -43,8 +44,10 @@ public final class Redial<T> {
 
     /** Begins an attempt, unless one has only just begun. Returns the latest. */
     public synchronized CompletableFuture<T> dial() {
-        if (attempts < MOST_ATTEMPTS && (latest.isDone() || time.now() - latestBegan > PATIENCE)) {
+        if (attempts < MOST_ATTEMPTS
+                && (latest.isDone() || latestWanted != drops || time.now() - latestBegan > PATIENCE)) {
             long wanted = drops;
+            latestWanted = wanted;
             attempts++;
             latestBegan = time.now();
             latest = CompletableFuture.supplyAsync(opener, threads)
@@ -60,6 +63,11 @@ public final class Redial<T> {
         } else if (opened != null) {
             closer.accept(opened);
         }
+    }
+
+    /** Completes when the latest attempt has succeeded or failed. */
+    public synchronized CompletableFuture<Boolean> settled() {
+        return latest.handle((opened, failure) -> true);
     }
 
     public synchronized void drop() {
