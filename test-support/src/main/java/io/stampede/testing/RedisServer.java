@@ -46,6 +46,20 @@ public final class RedisServer implements AutoCloseable {
         }
     }
 
+    /** Starts a replica of this server, which the caller closes, and waits until it has caught up. */
+    public RedisServer startReplica() {
+        cli("CONFIG", "SET", "repl-diskless-sync-delay", "0");
+        RedisServer replica = start("replicaof 127.0.0.1 " + port);
+        replica.awaitSynchronized();
+        return replica;
+    }
+
+    void awaitSynchronized() {
+        await("the replica on port " + port + " catches up")
+                .pollInterval(Duration.ofMillis(20))
+                .until(() -> cli("INFO", "replication").contains("master_link_status:up"));
+    }
+
     public int port() {
         return port;
     }

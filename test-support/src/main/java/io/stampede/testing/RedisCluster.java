@@ -1,0 +1,74 @@
+package io.stampede.testing;
+
+import static org.awaitility.Awaitility.await;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+
+/** A Redis Cluster of three primaries, each with a third of the slots. */
+public final class RedisCluster implements AutoCloseable {
+
+    private static final int PRIMARIES = 3;
+    private static final int SLOTS = 16384;
+
+    private final List<RedisServer> primaries = new ArrayList<>();
+    private final List<RedisServer> replicas = new ArrayList<>();
+
+    private RedisCluster() {
+        for (int i = 0; i < PRIMARIES; i++) {
+            int busPort = Processes.freePort();
+            RedisServer server = RedisServer.start("cluster-enabled yes", "cluster-port " + busPort);
+            server.cli(
+                    "CLUSTER", "ADDSLOTSRANGE", "" + (i * SLOTS / PRIMARIES), "" + ((i + 1) * SLOTS / PRIMARIES - 1));
+            primaries.forEach(other -> other.cli("CLUSTER", "MEET", "127.0.0.1", "" + server.port(), "" + busPort));
+            primaries.add(server);
+        }
+        await("the cluster forms")
+                .atMost(Duration.ofSeconds(30))
+                .pollInterval(Duration.ofMillis(100))
+                .until(() -> primaries.stream()
+                        .allMatch(server -> server.cli("CLUSTER", "INFO").contains("cluster_state:ok")));
+    }
+
+    public static RedisCluster start() {
+        return new RedisCluster();
+    }
+
+    public List<RedisServer> primaries() {
+        return List.copyOf(primaries);
+    }
+
+    /** Starts a replica of this primary, and returns once every primary knows of it. */
+    public RedisServer addReplica(RedisServer primary) {
+        int busPort = Processes.freePort();
+        RedisServer replica = RedisServer.start("cluster-enabled yes", "cluster-port " + busPort);
+        replicas.add(replica);
+        primary.cli("CONFIG", "SET", "repl-diskless-sync-delay", "0");
+        primaries.forEach(other -> other.cli("CLUSTER", "MEET", "127.0.0.1", "" + replica.port(), "" + busPort));
+        String id = primary.cli("CLUSTER", "MYID");
+        await("the replica meets its primary")
+                .until(() -> replica.cli("CLUSTER", "REPLICATE", id).equals("OK"));
+        replica.awaitSynchronized();
+        await("the cluster knows the replica")
+                .atMost(Duration.ofSeconds(30))
+                .until(() -> primaries.stream()
+                        .allMatch(server -> server.cli("CLUSTER", "NODES").contains("slave " + id)));
+        return replica;
+    }
+
+    /** The Spring Boot properties that point an application here. */
+    public String[] properties() {
+        return new String[] {
+            "spring.data.redis.cluster.nodes="
+                    + primaries.stream().map(RedisServer::address).collect(Collectors.joining(","))
+        };
+    }
+
+    @Override
+    public void close() {
+        replicas.forEach(RedisServer::close);
+        primaries.forEach(RedisServer::close);
+    }
+}

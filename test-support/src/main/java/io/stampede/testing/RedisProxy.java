@@ -1,0 +1,136 @@
+package io.stampede.testing;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/** The network between one node and a {@link RedisServer}. It can delay bytes or hold them back, and loses none. */
+public final class RedisProxy implements AutoCloseable {
+
+    private final ServerSocket entrance;
+    private final int target;
+    private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
+
+    // The monitor covers these.
+    private boolean holdsAll;
+    private boolean holdsSubscriptions;
+    private long delayMillis;
+
+    public RedisProxy(RedisServer server) {
+        target = server.port();
+        try {
+            entrance = new ServerSocket(0, 50, InetAddress.getByAddress(new byte[] {127, 0, 0, 1}));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        inBackground(this::accept);
+    }
+
+    /** The Spring Boot properties that point an application here. */
+    public String[] properties() {
+        return new String[] {"spring.data.redis.host=127.0.0.1", "spring.data.redis.port=" + entrance.getLocalPort()};
+    }
+
+    /** Nothing gets through until {@link #mend}, when all of it arrives late. */
+    public synchronized void holdAll() {
+        holdsAll = true;
+    }
+
+    /** The same for connections that have subscribed. Commands go on. */
+    public synchronized void holdSubscriptions() {
+        holdsSubscriptions = true;
+    }
+
+    public synchronized void delay(Duration eachWay) {
+        delayMillis = eachWay.toMillis();
+    }
+
+    public synchronized void mend() {
+        holdsAll = false;
+        holdsSubscriptions = false;
+        delayMillis = 0;
+        notifyAll();
+    }
+
+    private void accept() {
+        while (!entrance.isClosed()) {
+            try {
+                connect(entrance.accept());
+            } catch (IOException closed) {
+                return;
+            }
+        }
+    }
+
+    private void connect(Socket client) {
+        try {
+            Socket server = new Socket(entrance.getInetAddress(), target);
+            AtomicBoolean subscribed = new AtomicBoolean();
+            inBackground(() -> pump(client, server, subscribed));
+            inBackground(() -> pump(server, client, subscribed));
+        } catch (IOException serverIsDown) {
+            close(client);
+        }
+    }
+
+    private void pump(Socket from, Socket to, AtomicBoolean subscribed) {
+        sockets.add(from);
+        byte[] buffer = new byte[16 * 1024];
+        try {
+            to.setTcpNoDelay(true);
+            int length;
+            while ((length = from.getInputStream().read(buffer)) > 0) {
+                if (new String(buffer, 0, Math.min(length, 32), ISO_8859_1).contains("SUBSCRIBE")) {
+                    subscribed.set(true);
+                }
+                long delay = awaitPassage(subscribed.get());
+                if (delay > 0) {
+                    Thread.sleep(delay);
+                }
+                to.getOutputStream().write(buffer, 0, length);
+            }
+        } catch (IOException | InterruptedException ended) {
+            // Either side may hang up at any time.
+        } finally {
+            close(from);
+            close(to);
+        }
+    }
+
+    private synchronized long awaitPassage(boolean subscribed) throws InterruptedException {
+        while (holdsAll || (holdsSubscriptions && subscribed)) {
+            wait();
+        }
+        return delayMillis;
+    }
+
+    private static void inBackground(Runnable task) {
+        Thread thread = new Thread(task, "redis-proxy");
+        thread.setDaemon(true);
+        thread.start();
+    }
+
+    private void close(Socket socket) {
+        sockets.remove(socket);
+        try {
+            socket.close();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        entrance.close();
+        sockets.forEach(this::close);
+        mend();
+    }
+}

@@ -1,0 +1,64 @@
+package io.stampede.testing;
+
+import static org.awaitility.Awaitility.await;
+
+import java.time.Duration;
+import java.util.List;
+
+/** A primary, its replica, and one Sentinel that watches them. */
+public final class RedisSentinel implements AutoCloseable {
+
+    private static final String NAME = "stampede";
+
+    private final RedisServer primary = RedisServer.start();
+    private final RedisServer replica = primary.startReplica();
+    private final RedisServer sentinel = RedisServer.start(
+            List.of("--sentinel"),
+            List.of(
+                    "sentinel monitor " + NAME + " 127.0.0.1 " + primary.port() + " 1",
+                    "sentinel down-after-milliseconds " + NAME + " 1000",
+                    "sentinel failover-timeout " + NAME + " 3000"));
+
+    private RedisSentinel() {
+        await("Sentinel finds the replica")
+                .atMost(Duration.ofSeconds(30))
+                .pollInterval(Duration.ofMillis(50))
+                .until(() -> sentinel.cli("SENTINEL", "REPLICAS", NAME).contains("master-link-status\nok"));
+    }
+
+    public static RedisSentinel start() {
+        return new RedisSentinel();
+    }
+
+    /** The server that began as the primary. */
+    public RedisServer primary() {
+        return primary;
+    }
+
+    /** The server that began as the replica. */
+    public RedisServer replica() {
+        return replica;
+    }
+
+    /** Kills the primary, and returns once Sentinel has promoted the replica. */
+    public void failOver() {
+        primary.kill();
+        await("Sentinel promotes the replica")
+                .atMost(Duration.ofSeconds(30))
+                .pollInterval(Duration.ofMillis(50))
+                .until(() -> sentinel.cli("SENTINEL", "GET-MASTER-ADDR-BY-NAME", NAME)
+                        .endsWith("\n" + replica.port()));
+    }
+
+    /** The Spring Boot properties that point an application here. */
+    public String[] properties() {
+        return new String[] {
+            "spring.data.redis.sentinel.master=" + NAME, "spring.data.redis.sentinel.nodes=" + sentinel.address()
+        };
+    }
+
+    @Override
+    public void close() {
+        List.of(sentinel, replica, primary).forEach(RedisServer::close);
+    }
+}
