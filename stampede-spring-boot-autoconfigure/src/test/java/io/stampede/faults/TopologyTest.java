@@ -1,0 +1,183 @@
+package io.stampede.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.stampede.engine.Backend.State;
+import io.stampede.fixture.App;
+import io.stampede.fixture.Gate;
+import io.stampede.fixture.Node;
+import io.stampede.testing.RedisCluster;
+import io.stampede.testing.RedisSentinel;
+import io.stampede.testing.RedisServer;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Everything works on every kind of Redis, with either client. */
+class TopologyTest extends FaultTest {
+
+    private static final String PREFERS_REPLICAS = "spring.data.redis.lettuce.read-from=replica-preferred";
+
+    private static RedisCluster cluster;
+
+    @BeforeAll
+    static void startCluster() {
+        cluster = RedisCluster.start();
+    }
+
+    @AfterAll
+    static void stopCluster() {
+        cluster.close();
+    }
+
+    private App shop(String... connection) {
+        return products(connection)
+                .with(Catalogue.class)
+                .properties(budget("rate=1000/1m"))
+                .properties("stampede.redis.key-prefix={" + prefix + "}{}");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"lettuce", "jedis"})
+    void standalone(String client) {
+        assertEverythingWorks(shop(sharedRedis().properties())
+                .properties(client(client), "spring.data.redis.database=3")
+                .start(2));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"lettuce", "jedis"})
+    void cluster(String client) {
+        List<Node> nodes = shop(cluster.properties()).properties(client(client)).start(2);
+        cluster.primaries().forEach(primary -> primary.cli("SCRIPT", "FLUSH"));
+
+        assertEverythingWorks(nodes);
+
+        assertThat(cluster.primaries())
+                .allMatch(primary -> primary.cli("KEYS", "*" + prefix + "*:e:*").contains(prefix));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"lettuce", "jedis"})
+    void aClusterWithAFrozenPrimaryFailsNoCall(String client) {
+        List<Node> nodes = products(cluster.properties())
+                .properties(client(client), IMPATIENT)
+                .start(2);
+        RedisServer primary = cluster.primaries().get(1);
+
+        try (Traffic ignored = new Traffic(nodes, 2)) {
+            primary.freeze();
+            try {
+                awaitState(State.DOWN, nodes);
+            } finally {
+                primary.thaw();
+            }
+            awaitState(State.UP, nodes);
+        }
+
+        assertSharing(nodes);
+    }
+
+    /** One node of each client, so that they share a failover. */
+    @Test
+    void aSentinelFailoverFailsNoCallAndKeepsTheEntries() {
+        RedisSentinel sentinel = closing(RedisSentinel.start());
+        App app = shop(sentinel.properties()).properties(IMPATIENT);
+        List<Node> nodes = List.of(
+                app.properties(client("lettuce")).start(),
+                app.properties(client("jedis")).start());
+        assertEverythingWorks(nodes);
+        find(nodes.get(0), 50);
+        find(nodes.get(0), 51);
+        sentinel.primary().cli("SET", "marker", "1");
+        await("the replica has caught up")
+                .until(() -> sentinel.replica().cli("GET", "marker").equals("1"));
+
+        try (Traffic ignored = new Traffic(nodes, 2)) {
+            sentinel.failOver();
+            update(nodes.get(0), 51);
+            await("both nodes use the new primary")
+                    .until(() -> nodes.stream().allMatch(node -> node.redis().outages() == 1));
+            awaitState(State.UP, nodes);
+        }
+
+        assertThat(find(nodes.get(1), 50)).isEqualTo("50:v1");
+        assertThat(loadsOf(50)).isOne();
+        assertThat(find(nodes.get(1), 51)).isEqualTo("51:v2");
+        assertSharing(nodes);
+        awaitCopies(nodes);
+    }
+
+    @Test
+    void replicasOfASentinelRunNoScripts() {
+        RedisSentinel sentinel = closing(RedisSentinel.start());
+
+        assertStaysOff(sentinel.replica(), sentinel.properties());
+    }
+
+    @Test
+    void replicasOfAClusterRunNoScripts() {
+        assertStaysOff(cluster.addReplica(cluster.primaries().get(0)), cluster.properties());
+    }
+
+    @Test
+    void replicasOfAStaticListRunNoScripts() {
+        RedisServer primary = ownRedis();
+        RedisServer replica = closing(primary.startReplica());
+
+        assertStaysOff(replica, "spring.data.redis.masterreplica.nodes=" + replica.address() + "," + primary.address());
+    }
+
+    private void assertStaysOff(RedisServer replica, String... connection) {
+        App app = shop(connection).properties(PREFERS_REPLICAS, NO_COPIES);
+
+        assertEverythingWorks(app.start(2));
+
+        assertThat(replica.cli("INFO", "commandstats")).contains("cmdstat_hset").doesNotContain("cmdstat_eval");
+    }
+
+    private void assertEverythingWorks(List<Node> nodes) {
+        Logs logs = closing(new Logs());
+        assertSharing(nodes);
+        assertBatchesTagsAndClear(nodes.get(0), nodes.get(1));
+        assertBudgetAndLease(nodes);
+        assertThat(logs.lines()).isEmpty();
+    }
+
+    private void assertBatchesTagsAndClear(Node one, Node other) {
+        List<String> skus = IntStream.range(0, 60).mapToObj(i -> "{" + i + "}").toList();
+        int before = database.loads();
+        one.bean(Catalogue.class).findAll(skus);
+        assertThat(other.bean(Catalogue.class).findAll(skus)).hasSize(60).containsEntry("{7}", "{7}:v1");
+        assertThat(database.loads() - before).isEqualTo(60);
+
+        skus.forEach(database::write);
+        one.stampede().evictTag("{tag3}");
+        assertThat(other.bean(Catalogue.class).findAll(skus).values())
+                .filteredOn(row -> row.endsWith("v2"))
+                .hasSize(10);
+
+        one.cache(Catalogue.NAME).clear();
+        assertThat(other.bean(Catalogue.class).findAll(skus).values()).allMatch(row -> row.endsWith("v2"));
+        assertThat(database.loads() - before).isEqualTo(130);
+    }
+
+    private void assertBudgetAndLease(List<Node> nodes) {
+        int before = database.loads();
+        Gate loads = database.holdAll();
+        List<Caller<String>> callers = callers(20, i -> find(nodes.get(i % 2), i / 2));
+        await("four load, and the rest wait")
+                .until(() -> database.running() == 4
+                        && callers.stream().filter(Caller::isWaiting).count() == 16);
+        loads.open();
+
+        assertThat(results(callers)).allMatch(row -> row.endsWith(":v1"));
+        assertThat(database.loads() - before).isEqualTo(10);
+        assertThat(database.peak()).isEqualTo(4);
+    }
+}
