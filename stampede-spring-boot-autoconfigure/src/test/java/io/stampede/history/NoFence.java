@@ -1,0 +1,67 @@
+package io.stampede.history;
+
+import io.stampede.engine.Backend;
+import io.stampede.engine.Change;
+import io.stampede.engine.Store;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+
+/** Takes the fence out of a node's Redis stores: a load whose ticket is void stores its value all the same. */
+final class NoFence implements BeanPostProcessor {
+
+    @Override
+    public Object postProcessAfterInitialization(Object bean, String name) {
+        return name.equals("stampedeRedisNode")
+                ? around(bean, "join", join -> unfenced((Backend) join.proceed()))
+                : bean;
+    }
+
+    private static Object unfenced(Backend backend) {
+        Object opening = around(
+                backend,
+                "open",
+                open -> around(
+                        open.proceed(),
+                        "write",
+                        write -> writeAnyway(backend, (String) open.getArguments()[0], write)));
+        return around(
+                opening,
+                "apply",
+                apply -> backend.apply(((List<?>) apply.getArguments()[0])
+                        .stream().map(change -> withRealStore((Change) change)).toList()));
+    }
+
+    private static Object writeAnyway(Backend backend, String cache, MethodInvocation call) throws Throwable {
+        CompletableFuture<?> result = (CompletableFuture<?>) call.proceed();
+        if (result.join().equals(List.of(false))) {
+            Store.Write write = (Store.Write) ((List<?>) call.getArguments()[0]).get(0);
+            backend.apply(List.of(new Change.Put(
+                    cache, (Store) call.getThis(), write.ticket().address(), write.parcel(), write.lifetime(), null)));
+        }
+        return result;
+    }
+
+    private static Change withRealStore(Change change) {
+        return change instanceof Change.Put put
+                ? new Change.Put(
+                        put.cache(),
+                        (Store) AopProxyUtils.getSingletonTarget(put.store()),
+                        put.address(),
+                        put.parcel(),
+                        put.lifetime(),
+                        put.began())
+                : change;
+    }
+
+    private static Object around(Object target, String method, MethodInterceptor advice) {
+        ProxyFactory proxy = new ProxyFactory(target);
+        proxy.addAdvice((MethodInterceptor)
+                call -> call.getMethod().getName().equals(method) ? advice.invoke(call) : call.proceed());
+        return proxy.getProxy();
+    }
+}

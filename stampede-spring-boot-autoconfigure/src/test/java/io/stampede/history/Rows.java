@@ -1,0 +1,116 @@
+package io.stampede.history;
+
+import io.stampede.StampedeEvict;
+import io.stampede.StampedeSafe;
+import io.stampede.fixture.Database;
+import io.stampede.history.History.Load;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** One node's service in a history: six keys in three caches, under two tags. Its loads pause and fail at random. */
+public class Rows {
+
+    static final int KEYS = 6;
+
+    /** Short lives put Fresh to the test, and long ones leave an old value time to show. */
+    enum Cache {
+        BRIEF(60, 0),
+        STALE(50, 50),
+        LASTING(4000, 0);
+
+        final Duration ttl;
+        final Duration staleWindow;
+
+        Cache(long ttlMillis, long staleMillis) {
+            ttl = Duration.ofMillis(ttlMillis);
+            staleWindow = Duration.ofMillis(staleMillis);
+        }
+    }
+
+    /** The only failure that a call may end in. */
+    static final class UpstreamFailure extends RuntimeException {
+        private static final long serialVersionUID = 1L;
+
+        UpstreamFailure() {
+            super("as planned", null, false, false);
+        }
+    }
+
+    private static final AtomicLong VALUES = new AtomicLong();
+
+    private final int node;
+    private final History history;
+    private final Random random;
+    private final Map<Long, Load> unnoted = new ConcurrentHashMap<>();
+
+    Rows(int node, History history, long seed) {
+        this.node = node;
+        this.history = history;
+        this.random = new Random(seed);
+    }
+
+    static Cache cacheOf(int key) {
+        return Cache.values()[key % 3];
+    }
+
+    public static String tagOf(int key) {
+        return "tag" + key / 3;
+    }
+
+    static long newValue() {
+        return VALUES.incrementAndGet();
+    }
+
+    @StampedeSafe(name = "BRIEF", ttl = "60ms", key = "#key", tags = "#tag", unless = "@rows.note(#result)")
+    public long brief(int key, String tag, long called) {
+        return load(key, called);
+    }
+
+    @StampedeSafe(
+            name = "STALE",
+            ttl = "50ms",
+            staleWhileRevalidate = "50ms",
+            upstream = "db",
+            key = "#key",
+            tags = "#tag",
+            unless = "@rows.note(#result)")
+    public long stale(int key, String tag, long called) {
+        return load(key, called);
+    }
+
+    @StampedeSafe(name = "LASTING", ttl = "4s", key = "#key", tags = "#tag", unless = "@rows.note(#result)")
+    public long lasting(int key, String tag, long called) {
+        return load(key, called);
+    }
+
+    /** The write itself needs no record: a load that began before this call is taken to have read the old row. */
+    @StampedeEvict(name = "BRIEF", key = "#key", condition = "#key % 3 == 0")
+    @StampedeEvict(name = "STALE", key = "#key", condition = "#key % 3 == 1")
+    @StampedeEvict(name = "LASTING", key = "#key", condition = "#key % 3 == 2")
+    public void update(int key) {}
+
+    private long load(int key, long called) {
+        long begin = System.nanoTime();
+        int luck = random.nextInt(1000);
+        Database.pause(Duration.ofNanos(random.nextLong(luck < 4 ? 150_000_000 : luck < 50 ? 15_000_000 : 1_000_000)));
+        long end = System.nanoTime();
+        Load load = new Load(node, key, newValue(), called, begin, end, end);
+        if (random.nextInt(25) == 0) {
+            history.loads().add(load);
+            throw new UpstreamFailure();
+        }
+        unnoted.put(load.value(), load);
+        return load.value();
+    }
+
+    /** The cache asks this just after it has read the clock for a load's end, however long the thread stalled before. */
+    public boolean note(long value) {
+        Load load = unnoted.remove(value);
+        history.loads()
+                .add(new Load(node, load.key(), value, load.called(), load.begin(), load.end(), System.nanoTime()));
+        return false;
+    }
+}
