@@ -1,12 +1,16 @@
 package io.stampede.autoconfigure;
 
+import io.stampede.policy.Text;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.NestedConfigurationProperty;
+import org.springframework.boot.context.properties.bind.BindException;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.boot.context.properties.source.ConfigurationProperty;
 import org.springframework.boot.context.properties.source.MapConfigurationPropertySource;
 import org.springframework.core.env.ConfigurableEnvironment;
 
@@ -31,8 +35,26 @@ public record StampedeProperties(
         @DefaultValue Redis redis) {
 
     static StampedeProperties of(ConfigurableEnvironment environment) {
-        return new Binder(new MapConfigurationPropertySource(WrittenProperties.canonical(environment)))
-                .bindOrCreate("stampede", StampedeProperties.class);
+        Binder binder = new Binder(new MapConfigurationPropertySource(WrittenProperties.canonical(environment)));
+        try {
+            return binder.bindOrCreate("stampede", StampedeProperties.class);
+        } catch (BindException e) {
+            ConfigurationProperty property = e.getProperty();
+            if (property == null) {
+                throw e;
+            }
+            throw new Text(e.getName().toString(), property.getValue().toString())
+                    .refused(
+                            "is not of its type",
+                            "Use " + choices(e.getTarget().getBoxedType().toClass()) + ".");
+        }
+    }
+
+    private static String choices(Class<?> type) {
+        if (type.isEnum()) {
+            return "one of " + Arrays.toString(type.getEnumConstants());
+        }
+        return type == Boolean.class ? "true or false" : type == Double.class ? "a number" : "a whole number";
     }
 
     /**

@@ -26,13 +26,15 @@ public final class KeyTypes {
             "org\\.springframework\\.web\\..*\\.(WebRequest|ServerWebExchange|WebSession|ServerRequest|MultipartFile)",
             "org\\.springframework\\.http\\.HttpRequest",
             "org\\.reactivestreams\\.Publisher",
-            "java\\.util\\.function\\..*",
-            "kotlin\\.jvm\\.functions\\..*",
-            "java\\.lang\\.(Runnable|ClassLoader)",
-            "java\\.util\\.(Iterator|stream\\.BaseStream|concurrent\\.(Callable|Future|CompletionStage|Executor))",
+            "java\\.lang\\.ClassLoader",
+            "java\\.util\\.(Iterator|stream\\.BaseStream|concurrent\\.(Future|CompletionStage|Executor))",
             "java\\.io\\.(InputStream|OutputStream|Reader|Writer)",
             "java\\.sql\\.(Connection|Statement|ResultSet)",
             "jakarta\\.persistence\\.EntityManager"));
+
+    /** A parameter of such a type is given lambdas. A class that merely implements one, as Sort does, has content. */
+    private static final Pattern FUNCTION = Pattern.compile(
+            "(java\\.util\\.function|kotlin\\.jvm\\.functions)\\..*|java\\.lang\\.Runnable|java\\.util\\.concurrent\\.Callable");
 
     /** Transient fields of these names only remember what other fields say. */
     private static final Pattern MEMO = Pattern.compile("(?i)_?(cached)?(hash(code)?|tostring(value)?)");
@@ -58,7 +60,7 @@ public final class KeyTypes {
 
     private static @Nullable Class<?> unusablePart(ResolvableType type, int depth) {
         Class<?> raw = type.toClass();
-        if (hasNoContent(raw)) {
+        if (hasNoContent(raw) || FUNCTION.matcher(raw.getName()).matches()) {
             return raw;
         }
         if (depth == 3 || raw == Class.class) {
