@@ -1,0 +1,149 @@
+package io.stampede.key;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.junit.jupiter.params.provider.Arguments.arguments;
+
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.net.URI;
+import java.time.DayOfWeek;
+import java.time.LocalDate;
+import java.time.ZoneId;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Stream;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.junit.jupiter.api.Named;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.cache.interceptor.SimpleKey;
+import org.springframework.data.domain.PageRequest;
+import org.springframework.data.domain.Sort;
+import org.springframework.mock.web.MockHttpServletRequest;
+
+class KeysTest {
+
+    record Query(String text, int page) {}
+
+    static class Base {
+        @SuppressWarnings("unused") // read for the key
+        private final String tenant;
+
+        Base(String tenant) {
+            this.tenant = tenant;
+        }
+    }
+
+    static class Filter extends Base {
+        final transient String secret;
+        transient int hashCode;
+        Object next;
+
+        Filter(String tenant, String secret) {
+            super(tenant);
+            this.secret = secret;
+        }
+
+        @Override
+        public String toString() {
+            return "the same for all";
+        }
+    }
+
+    /** Redis keys are made of these texts, so a change here would strand every entry, and miss every eviction. */
+    static Stream<Arguments> golden() {
+        return Stream.of(
+                arguments(42, "42"),
+                arguments((byte) -7, "-7"),
+                arguments(BigInteger.TEN.pow(20), "100000000000000000000"),
+                arguments(null, "null"),
+                arguments(true, "true"),
+                arguments("null", "\"null\""),
+                arguments("a\"b\\c\né\uD83D", "\"a\\\"b\\\\c\\u000aé\\ud83d\""),
+                arguments('x', "Character(\"x\")"),
+                arguments(1.5f, "Double(\"0x1.8p0\")"),
+                arguments(new BigDecimal("1.50"), "BigDecimal(\"1.50\")"),
+                arguments(DayOfWeek.MONDAY, "java.time.DayOfWeek.MONDAY"),
+                arguments(new UUID(1, 2), "UUID(\"00000000-0000-0001-0000-000000000002\")"),
+                arguments(LocalDate.of(2024, 2, 29), "LocalDate(\"2024-02-29\")"),
+                arguments(ZoneId.of("Europe/Oslo"), "ZoneId(\"Europe/Oslo\")"),
+                arguments(Locale.CANADA_FRENCH, "Locale(\"fr_CA\")"),
+                arguments(URI.create("urn:a"), "URI(\"urn:a\")"),
+                arguments(new byte[] {1, 2}, "bytes(\"AQI=\")"),
+                arguments(List.of(42, "abc"), "[42,\"abc\"]"),
+                arguments(new long[] {1, 2}, "[1,2]"),
+                arguments(Set.of("b", "a"), "Set[\"a\",\"b\"]"),
+                arguments(Map.of("b", 2, "a", List.of()), "{\"a\":[],\"b\":2}"),
+                arguments(Optional.of(1), "Optional(1)"),
+                arguments(new Query("tea", 2), "io.stampede.key.KeysTest$Query{page=2,text=\"tea\"}"),
+                arguments(new Filter("t", "s"), "io.stampede.key.KeysTest$Filter{next=null,secret=\"s\",tenant=\"t\"}"),
+                arguments("x".repeat(255), "sha256:781303d81b3cab76cf8328e39b2759da9aba7651d6b44fc6bc5b7cf756043bde"));
+    }
+
+    @ParameterizedTest
+    @MethodSource("golden")
+    void keysPrintAsTheyAlwaysHave(Object value, String text) {
+        assertThat(Keys.print(Keys.of(value))).isEqualTo(text);
+        assertThat(Keys.parse(text)).isEqualTo(Keys.of(value));
+        assertThat(Keys.print(Keys.scoped("a/b", Keys.of(value)))).isEqualTo("\"a/b\"/" + text);
+    }
+
+    @Test
+    void springsKeyIsTheSameAsOurs() {
+        assertThat(Keys.of(new SimpleKey(1, "a"))).isEqualTo(Keys.ofArguments(new Object[] {1L, "a"}));
+        assertThat(Keys.of(SimpleKey.EMPTY)).isEqualTo(Keys.ofArguments(new Object[0]));
+        assertThat(Keys.of(new SimpleKey(new Object[] {null}))).isEqualTo(Keys.of(null));
+    }
+
+    @Test
+    void pageRequestsGoByTheirContent() {
+        assertThat(Keys.of(PageRequest.of(1, 10, Sort.by("name"))))
+                .isEqualTo(Keys.of(PageRequest.of(1, 10, Sort.by("name"))))
+                .isNotEqualTo(Keys.of(PageRequest.of(1, 10, Sort.by("name").descending())));
+    }
+
+    @Test
+    void aRememberedHashIsNoPartOfAKey() {
+        Filter hashed = new Filter("t", "s");
+        hashed.hashCode = 7;
+
+        assertThat(Keys.of(hashed)).isEqualTo(Keys.of(new Filter("t", "s")));
+    }
+
+    static Stream<Arguments> unusable() {
+        Filter cycle = new Filter("t", "s");
+        cycle.next = cycle;
+        Object deep = 1;
+        Object wide = 1;
+        for (int i = 0; i <= KeyWriter.DEEPEST; i++) {
+            deep = List.of(deep);
+            wide = i < 30 ? List.of(wide, wide) : wide;
+        }
+        return Stream.of(
+                arguments((Runnable) () -> {}, "lambda"),
+                arguments(new MockHttpServletRequest(), "MockHttpServletRequest"),
+                arguments(new Object(), "java.lang.Object"),
+                arguments(Thread.currentThread(), "Thread"),
+                arguments(ProxyFactory.getProxy(Comparable.class, (MethodInterceptor) call -> ""), "proxy"),
+                arguments(cycle, "contains itself"),
+                arguments(deep, "32 deep"),
+                arguments(Named.of("a billion leaves", wide), "1000000 characters"),
+                arguments("x".repeat(KeyWriter.LARGEST + 1), "1000000 characters"));
+    }
+
+    @ParameterizedTest(name = "{1}")
+    @MethodSource("unusable")
+    void whatHasNoContentOrTooMuchIsRefused(Object value, String cause) {
+        assertThatExceptionOfType(UnusableKeyException.class)
+                .isThrownBy(() -> Keys.of(value))
+                .withMessageContaining(cause);
+    }
+}
