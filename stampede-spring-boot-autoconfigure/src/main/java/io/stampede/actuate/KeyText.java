@@ -59,19 +59,19 @@ final class KeyText {
             return Keys.print(text);
         }
         String compact = STRING_OR_SPACE.matcher(text).replaceAll("$1");
-        if (BRACKETED.matcher(compact).matches()) {
+        boolean simple = BeanUtils.isSimpleValueType(type);
+        if (BRACKETED.matcher(compact).matches() && !(simple && compact.startsWith("["))) {
             split(compact);
             return compact;
         }
-        boolean simple = BeanUtils.isSimpleValueType(type) && type != Class.class;
         if (CONSTANT.matcher(text).matches()
-                || (!simple && LITERAL.matcher(text).matches())) {
+                || ((isOpen || type == Number.class) && LITERAL.matcher(text).matches())) {
             return text;
         }
         if (isOpen) {
             return Keys.print(text);
         }
-        if (!simple || text.isEmpty()) {
+        if (!simple || type == Class.class || text.isEmpty()) {
             throw notA(type);
         }
         try {

@@ -181,7 +181,7 @@ class HttpTest {
 
     @Test
     void showsKeysOnlyToTheNamedRolesWhenAuthorized() {
-        try (WebApp app = new WebApp(WebApp.builder()
+        try (WebApp app = new WebApp(WebApp.local()
                 .sources(SignIn.class)
                 .properties(
                         EXPOSED + "*",

@@ -13,12 +13,13 @@ import java.net.http.HttpResponse;
 import java.nio.charset.StandardCharsets;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Import;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
-/** A whole Spring Boot application on a loopback port, in virtual time. */
+/** A whole Spring Boot application on a loopback port. */
 record WebApp(ConfigurableApplicationContext context) implements AutoCloseable {
 
     static final String ODD_NAME = "shop.find(long,String):v1";
@@ -27,12 +28,11 @@ record WebApp(ConfigurableApplicationContext context) implements AutoCloseable {
 
     @EnableAutoConfiguration(
             excludeName = {
-                "org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration",
                 "org.springframework.boot.data.redis.autoconfigure.DataRedisReactiveAutoConfiguration",
                 "org.springframework.boot.data.redis.autoconfigure.DataRedisRepositoriesAutoConfiguration",
                 "org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration"
             })
-    @Import({Shop.class, Database.class, ManualTime.class})
+    @Import({Shop.class, Database.class})
     static class Application {}
 
     static class Shop {
@@ -59,6 +59,13 @@ record WebApp(ConfigurableApplicationContext context) implements AutoCloseable {
         }
     }
 
+    /** Without Redis, and in virtual time. */
+    static SpringApplicationBuilder local() {
+        return builder()
+                .sources(ManualTime.class)
+                .properties("spring.autoconfigure.exclude=" + DataRedisAutoConfiguration.class.getName());
+    }
+
     static SpringApplicationBuilder builder() {
         return new SpringApplicationBuilder(Application.class)
                 .properties(
@@ -71,7 +78,7 @@ record WebApp(ConfigurableApplicationContext context) implements AutoCloseable {
     }
 
     static WebApp start(String... properties) {
-        return new WebApp(builder().properties(properties).run());
+        return new WebApp(local().properties(properties).run());
     }
 
     static String encoded(String text) {

@@ -1,0 +1,268 @@
+package io.stampede.actuate;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.assertj.core.api.Assertions.within;
+import static org.awaitility.Awaitility.await;
+
+import io.stampede.Mode;
+import io.stampede.StampedeSafe;
+import io.stampede.actuate.Advice.Code;
+import io.stampede.engine.Backend;
+import io.stampede.fixture.App;
+import io.stampede.fixture.Gate;
+import io.stampede.fixture.Node;
+import io.stampede.fixture.Products;
+import io.stampede.testing.RedisServer;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.Test;
+import org.springframework.util.unit.DataSize;
+
+/** Each piece of advice is raised by its cause, and the same use raises none once its own fix is applied. */
+class AdviceTest extends OperatorTest {
+
+    private static final String[] ONE_AT_A_TIME = {ITEMS + "upstream=db", "stampede.upstreams.db.concurrency=1"};
+
+    private static List<Advice> advice(Node node) {
+        return overview(node).caches().get(0).advice();
+    }
+
+    private static Advice raisedAndFixed(Code code, App app, Consumer<Node> use) {
+        return seenAndFixed(code, app, node -> {
+            use.accept(node);
+            return advice(node);
+        });
+    }
+
+    private static Advice seenAndFixed(Code code, App app, Function<Node, List<Advice>> use) {
+        List<Advice> raised = use.apply(app.startAtOnce());
+        assertThat(raised).extracting(Advice::code).containsExactly(code);
+        Advice advice = raised.get(0);
+        assertThat(advice.figures()).isNotEmpty();
+        assertThat(use.apply(app.properties(fix(advice)).start())).isEmpty();
+        return advice;
+    }
+
+    private static String fix(Advice advice) {
+        return advice.property() + "=" + advice.value();
+    }
+
+    @Test
+    void aHealthyCacheHasNoneWhileItWarmsUpRunsOrIdles() {
+        Node node = items().start();
+        assertThat(advice(node)).isEmpty();
+        readKeys(node, 200, 20);
+        assertThat(advice(node)).isEmpty();
+        for (int round = 0; round < 30; round++) {
+            readKeys(node, 200, 20);
+            readEvenly(node, 0, 100, 5);
+            assertThat(advice(node)).isEmpty();
+        }
+        pass(node, 70);
+        assertThat(advice(node)).isEmpty();
+    }
+
+    @Test
+    void aJitterNarrowerThanTheSpreadNeeded() {
+        Advice advice = raisedAndFixed(
+                Code.JITTER_TOO_NARROW,
+                items(ONE_AT_A_TIME).properties(ITEMS + "jitter=10%"),
+                node -> readKeys(node, 40, 500));
+
+        assertThat(fix(advice)).isEqualTo(ITEMS + "jitter=auto");
+        assertThat(advice.figures().get("spreadNeededMillis").doubleValue()).isCloseTo(20_000, within(1.0));
+        assertThat(advice.figures()).containsEntry("jitterWindowMillis", 6000.0).containsEntry("keys", 40L);
+    }
+
+    @Test
+    void aSpreadWiderThanAutomaticJitterGoes() {
+        Advice advice = raisedAndFixed(Code.JITTER_TOO_NARROW, items(ONE_AT_A_TIME), node -> readKeys(node, 70, 500));
+
+        assertThat(fix(advice)).isEqualTo(ITEMS + "jitter=65%");
+    }
+
+    @Test
+    void anUpstreamTooSmallForTheWorkingSet() {
+        Advice advice = raisedAndFixed(Code.UPSTREAM_TOO_SMALL, items(ONE_AT_A_TIME), node -> readKeys(node, 110, 500));
+
+        assertThat(fix(advice)).isEqualTo(ITEMS + "ttl=3m");
+    }
+
+    @Test
+    void anXFetchHeadStartNearTheTtl() {
+        database.takes(Duration.ofMillis(50));
+        App app = watched(app(Mode.XFETCH, Products.class)).properties("stampede.caches.products.beta=1500");
+
+        Advice advice = raisedAndFixed(Code.HEAD_START_NEAR_TTL, app, node -> {
+            for (int i = 0; i < 300; i++) {
+                node.bean(Products.class).find(1);
+            }
+        });
+
+        assertThat(fix(advice)).isEqualTo("stampede.caches.products.mode=LEASE");
+    }
+
+    @Test
+    void aHeadStartNearTheTtlUnderAFixedJitter() {
+        Advice advice = raisedAndFixed(Code.HEAD_START_NEAR_TTL, items(ITEMS + "jitter=0", ITEMS + "beta=15"), node -> {
+            readKeys(node, 1, 400);
+            readEvenly(node, 0, 300, 20);
+        });
+
+        assertThat(advice.property()).isEqualTo(ITEMS + "beta");
+    }
+
+    @Test
+    void aDeltaAtTheCeilingThatTheTtlSets() {
+        Advice advice = raisedAndFixed(Code.DELTA_AT_CEILING, items(), node -> readKeys(node, 1, 14_950));
+
+        assertThat(fix(advice)).isEqualTo(ITEMS + "ttl=3m");
+    }
+
+    @Test
+    void aDeltaAtAnExplicitCeiling() {
+        Advice advice =
+                raisedAndFixed(Code.DELTA_AT_CEILING, items(ITEMS + "max-delta=100ms"), node -> readKeys(node, 1, 950));
+
+        assertThat(fix(advice)).isEqualTo(ITEMS + "max-delta=2s");
+    }
+
+    @Test
+    void aHungLoad() {
+        Advice advice = seenAndFixed(Code.LOAD_HUNG, items(ITEMS + "ttl=1h"), node -> {
+            Gate gate = database.holdNext();
+            Caller<String> caller = call(() -> node.bean(Items.class).find(1));
+            gate.awaitArrival();
+            pass(node, 70);
+            List<Advice> whileHung = advice(node);
+            gate.open();
+            caller.get();
+            assertThat(advice(node)).isEmpty();
+            return whileHung;
+        });
+
+        assertThat(fix(advice)).isEqualTo(ITEMS + "load-timeout=4m");
+    }
+
+    private void failFor30Seconds(Node node) {
+        database.failsWith(null);
+        readKeys(node, 1, 10);
+        database.failsWith(() -> new IllegalStateException("secret"));
+        pass(node, 55);
+        for (int second = 0; second < 30; second++) {
+            var unused = catchThrowable(() -> node.bean(Items.class).find(0));
+            pass(node, 1);
+        }
+    }
+
+    @Test
+    void failingRefreshesUntilStaleValuesCoverThemAndThenUntilTheUpstreamIsMended() {
+        App app = items();
+        Node bare = app.start();
+        failFor30Seconds(bare);
+        assertThat(advice(bare)).extracting(Advice::code).containsExactly(Code.REFRESHES_FAILING);
+        Advice advice = advice(bare).get(0);
+        assertThat(advice.message()).contains("IllegalStateException").doesNotContain("secret");
+
+        Node covered = app.properties(fix(advice)).start();
+        failFor30Seconds(covered);
+        assertThat(advice(covered)).extracting(Advice::code).containsExactly(Code.FAILURES_HIDDEN);
+
+        database.failsWith(null);
+        readEvenly(covered, 0, 1, 16);
+        assertThat(advice(covered)).isEmpty();
+    }
+
+    @Test
+    void entriesLeavingForSizeUntilAMinuteAfterTheLast() {
+        raisedAndFixed(Code.EVICTED_FOR_SIZE, items(ITEMS + "maximum-size=50"), node -> readKeys(node, 200, 1));
+
+        Node node = items(ITEMS + "maximum-size=50").start();
+        readKeys(node, 200, 1);
+        pass(node, 55);
+        assertThat(advice(node)).hasSize(1);
+        pass(node, 10);
+        assertThat(advice(node)).isEmpty();
+    }
+
+    @Test
+    void keysReadTooSeldom() {
+        Advice advice = raisedAndFixed(Code.SELDOM_READ, items(ITEMS + "ttl=5s"), node -> {
+            for (int round = 0; round < 6; round++) {
+                pass(node, 20);
+                readKeys(node, 30, 1);
+            }
+        });
+
+        assertThat(advice.property()).isEqualTo(ITEMS + "ttl");
+    }
+
+    static class Values {
+
+        @StampedeSafe(name = "values", ttl = "10m", key = "1")
+        public Object of(Supplier<Object> value) {
+            return value.get();
+        }
+    }
+
+    private Advice unstorable(Object value, String... properties) {
+        return raisedAndFixed(
+                Code.VALUES_UNSTORABLE,
+                watched(app(Mode.LEASE, Values.class)).properties(properties),
+                node -> node.bean(Values.class).of(() -> value));
+    }
+
+    @Test
+    void aValueThatIsTooLarge() {
+        Advice advice = unstorable("secret".repeat(1000), "stampede.redis.max-value-size=1KB");
+
+        assertThat(advice.property()).isEqualTo("stampede.redis.max-value-size");
+        assertThat(advice.message()).doesNotContain("secret");
+    }
+
+    @Test
+    void aValueOutsideTheAllowList() {
+        assertThat(fix(unstorable(DataSize.ofBytes(1))))
+                .isEqualTo("stampede.redis.allowed-packages=org.springframework.util.unit");
+    }
+
+    @Test
+    void aValueThatNoCodecTakes() {
+        assertThat(fix(unstorable(new ThreadLocal<String>()))).isEqualTo("stampede.caches.values.mode=LOCAL");
+    }
+
+    @Test
+    void backgroundRefreshesThatLoseTheirTenant() {
+        App app = items(ITEMS + "refresh=BACKGROUND", ITEMS + "stale-while-revalidate=1m")
+                .with(Tenants.class);
+
+        Advice advice = raisedAndFixed(Code.BACKGROUND_FELL_BACK, app, node -> {
+            Tenants.as("acme", () -> node.bean(Items.class).find(1));
+            pass(node, 61);
+            Tenants.as("acme", () -> node.bean(Items.class).find(1));
+            await().until(() -> node.engine("items").flights() == 0);
+        });
+
+        assertThat(fix(advice)).isEqualTo(ITEMS + "refresh=CALLER");
+    }
+
+    @Test
+    void redisBeingOutUntilItIsBackOrNotUsed() {
+        RedisServer redis = closing(RedisServer.start());
+        App app = watched(app(Products.class)).onRedis(redis.properties()).properties("stampede.redis.timeout=3s");
+        Node node = app.start();
+        redis.kill();
+        await().atMost(Duration.ofSeconds(30)).until(() -> node.redis().state() == Backend.State.DOWN);
+
+        assertThat(overview(node).redis().state()).isEqualTo("DOWN");
+        assertThat(advice(node)).extracting(Advice::code).containsExactly(Code.REDIS_OUT);
+        assertThat(advice(app.properties(fix(advice(node).get(0))).start())).isEmpty();
+
+        redis.restart();
+        await().atMost(Duration.ofSeconds(30)).until(() -> advice(node).isEmpty());
+    }
+}
