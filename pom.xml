@@ -21,6 +21,12 @@
     <maven.compiler.release>17</maven.compiler.release>
     <maven.compiler.parameters>true</maven.compiler.parameters>
     <spring-boot.version>4.2.0</spring-boot.version>
+    <!-- What the published poms ask for is the oldest that works: Gradle takes the newest version that anyone names. -->
+    <oldest.spring-boot.version>3.5.16</oldest.spring-boot.version>
+    <oldest.caffeine.version>3.2.4</oldest.caffeine.version>
+    <oldest.jspecify.version>1.0.0</oldest.jspecify.version>
+    <!-- Only a module that sets this is installed or deployed. -->
+    <unpublished>true</unpublished>
     <fory.version>1.7.8</fory.version>
     <!-- The read path is built of futures whose callbacks are their whole point, so most are dropped on purpose. -->
     <error-prone.args>-Xplugin:ErrorProne -Xep:FutureReturnValueIgnored:OFF -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/.*</error-prone.args>
@@ -56,6 +62,38 @@
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.6</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-install-plugin</artifactId>
+          <version>3.1.4</version>
+          <configuration>
+            <skip>${unpublished}</skip>
+          </configuration>
+        </plugin>
+        <plugin>
+          <artifactId>maven-deploy-plugin</artifactId>
+          <version>3.1.4</version>
+          <configuration>
+            <skip>${unpublished}</skip>
+          </configuration>
+        </plugin>
+        <!-- Publishes a pom with neither this parent nor Spring Boot's BOM. -->
+        <plugin>
+          <groupId>org.codehaus.mojo</groupId>
+          <artifactId>flatten-maven-plugin</artifactId>
+          <version>1.8.0</version>
+          <configuration>
+            <flattenMode>ossrh</flattenMode>
+            <outputDirectory>${project.build.directory}</outputDirectory>
+          </configuration>
+          <executions>
+            <execution>
+              <phase>prepare-package</phase>
+              <goals>
+                <goal>flatten</goal>
+              </goals>
+            </execution>
+          </executions>
         </plugin>
         <!-- Skipped in all but the sample, so that "-pl sample-app -am spring-boot:run" needs no install. -->
         <plugin>
