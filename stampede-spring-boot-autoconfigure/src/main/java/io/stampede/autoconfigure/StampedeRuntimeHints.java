@@ -1,0 +1,66 @@
+package io.stampede.autoconfigure;
+
+import io.stampede.intercept.ExpressionRoot;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aot.hint.BindingReflectionHintsRegistrar;
+import org.springframework.aot.hint.ExecutableMode;
+import org.springframework.aot.hint.MemberCategory;
+import org.springframework.aot.hint.ReflectionHints;
+import org.springframework.aot.hint.RuntimeHints;
+import org.springframework.aot.hint.RuntimeHintsRegistrar;
+import org.springframework.boot.context.properties.bind.BindableRuntimeHintsRegistrar;
+import org.springframework.util.ClassUtils;
+
+/** Names the resources that we read and the classes that we reach by reflection, for ahead-of-time processing. */
+final class StampedeRuntimeHints implements RuntimeHintsRegistrar {
+
+    private static final List<String> RESOURCES = List.of(
+            "io/stampede/redis/*.lua",
+            "io/stampede/actuate/*.html",
+            "io/stampede/actuate/*.css",
+            "io/stampede/actuate/*.js",
+            "io/stampede/actuate/uplot/*");
+
+    /** The endpoints declare their answers as {@code Object}, so Spring cannot find these by itself. */
+    private static final List<String> ANSWERS = List.of("Overview", "CacheReport", "Dashboard", "Refused.Problem");
+
+    private static final String CAFFEINE = "com.github.benmanes.caffeine.cache.";
+
+    /** Caffeine loads a cache class and a node class by name, for each combination of features. */
+    private static final List<String> CAFFEINE_CLASSES = List.of(
+            "SSMS", "PSMS", // maximum size
+            "SSMSW", "PSWMS", // maximum size, expiry after write
+            "WSMW", "FSMW", // weak keys, maximum weight
+            "WS", "FS", // weak keys
+            "SI", "PW"); // weak values
+
+    @Override
+    public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
+        RESOURCES.forEach(hints.resources()::registerPattern);
+        hints.reflection()
+                .registerType(ExpressionRoot.class, MemberCategory.INVOKE_PUBLIC_METHODS)
+                .registerType(ExpressionRoot.CacheName.class, MemberCategory.INVOKE_PUBLIC_METHODS);
+        BindableRuntimeHintsRegistrar.forTypes(StampedeProperties.class).registerHints(hints, loader);
+        for (String name : CAFFEINE_CLASSES) {
+            registerGenerated(hints.reflection(), ClassUtils.resolveClassName(CAFFEINE + name, loader));
+        }
+        if (ClassUtils.isPresent("org.springframework.boot.actuate.endpoint.OperationResponseBody", loader)) {
+            for (String name : ANSWERS) {
+                new BindingReflectionHintsRegistrar()
+                        .registerReflectionHints(
+                                hints.reflection(), ClassUtils.resolveClassName("io.stampede.actuate." + name, loader));
+            }
+        }
+    }
+
+    /** Member by member, since Spring 6 and 7 have no category for fields in common. */
+    private static void registerGenerated(ReflectionHints hints, Class<?> generated) {
+        for (Class<?> type = generated; type.getName().startsWith(CAFFEINE); type = type.getSuperclass()) {
+            Stream.of(type.getDeclaredFields()).forEach(hints::registerField);
+            Stream.of(type.getDeclaredConstructors())
+                    .forEach(constructor -> hints.registerConstructor(constructor, ExecutableMode.INVOKE));
+        }
+    }
+}

@@ -1,0 +1,52 @@
+package io.stampede.autoconfigure;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.springframework.aot.hint.predicate.RuntimeHintsPredicates.reflection;
+import static org.springframework.aot.hint.predicate.RuntimeHintsPredicates.resource;
+
+import io.stampede.Stampede;
+import io.stampede.intercept.ExpressionRoot;
+import java.io.File;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.springframework.aot.hint.RuntimeHints;
+import org.springframework.aot.hint.TypeReference;
+
+class RuntimeHintsTest {
+
+    private static final RuntimeHints hints = new RuntimeHints();
+
+    @BeforeAll
+    static void register() {
+        new StampedeRuntimeHints().registerHints(hints, RuntimeHintsTest.class.getClassLoader());
+    }
+
+    @Test
+    void coverEveryResourceOfOurs() throws Exception {
+        Path classes = Path.of(Stampede.class
+                .getProtectionDomain()
+                .getCodeSource()
+                .getLocation()
+                .toURI());
+        try (Stream<Path> files = Files.walk(classes.resolve("io"))) {
+            assertThat(files.filter(Files::isRegularFile)
+                            .map(file -> classes.relativize(file).toString().replace(File.separatorChar, '/'))
+                            .filter(name -> !name.endsWith(".class")))
+                    .isNotEmpty()
+                    .allSatisfy(name ->
+                            assertThat(resource().forResource(name)).as(name).accepts(hints));
+        }
+    }
+
+    @Test
+    void coverExpressionsPropertiesAndTheEndpointsAnswers() {
+        assertThat(hints)
+                .matches(reflection().onMethodInvocation(ExpressionRoot.class, "getMethodName"))
+                .matches(reflection().onType(CacheProperties.Lease.class))
+                .matches(reflection().onType(StampedeProperties.Upstream.class))
+                .matches(reflection().onType(TypeReference.of("io.stampede.actuate.KeyReport")));
+    }
+}
