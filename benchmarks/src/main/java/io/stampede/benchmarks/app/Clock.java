@@ -3,7 +3,7 @@ package io.stampede.benchmarks.app;
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
 
-/** Waits that are finer than {@link Thread#sleep}'s, on the scale of {@link System#nanoTime}. */
+/** Waits that are finer than {@link Thread#sleep}'s, on the scale of {@link System#nanoTime}. An interrupt ends them. */
 public final class Clock {
 
     private Clock() {}
@@ -13,11 +13,8 @@ public final class Clock {
     }
 
     public static void sleepUntil(long instant) {
-        for (long left = instant - System.nanoTime(); left > 0; left = instant - System.nanoTime()) {
-            LockSupport.parkNanos(left);
-            if (Thread.currentThread().isInterrupted()) {
-                throw new IllegalStateException("Interrupted");
-            }
+        while (instant - System.nanoTime() > 0 && !Thread.currentThread().isInterrupted()) {
+            LockSupport.parkNanos(instant - System.nanoTime());
         }
     }
 }

@@ -5,7 +5,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.stream.Stream;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Nodes of one contender, with a Redis server of their own if they need one. */
@@ -18,14 +19,16 @@ public final class Fleet implements AutoCloseable {
     private final List<String> properties;
     private final List<Node> nodes;
 
-    public Fleet(Contender contender, int size, Source source, List<String> settings, Class<?>... moreBeans) {
+    /** @param sources each node's source, by its index */
+    public Fleet(
+            Contender contender, int size, IntFunction<Source> sources, List<String> settings, Class<?>... moreBeans) {
         redis = contender.isShared() ? RedisServer.start() : null;
         properties = new ArrayList<>(settings);
         if (redis != null) {
             properties.addAll(List.of(redis.properties()));
         }
-        nodes = Stream.generate(() -> Node.start(contender, source, properties, moreBeans))
-                .limit(size)
+        nodes = IntStream.range(0, size)
+                .mapToObj(index -> Node.start(contender, sources.apply(index), properties, moreBeans))
                 .toList();
     }
 

@@ -5,6 +5,7 @@ import com.github.benmanes.caffeine.cache.LoadingCache;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
 import org.redisson.Redisson;
 import org.redisson.api.RedissonClient;
 import org.redisson.config.Config;
@@ -15,11 +16,11 @@ import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.EnableCaching;
 import org.springframework.cache.caffeine.CaffeineCacheManager;
 import org.springframework.context.annotation.Bean;
-import org.springframework.core.task.SimpleAsyncTaskExecutor;
 import org.springframework.data.redis.cache.RedisCacheConfiguration;
 import org.springframework.data.redis.cache.RedisCacheManager;
 import org.springframework.data.redis.cache.RedisCacheWriter;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
 /** Each peer's configuration. Whatever is not named here is the peer's default. */
 final class Peers {
@@ -45,8 +46,10 @@ final class Peers {
                 @Value("${catalog.ttl}") Duration ttl,
                 @Value("${catalog.size}") long size,
                 @Value("${catalog.serves-stale:false}") boolean servesStale) {
+            CustomizableThreadFactory daemons = new CustomizableThreadFactory("refresh-");
+            daemons.setDaemon(true);
             // The default, the common pool, is not meant for loads that block.
-            Executor executor = new SimpleAsyncTaskExecutor();
+            Executor executor = Executors.newCachedThreadPool(daemons);
             return Caffeine.newBuilder()
                     .maximumSize(size)
                     .executor(executor)

@@ -101,7 +101,7 @@ final class HitReport {
     private void row(String benchmark, String label) {
         Score score = scores.get(benchmark);
         if (score != null) {
-            hits.add(label, benchmark, score.nanos, score.error, (double) Math.round(score.bytes));
+            hits.add(label, benchmark, score.nanos, score.error, Math.round(score.bytes));
         }
     }
 

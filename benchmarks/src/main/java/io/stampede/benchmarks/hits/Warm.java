@@ -38,7 +38,7 @@ public abstract class Warm {
     public void start(BenchmarkParams run) {
         List<String> properties = new ArrayList<>(Node.holding(Math.max(10_000, keys.count())));
         properties.addAll(properties(run));
-        fleet = new Fleet(contender, 1, this::load, properties);
+        fleet = new Fleet(contender, 1, node -> this::load, properties);
         catalog = fleet.catalog(0);
         if (contender.isShared()) {
             Clock.sleep(Fleet.SETTLING);

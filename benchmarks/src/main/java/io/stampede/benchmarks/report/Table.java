@@ -27,7 +27,7 @@ public final class Table {
         rows.add(Stream.of(cells).map(Table::text).toList());
     }
 
-    public void target(String measure, String measured, String target, boolean met) {
+    public synchronized void target(String measure, String measured, String target, boolean met) {
         add(measure, measured, target, met ? "met" : "**missed**");
     }
 
@@ -53,9 +53,12 @@ public final class Table {
     /** About three significant digits, or all of a large number's. */
     public static String number(double value) {
         double size = Math.abs(value);
+        if (size < 0.005) {
+            return "0";
+        }
         return Double.isNaN(value)
                 ? "-"
-                : String.format(Locale.ROOT, size >= 100 || size == 0 ? "%,.0f" : size >= 10 ? "%.1f" : "%.2f", value);
+                : String.format(Locale.ROOT, size >= 100 ? "%,.0f" : size >= 10 ? "%.1f" : "%.2f", value);
     }
 
     public static String time(double nanos) {
@@ -88,6 +91,9 @@ public final class Table {
     }
 
     private static String text(Object cell) {
+        if (cell instanceof Long || cell instanceof Integer) {
+            return String.format(Locale.ROOT, "%,d", ((Number) cell).longValue());
+        }
         return cell instanceof Double value ? number(value) : cell.toString();
     }
 }
