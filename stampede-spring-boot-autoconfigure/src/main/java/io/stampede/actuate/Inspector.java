@@ -20,7 +20,7 @@ import org.springframework.util.function.SingletonSupplier;
 /** Makes the reports that the endpoint and the page show. */
 public final class Inspector implements AutoCloseable {
 
-    private static final int RATE_SECONDS = 10;
+    private static final int RATE_SECONDS = 5;
     private static final int ADVICE_SECONDS = 60;
 
     /** @param unbudgeted for the caches that name no upstream */

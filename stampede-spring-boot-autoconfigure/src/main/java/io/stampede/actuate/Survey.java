@@ -17,8 +17,10 @@ final class Survey {
     /** A key as the pass saw it. {@code entry} is null unless it could be served. */
     record Sighting(Object key, Slot slot, @Nullable Entry entry, long now, double readRate) {
 
+        /** A value that has expired still tells what its key costs. */
         double delta() {
-            return entry == null ? 0 : entry.delta();
+            Entry last = entry == null ? slot.entry() : entry;
+            return last == null ? 0 : last.delta();
         }
     }
 

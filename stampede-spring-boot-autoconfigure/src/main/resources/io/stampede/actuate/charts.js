@@ -7,11 +7,14 @@ const darkScheme = matchMedia('(prefers-color-scheme: dark)');
 const colour = (name, alpha = '') => () =>
   getComputedStyle(document.documentElement).getPropertyValue('--' + name).trim() + alpha;
 
-const line = (label, name, more) => ({label, stroke: colour(name), width: 1.5, points: {show: false}, ...more});
+const line = (label, name, more) => ({label, name, stroke: colour(name), width: 1.5, points: {show: false}, ...more});
 const area = (label, name) => line(label, name, {fill: colour(name, '26')});
 const limit = label => line(label, 'red', {dash: [6, 4]});
 const bars = (label, name) =>
   line(label, name, {fill: colour(name, 'b0'), width: 0, paths: uPlot.paths.bars({size: [0.8, 100], align: 1})});
+
+/** Leaves out the runs of zeros, which would paint the axis in the colour of trouble. */
+const whereAny = values => values.map((value, i) => value || values[i - 1] || values[i + 1] ? value : null);
 
 function offset(seconds) {
   const whole = Math.round(Math.abs(seconds));
@@ -34,7 +37,7 @@ function chart(element, series) {
     height,
     padding: [10, 22, 0, 0],
     cursor: {y: false, drag: {x: false, y: false}},
-    legend: {live: false},
+    legend: {live: false, markers: {width: 0, fill: (_, i) => `var(--${series[i - 1].name})`}},
     scales: {
       x: {time: false, range: () => span},
       y: {range: (_, least, most) => [0, Math.max(1, most * 1.1)]},

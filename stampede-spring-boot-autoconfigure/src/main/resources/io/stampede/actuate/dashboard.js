@@ -10,7 +10,7 @@ const sum = numbers => numbers.reduce((total, each) => total + each, 0);
 const count = number => number.toLocaleString('en', {maximumFractionDigits: number < 10 ? 1 : 0});
 
 function duration(millis) {
-  if (millis == null) return '–';
+  if (!millis) return '–';
   if (millis < 0) return 'stale';
   if (millis < 1000) return count(millis) + ' ms';
   if (millis < 120_000) return count(millis / 1000) + ' s';
@@ -93,7 +93,8 @@ function panel(name) {
 function showCharts({overview, history, unbudgetedDue}) {
   const times = history.secondsAgo.map(seconds => -seconds);
   const from = Math.min(-60, times[0] ?? 0);
-  drawOutcomes(from, 0, [times, history.hits, history.staleHits, history.coalesced, history.misses, history.failures]);
+  const rare = [history.staleHits, history.coalesced, history.misses, history.failures];
+  drawOutcomes(from, 0, [times, history.hits, ...rare.map(whereAny)]);
 
   const upstreams = overview.upstreams.map(each => ({...each, demand: history.demand[each.name]}));
   if (overview.caches.some(cache => !cache.settings.upstream)) {
