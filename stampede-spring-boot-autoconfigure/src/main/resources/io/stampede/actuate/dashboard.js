@@ -47,7 +47,7 @@ function showTotals(history, keys) {
   const served = lately(history.hits) + lately(history.staleHits);
   const reads = served + lately(history.coalesced) + lately(history.misses);
   byId('total-reads').textContent = count(reads);
-  byId('total-served').textContent = reads ? Math.floor(1000 * served / reads) / 10 + '%' : '–';
+  byId('total-served').textContent = reads ? Math.floor(served / reads * 1000) / 10 + '%' : '–';
   byId('total-loads').textContent = count(lately(history.loads));
   byId('total-herd').textContent = reads && keys.length ? count(keys[0].herd) : '–';
 }
