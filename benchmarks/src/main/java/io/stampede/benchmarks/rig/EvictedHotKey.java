@@ -53,8 +53,7 @@ final class EvictedHotKey implements Scenario {
     public Supplier<List<Object>> prepare(Trial trial) {
         Fleet fleet = trial.start(Duration.ofMinutes(10));
         return () -> {
-            // Lets the bursts of the warm-ups in this wave pass.
-            Clock.sleep(Duration.ofSeconds(6));
+            WarmUp.letOthersPass();
             trial.upstream().open(Upstream.LOAD);
             CompletableFuture<Integer> evictions = CompletableFuture.supplyAsync(() -> evict(fleet), Threads.POOL);
             Reads reads = trial.drive(fleet, traffic);

@@ -45,6 +45,10 @@ final class Expiry implements Scenario {
 
     @Override
     public Wave wave(Contender contender) {
+        if (contender.isStampede() && contender.isShared()) {
+            // The others' herds come at one instant, and can stall this process past Stampede's Redis timeout.
+            return Wave.LONG_OR_LIGHT;
+        }
         return contender.equals(Contender.REDIS_LOCKING) ? Wave.POLLING : Wave.EXPIRY;
     }
 

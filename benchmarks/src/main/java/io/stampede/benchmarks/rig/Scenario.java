@@ -12,17 +12,17 @@ interface Scenario {
      * that need the most threads come last, since even idle threads lengthen the JVM's pauses.
      */
     enum Wave {
-        LONG_OR_LIGHT(40),
+        LONG_OR_LIGHT(80),
         HOT_KEY(100),
         REDIS_FAULTS(100),
         PEERS_REDIS_FAULTS(500),
         /** Hundreds of waiters that poll Redis keep a processor busy, which would disturb any other trial. */
         POLLING(700),
-        EXPIRY(550),
+        EXPIRY(700),
         COLD_START(4 * Workers.THREADS + 1);
 
-        /** Enough for a warm-up. */
-        private static final int FEWEST_THREADS = 1100;
+        /** Enough for a warm-up, or for two cold starts. */
+        private static final int FEWEST_THREADS = 1700;
 
         private final int threadsPerTrial;
 
