@@ -12,6 +12,10 @@
   <name>Stampede sample</name>
   <description>A small catalogue service with one slow query, cached in two ways.</description>
 
+  <properties>
+    <left-out.tests>**/*Browser*</left-out.tests>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.stampede</groupId>
@@ -80,6 +84,55 @@
           </execution>
         </executions>
       </plugin>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <configuration>
+          <testExcludes>${left-out.tests}</testExcludes>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <excludes>${left-out.tests}</excludes>
+        </configuration>
+      </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- Tests the pages too. Needs chromium and chromedriver on PATH. -->
+    <profile>
+      <id>browser</id>
+      <properties>
+        <left-out.tests>none</left-out.tests>
+      </properties>
+      <dependencies>
+        <dependency>
+          <groupId>org.seleniumhq.selenium</groupId>
+          <artifactId>selenium-chrome-driver</artifactId>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+    </profile>
+    <!-- Adds the code of Spring's ahead-of-time processing to the jar. -->
+    <profile>
+      <id>aot</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.springframework.boot</groupId>
+            <artifactId>spring-boot-maven-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>process-aot</id>
+                <goals>
+                  <goal>process-aot</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -14,8 +14,11 @@ function colour(name) {
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 }
 
+// Answers come in bursts, one query's time apart, so the slowest of single samples would draw a saw.
 function samples(side, kind) {
-  return report?.[side][kind] ?? [];
+  const values = report?.[side][kind] ?? [];
+  const slowestOfSecond = (_, i) => Math.max(...values.slice(Math.max(0, i + 1 - 1000 / report.sampleMillis), i + 1));
+  return kind === 'waitMillis' ? values.map(slowestOfSecond) : values;
 }
 
 function createChart(element, side) {
@@ -101,4 +104,5 @@ buttons.forEach(button => button.addEventListener('click', () => {
   show('Starting.', false);
   request(`demo/${button.id}`, 'PUT');
 }));
+matchMedia('(prefers-color-scheme: dark)').addEventListener('change', draw);
 poll();

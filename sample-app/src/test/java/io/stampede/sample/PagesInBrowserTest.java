@@ -1,0 +1,105 @@
+package io.stampede.sample;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.stampede.sample.catalogue.Catalogue;
+import java.io.IOException;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.openqa.selenium.WebElement;
+
+class PagesInBrowserTest {
+
+    private static final String DASHBOARD = "/actuator/stampededashboard";
+
+    @AutoClose
+    private static final Browser browser = new Browser();
+
+    @AutoClose
+    private final Instance sample = Instance.start("catalogue.ttl=1h", "demo.duration=1s");
+
+    @Test
+    void theDemoShowsAHerdOnOneSideAndOneQueryOnTheOther() throws IOException {
+        browser.open(sample.url("/"));
+        browser.awaitText("#status", "Pick a load");
+
+        browser.find("#HOT_KEY").click();
+        assertThat(browser.find("#MANY_KEYS").isEnabled()).isFalse();
+        browser.awaitText("#status", "Done");
+
+        assertThat(figure("stampede", "reads")).isEqualTo(300);
+        assertThat(figure("cacheable", "reads")).isEqualTo(300);
+        assertThat(figure("stampede", "queries")).isEqualTo(1);
+        assertThat(figure("cacheable", "queries"))
+                .isEqualTo(sample.queries("cacheable"))
+                .isGreaterThan(8);
+        assertThat(browser.findAll("canvas")).hasSize(4);
+        assertThat(browser.find("#MANY_KEYS").isEnabled()).isTrue();
+        assertSoundInLightAndDark("demo");
+
+        sample.close();
+        browser.awaitText("#status", "does not answer");
+    }
+
+    @Test
+    void theDashboardSaysWhenItHasNoDataAndWhenTheApplicationIsGone() throws IOException {
+        browser.open(sample.url(DASHBOARD));
+        browser.awaitText("#no-data", "No data yet");
+        assertThat(browser.find("#gone").isDisplayed()).isFalse();
+        browser.photograph("dashboard-no-data");
+
+        sample.read("/stampede/products/p3", "name");
+        browser.awaitText("#keys", "p3");
+        assertThat(browser.find("#no-data").isDisplayed()).isFalse();
+
+        sample.close();
+        browser.awaitText("#gone", "does not answer");
+        browser.photograph("dashboard-gone");
+    }
+
+    @Test
+    void theDashboardShowsAKeyWithMarkupAsText() throws IOException {
+        String markup = "<img src=x onerror=document.title='ran'><b>bold</b>";
+        sample.context().getBean("stampedeCatalogue", Catalogue.class).find(markup);
+
+        browser.open(sample.url(DASHBOARD));
+        browser.awaitText("#keys", "<img");
+
+        WebElement cell = browser.find("#keys td");
+        assertThat(cell.getDomProperty("textContent")).contains(markup);
+        assertThat(browser.findAll("#keys td *")).isEmpty();
+        assertThat(browser.run("return document.title")).isEqualTo("Stampede");
+        assertThat(browser.findAll("canvas")).hasSize(3);
+        assertSoundInLightAndDark("dashboard");
+    }
+
+    private int figure(String side, String name) {
+        return Integer.parseInt(
+                browser.find("#" + side + " [data-figure=" + name + "]").getText());
+    }
+
+    private void assertSoundInLightAndDark(String page) throws IOException {
+        browser.prefer("dark");
+        assertThat(brightness("background-color")).isLessThan(brightness("color") - 128);
+        browser.photograph(page + "-dark");
+        browser.prefer("light");
+        assertThat(brightness("background-color")).isGreaterThan(brightness("color") + 128);
+        browser.photograph(page + "-light");
+
+        assertThat(browser.complaints()).isEmpty();
+        assertThat(browser.run("return [...new Set(performance.getEntriesByType('resource')"
+                        + ".map(request => new URL(request.name).origin))].join()"))
+                .isEqualTo(sample.url(""));
+    }
+
+    private static double brightness(String property) {
+        return Pattern.compile("\\d+")
+                .matcher(browser.find("body").getCssValue(property))
+                .results()
+                .limit(3)
+                .mapToInt(channel -> Integer.parseInt(channel.group()))
+                .average()
+                .orElseThrow();
+    }
+}
