@@ -1,0 +1,89 @@
+package com.example;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.jayway.jsonpath.JsonPath;
+import io.stampede.Stampede;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.boot.test.context.SpringBootTest;
+import org.springframework.boot.test.web.server.LocalServerPort;
+import org.springframework.web.client.RestClient;
+
+@SpringBootTest(webEnvironment = SpringBootTest.WebEnvironment.RANDOM_PORT)
+class RunningServiceTest {
+
+    private static final String NAMES = "/actuator/stampede/product-names";
+
+    @Autowired
+    Products products;
+
+    @Autowired
+    Stampede stampede;
+
+    RestClient http;
+
+    @BeforeEach
+    void cacheTwoProducts(@LocalServerPort int port) {
+        http = RestClient.create("http://127.0.0.1:" + port);
+        products.saveAll(List.of(new Product(1, "Kettle"), new Product(2, "Teapot")));
+        stampede.clearAll();
+        products.nameOf(1);
+        products.nameOf(2);
+    }
+
+    @Test
+    void aRepositoryIsCachedUntilATransactionEvicts(@Autowired Renamer renamer) {
+        products.save(new Product(1, "Unseen"));
+        assertThat(products.nameOf(1)).contains("Kettle");
+
+        renamer.rename(1, "Urn");
+
+        assertThat(products.nameOf(1)).contains("Urn");
+    }
+
+    @Test
+    void aControllerIsCached() {
+        assertThat(get("/tick")).isEqualTo(get("/tick"));
+    }
+
+    @Test
+    void theEndpointListsTheCaches() {
+        assertThat(list("/actuator/stampede", "caches[*].name")).containsExactlyInAnyOrder("product-names", "ticks");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"'', 2", "?key=1, 1", "?limit=1, 1", "?sort=hits, 2", "?key=2&sort=hits&limit=5, 1"})
+    void theEndpointShowsKeysWithAndWithoutParameters(String query, int keys) {
+        assertThat(list(NAMES + query, "keys")).hasSize(keys);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"'', false", "?key=1, true", "?tag=names, false"})
+    void theEndpointEvictsWithAndWithoutParameters(String query, boolean secondStays) {
+        http.delete().uri(NAMES + query).retrieve().toBodilessEntity();
+
+        assertThat(stampede.cache("product-names").contains(1)).isFalse();
+        assertThat(stampede.cache("product-names").contains(2)).isEqualTo(secondStays);
+    }
+
+    @Test
+    void theDashboardAndTheMetersAreServed() {
+        assertThat(get("/actuator/stampededashboard")).contains("<html");
+        assertThat(get("/actuator/stampededashboard?part=uplot/uPlot.iife.min.js"))
+                .contains("uPlot");
+        assertThat(list("/actuator/metrics", "names")).contains("stampede.requests");
+    }
+
+    private String get(String path) {
+        return http.get().uri(path).retrieve().body(String.class);
+    }
+
+    private List<Object> list(String path, String jsonPath) {
+        return JsonPath.read(get(path), jsonPath);
+    }
+}
