@@ -1,5 +1,6 @@
 package io.stampede.engine;
 
+import java.util.function.Consumer;
 import io.stampede.engine.Store.Need;
 import io.stampede.engine.Store.Ticket;
 import java.util.concurrent.CompletableFuture;
@@ -37,8 +38,8 @@ final class Flight {
     /** Completes when it has left the table. */
     final CompletableFuture<Outcome> landed = new CompletableFuture<>();
 
-    /** Completes when a joiner offers the permit of the load that they are nested in. */
-    final CompletableFuture<Boolean> lent = new CompletableFuture<>();
+    /** What it could do with the permits of a load that waits for it. */
+    volatile Consumer<Load> borrower = waiter -> {};
 
     /** The ticket of the flight that this one overtook, or 0. */
     volatile long replaces;
@@ -71,6 +72,10 @@ final class Flight {
     @Nullable
     Load load() {
         return load;
+    }
+
+    void offer(Load waiter) {
+        borrower.accept(waiter);
     }
 
     void begin(Load load) {

@@ -29,14 +29,20 @@ final class Landing {
     private final NamedCache cache;
     private final Request request;
     private final List<Flight> flights;
-    private final Permit permit;
     private final Time time;
 
-    Landing(Shelf shelf, Request request, List<Flight> flights, Permit permit) {
+    /** A future ends on any thread, an event loop perhaps, and that thread must not wait for the store. */
+    private final Pace pace;
+
+    /** One place in the jitter window for all keys, so that a batch stays a batch. */
+    private final double chance;
+
+    Landing(Shelf shelf, Request request, List<Flight> flights) {
         this.shelf = shelf;
         this.request = request;
         this.flights = flights;
-        this.permit = permit;
+        pace = request.loader().isAsynchronous() ? Pace.resumingOn(Runnable::run) : request.pace();
+        chance = shelf.chance();
         cache = shelf.cache();
         time = cache.services().time();
     }
@@ -48,8 +54,8 @@ final class Landing {
                 .toList();
     }
 
-    void load(@Nullable Load parent) {
-        Load load = new Load(shelf, flights.stream().map(Flight::key).collect(Collectors.toSet()), parent, time.now());
+    void load(@Nullable Load parent, Permit permit) {
+        Load load = new Load(shelf, flights.stream().map(Flight::key).collect(Collectors.toSet()), parent, permit, time.now());
         for (Flight flight : flights) {
             boolean early = flight.seen != null && flight.seen.isWithin(0, load.began());
             flight.begin(load);
@@ -61,7 +67,6 @@ final class Landing {
             long ended = time.now();
             load.end();
             alarm.cancel(false);
-            permit.release();
             if (failure != null) {
                 fail(failure);
                 return;
@@ -131,7 +136,7 @@ final class Landing {
             return new Cargo(flight, value, Signal.RETRY, null);
         }
         double previous = flight.seen == null ? 0 : flight.seen.delta();
-        Lifetime lifetime = shelf.lifetime(value, ended, cache.timing().nextDelta(previous, took));
+        Lifetime lifetime = shelf.lifetime(value, ended, cache.timing().nextDelta(previous, took), chance);
         flight.freshUntil = ended + lifetime.life();
         boolean wanted = request.loader().keeps(flight.position, value);
         if (!wanted) {
@@ -150,7 +155,7 @@ final class Landing {
         Transaction transaction = request.transaction();
         Runnable serveLeader = () -> cargo.forEach(each -> each.flight.own.complete(new Loaded(each.value)));
         if (transaction == null || !transaction.writes() || tickets(flights).isEmpty()) {
-            store(cargo, request.pace()).whenComplete((ignored, failure) -> serveLeader.run());
+            store(cargo, pace).whenComplete((ignored, failure) -> serveLeader.run());
             return;
         }
         for (Cargo each : cargo) {
@@ -177,7 +182,7 @@ final class Landing {
         return abandoned;
     }
 
-    private CompletableFuture<?> store(List<Cargo> cargo, Pace pace) {
+    private CompletableFuture<?> store(List<Cargo> cargo, Pace waiting) {
         List<Write> writes = new ArrayList<>();
         List<Flight> unstored = new ArrayList<>();
         for (Cargo each : cargo) {
@@ -188,7 +193,7 @@ final class Landing {
             }
         }
         shelf.store().abandon(tickets(unstored), 0);
-        return Futures.attempt(() -> shelf.store().write(writes, pace)).whenComplete((stored, failure) -> {
+        return Futures.attempt(() -> shelf.store().write(writes, waiting)).whenComplete((stored, failure) -> {
             cargo.forEach(each -> shelf.flights().land(each.flight, forJoiners(each)));
             for (int i = 0; failure == null && i < writes.size(); i++) {
                 if (stored.get(i)) {
@@ -230,8 +235,7 @@ final class Landing {
         Outcome forJoiners = personal
                 ? Signal.RETRY
                 : transaction != null && transaction.writes() ? Signal.STALLED : new Failed(failure);
-        request.pace()
-                .afterStore(shelf.store().abandon(tickets(flights), pause))
+        pace.afterStore(shelf.store().abandon(tickets(flights), pause))
                 .whenComplete((ignored, alsoFailed) -> {
                     landAll(forJoiners);
                     flights.forEach(flight -> flight.own.complete(new Failed(failure)));

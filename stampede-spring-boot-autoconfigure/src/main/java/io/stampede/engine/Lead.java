@@ -1,5 +1,6 @@
 package io.stampede.engine;
 
+import java.util.function.Consumer;
 import io.stampede.engine.Budget.Permit;
 import io.stampede.engine.Outcome.Failed;
 import io.stampede.engine.Outcome.Signal;
@@ -26,7 +27,7 @@ final class Lead {
     /** How long a key's refresh rests after finding another node at work, or no permit. */
     private static final long REST = Duration.ofMillis(50).toNanos();
 
-    private static final Optional<Permit> BORROWED = Optional.of(() -> {});
+    
 
     private final Shelf shelf;
     private final NamedCache cache;
@@ -62,6 +63,9 @@ final class Lead {
     }
 
     void run() {
+        if (parent != null) {
+            flights.forEach(parent::awaits);
+        }
         Futures.attempt(this::prepare).whenComplete((ignored, failure) -> {
             if (failure != null) {
                 dropAll(new Failed(Futures.unwrap(failure)), Signal.RETRY);
@@ -69,14 +73,17 @@ final class Lead {
             if (flights.isEmpty()) {
                 permit.release();
             } else {
-                new Landing(shelf, request, flights, permit).load(parent);
+                new Landing(shelf, request, flights).load(parent, permit);
             }
         });
     }
 
     private CompletableFuture<Void> prepare() {
         Upstream upstream = cache.upstream();
-        if (upstream == null || (parent != null && parent.spends(upstream))) {
+        Lender lender = parent == null ? null : parent.lender(upstream);
+        Optional<Permit> loan = lender == null ? Optional.empty() : lender.lendNow();
+        if (upstream == null || loan.isPresent()) {
+            loan.ifPresent(borrowed -> permit = borrowed);
             return claim(true);
         }
         return claim(false)
@@ -112,9 +119,16 @@ final class Lead {
 
     private void turnedAway(Flight flight, Admission admission) {
         if (admission instanceof Admission.Held held && flight.need != Need.REFRESH) {
+            Runnable lookAgain = () -> shelf.flights().land(flight, Signal.RETRY);
+            // A waiter with a permit to lend could pass the other node's reservation.
+            flight.borrower = waiter -> {
+                Lender lender = waiter.lender(cache.upstream());
+                if (held.reserved() && lender != null && lender.isFree() ) {
+                    lookAgain.run();
+                }
+            };
             flight.own.complete(Signal.FOLLOW);
-            (held.reserved() ? CompletableFuture.anyOf(held.freed(), flight.lent) : held.freed())
-                    .thenRun(() -> shelf.flights().land(flight, Signal.RETRY));
+            held.freed().thenRun(lookAgain);
         } else if (admission instanceof Admission.BackedOff backedOff) {
             flight.slot.pause(time.now() + backedOff.pause(), true);
             drop(flight, Signal.STALLED, Signal.STALLED);
@@ -135,7 +149,16 @@ final class Lead {
         Budget budget = upstream.budget();
         CompletableFuture<Optional<Permit>> asked = queues ? budget.acquire(arrival) : budget.acquireSpare();
         upstream.noteDemand();
-        flights.forEach(flight -> flight.lent.thenRun(() -> asked.complete(BORROWED)));
+        Consumer<Load> borrower = waiter -> {
+            Lender lender = waiter.lender(upstream);
+            if (lender != null) {
+                lender.offerTo(asked);
+            }
+        };
+        flights.forEach(flight -> flight.borrower = borrower);
+        if (parent != null) {
+            borrower.accept(parent);
+        }
         CompletableFuture<Optional<Permit>> answer = queues
                 ? request.pace()
                         .afterOthers(time.within(

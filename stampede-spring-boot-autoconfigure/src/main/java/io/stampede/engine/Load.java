@@ -1,5 +1,6 @@
 package io.stampede.engine;
 
+import io.stampede.engine.Budget.Permit;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashSet;
@@ -15,17 +16,19 @@ public final class Load {
     private final Shelf shelf;
     private final Set<Object> keys;
     private final @Nullable Load parent;
+    private final Lender lender;
     private final long began;
 
-    /** The flights that calls nested in this load, at any depth, are waiting for. */
+    /** The flights that calls nested directly in this load lead or have joined. */
     private final Set<Flight> awaited = ConcurrentHashMap.newKeySet(1);
 
     private volatile boolean ended;
 
-    Load(Shelf shelf, Set<Object> keys, @Nullable Load parent, long began) {
+    Load(Shelf shelf, Set<Object> keys, @Nullable Load parent, Permit permit, long began) {
         this.shelf = shelf;
         this.keys = keys;
         this.parent = parent;
+        this.lender = new Lender(permit);
         this.began = began;
     }
 
@@ -42,21 +45,30 @@ public final class Load {
         }
     }
 
+    Set<Object> keys() {
+        return keys;
+    }
+
     long began() {
         return began;
     }
 
+    /** Gives its permit up. */
     void end() {
         ended = true;
+        lender.end();
     }
 
     boolean hasEnded() {
         return ended;
     }
 
-    /** Whether this load, or one around it, holds a permit of this upstream. */
-    boolean spends(Upstream upstream) {
-        return (!ended && shelf.cache().upstream() == upstream) || (parent != null && parent.spends(upstream));
+    /** The permit of this upstream that this load, or the nearest one around it, holds. */
+    @Nullable Lender lender(@Nullable Upstream upstream) {
+        if (upstream != null && !ended && shelf.cache().upstream() == upstream) {
+            return lender;
+        }
+        return parent == null ? null : parent.lender(upstream);
     }
 
     /** Whether this load, or one around it, is loading this key. */
@@ -64,30 +76,37 @@ public final class Load {
         return (!ended && shelf == other && keys.contains(key)) || (parent != null && parent.isLoading(other, key));
     }
 
-    /** Notes a wait, and says whether it would never end because that flight is waiting for this load. */
-    boolean deadlocksOn(Flight flight) {
-        Set<Load> blocked = new HashSet<>();
-        for (Load load = this; load != null && !load.ended; load = load.parent) {
-            load.awaited.add(flight);
-            blocked.add(load);
+    /** Notes that this load cannot end before that flight has. */
+    void awaits(Flight flight) {
+        if (awaited.add(flight)) {
+            flight.shared.thenRun(() -> awaited.remove(flight));
         }
-        Set<Load> seen = new HashSet<>();
+    }
+
+    /**
+     * Joins a flight, and offers this load's permits to whatever that flight is waiting for.
+     *
+     * @return false if the wait would never end, because that flight is waiting for this load
+     */
+    boolean join(Flight flight) {
+        awaits(flight);
+        Set<Flight> seen = new HashSet<>();
         Deque<Flight> next = new ArrayDeque<>(Set.of(flight));
         while (!next.isEmpty()) {
-            Load load = next.pop().load();
-            if (load != null && !load.ended && seen.add(load)) {
-                if (blocked.contains(load)) {
-                    return true;
-                }
+            Flight each = next.pop();
+            Load load = each.load();
+            if (!seen.add(each)) {
+                continue;
+            }
+            if (load == null) {
+                each.offer(this);
+            } else if (load == this && !ended) {
+                awaited.remove(flight);
+                return false;
+            } else if (!load.ended) {
                 next.addAll(load.awaited);
             }
         }
-        return false;
-    }
-
-    void stopsAwaiting(Flight flight) {
-        for (Load load = this; load != null; load = load.parent) {
-            load.awaited.remove(flight);
-        }
+        return true;
     }
 }

@@ -19,6 +19,11 @@ public interface Loader {
     /** Whether a loaded value is an answer that other callers of the key could use. */
     boolean isShareable(int position, @Nullable Object value);
 
+    /** Whether a value from the cache is one that this caller's method could have returned. If not, it is called. */
+    default boolean couldReturn(@Nullable Object value) {
+        return true;
+    }
+
     /** Whether a shareable value may be stored. */
     default boolean keeps(int position, @Nullable Object value) {
         return true;

@@ -96,6 +96,7 @@ final class Read {
     private final class Round {
 
         private final long order;
+        private final double chance = shelf.chance();
         private final List<Want> due = new ArrayList<>();
         private final List<Runnable> boardings = new ArrayList<>();
         private final List<Flight> led = new ArrayList<>();
@@ -108,7 +109,9 @@ final class Read {
         }
 
         void loadAlone(Want want) {
-            cache.counts().add(Count.BYPASSED_BY_TRANSACTION);
+            if (request.transaction() != null) {
+                cache.counts().add(Count.BYPASSED_BY_TRANSACTION);
+            }
             want.held = null;
             Flight flight = new Flight(want, Need.COLD, request.transaction());
             led.add(flight);
@@ -120,7 +123,7 @@ final class Read {
             long now = time.now();
             want.held = entry;
             if (entry != null && shelf.isServable(entry)) {
-                if (!want.followed && shelf.draws(want.key(), want.slot, entry, now)) {
+                if (!want.followed && shelf.draws(want.key(), want.slot, entry, now, chance)) {
                     due.add(want);
                 } else {
                     waiting.serveHeld(want, entry);

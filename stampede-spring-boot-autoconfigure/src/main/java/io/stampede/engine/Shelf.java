@@ -14,6 +14,8 @@ import org.jspecify.annotations.Nullable;
 /** A cache's entries of one value type, and the way in to the read path: try {@link #hit}, then {@link #read}. */
 public final class Shelf {
 
+    private static final double UNDRAWN = 0;
+
     private final NamedCache cache;
     private final Type valueType;
     private final Store store;
@@ -22,6 +24,7 @@ public final class Shelf {
     private final Time time;
     private final DoubleSupplier random;
     private final LongAdder hits;
+    private volatile boolean mayHoldAbsences;
 
     Shelf(NamedCache cache, Type valueType, Store store) {
         this.cache = cache;
@@ -35,6 +38,11 @@ public final class Shelf {
 
     /** The entry to serve, if this process holds a fresh one and the caller has nothing more to do. */
     public @Nullable Entry hit(Object key) {
+        return hit(key, UNDRAWN);
+    }
+
+    /** The same, with one {@link #chance()} for all keys of a call, so that keys loaded together are refreshed together. */
+    public @Nullable Entry hit(Object key, double chance) {
         Slot slot = store.peek(key);
         if (slot == null) {
             return null;
@@ -45,12 +53,24 @@ public final class Shelf {
             return null;
         }
         long age = entry.age(now);
-        if (!timing.isCalm(age, entry.life(), entry.delta()) && (age >= entry.life() || draws(key, slot, entry, now))) {
+        if (!timing.isCalm(age, entry.life(), entry.delta()) && (age >= entry.life() || draws(key, slot, entry, now, chance))) {
             return null;
         }
         slot.countHit();
         hits.increment();
         return entry;
+    }
+
+    /** A read's luck in drawing a refresh, in (0, 1]. */
+    public double chance() {
+        return 1 - random.getAsDouble();
+    }
+
+    /** Whether this process holds a fresh entry. It counts as no request. */
+    public boolean holdsFresh(Object key) {
+        Slot slot = store.peek(key);
+        Entry entry = slot == null ? null : slot.current(time.now());
+        return entry != null && entry.isWithin(0, time.now());
     }
 
     /** The values, in the request's order. The future fails with the method's own exception, unwrapped. */
@@ -68,7 +88,7 @@ public final class Shelf {
     public Change put(Address address, @Nullable Object value, @Nullable Long began) {
         Slot slot = store.peek(address.key());
         Entry previous = slot == null ? null : slot.entry();
-        Lifetime lifetime = lifetime(value, time.now(), previous == null ? 0 : previous.delta());
+        Lifetime lifetime = lifetime(value, time.now(), previous == null ? 0 : previous.delta(), chance());
         Store.Parcel parcel = pack(value);
         return parcel.refusal() != null || lifetime.life() <= 0
                 ? new Change.Evict(cache.name(), address.key())
@@ -93,9 +113,9 @@ public final class Shelf {
      * Whether this read is to refresh a servable entry. A draw that is won stays on the slot until a refresh begins, so
      * asking again gives the same answer.
      */
-    boolean draws(Object key, Slot slot, Entry entry, long now) {
+    boolean draws(Object key, Slot slot, Entry entry, long now, double chance) {
         long age = entry.age(now);
-        boolean due = age >= entry.life() || slot.isDrawn() || isDue(slot, entry, age);
+        boolean due = age >= entry.life() || slot.isDrawn() || isDue(slot, entry, age, chance == UNDRAWN ? chance() : chance);
         if (!due || slot.isPaused(now) || flights.isBusy(key)) {
             return false;
         }
@@ -103,11 +123,10 @@ public final class Shelf {
         return true;
     }
 
-    private boolean isDue(Slot slot, Entry entry, long age) {
+    private boolean isDue(Slot slot, Entry entry, long age, double chance) {
         long life = entry.life();
         double delta = entry.delta();
         double window = cache.window(life, delta);
-        double chance = 1 - random.getAsDouble();
         // The longest lead is tried first, so that most reads need not sum a count that other threads are writing.
         double earliest = timing.due(life, delta, entry.draw(), window, Double.POSITIVE_INFINITY);
         if (!timing.refreshes(age, life, delta, earliest, chance)) {
@@ -117,7 +136,7 @@ public final class Shelf {
         return timing.refreshes(age, life, delta, timing.due(life, delta, entry.draw(), window, meanGap), chance);
     }
 
-    Lifetime lifetime(@Nullable Object value, long loadedAt, double delta) {
+    Lifetime lifetime(@Nullable Object value, long loadedAt, double delta, double chance) {
         Policy policy = cache.policy();
         Duration life = value == null ? policy.nullTtl() : policy.ttl();
         Duration limit = life.plus(policy.longestStaleWindow());
@@ -126,8 +145,17 @@ public final class Shelf {
             limit = own.isNegative() ? Duration.ZERO : own.compareTo(limit) < 0 ? own : limit;
         }
         long fresh = Math.min(life.toNanos(), limit.toNanos());
-        float draw = Math.min((float) random.getAsDouble(), Math.nextDown(1f));
+        float draw = Math.min((float) (1 - chance), Math.nextDown(1f));
         return new Lifetime(loadedAt, fresh, limit.toNanos(), delta, draw);
+    }
+
+    /** Notes that a batch fills this shelf, so that a null in it may only mean that the batch left a key out. */
+    public void holdsAbsences() {
+        mayHoldAbsences = true;
+    }
+
+    public boolean mayHoldAbsences() {
+        return mayHoldAbsences;
     }
 
     public NamedCache cache() {

@@ -1,5 +1,7 @@
 package io.stampede.engine;
 
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import io.stampede.engine.Outcome.Failed;
 import io.stampede.engine.Outcome.Loaded;
 import io.stampede.engine.Outcome.Signal;
@@ -13,6 +15,9 @@ final class Waiting {
 
     /** The longest that anybody waits for a commit, and that a transaction waits for a load that may need its pool. */
     static final long TRANSACTION_PATIENCE = Duration.ofSeconds(1).toNanos();
+
+    /** How often a caller who holds a connection or a permit looks whether the load that they wait for needs it. */
+    private static final long LOOK_AGAIN = Duration.ofMillis(250).toNanos();
 
     private final Shelf shelf;
     private final NamedCache cache;
@@ -81,28 +86,23 @@ final class Waiting {
             return Futures.DONE;
         }
         Load parent = request.parent();
-        if (parent != null && parent.deadlocksOn(flight)) {
-            parent.stopsAwaiting(flight);
+        if (parent != null && !parent.join(flight)) {
             want.fail(cache.cycle());
             return Futures.DONE;
         }
-        Upstream upstream = cache.upstream();
-        if (parent != null && upstream != null && parent.spends(upstream)) {
-            flight.lent.complete(true);
-        }
         want.followed = true;
-        return await(want, flight.shared)
-                .thenAccept(outcome -> settle(
-                        want,
-                        (entitled && started <= flight.freshUntil) || !(outcome instanceof Loaded)
-                                ? outcome
-                                : Signal.RETRY,
-                        Count.COALESCED))
-                .whenComplete((ignored, failure) -> {
-                    if (parent != null) {
-                        parent.stopsAwaiting(flight);
-                    }
-                });
+        return await(want, flight.shared).thenAccept(outcome -> {
+            boolean theirs = outcome instanceof Loaded
+                    ? entitled && started <= flight.freshUntil
+                    : !(outcome instanceof Failed) || asksForAllOf(flight.load());
+            settle(want, theirs ? outcome : Signal.RETRY, Count.COALESCED);
+        });
+    }
+
+    /** A batch may have failed for an id that is none of this caller's business. */
+    private boolean asksForAllOf(@Nullable Load load) {
+        return load == null
+                || request.addresses().stream().map(Address::key).collect(Collectors.toSet()).containsAll(load.keys());
     }
 
     CompletableFuture<Void> forRoom(Want want, CompletableFuture<Outcome> landing) {
@@ -112,7 +112,8 @@ final class Waiting {
 
     private CompletableFuture<Outcome> await(Want want, CompletableFuture<Outcome> outcome) {
         long began = time.now();
-        long limit = request.transaction() == null ? timeLeft() : Math.min(timeLeft(), TRANSACTION_PATIENCE / 4);
+        boolean holdsSomething = request.transaction() != null || request.parent() != null;
+        long limit = holdsSomething ? Math.min(timeLeft(), LOOK_AGAIN) : timeLeft();
         Signal otherwise = Signal.RETRY;
         Duration soft = policy.softTimeout();
         if (soft != null && hasFallback(want) && started + soft.toNanos() - began <= limit) {
@@ -132,8 +133,7 @@ final class Waiting {
         retried = true;
         Entry held = want.held;
         if (outcome instanceof Loaded loaded) {
-            want.succeed(Copies.open(loaded.content()));
-            count(want, count);
+            serve(want, Copies.open(loaded.content()), count);
         } else if (held != null && hasFallback(want) && (outcome instanceof Failed || outcome == Signal.STALLED)) {
             want.followed = false;
             serveHeld(want, held);
@@ -152,9 +152,17 @@ final class Waiting {
     }
 
     void serveHeld(Want want, Entry entry) {
-        want.succeed(entry.value());
         Count count = countOfHeld(want);
-        count(want, want.followed && count == Count.HIT ? Count.COALESCED : count);
+        serve(want, entry.value(), want.followed && count == Count.HIT ? Count.COALESCED : count);
+    }
+
+    private void serve(Want want, @Nullable Object value, Count count) {
+        if (request.loader().couldReturn(value)) {
+            want.succeed(value);
+            count(want, count);
+        } else {
+            want.alone = true;
+        }
     }
 
     private Count countOfHeld(Want want) {

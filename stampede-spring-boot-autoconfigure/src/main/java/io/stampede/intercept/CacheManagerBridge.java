@@ -1,5 +1,9 @@
 package io.stampede.intercept;
 
+import java.util.Collection;
+import java.util.Collections;
+import java.util.LinkedHashSet;
+import java.util.Set;
 import io.stampede.engine.NamedCache;
 import java.lang.reflect.Modifier;
 import java.util.function.Supplier;
@@ -36,7 +40,13 @@ public final class CacheManagerBridge implements BeanPostProcessor {
                     return new SpringCache(new DefaultCache(cache, catalog.get().wiring()));
                 }
             }
-            return call.proceed();
+            Object result = call.proceed();
+            if (call.getMethod().getName().equals("getCacheNames") && result instanceof Collection<?> own) {
+                Set<Object> names = new LinkedHashSet<>(own);
+                catalog.get().caches().forEach(cache -> names.add(cache.name()));
+                return Collections.unmodifiableSet(names);
+            }
+            return result;
         });
         return proxy.getProxy(bean.getClass().getClassLoader());
     }

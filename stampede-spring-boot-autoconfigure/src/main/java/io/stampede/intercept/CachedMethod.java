@@ -37,6 +37,9 @@ final class CachedMethod implements MethodInterceptor {
     private final Delivery delivery;
     private final boolean servesAtOnce;
 
+    /** Whether the method is known to answer a missing thing with null, and not with an exception. */
+    private volatile boolean returnsNull;
+
     CachedMethod(Operation operation, String defaultName, Definitions definitions, Wiring wiring) {
         StampedeSafe safe = Objects.requireNonNull(operation.safe());
         this.operation = operation;
@@ -66,6 +69,10 @@ final class CachedMethod implements MethodInterceptor {
         cache.add(new NamedCache.Member(
                 operation.toString(), batch == null ? keys.types() : batch.keyTypes(keys.types()), !tags.isEmpty()));
         shelf = cache.shelf(valueType);
+        returnsNull = batch != null || returned.isOptional();
+        if (batch != null) {
+            shelf.holdsAbsences();
+        }
     }
 
     @Override
@@ -87,8 +94,9 @@ final class CachedMethod implements MethodInterceptor {
                         ? keys.ofValue(invocation.getArguments()[position])
                         : keys.of(Subject.of(invocation, arity), null));
         Entry entry = transactions.hasEvicted() ? null : shelf.hit(key);
-        if (entry != null) {
-            return delivery.completed(presenter.toCaller(entry.value()));
+        Object value = entry == null ? null : entry.value();
+        if (entry != null && couldReturn(value)) {
+            return delivery.completed(presenter.toCaller(value));
         }
         return delivery.deliver(new Invocation(this, invocation, scope, single(invocation, key), true));
     }
@@ -118,6 +126,9 @@ final class CachedMethod implements MethodInterceptor {
 
             @Override
             public List<@Nullable Object> split(List<Item> loaded, @Nullable Object result) {
+                if (result == null) {
+                    returnsNull = true;
+                }
                 return Collections.singletonList(presenter.toCache(result));
             }
 
@@ -139,6 +150,10 @@ final class CachedMethod implements MethodInterceptor {
 
     Address address(@Nullable String scope, Item item) {
         return scopes.address(cache, scope, item.key(), tags.ofEntry(item.subject()));
+    }
+
+    boolean couldReturn(@Nullable Object value) {
+        return value != null || returnsNull || !shelf.mayHoldAbsences();
     }
 
     boolean keeps(Item item, @Nullable Object value) {

@@ -67,6 +67,7 @@ interface Delivery {
                     Load.current(),
                     (arguments, load) -> CompletableFuture.completedFuture(invocation.proceed(arguments)),
                     null,
+                    Thread.currentThread(),
                     true)));
         }
 

@@ -31,6 +31,7 @@ record FutureDelivery(Wiring wiring) implements Delivery {
                     Load.current(),
                     (arguments, load) -> follow(invocation.proceed(arguments)),
                     wiring.contexts().capture(),
+                    Thread.currentThread(),
                     true));
         } finally {
             pace.returned();

@@ -1,5 +1,6 @@
 package io.stampede.intercept;
 
+import java.util.Objects;
 import io.stampede.engine.Address;
 import io.stampede.engine.Entry;
 import io.stampede.engine.Futures;
@@ -39,6 +40,7 @@ record Invocation(
      * Who is calling, and how.
      *
      * @param context carries the caller's context to the thread of an asynchronous load; null for a blocking method
+     * @param home the thread that has the caller's context already, if any does
      * @param guarded whether to check, on another thread, that the key and scope are still the caller's
      */
     record Caller(
@@ -47,7 +49,17 @@ record Invocation(
             @Nullable Load parent,
             Starter starter,
             @Nullable Executor context,
+            @Nullable Thread home,
             boolean guarded) {}
+
+    /** Whether this thread, now, has the scope and keys that the call was made with. */
+    boolean asksTheSameHere(List<Item> items) {
+        return Objects.equals(method.scope(), scope) && items.stream().allMatch(this::hasSameKey);
+    }
+
+    boolean hasSameKey(Item item) {
+        return item.key().equals(method.keyOf(scope, item.subject()));
+    }
 
     /** Runs the rest of the advice and the method. A clone each time, or a second run would skip that advice. */
     @Nullable
@@ -64,16 +76,18 @@ record Invocation(
         List<Address> addresses = new ArrayList<>();
         Transaction transaction = caller.transaction;
         boolean tries = !missed && (transaction == null || !transaction.bypassesAny());
+        double chance = method.shelf().chance();
         for (Item item : call.items()) {
-            Entry entry = tries ? method.shelf().hit(item.key()) : null;
-            if (entry == null) {
+            Entry entry = tries ? method.shelf().hit(item.key(), chance) : null;
+            Object value = entry == null ? null : entry.value();
+            if (entry == null || !method.couldReturn(value)) {
                 places.add(values.size());
                 missing.add(item);
                 addresses.add(method.address(scope, item));
             }
-            values.add(entry == null ? null : entry.value());
+            values.add(value);
         }
-        Loader loader = new MethodLoader(this, missing, caller, caller.context, Thread.currentThread());
+        Loader loader = new MethodLoader(this, missing, caller, caller.context);
         CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
         method.shelf()
                 .read(new Request(addresses, loader, caller.pace, transaction, caller.parent))

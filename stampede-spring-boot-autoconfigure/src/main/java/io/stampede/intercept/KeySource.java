@@ -1,5 +1,11 @@
 package io.stampede.intercept;
 
+import java.lang.reflect.Method;
+import java.util.ArrayList;
+import org.springframework.cache.annotation.CacheConfig;
+import org.springframework.cache.interceptor.SimpleKeyGenerator;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.util.ObjectUtils;
 import io.stampede.key.KeyTypes;
 import io.stampede.key.Keys;
 import io.stampede.key.UnusableKeyException;
@@ -16,7 +22,7 @@ import org.springframework.cache.interceptor.KeyGenerator;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.function.SingletonSupplier;
 
-/** Works out a call's key: by its expression, its generator, the application's default generator, or its arguments. */
+/** Works out a call's key: by its expression, by its own, its class's or the default generator, or from its arguments. */
 final class KeySource {
 
     private static final String FIX = "Name what identifies the result with key=, such as key = \"#id\".";
@@ -36,7 +42,9 @@ final class KeySource {
         if (expression != null && !generatorName.isBlank()) {
             throw new SetupException(operation + " has both key and keyGenerator.", "Keep one of them.");
         }
-        generator = expression == null ? generator(generatorName.strip(), wiring.beans()) : null;
+        CacheConfig config = AnnotatedElementUtils.findMergedAnnotation(operation.owner(), CacheConfig.class);
+        String named = generatorName.isBlank() && config != null ? config.keyGenerator() : generatorName;
+        generator = expression == null ? generator(named.strip(), wiring.beans()) : null;
         position =
                 expression != null ? expression.soleParameter() : generator == null && operation.arity() == 1 ? 0 : -1;
     }
@@ -72,8 +80,19 @@ final class KeySource {
         @Nullable Object[] arguments = subject.arguments();
         return ofValue(
                 generating != null
-                        ? generating.generate(Objects.requireNonNull(subject.target()), operation.method(), arguments)
+                        ? generating.generate(Objects.requireNonNull(subject.target()), operation.method(), asSpringPassesThem(arguments))
                         : arguments.length == 1 ? arguments[0] : arguments);
+    }
+
+    /** Generators expect varargs spread out, and a place for a suspending function's continuation. */
+    private @Nullable Object[] asSpringPassesThem(@Nullable Object[] arguments) {
+        Method method = operation.method();
+        if (!method.isVarArgs()) {
+            return Arrays.copyOf(arguments, method.getParameterCount());
+        }
+        List<@Nullable Object> spread = new ArrayList<>(Arrays.asList(arguments));
+        spread.addAll(Arrays.asList(ObjectUtils.toObjectArray(spread.remove(arguments.length - 1))));
+        return spread.toArray();
     }
 
     Object ofValue(@Nullable Object value) {
@@ -99,7 +118,10 @@ final class KeySource {
 
     /** Whether the key may depend on more than the arguments, and so on the thread. */
     boolean reachesOut() {
-        return expression == null ? generator() != null : expression.reachesOut();
+        KeyGenerator generating = generator();
+        return expression == null
+                ? generating != null && generating.getClass() != SimpleKeyGenerator.class
+                : expression.reachesOut();
     }
 
     List<Class<?>> types() {

@@ -15,14 +15,8 @@ import org.jspecify.annotations.Nullable;
  * the load, because a load that has lost its tenant, or whose arguments have changed, answers another question.
  *
  * @param context carries the caller's context; null if the load cannot leave their thread
- * @param home the caller's thread
  */
-record MethodLoader(
-        Invocation invocation,
-        List<Item> items,
-        Caller caller,
-        @Nullable Executor context,
-        Thread home) implements Loader {
+record MethodLoader(Invocation invocation, List<Item> items, Caller caller, @Nullable Executor context) implements Loader {
 
     private static final ClassValue<Boolean> SINGLE_USE = new ClassValue<>() {
         @Override
@@ -42,22 +36,14 @@ record MethodLoader(
     }
 
     private void requireSameQuestion(List<Item> wanted) {
-        if (Thread.currentThread() != home && caller.guarded()) {
-            CachedMethod method = invocation.method();
-            ContextLostException.unless(
-                    () -> Objects.equals(method.scope(), invocation.scope())
-                            && wanted.stream().allMatch(this::hasSameKey),
-                    method);
+        if (Thread.currentThread() != caller.home() && caller.guarded()) {
+            ContextLostException.unless(() -> invocation.asksTheSameHere(wanted), invocation.method());
         }
-    }
-
-    private boolean hasSameKey(Item item) {
-        return item.key().equals(invocation.method().keyOf(invocation.scope(), item.subject()));
     }
 
     @Override
     public void inContext(Runnable task) {
-        if (context == null || Thread.currentThread() == home) {
+        if (context == null || Thread.currentThread() == caller.home()) {
             task.run();
         } else {
             context.execute(task);
@@ -68,7 +54,12 @@ record MethodLoader(
     @Override
     public boolean isShareable(int position, @Nullable Object value) {
         return (value == null || !SINGLE_USE.get(value.getClass()))
-                && (!isAsynchronous() || invocation.method().keyReachesOut() || hasSameKey(items.get(position)));
+                && (!isAsynchronous() || invocation.method().keyReachesOut() || invocation.hasSameKey(items.get(position)));
+    }
+
+    @Override
+    public boolean couldReturn(@Nullable Object value) {
+        return invocation.method().couldReturn(value);
     }
 
     @Override
@@ -87,7 +78,6 @@ record MethodLoader(
                 invocation,
                 items,
                 caller,
-                invocation.method().wiring().contexts().capture(),
-                home);
+                invocation.method().wiring().contexts().capture());
     }
 }

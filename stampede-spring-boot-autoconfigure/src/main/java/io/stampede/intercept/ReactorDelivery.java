@@ -1,5 +1,7 @@
 package io.stampede.intercept;
 
+import java.time.Duration;
+import reactor.core.publisher.Sinks;
 import io.stampede.engine.Caches.Order;
 import io.stampede.engine.Load;
 import io.stampede.engine.Pace;
@@ -60,31 +62,46 @@ final class ReactorDelivery implements Delivery {
             return deliver(method.plan(original));
         }
         return present(Mono.deferContextual(subscriber ->
-                read(method.plan(original), null, wiring.contexts().capture(), subscriber)));
+                read(method.plan(original), null, wiring.contexts().capture(), true, subscriber)));
     }
 
     /**
-     * For a caller whose scope or key is their thread's. If nothing would carry that to the subscriber's thread, the
-     * method is called now, as it would be without a cache, and only a load subscribes to what it returned.
+     * For a caller whose scope or key is their thread's. If nothing would carry that to the subscriber's thread and a
+     * load is likely, the method is called now, as it would be without a cache. Only a load subscribes to its result.
      */
     @Override
     public Object deliver(Invocation invocation) throws Throwable {
         CachedMethod method = invocation.method();
-        Object assembled = method.isBoundToThread() && !method.isBatch()
-                ? invocation.proceed(invocation.call().arguments(List.of()))
-                : null;
+        boolean eager = method.isBoundToThread()
+                && !method.isBatch()
+                && (method.shelf().cache().whyOnCallers() != null
+                        || !method.shelf().holdsFresh(invocation.call().items().get(0).key()));
+        Object assembled = eager ? invocation.proceed(invocation.call().arguments(List.of())) : null;
         Executor context = wiring.contexts().capture();
-        return present(Mono.deferContextual(subscriber -> read(invocation, assembled, context, subscriber)));
+        return present(Mono.deferContextual(
+                subscriber -> read(invocation, assembled, context, isAtHome(invocation), subscriber)));
+    }
+
+    private static boolean isAtHome(Invocation invocation) {
+        try {
+            return invocation.asksTheSameHere(invocation.call().items());
+        } catch (RuntimeException noContextHere) {
+            return false;
+        }
     }
 
     private Mono<Object> read(
-            Invocation invocation, @Nullable Object assembled, Executor context, ContextView subscriber) {
+            Invocation invocation, @Nullable Object assembled, Executor context, boolean atHome, ContextView subscriber) {
+        // Without a cache, a subscriber who gives up ends the call. A hung load that nobody could end would keep its permit.
+        Sinks.Empty<Void> gone = Sinks.empty();
+        Duration hung = invocation.method().shelf().cache().policy().loadTimeout().multipliedBy(2);
         Starter starter = (arguments, load) -> collect(assembled == null ? invocation.proceed(arguments) : assembled)
+                .timeout(Mono.delay(hung).then(gone.asMono()))
                 .contextWrite(Context.of(subscriber).put(Load.class, load))
                 .toFuture();
         Transaction transaction = TRANSACTIONS ? ReactiveTransactions.current(subscriber) : null;
         CallersPace pace = new CallersPace(wiring.continuations(), true);
-        if (invocation.scope() == null || !invocation.method().isBoundToThread()) {
+        if (!atHome || !invocation.method().isBoundToThread()) {
             pace.returned();
         }
         try {
@@ -95,8 +112,9 @@ final class ReactorDelivery implements Delivery {
                             subscriber.<Load>getOrEmpty(Load.class).orElse(Load.current()),
                             starter,
                             context,
+                            atHome ? Thread.currentThread() : null,
                             assembled == null)),
-                    true);
+                    true).doFinally(signal -> gone.tryEmitEmpty());
         } finally {
             pace.returned();
         }

@@ -1,5 +1,6 @@
 package io.stampede.intercept;
 
+import org.springframework.cache.interceptor.CacheEvictOperation;
 import io.stampede.policy.SetupException;
 import java.lang.reflect.Method;
 import java.util.Collection;
@@ -33,13 +34,14 @@ record SpringCacheCheck(Wiring wiring) {
                 for (CacheOperation operation : operations == null ? List.<CacheOperation>of() : operations) {
                     operation.getCacheNames().stream()
                             .filter(name -> wiring.caches().find(name) != null)
-                            .forEach(name -> check(operation, name, ClassUtils.getQualifiedMethodName(method)));
+                            .forEach(name -> check(operation, name, method));
                 }
             }
         }
     }
 
-    private void check(CacheOperation operation, String cache, String method) {
+    private void check(CacheOperation operation, String cache, Method annotated) {
+        String method = ClassUtils.getQualifiedMethodName(annotated);
         if (operation instanceof CacheableOperation) {
             throw new SetupException(
                     "@Cacheable on " + method + " names '" + cache + "', which is a Stampede cache.",
@@ -52,6 +54,14 @@ record SpringCacheCheck(Wiring wiring) {
         if (aspect == null) {
             throw new SetupException(
                     problem + "without @EnableCaching it does nothing.", "Use @StampedeEvict, or add @EnableCaching.");
+        }
+        boolean implicitKey = operation.getKey().isEmpty()
+                && operation.getKeyGenerator().isEmpty()
+                && !(operation instanceof CacheEvictOperation evict && evict.isCacheWide());
+        if (implicitKey && annotated.isVarArgs()) {
+            throw new SetupException(
+                    problem + "Spring spreads varargs out in its key, and Stampede keeps them as one array.",
+                    "Use @StampedeEvict, or name the key with key=.");
         }
         if (!operation.getCacheManager().isEmpty()) {
             return;

@@ -1,5 +1,7 @@
 package io.stampede.intercept;
 
+import java.util.ArrayList;
+import java.util.Arrays;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.entry;
@@ -139,6 +141,44 @@ class BatchTest extends FleetTest {
         assertThat(node.cache("catalogue.translate").contains(List.of("de", 1))).isTrue();
     }
 
+    @EveryMode
+    void anIdThatABatchLeftOutStillMakesAThrowingMethodThrow(Mode mode) {
+        Catalogue catalogue = app(mode, Catalogue.class).start().bean(Catalogue.class);
+        catalogue.findAll(List.of(-1L));
+
+        assertThatIllegalArgumentException().isThrownBy(() -> catalogue.require(-1));
+    }
+
+    @EveryMode
+    void aBatchsFailureReachesOnlyThoseWhoAskedForAllOfIt(Mode mode) {
+        Catalogue catalogue = app(mode, Catalogue.class).start().bean(Catalogue.class);
+        List<Long> bad = Arrays.asList(1L, null);
+        Gate gate = database.holdNext();
+        var batch = call(() -> catalogue.findAll(bad));
+        gate.awaitArrival();
+        var same = call(() -> catalogue.findAll(bad)).awaitWaiting();
+        var single = call(() -> catalogue.find(1)).awaitWaiting();
+
+        gate.open();
+
+        assertThat(same.failure()).isInstanceOf(NullPointerException.class).isSameAs(batch.failure());
+        assertThat(single.get()).contains("1:v1");
+    }
+
+    @Test
+    void aHotBatchIsRefreshedAsOne() {
+        ManualTime time = new ManualTime();
+        Catalogue catalogue = app(Catalogue.class).bean(Time.class, time).start().bean(Catalogue.class);
+        List<Long> ids = LongStream.range(0, 50).boxed().toList();
+
+        for (int i = 0; i < 700; i++) {
+            catalogue.findAll(ids);
+            time.advance(Duration.ofMillis(100));
+        }
+
+        assertThat(database.calls()).extracting(Database.Call::key).containsExactly(ids, ids);
+    }
+
     @Test
     void aBatchPastTheLimitIsRefused() {
         Catalogue catalogue = app(Catalogue.class).start().bean(Catalogue.class);
@@ -157,10 +197,15 @@ class BatchTest extends FleetTest {
             return Optional.of(database.read(id));
         }
 
+        @StampedeSafe(name = "catalogue", ttl = "1m")
+        String require(long id) {
+            throw new IllegalArgumentException("no " + id);
+        }
+
         @StampedeBatch
         @StampedeSafe(name = "catalogue", ttl = "1m")
         Map<Long, String> findAll(Collection<Long> ids) {
-            database.read(List.copyOf(ids));
+            database.read(new ArrayList<>(ids));
             return ids.stream().filter(id -> id >= 0).collect(Collectors.toMap(id -> id, id -> id + ":v1"));
         }
 

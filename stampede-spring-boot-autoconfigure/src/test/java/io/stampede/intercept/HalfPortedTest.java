@@ -1,5 +1,8 @@
 package io.stampede.intercept;
 
+import java.util.stream.Stream;
+import java.util.stream.Collectors;
+import org.springframework.cache.annotation.CacheConfig;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
@@ -64,7 +67,7 @@ class HalfPortedTest extends FleetTest {
         assertThat(cache.get(key)).isNull();
 
         assertThat(List.of(users.name(1), users.name(1))).containsOnly("name:v1");
-        assertThat(manager.getCacheNames()).containsExactly("names");
+        assertThat(manager.getCacheNames()).containsExactly("names", "passwords");
         assertThat(database.loads()).isEqualTo(2);
     }
 
@@ -78,6 +81,15 @@ class HalfPortedTest extends FleetTest {
         users.change("eu", 1);
 
         assertThat(users.password("eu", 1)).isEqualTo("1:v2");
+    }
+
+    @Test
+    void theGeneratorOfCacheConfigGetsTheArgumentsThatSpringWouldGiveIt() {
+        Node node = app(Caching.class, Configured.class).start();
+
+        node.bean(Configured.class).find("eu", "a", "b");
+
+        assertThat(node.cache("configured.find").contains("eu+a+b")).isTrue();
     }
 
     @Test
@@ -95,6 +107,9 @@ class HalfPortedTest extends FleetTest {
         assertThatExceptionOfType(SetupException.class)
                 .isThrownBy(app(OwnManager.class, Users.class)::start)
                 .withMessageContaining("CacheManager that is a bean");
+        assertThatExceptionOfType(SetupException.class)
+                .isThrownBy(app(Caching.class, Users.class, Spreading.class)::start)
+                .withMessageContaining("varargs");
     }
 
     @EnableCaching
@@ -118,6 +133,24 @@ class HalfPortedTest extends FleetTest {
         public KeyGenerator keyGenerator() {
             return (target, method, arguments) -> "generated " + arguments[0];
         }
+    }
+
+    @CacheConfig(keyGenerator = "joining")
+    static class Configured {
+        @Bean
+        static KeyGenerator joining() {
+            return (target, method, arguments) -> Stream.of(arguments).map(String::valueOf).collect(Collectors.joining("+"));
+        }
+
+        @StampedeSafe(ttl = "1m")
+        public String find(String realm, String... parts) {
+            return realm;
+        }
+    }
+
+    static class Spreading {
+        @CacheEvict("passwords")
+        public void change(String realm, long... ids) {}
     }
 
     static class Leftover {

@@ -146,6 +146,41 @@ class ReactorTest extends FleetTest {
     }
 
     @EveryMode
+    void aLoadThatFansOutDoesNotMultiplyItsPermit(Mode mode) {
+        Feed feed = app(mode, Feed.class)
+                .properties("stampede.defaults.upstream=db", "stampede.upstreams.db.concurrency=2")
+                .start()
+                .bean(Feed.class);
+        database.takes(Duration.ofMillis(20));
+
+        assertThat(feed.fanOut(20).collectList().block()).hasSize(20);
+        assertThat(database.peak()).isEqualTo(2);
+    }
+
+    @EveryMode
+    void aHungPublisherThatNobodyWaitsForIsCancelled(Mode mode) {
+        Feed feed = app(mode, Feed.class)
+                .properties("stampede.defaults.upstream=db", "stampede.upstreams.db.concurrency=1")
+                .properties("stampede.defaults.load-timeout=200ms")
+                .start()
+                .bean(Feed.class);
+        Gate never = database.holdNext();
+        Disposable impatient = feed.one(1).subscribe();
+        never.awaitArrival();
+
+        impatient.dispose();
+
+        assertThat(feed.one(2).block(Duration.ofSeconds(10))).isEqualTo("2:v1");
+    }
+
+    @EveryMode
+    void aDecoratorCarriesATenantToASubscriberWhoHasNone(Mode mode) {
+        Feed feed = app(mode, Feed.class, Tenant.class, Tenant.Decorator.class).start().bean(Feed.class);
+
+        assertThat(Tenant.as("a", feed::tenantAtAssembly).block()).isEqualTo("a");
+    }
+
+    @EveryMode
     void aReactiveTransactionLoadsForItselfAndEvictsAtItsCommit(Mode mode) {
         Node node = app(mode, Feed.class).start();
         Feed feed = node.bean(Feed.class);
@@ -221,6 +256,11 @@ class ReactorTest extends FleetTest {
         Mono<String> nested(long id) {
             return Mono.delay(Duration.ofMillis(1))
                     .flatMap(tick -> self.getObject().one(id));
+        }
+
+        @StampedeSafe(ttl = "1m")
+        Flux<String> fanOut(int count) {
+            return Flux.range(1, count).flatMap(id -> self.getObject().one(id));
         }
 
         @StampedeSafe(ttl = "1m")

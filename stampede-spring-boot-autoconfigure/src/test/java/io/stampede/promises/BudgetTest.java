@@ -1,5 +1,6 @@
 package io.stampede.promises;
 
+import java.util.function.Supplier;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.withinPercentage;
@@ -165,6 +166,24 @@ class BudgetTest extends FleetTest {
         }
         assertThat(database.loads()).isEqualTo(4);
         assertThat(database.peak()).isOne();
+    }
+
+    @EveryMode
+    void aPermitIsLentThroughACacheThatHasNoBudget(Mode mode) {
+        Node node = app(mode, Products.class)
+                .properties("stampede.caches.products.upstream=db", "stampede.upstreams.db.concurrency=1")
+                .properties("stampede.caches.free.programmatic=true", "stampede.caches.free.ttl=1m")
+                .start();
+        Supplier<String> middle = () -> node.cache("free").get(1, () -> node.bean(Products.class).find(2));
+        Gate gate = database.holdNext();
+        var holder = call(() -> node.cache("products").get(1, () -> database.read("outer") + " " + middle.get()));
+        gate.awaitArrival();
+        var outsider = call(middle::get).awaitWaiting();
+
+        gate.open();
+
+        await().until(holder::isDone);
+        assertThat(List.of(holder.get(), outsider.get())).containsExactly("outer:v1 2:v1", "2:v1");
     }
 
     @EveryMode
