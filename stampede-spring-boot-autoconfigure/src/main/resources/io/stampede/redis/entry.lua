@@ -53,8 +53,10 @@ local function takeGroups()
   return groups
 end
 
--- Puts an entry in some groups, beginning a generation with this token for any that has none.
-local function enrol(key, entry, groups, token)
+-- Puts an entry in some groups, beginning a generation for any that has none. One ticket may claim twice, so the time
+-- is part of the token: a generation that began again under an old token would revive its entries.
+local function enrol(key, entry, groups, seed)
+  local token = seed .. '.' .. digits(now)
   local count = 0
   for field in pairs(entry) do
     count = count + (startsWith(field, 'g:') and 1 or 0)

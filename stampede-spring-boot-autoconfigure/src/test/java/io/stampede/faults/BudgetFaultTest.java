@@ -5,12 +5,14 @@ import static org.awaitility.Awaitility.await;
 
 import io.stampede.UpstreamBusyException;
 import io.stampede.engine.Backend.State;
+import io.stampede.engine.Budget;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
 import io.stampede.testing.RedisServer;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -89,6 +91,27 @@ class BudgetFaultTest extends FaultTest {
         awaitState(State.UP, nodes);
         assertThat(served(nodes, 200, 20)).isZero();
         assertThat(database.loads()).isEqualTo(10);
+    }
+
+    @Test
+    void aLoadThatQueuedThroughAClearRevivesNoEntry() {
+        Node node = products(redis.properties())
+                .properties(NO_COPIES)
+                .properties(budget("queue=100"))
+                .start();
+        Budget budget = node.engine("products").upstream().budget();
+        List<Budget.Permit> permits = Stream.generate(
+                        () -> budget.acquire(0).join().orElseThrow())
+                .limit(4)
+                .toList();
+        Caller<String> queued = call(() -> find(node, 1)).awaitWaiting();
+        node.cache("products").put(2, "cleared");
+        node.cache("products").clear();
+
+        permits.forEach(Budget.Permit::release);
+
+        assertThat(queued.get()).isEqualTo("1:v1");
+        assertThat(find(node, 2)).isEqualTo("2:v1");
     }
 
     @Test

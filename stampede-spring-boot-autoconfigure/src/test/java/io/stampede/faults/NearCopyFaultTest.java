@@ -11,6 +11,7 @@ import io.stampede.testing.RedisServer;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -34,6 +35,11 @@ class NearCopyFaultTest extends FaultTest {
                 .until(() -> find(node, 1).equals("1:v1")
                         && node.engine("products").shelves().get(0).hit(1L) != null);
         return node;
+    }
+
+    @AfterEach
+    void mendNetwork() {
+        network.mend();
     }
 
     private Node evictor() {
