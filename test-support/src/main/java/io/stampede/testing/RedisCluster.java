@@ -18,11 +18,10 @@ public final class RedisCluster implements AutoCloseable {
 
     private RedisCluster() {
         for (int i = 0; i < PRIMARIES; i++) {
-            int busPort = Processes.freePort();
-            RedisServer server = RedisServer.start("cluster-enabled yes", "cluster-port " + busPort);
+            RedisServer server = startMember();
             server.cli(
                     "CLUSTER", "ADDSLOTSRANGE", "" + (i * SLOTS / PRIMARIES), "" + ((i + 1) * SLOTS / PRIMARIES - 1));
-            primaries.forEach(other -> other.cli("CLUSTER", "MEET", "127.0.0.1", "" + server.port(), "" + busPort));
+            primaries.forEach(other -> meet(other, server));
             primaries.add(server);
         }
         await("the cluster forms")
@@ -30,6 +29,15 @@ public final class RedisCluster implements AutoCloseable {
                 .pollInterval(Duration.ofMillis(100))
                 .until(() -> primaries.stream()
                         .allMatch(server -> server.cli("CLUSTER", "INFO").contains("cluster_state:ok")));
+    }
+
+    private static RedisServer startMember() {
+        return RedisServer.start("cluster-enabled yes", "cluster-port " + Processes.freePort());
+    }
+
+    private static void meet(RedisServer from, RedisServer to) {
+        String busPort = to.cli("CONFIG", "GET", "cluster-port").replaceAll("\\D", "");
+        from.cli("CLUSTER", "MEET", "127.0.0.1", "" + to.port(), busPort);
     }
 
     public static RedisCluster start() {
@@ -42,19 +50,23 @@ public final class RedisCluster implements AutoCloseable {
 
     /** Starts a replica of this primary, and returns once every primary knows of it. */
     public RedisServer addReplica(RedisServer primary) {
-        int busPort = Processes.freePort();
-        RedisServer replica = RedisServer.start("cluster-enabled yes", "cluster-port " + busPort);
+        RedisServer replica = startMember();
         replicas.add(replica);
         primary.cli("CONFIG", "SET", "repl-diskless-sync-delay", "0");
-        primaries.forEach(other -> other.cli("CLUSTER", "MEET", "127.0.0.1", "" + replica.port(), "" + busPort));
+        primaries.forEach(other -> meet(other, replica));
         String id = primary.cli("CLUSTER", "MYID");
         await("the replica meets its primary")
                 .until(() -> replica.cli("CLUSTER", "REPLICATE", id).equals("OK"));
+        // Gossip would take seconds to spread its new role.
+        primaries.forEach(other -> meet(replica, other));
         replica.awaitSynchronized();
         await("the cluster knows the replica")
                 .atMost(Duration.ofSeconds(30))
                 .until(() -> primaries.stream()
                         .allMatch(server -> server.cli("CLUSTER", "NODES").contains("slave " + id)));
+        await("the replica knows every slot")
+                .atMost(Duration.ofSeconds(30))
+                .until(() -> replica.cli("CLUSTER", "INFO").contains("cluster_slots_ok:" + SLOTS));
         return replica;
     }
 
