@@ -4,10 +4,12 @@ import io.stampede.engine.Caches;
 import io.stampede.engine.Services;
 import io.stampede.engine.Telemetry;
 import io.stampede.engine.Time;
+import io.stampede.local.ElasticPool;
 import io.stampede.local.LocalBackend;
 import io.stampede.local.Threads;
 import io.stampede.policy.Limits;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
@@ -18,25 +20,24 @@ import java.util.concurrent.ThreadLocalRandom;
 final class Housekeeping implements AutoCloseable {
 
     private static final int BACKGROUND_LOADS = 64;
-    private static final int CONTINUATION_THREADS = 64;
 
     private final ExecutorService refreshes = Threads.rejecting("refresh", BACKGROUND_LOADS);
 
     /** Never shut down, so that a call in progress can end. Its threads end when idle. */
-    private final Executor continuations = Threads.queueing("call", CONTINUATION_THREADS);
+    private final ElasticPool continuations = new ElasticPool();
 
     private final LocalBackend local;
     private final Caches caches;
-    private final Future<?> upkeep;
+    private final List<Future<?>> timers;
 
     Housekeeping(Time time, Telemetry telemetry, Map<String, Limits> upstreams) {
         local = new LocalBackend(time);
         Services services = new Services(time, () -> ThreadLocalRandom.current().nextDouble(), refreshes, telemetry);
         caches = new Caches(services, local, upstreams);
-        upkeep = time.every(Duration.ofSeconds(1).toNanos(), () -> {
-            local.sweep();
-            caches.recount();
-        });
+        timers = List.of(
+                time.every(Duration.ofSeconds(1).toNanos(), local::sweep),
+                time.every(Duration.ofSeconds(1).toNanos(), caches::recount),
+                time.every(Duration.ofMillis(250).toNanos(), continuations::adjust));
     }
 
     Caches caches() {
@@ -54,7 +55,7 @@ final class Housekeeping implements AutoCloseable {
     /** Background loads are interrupted, and not waited for. */
     @Override
     public void close() {
-        upkeep.cancel(false);
+        timers.forEach(timer -> timer.cancel(false));
         caches.close();
         refreshes.shutdownNow();
     }

@@ -77,7 +77,7 @@ final class WrittenProperties {
         List<List<Property>> sources = new ArrayList<>();
         for (PropertySource<?> source : environment.getPropertySources()) {
             if (source instanceof EnumerablePropertySource<?> enumerable) {
-                sources.add(read(enumerable, environment));
+                sources.add(read(enumerable));
             }
         }
         // A variable's name has lost its case and punctuation, so any other spelling of a name is the better one.
@@ -99,8 +99,18 @@ final class WrittenProperties {
             }
             own.forEach(canonical::putIfAbsent);
         }
+        canonical.replaceAll((path, value) -> resolve(new Text(path, value), environment));
         canonical.values().removeIf(String::isEmpty);
         return canonical;
+    }
+
+    /** Only for a value that no other overrides: its placeholder may be meant for another environment. */
+    private static String resolve(Text text, ConfigurableEnvironment environment) {
+        try {
+            return environment.resolveRequiredPlaceholders(text.value()).strip();
+        } catch (IllegalArgumentException e) {
+            throw text.refused("has a placeholder with no value", "Set that property.");
+        }
     }
 
     private static String same(String path, String first, String second) {
@@ -112,14 +122,14 @@ final class WrittenProperties {
         return first;
     }
 
-    private static List<Property> read(EnumerablePropertySource<?> source, ConfigurableEnvironment environment) {
+    private static List<Property> read(EnumerablePropertySource<?> source) {
         boolean variables = source instanceof SystemEnvironmentPropertySource;
         List<Property> properties = new ArrayList<>();
         for (String written : source.getPropertyNames()) {
             // An editor's byte-order mark ends up in the first name of a properties file.
             String key = written.replaceFirst("^(\uFEFF|\u00EF\u00BB\u00BF)", "");
             Object raw = OURS.matcher(key).matches() ? source.getProperty(written) : null;
-            Property property = raw == null ? null : parse(key, text(raw), variables, environment);
+            Property property = raw == null ? null : parse(key, text(raw), variables);
             if (property != null) {
                 properties.add(property);
             }
@@ -133,8 +143,7 @@ final class WrittenProperties {
                 : raw.toString().strip();
     }
 
-    private static @Nullable Property parse(
-            String key, String value, boolean variable, ConfigurableEnvironment environment) {
+    private static @Nullable Property parse(String key, String value, boolean variable) {
         Section section = SECTIONS.stream()
                 .filter(each -> each.start.matcher(key).matches())
                 .findFirst()
@@ -160,15 +169,6 @@ final class WrittenProperties {
                 .findFirst()
                 .orElseThrow();
         String name = variable ? parts.group(1).toLowerCase(Locale.ROOT).replace('_', '-') : parts.group(1);
-        try {
-            return new Property(
-                    section,
-                    name,
-                    setting,
-                    environment.resolveRequiredPlaceholders(value).strip(),
-                    variable);
-        } catch (IllegalArgumentException e) {
-            throw new Text(key, value).refused("has a placeholder with no value", "Set that property.");
-        }
+        return new Property(section, name, setting, value, variable);
     }
 }

@@ -1,9 +1,9 @@
 package io.stampede.engine;
 
-import java.util.function.Consumer;
 import io.stampede.engine.Store.Need;
 import io.stampede.engine.Store.Ticket;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,6 +25,7 @@ final class Flight {
     final @Nullable Entry seen;
     final Need need;
     final @Nullable Transaction transaction;
+    final Thread leader = Thread.currentThread();
 
     /** In no table and with no ticket: its result is the leader's alone. */
     final boolean alone;

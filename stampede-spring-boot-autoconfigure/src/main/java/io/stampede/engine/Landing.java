@@ -55,7 +55,8 @@ final class Landing {
     }
 
     void load(@Nullable Load parent, Permit permit) {
-        Load load = new Load(shelf, flights.stream().map(Flight::key).collect(Collectors.toSet()), parent, permit, time.now());
+        Load load = new Load(
+                shelf, flights.stream().map(Flight::key).collect(Collectors.toSet()), parent, permit, time.now());
         for (Flight flight : flights) {
             boolean early = flight.seen != null && flight.seen.isWithin(0, load.began());
             flight.begin(load);
@@ -121,10 +122,7 @@ final class Landing {
         for (Flight flight : flights) {
             flight.slot.pause(time.now(), true);
             flight.shared.complete(Signal.STALLED);
-            Entry seen = flight.seen;
-            if (request.loader().isAsynchronous()
-                    && seen != null
-                    && seen.isWithin(cache.policy().longestStaleWindow().toNanos(), time.now())) {
+            if (request.loader().isAsynchronous() && shelf.isOfUse(flight.seen)) {
                 flight.own.complete(Signal.STALLED);
             }
         }
@@ -193,26 +191,36 @@ final class Landing {
             }
         }
         shelf.store().abandon(tickets(unstored), 0);
-        return Futures.attempt(() -> shelf.store().write(writes, waiting)).whenComplete((stored, failure) -> {
-            cargo.forEach(each -> shelf.flights().land(each.flight, forJoiners(each)));
-            for (int i = 0; failure == null && i < writes.size(); i++) {
-                if (stored.get(i)) {
-                    shelf.flights().recall(writes.get(i).ticket().address().key());
-                } else {
-                    cache.counts().add(Count.FENCED_WRITE);
-                }
-            }
-            cache.recount();
-        });
+        return Futures.attempt(() -> waiting.afterStore(evictSuperseded(unstored))
+                        .thenCompose(ignored -> shelf.store().write(writes, waiting)))
+                .whenComplete((verdicts, failure) -> {
+                    int written = 0;
+                    for (Cargo each : cargo) {
+                        boolean stored = each.write != null && failure == null && verdicts.get(written++);
+                        shelf.flights().land(each.flight, forJoiners(each, stored));
+                        if (stored) {
+                            shelf.flights().recall(each.flight.key());
+                        } else if (each.write != null) {
+                            cache.counts().add(Count.FENCED_WRITE);
+                        }
+                    }
+                    cache.recount();
+                });
     }
 
-    /** A value may have grown too old while it waited for a commit. */
-    private Outcome forJoiners(Cargo cargo) {
-        Lifetime lifetime = cargo.write == null ? null : cargo.write.lifetime();
-        boolean expired = cargo.flight.uncommitted != null
-                && lifetime != null
-                && time.now() - lifetime.loadedAt() >= lifetime.life();
-        return expired ? Signal.RETRY : cargo.forJoiners;
+    /** A value that a load has replaced must go even if the new one is not kept, or it would be served and reloaded. */
+    private CompletableFuture<?> evictSuperseded(List<Flight> unstored) {
+        List<Change> superseded = unstored.stream()
+                .filter(flight -> !flight.alone && shelf.isOfUse(flight.seen))
+                .<Change>map(flight -> new Change.Evict(cache.name(), flight.key()))
+                .toList();
+        return superseded.isEmpty() ? Futures.DONE : cache.backend().apply(superseded);
+    }
+
+    /** While a value waited for a commit, its transaction may have changed and evicted it, or it may have grown old. */
+    private Outcome forJoiners(Cargo cargo, boolean stored) {
+        boolean doubtful = cargo.flight.uncommitted != null && (!stored || time.now() >= cargo.flight.freshUntil);
+        return doubtful ? Signal.RETRY : cargo.forJoiners;
     }
 
     private void fail(Throwable failure) {
@@ -234,12 +242,13 @@ final class Landing {
         }
         Outcome forJoiners = personal
                 ? Signal.RETRY
-                : transaction != null && transaction.writes() ? Signal.STALLED : new Failed(failure);
-        pace.afterStore(shelf.store().abandon(tickets(flights), pause))
-                .whenComplete((ignored, alsoFailed) -> {
-                    landAll(forJoiners);
-                    flights.forEach(flight -> flight.own.complete(new Failed(failure)));
-                });
+                : transaction != null && transaction.writes()
+                        ? new Outcome.FailedInTransaction(failure)
+                        : new Failed(failure);
+        pace.afterStore(shelf.store().abandon(tickets(flights), pause)).whenComplete((ignored, alsoFailed) -> {
+            landAll(forJoiners);
+            flights.forEach(flight -> flight.own.complete(new Failed(failure)));
+        });
     }
 
     private void landAll(Outcome outcome) {

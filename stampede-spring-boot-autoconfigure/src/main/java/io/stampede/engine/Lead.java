@@ -1,6 +1,5 @@
 package io.stampede.engine;
 
-import java.util.function.Consumer;
 import io.stampede.engine.Budget.Permit;
 import io.stampede.engine.Outcome.Failed;
 import io.stampede.engine.Outcome.Signal;
@@ -13,6 +12,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,8 +26,6 @@ final class Lead {
 
     /** How long a key's refresh rests after finding another node at work, or no permit. */
     private static final long REST = Duration.ofMillis(50).toNanos();
-
-    
 
     private final Shelf shelf;
     private final NamedCache cache;
@@ -123,7 +121,7 @@ final class Lead {
             // A waiter with a permit to lend could pass the other node's reservation.
             flight.borrower = waiter -> {
                 Lender lender = waiter.lender(cache.upstream());
-                if (held.reserved() && lender != null && lender.isFree() ) {
+                if (held.reserved() && lender != null && lender.isFree()) {
                     lookAgain.run();
                 }
             };

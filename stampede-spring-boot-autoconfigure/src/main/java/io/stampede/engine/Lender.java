@@ -1,7 +1,6 @@
 package io.stampede.engine;
 
 import io.stampede.engine.Budget.Permit;
-import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.Optional;
 import java.util.Set;
@@ -11,6 +10,7 @@ import java.util.concurrent.CompletableFuture;
  * The permit of a running load, which it lends to the loads that it waits for: to one at a time, or a load that fans
  * out would multiply it. The permit is released when the load has ended and no loan is out. The monitor covers all state.
  */
+@SuppressWarnings("CollectionUndefinedEquality") // requests go by identity
 final class Lender {
 
     private final Permit permit;

@@ -64,7 +64,8 @@ public final class Load {
     }
 
     /** The permit of this upstream that this load, or the nearest one around it, holds. */
-    @Nullable Lender lender(@Nullable Upstream upstream) {
+    @Nullable
+    Lender lender(@Nullable Upstream upstream) {
         if (upstream != null && !ended && shelf.cache().upstream() == upstream) {
             return lender;
         }

@@ -10,6 +10,9 @@ sealed interface Outcome {
 
     record Failed(Throwable cause) implements Outcome {}
 
+    /** For joiners: it failed in a transaction that writes, and so perhaps for what that has not committed. */
+    record FailedInTransaction(Throwable cause) implements Outcome {}
+
     enum Signal implements Outcome {
         /** Look in the store again. */
         RETRY,

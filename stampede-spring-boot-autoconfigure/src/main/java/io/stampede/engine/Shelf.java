@@ -53,7 +53,8 @@ public final class Shelf {
             return null;
         }
         long age = entry.age(now);
-        if (!timing.isCalm(age, entry.life(), entry.delta()) && (age >= entry.life() || draws(key, slot, entry, now, chance))) {
+        if (!timing.isCalm(age, entry.life(), entry.delta())
+                && (age >= entry.life() || draws(key, slot, entry, now, chance))) {
             return null;
         }
         slot.countHit();
@@ -104,6 +105,12 @@ public final class Shelf {
         return parcel;
     }
 
+    /** Whether an entry could be served at least in place of a failure. */
+    boolean isOfUse(@Nullable Entry entry) {
+        return entry != null
+                && entry.isWithin(cache.policy().longestStaleWindow().toNanos(), time.now());
+    }
+
     boolean isServable(@Nullable Entry entry) {
         return entry != null
                 && entry.isWithin(cache.policy().staleWhileRevalidate().toNanos(), time.now());
@@ -115,7 +122,8 @@ public final class Shelf {
      */
     boolean draws(Object key, Slot slot, Entry entry, long now, double chance) {
         long age = entry.age(now);
-        boolean due = age >= entry.life() || slot.isDrawn() || isDue(slot, entry, age, chance == UNDRAWN ? chance() : chance);
+        boolean due =
+                age >= entry.life() || slot.isDrawn() || isDue(slot, entry, age, chance == UNDRAWN ? chance() : chance);
         if (!due || slot.isPaused(now) || flights.isBusy(key)) {
             return false;
         }

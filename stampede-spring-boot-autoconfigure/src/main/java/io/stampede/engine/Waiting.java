@@ -1,14 +1,15 @@
 package io.stampede.engine;
 
-import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 import io.stampede.engine.Outcome.Failed;
+import io.stampede.engine.Outcome.FailedInTransaction;
 import io.stampede.engine.Outcome.Loaded;
 import io.stampede.engine.Outcome.Signal;
 import io.stampede.engine.Store.Need;
 import io.stampede.policy.Policy;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** One call's waits, their deadlines, and what it makes of their outcomes. A want left unsettled is looked up again. */
 final class Waiting {
@@ -41,12 +42,17 @@ final class Waiting {
     }
 
     boolean hasFallback(Want want) {
-        Entry held = want.held;
-        return held != null && held.isWithin(policy.longestStaleWindow().toNanos(), time.now());
+        return shelf.isOfUse(want.held);
     }
 
-    /** A caller in a transaction holds a connection, which a slow load outside of one may be waiting for. */
+    /**
+     * A caller in a transaction holds a connection, which a slow load outside of one may be waiting for. And a commit
+     * cannot come while its own thread is here, with that transaction set aside.
+     */
     boolean overtakes(Flight flight) {
+        if (flight.uncommitted != null) {
+            return flight.transaction != request.transaction() && flight.leader == Thread.currentThread();
+        }
         return request.transaction() != null
                 && flight.transaction == null
                 && flight.hasRunFor(TRANSACTION_PATIENCE, time.now());
@@ -91,7 +97,8 @@ final class Waiting {
             return Futures.DONE;
         }
         want.followed = true;
-        return await(want, flight.shared).thenAccept(outcome -> {
+        return await(want, flight.shared).thenAccept(shared -> {
+            Outcome outcome = shared instanceof FailedInTransaction failed ? judge(want, failed.cause()) : shared;
             boolean theirs = outcome instanceof Loaded
                     ? entitled && started <= flight.freshUntil
                     : !(outcome instanceof Failed) || asksForAllOf(flight.load());
@@ -99,10 +106,20 @@ final class Waiting {
         });
     }
 
+    /** Two transactions that fail alike speak of the key. Waiting for more would have their callers load one by one. */
+    private static Outcome judge(Want want, Throwable failure) {
+        boolean again = want.othersFailure == failure.getClass();
+        want.othersFailure = failure.getClass();
+        return again ? new Failed(failure) : Signal.STALLED;
+    }
+
     /** A batch may have failed for an id that is none of this caller's business. */
     private boolean asksForAllOf(@Nullable Load load) {
         return load == null
-                || request.addresses().stream().map(Address::key).collect(Collectors.toSet()).containsAll(load.keys());
+                || request.addresses().stream()
+                        .map(Address::key)
+                        .collect(Collectors.toSet())
+                        .containsAll(load.keys());
     }
 
     CompletableFuture<Void> forRoom(Want want, CompletableFuture<Outcome> landing) {

@@ -19,6 +19,10 @@ final class Want {
     /** Whether the caller has waited for somebody else's load. */
     boolean followed;
 
+    /** The type of exception that somebody else's transaction has met with this key. */
+    @Nullable
+    Class<?> othersFailure;
+
     private boolean settled;
     private @Nullable Object value;
     private @Nullable Throwable failure;

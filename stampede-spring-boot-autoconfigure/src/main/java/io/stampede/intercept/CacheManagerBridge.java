@@ -1,11 +1,11 @@
 package io.stampede.intercept;
 
+import io.stampede.engine.NamedCache;
+import java.lang.reflect.Modifier;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.Set;
-import io.stampede.engine.NamedCache;
-import java.lang.reflect.Modifier;
 import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.springframework.aop.framework.ProxyFactory;

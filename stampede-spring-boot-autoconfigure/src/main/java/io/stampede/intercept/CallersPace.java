@@ -26,13 +26,16 @@ final class CallersPace implements Pace {
 
     private final Thread home = Thread.currentThread();
     private final Pace elsewhere;
-    private final boolean bound;
-    private volatile boolean inCall = !EVENT_LOOP.get(home.getClass());
+    private final boolean waitsForStore;
+    private final boolean waitsForOthers;
+    private volatile boolean inCall = true;
 
-    /** @param bound whether no other thread could load for this caller, who must then wait for others too */
-    CallersPace(Executor executor, boolean bound) {
+    /** @param waitsForOthers for a caller on whose behalf no other thread could load */
+    CallersPace(Executor executor, boolean waitsForStore, boolean waitsForOthers) {
+        boolean mayBlock = !EVENT_LOOP.get(home.getClass());
         this.elsewhere = Pace.resumingOn(executor);
-        this.bound = bound;
+        this.waitsForStore = mayBlock && waitsForStore;
+        this.waitsForOthers = mayBlock && waitsForOthers;
     }
 
     /** The caller has its future, and its thread is its own again. */
@@ -40,18 +43,19 @@ final class CallersPace implements Pace {
         inCall = false;
     }
 
-    private boolean isAtHome() {
+    /** The same thread is not enough: a pool's thread may come back to the call without the caller's context. */
+    boolean isInCall() {
         return inCall && Thread.currentThread() == home;
     }
 
     @Override
     public <T> CompletableFuture<T> afterStore(CompletableFuture<T> roundTrip) {
-        return (isAtHome() ? BLOCKING : elsewhere).afterStore(roundTrip);
+        return (waitsForStore && isInCall() ? BLOCKING : elsewhere).afterStore(roundTrip);
     }
 
     @Override
     public <T> CompletableFuture<T> afterOthers(CompletableFuture<T> wait) {
-        return (bound && isAtHome() ? BLOCKING : elsewhere).afterOthers(wait);
+        return (waitsForOthers && isInCall() ? BLOCKING : elsewhere).afterOthers(wait);
     }
 
     @Override

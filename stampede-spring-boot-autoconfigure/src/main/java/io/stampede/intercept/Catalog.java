@@ -18,6 +18,7 @@ import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.scope.ScopedProxyUtils;
 import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.StringUtils;
@@ -39,7 +40,7 @@ public final class Catalog implements SmartInitializingSingleton {
     private final Lock lock = new ReentrantLock();
     private final List<EvictingMethod> unchecked = new ArrayList<>();
     private boolean scanned;
-    private boolean started;
+
     private volatile boolean settled;
 
     public Catalog(Wiring wiring, BeanNames names, Definitions definitions) {
@@ -50,13 +51,36 @@ public final class Catalog implements SmartInitializingSingleton {
 
     @Override
     public void afterSingletonsInstantiated() {
-        readBeans(true);
+        readBeans(false);
+        try {
+            requireNamesKnown();
+        } catch (SetupException perhapsOfALazyBean) {
+            createBeansOfUnknownClass();
+            requireNamesKnown();
+        }
         wiring.scopes().requireUnique();
         if (!replacesBeansForTest()) {
-            definitions.requireAllUsed();
             new ProxyCheck(wiring.beans(), names).run();
         }
         new SpringCacheCheck(wiring).run();
+    }
+
+    private void requireNamesKnown() {
+        readBeans(true);
+        if (!replacesBeansForTest()) {
+            definitions.requireAllUsed();
+        }
+    }
+
+    private void createBeansOfUnknownClass() {
+        ConfigurableListableBeanFactory beans = wiring.beans();
+        for (String name : beans.getBeanDefinitionNames()) {
+            BeanDefinition definition = beans.getBeanDefinition(name);
+            Class<?> type = definition.isAbstract() || !definition.isSingleton() ? null : beans.getType(name, false);
+            if (type != null && type.isInterface() && !Operation.isFrameworks(type)) {
+                beans.getBean(name);
+            }
+        }
     }
 
     /** A mock has none of the annotations of the bean that it replaces, so their caches may be missing. */
@@ -103,7 +127,6 @@ public final class Catalog implements SmartInitializingSingleton {
         lock.lock();
         try {
             settled = false;
-            started |= startUpEnds;
             boolean first = !scanned;
             scanned = true;
             if (first) {
@@ -116,8 +139,9 @@ public final class Catalog implements SmartInitializingSingleton {
             if (first) {
                 definitions.defineProgrammatic();
             }
-            while (started && !unchecked.isEmpty()) {
-                unchecked.remove(0).check(replacesBeansForTest());
+            while (startUpEnds && !unchecked.isEmpty()) {
+                unchecked.get(0).check(replacesBeansForTest());
+                unchecked.remove(0);
             }
             settled = true;
         } finally {

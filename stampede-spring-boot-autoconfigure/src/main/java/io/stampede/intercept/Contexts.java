@@ -48,8 +48,21 @@ public final class Contexts {
         return !applications.get().isEmpty();
     }
 
-    /** Captures this thread's context. The result runs one task at a time, on whichever thread calls it. */
+    /**
+     * Captures this thread's context. The result runs one task at a time, on whichever thread calls it. A decorator that
+     * cannot work here, as outside a request, fails only a load that turns out to need it.
+     */
     Executor capture() {
+        try {
+            return decorate();
+        } catch (RuntimeException e) {
+            return task -> {
+                throw e;
+            };
+        }
+    }
+
+    private Executor decorate() {
         Relay relay = new Relay();
         Runnable decorated = relay;
         for (TaskDecorator decorator : applications.get()) {

@@ -36,7 +36,7 @@ record DefaultCache(NamedCache cache, Wiring wiring) implements StampedeCache {
         Supplier<Object> keyNow = () -> Keys.scoped(wiring.scopes().current(cache), Keys.of(key));
         CompletableFuture<List<@Nullable Object>> values = shelf.read(new Request(
                 List.of(wiring.scopes().address(cache, scope, scoped, null)),
-                new SupplierLoader(loader, value -> accepts(shelf, value), scoped, keyNow, wiring.contexts(), null),
+                new SupplierLoader(loader, value -> fits(shelf, value), scoped, keyNow, wiring.contexts(), null),
                 Pace.BLOCKING,
                 wiring.transactions().current(),
                 Load.current()));
@@ -51,6 +51,15 @@ record DefaultCache(NamedCache cache, Wiring wiring) implements StampedeCache {
     @SuppressWarnings("unchecked")
     private static <E extends Throwable> RuntimeException unchanged(Throwable failure) throws E {
         throw (E) failure;
+    }
+
+    /** On a hit such a caller would get the bare value, and fail far from the cause. */
+    private boolean fits(Shelf shelf, @Nullable Object value) {
+        if (value instanceof Optional && !accepts(shelf, value)) {
+            throw new IllegalArgumentException("Cache '" + cache.name()
+                    + "' holds its methods' values without Optional." + " Have the loader return the value or null.");
+        }
+        return accepts(shelf, value);
     }
 
     private static boolean accepts(Shelf shelf, @Nullable Object value) {

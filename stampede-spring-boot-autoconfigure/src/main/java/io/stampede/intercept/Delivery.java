@@ -39,9 +39,12 @@ interface Delivery {
         return deliver(method.plan(invocation));
     }
 
-    /** What an evicting method returns: its own result, once that has come and the evictions are done. */
-    @Nullable
-    Object evictAfter(@Nullable Object returned, Function<@Nullable Object, List<Order>> evictions);
+    /** A delivery whose result comes after the method has returned. */
+    interface Deferred extends Delivery {
+
+        /** What an evicting method returns: its own result, once that has come and the evictions are done. */
+        Object evictAfter(@Nullable Object returned, Function<@Nullable Object, List<Order>> evictions);
+    }
 
     /** The result of a future that is done, or the very exception that it failed with. */
     static <T extends @Nullable Object> T outcome(CompletableFuture<T> done) throws Throwable {
@@ -67,15 +70,8 @@ interface Delivery {
                     Load.current(),
                     (arguments, load) -> CompletableFuture.completedFuture(invocation.proceed(arguments)),
                     null,
-                    Thread.currentThread(),
+                    () -> true,
                     true)));
-        }
-
-        @Override
-        public @Nullable Object evictAfter(
-                @Nullable Object returned, Function<@Nullable Object, List<Order>> evictions) {
-            wiring.transactions().applyOrDefer(evictions.apply(returned));
-            return returned;
         }
     }
 }

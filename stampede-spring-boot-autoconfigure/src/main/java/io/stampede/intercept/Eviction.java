@@ -66,13 +66,14 @@ final class Eviction {
         keys.check();
         List<Class<?>> types = keys.types();
         List<NamedCache.Member> members = cache.members();
-        if (keys.isImplicit()
-                && !members.isEmpty()
-                && members.stream().noneMatch(each -> fits(types, each.keyTypes()))) {
+        boolean known = keys.isImplicit() || !types.equals(List.of(Object.class));
+        if (known && !members.isEmpty() && members.stream().noneMatch(each -> fits(types, each.keyTypes()))) {
             throw new SetupException(
-                    "The parameters of " + operation + " cannot form a key of cache '" + cache.name() + "', which "
-                            + members.get(0).method() + " fills, so its @StampedeEvict would evict nothing.",
-                    "Name the key with key=, or set allEntries = true.");
+                    "The key of " + operation + " is made of "
+                            + types.stream().map(Class::getSimpleName).toList() + ", which cannot form a key of cache '"
+                            + cache.name() + "' as " + members.get(0).method()
+                            + " fills it, so its @StampedeEvict would evict nothing.",
+                    "Name the same key with key=, or set allEntries = true.");
         }
     }
 

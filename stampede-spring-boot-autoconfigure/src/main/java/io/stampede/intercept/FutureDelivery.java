@@ -13,7 +13,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** For methods that return a {@code CompletableFuture} or {@code CompletionStage}. Each caller's future is their own. */
-record FutureDelivery(Wiring wiring) implements Delivery {
+record FutureDelivery(Wiring wiring) implements Delivery.Deferred {
 
     @Override
     public Object completed(@Nullable Object value) {
@@ -22,8 +22,8 @@ record FutureDelivery(Wiring wiring) implements Delivery {
 
     @Override
     public Object deliver(Invocation invocation) {
-        CallersPace pace =
-                new CallersPace(wiring.continuations(), invocation.method().isBoundToThread());
+        CallersPace pace = new CallersPace(
+                wiring.continuations(), true, invocation.method().isBoundToThread());
         try {
             return invocation.run(new Caller(
                     pace,
@@ -31,7 +31,7 @@ record FutureDelivery(Wiring wiring) implements Delivery {
                     Load.current(),
                     (arguments, load) -> follow(invocation.proceed(arguments)),
                     wiring.contexts().capture(),
-                    Thread.currentThread(),
+                    pace::isInCall,
                     true));
         } finally {
             pace.returned();

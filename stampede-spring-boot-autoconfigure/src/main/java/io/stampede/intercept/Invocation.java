@@ -1,6 +1,5 @@
 package io.stampede.intercept;
 
-import java.util.Objects;
 import io.stampede.engine.Address;
 import io.stampede.engine.Entry;
 import io.stampede.engine.Futures;
@@ -12,8 +11,10 @@ import io.stampede.engine.Transaction;
 import io.stampede.intercept.Call.Item;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
@@ -40,7 +41,7 @@ record Invocation(
      * Who is calling, and how.
      *
      * @param context carries the caller's context to the thread of an asynchronous load; null for a blocking method
-     * @param home the thread that has the caller's context already, if any does
+     * @param atHome whether the present thread is the caller's, with their context in place
      * @param guarded whether to check, on another thread, that the key and scope are still the caller's
      */
     record Caller(
@@ -49,7 +50,7 @@ record Invocation(
             @Nullable Load parent,
             Starter starter,
             @Nullable Executor context,
-            @Nullable Thread home,
+            BooleanSupplier atHome,
             boolean guarded) {}
 
     /** Whether this thread, now, has the scope and keys that the call was made with. */
@@ -87,7 +88,7 @@ record Invocation(
             }
             values.add(value);
         }
-        Loader loader = new MethodLoader(this, missing, caller, caller.context);
+        Loader loader = new MethodLoader(this, missing, caller, caller.context, false);
         CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
         method.shelf()
                 .read(new Request(addresses, loader, caller.pace, transaction, caller.parent))

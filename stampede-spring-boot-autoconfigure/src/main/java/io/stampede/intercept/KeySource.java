@@ -1,25 +1,26 @@
 package io.stampede.intercept;
 
-import java.lang.reflect.Method;
-import java.util.ArrayList;
-import org.springframework.cache.annotation.CacheConfig;
-import org.springframework.cache.interceptor.SimpleKeyGenerator;
-import org.springframework.core.annotation.AnnotatedElementUtils;
-import org.springframework.util.ObjectUtils;
 import io.stampede.key.KeyTypes;
 import io.stampede.key.Keys;
 import io.stampede.key.UnusableKeyException;
 import io.stampede.policy.SetupException;
+import java.lang.reflect.Method;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.cache.annotation.CacheConfig;
 import org.springframework.cache.annotation.CachingConfigurer;
 import org.springframework.cache.interceptor.KeyGenerator;
+import org.springframework.cache.interceptor.SimpleKeyGenerator;
 import org.springframework.core.ResolvableType;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.util.ObjectUtils;
 import org.springframework.util.function.SingletonSupplier;
 
 /** Works out a call's key: by its expression, by its own, its class's or the default generator, or from its arguments. */
@@ -80,7 +81,10 @@ final class KeySource {
         @Nullable Object[] arguments = subject.arguments();
         return ofValue(
                 generating != null
-                        ? generating.generate(Objects.requireNonNull(subject.target()), operation.method(), asSpringPassesThem(arguments))
+                        ? generating.generate(
+                                Objects.requireNonNull(subject.target()),
+                                operation.method(),
+                                asSpringPassesThem(arguments))
                         : arguments.length == 1 ? arguments[0] : arguments);
     }
 
@@ -90,7 +94,8 @@ final class KeySource {
         if (!method.isVarArgs()) {
             return Arrays.copyOf(arguments, method.getParameterCount());
         }
-        List<@Nullable Object> spread = new ArrayList<>(Arrays.asList(arguments));
+        List<@Nullable Object> spread = new ArrayList<>();
+        Collections.addAll(spread, arguments);
         spread.addAll(Arrays.asList(ObjectUtils.toObjectArray(spread.remove(arguments.length - 1))));
         return spread.toArray();
     }

@@ -5,7 +5,6 @@ import io.stampede.engine.Loader;
 import io.stampede.intercept.Call.Item;
 import io.stampede.intercept.Invocation.Caller;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +15,12 @@ import org.jspecify.annotations.Nullable;
  *
  * @param context carries the caller's context; null if the load cannot leave their thread
  */
-record MethodLoader(Invocation invocation, List<Item> items, Caller caller, @Nullable Executor context) implements Loader {
+record MethodLoader(
+        Invocation invocation,
+        List<Item> items,
+        Caller caller,
+        @Nullable Executor context,
+        boolean inBackground) implements Loader {
 
     private static final ClassValue<Boolean> SINGLE_USE = new ClassValue<>() {
         @Override
@@ -35,15 +39,19 @@ record MethodLoader(Invocation invocation, List<Item> items, Caller caller, @Nul
         return result.thenApply(value -> invocation.call().split(wanted, value));
     }
 
+    private boolean isAtHome() {
+        return !inBackground && caller.atHome().getAsBoolean();
+    }
+
     private void requireSameQuestion(List<Item> wanted) {
-        if (Thread.currentThread() != caller.home() && caller.guarded()) {
+        if (!isAtHome() && caller.guarded()) {
             ContextLostException.unless(() -> invocation.asksTheSameHere(wanted), invocation.method());
         }
     }
 
     @Override
     public void inContext(Runnable task) {
-        if (context == null || Thread.currentThread() == caller.home()) {
+        if (context == null || isAtHome()) {
             task.run();
         } else {
             context.execute(task);
@@ -54,7 +62,9 @@ record MethodLoader(Invocation invocation, List<Item> items, Caller caller, @Nul
     @Override
     public boolean isShareable(int position, @Nullable Object value) {
         return (value == null || !SINGLE_USE.get(value.getClass()))
-                && (!isAsynchronous() || invocation.method().keyReachesOut() || invocation.hasSameKey(items.get(position)));
+                && (!isAsynchronous()
+                        || invocation.method().keyReachesOut()
+                        || invocation.hasSameKey(items.get(position)));
     }
 
     @Override
@@ -78,6 +88,7 @@ record MethodLoader(Invocation invocation, List<Item> items, Caller caller, @Nul
                 invocation,
                 items,
                 caller,
-                invocation.method().wiring().contexts().capture());
+                invocation.method().wiring().contexts().capture(),
+                true);
     }
 }

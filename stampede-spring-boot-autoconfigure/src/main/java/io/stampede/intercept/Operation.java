@@ -9,6 +9,7 @@ import java.util.Arrays;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
@@ -35,6 +36,9 @@ record Operation(
         @Nullable StampedeSafe safe,
         boolean batch,
         List<StampedeEvict> evictions) {
+
+    private static final Pattern FRAMEWORK =
+            Pattern.compile("(javax?|jakarta|io\\.micrometer|org\\.springframework(?!\\.samples))\\.");
 
     /** Null if the method has none of our annotations. */
     static @Nullable Operation find(Method called, Class<?> beanClass) {
@@ -89,12 +93,16 @@ record Operation(
                 evictions.stream().map(MergedAnnotation::synthesize).toList());
     }
 
+    /** Such classes are many, and have none of our annotations. Spring's samples are applications. */
+    static boolean isFrameworks(Class<?> type) {
+        return FRAMEWORK.matcher(type.getName()).lookingAt() && !Proxy.isProxyClass(type);
+    }
+
     /** Every method that a bean of this class has, private and static ones too. */
     static Set<Method> methodsOf(Class<?> beanClass) {
         Class<?> type = ClassUtils.getUserClass(beanClass);
         Set<Method> methods = new LinkedHashSet<>();
-        if (type.getName().matches("(java|jakarta|org\\.springframework|io\\.micrometer)\\..*")
-                && !Proxy.isProxyClass(type)) {
+        if (isFrameworks(type)) {
             return methods;
         }
         if (!Proxy.isProxyClass(type)) {

@@ -1,7 +1,5 @@
 package io.stampede.intercept;
 
-import java.time.Duration;
-import reactor.core.publisher.Sinks;
 import io.stampede.engine.Caches.Order;
 import io.stampede.engine.Load;
 import io.stampede.engine.Pace;
@@ -10,6 +8,7 @@ import io.stampede.intercept.Invocation.Caller;
 import io.stampede.intercept.Invocation.Starter;
 import io.stampede.intercept.transaction.OpenTransaction;
 import io.stampede.intercept.transaction.ReactiveTransactions;
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -21,6 +20,7 @@ import org.reactivestreams.Publisher;
 import org.springframework.util.ClassUtils;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
 import reactor.util.context.Context;
 import reactor.util.context.ContextView;
 
@@ -28,7 +28,7 @@ import reactor.util.context.ContextView;
  * For methods that return a {@code Mono} or {@code Flux}, and for suspending functions. Each subscription is a call of
  * its own. The load has a subscription of its own too, with its leader's context, so nobody's cancelling reaches it.
  */
-final class ReactorDelivery implements Delivery {
+final class ReactorDelivery implements Delivery.Deferred {
 
     private static final int MOST_ELEMENTS = 100_000;
     private static final boolean TRANSACTIONS = ClassUtils.isPresent(
@@ -75,7 +75,8 @@ final class ReactorDelivery implements Delivery {
         boolean eager = method.isBoundToThread()
                 && !method.isBatch()
                 && (method.shelf().cache().whyOnCallers() != null
-                        || !method.shelf().holdsFresh(invocation.call().items().get(0).key()));
+                        || !method.shelf()
+                                .holdsFresh(invocation.call().items().get(0).key()));
         Object assembled = eager ? invocation.proceed(invocation.call().arguments(List.of())) : null;
         Executor context = wiring.contexts().capture();
         return present(Mono.deferContextual(
@@ -91,30 +92,35 @@ final class ReactorDelivery implements Delivery {
     }
 
     private Mono<Object> read(
-            Invocation invocation, @Nullable Object assembled, Executor context, boolean atHome, ContextView subscriber) {
-        // Without a cache, a subscriber who gives up ends the call. A hung load that nobody could end would keep its permit.
+            Invocation invocation,
+            @Nullable Object assembled,
+            Executor context,
+            boolean atHome,
+            ContextView subscriber) {
+        // Without a cache, a subscriber who gives up ends the call. A hung load that nobody could end would keep its
+        // permit.
         Sinks.Empty<Void> gone = Sinks.empty();
-        Duration hung = invocation.method().shelf().cache().policy().loadTimeout().multipliedBy(2);
+        Duration hung =
+                invocation.method().shelf().cache().policy().loadTimeout().multipliedBy(2);
         Starter starter = (arguments, load) -> collect(assembled == null ? invocation.proceed(arguments) : assembled)
                 .timeout(Mono.delay(hung).then(gone.asMono()))
                 .contextWrite(Context.of(subscriber).put(Load.class, load))
                 .toFuture();
         Transaction transaction = TRANSACTIONS ? ReactiveTransactions.current(subscriber) : null;
-        CallersPace pace = new CallersPace(wiring.continuations(), true);
-        if (!atHome || !invocation.method().isBoundToThread()) {
-            pace.returned();
-        }
+        boolean waits = atHome && invocation.method().isBoundToThread();
+        CallersPace pace = new CallersPace(wiring.continuations(), waits, waits);
         try {
             return Mono.fromFuture(
-                    invocation.run(new Caller(
-                            pace,
-                            transaction == null ? wiring.transactions().current() : transaction,
-                            subscriber.<Load>getOrEmpty(Load.class).orElse(Load.current()),
-                            starter,
-                            context,
-                            atHome ? Thread.currentThread() : null,
-                            assembled == null)),
-                    true).doFinally(signal -> gone.tryEmitEmpty());
+                            invocation.run(new Caller(
+                                    pace,
+                                    transaction == null ? wiring.transactions().current() : transaction,
+                                    subscriber.<Load>getOrEmpty(Load.class).orElse(Load.current()),
+                                    starter,
+                                    context,
+                                    () -> atHome && pace.isInCall(),
+                                    assembled == null)),
+                            true)
+                    .doFinally(signal -> gone.tryEmitEmpty());
         } finally {
             pace.returned();
         }

@@ -1,6 +1,5 @@
 package io.stampede.intercept;
 
-import org.springframework.cache.interceptor.CacheEvictOperation;
 import io.stampede.policy.SetupException;
 import java.lang.reflect.Method;
 import java.util.Collection;
@@ -10,6 +9,7 @@ import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.cache.annotation.AnnotationCacheOperationSource;
 import org.springframework.cache.interceptor.AbstractCacheResolver;
 import org.springframework.cache.interceptor.CacheAspectSupport;
+import org.springframework.cache.interceptor.CacheEvictOperation;
 import org.springframework.cache.interceptor.CacheOperation;
 import org.springframework.cache.interceptor.CacheOperationSource;
 import org.springframework.cache.interceptor.CacheResolver;

@@ -37,7 +37,10 @@ public final class KeyTypes {
             "(java\\.util\\.function|kotlin\\.jvm\\.functions)\\..*|java\\.lang\\.Runnable|java\\.util\\.concurrent\\.Callable");
 
     /** Transient fields of these names only remember what other fields say. */
-    private static final Pattern MEMO = Pattern.compile("(?i)_?(cached)?(hash(code)?|tostring(value)?)");
+    private static final Pattern MEMO = Pattern.compile("(?i)[_$]?(cached)?(hash(code)?|tostring(value)?)(cache)?");
+
+    /** Hibernate's enhancer and protobuf keep their own notes in fields of these names. */
+    private static final Pattern NOTE = Pattern.compile("\\$\\$_hibernate_.*|memoized[A-Z].*|.*MemoizedSerializedSize");
 
     private static final Set<Class<?>> EMPTY_BASES = Set.of(Object.class, Record.class, Number.class);
 
@@ -120,7 +123,7 @@ public final class KeyTypes {
     private static boolean isContent(Field field) {
         int modifiers = field.getModifiers();
         return !Modifier.isStatic(modifiers)
-                && !field.getName().startsWith("$$_hibernate_")
+                && !NOTE.matcher(field.getName()).matches()
                 && !(Modifier.isTransient(modifiers)
                         && MEMO.matcher(field.getName()).matches());
     }

@@ -132,7 +132,7 @@ class PropertiesTest extends FleetTest {
                         "STAMPEDE_DEFAULTS_LEASE_MIN_INTERVAL", "2s",
                         "STAMPEDE_UPSTREAMS_PRICINGAPI_CONCURRENCY", "8",
                         "STAMPEDE_REDIS_PORT", "tcp://a-service-of-that-name"));
-        String other = CLEAN.replace("5m", "9m")
+        String other = CLEAN.replace("5m", "${SET_ONLY_IN_PRODUCTION}")
                 .replace("1h", "9h")
                 .replace("2s", "9s")
                 .replace(": 8", ": 9");

@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInterceptor;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.slf4j.MDC;
 import org.springframework.aop.Advisor;
@@ -34,6 +35,7 @@ import org.springframework.boot.transaction.autoconfigure.TransactionAutoConfigu
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Role;
 import org.springframework.context.i18n.LocaleContextHolder;
+import org.springframework.core.task.TaskDecorator;
 import org.springframework.security.authentication.TestingAuthenticationToken;
 import org.springframework.security.core.context.SecurityContextHolder;
 import org.springframework.transaction.annotation.Transactional;
@@ -104,6 +106,20 @@ class BackgroundTest extends FleetTest {
 
         assertThat(List.of(reports.matching(Map.of("a", 1)), reports.matching(filter)))
                 .containsExactly(1, 2);
+    }
+
+    @Test
+    void aDecoratorThatCannotWorkOnThisThreadFailsNoCaller() {
+        TaskDecorator needsARequest = task -> {
+            throw new IllegalStateException("No request");
+        };
+        Node node = revalidating(Mode.LOCAL, Products.class)
+                .bean(TaskDecorator.class, needsARequest)
+                .start();
+        node.bean(Products.class).find(1);
+        node.cache("products").expire(1);
+
+        assertThat(node.bean(Products.class).find(1)).isEqualTo("1:v1");
     }
 
     @EveryMode

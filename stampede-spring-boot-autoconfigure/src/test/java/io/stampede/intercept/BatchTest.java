@@ -1,7 +1,5 @@
 package io.stampede.intercept;
 
-import java.util.ArrayList;
-import java.util.Arrays;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.entry;
@@ -19,6 +17,8 @@ import io.stampede.fixture.Node;
 import io.stampede.fixture.RedisModes;
 import io.stampede.testing.RedisServer;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
@@ -168,7 +168,8 @@ class BatchTest extends FleetTest {
     @Test
     void aHotBatchIsRefreshedAsOne() {
         ManualTime time = new ManualTime();
-        Catalogue catalogue = app(Catalogue.class).bean(Time.class, time).start().bean(Catalogue.class);
+        Catalogue catalogue =
+                app(Catalogue.class).bean(Time.class, time).start().bean(Catalogue.class);
         List<Long> ids = LongStream.range(0, 50).boxed().toList();
 
         for (int i = 0; i < 700; i++) {

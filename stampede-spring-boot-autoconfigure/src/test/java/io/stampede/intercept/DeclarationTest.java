@@ -55,6 +55,17 @@ class DeclarationTest extends FleetTest {
         assertThat(AopUtils.isCglibProxy(names)).isEqualTo(proxies.endsWith("true"));
     }
 
+    @Test
+    void theCacheOfALazyBeanThatIsDeclaredByItsInterfaceCanBeConfigured() {
+        Node node = app(Hidden.class)
+                .prepared(context -> context.addBeanFactoryPostProcessor(
+                        beans -> beans.getBeanDefinition("names").setLazyInit(true)))
+                .properties("stampede.caches.names.find.ttl=1h")
+                .start();
+
+        assertThat(node.engine("names.find").policy().ttl()).isEqualTo(Duration.ofHours(1));
+    }
+
     @EveryMode
     void aWarmUpCallFromAnotherBeansInitialisationIsCached(Mode mode) {
         app(mode, WarmUp.class, Products.class).start().bean(Products.class).find(1);

@@ -7,17 +7,20 @@ import io.stampede.Mode;
 import io.stampede.StampedeEvict;
 import io.stampede.StampedeSafe;
 import io.stampede.fixture.App;
+import io.stampede.fixture.Database;
 import io.stampede.fixture.EveryMode;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Tenant;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
 
 class FutureTest extends FleetTest {
@@ -132,6 +135,22 @@ class FutureTest extends FleetTest {
 
         assertThat(node.bean(Client.class).fetch(1).join()).isEqualTo("old");
         remote.calls.get(0).complete("late");
+    }
+
+    @Test
+    void callbacksThatWaitForOtherCachedCallsDoNotDeadlock() {
+        Client client = remote(Mode.LOCAL).start().bean(Client.class);
+        var futures = IntStream.range(0, 100)
+                .mapToObj(i -> client.fetch(1).thenApply(one -> client.fetch(2).join()))
+                .toList();
+
+        remote.calls.get(0).complete("one");
+        await().until(() -> remote.calls.size() == 2);
+        Database.pause(Duration.ofMillis(100));
+        remote.calls.get(1).complete("two");
+
+        await().until(() -> futures.stream().allMatch(CompletableFuture::isDone));
+        assertThat(futures).map(CompletableFuture::join).containsOnly("two");
     }
 
     @EveryMode

@@ -1,8 +1,5 @@
 package io.stampede.intercept;
 
-import java.util.stream.Stream;
-import java.util.stream.Collectors;
-import org.springframework.cache.annotation.CacheConfig;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
@@ -14,10 +11,13 @@ import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Node;
 import io.stampede.policy.SetupException;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.cache.Cache;
 import org.springframework.cache.CacheManager;
+import org.springframework.cache.annotation.CacheConfig;
 import org.springframework.cache.annotation.CacheEvict;
 import org.springframework.cache.annotation.CachePut;
 import org.springframework.cache.annotation.Cacheable;
@@ -139,7 +139,8 @@ class HalfPortedTest extends FleetTest {
     static class Configured {
         @Bean
         static KeyGenerator joining() {
-            return (target, method, arguments) -> Stream.of(arguments).map(String::valueOf).collect(Collectors.joining("+"));
+            return (target, method, arguments) ->
+                    Stream.of(arguments).map(String::valueOf).collect(Collectors.joining("+"));
         }
 
         @StampedeSafe(ttl = "1m")

@@ -175,7 +175,9 @@ class ReactorTest extends FleetTest {
 
     @EveryMode
     void aDecoratorCarriesATenantToASubscriberWhoHasNone(Mode mode) {
-        Feed feed = app(mode, Feed.class, Tenant.class, Tenant.Decorator.class).start().bean(Feed.class);
+        Feed feed = app(mode, Feed.class, Tenant.class, Tenant.Decorator.class)
+                .start()
+                .bean(Feed.class);
 
         assertThat(Tenant.as("a", feed::tenantAtAssembly).block()).isEqualTo("a");
     }

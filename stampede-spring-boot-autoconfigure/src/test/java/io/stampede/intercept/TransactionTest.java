@@ -1,6 +1,7 @@
 package io.stampede.intercept;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.awaitility.Awaitility.await;
 
 import com.zaxxer.hikari.HikariDataSource;
@@ -17,6 +18,7 @@ import io.stampede.fixture.ManualTime;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -29,6 +31,7 @@ import org.springframework.boot.transaction.autoconfigure.TransactionAutoConfigu
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.annotation.Propagation;
 import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
@@ -209,6 +212,60 @@ class TransactionTest extends FleetTest {
     }
 
     @EveryMode
+    void aMethodsOwnCommitEvictsBeforeItsCallbacksAndWhateverBecomesOfTheOuterTransaction(Mode mode) {
+        start(mode);
+        List.of(1, 2).forEach(here::of);
+        List<Integer> seen = new ArrayList<>();
+
+        assertThatIllegalStateException()
+                .isThrownBy(() -> here.setAndTell(1, 11, () -> {
+                    seen.add(call(() -> there.of(1)).get());
+                    throw new IllegalStateException("The broker is down");
+                }));
+        transaction.executeWithoutResult(status -> {
+            here.setAndTell(2, 22, () -> {});
+            status.setRollbackOnly();
+        });
+
+        assertThat(seen).containsExactly(11);
+        assertThat(there.of(2)).isEqualTo(22);
+    }
+
+    @EveryMode
+    void aJoinerDoesNotGetAValueThatItsTransactionChangedAgain(Mode mode) {
+        start(mode);
+
+        var joiner = transaction.execute(status -> {
+            node.bean(JdbcTemplate.class).update("update price set amount = 11");
+            here.of(1);
+            var waiting = call(() -> here.of(1)).awaitWaiting();
+            here.set(1, 12);
+            return waiting;
+        });
+
+        assertThat(joiner.get()).isIn(10, 12);
+    }
+
+    @Test
+    void transactionsDoNotTakeTurnsAtAFailingLoad() {
+        start(Mode.LOCAL);
+        database.failsWith(IllegalStateException::new);
+        List<Gate> gates = List.of(database.holdNext(), database.holdNext());
+        var callers = callers(5, i -> transaction.execute(status -> here.of(1)));
+
+        for (int i = 0; i < 2; i++) {
+            int waiting = 4 - i;
+            gates.get(i).awaitArrival();
+            await().until(() -> callers.stream().filter(Caller::isWaiting).count() == waiting);
+            gates.get(i).open();
+        }
+
+        assertThat(callers)
+                .allSatisfy(caller -> assertThat(caller.failure()).isInstanceOf(IllegalStateException.class));
+        assertThat(database.loads()).isLessThan(5);
+    }
+
+    @EveryMode
     void aTransactionThatEvictsVeryManyKeysClearsTheCache(Mode mode) {
         start(mode);
         here.of(1);
@@ -292,6 +349,18 @@ class TransactionTest extends FleetTest {
         @StampedeSafe(ttl = "10m")
         Integer transactional(int id) {
             return of(id);
+        }
+
+        @Transactional(propagation = Propagation.REQUIRES_NEW)
+        @StampedeEvict(name = "prices", key = "#id")
+        void setAndTell(int id, int amount, Runnable afterCommit) {
+            set(id, amount);
+            TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+                @Override
+                public void afterCommit() {
+                    afterCommit.run();
+                }
+            });
         }
 
         @Transactional

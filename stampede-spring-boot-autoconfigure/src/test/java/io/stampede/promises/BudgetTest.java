@@ -1,6 +1,5 @@
 package io.stampede.promises;
 
-import java.util.function.Supplier;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.withinPercentage;
@@ -19,6 +18,7 @@ import io.stampede.fixture.Products;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
@@ -174,7 +174,8 @@ class BudgetTest extends FleetTest {
                 .properties("stampede.caches.products.upstream=db", "stampede.upstreams.db.concurrency=1")
                 .properties("stampede.caches.free.programmatic=true", "stampede.caches.free.ttl=1m")
                 .start();
-        Supplier<String> middle = () -> node.cache("free").get(1, () -> node.bean(Products.class).find(2));
+        Supplier<String> middle =
+                () -> node.cache("free").get(1, () -> node.bean(Products.class).find(2));
         Gate gate = database.holdNext();
         var holder = call(() -> node.cache("products").get(1, () -> database.read("outer") + " " + middle.get()));
         gate.awaitArrival();

@@ -69,6 +69,7 @@ class LoudTest extends FleetTest {
                 arguments(NotABatch.class, List.of("NotABatch.find(long)", "Collection")),
                 arguments(EvictsUnknown.class, List.of("EvictsUnknown.save(long)", "\"prodcts\"", "[products]")),
                 arguments(EvictsByObject.class, List.of("EvictsByObject.save(Item)", "Products.find(long)", "key=")),
+                arguments(EvictsByText.class, List.of("EvictsByText.save(String)", "[String]", "Products.find(long)")),
                 arguments(EvictsByTooMuch.class, List.of("EvictsByTooMuch.save(long,String)", "key=")));
     }
 
@@ -331,6 +332,11 @@ class LoudTest extends FleetTest {
     static class EvictsByObject {
         @StampedeEvict(name = "products")
         void save(Item item) {}
+    }
+
+    static class EvictsByText {
+        @StampedeEvict(name = "products", key = "#id")
+        void save(String id) {}
     }
 
     static class EvictsByTooMuch {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.stampede.Mode;
+import io.stampede.StampedeCache;
 import io.stampede.engine.Count;
 import io.stampede.engine.Time;
 import io.stampede.fixture.EveryMode;
@@ -72,6 +73,20 @@ class ServedTest extends FleetTest {
         time.advance(Duration.ofSeconds(1));
 
         assertThat(products.find(1)).isEqualTo("1:v2");
+    }
+
+    @EveryMode
+    void aRefreshWhoseResultIsNotKeptEndsTheOldValueToo(Mode mode) {
+        StampedeCache cache = app(mode, Products.class)
+                .properties("stampede.defaults.stale-while-revalidate=1h", "stampede.defaults.null-ttl=0")
+                .start()
+                .cache("products");
+        cache.put(1, "deleted since");
+        cache.expire(1);
+
+        assertThat(cache.<String>get(1, () -> null)).isEqualTo("deleted since");
+
+        await().until(() -> !cache.contains(1));
     }
 
     @EveryMode

@@ -45,6 +45,7 @@ public final class OpenTransaction implements Transaction {
     private boolean ended;
     private boolean committed;
     private boolean partlyRolledBack;
+    private int suspensions;
 
     OpenTransaction(Caches caches, AtomicInteger evicting, long began, boolean writes, boolean readsUncommitted) {
         this.caches = caches;
@@ -124,6 +125,14 @@ public final class OpenTransaction implements Transaction {
             stores = committed && !partlyRolledBack;
         }
         action.decided(stores);
+    }
+
+    synchronized void suspended() {
+        suspensions++;
+    }
+
+    synchronized int suspensions() {
+        return suspensions;
     }
 
     /** What has been loaded or put so far may never be committed. Evictions stay: they do no harm. */

@@ -1,9 +1,12 @@
 package io.stampede.intercept.transaction;
 
 import io.stampede.engine.Caches;
+import io.stampede.engine.Caches.Order;
 import io.stampede.engine.Transaction;
 import io.stampede.intercept.transaction.OpenTransaction.End;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.support.TransactionSynchronization;
@@ -29,7 +32,7 @@ final class SpringTransactions {
             return open;
         }
         if (TransactionSynchronizationManager.isSynchronizationActive()) {
-            return bind(Transaction.UNKNOWN_START);
+            return bind(Transaction.UNKNOWN_START, List::of);
         }
         // It has ended, but its connection and persistence context are still there, with whatever they hold.
         OpenTransaction over = new OpenTransaction(caches, evicting, Transaction.UNKNOWN_START, true, true);
@@ -37,15 +40,16 @@ final class SpringTransactions {
         return over;
     }
 
-    void begun() {
+    /** @param atCommit the evictions of the method whose transaction this is */
+    void begun(Supplier<List<Order>> atCommit) {
         if (TransactionSynchronizationManager.isActualTransactionActive()
                 && TransactionSynchronizationManager.isSynchronizationActive()
                 && !TransactionSynchronizationManager.hasResource(this)) {
-            bind(caches.time().now());
+            bind(caches.time().now(), atCommit);
         }
     }
 
-    private OpenTransaction bind(long began) {
+    private OpenTransaction bind(long began, Supplier<List<Order>> atCommit) {
         Integer isolation = TransactionSynchronizationManager.getCurrentTransactionIsolationLevel();
         OpenTransaction open = new OpenTransaction(
                 caches,
@@ -53,7 +57,7 @@ final class SpringTransactions {
                 began,
                 !TransactionSynchronizationManager.isCurrentTransactionReadOnly(),
                 isolation != null && isolation == TransactionDefinition.ISOLATION_READ_UNCOMMITTED);
-        TransactionSynchronizationManager.registerSynchronization(new Synchronization(open));
+        TransactionSynchronizationManager.registerSynchronization(new Synchronization(open, atCommit));
         TransactionSynchronizationManager.bindResource(this, open);
         return open;
     }
@@ -62,7 +66,10 @@ final class SpringTransactions {
 
         private final OpenTransaction open;
 
-        Synchronization(OpenTransaction open) {
+        private final Supplier<List<Order>> atCommit;
+
+        Synchronization(OpenTransaction open, Supplier<List<Order>> atCommit) {
+            this.atCommit = atCommit;
             this.open = open;
         }
 
@@ -74,6 +81,7 @@ final class SpringTransactions {
 
         @Override
         public void suspend() {
+            open.suspended();
             TransactionSynchronizationManager.unbindResourceIfPossible(SpringTransactions.this);
         }
 
@@ -89,6 +97,7 @@ final class SpringTransactions {
 
         @Override
         public void afterCommit() {
+            open.defer(atCommit.get());
             open.end(End.COMMITTED);
         }
 

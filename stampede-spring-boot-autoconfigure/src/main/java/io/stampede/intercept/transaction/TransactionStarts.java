@@ -31,7 +31,7 @@ public final class TransactionStarts implements BeanPostProcessor, PriorityOrder
                 @Override
                 public void afterBegin(TransactionExecution transaction, @Nullable Throwable failure) {
                     if (failure == null) {
-                        listening.begun();
+                        listening.begun(transaction.getTransactionName());
                     }
                 }
             });

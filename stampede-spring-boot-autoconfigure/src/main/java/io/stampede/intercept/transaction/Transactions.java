@@ -4,6 +4,7 @@ import io.stampede.engine.Caches;
 import io.stampede.engine.Caches.Order;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
 
@@ -14,6 +15,9 @@ public final class Transactions {
 
     /** The open transactions that have evicted something. While there are none, a hit need not look for its own. */
     private final AtomicInteger evicting = new AtomicInteger();
+
+    @SuppressWarnings("ThreadLocalUsage") // one for each application, and removed after every call
+    private final ThreadLocal<@Nullable EvictingCall> evictingCall = new ThreadLocal<>();
 
     private final @Nullable SpringTransactions spring;
 
@@ -42,10 +46,16 @@ public final class Transactions {
         }
     }
 
+    /** Begins a call of the method of this name, whose own transaction, if it has one, is to carry out these orders. */
+    public EvictingCall evictingCall(String method, Supplier<List<Order>> orders) {
+        return new EvictingCall(evictingCall, method, orders, caches, current());
+    }
+
     /** Notes that this thread has just begun a transaction. */
-    void begun() {
+    void begun(String name) {
+        EvictingCall call = evictingCall.get();
         if (spring != null) {
-            spring.begun();
+            spring.begun(call != null && call.claims(name) ? call::committed : List::of);
         }
     }
 }
