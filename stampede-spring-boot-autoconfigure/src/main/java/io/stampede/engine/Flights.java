@@ -93,9 +93,13 @@ final class Flights {
         flight.landed.complete(Outcome.Signal.RETRY);
     }
 
-    /** Sends the joiners of a key's flights back to the store, where a value has arrived. */
-    void recall(Object key) {
-        byKey.getOrDefault(key, List.of()).forEach(flight -> flight.shared.complete(Outcome.Signal.RETRY));
+    /**
+     * What sends the joiners of the key's present flights back to the store, once a value has arrived there. It spares
+     * later flights, which may be loading because that value has already gone.
+     */
+    Runnable recall(Object key) {
+        List<Flight> present = byKey.getOrDefault(key, List.of());
+        return () -> present.forEach(flight -> flight.shared.complete(Outcome.Signal.RETRY));
     }
 
     Stream<Flight> all() {
