@@ -72,7 +72,7 @@ final class Landing {
                 fail(failure);
                 return;
             }
-            cache.noteLoadTime(ended - load.began());
+            cache.noteLoad(ended - load.began(), flights.size());
             List<Cargo> cargo = new ArrayList<>();
             try {
                 for (int i = 0; i < flights.size(); i++) {
@@ -191,15 +191,17 @@ final class Landing {
             }
         }
         shelf.store().abandon(tickets(unstored), 0);
+        List<Runnable> recalls = cargo.stream().map(each -> shelf.flights().recall(each.flight.key())).toList();
         return Futures.attempt(() -> waiting.afterStore(evictSuperseded(unstored))
                         .thenCompose(ignored -> shelf.store().write(writes, waiting)))
                 .whenComplete((verdicts, failure) -> {
                     int written = 0;
-                    for (Cargo each : cargo) {
+                    for (int i = 0; i < cargo.size(); i++) {
+                        Cargo each = cargo.get(i);
                         boolean stored = each.write != null && failure == null && verdicts.get(written++);
                         shelf.flights().land(each.flight, forJoiners(each, stored));
                         if (stored) {
-                            shelf.flights().recall(each.flight.key());
+                            recalls.get(i).run();
                         } else if (each.write != null) {
                             cache.counts().add(Count.FENCED_WRITE);
                         }

@@ -46,6 +46,7 @@ public final class NamedCache {
     private volatile @Nullable Incident lastFailure;
     private volatile Instant nextWarning = Instant.MIN;
     private volatile double meanLoadTime;
+    private volatile double keysPerLoad = 1;
 
     /** The keys that share this cache's upstream, as last counted: reads cannot afford to count. */
     private volatile long rivalKeys;
@@ -157,6 +158,11 @@ public final class NamedCache {
         return meanLoadTime;
     }
 
+    /** A moving mean of the keys that one call of a method loads: 1, unless it is a batch. */
+    public double keysPerLoad() {
+        return keysPerLoad;
+    }
+
     public @Nullable Incident lastFailure() {
         return lastFailure;
     }
@@ -187,8 +193,9 @@ public final class NamedCache {
         }
     }
 
-    void noteLoadTime(long nanos) {
+    void noteLoad(long nanos, int keys) {
         double mean = meanLoadTime;
+        keysPerLoad = mean == 0 ? keys : 0.8 * keysPerLoad + 0.2 * keys;
         meanLoadTime = mean == 0 ? nanos : 0.8 * mean + 0.2 * nanos;
     }
 
