@@ -109,6 +109,13 @@ final class PropertyDefinitions implements Definitions {
     }
 
     @Override
+    public void reachTags() {
+        if (redis != null && caches.redis() == null && caches.all().stream().noneMatch(NamedCache::isTagged)) {
+            caches.add(redis.get());
+        }
+    }
+
+    @Override
     public void requireAllUsed() {
         for (String name : properties.caches().keySet()) {
             List<String> matching = matching(name);

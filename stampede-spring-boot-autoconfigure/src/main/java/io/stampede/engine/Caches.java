@@ -47,6 +47,11 @@ public final class Caches {
         return cache;
     }
 
+    /** Has evictions by tag reach a backend in which this node has no cache. */
+    public void add(Backend backend) {
+        backends.add(backend);
+    }
+
     public @Nullable NamedCache find(String name) {
         return caches.get(name);
     }

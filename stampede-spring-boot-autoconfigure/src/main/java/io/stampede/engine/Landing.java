@@ -191,7 +191,9 @@ final class Landing {
             }
         }
         shelf.store().abandon(tickets(unstored), 0);
-        List<Runnable> recalls = cargo.stream().map(each -> shelf.flights().recall(each.flight.key())).toList();
+        List<Runnable> recalls = cargo.stream()
+                .map(each -> shelf.flights().recall(each.flight.key()))
+                .toList();
         return Futures.attempt(() -> waiting.afterStore(evictSuperseded(unstored))
                         .thenCompose(ignored -> shelf.store().write(writes, waiting)))
                 .whenComplete((verdicts, failure) -> {

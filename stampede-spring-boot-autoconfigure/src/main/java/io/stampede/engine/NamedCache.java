@@ -2,6 +2,7 @@ package io.stampede.engine;
 
 import io.stampede.Refresh;
 import io.stampede.UpstreamBusyException;
+import io.stampede.key.Groups;
 import io.stampede.policy.Limits;
 import io.stampede.policy.Policy;
 import io.stampede.policy.Setting;
@@ -43,13 +44,16 @@ public final class NamedCache {
     private final CopyOnWriteArrayList<Member> members = new CopyOnWriteArrayList<>();
     private final AtomicReference<@Nullable Incident> lastUnstorable = new AtomicReference<>();
     private final AtomicReference<@Nullable String> whyOnCallers = new AtomicReference<>();
+    private final List<String> ownGroup;
+    private volatile boolean tagged;
     private volatile @Nullable Incident lastFailure;
     private volatile Instant nextWarning = Instant.MIN;
     private volatile double meanLoadTime;
     private volatile double keysPerLoad = 1;
 
-    /** The keys that share this cache's upstream, as last counted: reads cannot afford to count. */
-    private volatile long rivalKeys;
+    // What the upstream needs for all of its keys, as last counted: reads cannot afford to count.
+    private volatile double neededAtLeast;
+    private volatile double neededPerDelta;
 
     NamedCache(String name, Policy policy, Backend backend, @Nullable Upstream upstream, Services services) {
         this.name = name;
@@ -58,6 +62,7 @@ public final class NamedCache {
         this.upstream = upstream;
         this.services = services;
         timing = new Timing(policy);
+        ownGroup = List.of(Groups.cache(name, null));
     }
 
     /** The shelf for values of this type, made if need be. Types are equal if their names are. */
@@ -74,6 +79,9 @@ public final class NamedCache {
 
     public void add(Member member) {
         members.addIfAbsent(member);
+        if (member.tagged()) {
+            tagged = true;
+        }
     }
 
     public String name() {
@@ -109,7 +117,12 @@ public final class NamedCache {
     }
 
     public boolean isTagged() {
-        return members.stream().anyMatch(Member::tagged);
+        return tagged;
+    }
+
+    /** The groups of an entry with no scope and no tags. */
+    public List<String> ownGroup() {
+        return ownGroup;
     }
 
     Services services() {
@@ -126,12 +139,15 @@ public final class NamedCache {
     }
 
     void recount() {
-        rivalKeys = upstream == null ? keys() : upstream.keys();
+        Limits limits = upstream == null ? Limits.ASSUMED : upstream.limits();
+        double keys = (double) (upstream == null ? keys() : upstream.keys());
+        neededAtLeast = limits.timeToLoad(keys, 0);
+        neededPerDelta = keys / limits.concurrency();
     }
 
     /** The time, in nanoseconds, that the upstream needs to load all of its keys at this delta. */
     public double spreadNeeded(double delta) {
-        return (upstream == null ? Limits.ASSUMED : upstream.limits()).timeToLoad((double) rivalKeys, delta);
+        return Math.max(neededAtLeast, neededPerDelta * delta);
     }
 
     /** How widely the refreshes of entries with this life and delta are spread now, in nanoseconds. */

@@ -122,8 +122,7 @@ public final class Shelf {
      */
     boolean draws(Object key, Slot slot, Entry entry, long now, double chance) {
         long age = entry.age(now);
-        boolean due =
-                age >= entry.life() || slot.isDrawn() || isDue(slot, entry, age, chance == UNDRAWN ? chance() : chance);
+        boolean due = age >= entry.life() || slot.isDrawn() || isDue(slot, entry, age, chance);
         if (!due || slot.isPaused(now) || flights.isBusy(key)) {
             return false;
         }
@@ -131,12 +130,16 @@ public final class Shelf {
         return true;
     }
 
-    private boolean isDue(Slot slot, Entry entry, long age, double chance) {
+    private boolean isDue(Slot slot, Entry entry, long age, double given) {
         long life = entry.life();
         double delta = entry.delta();
         double window = cache.window(life, delta);
         // The longest lead is tried first, so that most reads need not sum a count that other threads are writing.
         double earliest = timing.due(life, delta, entry.draw(), window, Double.POSITIVE_INFINITY);
+        if (!timing.isInReach(age, delta, earliest)) {
+            return false;
+        }
+        double chance = given == UNDRAWN ? chance() : given;
         if (!timing.refreshes(age, life, delta, earliest, chance)) {
             return false;
         }

@@ -99,6 +99,11 @@ public final class Catalog implements SmartInitializingSingleton {
         return wiring.caches().all();
     }
 
+    void reachTags() {
+        readBeans(false);
+        definitions.reachTags();
+    }
+
     Wiring wiring() {
         return wiring;
     }

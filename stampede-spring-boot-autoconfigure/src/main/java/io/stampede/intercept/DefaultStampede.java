@@ -39,9 +39,8 @@ public final class DefaultStampede implements Stampede {
 
     @Override
     public void evictTag(String tag) {
-        if (!catalog.caches().isEmpty()) {
-            wiring.transactions().applyOrDefer(Orders.evictTags(wiring.scopes().current(), List.of(tag)));
-        }
+        catalog.reachTags();
+        wiring.transactions().applyOrDefer(Orders.evictTags(wiring.scopes().current(), List.of(tag)));
     }
 
     @Override

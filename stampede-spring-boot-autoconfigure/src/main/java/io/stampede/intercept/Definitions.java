@@ -14,6 +14,9 @@ public interface Definitions {
     /** Opens the caches that only properties declare. */
     void defineProgrammatic();
 
+    /** Tags are about to be evicted. If no cache here has any, they are other nodes', so Redis must hear of it. */
+    void reachTags();
+
     /** Checks, once every cache is known, that no properties are left over. */
     void requireAllUsed();
 }

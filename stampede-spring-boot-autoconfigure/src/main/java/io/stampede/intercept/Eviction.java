@@ -60,6 +60,9 @@ final class Eviction {
     void check(boolean mayBeMissing) {
         cacheMayBeMissing = mayBeMissing;
         NamedCache cache = cache();
+        if (!tags.isEmpty()) {
+            catalog.reachTags();
+        }
         if (keys == null || cache == null) {
             return;
         }

@@ -40,6 +40,9 @@ public final class Scopes {
 
     /** @param tags null for an entry that comes without tags, which in a tagged cache goes with any of them */
     Address address(NamedCache cache, @Nullable String within, Object scopedKey, @Nullable List<?> tags) {
+        if (within == null && tags == null && !cache.isTagged()) {
+            return new Address(scopedKey, cache.ownGroup());
+        }
         boolean shared = scope != null && !cache.policy().scoped();
         return new Address(
                 scopedKey,

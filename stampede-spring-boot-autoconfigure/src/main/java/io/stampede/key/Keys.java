@@ -75,6 +75,9 @@ public final class Keys {
 
     /** The key that prints as this text. */
     public static Object parse(String text) {
+        if (!text.startsWith("\"")) {
+            return unscoped(text);
+        }
         Matcher scoped = SCOPE.matcher(text);
         return scoped.matches()
                 ? new Scoped(Quotes.unquote(scoped.group(1)), unscoped(scoped.group(2)))
@@ -85,7 +88,7 @@ public final class Keys {
         if (text.length() > LONGEST_TEXT) {
             return new Content("sha256:" + digest(text));
         }
-        if (STRING.matcher(text).matches()) {
+        if (text.startsWith("\"") && STRING.matcher(text).matches()) {
             return Quotes.unquote(text);
         }
         if (WHOLE_NUMBER.matcher(text).matches()) {

@@ -12,6 +12,7 @@ import io.stampede.engine.Upstream;
 import io.stampede.policy.Policy;
 import java.lang.reflect.Type;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -22,6 +23,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The stores of one process, and the evictions that reach them. */
 public final class LocalBackend implements Backend {
+
+    /** The sweep shares its thread with the renewal of leases. */
+    private static final int SLOTS_PER_SWEEP = 50_000;
 
     private final Time time;
     private final Fence fence;
@@ -81,7 +85,13 @@ public final class LocalBackend implements Backend {
 
     /** Frees some of what has expired. To be called every second or so, by one thread. */
     public void sweep() {
-        stores.values().forEach(each -> each.forEach(LocalStore::sweep));
+        List<LocalStore> all = new ArrayList<>();
+        stores.values().forEach(all::addAll);
+        Collections.shuffle(all);
+        int left = SLOTS_PER_SWEEP;
+        for (LocalStore store : all) {
+            left = store.sweep(left);
+        }
     }
 
     @Override

@@ -235,8 +235,8 @@ public final class LocalStore implements Store {
         return fence.mayHaveEvicted(cache, address.key(), address.groups(), since);
     }
 
-    void sweep() {
-        slots.sweep();
+    int sweep(int most) {
+        return slots.sweep(most);
     }
 
     private Guard guard(List<String> groups) {

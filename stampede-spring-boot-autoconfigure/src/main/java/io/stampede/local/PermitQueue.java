@@ -8,6 +8,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Deque;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 import java.util.TreeSet;
@@ -136,10 +137,15 @@ public final class PermitQueue {
         return Math.max(0, limits.rate() == null ? room : Math.min(room, quota - grants.size()));
     }
 
-    /** The permits that still count against the quota, oldest first. */
-    public synchronized List<Grant> recentGrants() {
+    /** The oldest permits, from this id on, that still count against the quota. */
+    public synchronized List<Grant> recentGrants(long from, int most) {
         forgetOldGrants();
-        return List.copyOf(grants);
+        Deque<Grant> recent = new ArrayDeque<>();
+        Iterator<Grant> newestFirst = grants.descendingIterator();
+        for (long left = grantIds - from; left > 0 && newestFirst.hasNext(); left--) {
+            recent.addFirst(newestFirst.next());
+        }
+        return recent.stream().limit(most).toList();
     }
 
     /** How long until the oldest permit stops counting against the quota; 0 if none counts. */

@@ -20,7 +20,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class Slots {
 
-    private static final int SLOTS_PER_SWEEP = 20_000;
     private static final long BETWEEN_PASSES = Duration.ofSeconds(30).toNanos();
 
     private final Cache<Object, Slot> table;
@@ -63,19 +62,24 @@ final class Slots {
         return Collections.unmodifiableMap(table.asMap());
     }
 
-    /** Goes on with the present pass. A slot that two passes in a row find of no use is dropped, with its counts. */
-    void sweep() {
+    /**
+     * Goes on with the present pass for at most so many slots, and answers how many are left of that allowance. A slot
+     * that two passes in a row find of no use is dropped, with its counts.
+     */
+    int sweep(int most) {
         if (!pass.hasNext() && time.now() >= nextPass) {
             pass = table.asMap().entrySet().iterator();
             nextPass = time.now() + BETWEEN_PASSES;
         }
-        for (int i = 0; i < SLOTS_PER_SWEEP && pass.hasNext(); i++) {
+        int left = most;
+        for (; left > 0 && pass.hasNext(); left--) {
             Map.Entry<Object, Slot> next = pass.next();
             if (!isOfUse(next.getValue().entry(), staleWindow)
                     && next.getValue().staysIdle()) {
                 table.asMap().remove(next.getKey(), next.getValue());
             }
         }
+        return left;
     }
 
     private boolean isOfUse(@Nullable Entry entry, long window) {

@@ -59,6 +59,11 @@ public final class Timing {
         return life - lead - draw * window;
     }
 
+    /** Whether any draw at all could refresh an entry of this age. */
+    public boolean isInReach(long age, double delta, double due) {
+        return age + delta * beta * LARGEST_EXPONENTIAL >= due;
+    }
+
     /** Whether a read that drew {@code random} in (0, 1] refreshes. */
     public boolean refreshes(long age, long life, double delta, double due, double random) {
         return !isCalm(age, life, delta) && age - delta * beta * Math.log(random) >= due;

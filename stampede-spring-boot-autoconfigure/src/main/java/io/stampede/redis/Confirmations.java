@@ -1,41 +1,57 @@
 package io.stampede.redis;
 
-import io.stampede.engine.Futures;
-import io.stampede.engine.Time;
 import io.stampede.redis.wire.Reply;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * Waits until no other node can serve a copy of what one eviction removed: each has confirmed, or the lease that it held
- * at the time has run out. A later lease is no danger, because the node must hear of this eviction to use it.
+ * at the time has run out. A later lease is no danger, because the node must hear of this eviction to use it. The monitor
+ * covers all state.
  */
 final class Confirmations {
 
+    /** Stands for the nodes that a lost roster may have held. They cannot confirm. */
+    private static final String UNKNOWN_NODES = "";
+
     /** Confirmations may come before the reply that says whose to expect. */
-    private final Map<String, CompletableFuture<Boolean>> byNode = new ConcurrentHashMap<>();
+    private final Set<String> confirmed = new HashSet<>();
 
-    void confirm(String node) {
-        of(node).complete(true);
+    private final Map<String, Long> leaseEnds = new HashMap<>();
+    private final CompletableFuture<Boolean> done = new CompletableFuture<>();
+    private boolean replied;
+
+    CompletableFuture<?> await(Reply reply) {
+        synchronized (this) {
+            replied = true;
+            leaseEnds.put(UNKNOWN_NODES, reply.received() + reply.nanos());
+            while (reply.hasMore()) {
+                leaseEnds.put(reply.text(), reply.received() + reply.nanos());
+            }
+            confirmed.forEach(leaseEnds::remove);
+        }
+        check(reply.received());
+        return done;
     }
 
-    CompletableFuture<Void> await(Reply reply, Time time) {
-        List<CompletableFuture<Boolean>> waits = new ArrayList<>();
-        long unknownHolders = reply.nanos();
-        if (unknownHolders > 0) {
-            waits.add(time.within(unknownHolders, new CompletableFuture<>(), false));
+    void confirm(String node, long now) {
+        synchronized (this) {
+            confirmed.add(node);
+            leaseEnds.remove(node);
         }
-        while (reply.hasMore()) {
-            CompletableFuture<Boolean> confirmed = of(reply.text());
-            waits.add(time.within(reply.nanos(), confirmed, false));
-        }
-        return Futures.all(waits);
+        check(now);
     }
 
-    private CompletableFuture<Boolean> of(String node) {
-        return byNode.computeIfAbsent(node, unused -> new CompletableFuture<>());
+    void check(long now) {
+        boolean over;
+        synchronized (this) {
+            over = replied && leaseEnds.values().stream().allMatch(end -> end <= now);
+        }
+        if (over) {
+            done.complete(true);
+        }
     }
 }

@@ -16,6 +16,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.TimeoutException;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 
@@ -50,7 +51,7 @@ final class Evictions {
 
     CompletableFuture<?> apply(List<Change> changes) {
         CompletableFuture<Void> sent = link.isReachable()
-                ? send(changes, confirmed -> confirmed)
+                ? send(changes, confirmed -> confirmed).exceptionallyCompose(failure -> sendAgain(changes, failure))
                 : CompletableFuture.failedFuture(new IllegalStateException("Redis is out"));
         return sent.handle((ignored, failure) -> {
             if (failure != null) {
@@ -64,6 +65,13 @@ final class Evictions {
             }
             return true;
         });
+    }
+
+    /** One dead connection in a pool is no reason to leave other nodes with an old value. */
+    private CompletableFuture<Void> sendAgain(List<Change> changes, Throwable failure) {
+        return Futures.unwrap(failure) instanceof TimeoutException
+                ? CompletableFuture.failedFuture(failure)
+                : send(changes.stream().map(Change::removal).toList(), confirmed -> confirmed);
     }
 
     /** The node stays offline until these are replayed, so that it does not read back what it has evicted. */
@@ -86,16 +94,20 @@ final class Evictions {
     CompletableFuture<Void> replay() {
         Map<Change, Long> due = unconfirmed.all();
         List<Change> changes = List.copyOf(due.keySet());
-        Queue<CompletableFuture<Void>> waits = new ConcurrentLinkedQueue<>();
+        Queue<CompletableFuture<Void>> struckOff = new ConcurrentLinkedQueue<>();
         CompletableFuture<Void> sent = Futures.DONE;
         for (int from = 0; from < changes.size(); from += REPLAYED_AT_ONCE) {
             List<Change> batch = changes.subList(from, Math.min(changes.size(), from + REPLAYED_AT_ONCE));
+            Queue<CompletableFuture<Void>> waits = new ConcurrentLinkedQueue<>();
+            // Each batch is struck off by itself, so that a later failure does not have it sent again.
             sent = sent.thenCompose(ignored -> send(batch, confirmed -> {
-                waits.add(confirmed);
-                return Futures.DONE;
-            }));
+                        waits.add(confirmed);
+                        return Futures.DONE;
+                    }))
+                    .thenRun(() -> struckOff.add(Futures.all(List.copyOf(waits))
+                            .thenRun(() -> batch.forEach(change -> unconfirmed.confirm(change, due.get(change))))));
         }
-        return sent.thenCompose(ignored -> Futures.all(List.copyOf(waits))).thenRun(() -> unconfirmed.confirm(due));
+        return sent.thenCompose(ignored -> Futures.all(List.copyOf(struckOff)));
     }
 
     /** @param wait given a partition's confirmations once Redis has replied, answers what the sender is to wait for */
@@ -118,7 +130,7 @@ final class Evictions {
                     })
                     .thenCompose(reply -> {
                         targets.forEach(target -> applyHere(target.change));
-                        return wait.apply(confirmations.await(reply, time).thenRun(() -> awaited.remove(id)));
+                        return wait.apply(confirmations.await(reply).thenRun(() -> awaited.remove(id)));
                     }));
         });
         return Futures.all(done);
@@ -173,10 +185,20 @@ final class Evictions {
         trusts.get(announcement.partition()).hear(announcement.epoch(), announcement.number());
     }
 
+    /** Ends the waits whose leases have run out. A timer for each would cost every eviction more than this. */
+    void tick() {
+        awaited.values().forEach(confirmations -> confirmations.check(time.now()));
+    }
+
+    /** There will be no more ticks. */
+    void stopWaiting() {
+        time.after(Trust.LEASE.toNanos(), this::tick);
+    }
+
     void hearConfirmation(String id, String node) {
         Confirmations confirmations = awaited.get(id);
         if (confirmations != null) {
-            confirmations.confirm(node);
+            confirmations.confirm(node, time.now());
         }
     }
 }

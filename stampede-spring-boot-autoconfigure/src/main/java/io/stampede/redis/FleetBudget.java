@@ -5,6 +5,7 @@ import io.stampede.engine.Futures;
 import io.stampede.engine.Time;
 import io.stampede.local.PermitQueue;
 import io.stampede.local.PermitQueue.Demand;
+import io.stampede.local.PermitQueue.Grant;
 import io.stampede.policy.Limits;
 import io.stampede.policy.Rate;
 import io.stampede.redis.wire.Command;
@@ -27,6 +28,7 @@ import java.util.stream.Collectors;
 final class FleetBudget implements Budget {
 
     private static final int MOST_ARRIVALS = 64;
+    private static final int MOST_REPORTED = 1000;
     private static final long POLL = Duration.ofMillis(100).toNanos();
     private static final long IDLE = Duration.ofSeconds(1).toNanos();
 
@@ -51,8 +53,10 @@ final class FleetBudget implements Budget {
     private volatile LastSeen lastSeen;
     private volatile String epoch = "";
 
-    /** Whether Redis may not know of permits that still count against the quota. */
-    private volatile boolean unreported;
+    /** The id of the first permit that Redis may not have counted against the quota. */
+    private volatile long unreported;
+
+    private volatile CompletableFuture<?> offlineReport = Futures.DONE;
 
     FleetBudget(String upstream, Limits limits, long lease, Link link, Layout layout, Time time) {
         this.upstream = upstream;
@@ -131,15 +135,13 @@ final class FleetBudget implements Budget {
         Demand demand = queue.demand(Math.min(limits.concurrency() + 1, MOST_ARRIVALS));
         if (!link.isOnline()) {
             grantOffline(demand);
-            if (link.isReachable()) {
-                link.call(command(new Demand(queue.running(), List.of(), List.of()), 0, true));
+            if (link.isReachable() && offlineReport.isDone()) {
+                offlineReport = send(new Demand(queue.running(), List.of(), List.of()), 0);
             }
             return Futures.DONE;
         }
         int most = link.recoveredWithin(STRAGGLERS) ? queue.room(share(limits.concurrency()), share(quota)) : 1 << 30;
-        boolean reports = unreported;
-        unreported = false;
-        return link.call(command(demand, most, reports))
+        return send(demand, most)
                 .handle((reply, failure) -> {
                     if (failure == null) {
                         grant(demand, reply);
@@ -151,8 +153,24 @@ final class FleetBudget implements Budget {
                 .thenAccept(ignored -> {});
     }
 
+    /** Reports some permits along the way. A ledger that is new knows of none, so they are all reported again. */
+    private CompletableFuture<Reply> send(Demand demand, int most) {
+        List<Grant> report = queue.recentGrants(unreported, MOST_REPORTED);
+        return link.call(command(demand, most, report)).thenApply(reply -> {
+            String seen = reply.text();
+            boolean renewed = !seen.equals(epoch);
+            epoch = seen;
+            if (renewed || !report.isEmpty()) {
+                unreported = renewed ? 0 : report.get(report.size() - 1).id() + 1;
+            }
+            if (renewed || report.size() == MOST_REPORTED) {
+                takeTurn();
+            }
+            return reply;
+        });
+    }
+
     private void grant(Demand demand, Reply reply) {
-        String seenEpoch = reply.text();
         int granted = (int) reply.number();
         // If this process was paused for longer than its lease, those permits have gone to others.
         boolean stale = time.now() - reply.sent() > lease;
@@ -162,11 +180,6 @@ final class FleetBudget implements Budget {
                 demand.running() + granted,
                 demand.running() + granted + ceilingShare(reply.number()),
                 quota - queue.room(Integer.MAX_VALUE, quota) + ceilingShare(reply.number()));
-        if (!seenEpoch.equals(epoch)) {
-            epoch = seenEpoch;
-            unreported = true;
-            takeTurn();
-        }
     }
 
     /** The others' loads go on for about as long as ours take, and their part of the quota stays spent for a window. */
@@ -179,7 +192,6 @@ final class FleetBudget implements Budget {
         int room = queue.room(
                 since < othersGoOn ? Math.min(concurrency, seen.concurrency) : concurrency,
                 since < window ? Math.min(quotaShare, seen.quota) : quotaShare);
-        unreported = true;
         hand(demand, Math.min(room, demand.size()));
     }
 
@@ -200,10 +212,10 @@ final class FleetBudget implements Budget {
 
     /** Tells the fleet that this node's permits are free. */
     CompletableFuture<?> leave() {
-        return link.isOnline() ? link.call(command(new Demand(0, List.of(), List.of()), 1, false)) : Futures.DONE;
+        return link.isOnline() ? link.call(command(new Demand(0, List.of(), List.of()), 1, List.of())) : Futures.DONE;
     }
 
-    private Command command(Demand demand, int most, boolean reportsGrants) {
+    private Command command(Demand demand, int most, List<Grant> report) {
         ServerClock clock = link.line().clock(ledger.partition());
         // Long enough for every node that has something to report to take a turn.
         long quiet = (quota > 0 ? Math.max(IDLE, lease / 4) : lease / 4) + POLL;
@@ -216,9 +228,7 @@ final class FleetBudget implements Budget {
                 .with(upstream, link.node(), turns.incrementAndGet(), epoch, Link.token())
                 .with(quiet / 1000, lease / 1000, limits.concurrency(), quota, window / 1000, demand.running(), most)
                 .with(arrivals, demand.spares().size(), queue.nextGrantId());
-        if (reportsGrants) {
-            queue.recentGrants().forEach(grant -> command.with(grant.id(), clock.at(grant.at())));
-        }
+        report.forEach(grant -> command.with(grant.id(), clock.at(grant.at())));
         return command;
     }
 }

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,6 +21,9 @@ import org.jspecify.annotations.Nullable;
 final class Heartbeat {
 
     private static final long INTERVAL = Trust.LEASE.toNanos() / 4;
+    /** A census costs Redis more than all the rest of a beat, so they take turns. */
+    private static final int CENSUSES_PER_BEAT = 2;
+
     private static final int BEATS_PER_CENSUS = 4;
 
     /** A process that has just started is slow, and says little about Redis. */
@@ -82,9 +86,9 @@ final class Heartbeat {
     void tick() {
         boolean first;
         boolean leases = keepsCopies && listener.isListening();
-        boolean counts;
+        List<Census> counted;
         synchronized (this) {
-            boolean urgent = link.isReachable() && ((leases && !leased) || link.hasStumbled());
+            boolean urgent = link.isReachable() && ((leases && !leased) || link.hasStumbled() || listener.wantsPing());
             if (!running || beating || (time.now() < nextBeat && !urgent)) {
                 return;
             }
@@ -92,15 +96,26 @@ final class Heartbeat {
             leased = leases;
             nextBeat = time.now() + INTERVAL;
             first = !firstBeat.isDone();
-            counts = beats++ % BEATS_PER_CENSUS == 0;
+            counted = censusesOf(beats++);
         }
+        // A new connection may have its handshakes ahead of it, one for each primary of a cluster.
+        int timeouts = link.isReachable() ? 1 : FIRST_TIMEOUTS;
         Futures.attempt(() -> connected(first))
-                .thenCompose(ignored -> beat(first ? FIRST_TIMEOUTS : 1, leases, counts))
+                .thenCompose(ignored -> beat(timeouts, leases, counted))
                 .thenCompose(nodes -> {
                     reached();
                     return evictions.replay().thenApply(ignored -> nodes);
                 })
                 .whenComplete((nodes, failure) -> ended(nodes == null ? 0 : nodes, failure));
+    }
+
+    private List<Census> censusesOf(long beat) {
+        int size = censuses.size();
+        int rounds = Math.max(BEATS_PER_CENSUS, (size + CENSUSES_PER_BEAT - 1) / CENSUSES_PER_BEAT);
+        return IntStream.range(0, size)
+                .filter(index -> index % rounds == beat % rounds)
+                .mapToObj(censuses::get)
+                .toList();
     }
 
     private CompletableFuture<Void> connected(boolean first) {
@@ -117,8 +132,7 @@ final class Heartbeat {
     }
 
     /** Answers the number of nodes. */
-    private CompletableFuture<Integer> beat(int timeouts, boolean leases, boolean counts) {
-        List<Census> counted = counts ? List.copyOf(censuses) : List.of();
+    private CompletableFuture<Integer> beat(int timeouts, boolean leases, List<Census> counted) {
         List<CompletableFuture<?>> replies = new ArrayList<>();
         AtomicInteger nodes = new AtomicInteger();
         for (int partition = 0; partition < trusts.size(); partition++) {

@@ -104,9 +104,15 @@ final class Layout {
     }
 
     private static String escape(String text, String reserved) {
-        StringBuilder escaped = new StringBuilder();
-        text.chars()
-                .forEach(c -> escaped.append(c < ' ' || reserved.indexOf(c) >= 0 ? "%%%02X".formatted(c) : (char) c));
+        StringBuilder escaped = new StringBuilder(text.length());
+        for (int i = 0; i < text.length(); i++) {
+            char c = text.charAt(i);
+            if (c < ' ' || reserved.indexOf(c) >= 0) {
+                escaped.append("%%%02X".formatted((int) c));
+            } else {
+                escaped.append(c);
+            }
+        }
         return escaped.toString();
     }
 }

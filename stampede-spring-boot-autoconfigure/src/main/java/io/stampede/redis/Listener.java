@@ -6,6 +6,7 @@ import io.stampede.redis.wire.Wire;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -22,6 +23,7 @@ final class Listener {
 
     private final Redial<Runnable> subscription;
     private final Time time;
+    private final AtomicBoolean unproved = new AtomicBoolean();
     private volatile long lastPing = Long.MIN_VALUE;
 
     // The monitor covers these.
@@ -58,8 +60,13 @@ final class Listener {
             nextTry = time.now() + retry;
             retry = Math.min(2 * retry, LONGEST_RETRY);
             subscription.drop();
-            subscription.dial();
+            subscription.dial().thenRun(() -> unproved.set(true));
         }
+    }
+
+    /** True once after each subscription has opened, so that it need not wait for the next heartbeat to prove itself. */
+    boolean wantsPing() {
+        return unproved.get() && unproved.getAndSet(false);
     }
 
     CompletableFuture<Boolean> settled() {

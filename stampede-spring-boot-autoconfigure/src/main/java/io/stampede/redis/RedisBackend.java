@@ -23,6 +23,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -35,6 +36,7 @@ public final class RedisBackend implements Backend {
 
     private final RedisSettings settings;
     private final Time time;
+    private final Wire wire;
     private final LocalBackend copies;
     private final Fleet fleet;
     private final Link link;
@@ -44,13 +46,15 @@ public final class RedisBackend implements Backend {
     private final Set<String> caches = ConcurrentHashMap.newKeySet();
     private final Map<String, FleetBudget> budgets = new ConcurrentHashMap<>();
 
-    /** Empty while stopped. The monitor covers it. */
-    private List<Future<?>> timers = List.of();
+    private final AtomicBoolean warnedOfStop = new AtomicBoolean();
+
+    /** Empty while stopped. Written under the monitor. */
+    private volatile List<Future<?>> timers = List.of();
 
     public RedisBackend(RedisConnectionFactory factory, RedisSettings settings, Time time) {
         this.settings = settings;
         this.time = time;
-        Wire wire = Wire.of(factory);
+        wire = Wire.of(factory);
         Layout layout = new Layout(settings.keyPrefix(), wire.isCluster());
         copies = new LocalBackend(time);
         link = new Link(new Line(wire, layout.partitions(), settings.timeout(), time), time);
@@ -82,12 +86,18 @@ public final class RedisBackend implements Backend {
         List<CompletableFuture<?>> farewells =
                 new ArrayList<>(List.of(heartbeat.stop(), fleet.leases().endAll()));
         budgets.values().forEach(budget -> farewells.add(budget.leave()));
+        if (link.isReachable()) {
+            farewells.add(evictions.replay());
+        }
         // A client that shuts down in the middle of connecting logs errors.
         farewells.add(time.within(settings.timeout().toNanos(), listener.settled(), false));
         link.stop();
         Futures.all(farewells).exceptionally(failure -> null).join();
         listener.stop();
         link.line().disconnect();
+        time.within(settings.timeout().toNanos(), wire.closed().handle((closed, failure) -> true), false)
+                .join();
+        evictions.stopWaiting();
         timers.forEach(timer -> timer.cancel(false));
         timers = List.of();
         if (evictions.unconfirmed() > 0) {
@@ -100,6 +110,7 @@ public final class RedisBackend implements Backend {
 
     private void tick() {
         link.line().tick();
+        evictions.tick();
         heartbeat.tick();
         fleet.leases().tick();
         budgets.values().forEach(FleetBudget::tick);
@@ -144,6 +155,10 @@ public final class RedisBackend implements Backend {
 
     @Override
     public CompletableFuture<?> apply(List<Change> changes) {
+        if (timers.isEmpty() && !warnedOfStop.getAndSet(true)) {
+            log.warn(
+                    "An eviction came after this node had left Redis. Unless it starts again, others will not hear of it.");
+        }
         return evictions.apply(changes);
     }
 

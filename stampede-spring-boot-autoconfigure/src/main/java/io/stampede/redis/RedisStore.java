@@ -2,7 +2,6 @@ package io.stampede.redis;
 
 import io.stampede.engine.Address;
 import io.stampede.engine.Change;
-import io.stampede.engine.Futures;
 import io.stampede.engine.Pace;
 import io.stampede.engine.Slot;
 import io.stampede.engine.Store;
@@ -111,9 +110,14 @@ final class RedisStore implements Store {
         List<Sent> sent = new ArrayList<>();
         for (Write write : writes) {
             Grant grant = tickets.grant(write.ticket());
-            if (grant != null && grant.stake() != null && link.isReachable()) {
+            if (grant != null && grant.stake() != null) {
                 sent.add(new Sent(write, grant, grant.stake().place));
             }
+        }
+        if (!link.isOnline()) {
+            // Redis may not have had this node's evictions, so its tickets prove nothing.
+            tickets.abandon(sent.stream().map(each -> each.write.ticket()).toList(), 0);
+            sent.clear();
         }
         Map<Long, Boolean> verdicts = new ConcurrentHashMap<>();
         CompletableFuture<Void> written = link.callEach(
@@ -122,7 +126,7 @@ final class RedisStore implements Store {
                 this::command,
                 (part, reply) ->
                         part.forEach(each -> verdicts.put(each.write.ticket().id(), stored(each, reply))));
-        return pace.afterStore(link.isOnline() ? written : Futures.DONE).handle((ignored, failure) -> {
+        return pace.afterStore(written).handle((ignored, failure) -> {
             List<Boolean> stored = new ArrayList<>();
             for (Write write : writes) {
                 Boolean verdict = verdicts.get(write.ticket().id());

@@ -19,6 +19,7 @@ import io.stampede.redis.Leases.Stake;
 import io.stampede.redis.wire.Command;
 import io.stampede.redis.wire.Reply;
 import io.stampede.redis.wire.Script;
+import io.stampede.redis.wire.ServerClock;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -53,7 +54,7 @@ final class Tickets {
 
         /** A time after the grant on Redis's clock, and no later than the truth. */
         long onServer(long nanos) {
-            return serverTime + (nanos - received) / 1000;
+            return serverTime + (long) ((nanos - received) / 1000.0 * (1 - ServerClock.DRIFT));
         }
     }
 

@@ -6,6 +6,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** The evictions that Redis has not confirmed, in bounded space. The monitor covers all state. */
 final class Unconfirmed {
@@ -30,8 +31,17 @@ final class Unconfirmed {
         if (changes.size() > MOST) {
             List<Change> all = List.copyOf(changes.keySet());
             changes.clear();
-            all.forEach(each -> cachesTouchedBy(each)
-                    .forEach(cache -> changes.put(new Change.Drop(Groups.cache(cache, null)), ++made)));
+            // A tag may also be on caches that only other nodes have, so tags are kept as they are while they fit.
+            boolean groupsFit =
+                    all.stream().filter(Change.Drop.class::isInstance).count() <= MOST / 2;
+            for (Change each : all) {
+                if (groupsFit && each instanceof Change.Drop) {
+                    changes.put(each, ++made);
+                } else {
+                    cachesTouchedBy(each)
+                            .forEach(cache -> changes.put(new Change.Drop(Groups.cache(cache, null)), ++made));
+                }
+            }
         }
     }
 
@@ -52,8 +62,8 @@ final class Unconfirmed {
         return new LinkedHashMap<>(changes);
     }
 
-    synchronized void confirm(Map<Change, Long> replayed) {
-        replayed.forEach(changes::remove);
+    synchronized void confirm(Change change, @Nullable Long madeAt) {
+        changes.remove(change, madeAt);
     }
 
     synchronized int size() {

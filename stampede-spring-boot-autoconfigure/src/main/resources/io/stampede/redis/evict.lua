@@ -56,9 +56,12 @@ for k, key in ipairs(KEYS) do
 end
 
 -- Stamped last, or a transaction's own evictions would count against its puts.
-local stamps = openStamps()
+local stamps, stamp, stamped = openStamps(), digits(now), {}
 for bucket in pairs(buckets) do
-  redis.call('HSET', stamps, bucket, digits(now))
+  stamped[#stamped + 1], stamped[#stamped + 2] = bucket, stamp
+end
+for from = 1, #stamped, 1000 do -- Lua's stack takes only so many arguments
+  redis.call('HSET', stamps, unpack(stamped, from, math.min(from + 999, #stamped)))
 end
 
 local epoch, born = openRoster(token)

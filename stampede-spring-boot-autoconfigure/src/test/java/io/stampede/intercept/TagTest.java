@@ -86,6 +86,17 @@ class TagTest extends FleetTest {
     }
 
     @Test
+    void aNodeThatOnlyWritesEvictsTheOthersTags() {
+        Orders orders = app(Mode.LEASE, Orders.class).start().bean(Orders.class);
+        orders.page(1, 0);
+        database.write(1L);
+
+        app(Mode.LEASE).start().stampede().evictTag("customer:1");
+
+        assertThat(orders.page(1, 0)).isEqualTo("1:v2");
+    }
+
+    @Test
     void evictingATagTouchesNoEntry() {
         Node node = app(Mode.LEASE, Orders.class).start();
         IntStream.range(0, 200).forEach(page -> node.bean(Orders.class).page(1, page));

@@ -26,6 +26,7 @@ import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactor
 final class LettuceWire implements Wire {
 
     private final LettuceConnectionFactory factory;
+    private CompletableFuture<?> closed = Futures.DONE;
 
     LettuceWire(RedisConnectionFactory factory) {
         this.factory = (LettuceConnectionFactory) factory;
@@ -42,11 +43,11 @@ final class LettuceWire implements Wire {
         if (client instanceof RedisClusterClient cluster) {
             cluster.refreshPartitions();
             var connection = cluster.connect(ByteArrayCodec.INSTANCE);
-            return new Own(connection, connection.async());
+            return new Own(connection.async(), () -> close(connection));
         }
         try {
             var connection = ((RedisClient) client).connect(ByteArrayCodec.INSTANCE);
-            return new Own(connection, connection.async());
+            return new Own(connection.async(), () -> close(connection));
         } catch (IllegalStateException clientHasNoAddress) {
             // With a static list of primary and replicas, only the factory knows where they are.
             return new BlockingWire(factory).connect();
@@ -71,12 +72,19 @@ final class LettuceWire implements Wire {
             connection.closeAsync();
             throw e;
         }
-        return connection::closeAsync;
+        return () -> close(connection);
     }
 
-    private record Own(
-            StatefulConnection<byte[], byte[]> connection, RedisClusterAsyncCommands<byte[], byte[]> commands)
-            implements Connection {
+    private synchronized void close(StatefulConnection<?, ?> connection) {
+        closed = CompletableFuture.allOf(closed, connection.closeAsync());
+    }
+
+    @Override
+    public synchronized CompletableFuture<?> closed() {
+        return closed;
+    }
+
+    private record Own(RedisClusterAsyncCommands<byte[], byte[]> commands, Runnable closer) implements Connection {
 
         @Override
         public CompletableFuture<List<?>> run(Command command) {
@@ -97,7 +105,7 @@ final class LettuceWire implements Wire {
 
         @Override
         public void close() {
-            connection.closeAsync();
+            closer.run();
         }
     }
 }

@@ -24,6 +24,7 @@ public final class Line {
     private final Redial<Wire.Connection> connection;
     private final Duration timeout;
     private final Duration tick;
+    private final long ticksPerTimeout;
     private final Time time;
     private final List<ServerClock> clocks;
     private final Queue<Pending> pending = new ConcurrentLinkedQueue<>();
@@ -35,6 +36,7 @@ public final class Line {
         this.time = time;
         connection = new Redial<>(wire::connect, Wire.Connection::close, time);
         tick = Duration.ofMillis(Math.max(1, Math.min(25, timeout.toMillis() / 10)));
+        ticksPerTimeout = timeout.dividedBy(tick);
     }
 
     /** How often {@link #tick()} must be called. */
@@ -58,8 +60,8 @@ public final class Line {
     /** Waits so many times {@code redis.timeout} for the reply, and longer for a command with very many keys. */
     public CompletableFuture<Reply> send(Command command, double timeouts) {
         int extra = command.keyCount() / KEYS_PER_TIMEOUT;
-        Pending call = new Pending(
-                new CompletableFuture<>(), ticks.get() + (long) ((timeouts + extra) * timeout.dividedBy(tick)));
+        Pending call =
+                new Pending(new CompletableFuture<>(), ticks.get() + (long) ((timeouts + extra) * ticksPerTimeout));
         Wire.Connection open = connection.current();
         if (open == null) {
             return CompletableFuture.failedFuture(new IllegalStateException("Not connected"));

@@ -7,7 +7,7 @@ package io.stampede.redis.wire;
 public final class ServerClock {
 
     /** How fast two clocks may drift apart. */
-    private static final double DRIFT = 1e-4;
+    public static final double DRIFT = 1e-4;
 
     private boolean known;
     private long offsetMicros;

@@ -1,5 +1,6 @@
 package io.stampede.redis.wire;
 
+import io.stampede.engine.Futures;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -16,6 +17,11 @@ public interface Wire {
 
     /** Returns what ends the subscription. Nothing reports a subscription that has silently stopped working. */
     Runnable subscribe(List<String> channels, Consumer<String> listener);
+
+    /** Completes when all that has been told to close has closed. A client that shuts down sooner logs warnings. */
+    default CompletableFuture<?> closed() {
+        return Futures.DONE;
+    }
 
     /** Sends commands to the primaries. Those not yet sent when it closes never are. */
     interface Connection {
