@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * Something about a cache that an operator should act on.
  *
  * @param figures the measurements behind it
- * @param property with {@code value}, the setting that ends it; null only for {@link Code#FAILURES_HIDDEN}
+ * @param property with {@code value}, the setting that ends it; null where only mending the upstream does
  */
 record Advice(
         Code code,
@@ -26,6 +26,7 @@ record Advice(
         LOAD_HUNG,
         REFRESHES_FAILING,
         FAILURES_HIDDEN,
+        LOADS_FAILING,
         EVICTED_FOR_SIZE,
         SELDOM_READ,
         VALUES_UNSTORABLE,

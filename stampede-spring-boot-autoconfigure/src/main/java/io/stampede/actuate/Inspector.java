@@ -10,7 +10,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.UUID;
-import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +25,8 @@ public final class Inspector implements AutoCloseable {
 
     /** @param unbudgeted for the caches that name no upstream */
     record Findings(Overview overview, Forecast.Due unbudgeted) {}
+
+    private record Seen(Survey survey, Ranking ranking) {}
 
     private final Caches caches;
     private final Sampler sampler;
@@ -60,56 +62,72 @@ public final class Inspector implements AutoCloseable {
     }
 
     Overview overview() {
-        return inspect((cache, forecast) -> report(survey(cache, forecast, Ranking.none()), null))
-                .overview();
+        return inspect(Ranking::none, seen -> null).overview();
     }
 
     /** The overview, with so many of each cache's most read keys. */
     Findings withHotKeys(int limit, SecurityContext user) {
-        return inspect(
-                (cache, forecast) -> withKeys(cache, forecast, new Ranking(key -> true, KeyOrder.RATE, limit), user));
+        return inspect(() -> new Ranking(key -> true, KeyOrder.RATE, limit), seen -> keys(seen, user));
     }
 
+    /** The other caches of its upstream are surveyed too, since its advice depends on their work. */
     CacheReport cache(NamedCache cache, Ranking ranking, SecurityContext user) {
-        return withKeys(cache, new Forecast(List.of(cache)), ranking, user);
+        Upstream upstream = cache.upstream();
+        List<NamedCache> group = upstream == null ? List.of(cache) : upstream.caches();
+        Forecast forecast = new Forecast(group);
+        Survey own = survey(cache, forecast, ranking);
+        List<Survey> sharers = group.stream()
+                .map(each -> each.equals(cache) ? own : survey(each, forecast, Ranking.none()))
+                .toList();
+        return report(own, sharers, keys(new Seen(own, ranking), user));
     }
 
-    private Findings inspect(BiFunction<NamedCache, Forecast, CacheReport> reporter) {
+    private Findings inspect(Supplier<Ranking> rankings, Function<Seen, @Nullable List<KeyReport>> keys) {
         List<CacheReport> reports = new ArrayList<>();
         List<UpstreamReport> upstreams = new ArrayList<>();
         for (Upstream upstream : caches.upstreams()) {
             Forecast forecast = new Forecast(upstream.caches());
-            upstream.caches().forEach(cache -> reports.add(reporter.apply(cache, forecast)));
+            List<Seen> group = see(upstream.caches(), forecast, rankings);
+            List<Survey> sharers = group.stream().map(Seen::survey).toList();
+            group.forEach(seen -> reports.add(report(seen.survey(), sharers, keys.apply(seen))));
             upstreams.add(UpstreamReport.of(upstream, forecast));
         }
         List<NamedCache> rest =
                 caches.all().stream().filter(cache -> cache.upstream() == null).toList();
         Forecast forecast = new Forecast(rest);
-        rest.forEach(cache -> reports.add(reporter.apply(cache, forecast)));
+        for (Seen seen : see(rest, forecast, rankings)) {
+            reports.add(report(seen.survey(), List.of(seen.survey()), keys.apply(seen)));
+        }
         reports.sort(Comparator.comparing(CacheReport::name));
         return new Findings(
                 new Overview(node.get(), reports, upstreams, RedisReport.of(caches.redis())), forecast.due(null));
     }
 
-    private CacheReport withKeys(NamedCache cache, Forecast forecast, Ranking ranking, SecurityContext user) {
-        Survey survey = survey(cache, forecast, ranking);
+    private List<Seen> see(List<NamedCache> group, Forecast forecast, Supplier<Ranking> rankings) {
+        List<Seen> seen = new ArrayList<>();
+        for (NamedCache cache : group) {
+            Ranking ranking = rankings.get();
+            seen.add(new Seen(survey(cache, forecast, ranking), ranking));
+        }
+        return seen;
+    }
+
+    private List<KeyReport> keys(Seen seen, SecurityContext user) {
         boolean inClear = showsKeys.test(user);
-        return report(
-                survey,
-                ranking.first().stream()
-                        .map(seen -> KeyReport.of(names.show(cache, seen.key(), inClear), seen))
-                        .toList());
+        return seen.ranking().first().stream()
+                .map(key -> KeyReport.of(names.show(seen.survey().cache, key.key(), inClear), key))
+                .toList();
     }
 
     private Survey survey(NamedCache cache, Forecast forecast, Ranking ranking) {
         return new Survey(sampler.recent(cache, RATE_SECONDS), forecast, ranking);
     }
 
-    private CacheReport report(Survey survey, @Nullable List<KeyReport> keys) {
+    private CacheReport report(Survey survey, List<Survey> sharers, @Nullable List<KeyReport> keys) {
         Recent recent = sampler.recent(survey.cache, ADVICE_SECONDS);
         List<Advice> advice = new ArrayList<>();
         new TroubleAdvice(survey, recent).all().forEach(advice::add);
-        new TimingAdvice(survey).all().forEach(advice::add);
+        new TimingAdvice(survey, sharers).all().forEach(advice::add);
         new UseAdvice(survey, recent).all().forEach(advice::add);
         return CacheReport.of(survey, advice, keys);
     }

@@ -1,5 +1,6 @@
 package io.stampede.actuate;
 
+import io.stampede.Mode;
 import io.stampede.engine.Count;
 import io.stampede.engine.Entry;
 import io.stampede.engine.NamedCache;
@@ -26,18 +27,27 @@ final class Survey {
 
     final NamedCache cache;
     final double readRate;
+    final double keysPerLoad;
+
+    /** The keys with a live value, over the whole fleet where there is one. */
+    final long keys;
 
     long entries;
     long bytes;
     long atCeiling;
 
-    /** Keys whose values have run out without ever being served. */
+    /** Keys whose values have run out without ever being served, but for those that a longer ttl would not keep. */
     long wasted;
 
     /** Keys with a value whose last refresh failed, and the longest run of such failures. */
     long failing;
 
     int longestStreak;
+
+    /** The same for keys that have no value to fall back on. */
+    long failingCold;
+
+    int longestColdStreak;
 
     /** The key whose refresh XFetch begins earliest, and that head start as a share of its life. */
     @Nullable
@@ -49,9 +59,11 @@ final class Survey {
     private final long now;
     private final long staleWindow;
     private final double ceiling;
+    private final double fullLife;
     private final double readRatePerHit;
     private double deltaSum;
     private long deltas;
+    private long slots;
 
     Survey(Recent recent, Forecast forecast, Ranking ranking) {
         this.forecast = forecast;
@@ -63,9 +75,14 @@ final class Survey {
         staleWindow = cache.policy().longestStaleWindow().toNanos();
         // An entry keeps its delta as a float.
         ceiling = 0.999 * cache.policy().maxDelta().toNanos();
+        // A life that has come through Redis may be a little short of the ttl.
+        fullLife = 0.9 * cache.policy().ttl().toNanos();
+        keysPerLoad = Math.max(1, cache.keysPerLoad());
         for (Shelf shelf : cache.shelves()) {
             shelf.store().slots().forEach((key, slot) -> ranking.offer(see(key, slot)));
         }
+        // A store counts its dead slots too, until they are swept.
+        keys = cache.policy().mode() == Mode.LOCAL ? entries : entries + Math.max(0, cache.keys() - slots);
     }
 
     /** The mean over its entries, or else what this node's loads have taken. */
@@ -75,17 +92,17 @@ final class Survey {
 
     private Sighting see(Object key, Slot slot) {
         Entry entry = slot.entry();
-        if (entry == null) {
-            return new Sighting(key, slot, null, now, 0);
-        }
-        bytes += entry.bytes();
-        if (!entry.guard().isCurrent()) {
+        slots++;
+        bytes += entry == null ? 0 : entry.bytes();
+        if (entry == null || !entry.guard().isCurrent()) {
+            failingCold += slot.streak() > 0 ? 1 : 0;
+            longestColdStreak = Math.max(longestColdStreak, slot.streak());
             return new Sighting(key, slot, null, now, 0);
         }
         boolean fresh = entry.isWithin(0, now);
         failing += slot.streak() > 0 ? 1 : 0;
         longestStreak = Math.max(longestStreak, slot.streak());
-        wasted += slot.hits() == 0 && (!fresh || slot.loads() > 1) ? 1 : 0;
+        wasted += slot.hits() == 0 && (!fresh || slot.loads() > 1) && entry.life() >= fullLife ? 1 : 0;
         if (!entry.isWithin(staleWindow, now)) {
             return new Sighting(key, slot, null, now, 0);
         }
@@ -118,6 +135,8 @@ final class Survey {
             eagerestShare = headStart / Math.max(1, life);
         }
         double due = timing.due(life, delta, entry.draw(), cache.window(life, delta), 1 / rate);
-        forecast.add(due - entry.age(now), delta);
+        // Only a read refreshes, so a key comes round no sooner than it is read: never, at a rate of 0.
+        double period = Math.max(Math.max(due, delta), 1 / rate);
+        forecast.add(due - entry.age(now), period, delta, 1 / keysPerLoad);
     }
 }

@@ -6,6 +6,7 @@ import static io.stampede.actuate.Units.spoken;
 
 import io.stampede.Mode;
 import io.stampede.actuate.Advice.Code;
+import io.stampede.engine.Entry;
 import io.stampede.engine.NamedCache;
 import io.stampede.engine.Upstream;
 import io.stampede.policy.Limits;
@@ -13,6 +14,7 @@ import io.stampede.policy.Policy;
 import io.stampede.policy.Setting;
 import java.math.BigDecimal;
 import java.math.MathContext;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -29,11 +31,14 @@ final class TimingAdvice {
     private static final double EAGER = 0.5;
 
     private final Survey survey;
+    private final List<Survey> sharers;
     private final NamedCache cache;
     private final Policy policy;
     private final long ttl;
 
-    TimingAdvice(Survey survey) {
+    /** @param sharers the caches that spend the same budget, this one included */
+    TimingAdvice(Survey survey, List<Survey> sharers) {
+        this.sharers = sharers;
         this.survey = survey;
         cache = survey.cache;
         policy = cache.policy();
@@ -47,26 +52,36 @@ final class TimingAdvice {
     private Optional<Advice> spread() {
         Upstream upstream = cache.upstream();
         Limits limits = upstream == null ? Limits.ASSUMED : upstream.limits();
-        long keys = upstream == null ? cache.keys() : upstream.keys();
-        double delta = survey.delta();
-        double needed = limits.timeToLoad((double) keys, delta);
+        Workload work = Workload.within(ttl, sharers);
+        long keys = Math.round(work.keys());
+        long loads = Math.round(work.loads());
+        double delta = work.delta();
+        double needed = work.timeOn(limits);
         double window = cache.timing().window(ttl, needed);
-        boolean allAtOnce = keys <= limits.concurrency()
-                && (limits.rate() == null || keys <= limits.rate().loads());
-        if (survey.entries == 0 || allAtOnce || needed <= window) {
+        if (survey.entries == 0 || work.fitsAtOnce(limits) || needed <= window) {
             return Optional.empty();
         }
         Map<String, Number> figures = Map.of(
-                "keys", keys,
-                "deltaMillis", millis(delta),
-                "concurrency", limits.concurrency(),
-                "spreadNeededMillis", millis(needed),
-                "jitterWindowMillis", millis(window),
-                "ttlMillis", policy.ttl().toMillis());
-        String sum = "Loading " + keys + " keys of " + spoken(delta) + " each takes " + spoken(needed)
+                "keys",
+                keys,
+                "loads",
+                loads,
+                "deltaMillis",
+                millis(delta),
+                "concurrency",
+                limits.concurrency(),
+                "spreadNeededMillis",
+                millis(needed),
+                "jitterWindowMillis",
+                millis(window),
+                "ttlMillis",
+                policy.ttl().toMillis());
+        String sum = "Loading " + keys + " keys" + (loads == keys ? "" : " in " + loads + " loads") + " of "
+                + spoken(delta) + " each takes " + spoken(needed)
                 + (upstream == null
                         ? " at an assumed " + limits.concurrency() + " at a time"
-                        : " on upstream '" + upstream.name() + "'");
+                        : " on upstream '" + upstream.name() + "'")
+                + (sharers.size() > 1 ? ", counting all of its caches" : "");
         if (needed * HEADROOM <= WIDEST_JITTER * ttl) {
             boolean autoFits = needed * HEADROOM <= ttl / 2.0;
             return Optional.of(new Advice(
@@ -76,8 +91,6 @@ final class TimingAdvice {
                     Setting.JITTER.of(cache.name()),
                     autoFits ? "auto" : (long) Math.ceil(100 * needed * HEADROOM / ttl) + "%"));
         }
-        // A longer ttl lifts delta's ceiling, so the new one is sized by the true load time.
-        double uncapped = limits.timeToLoad((double) keys, Math.max(delta, cache.meanLoadTime()));
         return Optional.of(new Advice(
                 Code.UPSTREAM_TOO_SMALL,
                 sum + ", which no jitter fits into a ttl of " + spoken((double) ttl) + ". Lengthen the ttl, or "
@@ -86,7 +99,7 @@ final class TimingAdvice {
                                 : "enlarge the upstream."),
                 figures,
                 Setting.TTL.of(cache.name()),
-                atLeast(2 * HEADROOM * uncapped)));
+                atLeast(2 * HEADROOM * Workload.atMost(sharers).timeOn(limits))));
     }
 
     /** With a single loader and automatic jitter, nothing refreshes in the first half of the ttl. */
@@ -96,21 +109,30 @@ final class TimingAdvice {
         if (key == null || survey.eagerestShare < EAGER || (auto && policy.mode() != Mode.XFETCH)) {
             return Optional.empty();
         }
+        Entry entry = key.entry();
+        long life = entry == null ? ttl : entry.life();
         double headStart = cache.timing().headStart(key.delta(), key.readRate());
         // The head start shrinks at least in proportion to beta.
         BigDecimal beta = BigDecimal.valueOf(policy.beta() * (EAGER / 2) / survey.eagerestShare)
                 .round(new MathContext(2));
         return Optional.of(new Advice(
                 Code.HEAD_START_NEAR_TTL,
-                "XFetch begins to refresh the hottest key " + spoken(headStart) + " early, with a ttl of "
-                        + spoken((double) ttl) + ", so it reloads all the time. "
+                "XFetch begins to refresh the hottest key " + spoken(headStart) + " early, in a life of "
+                        + spoken((double) life) + ", so it reloads all the time. "
                         + (auto ? "Use mode LEASE." : "Lower beta, or use jitter auto in mode LEASE or LOCAL."),
                 Map.of(
-                        "headStartMillis", millis(headStart),
-                        "deltaMillis", millis(key.delta()),
-                        "readsPerSecond", Units.rounded(key.readRate() * Units.SECOND),
-                        "beta", policy.beta(),
-                        "ttlMillis", policy.ttl().toMillis()),
+                        "headStartMillis",
+                        millis(headStart),
+                        "deltaMillis",
+                        millis(key.delta()),
+                        "readsPerSecond",
+                        Units.rounded(key.readRate() * Units.SECOND),
+                        "beta",
+                        policy.beta(),
+                        "lifeMillis",
+                        millis((double) life),
+                        "ttlMillis",
+                        policy.ttl().toMillis()),
                 (auto ? Setting.MODE : Setting.BETA).of(cache.name()),
                 auto ? Mode.LEASE.name() : beta.toPlainString()));
     }

@@ -19,6 +19,10 @@ import java.util.stream.Stream;
 final class TroubleAdvice {
 
     private static final int KEEPS_FAILING = 3;
+
+    /** Start-up refuses a larger max-value-size. */
+    private static final long LARGEST_VALUE_KB = 256 * 1024;
+
     private static final Pattern TOO_LARGE = Pattern.compile("([0-9]+) bytes.*max-value-size");
     private static final Pattern NOT_ALLOWED = Pattern.compile("([\\w.]+)\\.[\\w$]+ is not on the allow-list");
 
@@ -80,8 +84,11 @@ final class TroubleAdvice {
         long failures = recent.get(Count.FAILURE);
         long loads = recent.get(Count.LOAD);
         NamedCache.Incident last = cache.lastFailure();
-        boolean widespread = survey.failing >= KEEPS_FAILING && 2 * failures >= loads;
-        if (last == null || failures == 0 || !(widespread || survey.longestStreak >= KEEPS_FAILING)) {
+        boolean most = 2 * failures >= loads;
+        boolean refreshes = survey.longestStreak >= KEEPS_FAILING || (most && survey.failing >= KEEPS_FAILING);
+        // A few keys that never load, such as unknown ids, are no fault of the upstream's.
+        boolean cold = most && Math.max(survey.longestColdStreak, survey.failingCold) >= KEEPS_FAILING;
+        if (last == null || failures == 0 || !(refreshes || cold)) {
             return Optional.empty();
         }
         String what = failures + " of " + loads + " loads failed in the last minute, the last with " + last.what();
@@ -91,9 +98,17 @@ final class TroubleAdvice {
                 "loads",
                 loads,
                 "failingKeys",
-                survey.failing,
+                survey.failing + survey.failingCold,
                 "staleIfErrorMillis",
                 policy.staleIfError().toMillis());
+        if (!refreshes) {
+            return Optional.of(new Advice(
+                    Code.LOADS_FAILING,
+                    what + ". These keys have no old value to serve, so their callers fail. Mend the upstream.",
+                    figures,
+                    null,
+                    null));
+        }
         return Optional.of(
                 policy.staleIfError().isZero()
                         ? new Advice(
@@ -125,9 +140,9 @@ final class TroubleAdvice {
         Matcher notAllowed = NOT_ALLOWED.matcher(last.what());
         String property = Setting.MODE.of(cache.name());
         String value = Mode.LOCAL.name();
-        if (tooLarge.find()) {
+        if (tooLarge.find() && Long.parseLong(tooLarge.group(1)) <= LARGEST_VALUE_KB * 1024) {
             property = "stampede.redis.max-value-size";
-            value = (2 * Long.parseLong(tooLarge.group(1)) / 1024 + 1) + "KB";
+            value = Math.min(LARGEST_VALUE_KB, 2 * Long.parseLong(tooLarge.group(1)) / 1024 + 1) + "KB";
         } else if (notAllowed.find()) {
             property = "stampede.redis.allowed-packages";
             value = notAllowed.group(1);
@@ -144,7 +159,11 @@ final class TroubleAdvice {
         return Optional.of(new Advice(
                 Code.BACKGROUND_FELL_BACK,
                 "A background load found another key or scope on its thread, so callers now refresh for themselves."
-                        + " Carry their context over with a TaskDecorator bean, or settle for refresh CALLER.",
+                        + " Carry their context over with a TaskDecorator bean, or settle for refresh CALLER."
+                        + (policy.softTimeout() == null
+                                ? ""
+                                : " With CALLER, " + Setting.SOFT_TIMEOUT.of(cache.name())
+                                        + " must go, or start-up fails."),
                 Map.of("deltaMillis", Units.millis(survey.delta())),
                 Setting.REFRESH.of(cache.name()),
                 Refresh.CALLER.name()));

@@ -39,13 +39,16 @@ final class UseAdvice {
         if (evicted < ENOUGH || evicted * 100 < recent.requests() || !(local || policy.nearCache())) {
             return Optional.empty();
         }
+        // Under steady traffic, each minute of the ttl brings as many again.
+        double minutes = Math.max(1, policy.ttl().toMillis() / 60_000.0);
+        long enough = policy.maximumSize() + Math.round(minutes * (double) evicted);
         return Optional.of(new Advice(
                 Code.EVICTED_FOR_SIZE,
                 evicted + (local ? " entries" : " near copies") + " left for lack of room in the last minute, before"
                         + " they expired. Raise maximum-size, if the heap allows.",
                 Map.of("evicted", evicted, "requests", recent.requests(), "maximumSize", policy.maximumSize()),
                 Setting.MAXIMUM_SIZE.of(cache.name()),
-                Long.toString(2 * (policy.maximumSize() + evicted))));
+                Long.toString(enough + enough / 2)));
     }
 
     /** A cache that is warming up misses too, but none of its values has yet run out unread. */

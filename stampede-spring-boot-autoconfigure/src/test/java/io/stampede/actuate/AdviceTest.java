@@ -178,6 +178,24 @@ class AdviceTest extends OperatorTest {
     }
 
     @Test
+    void coldLoadsThatAllFailUntilTheUpstreamIsMended() {
+        Node node = items().start();
+        database.failsWith(IllegalStateException::new);
+        for (long id : List.of(0L, 1L, 2L)) {
+            assertThat(catchThrowable(() -> node.bean(Items.class).find(id))).isInstanceOf(IllegalStateException.class);
+        }
+
+        assertThat(advice(node)).extracting(Advice::code).containsExactly(Code.LOADS_FAILING);
+        assertThat(advice(node).get(0).property()).isNull();
+        assertThat(advice(node).get(0).message()).startsWith("3 of 3 loads").doesNotContain("stale-if-error");
+
+        database.failsWith(null);
+        pass(node, 2);
+        readKeys(node, 3, 1);
+        assertThat(advice(node)).isEmpty();
+    }
+
+    @Test
     void entriesLeavingForSizeUntilAMinuteAfterTheLast() {
         raisedAndFixed(Code.EVICTED_FOR_SIZE, items(ITEMS + "maximum-size=50"), node -> readKeys(node, 200, 1));
 
