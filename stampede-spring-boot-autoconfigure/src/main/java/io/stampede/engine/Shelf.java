@@ -134,8 +134,9 @@ public final class Shelf {
         long life = entry.life();
         double delta = entry.delta();
         double window = cache.window(life, delta);
-        // The longest lead is tried first, so that most reads need not sum a count that other threads are writing.
-        double earliest = timing.due(life, delta, entry.draw(), window, Double.POSITIVE_INFINITY);
+        // A rough count is tried first, so that most reads need not sum one that other threads are writing.
+        double earliest =
+                timing.due(life, delta, entry.draw(), window, (double) age / (slot.hitsSinceLoadAtLeast() + 1));
         if (!timing.isInReach(age, delta, earliest)) {
             return false;
         }

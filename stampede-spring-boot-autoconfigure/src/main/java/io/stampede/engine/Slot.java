@@ -137,9 +137,14 @@ public final class Slot {
         this.drawn = drawn;
     }
 
-    public long hits() {
+    public synchronized long hits() {
         LongAdder adder = contendedHits;
-        return hits + (adder == null ? 0 : adder.sum());
+        return adder == null ? hits : HITS.addAndGet(this, adder.sumThenReset());
+    }
+
+    /** Leaves out the contended hits that {@link #hits()} has not yet gathered. It may race, and is only a hint. */
+    long hitsSinceLoadAtLeast() {
+        return Integer.toUnsignedLong((int) hits - hitsAtLoad);
     }
 
     /** The hits on this node since it first saw the present entry. */

@@ -55,7 +55,7 @@ public final class Timing {
 
     /** The age at which an entry with this {@code draw} in [0, 1) is due. */
     public double due(long life, double delta, double draw, double window, double meanGap) {
-        double lead = leads ? Math.min(2 * delta + 5 * meanGap, life / 5.0) : 0;
+        double lead = leads ? Math.min(2 * delta + 5 * meanGap, 0.2 * life) : 0;
         return life - lead - draw * window;
     }
 
