@@ -6,6 +6,8 @@
   </appender>
   <logger name="io.stampede" level="INFO"/>
   <logger name="io.lettuce" level="ERROR"/>
+  <!-- The tests share Lettuce's timer, which outlives their clients and complains a minute later, in another test. -->
+  <logger name="io.netty.util.concurrent.DefaultPromise.rejectedExecution" level="OFF"/>
   <root level="WARN">
     <appender-ref ref="console"/>
   </root>

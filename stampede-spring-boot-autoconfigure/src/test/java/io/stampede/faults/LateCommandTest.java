@@ -46,6 +46,7 @@ class LateCommandTest extends FaultTest {
         });
         slow.cache("products").put(1, "late");
         permit.get();
+        awaitState(State.DOWN, List.of(slow));
         slow.context().close();
         update(other, 1);
         Database.pause(Duration.ofMillis(700));
