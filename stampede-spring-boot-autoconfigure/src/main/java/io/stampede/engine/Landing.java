@@ -190,11 +190,12 @@ final class Landing {
                 writes.add(each.write);
             }
         }
-        shelf.store().abandon(tickets(unstored), 0);
+        // Waited for, or this node's next caller would always take the lease again before another node's waiter could.
+        CompletableFuture<?> released = shelf.store().abandon(tickets(unstored), 0);
         List<Runnable> recalls = cargo.stream()
                 .map(each -> shelf.flights().recall(each.flight.key()))
                 .toList();
-        return Futures.attempt(() -> waiting.afterStore(evictSuperseded(unstored))
+        return Futures.attempt(() -> waiting.afterStore(CompletableFuture.allOf(released, evictSuperseded(unstored)))
                         .thenCompose(ignored -> shelf.store().write(writes, waiting)))
                 .whenComplete((verdicts, failure) -> {
                     int written = 0;

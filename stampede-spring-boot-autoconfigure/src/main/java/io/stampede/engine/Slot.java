@@ -1,7 +1,8 @@
 package io.stampede.engine;
 
 import io.stampede.policy.Timing;
-import java.util.concurrent.atomic.AtomicLongFieldUpdater;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
@@ -12,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Slot {
 
-    private static final AtomicLongFieldUpdater<Slot> HITS = AtomicLongFieldUpdater.newUpdater(Slot.class, "hits");
+    private static final VarHandle HITS = hitsHandle();
     private static final AtomicReferenceFieldUpdater<Slot, @Nullable Entry> ENTRY =
             AtomicReferenceFieldUpdater.<Slot, @Nullable Entry>newUpdater(Slot.class, Entry.class, "entry");
 
@@ -20,7 +21,8 @@ public final class Slot {
     private record Trouble(int failures, int streak, long pausedUntil) {}
 
     private volatile @Nullable Entry entry;
-    private volatile long hits;
+    /** Changed atomically but without barriers, which a hit would pay for: a count orders nothing. */
+    private long hits;
 
     /** Takes over from {@link #hits} once two threads have met there. */
     private volatile @Nullable LongAdder contendedHits;
@@ -38,6 +40,14 @@ public final class Slot {
     private int loads;
     private int earlyRefreshes;
     private float lastLoad;
+
+    private static VarHandle hitsHandle() {
+        try {
+            return MethodHandles.lookup().findVarHandle(Slot.class, "hits", long.class);
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError("Slot.hits", e);
+        }
+    }
 
     /** The entry last seen, whether or not it may be served. */
     public @Nullable Entry entry() {
@@ -79,7 +89,7 @@ public final class Slot {
         LongAdder adder = contendedHits;
         if (adder == null) {
             long seen = hits;
-            if (HITS.compareAndSet(this, seen, seen + 1)) {
+            if (HITS.weakCompareAndSetPlain(this, seen, seen + 1)) {
                 return;
             }
             adder = contend();
@@ -139,7 +149,8 @@ public final class Slot {
 
     public synchronized long hits() {
         LongAdder adder = contendedHits;
-        return adder == null ? hits : HITS.addAndGet(this, adder.sumThenReset());
+        long gathered = adder == null ? 0 : adder.sumThenReset();
+        return gathered == 0 ? (long) HITS.getVolatile(this) : gathered + (long) HITS.getAndAdd(this, gathered);
     }
 
     /** Leaves out the contended hits that {@link #hits()} has not yet gathered. It may race, and is only a hint. */

@@ -24,6 +24,7 @@ final class Slots {
 
     private final Cache<Object, Slot> table;
     private final Time time;
+    private final long maximumSize;
     private final long staleWindow;
 
     // Only the sweeping thread touches these.
@@ -32,11 +33,11 @@ final class Slots {
 
     Slots(Policy policy, Counts counts, Time time) {
         this.time = time;
+        maximumSize = policy.maximumSize();
         staleWindow = policy.longestStaleWindow().toNanos();
         nextPass = time.now() + BETWEEN_PASSES;
         table = Caffeine.newBuilder()
-                .maximumSize(policy.maximumSize())
-                .executor(Runnable::run)
+                .maximumSize(maximumSize)
                 .<Object, Slot>evictionListener((key, slot, cause) -> {
                     if (slot != null && isOfUse(slot.entry(), 0)) {
                         counts.add(Count.EVICTED_FOR_SIZE);
@@ -51,7 +52,12 @@ final class Slots {
     }
 
     Slot get(Object key) {
-        return table.get(key, unused -> new Slot());
+        Slot slot = table.get(key, unused -> new Slot());
+        // Caffeine keeps its books on another thread, which spares hits. The bound must not wait for that.
+        if (table.estimatedSize() > maximumSize) {
+            table.cleanUp();
+        }
+        return slot;
     }
 
     long size() {

@@ -47,7 +47,7 @@ final class ColdStart implements Scenario {
     public Wave wave(Contender contender) {
         if (contender.isStampede()) {
             // The peers' herds all begin at one instant, and would hold up the renewal of leases.
-            return Wave.LONG_OR_LIGHT;
+            return Wave.STAMPEDES_COLD_START;
         }
         return contender.equals(Contender.REDIS_LOCKING) ? Wave.POLLING : Wave.COLD_START;
     }
@@ -57,9 +57,6 @@ final class ColdStart implements Scenario {
         Fleet fleet = trial.start(Duration.ofMinutes(10));
         Upstream upstream = trial.upstream();
         return () -> {
-            if (trial.contender().isStampede()) {
-                WarmUp.letOthersPass();
-            }
             upstream.open(Upstream.LOAD);
             Reads reads = trial.drive(fleet, traffic);
             List<Load> loads = upstream.loads();

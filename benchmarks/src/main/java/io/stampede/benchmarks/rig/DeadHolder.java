@@ -55,7 +55,7 @@ final class DeadHolder implements Scenario {
 
     @Override
     public Wave wave(Contender contender) {
-        return contender.equals(Contender.REDIS_LOCKING) ? Wave.POLLING : Wave.LONG_OR_LIGHT;
+        return contender.equals(Contender.REDIS_LOCKING) ? Wave.POLLING : Wave.LIGHT;
     }
 
     @Override

@@ -46,14 +46,13 @@ final class EvictedHotKey implements Scenario {
 
     @Override
     public Wave wave(Contender contender) {
-        return Wave.LONG_OR_LIGHT;
+        return Wave.LIGHT;
     }
 
     @Override
     public Supplier<List<Object>> prepare(Trial trial) {
         Fleet fleet = trial.start(Duration.ofMinutes(10));
         return () -> {
-            WarmUp.letOthersPass();
             trial.upstream().open(Upstream.LOAD);
             CompletableFuture<Integer> evictions = CompletableFuture.supplyAsync(() -> evict(fleet), Threads.POOL);
             Reads reads = trial.drive(fleet, traffic);

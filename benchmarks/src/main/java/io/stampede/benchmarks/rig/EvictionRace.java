@@ -48,7 +48,7 @@ final class EvictionRace implements Scenario {
 
     @Override
     public Wave wave(Contender contender) {
-        return Wave.LONG_OR_LIGHT;
+        return Wave.LIGHT;
     }
 
     @Override

@@ -47,7 +47,7 @@ final class Expiry implements Scenario {
     public Wave wave(Contender contender) {
         if (contender.isStampede() && contender.isShared()) {
             // The others' herds come at one instant, and can stall this process past Stampede's Redis timeout.
-            return Wave.LONG_OR_LIGHT;
+            return Wave.STAMPEDES_EXPIRY;
         }
         return contender.equals(Contender.REDIS_LOCKING) ? Wave.POLLING : Wave.EXPIRY;
     }

@@ -57,7 +57,7 @@ final class ManyKeys implements Scenario {
 
     @Override
     public Wave wave(Contender contender) {
-        return Wave.LONG_OR_LIGHT;
+        return Wave.MANY_KEYS;
     }
 
     @Override

@@ -36,7 +36,7 @@ final class PausedHolder implements Scenario {
 
     @Override
     public Wave wave(Contender contender) {
-        return Wave.LONG_OR_LIGHT;
+        return Wave.LIGHT;
     }
 
     @Override

@@ -12,7 +12,10 @@ interface Scenario {
      * that need the most threads come last, since even idle threads lengthen the JVM's pauses.
      */
     enum Wave {
-        LONG_OR_LIGHT(80),
+        LIGHT(80),
+        MANY_KEYS(80),
+        STAMPEDES_EXPIRY(200),
+        STAMPEDES_COLD_START(4 * Workers.THREADS + 1),
         HOT_KEY(100),
         REDIS_FAULTS(100),
         PEERS_REDIS_FAULTS(500),

@@ -1,7 +1,6 @@
 package io.stampede.benchmarks.rig;
 
 import io.stampede.benchmarks.app.Catalog;
-import io.stampede.benchmarks.app.Clock;
 import io.stampede.benchmarks.app.Contender;
 import io.stampede.benchmarks.app.Fleet;
 import io.stampede.benchmarks.app.Node;
@@ -50,11 +49,6 @@ final class WarmUp {
                     .toList();
             leave = () -> {};
         }
-    }
-
-    /** For a trial that shares its wave with warm-ups, and should not begin during their bursts. */
-    static void letOthersPass() {
-        Clock.sleep(Duration.ofSeconds(6));
     }
 
     /** Warms the keys and opens the upstream. Returns the time from the oldest value's load to the youngest's. */
