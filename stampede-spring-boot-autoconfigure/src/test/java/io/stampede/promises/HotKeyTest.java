@@ -18,6 +18,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /**
@@ -68,23 +70,23 @@ class HotKeyTest extends FleetTest {
 
     @Test
     void aHotKeyIsLoadedAboutOnceACycleWithNobodyElseWaiting() {
-        List<String> names = List.of("local", "lease", "xfetch", "background");
+        // XFetch's loads vary from cycle to cycle, so their mean needs the cycles of several keys.
+        List<String> xfetch = IntStream.range(0, 7).mapToObj(i -> "xfetch" + i).toList();
+        List<String> single = List.of("local", "lease", "background");
+        List<String> names = Stream.concat(single.stream(), xfetch.stream()).toList();
         App app = app(Mode.LEASE).properties("stampede.defaults.ttl=" + TTL);
         names.forEach(name -> app.properties("stampede.caches." + name + ".programmatic=true"));
+        xfetch.forEach(name -> app.properties("stampede.caches." + name + ".mode=xfetch"));
         List<Node> nodes = app.properties(
-                        "stampede.caches.local.mode=local",
-                        "stampede.caches.xfetch.mode=xfetch",
-                        "stampede.caches.background.refresh=background")
+                        "stampede.caches.local.mode=local", "stampede.caches.background.refresh=background")
                 .start(4);
         Map<String, Rig> rigs = names.stream().collect(Collectors.toMap(name -> name, name -> new Rig()));
-        names.forEach(name -> rigs.get(name).read(nodes.get(0).cache(name)));
-        // The caches were filled in turn, so they are all filled again, together.
-        nodes.get(0).stampede().clearAll();
-        results(callers(4, i -> rigs.get(names.get(i)).read(nodes.get(0).cache(names.get(i)))));
+        results(callers(
+                names.size(), i -> rigs.get(names.get(i)).read(nodes.get(0).cache(names.get(i)))));
         rigs.values().forEach(rig -> rig.loads.clear());
 
         results(callers(
-                4,
+                names.size(),
                 i -> OpenLoop.run(
                         300,
                         Duration.ofSeconds(12),
@@ -93,17 +95,21 @@ class HotKeyTest extends FleetTest {
 
         for (String name : names) {
             Rig rig = rigs.get(name);
-            assertThat(rig.cycles()).as(name).isGreaterThan(3);
-            assertThat((double) rig.loads.size() / rig.cycles())
-                    .as(name)
-                    .isLessThanOrEqualTo(name.equals("xfetch") ? 2.72 : 1);
+            assertThat(rig.loads).as(name).hasSizeGreaterThan(3);
             assertThat(Duration.ofNanos(rig.oldestServed.get())).as(name).isLessThan(TTL);
             assertThat(nodes.stream()
                             .mapToLong(node -> node.count(name, Count.COALESCED) + node.count(name, Count.MISS))
                             .sum())
                     .as("the callers of %s who had nothing to serve", name)
-                    .isEqualTo(2);
+                    .isOne();
         }
+        assertThat(single)
+                .allSatisfy(name ->
+                        assertThat(rigs.get(name).loads).hasSize(rigs.get(name).cycles()));
+        double loads =
+                xfetch.stream().mapToInt(name -> rigs.get(name).loads.size()).sum();
+        int cycles = xfetch.stream().mapToInt(name -> rigs.get(name).cycles()).sum();
+        assertThat(loads / cycles).as("XFetch's loads in %d cycles", cycles).isLessThanOrEqualTo(2.72);
         assertThat(rigs.get("background").loads)
                 .allMatch(load -> load.thread.getName().startsWith("stampede-refresh"));
         assertThat(rigs.get("lease").loads)
