@@ -41,8 +41,10 @@ final class EvictingMethod implements MethodInterceptor {
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
         Subject subject = Subject.of(invocation, operation.arity());
         String scope = wiring.scopes().current();
-        List<Eviction.Begun> begun =
-                evictions.stream().map(eviction -> eviction.begin(subject)).toList();
+        List<Eviction.Begun> begun = new ArrayList<>(evictions.size());
+        for (Eviction eviction : evictions) {
+            begun.add(eviction.begin(subject));
+        }
         Supplier<List<Order>> withoutResult = () -> orders(begun, false, scope, null);
         if (delivery instanceof Delivery.Deferred deferred) {
             Object returned = inner.invoke(invocation);
@@ -61,13 +63,19 @@ final class EvictingMethod implements MethodInterceptor {
     private static List<Order> orders(
             List<Eviction.Begun> begun, boolean needingResult, @Nullable String scope, @Nullable Object result) {
         Object value = result instanceof Optional<?> optional ? optional.orElse(null) : result;
-        return begun.stream()
-                .filter(each -> each.needsResult() == needingResult)
-                .flatMap(each -> each.orders(scope, value).stream())
-                .toList();
+        List<Order> orders = List.of();
+        for (Eviction.Begun each : begun) {
+            if (each.needsResult() == needingResult) {
+                orders = concat(orders, each.orders(scope, value));
+            }
+        }
+        return orders;
     }
 
     private static List<Order> concat(List<Order> first, List<Order> second) {
+        if (first.isEmpty() || second.isEmpty()) {
+            return first.isEmpty() ? second : first;
+        }
         List<Order> all = new ArrayList<>(first);
         all.addAll(second);
         return all;

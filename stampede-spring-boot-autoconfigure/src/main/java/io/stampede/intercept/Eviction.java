@@ -26,6 +26,7 @@ final class Eviction {
     private final Catalog catalog;
     private final @Nullable Text name;
     private final boolean allEntries;
+    private final boolean needsResult;
     private final Tags tags;
     private final @Nullable Expression condition;
 
@@ -55,6 +56,9 @@ final class Eviction {
         keys = namesKey || (!allEntries && tags.isEmpty())
                 ? new KeySource(operation, evict.key(), evict.keyGenerator(), cache, hasResult, wiring)
                 : null;
+        needsResult = (keys != null && keys.usesResult())
+                || (condition != null && condition.usesResult())
+                || tags.expressions().stream().anyMatch(Expression::usesResult);
     }
 
     void check(boolean mayBeMissing) {
@@ -129,16 +133,17 @@ final class Eviction {
         }
 
         boolean needsResult() {
-            return (keys != null && keys.usesResult())
-                    || (condition != null && condition.usesResult())
-                    || tags.expressions().stream().anyMatch(Expression::usesResult);
+            return needsResult;
         }
 
         List<Order> orders(@Nullable String scope, @Nullable Object result) {
             if (condition != null && !condition.holds(subject, result)) {
                 return List.of();
             }
-            List<Order> orders = new ArrayList<>(Orders.evictTags(scope, tags.evaluate(subject, result)));
+            List<Order> orders = new ArrayList<>(1);
+            if (!tags.isEmpty()) {
+                orders.addAll(Orders.evictTags(scope, tags.evaluate(subject, result)));
+            }
             if (cache != null && allEntries) {
                 orders.add(Orders.clear(cache, scope));
             } else if (cache != null && keys != null) {

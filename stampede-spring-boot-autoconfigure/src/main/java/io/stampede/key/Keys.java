@@ -20,7 +20,6 @@ public final class Keys {
     /** Short enough to stay under {@link #LONGEST_TEXT} even if every character needs an escape. */
     private static final int SURELY_SHORT = (LONGEST_TEXT - 2) / 6;
 
-    private static final Pattern WHOLE_NUMBER = Pattern.compile("0|-?[1-9][0-9]{0,18}");
     private static final Pattern SCOPE = Pattern.compile("(" + Quotes.QUOTED + ")/(.+)", Pattern.DOTALL);
     private static final Pattern STRING = Pattern.compile(Quotes.QUOTED);
 
@@ -91,7 +90,7 @@ public final class Keys {
         if (text.startsWith("\"") && STRING.matcher(text).matches()) {
             return Quotes.unquote(text);
         }
-        if (WHOLE_NUMBER.matcher(text).matches()) {
+        if (isWholeNumber(text)) {
             try {
                 return Long.valueOf(text);
             } catch (NumberFormatException beyondLong) {
@@ -99,6 +98,17 @@ public final class Keys {
             }
         }
         return new Content(text);
+    }
+
+    /** As a long would print it. Every node asks this of every evicted key, which is too often for a pattern. */
+    private static boolean isWholeNumber(String text) {
+        int first = text.startsWith("-") ? 1 : 0;
+        for (int i = first; i < text.length(); i++) {
+            if (text.charAt(i) < '0' || text.charAt(i) > '9') {
+                return false;
+            }
+        }
+        return text.equals("0") || (text.length() > first && text.charAt(first) != '0');
     }
 
     private static String digest(String text) {

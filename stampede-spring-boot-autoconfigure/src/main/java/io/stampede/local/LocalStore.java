@@ -220,14 +220,13 @@ public final class LocalStore implements Store {
 
     /** Voids the key's tickets, and replaces its entry, if it has one, by what the function makes of it. */
     void invalidate(Object key, Function<Entry, @Nullable Entry> change) {
-        locked(key, good -> {
-            good.clear();
-            Slot slot = slots.find(key);
+        tickets.compute(key, (unused, voided) -> {
+            Slot slot = slots.findQuietly(key);
             Entry entry = slot == null ? null : slot.entry();
             if (slot != null && entry != null) {
                 slot.hold(change.apply(entry));
             }
-            return true;
+            return null;
         });
     }
 

@@ -51,6 +51,12 @@ final class Slots {
         return table.getIfPresent(key);
     }
 
+    /** The same without counting as a use, which would keep the slot in the table at another's expense. */
+    @Nullable
+    Slot findQuietly(Object key) {
+        return table.policy().getIfPresentQuietly(key);
+    }
+
     Slot get(Object key) {
         Slot slot = table.get(key, unused -> new Slot());
         // Caffeine keeps its books on another thread, which spares hits. The bound must not wait for that.

@@ -4,46 +4,66 @@ import io.stampede.engine.Change;
 import io.stampede.key.Keys;
 import java.net.URLDecoder;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
 import java.util.List;
 
 /**
- * An eviction as the other nodes hear of it: a head that the script writes, then a line for each change. Nodes of every
- * release must understand it.
+ * An eviction as the nodes hear of it: a head that the script writes, then a line for each change. Nodes of every release
+ * must understand it.
  *
  * @param number its place among the evictions of its partition and epoch
  * @param id what a confirmation quotes
+ * @param lines as {@link #lines(List)} writes them; the sender has no need to read its own
  */
-record Announcement(int partition, String epoch, long number, String sender, String id, List<Change> changes) {
+record Announcement(int partition, String epoch, long number, String sender, String id, String lines) {
 
-    /** The line for a change, with the line break before it. */
-    static String line(Change change) {
-        if (change instanceof Change.Drop drop) {
-            return "\nDROP " + drop.group();
+    /** A line for each change, with the line break before it. */
+    static String lines(List<Change> changes) {
+        StringBuilder lines = new StringBuilder();
+        for (Change change : changes) {
+            if (change instanceof Change.Drop drop) {
+                lines.append("\nDROP ").append(drop.group());
+            } else {
+                Change.Evict evict = (Change.Evict) change.removal();
+                lines.append(change instanceof Change.Expire ? "\nEXPIRE " : "\nEVICT ")
+                        .append(Layout.name(evict.cache()))
+                        .append(' ')
+                        .append(Keys.print(evict.key()));
+            }
         }
-        Change.Evict evict = (Change.Evict) change.removal();
-        return (change instanceof Change.Expire ? "\nEXPIRE " : "\nEVICT ") + Layout.name(evict.cache()) + " "
-                + Keys.print(evict.key());
+        return lines.toString();
     }
 
     static Announcement parse(String message) {
-        List<String> lines = List.of(message.split("\n", -1));
-        String[] head = lines.get(0).split(" ", -1);
+        int end = endOfLine(message, 0);
+        String[] head = message.substring(0, end).split(" ", -1);
         return new Announcement(
-                Integer.parseInt(head[1]),
-                head[2],
-                Long.parseLong(head[3]),
-                head[4],
-                head[5],
-                lines.stream().skip(1).map(Announcement::change).toList());
+                Integer.parseInt(head[1]), head[2], Long.parseLong(head[3]), head[4], head[5], message.substring(end));
     }
 
-    private static Change change(String line) {
-        if (line.startsWith("DROP ")) {
-            return new Change.Drop(line.substring("DROP ".length()));
+    /** An expiry is read as an eviction: heard late, it would stretch the stale windows of a copy. */
+    List<Change> removals() {
+        List<Change> removals = new ArrayList<>();
+        String name = "";
+        String cache = "";
+        for (int start = 1, end; start <= lines.length(); start = end + 1) {
+            end = endOfLine(lines, start);
+            int subject = lines.indexOf(' ', start) + 1;
+            if (lines.startsWith("DROP ", start)) {
+                removals.add(new Change.Drop(lines.substring(subject, end)));
+                continue;
+            }
+            if (name.isEmpty() || !lines.startsWith(name, subject)) {
+                name = lines.substring(subject, lines.indexOf(' ', subject) + 1);
+                cache = URLDecoder.decode(name.substring(0, name.length() - 1), StandardCharsets.UTF_8);
+            }
+            removals.add(new Change.Evict(cache, Keys.parse(lines.substring(subject + name.length(), end))));
         }
-        String[] parts = line.split(" ", 3);
-        String cache = URLDecoder.decode(parts[1], StandardCharsets.UTF_8);
-        Object key = Keys.parse(parts[2]);
-        return parts[0].equals("EXPIRE") ? new Change.Expire(cache, key) : new Change.Evict(cache, key);
+        return removals;
+    }
+
+    private static int endOfLine(String text, int from) {
+        int end = text.indexOf('\n', from);
+        return end < 0 ? text.length() : end;
     }
 }

@@ -46,12 +46,17 @@ final class Confirmations {
     }
 
     void check(long now) {
-        boolean over;
-        synchronized (this) {
-            over = replied && leaseEnds.values().stream().allMatch(end -> end <= now);
-        }
-        if (over) {
+        if (isOver(now)) {
             done.complete(true);
         }
+    }
+
+    private synchronized boolean isOver(long now) {
+        for (long end : leaseEnds.values()) {
+            if (end > now) {
+                return false;
+            }
+        }
+        return replied;
     }
 }

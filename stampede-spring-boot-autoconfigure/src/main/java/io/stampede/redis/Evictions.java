@@ -4,11 +4,8 @@ import io.stampede.engine.Change;
 import io.stampede.engine.Futures;
 import io.stampede.engine.Time;
 import io.stampede.local.LocalBackend;
-import io.stampede.redis.Layout.Place;
-import io.stampede.redis.wire.Command;
-import io.stampede.redis.wire.Script;
+import io.stampede.policy.Policy;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
@@ -18,7 +15,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeoutException;
 import java.util.function.UnaryOperator;
-import java.util.stream.Collectors;
 
 /** Takes this node's evictions to Redis and to every near copy, and applies those that other nodes announce. */
 final class Evictions {
@@ -28,25 +24,33 @@ final class Evictions {
     /** Giving up on an eviction costs more than giving up on a read. */
     private static final double TIMEOUTS = 1.5;
 
-    private record Target(Change change, Place place) {}
-
     private final Link link;
     private final Layout layout;
     private final LocalBackend copies;
     private final List<Trust> trusts;
     private final Leases leases;
     private final Time time;
-    private final Unconfirmed unconfirmed;
+    private final Listener listener;
+    private final Set<String> caches = ConcurrentHashMap.newKeySet();
+    private final Set<String> paced = ConcurrentHashMap.newKeySet();
+    private final Unconfirmed unconfirmed = new Unconfirmed(caches);
     private final Map<String, Confirmations> awaited = new ConcurrentHashMap<>();
 
-    Evictions(Fleet fleet, LocalBackend copies, Set<String> caches, Time time) {
+    Evictions(Fleet fleet, LocalBackend copies, Listener listener, Time time) {
         this.link = fleet.link();
         this.layout = fleet.layout();
         this.trusts = fleet.trusts();
         this.leases = fleet.leases();
         this.copies = copies;
         this.time = time;
-        unconfirmed = new Unconfirmed(caches);
+        this.listener = listener;
+    }
+
+    void add(String cache, Policy policy) {
+        caches.add(cache);
+        if (!policy.leaseMinInterval().isZero()) {
+            paced.add(cache);
+        }
     }
 
     CompletableFuture<?> apply(List<Change> changes) {
@@ -112,56 +116,24 @@ final class Evictions {
 
     /** @param wait given a partition's confirmations once Redis has replied, answers what the sender is to wait for */
     private CompletableFuture<Void> send(List<Change> changes, UnaryOperator<CompletableFuture<Void>> wait) {
-        Map<Integer, List<Target>> byPartition = changes.stream()
-                .flatMap(change -> places(change).stream().map(place -> new Target(change, place)))
-                .collect(Collectors.groupingBy(
-                        target -> target.place.partition(), LinkedHashMap::new, Collectors.toList()));
         List<CompletableFuture<?>> done = new ArrayList<>();
-        byPartition.forEach((partition, targets) -> {
+        for (EvictionBatch batch : EvictionBatch.of(changes, layout)) {
             String id = Link.token();
             Confirmations confirmations = new Confirmations();
             awaited.put(id, confirmations);
             done.add(link.line()
-                    .send(command(partition, id, targets), TIMEOUTS)
+                    .send(batch.command(link.node(), id, paced), TIMEOUTS)
                     .whenComplete((reply, failure) -> {
                         if (failure != null) {
                             awaited.remove(id);
                         }
                     })
                     .thenCompose(reply -> {
-                        targets.forEach(target -> applyHere(target.change));
+                        batch.changes().forEach(this::applyHere);
                         return wait.apply(confirmations.await(reply).thenRun(() -> awaited.remove(id)));
                     }));
-        });
+        }
         return Futures.all(done);
-    }
-
-    private List<Place> places(Change change) {
-        if (change instanceof Change.Drop drop) {
-            return layout.group(drop.group());
-        }
-        Change.Evict evict = (Change.Evict) change.removal();
-        return List.of(layout.entry(Layout.name(evict.cache()), evict.key()));
-    }
-
-    private Command command(int partition, String id, List<Target> targets) {
-        String announcement =
-                targets.stream().map(target -> Announcement.line(target.change)).collect(Collectors.joining());
-        Command command = Command.perishable(Script.EVICT, partition)
-                .with(link.node(), id)
-                .with(Trust.LEASE.toNanos() / 1000, partition, announcement);
-        for (Target target : targets) {
-            Change change = target.change;
-            command.key(target.place.key());
-            if (change instanceof Change.Put put) {
-                ((RedisStore) put.store()).describe(put, command.with("PUT", target.place.bucket()));
-            } else {
-                String action =
-                        change instanceof Change.Drop ? "DROP" : change instanceof Change.Expire ? "EXPIRE" : "EVICT";
-                command.with(action, target.place.bucket());
-            }
-        }
-        return command;
     }
 
     private void applyHere(Change change) {
@@ -170,19 +142,21 @@ final class Evictions {
             if (change instanceof Change.Drop) {
                 leases.pollSoon();
             } else {
-                leases.wake(places(change).get(0).key());
+                leases.wake(layout.places(change).get(0).key());
             }
         }
     }
 
     /** This node applies its own evictions when Redis replies, so their announcements only need counting. */
     void hear(Announcement announcement) {
+        Trust trust = trusts.get(announcement.partition());
         if (!announcement.sender().equals(link.node())) {
-            // An expiry heard late would stretch the stale windows of a copy, so the copy goes.
-            announcement.changes().forEach(change -> applyHere(change.removal()));
-            link.line().publish(layout.inbox(announcement.sender()), "A " + announcement.id() + " " + link.node());
+            announcement.removals().forEach(this::applyHere);
+            if (trust.isSought()) {
+                listener.answer(layout.inbox(announcement.sender()), "A " + announcement.id() + " " + link.node());
+            }
         }
-        trusts.get(announcement.partition()).hear(announcement.epoch(), announcement.number());
+        trust.hear(announcement.epoch(), announcement.number());
     }
 
     /** Ends the waits whose leases have run out. A timer for each would cost every eviction more than this. */

@@ -39,7 +39,7 @@ final class Heartbeat {
     private final Evictions evictions;
     private final Time time;
     private final List<Census> censuses = new CopyOnWriteArrayList<>();
-    private volatile boolean keepsCopies;
+
     private CompletableFuture<Boolean> firstBeat = new CompletableFuture<>();
     private boolean running;
     private boolean beating;
@@ -60,7 +60,7 @@ final class Heartbeat {
     void add(Census census, boolean copies) {
         censuses.add(census);
         if (copies) {
-            keepsCopies = true;
+            trusts.forEach(Trust::seek);
         }
     }
 
@@ -85,7 +85,7 @@ final class Heartbeat {
 
     void tick() {
         boolean first;
-        boolean leases = keepsCopies && listener.isListening();
+        boolean leases = trusts.stream().allMatch(Trust::isSought) && listener.isListening();
         List<Census> counted;
         synchronized (this) {
             boolean urgent = link.isReachable() && ((leases && !leased) || link.hasStumbled() || listener.wantsPing());

@@ -2,6 +2,7 @@ package io.stampede.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.stampede.engine.Change;
 import io.stampede.key.Keys;
 import java.util.ArrayList;
 import java.util.List;
@@ -68,6 +69,15 @@ final class Layout {
         return places;
     }
 
+    /** An entry is in one place, and a group in every partition. */
+    List<Place> places(Change change) {
+        if (change instanceof Change.Drop drop) {
+            return group(drop.group());
+        }
+        Change.Evict evict = (Change.Evict) change.removal();
+        return List.of(entry(name(evict.cache()), evict.key()));
+    }
+
     /** Every bucket that an eviction of this entry would have stamped. */
     static List<Integer> buckets(Place entry, List<String> groups) {
         List<Integer> buckets = new ArrayList<>(List.of(entry.bucket));
@@ -104,15 +114,13 @@ final class Layout {
     }
 
     private static String escape(String text, String reserved) {
-        StringBuilder escaped = new StringBuilder(text.length());
-        for (int i = 0; i < text.length(); i++) {
+        String escaped = text;
+        for (int i = text.length() - 1; i >= 0; i--) {
             char c = text.charAt(i);
             if (c < ' ' || reserved.indexOf(c) >= 0) {
-                escaped.append("%%%02X".formatted((int) c));
-            } else {
-                escaped.append(c);
+                escaped = escaped.substring(0, i) + "%%%02X".formatted((int) c) + escaped.substring(i + 1);
             }
         }
-        return escaped.toString();
+        return escaped;
     }
 }

@@ -1,6 +1,7 @@
 package io.stampede.redis;
 
 import io.stampede.engine.Time;
+import io.stampede.redis.wire.Line;
 import io.stampede.redis.wire.Redial;
 import io.stampede.redis.wire.Wire;
 import java.time.Duration;
@@ -21,7 +22,8 @@ final class Listener {
     private static final long SILENCE = Duration.ofMillis(700).toNanos();
     private static final long LONGEST_RETRY = Duration.ofSeconds(30).toNanos();
 
-    private final Redial<Runnable> subscription;
+    private final Redial<Wire.Subscription> subscription;
+    private final Line line;
     private final Time time;
     private final AtomicBoolean unproved = new AtomicBoolean();
     private volatile long lastPing = Long.MIN_VALUE;
@@ -30,7 +32,8 @@ final class Listener {
     private long nextTry = Long.MIN_VALUE;
     private long retry = SILENCE;
 
-    Listener(Wire wire, List<String> channels, Consumer<String> messages, Time time) {
+    Listener(Wire wire, Line line, List<String> channels, Consumer<String> messages, Time time) {
+        this.line = line;
         this.time = time;
         subscription = new Redial<>(
                 () -> wire.subscribe(channels, message -> {
@@ -40,8 +43,19 @@ final class Listener {
                         messages.accept(message);
                     }
                 }),
-                Runnable::run,
+                Wire.Subscription::end,
                 time);
+    }
+
+    /** Publishes where a message has just come in, if that is allowed: no other thread need wake, and no large value is ahead. */
+    void answer(String channel, String message) {
+        Wire.Subscription open = subscription.current();
+        Runnable byLine = () -> line.publish(channel, message);
+        if (open == null) {
+            byLine.run();
+        } else {
+            open.publish(channel, message, byLine);
+        }
     }
 
     boolean isListening() {

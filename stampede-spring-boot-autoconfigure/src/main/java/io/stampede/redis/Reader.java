@@ -1,5 +1,8 @@
 package io.stampede.redis;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.stampede.engine.Futures;
 import io.stampede.redis.Layout.Place;
 import io.stampede.redis.wire.Command;
@@ -13,6 +16,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * Fetches one store's entries. However many callers want one key, it has one read under way and one waiting, which they
@@ -23,24 +27,26 @@ final class Reader {
     /**
      * An entry as Redis had it.
      *
-     * @param version empty if there has been no write
+     * @param version a character for each of its bytes; empty if there has been no write
      * @param values one for each shape
      */
     record Found(
             long serverTime, long sent, String version, List<String> groups, List<Long> tickets, List<byte[]> values) {}
 
+    private static final long VALUE = 1;
+
     /** Marks a key with a read under way and nobody waiting for the next. */
     private static final CompletableFuture<List<Found>> NOBODY = new CompletableFuture<>();
 
     private final Link link;
-    private final String variant;
-    private final int largest;
+    private final Object[] arguments;
     private final Map<String, CompletableFuture<List<Found>>> waiting = new ConcurrentHashMap<>();
 
     Reader(Link link, String variant, int maxValueBytes) {
         this.link = link;
-        this.variant = variant;
-        this.largest = maxValueBytes + StoredValue.HEADER_BYTES;
+        arguments = Stream.of("v1:" + variant, "s:" + variant, "" + (maxValueBytes + StoredValue.HEADER_BYTES))
+                .map(text -> text.getBytes(UTF_8))
+                .toArray();
     }
 
     CompletableFuture<List<Found>> read(List<Place> places) {
@@ -79,7 +85,7 @@ final class Reader {
     }
 
     private Command command(List<Place> places) {
-        Command command = new Command(Script.READ, places.get(0).partition()).with(variant, largest);
+        Command command = new Command(Script.READ, places.get(0).partition()).with(arguments);
         places.forEach(place -> command.key(place.key()));
         return command;
     }
@@ -90,13 +96,17 @@ final class Reader {
         List<Long> tickets = new ArrayList<>(0);
         List<byte[]> values = new ArrayList<>(1);
         for (long items = reply.number(); items > 0; items--) {
-            String item = reply.text();
-            if (item.equals("v")) {
-                values.add(reply.bytes());
+            if (reply.isAtNumber()) {
                 items--;
-            } else if (item.startsWith("s:")) {
-                version = item.substring(2);
-            } else if (item.startsWith("g:")) {
+                if (reply.number() == VALUE) {
+                    values.add(reply.bytes());
+                } else {
+                    version = new String(reply.bytes(), ISO_8859_1);
+                }
+                continue;
+            }
+            String item = reply.text();
+            if (item.startsWith("g:")) {
                 groups.add(item.substring(2));
             } else if (item.matches("t:[0-9]{1,18}")) {
                 tickets.add(Long.valueOf(item.substring(2)));

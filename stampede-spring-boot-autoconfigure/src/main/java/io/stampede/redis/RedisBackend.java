@@ -19,7 +19,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
@@ -43,7 +42,7 @@ public final class RedisBackend implements Backend {
     private final Evictions evictions;
     private final Listener listener;
     private final Heartbeat heartbeat;
-    private final Set<String> caches = ConcurrentHashMap.newKeySet();
+
     private final Map<String, FleetBudget> budgets = new ConcurrentHashMap<>();
 
     private final AtomicBoolean warnedOfStop = new AtomicBoolean();
@@ -62,8 +61,9 @@ public final class RedisBackend implements Backend {
                 .mapToObj(partition -> new Trust(partition, copies))
                 .toList();
         fleet = new Fleet(link, layout, new Leases(link, time), trusts, new NearMemory(settings.nearCacheBytes()));
-        evictions = new Evictions(fleet, copies, caches, time);
-        listener = new Listener(wire, List.of(layout.events(), layout.inbox(link.node())), this::hear, time);
+        listener =
+                new Listener(wire, link.line(), List.of(layout.events(), layout.inbox(link.node())), this::hear, time);
+        evictions = new Evictions(fleet, copies, listener, time);
         heartbeat = new Heartbeat(fleet, listener, evictions, time);
     }
 
@@ -139,7 +139,7 @@ public final class RedisBackend implements Backend {
         Packer packer = new Packer(settings.codecFor().apply(policy, valueType), settings);
         RedisStore store = new RedisStore(
                 cache, policy, copies.open(cache, policy, valueType, counts), packer, fleet, settings.maxValueBytes());
-        caches.add(cache);
+        evictions.add(cache, policy);
         heartbeat.add(store.census(), policy.nearCache());
         return store;
     }

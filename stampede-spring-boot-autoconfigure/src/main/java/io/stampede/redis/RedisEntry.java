@@ -1,5 +1,7 @@
 package io.stampede.redis;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import io.stampede.engine.Entry;
 import io.stampede.engine.Guard;
 import io.stampede.engine.Lifetime;
@@ -18,8 +20,9 @@ final class RedisEntry extends Entry {
         this.bytes = bytes;
     }
 
-    static String versionOf(@Nullable Entry entry) {
-        return entry instanceof RedisEntry known ? known.version : "";
+    /** The very bytes that Redis sent, even if they are garbage. */
+    static byte[] versionOf(@Nullable Entry entry) {
+        return (entry instanceof RedisEntry known ? known.version : "").getBytes(ISO_8859_1);
     }
 
     @Override

@@ -38,7 +38,7 @@ local function admit(key)
   local entry = openToWrite(key)
 
   local version = entry['s:' .. variant]
-  if version and versionOf(version) ~= seen then
+  if version and string.sub(version, 1, 32) ~= seen then
     return 'R', 0
   elseif outdated then
     return 'O', 0

@@ -9,7 +9,7 @@ local node, token, lease, first = take(), take(), takeNumber(), take() == '1'
 
 -- Redis refuses a write for lack of memory only if it is the script's first.
 redis.call('SET', base .. 'probe', '1', 'PX', 1000)
-local epoch, _, evictions = openRoster(token)
+local epoch, _, evictions = openRoster(token, unpack(redis.pcall('HMGET', roster, 'epoch', 'born', 'seq')))
 openStamps()
 
 -- Only a node that leaves has stopped trusting a lease that it was given before.
@@ -22,7 +22,7 @@ else
   redis.call('PEXPIRE', roster, ROSTER_MILLIS)
 end
 if first or not before then
-  for _ in pairs(livingNodes()) do
+  for _ in pairs(livingNodes(hash(roster))) do
     nodes = nodes + 1
   end
 end

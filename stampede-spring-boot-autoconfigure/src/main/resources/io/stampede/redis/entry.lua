@@ -2,7 +2,29 @@
 
 local HEADER_BYTES = 40
 local MOST_GROUPS = 1024
-local extended = {}
+local tokens, extended = {}, {}
+
+-- The token of a group's present generation, or false. `field` is `g:<group>`.
+local function generation(field)
+  local token = tokens[field]
+  if token == nil then
+    token = redis.pcall('GET', base .. field)
+    token = type(token) == 'string' and #token <= 64 and token
+    tokens[field] = token
+  end
+  return token
+end
+
+-- An entry's fields, and whether it is void: not a hash, or in a group whose generation has ended or been lost.
+local function open(key)
+  local entry, void = hash(key)
+  for field, token in pairs(entry) do
+    if string.byte(field) == 103 and generation(field) ~= token then -- 103 is 'g'
+      return { n = entry.n }, true
+    end
+  end
+  return entry, void
+end
 
 local function set(key, entry, field, value)
   entry[field] = value

@@ -1,28 +1,41 @@
--- Reads entries. It writes nothing, so it works on a server that is out of memory.
+-- Reads entries. It writes nothing, so it works on a server that is out of memory. A hit without a near copy waits for
+-- it, so it makes one pass, and defines no function: Redis would build each anew on every call.
 --
 -- KEYS   the entries
--- ARGV   variant, the size of the largest value to send
+-- ARGV   `v1:<variant>`, `s:<variant>`, the size of the largest value to send
 -- Reply  now; then for each entry the number of items, and the items:
---        `g:<group>`, `t:<ticket>`, `s:<version>`, or `v` followed by a value
+--        `g:<group>`, `t:<ticket>`, 1 followed by a value, or 2 followed by the version
 
-local values, version, largest = 'v1:' .. ARGV[1], 's:' .. ARGV[1], tonumber(ARGV[2])
-local reply, size = { now }, 1
+local values, version, largest = ARGV[1], ARGV[2], ARGV[3] + 0
+local reply, size, tokens = { now, 0, 0, 0, 0, 0, 0 }, 1, {}
 
 for k = 1, #KEYS do
-  size = size + 1
-  local countAt = size
-  for field, value in pairs((open(KEYS[k]))) do
-    local kind = string.byte(field)
-    if kind == 118 then -- 'v'
-      if #value <= largest and string.find(field, values, 1, true) == 1 then
-        reply[size + 1], reply[size + 2], size = 'v', value, size + 2
+  local fields, countAt = redis.pcall('HGETALL', KEYS[k]), size + 1
+  size = countAt
+  for i = 1, #fields, 2 do
+    local field, value = fields[i], fields[i + 1]
+    if field == version then
+      reply[size + 1], reply[size + 2], size = 2, #value > 32 and string.sub(value, 1, 32) or value, size + 2
+    else
+      local kind = string.byte(field)
+      if kind == 118 then -- 'v'
+        if #value <= largest and string.find(field, values, 1, true) == 1 then
+          reply[size + 1], reply[size + 2], size = 1, value, size + 2
+        end
+      elseif kind == 103 then -- 'g'
+        tokens[field] = tokens[field] or redis.pcall('GET', base .. field)
+        if tokens[field] ~= value or #value > 64 then -- void, as entry.lua judges it
+          size = countAt
+          break
+        elseif #field < 2048 then
+          reply[size + 1], size = field, size + 1
+        end
+      elseif kind == 116 and #field < 32 and (tonumber(string.match(value, '^%d+')) or 0) > now then -- 't'
+        reply[size + 1], size = field, size + 1
       end
-    elseif field == version then
-      reply[size + 1], size = 's:' .. versionOf(value), size + 1
-    elseif #field < 2048 and (kind == 103 or (kind == 116 and (tonumber(string.match(value, '^%d+')) or 0) > now)) then
-      reply[size + 1], size = field, size + 1 -- 'g', or a 't' that has not run out
     end
   end
   reply[countAt] = size - countAt
 end
+reply[size + 1] = nil -- Redis sends nothing past the first nil
 return reply

@@ -3,13 +3,13 @@
 
 local ROSTER_MILLIS = 3600000
 local SEEN_FOR = 3000000
-local roster = base .. 'nodes'
+local roster, stamps = base .. 'nodes', base .. 'stamps'
 
--- The epoch, its start and its number of evictions. A roster that Redis has lost begins anew with this token.
-local function openRoster(token)
-  local head = redis.pcall('HMGET', roster, 'epoch', 'born', 'seq')
-  local epoch, born, evictions = head[1] or '', timeOf(head[2]), timeOf(head[3])
-  if string.find(epoch, '^%x+$') and born > 0 and born <= now and head[3] == digits(evictions) then
+-- The epoch, its start and its number of evictions, given the roster's fields of those names. A roster that Redis has
+-- lost begins anew with this token.
+local function openRoster(token, epoch, start, seq)
+  local born, evictions = timeOf(start), timeOf(seq)
+  if string.find(epoch or '', '^%x+$') and born > 0 and born <= now and seq == digits(evictions) then
     return epoch, born, evictions
   end
   redis.call('DEL', roster)
@@ -19,17 +19,20 @@ local function openRoster(token)
 end
 
 -- When the lease of each living node ends. Dead nodes are struck off.
-local function livingNodes()
+local function livingNodes(fields)
   local nodes = {}
-  for field, value in pairs((hash(roster))) do
-    local node, seen = string.match(field, '^n:(.+)'), tonumber(string.match(value, ' (%d+)$'))
-    if node and seen and seen > now then -- Redis's clock has gone back
-      nodes[node] = now + SEEN_FOR
-      redis.call('HSET', roster, field, digits(nodes[node]) .. ' ' .. digits(now))
-    elseif node and seen and seen + SEEN_FOR > now then
-      nodes[node] = timeOf(value)
-    elseif node then
-      redis.call('HDEL', roster, field)
+  for field, value in pairs(fields) do
+    if string.sub(field, 1, 2) == 'n:' then
+      local node, ends, seen = string.sub(field, 3), string.match(value, '^(%d+) (%d+)$')
+      local silence = seen and now - seen or SEEN_FOR
+      if silence < 0 then -- Redis's clock has gone back
+        nodes[node] = now + SEEN_FOR
+        redis.call('HSET', roster, field, digits(nodes[node]) .. ' ' .. digits(now))
+      elseif silence < SEEN_FOR then
+        nodes[node] = ends + 0
+      else
+        redis.call('HDEL', roster, field)
+      end
     end
   end
   return nodes
@@ -37,12 +40,10 @@ end
 
 -- The stamps say when each bucket of keys last saw an eviction, for all times since they were `born`.
 local function openStamps()
-  local stamps = base .. 'stamps'
   if type(redis.pcall('HSETNX', stamps, 'born', digits(now))) == 'table' then
     redis.call('DEL', stamps)
     redis.call('HSET', stamps, 'born', digits(now))
   end
   redis.call('PEXPIRE', stamps, ROSTER_MILLIS)
-  return stamps
 end
 

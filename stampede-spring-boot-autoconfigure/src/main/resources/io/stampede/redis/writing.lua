@@ -1,6 +1,6 @@
 -- Follows common.lua in every script that writes.
 
-local prefix = string.match(base, '^(.-){')
+local prefix = string.sub(base, 1, string.find(base, '{', 1, true) - 1)
 local taken = 0
 
 -- The next argument.
@@ -26,6 +26,15 @@ end
 
 local function millis(micros)
   return digits(math.ceil(micros / 1000) + 1)
+end
+
+-- A hash as a table, and whether the key holds something else.
+local function hash(key)
+  local flat, fields = redis.pcall('HGETALL', key), {}
+  for i = 1, #flat, 2 do
+    fields[flat[i]] = flat[i + 1]
+  end
+  return fields, flat.err ~= nil
 end
 
 -- Messages are only hints, and an ACL may forbid them.

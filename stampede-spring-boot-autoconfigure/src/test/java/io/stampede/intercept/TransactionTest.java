@@ -17,11 +17,13 @@ import io.stampede.fixture.Gate;
 import io.stampede.fixture.ManualTime;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import java.util.zip.CRC32;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration;
@@ -91,6 +93,27 @@ class TransactionTest extends FleetTest {
         gate.open();
 
         assertThat(List.of(writer.get(), there.of(1), here.of(1))).containsOnly(11);
+    }
+
+    @Test
+    void thousandsOfEvictionsInATransactionAreOneBatchThatMissesNone() {
+        start(Mode.LEASE);
+        List<Integer> ids = IntStream.range(0, 1234).boxed().toList();
+        ids.forEach(there::of);
+
+        transaction.executeWithoutResult(status -> ids.forEach(node.cache("prices")::evict));
+
+        assertThat(sharedRedis().cli("HGET", prefix + ":{0}:nodes", "seq")).isEqualTo("1");
+        assertThat(sharedRedis().cli("HKEYS", prefix + ":{0}:stamps").lines())
+                .containsAll(ids.stream()
+                        .map(id -> {
+                            CRC32 crc = new CRC32();
+                            crc.update(("prices:" + id).getBytes(StandardCharsets.UTF_8));
+                            return Long.toString(crc.getValue() / 16 % 4096);
+                        })
+                        .toList());
+        ids.forEach(there::of);
+        assertThat(database.loads()).isEqualTo(2 * ids.size());
     }
 
     @EveryMode

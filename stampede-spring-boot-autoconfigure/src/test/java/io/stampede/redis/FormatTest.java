@@ -142,9 +142,11 @@ class FormatTest extends FleetTest {
                 new Change.Drop("tag:\"t\""));
         String lines = "\nEVICT a%20b%2B \"s\"/1\nEXPIRE c \"x y\"\nDROP tag:\"t\"";
 
-        assertThat(changes.stream().map(Announcement::line).collect(Collectors.joining()))
-                .isEqualTo(lines);
-        assertThat(Announcement.parse("E 3 epoch 17 node id" + lines))
-                .isEqualTo(new Announcement(3, "epoch", 17, "node", "id", changes));
+        Announcement heard = Announcement.parse("E 3 epoch 17 node id" + lines);
+
+        assertThat(Announcement.lines(changes)).isEqualTo(lines);
+        assertThat(heard).isEqualTo(new Announcement(3, "epoch", 17, "node", "id", lines));
+        assertThat(heard.removals())
+                .isEqualTo(changes.stream().map(Change::removal).toList());
     }
 }

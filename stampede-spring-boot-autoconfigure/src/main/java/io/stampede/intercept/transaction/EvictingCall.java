@@ -64,10 +64,6 @@ public final class EvictingCall implements AutoCloseable {
 
     @Override
     public void close() {
-        if (outer == null) {
-            current.remove();
-        } else {
-            current.set(outer);
-        }
+        current.set(outer);
     }
 }

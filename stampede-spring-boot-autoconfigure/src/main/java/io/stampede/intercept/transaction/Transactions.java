@@ -16,7 +16,7 @@ public final class Transactions {
     /** The open transactions that have evicted something. While there are none, a hit need not look for its own. */
     private final AtomicInteger evicting = new AtomicInteger();
 
-    @SuppressWarnings("ThreadLocalUsage") // one for each application, and removed after every call
+    @SuppressWarnings("ThreadLocalUsage") // one for each application, and null between calls
     private final ThreadLocal<@Nullable EvictingCall> evictingCall = new ThreadLocal<>();
 
     private final @Nullable SpringTransactions spring;

@@ -21,7 +21,6 @@ import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.RedisScriptingCommands;
 import org.springframework.data.redis.connection.ReturnType;
-import org.springframework.data.redis.connection.Subscription;
 import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
 import org.springframework.util.ClassUtils;
 
@@ -60,12 +59,12 @@ final class BlockingWire implements Wire {
     }
 
     @Override
-    public Runnable subscribe(List<String> channels, Consumer<String> listener) {
+    public Subscription subscribe(List<String> channels, Consumer<String> listener) {
         RedisConnection connection = factory.getConnection();
         return isJedis() ? withJedis(connection, channels, listener) : withAnyClient(connection, channels, listener);
     }
 
-    private Runnable withJedis(RedisConnection connection, List<String> channels, Consumer<String> listener) {
+    private Subscription withJedis(RedisConnection connection, List<String> channels, Consumer<String> listener) {
         JedisSubscription subscription = new JedisSubscription(listener);
         onOwnThread(() -> {
             quietly(() -> subscription.listen(connection.getNativeConnection(), channels));
@@ -74,11 +73,11 @@ final class BlockingWire implements Wire {
         return () -> onOwnThread(() -> quietly(subscription::end));
     }
 
-    private Runnable withAnyClient(RedisConnection connection, List<String> channels, Consumer<String> listener) {
+    private Subscription withAnyClient(RedisConnection connection, List<String> channels, Consumer<String> listener) {
         byte[][] names = channels.stream().map(name -> name.getBytes(UTF_8)).toArray(byte[][]::new);
         AtomicBoolean wanted = new AtomicBoolean(true);
         Runnable end = () -> quietly(() -> {
-            Subscription subscription = connection.getSubscription();
+            var subscription = connection.getSubscription();
             if (subscription != null) {
                 subscription.close();
             }

@@ -13,6 +13,7 @@ import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.pubsub.RedisPubSubAdapter;
 import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
 import io.stampede.engine.Futures;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -24,6 +25,9 @@ import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactor
  * without limit while Redis is away, replays all that later, is slow to reconnect, and may read from replicas.
  */
 final class LettuceWire implements Wire {
+
+    /** The {@link Line} has deadlines of its own, and Lettuce's would cost every command a timer. */
+    private static final Duration NO_TIMEOUT = Duration.ZERO;
 
     private final LettuceConnectionFactory factory;
     private CompletableFuture<?> closed = Futures.DONE;
@@ -43,36 +47,45 @@ final class LettuceWire implements Wire {
         if (client instanceof RedisClusterClient cluster) {
             cluster.refreshPartitions();
             var connection = cluster.connect(ByteArrayCodec.INSTANCE);
-            return new Own(connection.async(), () -> close(connection));
+            return own(connection, connection.async());
         }
         try {
             var connection = ((RedisClient) client).connect(ByteArrayCodec.INSTANCE);
-            return new Own(connection.async(), () -> close(connection));
+            return own(connection, connection.async());
         } catch (IllegalStateException clientHasNoAddress) {
             // With a static list of primary and replicas, only the factory knows where they are.
             return new BlockingWire(factory).connect();
         }
     }
 
+    private Own own(StatefulConnection<?, ?> connection, RedisClusterAsyncCommands<byte[], byte[]> commands) {
+        connection.setTimeout(NO_TIMEOUT);
+        return new Own(commands, () -> close(connection));
+    }
+
     @Override
-    public Runnable subscribe(List<String> channels, Consumer<String> listener) {
+    public Subscription subscribe(List<String> channels, Consumer<String> listener) {
         AbstractRedisClient client = factory.getRequiredNativeClient();
-        StatefulRedisPubSubConnection<String, String> connection = client instanceof RedisClusterClient cluster
-                ? cluster.connectPubSub()
-                : ((RedisClient) client).connectPubSub();
+        StatefulRedisPubSubConnection<byte[], byte[]> connection = client instanceof RedisClusterClient cluster
+                ? cluster.connectPubSub(ByteArrayCodec.INSTANCE)
+                : ((RedisClient) client).connectPubSub(ByteArrayCodec.INSTANCE);
         connection.addListener(new RedisPubSubAdapter<>() {
             @Override
-            public void message(String channel, String message) {
-                listener.accept(message);
+            public void message(byte[] channel, byte[] message) {
+                listener.accept(new String(message, UTF_8));
             }
         });
         try {
-            connection.sync().subscribe(channels.toArray(String[]::new));
+            connection
+                    .sync()
+                    .subscribe(
+                            channels.stream().map(name -> name.getBytes(UTF_8)).toArray(byte[][]::new));
         } catch (RuntimeException e) {
             connection.closeAsync();
             throw e;
         }
-        return () -> close(connection);
+        connection.setTimeout(NO_TIMEOUT);
+        return new Subscribed(connection, client instanceof RedisClient);
     }
 
     private synchronized void close(StatefulConnection<?, ?> connection) {
@@ -82,6 +95,40 @@ final class LettuceWire implements Wire {
     @Override
     public synchronized CompletableFuture<?> closed() {
         return closed;
+    }
+
+    private final class Subscribed implements Subscription {
+
+        private final StatefulRedisPubSubConnection<byte[], byte[]> connection;
+
+        /** Under RESP2 it does not, as its first refusal shows. In a cluster it would open more connections for them. */
+        private volatile boolean takesCommands;
+
+        Subscribed(StatefulRedisPubSubConnection<byte[], byte[]> connection, boolean takesCommands) {
+            this.connection = connection;
+            this.takesCommands = takesCommands;
+        }
+
+        @Override
+        public void publish(String channel, String message, Runnable otherwise) {
+            if (!takesCommands) {
+                otherwise.run();
+                return;
+            }
+            connection
+                    .async()
+                    .publish(channel.getBytes(UTF_8), message.getBytes(UTF_8))
+                    .exceptionally(refusal -> {
+                        takesCommands = false;
+                        otherwise.run();
+                        return 0L;
+                    });
+        }
+
+        @Override
+        public void end() {
+            close(connection);
+        }
     }
 
     private record Own(RedisClusterAsyncCommands<byte[], byte[]> commands, Runnable closer) implements Connection {

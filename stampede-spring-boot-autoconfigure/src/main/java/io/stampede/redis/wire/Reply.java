@@ -37,6 +37,10 @@ public final class Reply {
         return next < items.size();
     }
 
+    public boolean isAtNumber() {
+        return items.get(next) instanceof Long;
+    }
+
     public long number() {
         return (Long) items.get(next++);
     }

@@ -13,7 +13,8 @@ public enum Script {
     ADMIT("common", "writing", "entry", "admit"),
     WRITE("common", "writing", "entry", "write"),
     LEASE("common", "writing", "entry", "lease"),
-    EVICT("common", "writing", "entry", "roster", "evict"),
+    REMOVE("common", "writing", "roster", "announce", "remove"),
+    CHANGE("common", "writing", "entry", "roster", "announce", "change"),
     BEAT("common", "writing", "roster", "beat"),
     BUDGET("common", "writing", "budget");
 

@@ -15,8 +15,8 @@ public interface Wire {
 
     Connection connect();
 
-    /** Returns what ends the subscription. Nothing reports a subscription that has silently stopped working. */
-    Runnable subscribe(List<String> channels, Consumer<String> listener);
+    /** Nothing reports a subscription that has silently stopped working. */
+    Subscription subscribe(List<String> channels, Consumer<String> listener);
 
     /** Completes when all that has been told to close has closed. A client that shuts down sooner logs warnings. */
     default CompletableFuture<?> closed() {
@@ -31,6 +31,16 @@ public interface Wire {
         void publish(String channel, String message);
 
         void close();
+    }
+
+    interface Subscription {
+
+        void end();
+
+        /** Publishes on the subscribed connection, or runs {@code otherwise} if that takes no commands. */
+        default void publish(String channel, String message, Runnable otherwise) {
+            otherwise.run();
+        }
     }
 
     static Wire of(RedisConnectionFactory factory) {
