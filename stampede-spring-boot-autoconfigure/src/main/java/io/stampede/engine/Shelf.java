@@ -135,11 +135,11 @@ public final class Shelf {
         double delta = entry.delta();
         double window = cache.window(life, delta);
         // A rough count is tried first, so that most reads need not sum one that other threads are writing.
-        double earliest =
-                timing.due(life, delta, entry.draw(), window, (double) age / (slot.hitsSinceLoadAtLeast() + 1));
-        if (!timing.isInReach(age, delta, earliest)) {
+        long reads = slot.hitsSinceLoadAtLeast() + 1;
+        if (!timing.isInReach(age, life, delta, entry.draw(), window, reads)) {
             return false;
         }
+double earliest = timing.due(life, delta, entry.draw(), window, (double) age / reads);
         double chance = given == UNDRAWN ? chance() : given;
         if (!timing.refreshes(age, life, delta, earliest, chance)) {
             return false;

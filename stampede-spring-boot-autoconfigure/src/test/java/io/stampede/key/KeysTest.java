@@ -1,5 +1,6 @@
 package io.stampede.key;
 
+import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
@@ -96,7 +97,14 @@ class KeysTest {
         assertThat(Keys.print(Keys.scoped("a/b", Keys.of(value)))).isEqualTo("\"a/b\"/" + text);
     }
 
-    @Test
+    @ParameterizedTest
+@ValueSource(strings = {"", "-", "-0", "007", "+7", "7 ", "1-1", "\u0667", "9223372036854775808"})
+void textThatNoLongPrintsAsIsNoLong(String text) {
+    assertThat(Keys.parse(text)).isNotInstanceOf(Long.class);
+    assertThat(Keys.print(Keys.parse(text))).isEqualTo(text);
+}
+
+@Test
     void springsKeyIsTheSameAsOurs() {
         assertThat(Keys.of(new SimpleKey(1, "a"))).isEqualTo(Keys.ofArguments(new Object[] {1L, "a"}));
         assertThat(Keys.of(SimpleKey.EMPTY)).isEqualTo(Keys.ofArguments(new Object[0]));

@@ -9,7 +9,9 @@ import io.stampede.benchmarks.report.Options;
 import io.stampede.benchmarks.report.Table;
 import io.stampede.benchmarks.report.Timings;
 import java.util.List;
-import java.util.stream.LongStream;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.LongConsumer;
 import javax.sql.DataSource;
 import org.springframework.context.annotation.Bean;
 import org.springframework.jdbc.datasource.SingleConnectionDataSource;
@@ -20,6 +22,13 @@ import org.springframework.transaction.support.TransactionTemplate;
 final class EvictionTime {
 
     private static final int NODES = 4;
+    private static final int TURNS = 30;
+
+    /** Each round takes the next keys, out of as many as fit in a cache with room to spare. */
+    private static final int KEYS = 4000;
+
+    private static final String RAW = "Raw Lettuce GET";
+    private static final String ONE = Contender.LEASE.label();
 
     /** Real transactions, on a database in memory. */
     static class Transactions {
@@ -35,82 +44,83 @@ final class EvictionTime {
         }
     }
 
-    private final Options options;
-    private final Table table = new Table("Evictions in a fleet of " + NODES, "", "Median", "p90", "Raw round trips");
-    private double roundTrip;
+    private final Turns turns = new Turns();
+    private long firstKey;
 
-    private EvictionTime(Options options) {
-        this.options = options;
-    }
+    private EvictionTime() {}
 
     static Table measure(Options options, Table targets) {
-        EvictionTime evictions = new EvictionTime(options);
-        evictions.ours(targets);
-        evictions.peer(Contender.REDIS.variant("immediate", "immediateWrites", "catalog.immediate-writes=true"));
-        evictions.peer(Contender.REDISSON);
-        return evictions.table;
+        Map<String, Timings> timings = new EvictionTime().time(options);
+        double trip = median(timings, RAW);
+        Table table = new Table("Evictions in a fleet of " + NODES, "", "Median", "p90", "Raw round trips");
+        timings.forEach((label, each) ->
+                table.add(label, Table.time(each.median()), Table.time(each.at(0.9)), each.median() / trip));
+        double one = median(timings, ONE);
+        double hundred = median(timings, transactionOf(100));
+        atMost(5, "An eviction against a raw round trip", one / trip, targets);
+        atMost(5, "100 evictions in a transaction against one alone", hundred / one, targets);
+        atMost(2, "The same against a transaction with 3", hundred / median(timings, transactionOf(3)), targets);
+        return table;
     }
 
-    private void ours(Table targets) {
-        try (Fleet fleet = start(Contender.LEASE);
-                RawRedis raw = RawRedis.to(fleet.redis())) {
-            Clock.sleep(Fleet.SETTLING);
-            Timings single = time(fleet, 1, 3000, () -> fleet.catalog(0).evict(0));
+    private Map<String, Timings> time(Options options) {
+        Contender plain = Contender.REDIS.variant("immediate", "immediateWrites", "catalog.immediate-writes=true");
+        try (Fleet ours = start(Contender.LEASE);
+                Fleet cacheable = start(plain);
+                Fleet redisson = start(Contender.REDISSON);
+                RawRedis raw = RawRedis.to(ours.redis());
+                BareBroadcast bare = new BareBroadcast(ours.redis().address(), NODES)) {
             raw.commands().set("raw", "value");
-            Timings gets = time(fleet, 0, 15_000, () -> raw.commands().get("raw"));
-            roundTrip = gets.median();
-            add("Raw Lettuce GET", gets);
-            add(Contender.LEASE.label(), single);
-            inTransaction(fleet, 0, 1000);
-            inTransaction(fleet, 1, 500);
-            double few = inTransaction(fleet, 3, 300);
-            double many = inTransaction(fleet, 100, 40);
-            double trips = single.median() / roundTrip;
-            targets.target("An eviction against a raw round trip", Table.times(trips), "at most 5 x", trips <= 5);
-            targets.target(
-                    "100 evictions in a transaction against 3",
-                    Table.times(many / few),
-                    "about the same: at most 2 x",
-                    many / few <= 2);
+            turns.add(RAW, 2000, () -> {}, () -> raw.commands().get("raw"));
+            turns.add("Raw Lettuce PUBLISH, answered by " + (NODES - 1) + " subscribers", 400, () -> {}, bare::run);
+            addAlone(ONE, ours);
+            addTransaction(ours, 0, 400);
+            addTransaction(ours, 3, 100);
+            addTransaction(ours, 100, 8);
+            addAlone(plain.label(), cacheable);
+            addAlone(Contender.REDISSON.label(), redisson);
+            Clock.sleep(Fleet.SETTLING);
+            return turns.run(options.scaled(TURNS));
         }
     }
 
-    private void peer(Contender contender) {
-        try (Fleet fleet = start(contender)) {
-            add(contender.label(), time(fleet, 1, 1000, () -> fleet.catalog(0).evict(0)));
-        }
+    private void addAlone(String label, Fleet fleet) {
+        turns.add(label, 400, () -> readNext(fleet, 1), () -> fleet.catalog(0).evict(firstKey));
     }
 
-    private double inTransaction(Fleet fleet, int evictions, int rounds) {
+    private void addTransaction(Fleet fleet, int keys, int rounds) {
         TransactionTemplate transaction =
                 new TransactionTemplate(fleet.node(0).context().getBean(JdbcTransactionManager.class));
-        Timings timings = time(
-                fleet,
-                evictions,
+        turns.add(
+                transactionOf(keys),
                 rounds,
-                () -> transaction.executeWithoutResult(
-                        status -> LongStream.range(0, evictions).forEach(fleet.catalog(0)::evict)));
-        add(Contender.LEASE.label() + ", a transaction with " + evictions, timings);
-        return timings.median();
+                () -> readNext(fleet, keys),
+                () -> transaction.executeWithoutResult(status -> forEach(keys, fleet.catalog(0)::evict)));
     }
 
-    /** Before each round, all nodes read so many keys. As many rounds go unmeasured first, for the JIT compiler. */
-    private Timings time(Fleet fleet, int keys, int fullRounds, Runnable action) {
-        int rounds = options.scaled(fullRounds);
-        long[] times = new long[2 * rounds];
-        for (int round = 0; round < times.length; round++) {
-            for (int node = 0; node < NODES; node++) {
-                LongStream.range(0, keys).forEach(fleet.catalog(node)::find);
-            }
-            long began = System.nanoTime();
-            action.run();
-            times[round] = System.nanoTime() - began;
+    private void readNext(Fleet fleet, int keys) {
+        firstKey = (firstKey + keys) % KEYS;
+        for (int node = 0; node < NODES; node++) {
+            forEach(keys, fleet.catalog(node)::find);
         }
-        return new Timings(LongStream.of(times).skip(rounds));
     }
 
-    private void add(String label, Timings timings) {
-        table.add(label, Table.time(timings.median()), Table.time(timings.at(0.9)), timings.median() / roundTrip);
+    private void forEach(int keys, LongConsumer action) {
+        for (int i = 0; i < keys; i++) {
+            action.accept(firstKey + i);
+        }
+    }
+
+    private static String transactionOf(int evictions) {
+        return ONE + ", a transaction with " + evictions;
+    }
+
+    private static double median(Map<String, Timings> timings, String label) {
+        return Objects.requireNonNull(timings.get(label)).median();
+    }
+
+    private static void atMost(int target, String measure, double ratio, Table targets) {
+        targets.target(measure, Table.times(ratio), "at most " + target + " x", ratio <= target);
     }
 
     private static Fleet start(Contender contender) {

@@ -1,5 +1,6 @@
 package io.stampede.benchmarks.hits;
 
+import org.openjdk.jmh.util.Statistics;
 import io.stampede.benchmarks.app.Contender;
 import io.stampede.benchmarks.report.Table;
 import java.util.Collection;
@@ -17,23 +18,24 @@ final class HitReport {
     /** The profiler also counts other threads, which adds a fraction of a byte. The smallest object has 16. */
     private static final double STRAY_BYTES = 4;
 
-    private record Score(double nanos, double error, double bytes) {}
+    /** The median of the iterations, and their quartiles: a mean would mostly count the machine's slow spells. */
+private record Score(double nanos, double low, double high, double bytes) {}
 
     private final Map<String, Score> scores = new HashMap<>();
-    private final Table hits = new Table("A hit (" + Table.machine() + ")", "", "Benchmark", "ns", "+/-", "Bytes");
+    private final Table hits = new Table("A hit (" + Table.machine() + ")", "", "Benchmark", "Median, ns", "Quartiles", "Bytes");
     private final Table targets = Table.ofTargets();
 
     HitReport(Collection<RunResult> results) {
         for (RunResult result : results) {
             BenchmarkParams run = result.getParams();
-            Result<?> time = result.getPrimaryResult();
+            Statistics time = result.getPrimaryResult().getStatistics();
             Result<?> bytes = result.getSecondaryResults().get("gc.alloc.rate.norm");
             if (run.getMode() == Mode.AverageTime && bytes != null) {
                 long unit = run.getTimeUnit().toNanos(1);
                 scores.put(
                         run.getBenchmark()
                                 .substring(HitReport.class.getPackageName().length() + 1),
-                        new Score(time.getScore() * unit, time.getScoreError() * unit, bytes.getScore()));
+                        new Score(time.getPercentile(50) * unit, time.getPercentile(25) * unit, time.getPercentile(75) * unit, bytes.getScore()));
             }
         }
     }
@@ -101,7 +103,7 @@ final class HitReport {
     private void row(String benchmark, String label) {
         Score score = scores.get(benchmark);
         if (score != null) {
-            hits.add(label, benchmark, score.nanos, score.error, Math.round(score.bytes));
+            hits.add(label, benchmark, score.nanos, Table.number(score.low) + " to " + Table.number(score.high), Math.round(score.bytes));
         }
     }
 

@@ -1,5 +1,6 @@
 package io.stampede.benchmarks.hits;
 
+import org.openjdk.jmh.annotations.Measurement;
 import io.stampede.benchmarks.app.Contender;
 import io.stampede.benchmarks.app.Product;
 import io.stampede.benchmarks.app.RawRedis;
@@ -13,6 +14,7 @@ import org.openjdk.jmh.annotations.Warmup;
 
 /** A hit on an entry that lives in Redis. Code that waits on a socket is slow to be compiled, so it warms up longer. */
 @Warmup(iterations = 8, time = 1)
+@Measurement(iterations = 5, time = 1)
 public class RedisHit extends Defaults {
 
     public static class Near extends Warm {

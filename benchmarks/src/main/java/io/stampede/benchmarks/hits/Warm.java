@@ -63,8 +63,10 @@ public abstract class Warm {
         return List.of();
     }
 
-    final void fill() {
+    /** Ends with a collection: until one, the entries lie scattered among the garbage of their loads. */
+final void fill() {
         keys.forEach(catalog::find);
+        System.gc();
         loads.set(0);
     }
 
