@@ -67,13 +67,18 @@ class CachingConfiguration {
         return new SystemTime();
     }
 
+    /** Wrapped, or Spring Boot would bind the bean again. The advisor cannot use it: tests add properties after that is made. */
+    record Bound(StampedeProperties properties) {}
+
     @Bean
-    Housekeeping stampedeHousekeeping(
-            Time time, ObjectProvider<Telemetry> telemetry, ConfigurableEnvironment environment) {
+    Bound stampedeBoundProperties(ConfigurableEnvironment environment) {
+        return new Bound(StampedeProperties.of(environment));
+    }
+
+    @Bean
+    Housekeeping stampedeHousekeeping(Time time, ObjectProvider<Telemetry> telemetry, Bound bound) {
         return new Housekeeping(
-                time,
-                telemetry.getIfAvailable(() -> Telemetry.NONE),
-                UpstreamLimits.of(StampedeProperties.of(environment)));
+                time, telemetry.getIfAvailable(() -> Telemetry.NONE), UpstreamLimits.of(bound.properties()));
     }
 
     @Bean(destroyMethod = "")
@@ -90,6 +95,7 @@ class CachingConfiguration {
     Catalog stampedeCatalog(
             ConfigurableListableBeanFactory beans,
             ConfigurableEnvironment environment,
+            Bound bound,
             BeanNames names,
             Housekeeping housekeeping,
             Transactions transactions,
@@ -102,9 +108,7 @@ class CachingConfiguration {
         SharedBackend shared = redis.getIfAvailable();
         Supplier<Backend> join = shared == null || !shared.isAvailable() ? null : shared::join;
         return new Catalog(
-                wiring,
-                names,
-                new PropertyDefinitions(StampedeProperties.of(environment), caches, housekeeping.local(), join));
+                wiring, names, new PropertyDefinitions(bound.properties(), caches, housekeeping.local(), join));
     }
 
     @Bean
@@ -130,9 +134,8 @@ class CachingConfiguration {
 
         @Bean
         RedisNode stampedeRedisNode(
-                ConfigurableListableBeanFactory beans, ConfigurableEnvironment environment, Time time) {
-            return new RedisNode(
-                    beans, environment, StampedeProperties.of(environment).redis(), time);
+                ConfigurableListableBeanFactory beans, ConfigurableEnvironment environment, Bound bound, Time time) {
+            return new RedisNode(beans, environment, bound.properties().redis(), time);
         }
     }
 }

@@ -139,7 +139,7 @@ public final class Shelf {
         if (!timing.isInReach(age, life, delta, entry.draw(), window, reads)) {
             return false;
         }
-double earliest = timing.due(life, delta, entry.draw(), window, (double) age / reads);
+        double earliest = timing.due(life, delta, entry.draw(), window, (double) age / reads);
         double chance = given == UNDRAWN ? chance() : given;
         if (!timing.refreshes(age, life, delta, earliest, chance)) {
             return false;

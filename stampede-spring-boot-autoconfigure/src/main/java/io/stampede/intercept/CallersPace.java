@@ -1,10 +1,10 @@
 package io.stampede.intercept;
 
 import io.stampede.engine.Pace;
+import io.stampede.key.Supertypes;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.stream.Stream;
-import org.springframework.util.ClassUtils;
+import java.util.regex.Pattern;
 
 /**
  * The pace of an asynchronous call that should start its method on the caller's thread. While that thread is still in
@@ -12,15 +12,13 @@ import org.springframework.util.ClassUtils;
  */
 final class CallersPace implements Pace {
 
+    private static final Pattern NON_BLOCKING = Pattern.compile(
+            "reactor\\.core\\.scheduler\\.NonBlocking|.*netty\\.util\\.concurrent\\.FastThreadLocalThread");
+
     private static final ClassValue<Boolean> EVENT_LOOP = new ClassValue<>() {
         @Override
         protected Boolean computeValue(Class<?> type) {
-            return Stream.concat(
-                            Stream.<Class<?>>iterate(type, each -> each != null, Class::getSuperclass),
-                            ClassUtils.getAllInterfacesForClassAsSet(type).stream())
-                    .map(Class::getName)
-                    .anyMatch(name -> name.equals("reactor.core.scheduler.NonBlocking")
-                            || name.endsWith("netty.util.concurrent.FastThreadLocalThread"));
+            return Supertypes.match(type, NON_BLOCKING);
         }
     };
 

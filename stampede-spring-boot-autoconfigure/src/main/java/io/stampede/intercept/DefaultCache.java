@@ -105,8 +105,8 @@ record DefaultCache(NamedCache cache, Wiring wiring) implements StampedeCache {
      * @return whether any could
      */
     boolean putOrEvict(@Nullable Object key, @Nullable Object given) {
-        boolean wrapped = given instanceof Optional<?> && !cache.members().isEmpty();
-        Object value = new Presenter(wrapped, false).toCache(given);
+        Object value =
+                given instanceof Optional<?> wrapped && !cache.members().isEmpty() ? wrapped.orElse(null) : given;
         List<Shelf> fitting =
                 cache.shelves().stream().filter(shelf -> accepts(shelf, value)).toList();
         Transaction transaction = wiring.transactions().current();

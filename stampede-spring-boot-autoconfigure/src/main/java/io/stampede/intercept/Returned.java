@@ -1,5 +1,6 @@
 package io.stampede.intercept;
 
+import io.stampede.key.Supertypes;
 import io.stampede.policy.SetupException;
 import java.lang.reflect.Method;
 import java.lang.reflect.ParameterizedType;
@@ -8,11 +9,9 @@ import java.lang.reflect.WildcardType;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.springframework.core.GenericTypeResolver;
 import org.springframework.core.KotlinDetector;
 import org.springframework.core.ResolvableType;
-import org.springframework.util.ClassUtils;
 
 /**
  * A method's return type, taken apart.
@@ -79,20 +78,12 @@ record Returned(Style style, Type result) {
 
     /** Whether only one caller could make use of a value of this class. */
     static boolean isSingleUse(Class<?> type) {
-        return is(READ_ONCE, type) || is(DEFERRED, type);
-    }
-
-    private static boolean is(Pattern kind, Class<?> type) {
-        return Stream.concat(
-                        Stream.<Class<?>>iterate(type, each -> each != null, Class::getSuperclass),
-                        ClassUtils.getAllInterfacesForClassAsSet(type).stream())
-                .anyMatch(each -> kind.matcher(each.getName()).matches()
-                        || Stream.of(each.getInterfaces()).anyMatch(parent -> is(kind, parent)));
+        return Supertypes.match(type, READ_ONCE) || Supertypes.match(type, DEFERRED);
     }
 
     /** We could not tell when such a method has finished. */
     void requireKnownEnd(Operation operation) {
-        if (is(DEFERRED, raw(result))) {
+        if (Supertypes.match(raw(result), DEFERRED)) {
             throw new SetupException(
                     operation + " returns " + result.getTypeName() + ", whose end Stampede cannot follow.",
                     "Return a plain value, a CompletableFuture, a CompletionStage, a Mono or a Flux.");

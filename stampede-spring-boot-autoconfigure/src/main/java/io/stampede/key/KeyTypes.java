@@ -129,11 +129,6 @@ public final class KeyTypes {
     }
 
     private static boolean hasNoContent(Class<?> type) {
-        Class<?> parent = type.getSuperclass();
-        return !type.isEnum()
-                && !type.isRecord()
-                && (NO_CONTENT.matcher(type.getName()).matches()
-                        || (parent != null && hasNoContent(parent))
-                        || Arrays.stream(type.getInterfaces()).anyMatch(KeyTypes::hasNoContent));
+        return !Enum.class.isAssignableFrom(type) && !type.isRecord() && Supertypes.match(type, NO_CONTENT);
     }
 }

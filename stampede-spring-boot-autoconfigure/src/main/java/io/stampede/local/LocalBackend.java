@@ -6,7 +6,6 @@ import io.stampede.engine.Change;
 import io.stampede.engine.Counts;
 import io.stampede.engine.Entry;
 import io.stampede.engine.Futures;
-import io.stampede.engine.Store;
 import io.stampede.engine.Time;
 import io.stampede.engine.Upstream;
 import io.stampede.policy.Policy;
@@ -72,9 +71,9 @@ public final class LocalBackend implements Backend {
         } else if (change instanceof Change.Put put) {
             apply(put.removal());
             LocalStore store = (LocalStore) put.store();
-            Store.Ticket ticket = Store.Ticket.random(put.address());
-            store.mirror(ticket);
-            store.write(ticket, guard -> new Entry(put.parcel().content(), put.lifetime(), guard));
+            store.write(
+                    store.ticketToPut(put.address()),
+                    guard -> new Entry(put.parcel().content(), put.lifetime(), guard));
         }
     }
 

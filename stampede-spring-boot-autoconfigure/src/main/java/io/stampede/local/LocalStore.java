@@ -150,10 +150,12 @@ public final class LocalStore implements Store {
         });
     }
 
-    /** Grants a ticket that another store has already vetted. */
-    public void mirror(Ticket ticket) {
-        Guard guard = guard(ticket.address().groups());
-        locked(ticket.address().key(), good -> grant(good, ticket, guard));
+    /** A ticket for a put, which nothing holds back. */
+    public Ticket ticketToPut(Address address) {
+        Ticket ticket = Ticket.random(address);
+        Guard guard = guard(address.groups());
+        locked(address.key(), good -> grant(good, ticket, guard));
+        return ticket;
     }
 
     private boolean grant(List<Granted> good, Ticket ticket, Guard guard) {

@@ -60,9 +60,9 @@ public final class Timing {
     }
 
     /**
- * Whether any random number at all could refresh an entry of this age, after at least so many reads. Most late hits end
- * here, so it is {@link #due} solved for the lead, which takes no division.
- */
+     * Whether any random number at all could refresh an entry of this age, after at least so many reads. Most late hits end
+     * here, so it is {@link #due} solved for the lead, which takes no division.
+     */
     public boolean isInReach(long age, long life, double delta, double draw, double window, long reads) {
         double leadNeeded = (life - age) - (delta * beta * LARGEST_EXPONENTIAL + draw * window);
         return leadNeeded <= (leads ? 0.2 * life : 0) && (leadNeeded - 2 * delta) * reads <= 5.0 * age;

@@ -192,8 +192,7 @@ final class RedisStore implements Store {
     /** While offline, a put holds on this node at least. One from a transaction cannot be ordered, and only evicts. */
     void putOffline(Change.Put put) {
         if (put.began() == null && !link.isOnline()) {
-            Ticket ticket = Ticket.random(put.address());
-            local.mirror(ticket);
+            Ticket ticket = local.ticketToPut(put.address());
             writeOffline(new Write(ticket, put.parcel(), put.lifetime()), new Grant(null, link.spell(), 0, 0));
             local.abandon(List.of(ticket), 0);
         }

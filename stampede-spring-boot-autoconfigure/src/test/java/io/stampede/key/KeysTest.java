@@ -1,6 +1,5 @@
 package io.stampede.key;
 
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
@@ -24,6 +23,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.cache.interceptor.SimpleKey;
 import org.springframework.data.domain.PageRequest;
@@ -98,13 +98,13 @@ class KeysTest {
     }
 
     @ParameterizedTest
-@ValueSource(strings = {"", "-", "-0", "007", "+7", "7 ", "1-1", "\u0667", "9223372036854775808"})
-void textThatNoLongPrintsAsIsNoLong(String text) {
-    assertThat(Keys.parse(text)).isNotInstanceOf(Long.class);
-    assertThat(Keys.print(Keys.parse(text))).isEqualTo(text);
-}
+    @ValueSource(strings = {"", "-", "-0", "007", "+7", "7 ", "1-1", "\u0667", "9223372036854775808"})
+    void textThatNoLongPrintsAsIsNoLong(String text) {
+        assertThat(Keys.parse(text)).isNotInstanceOf(Long.class);
+        assertThat(Keys.print(Keys.parse(text))).isEqualTo(text);
+    }
 
-@Test
+    @Test
     void springsKeyIsTheSameAsOurs() {
         assertThat(Keys.of(new SimpleKey(1, "a"))).isEqualTo(Keys.ofArguments(new Object[] {1L, "a"}));
         assertThat(Keys.of(SimpleKey.EMPTY)).isEqualTo(Keys.ofArguments(new Object[0]));

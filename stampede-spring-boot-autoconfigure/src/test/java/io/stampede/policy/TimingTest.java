@@ -116,23 +116,23 @@ class TimingTest {
     }
 
     @ParameterizedTest
-@ValueSource(strings = {"XFETCH", "LEASE"})
-void anEntryComesInReachJustWhenTheLuckiestReadWouldRefreshIt(String mode) {
-    Timing timing = new Timing(Policies.of("ttl=60s", "jitter=30%", "mode=" + mode));
-    for (int i = 0; i < 20_000; i++) {
-        long age = random.nextLong(TTL);
-        long reads = 1 + random.nextLong(1L << random.nextInt(12));
-        double delta = random.nextDouble(DELTA);
-        double draw = random.nextDouble();
-        double window = timing.window(TTL, 0);
-        double due = timing.due(TTL, delta, draw, window, (double) age / reads);
+    @ValueSource(strings = {"XFETCH", "LEASE"})
+    void anEntryComesInReachJustWhenTheLuckiestReadWouldRefreshIt(String mode) {
+        Timing timing = new Timing(Policies.of("ttl=60s", "jitter=30%", "mode=" + mode));
+        for (int i = 0; i < 20_000; i++) {
+            long age = random.nextLong(TTL);
+            long reads = 1 + random.nextLong(1L << random.nextInt(12));
+            double delta = random.nextDouble(DELTA);
+            double draw = random.nextDouble();
+            double window = timing.window(TTL, 0);
+            double due = timing.due(TTL, delta, draw, window, (double) age / reads);
 
-        assertThat(timing.isInReach(age, TTL, delta, draw, window, reads))
-            .isEqualTo(timing.refreshes(age, TTL, delta, due, Math.exp(-37)));
+            assertThat(timing.isInReach(age, TTL, delta, draw, window, reads))
+                    .isEqualTo(timing.refreshes(age, TTL, delta, due, Math.exp(-37)));
+        }
     }
-}
 
-@Test
+    @Test
     void pausesDoubleUpToACeiling() {
         assertThat(IntStream.of(1, 2, 3, 100).mapToObj(failures -> Timing.pause(failures, 0)))
                 .containsExactly(SECOND / 2, SECOND, 2 * SECOND, 10 * SECOND);

@@ -15,7 +15,9 @@ final class BareBroadcast implements AutoCloseable {
     private final Semaphore answers = new Semaphore(0);
 
     BareBroadcast(String address, int nodes) {
-        clients = Stream.generate(() -> RedisClient.create("redis://" + address)).limit(nodes).toList();
+        clients = Stream.generate(() -> RedisClient.create("redis://" + address))
+                .limit(nodes)
+                .toList();
         sender = clients.get(0).connectPubSub();
         listen(sender, "answers", answers::release);
         for (RedisClient client : clients.subList(1, nodes)) {
@@ -24,7 +26,8 @@ final class BareBroadcast implements AutoCloseable {
         }
     }
 
-    private static void listen(StatefulRedisPubSubConnection<String, String> connection, String channel, Runnable action) {
+    private static void listen(
+            StatefulRedisPubSubConnection<String, String> connection, String channel, Runnable action) {
         connection.addListener(new RedisPubSubAdapter<>() {
             @Override
             public void message(String from, String message) {

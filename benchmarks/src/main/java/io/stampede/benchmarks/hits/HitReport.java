@@ -1,6 +1,5 @@
 package io.stampede.benchmarks.hits;
 
-import org.openjdk.jmh.util.Statistics;
 import io.stampede.benchmarks.app.Contender;
 import io.stampede.benchmarks.report.Table;
 import java.util.Collection;
@@ -11,6 +10,7 @@ import org.openjdk.jmh.annotations.Mode;
 import org.openjdk.jmh.infra.BenchmarkParams;
 import org.openjdk.jmh.results.Result;
 import org.openjdk.jmh.results.RunResult;
+import org.openjdk.jmh.util.Statistics;
 
 /** JMH's results as tables. A row appears if everything that it needs was run. */
 final class HitReport {
@@ -19,10 +19,11 @@ final class HitReport {
     private static final double STRAY_BYTES = 4;
 
     /** The median of the iterations, and their quartiles: a mean would mostly count the machine's slow spells. */
-private record Score(double nanos, double low, double high, double bytes) {}
+    private record Score(double nanos, double low, double high, double bytes) {}
 
     private final Map<String, Score> scores = new HashMap<>();
-    private final Table hits = new Table("A hit (" + Table.machine() + ")", "", "Benchmark", "Median, ns", "Quartiles", "Bytes");
+    private final Table hits =
+            new Table("A hit (" + Table.machine() + ")", "", "Benchmark", "Median, ns", "Quartiles", "Bytes");
     private final Table targets = Table.ofTargets();
 
     HitReport(Collection<RunResult> results) {
@@ -35,7 +36,11 @@ private record Score(double nanos, double low, double high, double bytes) {}
                 scores.put(
                         run.getBenchmark()
                                 .substring(HitReport.class.getPackageName().length() + 1),
-                        new Score(time.getPercentile(50) * unit, time.getPercentile(25) * unit, time.getPercentile(75) * unit, bytes.getScore()));
+                        new Score(
+                                time.getPercentile(50) * unit,
+                                time.getPercentile(25) * unit,
+                                time.getPercentile(75) * unit,
+                                bytes.getScore()));
             }
         }
     }
@@ -103,7 +108,12 @@ private record Score(double nanos, double low, double high, double bytes) {}
     private void row(String benchmark, String label) {
         Score score = scores.get(benchmark);
         if (score != null) {
-            hits.add(label, benchmark, score.nanos, Table.number(score.low) + " to " + Table.number(score.high), Math.round(score.bytes));
+            hits.add(
+                    label,
+                    benchmark,
+                    score.nanos,
+                    Table.number(score.low) + " to " + Table.number(score.high),
+                    Math.round(score.bytes));
         }
     }
 

@@ -1,11 +1,11 @@
 package io.stampede.benchmarks.hits;
 
-import org.openjdk.jmh.annotations.Measurement;
 import io.stampede.benchmarks.app.Contender;
 import io.stampede.benchmarks.app.Product;
 import io.stampede.benchmarks.app.RawRedis;
 import io.stampede.testing.RedisServer;
 import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.Measurement;
 import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;

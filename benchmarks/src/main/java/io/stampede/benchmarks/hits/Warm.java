@@ -64,7 +64,7 @@ public abstract class Warm {
     }
 
     /** Ends with a collection: until one, the entries lie scattered among the garbage of their loads. */
-final void fill() {
+    final void fill() {
         keys.forEach(catalog::find);
         System.gc();
         loads.set(0);
