@@ -18,7 +18,8 @@ local before = redis.call('HGET', roster, field)
 if lease < 0 then
   redis.call('HDEL', roster, field)
 else
-  redis.call('HSET', roster, field, digits(math.max(timeOf(before), now + lease)) .. ' ' .. digits(now))
+  local earlier = math.min(timeOf(before), now + SEEN_FOR) -- further off only if Redis's clock has gone back
+  redis.call('HSET', roster, field, digits(math.max(earlier, now + lease)) .. ' ' .. digits(now))
   redis.call('PEXPIRE', roster, ROSTER_MILLIS)
 end
 if first or not before then

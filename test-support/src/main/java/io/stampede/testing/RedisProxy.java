@@ -16,7 +16,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 public final class RedisProxy implements AutoCloseable {
 
     private final ServerSocket entrance;
-    private final int target;
+    private volatile int target;
     private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
 
     // The monitor covers these.
@@ -37,6 +37,11 @@ public final class RedisProxy implements AutoCloseable {
     /** The Spring Boot properties that point an application here. */
     public String[] properties() {
         return new String[] {"spring.data.redis.host=127.0.0.1", "spring.data.redis.port=" + entrance.getLocalPort()};
+    }
+
+    /** New connections go to this server. Those that are open stay where they are. */
+    public void redirect(RedisServer server) {
+        target = server.port();
     }
 
     /** Nothing gets through until {@link #mend}, when all of it arrives late. */

@@ -45,6 +45,7 @@ public class Floor extends Defaults {
                     .expireAfterWrite(Duration.ofHours(1))
                     .build();
             keys.forEach(id -> filled.put(id, Product.of(id, 0)));
+            System.gc(); // as after the contenders' fill
             cache = filled;
             cached = proxy(call -> {
                 Object key = call.getArguments()[0];

@@ -101,7 +101,7 @@ final class LettuceWire implements Wire {
 
         private final StatefulRedisPubSubConnection<byte[], byte[]> connection;
 
-        /** Under RESP2 it does not, as its first refusal shows. In a cluster it would open more connections for them. */
+        /** False from the first failure, as under RESP2; and in a cluster, whose client would open more connections. */
         private volatile boolean takesCommands;
 
         Subscribed(StatefulRedisPubSubConnection<byte[], byte[]> connection, boolean takesCommands) {
@@ -118,10 +118,15 @@ final class LettuceWire implements Wire {
             connection
                     .async()
                     .publish(channel.getBytes(UTF_8), message.getBytes(UTF_8))
-                    .exceptionally(refusal -> {
-                        takesCommands = false;
-                        otherwise.run();
-                        return 0L;
+                    .whenComplete((receivers, failure) -> {
+                        if (failure != null) {
+                            takesCommands = false;
+                        }
+                        // A subscription that a failover has left on a replica hears the primary, but reaches nobody
+                        // there.
+                        if (failure != null || receivers == 0) {
+                            otherwise.run();
+                        }
                     });
         }
 

@@ -37,7 +37,7 @@ public interface Wire {
 
         void end();
 
-        /** Publishes on the subscribed connection, or runs {@code otherwise} if that takes no commands. */
+        /** Publishes on the subscribed connection, or runs {@code otherwise} if that reaches nobody. */
         default void publish(String channel, String message, Runnable otherwise) {
             otherwise.run();
         }
