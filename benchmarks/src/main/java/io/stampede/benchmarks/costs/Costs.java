@@ -11,7 +11,7 @@ public final class Costs {
 
     private static final List<String> PARTS = List.of("memory", "hit", "waiter", "eviction", "fleet");
     private static final String USAGE = """
-            Usage: scripts/benchmark costs [part...] [--nodes 4,32] [--scale 0.2]
+            Usage: scripts/benchmark costs [part...] [--nodes 4,100] [--scale 0.2]
 
             Parts: memory hit waiter eviction fleet
               --nodes  the sizes of fleet that the last part measures
@@ -22,7 +22,7 @@ public final class Costs {
     public static void main(String[] arguments) {
         Options options = new Options(arguments, USAGE, Set.of("--nodes"));
         List<String> parts = options.chosen(PARTS);
-        List<String> sizes = options.list("--nodes", "4,32");
+        List<String> sizes = options.list("--nodes", "4,100");
         sizes.forEach(size -> options.require(size.matches("[1-9][0-9]{0,2}"), "--nodes takes numbers from 1 to 999"));
         Table targets = Table.ofTargets();
         options.printHeading();

@@ -12,6 +12,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.LongConsumer;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import javax.sql.DataSource;
 import org.springframework.context.annotation.Bean;
 import org.springframework.jdbc.datasource.SingleConnectionDataSource;
@@ -73,6 +75,14 @@ final class EvictionTime {
             raw.commands().set("raw", "value");
             turns.add(RAW, 2000, () -> {}, () -> raw.commands().get("raw"));
             turns.add("Raw Lettuce PUBLISH, answered by " + (NODES - 1) + " subscribers", 400, () -> {}, bare::run);
+            Map<String, String> hundred =
+                    IntStream.range(0, 100).boxed().collect(Collectors.toMap(id -> "raw:" + id, id -> "value"));
+            String[] keys = hundred.keySet().toArray(String[]::new);
+            turns.add(
+                    "Raw Lettuce DEL of 100 keys",
+                    100,
+                    () -> raw.commands().mset(hundred),
+                    () -> raw.commands().del(keys));
             addAlone(ONE, ours);
             addTransaction(ours, 0, 400);
             addTransaction(ours, 3, 100);
