@@ -38,6 +38,10 @@ final class EvictionBatch {
         return changes;
     }
 
+    boolean puts() {
+        return changes.stream().anyMatch(Change.Put.class::isInstance);
+    }
+
     /** @param paced the caches with a {@code lease.min-interval}, whose entries keep a field through an eviction */
     Command command(String node, String id, Set<String> paced) {
         boolean onlyRemoves = true;

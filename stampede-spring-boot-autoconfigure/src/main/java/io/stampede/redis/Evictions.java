@@ -5,6 +5,7 @@ import io.stampede.engine.Futures;
 import io.stampede.engine.Time;
 import io.stampede.local.LocalBackend;
 import io.stampede.policy.Policy;
+import io.stampede.redis.wire.Command;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -121,12 +122,13 @@ final class Evictions {
             String id = Link.token();
             Confirmations confirmations = new Confirmations();
             awaited.put(id, confirmations);
+            Command command = batch.command(link.node(), id, paced);
             done.add(link.line()
-                    .send(batch.command(link.node(), id, paced), TIMEOUTS)
-                    .whenComplete((reply, failure) -> {
-                        if (failure != null) {
-                            awaited.remove(id);
-                        }
+                    .send(command, TIMEOUTS)
+                    .exceptionallyCompose(failure -> {
+                        awaited.remove(id);
+                        // A put may still be on its way. Landing after it has returned, it could undo a later eviction.
+                        return failAt(batch.puts() ? command.lapsesAt() : Long.MIN_VALUE, failure);
                     })
                     .thenCompose(reply -> {
                         batch.changes().forEach(this::applyHere);
@@ -134,6 +136,16 @@ final class Evictions {
                     }));
         }
         return Futures.all(done);
+    }
+
+    private <T> CompletableFuture<T> failAt(long instant, Throwable failure) {
+        long now = time.now();
+        if (instant <= now) {
+            return CompletableFuture.failedFuture(failure);
+        }
+        CompletableFuture<T> later = new CompletableFuture<>();
+        time.after(instant - now, () -> later.completeExceptionally(failure));
+        return later;
     }
 
     private void applyHere(Change change) {

@@ -26,6 +26,29 @@ class LateCommandTest extends FaultTest {
     private final RedisServer redis = ownRedis();
 
     /** The node is stopped before its commands land, so that nothing of its own can tidy up after them. */
+    /** The node gives its connection up at the second failed heartbeat, which is before this put's deadline. */
+    @Test
+    void aPutThatWasCutShortDoesNotUndoALaterEviction() {
+        RedisServer server = ownRedis();
+        RedisProxy link = closing(new RedisProxy(server));
+        Node other = products(server.properties()).properties(NO_COPIES).start();
+        Node putter = products(link.properties())
+                .properties(NO_COPIES, "stampede.redis.timeout=1s")
+                .start();
+        putter.cache("products").put(1, "early");
+        link.holdAll();
+        awaitState(State.RECOVERING, List.of(putter));
+
+        putter.cache("products").put(1, "late");
+        update(other, 1);
+        link.mend();
+
+        await("the node is back").until(() -> {
+            assertThat(find(other, 1)).isEqualTo("1:v2");
+            return putter.redis().state() == State.UP;
+        });
+    }
+
     @Test
     void latePutsAndPermitsDoNothing() {
         RedisProxy network = closing(new RedisProxy(redis));

@@ -14,6 +14,7 @@ public final class Command {
     private final List<byte[]> keys = new ArrayList<>();
     private final List<byte[]> arguments = new ArrayList<>();
     private boolean perishable;
+    private volatile long lapsesAt = Long.MIN_VALUE;
 
     public Command(Script script, int partition) {
         this.partition = partition;
@@ -27,12 +28,18 @@ public final class Command {
         return command;
     }
 
-    /** This command, or if it is perishable a copy with this deadline on Redis's clock. */
-    Command dueBy(long deadline) {
+    /** Until this time on the node's clock, a perishable command may take effect even though its connection has failed. */
+    public long lapsesAt() {
+        return lapsesAt;
+    }
+
+    /** This command, or if it is perishable a copy that carries this deadline, put on Redis's clock. */
+    Command dueBy(long deadline, ServerClock clock) {
         if (!perishable) {
             return this;
         }
-        Command copy = new Command(script, partition).with(deadline);
+        lapsesAt = deadline;
+        Command copy = new Command(script, partition).with(clock.at(deadline));
         copy.keys.addAll(keys);
         copy.arguments.addAll(arguments.subList(1, arguments.size()));
         return copy;

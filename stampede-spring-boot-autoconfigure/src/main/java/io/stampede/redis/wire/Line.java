@@ -71,12 +71,12 @@ public final class Line {
         return call.reply;
     }
 
-    /** Redis's deadline is no later than ours, so that nothing takes effect after its sender has given up. */
+    /** Redis's deadline is no later than ours, so that nothing takes effect after it has timed out. */
     private void attempt(Wire.Connection open, Command command, Pending call) {
         ServerClock clock = clock(command.partition());
         long sent = time.now();
-        long deadline = clock.at(sent + (call.lastTick - ticks.get()) * tick.toNanos());
-        Futures.attempt(() -> open.run(command.dueBy(deadline)))
+        long deadline = sent + (call.lastTick - ticks.get()) * tick.toNanos();
+        Futures.attempt(() -> open.run(command.dueBy(deadline, clock)))
                 .thenAccept(items -> {
                     Reply reply = new Reply(items, sent, time.now());
                     if (command.script() != Script.READ) {
