@@ -102,9 +102,16 @@ class HistoryTest extends FleetTest {
                 .toList();
         Workload workload = new Workload(nodes, history);
 
-        workload.runUntil(() -> workload.operations() >= 5_000, SEED).join();
+        // A round has about a hundred writes, and now and then none of them happens to race a load.
+        List<String> broken = List.of();
+        for (int round = 1; round <= 10 && !broken.contains("Evicted"); round++) {
+            long operations = 5_000L * round;
+            workload.runUntil(() -> workload.operations() >= operations, SEED + round)
+                    .join();
+            broken = verdict(Mode.LEASE, nodes, workload, "no fence").broken();
+        }
 
-        assertThat(verdict(Mode.LEASE, nodes, workload, "no fence").broken()).contains("Evicted");
+        assertThat(broken).contains("Evicted");
     }
 
     /** No fault is recorded here, so a stall of the whole machine must not cost a lease. */
