@@ -23,6 +23,11 @@ public final class Timing {
     /** No double in (0, 1] that the JDK draws has a larger negative logarithm. */
     private static final double LARGEST_EXPONENTIAL = 37;
 
+    // The lead is so many deltas and gaps between reads, up to a share of the life.
+    private static final double LEAD_DELTAS = 2;
+    private static final double LEAD_GAPS = 5;
+    private static final double LONGEST_LEAD = 0.2;
+
     private final double beta;
     private final Jitter jitter;
     private final long maxDelta;
@@ -39,7 +44,7 @@ public final class Timing {
         maxDelta = policy.maxDelta().toNanos();
         leads = policy.mode() != Mode.XFETCH;
         boolean sparesFirstHalf = leads && jitter.auto();
-        calmShare = sparesFirstHalf ? 0.5 : 1 - (leads ? 0.2 : 0) - (jitter.auto() ? 0.5 : jitter.share());
+        calmShare = sparesFirstHalf ? 0.5 : 1 - (leads ? LONGEST_LEAD : 0) - (jitter.auto() ? 0.5 : jitter.share());
         calmDeltas = sparesFirstHalf ? 0 : LARGEST_EXPONENTIAL * beta;
     }
 
@@ -55,7 +60,7 @@ public final class Timing {
 
     /** The age at which an entry with this {@code draw} in [0, 1) is due. */
     public double due(long life, double delta, double draw, double window, double meanGap) {
-        double lead = leads ? Math.min(2 * delta + 5 * meanGap, 0.2 * life) : 0;
+        double lead = leads ? Math.min(LEAD_DELTAS * delta + LEAD_GAPS * meanGap, LONGEST_LEAD * life) : 0;
         return life - lead - draw * window;
     }
 
@@ -65,7 +70,8 @@ public final class Timing {
      */
     public boolean isInReach(long age, long life, double delta, double draw, double window, long reads) {
         double leadNeeded = (life - age) - (delta * beta * LARGEST_EXPONENTIAL + draw * window);
-        return leadNeeded <= (leads ? 0.2 * life : 0) && (leadNeeded - 2 * delta) * reads <= 5.0 * age;
+        return leadNeeded <= (leads ? LONGEST_LEAD * life : 0)
+                && (leadNeeded - LEAD_DELTAS * delta) * reads <= LEAD_GAPS * age;
     }
 
     /** Whether a read that drew {@code random} in (0, 1] refreshes. */

@@ -36,6 +36,7 @@ final class Evictions {
     private final Set<String> paced = ConcurrentHashMap.newKeySet();
     private final Unconfirmed unconfirmed = new Unconfirmed(caches);
     private final Map<String, Confirmations> awaited = new ConcurrentHashMap<>();
+    private volatile boolean keepsCopies;
 
     Evictions(Fleet fleet, LocalBackend copies, Listener listener, Time time) {
         this.link = fleet.link();
@@ -52,6 +53,14 @@ final class Evictions {
         if (!policy.leaseMinInterval().isZero()) {
             paced.add(cache);
         }
+        if (policy.nearCache()) {
+            keepsCopies = true;
+        }
+    }
+
+    /** Until it does, this node asks for no lease, and no eviction waits for its confirmation. */
+    boolean keepsCopies() {
+        return keepsCopies;
     }
 
     CompletableFuture<?> apply(List<Change> changes) {
@@ -161,14 +170,13 @@ final class Evictions {
 
     /** This node applies its own evictions when Redis replies, so their announcements only need counting. */
     void hear(Announcement announcement) {
-        Trust trust = trusts.get(announcement.partition());
         if (!announcement.sender().equals(link.node())) {
             announcement.removals().forEach(this::applyHere);
-            if (trust.isSought()) {
+            if (keepsCopies) {
                 listener.answer(layout.inbox(announcement.sender()), "A " + announcement.id() + " " + link.node());
             }
         }
-        trust.hear(announcement.epoch(), announcement.number());
+        trusts.get(announcement.partition()).hear(announcement.epoch(), announcement.number());
     }
 
     /** Ends the waits whose leases have run out. A timer for each would cost every eviction more than this. */

@@ -39,7 +39,6 @@ final class Heartbeat {
     private final Evictions evictions;
     private final Time time;
     private final List<Census> censuses = new CopyOnWriteArrayList<>();
-
     private CompletableFuture<Boolean> firstBeat = new CompletableFuture<>();
     private boolean running;
     private boolean beating;
@@ -57,11 +56,8 @@ final class Heartbeat {
         this.time = time;
     }
 
-    void add(Census census, boolean copies) {
+    void add(Census census) {
         censuses.add(census);
-        if (copies) {
-            trusts.forEach(Trust::seek);
-        }
     }
 
     /** Completes when the first beat has succeeded or failed. */
@@ -85,7 +81,7 @@ final class Heartbeat {
 
     void tick() {
         boolean first;
-        boolean leases = trusts.stream().allMatch(Trust::isSought) && listener.isListening();
+        boolean leases = evictions.keepsCopies() && listener.isListening();
         List<Census> counted;
         synchronized (this) {
             boolean urgent = link.isReachable() && ((leases && !leased) || link.hasStumbled() || listener.wantsPing());

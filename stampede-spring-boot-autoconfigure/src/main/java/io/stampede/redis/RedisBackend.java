@@ -42,7 +42,6 @@ public final class RedisBackend implements Backend {
     private final Evictions evictions;
     private final Listener listener;
     private final Heartbeat heartbeat;
-
     private final Map<String, FleetBudget> budgets = new ConcurrentHashMap<>();
 
     private final AtomicBoolean warnedOfStop = new AtomicBoolean();
@@ -140,7 +139,7 @@ public final class RedisBackend implements Backend {
         RedisStore store = new RedisStore(
                 cache, policy, copies.open(cache, policy, valueType, counts), packer, fleet, settings.maxValueBytes());
         evictions.add(cache, policy);
-        heartbeat.add(store.census(), policy.nearCache());
+        heartbeat.add(store.census());
         return store;
     }
 

@@ -21,7 +21,6 @@ final class Trust {
     private final String group;
     private final LocalBackend copies;
     private volatile long until = Long.MIN_VALUE;
-    private volatile boolean sought;
 
     // The monitor covers these.
     private String epoch = "";
@@ -44,16 +43,6 @@ final class Trust {
 
     boolean holds(long now) {
         return now < until;
-    }
-
-    /** This node has a cache with near copies, and will ask for leases. */
-    void seek() {
-        sought = true;
-    }
-
-    /** Until then, no eviction waits for this node. */
-    boolean isSought() {
-        return sought;
     }
 
     synchronized long heard() {

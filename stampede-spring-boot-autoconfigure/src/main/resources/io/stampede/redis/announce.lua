@@ -19,9 +19,11 @@ local function stamp()
     for k = from, math.min(from + MOST_ARGUMENTS / 2 - 1, #KEYS) do
       fields[size + 1], fields[size + 2], size = ARGV[beforeBuckets + k], time, size + 2
     end
-    -- Only a new bucket can have made the key anew, without its start and expiry.
-    if redis.pcall('HSET', stamps, unpack(fields)) ~= 0 then
+    local added = redis.pcall('HSET', stamps, unpack(fields))
+    if added ~= 0 then -- only a new bucket can have made the key anew, without its start and expiry
       openStamps()
+    end
+    if type(added) == 'table' then -- the key held something else
       redis.call('HSET', stamps, unpack(fields))
     end
   end

@@ -122,8 +122,7 @@ final class LettuceWire implements Wire {
                         if (failure != null) {
                             takesCommands = false;
                         }
-                        // A subscription that a failover has left on a replica hears the primary, but reaches nobody
-                        // there.
+                        // Left on a replica by a failover, it hears the primary but reaches nobody there.
                         if (failure != null || receivers == 0) {
                             otherwise.run();
                         }
