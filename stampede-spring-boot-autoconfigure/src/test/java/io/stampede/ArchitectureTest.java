@@ -2,6 +2,7 @@ package io.stampede;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
 import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClass;
@@ -11,9 +12,10 @@ import com.tngtech.archunit.junit.AnalyzeClasses;
 import com.tngtech.archunit.junit.ArchTest;
 import com.tngtech.archunit.lang.ArchRule;
 import com.tngtech.archunit.library.Architectures;
+import java.util.Arrays;
 import org.jspecify.annotations.NullMarked;
 
-/** The table of packages in docs/architecture.md. */
+/** The table of packages in docs/contributing/architecture.md. */
 @AnalyzeClasses(
         packages = "io.stampede",
         importOptions = {ImportOption.DoNotIncludeTests.class, ArchitectureTest.LibraryOnly.class})
@@ -27,48 +29,44 @@ class ArchitectureTest {
     }
 
     @ArchTest
+    static final ArchRule PACKAGES_FORM_NO_CYCLE =
+            slices().matching("io.stampede.(**)").should().beFreeOfCycles();
+
+    @ArchTest
     static final ArchRule CALLS_FLOW_ONE_WAY = Architectures.layeredArchitecture()
             .consideringOnlyDependenciesInLayers()
             .ensureAllClassesAreContainedInArchitecture()
             .layer("api")
             .definedBy("io.stampede")
-            .layer("policy")
-            .definedBy("io.stampede.policy..")
-            .layer("key")
-            .definedBy("io.stampede.key..")
+            .layer("basics")
+            .definedBy(packages("policy", "key", "concurrent", "codec", "budget", "store"))
             .layer("engine")
-            .definedBy("io.stampede.engine..")
-            .layer("local")
-            .definedBy("io.stampede.local..")
-            .layer("redis")
-            .definedBy("io.stampede.redis..")
-            .layer("intercept")
-            .definedBy("io.stampede.intercept..")
-            .optionalLayer("actuate")
-            .definedBy("io.stampede.actuate..")
+            .definedBy(packages("engine"))
+            .layer("backends")
+            .definedBy(packages("local", "redis"))
+            .layer("spring")
+            .definedBy(packages("annotation", "context", "transaction", "intercept", "facade", "bootstrap"))
+            .layer("monitoring")
+            .definedBy(packages("actuate", "metrics"))
             .layer("autoconfigure")
-            .definedBy("io.stampede.autoconfigure..")
+            .definedBy(packages("autoconfigure"))
             .whereLayer("api")
             .mayNotAccessAnyLayer()
-            .whereLayer("policy")
-            .mayOnlyAccessLayers("api")
-            .whereLayer("key")
+            .whereLayer("basics")
             .mayOnlyAccessLayers("api")
             .whereLayer("engine")
-            .mayOnlyAccessLayers("api", "policy", "key")
-            .whereLayer("local")
-            .mayOnlyAccessLayers("api", "policy", "key", "engine")
-            .whereLayer("redis")
-            .mayOnlyAccessLayers("api", "policy", "key", "engine", "local")
-            .whereLayer("intercept")
-            .mayOnlyAccessLayers("api", "policy", "key", "engine")
-            .whereLayer("actuate")
-            .mayOnlyAccessLayers("api", "policy", "key", "engine");
+            .mayOnlyAccessLayers("api", "basics")
+            .whereLayer("backends")
+            .mayOnlyAccessLayers("api", "basics")
+            .whereLayer("spring")
+            .mayOnlyAccessLayers("api", "basics", "engine")
+            .whereLayer("monitoring")
+            .mayOnlyAccessLayers("api", "basics", "engine");
 
     @ArchTest
     static final ArchRule THE_ENGINE_KNOWS_NO_FRAMEWORK = classes()
             .that()
-            .resideInAPackage("io.stampede.engine..")
+            .resideInAnyPackage(packages("engine", "store", "budget", "concurrent"))
             .should()
             .onlyDependOnClassesThat()
             .resideInAnyPackage("java..", "io.stampede..", "org.jspecify..", "org.apache.commons.logging..");
@@ -76,10 +74,10 @@ class ArchitectureTest {
     @ArchTest
     static final ArchRule REDIS_STAYS_OPTIONAL = noClasses()
             .that()
-            .resideOutsideOfPackages("io.stampede.redis..", "io.stampede.autoconfigure..")
+            .resideOutsideOfPackages(packages("redis", "autoconfigure"))
             .should()
             .dependOnClassesThat()
-            .resideInAnyPackage("org.springframework.data.redis..", "io.lettuce..", "org.apache.fory..");
+            .resideInAnyPackage("org.springframework.data.redis..", "io.lettuce..", "redis.clients..");
 
     @ArchTest
     static final ArchRule EVERY_PACKAGE_IS_NULL_MARKED = classes()
@@ -88,4 +86,8 @@ class ArchitectureTest {
                     "a class in a @NullMarked package",
                     (JavaClass type) -> type.getPackageName().startsWith("io.stampede")
                             && type.getPackage().isAnnotatedWith(NullMarked.class)));
+
+    private static String[] packages(String... names) {
+        return Arrays.stream(names).map(name -> "io.stampede." + name + "..").toArray(String[]::new);
+    }
 }

@@ -2,11 +2,15 @@ package io.stampede.actuate;
 
 import io.stampede.Mode;
 import io.stampede.Refresh;
-import io.stampede.engine.Count;
-import io.stampede.engine.Counts;
+import io.stampede.actuate.advice.Recommendation;
+import io.stampede.actuate.stats.CacheScan;
+import io.stampede.actuate.stats.Units;
+import io.stampede.engine.CacheStats;
 import io.stampede.engine.NamedCache;
 import io.stampede.policy.OnRedisFailure;
 import io.stampede.policy.Policy;
+import io.stampede.store.Count;
+import io.stampede.store.Counts;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -43,7 +47,7 @@ record CacheReport(
         Bypasses bypasses,
         long nearCopyBytes,
         @Nullable Failure lastFailure,
-        List<Advice> advice,
+        List<Recommendation> advice,
         @Nullable List<KeyReport> keys)
         implements OperationResponseBody {
 
@@ -100,17 +104,17 @@ record CacheReport(
         }
     }
 
-    static CacheReport of(Survey survey, List<Advice> advice, @Nullable List<KeyReport> keys) {
-        NamedCache cache = survey.cache;
+    static CacheReport of(CacheScan scan, List<Recommendation> advice, @Nullable List<KeyReport> keys) {
+        NamedCache cache = scan.cache;
         Policy policy = cache.policy();
         Counts counts = cache.counts();
-        NamedCache.Incident failure = cache.lastFailure();
+        CacheStats.Incident failure = cache.stats().lastFailure();
         return new CacheReport(
                 cache.name(),
                 policy.mode(),
                 Settings.of(policy),
                 cache.members().stream().map(NamedCache.Member::method).toList(),
-                survey.entries,
+                scan.entries,
                 counts.get(Count.HIT),
                 counts.get(Count.STALE_HIT),
                 counts.get(Count.MISS),
@@ -122,10 +126,10 @@ record CacheReport(
                 counts.get(Count.FENCED_WRITE),
                 cache.loadsRunningFor(policy.loadTimeout()),
                 counts.get(Count.PUT),
-                Units.millis(survey.delta()),
-                Units.millis(cache.window(policy.ttl().toNanos(), survey.delta())),
-                Units.rounded(survey.readRate * Units.SECOND),
-                Units.rounded(survey.readRate * survey.delta()),
+                Units.millis(scan.delta()),
+                Units.millis(cache.window(policy.ttl().toNanos(), scan.delta())),
+                Units.rounded(scan.readRate * Units.SECOND),
+                Units.rounded(scan.readRate * scan.delta()),
                 new Evictions(
                         counts.get(Count.EVICTED_KEY),
                         counts.get(Count.EVICTED_ALL),
@@ -137,7 +141,7 @@ record CacheReport(
                         counts.get(Count.BYPASSED_BY_UNLESS),
                         counts.get(Count.BYPASSED_BY_TRANSACTION),
                         counts.get(Count.UNSTORABLE)),
-                survey.bytes,
+                scan.bytes,
                 failure == null
                         ? null
                         : new Failure(failure.what(), failure.at().toString()),

@@ -1,8 +1,10 @@
 package io.stampede.actuate;
 
-import io.stampede.actuate.Sampler.Sample;
-import io.stampede.engine.Count;
+import io.stampede.actuate.stats.Forecast;
+import io.stampede.actuate.stats.Sampler.Sample;
+import io.stampede.actuate.stats.Units;
 import io.stampede.engine.Upstream;
+import io.stampede.store.Count;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;

@@ -2,6 +2,16 @@ package io.stampede.actuate;
 
 import io.stampede.actuate.Overview.RedisReport;
 import io.stampede.actuate.Overview.UpstreamReport;
+import io.stampede.actuate.advice.Recommendation;
+import io.stampede.actuate.advice.TimingAdvice;
+import io.stampede.actuate.advice.TroubleAdvice;
+import io.stampede.actuate.advice.UseAdvice;
+import io.stampede.actuate.stats.CacheScan;
+import io.stampede.actuate.stats.Forecast;
+import io.stampede.actuate.stats.KeyOrder;
+import io.stampede.actuate.stats.Ranking;
+import io.stampede.actuate.stats.RecentCounts;
+import io.stampede.actuate.stats.Sampler;
 import io.stampede.engine.Caches;
 import io.stampede.engine.NamedCache;
 import io.stampede.engine.Upstream;
@@ -26,7 +36,7 @@ public final class Inspector implements AutoCloseable {
     /** @param unbudgeted for the caches that name no upstream */
     record Findings(Overview overview, Forecast.Due unbudgeted) {}
 
-    private record Seen(Survey survey, Ranking ranking) {}
+    private record Seen(CacheScan scan, Ranking ranking) {}
 
     private final Caches caches;
     private final Sampler sampler;
@@ -75,9 +85,9 @@ public final class Inspector implements AutoCloseable {
         Upstream upstream = cache.upstream();
         List<NamedCache> group = upstream == null ? List.of(cache) : upstream.caches();
         Forecast forecast = new Forecast(group);
-        Survey own = survey(cache, forecast, ranking);
-        List<Survey> sharers = group.stream()
-                .map(each -> each.equals(cache) ? own : survey(each, forecast, Ranking.none()))
+        CacheScan own = scan(cache, forecast, ranking);
+        List<CacheScan> sharers = group.stream()
+                .map(each -> each.equals(cache) ? own : scan(each, forecast, Ranking.none()))
                 .toList();
         return report(own, sharers, keys(new Seen(own, ranking), user));
     }
@@ -88,15 +98,15 @@ public final class Inspector implements AutoCloseable {
         for (Upstream upstream : caches.upstreams()) {
             Forecast forecast = new Forecast(upstream.caches());
             List<Seen> group = see(upstream.caches(), forecast, rankings);
-            List<Survey> sharers = group.stream().map(Seen::survey).toList();
-            group.forEach(seen -> reports.add(report(seen.survey(), sharers, keys.apply(seen))));
+            List<CacheScan> sharers = group.stream().map(Seen::scan).toList();
+            group.forEach(seen -> reports.add(report(seen.scan(), sharers, keys.apply(seen))));
             upstreams.add(UpstreamReport.of(upstream, forecast));
         }
         List<NamedCache> rest =
                 caches.all().stream().filter(cache -> cache.upstream() == null).toList();
         Forecast forecast = new Forecast(rest);
         for (Seen seen : see(rest, forecast, rankings)) {
-            reports.add(report(seen.survey(), List.of(seen.survey()), keys.apply(seen)));
+            reports.add(report(seen.scan(), List.of(seen.scan()), keys.apply(seen)));
         }
         reports.sort(Comparator.comparing(CacheReport::name));
         return new Findings(
@@ -107,7 +117,7 @@ public final class Inspector implements AutoCloseable {
         List<Seen> seen = new ArrayList<>();
         for (NamedCache cache : group) {
             Ranking ranking = rankings.get();
-            seen.add(new Seen(survey(cache, forecast, ranking), ranking));
+            seen.add(new Seen(scan(cache, forecast, ranking), ranking));
         }
         return seen;
     }
@@ -115,21 +125,21 @@ public final class Inspector implements AutoCloseable {
     private List<KeyReport> keys(Seen seen, SecurityContext user) {
         boolean inClear = showsKeys.test(user);
         return seen.ranking().first().stream()
-                .map(key -> KeyReport.of(names.show(seen.survey().cache, key.key(), inClear), key))
+                .map(key -> KeyReport.of(names.show(seen.scan().cache, key.key(), inClear), key))
                 .toList();
     }
 
-    private Survey survey(NamedCache cache, Forecast forecast, Ranking ranking) {
-        return new Survey(sampler.recent(cache, RATE_SECONDS), forecast, ranking);
+    private CacheScan scan(NamedCache cache, Forecast forecast, Ranking ranking) {
+        return new CacheScan(sampler.recent(cache, RATE_SECONDS), forecast, ranking);
     }
 
-    private CacheReport report(Survey survey, List<Survey> sharers, @Nullable List<KeyReport> keys) {
-        Recent recent = sampler.recent(survey.cache, ADVICE_SECONDS);
-        List<Advice> advice = new ArrayList<>();
-        new TroubleAdvice(survey, recent).all().forEach(advice::add);
-        new TimingAdvice(survey, sharers).all().forEach(advice::add);
-        new UseAdvice(survey, recent).all().forEach(advice::add);
-        return CacheReport.of(survey, advice, keys);
+    private CacheReport report(CacheScan scan, List<CacheScan> sharers, @Nullable List<KeyReport> keys) {
+        RecentCounts recent = sampler.recent(scan.cache, ADVICE_SECONDS);
+        List<Recommendation> advice = new ArrayList<>();
+        new TroubleAdvice(scan, recent).all().forEach(advice::add);
+        new TimingAdvice(scan, sharers).all().forEach(advice::add);
+        new UseAdvice(scan, recent).all().forEach(advice::add);
+        return CacheReport.of(scan, advice, keys);
     }
 
     @Override

@@ -50,11 +50,11 @@ final class KeyNames {
     Object exactly(NamedCache cache, String written) {
         String text = nonBlank(written);
         if (Fingerprints.isFingerprint(text)) {
-            return cache.shelves().stream()
-                    .flatMap(shelf -> shelf.store().slots().keySet().stream())
+            return cache.typedCaches().stream()
+                    .flatMap(typedCache -> typedCache.store().keyStates().keySet().stream())
                     .filter(fingerprints.matching(text))
                     .findAny()
-                    .orElseThrow(() -> Refused.notFound("This node holds no key with that fingerprint."
+                    .orElseThrow(() -> RefusedRequestException.notFound("This node holds no key with that fingerprint."
                             + " A fingerprint is good only on the node that showed it, until that restarts."));
         }
         if (!hasTenants(cache)) {
@@ -62,8 +62,9 @@ final class KeyNames {
         }
         Matcher parts = WITH_TENANT.matcher(text);
         if (!parts.matches()) {
-            throw Refused.badRequest("This cache keeps tenants apart, so name one: \"tenant\"/42, or null/42 for the"
-                    + " entry that belongs to none.");
+            throw RefusedRequestException.badRequest(
+                    "This cache keeps tenants apart, so name one: \"tenant\"/42, or null/42 for the"
+                            + " entry that belongs to none.");
         }
         Object key = KeyText.read(parts.group(2), keyTypes(cache));
         return parts.group(1).equals(NO_TENANT) ? key : Keys.parse(parts.group(1) + "/" + Keys.print(key));
@@ -75,7 +76,7 @@ final class KeyNames {
 
     private static String nonBlank(String written) {
         if (written.isBlank()) {
-            throw Refused.badRequest("The key is empty. The empty string is written \"\".");
+            throw RefusedRequestException.badRequest("The key is empty. The empty string is written \"\".");
         }
         return written.strip();
     }

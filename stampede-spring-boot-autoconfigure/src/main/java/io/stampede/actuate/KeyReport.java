@@ -1,7 +1,9 @@
 package io.stampede.actuate;
 
-import io.stampede.engine.Entry;
-import io.stampede.engine.Slot;
+import io.stampede.actuate.stats.CacheScan;
+import io.stampede.actuate.stats.Units;
+import io.stampede.store.Entry;
+import io.stampede.store.KeyState;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param expiresInMillis negative for a stale value
  * @param herd the loads that its expiry would cause with no protection: read rate times delta
  */
-record KeyReport(
+public record KeyReport(
         String key,
         double deltaMillis,
         double lastLoadMillis,
@@ -24,22 +26,22 @@ record KeyReport(
         double readsPerSecond,
         double herd) {
 
-    static KeyReport of(String name, Survey.Sighting seen) {
-        Slot slot = seen.slot();
+    static KeyReport of(String name, CacheScan.KeySnapshot seen) {
+        KeyState keyState = seen.keyState();
         Entry entry = seen.entry();
         // A value may have been loaded since the pass began.
         long age = entry == null ? 0 : Math.max(0, entry.age(seen.now()));
         return new KeyReport(
                 name,
                 Units.millis(seen.delta()),
-                Units.millis((double) slot.lastLoad()),
+                Units.millis((double) keyState.lastLoad()),
                 entry == null ? null : age / 1_000_000,
                 entry == null ? null : (entry.life() - age) / 1_000_000,
-                slot.hits(),
-                slot.coalesced(),
-                slot.loads(),
-                slot.earlyRefreshes(),
-                slot.failures(),
+                keyState.hits(),
+                keyState.coalesced(),
+                keyState.loads(),
+                keyState.earlyRefreshes(),
+                keyState.failures(),
                 Units.rounded(seen.readRate() * Units.SECOND),
                 Units.rounded(seen.readRate() * seen.delta()));
     }

@@ -26,7 +26,7 @@ final class KeyText {
 
     /**
      * @param types those of the values that form the key
-     * @throws Refused if no such key can exist
+     * @throws RefusedRequestException if no such key can exist
      */
     static Object read(String text, List<Class<?>> types) {
         if (types.size() == 1) {
@@ -38,8 +38,8 @@ final class KeyText {
         List<String> parts =
                 text.startsWith("[") && text.endsWith("]") ? split(text.substring(1, text.length() - 1)) : null;
         if (parts == null || parts.size() != types.size()) {
-            throw Refused.badRequest("A key of this cache is a list of " + types.size() + " values, such as "
-                    + (types.isEmpty() ? "[]." : "[42,\"abc\"]."));
+            throw RefusedRequestException.badRequest("A key of this cache is a list of " + types.size()
+                    + " values, such as " + (types.isEmpty() ? "[]." : "[42,\"abc\"]."));
         }
         List<String> printed = new ArrayList<>();
         for (int i = 0; i < parts.size(); i++) {
@@ -82,8 +82,8 @@ final class KeyText {
         }
     }
 
-    private static Refused notA(Class<?> type) {
-        return Refused.badRequest("The key does not fit the type " + type.getSimpleName()
+    private static RefusedRequestException notA(Class<?> type) {
+        return RefusedRequestException.badRequest("The key does not fit the type " + type.getSimpleName()
                 + ". Write it as show-keys prints it, or give its fingerprint.");
     }
 
@@ -106,7 +106,7 @@ final class KeyText {
             }
         }
         if (depth != 0) {
-            throw Refused.badRequest("The key's quotes or brackets do not pair up.");
+            throw RefusedRequestException.badRequest("The key's quotes or brackets do not pair up.");
         }
         if (!text.isBlank()) {
             parts.add(text.substring(start).strip());

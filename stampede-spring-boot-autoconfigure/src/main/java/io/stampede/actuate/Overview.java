@@ -1,10 +1,11 @@
 package io.stampede.actuate;
 
-import io.stampede.engine.Backend;
+import io.stampede.actuate.stats.Forecast;
 import io.stampede.engine.NamedCache;
 import io.stampede.engine.Upstream;
 import io.stampede.policy.Limits;
 import io.stampede.policy.Rate;
+import io.stampede.store.Backend;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
@@ -57,7 +58,7 @@ record Overview(Node node, List<CacheReport> caches, List<UpstreamReport> upstre
                             status.awaitingReplay(),
                             status.nodes(),
                             status.outages(),
-                            status.trustsCopies());
+                            status.servesNearCopies());
         }
     }
 }

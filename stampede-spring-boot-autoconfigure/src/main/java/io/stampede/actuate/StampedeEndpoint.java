@@ -1,8 +1,9 @@
 package io.stampede.actuate;
 
-import io.stampede.engine.Caches.Order;
+import io.stampede.actuate.stats.KeyOrder;
+import io.stampede.actuate.stats.Ranking;
+import io.stampede.engine.CacheWrite;
 import io.stampede.engine.NamedCache;
-import io.stampede.engine.Orders;
 import java.util.ArrayList;
 import java.util.List;
 import org.springframework.boot.actuate.endpoint.Access;
@@ -49,7 +50,7 @@ public class StampedeEndpoint {
                     sort == null || sort.isEmpty() ? KeyOrder.HITS : KeyOrder.named(sort),
                     limit == null || limit.isEmpty() ? DEFAULT_LIMIT : limit(limit));
             return new WebEndpointResponse<>(inspector.cache(cache, ranking, user));
-        } catch (Refused refused) {
+        } catch (RefusedRequestException refused) {
             return refused.response();
         }
     }
@@ -59,22 +60,22 @@ public class StampedeEndpoint {
     public WebEndpointResponse<Object> evict(@Selector String name, @Nullable String key, @Nullable String tag) {
         try {
             NamedCache cache = find(name);
-            List<Order> orders = new ArrayList<>();
+            List<CacheWrite> writes = new ArrayList<>();
             if (key != null) {
-                orders.add(Orders.evict(cache, null, inspector.names().exactly(cache, key)));
+                writes.add(CacheWrite.evict(cache, null, inspector.names().exactly(cache, key)));
             }
             if (tag != null) {
                 if (tag.isBlank()) {
-                    throw Refused.badRequest("The tag is empty.");
+                    throw RefusedRequestException.badRequest("The tag is empty.");
                 }
-                orders.addAll(Orders.evictTags(null, List.of(tag)));
+                writes.addAll(CacheWrite.evictTags(null, List.of(tag)));
             }
             inspector
                     .caches()
-                    .apply(orders.isEmpty() ? List.of(Orders.clear(cache, null)) : orders)
+                    .apply(writes.isEmpty() ? List.of(CacheWrite.clear(cache, null)) : writes)
                     .join();
             return new WebEndpointResponse<>(WebEndpointResponse.STATUS_NO_CONTENT);
-        } catch (Refused refused) {
+        } catch (RefusedRequestException refused) {
             return refused.response();
         }
     }
@@ -82,14 +83,14 @@ public class StampedeEndpoint {
     private NamedCache find(String name) {
         NamedCache cache = inspector.caches().find(name);
         if (cache == null) {
-            throw Refused.notFound("No cache has that name.");
+            throw RefusedRequestException.notFound("No cache has that name.");
         }
         return cache;
     }
 
     private static int limit(String text) {
         if (!text.matches("[0-9]{1,9}") || Integer.parseInt(text) > LARGEST_LIMIT) {
-            throw Refused.badRequest("limit must be a whole number from 0 to " + LARGEST_LIMIT + ".");
+            throw RefusedRequestException.badRequest("limit must be a whole number from 0 to " + LARGEST_LIMIT + ".");
         }
         return Integer.parseInt(text);
     }

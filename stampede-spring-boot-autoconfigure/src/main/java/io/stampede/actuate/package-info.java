@@ -1,4 +1,8 @@
-/** Internal: what an operator sees. The endpoint, its advice, the meters and the page. */
+/**
+ * The actuator endpoint and the live page.
+ *
+ * <p>This package is internal: any release may change it.
+ */
 @NullMarked
 package io.stampede.actuate;
 

@@ -1,21 +1,21 @@
 package io.stampede.autoconfigure;
 
 import io.stampede.Stampede;
-import io.stampede.engine.Backend;
+import io.stampede.bootstrap.AnnotatedBeans;
+import io.stampede.bootstrap.CachedMethodRegistry;
+import io.stampede.bootstrap.StampedeAdvisor;
+import io.stampede.concurrent.SystemTime;
+import io.stampede.concurrent.Time;
+import io.stampede.context.ContextPropagator;
+import io.stampede.context.KeyScopes;
 import io.stampede.engine.Caches;
 import io.stampede.engine.Telemetry;
-import io.stampede.engine.Time;
-import io.stampede.intercept.BeanNames;
-import io.stampede.intercept.CacheManagerBridge;
-import io.stampede.intercept.Catalog;
-import io.stampede.intercept.Contexts;
-import io.stampede.intercept.DefaultStampede;
-import io.stampede.intercept.Scopes;
-import io.stampede.intercept.StampedeAdvisor;
-import io.stampede.intercept.Wiring;
-import io.stampede.intercept.transaction.TransactionStarts;
-import io.stampede.intercept.transaction.Transactions;
-import io.stampede.local.SystemTime;
+import io.stampede.facade.CacheManagerBridge;
+import io.stampede.facade.DefaultStampede;
+import io.stampede.intercept.InterceptorContext;
+import io.stampede.store.Backend;
+import io.stampede.transaction.TransactionListenerRegistrar;
+import io.stampede.transaction.Transactions;
 import java.util.function.Supplier;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
@@ -39,22 +39,22 @@ class CachingConfiguration {
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-    static BeanNames stampedeBeanNames() {
-        return new BeanNames();
+    static AnnotatedBeans stampedeAnnotatedBeans() {
+        return new AnnotatedBeans();
     }
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     static StampedeAdvisor stampedeAdvisor(
-            BeanNames names, ObjectProvider<Catalog> catalog, ConfigurableEnvironment environment) {
+            AnnotatedBeans names, ObjectProvider<CachedMethodRegistry> registry, ConfigurableEnvironment environment) {
         return new StampedeAdvisor(
-                names, once(catalog), StampedeProperties.of(environment).order());
+                names, once(registry), StampedeProperties.of(environment).order());
     }
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-    static CacheManagerBridge stampedeCacheManagerBridge(ObjectProvider<Catalog> catalog) {
-        return new CacheManagerBridge(once(catalog));
+    static CacheManagerBridge stampedeCacheManagerBridge(ObjectProvider<CachedMethodRegistry> registry) {
+        return new CacheManagerBridge(once(registry));
     }
 
     private static <T> Supplier<T> once(ObjectProvider<T> provider) {
@@ -76,14 +76,14 @@ class CachingConfiguration {
     }
 
     @Bean
-    Housekeeping stampedeHousekeeping(Time time, ObjectProvider<Telemetry> telemetry, Bound bound) {
-        return new Housekeeping(
+    CacheRuntime stampedeRuntime(Time time, ObjectProvider<Telemetry> telemetry, Bound bound) {
+        return new CacheRuntime(
                 time, telemetry.getIfAvailable(() -> Telemetry.NONE), UpstreamLimits.of(bound.properties()));
     }
 
     @Bean(destroyMethod = "")
-    Caches stampedeCaches(Housekeeping housekeeping) {
-        return housekeeping.caches();
+    Caches stampedeCaches(CacheRuntime runtime) {
+        return runtime.caches();
     }
 
     @Bean
@@ -92,29 +92,36 @@ class CachingConfiguration {
     }
 
     @Bean
-    Catalog stampedeCatalog(
+    CachedMethodRegistry stampedeMethodRegistry(
             ConfigurableListableBeanFactory beans,
             ConfigurableEnvironment environment,
             Bound bound,
-            BeanNames names,
-            Housekeeping housekeeping,
+            AnnotatedBeans names,
+            CacheRuntime runtime,
             Transactions transactions,
             ObjectProvider<Telemetry> telemetry,
             ObjectProvider<SharedBackend> redis) {
-        Caches caches = housekeeping.caches();
-        Contexts contexts = new Contexts(beans, telemetry.getIfAvailable(() -> Telemetry.NONE)::inCallersTrace);
-        Wiring wiring = new Wiring(
-                beans, environment, caches, new Scopes(beans), transactions, contexts, housekeeping.continuations());
+        Caches caches = runtime.caches();
+        ContextPropagator contextPropagator =
+                new ContextPropagator(beans, telemetry.getIfAvailable(() -> Telemetry.NONE)::inCallersTrace);
+        InterceptorContext interceptorContext = new InterceptorContext(
+                beans,
+                environment,
+                caches,
+                new KeyScopes(beans),
+                transactions,
+                contextPropagator,
+                runtime.continuations());
         SharedBackend shared = redis.getIfAvailable();
         Supplier<Backend> join = shared == null || !shared.isAvailable() ? null : shared::join;
-        return new Catalog(
-                wiring, names, new PropertyDefinitions(bound.properties(), caches, housekeeping.local(), join));
+        return new CachedMethodRegistry(
+                interceptorContext, names, new PropertyDefinitions(bound.properties(), caches, runtime.local(), join));
     }
 
     @Bean
     @ConditionalOnMissingBean
-    Stampede stampede(Catalog catalog) {
-        return new DefaultStampede(catalog);
+    Stampede stampede(CachedMethodRegistry registry) {
+        return new DefaultStampede(registry);
     }
 
     @Configuration(proxyBeanMethods = false)
@@ -123,8 +130,9 @@ class CachingConfiguration {
 
         @Bean
         @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-        static TransactionStarts stampedeTransactionStarts(ObjectProvider<Transactions> transactions) {
-            return new TransactionStarts(once(transactions));
+        static TransactionListenerRegistrar stampedeTransactionListenerRegistrar(
+                ObjectProvider<Transactions> transactions) {
+            return new TransactionListenerRegistrar(once(transactions));
         }
     }
 

@@ -1,15 +1,15 @@
 package io.stampede.autoconfigure;
 
 import io.stampede.Mode;
-import io.stampede.engine.Backend;
 import io.stampede.engine.Caches;
 import io.stampede.engine.NamedCache;
 import io.stampede.engine.Upstream;
-import io.stampede.intercept.Definitions;
+import io.stampede.intercept.CacheDefinitions;
 import io.stampede.policy.Policy;
 import io.stampede.policy.Setting;
+import io.stampede.policy.SettingValue;
 import io.stampede.policy.SetupException;
-import io.stampede.policy.Text;
+import io.stampede.store.Backend;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -20,9 +20,9 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Opens caches with the settings that come of properties and annotations together. One thread at a time uses it. */
-final class PropertyDefinitions implements Definitions {
+final class PropertyDefinitions implements CacheDefinitions {
 
-    private record Declaration(String owner, Function<Setting, @Nullable Text> settings) {}
+    private record Declaration(String owner, Function<Setting, @Nullable SettingValue> settings) {}
 
     private final StampedeProperties properties;
     private final Caches caches;
@@ -40,24 +40,24 @@ final class PropertyDefinitions implements Definitions {
     }
 
     @Override
-    public NamedCache define(String name, String owner, Map<Setting, Text> attributes) {
+    public NamedCache define(String name, String owner, Map<Setting, SettingValue> attributes) {
         CacheProperties own = properties.caches().entrySet().stream()
                 .filter(each -> isSameName(each.getKey(), name))
                 .map(Map.Entry::getValue)
                 .findFirst()
                 .orElse(null);
-        Function<Setting, @Nullable Text> settings = setting -> {
-            Text text = own == null ? null : Text.of(setting.of(name), own.get(setting));
+        Function<Setting, @Nullable SettingValue> settings = setting -> {
+            SettingValue text = own == null ? null : SettingValue.of(setting.of(name), own.get(setting));
             text = text == null ? attributes.get(setting) : text;
             return text != null
                     ? text
-                    : Text.of(
+                    : SettingValue.of(
                             "stampede.defaults." + setting.property(),
                             properties.defaults().get(setting));
         };
         Policy policy = Policy.of(name, owner, settings, redis != null);
         if (own != null && own.softTimeout() != null && policy.softTimeout() == null) {
-            throw new Text(Setting.SOFT_TIMEOUT.of(name), own.softTimeout())
+            throw new SettingValue(Setting.SOFT_TIMEOUT.of(name), own.softTimeout())
                     .refused("works only with refresh BACKGROUND", "Set " + Setting.REFRESH.of(name) + "=background.");
         }
         Upstream upstream = upstream(settings.apply(Setting.UPSTREAM));
@@ -74,7 +74,8 @@ final class PropertyDefinitions implements Definitions {
         return cache;
     }
 
-    private static String differences(Function<Setting, @Nullable Text> one, Function<Setting, @Nullable Text> other) {
+    private static String differences(
+            Function<Setting, @Nullable SettingValue> one, Function<Setting, @Nullable SettingValue> other) {
         return Arrays.stream(Setting.values())
                 .filter(setting -> !written(one.apply(setting)).equals(written(other.apply(setting))))
                 .map(setting -> setting.property() + " " + written(one.apply(setting)) + " and "
@@ -82,11 +83,11 @@ final class PropertyDefinitions implements Definitions {
                 .collect(Collectors.joining(", "));
     }
 
-    private static String written(@Nullable Text text) {
+    private static String written(@Nullable SettingValue text) {
         return text == null ? "unset" : "\"" + text.value() + "\"";
     }
 
-    private @Nullable Upstream upstream(@Nullable Text name) {
+    private @Nullable Upstream upstream(@Nullable SettingValue name) {
         return name == null
                 ? null
                 : caches.upstreams().stream()
@@ -103,7 +104,7 @@ final class PropertyDefinitions implements Definitions {
     public void defineProgrammatic() {
         properties.caches().forEach((name, own) -> {
             if (own.programmatic() && matching(name).isEmpty()) {
-                define(name, Setting.path("caches", name), Map.of()).shelf(Object.class);
+                define(name, Setting.path("caches", name), Map.of()).typedCache(Object.class);
             }
         });
     }

@@ -1,14 +1,14 @@
 package io.stampede.autoconfigure;
 
-import io.stampede.engine.Backend;
-import io.stampede.engine.Time;
+import io.stampede.codec.Codec;
+import io.stampede.codec.Codecs;
+import io.stampede.concurrent.Time;
 import io.stampede.policy.Policy;
+import io.stampede.policy.SettingValue;
 import io.stampede.policy.SetupException;
-import io.stampede.policy.Text;
 import io.stampede.redis.RedisBackend;
 import io.stampede.redis.RedisSettings;
-import io.stampede.redis.codec.Codec;
-import io.stampede.redis.codec.Codecs;
+import io.stampede.store.Backend;
 import java.lang.reflect.Type;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -52,17 +52,18 @@ final class RedisNode implements SharedBackend, SmartLifecycle, DisposableBean {
         this.environment = environment;
         this.properties = properties;
         this.time = time;
-        timeout = new Text("stampede.redis.timeout", properties.timeout()).durationOfAtLeast(Duration.ofMillis(10));
-        Text maxValueSize = new Text("stampede.redis.max-value-size", properties.maxValueSize());
+        timeout = new SettingValue("stampede.redis.timeout", properties.timeout())
+                .durationOfAtLeast(Duration.ofMillis(10));
+        SettingValue maxValueSize = new SettingValue("stampede.redis.max-value-size", properties.maxValueSize());
         if (bytes(maxValueSize) > LARGEST_VALUE.toBytes()) {
             throw maxValueSize.refused("is too large", "Use " + LARGEST_VALUE.toMegabytes() + "MB or less.");
         }
         maxValueBytes = (int) bytes(maxValueSize);
-        Text memory = Text.of("stampede.redis.near-cache-memory", properties.nearCacheMemory());
+        SettingValue memory = SettingValue.of("stampede.redis.near-cache-memory", properties.nearCacheMemory());
         nearCacheBytes = memory == null ? Runtime.getRuntime().maxMemory() / 10 : bytes(memory);
     }
 
-    private static long bytes(Text text) {
+    private static long bytes(SettingValue text) {
         String fix = "Write a whole number above zero and a unit, such as 512KB or 8MB.";
         try {
             long bytes = DataSize.parse(text.value().toUpperCase(Locale.ROOT)).toBytes();
@@ -135,7 +136,7 @@ final class RedisNode implements SharedBackend, SmartLifecycle, DisposableBean {
             return codecs.of(type);
         }
         if (!beans.containsBean(name) || !beans.isTypeMatch(name, RedisSerializer.class)) {
-            throw new Text("A cache's serializer property", name)
+            throw new SettingValue("A cache's serializer property", name)
                     .refused("is no RedisSerializer bean", "Declare that bean, or correct the name.");
         }
         return codecs.of(type, beans.getBean(name, RedisSerializer.class));

@@ -1,6 +1,6 @@
 package io.stampede.autoconfigure;
 
-import io.stampede.engine.Backend;
+import io.stampede.store.Backend;
 
 /** Redis, for code that must load without it on the class path. */
 interface SharedBackend {

@@ -1,6 +1,6 @@
 package io.stampede.autoconfigure;
 
-import io.stampede.policy.Text;
+import io.stampede.policy.SettingValue;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -43,7 +43,7 @@ public record StampedeProperties(
             if (property == null) {
                 throw e;
             }
-            throw new Text(e.getName().toString(), property.getValue().toString())
+            throw new SettingValue(e.getName().toString(), property.getValue().toString())
                     .refused(
                             "is not of its type",
                             "Use " + choices(e.getTarget().getBoxedType().toClass()) + ".");

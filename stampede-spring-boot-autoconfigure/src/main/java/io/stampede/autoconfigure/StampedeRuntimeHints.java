@@ -1,6 +1,6 @@
 package io.stampede.autoconfigure;
 
-import io.stampede.intercept.ExpressionRoot;
+import io.stampede.annotation.ExpressionRoot;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;

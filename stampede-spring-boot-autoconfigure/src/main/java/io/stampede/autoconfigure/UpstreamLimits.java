@@ -3,8 +3,8 @@ package io.stampede.autoconfigure;
 import io.stampede.policy.Limits;
 import io.stampede.policy.Rate;
 import io.stampede.policy.Setting;
+import io.stampede.policy.SettingValue;
 import io.stampede.policy.SetupException;
-import io.stampede.policy.Text;
 import java.util.Map;
 import java.util.TreeMap;
 
@@ -25,17 +25,17 @@ final class UpstreamLimits {
     }
 
     private static Limits of(String path, StampedeProperties.Upstream upstream) {
-        Text rate = Text.of(path + ".rate", upstream.rate());
+        SettingValue rate = SettingValue.of(path + ".rate", upstream.rate());
         Integer concurrency = upstream.concurrency();
         if (concurrency == null && rate == null) {
             throw new SetupException(path + " limits nothing.", "Set " + path + ".concurrency, or " + path + ".rate.");
         }
         if (concurrency != null && (concurrency < 1 || concurrency > MOST_CONCURRENCY)) {
-            throw new Text(path + ".concurrency", concurrency.toString())
+            throw new SettingValue(path + ".concurrency", concurrency.toString())
                     .refused("is out of range", "Use 1 to " + MOST_CONCURRENCY + ".");
         }
         if (upstream.queue() < 0) {
-            throw new Text(path + ".queue", Integer.toString(upstream.queue()))
+            throw new SettingValue(path + ".queue", Integer.toString(upstream.queue()))
                     .refused("is negative", "Use 0 or more.");
         }
         return new Limits(

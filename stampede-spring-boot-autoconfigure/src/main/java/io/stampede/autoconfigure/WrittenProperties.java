@@ -1,8 +1,8 @@
 package io.stampede.autoconfigure;
 
 import io.stampede.policy.Setting;
+import io.stampede.policy.SettingValue;
 import io.stampede.policy.SetupException;
-import io.stampede.policy.Text;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -99,13 +99,13 @@ final class WrittenProperties {
             }
             own.forEach(canonical::putIfAbsent);
         }
-        canonical.replaceAll((path, value) -> resolve(new Text(path, value), environment));
+        canonical.replaceAll((path, value) -> resolve(new SettingValue(path, value), environment));
         canonical.values().removeIf(String::isEmpty);
         return canonical;
     }
 
     /** Only for a value that no other overrides: its placeholder may be meant for another environment. */
-    private static String resolve(Text text, ConfigurableEnvironment environment) {
+    private static String resolve(SettingValue text, ConfigurableEnvironment environment) {
         try {
             return environment.resolveRequiredPlaceholders(text.value()).strip();
         } catch (IllegalArgumentException e) {
@@ -155,7 +155,7 @@ final class WrittenProperties {
             if (foreign || value.isEmpty() || value.equals("{}")) {
                 return null;
             }
-            throw new Text(key, value)
+            throw new SettingValue(key, value)
                     .refused(
                             "is set on a property that Stampede does not have",
                             "Under " + section.path + (section.named ? ".<name>" : "") + ", use one of "

@@ -1,8 +1,13 @@
 package io.stampede.engine;
 
+import io.stampede.concurrent.Futures;
+import io.stampede.concurrent.Time;
 import io.stampede.key.Groups;
 import io.stampede.policy.Limits;
 import io.stampede.policy.Policy;
+import io.stampede.store.Backend;
+import io.stampede.store.Change;
+import io.stampede.store.Count;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -19,16 +24,13 @@ import org.jspecify.annotations.Nullable;
 /** All of an application's caches and upstreams. */
 public final class Caches {
 
-    /** A change on its way, with the cache that it is for. An eviction by tag is for all of them. */
-    public record Order(@Nullable NamedCache cache, Change change) {}
-
-    private final Services services;
+    private final EngineContext context;
     private final Map<String, NamedCache> caches = new ConcurrentSkipListMap<>();
     private final Map<String, Upstream> upstreams = new TreeMap<>();
     private final Set<Backend> backends = new CopyOnWriteArraySet<>();
 
-    public Caches(Services services, Backend local, Map<String, Limits> limits) {
-        this.services = services;
+    public Caches(EngineContext context, Backend local, Map<String, Limits> limits) {
+        this.context = context;
         limits.forEach((name, each) -> upstreams.put(name, new Upstream(name, each, local)));
     }
 
@@ -36,13 +38,13 @@ public final class Caches {
     public synchronized NamedCache open(String name, Policy policy, Backend backend, @Nullable Upstream upstream) {
         NamedCache cache = caches.get(name);
         if (cache == null) {
-            cache = new NamedCache(name, policy, backend, upstream, services);
+            cache = new NamedCache(name, policy, backend, upstream, context);
             if (upstream != null) {
                 upstream.add(cache);
             }
             backends.add(backend);
             caches.put(name, cache);
-            services.telemetry().opened(cache);
+            context.telemetry().opened(cache);
         }
         return cache;
     }
@@ -77,17 +79,17 @@ public final class Caches {
     }
 
     public Time time() {
-        return services.time();
+        return context.time();
     }
 
     /** Applies changes in one batch for each backend. */
-    public CompletableFuture<Void> apply(List<Order> orders) {
+    public CompletableFuture<Void> apply(List<CacheWrite> writes) {
         Map<Backend, List<Change>> batches = new LinkedHashMap<>();
-        for (Order order : orders) {
-            NamedCache cache = order.cache();
-            count(order);
+        for (CacheWrite write : writes) {
+            NamedCache cache = write.cache();
+            count(write);
             for (Backend backend : cache == null ? backends : Set.of(cache.backend())) {
-                batches.computeIfAbsent(backend, unused -> new ArrayList<>()).add(order.change());
+                batches.computeIfAbsent(backend, unused -> new ArrayList<>()).add(write.change());
             }
         }
         List<CompletableFuture<?>> applied = new ArrayList<>();
@@ -95,18 +97,18 @@ public final class Caches {
         return Futures.all(applied);
     }
 
-    private void count(Order order) {
-        Change change = order.change();
-        NamedCache cache = order.cache();
+    private void count(CacheWrite write) {
+        Change change = write.change();
+        NamedCache cache = write.cache();
         if (cache != null) {
             cache.counts()
                     .add(
-                            change instanceof Change.Drop
+                            change instanceof Change.EvictGroup
                                     ? Count.EVICTED_ALL
                                     : change instanceof Change.Expire
                                             ? Count.EXPIRED_KEY
                                             : change instanceof Change.Put ? Count.PUT : Count.EVICTED_KEY);
-        } else if (change instanceof Change.Drop drop && Groups.isOneTag(drop.group())) {
+        } else if (change instanceof Change.EvictGroup drop && Groups.isOneTag(drop.group())) {
             caches.values().stream()
                     .filter(NamedCache::isTagged)
                     .forEach(each -> each.counts().add(Count.EVICTED_TAG));
@@ -115,7 +117,7 @@ public final class Caches {
 
     /** The application is shutting down, so loads that fail from now on are no news. */
     public void close() {
-        caches.values().forEach(NamedCache::silence);
+        caches.values().forEach(cache -> cache.stats().stopWarning());
     }
 
     /** Brings up to date the numbers of keys that size the automatic jitter. To be called every second or so. */

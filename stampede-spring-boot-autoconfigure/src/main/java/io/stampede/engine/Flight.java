@@ -1,7 +1,9 @@
 package io.stampede.engine;
 
-import io.stampede.engine.Store.Need;
-import io.stampede.engine.Store.Ticket;
+import io.stampede.store.Entry;
+import io.stampede.store.KeyState;
+import io.stampede.store.Store.Need;
+import io.stampede.store.Store.Ticket;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -15,13 +17,13 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  *
  * It takes joiners until {@link #shared} completes, which may be before it lands: when it hangs, say. Only the leader's
- * {@link Lead} writes the volatile fields.
+ * {@link LoadAdmission} writes the volatile fields.
  */
 final class Flight {
 
     final Ticket ticket;
     final int position;
-    final Slot slot;
+    final KeyState keyState;
     final @Nullable Entry seen;
     final Need need;
     final @Nullable Transaction transaction;
@@ -40,7 +42,7 @@ final class Flight {
     final CompletableFuture<Outcome> landed = new CompletableFuture<>();
 
     /** What it could do with the permits of a load that waits for it. */
-    volatile Consumer<Load> borrower = waiter -> {};
+    volatile Consumer<LoadContext> borrower = waiter -> {};
 
     /** The ticket of the flight that this one overtook, or 0. */
     volatile long replaces;
@@ -54,14 +56,14 @@ final class Flight {
     /** What it loaded, while that waits for its transaction's commit. */
     volatile Outcome.@Nullable Loaded uncommitted;
 
-    private volatile @Nullable Load load;
+    private volatile @Nullable LoadContext load;
 
-    Flight(Want want, Need need, @Nullable Transaction transaction) {
-        this.ticket = Ticket.random(want.address);
-        this.position = want.position;
-        this.slot = want.slot;
-        this.seen = want.held;
-        this.alone = want.alone;
+    Flight(PendingKey pending, Need need, @Nullable Transaction transaction) {
+        this.ticket = Ticket.random(pending.address);
+        this.position = pending.position;
+        this.keyState = pending.keyState;
+        this.seen = pending.held;
+        this.alone = pending.alone;
         this.need = need;
         this.transaction = transaction;
     }
@@ -71,21 +73,21 @@ final class Flight {
     }
 
     @Nullable
-    Load load() {
+    LoadContext load() {
         return load;
     }
 
-    void offer(Load waiter) {
+    void offer(LoadContext waiter) {
         borrower.accept(waiter);
     }
 
-    void begin(Load load) {
+    void begin(LoadContext load) {
         this.load = load;
     }
 
     /** Whether its method has been running for at least so long. */
     boolean hasRunFor(long nanos, long now) {
-        Load running = load;
+        LoadContext running = load;
         return running != null && !running.hasEnded() && now - running.began() >= nanos;
     }
 }

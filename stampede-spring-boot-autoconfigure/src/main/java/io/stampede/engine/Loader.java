@@ -5,11 +5,11 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** Calls the method behind a {@link Request}. Positions refer to the request's addresses. */
+/** Calls the method behind a {@link ReadRequest}. Positions refer to the request's addresses. */
 public interface Loader {
 
     /** Loads the values at these positions, in this order. A blocking method returns a completed future. */
-    CompletableFuture<List<@Nullable Object>> load(List<Integer> positions, Load load) throws Throwable;
+    CompletableFuture<List<@Nullable Object>> load(List<Integer> positions, LoadContext load) throws Throwable;
 
     /** Runs the task that calls {@link #load}, with the caller's context in place. */
     default void inContext(Runnable task) {
@@ -49,14 +49,14 @@ public interface Loader {
 
         /** Throws unless the check, which works the key and scope out again, can do so and finds them the same. */
         public static void unless(BooleanSupplier same, Object method) {
-            boolean holds;
+            boolean isServable;
             try {
-                holds = same.getAsBoolean();
+                isServable = same.getAsBoolean();
             } catch (RuntimeException e) {
                 throw new ContextLostException("The key or KeyScope of " + method + " failed with "
                         + e.getClass().getName());
             }
-            if (!holds) {
+            if (!isServable) {
                 throw new ContextLostException(method + " had another key or KeyScope");
             }
         }

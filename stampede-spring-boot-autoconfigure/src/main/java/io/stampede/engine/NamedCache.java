@@ -7,9 +7,11 @@ import io.stampede.policy.Limits;
 import io.stampede.policy.Policy;
 import io.stampede.policy.Setting;
 import io.stampede.policy.Timing;
+import io.stampede.store.Backend;
+import io.stampede.store.Count;
+import io.stampede.store.Counts;
 import java.lang.reflect.Type;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicReference;
@@ -21,7 +23,6 @@ import org.jspecify.annotations.Nullable;
 public final class NamedCache {
 
     private static final Log log = LogFactory.getLog(NamedCache.class);
-    private static final Duration QUIET_AFTER_WARNING = Duration.ofMinutes(1);
 
     /**
      * A method that reads through this cache.
@@ -30,51 +31,45 @@ public final class NamedCache {
      */
     public record Member(String method, List<Class<?>> keyTypes, boolean tagged) {}
 
-    /** Something that went wrong: an exception's type, or the reason that a value could not be stored. */
-    public record Incident(String what, Instant at) {}
-
     private final String name;
     private final Policy policy;
     private final Timing timing;
     private final Backend backend;
     private final @Nullable Upstream upstream;
-    private final Services services;
+    private final EngineContext context;
     private final Counts counts = new Counts();
-    private final List<Shelf> shelves = new CopyOnWriteArrayList<>();
+    private final CacheStats stats;
+    private final List<TypedCache> typedCaches = new CopyOnWriteArrayList<>();
     private final CopyOnWriteArrayList<Member> members = new CopyOnWriteArrayList<>();
-    private final AtomicReference<@Nullable Incident> lastUnstorable = new AtomicReference<>();
-    private final AtomicReference<@Nullable String> whyOnCallers = new AtomicReference<>();
+    private final AtomicReference<@Nullable String> backgroundDisabledReason = new AtomicReference<>();
     private final List<String> ownGroup;
     private volatile boolean tagged;
-    private volatile @Nullable Incident lastFailure;
-    private volatile Instant nextWarning = Instant.MIN;
-    private volatile double meanLoadTime;
-    private volatile double keysPerLoad = 1;
 
     // What the upstream needs for all of its keys, as last counted: reads cannot afford to count.
     private volatile double neededAtLeast;
     private volatile double neededPerDelta;
 
-    NamedCache(String name, Policy policy, Backend backend, @Nullable Upstream upstream, Services services) {
+    NamedCache(String name, Policy policy, Backend backend, @Nullable Upstream upstream, EngineContext context) {
         this.name = name;
         this.policy = policy;
         this.backend = backend;
         this.upstream = upstream;
-        this.services = services;
+        this.context = context;
         timing = new Timing(policy);
+        stats = new CacheStats(name, counts);
         ownGroup = List.of(Groups.cache(name, null));
     }
 
     /** The shelf for values of this type, made if need be. Types are equal if their names are. */
-    public synchronized Shelf shelf(Type valueType) {
-        for (Shelf shelf : shelves) {
-            if (shelf.valueType().getTypeName().equals(valueType.getTypeName())) {
-                return shelf;
+    public synchronized TypedCache typedCache(Type valueType) {
+        for (TypedCache typedCache : typedCaches) {
+            if (typedCache.valueType().getTypeName().equals(valueType.getTypeName())) {
+                return typedCache;
             }
         }
-        Shelf shelf = new Shelf(this, valueType, backend.open(name, policy, valueType, counts));
-        shelves.add(shelf);
-        return shelf;
+        TypedCache typedCache = new TypedCache(this, valueType, backend.open(name, policy, valueType, counts));
+        typedCaches.add(typedCache);
+        return typedCache;
     }
 
     public void add(Member member) {
@@ -104,12 +99,16 @@ public final class NamedCache {
         return upstream;
     }
 
+    public CacheStats stats() {
+        return stats;
+    }
+
     public Counts counts() {
         return counts;
     }
 
-    public List<Shelf> shelves() {
-        return List.copyOf(shelves);
+    public List<TypedCache> typedCaches() {
+        return List.copyOf(typedCaches);
     }
 
     public List<Member> members() {
@@ -125,15 +124,15 @@ public final class NamedCache {
         return ownGroup;
     }
 
-    Services services() {
-        return services;
+    EngineContext context() {
+        return context;
     }
 
     /** About how many keys are in use, over the whole fleet where there is one. */
     public long keys() {
         long keys = 0;
-        for (Shelf shelf : shelves) {
-            keys += shelf.store().keys();
+        for (TypedCache typedCache : typedCaches) {
+            keys += typedCache.store().keys();
         }
         return keys;
     }
@@ -157,47 +156,31 @@ public final class NamedCache {
 
     /** The flights on this node that have not landed. */
     public long flights() {
-        return shelves.stream().flatMap(shelf -> shelf.flights().all()).count();
+        return typedCaches.stream()
+                .flatMap(typedCache -> typedCache.flights().all())
+                .count();
     }
 
     /** The keys whose loads have been running on this node for at least so long. */
     public long loadsRunningFor(Duration time) {
-        long now = services.time().now();
-        return shelves.stream()
-                .flatMap(shelf -> shelf.flights().all())
+        long now = context.time().now();
+        return typedCaches.stream()
+                .flatMap(typedCache -> typedCache.flights().all())
                 .filter(flight -> flight.hasRunFor(time.toNanos(), now))
                 .count();
     }
 
-    /** A moving mean of this node's load times in nanoseconds, with no ceiling; 0 before the first load. */
-    public double meanLoadTime() {
-        return meanLoadTime;
-    }
-
-    /** A moving mean of the keys that one call of a method loads: 1, unless it is a batch. */
-    public double keysPerLoad() {
-        return keysPerLoad;
-    }
-
-    public @Nullable Incident lastFailure() {
-        return lastFailure;
-    }
-
-    public @Nullable Incident lastUnstorable() {
-        return lastUnstorable.get();
-    }
-
     /** Why loads no longer leave their callers' threads, if one has found another key or scope elsewhere. */
-    public @Nullable String whyOnCallers() {
-        return whyOnCallers.get();
+    public @Nullable String backgroundDisabledReason() {
+        return backgroundDisabledReason.get();
     }
 
     boolean refreshesInBackground() {
-        return policy.refresh() == Refresh.BACKGROUND && whyOnCallers.get() == null;
+        return policy.refresh() == Refresh.BACKGROUND && backgroundDisabledReason.get() == null;
     }
 
-    void stayOnCallers(String why) {
-        if (whyOnCallers.compareAndSet(null, why)) {
+    void disableBackgroundRefresh(String why) {
+        if (backgroundDisabledReason.compareAndSet(null, why)) {
             log.warn("Cache '" + name + "' now loads on its callers' threads, as with refresh CALLER. " + why);
         }
     }
@@ -206,34 +189,6 @@ public final class NamedCache {
         counts.add(Count.LOAD);
         if (early) {
             counts.add(Count.EARLY_REFRESH);
-        }
-    }
-
-    void noteLoad(long nanos, int keys) {
-        double mean = meanLoadTime;
-        keysPerLoad = mean == 0 ? keys : 0.8 * keysPerLoad + 0.2 * keys;
-        meanLoadTime = mean == 0 ? nanos : 0.8 * mean + 0.2 * nanos;
-    }
-
-    /** @param hidden whether callers get an older value instead, so that only the log can tell of the failure */
-    void noteFailure(Throwable failure, boolean hidden) {
-        counts.add(Count.FAILURE);
-        Instant now = Instant.now();
-        lastFailure = new Incident(failure.getClass().getName(), now);
-        if (hidden && now.isAfter(nextWarning)) {
-            nextWarning = now.plus(QUIET_AFTER_WARNING);
-            log.warn("A refresh in cache '" + name + "' failed. The old value is served while it may be.", failure);
-        }
-    }
-
-    void silence() {
-        nextWarning = Instant.MAX;
-    }
-
-    void noteUnstorable(String why) {
-        counts.add(Count.UNSTORABLE);
-        if (lastUnstorable.getAndSet(new Incident(why, Instant.now())) == null) {
-            log.warn("Cache '" + name + "' returned a value without storing it. " + why);
         }
     }
 

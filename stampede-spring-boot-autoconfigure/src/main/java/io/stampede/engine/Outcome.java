@@ -1,11 +1,12 @@
 package io.stampede.engine;
 
+import io.stampede.store.CopyOnRead;
 import org.jspecify.annotations.Nullable;
 
 /** How a wait for a flight ends. */
 sealed interface Outcome {
 
-    /** The value, or {@link Copies} of it. */
+    /** The value, or {@link CopyOnRead} of it. */
     record Loaded(@Nullable Object content) implements Outcome {}
 
     record Failed(Throwable cause) implements Outcome {}

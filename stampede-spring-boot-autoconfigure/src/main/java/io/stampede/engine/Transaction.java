@@ -1,12 +1,11 @@
 package io.stampede.engine;
 
+import io.stampede.concurrent.Time;
+import io.stampede.store.Address;
 import java.util.concurrent.CompletableFuture;
 
 /** The transaction that a caller is in. */
 public interface Transaction {
-
-    /** Stands for the start of a transaction whose start nobody saw. */
-    long UNKNOWN_START = Long.MIN_VALUE + 1;
 
     /** When it began, on the clock of {@link Time}. Its loads may read a snapshot as old as this. */
     long began();

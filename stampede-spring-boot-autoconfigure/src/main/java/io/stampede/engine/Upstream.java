@@ -1,8 +1,10 @@
 package io.stampede.engine;
 
 import io.stampede.UpstreamBusyException;
+import io.stampede.budget.Budget;
 import io.stampede.policy.Limits;
 import io.stampede.policy.Setting;
+import io.stampede.store.Backend;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -21,7 +23,7 @@ public final class Upstream {
     Upstream(String name, Limits limits, Backend local) {
         this.name = name;
         this.limits = limits;
-        this.budget = local.budget(this, 0);
+        this.budget = local.budget(name, limits, 0);
     }
 
     public String name() {
@@ -68,7 +70,8 @@ public final class Upstream {
     void add(NamedCache cache) {
         caches.add(cache);
         if (cache.backend().status() != null) {
-            budget = cache.backend().budget(this, cache.policy().leaseDuration().toNanos());
+            budget = cache.backend()
+                    .budget(name, limits, cache.policy().leaseDuration().toNanos());
         }
     }
 

@@ -1,4 +1,8 @@
-/** Internal: the one read path. It looks up, judges, joins or leads a flight, spends a permit and stores. */
+/**
+ * The one read path: look up, join or start a load, wait, and store. It uses no Spring, Redis or Caffeine type.
+ *
+ * <p>This package is internal: any release may change it.
+ */
 @NullMarked
 package io.stampede.engine;
 

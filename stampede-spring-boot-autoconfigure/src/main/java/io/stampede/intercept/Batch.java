@@ -1,6 +1,9 @@
 package io.stampede.intercept;
 
-import io.stampede.intercept.Call.Item;
+import io.stampede.annotation.MethodArguments;
+import io.stampede.annotation.Operation;
+import io.stampede.annotation.ReturnType;
+import io.stampede.intercept.KeyedCall.Item;
 import io.stampede.key.Keys;
 import io.stampede.policy.SetupException;
 import java.lang.reflect.Type;
@@ -35,7 +38,7 @@ final class Batch {
         int[] collections = IntStream.range(0, parameters.length)
                 .filter(i -> Collection.class.isAssignableFrom(parameters[i]))
                 .toArray();
-        mapType = Returned.raw(result);
+        mapType = ReturnType.raw(result);
         if (collections.length != 1 || !Map.class.isAssignableFrom(mapType)) {
             throw malformed(null);
         }
@@ -46,7 +49,7 @@ final class Batch {
                 .getGeneric(0)
                 .toClass();
         Type map = ResolvableType.forType(result).getGenerics().length == 2 ? result : Map.class;
-        valueType = Returned.argument(map, 1);
+        valueType = ReturnType.argument(map, 1);
         try {
             newIds(0);
             newMap(0);
@@ -87,8 +90,9 @@ final class Batch {
         return invocation.getArguments()[position] == null;
     }
 
-    Call plan(MethodInvocation invocation, Subject subject, Function<Subject, Object> keys) {
-        Collection<?> given = (Collection<?>) subject.arguments()[position];
+    KeyedCall plan(
+            MethodInvocation invocation, MethodArguments methodArguments, Function<MethodArguments, Object> keys) {
+        Collection<?> given = (Collection<?>) methodArguments.arguments()[position];
         List<?> ids = given == null ? List.of() : new ArrayList<>(given);
         if (ids.size() > MOST_IDS) {
             throw new IllegalArgumentException(operation + " was called with " + ids.size()
@@ -98,13 +102,13 @@ final class Batch {
         Map<Object, Integer> indexOfKey = new HashMap<>();
         int[] indexes = new int[ids.size()];
         for (int i = 0; i < indexes.length; i++) {
-            Subject one = subject.with(position, ids.get(i));
+            MethodArguments one = methodArguments.with(position, ids.get(i));
             indexes[i] = indexOfKey.computeIfAbsent(keys.apply(one), key -> {
                 items.add(new Item(one, key));
                 return items.size() - 1;
             });
         }
-        return new Call() {
+        return new KeyedCall() {
             @Override
             public List<Item> items() {
                 return items;
@@ -114,7 +118,7 @@ final class Batch {
             public @Nullable Object[] arguments(List<Item> missing) {
                 Collection<@Nullable Object> wanted = newIds(missing.size());
                 missing.forEach(item -> wanted.add(idOf(item)));
-                return new Subject(null, invocation.getArguments())
+                return new MethodArguments(null, invocation.getArguments())
                         .with(position, wanted)
                         .arguments();
             }
@@ -145,6 +149,6 @@ final class Batch {
     }
 
     private @Nullable Object idOf(Item item) {
-        return item.subject().arguments()[position];
+        return item.methodArguments().arguments()[position];
     }
 }

@@ -1,15 +1,23 @@
 package io.stampede.intercept;
 
 import io.stampede.StampedeSafe;
-import io.stampede.engine.Address;
-import io.stampede.engine.Count;
-import io.stampede.engine.Entry;
+import io.stampede.annotation.AnnotationSettings;
+import io.stampede.annotation.CacheExpression;
+import io.stampede.annotation.KeyResolver;
+import io.stampede.annotation.MethodArguments;
+import io.stampede.annotation.Operation;
+import io.stampede.annotation.ReturnType;
+import io.stampede.annotation.TagExpressions;
+import io.stampede.context.KeyScopes;
 import io.stampede.engine.NamedCache;
-import io.stampede.engine.Shelf;
-import io.stampede.intercept.Call.Item;
-import io.stampede.intercept.transaction.Transactions;
+import io.stampede.engine.TypedCache;
+import io.stampede.intercept.KeyedCall.Item;
 import io.stampede.key.Keys;
-import io.stampede.policy.Text;
+import io.stampede.policy.SettingValue;
+import io.stampede.store.Address;
+import io.stampede.store.Count;
+import io.stampede.store.Entry;
+import io.stampede.transaction.Transactions;
 import java.lang.reflect.Type;
 import java.util.Collections;
 import java.util.List;
@@ -19,72 +27,77 @@ import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 
 /** A {@code @StampedeSafe} method of one bean. It serves plain hits itself, and hands all else to its delivery. */
-final class CachedMethod implements MethodInterceptor {
+public final class CachedMethod implements MethodInterceptor {
 
     private final Operation operation;
     private final int arity;
-    private final Wiring wiring;
-    private final Scopes scopes;
+    private final InterceptorContext interceptorContext;
+    private final KeyScopes scopes;
     private final Transactions transactions;
     private final NamedCache cache;
-    private final Shelf shelf;
-    private final KeySource keys;
-    private final Tags tags;
-    private final @Nullable Expression condition;
-    private final @Nullable Expression unless;
+    private final TypedCache typedCache;
+    private final KeyResolver keys;
+    private final TagExpressions tags;
+    private final @Nullable CacheExpression condition;
+    private final @Nullable CacheExpression unless;
     private final @Nullable Batch batch;
-    private final Presenter presenter;
-    private final Delivery delivery;
+    private final ResultAdapter resultAdapter;
+    private final ReturnTypeHandler returnTypeHandler;
     private final boolean servesAtOnce;
 
     /** Whether the method is known to answer a missing thing with null, and not with an exception. */
     private volatile boolean returnsNull;
 
-    CachedMethod(Operation operation, String defaultName, Definitions definitions, Wiring wiring) {
+    public CachedMethod(
+            Operation operation,
+            String defaultName,
+            CacheDefinitions definitions,
+            InterceptorContext interceptorContext) {
         StampedeSafe safe = Objects.requireNonNull(operation.safe());
         this.operation = operation;
-        this.wiring = wiring;
+        this.interceptorContext = interceptorContext;
         arity = operation.arity();
-        scopes = wiring.scopes();
-        transactions = wiring.transactions();
-        Returned returned = Returned.of(operation);
+        scopes = interceptorContext.scopes();
+        transactions = interceptorContext.transactions();
+        ReturnType returned = ReturnType.of(operation);
         returned.requireKnownEnd(operation);
         batch = operation.batch() ? new Batch(operation, returned.result()) : null;
         Type valueType = batch != null
                 ? batch.valueType()
-                : returned.isOptional() ? Returned.argument(returned.result(), 0) : returned.result();
-        Returned.requireCacheable(operation, valueType);
-        presenter = Presenter.of(operation, returned);
-        delivery = Delivery.of(returned.style(), wiring);
-        servesAtOnce = batch == null && !delivery.isLazy();
+                : returned.isOptional() ? ReturnType.argument(returned.result(), 0) : returned.result();
+        ReturnType.requireCacheable(operation, valueType);
+        resultAdapter = ResultAdapter.of(operation, returned);
+        returnTypeHandler = ReturnTypeHandler.of(returned.style(), interceptorContext);
+        servesAtOnce = batch == null && !returnTypeHandler.isLazy();
 
-        Text named = Attributes.text("name", safe.name(), operation, wiring);
+        SettingValue named = AnnotationSettings.text("name", safe.name(), operation, interceptorContext);
         String name = named == null ? defaultName : named.value();
-        keys = new KeySource(operation, safe.key(), safe.keyGenerator(), name, false, wiring);
+        keys = new KeyResolver(operation, safe.key(), safe.keyGenerator(), name, false, interceptorContext);
         keys.check();
-        tags = Tags.of(safe.tags(), operation, name, false, wiring);
-        condition = Expression.of("condition", safe.condition(), operation, name, false, wiring);
-        unless = Expression.of("unless", safe.unless(), operation, name, true, wiring);
-        cache = definitions.define(name, operation.toString(), Attributes.settings(safe, operation, wiring));
+        tags = TagExpressions.of(safe.tags(), operation, name, false, interceptorContext);
+        condition = CacheExpression.of("condition", safe.condition(), operation, name, false, interceptorContext);
+        unless = CacheExpression.of("unless", safe.unless(), operation, name, true, interceptorContext);
+        cache = definitions.define(
+                name, operation.toString(), AnnotationSettings.settings(safe, operation, interceptorContext));
         cache.add(new NamedCache.Member(
                 operation.toString(), batch == null ? keys.types() : batch.keyTypes(keys.types()), !tags.isEmpty()));
-        shelf = cache.shelf(valueType);
+        typedCache = cache.typedCache(valueType);
         returnsNull = batch != null || returned.isOptional();
         if (batch != null) {
-            shelf.holdsAbsences();
+            typedCache.holdsAbsences();
         }
     }
 
     @Override
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
-        if (condition != null && !condition.holds(Subject.of(invocation, arity), null)) {
+        if (condition != null && !condition.holds(MethodArguments.of(invocation, arity), null)) {
             cache.counts().add(Count.BYPASSED_BY_CONDITION);
             return invocation.proceed();
         }
         if (!servesAtOnce) {
             return batch != null && batch.lacksIds(invocation)
                     ? invocation.proceed()
-                    : delivery.deliver(this, invocation);
+                    : returnTypeHandler.deliver(this, invocation);
         }
         String scope = scopes.current(cache);
         int position = keys.position();
@@ -92,28 +105,28 @@ final class CachedMethod implements MethodInterceptor {
                 scope,
                 position >= 0
                         ? keys.ofValue(invocation.getArguments()[position])
-                        : keys.of(Subject.of(invocation, arity), null));
-        Entry entry = transactions.hasEvicted() ? null : shelf.hit(key);
+                        : keys.of(MethodArguments.of(invocation, arity), null));
+        Entry entry = transactions.hasEvicted() ? null : typedCache.hit(key);
         Object value = entry == null ? null : entry.value();
         if (entry != null && couldReturn(value)) {
-            return delivery.completed(presenter.toCaller(value));
+            return returnTypeHandler.completed(resultAdapter.toCaller(value));
         }
-        return delivery.deliver(new Invocation(this, invocation, scope, single(invocation, key), true));
+        return returnTypeHandler.deliver(new CachedInvocation(this, invocation, scope, single(invocation, key), true));
     }
 
     /** Works out the scope and keys, on this thread and from the arguments as they are now. */
-    Invocation plan(MethodInvocation invocation) {
+    CachedInvocation plan(MethodInvocation invocation) {
         String scope = scope();
-        Subject subject = Subject.of(invocation, arity);
-        Call call = batch == null
-                ? single(invocation, keyOf(scope, subject))
-                : batch.plan(invocation, subject, one -> keyOf(scope, one));
-        return new Invocation(this, invocation, scope, call, false);
+        MethodArguments methodArguments = MethodArguments.of(invocation, arity);
+        KeyedCall call = batch == null
+                ? single(invocation, keyOf(scope, methodArguments))
+                : batch.plan(invocation, methodArguments, one -> keyOf(scope, one));
+        return new CachedInvocation(this, invocation, scope, call, false);
     }
 
-    private Call single(MethodInvocation invocation, Object key) {
-        List<Item> items = List.of(new Item(Subject.of(invocation, arity), key));
-        return new Call() {
+    private KeyedCall single(MethodInvocation invocation, Object key) {
+        List<Item> items = List.of(new Item(MethodArguments.of(invocation, arity), key));
+        return new KeyedCall() {
             @Override
             public List<Item> items() {
                 return items;
@@ -129,12 +142,12 @@ final class CachedMethod implements MethodInterceptor {
                 if (result == null) {
                     returnsNull = true;
                 }
-                return Collections.singletonList(presenter.toCache(result));
+                return Collections.singletonList(resultAdapter.toCache(result));
             }
 
             @Override
             public @Nullable Object assemble(List<@Nullable Object> values) {
-                return presenter.toCaller(values.get(0));
+                return resultAdapter.toCaller(values.get(0));
             }
         };
     }
@@ -144,42 +157,43 @@ final class CachedMethod implements MethodInterceptor {
         return scopes.current(cache);
     }
 
-    Object keyOf(@Nullable String scope, Subject subject) {
-        return Keys.scoped(scope, keys.of(subject, null));
+    Object keyOf(@Nullable String scope, MethodArguments methodArguments) {
+        return Keys.scoped(scope, keys.of(methodArguments, null));
     }
 
     Address address(@Nullable String scope, Item item) {
-        return scopes.address(cache, scope, item.key(), tags.ofEntry(item.subject()));
+        return scopes.address(cache, scope, item.key(), tags.ofEntry(item.methodArguments()));
     }
 
     boolean couldReturn(@Nullable Object value) {
-        return value != null || returnsNull || !shelf.mayHoldAbsences();
+        return value != null || returnsNull || !typedCache.mayHoldAbsences();
     }
 
     boolean keeps(Item item, @Nullable Object value) {
-        return unless == null || !unless.holds(item.subject(), value);
+        return unless == null || !unless.holds(item.methodArguments(), value);
     }
 
     /** Whether a load on any other thread would, as far as we can tell, have another key or scope. */
     boolean isBoundToThread() {
-        return cache.whyOnCallers() != null
-                || ((scope() != null || keys.reachesOut()) && !wiring.contexts().hasApplicationDecorator());
+        return cache.backgroundDisabledReason() != null
+                || ((scope() != null || keys.dependsOnThread())
+                        && !interceptorContext.contextPropagator().hasApplicationDecorator());
     }
 
-    boolean keyReachesOut() {
-        return keys.reachesOut();
+    boolean keyDependsOnThread() {
+        return keys.dependsOnThread();
     }
 
     boolean isBatch() {
         return batch != null;
     }
 
-    Shelf shelf() {
-        return shelf;
+    TypedCache typedCache() {
+        return typedCache;
     }
 
-    Wiring wiring() {
-        return wiring;
+    InterceptorContext interceptorContext() {
+        return interceptorContext;
     }
 
     @Override

@@ -1,8 +1,12 @@
 package io.stampede.intercept;
 
 import io.stampede.StampedeEvict;
-import io.stampede.engine.Caches.Order;
-import io.stampede.intercept.transaction.EvictingCall;
+import io.stampede.annotation.MethodArguments;
+import io.stampede.annotation.Operation;
+import io.stampede.annotation.ReturnType;
+import io.stampede.bootstrap.CachedMethodRegistry;
+import io.stampede.engine.CacheWrite;
+import io.stampede.transaction.EvictingCall;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -12,71 +16,72 @@ import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 
 /** A method of one bean with {@code @StampedeEvict} annotations, all of which act as one batch. */
-final class EvictingMethod implements MethodInterceptor {
+public final class EvictingMethod implements MethodInterceptor {
 
     private final Operation operation;
     private final MethodInterceptor inner;
     private final List<Eviction> evictions = new ArrayList<>();
-    private final Wiring wiring;
-    private final Delivery delivery;
+    private final InterceptorContext interceptorContext;
+    private final ReturnTypeHandler returnTypeHandler;
 
-    EvictingMethod(Operation operation, MethodInterceptor inner, Catalog catalog) {
+    public EvictingMethod(Operation operation, MethodInterceptor inner, CachedMethodRegistry registry) {
         this.operation = operation;
         this.inner = inner;
-        wiring = catalog.wiring();
-        Returned returned = Returned.of(operation);
+        interceptorContext = registry.interceptorContext();
+        ReturnType returned = ReturnType.of(operation);
         returned.requireKnownEnd(operation);
-        delivery = Delivery.of(returned.style(), wiring);
+        returnTypeHandler = ReturnTypeHandler.of(returned.style(), interceptorContext);
         for (StampedeEvict annotation : operation.evictions()) {
-            evictions.add(new Eviction(annotation, operation, returned.style() != Returned.Style.FLUX, catalog));
+            evictions.add(new Eviction(annotation, operation, returned.style() != ReturnType.Style.FLUX, registry));
         }
     }
 
     /** Checks what needs all caches to be known. */
-    void check(boolean cachesMayBeMissing) {
+    public void check(boolean cachesMayBeMissing) {
         evictions.forEach(eviction -> eviction.check(cachesMayBeMissing));
     }
 
     @Override
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
-        Subject subject = Subject.of(invocation, operation.arity());
-        String scope = wiring.scopes().current();
+        MethodArguments methodArguments = MethodArguments.of(invocation, operation.arity());
+        String scope = interceptorContext.scopes().current();
         List<Eviction.Begun> begun = new ArrayList<>(evictions.size());
         for (Eviction eviction : evictions) {
-            begun.add(eviction.begin(subject));
+            begun.add(eviction.begin(methodArguments));
         }
-        Supplier<List<Order>> withoutResult = () -> orders(begun, false, scope, null);
-        if (delivery instanceof Delivery.Deferred deferred) {
+        Supplier<List<CacheWrite>> withoutResult = () -> writes(begun, false, scope, null);
+        if (returnTypeHandler instanceof ReturnTypeHandler.Deferred deferred) {
             Object returned = inner.invoke(invocation);
             // What needs no result is worked out now, on the caller's thread.
-            List<Order> known = withoutResult.get();
-            return deferred.evictAfter(returned, result -> concat(known, orders(begun, true, scope, result)));
+            List<CacheWrite> known = withoutResult.get();
+            return deferred.evictAfter(returned, result -> concat(known, writes(begun, true, scope, result)));
         }
-        try (EvictingCall call =
-                wiring.transactions().evictingCall(operation.method().getName(), withoutResult)) {
+        try (EvictingCall call = interceptorContext
+                .transactions()
+                .evictingCall(operation.method().getName(), withoutResult)) {
             Object result = inner.invoke(invocation);
-            call.apply(concat(call.hasEvicted() ? List.of() : withoutResult.get(), orders(begun, true, scope, result)));
+            call.apply(concat(call.hasEvicted() ? List.of() : withoutResult.get(), writes(begun, true, scope, result)));
             return result;
         }
     }
 
-    private static List<Order> orders(
+    private static List<CacheWrite> writes(
             List<Eviction.Begun> begun, boolean needingResult, @Nullable String scope, @Nullable Object result) {
         Object value = result instanceof Optional<?> optional ? optional.orElse(null) : result;
-        List<Order> orders = List.of();
+        List<CacheWrite> writes = List.of();
         for (Eviction.Begun each : begun) {
             if (each.needsResult() == needingResult) {
-                orders = concat(orders, each.orders(scope, value));
+                writes = concat(writes, each.writes(scope, value));
             }
         }
-        return orders;
+        return writes;
     }
 
-    private static List<Order> concat(List<Order> first, List<Order> second) {
+    private static List<CacheWrite> concat(List<CacheWrite> first, List<CacheWrite> second) {
         if (first.isEmpty() || second.isEmpty()) {
             return first.isEmpty() ? second : first;
         }
-        List<Order> all = new ArrayList<>(first);
+        List<CacheWrite> all = new ArrayList<>(first);
         all.addAll(second);
         return all;
     }

@@ -1,12 +1,18 @@
 package io.stampede.intercept;
 
 import io.stampede.StampedeEvict;
-import io.stampede.engine.Caches.Order;
+import io.stampede.annotation.AnnotationSettings;
+import io.stampede.annotation.CacheExpression;
+import io.stampede.annotation.KeyResolver;
+import io.stampede.annotation.MethodArguments;
+import io.stampede.annotation.Operation;
+import io.stampede.annotation.TagExpressions;
+import io.stampede.bootstrap.CachedMethodRegistry;
+import io.stampede.engine.CacheWrite;
 import io.stampede.engine.NamedCache;
-import io.stampede.engine.Orders;
 import io.stampede.policy.Setting;
+import io.stampede.policy.SettingValue;
 import io.stampede.policy.SetupException;
-import io.stampede.policy.Text;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -23,27 +29,27 @@ final class Eviction {
             Set.of(Byte.class, Short.class, Integer.class, Long.class, BigInteger.class);
 
     private final Operation operation;
-    private final Catalog catalog;
-    private final @Nullable Text name;
+    private final CachedMethodRegistry registry;
+    private final @Nullable SettingValue name;
     private final boolean allEntries;
     private final boolean needsResult;
-    private final Tags tags;
-    private final @Nullable Expression condition;
+    private final TagExpressions tags;
+    private final @Nullable CacheExpression condition;
 
     /** Null if it evicts no key. */
-    private final @Nullable KeySource keys;
+    private final @Nullable KeyResolver keys;
 
     private volatile boolean cacheMayBeMissing;
 
-    Eviction(StampedeEvict evict, Operation operation, boolean hasResult, Catalog catalog) {
-        Wiring wiring = catalog.wiring();
+    Eviction(StampedeEvict evict, Operation operation, boolean hasResult, CachedMethodRegistry registry) {
+        InterceptorContext interceptorContext = registry.interceptorContext();
         this.operation = operation;
-        this.catalog = catalog;
-        name = Attributes.text("name", evict.name(), operation, wiring);
+        this.registry = registry;
+        name = AnnotationSettings.text("name", evict.name(), operation, interceptorContext);
         String cache = name == null ? "" : name.value();
         allEntries = evict.allEntries();
-        tags = Tags.of(evict.tags(), operation, cache, hasResult, wiring);
-        condition = Expression.of("condition", evict.condition(), operation, cache, hasResult, wiring);
+        tags = TagExpressions.of(evict.tags(), operation, cache, hasResult, interceptorContext);
+        condition = CacheExpression.of("condition", evict.condition(), operation, cache, hasResult, interceptorContext);
         boolean namesKey = !evict.key().isBlank() || !evict.keyGenerator().isBlank();
         if (name == null && (tags.isEmpty() || namesKey || allEntries)) {
             throw new SetupException(
@@ -54,18 +60,18 @@ final class Eviction {
                     "@StampedeEvict on " + operation + " has both allEntries and a key.", "Keep one of them.");
         }
         keys = namesKey || (!allEntries && tags.isEmpty())
-                ? new KeySource(operation, evict.key(), evict.keyGenerator(), cache, hasResult, wiring)
+                ? new KeyResolver(operation, evict.key(), evict.keyGenerator(), cache, hasResult, interceptorContext)
                 : null;
         needsResult = (keys != null && keys.usesResult())
                 || (condition != null && condition.usesResult())
-                || tags.expressions().stream().anyMatch(Expression::usesResult);
+                || tags.expressions().stream().anyMatch(CacheExpression::usesResult);
     }
 
     void check(boolean mayBeMissing) {
         cacheMayBeMissing = mayBeMissing;
         NamedCache cache = cache();
         if (!tags.isEmpty()) {
-            catalog.reachTags();
+            registry.reachTags();
         }
         if (keys == null || cache == null) {
             return;
@@ -103,31 +109,32 @@ final class Eviction {
     }
 
     private @Nullable NamedCache cache() {
-        NamedCache cache = name == null ? null : catalog.find(name.value());
+        NamedCache cache = name == null ? null : registry.find(name.value());
         if (name != null && cache == null && !cacheMayBeMissing) {
             throw name.refused(
                     "is the name of no cache",
                     "Use one of "
-                            + catalog.caches().stream().map(NamedCache::name).toList() + ", or set "
+                            + registry.caches().stream().map(NamedCache::name).toList() + ", or set "
                             + Setting.path("caches", name.value()) + ".programmatic=true.");
         }
         return cache;
     }
 
     /** Before the method runs, which may change the arguments that are the key. */
-    Begun begin(Subject subject) {
-        return new Begun(subject, cache(), keys != null && keys.isImplicit() ? keys.of(subject, null) : null);
+    Begun begin(MethodArguments methodArguments) {
+        return new Begun(
+                methodArguments, cache(), keys != null && keys.isImplicit() ? keys.of(methodArguments, null) : null);
     }
 
     /** This eviction, for one call. */
     final class Begun {
 
-        private final Subject subject;
+        private final MethodArguments methodArguments;
         private final @Nullable NamedCache cache;
         private final @Nullable Object key;
 
-        private Begun(Subject subject, @Nullable NamedCache cache, @Nullable Object key) {
-            this.subject = subject;
+        private Begun(MethodArguments methodArguments, @Nullable NamedCache cache, @Nullable Object key) {
+            this.methodArguments = methodArguments;
             this.cache = cache;
             this.key = key;
         }
@@ -136,20 +143,20 @@ final class Eviction {
             return needsResult;
         }
 
-        List<Order> orders(@Nullable String scope, @Nullable Object result) {
-            if (condition != null && !condition.holds(subject, result)) {
+        List<CacheWrite> writes(@Nullable String scope, @Nullable Object result) {
+            if (condition != null && !condition.holds(methodArguments, result)) {
                 return List.of();
             }
-            List<Order> orders = new ArrayList<>(1);
+            List<CacheWrite> writes = new ArrayList<>(1);
             if (!tags.isEmpty()) {
-                orders.addAll(Orders.evictTags(scope, tags.evaluate(subject, result)));
+                writes.addAll(CacheWrite.evictTags(scope, tags.evaluate(methodArguments, result)));
             }
             if (cache != null && allEntries) {
-                orders.add(Orders.clear(cache, scope));
+                writes.add(CacheWrite.clear(cache, scope));
             } else if (cache != null && keys != null) {
-                orders.add(Orders.evict(cache, scope, key == null ? keys.of(subject, result) : key));
+                writes.add(CacheWrite.evict(cache, scope, key == null ? keys.of(methodArguments, result) : key));
             }
-            return orders;
+            return writes;
         }
     }
 }

@@ -1,9 +1,10 @@
 package io.stampede.intercept;
 
-import io.stampede.engine.Load;
+import io.stampede.annotation.ReturnType;
+import io.stampede.engine.LoadContext;
 import io.stampede.engine.Loader;
-import io.stampede.intercept.Call.Item;
-import io.stampede.intercept.Invocation.Caller;
+import io.stampede.intercept.CachedInvocation.Caller;
+import io.stampede.intercept.KeyedCall.Item;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -16,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param context carries the caller's context; null if the load cannot leave their thread
  */
 record MethodLoader(
-        Invocation invocation,
+        CachedInvocation invocation,
         List<Item> items,
         Caller caller,
         @Nullable Executor context,
@@ -25,12 +26,12 @@ record MethodLoader(
     private static final ClassValue<Boolean> SINGLE_USE = new ClassValue<>() {
         @Override
         protected Boolean computeValue(Class<?> type) {
-            return Returned.isSingleUse(type);
+            return ReturnType.isSingleUse(type);
         }
     };
 
     @Override
-    public CompletableFuture<List<@Nullable Object>> load(List<Integer> positions, Load load) throws Throwable {
+    public CompletableFuture<List<@Nullable Object>> load(List<Integer> positions, LoadContext load) throws Throwable {
         List<Item> wanted = positions.stream().map(items::get).toList();
         requireSameQuestion(wanted);
         CompletableFuture<@Nullable Object> result =
@@ -39,19 +40,19 @@ record MethodLoader(
         return result.thenApply(value -> invocation.call().split(wanted, value));
     }
 
-    private boolean isAtHome() {
-        return !inBackground && caller.atHome().getAsBoolean();
+    private boolean isOnCallerThread() {
+        return !inBackground && caller.onCallerThread().getAsBoolean();
     }
 
     private void requireSameQuestion(List<Item> wanted) {
-        if (!isAtHome() && caller.guarded()) {
+        if (!isOnCallerThread() && caller.guarded()) {
             ContextLostException.unless(() -> invocation.asksTheSameHere(wanted), invocation.method());
         }
     }
 
     @Override
     public void inContext(Runnable task) {
-        if (context == null || isAtHome()) {
+        if (context == null || isOnCallerThread()) {
             task.run();
         } else {
             context.execute(task);
@@ -63,7 +64,7 @@ record MethodLoader(
     public boolean isShareable(int position, @Nullable Object value) {
         return (value == null || !SINGLE_USE.get(value.getClass()))
                 && (!isAsynchronous()
-                        || invocation.method().keyReachesOut()
+                        || invocation.method().keyDependsOnThread()
                         || invocation.hasSameKey(items.get(position)));
     }
 
@@ -88,7 +89,7 @@ record MethodLoader(
                 invocation,
                 items,
                 caller,
-                invocation.method().wiring().contexts().capture(),
+                invocation.method().interceptorContext().contextPropagator().capture(),
                 true);
     }
 }

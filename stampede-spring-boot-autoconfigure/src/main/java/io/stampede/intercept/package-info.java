@@ -1,4 +1,8 @@
-/** Internal: the aspect, with its annotations, expressions, return types and transactions. */
+/**
+ * Runs each call of an annotated method through the read path, for every supported return type.
+ *
+ * <p>This package is internal: any release may change it.
+ */
 @NullMarked
 package io.stampede.intercept;
 

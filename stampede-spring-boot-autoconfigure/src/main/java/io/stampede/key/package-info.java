@@ -1,4 +1,8 @@
-/** Internal: turns arguments into keys that compare by content. */
+/**
+ * Turns a method's arguments into keys, and names the groups that can be evicted as one.
+ *
+ * <p>This package is internal: any release may change it.
+ */
 @NullMarked
 package io.stampede.key;
 

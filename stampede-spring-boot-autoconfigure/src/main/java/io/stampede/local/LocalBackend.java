@@ -1,14 +1,15 @@
 package io.stampede.local;
 
-import io.stampede.engine.Backend;
-import io.stampede.engine.Budget;
-import io.stampede.engine.Change;
-import io.stampede.engine.Counts;
-import io.stampede.engine.Entry;
-import io.stampede.engine.Futures;
-import io.stampede.engine.Time;
-import io.stampede.engine.Upstream;
+import io.stampede.budget.Budget;
+import io.stampede.budget.LocalBudget;
+import io.stampede.concurrent.Futures;
+import io.stampede.concurrent.Time;
+import io.stampede.policy.Limits;
 import io.stampede.policy.Policy;
+import io.stampede.store.Backend;
+import io.stampede.store.Change;
+import io.stampede.store.Counts;
+import io.stampede.store.Entry;
 import java.lang.reflect.Type;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -24,15 +25,15 @@ import org.jspecify.annotations.Nullable;
 public final class LocalBackend implements Backend {
 
     /** The sweep shares its thread with the renewal of leases. */
-    private static final int SLOTS_PER_SWEEP = 50_000;
+    private static final int KEYS_PER_SWEEP = 50_000;
 
     private final Time time;
-    private final Fence fence;
+    private final EvictionFence fence;
     private final Map<String, List<LocalStore>> stores = new ConcurrentHashMap<>();
 
     public LocalBackend(Time time) {
         this.time = time;
-        fence = new Fence(time);
+        fence = new EvictionFence(time);
     }
 
     @Override
@@ -43,8 +44,8 @@ public final class LocalBackend implements Backend {
     }
 
     @Override
-    public Budget budget(Upstream upstream, long lease) {
-        return new LocalBudget(upstream.limits(), time);
+    public Budget budget(String upstream, Limits limits, long lease) {
+        return new LocalBudget(limits, time);
     }
 
     @Override
@@ -62,7 +63,7 @@ public final class LocalBackend implements Backend {
     }
 
     public void apply(Change change) {
-        if (change instanceof Change.Drop drop) {
+        if (change instanceof Change.EvictGroup drop) {
             fence.drop(drop.group());
         } else if (change instanceof Change.Evict evict) {
             invalidate(evict.cache(), evict.key(), entry -> null);
@@ -73,7 +74,7 @@ public final class LocalBackend implements Backend {
             LocalStore store = (LocalStore) put.store();
             store.write(
                     store.ticketToPut(put.address()),
-                    guard -> new Entry(put.parcel().content(), put.lifetime(), guard));
+                    validity -> new Entry(put.prepared().content(), put.lifetime(), validity));
         }
     }
 
@@ -87,7 +88,7 @@ public final class LocalBackend implements Backend {
         List<LocalStore> all = new ArrayList<>();
         stores.values().forEach(all::addAll);
         Collections.shuffle(all);
-        int left = SLOTS_PER_SWEEP;
+        int left = KEYS_PER_SWEEP;
         for (LocalStore store : all) {
             left = store.sweep(left);
         }

@@ -2,16 +2,16 @@ package io.stampede.local;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import io.stampede.engine.Address;
-import io.stampede.engine.Counts;
-import io.stampede.engine.Entry;
-import io.stampede.engine.Futures;
-import io.stampede.engine.Guard;
-import io.stampede.engine.Pace;
-import io.stampede.engine.Slot;
-import io.stampede.engine.Store;
-import io.stampede.engine.Time;
+import io.stampede.concurrent.Futures;
+import io.stampede.concurrent.Time;
+import io.stampede.concurrent.WaitStrategy;
 import io.stampede.policy.Policy;
+import io.stampede.store.Address;
+import io.stampede.store.Counts;
+import io.stampede.store.Entry;
+import io.stampede.store.KeyState;
+import io.stampede.store.Store;
+import io.stampede.store.Validity;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -32,9 +32,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class LocalStore implements Store {
 
-    private record Granted(long id, Guard guard) {}
+    private record Granted(long id, Validity validity) {}
 
-    private record Instance(@Nullable Object content) implements Parcel {
+    private record Instance(@Nullable Object content) implements PreparedValue {
         @Override
         public @Nullable String refusal() {
             return null;
@@ -46,12 +46,12 @@ public final class LocalStore implements Store {
         }
     }
 
-    private record SharedGuard(List<String> groups, Guard guard) {}
+    private record SharedValidity(List<String> groups, Validity validity) {}
 
     private final String cache;
-    private final Fence fence;
+    private final EvictionFence fence;
     private final Time time;
-    private final Slots slots;
+    private final KeyStates keyStates;
     private final long minInterval;
 
     /** When each key's last ticket was granted, for as long as {@code lease.min-interval} cares. */
@@ -61,13 +61,13 @@ public final class LocalStore implements Store {
     private final ConcurrentHashMap<Object, List<Granted>> tickets = new ConcurrentHashMap<>();
 
     /** Most entries of a cache have the same groups, and can share one guard. */
-    private volatile @Nullable SharedGuard lastGuard;
+    private volatile @Nullable SharedValidity lastValidity;
 
-    LocalStore(String cache, Policy policy, Counts counts, Fence fence, Time time) {
+    LocalStore(String cache, Policy policy, Counts counts, EvictionFence fence, Time time) {
         this.cache = cache;
         this.fence = fence;
         this.time = time;
-        slots = new Slots(policy, counts, time);
+        keyStates = new KeyStates(policy, counts, time);
         minInterval = policy.leaseMinInterval().toNanos();
         lastGrants = Caffeine.newBuilder()
                 .ticker(time::now)
@@ -78,27 +78,27 @@ public final class LocalStore implements Store {
     }
 
     @Override
-    public @Nullable Slot peek(Object key) {
-        return slots.find(key);
+    public @Nullable KeyState peek(Object key) {
+        return keyStates.find(key);
     }
 
     @Override
-    public Slot slot(Object key) {
-        return slots.get(key);
+    public KeyState keyState(Object key) {
+        return keyStates.get(key);
     }
 
     @Override
-    public Map<Object, Slot> slots() {
-        return slots.view();
+    public Map<Object, KeyState> keyStates() {
+        return keyStates.view();
     }
 
     @Override
     public long keys() {
-        return slots.size();
+        return keyStates.size();
     }
 
     @Override
-    public CompletableFuture<List<Lookup>> read(List<Address> addresses, Pace pace) {
+    public CompletableFuture<List<Lookup>> read(List<Address> addresses, WaitStrategy waitStrategy) {
         return CompletableFuture.completedFuture(
                 addresses.stream().map(this::read).toList());
     }
@@ -107,7 +107,7 @@ public final class LocalStore implements Store {
     public Lookup read(Address address) {
         Set<Long> good = new HashSet<>();
         for (Granted granted : tickets.getOrDefault(address.key(), List.of())) {
-            if (granted.guard.isCurrent()) {
+            if (granted.validity.isNotEvicted()) {
                 good.add(granted.id);
             }
         }
@@ -115,19 +115,19 @@ public final class LocalStore implements Store {
     }
 
     private @Nullable Entry current(Object key) {
-        Slot slot = slots.find(key);
-        return slot == null ? null : slot.current(time.now());
+        KeyState keyState = keyStates.find(key);
+        return keyState == null ? null : keyState.current(time.now());
     }
 
     @Override
-    public CompletableFuture<List<Admission>> admit(List<Claim> claims, Pace pace) {
+    public CompletableFuture<List<Admission>> admit(List<Claim> claims, WaitStrategy waitStrategy) {
         return CompletableFuture.completedFuture(
                 claims.stream().map(this::admit).toList());
     }
 
     public Admission admit(Claim claim) {
         Address address = claim.ticket().address();
-        Guard guard = guard(address.groups());
+        Validity validity = validity(address.groups());
         return locked(address.key(), good -> {
             Entry current = current(address.key());
             Long began = claim.began();
@@ -144,7 +144,7 @@ public final class LocalStore implements Store {
                 return new Admission.Held(freed, false);
             }
             if (claim.ready()) {
-                grant(good, claim.ticket(), guard);
+                grant(good, claim.ticket(), validity);
             }
             return Admission.Verdict.GRANTED;
         });
@@ -153,57 +153,57 @@ public final class LocalStore implements Store {
     /** A ticket for a put, which nothing holds back. */
     public Ticket ticketToPut(Address address) {
         Ticket ticket = Ticket.random(address);
-        Guard guard = guard(address.groups());
-        locked(address.key(), good -> grant(good, ticket, guard));
+        Validity validity = validity(address.groups());
+        locked(address.key(), good -> grant(good, ticket, validity));
         return ticket;
     }
 
-    private boolean grant(List<Granted> good, Ticket ticket, Guard guard) {
+    private boolean grant(List<Granted> good, Ticket ticket, Validity validity) {
         if (minInterval > 0) {
             lastGrants.put(ticket.address().key(), time.now());
         }
-        return good.add(new Granted(ticket.id(), guard));
+        return good.add(new Granted(ticket.id(), validity));
     }
 
     @Override
-    public Parcel pack(@Nullable Object value) {
+    public PreparedValue prepare(@Nullable Object value) {
         return new Instance(value);
     }
 
     @Override
-    public CompletableFuture<List<Boolean>> write(List<Write> writes, Pace pace) {
+    public CompletableFuture<List<Boolean>> write(List<Write> writes, WaitStrategy waitStrategy) {
         return CompletableFuture.completedFuture(writes.stream()
-                .map(write ->
-                        write(write.ticket(), guard -> new Entry(write.parcel().content(), write.lifetime(), guard)))
+                .map(write -> write(
+                        write.ticket(), validity -> new Entry(write.prepared().content(), write.lifetime(), validity)))
                 .toList());
     }
 
     /** Stores an entry if its ticket is good, and voids the tickets before it. */
-    public boolean write(Ticket ticket, Function<Guard, Entry> entry) {
+    public boolean write(Ticket ticket, Function<Validity, Entry> entry) {
         Object key = ticket.address().key();
         return locked(key, good -> {
             int index = good.stream().map(Granted::id).toList().indexOf(ticket.id());
             if (index < 0) {
                 return false;
             }
-            Guard guard = good.remove(index).guard;
-            if (!guard.isCurrent()) {
+            Validity validity = good.remove(index).validity;
+            if (!validity.isNotEvicted()) {
                 return false;
             }
             good.subList(0, index).clear();
-            slots.get(key).hold(entry.apply(guard));
+            keyStates.get(key).hold(entry.apply(validity));
             return true;
         });
     }
 
     /** Holds an entry that was known to be good at {@code since}, unless it may have been evicted after that. */
-    public boolean hold(Address address, long since, Function<Guard, Entry> entry) {
-        Guard guard = guard(address.groups());
+    public boolean hold(Address address, long since, Function<Validity, Entry> entry) {
+        Validity validity = validity(address.groups());
         return locked(address.key(), good -> {
             if (mayHaveEvicted(address, since)) {
                 return false;
             }
-            slots.get(address.key()).hold(entry.apply(guard));
+            keyStates.get(address.key()).hold(entry.apply(validity));
             return true;
         });
     }
@@ -218,15 +218,15 @@ public final class LocalStore implements Store {
 
     /** Within one process, flights keep loads apart, and there is no lease to give up. */
     @Override
-    public void giveWay(List<Ticket> tickets) {}
+    public void releaseLease(List<Ticket> tickets) {}
 
     /** Voids the key's tickets, and replaces its entry, if it has one, by what the function makes of it. */
     void invalidate(Object key, Function<Entry, @Nullable Entry> change) {
         tickets.compute(key, (unused, voided) -> {
-            Slot slot = slots.findQuietly(key);
-            Entry entry = slot == null ? null : slot.entry();
-            if (slot != null && entry != null) {
-                slot.hold(change.apply(entry));
+            KeyState keyState = keyStates.findQuietly(key);
+            Entry entry = keyState == null ? null : keyState.entry();
+            if (keyState != null && entry != null) {
+                keyState.hold(change.apply(entry));
             }
             return null;
         });
@@ -237,16 +237,16 @@ public final class LocalStore implements Store {
     }
 
     int sweep(int most) {
-        return slots.sweep(most);
+        return keyStates.sweep(most);
     }
 
-    private Guard guard(List<String> groups) {
-        SharedGuard last = lastGuard;
-        if (last == null || !last.groups.equals(groups) || !last.guard.isCurrent()) {
-            last = new SharedGuard(groups, fence.guard(groups));
-            lastGuard = last;
+    private Validity validity(List<String> groups) {
+        SharedValidity last = lastValidity;
+        if (last == null || !last.groups.equals(groups) || !last.validity.isNotEvicted()) {
+            last = new SharedValidity(groups, fence.validity(groups));
+            lastValidity = last;
         }
-        return last.guard;
+        return last.validity;
     }
 
     private <T> T locked(Object key, Function<List<Granted>, T> action) {

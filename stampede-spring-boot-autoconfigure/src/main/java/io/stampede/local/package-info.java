@@ -1,4 +1,8 @@
-/** Internal: the store and the budget of one process. */
+/**
+ * Keeps entries in this process, on Caffeine.
+ *
+ * <p>This package is internal: any release may change it.
+ */
 @NullMarked
 package io.stampede.local;
 

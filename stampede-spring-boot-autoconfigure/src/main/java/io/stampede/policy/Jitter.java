@@ -11,7 +11,7 @@ public record Jitter(boolean auto, double share) {
 
     public static final Jitter AUTO = new Jitter(true, 0);
 
-    static Jitter parse(Text text, Duration ttl) {
+    static Jitter parse(SettingValue text, Duration ttl) {
         String fix = "Use auto, a share of the ttl below 100% (20% or 0.2), a duration below the ttl (50s), or 0."
                 + " Jitter never lengthens the ttl.";
         String compact = text.compact();

@@ -10,7 +10,7 @@ public record Rate(int loads, Duration period) {
     private static final int MOST_LOADS = 100_000;
     private static final Pattern FORM = Pattern.compile("([0-9]{1,9})/(.+)");
 
-    public static Rate parse(Text text) {
+    public static Rate parse(SettingValue text) {
         String fix = "Write 1 to " + MOST_LOADS + " loads, a slash and a duration, such as 600/1m or 10/s.";
         Matcher parts = FORM.matcher(text.compact());
         if (!parts.matches()) {
@@ -22,7 +22,8 @@ public record Rate(int loads, Duration period) {
         }
         String period = parts.group(2).matches("ms|[smhd]") ? "1" + parts.group(2) : parts.group(2);
         return new Rate(
-                loads, new Text("The period of " + text.origin(), period).durationOfAtLeast(Duration.ofMillis(1)));
+                loads,
+                new SettingValue("The period of " + text.origin(), period).durationOfAtLeast(Duration.ofMillis(1)));
     }
 
     /**

@@ -24,33 +24,35 @@ public final class Timing {
     private static final double LARGEST_EXPONENTIAL = 37;
 
     // The lead is so many deltas and gaps between reads, up to a share of the life.
-    private static final double LEAD_DELTAS = 2;
-    private static final double LEAD_GAPS = 5;
-    private static final double LONGEST_LEAD = 0.2;
+    private static final double AHEAD_DELTAS = 2;
+    private static final double AHEAD_GAPS = 5;
+    private static final double LONGEST_AHEAD = 0.2;
 
     private final double beta;
     private final Jitter jitter;
     private final long maxDelta;
 
     /** Refreshing ahead needs a single loader, which XFETCH lacks. */
-    private final boolean leads;
+    private final boolean refreshesAhead;
 
-    private final double calmShare;
-    private final double calmDeltas;
+    private final double youngShare;
+    private final double youngDeltas;
 
     public Timing(Policy policy) {
         beta = policy.beta();
         jitter = policy.jitter();
         maxDelta = policy.maxDelta().toNanos();
-        leads = policy.mode() != Mode.XFETCH;
-        boolean sparesFirstHalf = leads && jitter.auto();
-        calmShare = sparesFirstHalf ? 0.5 : 1 - (leads ? LONGEST_LEAD : 0) - (jitter.auto() ? 0.5 : jitter.share());
-        calmDeltas = sparesFirstHalf ? 0 : LARGEST_EXPONENTIAL * beta;
+        refreshesAhead = policy.mode() != Mode.XFETCH;
+        boolean sparesFirstHalf = refreshesAhead && jitter.auto();
+        youngShare = sparesFirstHalf
+                ? 0.5
+                : 1 - (refreshesAhead ? LONGEST_AHEAD : 0) - (jitter.auto() ? 0.5 : jitter.share());
+        youngDeltas = sparesFirstHalf ? 0 : LARGEST_EXPONENTIAL * beta;
     }
 
     /** Whether no read can refresh at this age, whatever it draws. */
-    public boolean isCalm(long age, long life, double delta) {
-        return age < life * calmShare - delta * calmDeltas;
+    public boolean isTooYoungToRefresh(long age, long life, double delta) {
+        return age < life * youngShare - delta * youngDeltas;
     }
 
     /** How widely refreshes are spread, given the time that loading every key needs. */
@@ -59,24 +61,25 @@ public final class Timing {
     }
 
     /** The age at which an entry with this {@code draw} in [0, 1) is due. */
-    public double due(long life, double delta, double draw, double window, double meanGap) {
-        double lead = leads ? Math.min(LEAD_DELTAS * delta + LEAD_GAPS * meanGap, LONGEST_LEAD * life) : 0;
-        return life - lead - draw * window;
+    public double due(long life, double delta, double jitterPosition, double window, double meanGap) {
+        double refreshAhead =
+                refreshesAhead ? Math.min(AHEAD_DELTAS * delta + AHEAD_GAPS * meanGap, LONGEST_AHEAD * life) : 0;
+        return life - refreshAhead - jitterPosition * window;
     }
 
     /**
      * Whether any random number at all could refresh an entry of this age, after at least so many reads. Most late hits end
      * here, so it is {@link #due} solved for the lead, which takes no division.
      */
-    public boolean isInReach(long age, long life, double delta, double draw, double window, long reads) {
-        double leadNeeded = (life - age) - (delta * beta * LARGEST_EXPONENTIAL + draw * window);
-        return leadNeeded <= (leads ? LONGEST_LEAD * life : 0)
-                && (leadNeeded - LEAD_DELTAS * delta) * reads <= LEAD_GAPS * age;
+    public boolean isInReach(long age, long life, double delta, double jitterPosition, double window, long reads) {
+        double aheadNeeded = (life - age) - (delta * beta * LARGEST_EXPONENTIAL + jitterPosition * window);
+        return aheadNeeded <= (refreshesAhead ? LONGEST_AHEAD * life : 0)
+                && (aheadNeeded - AHEAD_DELTAS * delta) * reads <= AHEAD_GAPS * age;
     }
 
     /** Whether a read that drew {@code random} in (0, 1] refreshes. */
     public boolean refreshes(long age, long life, double delta, double due, double random) {
-        return !isCalm(age, life, delta) && age - delta * beta * Math.log(random) >= due;
+        return !isTooYoungToRefresh(age, life, delta) && age - delta * beta * Math.log(random) >= due;
     }
 
     /** How long before it is due XFetch begins a refresh, on average, at so many reads a nanosecond. */

@@ -1,4 +1,8 @@
-/** Internal: one cache's settings, and the arithmetic of when to refresh. */
+/**
+ * A cache's settings, and the arithmetic that decides when an entry is refreshed.
+ *
+ * <p>This package is internal: any release may change it.
+ */
 @NullMarked
 package io.stampede.policy;
 

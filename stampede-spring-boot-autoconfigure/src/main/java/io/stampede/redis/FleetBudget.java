@@ -1,17 +1,19 @@
 package io.stampede.redis;
 
-import io.stampede.engine.Budget;
-import io.stampede.engine.Futures;
-import io.stampede.engine.Time;
-import io.stampede.local.PermitQueue;
-import io.stampede.local.PermitQueue.Demand;
-import io.stampede.local.PermitQueue.Grant;
+import io.stampede.budget.Budget;
+import io.stampede.budget.PermitQueue;
+import io.stampede.budget.PermitQueue.Demand;
+import io.stampede.budget.PermitQueue.Grant;
+import io.stampede.concurrent.Futures;
+import io.stampede.concurrent.Time;
 import io.stampede.policy.Limits;
 import io.stampede.policy.Rate;
-import io.stampede.redis.wire.Command;
-import io.stampede.redis.wire.Reply;
-import io.stampede.redis.wire.Script;
-import io.stampede.redis.wire.ServerClock;
+import io.stampede.redis.client.Command;
+import io.stampede.redis.client.KeyLayout;
+import io.stampede.redis.client.RedisAvailability;
+import io.stampede.redis.client.Reply;
+import io.stampede.redis.client.Script;
+import io.stampede.redis.client.ServerClock;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -42,8 +44,8 @@ final class FleetBudget implements Budget {
     private final Limits limits;
     private final int quota;
     private final long window;
-    private final Link link;
-    private final Layout.Place ledger;
+    private final RedisAvailability availability;
+    private final KeyLayout.Location ledger;
     private final Time time;
     private final PermitQueue queue;
     private final AtomicInteger wanted = new AtomicInteger();
@@ -58,11 +60,12 @@ final class FleetBudget implements Budget {
 
     private volatile CompletableFuture<?> offlineReport = Futures.DONE;
 
-    FleetBudget(String upstream, Limits limits, long lease, Link link, Layout layout, Time time) {
+    FleetBudget(
+            String upstream, Limits limits, long lease, RedisAvailability availability, KeyLayout layout, Time time) {
         this.upstream = upstream;
         this.limits = limits;
         this.lease = lease;
-        this.link = link;
+        this.availability = availability;
         this.ledger = layout.ledger(upstream);
         this.time = time;
         Rate rate = limits.rate();
@@ -133,14 +136,16 @@ final class FleetBudget implements Budget {
     private CompletableFuture<Void> turn() {
         lastTurn = time.now();
         Demand demand = queue.demand(Math.min(limits.concurrency() + 1, MOST_ARRIVALS));
-        if (!link.isOnline()) {
+        if (!availability.isOnline()) {
             grantOffline(demand);
-            if (link.isReachable() && offlineReport.isDone()) {
+            if (availability.isReachable() && offlineReport.isDone()) {
                 offlineReport = send(new Demand(queue.running(), List.of(), List.of()), 0);
             }
             return Futures.DONE;
         }
-        int most = link.recoveredWithin(STRAGGLERS) ? queue.room(share(limits.concurrency()), share(quota)) : 1 << 30;
+        int most = availability.recoveredWithin(STRAGGLERS)
+                ? queue.room(share(limits.concurrency()), share(quota))
+                : 1 << 30;
         return send(demand, most)
                 .handle((reply, failure) -> {
                     if (failure == null) {
@@ -156,7 +161,7 @@ final class FleetBudget implements Budget {
     /** Reports some permits along the way. A ledger that is new knows of none, so they are all reported again. */
     private CompletableFuture<Reply> send(Demand demand, int most) {
         List<Grant> report = queue.recentGrants(unreported, MOST_REPORTED);
-        return link.call(command(demand, most, report)).thenApply(reply -> {
+        return availability.call(command(demand, most, report)).thenApply(reply -> {
             String seen = reply.text();
             boolean renewed = !seen.equals(epoch);
             epoch = seen;
@@ -203,29 +208,31 @@ final class FleetBudget implements Budget {
     }
 
     private int share(int total) {
-        return Math.max(1, total / link.nodes());
+        return Math.max(1, total / availability.nodes());
     }
 
     private int ceilingShare(long left) {
-        return (int) ((left + link.nodes() - 1) / link.nodes());
+        return (int) ((left + availability.nodes() - 1) / availability.nodes());
     }
 
     /** Tells the fleet that this node's permits are free. */
     CompletableFuture<?> leave() {
-        return link.isOnline() ? link.call(command(new Demand(0, List.of(), List.of()), 1, List.of())) : Futures.DONE;
+        return availability.isOnline()
+                ? availability.call(command(new Demand(0, List.of(), List.of()), 1, List.of()))
+                : Futures.DONE;
     }
 
     private Command command(Demand demand, int most, List<Grant> report) {
-        ServerClock clock = link.line().clock(ledger.partition());
+        ServerClock clock = availability.commands().clock(ledger.partition());
         // Long enough for every node that has something to report to take a turn.
         long quiet = (quota > 0 ? Math.max(IDLE, lease / 4) : lease / 4) + POLL;
         String arrivals = demand.arrivals().stream()
                 .map(arrival -> Long.toString(clock.at(arrival)))
                 .collect(Collectors.joining(" "));
-        Command command = Command.perishable(Script.BUDGET, ledger.partition())
+        Command command = Command.withDeadline(Script.BUDGET, ledger.partition())
                 .key(ledger.key())
                 .key(ledger.key() + ":quota")
-                .with(upstream, link.node(), turns.incrementAndGet(), epoch, Link.token())
+                .with(upstream, availability.node(), turns.incrementAndGet(), epoch, RedisAvailability.token())
                 .with(quiet / 1000, lease / 1000, limits.concurrency(), quota, window / 1000, demand.running(), most)
                 .with(arrivals, demand.spares().size(), queue.nextGrantId());
         report.forEach(grant -> command.with(grant.id(), clock.at(grant.at())));

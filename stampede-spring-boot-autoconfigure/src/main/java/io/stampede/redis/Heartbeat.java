@@ -1,10 +1,17 @@
 package io.stampede.redis;
 
-import io.stampede.engine.Futures;
-import io.stampede.engine.Time;
-import io.stampede.redis.wire.Command;
-import io.stampede.redis.wire.Line;
-import io.stampede.redis.wire.Script;
+import io.stampede.concurrent.Futures;
+import io.stampede.concurrent.Time;
+import io.stampede.redis.client.Command;
+import io.stampede.redis.client.CommandExecutor;
+import io.stampede.redis.client.KeyLayout;
+import io.stampede.redis.client.RedisAvailability;
+import io.stampede.redis.client.Script;
+import io.stampede.redis.client.Subscriber;
+import io.stampede.redis.invalidation.Evictions;
+import io.stampede.redis.invalidation.NearCacheLease;
+import io.stampede.redis.store.KeyCountEstimate;
+import io.stampede.redis.store.StoreContext;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Heartbeat {
 
-    private static final long INTERVAL = Trust.LEASE.toNanos() / 4;
+    private static final long INTERVAL = NearCacheLease.LEASE.toNanos() / 4;
     /** A census costs Redis more than all the rest of a beat, so they take turns. */
     private static final int CENSUSES_PER_BEAT = 2;
 
@@ -31,14 +38,14 @@ final class Heartbeat {
 
     private static final int FIRST_TIMEOUTS = 8;
 
-    private final Link link;
-    private final Line line;
-    private final Layout layout;
-    private final List<Trust> trusts;
-    private final Listener listener;
+    private final RedisAvailability availability;
+    private final CommandExecutor commands;
+    private final KeyLayout layout;
+    private final List<NearCacheLease> nearCacheLeases;
+    private final Subscriber subscriber;
     private final Evictions evictions;
     private final Time time;
-    private final List<Census> censuses = new CopyOnWriteArrayList<>();
+    private final List<KeyCountEstimate> keyCounts = new CopyOnWriteArrayList<>();
     private CompletableFuture<Boolean> firstBeat = new CompletableFuture<>();
     private boolean running;
     private boolean beating;
@@ -46,18 +53,18 @@ final class Heartbeat {
     private long nextBeat;
     private long beats;
 
-    Heartbeat(Fleet fleet, Listener listener, Evictions evictions, Time time) {
-        this.link = fleet.link();
-        this.line = link.line();
-        this.layout = fleet.layout();
-        this.trusts = fleet.trusts();
-        this.listener = listener;
+    Heartbeat(StoreContext context, Subscriber subscriber, Evictions evictions, Time time) {
+        this.availability = context.availability();
+        this.commands = availability.commands();
+        this.layout = context.layout();
+        this.nearCacheLeases = context.nearCacheLeases();
+        this.subscriber = subscriber;
         this.evictions = evictions;
         this.time = time;
     }
 
-    void add(Census census) {
-        censuses.add(census);
+    void add(KeyCountEstimate keyCount) {
+        keyCounts.add(keyCount);
     }
 
     /** Completes when the first beat has succeeded or failed. */
@@ -71,20 +78,21 @@ final class Heartbeat {
     /** Leaves the rosters, so that no eviction waits for this node. */
     synchronized CompletableFuture<?> stop() {
         running = false;
-        trusts.forEach(Trust::end);
+        nearCacheLeases.forEach(NearCacheLease::end);
         List<CompletableFuture<?>> left = new ArrayList<>();
-        for (int partition = 0; partition < trusts.size() && link.isOnline(); partition++) {
-            left.add(line.send(command(partition, -1), 1));
+        for (int partition = 0; partition < nearCacheLeases.size() && availability.isOnline(); partition++) {
+            left.add(commands.send(command(partition, -1), 1));
         }
         return Futures.all(left);
     }
 
     void tick() {
         boolean first;
-        boolean leases = evictions.keepsCopies() && listener.isListening();
-        List<Census> counted;
+        boolean leases = evictions.keepsCopies() && subscriber.isListening();
+        List<KeyCountEstimate> counted;
         synchronized (this) {
-            boolean urgent = link.isReachable() && ((leases && !leased) || link.hasStumbled() || listener.wantsPing());
+            boolean urgent = availability.isReachable()
+                    && ((leases && !leased) || availability.isDegraded() || subscriber.wantsPing());
             if (!running || beating || (time.now() < nextBeat && !urgent)) {
                 return;
             }
@@ -95,7 +103,7 @@ final class Heartbeat {
             counted = censusesOf(beats++);
         }
         // A new connection may have its handshakes ahead of it, one for each primary of a cluster.
-        int timeouts = link.isReachable() ? 1 : FIRST_TIMEOUTS;
+        int timeouts = availability.isReachable() ? 1 : FIRST_TIMEOUTS;
         Futures.attempt(() -> connected(first))
                 .thenCompose(ignored -> beat(timeouts, leases, counted))
                 .thenCompose(nodes -> {
@@ -105,21 +113,21 @@ final class Heartbeat {
                 .whenComplete((nodes, failure) -> ended(nodes == null ? 0 : nodes, failure));
     }
 
-    private List<Census> censusesOf(long beat) {
-        int size = censuses.size();
+    private List<KeyCountEstimate> censusesOf(long beat) {
+        int size = keyCounts.size();
         int rounds = Math.max(BEATS_PER_CENSUS, (size + CENSUSES_PER_BEAT - 1) / CENSUSES_PER_BEAT);
         return IntStream.range(0, size)
                 .filter(index -> index % rounds == beat % rounds)
-                .mapToObj(censuses::get)
+                .mapToObj(keyCounts::get)
                 .toList();
     }
 
     private CompletableFuture<Void> connected(boolean first) {
-        if (line.isConnected()) {
+        if (commands.isConnected()) {
             return Futures.DONE;
         }
         long patience = first ? FIRST_PATIENCE.toNanos() : INTERVAL;
-        return time.within(patience, line.connect().thenApply(opened -> true), false)
+        return time.within(patience, commands.connect().thenApply(opened -> true), false)
                 .thenAccept(opened -> {
                     if (!opened) {
                         throw new IllegalStateException("No answer to a new connection");
@@ -128,26 +136,26 @@ final class Heartbeat {
     }
 
     /** Answers the number of nodes. */
-    private CompletableFuture<Integer> beat(int timeouts, boolean leases, List<Census> counted) {
+    private CompletableFuture<Integer> beat(int timeouts, boolean leases, List<KeyCountEstimate> counted) {
         List<CompletableFuture<?>> replies = new ArrayList<>();
         AtomicInteger nodes = new AtomicInteger();
-        for (int partition = 0; partition < trusts.size(); partition++) {
+        for (int partition = 0; partition < nearCacheLeases.size(); partition++) {
             boolean first = partition == 0;
-            Trust trust = trusts.get(partition);
-            long heard = trust.heard();
-            Command command = command(partition, leases ? Trust.LEASE.toNanos() / 1000 : 0);
+            NearCacheLease nearCacheLease = nearCacheLeases.get(partition);
+            long heard = nearCacheLease.heard();
+            Command command = command(partition, leases ? NearCacheLease.LEASE.toNanos() / 1000 : 0);
             if (first) {
-                counted.forEach(census -> command.with(census.name(), census.spanMicros()));
+                counted.forEach(keyCount -> command.with(keyCount.name(), keyCount.spanMicros()));
             }
-            replies.add(line.send(command, timeouts).thenAccept(reply -> {
+            replies.add(commands.send(command, timeouts).thenAccept(reply -> {
                 String epoch = reply.text();
                 long evicted = reply.number();
                 if (leases) {
-                    offer(() -> trust.offer(epoch, evicted, reply.sent(), heard));
+                    offer(() -> nearCacheLease.offer(epoch, evicted, reply.sent(), heard));
                 }
                 if (first) {
                     nodes.set((int) reply.number());
-                    counted.forEach(census -> census.counted(reply.number() * trusts.size()));
+                    counted.forEach(keyCount -> keyCount.counted(reply.number() * nearCacheLeases.size()));
                 }
             }));
         }
@@ -157,7 +165,7 @@ final class Heartbeat {
     /** From here on evictions go straight to Redis, or a stream of them could keep the replay from ever ending. */
     private synchronized void reached() {
         if (running) {
-            link.reached();
+            availability.reached();
         }
     }
 
@@ -171,7 +179,7 @@ final class Heartbeat {
     private Command command(int partition, long leaseMicros) {
         return new Command(Script.BEAT, partition)
                 .key(layout.roster(partition))
-                .with(link.node(), Link.token(), leaseMicros, partition == 0);
+                .with(availability.node(), RedisAvailability.token(), leaseMicros, partition == 0);
     }
 
     private synchronized void ended(int nodes, @Nullable Throwable failure) {
@@ -180,11 +188,11 @@ final class Heartbeat {
             return;
         }
         if (failure == null) {
-            evictions.ifAllConfirmed(() -> link.beatSucceeded(nodes));
-            listener.check();
-        } else if (link.beatFailed(failure) && line.isConnected()) {
-            time.after(0, line::disconnect);
-            listener.stop();
+            evictions.ifAllConfirmed(() -> availability.beatSucceeded(nodes));
+            subscriber.check();
+        } else if (availability.beatFailed(failure) && commands.isConnected()) {
+            time.after(0, commands::disconnect);
+            subscriber.stop();
         }
         firstBeat.complete(true);
     }

@@ -1,18 +1,29 @@
 package io.stampede.redis;
 
-import io.stampede.engine.Backend;
-import io.stampede.engine.Budget;
-import io.stampede.engine.Change;
-import io.stampede.engine.Counts;
-import io.stampede.engine.Futures;
-import io.stampede.engine.Store;
-import io.stampede.engine.Time;
-import io.stampede.engine.Upstream;
+import io.stampede.budget.Budget;
+import io.stampede.concurrent.Futures;
+import io.stampede.concurrent.Time;
 import io.stampede.local.LocalBackend;
+import io.stampede.policy.Limits;
 import io.stampede.policy.Policy;
 import io.stampede.policy.Setting;
-import io.stampede.redis.wire.Line;
-import io.stampede.redis.wire.Wire;
+import io.stampede.redis.client.CommandExecutor;
+import io.stampede.redis.client.KeyLayout;
+import io.stampede.redis.client.RedisAvailability;
+import io.stampede.redis.client.RedisDriver;
+import io.stampede.redis.client.Subscriber;
+import io.stampede.redis.invalidation.Evictions;
+import io.stampede.redis.invalidation.InvalidationMessage;
+import io.stampede.redis.invalidation.NearCacheLease;
+import io.stampede.redis.store.Leases;
+import io.stampede.redis.store.NearCacheMemory;
+import io.stampede.redis.store.RedisStore;
+import io.stampede.redis.store.StoreContext;
+import io.stampede.redis.store.ValueEncoder;
+import io.stampede.store.Backend;
+import io.stampede.store.Change;
+import io.stampede.store.Counts;
+import io.stampede.store.Store;
 import java.lang.reflect.Type;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -35,12 +46,12 @@ public final class RedisBackend implements Backend {
 
     private final RedisSettings settings;
     private final Time time;
-    private final Wire wire;
+    private final RedisDriver driver;
     private final LocalBackend copies;
-    private final Fleet fleet;
-    private final Link link;
+    private final StoreContext context;
+    private final RedisAvailability availability;
     private final Evictions evictions;
-    private final Listener listener;
+    private final Subscriber subscriber;
     private final Heartbeat heartbeat;
     private final Map<String, FleetBudget> budgets = new ConcurrentHashMap<>();
 
@@ -52,18 +63,28 @@ public final class RedisBackend implements Backend {
     public RedisBackend(RedisConnectionFactory factory, RedisSettings settings, Time time) {
         this.settings = settings;
         this.time = time;
-        wire = Wire.of(factory);
-        Layout layout = new Layout(settings.keyPrefix(), wire.isCluster());
+        driver = RedisDriver.of(factory);
+        KeyLayout layout = new KeyLayout(settings.keyPrefix(), driver.isCluster());
         copies = new LocalBackend(time);
-        link = new Link(new Line(wire, layout.partitions(), settings.timeout(), time), time);
-        List<Trust> trusts = IntStream.range(0, layout.partitions())
-                .mapToObj(partition -> new Trust(partition, copies))
+        availability =
+                new RedisAvailability(new CommandExecutor(driver, layout.partitions(), settings.timeout(), time), time);
+        List<NearCacheLease> nearCacheLeases = IntStream.range(0, layout.partitions())
+                .mapToObj(partition -> new NearCacheLease(partition, copies))
                 .toList();
-        fleet = new Fleet(link, layout, new Leases(link, time), trusts, new NearMemory(settings.nearCacheBytes()));
-        listener =
-                new Listener(wire, link.line(), List.of(layout.events(), layout.inbox(link.node())), this::hear, time);
-        evictions = new Evictions(fleet, copies, listener, time);
-        heartbeat = new Heartbeat(fleet, listener, evictions, time);
+        context = new StoreContext(
+                availability,
+                layout,
+                new Leases(availability, time),
+                nearCacheLeases,
+                new NearCacheMemory(settings.nearCacheBytes()));
+        subscriber = new Subscriber(
+                driver,
+                availability.commands(),
+                List.of(layout.events(), layout.inbox(availability.node())),
+                this::hear,
+                time);
+        evictions = new Evictions(context, copies, subscriber, time);
+        heartbeat = new Heartbeat(context, subscriber, evictions, time);
     }
 
     /** Joins the fleet. It waits a few seconds at most to learn whether Redis is there, and never fails. */
@@ -71,7 +92,7 @@ public final class RedisBackend implements Backend {
         if (timers.isEmpty()) {
             CompletableFuture<?> firstBeat = heartbeat.start();
             timers = List.of(
-                    time.every(link.line().tickLength().toNanos(), this::tick),
+                    time.every(availability.commands().tickLength().toNanos(), this::tick),
                     time.every(Duration.ofSeconds(1).toNanos(), copies::sweep));
             firstBeat.join();
         }
@@ -83,24 +104,24 @@ public final class RedisBackend implements Backend {
             return;
         }
         List<CompletableFuture<?>> farewells =
-                new ArrayList<>(List.of(heartbeat.stop(), fleet.leases().endAll()));
+                new ArrayList<>(List.of(heartbeat.stop(), context.leases().endAll()));
         budgets.values().forEach(budget -> farewells.add(budget.leave()));
-        if (link.isReachable()) {
+        if (availability.isReachable()) {
             farewells.add(evictions.replay());
         }
         // A client that shuts down in the middle of connecting logs errors.
-        farewells.add(time.within(settings.timeout().toNanos(), listener.settled(), false));
-        link.stop();
+        farewells.add(time.within(settings.timeout().toNanos(), subscriber.settled(), false));
+        availability.stop();
         Futures.all(farewells).exceptionally(failure -> null).join();
-        listener.stop();
-        link.line().disconnect();
-        time.within(settings.timeout().toNanos(), wire.closed().handle((closed, failure) -> true), false)
+        subscriber.stop();
+        availability.commands().disconnect();
+        time.within(settings.timeout().toNanos(), driver.closed().handle((closed, failure) -> true), false)
                 .join();
         evictions.stopWaiting();
         timers.forEach(timer -> timer.cancel(false));
         timers = List.of();
-        if (evictions.unconfirmed() > 0) {
-            log.warn("Stopping with " + evictions.unconfirmed() + " evictions that Redis has not confirmed. Unless this"
+        if (evictions.backlog() > 0) {
+            log.warn("Stopping with " + evictions.backlog() + " evictions that Redis has not confirmed. Unless this"
                     + " node starts again, others may serve those entries until their ttl ends.");
         }
         // Nobody is left to poll for those who still queue.
@@ -108,10 +129,10 @@ public final class RedisBackend implements Backend {
     }
 
     private void tick() {
-        link.line().tick();
+        availability.commands().tick();
         evictions.tick();
         heartbeat.tick();
-        fleet.leases().tick();
+        context.leases().tick();
         budgets.values().forEach(FleetBudget::tick);
     }
 
@@ -120,11 +141,11 @@ public final class RedisBackend implements Backend {
         try {
             String rest = message.substring(2);
             switch (message.charAt(0)) {
-                case 'E' -> evictions.hear(Announcement.parse(message));
+                case 'E' -> evictions.hear(InvalidationMessage.parse(message));
                 case 'A' ->
                     evictions.hearConfirmation(
                             rest.substring(0, rest.indexOf(' ')), rest.substring(rest.indexOf(' ') + 1));
-                case 'W' -> fleet.leases().wake(rest);
+                case 'W' -> context.leases().wake(rest);
                 case 'U' -> Optional.ofNullable(budgets.get(rest)).ifPresent(FleetBudget::takeTurn);
                 default -> log.debug("Ignored a message of an unknown kind");
             }
@@ -135,19 +156,24 @@ public final class RedisBackend implements Backend {
 
     @Override
     public Store open(String cache, Policy policy, Type valueType, Counts counts) {
-        Packer packer = new Packer(settings.codecFor().apply(policy, valueType), settings);
+        ValueEncoder encoder = new ValueEncoder(settings.codecFor().apply(policy, valueType), settings);
         RedisStore store = new RedisStore(
-                cache, policy, copies.open(cache, policy, valueType, counts), packer, fleet, settings.maxValueBytes());
+                cache,
+                policy,
+                copies.open(cache, policy, valueType, counts),
+                encoder,
+                context,
+                settings.maxValueBytes());
         evictions.add(cache, policy);
-        heartbeat.add(store.census());
+        heartbeat.add(store.keyCount());
         return store;
     }
 
     @Override
-    public Budget budget(Upstream upstream, long lease) {
+    public Budget budget(String upstream, Limits limits, long lease) {
         FleetBudget budget = budgets.computeIfAbsent(
-                Setting.relaxed(upstream.name()),
-                name -> new FleetBudget(name, upstream.limits(), lease, link, fleet.layout(), time));
+                Setting.relaxed(upstream),
+                name -> new FleetBudget(name, limits, lease, availability, context.layout(), time));
         budget.shortenLease(lease);
         return budget;
     }
@@ -164,7 +190,14 @@ public final class RedisBackend implements Backend {
     @Override
     public Status status() {
         long now = time.now();
-        boolean trusts = fleet.trusts().stream().allMatch(trust -> trust.holds(now));
-        return new Status(link.state(), link.node(), link.nodes(), evictions.unconfirmed(), link.outages(), trusts);
+        boolean nearCacheLeases =
+                context.nearCacheLeases().stream().allMatch(nearCacheLease -> nearCacheLease.isServable(now));
+        return new Status(
+                availability.state(),
+                availability.node(),
+                availability.nodes(),
+                evictions.backlog(),
+                availability.outages(),
+                nearCacheLeases);
     }
 }

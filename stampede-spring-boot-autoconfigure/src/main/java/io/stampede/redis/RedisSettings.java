@@ -1,8 +1,8 @@
 package io.stampede.redis;
 
+import io.stampede.codec.Codec;
+import io.stampede.codec.Codecs;
 import io.stampede.policy.Policy;
-import io.stampede.redis.codec.Codec;
-import io.stampede.redis.codec.Codecs;
 import java.lang.reflect.Type;
 import java.time.Duration;
 import java.util.function.BiFunction;

@@ -7,12 +7,13 @@ import static org.awaitility.Awaitility.await;
 
 import io.stampede.Mode;
 import io.stampede.StampedeSafe;
-import io.stampede.actuate.Advice.Code;
-import io.stampede.engine.Backend;
+import io.stampede.actuate.advice.Recommendation;
+import io.stampede.actuate.advice.Recommendation.Code;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
+import io.stampede.store.Backend;
 import io.stampede.testing.RedisServer;
 import java.time.Duration;
 import java.util.List;
@@ -27,27 +28,27 @@ class AdviceTest extends OperatorTest {
 
     private static final String[] ONE_AT_A_TIME = {ITEMS + "upstream=db", "stampede.upstreams.db.concurrency=1"};
 
-    private static List<Advice> advice(Node node) {
+    private static List<Recommendation> advice(Node node) {
         return overview(node).caches().get(0).advice();
     }
 
-    private static Advice raisedAndFixed(Code code, App app, Consumer<Node> use) {
+    private static Recommendation raisedAndFixed(Code code, App app, Consumer<Node> use) {
         return seenAndFixed(code, app, node -> {
             use.accept(node);
             return advice(node);
         });
     }
 
-    private static Advice seenAndFixed(Code code, App app, Function<Node, List<Advice>> use) {
-        List<Advice> raised = use.apply(app.startAtOnce());
-        assertThat(raised).extracting(Advice::code).containsExactly(code);
-        Advice advice = raised.get(0);
+    private static Recommendation seenAndFixed(Code code, App app, Function<Node, List<Recommendation>> use) {
+        List<Recommendation> raised = use.apply(app.startAtOnce());
+        assertThat(raised).extracting(Recommendation::code).containsExactly(code);
+        Recommendation advice = raised.get(0);
         assertThat(advice.figures()).isNotEmpty();
         assertThat(use.apply(app.properties(fix(advice)).start())).isEmpty();
         return advice;
     }
 
-    private static String fix(Advice advice) {
+    private static String fix(Recommendation advice) {
         return advice.property() + "=" + advice.value();
     }
 
@@ -68,7 +69,7 @@ class AdviceTest extends OperatorTest {
 
     @Test
     void aJitterNarrowerThanTheSpreadNeeded() {
-        Advice advice = raisedAndFixed(
+        Recommendation advice = raisedAndFixed(
                 Code.JITTER_TOO_NARROW,
                 items(ONE_AT_A_TIME).properties(ITEMS + "jitter=10%"),
                 node -> readKeys(node, 40, 500));
@@ -80,14 +81,16 @@ class AdviceTest extends OperatorTest {
 
     @Test
     void aSpreadWiderThanAutomaticJitterGoes() {
-        Advice advice = raisedAndFixed(Code.JITTER_TOO_NARROW, items(ONE_AT_A_TIME), node -> readKeys(node, 70, 500));
+        Recommendation advice =
+                raisedAndFixed(Code.JITTER_TOO_NARROW, items(ONE_AT_A_TIME), node -> readKeys(node, 70, 500));
 
         assertThat(fix(advice)).isEqualTo(ITEMS + "jitter=65%");
     }
 
     @Test
     void anUpstreamTooSmallForTheWorkingSet() {
-        Advice advice = raisedAndFixed(Code.UPSTREAM_TOO_SMALL, items(ONE_AT_A_TIME), node -> readKeys(node, 110, 500));
+        Recommendation advice =
+                raisedAndFixed(Code.UPSTREAM_TOO_SMALL, items(ONE_AT_A_TIME), node -> readKeys(node, 110, 500));
 
         assertThat(fix(advice)).isEqualTo(ITEMS + "ttl=3m");
     }
@@ -97,7 +100,7 @@ class AdviceTest extends OperatorTest {
         database.takes(Duration.ofMillis(50));
         App app = watched(app(Mode.XFETCH, Products.class)).properties("stampede.caches.products.beta=1500");
 
-        Advice advice = raisedAndFixed(Code.HEAD_START_NEAR_TTL, app, node -> {
+        Recommendation advice = raisedAndFixed(Code.HEAD_START_NEAR_TTL, app, node -> {
             for (int i = 0; i < 300; i++) {
                 node.bean(Products.class).find(1);
             }
@@ -108,24 +111,25 @@ class AdviceTest extends OperatorTest {
 
     @Test
     void aHeadStartNearTheTtlUnderAFixedJitter() {
-        Advice advice = raisedAndFixed(Code.HEAD_START_NEAR_TTL, items(ITEMS + "jitter=0", ITEMS + "beta=15"), node -> {
-            readKeys(node, 1, 400);
-            readEvenly(node, 0, 300, 20);
-        });
+        Recommendation advice =
+                raisedAndFixed(Code.HEAD_START_NEAR_TTL, items(ITEMS + "jitter=0", ITEMS + "beta=15"), node -> {
+                    readKeys(node, 1, 400);
+                    readEvenly(node, 0, 300, 20);
+                });
 
         assertThat(advice.property()).isEqualTo(ITEMS + "beta");
     }
 
     @Test
     void aDeltaAtTheCeilingThatTheTtlSets() {
-        Advice advice = raisedAndFixed(Code.DELTA_AT_CEILING, items(), node -> readKeys(node, 1, 14_950));
+        Recommendation advice = raisedAndFixed(Code.DELTA_AT_CEILING, items(), node -> readKeys(node, 1, 14_950));
 
         assertThat(fix(advice)).isEqualTo(ITEMS + "ttl=3m");
     }
 
     @Test
     void aDeltaAtAnExplicitCeiling() {
-        Advice advice =
+        Recommendation advice =
                 raisedAndFixed(Code.DELTA_AT_CEILING, items(ITEMS + "max-delta=100ms"), node -> readKeys(node, 1, 950));
 
         assertThat(fix(advice)).isEqualTo(ITEMS + "max-delta=2s");
@@ -133,12 +137,12 @@ class AdviceTest extends OperatorTest {
 
     @Test
     void aHungLoad() {
-        Advice advice = seenAndFixed(Code.LOAD_HUNG, items(ITEMS + "ttl=1h"), node -> {
+        Recommendation advice = seenAndFixed(Code.LOAD_HUNG, items(ITEMS + "ttl=1h"), node -> {
             Gate gate = database.holdNext();
             Caller<String> caller = call(() -> node.bean(Items.class).find(1));
             gate.awaitArrival();
             pass(node, 70);
-            List<Advice> whileHung = advice(node);
+            List<Recommendation> whileHung = advice(node);
             gate.open();
             caller.get();
             assertThat(advice(node)).isEmpty();
@@ -164,13 +168,13 @@ class AdviceTest extends OperatorTest {
         App app = items();
         Node bare = app.start();
         failFor30Seconds(bare);
-        assertThat(advice(bare)).extracting(Advice::code).containsExactly(Code.REFRESHES_FAILING);
-        Advice advice = advice(bare).get(0);
+        assertThat(advice(bare)).extracting(Recommendation::code).containsExactly(Code.REFRESHES_FAILING);
+        Recommendation advice = advice(bare).get(0);
         assertThat(advice.message()).contains("IllegalStateException").doesNotContain("secret");
 
         Node covered = app.properties(fix(advice)).start();
         failFor30Seconds(covered);
-        assertThat(advice(covered)).extracting(Advice::code).containsExactly(Code.FAILURES_HIDDEN);
+        assertThat(advice(covered)).extracting(Recommendation::code).containsExactly(Code.FAILURES_HIDDEN);
 
         database.failsWith(null);
         readEvenly(covered, 0, 1, 16);
@@ -185,7 +189,7 @@ class AdviceTest extends OperatorTest {
             assertThat(catchThrowable(() -> node.bean(Items.class).find(id))).isInstanceOf(IllegalStateException.class);
         }
 
-        assertThat(advice(node)).extracting(Advice::code).containsExactly(Code.LOADS_FAILING);
+        assertThat(advice(node)).extracting(Recommendation::code).containsExactly(Code.LOADS_FAILING);
         assertThat(advice(node).get(0).property()).isNull();
         assertThat(advice(node).get(0).message()).startsWith("3 of 3 loads").doesNotContain("stale-if-error");
 
@@ -209,7 +213,7 @@ class AdviceTest extends OperatorTest {
 
     @Test
     void keysReadTooSeldom() {
-        Advice advice = raisedAndFixed(Code.SELDOM_READ, items(ITEMS + "ttl=5s"), node -> {
+        Recommendation advice = raisedAndFixed(Code.SELDOM_READ, items(ITEMS + "ttl=5s"), node -> {
             for (int round = 0; round < 6; round++) {
                 pass(node, 20);
                 readKeys(node, 30, 1);
@@ -227,7 +231,7 @@ class AdviceTest extends OperatorTest {
         }
     }
 
-    private Advice unstorable(Object value, String... properties) {
+    private Recommendation unstorable(Object value, String... properties) {
         return raisedAndFixed(
                 Code.VALUES_UNSTORABLE,
                 watched(app(Mode.LEASE, Values.class)).properties(properties),
@@ -236,7 +240,7 @@ class AdviceTest extends OperatorTest {
 
     @Test
     void aValueThatIsTooLarge() {
-        Advice advice = unstorable("secret".repeat(1000), "stampede.redis.max-value-size=1KB");
+        Recommendation advice = unstorable("secret".repeat(1000), "stampede.redis.max-value-size=1KB");
 
         assertThat(advice.property()).isEqualTo("stampede.redis.max-value-size");
         assertThat(advice.message()).doesNotContain("secret");
@@ -258,7 +262,7 @@ class AdviceTest extends OperatorTest {
         App app = items(ITEMS + "refresh=BACKGROUND", ITEMS + "stale-while-revalidate=1m")
                 .with(Tenants.class);
 
-        Advice advice = raisedAndFixed(Code.BACKGROUND_FELL_BACK, app, node -> {
+        Recommendation advice = raisedAndFixed(Code.BACKGROUND_FELL_BACK, app, node -> {
             Tenants.as("acme", () -> node.bean(Items.class).find(1));
             pass(node, 61);
             Tenants.as("acme", () -> node.bean(Items.class).find(1));
@@ -277,7 +281,7 @@ class AdviceTest extends OperatorTest {
         await().atMost(Duration.ofSeconds(30)).until(() -> node.redis().state() == Backend.State.DOWN);
 
         assertThat(overview(node).redis().state()).isEqualTo("DOWN");
-        assertThat(advice(node)).extracting(Advice::code).containsExactly(Code.REDIS_OUT);
+        assertThat(advice(node)).extracting(Recommendation::code).containsExactly(Code.REDIS_OUT);
         assertThat(advice(app.properties(fix(advice(node).get(0))).start())).isEmpty();
 
         redis.restart();

@@ -7,6 +7,8 @@ import io.stampede.autoconfigure.StampedeEndpointAutoConfiguration;
 import io.stampede.autoconfigure.StampedeTelemetryAutoConfiguration;
 import io.stampede.engine.Caches;
 import io.stampede.engine.Telemetry;
+import io.stampede.metrics.MeteredTelemetry;
+import io.stampede.metrics.ObservedTelemetry;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.test.context.FilteredClassLoader;

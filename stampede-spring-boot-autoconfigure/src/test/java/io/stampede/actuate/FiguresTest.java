@@ -3,6 +3,7 @@ package io.stampede.actuate;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
+import io.stampede.actuate.stats.Forecast;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.ManualTime;
 import io.stampede.fixture.Node;

@@ -99,7 +99,7 @@ class NamingKeysTest extends OperatorTest {
     @ParameterizedTest
     @MethodSource("impossible")
     void aKeyThatTheCacheCannotHaveIsRefused(String text, List<Class<?>> types) {
-        assertThatExceptionOfType(Refused.class).isThrownBy(() -> KeyText.read(text, types));
+        assertThatExceptionOfType(RefusedRequestException.class).isThrownBy(() -> KeyText.read(text, types));
     }
 
     @Test

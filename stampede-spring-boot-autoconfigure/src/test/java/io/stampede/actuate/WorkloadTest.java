@@ -5,7 +5,8 @@ import static org.assertj.core.api.Assertions.within;
 
 import io.stampede.StampedeBatch;
 import io.stampede.StampedeSafe;
-import io.stampede.actuate.Advice.Code;
+import io.stampede.actuate.advice.Recommendation;
+import io.stampede.actuate.advice.Recommendation.Code;
 import io.stampede.fixture.ManualTime;
 import io.stampede.fixture.Node;
 import java.time.Duration;
@@ -56,7 +57,7 @@ class WorkloadTest extends OperatorTest {
         LongStream.range(0, keys).forEach(id -> node.bean(Rows.class).find(id, millis));
     }
 
-    private static List<Advice> advice(Node node) {
+    private static List<Recommendation> advice(Node node) {
         return overview(node).caches().stream()
                 .flatMap(cache -> cache.advice().stream())
                 .toList();
@@ -84,8 +85,8 @@ class WorkloadTest extends OperatorTest {
         readRows(node, 250, 100);
         readKeys(node, 50, 500);
 
-        List<Advice> advice = report(node, "items").advice();
-        assertThat(advice).extracting(Advice::code).containsExactly(Code.UPSTREAM_TOO_SMALL);
+        List<Recommendation> advice = report(node, "items").advice();
+        assertThat(advice).extracting(Recommendation::code).containsExactly(Code.UPSTREAM_TOO_SMALL);
         assertThat(advice.get(0).figures().get("spreadNeededMillis").doubleValue())
                 .isCloseTo(50_000, within(1.0));
         assertThat(advice(node)).hasSize(2);
@@ -123,7 +124,7 @@ class WorkloadTest extends OperatorTest {
         node.bean(Items.class).find(1001);
 
         assertThat(node.engine("items").keys()).isEqualTo(502);
-        assertThat(advice(node)).extracting(Advice::code).isSubsetOf(Code.SELDOM_READ);
+        assertThat(advice(node)).extracting(Recommendation::code).isSubsetOf(Code.SELDOM_READ);
     }
 
     @Test

@@ -5,7 +5,7 @@ import static org.springframework.aot.hint.predicate.RuntimeHintsPredicates.refl
 import static org.springframework.aot.hint.predicate.RuntimeHintsPredicates.resource;
 
 import io.stampede.Stampede;
-import io.stampede.intercept.ExpressionRoot;
+import io.stampede.annotation.ExpressionRoot;
 import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;

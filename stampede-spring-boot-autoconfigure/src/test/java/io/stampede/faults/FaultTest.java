@@ -3,11 +3,11 @@ package io.stampede.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.stampede.engine.Backend.State;
 import io.stampede.fixture.App;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
+import io.stampede.store.Backend.State;
 import io.stampede.testing.RedisServer;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
@@ -76,7 +76,7 @@ abstract class FaultTest extends FleetTest {
 
     static void awaitCopies(List<Node> nodes) {
         await("near copies are trusted")
-                .until(() -> nodes.stream().allMatch(node -> node.redis().trustsCopies()));
+                .until(() -> nodes.stream().allMatch(node -> node.redis().servesNearCopies()));
     }
 
     /** One load serves all nodes, and so does the next after an eviction. */

@@ -4,15 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.stampede.StampedeSafe;
-import io.stampede.engine.Address;
-import io.stampede.engine.Backend.State;
-import io.stampede.engine.Pace;
-import io.stampede.engine.Store;
-import io.stampede.engine.Time;
+import io.stampede.concurrent.Time;
+import io.stampede.concurrent.WaitStrategy;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
+import io.stampede.store.Address;
+import io.stampede.store.Backend.State;
+import io.stampede.store.Store;
 import io.stampede.testing.RedisProxy;
 import io.stampede.testing.RedisServer;
 import java.time.Duration;
@@ -97,9 +97,9 @@ class LateCommandTest extends FaultTest {
 
     /** Through the store, since a call would give up on Redis at its read. */
     private static void claim(Node node, long id) {
-        Store store = node.engine("products").shelves().get(0).store();
+        Store store = node.engine("products").typedCaches().get(0).store();
         Store.Ticket ticket = Store.Ticket.random(new Address(id, List.of()));
-        store.admit(List.of(new Store.Claim(ticket, null, Store.Need.COLD, null, true, 0)), Pace.BLOCKING)
+        store.admit(List.of(new Store.Claim(ticket, null, Store.Need.COLD, null, true, 0)), WaitStrategy.BLOCKING)
                 .join();
         store.abandon(List.of(ticket), 0).join();
     }

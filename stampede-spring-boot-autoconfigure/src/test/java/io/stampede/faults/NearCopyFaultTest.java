@@ -3,7 +3,7 @@ package io.stampede.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.stampede.engine.Time;
+import io.stampede.concurrent.Time;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
 import io.stampede.testing.RedisProxy;
@@ -33,7 +33,7 @@ class NearCopyFaultTest extends FaultTest {
                 .start();
         await("the node serves a copy")
                 .until(() -> find(node, 1).equals("1:v1")
-                        && node.engine("products").shelves().get(0).hit(1L) != null);
+                        && node.engine("products").typedCaches().get(0).hit(1L) != null);
         return node;
     }
 
@@ -106,7 +106,7 @@ class NearCopyFaultTest extends FaultTest {
         }
 
         assertThat(database.loads()).isEqualTo(100);
-        assertThat(node.engine("products").shelves().get(0).store().slots().values().stream()
+        assertThat(node.engine("products").typedCaches().get(0).store().keyStates().values().stream()
                         .map(slot -> slot.entry())
                         .filter(Objects::nonNull)
                         .mapToInt(entry -> entry.bytes())

@@ -1,8 +1,8 @@
 package io.stampede.faults;
 
-import io.stampede.engine.Time;
+import io.stampede.concurrent.SystemTime;
+import io.stampede.concurrent.Time;
 import io.stampede.fixture.Gate;
-import io.stampede.local.SystemTime;
 import java.time.Duration;
 import java.util.concurrent.Future;
 import java.util.concurrent.ThreadLocalRandom;

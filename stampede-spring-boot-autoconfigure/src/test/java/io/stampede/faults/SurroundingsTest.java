@@ -2,7 +2,7 @@ package io.stampede.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.stampede.engine.Time;
+import io.stampede.concurrent.Time;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.Gate;
@@ -53,7 +53,7 @@ class SurroundingsTest extends FaultTest {
         nodes.get(0).cache("products").clear();
         assertThat(nodes.get(1).cache("products").contains(1)).isFalse();
         assertThat(nodes)
-                .allMatch(node -> node.redis().outages() == 0 && node.redis().trustsCopies() == channels);
+                .allMatch(node -> node.redis().outages() == 0 && node.redis().servesNearCopies() == channels);
         assertThat(redis.cli("ACL", "LOG")).doesNotContain("reason\ncommand", "reason\nkey");
         StringRedisTemplate template = new StringRedisTemplate(nodes.get(0).bean(RedisConnectionFactory.class));
         template.opsForValue().set(prefix + ":own", "the application's");

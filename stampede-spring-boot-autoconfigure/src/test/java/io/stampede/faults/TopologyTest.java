@@ -3,10 +3,10 @@ package io.stampede.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.stampede.engine.Backend.State;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
+import io.stampede.store.Backend.State;
 import io.stampede.testing.RedisCluster;
 import io.stampede.testing.RedisSentinel;
 import io.stampede.testing.RedisServer;

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.stampede.Mode;
-import io.stampede.engine.Time;
+import io.stampede.concurrent.Time;
 import io.stampede.faults.NodeClock;
 import io.stampede.fixture.App;
 import io.stampede.fixture.FleetTest;

@@ -1,8 +1,8 @@
 package io.stampede.history;
 
-import io.stampede.engine.Backend;
-import io.stampede.engine.Change;
-import io.stampede.engine.Store;
+import io.stampede.store.Backend;
+import io.stampede.store.Change;
+import io.stampede.store.Store;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.aopalliance.intercept.MethodInterceptor;
@@ -41,7 +41,12 @@ final class NoFence implements BeanPostProcessor {
         if (result.join().equals(List.of(false))) {
             Store.Write write = (Store.Write) ((List<?>) call.getArguments()[0]).get(0);
             backend.apply(List.of(new Change.Put(
-                    cache, (Store) call.getThis(), write.ticket().address(), write.parcel(), write.lifetime(), null)));
+                    cache,
+                    (Store) call.getThis(),
+                    write.ticket().address(),
+                    write.prepared(),
+                    write.lifetime(),
+                    null)));
         }
         return result;
     }
@@ -52,7 +57,7 @@ final class NoFence implements BeanPostProcessor {
                         put.cache(),
                         (Store) AopProxyUtils.getSingletonTarget(put.store()),
                         put.address(),
-                        put.parcel(),
+                        put.prepared(),
                         put.lifetime(),
                         put.began())
                 : change;

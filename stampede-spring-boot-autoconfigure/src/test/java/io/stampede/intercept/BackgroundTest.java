@@ -81,7 +81,7 @@ class BackgroundTest extends FleetTest {
         Tenant.run("acme", () -> node.cache("reports.tenant").expire(List.of()));
 
         assertThat(read.get()).isEqualTo("acme:v1");
-        await().until(() -> node.engine("reports.tenant").whyOnCallers() != null
+        await().until(() -> node.engine("reports.tenant").backgroundDisabledReason() != null
                 && node.engine("reports.tenant").flights() == 0);
 
         assertThat(read.get()).isEqualTo("acme:v2");

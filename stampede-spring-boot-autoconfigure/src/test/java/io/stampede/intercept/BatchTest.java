@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.entry;
 import io.stampede.Mode;
 import io.stampede.StampedeBatch;
 import io.stampede.StampedeSafe;
-import io.stampede.engine.Time;
+import io.stampede.concurrent.Time;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.EveryMode;
 import io.stampede.fixture.FleetTest;

@@ -14,6 +14,9 @@ public final class Policies {
                 .map(property -> property.split("=", 2))
                 .collect(Collectors.toMap(parts -> parts[0], parts -> parts[1]));
         return Policy.of(
-                "cache", "a test", setting -> Text.of(setting.property(), written.get(setting.property())), true);
+                "cache",
+                "a test",
+                setting -> SettingValue.of(setting.property(), written.get(setting.property())),
+                true);
     }
 }

@@ -59,12 +59,12 @@ class PolicyTest {
     @ParameterizedTest
     @ValueSource(strings = {"600/1m", "600 / 1M", "600/m", "600/PT60S"})
     void aRateMeansTheSameHoweverItIsWritten(String rate) {
-        assertThat(Rate.parse(new Text("rate", rate))).isEqualTo(new Rate(600, Duration.ofMinutes(1)));
+        assertThat(Rate.parse(new SettingValue("rate", rate))).isEqualTo(new Rate(600, Duration.ofMinutes(1)));
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"600", "0/1m", "600/60", "1000000/1s", "many/1s"})
     void aBadRateIsRefused(String rate) {
-        assertThatExceptionOfType(SetupException.class).isThrownBy(() -> Rate.parse(new Text("rate", rate)));
+        assertThatExceptionOfType(SetupException.class).isThrownBy(() -> Rate.parse(new SettingValue("rate", rate)));
     }
 }

@@ -7,7 +7,6 @@ import static org.awaitility.Awaitility.await;
 
 import io.stampede.Mode;
 import io.stampede.UpstreamBusyException;
-import io.stampede.engine.Count;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.EveryMode;
@@ -15,6 +14,7 @@ import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
+import io.stampede.store.Count;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

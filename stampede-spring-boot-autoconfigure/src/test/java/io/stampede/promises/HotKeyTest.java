@@ -4,11 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stampede.Mode;
 import io.stampede.StampedeCache;
-import io.stampede.engine.Count;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Node;
+import io.stampede.store.Count;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;

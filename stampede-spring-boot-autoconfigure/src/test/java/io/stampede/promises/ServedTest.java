@@ -5,14 +5,14 @@ import static org.awaitility.Awaitility.await;
 
 import io.stampede.Mode;
 import io.stampede.StampedeCache;
-import io.stampede.engine.Count;
-import io.stampede.engine.Time;
+import io.stampede.concurrent.Time;
 import io.stampede.fixture.EveryMode;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.ManualTime;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
+import io.stampede.store.Count;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;

@@ -5,13 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import io.stampede.Mode;
-import io.stampede.engine.Change;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
 import io.stampede.fixture.Tenant;
 import io.stampede.key.Groups;
 import io.stampede.key.Keys;
+import io.stampede.redis.client.KeyLayout;
+import io.stampede.redis.invalidation.InvalidationMessage;
+import io.stampede.store.Change;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -54,7 +56,8 @@ class FormatTest extends FleetTest {
         sharedRedis().cli("SET", base + "g:cache:\"products\"", "9");
 
         assertThat(node.bean(Products.class).find(42)).isEqualTo("golden");
-        var entry = node.engine("products").shelves().get(0).store().peek(42L).entry();
+        var entry =
+                node.engine("products").typedCaches().get(0).store().peek(42L).entry();
         assertThat(entry.delta()).isEqualTo(4e8);
         assertThat(Duration.ofNanos(entry.age(System.nanoTime())))
                 .isBetween(Duration.ofSeconds(5), Duration.ofSeconds(60));
@@ -113,12 +116,12 @@ class FormatTest extends FleetTest {
 
     @Test
     void namesStayTextAndFallInTheSamePartitionsAndBuckets() {
-        Layout cluster = new Layout("my{app}", true);
+        KeyLayout cluster = new KeyLayout("my{app}", true);
 
-        assertThat(new Layout("shop:", false).entry(Layout.name("a:b c"), Keys.of("{x}")))
-                .isEqualTo(new Layout.Place(0, "shop:{0}:e:a%3Ab%20c:\"{x}\"", 4025));
+        assertThat(new KeyLayout("shop:", false).entry(KeyLayout.name("a:b c"), Keys.of("{x}")))
+                .isEqualTo(new KeyLayout.Location(0, "shop:{0}:e:a%3Ab%20c:\"{x}\"", 4025));
         assertThat(cluster.entry("products", 42L))
-                .isEqualTo(new Layout.Place(10, "my%7Bapp%7D:{63}:e:products:42", 1531));
+                .isEqualTo(new KeyLayout.Location(10, "my%7Bapp%7D:{63}:e:products:42", 1531));
         assertThat(cluster.group("g").stream()
                         .map(place -> place.key().replaceAll(".*\\{|}.*", ""))
                         .collect(Collectors.joining(" ")))
@@ -139,13 +142,13 @@ class FormatTest extends FleetTest {
         List<Change> changes = List.of(
                 new Change.Evict("a b+", Keys.scoped("s", 1L)),
                 new Change.Expire("c", "x y"),
-                new Change.Drop("tag:\"t\""));
+                new Change.EvictGroup("tag:\"t\""));
         String lines = "\nEVICT a%20b%2B \"s\"/1\nEXPIRE c \"x y\"\nDROP tag:\"t\"";
 
-        Announcement heard = Announcement.parse("E 3 epoch 17 node id" + lines);
+        InvalidationMessage heard = InvalidationMessage.parse("E 3 epoch 17 node id" + lines);
 
-        assertThat(Announcement.lines(changes)).isEqualTo(lines);
-        assertThat(heard).isEqualTo(new Announcement(3, "epoch", 17, "node", "id", lines));
+        assertThat(InvalidationMessage.lines(changes)).isEqualTo(lines);
+        assertThat(heard).isEqualTo(new InvalidationMessage(3, "epoch", 17, "node", "id", lines));
         assertThat(heard.removals())
                 .isEqualTo(changes.stream().map(Change::removal).toList());
     }

@@ -142,7 +142,7 @@ class MessagesTest extends FleetTest {
     }
 
     private static boolean knows42(Node node) {
-        return node.engine("products").shelves().get(0).store().peek(42L).entry() != null;
+        return node.engine("products").typedCaches().get(0).store().peek(42L).entry() != null;
     }
 
     private void listenTo(RedisServer redis, String channel) {

@@ -2,6 +2,9 @@ package io.stampede.redis.codec;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.stampede.codec.Codec;
+import io.stampede.codec.CodecException;
+import io.stampede.codec.Codecs;
 import java.io.IOException;
 import java.lang.reflect.Type;
 import java.math.BigDecimal;
@@ -70,32 +73,35 @@ import org.springframework.core.ResolvableType;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.LinkedCaseInsensitiveMap;
 
-/** Value classes and shorthands for the codec's tests. The golden tests pin the names and fields of these classes. */
-final class Fixtures {
+/**
+ * Value classes and shorthands for the tests of the codec. The golden bytes hold the full names and the fields of these
+ * classes, so they must stay in this package.
+ */
+public final class Fixtures {
 
-    static final int MAX_BYTES = 8 << 20;
-    static final Codecs CODECS = new Codecs(Fixtures.class.getClassLoader(), List.of("io.stampede"), MAX_BYTES);
-    static final Codec ANY = CODECS.of(Object.class);
+    public static final int MAX_BYTES = 8 << 20;
+    public static final Codecs CODECS = new Codecs(Fixtures.class.getClassLoader(), List.of("io.stampede"), MAX_BYTES);
+    public static final Codec ANY = CODECS.of(Object.class);
 
     private Fixtures() {}
 
     @SuppressWarnings("unchecked")
-    static <T> T copy(T value) throws CodecException {
+    public static <T> T copy(T value) throws CodecException {
         return (T) ANY.decode(ANY.encode(value).bytes());
     }
 
-    static Type generic(Class<?> raw, Class<?>... arguments) {
+    public static Type generic(Class<?> raw, Class<?>... arguments) {
         return ResolvableType.forClassWithGenerics(raw, arguments).getType();
     }
 
     /** Gives changed bytes a valid checksum. */
-    static byte[] sealed(byte[] bytes) {
+    public static byte[] sealed(byte[] bytes) {
         CRC32C crc = new CRC32C();
         crc.update(bytes, 5, bytes.length - 5);
         return ByteBuffer.wrap(bytes).putInt(1, (int) crc.getValue()).array();
     }
 
-    enum Size {
+    public enum Size {
         SMALL,
         LARGE {
             @Override
@@ -105,20 +111,20 @@ final class Fixtures {
         }
     }
 
-    record Product(long id, String name, BigDecimal price, Size size) {}
+    public record Product(long id, String name, BigDecimal price, Size size) {}
 
-    record Box<T>(T content) {}
+    public record Box<T>(T content) {}
 
-    sealed interface Payment permits Card, Cash {}
+    public sealed interface Payment permits Card, Cash {}
 
-    record Card(String number) implements Payment {}
+    public record Card(String number) implements Payment {}
 
-    record Cash(int cents) implements Payment {}
+    public record Cash(int cents) implements Payment {}
 
-    static class Animal {
-        final String name;
+    public static class Animal {
+        public final String name;
 
-        Animal(String name) {
+        public Animal(String name) {
             this.name = name;
         }
 
@@ -133,21 +139,21 @@ final class Fixtures {
         }
     }
 
-    static final class Dog extends Animal {
-        int tricks;
+    public static final class Dog extends Animal {
+        public int tricks;
 
-        Dog(String name, int tricks) {
+        public Dog(String name, int tricks) {
             super(name);
             this.tricks = tricks;
         }
     }
 
     /** Its hash code needs a field that is read after its friends. */
-    static final class Person {
-        final Set<Person> friends = new HashSet<>();
-        final List<String> names;
+    public static final class Person {
+        public final Set<Person> friends = new HashSet<>();
+        public final List<String> names;
 
-        Person(String name) {
+        public Person(String name) {
             this.names = List.of(name);
         }
 
@@ -162,13 +168,13 @@ final class Fixtures {
         }
     }
 
-    static Product product(long id) {
+    public static Product product(long id) {
         return new Product(id, "kettle", new BigDecimal("19.90"), Size.LARGE);
     }
 
     /** One value of every built-in kind. Add to the end only: the golden tests go by position. */
     @SuppressWarnings({"JdkObsolete", "JavaUtilDate", "UnnecessaryStringBuilder"})
-    static List<Object> builtIns() throws IOException {
+    public static List<Object> builtIns() throws IOException {
         ZonedDateTime overlap = ZonedDateTime.of(2024, 10, 27, 2, 30, 0, 5, ZoneId.of("Europe/Berlin"));
         TreeMap<String, Integer> sorted = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
         sorted.put("a", 1);
@@ -301,7 +307,7 @@ final class Fixtures {
     }
 
     /** Equal and of the same class. The few JDK classes without an equals of their own are compared by their text. */
-    static void assertSame(Object actual, Object expected) {
+    public static void assertSame(Object actual, Object expected) {
         assertThat(actual).hasSameClassAs(expected);
         if (expected.getClass().isArray()
                 || ClassUtils.getMethod(expected.getClass(), "equals", Object.class)

@@ -1,0 +1,31 @@
+package io.stampede.actuate;
+
+import org.springframework.boot.actuate.endpoint.OperationResponseBody;
+import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
+
+/** A request that cannot be answered. Its message says what to send instead, and never repeats a key. */
+public final class RefusedRequestException extends RuntimeException {
+
+    private static final long serialVersionUID = 1L;
+
+    record Problem(int status, String message) implements OperationResponseBody {}
+
+    private final int status;
+
+    private RefusedRequestException(int status, String message) {
+        super(message, null, false, false);
+        this.status = status;
+    }
+
+    public static RefusedRequestException badRequest(String message) {
+        return new RefusedRequestException(WebEndpointResponse.STATUS_BAD_REQUEST, message);
+    }
+
+    static RefusedRequestException notFound(String message) {
+        return new RefusedRequestException(WebEndpointResponse.STATUS_NOT_FOUND, message);
+    }
+
+    WebEndpointResponse<Object> response() {
+        return new WebEndpointResponse<>(new Problem(status, String.valueOf(getMessage())), status);
+    }
+}

@@ -1,0 +1,40 @@
+package io.stampede.actuate.advice;
+
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Something about a cache that an operator should act on.
+ *
+ * @param figures the measurements behind it
+ * @param property with {@code value}, the setting that ends it; null where only mending the upstream does
+ */
+public record Recommendation(
+        Code code,
+        String message,
+        Map<String, Number> figures,
+        @Nullable String property,
+        @Nullable String value) {
+
+    /** Alerts are written against these names. */
+    public enum Code {
+        JITTER_TOO_NARROW,
+        UPSTREAM_TOO_SMALL,
+        HEAD_START_NEAR_TTL,
+        DELTA_AT_CEILING,
+        LOAD_HUNG,
+        REFRESHES_FAILING,
+        FAILURES_HIDDEN,
+        LOADS_FAILING,
+        EVICTED_FOR_SIZE,
+        SELDOM_READ,
+        VALUES_UNSTORABLE,
+        BACKGROUND_FELL_BACK,
+        REDIS_OUT
+    }
+
+    public Recommendation {
+        figures = new TreeMap<>(figures);
+    }
+}

@@ -1,0 +1,161 @@
+package io.stampede.actuate.advice;
+
+import static io.stampede.actuate.stats.Units.atLeast;
+import static io.stampede.actuate.stats.Units.millis;
+import static io.stampede.actuate.stats.Units.spoken;
+
+import io.stampede.Mode;
+import io.stampede.actuate.advice.Recommendation.Code;
+import io.stampede.actuate.stats.CacheScan;
+import io.stampede.actuate.stats.Units;
+import io.stampede.engine.NamedCache;
+import io.stampede.engine.Upstream;
+import io.stampede.policy.Limits;
+import io.stampede.policy.Policy;
+import io.stampede.policy.Setting;
+import io.stampede.store.Entry;
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Does the multiplication: whether a cache's refreshes fit into its {@code ttl}. */
+public final class TimingAdvice {
+
+    /** Refreshing ahead takes up to a fifth of the ttl, so no jitter can usefully be wider than the rest. */
+    private static final double WIDEST_JITTER = 0.8;
+
+    /** Leaves room for the measurements to drift, so that a fix stays one. */
+    private static final double HEADROOM = 1.1;
+
+    private static final double EAGER = 0.5;
+
+    private final CacheScan scan;
+    private final List<CacheScan> sharers;
+    private final NamedCache cache;
+    private final Policy policy;
+    private final long ttl;
+
+    /** @param sharers the caches that spend the same budget, this one included */
+    public TimingAdvice(CacheScan scan, List<CacheScan> sharers) {
+        this.sharers = sharers;
+        this.scan = scan;
+        cache = scan.cache;
+        policy = cache.policy();
+        ttl = policy.ttl().toNanos();
+    }
+
+    public Stream<Recommendation> all() {
+        return Stream.of(spread(), headStart(), ceiling()).flatMap(Optional::stream);
+    }
+
+    private Optional<Recommendation> spread() {
+        Upstream upstream = cache.upstream();
+        Limits limits = upstream == null ? Limits.ASSUMED : upstream.limits();
+        Workload work = Workload.within(ttl, sharers);
+        long keys = Math.round(work.keys());
+        long loads = Math.round(work.loads());
+        double delta = work.delta();
+        double needed = work.timeOn(limits);
+        double window = cache.timing().window(ttl, needed);
+        if (scan.entries == 0 || work.fitsAtOnce(limits) || needed <= window) {
+            return Optional.empty();
+        }
+        Map<String, Number> figures = Map.of(
+                "keys",
+                keys,
+                "loads",
+                loads,
+                "deltaMillis",
+                millis(delta),
+                "concurrency",
+                limits.concurrency(),
+                "spreadNeededMillis",
+                millis(needed),
+                "jitterWindowMillis",
+                millis(window),
+                "ttlMillis",
+                policy.ttl().toMillis());
+        String sum = "Loading " + keys + " keys" + (loads == keys ? "" : " in " + loads + " loads") + " of "
+                + spoken(delta) + " each takes " + spoken(needed)
+                + (upstream == null
+                        ? " at an assumed " + limits.concurrency() + " at a time"
+                        : " on upstream '" + upstream.name() + "'")
+                + (sharers.size() > 1 ? ", counting all of its caches" : "");
+        if (needed * HEADROOM <= WIDEST_JITTER * ttl) {
+            boolean autoFits = needed * HEADROOM <= ttl / 2.0;
+            return Optional.of(new Recommendation(
+                    Code.JITTER_TOO_NARROW,
+                    sum + ", but their refreshes are spread over only " + spoken(window) + ". Widen the jitter.",
+                    figures,
+                    Setting.JITTER.of(cache.name()),
+                    autoFits ? "auto" : (long) Math.ceil(100 * needed * HEADROOM / ttl) + "%"));
+        }
+        return Optional.of(new Recommendation(
+                Code.UPSTREAM_TOO_SMALL,
+                sum + ", which no jitter fits into a ttl of " + spoken((double) ttl) + ". Lengthen the ttl, or "
+                        + (upstream == null
+                                ? "declare an upstream with its true concurrency."
+                                : "enlarge the upstream."),
+                figures,
+                Setting.TTL.of(cache.name()),
+                atLeast(2 * HEADROOM * Workload.atMost(sharers).timeOn(limits))));
+    }
+
+    /** With a single loader and automatic jitter, nothing refreshes in the first half of the ttl. */
+    private Optional<Recommendation> headStart() {
+        CacheScan.KeySnapshot key = scan.eagerest;
+        boolean auto = policy.jitter().auto();
+        if (key == null || scan.eagerestShare < EAGER || (auto && policy.mode() != Mode.XFETCH)) {
+            return Optional.empty();
+        }
+        Entry entry = key.entry();
+        long life = entry == null ? ttl : entry.life();
+        double headStart = cache.timing().headStart(key.delta(), key.readRate());
+        // The head start shrinks at least in proportion to beta.
+        BigDecimal beta = BigDecimal.valueOf(policy.beta() * (EAGER / 2) / scan.eagerestShare)
+                .round(new MathContext(2));
+        return Optional.of(new Recommendation(
+                Code.HEAD_START_NEAR_TTL,
+                "XFetch begins to refresh the hottest key " + spoken(headStart) + " early, in a life of "
+                        + spoken((double) life) + ", so it reloads all the time. "
+                        + (auto ? "Use mode LEASE." : "Lower beta, or use jitter auto in mode LEASE or LOCAL."),
+                Map.of(
+                        "headStartMillis",
+                        millis(headStart),
+                        "deltaMillis",
+                        millis(key.delta()),
+                        "readsPerSecond",
+                        Units.rounded(key.readRate() * Units.SECOND),
+                        "beta",
+                        policy.beta(),
+                        "lifeMillis",
+                        millis((double) life),
+                        "ttlMillis",
+                        policy.ttl().toMillis()),
+                (auto ? Setting.MODE : Setting.BETA).of(cache.name()),
+                auto ? Mode.LEASE.name() : beta.toPlainString()));
+    }
+
+    private Optional<Recommendation> ceiling() {
+        double loadTime = cache.stats().meanLoadTime();
+        long ceiling = policy.maxDelta().toNanos();
+        if (scan.atCeiling == 0 || loadTime <= ceiling) {
+            return Optional.empty();
+        }
+        boolean followsTtl = policy.maxDelta().equals(policy.ttl().dividedBy(5));
+        return Optional.of(new Recommendation(
+                Code.DELTA_AT_CEILING,
+                "Loads take " + spoken(loadTime) + ", but refreshes are planned for at most " + spoken((double) ceiling)
+                        + ", so they may end after the value has expired. "
+                        + (followsTtl ? "Lengthen the ttl, of which that is a fifth." : "Raise max-delta."),
+                Map.of(
+                        "loadMillis", millis(loadTime),
+                        "maxDeltaMillis", policy.maxDelta().toMillis(),
+                        "entriesAtCeiling", scan.atCeiling),
+                (followsTtl ? Setting.TTL : Setting.MAX_DELTA).of(cache.name()),
+                atLeast((followsTtl ? 10 : 2) * loadTime)));
+    }
+}

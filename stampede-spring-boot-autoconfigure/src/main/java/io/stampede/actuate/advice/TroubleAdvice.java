@@ -1,0 +1,175 @@
+package io.stampede.actuate.advice;
+
+import io.stampede.Mode;
+import io.stampede.Refresh;
+import io.stampede.actuate.advice.Recommendation.Code;
+import io.stampede.actuate.stats.CacheScan;
+import io.stampede.actuate.stats.RecentCounts;
+import io.stampede.actuate.stats.Units;
+import io.stampede.engine.CacheStats;
+import io.stampede.engine.NamedCache;
+import io.stampede.policy.Policy;
+import io.stampede.policy.Setting;
+import io.stampede.store.Backend;
+import io.stampede.store.Count;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** What is going wrong with a cache's loads or its store. */
+public final class TroubleAdvice {
+
+    private static final int KEEPS_FAILING = 3;
+
+    /** Start-up refuses a larger max-value-size. */
+    private static final long LARGEST_VALUE_KB = 256 * 1024;
+
+    private static final Pattern TOO_LARGE = Pattern.compile("([0-9]+) bytes.*max-value-size");
+    private static final Pattern NOT_ALLOWED = Pattern.compile("([\\w.]+)\\.[\\w$]+ is not on the allow-list");
+
+    private final CacheScan scan;
+    private final RecentCounts recent;
+    private final NamedCache cache;
+    private final Policy policy;
+
+    public TroubleAdvice(CacheScan scan, RecentCounts recent) {
+        this.scan = scan;
+        this.recent = recent;
+        cache = scan.cache;
+        policy = cache.policy();
+    }
+
+    public Stream<Recommendation> all() {
+        return Stream.of(redisOut(), hung(), failing(), unstorable(), fellBack())
+                .flatMap(Optional::stream);
+    }
+
+    private Optional<Recommendation> redisOut() {
+        Backend.Status status = cache.backend().status();
+        if (status == null || status.state() == Backend.State.UP) {
+            return Optional.empty();
+        }
+        return Optional.of(new Recommendation(
+                Code.REDIS_OUT,
+                "Redis is out, so this node shares neither entries nor evictions. Bring Redis back or, if it is gone"
+                        + " for good, use mode LOCAL.",
+                Map.of("evictionsAwaitingReplay", status.awaitingReplay(), "outages", status.outages()),
+                Setting.MODE.of(cache.name()),
+                Mode.LOCAL.name()));
+    }
+
+    private Optional<Recommendation> hung() {
+        long hung = cache.loadsRunningFor(policy.loadTimeout());
+        if (hung == 0) {
+            return Optional.empty();
+        }
+        Duration enough = policy.loadTimeout();
+        while (cache.loadsRunningFor(enough) > 0) {
+            enough = enough.multipliedBy(2);
+        }
+        return Optional.of(new Recommendation(
+                Code.LOAD_HUNG,
+                (hung == 1 ? "A load has" : hung + " loads have") + " run for longer than the load-timeout of "
+                        + Units.spoken((double) policy.loadTimeout().toNanos())
+                        + ". Give the upstream's client a timeout or, if loads rightly take so long, raise it.",
+                Map.of(
+                        "hungLoads",
+                        hung,
+                        "loadTimeoutMillis",
+                        policy.loadTimeout().toMillis()),
+                Setting.LOAD_TIMEOUT.of(cache.name()),
+                Units.atLeast(2.0 * enough.toNanos())));
+    }
+
+    private Optional<Recommendation> failing() {
+        long failures = recent.get(Count.FAILURE);
+        long loads = recent.get(Count.LOAD);
+        CacheStats.Incident last = cache.stats().lastFailure();
+        boolean most = 2 * failures >= loads;
+        boolean refreshes = scan.longestStreak >= KEEPS_FAILING || (most && scan.failing >= KEEPS_FAILING);
+        // A few keys that never load, such as unknown ids, are no fault of the upstream's.
+        boolean cold = most && Math.max(scan.longestColdStreak, scan.failingCold) >= KEEPS_FAILING;
+        if (last == null || failures == 0 || !(refreshes || cold)) {
+            return Optional.empty();
+        }
+        String what = failures + " of " + loads + " loads failed in the last minute, the last with " + last.what();
+        Map<String, Number> figures = Map.of(
+                "failures",
+                failures,
+                "loads",
+                loads,
+                "failingKeys",
+                scan.failing + scan.failingCold,
+                "staleIfErrorMillis",
+                policy.staleIfError().toMillis());
+        if (!refreshes) {
+            return Optional.of(new Recommendation(
+                    Code.LOADS_FAILING,
+                    what + ". These keys have no old value to serve, so their callers fail. Mend the upstream.",
+                    figures,
+                    null,
+                    null));
+        }
+        return Optional.of(
+                policy.staleIfError().isZero()
+                        ? new Recommendation(
+                                Code.REFRESHES_FAILING,
+                                what + ". Callers fail once a value expires. Mend the upstream, and let old values"
+                                        + " serve meanwhile.",
+                                figures,
+                                Setting.STALE_IF_ERROR.of(cache.name()),
+                                "1h")
+                        : new Recommendation(
+                                Code.FAILURES_HIDDEN,
+                                what + ". Callers get old values until stale-if-error runs out. Mend the upstream.",
+                                figures,
+                                null,
+                                null));
+    }
+
+    /** The store's reason is in Stampede's own words, and names types and fields but no content. */
+    private Optional<Recommendation> unstorable() {
+        long values = recent.get(Count.UNSTORABLE);
+        CacheStats.Incident last = cache.stats().lastUnstorable();
+        if (values == 0 || last == null) {
+            return Optional.empty();
+        }
+        String what = (values == 1 ? "A value was" : values + " values were")
+                + " returned without being stored in the last minute. " + last.what()
+                + (last.what().endsWith(".") ? "" : ".");
+        Matcher tooLarge = TOO_LARGE.matcher(last.what());
+        Matcher notAllowed = NOT_ALLOWED.matcher(last.what());
+        String property = Setting.MODE.of(cache.name());
+        String value = Mode.LOCAL.name();
+        if (tooLarge.find() && Long.parseLong(tooLarge.group(1)) <= LARGEST_VALUE_KB * 1024) {
+            property = "stampede.redis.max-value-size";
+            value = Math.min(LARGEST_VALUE_KB, 2 * Long.parseLong(tooLarge.group(1)) / 1024 + 1) + "KB";
+        } else if (notAllowed.find()) {
+            property = "stampede.redis.allowed-packages";
+            value = notAllowed.group(1);
+        } else {
+            what += " Mode LOCAL stores any value.";
+        }
+        return Optional.of(new Recommendation(Code.VALUES_UNSTORABLE, what, Map.of("values", values), property, value));
+    }
+
+    private Optional<Recommendation> fellBack() {
+        if (cache.backgroundDisabledReason() == null) {
+            return Optional.empty();
+        }
+        return Optional.of(new Recommendation(
+                Code.BACKGROUND_FELL_BACK,
+                "A background load found another key or scope on its thread, so callers now refresh for themselves."
+                        + " Carry their context over with a TaskDecorator bean, or settle for refresh CALLER."
+                        + (policy.softTimeout() == null
+                                ? ""
+                                : " With CALLER, " + Setting.SOFT_TIMEOUT.of(cache.name())
+                                        + " must go, or start-up fails."),
+                Map.of("deltaMillis", Units.millis(scan.delta())),
+                Setting.REFRESH.of(cache.name()),
+                Refresh.CALLER.name()));
+    }
+}

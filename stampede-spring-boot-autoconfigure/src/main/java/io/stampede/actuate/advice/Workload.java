@@ -1,0 +1,54 @@
+package io.stampede.actuate.advice;
+
+import io.stampede.actuate.stats.CacheScan;
+import io.stampede.policy.Limits;
+import java.util.List;
+
+/**
+ * What it takes to load some caches' keys once. A batch is one load, since it spends one permit.
+ *
+ * @param nanos the sum of the loads' times
+ */
+record Workload(double keys, double loads, double nanos) {
+
+    private static final Workload NONE = new Workload(0, 0, 0);
+
+    /** What comes within one {@code ttl}: of a cache whose values live longer, only a share falls due so soon. */
+    static Workload within(long ttl, List<CacheScan> scans) {
+        Workload sum = NONE;
+        for (CacheScan scan : scans) {
+            double share = Math.min(1, (double) ttl / scan.cache.policy().ttl().toNanos());
+            sum = sum.plus(scan, share, scan.delta());
+        }
+        return sum;
+    }
+
+    /** Every key at its true load time. It holds at any {@code ttl}, though a longer one lifts delta's ceiling. */
+    static Workload atMost(List<CacheScan> scans) {
+        Workload sum = NONE;
+        for (CacheScan scan : scans) {
+            sum = sum.plus(scan, 1, Math.max(scan.delta(), scan.cache.stats().meanLoadTime()));
+        }
+        return sum;
+    }
+
+    private Workload plus(CacheScan scan, double share, double delta) {
+        double moreKeys = share * (double) scan.keys;
+        double moreLoads = moreKeys / scan.keysPerLoad;
+        return new Workload(keys + moreKeys, loads + moreLoads, nanos + moreLoads * delta);
+    }
+
+    /** The mean over its loads. */
+    double delta() {
+        return loads == 0 ? 0 : nanos / loads;
+    }
+
+    double timeOn(Limits limits) {
+        return limits.timeToLoad(loads, delta());
+    }
+
+    boolean fitsAtOnce(Limits limits) {
+        return loads <= limits.concurrency()
+                && (limits.rate() == null || loads <= limits.rate().loads());
+    }
+}

@@ -1,0 +1,67 @@
+package io.stampede.actuate.stats;
+
+import io.stampede.engine.NamedCache;
+import io.stampede.policy.Limits;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Counts the loads that some caches' fresh entries will need, over their longest {@code ttl} or ten minutes. */
+public final class Forecast {
+
+    private static final int MOST_STEPS = 60;
+    private static final long NEAREST_HORIZON = 10;
+    private static final long FARTHEST_HORIZON = 600;
+
+    /**
+     * The loads that are coming, in equal steps of time.
+     *
+     * @param loads the loads that fall due in each step from now; the first includes those that are due already
+     * @param capacity the loads that the upstream can do in one step, if it has a budget and its delta is known
+     */
+    public record Due(
+            long stepSeconds, List<Long> loads, @Nullable Double capacity) {}
+
+    private final long stepSeconds;
+    private final double[] loads;
+    private double deltaSum;
+    private double firstLoads;
+
+    public Forecast(List<NamedCache> caches) {
+        long ttl = caches.stream()
+                .mapToLong(cache -> cache.policy().ttl().toSeconds())
+                .max()
+                .orElse(0);
+        long horizon = Math.max(NEAREST_HORIZON, Math.min(ttl, FARTHEST_HORIZON));
+        stepSeconds = (horizon + MOST_STEPS - 1) / MOST_STEPS;
+        loads = new double[(int) ((horizon + stepSeconds - 1) / stepSeconds)];
+    }
+
+    /**
+     * @param period how often the entry falls due after that; infinite if nobody reads it
+     * @param share of a load that is this entry's: less than 1 in a batch
+     */
+    void add(double nanosFromNow, double period, double delta, double share) {
+        deltaSum += share * delta;
+        firstLoads += share;
+        double step = (double) (stepSeconds * Units.SECOND);
+        // Several rounds within one step are added at once, which bounds the work for a very short life.
+        double stride = Math.max(1, period / step);
+        double each = share * Math.max(1, step / period);
+        for (double at = Math.max(0, nanosFromNow) / step; at < loads.length; at += stride) {
+            loads[(int) at] += each;
+        }
+    }
+
+    public Due due(@Nullable Limits limits) {
+        Double capacity = limits == null || deltaSum == 0
+                ? null
+                : Units.rounded(stepSeconds * Units.SECOND / limits.timeToLoad(1, deltaSum / firstLoads));
+        return new Due(
+                stepSeconds,
+                Arrays.stream(loads)
+                        .mapToObj(sum -> (long) Math.ceil(Units.rounded(sum)))
+                        .toList(),
+                capacity);
+    }
+}

@@ -1,0 +1,100 @@
+package io.stampede.actuate.stats;
+
+import io.stampede.engine.Caches;
+import io.stampede.engine.NamedCache;
+import io.stampede.engine.Upstream;
+import io.stampede.store.Count;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Future;
+
+/** Notes every count once a second and keeps five minutes of them, so that the recent can be told from the past. */
+public final class Sampler implements AutoCloseable {
+
+    private static final int KEPT = 300;
+
+    /**
+     * The counts of all caches at one time.
+     *
+     * @param counts by cache
+     * @param demand the most loads that ran or waited since the sample before, by upstream
+     * @param unbudgeted the loads that were under way in caches that name no upstream
+     */
+    public record Sample(long at, Map<String, Totals> counts, Map<String, Integer> demand, long unbudgeted) {
+
+        long get(NamedCache cache, Count count) {
+            Totals totals = counts.get(cache.name());
+            return totals == null ? 0 : totals.get(count);
+        }
+    }
+
+    /** One cache's counts at one time. */
+    public static final class Totals {
+
+        private static final List<Count> ALL = List.of(Count.values());
+
+        private final long[] values;
+
+        Totals(NamedCache cache) {
+            values = ALL.stream().mapToLong(cache.counts()::get).toArray();
+        }
+
+        public long get(Count count) {
+            return values[ALL.indexOf(count)];
+        }
+    }
+
+    private final Caches caches;
+    private final Future<?> timer;
+
+    /** Oldest first, never empty. Its monitor covers it. */
+    private final Deque<Sample> samples = new ArrayDeque<>();
+
+    public Sampler(Caches caches) {
+        this.caches = caches;
+        samples.add(new Sample(caches.time().now(), Map.of(), Map.of(), 0));
+        timer = caches.time().every(Units.SECOND, this::sample);
+    }
+
+    private void sample() {
+        Map<String, Totals> counts = new HashMap<>();
+        long unbudgeted = 0;
+        for (NamedCache cache : caches.all()) {
+            counts.put(cache.name(), new Totals(cache));
+            unbudgeted += cache.upstream() == null ? cache.flights() : 0;
+        }
+        Map<String, Integer> demand = new HashMap<>();
+        for (Upstream upstream : caches.upstreams()) {
+            demand.put(upstream.name(), upstream.takePeakDemand());
+        }
+        Sample sample = new Sample(caches.time().now(), counts, demand, unbudgeted);
+        synchronized (samples) {
+            samples.add(sample);
+            if (samples.size() > KEPT + 1) {
+                samples.remove();
+            }
+        }
+    }
+
+    /** Oldest first. */
+    public List<Sample> history() {
+        synchronized (samples) {
+            return List.copyOf(samples);
+        }
+    }
+
+    /** What has happened to a cache in about so many seconds up to now. */
+    public RecentCounts recent(NamedCache cache, int seconds) {
+        List<Sample> history = history();
+        Sample since = history.get(Math.max(0, history.size() - 1 - seconds));
+        return new RecentCounts(cache, since, caches.time().now());
+    }
+
+    @Override
+    public void close() {
+        timer.cancel(false);
+    }
+}

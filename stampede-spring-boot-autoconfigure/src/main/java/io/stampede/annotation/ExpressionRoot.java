@@ -1,0 +1,48 @@
+package io.stampede.annotation;
+
+import java.lang.reflect.Method;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.AopProxyUtils;
+
+/** The {@code #root} of expressions, with the properties that it has under {@code @Cacheable}. */
+public final class ExpressionRoot {
+
+    /** An element of {@code #root.caches}. */
+    public record CacheName(String name) {}
+
+    private final Method method;
+    private final MethodArguments methodArguments;
+    private final String cache;
+
+    ExpressionRoot(Method method, MethodArguments methodArguments, String cache) {
+        this.method = method;
+        this.methodArguments = methodArguments;
+        this.cache = cache;
+    }
+
+    public Method getMethod() {
+        return method;
+    }
+
+    public String getMethodName() {
+        return method.getName();
+    }
+
+    public @Nullable Object getTarget() {
+        return methodArguments.target();
+    }
+
+    public Class<?> getTargetClass() {
+        Object target = methodArguments.target();
+        return target == null ? method.getDeclaringClass() : AopProxyUtils.ultimateTargetClass(target);
+    }
+
+    public @Nullable Object[] getArgs() {
+        return methodArguments.arguments();
+    }
+
+    public List<CacheName> getCaches() {
+        return List.of(new CacheName(cache));
+    }
+}

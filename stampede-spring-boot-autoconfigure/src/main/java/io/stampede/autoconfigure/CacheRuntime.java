@@ -1,0 +1,63 @@
+package io.stampede.autoconfigure;
+
+import io.stampede.concurrent.ElasticPool;
+import io.stampede.concurrent.Threads;
+import io.stampede.concurrent.Time;
+import io.stampede.engine.Caches;
+import io.stampede.engine.EngineContext;
+import io.stampede.engine.Telemetry;
+import io.stampede.local.LocalBackend;
+import io.stampede.policy.Limits;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
+import java.util.concurrent.ThreadLocalRandom;
+
+/** Owns the caches of one application context, with the threads and the timer that serve them. */
+final class CacheRuntime implements AutoCloseable {
+
+    private static final int BACKGROUND_LOADS = 64;
+
+    private final ExecutorService refreshes = Threads.rejecting("refresh", BACKGROUND_LOADS);
+
+    /** Never shut down, so that a call in progress can end. Its threads end when idle. */
+    private final ElasticPool continuations = new ElasticPool();
+
+    private final LocalBackend local;
+    private final Caches caches;
+    private final List<Future<?>> timers;
+
+    CacheRuntime(Time time, Telemetry telemetry, Map<String, Limits> upstreams) {
+        local = new LocalBackend(time);
+        EngineContext services =
+                new EngineContext(time, () -> ThreadLocalRandom.current().nextDouble(), refreshes, telemetry);
+        caches = new Caches(services, local, upstreams);
+        timers = List.of(
+                time.every(Duration.ofSeconds(1).toNanos(), local::sweep),
+                time.every(Duration.ofSeconds(1).toNanos(), caches::recount),
+                time.every(Duration.ofMillis(250).toNanos(), continuations::adjust));
+    }
+
+    Caches caches() {
+        return caches;
+    }
+
+    LocalBackend local() {
+        return local;
+    }
+
+    Executor continuations() {
+        return continuations;
+    }
+
+    /** Background loads are interrupted, and not waited for. */
+    @Override
+    public void close() {
+        timers.forEach(timer -> timer.cancel(false));
+        caches.close();
+        refreshes.shutdownNow();
+    }
+}

@@ -1,0 +1,181 @@
+package io.stampede.budget;
+
+import io.stampede.budget.Budget.Permit;
+import io.stampede.concurrent.Time;
+import io.stampede.policy.Limits;
+import io.stampede.policy.Rate;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Optional;
+import java.util.TreeSet;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * One node's side of a budget: who waits, how many run, and when permits were granted. Its owner decides how many
+ * permits there are, in rounds of {@link #demand} and {@link #grant}, one round at a time.
+ *
+ * <p>The monitor covers all state. Futures are completed outside it.
+ */
+public final class PermitQueue {
+
+    /**
+     * What a node wants.
+     *
+     * @param arrivals of the first callers in the queue
+     * @param spares requests that do not wait, and that this round must answer
+     */
+    public record Demand(int running, List<Long> arrivals, List<CompletableFuture<Optional<Permit>>> spares) {
+        public int size() {
+            return arrivals.size() + spares.size();
+        }
+    }
+
+    /** A permit that counts against the quota. Ids rise by one from each to the next. */
+    public record Grant(long id, long at) {}
+
+    private record Waiter(long arrival, long id, CompletableFuture<Optional<Permit>> future) {}
+
+    private final Limits limits;
+    private final Time time;
+    private final Runnable onChange;
+    private final TreeSet<Waiter> waiters =
+            new TreeSet<>(Comparator.comparingLong(Waiter::arrival).thenComparingLong(Waiter::id));
+    private final List<CompletableFuture<Optional<Permit>>> spares = new ArrayList<>();
+    private final Deque<Grant> grants = new ArrayDeque<>();
+    private long waiterIds;
+    private long grantIds;
+    private int running;
+    private long lastHeld;
+
+    /** @param onChange called when a new round is worth having */
+    public PermitQueue(Limits limits, Time time, Runnable onChange) {
+        this.limits = limits;
+        this.time = time;
+        this.onChange = onChange;
+    }
+
+    public CompletableFuture<Optional<Permit>> join(long arrival) {
+        Waiter waiter;
+        synchronized (this) {
+            waiter = new Waiter(arrival, waiterIds++, new CompletableFuture<>());
+            waiters.add(waiter);
+        }
+        waiter.future.whenComplete((permit, withdrawn) -> leave(waiter));
+        onChange.run();
+        return waiter.future;
+    }
+
+    private synchronized void leave(Waiter waiter) {
+        waiters.remove(waiter);
+    }
+
+    public CompletableFuture<Optional<Permit>> askForSpare() {
+        CompletableFuture<Optional<Permit>> future = new CompletableFuture<>();
+        synchronized (this) {
+            if (!waiters.isEmpty() || running >= limits.concurrency()) {
+                return CompletableFuture.completedFuture(Optional.empty());
+            }
+            spares.add(future);
+        }
+        onChange.run();
+        return future;
+    }
+
+    public synchronized Demand demand(int mostArrivals) {
+        Demand demand = new Demand(
+                running,
+                waiters.stream().limit(mostArrivals).map(Waiter::arrival).toList(),
+                List.copyOf(spares));
+        spares.clear();
+        return demand;
+    }
+
+    /** Hands out permits, to the queue first. If they fell short, those beyond the queue's length are turned away. */
+    public void grant(Demand demand, int permits) {
+        List<CompletableFuture<Optional<Permit>>> served = new ArrayList<>();
+        List<CompletableFuture<Optional<Permit>>> refused = new ArrayList<>();
+        long now = time.now();
+        synchronized (this) {
+            while (served.size() < permits && !waiters.isEmpty()) {
+                served.add(waiters.pollFirst().future);
+            }
+            demand.spares.forEach(spare -> (served.size() < permits ? served : refused).add(spare));
+            while (permits < demand.arrivals.size() && waiters.size() > limits.queue()) {
+                refused.add(waiters.pollLast().future);
+            }
+            running += served.size();
+            for (int i = 0; i < permits && limits.rate() != null; i++) {
+                grants.add(new Grant(grantIds++, now));
+            }
+            forgetOldGrants();
+        }
+        refused.forEach(future -> future.complete(Optional.empty()));
+        for (CompletableFuture<Optional<Permit>> future : served) {
+            Permit permit = () -> release(now);
+            if (!future.complete(Optional.of(permit))) {
+                permit.release();
+            }
+        }
+    }
+
+    private void release(long grantedAt) {
+        synchronized (this) {
+            running--;
+            lastHeld = time.now() - grantedAt;
+        }
+        onChange.run();
+    }
+
+    /** How many permits this node could grant if it were alone with so much concurrency and quota. */
+    public synchronized int room(int concurrency, int quota) {
+        forgetOldGrants();
+        int room = concurrency - running;
+        return Math.max(0, limits.rate() == null ? room : Math.min(room, quota - grants.size()));
+    }
+
+    /** The oldest permits, from this id on, that still count against the quota. */
+    public synchronized List<Grant> recentGrants(long from, int most) {
+        forgetOldGrants();
+        Deque<Grant> recent = new ArrayDeque<>();
+        Iterator<Grant> newestFirst = grants.descendingIterator();
+        for (long left = grantIds - from; left > 0 && newestFirst.hasNext(); left--) {
+            recent.addFirst(newestFirst.next());
+        }
+        return recent.stream().limit(most).toList();
+    }
+
+    /** How long until the oldest permit stops counting against the quota; 0 if none counts. */
+    synchronized long untilQuotaGrows() {
+        Rate rate = limits.rate();
+        Grant oldest = grants.peek();
+        return rate == null || oldest == null ? 0 : Math.max(1, oldest.at + rate.windowNanos() - time.now());
+    }
+
+    public synchronized long nextGrantId() {
+        return grantIds;
+    }
+
+    private void forgetOldGrants() {
+        Rate rate = limits.rate();
+        while (rate != null && !grants.isEmpty() && time.now() - grants.element().at >= rate.windowNanos()) {
+            grants.remove();
+        }
+    }
+
+    public synchronized int running() {
+        return running;
+    }
+
+    public synchronized int queued() {
+        return waiters.size();
+    }
+
+    /** How long the permit that was last released had been held, in nanoseconds. */
+    public synchronized long lastHeld() {
+        return lastHeld;
+    }
+}

@@ -1,0 +1,103 @@
+package io.stampede.codec;
+
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.springframework.util.ClassUtils;
+
+/** Decides by name, before anything is loaded, which classes beyond the declared ones stored bytes may name. */
+final class AllowList {
+
+    /** Of these only enums are ever made by name. The others can be the element type of an array. */
+    private static final List<String> JDK_PACKAGES =
+            List.of("java.lang", "java.util", "java.time", "java.math", "java.sql", "java.net", "java.nio.charset");
+
+    private static final List<String> LIBRARY_PACKAGES =
+            List.of("org.springframework.data.domain", "org.springframework.data.geo", "kotlin.ranges");
+
+    private static final Set<String> LIBRARY_CLASSES = Set.of(
+            "java.io.Serializable",
+            "org.springframework.data.util.Pair",
+            "org.springframework.data.jpa.domain.JpaSort",
+            "org.springframework.data.jpa.domain.JpaSort$JpaOrder",
+            "org.springframework.util.LinkedMultiValueMap",
+            "org.springframework.util.MultiValueMapAdapter",
+            "kotlin.Pair",
+            "kotlin.Triple",
+            "kotlin.Unit",
+            "kotlin.UByte",
+            "kotlin.UShort",
+            "kotlin.UInt",
+            "kotlin.ULong",
+            "kotlin.time.Duration",
+            "kotlin.collections.EmptyList",
+            "kotlin.collections.EmptySet",
+            "kotlin.collections.EmptyMap",
+            "kotlin.collections.IndexedValue",
+            "kotlin.collections.ArrayDeque",
+            "kotlin.collections.ReversedList",
+            "kotlin.collections.ReversedListReadOnly",
+            "kotlin.collections.builders.ListBuilder");
+
+    private final ClassLoader loader;
+    private final List<String> packages;
+    private final Map<String, Class<?>> resolved = new ConcurrentHashMap<>();
+
+    AllowList(ClassLoader loader, Collection<String> packages) {
+        this.loader = loader;
+        this.packages = packages.stream()
+                .map(name -> name.strip().replaceFirst("\\.\\**$", ""))
+                .toList();
+    }
+
+    /** Whether the class is one of the value types of Spring or Kotlin that every application may store. */
+    static boolean isLibraryValue(String name) {
+        return LIBRARY_CLASSES.contains(name) || within(LIBRARY_PACKAGES, name);
+    }
+
+    /** Refuses a class unless a reader would arrive at this very class from its name. */
+    void require(Class<?> type) {
+        if (resolve(type.getName()) != type) {
+            throw new UnsupportedValueException(
+                    type.getName() + " comes from another class loader than the application's");
+        }
+    }
+
+    /** The allowed class of this name, not initialised. */
+    Class<?> resolve(String name) {
+        Class<?> type = resolved.get(name);
+        if (type == null) {
+            type = load(name);
+            resolved.put(name, type);
+        }
+        return type;
+    }
+
+    private Class<?> load(String name) {
+        Class<?> primitive = ClassUtils.resolvePrimitiveClassName(name);
+        if (primitive != null && primitive.isPrimitive()) {
+            return primitive;
+        }
+        if (!within(packages, name) && !within(JDK_PACKAGES, name) && !isLibraryValue(name)) {
+            throw new UnsupportedValueException(printable(name) + " is not on the allow-list. If it is safe to store,"
+                    + " add its package to stampede.redis.allowed-packages");
+        }
+        try {
+            return Class.forName(name, false, loader);
+        } catch (ClassNotFoundException e) {
+            throw new UnsupportedValueException("the application's class loader has no " + printable(name));
+        }
+    }
+
+    private static boolean within(List<String> packages, String className) {
+        return packages.stream()
+                .anyMatch(name -> name.isEmpty() ? !className.contains(".") : className.startsWith(name + "."));
+    }
+
+    /** A name from untrusted bytes must not flood or forge the log. */
+    private static String printable(String name) {
+        return name.substring(0, Math.min(name.length(), 300)).replaceAll("[^\\p{javaJavaIdentifierStart}\\d.]", "?");
+    }
+}

@@ -1,0 +1,52 @@
+package io.stampede.codec;
+
+import java.lang.reflect.Type;
+import java.util.Collection;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.data.redis.serializer.RedisSerializer;
+
+/** Makes the codecs of one application. Safe for use by many threads. */
+public final class Codecs {
+
+    private final AllowList allowList;
+    private final int maxValueBytes;
+
+    /**
+     * @param loader resolves the classes that stored bytes name
+     * @param allowedPackages whose classes may be stored, with those of their subpackages
+     * @param maxValueBytes the most that a codec decodes
+     */
+    public Codecs(ClassLoader loader, Collection<String> allowedPackages, int maxValueBytes) {
+        this.allowList = new AllowList(loader, allowedPackages);
+        this.maxValueBytes = maxValueBytes;
+    }
+
+    /** The default codec for a declared type. The first call starts Fory, which is slow: make it at start-up. */
+    public Codec of(Type valueType) {
+        ForyPool.start();
+        return new GraphCodec(new DeclaredType(valueType), allowList, maxValueBytes);
+    }
+
+    /** A codec that leaves the bytes of every value but null to the application's serializer. */
+    public Codec of(Type valueType, RedisSerializer<?> serializer) {
+        ForyPool.start(); // for snapshots of what the serializer refuses
+        return new SerializerCodec(new DeclaredType(valueType), serializer, maxValueBytes);
+    }
+
+    /**
+     * A source of private copies of the value as it is now. Its bytes stay in this process, so neither the allow-list
+     * nor the limits on size apply.
+     *
+     * @throws CodecException if the value holds something that cannot be copied
+     */
+    public Supplier<@Nullable Object> snapshot(@Nullable Object value) throws CodecException {
+        return UnsupportedValueException.checked("The value cannot be copied", () -> {
+            ClassTable classes = new ClassTable(List.of(), type -> {});
+            byte[] bytes = GraphWriter.bytesOf(value, classes);
+            GraphReader.verifyRoundTrip(bytes, 0, classes, DecodeLimits.unlimited());
+            return () -> GraphReader.valueOf(bytes, 0, classes, DecodeLimits.unlimited());
+        });
+    }
+}

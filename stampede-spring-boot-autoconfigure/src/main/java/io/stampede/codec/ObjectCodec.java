@@ -1,0 +1,156 @@
+package io.stampede.codec;
+
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
+import java.util.AbstractList;
+import java.util.AbstractMap;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.LinkedList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.springframework.objenesis.ObjenesisStd;
+import org.springframework.objenesis.instantiator.ObjectInstantiator;
+import org.springframework.util.ReflectionUtils;
+
+/** A plain class, by its fields. No constructor runs, except that of a subclass of a JDK collection. */
+final class ObjectCodec implements NamedCodec {
+
+    /** Their fields only speed up iteration, and can be left behind. */
+    private static final Set<Class<?>> STATELESS_BASES = Set.of(AbstractList.class, AbstractMap.class);
+
+    private static final Map<Class<?>, KeyLookup> COLLECTION_BASES = Map.of(
+            ArrayList.class, KeyLookup.NONE,
+            LinkedList.class, KeyLookup.NONE,
+            HashSet.class, KeyLookup.HASHED,
+            LinkedHashSet.class, KeyLookup.HASHED,
+            HashMap.class, KeyLookup.HASHED,
+            LinkedHashMap.class, KeyLookup.HASHED);
+
+    /** A subclass that overrides one of these may not give back what it is filled with. */
+    private static final Set<String> FILLING_METHODS =
+            Set.of("add", "addAll", "put", "clear", "toArray", "iterator", "forEach", "removeEldestEntry");
+
+    private final Class<?> type;
+    private final List<StoredField> storedFields;
+    private final @Nullable KeyLookup contents;
+    private final boolean libraryValue;
+    private final ObjectInstantiator<?> instantiator;
+
+    ObjectCodec(Class<?> type) {
+        this.type = type;
+        this.storedFields = StoredField.allOf(type);
+        this.contents = COLLECTION_BASES.get(Fields.jdkBase(type));
+        this.libraryValue = AllowList.isLibraryValue(type.getName());
+        this.instantiator = instantiator();
+    }
+
+    /** Why the fields of this class do not hold its whole state, if they do not. */
+    static @Nullable String faultOf(Class<?> type) {
+        Class<?> base = Fields.jdkBase(type);
+        if (COLLECTION_BASES.containsKey(base)) {
+            boolean plain = Arrays.stream(type.getDeclaredConstructors()).anyMatch(c -> c.getParameterCount() == 0)
+                    && Arrays.stream(ReflectionUtils.getAllDeclaredMethods(type))
+                            .filter(method -> !Fields.isJdk(method.getDeclaringClass()))
+                            .noneMatch(method -> FILLING_METHODS.contains(method.getName()));
+            return plain ? null : "has no constructor without arguments, or changes how " + base.getName() + " works";
+        }
+        for (Class<?> owner = base; owner != null; owner = owner.getSuperclass()) {
+            if (!STATELESS_BASES.contains(owner)
+                    && Arrays.stream(owner.getDeclaredFields()).anyMatch(f -> !Modifier.isStatic(f.getModifiers()))) {
+                return "inherits state from " + owner.getName() + " that cannot be stored";
+            }
+        }
+        // Reflection hides the fields of a class loader.
+        return ClassLoader.class.isAssignableFrom(type) ? "is a class loader, not data" : null;
+    }
+
+    @Override
+    public Class<?> type() {
+        return type;
+    }
+
+    List<StoredField> storedFields() {
+        return storedFields;
+    }
+
+    boolean isLibraryValue() {
+        return libraryValue;
+    }
+
+    boolean isUnchangeable() {
+        return contents == null
+                && storedFields.stream()
+                        .allMatch(stored -> Modifier.isFinal(stored.field().getModifiers()));
+    }
+
+    @Override
+    public Identity identity() {
+        return Identity.OPENED;
+    }
+
+    @Override
+    public void write(GraphWriter out, Object value) {
+        Entities.requireAttributesFetched(value, storedFields);
+        out.opened(value);
+        for (StoredField stored : storedFields) {
+            stored.write(out, value);
+        }
+        if (contents != null) {
+            out.writeAll(Contents.of(value));
+        }
+    }
+
+    @Override
+    public Object read(GraphReader in) {
+        in.limits().spendOnObject(storedFields.size());
+        Object value = instantiator.newInstance();
+        int id = in.opened(value);
+        for (StoredField stored : storedFields) {
+            stored.set(value, stored.read(in));
+        }
+        if (contents != null) {
+            Contents.fill(in, value, in.readAll(), contents);
+        } else if (value instanceof Set<?> || value instanceof Map<?, ?>) {
+            // A hash table of its own holds the writer's hash codes, and those of enums differ between processes.
+            in.checkAtEnd(() -> Contents.requireSound(in, value));
+        }
+        in.closed(id);
+        return value;
+    }
+
+    private ObjectInstantiator<?> instantiator() {
+        if (contents != null) {
+            return this::construct;
+        }
+        Field singleton = storedFields.isEmpty() ? singletonField() : null;
+        if (singleton != null) {
+            return () -> Objects.requireNonNull(ReflectionUtils.getField(singleton, null));
+        }
+        return new ObjenesisStd(false).getInstantiatorOf(type);
+    }
+
+    /** Where a class without state, such as a Kotlin {@code object}, keeps its one instance. */
+    private @Nullable Field singletonField() {
+        List<Field> constants = Arrays.stream(type.getDeclaredFields())
+                .filter(field -> Modifier.isStatic(field.getModifiers()) && Modifier.isFinal(field.getModifiers()))
+                .filter(field -> field.getType() == type && field.trySetAccessible())
+                .toList();
+        return constants.size() == 1 ? constants.get(0) : null;
+    }
+
+    private Object construct() {
+        try {
+            return ReflectionUtils.accessibleConstructor(type).newInstance();
+        } catch (ReflectiveOperationException e) {
+            throw new UnsupportedValueException("the constructor of " + type.getName() + " failed", e);
+        }
+    }
+}

@@ -1,0 +1,96 @@
+package io.stampede.codec;
+
+import java.lang.reflect.Constructor;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ReflectionUtils;
+
+/** A record, by its components. Only its constructor can make one, so that runs again on every read. */
+final class RecordCodec implements NamedCodec {
+
+    private final Class<?> type;
+    private final List<StoredField> storedFields;
+    private final Constructor<?> constructor;
+
+    RecordCodec(Class<?> type) {
+        this.type = type;
+        this.storedFields = StoredField.allOf(type);
+        try {
+            this.constructor = ReflectionUtils.accessibleConstructor(
+                    type,
+                    storedFields.stream()
+                            .map(stored -> stored.field().getType())
+                            .toArray(Class<?>[]::new));
+        } catch (NoSuchMethodException e) {
+            throw new UnsupportedValueException(type.getName() + " has no canonical constructor", e);
+        }
+    }
+
+    @Override
+    public Class<?> type() {
+        return type;
+    }
+
+    List<StoredField> storedFields() {
+        return storedFields;
+    }
+
+    @Override
+    public Identity identity() {
+        return Identity.BUILT;
+    }
+
+    @Override
+    public void write(GraphWriter out, Object value) {
+        for (StoredField stored : storedFields) {
+            stored.write(out, value);
+        }
+    }
+
+    @Override
+    public Object read(GraphReader in) {
+        in.limits().spendOnObject(storedFields.size());
+        @Nullable Object[] components = new Object[storedFields.size()];
+        for (int i = 0; i < components.length; i++) {
+            components[i] = storedFields.get(i).read(in);
+        }
+        Object record;
+        try {
+            record = constructor.newInstance(components);
+        } catch (ReflectiveOperationException | IllegalArgumentException e) {
+            throw new UnsupportedValueException(
+                    "the constructor of " + type.getName() + " rejects the stored components", e);
+        }
+        if (in.isVerifying()) {
+            in.checkAtEnd(() -> requireKept(record, components));
+        }
+        return record;
+    }
+
+    /** A constructor may copy what it is given, but one that changes it would make a hit differ from the miss. */
+    private void requireKept(Object record, @Nullable Object[] components) {
+        for (int i = 0; i < components.length; i++) {
+            StoredField stored = storedFields.get(i);
+            if (!looksKept(components[i], stored.get(record))) {
+                throw new UnsupportedValueException("the record's constructor changes this component each time it runs")
+                        .at(stored.field());
+            }
+        }
+    }
+
+    @SuppressWarnings("ReferenceEquality") // spares comparing what was not replaced, which may hold cycles
+    private static boolean looksKept(@Nullable Object given, @Nullable Object kept) {
+        if (given == kept || given == null || kept == null) {
+            return given == kept;
+        }
+        if (given instanceof Collection<?> || given instanceof Map<?, ?>) {
+            return Contents.size(given) == Contents.size(kept) && Contents.findsItsKeys(kept);
+        }
+        // A copy of a mutable object need not equal it, so only values can be compared.
+        return !Immutables.isDeeplyImmutable(given)
+                || TypeCodecs.of(given.getClass()) instanceof ObjectCodec
+                || given.equals(kept);
+    }
+}

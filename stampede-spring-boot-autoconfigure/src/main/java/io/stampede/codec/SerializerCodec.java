@@ -1,0 +1,67 @@
+package io.stampede.codec;
+
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.data.redis.serializer.RedisSerializer;
+import org.springframework.util.ClassUtils;
+
+/** A {@link Frame} around the bytes of the application's serializer. A first byte of 0 stands for null. */
+final class SerializerCodec implements Codec {
+
+    private final DeclaredType declared;
+    private final RedisSerializer<Object> serializer;
+    private final String name;
+    private final Frame frame;
+
+    @SuppressWarnings("unchecked") // a serializer for another type fails on use, which is reported
+    SerializerCodec(DeclaredType declared, RedisSerializer<?> serializer, int maxValueBytes) {
+        this.declared = declared;
+        this.serializer = (RedisSerializer<Object>) serializer;
+        this.name = ClassUtils.getUserClass(serializer).getName();
+        this.frame = new Frame(declared.variant("serializer " + name), maxValueBytes);
+    }
+
+    @Override
+    public String variant() {
+        return frame.variant();
+    }
+
+    @Override
+    public Encoded encode(@Nullable Object value) throws CodecException {
+        return UnsupportedValueException.checked("The value cannot be stored by " + name, () -> {
+            byte[] bytes = frame.wrap(List.of(), value == null ? new byte[] {0} : body(value));
+            if (frame.fits(bytes)) {
+                read(bytes);
+            }
+            return new Encoded(bytes, "");
+        });
+    }
+
+    @Override
+    public @Nullable Object decode(byte[] bytes) throws CodecException {
+        return UnsupportedValueException.<@Nullable Object>checked(
+                "The stored value cannot be read", () -> read(bytes));
+    }
+
+    private byte[] body(Object value) {
+        byte[] bytes = serializer.serialize(value);
+        return ByteBuffer.allocate(1 + bytes.length).put((byte) 1).put(bytes).array();
+    }
+
+    private @Nullable Object read(byte[] bytes) {
+        int offset = frame.open(bytes, className -> {
+                    throw new UnsupportedValueException("the bytes were not written by a serializer");
+                })
+                .offset();
+        if (bytes[offset] == 0) {
+            return declared.require(null);
+        }
+        Object value = serializer.deserialize(Arrays.copyOfRange(bytes, offset + 1, bytes.length));
+        if (value == null) {
+            throw new UnsupportedValueException("the serializer reads null where a value was written");
+        }
+        return declared.require(value);
+    }
+}

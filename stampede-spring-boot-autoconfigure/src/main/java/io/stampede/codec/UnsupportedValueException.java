@@ -1,0 +1,42 @@
+package io.stampede.codec;
+
+import java.lang.reflect.Field;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Why a value cannot be written or read. It becomes a {@link CodecException} at the package's edge. */
+final class UnsupportedValueException extends RuntimeException {
+
+    private static final long serialVersionUID = 1L;
+
+    private @Nullable String field;
+
+    UnsupportedValueException(String reason) {
+        this(reason, null);
+    }
+
+    UnsupportedValueException(String reason, @Nullable Throwable cause) {
+        super(reason, cause, false, false);
+    }
+
+    /** Notes where the refusal arose. The innermost field wins. */
+    UnsupportedValueException at(Field where) {
+        if (field == null) {
+            field = where.getDeclaringClass().getSimpleName() + "." + where.getName();
+        }
+        return this;
+    }
+
+    /** Runs the work, which calls the application's constructors and serializers and so can fail in any way. */
+    static <T extends @Nullable Object> T checked(String failure, Supplier<T> work) throws CodecException {
+        try {
+            return work.get();
+        } catch (UnsupportedValueException e) {
+            String where = e.field == null ? "" : " at " + e.field;
+            throw new CodecException(failure + where + ": " + e.getMessage(), e.getCause());
+        } catch (Exception | StackOverflowError | OutOfMemoryError | LinkageError | AssertionError e) {
+            // Only the type is named, as a foreign message may quote the value.
+            throw new CodecException(failure + ": " + e.getClass().getName(), e);
+        }
+    }
+}

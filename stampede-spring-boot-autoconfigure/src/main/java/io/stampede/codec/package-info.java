@@ -1,0 +1,9 @@
+/**
+ * Turns values into bytes and back, and tells which values are immutable.
+ *
+ * <p>This package is internal: any release may change it.
+ */
+@NullMarked
+package io.stampede.codec;
+
+import org.jspecify.annotations.NullMarked;

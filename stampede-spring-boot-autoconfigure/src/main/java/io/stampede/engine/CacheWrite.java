@@ -1,0 +1,43 @@
+package io.stampede.engine;
+
+import io.stampede.key.Groups;
+import io.stampede.key.Keys;
+import io.stampede.store.Address;
+import io.stampede.store.Change;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An eviction, expiry or put that the application has asked for, and that {@link Caches#apply} carries out. The factory
+ * methods take the caller's tenant as {@code scope}. A cache with {@code scoped: false} ignores it.
+ *
+ * @param cache null for an eviction by tag, which applies to every cache
+ */
+public record CacheWrite(@Nullable NamedCache cache, Change change) {
+
+    public static CacheWrite evict(NamedCache cache, @Nullable String scope, Object key) {
+        return new CacheWrite(cache, new Change.Evict(cache.name(), Keys.scoped(within(cache, scope), key)));
+    }
+
+    public static CacheWrite expire(NamedCache cache, @Nullable String scope, Object key) {
+        return new CacheWrite(cache, new Change.Expire(cache.name(), Keys.scoped(within(cache, scope), key)));
+    }
+
+    public static CacheWrite put(TypedCache typedCache, Address address, @Nullable Object value, @Nullable Long began) {
+        return new CacheWrite(typedCache.cache(), typedCache.put(address, value, began));
+    }
+
+    public static CacheWrite clear(NamedCache cache, @Nullable String scope) {
+        return new CacheWrite(cache, new Change.EvictGroup(Groups.cache(cache.name(), within(cache, scope))));
+    }
+
+    public static List<CacheWrite> evictTags(@Nullable String scope, List<String> tags) {
+        return Groups.ofTags(scope, tags).stream()
+                .map(group -> new CacheWrite(null, new Change.EvictGroup(group)))
+                .toList();
+    }
+
+    private static @Nullable String within(NamedCache cache, @Nullable String scope) {
+        return cache.policy().scoped() ? scope : null;
+    }
+}

@@ -1,0 +1,115 @@
+package io.stampede.engine;
+
+import io.stampede.budget.Budget.Permit;
+import io.stampede.budget.SharedPermit;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** One running call of a cached method, as the cached calls nested inside it see it. */
+public final class LoadContext {
+
+    private static final ThreadLocal<@Nullable LoadContext> CURRENT = new ThreadLocal<>();
+
+    private final TypedCache typedCache;
+    private final Set<Object> keys;
+    private final @Nullable LoadContext parent;
+    private final SharedPermit sharedPermit;
+    private final long began;
+
+    /** The flights that calls nested directly in this load lead or have joined. */
+    private final Set<Flight> awaited = ConcurrentHashMap.newKeySet(1);
+
+    private volatile boolean ended;
+
+    LoadContext(TypedCache typedCache, Set<Object> keys, @Nullable LoadContext parent, Permit permit, long began) {
+        this.typedCache = typedCache;
+        this.keys = keys;
+        this.parent = parent;
+        this.sharedPermit = new SharedPermit(permit);
+        this.began = began;
+    }
+
+    /** The load that this thread is running, if any. */
+    public static @Nullable LoadContext current() {
+        return CURRENT.get();
+    }
+
+    static void setCurrent(@Nullable LoadContext load) {
+        if (load == null) {
+            CURRENT.remove();
+        } else {
+            CURRENT.set(load);
+        }
+    }
+
+    Set<Object> keys() {
+        return keys;
+    }
+
+    long began() {
+        return began;
+    }
+
+    /** Gives its permit up. */
+    void end() {
+        ended = true;
+        sharedPermit.end();
+    }
+
+    boolean hasEnded() {
+        return ended;
+    }
+
+    /** The permit of this upstream that this load, or the nearest one around it, holds. */
+    @Nullable
+    SharedPermit sharedPermit(@Nullable Upstream upstream) {
+        if (upstream != null && !ended && typedCache.cache().upstream() == upstream) {
+            return sharedPermit;
+        }
+        return parent == null ? null : parent.sharedPermit(upstream);
+    }
+
+    /** Whether this load, or one around it, is loading this key. */
+    boolean isLoading(TypedCache other, Object key) {
+        return (!ended && typedCache == other && keys.contains(key))
+                || (parent != null && parent.isLoading(other, key));
+    }
+
+    /** Notes that this load cannot end before that flight has. */
+    void awaits(Flight flight) {
+        if (awaited.add(flight)) {
+            flight.shared.thenRun(() -> awaited.remove(flight));
+        }
+    }
+
+    /**
+     * Joins a flight, and offers this load's permits to whatever that flight is waiting for.
+     *
+     * @return false if the wait would never end, because that flight is waiting for this load
+     */
+    boolean join(Flight flight) {
+        awaits(flight);
+        Set<Flight> seen = new HashSet<>();
+        Deque<Flight> next = new ArrayDeque<>(Set.of(flight));
+        while (!next.isEmpty()) {
+            Flight each = next.pop();
+            LoadContext load = each.load();
+            if (!seen.add(each)) {
+                continue;
+            }
+            if (load == null) {
+                each.offer(this);
+            } else if (load == this && !ended) {
+                awaited.remove(flight);
+                return false;
+            } else if (!load.ended) {
+                next.addAll(load.awaited);
+            }
+        }
+        return true;
+    }
+}

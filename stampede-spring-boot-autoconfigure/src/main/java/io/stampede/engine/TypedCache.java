@@ -1,0 +1,201 @@
+package io.stampede.engine;
+
+import io.stampede.Expiring;
+import io.stampede.concurrent.Time;
+import io.stampede.concurrent.WaitStrategy;
+import io.stampede.policy.Policy;
+import io.stampede.policy.Timing;
+import io.stampede.store.Address;
+import io.stampede.store.Change;
+import io.stampede.store.Count;
+import io.stampede.store.Entry;
+import io.stampede.store.KeyState;
+import io.stampede.store.Lifetime;
+import io.stampede.store.Store;
+import java.lang.reflect.Type;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.DoubleSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** A cache's entries of one value type, and the way in to the read path: try {@link #hit}, then {@link #read}. */
+public final class TypedCache {
+
+    private static final double UNDRAWN = 0;
+
+    private final NamedCache cache;
+    private final Type valueType;
+    private final Store store;
+    private final Flights flights = new Flights();
+    private final Timing timing;
+    private final Time time;
+    private final DoubleSupplier randomSource;
+    private final LongAdder hits;
+    private volatile boolean mayHoldAbsences;
+
+    TypedCache(NamedCache cache, Type valueType, Store store) {
+        this.cache = cache;
+        this.valueType = valueType;
+        this.store = store;
+        timing = cache.timing();
+        time = cache.context().time();
+        randomSource = cache.context().random();
+        hits = cache.counts().adder(Count.HIT);
+    }
+
+    /** The entry to serve, if this process holds a fresh one and the caller has nothing more to do. */
+    public @Nullable Entry hit(Object key) {
+        return hit(key, UNDRAWN);
+    }
+
+    /** The same, with one {@link #random()} for all keys of a call, so that keys loaded together are refreshed together. */
+    public @Nullable Entry hit(Object key, double random) {
+        KeyState keyState = store.peek(key);
+        if (keyState == null) {
+            return null;
+        }
+        long now = time.now();
+        Entry entry = keyState.current(now);
+        if (entry == null) {
+            return null;
+        }
+        long age = entry.age(now);
+        if (!timing.isTooYoungToRefresh(age, entry.life(), entry.delta())
+                && (age >= entry.life() || claimsRefresh(key, keyState, entry, now, random))) {
+            return null;
+        }
+        keyState.countHit();
+        hits.increment();
+        return entry;
+    }
+
+    /** A read's luck in drawing a refresh, in (0, 1]. */
+    public double random() {
+        return 1 - randomSource.getAsDouble();
+    }
+
+    /** Whether this process holds a fresh entry. It counts as no request. */
+    public boolean holdsFresh(Object key) {
+        KeyState keyState = store.peek(key);
+        Entry entry = keyState == null ? null : keyState.current(time.now());
+        return entry != null && entry.isWithin(0, time.now());
+    }
+
+    /** The values, in the request's order. The future fails with the method's own exception, unwrapped. */
+    public CompletableFuture<List<@Nullable Object>> read(ReadRequest request) {
+        return new CacheRead(this, request).start();
+    }
+
+    /** The entry that a call would be served without waiting for a load. It counts as no request. */
+    public @Nullable Entry find(Address address) {
+        Entry entry = store.read(List.of(address), WaitStrategy.BLOCKING)
+                .join()
+                .get(0)
+                .entry();
+        return isServable(entry) ? entry : null;
+    }
+
+    /** The change that stores this value, or that only evicts if the value cannot be stored. */
+    public Change put(Address address, @Nullable Object value, @Nullable Long began) {
+        KeyState keyState = store.peek(address.key());
+        Entry previous = keyState == null ? null : keyState.entry();
+        Lifetime lifetime = lifetime(value, time.now(), previous == null ? 0 : previous.delta(), random());
+        Store.PreparedValue prepared = prepare(value);
+        return prepared.refusal() != null || lifetime.life() <= 0
+                ? new Change.Evict(cache.name(), address.key())
+                : new Change.Put(cache.name(), store, address, prepared, lifetime, began);
+    }
+
+    Store.PreparedValue prepare(@Nullable Object value) {
+        Store.PreparedValue prepared = store.prepare(value);
+        String refusal = prepared.refusal();
+        if (refusal != null) {
+            cache.stats().recordUnstorable(refusal);
+        }
+        return prepared;
+    }
+
+    /** Whether an entry could be served at least in place of a failure. */
+    boolean isOfUse(@Nullable Entry entry) {
+        return entry != null
+                && entry.isWithin(cache.policy().longestStaleWindow().toNanos(), time.now());
+    }
+
+    boolean isServable(@Nullable Entry entry) {
+        return entry != null
+                && entry.isWithin(cache.policy().staleWhileRevalidate().toNanos(), time.now());
+    }
+
+    /**
+     * Whether this read is to refresh a servable entry. A draw that is won stays on the slot until a refresh begins, so
+     * asking again gives the same answer.
+     */
+    boolean claimsRefresh(Object key, KeyState keyState, Entry entry, long now, double random) {
+        long age = entry.age(now);
+        boolean due = age >= entry.life() || keyState.isRefreshClaimed() || isDue(keyState, entry, age, random);
+        if (!due || keyState.isPaused(now) || flights.isBusy(key)) {
+            return false;
+        }
+        keyState.setRefreshClaimed(true);
+        return true;
+    }
+
+    private boolean isDue(KeyState keyState, Entry entry, long age, double given) {
+        long life = entry.life();
+        double delta = entry.delta();
+        double window = cache.window(life, delta);
+        // A rough count is tried first, so that most reads need not sum one that other threads are writing.
+        long reads = keyState.hitsSinceLoadAtLeast() + 1;
+        if (!timing.isInReach(age, life, delta, entry.jitterPosition(), window, reads)) {
+            return false;
+        }
+        double earliest = timing.due(life, delta, entry.jitterPosition(), window, (double) age / reads);
+        double random = given == UNDRAWN ? random() : given;
+        if (!timing.refreshes(age, life, delta, earliest, random)) {
+            return false;
+        }
+        double meanGap = (double) age / (keyState.hitsSinceLoad() + 1);
+        return timing.refreshes(
+                age, life, delta, timing.due(life, delta, entry.jitterPosition(), window, meanGap), random);
+    }
+
+    Lifetime lifetime(@Nullable Object value, long loadedAt, double delta, double random) {
+        Policy policy = cache.policy();
+        Duration life = value == null ? policy.nullTtl() : policy.ttl();
+        Duration limit = life.plus(policy.longestStaleWindow());
+        if (value instanceof Expiring expiring) {
+            Duration own = expiring.timeToLive();
+            limit = own.isNegative() ? Duration.ZERO : own.compareTo(limit) < 0 ? own : limit;
+        }
+        long fresh = Math.min(life.toNanos(), limit.toNanos());
+        float jitterPosition = Math.min((float) (1 - random), Math.nextDown(1f));
+        return new Lifetime(loadedAt, fresh, limit.toNanos(), delta, jitterPosition);
+    }
+
+    /** Notes that a batch fills this shelf, so that a null in it may only mean that the batch left a key out. */
+    public void holdsAbsences() {
+        mayHoldAbsences = true;
+    }
+
+    public boolean mayHoldAbsences() {
+        return mayHoldAbsences;
+    }
+
+    public NamedCache cache() {
+        return cache;
+    }
+
+    public Type valueType() {
+        return valueType;
+    }
+
+    public Store store() {
+        return store;
+    }
+
+    Flights flights() {
+        return flights;
+    }
+}

@@ -1,0 +1,60 @@
+package io.stampede.facade;
+
+import io.stampede.store.Entry;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import org.springframework.cache.support.AbstractValueAdaptingCache;
+
+/** One of our caches, as Spring's cache abstraction sees it. */
+final class SpringCache extends AbstractValueAdaptingCache {
+
+    private final DefaultCache cache;
+
+    SpringCache(DefaultCache cache) {
+        super(true);
+        this.cache = cache;
+    }
+
+    @Override
+    public String getName() {
+        return cache.cache().name();
+    }
+
+    @Override
+    public Object getNativeCache() {
+        return cache;
+    }
+
+    @Override
+    protected @Nullable Object lookup(Object key) {
+        Entry entry = cache.find(key);
+        return entry == null ? null : toStoreValue(entry.value());
+    }
+
+    @Override
+    public <T> @Nullable T get(Object key, Callable<T> loader) {
+        return cache.get(key, () -> {
+            try {
+                return loader.call();
+            } catch (Exception e) {
+                throw new ValueRetrievalException(key, loader, e);
+            }
+        });
+    }
+
+    /** {@code @CachePut} comes after its method's write, so a value of another type evicts and does not throw. */
+    @Override
+    public void put(Object key, @Nullable Object value) {
+        cache.putOrEvict(key, value);
+    }
+
+    @Override
+    public void evict(Object key) {
+        cache.evict(key);
+    }
+
+    @Override
+    public void clear() {
+        cache.clear();
+    }
+}

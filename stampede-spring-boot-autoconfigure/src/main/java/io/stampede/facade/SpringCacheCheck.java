@@ -1,0 +1,88 @@
+package io.stampede.facade;
+
+import io.stampede.annotation.Operation;
+import io.stampede.intercept.InterceptorContext;
+import io.stampede.policy.SetupException;
+import java.lang.reflect.Method;
+import java.util.Collection;
+import java.util.List;
+import org.springframework.aop.framework.Advised;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.cache.annotation.AnnotationCacheOperationSource;
+import org.springframework.cache.interceptor.AbstractCacheResolver;
+import org.springframework.cache.interceptor.CacheAspectSupport;
+import org.springframework.cache.interceptor.CacheEvictOperation;
+import org.springframework.cache.interceptor.CacheOperation;
+import org.springframework.cache.interceptor.CacheOperationSource;
+import org.springframework.cache.interceptor.CacheResolver;
+import org.springframework.cache.interceptor.CacheableOperation;
+import org.springframework.util.ClassUtils;
+
+/** Checks that Spring's cache annotations on our names evict what they should, and that none of them reads. */
+public record SpringCacheCheck(InterceptorContext interceptorContext) {
+
+    public void run() {
+        if (interceptorContext.caches().all().isEmpty()) {
+            return;
+        }
+        CacheOperationSource source = new AnnotationCacheOperationSource(false);
+        ConfigurableListableBeanFactory beans = interceptorContext.beans();
+        for (String bean : beans.getBeanDefinitionNames()) {
+            Class<?> declared = beans.getBeanDefinition(bean).isAbstract() ? null : beans.getType(bean, false);
+            Object singleton = beans.getSingleton(bean);
+            Class<?> type = singleton instanceof Advised proxy ? proxy.getTargetClass() : declared;
+            for (Method method : type == null ? List.<Method>of() : Operation.methodsOf(type)) {
+                Collection<CacheOperation> operations = source.getCacheOperations(method, type);
+                for (CacheOperation operation : operations == null ? List.<CacheOperation>of() : operations) {
+                    operation.getCacheNames().stream()
+                            .filter(name -> interceptorContext.caches().find(name) != null)
+                            .forEach(name -> check(operation, name, method));
+                }
+            }
+        }
+    }
+
+    private void check(CacheOperation operation, String cache, Method annotated) {
+        String method = ClassUtils.getQualifiedMethodName(annotated);
+        if (operation instanceof CacheableOperation) {
+            throw new SetupException(
+                    "@Cacheable on " + method + " names '" + cache + "', which is a Stampede cache.",
+                    "Use @StampedeSafe there too, or give it another name.");
+        }
+        String problem =
+                "The @CacheEvict or @CachePut on " + method + " names the Stampede cache '" + cache + "', but ";
+        CacheAspectSupport aspect = interceptorContext
+                .beans()
+                .getBeanProvider(CacheAspectSupport.class)
+                .getIfUnique();
+        if (aspect == null) {
+            throw new SetupException(
+                    problem + "without @EnableCaching it does nothing.", "Use @StampedeEvict, or add @EnableCaching.");
+        }
+        boolean implicitKey = operation.getKey().isEmpty()
+                && operation.getKeyGenerator().isEmpty()
+                && !(operation instanceof CacheEvictOperation evict && evict.isCacheWide());
+        if (implicitKey && annotated.isVarArgs()) {
+            throw new SetupException(
+                    problem + "Spring spreads varargs out in its key, and Stampede keeps them as one array.",
+                    "Use @StampedeEvict, or name the key with key=.");
+        }
+        if (!operation.getCacheManager().isEmpty()) {
+            return;
+        }
+        CacheResolver resolver = operation.getCacheResolver().isEmpty()
+                ? aspect.getCacheResolver()
+                : interceptorContext.beans().getBean(operation.getCacheResolver(), CacheResolver.class);
+        // Until the aspect has looked for the CacheManager bean it has no resolver, and that bean is bridged.
+        if (resolver != null && !isBridged(resolver, cache)) {
+            throw new SetupException(
+                    problem + "its CacheResolver or CacheManager does not lead there.",
+                    "Use @StampedeEvict, or resolve caches through a CacheManager that is a bean.");
+        }
+    }
+
+    private static boolean isBridged(CacheResolver resolver, String cache) {
+        return resolver instanceof AbstractCacheResolver managed
+                && managed.getCacheManager().getCache(cache) instanceof SpringCache;
+    }
+}

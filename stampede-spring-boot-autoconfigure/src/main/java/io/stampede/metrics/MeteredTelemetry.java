@@ -1,0 +1,45 @@
+package io.stampede.metrics;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Timer;
+import io.micrometer.core.instrument.binder.MeterBinder;
+import io.micrometer.observation.ObservationRegistry;
+import io.stampede.engine.NamedCache;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArraySet;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+
+/**
+ * Gives each cache its meters in each registry, whichever of the two comes first. Each side adds itself before it looks
+ * at the other, so no pair is missed.
+ */
+public final class MeteredTelemetry extends ObservedTelemetry implements MeterBinder {
+
+    private final Set<MeterRegistry> registries = new CopyOnWriteArraySet<>();
+    private final Map<NamedCache, Map<MeterRegistry, Timer>> waits = new ConcurrentHashMap<>();
+
+    public MeteredTelemetry(Supplier<ObservationRegistry> observations) {
+        super(observations);
+    }
+
+    @Override
+    public void bindTo(MeterRegistry registry) {
+        registries.add(registry);
+        waits.forEach((cache, timers) -> timers.computeIfAbsent(registry, unused -> Meters.register(cache, registry)));
+    }
+
+    @Override
+    public void opened(NamedCache cache) {
+        Map<MeterRegistry, Timer> timers = new ConcurrentHashMap<>();
+        waits.put(cache, timers);
+        registries.forEach(registry -> timers.computeIfAbsent(registry, unused -> Meters.register(cache, registry)));
+    }
+
+    @Override
+    public void waited(NamedCache cache, long nanos) {
+        waits.getOrDefault(cache, Map.of()).values().forEach(timer -> timer.record(nanos, TimeUnit.NANOSECONDS));
+    }
+}

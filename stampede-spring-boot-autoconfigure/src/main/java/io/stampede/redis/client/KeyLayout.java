@@ -1,0 +1,126 @@
+package io.stampede.redis.client;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.stampede.key.Keys;
+import io.stampede.store.Change;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.zip.CRC32;
+import org.springframework.data.redis.connection.ClusterSlotHashUtil;
+
+/**
+ * The names of keys and channels. Nodes of every release must agree on them.
+ *
+ * <p>Keys are divided into partitions, each with its own hash tag and its own copy of every group and roster, so that
+ * any script finds all that it needs in one slot. A single server has one partition; a cluster has sixteen, spread
+ * evenly over its slots.
+ */
+public final class KeyLayout {
+
+    private static final int CLUSTER_PARTITIONS = 16;
+    private static final int BUCKETS = 4096;
+
+    /** Where an entry is, and the bucket that its evictions stamp. */
+    public record Location(int partition, String key, int bucket) {}
+
+    private final String prefix;
+    private final List<String> bases;
+
+    public KeyLayout(String keyPrefix, boolean cluster) {
+        prefix = escape(keyPrefix, "%{}") + (keyPrefix.endsWith(":") ? "" : ":");
+        bases = IntStream.range(0, cluster ? CLUSTER_PARTITIONS : 1)
+                .mapToObj(partition -> prefix + "{" + (cluster ? tag(partition) : 0) + "}:")
+                .toList();
+    }
+
+    /** The smallest number whose slot lies in the partition's share of the slots. */
+    private static int tag(int partition) {
+        int keyStates = ClusterSlotHashUtil.SLOT_COUNT / CLUSTER_PARTITIONS;
+        return IntStream.iterate(0, tag -> tag + 1)
+                .filter(tag -> ClusterSlotHashUtil.calculateSlot(Integer.toString(tag)) / keyStates == partition)
+                .findFirst()
+                .orElseThrow();
+    }
+
+    public int partitions() {
+        return bases.size();
+    }
+
+    /** A cache's name with nothing in it that could be taken for a separator. */
+    public static String name(String cache) {
+        return escape(cache, "%:+ ");
+    }
+
+    /** Where an entry is, given the name of its cache as {@link #name} escapes it. */
+    public Location entry(String name, Object key) {
+        String path = name + ":" + Keys.print(key);
+        long hash = hash(path);
+        int partition = (int) (hash % bases.size());
+        return new Location(partition, bases.get(partition) + "e:" + path, bucket(hash));
+    }
+
+    public List<Location> group(String group) {
+        List<Location> locations = new ArrayList<>();
+        for (int partition = 0; partition < bases.size(); partition++) {
+            locations.add(new Location(partition, bases.get(partition) + "g:" + group, bucket(hash(group))));
+        }
+        return locations;
+    }
+
+    /** An entry is in one place, and a group in every partition. */
+    public List<Location> locations(Change change) {
+        if (change instanceof Change.EvictGroup drop) {
+            return group(drop.group());
+        }
+        Change.Evict evict = (Change.Evict) change.removal();
+        return List.of(entry(name(evict.cache()), evict.key()));
+    }
+
+    /** Every bucket that an eviction of this entry would have stamped. */
+    public static List<Integer> buckets(Location entry, List<String> groups) {
+        List<Integer> buckets = new ArrayList<>(List.of(entry.bucket));
+        groups.forEach(group -> buckets.add(bucket(hash(group))));
+        return buckets;
+    }
+
+    public String roster(int partition) {
+        return bases.get(partition) + "nodes";
+    }
+
+    /** Where a budget is, given the relaxed name of its upstream, on which nodes agree however each spells it. */
+    public Location ledger(String upstream) {
+        int partition = (int) (hash(upstream) % bases.size());
+        return new Location(partition, bases.get(partition) + "u:" + upstream, 0);
+    }
+
+    public String events() {
+        return prefix + "events";
+    }
+
+    public String inbox(String node) {
+        return prefix + "node:" + node;
+    }
+
+    private static int bucket(long hash) {
+        return (int) (hash / CLUSTER_PARTITIONS % BUCKETS);
+    }
+
+    private static long hash(String text) {
+        CRC32 crc = new CRC32();
+        crc.update(text.getBytes(UTF_8));
+        return crc.getValue();
+    }
+
+    private static String escape(String text, String reserved) {
+        String escaped = text;
+        for (int i = text.length() - 1; i >= 0; i--) {
+            char c = text.charAt(i);
+            if (c < ' ' || reserved.indexOf(c) >= 0) {
+                escaped = escaped.substring(0, i) + "%%%02X".formatted((int) c) + escaped.substring(i + 1);
+            }
+        }
+        return escaped;
+    }
+}

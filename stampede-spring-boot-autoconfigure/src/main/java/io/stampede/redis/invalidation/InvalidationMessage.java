@@ -1,0 +1,70 @@
+package io.stampede.redis.invalidation;
+
+import io.stampede.key.Keys;
+import io.stampede.redis.client.KeyLayout;
+import io.stampede.store.Change;
+import java.net.URLDecoder;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * An eviction as the nodes hear of it: a head that the script writes, then a line for each change. Nodes of every release
+ * must understand it.
+ *
+ * @param number its place among the evictions of its partition and epoch
+ * @param id what a confirmation quotes
+ * @param lines as {@link #lines(List)} writes them; the sender has no need to read its own
+ */
+public record InvalidationMessage(int partition, String epoch, long number, String sender, String id, String lines) {
+
+    /** A line for each change, with the line break before it. */
+    public static String lines(List<Change> changes) {
+        StringBuilder lines = new StringBuilder();
+        for (Change change : changes) {
+            if (change instanceof Change.EvictGroup drop) {
+                lines.append("\nDROP ").append(drop.group());
+            } else {
+                Change.Evict evict = (Change.Evict) change.removal();
+                lines.append(change instanceof Change.Expire ? "\nEXPIRE " : "\nEVICT ")
+                        .append(KeyLayout.name(evict.cache()))
+                        .append(' ')
+                        .append(Keys.print(evict.key()));
+            }
+        }
+        return lines.toString();
+    }
+
+    public static InvalidationMessage parse(String message) {
+        int end = endOfLine(message, 0);
+        String[] head = message.substring(0, end).split(" ", -1);
+        return new InvalidationMessage(
+                Integer.parseInt(head[1]), head[2], Long.parseLong(head[3]), head[4], head[5], message.substring(end));
+    }
+
+    /** An expiry is read as an eviction: heard late, it would stretch the stale windows of a copy. */
+    public List<Change> removals() {
+        List<Change> removals = new ArrayList<>();
+        String name = "";
+        String cache = "";
+        for (int start = 1, end; start <= lines.length(); start = end + 1) {
+            end = endOfLine(lines, start);
+            int subject = lines.indexOf(' ', start) + 1;
+            if (lines.startsWith("DROP ", start)) {
+                removals.add(new Change.EvictGroup(lines.substring(subject, end)));
+                continue;
+            }
+            if (name.isEmpty() || !lines.startsWith(name, subject)) {
+                name = lines.substring(subject, lines.indexOf(' ', subject) + 1);
+                cache = URLDecoder.decode(name.substring(0, name.length() - 1), StandardCharsets.UTF_8);
+            }
+            removals.add(new Change.Evict(cache, Keys.parse(lines.substring(subject + name.length(), end))));
+        }
+        return removals;
+    }
+
+    private static int endOfLine(String text, int from) {
+        int end = text.indexOf('\n', from);
+        return end < 0 ? text.length() : end;
+    }
+}

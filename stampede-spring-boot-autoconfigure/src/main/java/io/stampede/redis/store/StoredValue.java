@@ -1,0 +1,78 @@
+package io.stampede.redis.store;
+
+import io.stampede.store.Lifetime;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A value as format 1 keeps it in Redis: five big-endian doubles, then the codec's bytes. The doubles are the end of the
+ * load on Redis's clock, the life, the limit and the delta, all in microseconds, and the draw.
+ */
+final class StoredValue {
+
+    static final int HEADER_BYTES = 40;
+
+    private final byte[] stored;
+    private final Lifetime lifetime;
+
+    private StoredValue(byte[] stored, Lifetime lifetime) {
+        this.stored = stored;
+        this.lifetime = lifetime;
+    }
+
+    static byte[] write(long loadedAtOnServer, Lifetime lifetime, byte[] payload) {
+        return ByteBuffer.allocate(HEADER_BYTES + payload.length)
+                .putDouble((double) loadedAtOnServer)
+                .putDouble(Math.floor(lifetime.life() / 1000.0))
+                .putDouble(Math.floor(lifetime.limit() / 1000.0))
+                .putDouble(lifetime.delta() / 1000)
+                .putDouble(lifetime.jitterPosition())
+                .put(payload)
+                .array();
+    }
+
+    /**
+     * Null if the header makes no sense.
+     *
+     * @param sent a time on this node's clock no later than {@code serverTime}
+     * @param longest this node's own ceilings on life, limit and delta, which may be lower than the writer's were
+     */
+    static @Nullable StoredValue read(byte[] stored, long serverTime, long sent, Lifetime longest) {
+        if (stored.length < HEADER_BYTES) {
+            return null;
+        }
+        ByteBuffer header = ByteBuffer.wrap(stored);
+        double age = serverTime - header.getDouble();
+        double life = header.getDouble();
+        double limit = header.getDouble();
+        double delta = header.getDouble();
+        double jitterPosition = header.getDouble();
+        if (!(age >= 0
+                && age < serverTime
+                && life >= 0
+                && limit >= life
+                && delta >= 0
+                && jitterPosition >= 0
+                && jitterPosition < 1)) {
+            return null;
+        }
+        return new StoredValue(
+                stored,
+                new Lifetime(
+                        sent - (long) (age * 1000),
+                        Math.min((long) (life * 1000), longest.life()),
+                        Math.min((long) (limit * 1000), longest.limit()),
+                        Math.min(delta * 1000, longest.delta()),
+                        (float) jitterPosition));
+    }
+
+    /** On this node's clock. */
+    Lifetime lifetime() {
+        return lifetime;
+    }
+
+    byte[] payload() {
+        return Arrays.copyOfRange(stored, HEADER_BYTES, stored.length);
+    }
+}

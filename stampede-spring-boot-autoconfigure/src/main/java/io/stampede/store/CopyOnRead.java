@@ -1,0 +1,13 @@
+package io.stampede.store;
+
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Stands in an entry for a value of which every caller gets a copy of their own. */
+public record CopyOnRead(Supplier<@Nullable Object> source) {
+
+    /** What to give one caller: a copy if the content is of this class, else the content itself. */
+    public static @Nullable Object open(@Nullable Object content) {
+        return content instanceof CopyOnRead copies ? copies.source.get() : content;
+    }
+}

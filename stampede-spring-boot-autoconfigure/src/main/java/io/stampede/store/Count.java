@@ -1,0 +1,39 @@
+package io.stampede.store;
+
+/** What a cache counts. The first four are the outcomes of a request, and each request has one. */
+public enum Count {
+    /** Served a fresh value. */
+    HIT,
+    /** Served a value past its {@code ttl}. */
+    STALE_HIT,
+    /** Found nothing to serve, and loaded or gave up. */
+    MISS,
+    /** Found nothing to serve, and got the result of somebody else's load. */
+    COALESCED,
+
+    /** A key's load began on this node. */
+    LOAD,
+    /** A load began while the value was still fresh. */
+    EARLY_REFRESH,
+    /** A load threw. */
+    FAILURE,
+    /** A refresh found no free permit or thread. */
+    SKIPPED_REFRESH,
+    /** A load's result was refused, because an eviction or a later load came first. */
+    FENCED_WRITE,
+
+    EVICTED_KEY,
+    EVICTED_ALL,
+    EVICTED_TAG,
+    EXPIRED_KEY,
+    PUT,
+    /** An entry left for {@code maximum-size} before it expired. */
+    EVICTED_FOR_SIZE,
+
+    BYPASSED_BY_CONDITION,
+    BYPASSED_BY_UNLESS,
+    /** A transaction loaded for itself alone. */
+    BYPASSED_BY_TRANSACTION,
+    /** A value could not be encoded, or was too large. */
+    UNSTORABLE
+}

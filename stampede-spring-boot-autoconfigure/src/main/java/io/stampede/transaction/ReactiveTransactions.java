@@ -1,0 +1,71 @@
+package io.stampede.transaction;
+
+import io.stampede.engine.Transaction;
+import io.stampede.store.Address;
+import io.stampede.store.Store;
+import org.jspecify.annotations.Nullable;
+import org.springframework.transaction.reactive.TransactionContext;
+import org.springframework.transaction.reactive.TransactionSynchronization;
+import org.springframework.transaction.reactive.TransactionSynchronizationManager;
+import reactor.core.publisher.Mono;
+import reactor.util.context.ContextView;
+
+/** A subscriber in a reactive transaction reads past the cache, and its evictions wait for the commit. */
+public final class ReactiveTransactions {
+
+    private static final Transaction BYPASSING = new Transaction() {
+        @Override
+        public long began() {
+            return Store.UNKNOWN_START;
+        }
+
+        @Override
+        public boolean writes() {
+            return true;
+        }
+
+        @Override
+        public boolean bypassesAny() {
+            return true;
+        }
+
+        @Override
+        public boolean bypasses(String cache, Address address) {
+            return true;
+        }
+
+        @Override
+        public void whenDecided(Action action) {
+            action.decided(false);
+        }
+    };
+
+    private ReactiveTransactions() {}
+
+    public static @Nullable Transaction current(ContextView subscriber) {
+        return manager(subscriber) == null ? null : BYPASSING;
+    }
+
+    /** Leaves the action for the end of the subscriber's transaction, unless it rolls back. False if there is none. */
+    public static boolean defer(ContextView subscriber, Mono<Void> action) {
+        TransactionSynchronizationManager manager = manager(subscriber);
+        if (manager == null || !manager.isSynchronizationActive()) {
+            return false;
+        }
+        manager.registerSynchronization(new TransactionSynchronization() {
+            @Override
+            public Mono<Void> afterCompletion(int status) {
+                return status == STATUS_ROLLED_BACK ? Mono.empty() : action;
+            }
+        });
+        return true;
+    }
+
+    private static @Nullable TransactionSynchronizationManager manager(ContextView subscriber) {
+        return subscriber
+                .<TransactionContext>getOrEmpty(TransactionContext.class)
+                .map(TransactionSynchronizationManager::new)
+                .filter(TransactionSynchronizationManager::isActualTransactionActive)
+                .orElse(null);
+    }
+}

@@ -1,0 +1,115 @@
+package io.stampede.transaction;
+
+import io.stampede.engine.CacheWrite;
+import io.stampede.engine.Caches;
+import io.stampede.store.Store;
+import io.stampede.transaction.OpenTransaction.End;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/** Binds an {@link OpenTransaction} to each of Spring's thread-bound transactions. */
+final class SpringTransactions {
+
+    private final Caches caches;
+    private final AtomicInteger evicting;
+
+    SpringTransactions(Caches caches, AtomicInteger evicting) {
+        this.caches = caches;
+        this.evicting = evicting;
+    }
+
+    @Nullable
+    OpenTransaction current() {
+        if (!TransactionSynchronizationManager.isActualTransactionActive()) {
+            return null;
+        }
+        if (TransactionSynchronizationManager.getResource(this) instanceof OpenTransaction open) {
+            return open;
+        }
+        if (TransactionSynchronizationManager.isSynchronizationActive()) {
+            return bind(Store.UNKNOWN_START, List::of);
+        }
+        // It has ended, but its connection and persistence context are still there, with whatever they hold.
+        OpenTransaction over = new OpenTransaction(caches, evicting, Store.UNKNOWN_START, true, true);
+        over.end(End.ROLLED_BACK);
+        return over;
+    }
+
+    /** @param atCommit the evictions of the method whose transaction this is */
+    void begun(Supplier<List<CacheWrite>> atCommit) {
+        if (TransactionSynchronizationManager.isActualTransactionActive()
+                && TransactionSynchronizationManager.isSynchronizationActive()
+                && !TransactionSynchronizationManager.hasResource(this)) {
+            bind(caches.time().now(), atCommit);
+        }
+    }
+
+    private OpenTransaction bind(long began, Supplier<List<CacheWrite>> atCommit) {
+        Integer isolation = TransactionSynchronizationManager.getCurrentTransactionIsolationLevel();
+        OpenTransaction open = new OpenTransaction(
+                caches,
+                evicting,
+                began,
+                !TransactionSynchronizationManager.isCurrentTransactionReadOnly(),
+                isolation != null && isolation == TransactionDefinition.ISOLATION_READ_UNCOMMITTED);
+        TransactionSynchronizationManager.registerSynchronization(new Synchronization(open, atCommit));
+        TransactionSynchronizationManager.bindResource(this, open);
+        return open;
+    }
+
+    private final class Synchronization implements TransactionSynchronization {
+
+        private final OpenTransaction open;
+
+        private final Supplier<List<CacheWrite>> atCommit;
+
+        Synchronization(OpenTransaction open, Supplier<List<CacheWrite>> atCommit) {
+            this.atCommit = atCommit;
+            this.open = open;
+        }
+
+        /** Before the application's own callbacks, which may tell others to come and read. */
+        @Override
+        public int getOrder() {
+            return HIGHEST_PRECEDENCE;
+        }
+
+        @Override
+        public void suspend() {
+            open.suspended();
+            TransactionSynchronizationManager.unbindResourceIfPossible(SpringTransactions.this);
+        }
+
+        @Override
+        public void resume() {
+            TransactionSynchronizationManager.bindResource(SpringTransactions.this, open);
+        }
+
+        @Override
+        public void savepointRollback(Object savepoint) {
+            open.rollBackToSavepoint();
+        }
+
+        @Override
+        public void afterCommit() {
+            open.defer(atCommit.get());
+            open.end(End.COMMITTED);
+        }
+
+        @Override
+        public void afterCompletion(int status) {
+            suspend();
+            open.end(
+                    switch (status) {
+                        case STATUS_COMMITTED -> End.COMMITTED;
+                        case STATUS_ROLLED_BACK -> End.ROLLED_BACK;
+                        default -> End.UNKNOWN;
+                    });
+        }
+    }
+}

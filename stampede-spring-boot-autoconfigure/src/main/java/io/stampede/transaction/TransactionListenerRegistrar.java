@@ -1,0 +1,41 @@
+package io.stampede.transaction;
+
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.core.PriorityOrdered;
+import org.springframework.transaction.ConfigurableTransactionManager;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.TransactionExecution;
+import org.springframework.transaction.TransactionExecutionListener;
+
+/** Listens to every transaction manager, because a load in a transaction is as old as that transaction. */
+public final class TransactionListenerRegistrar implements BeanPostProcessor, PriorityOrdered {
+
+    private final Supplier<Transactions> transactions;
+
+    public TransactionListenerRegistrar(Supplier<Transactions> transactions) {
+        this.transactions = transactions;
+    }
+
+    @Override
+    public int getOrder() {
+        return LOWEST_PRECEDENCE;
+    }
+
+    @Override
+    public Object postProcessAfterInitialization(Object bean, String name) {
+        if (bean instanceof PlatformTransactionManager && bean instanceof ConfigurableTransactionManager manager) {
+            Transactions listening = transactions.get();
+            manager.addListener(new TransactionExecutionListener() {
+                @Override
+                public void afterBegin(TransactionExecution transaction, @Nullable Throwable failure) {
+                    if (failure == null) {
+                        listening.begun(transaction.getTransactionName());
+                    }
+                }
+            });
+        }
+        return bean;
+    }
+}
