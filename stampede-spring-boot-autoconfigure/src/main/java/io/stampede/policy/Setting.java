@@ -1,17 +1,18 @@
 package io.stampede.policy;
 
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /** What can be set for one cache. */
 public enum Setting {
-    TTL("ttl"),
-    BETA("beta"),
-    JITTER("jitter"),
-    MODE("mode"),
-    REFRESH("refresh"),
-    UPSTREAM("upstream"),
-    STALE_WHILE_REVALIDATE("stale-while-revalidate"),
-    STALE_IF_ERROR("stale-if-error"),
+    TTL("ttl", "ttl"),
+    BETA("beta", "beta"),
+    JITTER("jitter", "jitter"),
+    MODE("mode", "mode"),
+    REFRESH("refresh", "refresh"),
+    UPSTREAM("upstream", "upstream"),
+    STALE_WHILE_REVALIDATE("stale-while-revalidate", "staleWhileRevalidate"),
+    STALE_IF_ERROR("stale-if-error", "staleIfError"),
     MAXIMUM_SIZE("maximum-size"),
     NULL_TTL("null-ttl"),
     MAX_DELTA("max-delta"),
@@ -26,9 +27,20 @@ public enum Setting {
     LEASE_MIN_INTERVAL("lease.min-interval");
 
     private final String property;
+    private final @Nullable String attribute;
 
     Setting(String property) {
+        this(property, null);
+    }
+
+    Setting(String property, @Nullable String attribute) {
         this.property = property;
+        this.attribute = attribute;
+    }
+
+    /** The name of the {@code @StampedeSafe} attribute that sets this, or null if only a property can set it. */
+    public @Nullable String attribute() {
+        return attribute;
     }
 
     /** The name under {@code stampede.defaults} or {@code stampede.caches.<name>}. */
