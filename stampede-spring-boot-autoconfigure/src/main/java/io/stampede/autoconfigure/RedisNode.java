@@ -139,7 +139,9 @@ final class RedisNode implements SharedBackend, SmartLifecycle, DisposableBean {
             throw new SettingValue("A cache's serializer property", name)
                     .refused("is no RedisSerializer bean", "Declare that bean, or correct the name.");
         }
-        return codecs.of(type, beans.getBean(name, RedisSerializer.class));
+        @SuppressWarnings("unchecked") // a serializer for another type fails on use, which is reported
+        RedisSerializer<Object> serializer = beans.getBean(name, RedisSerializer.class);
+        return codecs.of(type, serializer.getClass(), serializer::serialize, serializer::deserialize);
     }
 
     @Override

@@ -3,9 +3,10 @@ package io.stampede.codec;
 import java.lang.reflect.Type;
 import java.util.Collection;
 import java.util.List;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.springframework.data.redis.serializer.RedisSerializer;
+import org.springframework.util.ClassUtils;
 
 /** Makes the codecs of one application. Safe for use by many threads. */
 public final class Codecs {
@@ -29,10 +30,20 @@ public final class Codecs {
         return new GraphCodec(new DeclaredType(valueType), allowList, maxValueBytes);
     }
 
-    /** A codec that leaves the bytes of every value but null to the application's serializer. */
-    public Codec of(Type valueType, RedisSerializer<?> serializer) {
+    /**
+     * A codec that leaves the bytes of every value but null to the application's serializer. It takes the serializer's
+     * two methods as functions, so that this package works without Spring Data Redis.
+     *
+     * @param serializerClass is part of the {@link Codec#variant()}, so no serializer is given another one's bytes
+     */
+    public Codec of(
+            Type valueType,
+            Class<?> serializerClass,
+            Function<Object, byte[]> serialize,
+            Function<byte[], @Nullable Object> deserialize) {
         ForyPool.start(); // for snapshots of what the serializer refuses
-        return new SerializerCodec(new DeclaredType(valueType), serializer, maxValueBytes);
+        String name = ClassUtils.getUserClass(serializerClass).getName();
+        return new SerializerCodec(new DeclaredType(valueType), name, serialize, deserialize, maxValueBytes);
     }
 
     /**

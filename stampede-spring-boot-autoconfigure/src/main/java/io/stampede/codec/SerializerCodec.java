@@ -3,23 +3,28 @@ package io.stampede.codec;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import org.springframework.data.redis.serializer.RedisSerializer;
-import org.springframework.util.ClassUtils;
 
 /** A {@link Frame} around the bytes of the application's serializer. A first byte of 0 stands for null. */
 final class SerializerCodec implements Codec {
 
     private final DeclaredType declared;
-    private final RedisSerializer<Object> serializer;
     private final String name;
+    private final Function<Object, byte[]> serialize;
+    private final Function<byte[], @Nullable Object> deserialize;
     private final Frame frame;
 
-    @SuppressWarnings("unchecked") // a serializer for another type fails on use, which is reported
-    SerializerCodec(DeclaredType declared, RedisSerializer<?> serializer, int maxValueBytes) {
+    SerializerCodec(
+            DeclaredType declared,
+            String name,
+            Function<Object, byte[]> serialize,
+            Function<byte[], @Nullable Object> deserialize,
+            int maxValueBytes) {
         this.declared = declared;
-        this.serializer = (RedisSerializer<Object>) serializer;
-        this.name = ClassUtils.getUserClass(serializer).getName();
+        this.name = name;
+        this.serialize = serialize;
+        this.deserialize = deserialize;
         this.frame = new Frame(declared.variant("serializer " + name), maxValueBytes);
     }
 
@@ -46,7 +51,7 @@ final class SerializerCodec implements Codec {
     }
 
     private byte[] body(Object value) {
-        byte[] bytes = serializer.serialize(value);
+        byte[] bytes = serialize.apply(value);
         return ByteBuffer.allocate(1 + bytes.length).put((byte) 1).put(bytes).array();
     }
 
@@ -58,7 +63,7 @@ final class SerializerCodec implements Codec {
         if (bytes[offset] == 0) {
             return declared.require(null);
         }
-        Object value = serializer.deserialize(Arrays.copyOfRange(bytes, offset + 1, bytes.length));
+        Object value = deserialize.apply(Arrays.copyOfRange(bytes, offset + 1, bytes.length));
         if (value == null) {
             throw new UnsupportedValueException("the serializer reads null where a value was written");
         }

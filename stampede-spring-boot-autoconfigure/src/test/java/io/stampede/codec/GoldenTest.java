@@ -75,7 +75,8 @@ class GoldenTest {
     void aSerializersBytesAreRead() throws CodecException {
         byte[] bytes = HexFormat.of().parseHex("01c59f017af8b5b01f2d407c630000016869");
 
-        assertThat(CODECS.of(String.class, RedisSerializer.string()).decode(bytes))
+        assertThat(SerializerCodecTest.codec(String.class, RedisSerializer.string())
+                        .decode(bytes))
                 .isEqualTo("hi");
     }
 

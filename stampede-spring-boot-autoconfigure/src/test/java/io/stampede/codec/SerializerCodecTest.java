@@ -35,9 +35,15 @@ class SerializerCodecTest {
 
     private final Fickle fickle = new Fickle();
 
+    @SuppressWarnings("unchecked")
+    static Codec codec(Class<?> type, RedisSerializer<?> serializer) {
+        RedisSerializer<Object> untyped = (RedisSerializer<Object>) serializer;
+        return CODECS.of(type, serializer.getClass(), untyped::serialize, untyped::deserialize);
+    }
+
     @Test
     void valuesGoThroughTheSerializerAndEmptyIsNotNull() throws CodecException {
-        Codec codec = CODECS.of(String.class, RedisSerializer.string());
+        Codec codec = codec(String.class, RedisSerializer.string());
 
         assertThat(codec.encode("héllo").bytes()).endsWith("héllo".getBytes(StandardCharsets.UTF_8));
         assertThat(codec.decode(codec.encode("héllo").bytes())).isEqualTo("héllo");
@@ -46,14 +52,14 @@ class SerializerCodecTest {
 
     @Test
     void nullNeverReachesTheSerializer() throws CodecException {
-        Codec codec = CODECS.of(String.class, fickle);
+        Codec codec = codec(String.class, fickle);
 
         assertThat(codec.decode(codec.encode(null).bytes())).isNull();
     }
 
     @Test
     void aWrongTypeANullOrAFailureIsRefusedOnReadAndOnWrite() throws CodecException {
-        Codec codec = CODECS.of(String.class, fickle);
+        Codec codec = codec(String.class, fickle);
         byte[] bytes = codec.encode("text").bytes();
 
         for (Object reads : Arrays.<Object>asList(1, null, new SerializationException("no"))) {
@@ -67,9 +73,9 @@ class SerializerCodecTest {
     void theVariantCoversSerializerAndType() {
         assertThat(Stream.of(
                                 CODECS.of(Product.class),
-                                CODECS.of(Product.class, fickle),
-                                CODECS.of(Product.class, RedisSerializer.java()),
-                                CODECS.of(Animal.class, fickle))
+                                codec(Product.class, fickle),
+                                codec(Product.class, RedisSerializer.java()),
+                                codec(Animal.class, fickle))
                         .map(Codec::variant))
                 .doesNotHaveDuplicates();
     }
