@@ -3,13 +3,17 @@ package io.stampede.budget;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
-/** Hands out an upstream's permits. Cancelling a future withdraws its request. */
+/**
+ * Hands out an upstream's permits. A permit is the right to run one load. Cancelling a future withdraws its request.
+ */
 public interface Budget {
 
     /** Waits for a permit, in order of {@code arrival}. Empty if the queue is full. */
     CompletableFuture<Optional<Permit>> acquire(long arrival);
 
-    /** A permit that nobody is waiting for, if there is one now. */
+    /**
+     * Takes a permit only if one is free and nobody is queueing for it. Refreshes use this, since they can be put off.
+     */
     CompletableFuture<Optional<Permit>> acquireSpare();
 
     /** The permits that this node holds. */
@@ -20,6 +24,8 @@ public interface Budget {
     /** The right to run one load. */
     @FunctionalInterface
     interface Permit {
+
+        /** Only the first call counts, so that cleaning up after a failure need not know how far the load came. */
         void release();
     }
 }

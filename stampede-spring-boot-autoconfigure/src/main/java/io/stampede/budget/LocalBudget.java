@@ -15,7 +15,9 @@ public final class LocalBudget implements Budget {
     private final Time time;
     private final PermitQueue queue;
 
-    /** Rounds that have been asked for. Whoever raises it from zero runs them all. */
+    /**
+     * How many rounds have been asked for. The thread that raises this from zero runs them all, so one runs at a time.
+     */
     private final AtomicInteger rounds = new AtomicInteger();
 
     private final AtomicBoolean awaitsQuota = new AtomicBoolean();
@@ -23,7 +25,7 @@ public final class LocalBudget implements Budget {
     public LocalBudget(Limits limits, Time time) {
         this.limits = limits;
         this.time = time;
-        queue = new PermitQueue(limits, time, this::deal);
+        queue = new PermitQueue(limits, time, this::grantPermits);
     }
 
     @Override
@@ -36,7 +38,7 @@ public final class LocalBudget implements Budget {
         return queue.askForSpare();
     }
 
-    private void deal() {
+    private void grantPermits() {
         if (rounds.getAndIncrement() > 0) {
             return;
         }
@@ -50,7 +52,7 @@ public final class LocalBudget implements Budget {
         if (wait > 0 && queue.queued() > 0 && awaitsQuota.compareAndSet(false, true)) {
             time.after(wait, () -> {
                 awaitsQuota.set(false);
-                deal();
+                grantPermits();
             });
         }
     }

@@ -15,18 +15,19 @@ import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * One node's side of a budget: who waits, how many run, and when permits were granted. Its owner decides how many
- * permits there are, in rounds of {@link #demand} and {@link #grant}, one round at a time.
+ * One node's side of a budget: which loads wait, how many run, and when their permits were granted. It does not decide
+ * how many permits there are. The budget that owns it does, in rounds: it takes the {@link #demand}, works out how much
+ * of that can be met, and calls {@link #grant}. The owner runs one round at a time.
  *
  * <p>The monitor covers all state. Futures are completed outside it.
  */
 public final class PermitQueue {
 
     /**
-     * What a node wants.
+     * What this node asks for in one round.
      *
-     * @param arrivals of the first callers in the queue
-     * @param spares requests that do not wait, and that this round must answer
+     * @param arrivals when each of the first callers in the queue began their call
+     * @param spares the requests for a spare permit. They do not queue, so this round must grant or refuse them.
      */
     public record Demand(int running, List<Long> arrivals, List<CompletableFuture<Optional<Permit>>> spares) {
         public int size() {
@@ -51,7 +52,7 @@ public final class PermitQueue {
     private int running;
     private long lastHeld;
 
-    /** @param onChange called when a new round is worth having */
+    /** Creates an empty queue. It calls {@code onChange} when a request or a release makes a new round worthwhile. */
     public PermitQueue(Limits limits, Time time, Runnable onChange) {
         this.limits = limits;
         this.time = time;
@@ -94,7 +95,10 @@ public final class PermitQueue {
         return demand;
     }
 
-    /** Hands out permits, to the queue first. If they fell short, those beyond the queue's length are turned away. */
+    /**
+     * Hands out permits, first to the queue and then to the requests for a spare one. If there were too few for the
+     * queue, the callers beyond its maximum length are refused.
+     */
     public void grant(Demand demand, int permits) {
         List<CompletableFuture<Optional<Permit>>> served = new ArrayList<>();
         List<CompletableFuture<Optional<Permit>>> refused = new ArrayList<>();
@@ -115,22 +119,37 @@ public final class PermitQueue {
         }
         refused.forEach(future -> future.complete(Optional.empty()));
         for (CompletableFuture<Optional<Permit>> future : served) {
-            Permit permit = () -> release(now);
+            Permit permit = new HeldPermit(now);
             if (!future.complete(Optional.of(permit))) {
                 permit.release();
             }
         }
     }
 
-    private void release(long grantedAt) {
-        synchronized (this) {
-            running--;
-            lastHeld = time.now() - grantedAt;
+    private final class HeldPermit implements Permit {
+
+        private final long grantedAt;
+        private boolean released;
+
+        HeldPermit(long grantedAt) {
+            this.grantedAt = grantedAt;
         }
-        onChange.run();
+
+        @Override
+        public void release() {
+            synchronized (PermitQueue.this) {
+                if (released) {
+                    return;
+                }
+                released = true;
+                running--;
+                lastHeld = time.now() - grantedAt;
+            }
+            onChange.run();
+        }
     }
 
-    /** How many permits this node could grant if it were alone with so much concurrency and quota. */
+    /** How many more permits this node could grant, if it had this concurrency and this quota all to itself. */
     public synchronized int room(int concurrency, int quota) {
         forgetOldGrants();
         int room = concurrency - running;

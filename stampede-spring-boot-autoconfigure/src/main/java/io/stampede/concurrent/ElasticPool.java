@@ -4,8 +4,9 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadPoolExecutor;
 
 /**
- * Runs the callbacks of asynchronous calls. Those may block on each other, so a pool that has stopped moving grows. A
- * fork-join pool would not do: a thread that joins there runs other callers' tasks amid its own thread locals.
+ * Continues asynchronous calls after they have waited. Their callbacks may block on each other, so the pool doubles
+ * whenever tasks are queued and none has finished since the last check. A fork-join pool would not do: a thread that
+ * blocks there runs other callers' tasks with its own thread locals still set.
  */
 public final class ElasticPool implements Executor {
 

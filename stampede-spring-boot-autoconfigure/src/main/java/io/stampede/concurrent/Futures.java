@@ -8,7 +8,7 @@ import java.util.concurrent.CompletionStage;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** What {@code CompletableFuture} lacks. */
+/** Operations that {@code CompletableFuture} does not have. */
 public final class Futures {
 
     public static final CompletableFuture<Void> DONE = CompletableFuture.allOf();
@@ -19,6 +19,13 @@ public final class Futures {
     public static Throwable unwrap(Throwable failure) {
         Throwable cause = failure.getCause();
         return failure instanceof CompletionException && cause != null ? cause : failure;
+    }
+
+    /** What a future has failed with, unwrapped, or null if it has not failed. */
+    public static @Nullable Throwable failureOf(CompletableFuture<?> future) {
+        return future.isCompletedExceptionally()
+                ? unwrap(future.handle((value, failure) -> failure).join())
+                : null;
     }
 
     /** Completes one future as another completes, with its failure unwrapped. */

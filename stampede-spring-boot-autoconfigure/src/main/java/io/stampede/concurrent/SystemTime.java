@@ -6,7 +6,10 @@ import java.util.concurrent.TimeUnit;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 
-/** Real time. Its one thread ends by itself when no timer is left, so deadlines work until the last call has returned. */
+/**
+ * The real clock, with one timer thread. The thread is never shut down, and ends by itself when no timer is left, so
+ * that calls still running at shutdown keep their deadlines.
+ */
 public final class SystemTime implements Time {
 
     private static final Log log = LogFactory.getLog(SystemTime.class);
@@ -34,7 +37,7 @@ public final class SystemTime implements Time {
         return timers.scheduleWithFixedDelay(logging(task), delay, delay, TimeUnit.NANOSECONDS);
     }
 
-    /** The executor would swallow a failure, and never repeat the task. */
+    /** Logs a task's failure. The executor would hide it, and would stop repeating the task. */
     private static Runnable logging(Runnable task) {
         return () -> {
             try {

@@ -14,7 +14,7 @@ public final class Threads {
 
     private Threads() {}
 
-    /** The threads inherit no thread locals: they would keep one caller's tenant and lend it to all who follow. */
+    /** The threads inherit no thread locals, or they would keep the tenant of the caller who happened to start them. */
     public static ThreadFactory named(String name) {
         AtomicInteger count = new AtomicInteger();
         ClassLoader loader = Thread.currentThread().getContextClassLoader();
@@ -32,7 +32,10 @@ public final class Threads {
                 0, threads, IDLE_SECONDS, TimeUnit.SECONDS, new SynchronousQueue<>(), named(name));
     }
 
-    /** Queues the tasks that find all threads busy. Each task must stand for something else that is bounded. */
+    /**
+     * Queues the tasks that find all threads busy. The queue has no limit, so the caller must bound the number of
+     * tasks.
+     */
     public static ThreadPoolExecutor queueing(String name, int threads) {
         ThreadPoolExecutor pool = new ThreadPoolExecutor(
                 threads, threads, IDLE_SECONDS, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), named(name));

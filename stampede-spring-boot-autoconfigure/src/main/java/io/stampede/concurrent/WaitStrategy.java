@@ -6,8 +6,9 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 
 /**
- * How a caller waits, which is all that blocking and asynchronous calls do differently. Each method returns a future
- * whose dependents run on a thread that may run the application's code.
+ * How a caller waits. A blocking caller waits on their own thread, and an asynchronous caller goes on in an executor
+ * afterwards. Each method returns a future whose dependent stages run on a thread that may run the application's code,
+ * and never on a thread of the Redis client.
  */
 public interface WaitStrategy {
 

@@ -21,7 +21,7 @@ import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.CopyOnWriteArraySet;
 import org.jspecify.annotations.Nullable;
 
-/** All of an application's caches and upstreams. */
+/** All of an application's caches and upstreams. The monitor covers only the adding of a cache. */
 public final class Caches {
 
     private final EngineContext context;
@@ -35,21 +35,26 @@ public final class Caches {
     }
 
     /** The cache of this name, made if need be. One that exists keeps its policy. */
-    public synchronized NamedCache open(String name, Policy policy, Backend backend, @Nullable Upstream upstream) {
-        NamedCache cache = caches.get(name);
-        if (cache == null) {
-            cache = new NamedCache(name, policy, backend, upstream, context);
+    public NamedCache open(String name, Policy policy, Backend backend, @Nullable Upstream upstream) {
+        NamedCache cache = new NamedCache(name, policy, backend, upstream, context);
+        synchronized (this) {
+            NamedCache known = caches.get(name);
+            if (known != null) {
+                return known;
+            }
             if (upstream != null) {
                 upstream.add(cache);
             }
             backends.add(backend);
             caches.put(name, cache);
-            context.telemetry().opened(cache);
         }
+        context.telemetry().opened(cache);
         return cache;
     }
 
-    /** Has evictions by tag reach a backend in which this node has no cache. */
+    /**
+     * Makes evictions by tag reach a backend in which this node has no cache, because other nodes may have one there.
+     */
     public void add(Backend backend) {
         backends.add(backend);
     }
@@ -67,7 +72,7 @@ public final class Caches {
         return Collections.unmodifiableCollection(upstreams.values());
     }
 
-    /** The link to Redis, if any cache uses it. */
+    /** The state of this node's connection to Redis, or null if no cache uses Redis. */
     public Backend.@Nullable Status redis() {
         for (Backend backend : backends) {
             Backend.Status status = backend.status();
@@ -115,13 +120,17 @@ public final class Caches {
         }
     }
 
-    /** The application is shutting down, so loads that fail from now on are no news. */
+    /** The application is shutting down. That interrupts background loads, and their failures should not be logged. */
     public void close() {
         caches.values().forEach(cache -> cache.stats().stopWarning());
     }
 
-    /** Brings up to date the numbers of keys that size the automatic jitter. To be called every second or so. */
+    /**
+     * Finishes the flights that a failed leader left behind, and counts the keys that size the automatic jitter. A
+     * timer calls this once a second.
+     */
     public void recount() {
+        caches.values().forEach(NamedCache::abortFailedFlights);
         caches.values().forEach(NamedCache::recount);
     }
 }

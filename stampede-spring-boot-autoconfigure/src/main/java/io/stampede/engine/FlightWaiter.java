@@ -13,114 +13,118 @@ import io.stampede.store.Count;
 import io.stampede.store.Entry;
 import io.stampede.store.Store.Need;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** One call's waits, their deadlines, and what it makes of their outcomes. A want left unsettled is looked up again. */
+/**
+ * Waits for flights on behalf of one call, keeps that call's deadlines, and turns each {@link Outcome} into a value or a
+ * failure for a key. A key that gets neither stays unsettled, and the next {@link ReadRound} looks it up again.
+ */
 final class FlightWaiter {
 
-    /** The longest that anybody waits for a commit, and that a transaction waits for a load that may need its pool. */
-    static final long TRANSACTION_PATIENCE = Duration.ofSeconds(1).toNanos();
-
-    /** How often a caller who holds a connection or a permit looks whether the load that they wait for needs it. */
-    private static final long LOOK_AGAIN = Duration.ofMillis(250).toNanos();
+    /**
+     * A caller who holds a connection or a permit stops waiting this often and looks again, because the load that they
+     * wait for may have come to need what they hold.
+     */
+    private static final long RECHECK_INTERVAL = Duration.ofMillis(250).toNanos();
 
     private final TypedCache typedCache;
     private final NamedCache cache;
     private final Policy policy;
     private final ReadRequest request;
+    private final TransactionRules transaction;
     private final Time time;
     private final long started;
-    private boolean retried;
+    private boolean hasHadOutcome;
 
-    FlightWaiter(TypedCache typedCache, ReadRequest request) {
+    FlightWaiter(TypedCache typedCache, ReadRequest request, TransactionRules transaction) {
         this.typedCache = typedCache;
         this.request = request;
+        this.transaction = transaction;
         cache = typedCache.cache();
         policy = cache.policy();
         time = cache.context().time();
         started = time.now();
     }
 
+    /** When the call began. */
     long started() {
         return started;
     }
 
-    boolean hasFallback(PendingKey pending) {
-        return typedCache.isOfUse(pending.held);
-    }
-
-    /**
-     * A caller in a transaction holds a connection, which a slow load outside of one may be waiting for. And a commit
-     * cannot come while its own thread is here, with that transaction set aside.
-     */
-    boolean overtakes(Flight flight) {
-        if (flight.uncommitted != null) {
-            return flight.transaction != request.transaction() && flight.leader == Thread.currentThread();
-        }
-        return request.transaction() != null
-                && flight.transaction == null
-                && flight.hasRunFor(TRANSACTION_PATIENCE, time.now());
-    }
-
-    /** Settles a want whose caller has waited {@code max-wait}. */
-    boolean givesUp(PendingKey pending) {
-        if (!retried || timeLeft() > 0) {
+    /** Settles the key, and returns true, if the call has tried at least once and has used up its {@code max-wait}. */
+    boolean giveUpIfOutOfTime(PendingKey pending) {
+        if (!hasHadOutcome || timeLeft() > 0) {
             return false;
         }
-        pending.followed = false;
+        pending.hasWaited = false;
         settle(pending, new Failed(cache.waitedTooLong()), Count.MISS);
         return true;
     }
 
-    CompletableFuture<Void> asLeader(PendingKey pending, Flight flight) {
-        return request.waitStrategy().awaitOwnLoad(flight.own).thenCompose(outcome -> {
-            if (outcome == Signal.FOLLOW) {
-                return asJoiner(pending, flight, false);
+    /** Waits for the caller's own flight. This wait has no deadline, just as a call without a cache has none. */
+    CompletableFuture<Void> awaitAsLeader(PendingKey pending, Flight flight) {
+        return request.waitStrategy().awaitOwnLoad(flight.leaderResult()).thenCompose(outcome -> {
+            if (outcome == Signal.LEASE_HELD_ELSEWHERE) {
+                return awaitEnd(pending, flight);
             }
-            pending.alone |= outcome == Signal.ALONE;
+            pending.unshared |= outcome == Signal.LOAD_UNSHARED;
             if (flight.need == Need.REFRESH && outcome instanceof Signal) {
-                serveOrLookAgain(pending);
+                serveIfStillServable(pending);
             }
             if (!pending.isSettled()) {
-                settle(pending, outcome, flight.need == Need.REFRESH ? countOfHeld(pending) : Count.MISS);
+                settle(pending, outcome, flight.need == Need.REFRESH ? countForFound(pending) : Count.MISS);
             }
             return Futures.DONE;
         });
     }
 
-    /** @param entitled whether the caller may have the flight's value, and need not find it in the store */
-    CompletableFuture<Void> asJoiner(PendingKey pending, Flight flight, boolean entitled) {
-        Loaded uncommitted = flight.uncommitted;
-        if (entitled && uncommitted != null && flight.transaction == request.transaction()) {
-            settle(pending, uncommitted, Count.HIT);
+    /** Waits for a flight whose load cannot have missed an eviction that came before this call, and takes its value. */
+    CompletableFuture<Void> awaitValue(PendingKey pending, Flight flight) {
+        Loaded own = transaction.ownUncommittedValue(flight);
+        if (own != null) {
+            settle(pending, own, Count.HIT);
             return Futures.DONE;
         }
+        return join(pending, flight, loaded -> loaded.isFreshAt(started));
+    }
+
+    /** Waits for a flight whose value may be too old for this call, or is on another node, and then looks again. */
+    CompletableFuture<Void> awaitEnd(PendingKey pending, Flight flight) {
+        return join(pending, flight, loaded -> false);
+    }
+
+    private CompletableFuture<Void> join(PendingKey pending, Flight flight, Predicate<Flight> takesValue) {
         LoadContext parent = request.parent();
         if (parent != null && !parent.join(flight)) {
             pending.fail(cache.cycle());
             return Futures.DONE;
         }
-        pending.followed = true;
-        return await(pending, flight.shared).thenAccept(shared -> {
-            Outcome outcome = shared instanceof FailedInTransaction failed ? judge(pending, failed.cause()) : shared;
-            boolean theirs = outcome instanceof Loaded
-                    ? entitled && started <= flight.freshUntil
-                    : !(outcome instanceof Failed) || asksForAllOf(flight.load());
-            settle(pending, theirs ? outcome : Signal.RETRY, Count.COALESCED);
+        return await(pending, flight.joinerResult()).thenAccept(shared -> {
+            Outcome outcome =
+                    shared instanceof FailedInTransaction failed ? retryOnce(pending, failed.cause()) : shared;
+            boolean applies = outcome instanceof Loaded
+                    ? takesValue.test(flight)
+                    : !(outcome instanceof Failed) || asksForAllKeysOf(flight.load());
+            settle(pending, applies ? outcome : Signal.RETRY, Count.COALESCED);
         });
     }
 
-    /** Two transactions that fail alike speak of the key. Waiting for more would have their callers load one by one. */
-    private static Outcome judge(PendingKey pending, Throwable failure) {
-        boolean again = pending.othersFailure == failure.getClass();
-        pending.othersFailure = failure.getClass();
+    /**
+     * A load in another caller's transaction may have failed on uncommitted data, so the first such failure is not passed
+     * on. A second failure of the same class is, or all the waiting transactions would load and fail one after another.
+     */
+    private static Outcome retryOnce(PendingKey pending, Throwable failure) {
+        boolean again = pending.failureInOtherTransaction == failure.getClass();
+        pending.failureInOtherTransaction = failure.getClass();
         return again ? new Failed(failure) : Signal.STALLED;
     }
 
-    /** A batch may have failed for an id that is none of this caller's business. */
-    private boolean asksForAllOf(@Nullable LoadContext load) {
+    /** A batch may have failed because of one id. Only callers who asked for all of its ids get its exception. */
+    private boolean asksForAllKeysOf(@Nullable LoadContext load) {
         return load == null
                 || request.addresses().stream()
                         .map(Address::key)
@@ -128,38 +132,40 @@ final class FlightWaiter {
                         .containsAll(load.keys());
     }
 
-    CompletableFuture<Void> forRoom(PendingKey pending, CompletableFuture<Outcome> landing) {
-        pending.followed = true;
-        return await(pending, landing).thenAccept(outcome -> settle(pending, outcome, Count.COALESCED));
+    /** Waits until a key that has two flights, neither of which the caller may join, has room for another. */
+    CompletableFuture<Void> awaitRoom(PendingKey pending, CompletableFuture<Outcome> anyFinished) {
+        return await(pending, anyFinished).thenAccept(outcome -> settle(pending, outcome, Count.COALESCED));
     }
 
     private CompletableFuture<Outcome> await(PendingKey pending, CompletableFuture<Outcome> outcome) {
-        long began = time.now();
-        boolean holdsSomething = request.transaction() != null || request.parent() != null;
-        long limit = holdsSomething ? Math.min(timeLeft(), LOOK_AGAIN) : timeLeft();
-        Signal otherwise = Signal.RETRY;
+        pending.hasWaited = true;
+        long now = time.now();
+        boolean holdsResources = transaction.isActive() || request.parent() != null;
+        long limit = holdsResources ? Math.min(timeLeft(), RECHECK_INTERVAL) : timeLeft();
+        Signal onTimeout = Signal.RETRY;
         Duration soft = policy.softTimeout();
-        if (soft != null && hasFallback(pending) && started + soft.toNanos() - began <= limit) {
-            limit = started + soft.toNanos() - began;
-            otherwise = Signal.STALLED;
+        if (soft != null && hasFallback(pending) && started + soft.toNanos() - now <= limit) {
+            limit = started + soft.toNanos() - now;
+            onTimeout = Signal.STALLED;
         }
-        return request.waitStrategy()
-                .awaitOthers(time.within(limit, outcome, otherwise))
-                .whenComplete((result, failure) -> cache.context().telemetry().waited(cache, time.now() - began));
+        return cache.awaitOthers(request.waitStrategy(), time.within(limit, outcome, onTimeout));
     }
 
     private long timeLeft() {
         return started + policy.maxWait().toNanos() - time.now();
     }
 
+    private boolean hasFallback(PendingKey pending) {
+        return typedCache.isUsableAsFallback(pending.found);
+    }
+
     private void settle(PendingKey pending, Outcome outcome, Count count) {
-        retried = true;
-        Entry held = pending.held;
+        hasHadOutcome = true;
         if (outcome instanceof Loaded loaded) {
             serve(pending, CopyOnRead.open(loaded.content()), count);
-        } else if (held != null && hasFallback(pending) && (outcome instanceof Failed || outcome == Signal.STALLED)) {
-            pending.followed = false;
-            serveHeld(pending, held);
+        } else if (hasFallback(pending) && (outcome instanceof Failed || outcome == Signal.STALLED)) {
+            pending.hasWaited = false;
+            serveFound(pending);
         } else if (outcome instanceof Failed failed) {
             pending.fail(failed.cause());
             count(pending, count == Count.COALESCED ? count : Count.MISS);
@@ -167,16 +173,17 @@ final class FlightWaiter {
     }
 
     /** Serves the entry that the caller found, unless it has expired since. */
-    void serveOrLookAgain(PendingKey pending) {
-        Entry held = pending.held;
-        if (held != null && typedCache.isServable(held)) {
-            serveHeld(pending, held);
+    void serveIfStillServable(PendingKey pending) {
+        if (typedCache.isServable(pending.found)) {
+            serveFound(pending);
         }
     }
 
-    void serveHeld(PendingKey pending, Entry entry) {
-        Count count = countOfHeld(pending);
-        serve(pending, entry.value(), pending.followed && count == Count.HIT ? Count.COALESCED : count);
+    /** Serves the entry that the caller found. If they waited for somebody's load first, that counts as coalesced. */
+    void serveFound(PendingKey pending) {
+        Count count = countForFound(pending);
+        Object value = Objects.requireNonNull(pending.found).value();
+        serve(pending, value, pending.hasWaited && count == Count.HIT ? Count.COALESCED : count);
     }
 
     private void serve(PendingKey pending, @Nullable Object value, Count count) {
@@ -184,13 +191,13 @@ final class FlightWaiter {
             pending.succeed(value);
             count(pending, count);
         } else {
-            pending.alone = true;
+            pending.unshared = true;
         }
     }
 
-    private Count countOfHeld(PendingKey pending) {
-        Entry held = pending.held;
-        return held != null && held.isWithin(0, time.now()) ? Count.HIT : Count.STALE_HIT;
+    private Count countForFound(PendingKey pending) {
+        Entry found = pending.found;
+        return found != null && found.isWithin(0, time.now()) ? Count.HIT : Count.STALE_HIT;
     }
 
     private void count(PendingKey pending, Count count) {

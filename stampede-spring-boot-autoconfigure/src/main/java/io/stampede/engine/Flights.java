@@ -1,105 +1,126 @@
 package io.stampede.engine;
 
+import io.stampede.engine.Outcome.Signal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.LongFunction;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
- * The flights that have not landed, oldest first for each key. A key has a second only when the first is no good to a
- * caller, and never a third, except for a transaction that would otherwise deadlock. A flight removes only itself.
+ * The table of one {@link TypedCache}'s unfinished flights, oldest first for each key.
+ *
+ * <p>A key normally has one flight. It gets a second when a caller may not join the first, as after an eviction or when
+ * the load hangs. Further callers wait for one of the two to finish, so no run of evictions lets a herd through. Flights
+ * that only wait for a commit, and flights that a transaction overtakes, do not count towards the two.
+ *
+ * <p>A key's list is immutable, and is replaced inside the map's {@code compute}. A flight removes only itself.
  */
 final class Flights {
 
     private static final int MOST_PER_KEY = 2;
 
-    /** A caller's place. */
-    sealed interface Seat {
-        record Leads(Flight flight) implements Seat {}
+    /** What a caller who needs a key is to do. */
+    sealed interface JoinResult {
 
-        record Joins(Flight flight) implements Seat {}
+        record Started(Flight flight) implements JoinResult {}
 
-        /** The key has its fill of flights, and none is any good to the caller. */
-        record Waits(List<Flight> flights) implements Seat {
-            CompletableFuture<Outcome> anyLanding() {
+        record Joined(Flight flight) implements JoinResult {}
+
+        /** The key already has two flights, and the caller may join neither. */
+        record Full(List<Flight> flights) implements JoinResult {
+
+            CompletableFuture<Outcome> anyFinished() {
                 CompletableFuture<Outcome> any = new CompletableFuture<>();
-                flights.forEach(flight -> flight.landed.thenAccept(any::complete));
+                flights.forEach(flight -> flight.finished().thenAccept(any::complete));
                 return any;
             }
         }
     }
 
     private final ConcurrentHashMap<Object, List<Flight>> byKey = new ConcurrentHashMap<>();
-    private final AtomicLong order = new AtomicLong();
+    private final AtomicLong ticketsGranted = new AtomicLong();
 
-    /** A logical clock that ticks with each ticket, to tell which were granted before a read was sent. */
-    long order() {
-        return order.get();
+    /** How many tickets these flights have been granted. A caller notes it, to tell later which tickets came after. */
+    long ticketsGranted() {
+        return ticketsGranted.get();
     }
 
-    void ticketed(Flight flight) {
-        flight.ticketed = order.incrementAndGet();
+    long countTicket() {
+        return ticketsGranted.incrementAndGet();
     }
 
     /**
-     * Joins the key's newest flight that is good to the caller, or else puts theirs in the table.
+     * Joins the key's newest flight that the caller may join, or else starts a new one. The three functions run under
+     * the map's lock, so they must be quick and must not call the application.
      *
-     * @param overtakes flights that the caller neither joins nor waits for
+     * @param overtakes picks the flights that the caller neither joins nor waits for
+     * @param newFlight makes the caller's flight, given the ticket of the newest flight that they overtook, or 0
      */
-    Seat board(Flight own, Predicate<Flight> good, Predicate<Flight> overtakes) {
-        AtomicReference<Seat> seat = new AtomicReference<>(new Seat.Leads(own));
-        byKey.compute(own.key(), (key, present) -> {
+    JoinResult joinOrStart(
+            Object key, Predicate<Flight> mayJoin, Predicate<Flight> overtakes, LongFunction<Flight> newFlight) {
+        AtomicReference<JoinResult> result = new AtomicReference<>();
+        byKey.compute(key, (unused, present) -> {
             List<Flight> flights = present == null ? List.of() : present;
-            List<Flight> inTheWay = new ArrayList<>();
-            for (int i = flights.size() - 1; i >= 0; i--) {
-                Flight flight = flights.get(i);
-                if (overtakes.test(flight)) {
-                    own.replaces = own.replaces == 0 ? flight.ticket.id() : own.replaces;
-                } else if (!flight.shared.isDone() && good.test(flight)) {
-                    seat.set(new Seat.Joins(flight));
-                    return flights;
-                } else if (flight.uncommitted == null) {
-                    inTheWay.add(flight);
-                }
-            }
-            if (inTheWay.size() >= MOST_PER_KEY) {
-                seat.set(new Seat.Waits(inTheWay));
-                return flights;
-            }
-            return Stream.concat(flights.stream(), Stream.of(own)).toList();
+            result.set(choose(flights, mayJoin, overtakes, newFlight));
+            return result.get() instanceof JoinResult.Started started
+                    ? Stream.concat(flights.stream(), Stream.of(started.flight()))
+                            .toList()
+                    : flights;
         });
-        return seat.get();
+        return result.get();
     }
 
-    /** Whether a caller who came now would find somebody at work on the key, or no room to begin. */
+    private static JoinResult choose(
+            List<Flight> flights,
+            Predicate<Flight> mayJoin,
+            Predicate<Flight> overtakes,
+            LongFunction<Flight> newFlight) {
+        List<Flight> inTheWay = new ArrayList<>();
+        long replaces = 0;
+        for (int i = flights.size() - 1; i >= 0; i--) {
+            Flight flight = flights.get(i);
+            if (overtakes.test(flight)) {
+                replaces = replaces == 0 ? flight.ticket.id() : replaces;
+            } else if (flight.takesJoiners() && mayJoin.test(flight)) {
+                return new JoinResult.Joined(flight);
+            } else if (flight.state() != Flight.State.AWAITING_COMMIT) {
+                inTheWay.add(flight);
+            }
+        }
+        return inTheWay.size() >= MOST_PER_KEY
+                ? new JoinResult.Full(inTheWay)
+                : new JoinResult.Started(newFlight.apply(replaces));
+    }
+
+    /** Whether a caller who came now would find a load of the key under way, or no room to start one. */
     boolean isBusy(Object key) {
         List<Flight> flights = byKey.get(key);
         return flights != null
-                && (flights.size() >= MOST_PER_KEY || !flights.get(0).shared.isDone());
+                && (flights.size() >= MOST_PER_KEY || flights.get(0).takesJoiners());
     }
 
-    /** Removes a flight, and only then tells its joiners, so that one who calls again does not meet it. */
-    void land(Flight flight, Outcome outcome) {
+    /** Only {@link Flight#finish} calls this. */
+    void remove(Flight flight) {
         byKey.computeIfPresent(flight.key(), (key, flights) -> {
             List<Flight> rest =
                     flights.stream().filter(other -> other != flight).toList();
             return rest.isEmpty() ? null : rest;
         });
-        flight.shared.complete(outcome);
-        flight.landed.complete(Outcome.Signal.RETRY);
     }
 
     /**
-     * What sends the joiners of the key's present flights back to the store, once a value has arrived there. It spares
-     * later flights, which may be loading because that value has already gone.
+     * Returns an action that sends the joiners of the key's present flights back to the store. A flight takes it before
+     * its write and runs it afterwards, so that nobody goes on waiting for a slower load. Flights that start in between
+     * are left alone, because they may be loading after that value was evicted.
      */
-    Runnable recall(Object key) {
+    Runnable joinerWaker(Object key) {
         List<Flight> present = byKey.getOrDefault(key, List.of());
-        return () -> present.forEach(flight -> flight.shared.complete(Outcome.Signal.RETRY));
+        return () -> present.forEach(flight -> flight.releaseJoiners(Signal.RETRY));
     }
 
     Stream<Flight> all() {

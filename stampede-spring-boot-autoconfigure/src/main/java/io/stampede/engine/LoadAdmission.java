@@ -14,6 +14,7 @@ import io.stampede.store.Store.Claim;
 import io.stampede.store.Store.Need;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -22,200 +23,215 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gets the flights that one caller leads their tickets and one permit, then hands them to a {@link LoadExecution}. Whatever
- * happens, every flight lands and the permit is released.
+ * Gets a {@link FlightGroup} the right to load: a ticket for each key, which in {@code LEASE} comes with the lease, and
+ * one permit if the cache has a budget. It then hands the admitted flights to a {@link LoadExecution}, and finishes the
+ * others.
  *
- * <p>With a budget the keys are claimed twice. The first claim reserves them, so that one node queues for each. The
- * second, with the permit in hand, takes the tickets, so that an eviction during the wait wastes no load.
+ * <p>With a budget the keys are claimed twice. The first claim only reserves them, so that one node of the fleet queues
+ * for each. The second claim takes the tickets once the permit has come, so that an eviction during the wait in the queue
+ * does not waste the load.
  */
 final class LoadAdmission {
 
-    /** How long a key's refresh rests after finding another node at work, or no permit. */
-    private static final long REST = Duration.ofMillis(50).toNanos();
+    /** How long a key is left unrefreshed after its refresh found another node loading, or found no permit. */
+    private static final long REFRESH_PAUSE = Duration.ofMillis(50).toNanos();
+
+    private enum ClaimKind {
+        RESERVATION,
+        TICKET
+    }
 
     private final TypedCache typedCache;
     private final NamedCache cache;
     private final ReadRequest request;
     private final @Nullable LoadContext parent;
     private final long arrival;
+    private final FlightGroup group;
     private final Time time;
 
-    /** The flights that are still on their way to a load. */
-    private List<Flight> flights;
+    /** The group's flights that have not been turned away. */
+    private List<Flight> flights = List.of();
 
     private Permit permit = () -> {};
 
+    /**
+     * @param parent the running load that waits for this one, and that may lend its permit
+     * @param arrival when the call began, which is its place in the budget's queue
+     */
     LoadAdmission(
-            TypedCache typedCache,
-            ReadRequest request,
-            @Nullable LoadContext parent,
-            long arrival,
-            List<Flight> flights) {
+            TypedCache typedCache, ReadRequest request, @Nullable LoadContext parent, long arrival, FlightGroup group) {
         this.typedCache = typedCache;
         this.request = request;
         this.parent = parent;
         this.arrival = arrival;
-        this.flights = flights;
+        this.group = group;
         cache = typedCache.cache();
         time = cache.context().time();
     }
 
-    static void inBackground(TypedCache typedCache, Loader loader, List<Flight> flights) {
+    /** Admits and loads the group on one of the refresh threads, or skips it if they are all busy. */
+    static void startInBackground(TypedCache typedCache, Loader loader, FlightGroup group) {
         EngineContext context = typedCache.cache().context();
         ReadRequest request = new ReadRequest(List.of(), loader, WaitStrategy.BLOCKING, null, null);
-        LoadAdmission lead =
-                new LoadAdmission(typedCache, request, null, context.time().now(), flights);
+        LoadAdmission admission =
+                new LoadAdmission(typedCache, request, null, context.time().now(), group);
         try {
-            context.refreshes().execute(lead::run);
+            context.refreshes().execute(() -> group.run(admission::admitAndLoad));
         } catch (RejectedExecutionException e) {
-            lead.skip();
+            admission.flights = group.flights();
+            admission.skipRefresh();
         }
     }
 
-    void run() {
+    /** This is a step for {@link FlightGroup#run}. The future completes when the result has been stored or held back. */
+    CompletableFuture<?> admitAndLoad() {
+        flights = group.flights();
         if (parent != null) {
             flights.forEach(parent::awaits);
         }
-        Futures.attempt(this::prepare).whenComplete((ignored, failure) -> {
-            if (failure != null) {
-                dropAll(new Failed(Futures.unwrap(failure)), Signal.RETRY);
-            }
+        return admit().thenCompose(ignored -> {
             if (flights.isEmpty()) {
-                permit.release();
-            } else {
-                new LoadExecution(typedCache, request, flights).load(parent, permit);
+                group.releasePermit();
+                return Futures.DONE;
             }
+            return new LoadExecution(typedCache, request, group, flights).run(parent, permit);
         });
     }
 
-    private CompletableFuture<Void> prepare() {
+    private CompletableFuture<Void> admit() {
         Upstream upstream = cache.upstream();
-        SharedPermit sharedPermit = parent == null ? null : parent.sharedPermit(upstream);
-        Optional<Permit> loan = sharedPermit == null ? Optional.empty() : sharedPermit.lendNow();
-        if (upstream == null || loan.isPresent()) {
-            loan.ifPresent(borrowed -> permit = borrowed);
-            return claim(true);
+        if (upstream == null || borrowFromParent(upstream)) {
+            return claim(ClaimKind.TICKET);
         }
-        return claim(false)
-                .thenCompose(ignored -> flights.isEmpty() ? Futures.DONE : spend(upstream))
-                .thenCompose(ignored -> claim(true));
+        return claim(ClaimKind.RESERVATION)
+                .thenCompose(ignored -> flights.isEmpty() ? Futures.DONE : acquirePermit(upstream))
+                .thenCompose(ignored -> claim(ClaimKind.TICKET));
     }
 
-    private CompletableFuture<Void> claim(boolean ready) {
-        Transaction transaction = request.transaction();
-        Long began = transaction == null ? null : transaction.began();
-        List<Flight> claiming = flights.stream().filter(flight -> !flight.alone).toList();
+    private boolean borrowFromParent(Upstream upstream) {
+        SharedPermit parents = parent == null ? null : parent.sharedPermit(upstream);
+        Optional<Permit> loan = parents == null ? Optional.empty() : parents.lendNow();
+        loan.ifPresent(borrowed -> {
+            permit = borrowed;
+            group.holdPermit(borrowed);
+        });
+        return loan.isPresent();
+    }
+
+    private CompletableFuture<Void> claim(ClaimKind kind) {
+        Long began = group.transaction.snapshotTime();
+        boolean ready = kind == ClaimKind.TICKET;
+        List<Flight> claiming =
+                flights.stream().filter(flight -> !flight.unshared).toList();
         List<Claim> claims = claiming.stream()
                 .map(flight -> new Claim(flight.ticket, flight.seen, flight.need, began, ready, flight.replaces))
                 .toList();
         return typedCache.store().admit(claims, request.waitStrategy()).thenAccept(admissions -> {
-            List<Flight> kept = new ArrayList<>(
-                    flights.stream().filter(flight -> flight.alone).toList());
+            List<Flight> admitted = new ArrayList<>(
+                    flights.stream().filter(flight -> flight.unshared).toList());
             for (int i = 0; i < claiming.size(); i++) {
                 Flight flight = claiming.get(i);
                 if (admissions.get(i) != Admission.Verdict.GRANTED) {
-                    turnedAway(flight, admissions.get(i));
+                    turnAway(flight, admissions.get(i));
                     continue;
                 }
-                kept.add(flight);
+                admitted.add(flight);
                 if (ready) {
-                    typedCache.flights().ticketed(flight);
+                    flight.ticketGranted();
                 }
             }
-            kept.sort((one, other) -> one.position - other.position);
-            flights = kept;
+            admitted.sort(Comparator.comparingInt(flight -> flight.position));
+            flights = admitted;
         });
     }
 
-    private void turnedAway(Flight flight, Admission admission) {
+    private void turnAway(Flight flight, Admission admission) {
         if (admission instanceof Admission.Held held && flight.need != Need.REFRESH) {
-            Runnable lookAgain = () -> typedCache.flights().land(flight, Signal.RETRY);
-            // A waiter with a permit to lend could pass the other node's reservation.
-            flight.borrower = waiter -> {
-                SharedPermit sharedPermit = waiter.sharedPermit(cache.upstream());
-                if (held.reserved() && sharedPermit != null && sharedPermit.isFree()) {
-                    lookAgain.run();
+            // The other node may only have reserved the key, and be queueing for the permit that an outer load here
+            // holds. A claim that comes with that permit passes a reservation, so the callers look again.
+            flight.whenAwaitedByLoad(outer -> {
+                SharedPermit outers = outer.sharedPermit(cache.upstream());
+                if (held.reserved() && outers != null && outers.isFree()) {
+                    flight.finish(Signal.RETRY);
                 }
-            };
-            flight.own.complete(Signal.FOLLOW);
-            held.freed().thenRun(lookAgain);
+            });
+            flight.followOtherNode(held.freed());
         } else if (admission instanceof Admission.BackedOff backedOff) {
-            flight.keyState.pause(time.now() + backedOff.pause(), true);
-            drop(flight, Signal.STALLED, Signal.STALLED);
+            flight.keyState.pauseAsFailing(time.now() + backedOff.pause());
+            finish(flight, Signal.STALLED, Signal.STALLED);
         } else if (admission instanceof Admission.Denied denied) {
-            drop(flight, new Failed(denied.reason()), new Failed(denied.reason()));
+            finish(flight, new Failed(denied.reason()), new Failed(denied.reason()));
         } else {
             if (admission instanceof Admission.Held) {
-                flight.keyState.pause(time.now() + REST, false);
+                flight.keyState.pauseRefreshes(time.now() + REFRESH_PAUSE);
             }
-            drop(flight, admission == Admission.Verdict.OUTDATED ? Signal.ALONE : Signal.RETRY, Signal.RETRY);
+            finish(flight, admission == Admission.Verdict.OUTDATED ? Signal.LOAD_UNSHARED : Signal.RETRY, Signal.RETRY);
         }
     }
 
-    /** Only callers with nothing to serve queue. */
-    private CompletableFuture<Void> spend(Upstream upstream) {
+    /** A caller with nothing to serve queues for a permit. A caller with a value takes one only if it is free now. */
+    private CompletableFuture<Void> acquirePermit(Upstream upstream) {
         boolean queues = flights.stream().anyMatch(flight -> flight.need == Need.COLD);
-        long began = time.now();
         Budget budget = upstream.budget();
         CompletableFuture<Optional<Permit>> asked = queues ? budget.acquire(arrival) : budget.acquireSpare();
-        upstream.noteDemand();
-        Consumer<LoadContext> borrower = waiter -> {
-            SharedPermit sharedPermit = waiter.sharedPermit(upstream);
-            if (sharedPermit != null) {
-                sharedPermit.offerTo(asked);
-            }
-        };
-        flights.forEach(flight -> flight.borrower = borrower);
-        if (parent != null) {
-            borrower.accept(parent);
-        }
+        group.holdPermit(asked);
+        upstream.recordDemand();
+        acceptLoans(upstream, asked);
+
+        long timeLeft = arrival + cache.policy().maxWait().toNanos() - time.now();
         CompletableFuture<Optional<Permit>> answer = queues
-                ? request.waitStrategy()
-                        .awaitOthers(time.within(
-                                arrival + cache.policy().maxWait().toNanos() - began, asked, Optional.empty()))
+                ? cache.awaitOthers(request.waitStrategy(), time.within(timeLeft, asked, Optional.empty()))
                 : request.waitStrategy().awaitStore(asked);
-        return answer.whenComplete((ignored, failure) -> {
-                    // A permit that came just as the wait ended is taken all the same, so that it is released.
-                    if (!asked.cancel(false)) {
-                        asked.join().ifPresent(granted -> permit = granted);
-                    }
-                    if (queues) {
-                        cache.context().telemetry().waited(cache, time.now() - began);
-                    }
-                })
-                .thenAccept(ignored -> {
-                    if (asked.isCancelled()) {
-                        upstream.countRejected();
-                        dropAll(new Failed(cache.waitedTooLong()), Signal.RETRY);
-                    } else if (asked.join().isEmpty() && queues) {
-                        upstream.countRejected();
-                        Failed refused = new Failed(upstream.queueIsFull());
-                        dropAll(refused, refused);
-                    } else if (asked.join().isEmpty()) {
-                        skip();
-                    }
-                });
+        return answer.thenAccept(ignored -> {
+            // Cancelling fails if the permit came just as the wait ended, and the load then goes ahead after all.
+            if (asked.cancel(false)) {
+                upstream.countRejected();
+                finishAll(new Failed(cache.waitedTooLong()), Signal.RETRY);
+            } else if (asked.join().isPresent()) {
+                permit = asked.join().get();
+            } else if (queues) {
+                upstream.countRejected();
+                Failed refused = new Failed(upstream.queueIsFull());
+                finishAll(refused, refused);
+            } else {
+                skipRefresh();
+            }
+        });
     }
 
-    private void skip() {
+    /** Lets any running load that waits for these flights answer the request with a loan of its own permit. */
+    private void acceptLoans(Upstream upstream, CompletableFuture<Optional<Permit>> asked) {
+        Consumer<LoadContext> borrow = outer -> {
+            SharedPermit outers = outer.sharedPermit(upstream);
+            if (outers != null) {
+                outers.offerTo(asked);
+            }
+        };
+        flights.forEach(flight -> flight.whenAwaitedByLoad(borrow));
+        if (parent != null) {
+            borrow.accept(parent);
+        }
+    }
+
+    private void skipRefresh() {
         for (Flight flight : flights) {
             cache.counts().add(Count.SKIPPED_REFRESH);
             if (flight.need == Need.REFRESH) {
-                flight.keyState.pause(time.now() + REST, false);
+                flight.keyState.pauseRefreshes(time.now() + REFRESH_PAUSE);
             }
         }
-        dropAll(Signal.STALLED, Signal.STALLED);
+        finishAll(Signal.STALLED, Signal.STALLED);
     }
 
-    private void dropAll(Outcome own, Outcome shared) {
-        List<Flight> dropped = flights;
+    private void finishAll(Outcome forLeader, Outcome forJoiners) {
+        List<Flight> finishing = flights;
         flights = List.of();
-        typedCache.store().abandon(LoadExecution.tickets(dropped), 0);
-        dropped.forEach(flight -> drop(flight, own, shared));
+        typedCache.store().abandon(FlightGroup.ticketsOf(finishing), 0);
+        finishing.forEach(flight -> finish(flight, forLeader, forJoiners));
     }
 
-    private void drop(Flight flight, Outcome own, Outcome shared) {
-        typedCache.flights().land(flight, shared);
-        flight.own.complete(own);
+    private static void finish(Flight flight, Outcome forLeader, Outcome forJoiners) {
+        flight.finish(forJoiners);
+        flight.answerLeader(forLeader);
     }
 }

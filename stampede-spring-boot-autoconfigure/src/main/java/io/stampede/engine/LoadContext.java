@@ -9,7 +9,10 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** One running call of a cached method, as the cached calls nested inside it see it. */
+/**
+ * One running load, as the cached calls that its method makes see it. Those nested calls use it to borrow its permit,
+ * so that they cannot wait for a permit that their own parent holds, and to detect a load that needs its own result.
+ */
 public final class LoadContext {
 
     private static final ThreadLocal<@Nullable LoadContext> CURRENT = new ThreadLocal<>();
@@ -54,7 +57,9 @@ public final class LoadContext {
         return began;
     }
 
-    /** Gives its permit up. */
+    /**
+     * The method has ended. Its permit is released once no nested load is borrowing it. Calling this twice is harmless.
+     */
     void end() {
         ended = true;
         sharedPermit.end();
@@ -82,14 +87,15 @@ public final class LoadContext {
     /** Notes that this load cannot end before that flight has. */
     void awaits(Flight flight) {
         if (awaited.add(flight)) {
-            flight.shared.thenRun(() -> awaited.remove(flight));
+            flight.joinerResult().thenRun(() -> awaited.remove(flight));
         }
     }
 
     /**
-     * Joins a flight, and offers this load's permits to whatever that flight is waiting for.
+     * Notes that a nested call waits for somebody else's flight. It follows the chain of what that flight is waiting
+     * for, and offers this load's permit to each flight in it that has not started yet.
      *
-     * @return false if the wait would never end, because that flight is waiting for this load
+     * @return false if the wait would never end, because the chain leads back to this load
      */
     boolean join(Flight flight) {
         awaits(flight);
@@ -102,7 +108,7 @@ public final class LoadContext {
                 continue;
             }
             if (load == null) {
-                each.offer(this);
+                each.awaitedBy(this);
             } else if (load == this && !ended) {
                 awaited.remove(flight);
                 return false;

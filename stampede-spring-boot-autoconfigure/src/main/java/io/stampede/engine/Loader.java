@@ -5,7 +5,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** Calls the method behind a {@link ReadRequest}. Positions refer to the request's addresses. */
+/** Calls the application's method for a {@link ReadRequest}. A position is an index into the request's addresses. */
 public interface Loader {
 
     /** Loads the values at these positions, in this order. A blocking method returns a completed future. */
@@ -19,7 +19,10 @@ public interface Loader {
     /** Whether a loaded value is an answer that other callers of the key could use. */
     boolean isShareable(int position, @Nullable Object value);
 
-    /** Whether a value from the cache is one that this caller's method could have returned. If not, it is called. */
+    /**
+     * Whether this caller's method could have returned a value that is in the cache. If not, the method is called
+     * instead. For example, a batch stores null for a missing id, where a single-id method may throw.
+     */
     default boolean couldReturn(@Nullable Object value) {
         return true;
     }
@@ -34,7 +37,9 @@ public interface Loader {
         return false;
     }
 
-    /** Called on the caller's thread: a loader that carries their context to another. */
+    /**
+     * Returns a loader for a background load. It is called on the caller's thread, and captures the caller's context.
+     */
     Loader detached();
 
     /** A load on another thread found another key or scope there, so its result would be somebody else's answer. */
@@ -47,7 +52,7 @@ public interface Loader {
                     + " caller's context, and do not change arguments after a call.");
         }
 
-        /** Throws unless the check, which works the key and scope out again, can do so and finds them the same. */
+        /** Throws unless the check passes. The check works out the key and the tenant again, and compares them. */
         public static void unless(BooleanSupplier same, Object method) {
             boolean isServable;
             try {

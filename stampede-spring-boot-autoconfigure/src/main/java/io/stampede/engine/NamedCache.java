@@ -2,6 +2,7 @@ package io.stampede.engine;
 
 import io.stampede.Refresh;
 import io.stampede.UpstreamBusyException;
+import io.stampede.concurrent.WaitStrategy;
 import io.stampede.key.Groups;
 import io.stampede.policy.Limits;
 import io.stampede.policy.Policy;
@@ -13,13 +14,18 @@ import io.stampede.store.Counts;
 import java.lang.reflect.Type;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
-/** One cache: its settings, its shelves, the methods that use it, and what has happened to it on this node. */
+/**
+ * One cache, as the application names it: its settings, its counts, the methods that use it, and a {@link TypedCache}
+ * for each type of value that those methods return.
+ */
 public final class NamedCache {
 
     private static final Log log = LogFactory.getLog(NamedCache.class);
@@ -45,7 +51,8 @@ public final class NamedCache {
     private final List<String> ownGroup;
     private volatile boolean tagged;
 
-    // What the upstream needs for all of its keys, as last counted: reads cannot afford to count.
+    // These two give the time that the upstream needs to load all of its keys. They are worked out in recount, because
+    // counting keys is too slow for a hit.
     private volatile double neededAtLeast;
     private volatile double neededPerDelta;
 
@@ -60,16 +67,31 @@ public final class NamedCache {
         ownGroup = List.of(Groups.cache(name, null));
     }
 
-    /** The shelf for values of this type, made if need be. Types are equal if their names are. */
-    public synchronized TypedCache typedCache(Type valueType) {
-        for (TypedCache typedCache : typedCaches) {
-            if (typedCache.valueType().getTypeName().equals(valueType.getTypeName())) {
-                return typedCache;
-            }
+    /**
+     * The cache's entries of this value type, opened if need be. Types are equal if their names are. Opening a store may
+     * create a serializer bean, so it holds no lock. If two threads race, one of the two stores is left empty and unused.
+     */
+    public TypedCache typedCache(Type valueType) {
+        TypedCache known = findTypedCache(valueType);
+        return known != null
+                ? known
+                : addIfAbsent(new TypedCache(this, valueType, backend.open(name, policy, valueType, counts)));
+    }
+
+    private synchronized TypedCache addIfAbsent(TypedCache opened) {
+        TypedCache known = findTypedCache(opened.valueType());
+        if (known != null) {
+            return known;
         }
-        TypedCache typedCache = new TypedCache(this, valueType, backend.open(name, policy, valueType, counts));
-        typedCaches.add(typedCache);
-        return typedCache;
+        typedCaches.add(opened);
+        return opened;
+    }
+
+    private @Nullable TypedCache findTypedCache(Type valueType) {
+        return typedCaches.stream()
+                .filter(each -> each.valueType().getTypeName().equals(valueType.getTypeName()))
+                .findFirst()
+                .orElse(null);
     }
 
     public void add(Member member) {
@@ -154,23 +176,32 @@ public final class NamedCache {
         return timing.window(life, spreadNeeded(delta));
     }
 
-    /** The flights on this node that have not landed. */
+    /** The number of unfinished flights on this node. */
     public long flights() {
-        return typedCaches.stream()
-                .flatMap(typedCache -> typedCache.flights().all())
-                .count();
+        return allFlights().count();
+    }
+
+    /** Finishes the flights whose leader has failed and could not clean up. {@link FlightGroup} explains when. */
+    void abortFailedFlights() {
+        allFlights().map(flight -> flight.group).distinct().forEach(FlightGroup::abortIfFailed);
+    }
+
+    private Stream<Flight> allFlights() {
+        return typedCaches.stream().flatMap(typedCache -> typedCache.flights().all());
     }
 
     /** The keys whose loads have been running on this node for at least so long. */
     public long loadsRunningFor(Duration time) {
         long now = context.time().now();
-        return typedCaches.stream()
-                .flatMap(typedCache -> typedCache.flights().all())
+        return allFlights()
                 .filter(flight -> flight.hasRunFor(time.toNanos(), now))
                 .count();
     }
 
-    /** Why loads no longer leave their callers' threads, if one has found another key or scope elsewhere. */
+    /**
+     * Why background refresh has been turned off for this cache, or null if it has not. That happens when a load on
+     * another thread finds a different key or tenant there.
+     */
     public @Nullable String backgroundDisabledReason() {
         return backgroundDisabledReason.get();
     }
@@ -190,6 +221,16 @@ public final class NamedCache {
         if (early) {
             counts.add(Count.EARLY_REFRESH);
         }
+    }
+
+    /** Waits for somebody else's load or for a permit, and reports that wait to the telemetry. */
+    <T> CompletableFuture<T> awaitOthers(WaitStrategy waitStrategy, CompletableFuture<T> wait) {
+        long began = context.time().now();
+        context.telemetry().waitBegins(this);
+        return waitStrategy
+                .awaitOthers(wait)
+                .whenComplete((result, failure) ->
+                        context.telemetry().waited(this, context.time().now() - began));
     }
 
     UpstreamBusyException waitedTooLong() {

@@ -3,25 +3,27 @@ package io.stampede.engine;
 import io.stampede.store.CopyOnRead;
 import org.jspecify.annotations.Nullable;
 
-/** How a wait for a flight ends. */
+/** The answer that a flight gives to its leader or to its joiners. */
 sealed interface Outcome {
 
-    /** The value, or {@link CopyOnRead} of it. */
+    /** The load succeeded. The content is the value, or a {@link CopyOnRead} that makes copies of it. */
     record Loaded(@Nullable Object content) implements Outcome {}
 
     record Failed(Throwable cause) implements Outcome {}
 
-    /** For joiners: it failed in a transaction that writes, and so perhaps for what that has not committed. */
+    /**
+     * For joiners: the load failed in a transaction that can write, perhaps because of that transaction's own changes.
+     */
     record FailedInTransaction(Throwable cause) implements Outcome {}
 
     enum Signal implements Outcome {
-        /** Look in the store again. */
+        /** The flight has nothing for this caller, who should look in the store again. */
         RETRY,
-        /** No value is coming soon: fall back if you can, else look again. */
+        /** No value is coming soon. A caller with a fallback value takes it, and any other looks again. */
         STALLED,
-        /** For the leader: another node is loading, so wait with the joiners. */
-        FOLLOW,
-        /** For the leader: load for yourself alone. */
-        ALONE
+        /** For the leader: another node is loading the key, so the leader waits like a joiner. */
+        LEASE_HELD_ELSEWHERE,
+        /** For the leader: the store refused a ticket to their transaction, so they load without sharing the result. */
+        LOAD_UNSHARED
     }
 }

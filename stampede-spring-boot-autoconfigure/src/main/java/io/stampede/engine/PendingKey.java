@@ -5,26 +5,29 @@ import io.stampede.store.Entry;
 import io.stampede.store.KeyState;
 import org.jspecify.annotations.Nullable;
 
-/** One key of one call, until it is settled. Only one thread at a time works on a call, so nothing here is locked. */
+/**
+ * One key of one call. It is settled once it has a value or a failure. Only one thread at a time works on a call, so
+ * nothing here is locked.
+ */
 final class PendingKey {
 
     final int position;
     final Address address;
     final KeyState keyState;
 
-    /** Whether the caller loads this key for themselves alone. */
-    boolean alone;
+    /** Whether the caller loads this key only for themselves, so that nobody joins and nothing is stored. */
+    boolean unshared;
 
-    /** The entry that the last look found, which may have expired. */
+    /** The entry that the last look-up found. It may have expired. */
     @Nullable
-    Entry held;
+    Entry found;
 
     /** Whether the caller has waited for somebody else's load. */
-    boolean followed;
+    boolean hasWaited;
 
-    /** The type of exception that somebody else's transaction has met with this key. */
+    /** The class of the exception with which a load of this key has failed in another caller's transaction. */
     @Nullable
-    Class<?> othersFailure;
+    Class<?> failureInOtherTransaction;
 
     private boolean settled;
     private @Nullable Object value;

@@ -6,9 +6,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One call's wish for the values at some distinct addresses.
+ * What one call asks of a {@link TypedCache}: the values at some distinct addresses, and how to load and wait for them.
  *
- * @param parent the load that makes the call, if one does
+ * @param parent the running load whose method makes this call, if there is one
  */
 public record ReadRequest(
         List<Address> addresses,

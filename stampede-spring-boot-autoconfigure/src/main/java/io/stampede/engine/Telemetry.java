@@ -2,7 +2,7 @@ package io.stampede.engine;
 
 import org.jspecify.annotations.Nullable;
 
-/** Hears of what counts alone cannot tell. */
+/** Receives the events that meters and traces need, beyond the counts that every cache keeps. */
 public interface Telemetry {
 
     Telemetry NONE = new Telemetry() {};
@@ -19,6 +19,9 @@ public interface Telemetry {
     default Runnable inCallersTrace(Runnable task) {
         return task;
     }
+
+    /** Called on the thread of a caller who is about to wait for somebody else's load or for a permit. */
+    default void waitBegins(NamedCache cache) {}
 
     /** A caller waited so many nanoseconds for somebody else's load or for a permit. */
     default void waited(NamedCache cache, long nanos) {}

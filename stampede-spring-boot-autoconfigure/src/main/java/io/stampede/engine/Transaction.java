@@ -4,7 +4,7 @@ import io.stampede.concurrent.Time;
 import io.stampede.store.Address;
 import java.util.concurrent.CompletableFuture;
 
-/** The transaction that a caller is in. */
+/** The transaction that a caller is in. {@link TransactionRules} says what follows from it for the read path. */
 public interface Transaction {
 
     /** When it began, on the clock of {@link Time}. Its loads may read a snapshot as old as this. */
@@ -13,10 +13,10 @@ public interface Transaction {
     /** Whether its loads may see data that it has not committed. */
     boolean writes();
 
-    /** Whether it must go past entries that others are served. */
+    /** Whether {@link #bypasses} could be true of any entry, so that a plain hit is not safe. */
     boolean bypassesAny();
 
-    /** Whether it must go past the cache for this entry, as when it has evicted it. */
+    /** Whether the transaction must call the method instead of using this entry, as when it has evicted the entry. */
     boolean bypasses(String cache, Address address);
 
     /**

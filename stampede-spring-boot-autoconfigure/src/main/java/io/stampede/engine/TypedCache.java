@@ -20,10 +20,14 @@ import java.util.concurrent.atomic.LongAdder;
 import java.util.function.DoubleSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** A cache's entries of one value type, and the way in to the read path: try {@link #hit}, then {@link #read}. */
+/**
+ * One cache's entries of one value type, and the entrance to the read path. A call tries {@link #hit}, and if that
+ * returns null it calls {@link #read}.
+ */
 public final class TypedCache {
 
-    private static final double UNDRAWN = 0;
+    /** Most hits need no random number, so one is made only when the entry is old enough to be refreshed. */
+    private static final double NO_RANDOM_YET = 0;
 
     private final NamedCache cache;
     private final Type valueType;
@@ -45,12 +49,15 @@ public final class TypedCache {
         hits = cache.counts().adder(Count.HIT);
     }
 
-    /** The entry to serve, if this process holds a fresh one and the caller has nothing more to do. */
+    /** The entry to serve, if this process holds a fresh one that this call need not refresh. It takes no lock. */
     public @Nullable Entry hit(Object key) {
-        return hit(key, UNDRAWN);
+        return hit(key, NO_RANDOM_YET);
     }
 
-    /** The same, with one {@link #random()} for all keys of a call, so that keys loaded together are refreshed together. */
+    /**
+     * Like {@link #hit(Object)}, for a batch. All of its keys use one {@link #random()}, so that keys which were loaded
+     * together are refreshed together.
+     */
     public @Nullable Entry hit(Object key, double random) {
         KeyState keyState = store.peek(key);
         if (keyState == null) {
@@ -71,7 +78,7 @@ public final class TypedCache {
         return entry;
     }
 
-    /** A read's luck in drawing a refresh, in (0, 1]. */
+    /** The random number in (0, 1] that XFetch uses to decide whether a read refreshes. */
     public double random() {
         return 1 - randomSource.getAsDouble();
     }
@@ -102,13 +109,13 @@ public final class TypedCache {
         KeyState keyState = store.peek(address.key());
         Entry previous = keyState == null ? null : keyState.entry();
         Lifetime lifetime = lifetime(value, time.now(), previous == null ? 0 : previous.delta(), random());
-        Store.PreparedValue prepared = prepare(value);
+        Store.PreparedValue prepared = prepareToStore(value);
         return prepared.refusal() != null || lifetime.life() <= 0
                 ? new Change.Evict(cache.name(), address.key())
                 : new Change.Put(cache.name(), store, address, prepared, lifetime, began);
     }
 
-    Store.PreparedValue prepare(@Nullable Object value) {
+    Store.PreparedValue prepareToStore(@Nullable Object value) {
         Store.PreparedValue prepared = store.prepare(value);
         String refusal = prepared.refusal();
         if (refusal != null) {
@@ -117,8 +124,8 @@ public final class TypedCache {
         return prepared;
     }
 
-    /** Whether an entry could be served at least in place of a failure. */
-    boolean isOfUse(@Nullable Entry entry) {
+    /** Whether the entry is fresh or within any stale window, so that it could be served if its load failed. */
+    boolean isUsableAsFallback(@Nullable Entry entry) {
         return entry != null
                 && entry.isWithin(cache.policy().longestStaleWindow().toNanos(), time.now());
     }
@@ -129,8 +136,8 @@ public final class TypedCache {
     }
 
     /**
-     * Whether this read is to refresh a servable entry. A draw that is won stays on the slot until a refresh begins, so
-     * asking again gives the same answer.
+     * Whether this read is to refresh an entry that can still be served. The decision is random, and a call asks twice:
+     * first in {@link #hit}, then in the read path. So a yes is noted on the key until a refresh begins.
      */
     boolean claimsRefresh(Object key, KeyState keyState, Entry entry, long now, double random) {
         long age = entry.age(now);
@@ -146,13 +153,14 @@ public final class TypedCache {
         long life = entry.life();
         double delta = entry.delta();
         double window = cache.window(life, delta);
-        // A rough count is tried first, so that most reads need not sum one that other threads are writing.
+        // Summing the exact count of hits is slow while other threads add to it. A lower bound rules most reads out
+        // first.
         long reads = keyState.hitsSinceLoadAtLeast() + 1;
         if (!timing.isInReach(age, life, delta, entry.jitterPosition(), window, reads)) {
             return false;
         }
         double earliest = timing.due(life, delta, entry.jitterPosition(), window, (double) age / reads);
-        double random = given == UNDRAWN ? random() : given;
+        double random = given == NO_RANDOM_YET ? random() : given;
         if (!timing.refreshes(age, life, delta, earliest, random)) {
             return false;
         }
@@ -174,7 +182,7 @@ public final class TypedCache {
         return new Lifetime(loadedAt, fresh, limit.toNanos(), delta, jitterPosition);
     }
 
-    /** Notes that a batch fills this shelf, so that a null in it may only mean that the batch left a key out. */
+    /** Notes that a batch method fills this cache, so a null here may only mean that the batch left an id out. */
     public void holdsAbsences() {
         mayHoldAbsences = true;
     }

@@ -56,17 +56,20 @@ public final class Upstream {
         return rejected.sum();
     }
 
-    /** The most loads that ran or waited on this node at once since the last call. It suits a single sampler. */
+    /** The most loads that ran or waited on this node at once since the last call. Only one sampler may call this. */
     public int takePeakDemand() {
         int demand = budget.running() + budget.queued();
         return Math.max(demand, peakDemand.getAndSet(demand));
     }
 
-    void noteDemand() {
+    void recordDemand() {
         peakDemand.accumulateAndGet(budget.running() + budget.queued(), Math::max);
     }
 
-    /** One cache on a server makes the budget the fleet's, for the local caches too. */
+    /**
+     * As soon as one of its caches is in Redis, the budget spans the fleet, and does so for its {@code LOCAL} caches
+     * too.
+     */
     void add(NamedCache cache) {
         caches.add(cache);
         if (cache.backend().status() != null) {

@@ -2,5 +2,7 @@ package io.stampede.store;
 
 import java.util.List;
 
-/** Where an entry belongs in its cache: its key, and the groups whose eviction takes it along. */
+/**
+ * An entry's key, and the groups that it belongs to, such as its cache and its tags. Evicting a group evicts the entry.
+ */
 public record Address(Object key, List<String> groups) {}

@@ -13,18 +13,24 @@ public interface Backend {
 
     Store open(String cache, Policy policy, Type valueType, Counts counts);
 
-    /** A budget that spans all who share this backend. A dead node's permits return after {@code lease} nanoseconds. */
+    /**
+     * The budget that all nodes on this backend share. A dead node's permits are free again after {@code lease}
+     * nanoseconds.
+     */
     Budget budget(String upstream, Limits limits, long lease);
 
-    /** Completes once no call that starts later, on any node that can be reached, sees what was there before. */
+    /**
+     * Applies evictions and puts. The future completes once no later call, on any reachable node, can see the old
+     * values.
+     */
     CompletableFuture<?> apply(List<Change> changes);
 
-    /** Null for a backend that has no server to lose. */
+    /** The state of the connection to the server, or null for a backend in this process. */
     @Nullable
     Status status();
 
     /**
-     * The link to a backend's server.
+     * The state of the connection to a backend's server.
      *
      * @param awaitingReplay the evictions that the server has not confirmed
      * @param nodes how many nodes were there when it was last seen
@@ -34,7 +40,7 @@ public interface Backend {
 
     enum State {
         UP,
-        /** This node works alone. */
+        /** The server cannot be reached, and this node caches by itself. */
         DOWN,
         /** The server is back, and the nodes are replaying their evictions. */
         RECOVERING

@@ -13,7 +13,7 @@ public sealed interface Change {
     /** Removes a key's values of every type. */
     record Evict(String cache, Object key) implements Change {}
 
-    /** Ends the freshness of a key's values. */
+    /** Ends the {@code ttl} of a key's values now, so that only stale windows still serve them. */
     record Expire(String cache, Object key) implements Change {
 
         @Override
@@ -28,8 +28,8 @@ public sealed interface Change {
     /**
      * Evicts a key and stores one value in its place.
      *
-     * @param began when its transaction began, if it has one. After any eviction since then, it only evicts: the two
-     *     commits may have come in the other order.
+     * @param began when the put's transaction began, or null with none. If the key may have been evicted since then,
+     *     the put only evicts, because the other transaction may have committed newer data.
      */
     record Put(
             String cache,

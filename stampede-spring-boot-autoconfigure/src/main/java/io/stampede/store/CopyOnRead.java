@@ -3,7 +3,7 @@ package io.stampede.store;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Stands in an entry for a value of which every caller gets a copy of their own. */
+/** An entry holds this in place of a mutable value. It makes a new copy of the value for each caller. */
 public record CopyOnRead(Supplier<@Nullable Object> source) {
 
     /** What to give one caller: a copy if the content is of this class, else the content itself. */

@@ -2,7 +2,10 @@ package io.stampede.store;
 
 import org.jspecify.annotations.Nullable;
 
-/** An immutable value with its {@link Lifetime}, laid out flat because a cache may hold millions. */
+/**
+ * A cached value with its {@link Lifetime}. An entry never changes. It holds the lifetime as plain fields, and some as
+ * floats, because a cache may hold millions of entries.
+ */
 public class Entry {
 
     private final @Nullable Object content;
@@ -50,12 +53,15 @@ public class Entry {
         return jitterPosition;
     }
 
-    /** Whether the value is fresh, or less than {@code window} past that and not beyond its own limit. */
+    /**
+     * Whether the value is fresh, or has been stale for less than {@code window}. It is never true past the limit of
+     * its lifetime, which an {@code Expiring} value can shorten.
+     */
     public final boolean isWithin(long window, long now) {
         return age(now) < life + Math.min(window, (long) grace);
     }
 
-    /** The encoded size that holding this entry is charged with. */
+    /** The encoded size of the value, which counts against {@code near-cache-memory}. */
     public int bytes() {
         return 0;
     }

@@ -8,8 +8,10 @@ import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that this node knows of one key: its entry, its counts and its pause. Counts outlive the entry, and all of it
- * goes when the store drops the slot. Only the store sets the entry. The monitor covers the rarely written fields.
+ * All that this node knows of one key: its entry, its counts, and whether its loads are backing off. The counts outlive
+ * the entry, and all of it goes when the store drops the key. Only the store sets the entry.
+ *
+ * <p>A hit takes no lock here. The monitor covers the fields that only loads and the sweep write.
  */
 public final class KeyState {
 
@@ -17,22 +19,26 @@ public final class KeyState {
     private static final AtomicReferenceFieldUpdater<KeyState, @Nullable Entry> ENTRY =
             AtomicReferenceFieldUpdater.<KeyState, @Nullable Entry>newUpdater(KeyState.class, Entry.class, "entry");
 
-    /** Kept apart because most keys never need it. {@code streak} counts the failures since the last success. */
+    /** These fields are an object of their own because most keys never fail, and so save the memory. */
     private record FailureState(int failures, int consecutiveFailures, long pausedUntil) {}
 
     private volatile @Nullable Entry entry;
-    /** Changed atomically but without barriers, which a hit would pay for: a count orders nothing. */
+    /**
+     * It is changed atomically but without memory barriers, which would slow every hit. Nothing depends on its order.
+     */
     private long hits;
 
-    /** Takes over from {@link #hits} once two threads have met there. */
+    /**
+     * Counts in place of {@link #hits} once two threads have collided there. An adder for every key would be too large.
+     */
     private volatile @Nullable LongAdder contendedHits;
 
     private volatile @Nullable FailureState failureState;
 
-    /** A read has drawn this entry's refresh, and nobody has begun it yet. */
+    /** A read has been chosen to refresh this entry, and no refresh has begun yet. */
     private volatile boolean refreshClaimed;
 
-    /** Whether the last sweep found the slot without an entry. */
+    /** Whether the last sweep found no usable entry here. */
     private boolean idle;
 
     private int hitsAtLoad;
@@ -45,7 +51,7 @@ public final class KeyState {
         try {
             return MethodHandles.lookup().findVarHandle(KeyState.class, "hits", long.class);
         } catch (ReflectiveOperationException e) {
-            throw new LinkageError("Slot.hits", e);
+            throw new LinkageError("KeyState.hits", e);
         }
     }
 
@@ -57,7 +63,8 @@ public final class KeyState {
     /** The entry, if nothing has evicted it. It may have expired. */
     public @Nullable Entry current(long now) {
         Entry held = entry;
-        // Read again: the guard may hold only thanks to news that has also removed this entry.
+        // The entry is read a second time, because its validity may have been renewed by the same message from Redis
+        // that evicted it.
         return held != null && held.validity().isServable(now) && held == entry ? held : null;
     }
 
@@ -65,6 +72,7 @@ public final class KeyState {
         Entry previous = entry;
         entry = next;
         idle = false;
+        // Each load picks a new random jitter position, so an equal one means another copy of the same load.
         if (next != null && (previous == null || previous.jitterPosition() != next.jitterPosition())) {
             hitsAtLoad = (int) hits();
             refreshClaimed = false;
@@ -74,12 +82,12 @@ public final class KeyState {
         }
     }
 
-    /** Replaces the entry by another form of itself, unless it has gone meanwhile. */
+    /** Replaces the entry, unless an eviction or a load has replaced it meanwhile. */
     public void replace(Entry expected, @Nullable Entry next) {
         ENTRY.compareAndSet(this, expected, next);
     }
 
-    /** Notes that a sweep found no entry here, and says whether the sweep before found the same. */
+    /** Notes that a sweep found no usable entry here, and returns whether the sweep before found none either. */
     public synchronized boolean staysIdle() {
         boolean was = idle;
         idle = true;
@@ -121,7 +129,7 @@ public final class KeyState {
         lastLoad = nanos;
     }
 
-    /** Counts a failure, and returns the pause that it earns. */
+    /** Counts a failed load, and returns how long the key now backs off, in nanoseconds. */
     public synchronized long backOff(long now, double random) {
         FailureState past = failureState;
         int consecutiveFailures = past == null ? 1 : past.consecutiveFailures + 1;
@@ -130,9 +138,14 @@ public final class KeyState {
         return pause;
     }
 
-    /** Holds refreshes back for a while. {@code failing} lets {@code staleIfError} serve without another try. */
-    public synchronized void pause(long until, boolean failing) {
-        failureState = new FailureState(failures(), Math.max(consecutiveFailures(), failing ? 1 : 0), until);
+    /** No read refreshes the key until this time. */
+    public synchronized void pauseRefreshes(long until) {
+        failureState = new FailureState(failures(), consecutiveFailures(), until);
+    }
+
+    /** Like {@link #pauseRefreshes}, and meanwhile {@code staleIfError} serves the old value without trying a load. */
+    public synchronized void pauseAsFailing(long until) {
+        failureState = new FailureState(failures(), Math.max(consecutiveFailures(), 1), until);
     }
 
     public boolean isPaused(long now) {
@@ -154,7 +167,7 @@ public final class KeyState {
         return gathered == 0 ? (long) HITS.getVolatile(this) : gathered + (long) HITS.getAndAdd(this, gathered);
     }
 
-    /** Leaves out the contended hits that {@link #hits()} has not yet gathered. It may race, and is only a hint. */
+    /** A quick lower bound of {@link #hitsSinceLoad()}. It takes no lock, so it is only a hint. */
     public long hitsSinceLoadAtLeast() {
         return Integer.toUnsignedLong((int) hits - hitsAtLoad);
     }

@@ -9,26 +9,28 @@ import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Holds one cache's entries of one value type, and fences the loads that fill them.
+ * Holds one cache's entries of one value type, and keeps a load that began before an eviction from storing its result.
  *
- * <p>A load first gets a {@link Ticket}, and its write needs that ticket. An eviction, or the write of a load that began
- * later, voids it. Every ticket that is granted ends in {@link #write} or {@link #abandon}.
+ * <p>A load first gets a {@link Ticket} from {@link #admit}, and its write needs that ticket. An eviction voids the
+ * ticket, and so does the write of a load that began later. Every granted ticket ends in {@link #write} or {@link
+ * #abandon}.
  *
- * <p>Lists are answered element for element. No future fails because a server is away: the store falls back instead.
+ * <p>A method that takes a list answers with a list in the same order. No future fails because Redis is away: the store
+ * works from this process instead.
  */
 public interface Store {
 
     /** Stands in {@link Claim#began} for a transaction whose start Stampede did not see. */
     long UNKNOWN_START = Long.MIN_VALUE + 1;
 
-    /** The key's slot, if this node has one. It does no I/O and allocates nothing. */
+    /** The key's state, if this node has any. Every hit calls this, so it does no I/O and allocates nothing. */
     @Nullable
     KeyState peek(Object key);
 
-    /** The key's slot, made if need be. */
+    /** The key's state, created if need be. */
     KeyState keyState(Object key);
 
-    /** A live view of all slots, by key. */
+    /** A live view of the states of all keys. */
     Map<Object, KeyState> keyStates();
 
     /** About how many keys are in use, over the whole fleet where there is one. */
@@ -38,23 +40,26 @@ public interface Store {
 
     CompletableFuture<List<Admission>> admit(List<Claim> claims, WaitStrategy waitStrategy);
 
-    /** Takes a value's present state, for storing and for handing to other callers. */
+    /** Captures a value as it is now, to store it and to hand it to other callers. */
     PreparedValue prepare(@Nullable Object value);
 
     /** Answers whether each value was stored. */
     CompletableFuture<List<Boolean>> write(List<Write> writes, WaitStrategy waitStrategy);
 
-    /** Gives tickets up. Callers with a value to fall back on should then not load for {@code pause} nanoseconds. */
+    /**
+     * Gives up tickets and their leases. It ignores a ticket that it does not know, so calling it twice is harmless.
+     * For {@code pause} nanoseconds, callers who have a value to fall back on should not load these keys.
+     */
     CompletableFuture<?> abandon(List<Ticket> tickets, long pause);
 
-    /** Lets others load these keys, while the tickets stay good. */
+    /** Gives up the leases, so that others may load these keys. The tickets stay valid. */
     void releaseLease(List<Ticket> tickets);
 
     /**
-     * What a read found.
+     * What a read found for one key.
      *
-     * @param entry which may have expired
-     * @param tickets the ids of the tickets that were still good
+     * @param entry null if there is none. It may have expired.
+     * @param tickets the ids of the tickets that were still valid, whose loads the caller may therefore join
      */
     record Lookup(@Nullable Entry entry, Set<Long> tickets) {}
 
@@ -70,10 +75,12 @@ public interface Store {
     /**
      * A request for a ticket.
      *
-     * @param seen the entry that the load is to replace
-     * @param began when the load's transaction began, if it has one
-     * @param ready whether the load can start at once. If not, it only reserves the key, and claims again with its permit.
-     * @param replaces the id of this node's ticket whose lease is to be taken over, or 0
+     * @param seen the entry that the caller found. If the store has a newer one, the caller should look again instead
+     *     of loading.
+     * @param began when the load's transaction began, or null with none
+     * @param ready whether the load can start at once. If not, the claim only reserves the key, and the load claims
+     *     again when it has its permit.
+     * @param replaces the id of another ticket of this node, whose lease the claim takes over, or 0
      */
     record Claim(
             Ticket ticket,
@@ -85,11 +92,11 @@ public interface Store {
 
     /** How badly a caller needs a load. */
     enum Need {
-        /** They have a value to serve. */
+        /** The caller has a value that may be served. */
         REFRESH,
-        /** They have a value to serve only if the load fails. */
+        /** The caller has a value that may be served only if the load fails. */
         FALLBACK,
-        /** They have nothing. */
+        /** The caller has no value. */
         COLD
     }
 
@@ -98,17 +105,19 @@ public interface Store {
 
         enum Verdict implements Admission {
             GRANTED,
-            /** Somebody has written since the caller looked. */
+            /** Another load has stored the key since the caller looked. */
             REFRESHED,
             /** The key may have been evicted since the transaction began, so its snapshot is not to be shared. */
             OUTDATED
         }
 
         /**
-         * It is somebody else's turn.
+         * Another load holds the lease, or {@code lease.min-interval} has not passed yet.
          *
-         * @param freed completes when it is worth trying again; unless the claim was a refresh, which does not wait
-         * @param reserved whether the holder still waits for a permit, so that a ready claim would pass them
+         * @param freed completes when it is worth claiming again. A refresh does not wait, so for one it may complete
+         *     at once.
+         * @param reserved whether the holder is still waiting for a permit. A claim that has its permit would then be
+         *     granted.
          */
         record Held(CompletableFuture<?> freed, boolean reserved) implements Admission {}
 
@@ -119,7 +128,7 @@ public interface Store {
         record Denied(RuntimeException reason) implements Admission {}
     }
 
-    /** A value as a store took it. */
+    /** A value as {@link #prepare} captured it. */
     interface PreparedValue {
 
         /** Why the value cannot be stored, if it cannot. */

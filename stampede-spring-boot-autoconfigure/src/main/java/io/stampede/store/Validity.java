@@ -3,9 +3,11 @@ package io.stampede.store;
 /** Says whether an entry that this process holds may still be used. */
 public interface Validity {
 
-    /** False for good once the entry's cache, scope or tag has been evicted. */
+    /** False from the moment that the entry's cache, tenant or tag has been evicted. It never becomes true again. */
     boolean isNotEvicted();
 
-    /** Whether the entry is current, and this process can be sure of that now. */
+    /**
+     * Whether the entry is not evicted, and this node can be sure of that. A node that is cut off from Redis cannot be.
+     */
     boolean isServable(long now);
 }

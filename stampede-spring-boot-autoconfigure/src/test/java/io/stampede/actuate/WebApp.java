@@ -3,6 +3,7 @@ package io.stampede.actuate;
 import io.stampede.StampedeSafe;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.ManualTime;
+import io.stampede.fixture.WaitingThreads;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
@@ -32,7 +33,7 @@ record WebApp(ConfigurableApplicationContext context) implements AutoCloseable {
                 "org.springframework.boot.data.redis.autoconfigure.DataRedisRepositoriesAutoConfiguration",
                 "org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration"
             })
-    @Import({Shop.class, Database.class})
+    @Import({Shop.class, Database.class, WaitingThreads.class})
     static class Application {}
 
     static class Shop {

@@ -1,0 +1,146 @@
+package io.stampede.engine;
+
+import io.stampede.concurrent.Futures;
+import io.stampede.concurrent.Time;
+import io.stampede.concurrent.WaitStrategy;
+import io.stampede.engine.Outcome.Loaded;
+import io.stampede.engine.Outcome.Signal;
+import io.stampede.store.Change;
+import io.stampede.store.Count;
+import io.stampede.store.Store.Write;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes the values of one successful load to the store, the joiners and the leader, in that order. If the load ran in a
+ * transaction that can write, the leader gets the values at once, and everybody else gets them at the commit.
+ */
+final class LoadPublisher {
+
+    /**
+     * What the load returned for one key.
+     *
+     * @param value the method's own object, which only the leader gets
+     * @param write null if the value is not to be stored
+     */
+    record LoadResult(
+            Flight flight,
+            @Nullable Object value,
+            Outcome forJoiners,
+            @Nullable Write write) {}
+
+    private final TypedCache typedCache;
+    private final NamedCache cache;
+    private final FlightGroup group;
+    private final List<LoadResult> results;
+    private final Time time;
+
+    LoadPublisher(TypedCache typedCache, FlightGroup group, List<LoadResult> results) {
+        this.typedCache = typedCache;
+        this.group = group;
+        this.results = results;
+        cache = typedCache.cache();
+        time = cache.context().time();
+    }
+
+    /** The future completes once the leader has their values. */
+    CompletableFuture<Void> publish(WaitStrategy waitStrategy) {
+        if (group.transaction.publishesAtCommit() && results.stream().anyMatch(each -> !each.flight.unshared)) {
+            holdUntilCommit();
+            answerLeader();
+            return Futures.DONE;
+        }
+        // The method has succeeded, so the leader gets its result even if storing throws.
+        return Futures.attempt(() -> store(results, waitStrategy)).whenComplete((ignored, failure) -> answerLeader());
+    }
+
+    private void answerLeader() {
+        results.forEach(each -> each.flight.answerLeader(new Loaded(each.value)));
+    }
+
+    private void holdUntilCommit() {
+        List<LoadResult> held =
+                results.stream().filter(each -> each.write != null).toList();
+        held.forEach(each -> each.flight.awaitCommit((Loaded) each.forJoiners));
+        // If the commit is slow, one joiner loads instead. The tickets stay valid, so the commit can still store.
+        Future<?> timeout = time.after(TransactionRules.LONGEST_WAIT, () -> {
+            typedCache.store().releaseLease(FlightGroup.ticketsOf(flightsOf(results)));
+            results.forEach(each -> each.flight.finish(Signal.RETRY));
+        });
+        // A value that will not be stored may hold uncommitted data, so joiners never get it.
+        discard(results.stream().filter(each -> each.write == null).toList());
+        group.transaction.whenDecided(committed -> group.run(() -> {
+            timeout.cancel(false);
+            return committed ? store(held, WaitStrategy.resumingOn(Runnable::run)) : discard(held);
+        }));
+    }
+
+    private CompletableFuture<?> discard(List<LoadResult> discarded) {
+        CompletableFuture<?> abandoned = typedCache.store().abandon(FlightGroup.ticketsOf(flightsOf(discarded)), 0);
+        discarded.forEach(each -> each.flight.finish(Signal.RETRY));
+        return abandoned;
+    }
+
+    private CompletableFuture<Void> store(List<LoadResult> storing, WaitStrategy waitStrategy) {
+        List<Write> writes = new ArrayList<>();
+        List<Flight> unstored = new ArrayList<>();
+        for (LoadResult each : storing) {
+            if (each.write == null) {
+                unstored.add(each.flight);
+            } else {
+                writes.add(each.write);
+            }
+        }
+        // The leader waits until these leases are given up. Otherwise this node's next caller would always take the
+        // lease again before a waiter on another node could.
+        CompletableFuture<?> released = typedCache.store().abandon(FlightGroup.ticketsOf(unstored), 0);
+        List<Runnable> wakers = storing.stream()
+                .map(each -> typedCache.flights().joinerWaker(each.flight.key()))
+                .toList();
+        return waitStrategy
+                .awaitStore(CompletableFuture.allOf(released, evictOldValues(unstored)))
+                .thenCompose(ignored -> typedCache.store().write(writes, waitStrategy))
+                .thenAccept(accepted -> finishFlights(storing, accepted.iterator(), wakers));
+    }
+
+    private void finishFlights(List<LoadResult> storing, Iterator<Boolean> accepted, List<Runnable> wakers) {
+        for (int i = 0; i < storing.size(); i++) {
+            LoadResult each = storing.get(i);
+            boolean stored = each.write != null && accepted.next();
+            each.flight.finish(forJoiners(each, stored));
+            if (stored) {
+                wakers.get(i).run();
+            } else if (each.write != null) {
+                cache.counts().add(Count.FENCED_WRITE);
+            }
+        }
+        cache.recount();
+    }
+
+    /** An old value must go even if the new one is not stored, or callers would go on getting it and refreshing it. */
+    private CompletableFuture<?> evictOldValues(List<Flight> unstored) {
+        List<Change> evictions = unstored.stream()
+                .filter(flight -> !flight.unshared && typedCache.isUsableAsFallback(flight.seen))
+                .<Change>map(flight -> new Change.Evict(cache.name(), flight.key()))
+                .toList();
+        return evictions.isEmpty() ? Futures.DONE : cache.backend().apply(evictions);
+    }
+
+    /**
+     * While a value waited for the commit, its own transaction may have changed the row again and evicted it, or the
+     * value may have expired. Joiners then look again.
+     */
+    private Outcome forJoiners(LoadResult result, boolean stored) {
+        Flight flight = result.flight;
+        boolean outdated = flight.uncommitted() != null && (!stored || !flight.isFreshAt(time.now()));
+        return outdated ? Signal.RETRY : result.forJoiners;
+    }
+
+    private static List<Flight> flightsOf(List<LoadResult> results) {
+        return results.stream().map(LoadResult::flight).toList();
+    }
+}

@@ -1,0 +1,83 @@
+package io.stampede.engine;
+
+import io.stampede.engine.Outcome.Failed;
+import io.stampede.engine.Outcome.FailedInTransaction;
+import io.stampede.engine.Outcome.Loaded;
+import io.stampede.store.Address;
+import java.time.Duration;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Every way in which a caller's transaction changes the read path. A caller outside a transaction has {@link #NONE}, so
+ * the rest of the read path never asks whether there is one. Two of these are equal if they are for the same transaction.
+ *
+ * <p>The rules guard against three hazards. A transaction may read data that it has not committed. It may read a snapshot
+ * that is older than an eviction. And it holds a pooled connection, which the load that it waits for may need.
+ */
+record TransactionRules(@Nullable Transaction transaction) {
+
+    static final TransactionRules NONE = new TransactionRules(null);
+
+    /** How long joiners wait for a commit, and how long a transaction waits for a load that may need its connection. */
+    static final long LONGEST_WAIT = Duration.ofSeconds(1).toNanos();
+
+    boolean isActive() {
+        return transaction != null;
+    }
+
+    /** Whether the caller must load this key for themselves, as when their transaction has evicted it. */
+    boolean bypasses(String cache, Address address) {
+        return transaction != null && transaction.bypasses(cache, address);
+    }
+
+    /** When the transaction began, or null with none. The store refuses a ticket if the key may have been evicted since. */
+    @Nullable
+    Long snapshotTime() {
+        return transaction == null ? null : transaction.began();
+    }
+
+    /** Whether a value that is loaded here may hold uncommitted data, and so must be kept from others until the commit. */
+    boolean publishesAtCommit() {
+        return transaction != null && transaction.writes();
+    }
+
+    /** Only for a transaction that {@link #publishesAtCommit}. */
+    void whenDecided(Transaction.Action action) {
+        Objects.requireNonNull(transaction).whenDecided(action);
+    }
+
+    /** A refresh whose result would wait for a commit is better left to another caller, while the value is still fresh. */
+    boolean mayRefreshEarly() {
+        return !publishesAtCommit();
+    }
+
+    /** Whether the caller must start a load of their own beside this flight, because waiting for it could deadlock. */
+    boolean overtakes(Flight flight, long now) {
+        if (flight.uncommitted() != null) {
+            // This thread has suspended the flight's transaction, which cannot commit until this call has returned.
+            return !equals(flight.group.transaction) && flight.leader == Thread.currentThread();
+        }
+        // A slow load outside any transaction may be waiting for the pooled connection that this caller holds.
+        return isActive() && !flight.group.transaction.isActive() && flight.hasRunFor(LONGEST_WAIT, now);
+    }
+
+    /** The value that this same transaction has already loaded in that flight and not yet committed, if there is one. */
+    @Nullable
+    Loaded ownUncommittedValue(Flight flight) {
+        return equals(flight.group.transaction) ? flight.uncommitted() : null;
+    }
+
+    /**
+     * Whether a load under these rules reads the data as it is when the load starts. Such a load is new enough for every
+     * caller who came before it started. A load in a transaction is not: it may read the transaction's older snapshot.
+     */
+    boolean readsCurrentData() {
+        return transaction == null;
+    }
+
+    /** A load in a transaction that can write may have failed on uncommitted data, so its joiners try once more. */
+    Outcome failureForJoiners(Throwable failure) {
+        return publishesAtCommit() ? new FailedInTransaction(failure) : new Failed(failure);
+    }
+}
