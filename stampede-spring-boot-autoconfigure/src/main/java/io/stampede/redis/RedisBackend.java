@@ -69,7 +69,7 @@ public final class RedisBackend implements Backend {
         availability =
                 new RedisAvailability(new CommandExecutor(driver, layout.partitions(), settings.timeout(), time), time);
         List<NearCacheLease> nearCacheLeases = IntStream.range(0, layout.partitions())
-                .mapToObj(partition -> new NearCacheLease(partition, copies))
+                .mapToObj(partition -> new NearCacheLease(partition, copies::apply))
                 .toList();
         context = new StoreContext(
                 availability,
@@ -199,5 +199,9 @@ public final class RedisBackend implements Backend {
                 evictions.backlog(),
                 availability.outages(),
                 nearCacheLeases);
+    }
+
+    public int leases() {
+        return context.leases().renewing();
     }
 }

@@ -12,7 +12,7 @@ public final class Reply {
     private final long received;
     private int next = 1;
 
-    Reply(List<?> items, long sent, long received) {
+    public Reply(List<?> items, long sent, long received) {
         this.items = items;
         this.sent = sent;
         this.received = received;

@@ -1,8 +1,8 @@
 package io.stampede.redis.invalidation;
 
-import io.stampede.local.LocalBackend;
 import io.stampede.store.Change;
 import java.time.Duration;
+import java.util.function.Consumer;
 
 /**
  * Whether this node may serve its near copies from one partition.
@@ -19,7 +19,7 @@ public final class NearCacheLease {
     private static final long TRUSTED_FOR = LEASE.minusMillis(20).toNanos();
 
     private final String group;
-    private final LocalBackend copies;
+    private final Consumer<Change> copies;
     private volatile long until = Long.MIN_VALUE;
 
     // The monitor covers these.
@@ -31,7 +31,7 @@ public final class NearCacheLease {
 
     private long awaited;
 
-    public NearCacheLease(int partition, LocalBackend copies) {
+    public NearCacheLease(int partition, Consumer<Change> copies) {
         this.group = "partition:" + partition;
         this.copies = copies;
     }
@@ -93,6 +93,6 @@ public final class NearCacheLease {
     }
 
     private void dropCopies() {
-        copies.apply(new Change.EvictGroup(group));
+        copies.accept(new Change.EvictGroup(group));
     }
 }

@@ -88,6 +88,10 @@ public final class Leases {
         handle.due = time.now() + Math.min(nanos, POLL);
     }
 
+    public int renewing() {
+        return held.size();
+    }
+
     public boolean hasWaiters() {
         return !watched.isEmpty();
     }

@@ -1,0 +1,72 @@
+package io.stampede.redis.invalidation;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.stampede.key.Groups;
+import io.stampede.store.Change;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+
+class EvictionBacklogTest {
+
+    private static final Change KEY = new Change.Evict("products", 1L);
+    private static final Change TAG = new Change.EvictGroup("tag:\"t\"");
+
+    private final EvictionBacklog backlog = new EvictionBacklog(Set.of("products", "prices"));
+
+    @Test
+    void changesOfOneKeyAreKeptAsOneRemoval() {
+        backlog.add(new Change.Expire("products", 1L));
+        backlog.add(TAG);
+        backlog.add(KEY);
+
+        assertThat(backlog.all().keySet()).containsExactly(KEY, TAG);
+    }
+
+    @Test
+    void anEvictionThatIsRepeatedDuringAReplayStaysForTheNext() {
+        backlog.add(KEY);
+        backlog.add(TAG);
+        Map<Change, Long> replayed = backlog.all();
+        backlog.add(KEY);
+
+        replayed.forEach(backlog::confirm);
+        assertThat(backlog.all()).containsOnlyKeys(KEY);
+
+        backlog.all().forEach(backlog::confirm);
+        assertThat(backlog.size()).isZero();
+    }
+
+    @Test
+    void tooManyKeysBecomeTheirCacheAndTagsAreKept() {
+        backlog.add(TAG);
+        LongStream.range(1, EvictionBacklog.MOST).forEach(id -> backlog.add(new Change.Evict("products", id)));
+        assertThat(backlog.size()).isEqualTo(EvictionBacklog.MOST);
+
+        backlog.add(new Change.Evict("products", 0L));
+
+        assertThat(backlog.all()).containsOnlyKeys(TAG, wholeCache("products"));
+    }
+
+    @Test
+    void tooManyTagsBecomeEveryCache() {
+        LongStream.rangeClosed(0, EvictionBacklog.MOST)
+                .forEach(id -> backlog.add(new Change.EvictGroup("tag:\"" + id + "\"")));
+
+        assertThat(backlog.all()).containsOnlyKeys(wholeCache("products"), wholeCache("prices"));
+    }
+
+    @Test
+    void tooManyTenantsOfOneCacheBecomeThatCacheAlone() {
+        LongStream.rangeClosed(0, EvictionBacklog.MOST)
+                .forEach(id -> backlog.add(new Change.EvictGroup(Groups.cache("prices", "tenant" + id))));
+
+        assertThat(backlog.all()).containsOnlyKeys(wholeCache("prices"));
+    }
+
+    private static Change wholeCache(String name) {
+        return new Change.EvictGroup(Groups.cache(name, null));
+    }
+}

@@ -1,0 +1,140 @@
+package io.stampede.redis.invalidation;
+
+import static java.time.Duration.ofMillis;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.stampede.fixture.ManualTime;
+import io.stampede.store.Change;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** Each test begins with a lease that was just granted, in epoch "a" and after 10 evictions. */
+class NearCacheLeaseTest {
+
+    private static final Change DROP = new Change.EvictGroup("partition:3");
+
+    private final ManualTime time = new ManualTime();
+    private final List<Change> changes = new ArrayList<>();
+    private final NearCacheLease lease = new NearCacheLease(3, changes::add);
+
+    @BeforeEach
+    void join() {
+        assertThat(isServable()).isFalse();
+        heartbeat("a", 10);
+        changes.clear();
+    }
+
+    @Test
+    void aLeaseEndsALittleUnderASecondAfterItsHeartbeatWasSent() {
+        long sent = time.now();
+        time.advance(ofMillis(300));
+        lease.offer("a", 10, sent, 10);
+
+        time.advance(ofMillis(679));
+        assertThat(isServable()).isTrue();
+        time.advance(ofMillis(1));
+        assertThat(isServable()).isFalse();
+    }
+
+    @Test
+    void copiesOutliveALapseInWhichNoEvictionWasMissed() {
+        lease.hear("a", 11);
+        time.advance(ofMillis(5000));
+
+        heartbeat("a", 11);
+
+        assertThat(isServable()).isTrue();
+        assertThat(changes).isEmpty();
+    }
+
+    @Test
+    void aRenewalCountsOnlyOnceItsEvictionsHaveBeenApplied() {
+        time.advance(ofMillis(500));
+        heartbeat("a", 12);
+        time.advance(ofMillis(500));
+
+        lease.hear("a", 11);
+        assertThat(isServable()).isFalse();
+        lease.hear("a", 12);
+        assertThat(isServable()).isTrue();
+        assertThat(changes).isEmpty();
+    }
+
+    @Test
+    void aNodeThatIsBehindAtTwoHeartbeatsDropsItsCopies() {
+        heartbeat("a", 11);
+        assertThat(changes).isEmpty();
+
+        heartbeat("a", 11);
+
+        assertThat(changes).containsExactly(DROP);
+        assertThat(lease.heard()).isEqualTo(11);
+    }
+
+    @Test
+    void aNodeThatIsBehindAfterALapseDropsItsCopiesAtOnce() {
+        time.advance(ofMillis(1000));
+
+        heartbeat("a", 11);
+
+        assertThat(changes).containsExactly(DROP);
+        assertThat(isServable()).isTrue();
+    }
+
+    @Test
+    void aGapInTheMessagesDropsTheCopies() {
+        lease.hear("a", 12);
+
+        assertThat(changes).containsExactly(DROP);
+        assertThat(lease.heard()).isEqualTo(12);
+    }
+
+    @Test
+    void repeatedMessagesAndThoseOfOtherEpochsAreNotCounted() {
+        lease.hear("a", 9);
+        lease.hear("b", 15);
+
+        assertThat(changes).isEmpty();
+        assertThat(lease.heard()).isEqualTo(10);
+    }
+
+    @Test
+    void aNewEpochOrACountThatWentBackDropsTheCopies() {
+        heartbeat("b", 10);
+        heartbeat("b", 9);
+
+        assertThat(changes).containsExactly(DROP, DROP);
+        assertThat(lease.heard()).isEqualTo(9);
+    }
+
+    @Test
+    void aMessageThatOvertakesTheHeartbeatsReplyCostsNoCopies() {
+        long sent = time.now();
+        lease.hear("a", 11);
+
+        lease.offer("a", 10, sent, 10);
+
+        assertThat(changes).isEmpty();
+        assertThat(lease.heard()).isEqualTo(11);
+    }
+
+    @Test
+    void endingTheLeaseAlsoCancelsARenewalThatWasWaiting() {
+        heartbeat("a", 11);
+
+        lease.end();
+        lease.hear("a", 11);
+
+        assertThat(isServable()).isFalse();
+    }
+
+    private void heartbeat(String epoch, long evictions) {
+        lease.offer(epoch, evictions, time.now(), lease.heard());
+    }
+
+    private boolean isServable() {
+        return lease.isServable(time.now());
+    }
+}
