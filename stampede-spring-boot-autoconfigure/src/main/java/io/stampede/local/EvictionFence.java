@@ -8,11 +8,15 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicLongArray;
 
 /**
- * What this process remembers of evictions, in bounded space.
+ * Remembers this process's evictions in bounded space, so that a value which was read before one is not stored after
+ * it.
  *
- * <p>Each group in use has a generation, which its entries point to. Dropping the group ends the generation, in constant
- * time. Besides, every eviction stamps one of a fixed number of buckets with its time, which tells a load that began
- * before it could get a ticket whether it may have missed one. Keys that share a bucket only cost each other a store.
+ * <p>Each group in use has a <em>generation</em>, which its entries point to. Evicting the group ends the generation,
+ * and with it all those entries, in constant time.
+ *
+ * <p>Every eviction also writes its time into one of 4,096 buckets. That answers whether a key may have been evicted
+ * since some time, such as the start of a transaction. Keys share buckets, so the answer may be a false yes, which only
+ * means that one value is not stored. The class has no lock of its own.
  */
 final class EvictionFence {
 
@@ -22,7 +26,7 @@ final class EvictionFence {
         volatile boolean ended;
     }
 
-    /** Holds while all of some groups' generations last. */
+    /** An entry is valid until the generation of one of its groups has ended. */
     private static final class Generations implements Validity {
 
         private final Generation[] generations;
@@ -65,8 +69,11 @@ final class EvictionFence {
                 .toArray(Generation[]::new));
     }
 
-    /** Stamps first, so that whoever gets the next generation also sees the stamp. */
-    void drop(String group) {
+    /**
+     * Records the time before it ends the generation. Otherwise a thread could get the next generation, see no
+     * eviction, and store an old value under it.
+     */
+    void evictGroup(String group) {
         stamp(group, "");
         generations.asMap().computeIfPresent(group, (unused, generation) -> {
             generation.ended = true;

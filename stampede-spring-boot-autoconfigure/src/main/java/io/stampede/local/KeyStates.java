@@ -15,8 +15,8 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The bounded table of a store's slots. Caffeine bounds it by size alone, since its expiry would cost every hit a second
- * look at the clock; a slow sweep frees what has expired.
+ * The bounded table of one store's {@link KeyState}s. Caffeine bounds it by size alone, because Caffeine's expiry would
+ * cost every hit a second reading of the clock. A slow sweep frees what has expired.
  */
 final class KeyStates {
 
@@ -51,7 +51,10 @@ final class KeyStates {
         return table.getIfPresent(key);
     }
 
-    /** The same without counting as a use, which would keep the slot in the table at another's expense. */
+    /**
+     * Like {@link #find}, but does not count as a use, which would keep this key in the table at the expense of
+     * another.
+     */
     @Nullable
     KeyState findQuietly(Object key) {
         return table.policy().getIfPresentQuietly(key);
@@ -59,7 +62,8 @@ final class KeyStates {
 
     KeyState get(Object key) {
         KeyState keyState = table.get(key, unused -> new KeyState());
-        // Caffeine keeps its books on another thread, which spares hits. The bound must not wait for that.
+        // Caffeine evicts on another thread, which keeps hits fast. If that thread falls behind, evict here, so that
+        // the table stays within its bound.
         if (table.estimatedSize() > maximumSize) {
             table.cleanUp();
         }
@@ -75,8 +79,8 @@ final class KeyStates {
     }
 
     /**
-     * Goes on with the present pass for at most so many slots, and answers how many are left of that allowance. A slot
-     * that two passes in a row find of no use is dropped, with its counts.
+     * Continues the current pass over the table for at most {@code most} keys, and returns how many of those it did not
+     * need. A key that has no usable entry in two passes in a row is dropped, with its counts.
      */
     int sweep(int most) {
         if (!pass.hasNext() && time.now() >= nextPass) {

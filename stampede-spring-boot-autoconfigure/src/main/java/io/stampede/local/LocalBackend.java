@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 /** The stores of one process, and the evictions that reach them. */
 public final class LocalBackend implements Backend {
 
-    /** The sweep shares its thread with the renewal of leases. */
+    /** Keeps each sweep short, because it shares the timer's thread with the renewal of leases. */
     private static final int KEYS_PER_SWEEP = 50_000;
 
     private final Time time;
@@ -50,21 +50,22 @@ public final class LocalBackend implements Backend {
 
     @Override
     public CompletableFuture<?> apply(List<Change> changes) {
-        // Judged first, or a transaction's own evictions would count against its puts.
-        List<Change> judged = new ArrayList<>(changes);
-        judged.replaceAll(change -> change instanceof Change.Put put && isOutdated(put) ? put.removal() : change);
-        judged.forEach(this::apply);
+        // Check all puts before applying anything, or a transaction's own evictions would make its puts seem outdated.
+        List<Change> checked = new ArrayList<>(changes);
+        checked.replaceAll(change -> change instanceof Change.Put put && isOutdated(put) ? put.removal() : change);
+        checked.forEach(this::apply);
         return Futures.DONE;
     }
 
+    /** A put is outdated if its key may have been evicted since its transaction began. It then only evicts. */
     private static boolean isOutdated(Change.Put put) {
         Long began = put.began();
         return began != null && ((LocalStore) put.store()).mayHaveEvicted(put.address(), began);
     }
 
     public void apply(Change change) {
-        if (change instanceof Change.EvictGroup drop) {
-            fence.drop(drop.group());
+        if (change instanceof Change.EvictGroup evictGroup) {
+            fence.evictGroup(evictGroup.group());
         } else if (change instanceof Change.Evict evict) {
             invalidate(evict.cache(), evict.key(), entry -> null);
         } else if (change instanceof Change.Expire expire) {

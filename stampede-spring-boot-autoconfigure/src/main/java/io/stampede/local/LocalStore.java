@@ -25,10 +25,11 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A store in this process. The Redis store keeps its near copies in one too, and works from it during an outage.
+ * A store in this process. The Redis store also uses one, for its near copies and while the node is offline.
  *
- * <p>Every change to a key's entry or tickets happens inside the ticket map's {@code compute} for that key, so checking
- * a ticket and storing are one step, as are voiding and removing. Hits take no lock.
+ * <p>Every change to a key's entry or tickets happens inside the ticket map's {@code compute} for that key, which acts
+ * as the key's lock. So checking a ticket and storing a value are one step, and no eviction can come between them. Hits
+ * take no lock.
  */
 public final class LocalStore implements Store {
 
@@ -54,13 +55,13 @@ public final class LocalStore implements Store {
     private final KeyStates keyStates;
     private final long minInterval;
 
-    /** When each key's last ticket was granted, for as long as {@code lease.min-interval} cares. */
+    /** When each key's last ticket was granted. A record expires after {@code lease.min-interval}. */
     private final Cache<Object, Long> lastGrants;
 
     /** The tickets that are still good, oldest first. A key with none is absent. */
     private final ConcurrentHashMap<Object, List<Granted>> tickets = new ConcurrentHashMap<>();
 
-    /** Most entries of a cache have the same groups, and can share one guard. */
+    /** Most entries of a cache have the same groups, so they share one {@link Validity} to save memory. */
     private volatile @Nullable SharedValidity lastValidity;
 
     LocalStore(String cache, Policy policy, Counts counts, EvictionFence fence, Time time) {
@@ -103,7 +104,10 @@ public final class LocalStore implements Store {
                 addresses.stream().map(this::read).toList());
     }
 
-    /** Tickets before the entry: a write moves a load from the one to the other, and must not be missed in both. */
+    /**
+     * Reads the tickets before the entry. A write removes its ticket and sets the entry, so in the other order a reader
+     * could see neither, and load the key again.
+     */
     public Lookup read(Address address) {
         Set<Long> good = new HashSet<>();
         for (Granted granted : tickets.getOrDefault(address.key(), List.of())) {
@@ -150,7 +154,7 @@ public final class LocalStore implements Store {
         });
     }
 
-    /** A ticket for a put, which nothing holds back. */
+    /** Grants a ticket for a put, without the checks that a load must pass. */
     public Ticket ticketToPut(Address address) {
         Ticket ticket = Ticket.random(address);
         Validity validity = validity(address.groups());
@@ -178,7 +182,10 @@ public final class LocalStore implements Store {
                 .toList());
     }
 
-    /** Stores an entry if its ticket is good, and voids the tickets before it. */
+    /**
+     * Stores an entry if its ticket is still good. Earlier tickets become void, so that an older load cannot overwrite
+     * it.
+     */
     public boolean write(Ticket ticket, Function<Validity, Entry> entry) {
         Object key = ticket.address().key();
         return locked(key, good -> {
@@ -196,7 +203,10 @@ public final class LocalStore implements Store {
         });
     }
 
-    /** Holds an entry that was known to be good at {@code since}, unless it may have been evicted after that. */
+    /**
+     * Stores an entry without a ticket. The entry was current at {@code since}, and is refused if it may have been
+     * evicted after that.
+     */
     public boolean hold(Address address, long since, Function<Validity, Entry> entry) {
         Validity validity = validity(address.groups());
         return locked(address.key(), good -> {
@@ -216,7 +226,7 @@ public final class LocalStore implements Store {
         return Futures.DONE;
     }
 
-    /** Within one process, flights keep loads apart, and there is no lease to give up. */
+    /** Does nothing. Within one process flights keep loads apart, so there is no lease to give up. */
     @Override
     public void releaseLease(List<Ticket> tickets) {}
 

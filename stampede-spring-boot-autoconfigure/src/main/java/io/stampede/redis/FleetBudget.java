@@ -11,9 +11,11 @@ import io.stampede.policy.Rate;
 import io.stampede.redis.client.Command;
 import io.stampede.redis.client.KeyLayout;
 import io.stampede.redis.client.RedisAvailability;
+import io.stampede.redis.client.RedisContext;
 import io.stampede.redis.client.Reply;
 import io.stampede.redis.client.Script;
 import io.stampede.redis.client.ServerClock;
+import io.stampede.redis.client.Tokens;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -23,36 +25,51 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 
 /**
- * A budget that spans the fleet. Callers queue on their own node, which takes turns at the ledger in Redis: when its
- * queue or its loads change, when another node leaves it a permit, and often enough to keep its lease. Offline, it keeps
- * to its share. One turn runs at a time.
+ * A budget that spans the fleet. Callers queue on their own node, and the nodes share a <em>ledger</em> in Redis.
+ *
+ * <p>In a <em>turn</em> at the ledger, a node reports its running loads and its oldest waiters, and is told how many
+ * permits it may handOut out. It takes a turn when its queue or its loads change, when another node says that a permit
+ * is free, and often enough that its report does not expire. An offline node keeps to its <em>share</em>, which is the
+ * budget divided by the number of nodes.
+ *
+ * <p>One turn runs at a time, which {@link #turnsWanted} ensures without a lock. The monitor covers only changes to the
+ * lease.
  */
 final class FleetBudget implements Budget {
 
     private static final int MOST_ARRIVALS = 64;
     private static final int MOST_REPORTED = 1000;
+    private static final int NO_LIMIT = 1 << 30;
     private static final long POLL = Duration.ofMillis(100).toNanos();
     private static final long IDLE = Duration.ofSeconds(1).toNanos();
 
-    /** After an outage, other nodes may still be offline and using their shares. */
-    private static final long STRAGGLERS = Duration.ofSeconds(2).toNanos();
+    /**
+     * For so long after an outage this node still keeps to its share, because others may be offline and using theirs.
+     */
+    private static final long OTHERS_MAY_BE_OFFLINE = Duration.ofSeconds(2).toNanos();
 
-    /** What this node could have had at its last turn without taking from the others. */
+    /**
+     * The concurrency and quota that this node could have used at its last turn without taking any from other nodes.
+     */
     private record LastSeen(long at, int running, int concurrency, int quota) {}
 
     private final String upstream;
     private final Limits limits;
     private final int quota;
     private final long window;
+    private final RedisContext redis;
     private final RedisAvailability availability;
     private final KeyLayout.Location ledger;
     private final Time time;
     private final PermitQueue queue;
-    private final AtomicInteger wanted = new AtomicInteger();
+    private final AtomicInteger turnsWanted = new AtomicInteger();
     private final AtomicLong turns = new AtomicLong();
+    /** How long the ledger keeps a report. The permits of a node that has died are free again after that. */
     private volatile long lease;
+
     private volatile long lastTurn;
     private volatile LastSeen lastSeen;
+    /** Names the ledger as last seen. It changes if Redis loses the ledger. */
     private volatile String epoch = "";
 
     /** The id of the first permit that Redis may not have counted against the quota. */
@@ -60,13 +77,13 @@ final class FleetBudget implements Budget {
 
     private volatile CompletableFuture<?> offlineReport = Futures.DONE;
 
-    FleetBudget(
-            String upstream, Limits limits, long lease, RedisAvailability availability, KeyLayout layout, Time time) {
+    FleetBudget(String upstream, Limits limits, long lease, RedisContext redis, Time time) {
         this.upstream = upstream;
         this.limits = limits;
         this.lease = lease;
-        this.availability = availability;
-        this.ledger = layout.ledger(upstream);
+        this.redis = redis;
+        this.availability = redis.availability();
+        this.ledger = redis.layout().ledger(upstream);
         this.time = time;
         Rate rate = limits.rate();
         quota = rate == null ? 0 : rate.loads();
@@ -108,26 +125,26 @@ final class FleetBudget implements Budget {
         }
     }
 
-    /** However many turns are asked for while one runs, one more follows it. */
+    /** Takes a turn. All the requests that come while one turn runs are served by a single further turn. */
     void takeTurn() {
-        if (wanted.getAndIncrement() == 0) {
+        if (turnsWanted.getAndIncrement() == 0) {
             runTurns();
         }
     }
 
     private void runTurns() {
         while (true) {
-            int answered = wanted.get();
+            int answered = turnsWanted.get();
             CompletableFuture<Void> turn = turn();
             if (!turn.isDone()) {
                 turn.whenComplete((ignored, failure) -> {
-                    if (wanted.addAndGet(-answered) > 0) {
+                    if (turnsWanted.addAndGet(-answered) > 0) {
                         runTurns();
                     }
                 });
                 return;
             }
-            if (wanted.addAndGet(-answered) == 0) {
+            if (turnsWanted.addAndGet(-answered) == 0) {
                 return;
             }
         }
@@ -138,14 +155,15 @@ final class FleetBudget implements Budget {
         Demand demand = queue.demand(Math.min(limits.concurrency() + 1, MOST_ARRIVALS));
         if (!availability.isOnline()) {
             grantOffline(demand);
+            // While the fleet recovers, report the running loads, so that nodes which are online allow for them.
             if (availability.isReachable() && offlineReport.isDone()) {
                 offlineReport = send(new Demand(queue.running(), List.of(), List.of()), 0);
             }
             return Futures.DONE;
         }
-        int most = availability.recoveredWithin(STRAGGLERS)
+        int most = availability.recoveredWithin(OTHERS_MAY_BE_OFFLINE)
                 ? queue.room(share(limits.concurrency()), share(quota))
-                : 1 << 30;
+                : NO_LIMIT;
         return send(demand, most)
                 .handle((reply, failure) -> {
                     if (failure == null) {
@@ -158,17 +176,20 @@ final class FleetBudget implements Budget {
                 .thenAccept(ignored -> {});
     }
 
-    /** Reports some permits along the way. A ledger that is new knows of none, so they are all reported again. */
+    /**
+     * Sends a turn, with the recent permits that Redis may not have counted against the quota, such as those handed out
+     * offline. A new ledger knows of none, so all are then reported again.
+     */
     private CompletableFuture<Reply> send(Demand demand, int most) {
         List<Grant> report = queue.recentGrants(unreported, MOST_REPORTED);
-        return availability.call(command(demand, most, report)).thenApply(reply -> {
+        return redis.commands().call(command(demand, most, report)).thenApply(reply -> {
             String seen = reply.text();
-            boolean renewed = !seen.equals(epoch);
+            boolean newLedger = !seen.equals(epoch);
             epoch = seen;
-            if (renewed || !report.isEmpty()) {
-                unreported = renewed ? 0 : report.get(report.size() - 1).id() + 1;
+            if (newLedger || !report.isEmpty()) {
+                unreported = newLedger ? 0 : report.get(report.size() - 1).id() + 1;
             }
-            if (renewed || report.size() == MOST_REPORTED) {
+            if (newLedger || report.size() == MOST_REPORTED) {
                 takeTurn();
             }
             return reply;
@@ -177,9 +198,9 @@ final class FleetBudget implements Budget {
 
     private void grant(Demand demand, Reply reply) {
         int granted = (int) reply.number();
-        // If this process was paused for longer than its lease, those permits have gone to others.
+        // If this process was paused for longer than its lease, the ledger has given these permits to other nodes.
         boolean stale = time.now() - reply.sent() > lease;
-        hand(demand, stale ? 0 : granted);
+        handOut(demand, stale ? 0 : granted);
         lastSeen = new LastSeen(
                 reply.sent(),
                 demand.running() + granted,
@@ -187,7 +208,11 @@ final class FleetBudget implements Budget {
                 quota - queue.room(Integer.MAX_VALUE, quota) + ceilingShare(reply.number()));
     }
 
-    /** The others' loads go on for about as long as ours take, and their part of the quota stays spent for a window. */
+    /**
+     * Hands out permits from this node's share. At first it also keeps to what was free at its last turn, because other
+     * nodes may have had more than their shares. Their loads are taken to last as long as ours do, and the quota that
+     * they used stays used for one window.
+     */
     private void grantOffline(Demand demand) {
         LastSeen seen = lastSeen;
         long since = time.now() - seen.at;
@@ -197,10 +222,10 @@ final class FleetBudget implements Budget {
         int room = queue.room(
                 since < othersGoOn ? Math.min(concurrency, seen.concurrency) : concurrency,
                 since < window ? Math.min(quotaShare, seen.quota) : quotaShare);
-        hand(demand, Math.min(room, demand.size()));
+        handOut(demand, Math.min(room, demand.size()));
     }
 
-    private void hand(Demand demand, int permits) {
+    private void handOut(Demand demand, int permits) {
         queue.grant(demand, permits);
         if (permits > 0 && permits >= demand.arrivals().size() && queue.queued() > 0) {
             takeTurn();
@@ -218,13 +243,13 @@ final class FleetBudget implements Budget {
     /** Tells the fleet that this node's permits are free. */
     CompletableFuture<?> leave() {
         return availability.isOnline()
-                ? availability.call(command(new Demand(0, List.of(), List.of()), 1, List.of()))
+                ? redis.commands().call(command(new Demand(0, List.of(), List.of()), 1, List.of()))
                 : Futures.DONE;
     }
 
     private Command command(Demand demand, int most, List<Grant> report) {
-        ServerClock clock = availability.commands().clock(ledger.partition());
-        // Long enough for every node that has something to report to take a turn.
+        ServerClock clock = redis.commands().clock(ledger.partition());
+        // If Redis has lost the ledger, it grants nothing for this long, so that every busy node can report first.
         long quiet = (quota > 0 ? Math.max(IDLE, lease / 4) : lease / 4) + POLL;
         String arrivals = demand.arrivals().stream()
                 .map(arrival -> Long.toString(clock.at(arrival)))
@@ -232,7 +257,7 @@ final class FleetBudget implements Budget {
         Command command = Command.withDeadline(Script.BUDGET, ledger.partition())
                 .key(ledger.key())
                 .key(ledger.key() + ":quota")
-                .with(upstream, availability.node(), turns.incrementAndGet(), epoch, RedisAvailability.token())
+                .with(upstream, redis.node(), turns.incrementAndGet(), epoch, Tokens.random())
                 .with(quiet / 1000, lease / 1000, limits.concurrency(), quota, window / 1000, demand.running(), most)
                 .with(arrivals, demand.spares().size(), queue.nextGrantId());
         report.forEach(grant -> command.with(grant.id(), clock.at(grant.at())));

@@ -6,12 +6,13 @@ import io.stampede.redis.client.Command;
 import io.stampede.redis.client.CommandExecutor;
 import io.stampede.redis.client.KeyLayout;
 import io.stampede.redis.client.RedisAvailability;
+import io.stampede.redis.client.RedisContext;
 import io.stampede.redis.client.Script;
 import io.stampede.redis.client.Subscriber;
+import io.stampede.redis.client.Tokens;
 import io.stampede.redis.invalidation.Evictions;
 import io.stampede.redis.invalidation.NearCacheLease;
 import io.stampede.redis.store.KeyCountEstimate;
-import io.stampede.redis.store.StoreContext;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,22 +23,31 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Four times a second: connects if need be, renews the near-copy leases, replays evictions, and tells the link how that
- * went. One beat runs at a time, and the monitor covers its start and end.
+ * Tells Redis four times a second that this node is alive. Each heartbeat connects if need be, renews the near-cache
+ * leases, replays the backlog of evictions, and reports the outcome to {@link RedisAvailability}.
+ *
+ * <p>The heartbeat is stopped or running, and while it runs at most one is in progress. The monitor covers that state,
+ * and every effect that must not happen after {@link #stop}. No reply is awaited under it.
  */
 final class Heartbeat {
 
     private static final long INTERVAL = NearCacheLease.LEASE.toNanos() / 4;
-    /** A census costs Redis more than all the rest of a beat, so they take turns. */
-    private static final int CENSUSES_PER_BEAT = 2;
 
-    private static final int BEATS_PER_CENSUS = 4;
+    /** In place of a lease's duration, this tells heartbeat.lua to take the node off the roster. */
+    private static final long LEAVE = -1;
 
-    /** A process that has just started is slow, and says little about Redis. */
-    private static final Duration FIRST_PATIENCE = Duration.ofSeconds(3);
+    /** Reading a key count costs Redis more than the rest of a heartbeat, so the stores take turns. */
+    private static final int KEY_COUNTS_PER_HEARTBEAT = 2;
 
-    private static final int FIRST_TIMEOUTS = 8;
+    private static final int HEARTBEATS_PER_KEY_COUNT = 4;
 
+    /** The first connection gets longer, because a process that has just started is slow whatever Redis does. */
+    private static final Duration FIRST_CONNECT_TIMEOUT = Duration.ofSeconds(3);
+
+    /** A new connection gets this many timeouts, since it may need a handshake with each primary of a cluster. */
+    private static final int NEW_CONNECTION_TIMEOUTS = 8;
+
+    private final String node;
     private final RedisAvailability availability;
     private final CommandExecutor commands;
     private final KeyLayout layout;
@@ -46,18 +56,24 @@ final class Heartbeat {
     private final Evictions evictions;
     private final Time time;
     private final List<KeyCountEstimate> keyCounts = new CopyOnWriteArrayList<>();
-    private CompletableFuture<Boolean> firstBeat = new CompletableFuture<>();
+    private CompletableFuture<Boolean> firstHeartbeat = new CompletableFuture<>();
     private boolean running;
-    private boolean beating;
-    private boolean leased;
-    private long nextBeat;
-    private long beats;
+    private boolean inProgress;
+    private boolean askedForLeases;
+    private long nextDue;
+    private long count;
 
-    Heartbeat(StoreContext context, Subscriber subscriber, Evictions evictions, Time time) {
-        this.availability = context.availability();
-        this.commands = availability.commands();
-        this.layout = context.layout();
-        this.nearCacheLeases = context.nearCacheLeases();
+    Heartbeat(
+            RedisContext redis,
+            List<NearCacheLease> nearCacheLeases,
+            Subscriber subscriber,
+            Evictions evictions,
+            Time time) {
+        this.node = redis.node();
+        this.availability = redis.availability();
+        this.commands = redis.commands();
+        this.layout = redis.layout();
+        this.nearCacheLeases = nearCacheLeases;
         this.subscriber = subscriber;
         this.evictions = evictions;
         this.time = time;
@@ -67,12 +83,12 @@ final class Heartbeat {
         keyCounts.add(keyCount);
     }
 
-    /** Completes when the first beat has succeeded or failed. */
+    /** Returns a future that completes when the first heartbeat has succeeded or failed. */
     synchronized CompletableFuture<?> start() {
         running = true;
-        nextBeat = time.now();
-        firstBeat = new CompletableFuture<>();
-        return firstBeat;
+        nextDue = time.now();
+        firstHeartbeat = new CompletableFuture<>();
+        return firstHeartbeat;
     }
 
     /** Leaves the rosters, so that no eviction waits for this node. */
@@ -81,43 +97,46 @@ final class Heartbeat {
         nearCacheLeases.forEach(NearCacheLease::end);
         List<CompletableFuture<?>> left = new ArrayList<>();
         for (int partition = 0; partition < nearCacheLeases.size() && availability.isOnline(); partition++) {
-            left.add(commands.send(command(partition, -1), 1));
+            left.add(commands.send(command(partition, LEAVE), 1));
         }
         return Futures.all(left);
     }
 
     void tick() {
         boolean first;
-        boolean leases = evictions.keepsCopies() && subscriber.isListening();
+        boolean wantsLeases = evictions.keepsCopies() && subscriber.isListening();
         List<KeyCountEstimate> counted;
         synchronized (this) {
+            // Some things should not wait for the next interval: a first lease, going back online, and a first ping.
             boolean urgent = availability.isReachable()
-                    && ((leases && !leased) || availability.isDegraded() || subscriber.wantsPing());
-            if (!running || beating || (time.now() < nextBeat && !urgent)) {
+                    && ((wantsLeases && !askedForLeases) || availability.isDegraded() || subscriber.wantsPing());
+            if (!running || inProgress || (time.now() < nextDue && !urgent)) {
                 return;
             }
-            beating = true;
-            leased = leases;
-            nextBeat = time.now() + INTERVAL;
-            first = !firstBeat.isDone();
-            counted = censusesOf(beats++);
+            inProgress = true;
+            askedForLeases = wantsLeases;
+            nextDue = time.now() + INTERVAL;
+            first = !firstHeartbeat.isDone();
+            counted = keyCountsDue(count++);
         }
-        // A new connection may have its handshakes ahead of it, one for each primary of a cluster.
-        int timeouts = availability.isReachable() ? 1 : FIRST_TIMEOUTS;
+        int timeouts = availability.isReachable() ? 1 : NEW_CONNECTION_TIMEOUTS;
         Futures.attempt(() -> connected(first))
-                .thenCompose(ignored -> beat(timeouts, leases, counted))
+                .thenCompose(ignored -> send(timeouts, wantsLeases, counted))
                 .thenCompose(nodes -> {
-                    reached();
+                    // From here on new evictions go straight to Redis. If they still went into the backlog, a steady
+                    // stream of them could keep it from ever being empty.
+                    ifRunning(availability::heartbeatAnswered);
                     return evictions.replay().thenApply(ignored -> nodes);
                 })
                 .whenComplete((nodes, failure) -> ended(nodes == null ? 0 : nodes, failure));
     }
 
-    private List<KeyCountEstimate> censusesOf(long beat) {
+    private List<KeyCountEstimate> keyCountsDue(long heartbeat) {
         int size = keyCounts.size();
-        int rounds = Math.max(BEATS_PER_CENSUS, (size + CENSUSES_PER_BEAT - 1) / CENSUSES_PER_BEAT);
+        int rounds =
+                Math.max(HEARTBEATS_PER_KEY_COUNT, (size + KEY_COUNTS_PER_HEARTBEAT - 1) / KEY_COUNTS_PER_HEARTBEAT);
         return IntStream.range(0, size)
-                .filter(index -> index % rounds == beat % rounds)
+                .filter(index -> index % rounds == heartbeat % rounds)
                 .mapToObj(keyCounts::get)
                 .toList();
     }
@@ -126,8 +145,8 @@ final class Heartbeat {
         if (commands.isConnected()) {
             return Futures.DONE;
         }
-        long patience = first ? FIRST_PATIENCE.toNanos() : INTERVAL;
-        return time.within(patience, commands.connect().thenApply(opened -> true), false)
+        long timeout = first ? FIRST_CONNECT_TIMEOUT.toNanos() : INTERVAL;
+        return time.within(timeout, commands.connect().thenApply(opened -> true), false)
                 .thenAccept(opened -> {
                     if (!opened) {
                         throw new IllegalStateException("No answer to a new connection");
@@ -135,23 +154,23 @@ final class Heartbeat {
                 });
     }
 
-    /** Answers the number of nodes. */
-    private CompletableFuture<Integer> beat(int timeouts, boolean leases, List<KeyCountEstimate> counted) {
+    /** Runs heartbeat.lua in every partition, and returns the number of nodes in the fleet. */
+    private CompletableFuture<Integer> send(int timeouts, boolean wantsLeases, List<KeyCountEstimate> counted) {
         List<CompletableFuture<?>> replies = new ArrayList<>();
         AtomicInteger nodes = new AtomicInteger();
         for (int partition = 0; partition < nearCacheLeases.size(); partition++) {
             boolean first = partition == 0;
             NearCacheLease nearCacheLease = nearCacheLeases.get(partition);
-            long heard = nearCacheLease.heard();
-            Command command = command(partition, leases ? NearCacheLease.LEASE.toNanos() / 1000 : 0);
+            long applied = nearCacheLease.lastApplied();
+            Command command = command(partition, wantsLeases ? NearCacheLease.LEASE.toNanos() / 1000 : 0);
             if (first) {
                 counted.forEach(keyCount -> command.with(keyCount.name(), keyCount.spanMicros()));
             }
             replies.add(commands.send(command, timeouts).thenAccept(reply -> {
                 String epoch = reply.text();
                 long evicted = reply.number();
-                if (leases) {
-                    offer(() -> nearCacheLease.offer(epoch, evicted, reply.sent(), heard));
+                if (wantsLeases) {
+                    ifRunning(() -> nearCacheLease.renew(epoch, evicted, reply.sent(), applied));
                 }
                 if (first) {
                     nodes.set((int) reply.number());
@@ -162,38 +181,33 @@ final class Heartbeat {
         return Futures.all(replies).thenApply(ignored -> nodes.get());
     }
 
-    /** From here on evictions go straight to Redis, or a stream of them could keep the replay from ever ending. */
-    private synchronized void reached() {
+    /** A reply that arrives after {@link #stop} must neither renew a lease nor make Redis count as reachable. */
+    private synchronized void ifRunning(Runnable action) {
         if (running) {
-            availability.reached();
-        }
-    }
-
-    /** A lease that arrives after {@link #stop} must not be taken up. */
-    private synchronized void offer(Runnable offer) {
-        if (running) {
-            offer.run();
+            action.run();
         }
     }
 
     private Command command(int partition, long leaseMicros) {
-        return new Command(Script.BEAT, partition)
+        return new Command(Script.HEARTBEAT, partition)
                 .key(layout.roster(partition))
-                .with(availability.node(), RedisAvailability.token(), leaseMicros, partition == 0);
+                .with(node, Tokens.random(), leaseMicros, partition == 0);
     }
 
     private synchronized void ended(int nodes, @Nullable Throwable failure) {
-        beating = false;
+        inProgress = false;
         if (!running) {
             return;
         }
         if (failure == null) {
-            evictions.ifAllConfirmed(() -> availability.beatSucceeded(nodes));
+            evictions.ifBacklogIsEmpty(() -> availability.heartbeatSucceeded(nodes));
             subscriber.check();
-        } else if (availability.beatFailed(failure) && commands.isConnected()) {
+        } else if (availability.heartbeatFailed(failure) && commands.isConnected()) {
+            // Drop the connection, so that the client sends no buffered command later. That fails the commands under
+            // way and runs their callbacks, so it is done on the timer, outside this monitor.
             time.after(0, commands::disconnect);
             subscriber.stop();
         }
-        firstBeat.complete(true);
+        firstHeartbeat.complete(true);
     }
 }

@@ -10,8 +10,10 @@ import io.stampede.policy.Setting;
 import io.stampede.redis.client.CommandExecutor;
 import io.stampede.redis.client.KeyLayout;
 import io.stampede.redis.client.RedisAvailability;
+import io.stampede.redis.client.RedisContext;
 import io.stampede.redis.client.RedisDriver;
 import io.stampede.redis.client.Subscriber;
+import io.stampede.redis.client.Tokens;
 import io.stampede.redis.invalidation.Evictions;
 import io.stampede.redis.invalidation.InvalidationMessage;
 import io.stampede.redis.invalidation.NearCacheLease;
@@ -39,7 +41,10 @@ import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 
-/** One node of a fleet: puts the parts together, drives them from one timer, and routes what Redis announces. */
+/**
+ * One node of a fleet. It puts the Redis parts together, drives them from one timer, and passes each message from Redis
+ * to the part that it is for.
+ */
 public final class RedisBackend implements Backend {
 
     private static final Log log = LogFactory.getLog(RedisBackend.class);
@@ -47,7 +52,8 @@ public final class RedisBackend implements Backend {
     private final RedisSettings settings;
     private final Time time;
     private final RedisDriver driver;
-    private final LocalBackend copies;
+    private final LocalBackend nearCache;
+    private final RedisContext redis;
     private final StoreContext context;
     private final RedisAvailability availability;
     private final Evictions evictions;
@@ -55,96 +61,99 @@ public final class RedisBackend implements Backend {
     private final Heartbeat heartbeat;
     private final Map<String, FleetBudget> budgets = new ConcurrentHashMap<>();
 
+    private final Lifecycle lifecycle = new Lifecycle(this::joinFleet, this::leaveFleet);
     private final AtomicBoolean warnedOfStop = new AtomicBoolean();
 
-    /** Empty while stopped. Written under the monitor. */
-    private volatile List<Future<?>> timers = List.of();
+    /** Only a start or a stop touches these, and {@link #lifecycle} runs one at a time. */
+    private List<Future<?>> timers = List.of();
 
     public RedisBackend(RedisConnectionFactory factory, RedisSettings settings, Time time) {
         this.settings = settings;
         this.time = time;
         driver = RedisDriver.of(factory);
         KeyLayout layout = new KeyLayout(settings.keyPrefix(), driver.isCluster());
-        copies = new LocalBackend(time);
-        availability =
-                new RedisAvailability(new CommandExecutor(driver, layout.partitions(), settings.timeout(), time), time);
-        List<NearCacheLease> nearCacheLeases = IntStream.range(0, layout.partitions())
-                .mapToObj(partition -> new NearCacheLease(partition, copies::apply))
-                .toList();
-        context = new StoreContext(
-                availability,
+        nearCache = new LocalBackend(time);
+        availability = new RedisAvailability(time);
+        redis = new RedisContext(
+                Tokens.random(),
                 layout,
-                new Leases(availability, time),
-                nearCacheLeases,
-                new NearCacheMemory(settings.nearCacheBytes()));
+                new CommandExecutor(driver, layout.partitions(), settings.timeout(), availability, time),
+                availability);
+        List<NearCacheLease> nearCacheLeases = IntStream.range(0, layout.partitions())
+                .mapToObj(partition -> new NearCacheLease(partition, nearCache::apply))
+                .toList();
+        Leases leases = new Leases(redis, time);
+        context = new StoreContext(redis, leases, nearCacheLeases, new NearCacheMemory(settings.nearCacheBytes()));
         subscriber = new Subscriber(
-                driver,
-                availability.commands(),
-                List.of(layout.events(), layout.inbox(availability.node())),
-                this::hear,
-                time);
-        evictions = new Evictions(context, copies, subscriber, time);
-        heartbeat = new Heartbeat(context, subscriber, evictions, time);
+                driver, redis.commands(), List.of(layout.events(), layout.inbox(redis.node())), this::onMessage, time);
+        evictions = new Evictions(redis, nearCacheLeases, nearCache, subscriber, leases::onEvicted, time);
+        heartbeat = new Heartbeat(redis, nearCacheLeases, subscriber, evictions, time);
     }
 
     /** Joins the fleet. It waits a few seconds at most to learn whether Redis is there, and never fails. */
-    public synchronized void start() {
-        if (timers.isEmpty()) {
-            CompletableFuture<?> firstBeat = heartbeat.start();
-            timers = List.of(
-                    time.every(availability.commands().tickLength().toNanos(), this::tick),
-                    time.every(Duration.ofSeconds(1).toNanos(), copies::sweep));
-            firstBeat.join();
-        }
+    public void start() {
+        lifecycle.start();
     }
 
     /** Gives up this node's leases and permits, then disconnects. Calls go on working, offline. */
-    public synchronized void stop() {
-        if (timers.isEmpty()) {
-            return;
-        }
-        List<CompletableFuture<?>> farewells =
+    public void stop() {
+        lifecycle.stop();
+    }
+
+    private CompletableFuture<?> joinFleet() {
+        CompletableFuture<?> firstHeartbeat = heartbeat.start();
+        timers = List.of(
+                time.every(redis.commands().tickLength().toNanos(), this::tick),
+                time.every(Duration.ofSeconds(1).toNanos(), nearCache::sweep));
+        return firstHeartbeat;
+    }
+
+    /** The timers run until the end, because they are what makes the last commands time out. */
+    private void leaveFleet() {
+        List<CompletableFuture<?>> lastCommands =
                 new ArrayList<>(List.of(heartbeat.stop(), context.leases().endAll()));
-        budgets.values().forEach(budget -> farewells.add(budget.leave()));
+        budgets.values().forEach(budget -> lastCommands.add(budget.leave()));
         if (availability.isReachable()) {
-            farewells.add(evictions.replay());
+            lastCommands.add(evictions.replay());
         }
-        // A client that shuts down in the middle of connecting logs errors.
-        farewells.add(time.within(settings.timeout().toNanos(), subscriber.settled(), false));
+        // Wait for a subscription that is still connecting, because a client that is shut down meanwhile logs errors.
+        lastCommands.add(time.within(settings.timeout().toNanos(), subscriber.settled(), false));
         availability.stop();
-        Futures.all(farewells).exceptionally(failure -> null).join();
+        Futures.all(lastCommands).exceptionally(failure -> null).join();
         subscriber.stop();
-        availability.commands().disconnect();
+        redis.commands().disconnect();
         time.within(settings.timeout().toNanos(), driver.closed().handle((closed, failure) -> true), false)
                 .join();
         evictions.stopWaiting();
         timers.forEach(timer -> timer.cancel(false));
-        timers = List.of();
         if (evictions.backlog() > 0) {
             log.warn("Stopping with " + evictions.backlog() + " evictions that Redis has not confirmed. Unless this"
                     + " node starts again, others may serve those entries until their ttl ends.");
         }
-        // Nobody is left to poll for those who still queue.
+        // The timer no longer takes turns for callers who queue for a permit, so give them their offline share now.
         budgets.values().forEach(FleetBudget::takeTurn);
     }
 
     private void tick() {
-        availability.commands().tick();
+        redis.commands().tick();
         evictions.tick();
         heartbeat.tick();
         context.leases().tick();
         budgets.values().forEach(FleetBudget::tick);
     }
 
-    /** A message that makes no sense is dropped. If it was an eviction, the gap in the numbers gives it away. */
-    private void hear(String message) {
+    /**
+     * Passes on a message by its first letter: an Eviction, an Acknowledgement of one, a Wake-up for a lease's waiters,
+     * or a free permit of an Upstream. A malformed message is dropped. If it was an eviction, the near-cache lease
+     * notices the gap in the numbers.
+     */
+    private void onMessage(String message) {
         try {
             String rest = message.substring(2);
             switch (message.charAt(0)) {
-                case 'E' -> evictions.hear(InvalidationMessage.parse(message));
+                case 'E' -> evictions.onMessage(InvalidationMessage.parse(message));
                 case 'A' ->
-                    evictions.hearConfirmation(
-                            rest.substring(0, rest.indexOf(' ')), rest.substring(rest.indexOf(' ') + 1));
+                    evictions.onAck(rest.substring(0, rest.indexOf(' ')), rest.substring(rest.indexOf(' ') + 1));
                 case 'W' -> context.leases().wake(rest);
                 case 'U' -> Optional.ofNullable(budgets.get(rest)).ifPresent(FleetBudget::takeTurn);
                 default -> log.debug("Ignored a message of an unknown kind");
@@ -156,14 +165,10 @@ public final class RedisBackend implements Backend {
 
     @Override
     public Store open(String cache, Policy policy, Type valueType, Counts counts) {
-        ValueEncoder encoder = new ValueEncoder(settings.codecFor().apply(policy, valueType), settings);
-        RedisStore store = new RedisStore(
-                cache,
-                policy,
-                copies.open(cache, policy, valueType, counts),
-                encoder,
-                context,
-                settings.maxValueBytes());
+        ValueEncoder encoder = new ValueEncoder(
+                settings.codecFor().apply(policy, valueType), settings.codecs(), settings.maxValueBytes());
+        RedisStore store =
+                new RedisStore(cache, policy, nearCache.open(cache, policy, valueType, counts), encoder, context);
         evictions.add(cache, policy);
         heartbeat.add(store.keyCount());
         return store;
@@ -172,17 +177,16 @@ public final class RedisBackend implements Backend {
     @Override
     public Budget budget(String upstream, Limits limits, long lease) {
         FleetBudget budget = budgets.computeIfAbsent(
-                Setting.relaxed(upstream),
-                name -> new FleetBudget(name, limits, lease, availability, context.layout(), time));
+                Setting.relaxed(upstream), name -> new FleetBudget(name, limits, lease, redis, time));
         budget.shortenLease(lease);
         return budget;
     }
 
     @Override
     public CompletableFuture<?> apply(List<Change> changes) {
-        if (timers.isEmpty() && !warnedOfStop.getAndSet(true)) {
+        if (lifecycle.isStopped() && !warnedOfStop.getAndSet(true)) {
             log.warn(
-                    "An eviction came after this node had left Redis. Unless it starts again, others will not hear of it.");
+                    "An eviction came after this node had left Redis. Unless it starts again, others will not onMessage of it.");
         }
         return evictions.apply(changes);
     }
@@ -190,17 +194,18 @@ public final class RedisBackend implements Backend {
     @Override
     public Status status() {
         long now = time.now();
-        boolean nearCacheLeases =
+        boolean servesNearCopies =
                 context.nearCacheLeases().stream().allMatch(nearCacheLease -> nearCacheLease.isServable(now));
         return new Status(
-                availability.state(),
-                availability.node(),
+                availability.reportedState(),
+                redis.node(),
                 availability.nodes(),
                 evictions.backlog(),
                 availability.outages(),
-                nearCacheLeases);
+                servesNearCopies);
     }
 
+    /** How many leases on loads this node is renewing. It is 0 when no load is running or waiting for a permit. */
     public int leases() {
         return context.leases().renewing();
     }

@@ -10,7 +10,7 @@ import java.util.function.BiFunction;
 /**
  * What is set under {@code stampede.redis}, with every default filled in.
  *
- * @param codecFor the codec of a cache's values of one type
+ * @param codecFor gives the codec for a cache's values of one type
  */
 public record RedisSettings(
         String keyPrefix,

@@ -1,4 +1,6 @@
--- Grants tickets, with leases where the cache has them.
+-- Answers claims. A claim that succeeds gets a ticket, which is the right to store the result of one load, and the
+-- lease if the cache has leases. A claim that is not ready still waits for a permit: it only reserves the key, by
+-- taking the lease without a ticket.
 --
 -- KEYS   the entries
 -- ARGV   deadline, variant, lease duration (0 for none), ticket duration, min-interval; then for each entry:
@@ -14,8 +16,9 @@ if now > takeNumber() then
 end
 local variant, lease, ticketLife, minInterval = take(), takeNumber(), takeNumber(), takeNumber()
 
--- Whether a wait is one that a node could have set. A longer one is garbage, or Redis's clock has gone back.
-local function isCredible(left, longest)
+-- Returns whether a wait is still running, and is short enough for a node to have set it. A longer wait means that the
+-- field is damaged or that Redis's clock has gone back, and obeying it could block the key for good.
+local function isPlausible(left, longest)
   return left > 0 and left <= 2 * longest + 5000000
 end
 
@@ -42,23 +45,24 @@ local function admit(key)
     return 'R', 0
   elseif outdated then
     return 'O', 0
-  elseif need ~= 'COLD' and isCredible(timeOf(entry['b:' .. variant]) - now, LONGEST_PAUSE) then
+  elseif need ~= 'COLD' and isPlausible(timeOf(entry['b:' .. variant]) - now, LONGEST_PAUSE) then
     return 'B', timeOf(entry['b:' .. variant]) - now
   end
 
-  -- A claim with a permit in hand passes a reservation, whose holder may be queueing for that very permit.
+  -- A claim that has its permit takes over a mere reservation. The node that made the reservation may be queueing for
+  -- that very permit, and the two would otherwise wait for each other.
   local holder, left, running = leaseOf(entry, variant)
-  local held = lease > 0 and holder and isCredible(left, lease)
+  local held = lease > 0 and holder and isPlausible(left, lease)
   if held and holder ~= ticket and holder ~= replaces and (running or not ready) then
     if need ~= 'REFRESH' then
       set(key, entry, 'w', '1')
     end
     return running and 'H' or 'Q', left
-  elseif isCredible(timeOf(entry.n) - now, minInterval) then
+  elseif isPlausible(timeOf(entry.n) - now, minInterval) then
     return 'H', timeOf(entry.n) - now
   end
 
-  entry = enrol(key, entry, groups, ticket)
+  entry = joinGroups(key, entry, groups, ticket)
   if lease > 0 then
     set(key, entry, 'l:' .. variant, digits(now + lease) .. ' ' .. ticket .. (ready and ' 1' or ' 0'))
   end
@@ -69,7 +73,7 @@ local function admit(key)
       set(key, entry, 'n', digits(now + minInterval))
     end
   end
-  settle(key, entry)
+  updateExpiry(key, entry)
   return 'G', 0
 end
 

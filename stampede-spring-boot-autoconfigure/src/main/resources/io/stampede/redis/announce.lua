@@ -1,17 +1,19 @@
--- Follows roster.lua in the scripts that evict, which end by returning `announce()`.
+-- The common part of the scripts that evict, which end by returning `announce()`. That records the time of the
+-- eviction, gives it the next number, and publishes it to all nodes. This file follows roster.lua.
 --
--- ARGV   deadline, node, a fresh token that also names this eviction, near-copy lease, partition, the announcement;
---        then each key's bucket; then the script's own
--- Reply  now, how long unknown nodes may still trust their copies; then each other node that holds a near-copy
---        lease, and the time that it has left
+-- ARGV   deadline, node, a fresh token that also names this eviction, near-cache lease, partition, the message's lines;
+--        then each key's bucket; then the arguments of the script itself
+-- Reply  now, how long nodes that a lost roster held may still serve near copies; then each other node that holds a
+--        near-cache lease, and the time that the lease has left
 
 local late, node, token, lease, partition, announcement = now > takeNumber(), take(), take(), takeNumber(), take(), take()
 local beforeBuckets = taken
 taken = taken + #KEYS
 
--- Lua's stack takes only so many arguments.
+-- Lua's `unpack` fails on long lists, so commands are split at this many arguments.
 local MOST_ARGUMENTS = 1000
 
+-- Writes the time into each key's bucket, so that transactions which began earlier cannot store what they read.
 local function stamp()
   local time = digits(now)
   for from = 1, #KEYS, MOST_ARGUMENTS / 2 do
@@ -20,10 +22,10 @@ local function stamp()
       fields[size + 1], fields[size + 2], size = ARGV[beforeBuckets + k], time, size + 2
     end
     local added = redis.pcall('HSET', stamps, unpack(fields))
-    if added ~= 0 then -- only a new bucket can have made the key anew, without its start and expiry
+    if added ~= 0 then -- HSET may have created the key, which then needs its `born` field and its expiry
       openStamps()
     end
-    if type(added) == 'table' then -- the key held something else
+    if type(added) == 'table' then -- the key held another type, and openStamps has replaced it
       redis.call('HSET', stamps, unpack(fields))
     end
   end

@@ -1,5 +1,6 @@
--- One node's turn at an upstream's budget: it says what it runs and who waits, and gets the permits that are its due.
--- A node reports totals, so a lost reply is put right by its next turn, and a dead node's permits run out together.
+-- One node's turn at the ledger of an upstream's budget. The node reports how many loads it runs and when its waiting
+-- callers arrived, and is told how many permits it may hand out. It reports totals and not changes, so its next turn
+-- repairs a lost reply, and all the permits of a dead node are freed when its report expires.
 --
 -- KEYS   the ledger, where `n:<node>` holds `<end of lease> <turn> <running> <arrival>...`; the quota's sorted set
 -- ARGV   deadline, upstream, node, turn, the epoch last seen, a fresh token, quiet time, lease, concurrency,
@@ -10,7 +11,8 @@
 if now > takeNumber() then
   return { -now }
 end
--- Nodes may differ in their leases. A time further off than that explains is garbage, or Redis's clock has gone back.
+-- Nodes may have leases of different lengths, so times get this much slack. A time beyond it means that the field is
+-- damaged or that Redis's clock has gone back.
 local SLACK = 60000000
 local ledger, grants = KEYS[1], KEYS[2]
 local upstream, node, turn, known, token, quiet, lease = take(), take(), takeNumber(), take(), take(), takeNumber(), takeNumber()
@@ -25,7 +27,8 @@ local function numbers(text)
   return list
 end
 
--- If Redis has lost either key, nobody gets a permit until the others have had time to report theirs.
+-- If Redis has lost either key, the ledger begins anew, knowing nothing of the loads that are running. When a node that
+-- knew the old epoch comes, a quiet time begins: no permit is granted until all nodes have had time to report.
 local fields = hash(ledger)
 local damaged = not string.find(fields.epoch or '', '^%x+$') or timeOf(fields.born) > now
 if damaged or (quota > 0 and type(redis.pcall('ZSCORE', grants, 'epoch')) ~= 'string') then
@@ -38,10 +41,12 @@ if known ~= '' and known ~= fields.epoch then
   fields.quiet = digits(timeOf(fields.born) + quiet)
   redis.call('HSET', ledger, 'quiet', fields.quiet)
 end
+-- Ignore a turn that a later turn of the same node has overtaken.
 if (numbers(fields['n:' .. node])[2] or 0) > turn then
   return { now, fields.epoch, 0, 0, 0 }
 end
 
+-- Add up the other nodes' reports. `next` is the node whose caller has waited longest.
 local free, waiting, next = concurrency - running, {}, nil
 for field, value in pairs(fields) do
   local other = string.match(field, '^n:(.+)')
@@ -71,10 +76,21 @@ if quota > 0 then
   redis.call('ZREMRANGEBYSCORE', grants, '-inf', digits(now - window))
   quotaLeft = quota - (redis.call('ZCARD', grants) - 1)
 end
-local quietFor = timeOf(fields.quiet) - now
-local room = quietFor > 0 and quietFor < 2 * quiet + SLACK and 0 or quota > 0 and math.min(free, quotaLeft) or free
 
--- A caller gets a permit if that leaves one for everybody on other nodes who came earlier. Refreshes come last.
+-- Returns how many more loads the whole fleet may start now.
+local function availablePermits()
+  local quietFor = timeOf(fields.quiet) - now
+  if quietFor > 0 and quietFor < 2 * quiet + SLACK then
+    return 0
+  elseif quota > 0 then
+    return math.min(free, quotaLeft)
+  end
+  return free
+end
+local room = availablePermits()
+
+-- A caller gets a permit only if that leaves one for every caller on other nodes who came earlier. Requests for spare
+-- permits, which refreshes make, are served only from what no waiting caller needs.
 local granted, ahead, unserved = 0, 0, {}
 for _, arrival in ipairs(numbers(arrivals)) do
   while waiting[ahead + 1] and waiting[ahead + 1] < arrival do

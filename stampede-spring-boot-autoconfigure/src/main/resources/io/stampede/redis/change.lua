@@ -2,11 +2,12 @@
 --
 -- KEYS   the entries and groups
 -- ARGV   each key's action: DROP a group, EVICT or EXPIRE an entry, or PUT, followed by since and buckets, groups,
---        variant, shape, value. Past the deadline a PUT only evicts.
+--        variant, shape, value. Past the deadline a PUT only evicts, because its sender has stopped waiting, and the
+--        value could undo a later eviction.
 
 local function evict(key)
-  local nextLease = redis.pcall('HGET', key, 'n')
-  return wipe(key, type(nextLease) == 'string' and nextLease or nil)
+  local nextLoad = redis.pcall('HGET', key, 'n')
+  return wipe(key, type(nextLoad) == 'string' and nextLoad or nil)
 end
 
 local function expire(key)
@@ -20,17 +21,17 @@ local function expire(key)
       unset(key, entry, field)
     end
   end
-  settle(key, entry)
+  updateExpiry(key, entry)
 end
 
 local function put(key, version)
   local outdated, groups, variant, shape, value = takeOutdated(), takeGroups(), take(), take(), take()
   local entry = evict(key)
   if not (late or outdated) then
-    entry = enrol(key, entry, groups, version)
+    entry = joinGroups(key, entry, groups, version)
     set(key, entry, 'v1:' .. variant .. ':' .. shape, value)
     set(key, entry, 's:' .. variant, version)
-    settle(key, entry)
+    updateExpiry(key, entry)
   end
 end
 
@@ -48,5 +49,5 @@ for k, key in ipairs(KEYS) do
   end
 end
 
--- Last, or a transaction's own stamps would count against its puts.
+-- Announce last, because that stamps the buckets. A transaction's own stamps would make its puts seem outdated.
 return announce()

@@ -1,10 +1,12 @@
--- Follows writing.lua in every script that changes entries. docs/redis-format.md lists an entry's fields.
+-- Helpers for every script that changes entries. This file follows writing.lua. An entry is a hash, and the page on the
+-- Redis format lists its fields.
 
 local HEADER_BYTES = 40
 local MOST_GROUPS = 1024
 local tokens, extended = {}, {}
 
--- The token of a group's present generation, or false. `field` is `g:<group>`.
+-- Returns the token of a group's current generation, or false if it has none. `field` is `g:<group>`. An entry records
+-- the token of each of its groups, so deleting a group's key evicts all its entries at once.
 local function generation(field)
   local token = tokens[field]
   if token == nil then
@@ -15,7 +17,8 @@ local function generation(field)
   return token
 end
 
--- An entry's fields, and whether it is void: not a hash, or in a group whose generation has ended or been lost.
+-- Returns an entry's fields, and whether the entry is void. It is void if the key is not a hash, or if one of its
+-- groups has been evicted or lost.
 local function open(key)
   local entry, void = hash(key)
   for field, token in pairs(entry) do
@@ -42,7 +45,7 @@ local function startsWith(text, start)
   return string.sub(text, 1, #start) == start
 end
 
--- When a value's load ended, and the ages at which it turns stale and useless.
+-- Returns when a value's load ended, the age at which it turns stale, and the age after which it is never served.
 local function lifetime(value)
   if #value < HEADER_BYTES then
     return 0, 0, 0
@@ -50,13 +53,14 @@ local function lifetime(value)
   return struct.unpack('>ddd', value)
 end
 
--- Empties an entry but for the time of its next lease, which outlives evictions.
-local function wipe(key, nextLease)
+-- Empties an entry, except for field `n`. That is the earliest time of the next load under lease.min-interval, which an
+-- eviction must not reset.
+local function wipe(key, nextLoad)
   local entry = {}
   redis.call('DEL', key)
-  if timeOf(nextLease) > now then
-    set(key, entry, 'n', nextLease)
-    redis.call('PEXPIRE', key, millis(timeOf(nextLease) - now))
+  if timeOf(nextLoad) > now then
+    set(key, entry, 'n', nextLoad)
+    redis.call('PEXPIRE', key, millis(timeOf(nextLoad) - now))
   end
   return entry
 end
@@ -75,9 +79,10 @@ local function takeGroups()
   return groups
 end
 
--- Puts an entry in some groups, beginning a generation for any that has none. One ticket may claim twice, so the time
--- is part of the token: a generation that began again under an old token would revive its entries.
-local function enrol(key, entry, groups, seed)
+-- Puts an entry in some groups, and begins a generation for each group that has none. A new token must differ from all
+-- earlier ones, or it would revive evicted entries. One ticket may be claimed twice, so the token holds the time as
+-- well as the seed.
+local function joinGroups(key, entry, groups, seed)
   local token = seed .. '.' .. digits(now)
   local count = 0
   for field in pairs(entry) do
@@ -98,8 +103,8 @@ local function enrol(key, entry, groups, seed)
   return entry
 end
 
--- Takes the arguments `<since> <count> <bucket>...`, and says whether any bucket may have seen an eviction after
--- `since`. Without a `since` there is nothing to miss.
+-- Takes the arguments `<since> <count> <bucket>...`, and returns whether any of the buckets may have seen an eviction
+-- after `since`, the start of the caller's transaction. A caller without a transaction sends no buckets.
 local function takeOutdated()
   local since, outdated = takeNumber(), false
   for _ = 1, takeNumber() do
@@ -109,8 +114,8 @@ local function takeOutdated()
   return outdated
 end
 
--- Drops the fields that have run out, and has the entry and its groups last as long as the rest.
-local function settle(key, entry)
+-- Removes the fields that have expired, and makes the entry and its groups' keys last as long as the remaining fields.
+local function updateExpiry(key, entry)
   local last = 0
   for field, value in pairs(entry) do
     local ends
@@ -141,7 +146,8 @@ local function settle(key, entry)
   end
 end
 
--- The holder of a lease that has not run out, the time that it has left, and whether its load is running.
+-- Returns the ticket that holds the lease, the time that is left, and whether its load is running or has only reserved
+-- the key. Returns nothing if the lease is free.
 local function leaseOf(entry, variant)
   local ends, holder, running = string.match(entry['l:' .. variant] or '', '^(%d+) (%d+) (%d)$')
   if ends and tonumber(ends) > now then

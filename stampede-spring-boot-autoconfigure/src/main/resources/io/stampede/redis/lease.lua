@@ -1,24 +1,26 @@
--- Tends leases and tickets.
+-- Renews, ends or polls leases.
 --
 -- KEYS   the entries
 -- ARGV   deadline; then for each entry: action, variant, ticket, duration. The actions:
---        RENEW the lease for the duration; GIVE_WAY, which ends the lease and keeps the ticket;
---        ABANDON both, and back others off for the duration; POLL, which changes nothing
+--        RENEW    extends the lease by the duration
+--        RELEASE  ends the lease, and keeps the ticket
+--        ABANDON  ends both; nodes that have a value to serve then do not load for the duration
+--        POLL     changes nothing
 -- Reply  now; then for each entry how long it may stay closed to new loads
 
 if now > takeNumber() then
   return { -now }
 end
 
-local function tend(key)
+local function apply(key)
   local action, variant, ticket, duration = take(), take(), take(), takeNumber()
   local entry = action == 'POLL' and open(key) or openToWrite(key)
   local holder, left, running = leaseOf(entry, variant)
 
   if action == 'RENEW' and holder == ticket then
     set(key, entry, 'l:' .. variant, digits(now + duration) .. ' ' .. ticket .. (running and ' 1' or ' 0'))
-    settle(key, entry)
-  elseif action == 'GIVE_WAY' or action == 'ABANDON' then
+    updateExpiry(key, entry)
+  elseif action == 'RELEASE' or action == 'ABANDON' then
     if action == 'ABANDON' then
       if duration > 0 and entry['t:' .. ticket] then
         set(key, entry, 'b:' .. variant, digits(now + duration))
@@ -29,13 +31,13 @@ local function tend(key)
       unset(key, entry, 'l:' .. variant)
       wakeWaiters(key, entry)
     end
-    settle(key, entry)
+    updateExpiry(key, entry)
   end
   return math.max(left or 0, timeOf(entry.n) - now)
 end
 
 local reply = { now }
 for k = 1, #KEYS do
-  reply[k + 1] = tend(KEYS[k])
+  reply[k + 1] = apply(KEYS[k])
 end
 return reply

@@ -1,5 +1,6 @@
--- Reads entries. It writes nothing, so it works on a server that is out of memory. A hit without a near copy waits for
--- it, so it makes one pass, and defines no function: Redis would build each anew on every call.
+-- Reads entries. It writes nothing, so it works on a server that is out of memory. Every hit without a near copy waits
+-- for this script, so it is written for speed. It makes one pass over the fields, and defines no function, because
+-- Redis would build each function anew on every call.
 --
 -- KEYS   the entries
 -- ARGV   `v1:<variant>`, `s:<variant>`, the size of the largest value to send
@@ -24,7 +25,7 @@ for k = 1, #KEYS do
         end
       elseif kind == 103 then -- 'g'
         tokens[field] = tokens[field] or redis.pcall('GET', base .. field)
-        if tokens[field] ~= value or #value > 64 then -- void, as entry.lua judges it
+        if tokens[field] ~= value or #value > 64 then -- the group was evicted, so send none of the entry
           size = countAt
           break
         elseif #field < 2048 then

@@ -1,4 +1,5 @@
--- Deletes entries and groups in one partition: all that most evictions need, at a fraction of what change.lua costs.
+-- Deletes entries and groups in one partition. Most evictions need no more, and this costs Redis far less than
+-- change.lua.
 --
 -- KEYS   the entries and groups
 

@@ -1,12 +1,13 @@
--- Follows writing.lua in the scripts that use a partition's roster: its epoch, the number of its evictions, and for
--- each node `n:<node>`, which holds when its near-copy lease ends and when it was last seen.
+-- Helpers for a partition's roster, the hash that lists the living nodes. This file follows writing.lua. The roster
+-- holds an epoch, which is a token that changes if Redis loses the roster, and the number of evictions in that epoch.
+-- For each node, `n:<node>` holds when its near-cache lease ends and when it was last seen.
 
 local ROSTER_MILLIS = 3600000
 local SEEN_FOR = 3000000
 local roster, stamps = base .. 'nodes', base .. 'stamps'
 
--- The epoch, its start and its number of evictions, given the roster's fields of those names. A roster that Redis has
--- lost begins anew with this token.
+-- Takes the roster's fields `epoch`, `born` and `seq`, and returns the epoch, its start and its number of evictions. A
+-- roster that is missing or damaged begins anew, with `token` as its epoch.
 local function openRoster(token, epoch, start, seq)
   local born, evictions = timeOf(start), timeOf(seq)
   if string.find(epoch or '', '^%x+$') and born > 0 and born <= now and seq == digits(evictions) then
@@ -18,7 +19,7 @@ local function openRoster(token, epoch, start, seq)
   return token, now, 0
 end
 
--- When the lease of each living node ends. Dead nodes are struck off.
+-- Returns when the near-cache lease of each living node ends, and removes the nodes that have been silent too long.
 local function livingNodes(fields)
   local nodes = {}
   for field, value in pairs(fields) do
@@ -38,7 +39,8 @@ local function livingNodes(fields)
   return nodes
 end
 
--- The stamps say when each bucket of keys last saw an eviction, for all times since they were `born`.
+-- Makes sure that the stamps exist. They are a hash with the time of each bucket's last eviction. Field `born` says
+-- when the hash was created, since nothing is known of evictions before that.
 local function openStamps()
   if type(redis.pcall('HSETNX', stamps, 'born', digits(now))) == 'table' then
     redis.call('DEL', stamps)

@@ -1,15 +1,18 @@
--- Stores values whose tickets are still good. It needs no deadline: a late write finds its ticket void, or is harmless.
+-- Stores values whose tickets are still good, and ends their leases. It needs no deadline: if an eviction or a later
+-- load came first, the ticket is void, and otherwise a late write does no harm.
 --
 -- KEYS   the entries
--- ARGV   variant, the census to count the keys in ('' for none), its span; then for each entry: ticket, shape, value
+-- ARGV   variant, the name of the key count to add the keys to ('' for none), that count's span of time;
+--        then for each entry: ticket, shape, value
 -- Reply  now; then for each entry 1 if it was stored, else 0
 
 local MOST_SHAPES = 3
 
-local variant, census, span = take(), take(), takeNumber()
+local variant, keyCount, span = take(), take(), takeNumber()
 local values = 'v1:' .. variant .. ':'
 
--- When a ticket of our variant was granted.
+-- Returns when a ticket was granted, given its field's value. Returns nil if the ticket is for another variant, or may
+-- no longer write.
 local function granted(ticket)
   local at, of = string.match(ticket or '', '^%d+ (%d+) (%x+)$')
   return of == variant and tonumber(at) or nil
@@ -28,7 +31,8 @@ local function write(key)
     local shapes, oldest = 0, nil
     for other, content in pairs(entry) do
       if startsWith(other, 't:') and (granted(content) or math.huge) <= began then
-        -- It can no longer write. It stays, since no eviction has come, so that its node joins it and loads no more.
+        -- This older ticket may no longer write. Its field stays, because no eviction has come: callers on its node may
+        -- still join its load, and need not start another.
         set(key, entry, other, digits(timeOf(content)))
       elseif startsWith(other, values) and other ~= field then
         shapes = shapes + 1
@@ -43,19 +47,19 @@ local function write(key)
     set(key, entry, 's:' .. variant, ticket)
   end
   wakeWaiters(key, entry)
-  settle(key, entry)
+  updateExpiry(key, entry)
   return began and 1 or 0
 end
 
 local reply = { now }
-local counter = base .. 'k:' .. census .. ':' .. digits(math.floor(now / span))
+local counter = base .. 'k:' .. keyCount .. ':' .. digits(math.floor(now / span))
 for k = 1, #KEYS do
   reply[k + 1] = write(KEYS[k])
-  if census ~= '' then
+  if keyCount ~= '' then
     redis.pcall('PFADD', counter, KEYS[k])
   end
 end
-if census ~= '' then
+if keyCount ~= '' then
   redis.call('PEXPIRE', counter, millis(2 * span))
 end
 return reply

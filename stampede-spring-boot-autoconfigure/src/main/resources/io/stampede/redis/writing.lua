@@ -1,9 +1,9 @@
--- Follows common.lua in every script that writes.
+-- Helpers for every script that writes. This file follows common.lua.
 
 local prefix = string.sub(base, 1, string.find(base, '{', 1, true) - 1)
 local taken = 0
 
--- The next argument.
+-- Returns the next argument. Scripts read ARGV strictly from left to right.
 local function take()
   taken = taken + 1
   return ARGV[taken]
@@ -13,12 +13,12 @@ local function takeNumber()
   return tonumber(take())
 end
 
--- A time as text. Lua's own conversion keeps only 14 digits.
+-- Writes a time as text. Lua's own conversion keeps only 14 digits, and a time has 16.
 local function digits(time)
   return string.format('%.0f', time)
 end
 
--- The time with which a field's value begins, or 0 if it has none that makes sense.
+-- Returns the time at the start of a field's value, or 0 if the field is missing or damaged.
 local function timeOf(value)
   local time = value and tonumber(string.match(value, '^%d+')) or 0
   return time < now + 1e15 and time or 0
@@ -28,7 +28,7 @@ local function millis(micros)
   return digits(math.ceil(micros / 1000) + 1)
 end
 
--- A hash as a table, and whether the key holds something else.
+-- Returns a hash as a table, and true if the key holds some other type.
 local function hash(key)
   local flat, fields = redis.pcall('HGETALL', key), {}
   for i = 1, #flat, 2 do
@@ -37,7 +37,7 @@ local function hash(key)
   return fields, flat.err ~= nil
 end
 
--- Messages are only hints, and an ACL may forbid them.
+-- Ignores errors, because an ACL may forbid the channel. Nodes are correct without messages, only slower.
 local function publish(channel, message)
   redis.pcall('PUBLISH', prefix .. channel, message)
 end

@@ -17,7 +17,7 @@ class EvictionFenceTest {
         Validity tagged = fence.validity(List.of("cache", "tag"));
         Validity untagged = fence.validity(List.of("cache"));
 
-        fence.drop("tag");
+        fence.evictGroup("tag");
 
         assertThat(tagged.isNotEvicted()).isFalse();
         assertThat(tagged.isServable(time.now())).isFalse();
@@ -27,7 +27,7 @@ class EvictionFenceTest {
     @Test
     void aGroupThatIsUsedAgainDoesNotReviveItsOldEntries() {
         Validity before = fence.validity(List.of("tag"));
-        fence.drop("tag");
+        fence.evictGroup("tag");
 
         Validity after = fence.validity(List.of("tag"));
 
@@ -50,7 +50,7 @@ class EvictionFenceTest {
     @Test
     void anEvictedGroupOutdatesItsKeysEvenIfItHadNoEntries() {
         long before = time.now();
-        fence.drop("tag");
+        fence.evictGroup("tag");
 
         assertThat(fence.mayHaveEvicted("products", 1L, List.of("cache", "tag"), before))
                 .isTrue();

@@ -123,7 +123,7 @@ class FormatTest extends FleetTest {
         assertThat(cluster.entry("products", 42L))
                 .isEqualTo(new KeyLayout.Location(10, "my%7Bapp%7D:{63}:e:products:42", 1531));
         assertThat(cluster.group("g").stream()
-                        .map(place -> place.key().replaceAll(".*\\{|}.*", ""))
+                        .map(location -> location.key().replaceAll(".*\\{|}.*", ""))
                         .collect(Collectors.joining(" ")))
                 .isEqualTo("10 3 61 43 11 2 60 42 12 1 63 41 13 0 62 40");
         assertThat(List.of(cluster.events(), cluster.inbox("n")))
@@ -145,11 +145,11 @@ class FormatTest extends FleetTest {
                 new Change.EvictGroup("tag:\"t\""));
         String lines = "\nEVICT a%20b%2B \"s\"/1\nEXPIRE c \"x y\"\nDROP tag:\"t\"";
 
-        InvalidationMessage heard = InvalidationMessage.parse("E 3 epoch 17 node id" + lines);
+        InvalidationMessage parsed = InvalidationMessage.parse("E 3 epoch 17 node id" + lines);
 
         assertThat(InvalidationMessage.lines(changes)).isEqualTo(lines);
-        assertThat(heard).isEqualTo(new InvalidationMessage(3, "epoch", 17, "node", "id", lines));
-        assertThat(heard.removals())
+        assertThat(parsed).isEqualTo(new InvalidationMessage(3, "epoch", 17, "node", "id", lines));
+        assertThat(parsed.removals())
                 .isEqualTo(changes.stream().map(Change::removal).toList());
     }
 }

@@ -27,7 +27,7 @@ import org.springframework.boot.data.redis.autoconfigure.LettuceClientOptionsBui
 /** The messages of format 1, with the test in the part of a node of another release. */
 class MessagesTest extends FleetTest {
 
-    private final BlockingQueue<String> heard = new LinkedBlockingQueue<>();
+    private final BlockingQueue<String> received = new LinkedBlockingQueue<>();
 
     @ParameterizedTest
     @CsvSource({"lettuce, RESP3", "lettuce, RESP2", "jedis, RESP2"})
@@ -44,7 +44,7 @@ class MessagesTest extends FleetTest {
 
             announceEvictionOf42(sharedRedis(), id);
 
-            assertThat(heard.poll(30, SECONDS))
+            assertThat(received.poll(30, SECONDS))
                     .isEqualTo("A " + id + " " + node.redis().node());
             assertThat(knows42(node)).isFalse();
         }
@@ -68,13 +68,13 @@ class MessagesTest extends FleetTest {
         awaitSubscriber(replica);
         listenTo(primary, "node:other");
 
-        // Again and again, since the subscription may be replaced once more before it has heard a ping.
+        // Again and again, since the subscription may be replaced once more before it has applied the eviction a ping.
         await("a confirmation").pollInterval(Duration.ofMillis(100)).until(() -> {
             announceEvictionOf42(primary, "replicated");
-            return !heard.isEmpty();
+            return !received.isEmpty();
         });
 
-        assertThat(heard.take()).isEqualTo("A replicated " + node.redis().node());
+        assertThat(received.take()).isEqualTo("A replicated " + node.redis().node());
     }
 
     /** It would send no confirmation, so every eviction would wait for it. */
@@ -107,11 +107,11 @@ class MessagesTest extends FleetTest {
         assertThat(knows42(without)).isTrue();
 
         announceEvictionOf42(sharedRedis(), "unanswered");
-        await("it has heard").until(() -> !knows42(without));
+        await("it has applied the eviction").until(() -> !knows42(without));
         Node with = app(Mode.LEASE, Products.class).start();
         announceEvictionOf42(sharedRedis(), "answered");
 
-        assertThat(heard.poll(30, SECONDS))
+        assertThat(received.poll(30, SECONDS))
                 .isEqualTo("A answered " + with.redis().node());
     }
 
@@ -126,10 +126,10 @@ class MessagesTest extends FleetTest {
         node.cache("products").put(7, "seven");
         node.cache("products").clear();
 
-        assertThat(heard.poll(30, SECONDS)).matches("E 0 a 1" + sender + "EVICT products 42");
-        assertThat(heard.poll(30, SECONDS)).matches("E 0 a 2" + sender + "EXPIRE products \"x\"");
-        assertThat(heard.poll(30, SECONDS)).matches("E 0 a 3" + sender + "EVICT products 7");
-        assertThat(heard.poll(30, SECONDS)).matches("E 0 a 4" + sender + "DROP cache:\"products\"");
+        assertThat(received.poll(30, SECONDS)).matches("E 0 a 1" + sender + "EVICT products 42");
+        assertThat(received.poll(30, SECONDS)).matches("E 0 a 2" + sender + "EXPIRE products \"x\"");
+        assertThat(received.poll(30, SECONDS)).matches("E 0 a 3" + sender + "EVICT products 7");
+        assertThat(received.poll(30, SECONDS)).matches("E 0 a 4" + sender + "DROP cache:\"products\"");
     }
 
     private void awaitSubscriber(RedisServer redis) {
@@ -151,7 +151,7 @@ class MessagesTest extends FleetTest {
         connection.addListener(new RedisPubSubAdapter<>() {
             @Override
             public void message(String from, String message) {
-                heard.add(message);
+                received.add(message);
             }
         });
         connection.sync().subscribe(prefix + ":" + channel);

@@ -25,8 +25,9 @@ import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
 import org.springframework.util.ClassUtils;
 
 /**
- * Drives Jedis, or any other client, through Spring Data's blocking interface on a few threads of our own. They keep the
- * client's timeouts, and any MULTI of the application's, away from callers.
+ * Drives Jedis, or any other client, through Spring Data's blocking interface. Commands run on a few threads of our
+ * own. On a caller's thread they would be subject to the client's long timeouts, and could become part of a MULTI that
+ * the application has open there.
  */
 final class BlockingDriver implements RedisDriver {
 
@@ -82,7 +83,8 @@ final class BlockingDriver implements RedisDriver {
                 subscription.close();
             }
         });
-        // One that was ended before it had begun ends itself at its first message.
+        // A subscription cannot be closed before it has begun. If it was ended that early, it closes itself when its
+        // first message arrives.
         MessageListener messages = (message, pattern) -> {
             if (wanted.get()) {
                 listener.accept(new String(message.getBody(), UTF_8));

@@ -6,14 +6,14 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 
-/** A call of a script, in the making. All of its keys are in one partition. */
+/** Collects the keys and arguments for one call of a script. All of its keys must be in one partition. */
 public final class Command {
 
     private final Script script;
     private final int partition;
     private final List<byte[]> keys = new ArrayList<>();
     private final List<byte[]> arguments = new ArrayList<>();
-    private boolean withDeadline;
+    private boolean hasDeadline;
     private volatile long lapsesAt = Long.MIN_VALUE;
 
     public Command(Script script, int partition) {
@@ -21,21 +21,27 @@ public final class Command {
         this.script = script;
     }
 
-    /** A command whose first argument is the time after which it should do nothing, since nobody waits for it. */
+    /**
+     * A command whose first argument is a deadline, filled in when it is sent. A script that arrives later than that
+     * does nothing, or only evicts, because its sender has stopped waiting.
+     */
     public static Command withDeadline(Script script, int partition) {
         Command command = new Command(script, partition).with(0);
-        command.withDeadline = true;
+        command.hasDeadline = true;
         return command;
     }
 
-    /** Until this time on the node's clock, a perishable command may take effect even though its connection has failed. */
+    /**
+     * The deadline last sent, on this node's clock. Until then the command may take effect even if its connection has
+     * failed.
+     */
     public long lapsesAt() {
         return lapsesAt;
     }
 
-    /** This command, or if it is perishable a copy that carries this deadline, put on Redis's clock. */
+    /** Returns a copy that carries this deadline on Redis's clock, or the command itself if it takes no deadline. */
     Command dueBy(long deadline, ServerClock clock) {
-        if (!withDeadline) {
+        if (!hasDeadline) {
             return this;
         }
         lapsesAt = deadline;

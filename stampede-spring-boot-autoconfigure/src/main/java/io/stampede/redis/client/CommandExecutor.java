@@ -3,17 +3,25 @@ package io.stampede.redis.client;
 import io.stampede.concurrent.Futures;
 import io.stampede.concurrent.Time;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Queue;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiConsumer;
+import java.util.function.BiFunction;
+import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
 
 /**
- * The connection, with a deadline on every command. Deadlines are counted in ticks rather than timed, which costs a
- * command no timer, and does not blame Redis for a pause of this process.
+ * Sends commands on the current connection, and fails each one that is not answered in time.
+ *
+ * <p>Timeouts are counted in ticks of the node's timer. A command then needs no timer of its own, and a pause of this
+ * process, in which nothing ticks, is not mistaken for a slow Redis. The class has no lock.
  */
 public final class CommandExecutor {
 
@@ -22,6 +30,7 @@ public final class CommandExecutor {
     private record Pending(CompletableFuture<Reply> reply, long lastTick) {}
 
     private final Reconnector<RedisDriver.Connection> connection;
+    private final RedisAvailability availability;
     private final Duration timeout;
     private final Duration tick;
     private final long ticksPerTimeout;
@@ -30,7 +39,9 @@ public final class CommandExecutor {
     private final Queue<Pending> pending = new ConcurrentLinkedQueue<>();
     private final AtomicLong ticks = new AtomicLong();
 
-    public CommandExecutor(RedisDriver driver, int partitions, Duration timeout, Time time) {
+    public CommandExecutor(
+            RedisDriver driver, int partitions, Duration timeout, RedisAvailability availability, Time time) {
+        this.availability = availability;
         clocks = Stream.generate(ServerClock::new).limit(partitions).toList();
         this.timeout = timeout;
         this.time = time;
@@ -52,12 +63,43 @@ public final class CommandExecutor {
                                 "No answer within stampede.redis.timeout, " + timeout.toMillis() + " ms"))));
     }
 
-    /** The servers of a cluster each have their own. */
+    /** The clock of the server that holds a partition. In a cluster the servers' clocks may differ. */
     public ServerClock clock(int partition) {
         return clocks.get(partition);
     }
 
-    /** Waits so many times {@code redis.timeout} for the reply, and longer for a command with very many keys. */
+    /** Sends a command, and takes the node offline if it fails. */
+    public CompletableFuture<Reply> call(Command command) {
+        return send(command, 1).whenComplete((reply, failure) -> {
+            if (failure != null) {
+                availability.goOffline(failure);
+            }
+        });
+    }
+
+    /**
+     * Groups items by partition, makes one {@link #call} for each group, and gives the reader each group with its
+     * reply. The reader may run on several threads at once.
+     */
+    public <T> CompletableFuture<Void> callEach(
+            List<T> items,
+            ToIntFunction<T> partition,
+            BiFunction<Integer, List<T>, Command> command,
+            BiConsumer<List<T>, Reply> reader) {
+        Map<Integer, List<T>> parts = new TreeMap<>();
+        items.forEach(item -> parts.computeIfAbsent(partition.applyAsInt(item), unused -> new ArrayList<>())
+                .add(item));
+        List<CompletableFuture<?>> calls = new ArrayList<>();
+        parts.forEach((index, part) ->
+                calls.add(call(command.apply(index, part)).thenAccept(reply -> reader.accept(part, reply))));
+        return Futures.all(calls);
+    }
+
+    /**
+     * Sends a command, and leaves it to the caller to decide what a failure means.
+     *
+     * @param timeouts how many times {@code stampede.redis.timeout} to wait. Every 1,000 keys add one more.
+     */
     public CompletableFuture<Reply> send(Command command, double timeouts) {
         int extra = command.keyCount() / KEYS_PER_TIMEOUT;
         Pending call =
@@ -71,7 +113,10 @@ public final class CommandExecutor {
         return call.reply;
     }
 
-    /** Redis's deadline is no later than ours, so that nothing takes effect after it has timed out. */
+    /**
+     * The script gets a deadline that is no later than our timeout, so that it cannot take effect after its caller has
+     * given up. A script that arrives too late replies with a negative time.
+     */
     private void attempt(RedisDriver.Connection open, Command command, Pending call) {
         ServerClock clock = clock(command.partition());
         long sent = time.now();
@@ -85,7 +130,8 @@ public final class CommandExecutor {
                     if (reply.serverTime() >= 0) {
                         call.reply.complete(reply);
                     } else if (!call.reply.isDone() && call.lastTick > ticks.get()) {
-                        // Late although we still wait: this process was paused, or Redis's clock has jumped.
+                        // The script found its deadline passed although we are still waiting. This process was paused,
+                        // or Redis's clock has jumped, so send the command again with a new deadline.
                         attempt(open, command, call);
                     }
                 })

@@ -7,9 +7,10 @@ import redis.clients.jedis.JedisPubSub;
 import redis.clients.jedis.UnifiedJedis;
 
 /**
- * A subscription on a connection from the application's pool, which it must hand back with no reply unread. Spring
- * Data's own sends UNSUBSCRIBE even after SUBSCRIBE was refused, and whoever borrows that connection next gets the
- * answer to somebody else's command. This one unsubscribes once, and only while it is listening.
+ * A subscription on a connection from the application's Jedis pool. The connection must go back to the pool with no
+ * reply unread, or its next borrower gets the answer to somebody else's command. Spring Data's subscription breaks that
+ * rule, by sending UNSUBSCRIBE even after SUBSCRIBE was refused. This one unsubscribes once, and only while it is
+ * listening.
  *
  * <p>The monitor covers the state and the sending of UNSUBSCRIBE.
  */

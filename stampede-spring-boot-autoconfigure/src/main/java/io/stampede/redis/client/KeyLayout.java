@@ -13,16 +13,20 @@ import org.springframework.data.redis.connection.ClusterSlotHashUtil;
 /**
  * The names of keys and channels. Nodes of every release must agree on them.
  *
- * <p>Keys are divided into partitions, each with its own hash tag and its own copy of every group and roster, so that
- * any script finds all that it needs in one slot. A single server has one partition; a cluster has sixteen, spread
- * evenly over its slots.
+ * <p>In Redis Cluster a script may touch the keys of only one hash slot. So keys are divided into <em>partitions</em>,
+ * each with its own hash tag and its own copy of every group and of the <em>roster</em>, which lists the living nodes.
+ * A single server has one partition. A cluster has sixteen, spread evenly over its hash slots.
  */
 public final class KeyLayout {
 
     private static final int CLUSTER_PARTITIONS = 16;
     private static final int BUCKETS = 4096;
 
-    /** Where an entry is, and the bucket that its evictions stamp. */
+    /**
+     * Where an entry or a group is in Redis.
+     *
+     * @param bucket which of 4,096 shared fields records the time of its last eviction
+     */
     public record Location(int partition, String key, int bucket) {}
 
     private final String prefix;
@@ -35,11 +39,11 @@ public final class KeyLayout {
                 .toList();
     }
 
-    /** The smallest number whose slot lies in the partition's share of the slots. */
+    /** The hash tag of a partition: the smallest number whose hash slot lies in that sixteenth of the slots. */
     private static int tag(int partition) {
-        int keyStates = ClusterSlotHashUtil.SLOT_COUNT / CLUSTER_PARTITIONS;
+        int slots = ClusterSlotHashUtil.SLOT_COUNT / CLUSTER_PARTITIONS;
         return IntStream.iterate(0, tag -> tag + 1)
-                .filter(tag -> ClusterSlotHashUtil.calculateSlot(Integer.toString(tag)) / keyStates == partition)
+                .filter(tag -> ClusterSlotHashUtil.calculateSlot(Integer.toString(tag)) / slots == partition)
                 .findFirst()
                 .orElseThrow();
     }
@@ -48,7 +52,7 @@ public final class KeyLayout {
         return bases.size();
     }
 
-    /** A cache's name with nothing in it that could be taken for a separator. */
+    /** Escapes a cache's name, so that nothing in it can be taken for a separator in a key or a message. */
     public static String name(String cache) {
         return escape(cache, "%:+ ");
     }
@@ -69,16 +73,16 @@ public final class KeyLayout {
         return locations;
     }
 
-    /** An entry is in one place, and a group in every partition. */
+    /** The keys that a change touches: one for an entry, and one in every partition for a group. */
     public List<Location> locations(Change change) {
-        if (change instanceof Change.EvictGroup drop) {
-            return group(drop.group());
+        if (change instanceof Change.EvictGroup evictGroup) {
+            return group(evictGroup.group());
         }
         Change.Evict evict = (Change.Evict) change.removal();
         return List.of(entry(name(evict.cache()), evict.key()));
     }
 
-    /** Every bucket that an eviction of this entry would have stamped. */
+    /** The buckets that record evictions of this entry: its own, and one for each of its groups. */
     public static List<Integer> buckets(Location entry, List<String> groups) {
         List<Integer> buckets = new ArrayList<>(List.of(entry.bucket));
         groups.forEach(group -> buckets.add(bucket(hash(group))));
@@ -89,16 +93,21 @@ public final class KeyLayout {
         return bases.get(partition) + "nodes";
     }
 
-    /** Where a budget is, given the relaxed name of its upstream, on which nodes agree however each spells it. */
+    /**
+     * Where the ledger of an upstream's budget is. The name must be in its relaxed form, so that nodes which write
+     * {@code Main-DB} and {@code maindb} share one budget.
+     */
     public Location ledger(String upstream) {
         int partition = (int) (hash(upstream) % bases.size());
         return new Location(partition, bases.get(partition) + "u:" + upstream, 0);
     }
 
+    /** The channel that every node subscribes to. */
     public String events() {
         return prefix + "events";
     }
 
+    /** The channel for messages to one node. */
     public String inbox(String node) {
         return prefix + "node:" + node;
     }

@@ -21,8 +21,9 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
 /**
- * Opens connections of our own on the application's Lettuce client. The factory's shared one would not do: it buffers
- * without limit while Redis is away, replays all that later, is slow to reconnect, and may read from replicas.
+ * Opens connections of our own on the application's Lettuce client. The factory's shared connection would not do: it
+ * buffers commands without limit while Redis is away and sends them all later, it is slow to reconnect, and it may read
+ * from replicas. The monitor covers only {@link #closed}.
  */
 final class LettuceDriver implements RedisDriver {
 
@@ -47,20 +48,21 @@ final class LettuceDriver implements RedisDriver {
         if (client instanceof RedisClusterClient cluster) {
             cluster.refreshPartitions();
             var connection = cluster.connect(ByteArrayCodec.INSTANCE);
-            return own(connection, connection.async());
+            return dedicated(connection, connection.async());
         }
         try {
             var connection = ((RedisClient) client).connect(ByteArrayCodec.INSTANCE);
-            return own(connection, connection.async());
+            return dedicated(connection, connection.async());
         } catch (IllegalStateException clientHasNoAddress) {
             // With a static list of primary and replicas, only the factory knows where they are.
             return new BlockingDriver(factory).connect();
         }
     }
 
-    private Own own(StatefulConnection<?, ?> connection, RedisClusterAsyncCommands<byte[], byte[]> commands) {
+    private DedicatedConnection dedicated(
+            StatefulConnection<?, ?> connection, RedisClusterAsyncCommands<byte[], byte[]> commands) {
         connection.setTimeout(NO_TIMEOUT);
-        return new Own(commands, () -> close(connection));
+        return new DedicatedConnection(commands, () -> close(connection));
     }
 
     @Override
@@ -88,8 +90,12 @@ final class LettuceDriver implements RedisDriver {
         return new Subscribed(connection, client instanceof RedisClient);
     }
 
-    private synchronized void close(StatefulConnection<?, ?> connection) {
-        closed = CompletableFuture.allOf(closed, connection.closeAsync());
+    /** Closes outside the monitor, because Lettuce fails unsent commands on this thread, which runs their callbacks. */
+    private void close(StatefulConnection<?, ?> connection) {
+        CompletableFuture<Void> closing = connection.closeAsync();
+        synchronized (this) {
+            closed = CompletableFuture.allOf(closed, closing);
+        }
     }
 
     @Override
@@ -101,7 +107,10 @@ final class LettuceDriver implements RedisDriver {
 
         private final StatefulRedisPubSubConnection<byte[], byte[]> connection;
 
-        /** False from the first failure, as under RESP2; and in a cluster, whose client would open more connections. */
+        /**
+         * Whether to publish on this connection. RESP2 forbids that while subscribed, so the first failure turns it
+         * off. In a cluster it is off from the start, because the client would open further connections.
+         */
         private volatile boolean takesCommands;
 
         Subscribed(StatefulRedisPubSubConnection<byte[], byte[]> connection, boolean takesCommands) {
@@ -122,7 +131,8 @@ final class LettuceDriver implements RedisDriver {
                         if (failure != null) {
                             takesCommands = false;
                         }
-                        // Left on a replica by a failover, it hears the primary but reaches nobody there.
+                        // After a failover this connection may be on a replica. It still receives what the primary
+                        // publishes, but what it publishes reaches nobody on the primary.
                         if (failure != null || receivers == 0) {
                             otherwise.run();
                         }
@@ -135,7 +145,8 @@ final class LettuceDriver implements RedisDriver {
         }
     }
 
-    private record Own(RedisClusterAsyncCommands<byte[], byte[]> commands, Runnable closer) implements Connection {
+    private record DedicatedConnection(RedisClusterAsyncCommands<byte[], byte[]> commands, Runnable closer)
+            implements Connection {
 
         @Override
         public CompletableFuture<List<?>> run(Command command) {

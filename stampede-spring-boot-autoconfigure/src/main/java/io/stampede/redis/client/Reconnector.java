@@ -10,13 +10,17 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps at most one of something that is slow to open, and opens it off the caller's thread. An attempt can hang for a
- * minute on a server that has since been replaced, so a new one does not wait for it. The monitor covers all state.
+ * Keeps at most one connection or subscription open, and opens it on a thread of its own. An attempt can hang for a
+ * minute on a server that has since been replaced, so a new attempt does not wait for an old one. The first to succeed
+ * is kept, and the others are closed.
+ *
+ * <p>The monitor covers all state. A connection in use is closed outside it, because closing fails the commands that
+ * are under way, and that runs their callers' callbacks.
  */
 public final class Reconnector<T> {
 
     private static final int MOST_ATTEMPTS = 32;
-    private static final long PATIENCE = Duration.ofSeconds(2).toNanos();
+    private static final long RETRY_AFTER = Duration.ofSeconds(2).toNanos();
 
     private final Supplier<T> opener;
     private final Consumer<T> closer;
@@ -26,9 +30,9 @@ public final class Reconnector<T> {
     private CompletableFuture<T> latest = new CompletableFuture<>();
     private int attempts;
     private long latestBegan;
-    private long latestWanted;
+    private long dropsAtLatest;
 
-    /** Attempts from before the last {@link #drop} are not wanted. */
+    /** Counts the calls of {@link #drop}. What an attempt opens is closed at once if a drop came after it began. */
     private long drops;
 
     public Reconnector(Supplier<T> opener, Consumer<T> closer, Time time) {
@@ -42,27 +46,29 @@ public final class Reconnector<T> {
         return open;
     }
 
-    /** Begins an attempt, unless one has only just begun. Returns the latest. */
+    /** Begins an attempt unless a recent one is still running, and returns the latest attempt. */
     public synchronized CompletableFuture<T> connect() {
         if (attempts < MOST_ATTEMPTS
-                && (latest.isDone() || latestWanted != drops || time.now() - latestBegan > PATIENCE)) {
-            long wanted = drops;
-            latestWanted = wanted;
+                && (latest.isDone() || dropsAtLatest != drops || time.now() - latestBegan > RETRY_AFTER)) {
+            long dropsAtStart = drops;
+            dropsAtLatest = dropsAtStart;
             attempts++;
             latestBegan = time.now();
             latest = CompletableFuture.supplyAsync(opener, threads)
-                    .whenComplete((opened, failure) -> ended(opened, wanted));
+                    .whenComplete((opened, failure) -> ended(opened, dropsAtStart));
         }
         return latest;
     }
 
-    private synchronized void ended(@Nullable T opened, long wanted) {
-        attempts--;
-        if (opened != null && open == null && wanted == drops) {
-            open = opened;
-        } else if (opened != null) {
-            closer.accept(opened);
+    private void ended(@Nullable T opened, long dropsAtStart) {
+        synchronized (this) {
+            attempts--;
+            if (open == null && dropsAtStart == drops) {
+                open = opened;
+                return;
+            }
         }
+        close(opened);
     }
 
     /** Completes when the latest attempt has succeeded or failed. */
@@ -70,12 +76,19 @@ public final class Reconnector<T> {
         return latest.handle((opened, failure) -> true);
     }
 
-    public synchronized void drop() {
-        T dropped = open;
-        open = null;
-        drops++;
-        if (dropped != null) {
-            closer.accept(dropped);
+    public void drop() {
+        T dropped;
+        synchronized (this) {
+            dropped = open;
+            open = null;
+            drops++;
+        }
+        close(dropped);
+    }
+
+    private void close(@Nullable T unwanted) {
+        if (unwanted != null) {
+            closer.accept(unwanted);
         }
     }
 }

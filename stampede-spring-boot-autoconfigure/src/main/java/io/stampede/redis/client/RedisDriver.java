@@ -8,22 +8,28 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.util.ClassUtils;
 
-/** A Redis client. Opening a connection blocks for as long as the client likes; nothing else blocks. */
+/**
+ * Adapts a Redis client. {@link #connect} and {@link #subscribe} block for as long as the client likes, so a {@link
+ * Reconnector} calls them on its own threads. Nothing else blocks.
+ */
 public interface RedisDriver {
 
     boolean isCluster();
 
     Connection connect();
 
-    /** Nothing reports a subscription that has silently stopped working. */
+    /** A subscription can stop delivering with no error. {@link Subscriber} finds that out with pings. */
     Subscription subscribe(List<String> channels, Consumer<String> listener);
 
-    /** Completes when all that has been told to close has closed. A client that shuts down sooner logs warnings. */
+    /**
+     * Completes when every connection that was told to close has closed. A client that is shut down before that logs
+     * warnings.
+     */
     default CompletableFuture<?> closed() {
         return Futures.DONE;
     }
 
-    /** Sends commands to the primaries. Those not yet sent when it closes never are. */
+    /** Sends commands to the primaries. Closing it discards the commands that it has not sent yet. */
     interface Connection {
 
         CompletableFuture<List<?>> run(Command command);

@@ -28,7 +28,7 @@ public final class Reply {
         return sent;
     }
 
-    /** A time on this node's clock at which it had. */
+    /** A time on this node's clock at which the script had already run. */
     public long received() {
         return received;
     }
@@ -45,7 +45,7 @@ public final class Reply {
         return (Long) items.get(next++);
     }
 
-    /** A duration, which scripts give in microseconds. */
+    /** Reads a duration, which scripts give in microseconds, as nanoseconds. */
     public long nanos() {
         return number() * 1000;
     }

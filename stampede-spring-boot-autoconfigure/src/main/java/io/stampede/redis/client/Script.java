@@ -7,7 +7,10 @@ import java.io.UncheckedIOException;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.data.redis.core.script.DigestUtils;
 
-/** The Lua scripts. Each is the last of its files, after the ones that it builds on. */
+/**
+ * The Lua scripts. Each is its files joined in order: the last holds the script itself, and the others define what it
+ * uses. A line number in an error from Redis therefore counts from the start of the first file.
+ */
 public enum Script {
     READ("common", "read"),
     ADMIT("common", "writing", "entry", "admit"),
@@ -15,7 +18,7 @@ public enum Script {
     LEASE("common", "writing", "entry", "lease"),
     REMOVE("common", "writing", "roster", "announce", "remove"),
     CHANGE("common", "writing", "entry", "roster", "announce", "change"),
-    BEAT("common", "writing", "roster", "beat"),
+    HEARTBEAT("common", "writing", "roster", "heartbeat"),
     BUDGET("common", "writing", "budget");
 
     private final String source;

@@ -1,12 +1,13 @@
 package io.stampede.redis.client;
 
 /**
- * Translates this node's monotonic clock into Redis's. The estimate is never ahead of the truth, so whatever it dates
- * seems, if anything, older than it is.
+ * Translates this node's monotonic clock into Redis's clock, from the times in scripts' replies. The estimate is never
+ * ahead of Redis. So a value that it dates seems older rather than younger, and a deadline passes sooner rather than
+ * later. The monitor covers all state.
  */
 public final class ServerClock {
 
-    /** How fast two clocks may drift apart. */
+    /** How fast two clocks may drift apart: 0.1 ms in each second. */
     public static final double DRIFT = 1e-4;
 
     private boolean known;
@@ -14,6 +15,11 @@ public final class ServerClock {
     private long estimatedAt;
     private long firstSeen;
 
+    /**
+     * Learns from a script that ran between {@code sent} and {@code received}, which bounds the offset between the
+     * clocks on both sides. The old estimate is kept while it lies within those bounds, since it is then the closer
+     * one.
+     */
     synchronized void observe(long serverTime, long sent, long received) {
         long atLeast = serverTime - Math.floorDiv(received, 1000) - 1;
         long atMost = serverTime - Math.floorDiv(sent, 1000);
@@ -26,12 +32,12 @@ public final class ServerClock {
         }
     }
 
-    /** Microseconds of Redis's clock. */
+    /** Converts a time on this node's clock to microseconds of Redis's clock. */
     public synchronized long at(long nanos) {
         return Math.floorDiv(nanos, 1000) + offsetMicros - (long) (Math.abs(nanos - estimatedAt) / 1000.0 * DRIFT);
     }
 
-    /** When this node first heard from Redis, on Redis's clock. */
+    /** When this node got its first reply, on Redis's clock. */
     public synchronized long firstSeen() {
         return firstSeen;
     }

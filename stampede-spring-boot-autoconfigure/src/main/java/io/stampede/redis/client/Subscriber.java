@@ -10,8 +10,11 @@ import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 
 /**
- * This node's subscription. Every heartbeat sends it a ping, and one that stops hearing them is replaced. Nothing's
- * correctness rests on it: without it, reads go to Redis and waiters poll.
+ * Keeps this node subscribed to its channels. Every heartbeat publishes a ping to the node, and a subscription that
+ * stops delivering pings is replaced. No result depends on it: without a subscription the node gets no near-cache
+ * lease, so reads go to Redis, and waiters poll.
+ *
+ * <p>The monitor covers the timing of retries.
  */
 public final class Subscriber {
 
@@ -22,7 +25,7 @@ public final class Subscriber {
     private final Reconnector<RedisDriver.Subscription> subscription;
     private final CommandExecutor commands;
     private final Time time;
-    private final AtomicBoolean unproved = new AtomicBoolean();
+    private final AtomicBoolean awaitsFirstPing = new AtomicBoolean();
     private volatile long lastPing = Long.MIN_VALUE;
 
     // The monitor covers these.
@@ -45,14 +48,21 @@ public final class Subscriber {
                 time);
     }
 
-    /** Publishes where a message has just come in, if that is allowed: no other thread need wake, and no large value is ahead. */
-    public void answer(String channel, String message) {
+    /**
+     * Publishes a reply to a message, on the subscribed connection if the client allows it. That wakes no second
+     * thread, and the reply cannot queue behind a large value on the connection for commands.
+     *
+     * <p>Redis answers each such PUBLISH, though nobody needs the answer. {@code CLIENT REPLY SKIP} would save Redis a
+     * third of its work for an eviction, but it is not used: Lettuce keeps a command that gets no answer in memory for
+     * ever.
+     */
+    public void reply(String channel, String message) {
         RedisDriver.Subscription open = subscription.current();
-        Runnable byLine = () -> commands.publish(channel, message);
+        Runnable onCommandConnection = () -> commands.publish(channel, message);
         if (open == null) {
-            byLine.run();
+            onCommandConnection.run();
         } else {
-            open.publish(channel, message, byLine);
+            open.publish(channel, message, onCommandConnection);
         }
     }
 
@@ -60,7 +70,7 @@ public final class Subscriber {
         return lastPing > time.now() - SILENCE;
     }
 
-    /** Subscribes anew if pings are not arriving, ever more slowly while that does not help. */
+    /** Subscribes anew if pings are not arriving. While that does not help, the time between tries doubles. */
     public synchronized void check() {
         if (isListening()) {
             retry = SILENCE;
@@ -72,13 +82,16 @@ public final class Subscriber {
             nextTry = time.now() + retry;
             retry = Math.min(2 * retry, LONGEST_RETRY);
             subscription.drop();
-            subscription.connect().thenRun(() -> unproved.set(true));
+            subscription.connect().thenRun(() -> awaitsFirstPing.set(true));
         }
     }
 
-    /** True once after each subscription has opened, so that it need not wait for the next heartbeat to prove itself. */
+    /**
+     * Returns true once after each new subscription. The heartbeat then runs early, and its ping proves that the
+     * subscription works.
+     */
     public boolean wantsPing() {
-        return unproved.get() && unproved.getAndSet(false);
+        return awaitsFirstPing.get() && awaitsFirstPing.getAndSet(false);
     }
 
     public CompletableFuture<Boolean> settled() {

@@ -4,7 +4,6 @@ import io.stampede.redis.client.Command;
 import io.stampede.redis.client.KeyLayout;
 import io.stampede.redis.client.KeyLayout.Location;
 import io.stampede.redis.client.Script;
-import io.stampede.redis.store.RedisStore;
 import io.stampede.store.Change;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -13,7 +12,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 
-/** Those of an eviction's changes that fall in one partition, and go to Redis as one command. */
+/** The changes of one eviction that fall in one partition. They go to Redis as one command. */
 final class EvictionBatch {
 
     private final int partition;
@@ -40,16 +39,21 @@ final class EvictionBatch {
         return changes;
     }
 
-    boolean puts() {
+    boolean hasPuts() {
         return changes.stream().anyMatch(Change.Put.class::isInstance);
     }
 
-    /** @param paced the caches with a {@code lease.min-interval}, whose entries keep a field through an eviction */
-    Command command(String node, String id, Set<String> paced) {
+    /**
+     * Builds the command, on the cheaper remove.lua if deleting keys is all that is needed.
+     *
+     * @param withMinInterval the caches that have a {@code lease.min-interval}. Their entries cannot simply be deleted,
+     *     because the time of the next allowed load must outlive an eviction.
+     */
+    Command command(String node, String id, Set<String> withMinInterval) {
         boolean onlyRemoves = true;
         for (Change change : changes) {
             onlyRemoves &= change instanceof Change.EvictGroup
-                    || (change instanceof Change.Evict evict && !paced.contains(evict.cache()));
+                    || (change instanceof Change.Evict evict && !withMinInterval.contains(evict.cache()));
         }
         Command command = Command.withDeadline(onlyRemoves ? Script.REMOVE : Script.CHANGE, partition)
                 .with(node, id, NearCacheLease.LEASE.toNanos() / 1000, partition, InvalidationMessage.lines(changes));
@@ -57,14 +61,14 @@ final class EvictionBatch {
             command.key(location.key()).with(location.bucket());
         }
         if (!onlyRemoves) {
-            changes.forEach(change -> describe(change, command));
+            changes.forEach(change -> addAction(change, command));
         }
         return command;
     }
 
-    private static void describe(Change change, Command command) {
+    private static void addAction(Change change, Command command) {
         if (change instanceof Change.Put put) {
-            ((RedisStore) put.store()).describe(put, command.with("PUT"));
+            PutTarget.of(put).addArguments(put, command.with("PUT"));
         } else {
             command.with(
                     change instanceof Change.EvictGroup

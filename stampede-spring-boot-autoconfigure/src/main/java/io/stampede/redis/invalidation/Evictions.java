@@ -5,12 +5,12 @@ import io.stampede.concurrent.Time;
 import io.stampede.local.LocalBackend;
 import io.stampede.policy.Policy;
 import io.stampede.redis.client.Command;
+import io.stampede.redis.client.CommandExecutor;
 import io.stampede.redis.client.KeyLayout;
 import io.stampede.redis.client.RedisAvailability;
+import io.stampede.redis.client.RedisContext;
 import io.stampede.redis.client.Subscriber;
-import io.stampede.redis.store.Leases;
-import io.stampede.redis.store.RedisStore;
-import io.stampede.redis.store.StoreContext;
+import io.stampede.redis.client.Tokens;
 import io.stampede.store.Change;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,35 +21,57 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 
-/** Takes this node's evictions to Redis and to every near copy, and applies those that other nodes announce. */
+/**
+ * Sends this node's evictions and puts to Redis, waits until other nodes have dropped their near copies, and applies
+ * the evictions of other nodes here. What cannot be sent goes into a backlog, which the heartbeat replays.
+ *
+ * <p>The monitor makes two steps atomic: adding to the backlog and going offline, and finding the backlog empty and
+ * going online. Otherwise the node could be online with an eviction unsent, and read back the evicted value.
+ */
 public final class Evictions {
 
     private static final int REPLAYED_AT_ONCE = 500;
 
-    /** Giving up on an eviction costs more than giving up on a read. */
+    /**
+     * An eviction waits longer than a read, because giving up leaves other nodes with the old value until the replay.
+     */
     private static final double TIMEOUTS = 1.5;
 
+    private final String node;
+    private final CommandExecutor commands;
     private final RedisAvailability availability;
     private final KeyLayout layout;
-    private final LocalBackend copies;
+    private final LocalBackend nearCache;
     private final List<NearCacheLease> nearCacheLeases;
-    private final Leases leases;
+    private final Consumer<Change> onEvicted;
     private final Time time;
     private final Subscriber subscriber;
     private final Set<String> caches = ConcurrentHashMap.newKeySet();
-    private final Set<String> paced = ConcurrentHashMap.newKeySet();
+    private final Set<String> withMinInterval = ConcurrentHashMap.newKeySet();
     private final EvictionBacklog backlog = new EvictionBacklog(caches);
-    private final Map<String, PendingAcks> awaited = new ConcurrentHashMap<>();
+    private final Map<String, PendingAcks> pendingAcks = new ConcurrentHashMap<>();
     private volatile boolean keepsCopies;
 
-    public Evictions(StoreContext context, LocalBackend copies, Subscriber subscriber, Time time) {
-        this.availability = context.availability();
-        this.layout = context.layout();
-        this.nearCacheLeases = context.nearCacheLeases();
-        this.leases = context.leases();
-        this.copies = copies;
+    /**
+     * @param onEvicted is told of each change that was applied here, so that it can wake those who wait for the entry
+     */
+    public Evictions(
+            RedisContext redis,
+            List<NearCacheLease> nearCacheLeases,
+            LocalBackend nearCache,
+            Subscriber subscriber,
+            Consumer<Change> onEvicted,
+            Time time) {
+        this.node = redis.node();
+        this.commands = redis.commands();
+        this.availability = redis.availability();
+        this.layout = redis.layout();
+        this.nearCacheLeases = nearCacheLeases;
+        this.onEvicted = onEvicted;
+        this.nearCache = nearCache;
         this.time = time;
         this.subscriber = subscriber;
     }
@@ -57,29 +79,33 @@ public final class Evictions {
     public void add(String cache, Policy policy) {
         caches.add(cache);
         if (!policy.leaseMinInterval().isZero()) {
-            paced.add(cache);
+            withMinInterval.add(cache);
         }
         if (policy.nearCache()) {
             keepsCopies = true;
         }
     }
 
-    /** Until it does, this node asks for no lease, and no eviction waits for its confirmation. */
+    /**
+     * Whether any cache here has a near cache. If none has, the node asks for no near-cache lease, and no eviction
+     * waits for it.
+     */
     public boolean keepsCopies() {
         return keepsCopies;
     }
 
+    /** Never fails. If Redis cannot be reached, the changes hold on this node and are replayed later. */
     public CompletableFuture<?> apply(List<Change> changes) {
         CompletableFuture<Void> sent = availability.isReachable()
-                ? send(changes, confirmed -> confirmed).exceptionallyCompose(failure -> sendAgain(changes, failure))
+                ? send(changes, UnaryOperator.identity()).exceptionallyCompose(failure -> sendAgain(changes, failure))
                 : CompletableFuture.failedFuture(new IllegalStateException("Redis is out"));
         return sent.handle((ignored, failure) -> {
             if (failure != null) {
-                remember(changes, failure);
+                addToBacklog(changes, failure);
                 for (Change change : changes) {
                     applyHere(change);
                     if (change instanceof Change.Put put) {
-                        ((RedisStore) put.store()).putOffline(put);
+                        PutTarget.of(put).putOffline(put);
                     }
                 }
             }
@@ -87,20 +113,23 @@ public final class Evictions {
         });
     }
 
-    /** One dead connection in a pool is no reason to leave other nodes with an old value. */
+    /**
+     * Tries once more after a quick failure, which may be due to one dead connection in a pool. Only removals are
+     * repeated, because the first attempt may have run, and a repeated put could undo a later eviction.
+     */
     private CompletableFuture<Void> sendAgain(List<Change> changes, Throwable failure) {
         return Futures.unwrap(failure) instanceof TimeoutException
                 ? CompletableFuture.failedFuture(failure)
-                : send(changes.stream().map(Change::removal).toList(), confirmed -> confirmed);
+                : send(changes.stream().map(Change::removal).toList(), UnaryOperator.identity());
     }
 
-    /** The node stays offline until these are replayed, so that it does not read back what it has evicted. */
-    private synchronized void remember(List<Change> changes, Throwable failure) {
+    /** The node stays offline until the backlog is replayed, so that it does not read back what it has evicted. */
+    private synchronized void addToBacklog(List<Change> changes, Throwable failure) {
         changes.forEach(backlog::add);
         availability.goOffline(failure);
     }
 
-    public synchronized void ifAllConfirmed(Runnable action) {
+    public synchronized void ifBacklogIsEmpty(Runnable action) {
         if (backlog.size() == 0) {
             action.run();
         }
@@ -110,45 +139,49 @@ public final class Evictions {
         return backlog.size();
     }
 
-    /** Sends the unconfirmed evictions a batch at a time, then waits until no near copy of them is left. */
+    /** Sends the backlog a batch at a time, then waits until no node can serve a near copy of what it evicted. */
     public CompletableFuture<Void> replay() {
         Map<Change, Long> due = backlog.all();
         List<Change> changes = List.copyOf(due.keySet());
-        Queue<CompletableFuture<Void>> struckOff = new ConcurrentLinkedQueue<>();
+        Queue<CompletableFuture<Void>> confirmed = new ConcurrentLinkedQueue<>();
         CompletableFuture<Void> sent = Futures.DONE;
         for (int from = 0; from < changes.size(); from += REPLAYED_AT_ONCE) {
             List<Change> batch = changes.subList(from, Math.min(changes.size(), from + REPLAYED_AT_ONCE));
             Queue<CompletableFuture<Void>> waits = new ConcurrentLinkedQueue<>();
-            // Each batch is struck off by itself, so that a later failure does not have it sent again.
-            sent = sent.thenCompose(ignored -> send(batch, confirmed -> {
-                        waits.add(confirmed);
+            // The next batch does not wait for this one's acknowledgements. Each batch leaves the backlog by itself, so
+            // that the failure of a later one does not have it sent again.
+            sent = sent.thenCompose(ignored -> send(batch, acknowledged -> {
+                        waits.add(acknowledged);
                         return Futures.DONE;
                     }))
-                    .thenRun(() -> struckOff.add(Futures.all(List.copyOf(waits))
+                    .thenRun(() -> confirmed.add(Futures.all(List.copyOf(waits))
                             .thenRun(() -> batch.forEach(change -> backlog.confirm(change, due.get(change))))));
         }
-        return sent.thenCompose(ignored -> Futures.all(List.copyOf(struckOff)));
+        return sent.thenCompose(ignored -> Futures.all(List.copyOf(confirmed)));
     }
 
-    /** @param wait given a partition's confirmations once Redis has replied, answers what the sender is to wait for */
+    /**
+     * Sends one command for each partition, and applies its changes here when Redis replies.
+     *
+     * @param wait is given the future of a command's acknowledgements, and returns what the result is to wait for
+     */
     private CompletableFuture<Void> send(List<Change> changes, UnaryOperator<CompletableFuture<Void>> wait) {
         List<CompletableFuture<?>> done = new ArrayList<>();
         for (EvictionBatch batch : EvictionBatch.of(changes, layout)) {
-            String id = RedisAvailability.token();
-            PendingAcks confirmations = new PendingAcks();
-            awaited.put(id, confirmations);
-            Command command = batch.command(availability.node(), id, paced);
-            done.add(availability
-                    .commands()
-                    .send(command, TIMEOUTS)
+            String id = Tokens.random();
+            PendingAcks acks = new PendingAcks();
+            pendingAcks.put(id, acks);
+            Command command = batch.command(node, id, withMinInterval);
+            done.add(commands.send(command, TIMEOUTS)
                     .exceptionallyCompose(failure -> {
-                        awaited.remove(id);
-                        // A put may still be on its way. Landing after it has returned, it could undo a later eviction.
-                        return failAt(batch.puts() ? command.lapsesAt() : Long.MIN_VALUE, failure);
+                        pendingAcks.remove(id);
+                        // A put may still be on its way to Redis. If it ran after its caller had returned, it could
+                        // undo a later eviction, so the failure is held back until its deadline.
+                        return failAt(batch.hasPuts() ? command.lapsesAt() : Long.MIN_VALUE, failure);
                     })
                     .thenCompose(reply -> {
                         batch.changes().forEach(this::applyHere);
-                        return wait.apply(confirmations.await(reply).thenRun(() -> awaited.remove(id)));
+                        return wait.apply(acks.await(reply).thenRun(() -> pendingAcks.remove(id)));
                     }));
         }
         return Futures.all(done);
@@ -165,41 +198,40 @@ public final class Evictions {
     }
 
     private void applyHere(Change change) {
-        copies.apply(change instanceof Change.Put put ? put.removal() : change);
-        if (leases.hasWaiters()) {
-            if (change instanceof Change.EvictGroup) {
-                leases.pollSoon();
-            } else {
-                leases.wake(layout.locations(change).get(0).key());
-            }
-        }
+        nearCache.apply(change instanceof Change.Put put ? put.removal() : change);
+        onEvicted.accept(change);
     }
 
-    /** This node applies its own evictions when Redis replies, so their announcements only need counting. */
-    public void hear(InvalidationMessage message) {
-        if (!message.sender().equals(availability.node())) {
+    /**
+     * Applies and acknowledges another node's eviction. This node's own were applied when Redis replied, so their
+     * messages are only counted.
+     */
+    public void onMessage(InvalidationMessage message) {
+        if (!message.sender().equals(node)) {
             message.removals().forEach(this::applyHere);
             if (keepsCopies) {
-                subscriber.answer(layout.inbox(message.sender()), "A " + message.id() + " " + availability.node());
+                subscriber.reply(layout.inbox(message.sender()), "A " + message.id() + " " + node);
             }
         }
-        nearCacheLeases.get(message.partition()).hear(message.epoch(), message.number());
+        nearCacheLeases.get(message.partition()).applied(message.epoch(), message.number());
     }
 
-    /** Ends the waits whose leases have run out. A timer for each would cost every eviction more than this. */
+    /**
+     * Ends the waits for nodes whose leases have run out. A timer for each eviction would cost more than this check.
+     */
     public void tick() {
-        awaited.values().forEach(confirmations -> confirmations.check(time.now()));
+        pendingAcks.values().forEach(acks -> acks.check(time.now()));
     }
 
-    /** There will be no more ticks. */
+    /** Called when the ticks stop. One last check, after every lease has run out, ends the waits that are left. */
     public void stopWaiting() {
         time.after(NearCacheLease.LEASE.toNanos(), this::tick);
     }
 
-    public void hearConfirmation(String id, String node) {
-        PendingAcks confirmations = awaited.get(id);
-        if (confirmations != null) {
-            confirmations.confirm(node, time.now());
+    public void onAck(String id, String sender) {
+        PendingAcks acks = pendingAcks.get(id);
+        if (acks != null) {
+            acks.acknowledge(sender, time.now());
         }
     }
 }

@@ -9,21 +9,22 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * An eviction as the nodes hear of it: a head that the script writes, then a line for each change. Nodes of every release
- * must understand it.
+ * The message that tells all nodes of an eviction: a header that announce.lua writes, then one line of text for each
+ * change. Nodes of every release must understand it.
  *
- * @param number its place among the evictions of its partition and epoch
- * @param id what a confirmation quotes
- * @param lines as {@link #lines(List)} writes them; the sender has no need to read its own
+ * @param number counts the evictions of this partition and epoch, so that a node can tell if it has missed one
+ * @param id names the eviction in the acknowledgements that nodes send back
+ * @param lines the changes as {@link #lines(List)} writes them. They are parsed on demand, since the sender has no need
+ *     to read its own.
  */
 public record InvalidationMessage(int partition, String epoch, long number, String sender, String id, String lines) {
 
-    /** A line for each change, with the line break before it. */
+    /** Writes one line of text for each change, each with a line break before it. */
     public static String lines(List<Change> changes) {
         StringBuilder lines = new StringBuilder();
         for (Change change : changes) {
-            if (change instanceof Change.EvictGroup drop) {
-                lines.append("\nDROP ").append(drop.group());
+            if (change instanceof Change.EvictGroup evictGroup) {
+                lines.append("\nDROP ").append(evictGroup.group());
             } else {
                 Change.Evict evict = (Change.Evict) change.removal();
                 lines.append(change instanceof Change.Expire ? "\nEXPIRE " : "\nEVICT ")
@@ -42,7 +43,10 @@ public record InvalidationMessage(int partition, String epoch, long number, Stri
                 Integer.parseInt(head[1]), head[2], Long.parseLong(head[3]), head[4], head[5], message.substring(end));
     }
 
-    /** An expiry is read as an eviction: heard late, it would stretch the stale windows of a copy. */
+    /**
+     * The changes to apply to near copies. An expiry is read as an eviction, because a message can arrive late, and the
+     * stale windows of the copy would then start too late.
+     */
     public List<Change> removals() {
         List<Change> removals = new ArrayList<>();
         String name = "";

@@ -5,38 +5,50 @@ import java.time.Duration;
 import java.util.function.Consumer;
 
 /**
- * Whether this node may serve its near copies from one partition.
+ * Decides whether this node may serve its near copies of one partition's entries.
  *
- * <p>A heartbeat enters the node in the roster for one {@link #LEASE}, and tells it how many evictions there have been.
- * Once it has heard that many, it trusts its copies until the lease ends: every later eviction finds it in the roster,
- * and waits for its confirmation or for that end. A node that cannot account for every eviction drops its copies.
+ * <p>Each heartbeat enters the node in the partition's roster for one {@link #LEASE}. An eviction waits until every
+ * node in the roster has acknowledged it, or that node's lease has run out. So a copy is safe to serve during the
+ * lease, provided that the node has also applied all earlier evictions. Evictions are numbered for that purpose, and
+ * the heartbeat's reply says how many there have been. The lease is in one of three states:
+ *
+ * <ul>
+ *   <li><em>Held:</em> the node had applied them all, and serves its copies until the lease ends.
+ *   <li><em>Renewal pending:</em> some messages are still on their way. The old end stands until they arrive.
+ *   <li><em>Lapsed:</em> the end has passed. The copies are kept, but not served.
+ * </ul>
+ *
+ * <p>A node that may have missed an eviction drops all its copies from the partition. The monitor covers all changes,
+ * and {@link #isServable} takes no lock.
  */
 public final class NearCacheLease {
 
     public static final Duration LEASE = Duration.ofSeconds(1);
 
-    /** The node's clock may run slower than the evictor's. */
-    private static final long TRUSTED_FOR = LEASE.minusMillis(20).toNanos();
+    /** A little less than the lease, because this node's clock may run slower than that of a node that waits for it. */
+    private static final long SERVABLE_FOR = LEASE.minusMillis(20).toNanos();
 
     private final String group;
-    private final Consumer<Change> copies;
+    private final Consumer<Change> nearCache;
     private volatile long until = Long.MIN_VALUE;
 
-    // The monitor covers these.
+    // The epoch names one life of the roster. If Redis loses the roster, a new epoch counts from zero.
     private String epoch = "";
-    private long heard;
+    private long lastApplied;
 
-    /** The lease that starts to count when {@link #heard} reaches {@link #awaited}, which is 0 if there is none. */
-    private long offeredUntil;
+    /** The end of a pending renewal. It takes effect when {@link #lastApplied} reaches {@link #pendingNumber}. */
+    private long pendingUntil;
 
-    private long awaited;
+    /** Zero if no renewal is pending. */
+    private long pendingNumber;
 
-    public NearCacheLease(int partition, Consumer<Change> copies) {
+    /** @param nearCache applies a change to the copies in this process */
+    public NearCacheLease(int partition, Consumer<Change> nearCache) {
         this.group = "partition:" + partition;
-        this.copies = copies;
+        this.nearCache = nearCache;
     }
 
-    /** The local group that all copies from this partition are in. */
+    /** The group that all copies from this partition are in, so that they can be dropped together. */
     public String group() {
         return group;
     }
@@ -45,54 +57,60 @@ public final class NearCacheLease {
         return now < until;
     }
 
-    public synchronized long heard() {
-        return heard;
+    public synchronized long lastApplied() {
+        return lastApplied;
     }
 
-    /** This node has applied the eviction with this number. */
-    synchronized void hear(String ofEpoch, long number) {
-        if (!ofEpoch.equals(epoch) || number <= heard) {
+    /** Records that this node has applied the eviction with this number. A gap means that a message was lost. */
+    synchronized void applied(String ofEpoch, long number) {
+        if (!ofEpoch.equals(epoch) || number <= lastApplied) {
             return;
         }
-        if (number > heard + 1) {
+        if (number > lastApplied + 1) {
             dropCopies();
         }
-        heard = number;
-        if (awaited != 0 && heard >= awaited) {
-            accept(offeredUntil);
+        lastApplied = number;
+        if (pendingNumber != 0 && lastApplied >= pendingNumber) {
+            serveUntil(pendingUntil);
         }
     }
 
     /**
-     * Redis has granted a lease.
+     * Takes up the lease that a heartbeat was granted. A node that is behind may wait for the missing messages, but
+     * only until the next heartbeat, and only if its lease had not lapsed.
      *
-     * @param heardBefore {@link #heard()} when the heartbeat was sent; a lower count means that Redis has gone back
+     * @param evictions how many evictions Redis has counted in this epoch
+     * @param sent when the heartbeat was sent
+     * @param appliedBefore {@link #lastApplied()} at that time. If Redis has counted fewer, it has lost writes, as in a
+     *     failover.
      */
-    public synchronized void offer(String ofEpoch, long evictions, long sent, long heardBefore) {
-        boolean behind = heard < evictions;
-        if (!ofEpoch.equals(epoch) || evictions < heardBefore || (behind && (awaited != 0 || !isServable(sent)))) {
+    public synchronized void renew(String ofEpoch, long evictions, long sent, long appliedBefore) {
+        boolean behind = lastApplied < evictions;
+        if (!ofEpoch.equals(epoch)
+                || evictions < appliedBefore
+                || (behind && (pendingNumber != 0 || !isServable(sent)))) {
             dropCopies();
             epoch = ofEpoch;
-            heard = evictions;
+            lastApplied = evictions;
         }
-        if (heard >= evictions) {
-            accept(sent + TRUSTED_FOR);
+        if (lastApplied >= evictions) {
+            serveUntil(sent + SERVABLE_FOR);
         } else {
-            awaited = evictions;
-            offeredUntil = sent + TRUSTED_FOR;
+            pendingNumber = evictions;
+            pendingUntil = sent + SERVABLE_FOR;
         }
     }
 
     public synchronized void end() {
-        accept(Long.MIN_VALUE);
+        serveUntil(Long.MIN_VALUE);
     }
 
-    private void accept(long end) {
+    private void serveUntil(long end) {
         until = end;
-        awaited = 0;
+        pendingNumber = 0;
     }
 
     private void dropCopies() {
-        copies.accept(new Change.EvictGroup(group));
+        nearCache.accept(new Change.EvictGroup(group));
     }
 }

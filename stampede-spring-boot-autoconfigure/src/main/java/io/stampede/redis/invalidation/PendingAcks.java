@@ -8,22 +8,27 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Waits until no other node can serve a copy of what one eviction removed: each has confirmed, or the lease that it held
- * at the time has run out. A later lease is no danger, because the node must hear of this eviction to use it. The monitor
- * covers all state.
+ * Waits until no other node can serve a near copy of what one eviction removed. That is so when each node has
+ * acknowledged the eviction, or the near-cache lease that it held at the time has run out. A later lease is no danger,
+ * because the node must apply this eviction before it can use that lease. The monitor covers all state, and the future
+ * is completed outside it.
  */
 final class PendingAcks {
 
-    /** Stands for the nodes that a lost roster may have held. They cannot confirm. */
+    /**
+     * If Redis has just lost the roster, nodes that it no longer knows may still hold leases. This name stands for
+     * them. Nobody acknowledges under it, so its time always runs out in full.
+     */
     private static final String UNKNOWN_NODES = "";
 
-    /** Confirmations may come before the reply that says whose to expect. */
-    private final Set<String> confirmed = new HashSet<>();
+    /** An acknowledgement can arrive before the reply that says which nodes to wait for. */
+    private final Set<String> acknowledged = new HashSet<>();
 
     private final Map<String, Long> leaseEnds = new HashMap<>();
     private final CompletableFuture<Boolean> done = new CompletableFuture<>();
     private boolean replied;
 
+    /** Reads the lease holders from the reply of announce.lua, and completes when none is left to wait for. */
     CompletableFuture<?> await(Reply reply) {
         synchronized (this) {
             replied = true;
@@ -31,15 +36,15 @@ final class PendingAcks {
             while (reply.hasMore()) {
                 leaseEnds.put(reply.text(), reply.received() + reply.nanos());
             }
-            confirmed.forEach(leaseEnds::remove);
+            acknowledged.forEach(leaseEnds::remove);
         }
         check(reply.received());
         return done;
     }
 
-    void confirm(String node, long now) {
+    void acknowledge(String node, long now) {
         synchronized (this) {
-            confirmed.add(node);
+            acknowledged.add(node);
             leaseEnds.remove(node);
         }
         check(now);

@@ -6,7 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.stampede.concurrent.Futures;
 import io.stampede.redis.client.Command;
 import io.stampede.redis.client.KeyLayout.Location;
-import io.stampede.redis.client.RedisAvailability;
+import io.stampede.redis.client.RedisContext;
 import io.stampede.redis.client.Reply;
 import io.stampede.redis.client.Script;
 import java.util.ArrayList;
@@ -20,31 +20,36 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Fetches one store's entries. However many callers want one key, it has one read under way and one waiting, which they
- * share. Nobody shares a read that was sent before they came: it could be older than an eviction that they have seen.
+ * Reads one store's entries from Redis, through read.lua.
+ *
+ * <p>However many callers want one key, at most one read of it is under way, and those who come meanwhile share the
+ * next. They cannot share the read that is under way, because it may have run before an eviction that has since
+ * returned. Batches are not shared.
  */
 final class EntryReader {
 
     /**
      * An entry as Redis had it.
      *
-     * @param version a character for each of its bytes; empty if there has been no write
-     * @param values one for each shape
+     * @param version the bytes of its version, one character each. It is empty if nothing has been written.
+     * @param values one for each shape, which is a set of classes that a value uses beyond its declared type
      */
     record Found(
             long serverTime, long sent, String version, List<String> groups, List<Long> tickets, List<byte[]> values) {}
 
+    /** Comes before a value in the reply. Any other number comes before the version. */
     private static final long VALUE = 1;
 
     /** Marks a key with a read under way and nobody waiting for the next. */
     private static final CompletableFuture<List<Found>> NOBODY = new CompletableFuture<>();
 
-    private final RedisAvailability availability;
+    private final RedisContext redis;
     private final Object[] arguments;
+    /** For each key with a read under way, the future of its next read. */
     private final Map<String, CompletableFuture<List<Found>>> waiting = new ConcurrentHashMap<>();
 
-    EntryReader(RedisAvailability availability, String variant, int maxValueBytes) {
-        this.availability = availability;
+    EntryReader(RedisContext redis, String variant, int maxValueBytes) {
+        this.redis = redis;
         arguments = Stream.of("v1:" + variant, "s:" + variant, "" + (maxValueBytes + StoredValue.HEADER_BYTES))
                 .map(text -> text.getBytes(UTF_8))
                 .toArray();
@@ -60,7 +65,7 @@ final class EntryReader {
             return next == NOBODY ? readThenNext(location) : next;
         }
         Found[] found = new Found[locations.size()];
-        return availability
+        return redis.commands()
                 .callEach(
                         IntStream.range(0, found.length).boxed().toList(),
                         index -> locations.get(index).partition(),
@@ -71,8 +76,8 @@ final class EntryReader {
     }
 
     private CompletableFuture<List<Found>> readThenNext(Location location) {
-        CompletableFuture<Reply> reply = availability.isOnline()
-                ? availability.call(command(List.of(location)))
+        CompletableFuture<Reply> reply = redis.availability().isOnline()
+                ? redis.commands().call(command(List.of(location)))
                 : CompletableFuture.failedFuture(new IllegalStateException("Redis is out"));
         return reply.thenApply(answer -> List.of(found(answer))).whenComplete((found, failure) -> {
             AtomicReference<CompletableFuture<List<Found>>> next = new AtomicReference<>(NOBODY);

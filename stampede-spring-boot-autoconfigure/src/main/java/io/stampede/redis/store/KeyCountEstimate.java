@@ -4,8 +4,9 @@ import io.stampede.policy.Policy;
 import java.time.Duration;
 
 /**
- * The number of keys that the fleet has lately loaded into one store. Redis counts those of the first partition in a
- * HyperLogLog for each span of time, and a key is in use if it is in this span's or the last one's.
+ * Estimates how many keys the fleet has lately loaded into one store, which sizes automatic jitter. Writes add their
+ * keys to a HyperLogLog in Redis, a new one for each span of time, and the heartbeat reads the count of the last two
+ * spans. Only the first partition is counted, and the heartbeat scales the result up.
  */
 public final class KeyCountEstimate {
 

@@ -3,10 +3,9 @@ package io.stampede.redis.store;
 import io.stampede.concurrent.Futures;
 import io.stampede.concurrent.Time;
 import io.stampede.redis.client.Command;
-import io.stampede.redis.client.KeyLayout.Location;
-import io.stampede.redis.client.RedisAvailability;
-import io.stampede.redis.client.Reply;
+import io.stampede.redis.client.RedisContext;
 import io.stampede.redis.client.Script;
+import io.stampede.store.Change;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,153 +13,198 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
+import java.util.function.Function;
 
 /**
- * Renews the leases that this node holds, and watches those that it waits for. A message ends a watch at once; a slow
- * poll finds the leases whose holders died, and covers for lost messages.
+ * Renews the leases that this node holds, and watches those that it waits for, through lease.lua.
+ *
+ * <p>A watch ends at once when a message says that the lease has ended. A slow poll covers for lost messages, and finds
+ * the leases whose holders have died. The class has no lock, and only the timer's thread calls {@link #tick}.
  */
 public final class Leases {
 
     private static final long POLL = Duration.ofMillis(250).toNanos();
+    private static final long NEVER = Long.MAX_VALUE;
     private static final int RENEWALS_PER_LEASE = 3;
 
-    enum Action {
+    /** What lease.lua is asked to do. */
+    private enum Action {
         RENEW,
-        GIVE_WAY,
+        RELEASE,
         ABANDON,
         POLL
     }
 
-    /** A ticket's hold on an entry, or a wait for somebody else's. */
-    static final class LeaseHandle {
-        final Location location;
-        final String variant;
-        final long ticket;
-        final long duration;
-        final CompletableFuture<Boolean> freed = new CompletableFuture<>();
+    private record Renewal(Lease lease, AtomicLong due) {}
 
-        /** When it is next renewed or polled. */
-        private volatile long due = Long.MAX_VALUE;
+    /** @param due the time of the next poll. There is none until Redis has said that the lease is taken. */
+    private record Watch(Lease lease, CompletableFuture<Boolean> freed, AtomicLong due) {}
 
-        LeaseHandle(Location location, String variant, long ticket, long duration) {
-            this.location = location;
-            this.variant = variant;
-            this.ticket = ticket;
-            this.duration = duration;
-        }
-    }
-
-    private final RedisAvailability availability;
+    private final RedisContext redis;
     private final Time time;
-    private final Map<Long, LeaseHandle> held = new ConcurrentHashMap<>();
-    private final Map<String, Set<LeaseHandle>> watched = new ConcurrentHashMap<>();
 
-    public Leases(RedisAvailability availability, Time time) {
-        this.availability = availability;
+    /** By ticket. */
+    private final Map<Long, Renewal> renewals = new ConcurrentHashMap<>();
+
+    /** By the entry's key in Redis. */
+    private final Map<String, Set<Watch>> watches = new ConcurrentHashMap<>();
+
+    public Leases(RedisContext redis, Time time) {
+        this.redis = redis;
         this.time = time;
     }
 
-    void keepRenewing(LeaseHandle handle) {
-        handle.due = time.now() + handle.duration / RENEWALS_PER_LEASE;
-        held.put(handle.ticket, handle);
+    /** Does nothing in a mode without leases. */
+    void keepRenewing(Lease lease) {
+        if (lease.duration() > 0) {
+            renewals.put(lease.ticket(), new Renewal(lease, new AtomicLong(nextRenewal(lease, time.now()))));
+        }
+    }
+
+    private static long nextRenewal(Lease lease, long now) {
+        return now + lease.duration() / RENEWALS_PER_LEASE;
     }
 
     void stopRenewing(long ticket) {
-        held.remove(ticket);
+        renewals.remove(ticket);
     }
 
-    /** To be called before the claim is sent, since the wake-up may overtake the answer. */
-    void watch(LeaseHandle handle) {
-        watched.compute(handle.location.key(), (key, present) -> {
-            Set<LeaseHandle> handles = present == null ? ConcurrentHashMap.newKeySet(1) : present;
-            handles.add(handle);
-            return handles;
+    /** How many leases are being renewed. */
+    public int renewing() {
+        return renewals.size();
+    }
+
+    /**
+     * Completes {@code freed} when the lease may be free. Call it before the claim is sent, because the message that
+     * frees a lease can overtake the reply that says it is taken. The watch ends whoever completes the future.
+     */
+    void watch(Lease wanted, CompletableFuture<Boolean> freed) {
+        Watch watch = new Watch(wanted, freed, new AtomicLong(NEVER));
+        watches.compute(wanted.location().key(), (key, present) -> {
+            Set<Watch> ofKey = present == null ? ConcurrentHashMap.newKeySet(1) : present;
+            ofKey.add(watch);
+            return ofKey;
         });
-        handle.freed.thenRun(() -> watched.computeIfPresent(handle.location.key(), (key, handles) -> {
-            handles.remove(handle);
-            return handles.isEmpty() ? null : handles;
+        freed.thenRun(() -> watches.computeIfPresent(wanted.location().key(), (key, ofKey) -> {
+            ofKey.remove(watch);
+            return ofKey.isEmpty() ? null : ofKey;
         }));
     }
 
-    /** The entry may stay closed for so long. */
-    void pollWithin(LeaseHandle handle, long nanos) {
-        handle.due = time.now() + Math.min(nanos, POLL);
+    /** Starts to poll a watched lease, which Redis says is taken for so many nanoseconds more. */
+    void pollWithin(Lease wanted, long nanos) {
+        for (Watch watch : watches.getOrDefault(wanted.location().key(), Set.of())) {
+            if (watch.lease.ticket() == wanted.ticket()) {
+                schedulePoll(watch, nanos);
+            }
+        }
     }
 
-    public int renewing() {
-        return held.size();
+    private void schedulePoll(Watch watch, long nanos) {
+        watch.due.set(time.now() + Math.min(nanos, POLL));
     }
 
-    public boolean hasWaiters() {
-        return !watched.isEmpty();
-    }
-
+    /** Ends the watches on the entry that has this key in Redis. */
     public void wake(String key) {
-        List.copyOf(watched.getOrDefault(key, Set.of())).forEach(handle -> handle.freed.complete(true));
+        List.copyOf(watches.getOrDefault(key, Set.of())).forEach(watch -> watch.freed.complete(true));
     }
 
-    public void pollSoon() {
-        watches().stream().filter(handle -> handle.due != Long.MAX_VALUE).forEach(handle -> pollWithin(handle, 0));
+    /**
+     * An eviction ends the leases on what it removes. Only Redis knows which entries are in a group, so after the
+     * eviction of a group every watch polls at the next tick.
+     */
+    public void onEvicted(Change change) {
+        if (watches.isEmpty()) {
+            return;
+        }
+        if (change instanceof Change.EvictGroup) {
+            allWatches().stream().filter(watch -> watch.due.get() != NEVER).forEach(watch -> schedulePoll(watch, 0));
+        } else {
+            wake(redis.layout().locations(change).get(0).key());
+        }
     }
 
+    /** Sends the renewals and polls that are due. Offline, it wakes all waiters, who then load without Redis. */
     public void tick() {
         long now = time.now();
-        List<LeaseHandle> renewals =
-                held.values().stream().filter(handle -> handle.due <= now).toList();
-        renewals.forEach(handle -> handle.due = now + handle.duration / RENEWALS_PER_LEASE);
-        send(Action.RENEW, renewals, 0, (handles, reply) -> {});
-        if (!availability.isOnline()) {
-            watches().forEach(handle -> handle.freed.complete(true));
+        List<Renewal> due = renewals.values().stream()
+                .filter(renewal -> renewal.due.get() <= now)
+                .toList();
+        due.forEach(renewal -> renewal.due.set(nextRenewal(renewal.lease, now)));
+        send(Action.RENEW, due, Renewal::lease, 0, (renewal, left) -> {});
+        if (!redis.availability().isOnline()) {
+            wakeAll();
         }
-        List<LeaseHandle> polls =
-                watches().stream().filter(handle -> handle.due <= now).toList();
-        polls.forEach(handle -> pollWithin(handle, POLL));
-        send(Action.POLL, polls, 0, (handles, reply) -> {
-            for (LeaseHandle handle : handles) {
-                long left = reply.nanos();
-                if (left <= 0) {
-                    handle.freed.complete(true);
-                } else {
-                    pollWithin(handle, left);
-                }
+        List<Watch> polls =
+                allWatches().stream().filter(watch -> watch.due.get() <= now).toList();
+        polls.forEach(watch -> schedulePoll(watch, POLL));
+        send(Action.POLL, polls, Watch::lease, 0, (watch, left) -> {
+            if (left <= 0) {
+                watch.freed.complete(true);
+            } else {
+                schedulePoll(watch, left);
             }
         });
     }
 
-    /** Ends leases, and never fails: a lease that cannot be ended runs out. */
-    CompletableFuture<?> end(Action action, List<LeaseHandle> handles, long pause) {
-        handles.forEach(handle -> stopRenewing(handle.ticket));
-        return send(action, handles, pause, (part, reply) -> {}).exceptionally(failure -> null);
+    /** Ends leases, and keeps their tickets good. */
+    void release(List<Lease> leases) {
+        end(Action.RELEASE, leases, 0);
     }
 
+    /**
+     * Ends leases with their tickets. Nodes that have a value to serve then do not load for {@code pause} nanoseconds.
+     */
+    CompletableFuture<?> abandon(List<Lease> leases, long pause) {
+        return end(Action.ABANDON, leases, pause);
+    }
+
+    /** Ends every watch and every lease, when the node stops. */
     public CompletableFuture<?> endAll() {
-        watches().forEach(handle -> handle.freed.complete(true));
-        return end(Action.ABANDON, List.copyOf(held.values()), 0);
+        wakeAll();
+        return abandon(renewals.values().stream().map(Renewal::lease).toList(), 0);
     }
 
-    private List<LeaseHandle> watches() {
-        List<LeaseHandle> all = new ArrayList<>();
-        watched.values().forEach(all::addAll);
+    /** Never fails, because a lease that cannot be ended runs out by itself. */
+    private CompletableFuture<?> end(Action action, List<Lease> leases, long pause) {
+        leases.forEach(lease -> stopRenewing(lease.ticket()));
+        return send(action, leases, Function.identity(), pause, (lease, left) -> {})
+                .exceptionally(failure -> null);
+    }
+
+    private void wakeAll() {
+        allWatches().forEach(watch -> watch.freed.complete(true));
+    }
+
+    private List<Watch> allWatches() {
+        List<Watch> all = new ArrayList<>();
+        watches.values().forEach(all::addAll);
         return all;
     }
 
-    private CompletableFuture<Void> send(
-            Action action, List<LeaseHandle> handles, long pause, BiConsumer<List<LeaseHandle>, Reply> reader) {
-        if (handles.isEmpty() || !availability.isReachable()) {
+    /** @param reader is given each item, and for how many nanoseconds its entry may stay closed to new loads */
+    private <T> CompletableFuture<Void> send(
+            Action action, List<T> items, Function<T, Lease> leaseOf, long pause, BiConsumer<T, Long> reader) {
+        if (items.isEmpty() || !redis.availability().isReachable()) {
             return Futures.DONE;
         }
-        return availability.callEach(
-                handles,
-                handle -> handle.location.partition(),
-                (partition, part) -> {
-                    Command command = Command.withDeadline(Script.LEASE, partition);
-                    for (LeaseHandle handle : part) {
-                        long duration = action == Action.RENEW ? handle.duration : pause;
-                        command.key(handle.location.key()).with(action, handle.variant, handle.ticket, duration / 1000);
-                    }
-                    return command;
-                },
-                reader);
+        return redis.commands()
+                .callEach(
+                        items,
+                        item -> leaseOf.apply(item).location().partition(),
+                        (partition, part) -> command(
+                                action, partition, part.stream().map(leaseOf).toList(), pause),
+                        (part, reply) -> part.forEach(item -> reader.accept(item, reply.nanos())));
+    }
+
+    private static Command command(Action action, int partition, List<Lease> leases, long pause) {
+        Command command = Command.withDeadline(Script.LEASE, partition);
+        for (Lease lease : leases) {
+            long duration = action == Action.RENEW ? lease.duration() : pause;
+            command.key(lease.location().key()).with(action, lease.variant(), lease.ticket(), duration / 1000);
+        }
+        return command;
     }
 }

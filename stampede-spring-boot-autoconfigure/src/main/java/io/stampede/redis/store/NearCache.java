@@ -10,7 +10,6 @@ import io.stampede.store.Entry;
 import io.stampede.store.KeyState;
 import io.stampede.store.Lifetime;
 import io.stampede.store.Store.Lookup;
-import io.stampede.store.Store.Ticket;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -20,7 +19,7 @@ import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
-/** Turns what one store finds in Redis into entries, and keeps what it may of them in this process. */
+/** Decodes what one store finds in Redis, and keeps <em>near copies</em> of it in this process for later hits. */
 final class NearCache {
 
     private static final Log log = LogFactory.getLog(NearCache.class);
@@ -29,6 +28,7 @@ final class NearCache {
     private final ValueEncoder encoder;
     private final StoreContext context;
     private final boolean enabled;
+    /** This node's own upper limits, which also bind values that nodes with other settings wrote. */
     private final Lifetime longest;
 
     NearCache(LocalStore local, ValueEncoder encoder, Policy policy, StoreContext context) {
@@ -45,7 +45,7 @@ final class NearCache {
                 0);
     }
 
-    /** The newest value that this node can read. With none, an entry that is never served carries the version. */
+    /** Returns the newest of the values that this node can decode, with the tickets that are still good. */
     Lookup lookup(Object key, int partition, Found found) {
         Set<Long> tickets = found.tickets().isEmpty() ? Set.of() : new HashSet<>(found.tickets());
         List<StoredValue> values = new ArrayList<>(1);
@@ -67,22 +67,23 @@ final class NearCache {
                         content,
                         value.lifetime(),
                         payload.length);
-                return new Lookup(
-                        new RedisEntry(content, value.lifetime(), Validities.NEVER, found.version(), 0), tickets);
+                return new Lookup(RedisEntry.found(content, value.lifetime(), found.version()), tickets);
             } catch (CodecException e) {
                 log.debug("A value in Redis is not one that this node can read", e);
             }
         }
-        Entry nothing = found.version().isEmpty()
-                ? null
-                : new RedisEntry(null, new Lifetime(found.sent(), 0, 0, 0, 0), Validities.NEVER, found.version(), 0);
-        return new Lookup(nothing, tickets);
+        Entry unreadable = found.version().isEmpty() ? null : RedisEntry.unreadable(found.version(), found.sent());
+        return new Lookup(unreadable, tickets);
     }
 
-    /** Keeps a value that Redis held at some time after {@code since}; without near copies, only its timing. */
+    /**
+     * Keeps a value that Redis held at some time after {@code since}, unless it may have been evicted since then. If
+     * the near cache is off, only the value's timing is kept, for refreshes and reports.
+     */
     void keep(Address address, int partition, long since, @Nullable Object content, Lifetime lifetime, int bytes) {
         KeyState keyState = local.peek(address.key());
         Entry known = keyState == null ? null : keyState.entry();
+        // Each load draws its own jitter position, so an equal one means that this timing is kept already.
         if (!enabled
                 && known != null
                 && known.jitterPosition() == lifetime.jitterPosition()
@@ -96,26 +97,11 @@ final class NearCache {
                 new Address(address.key(), groups),
                 since,
                 validity -> enabled
-                        ? new RedisEntry(content, lifetime, new Validities.Trusted(validity, nearCacheLease), "", bytes)
-                        : new Entry(null, lifetime, new Validities.Remembered(validity)));
+                        ? RedisEntry.inProcess(
+                                content, lifetime, new Validities.NearCopy(validity, nearCacheLease), bytes)
+                        : new Entry(null, lifetime, new Validities.TimingOnly(validity)));
         if (kept && enabled) {
             context.memory().charge(local.peek(address.key()), bytes);
         }
-    }
-
-    /** Stores a value for the rest of this spell offline, if its local ticket is good. */
-    boolean keepOffline(Ticket ticket, long connectionEpoch, @Nullable Object content, Lifetime lifetime, int bytes) {
-        boolean kept = local.write(
-                ticket,
-                validity -> new RedisEntry(
-                        content,
-                        lifetime,
-                        new Validities.Offline(validity, context.availability(), connectionEpoch),
-                        "",
-                        bytes));
-        if (kept) {
-            context.memory().charge(local.peek(ticket.address().key()), bytes);
-        }
-        return kept;
     }
 }

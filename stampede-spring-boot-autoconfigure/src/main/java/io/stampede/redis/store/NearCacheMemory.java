@@ -6,10 +6,13 @@ import io.stampede.store.Entry;
 import io.stampede.store.KeyState;
 import org.jspecify.annotations.Nullable;
 
-/** Bounds the encoded bytes that all caches together keep in this process. A slot over the bound keeps its counts. */
+/**
+ * Bounds the encoded bytes that all Redis caches together keep in this process. A key whose value is dropped to make
+ * room keeps its counts and its timing.
+ */
 public final class NearCacheMemory {
 
-    /** Weak, because a slot that its store has dropped is no longer a charge. */
+    /** The keys are weak, so that a key state stops counting once its store has dropped it. */
     private final Cache<KeyState, Integer> charges;
 
     public NearCacheMemory(long bytes) {
@@ -31,7 +34,7 @@ public final class NearCacheMemory {
     private static void forgetValue(@Nullable KeyState keyState) {
         Entry entry = keyState == null ? null : keyState.entry();
         if (keyState != null && entry != null) {
-            keyState.replace(entry, new Entry(null, entry.lifetime(), new Validities.Remembered(entry.validity())));
+            keyState.replace(entry, new Entry(null, entry.lifetime(), new Validities.TimingOnly(entry.validity())));
         }
     }
 }

@@ -6,8 +6,9 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A value as format 1 keeps it in Redis: five big-endian doubles, then the codec's bytes. The doubles are the end of the
- * load on Redis's clock, the life, the limit and the delta, all in microseconds, and the draw.
+ * A value as format 1 keeps it in Redis: five big-endian doubles, then the codec's bytes. The doubles are the parts of
+ * a {@link Lifetime} in order. The end of the load is on Redis's clock, and all but the jitter position are in
+ * microseconds.
  */
 final class StoredValue {
 
@@ -33,10 +34,10 @@ final class StoredValue {
     }
 
     /**
-     * Null if the header makes no sense.
+     * Reads a value, or returns null if its header is damaged.
      *
      * @param sent a time on this node's clock no later than {@code serverTime}
-     * @param longest this node's own ceilings on life, limit and delta, which may be lower than the writer's were
+     * @param longest this node's own upper limits on life, limit and delta, which may be lower than the writer's were
      */
     static @Nullable StoredValue read(byte[] stored, long serverTime, long sent, Lifetime longest) {
         if (stored.length < HEADER_BYTES) {
@@ -67,7 +68,7 @@ final class StoredValue {
                         (float) jitterPosition));
     }
 
-    /** On this node's clock. */
+    /** The value's timing, on this node's clock. */
     Lifetime lifetime() {
         return lifetime;
     }

@@ -20,8 +20,8 @@ final class Validities {
         }
     };
 
-    /** A near copy. */
-    record Trusted(Validity groups, NearCacheLease nearCacheLease) implements Validity {
+    /** For a near copy, which may be served only while the node holds the near-cache lease of its partition. */
+    record NearCopy(Validity groups, NearCacheLease nearCacheLease) implements Validity {
         @Override
         public boolean isNotEvicted() {
             return groups.isNotEvicted();
@@ -33,11 +33,13 @@ final class Validities {
         }
     }
 
-    /** Loaded without Redis, and good until this spell offline ends. */
-    record Offline(Validity groups, RedisAvailability availability, long connectionEpoch) implements Validity {
+    /**
+     * For a value that was loaded offline. It ends when the node is online again, since it may have missed evictions.
+     */
+    record Offline(Validity groups, RedisAvailability availability, long epoch) implements Validity {
         @Override
         public boolean isNotEvicted() {
-            return availability.connectionEpoch() == connectionEpoch && groups.isNotEvicted();
+            return availability.state().epoch() == epoch && groups.isNotEvicted();
         }
 
         @Override
@@ -46,8 +48,8 @@ final class Validities {
         }
     }
 
-    /** Kept for its timing alone, without its value. */
-    record Remembered(Validity groups) implements Validity {
+    /** For an entry that has no value, and is kept only for its timing. */
+    record TimingOnly(Validity groups) implements Validity {
         @Override
         public boolean isNotEvicted() {
             return groups.isNotEvicted();

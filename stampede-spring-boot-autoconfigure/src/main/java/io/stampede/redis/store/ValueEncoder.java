@@ -2,9 +2,9 @@ package io.stampede.redis.store;
 
 import io.stampede.codec.Codec;
 import io.stampede.codec.CodecException;
+import io.stampede.codec.Codecs;
 import io.stampede.codec.Encoded;
 import io.stampede.codec.Immutables;
-import io.stampede.redis.RedisSettings;
 import io.stampede.store.CopyOnRead;
 import io.stampede.store.Store;
 import java.util.Optional;
@@ -14,55 +14,79 @@ import org.jspecify.annotations.Nullable;
 /** Encodes and decodes one store's values, so that no caller sees another's changes to an object. */
 public final class ValueEncoder {
 
-    /** @param encoded null if the value cannot be stored */
-    record EncodedValue(
-            @Nullable Encoded encoded,
-            @Nullable Object content,
-            boolean isShareable,
-            @Nullable String refusal) implements Store.PreparedValue {}
+    private record Storable(Encoded encoded, @Nullable Object content) implements Store.PreparedValue {
+        @Override
+        public @Nullable String refusal() {
+            return null;
+        }
 
-    private final Codec codec;
-    private final RedisSettings settings;
-
-    public ValueEncoder(Codec codec, RedisSettings settings) {
-        this.codec = codec;
-        this.settings = settings;
+        @Override
+        public boolean isShareable() {
+            return true;
+        }
     }
 
+    private record Unstorable(String refusal, @Nullable Object content, boolean isShareable)
+            implements Store.PreparedValue {}
+
+    private final Codec codec;
+    private final Codecs codecs;
+    private final int maxValueBytes;
+
+    /** @param codecs copies the values that {@code codec} refuses, for the callers who waited for them */
+    public ValueEncoder(Codec codec, Codecs codecs, int maxValueBytes) {
+        this.codec = codec;
+        this.codecs = codecs;
+        this.maxValueBytes = maxValueBytes;
+    }
+
+    /** The bytes of a value that {@link #prepare} did not refuse. No other value is ever written or put. */
+    static Encoded encoded(Store.PreparedValue prepared) {
+        return ((Storable) prepared).encoded;
+    }
+
+    int maxValueBytes() {
+        return maxValueBytes;
+    }
+
+    /** Stands for the declared value type in Redis, so that values of other types are never read as this one. */
     String variant() {
         return codec.variant();
     }
 
-    EncodedValue prepare(@Nullable Object value) {
+    Store.PreparedValue prepare(@Nullable Object value) {
         try {
             Encoded encoded = codec.encode(value);
-            if (encoded.bytes().length > settings.maxValueBytes()) {
+            if (encoded.bytes().length > maxValueBytes) {
                 return unstorable(
                         value,
                         "It takes " + encoded.bytes().length + " bytes, and stampede.redis.max-value-size is "
-                                + settings.maxValueBytes() + ".");
+                                + maxValueBytes + ".");
             }
-            return new EncodedValue(encoded, shareable(encoded.bytes()), true, null);
+            return new Storable(encoded, shareable(encoded.bytes()));
         } catch (CodecException e) {
             return unstorable(value, String.valueOf(e.getMessage()));
         }
     }
 
-    private EncodedValue unstorable(@Nullable Object value, String why) {
+    private Store.PreparedValue unstorable(@Nullable Object value, String why) {
         try {
-            return new EncodedValue(null, new CopyOnRead(settings.codecs().snapshot(value)), true, why);
-        } catch (CodecException notEvenHere) {
-            return new EncodedValue(null, null, false, why);
+            return new Unstorable(why, new CopyOnRead(codecs.snapshot(value)), true);
+        } catch (CodecException cannotBeCopied) {
+            return new Unstorable(why, null, false);
         }
     }
 
-    /** The value, for one caller. */
+    /** Decodes a value that only one caller will get. */
     @Nullable
     Object decode(byte[] bytes) throws CodecException {
         return codec.decode(bytes);
     }
 
-    /** The value if nobody can change it, or else {@link CopyOnRead} of it. */
+    /**
+     * Decodes a value for any number of callers. An immutable value is shared. For any other the result is a {@link
+     * CopyOnRead}, which gives the first caller the instance decoded here, and decodes again for each later one.
+     */
     @Nullable
     Object shareable(byte[] bytes) throws CodecException {
         Object value = codec.decode(bytes);

@@ -1,6 +1,7 @@
 package io.stampede.redis.client;
 
 import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stampede.fixture.ManualTime;
@@ -10,28 +11,28 @@ import org.junit.jupiter.api.Test;
 
 class RedisAvailabilityTest {
 
-    private static final IOException FAILURE = new IOException("Connection reset");
+    private final IOException failure = new IOException("Connection reset");
 
     private final ManualTime time = new ManualTime();
-    private final RedisAvailability availability = new RedisAvailability(null, time);
+    private final RedisAvailability availability = new RedisAvailability(time);
 
     @Test
     void aNewNodeGoesOnlineWithItsFirstHeartbeat() {
         assertState(State.DOWN);
 
-        availability.reached();
+        availability.heartbeatAnswered();
         assertState(State.RECOVERING);
 
-        availability.beatSucceeded(3);
+        availability.heartbeatSucceeded(3);
         assertState(State.UP);
         assertThat(availability.nodes()).isEqualTo(3);
         assertThat(availability.outages()).isZero();
-        assertThat(availability.recoveredWithin(ofMillis(2000).toNanos())).isFalse();
+        assertThat(availability.recoveredWithin(ofSeconds(2).toNanos())).isFalse();
     }
 
     @Test
     void aFirstHeartbeatThatFailsIsAnOutage() {
-        assertThat(availability.beatFailed(FAILURE)).isTrue();
+        assertThat(availability.heartbeatFailed(failure)).isTrue();
 
         assertState(State.DOWN);
         assertThat(availability.outages()).isEqualTo(1);
@@ -41,7 +42,7 @@ class RedisAvailabilityTest {
     void aFailedCommandTakesTheNodeOfflineUntilTheNextHeartbeat() {
         heartbeat(1);
 
-        availability.goOffline(FAILURE);
+        availability.goOffline(failure);
         assertState(State.RECOVERING);
         assertThat(availability.isDegraded()).isTrue();
 
@@ -54,12 +55,12 @@ class RedisAvailabilityTest {
     @Test
     void onlyTwoFailedHeartbeatsInARowAreAnOutage() {
         heartbeat(1);
-        assertThat(availability.beatFailed(FAILURE)).isFalse();
+        assertThat(availability.heartbeatFailed(failure)).isFalse();
         heartbeat(1);
-        assertThat(availability.beatFailed(FAILURE)).isFalse();
+        assertThat(availability.heartbeatFailed(failure)).isFalse();
         assertState(State.RECOVERING);
 
-        assertThat(availability.beatFailed(FAILURE)).isTrue();
+        assertThat(availability.heartbeatFailed(failure)).isTrue();
 
         assertState(State.DOWN);
         assertThat(availability.outages()).isEqualTo(1);
@@ -67,7 +68,7 @@ class RedisAvailabilityTest {
 
     @Test
     void afterAnOutageTheNodeStaysOfflineForASecondWhileOthersReplay() {
-        availability.beatFailed(FAILURE);
+        availability.heartbeatFailed(failure);
         heartbeat(1);
         time.advance(ofMillis(999));
         heartbeat(1);
@@ -85,11 +86,11 @@ class RedisAvailabilityTest {
 
     @Test
     void aFailureDuringRecoveryBelongsToTheSameOutageAndRestartsTheWait() {
-        availability.beatFailed(FAILURE);
+        availability.heartbeatFailed(failure);
         heartbeat(1);
         time.advance(ofMillis(900));
 
-        assertThat(availability.beatFailed(FAILURE)).isTrue();
+        assertThat(availability.heartbeatFailed(failure)).isTrue();
         heartbeat(1);
         time.advance(ofMillis(900));
         heartbeat(1);
@@ -112,7 +113,7 @@ class RedisAvailabilityTest {
 
     @Test
     void stoppingDoesNotEndAnOutage() {
-        availability.beatFailed(FAILURE);
+        availability.heartbeatFailed(failure);
         heartbeat(1);
 
         availability.stop();
@@ -126,24 +127,24 @@ class RedisAvailabilityTest {
     @Test
     void theEpochChangesOnlyBetweenOnlineAndOffline() {
         heartbeat(1);
-        long online = availability.connectionEpoch();
+        long online = availability.state().epoch();
         heartbeat(1);
-        assertThat(availability.connectionEpoch()).isEqualTo(online);
+        assertThat(availability.state().epoch()).isEqualTo(online);
 
-        availability.goOffline(FAILURE);
-        availability.goOffline(FAILURE);
-        availability.beatFailed(FAILURE);
-        availability.beatFailed(FAILURE);
+        availability.goOffline(failure);
+        availability.goOffline(failure);
+        availability.heartbeatFailed(failure);
+        availability.heartbeatFailed(failure);
         heartbeat(1);
-        assertThat(availability.connectionEpoch()).isEqualTo(online + 1);
+        assertThat(availability.state().epoch()).isEqualTo(online + 1);
 
-        time.advance(ofMillis(1000));
+        time.advance(ofSeconds(1));
         heartbeat(1);
-        assertThat(availability.connectionEpoch()).isEqualTo(online + 2);
+        assertThat(availability.state().epoch()).isEqualTo(online + 2);
 
         availability.stop();
         availability.stop();
-        assertThat(availability.connectionEpoch()).isEqualTo(online + 3);
+        assertThat(availability.state().epoch()).isEqualTo(online + 3);
     }
 
     @Test
@@ -160,12 +161,12 @@ class RedisAvailabilityTest {
     }
 
     private void heartbeat(int nodes) {
-        availability.reached();
-        availability.beatSucceeded(nodes);
+        availability.heartbeatAnswered();
+        availability.heartbeatSucceeded(nodes);
     }
 
     private void assertState(State reported) {
-        assertThat(availability.state()).isEqualTo(reported);
+        assertThat(availability.reportedState()).isEqualTo(reported);
         assertThat(availability.isOnline()).isEqualTo(reported == State.UP);
         assertThat(availability.isReachable()).isEqualTo(reported != State.DOWN);
     }

@@ -1,6 +1,7 @@
 package io.stampede.redis.invalidation;
 
 import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stampede.fixture.ManualTime;
@@ -30,7 +31,7 @@ class NearCacheLeaseTest {
     void aLeaseEndsALittleUnderASecondAfterItsHeartbeatWasSent() {
         long sent = time.now();
         time.advance(ofMillis(300));
-        lease.offer("a", 10, sent, 10);
+        lease.renew("a", 10, sent, 10);
 
         time.advance(ofMillis(679));
         assertThat(isServable()).isTrue();
@@ -40,8 +41,8 @@ class NearCacheLeaseTest {
 
     @Test
     void copiesOutliveALapseInWhichNoEvictionWasMissed() {
-        lease.hear("a", 11);
-        time.advance(ofMillis(5000));
+        lease.applied("a", 11);
+        time.advance(ofSeconds(5));
 
         heartbeat("a", 11);
 
@@ -55,9 +56,9 @@ class NearCacheLeaseTest {
         heartbeat("a", 12);
         time.advance(ofMillis(500));
 
-        lease.hear("a", 11);
+        lease.applied("a", 11);
         assertThat(isServable()).isFalse();
-        lease.hear("a", 12);
+        lease.applied("a", 12);
         assertThat(isServable()).isTrue();
         assertThat(changes).isEmpty();
     }
@@ -70,12 +71,12 @@ class NearCacheLeaseTest {
         heartbeat("a", 11);
 
         assertThat(changes).containsExactly(DROP);
-        assertThat(lease.heard()).isEqualTo(11);
+        assertThat(lease.lastApplied()).isEqualTo(11);
     }
 
     @Test
     void aNodeThatIsBehindAfterALapseDropsItsCopiesAtOnce() {
-        time.advance(ofMillis(1000));
+        time.advance(ofSeconds(1));
 
         heartbeat("a", 11);
 
@@ -85,19 +86,19 @@ class NearCacheLeaseTest {
 
     @Test
     void aGapInTheMessagesDropsTheCopies() {
-        lease.hear("a", 12);
+        lease.applied("a", 12);
 
         assertThat(changes).containsExactly(DROP);
-        assertThat(lease.heard()).isEqualTo(12);
+        assertThat(lease.lastApplied()).isEqualTo(12);
     }
 
     @Test
     void repeatedMessagesAndThoseOfOtherEpochsAreNotCounted() {
-        lease.hear("a", 9);
-        lease.hear("b", 15);
+        lease.applied("a", 9);
+        lease.applied("b", 15);
 
         assertThat(changes).isEmpty();
-        assertThat(lease.heard()).isEqualTo(10);
+        assertThat(lease.lastApplied()).isEqualTo(10);
     }
 
     @Test
@@ -106,18 +107,18 @@ class NearCacheLeaseTest {
         heartbeat("b", 9);
 
         assertThat(changes).containsExactly(DROP, DROP);
-        assertThat(lease.heard()).isEqualTo(9);
+        assertThat(lease.lastApplied()).isEqualTo(9);
     }
 
     @Test
     void aMessageThatOvertakesTheHeartbeatsReplyCostsNoCopies() {
         long sent = time.now();
-        lease.hear("a", 11);
+        lease.applied("a", 11);
 
-        lease.offer("a", 10, sent, 10);
+        lease.renew("a", 10, sent, 10);
 
         assertThat(changes).isEmpty();
-        assertThat(lease.heard()).isEqualTo(11);
+        assertThat(lease.lastApplied()).isEqualTo(11);
     }
 
     @Test
@@ -125,13 +126,13 @@ class NearCacheLeaseTest {
         heartbeat("a", 11);
 
         lease.end();
-        lease.hear("a", 11);
+        lease.applied("a", 11);
 
         assertThat(isServable()).isFalse();
     }
 
     private void heartbeat(String epoch, long evictions) {
-        lease.offer(epoch, evictions, time.now(), lease.heard());
+        lease.renew(epoch, evictions, time.now(), lease.lastApplied());
     }
 
     private boolean isServable() {

@@ -26,28 +26,28 @@ class PendingAcksTest {
     void anEvictionWaitsForEveryLeaseHolder() {
         CompletableFuture<?> done = reply(0, Map.of("a", 900, "b", 900));
 
-        acks.confirm("a", time.now());
-        acks.confirm("a stranger", time.now());
+        acks.acknowledge("a", time.now());
+        acks.acknowledge("a stranger", time.now());
         assertThat(done).isNotDone();
 
-        acks.confirm("b", time.now());
+        acks.acknowledge("b", time.now());
         assertThat(done).isDone();
     }
 
     @Test
     void anAckThatOvertakesTheReplyCountsForItsOwnNodeOnly() {
-        acks.confirm("a", time.now());
+        acks.acknowledge("a", time.now());
         CompletableFuture<?> done = reply(0, Map.of("a", 900, "b", 900));
         assertThat(done).isNotDone();
 
-        acks.confirm("b", time.now());
+        acks.acknowledge("b", time.now());
         assertThat(done).isDone();
     }
 
     @Test
     void aSilentNodeIsAwaitedUntilItsLeaseEnds() {
         CompletableFuture<?> done = reply(0, Map.of("silent", 400, "b", 900));
-        acks.confirm("b", time.now());
+        acks.acknowledge("b", time.now());
 
         checkAfter(399);
         assertThat(done).isNotDone();
@@ -58,7 +58,7 @@ class PendingAcksTest {
     @Test
     void theNodesOfALostRosterAreAwaitedWhoeverConfirms() {
         CompletableFuture<?> done = reply(700, Map.of("a", 900));
-        acks.confirm("a", time.now());
+        acks.acknowledge("a", time.now());
 
         checkAfter(699);
         assertThat(done).isNotDone();

@@ -1,24 +1,26 @@
--- A node's heartbeat in one partition. It fails on a server that cannot be written to.
+-- A node's heartbeat in one partition. It enters the node in the roster, and renews its near-cache lease. It fails on a
+-- server that cannot be written to, so that the node treats such a server as out.
 --
 -- KEYS   the roster
--- ARGV   node, a fresh token, near-copy lease (0 for none, -1 to leave), whether this is the first partition (1 or 0);
---        then a name and a span for each census to read
--- Reply  now, epoch, the number of evictions, the number of nodes (first partition only); then each census's count
+-- ARGV   node, a fresh token, near-cache lease (0 for none, -1 to leave), whether this is the first partition (1 or 0);
+--        then a name and a span of time for each key count to read
+-- Reply  now, epoch, the number of evictions, the number of nodes (first partition only); then each key count
 
 local node, token, lease, first = take(), take(), takeNumber(), take() == '1'
 
--- Redis refuses a write for lack of memory only if it is the script's first.
+-- This write must come first, because a Redis that is out of memory refuses only the first write of a script.
 redis.call('SET', base .. 'probe', '1', 'PX', 1000)
 local epoch, _, evictions = openRoster(token, unpack(redis.pcall('HMGET', roster, 'epoch', 'born', 'seq')))
 openStamps()
 
--- Only a node that leaves has stopped trusting a lease that it was given before.
+-- A heartbeat never shortens a lease, because the node may still serve near copies under the earlier one. Only a node
+-- that leaves has stopped doing so.
 local field, nodes = 'n:' .. node, 0
 local before = redis.call('HGET', roster, field)
 if lease < 0 then
   redis.call('HDEL', roster, field)
 else
-  local earlier = math.min(timeOf(before), now + SEEN_FOR) -- further off only if Redis's clock has gone back
+  local earlier = math.min(timeOf(before), now + SEEN_FOR) -- capped, in case Redis's clock has gone back
   redis.call('HSET', roster, field, digits(math.max(earlier, now + lease)) .. ' ' .. digits(now))
   redis.call('PEXPIRE', roster, ROSTER_MILLIS)
 end

@@ -1,0 +1,33 @@
+package io.stampede.redis.store;
+
+import io.stampede.redis.client.Command;
+import io.stampede.redis.client.KeyLayout;
+import io.stampede.redis.client.KeyLayout.Location;
+import io.stampede.redis.client.ServerClock;
+import io.stampede.store.Address;
+import io.stampede.store.Store;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The arguments with which a claim or a put lets Redis check it against evictions. entry.lua reads them. */
+final class FenceArguments {
+
+    private FenceArguments() {}
+
+    /**
+     * Adds the time since which the entry must not have been evicted, the buckets that would show such an eviction, and
+     * the entry's groups.
+     *
+     * @param began when the caller's transaction began, or null if it has none
+     */
+    static void add(Command command, Location location, Address address, @Nullable Long began, ServerClock clock) {
+        if (began == null) {
+            command.with(0).withList(List.of());
+        } else {
+            // A transaction whose start nobody saw may be as old as this node's first contact with Redis.
+            command.with(began == Store.UNKNOWN_START ? clock.firstSeen() : clock.at(began))
+                    .withList(KeyLayout.buckets(location, address.groups()));
+        }
+        command.withList(address.groups());
+    }
+}

@@ -1,0 +1,11 @@
+package io.stampede.redis.store;
+
+import io.stampede.redis.client.KeyLayout.Location;
+
+/**
+ * Names the lease that one ticket has, or wants, on an entry in Redis.
+ *
+ * @param variant the value type. One key's values of different types are loaded independently.
+ * @param duration in nanoseconds. It is 0 in a mode without leases, where Redis holds only the ticket.
+ */
+record Lease(Location location, String variant, long ticket, long duration) {}

@@ -1,0 +1,116 @@
+package io.stampede.redis.store;
+
+import io.stampede.UpstreamBusyException;
+import io.stampede.local.LocalStore;
+import io.stampede.policy.OnRedisFailure;
+import io.stampede.policy.Policy;
+import io.stampede.policy.Setting;
+import io.stampede.redis.client.RedisAvailability;
+import io.stampede.store.Address;
+import io.stampede.store.Change;
+import io.stampede.store.Store.Admission;
+import io.stampede.store.Store.Claim;
+import io.stampede.store.Store.Lookup;
+import io.stampede.store.Store.Ticket;
+import io.stampede.store.Store.Write;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * Stands in for Redis while the node is offline, with the entries and tickets of this process alone.
+ *
+ * <p>An offline node receives no evictions from the others. So its tickets and entries belong to one epoch of {@link
+ * RedisAvailability}, and count for nothing once the node has been online again.
+ */
+final class OfflineStore {
+
+    private final String cache;
+    private final OnRedisFailure onRedisFailure;
+    private final LocalStore local;
+    private final Tickets tickets;
+    private final RedisAvailability availability;
+    private final NearCacheMemory memory;
+
+    OfflineStore(String cache, Policy policy, LocalStore local, Tickets tickets, StoreContext context) {
+        this.cache = cache;
+        this.local = local;
+        this.tickets = tickets;
+        onRedisFailure = policy.onRedisFailure();
+        availability = context.redis().availability();
+        memory = context.memory();
+    }
+
+    List<Lookup> read(List<Address> addresses) {
+        return addresses.stream().map(this::read).toList();
+    }
+
+    /** Leaves out the tickets of earlier epochs. Their loads may have missed an eviction, so nobody may join them. */
+    private Lookup read(Address address) {
+        Lookup lookup = local.read(address);
+        Grant current = currentGrant();
+        Set<Long> good = new HashSet<>(lookup.tickets());
+        good.removeIf(ticket -> !current.equals(tickets.grant(ticket)));
+        return new Lookup(lookup.entry(), good);
+    }
+
+    /** Answers the claims that have no answer from Redis. */
+    void answerRemaining(List<PendingClaim> claims) {
+        for (PendingClaim pending : claims) {
+            if (pending.answer() == null) {
+                pending.answerWith(admit(pending));
+            }
+        }
+    }
+
+    private Admission admit(PendingClaim pending) {
+        if (onRedisFailure == OnRedisFailure.FAIL) {
+            return new Admission.Denied(new UpstreamBusyException("Cache '" + cache
+                    + "' cannot load while Redis is out, because " + Setting.ON_REDIS_FAILURE.of(cache) + " is fail."));
+        }
+        Claim claim = pending.claim();
+        Grant grant = currentGrant();
+        Admission held = tickets.waitForUnknownLoad(claim, grant::equals);
+        Admission admission = held == null ? local.admit(claim) : held;
+        if (admission == Admission.Verdict.GRANTED && claim.ready()) {
+            tickets.accept(pending, grant);
+        }
+        return admission;
+    }
+
+    /** Stores a value if the node has been offline ever since the grant, and nothing here has evicted the key. */
+    boolean write(Write write, Grant.Offline grant) {
+        RedisAvailability.State state = availability.state();
+        if (state.isOnline() || state.epoch() != grant.epoch()) {
+            return false;
+        }
+        int bytes = ValueEncoder.encoded(write.prepared()).bytes().length;
+        boolean stored = local.write(
+                write.ticket(),
+                groups -> RedisEntry.inProcess(
+                        write.prepared().content(),
+                        write.lifetime(),
+                        new Validities.Offline(groups, availability, grant.epoch()),
+                        bytes));
+        if (stored) {
+            memory.charge(local.peek(write.ticket().address().key()), bytes);
+        }
+        return stored;
+    }
+
+    /**
+     * Keeps the value of a put on this node. A put from a transaction only evicts, because without Redis nobody can
+     * tell whether another node's commit came after it.
+     */
+    void put(Change.Put put) {
+        if (put.began() == null && !availability.isOnline()) {
+            Ticket ticket = local.ticketToPut(put.address());
+            write(new Write(ticket, put.prepared(), put.lifetime()), currentGrant());
+            local.abandon(List.of(ticket), 0);
+        }
+    }
+
+    private Grant.Offline currentGrant() {
+        return new Grant.Offline(availability.state().epoch());
+    }
+}

@@ -1,0 +1,42 @@
+package io.stampede.redis.store;
+
+import io.stampede.store.Store.Admission;
+import io.stampede.store.Store.Claim;
+import io.stampede.store.Store.Ticket;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** A claim from the moment that the store receives it until the caller has its answer. */
+final class PendingClaim {
+
+    private final Claim claim;
+    private final CompletableFuture<Boolean> freed = new CompletableFuture<>();
+    private volatile @Nullable Admission answer;
+
+    PendingClaim(Claim claim) {
+        this.claim = claim;
+    }
+
+    Claim claim() {
+        return claim;
+    }
+
+    Ticket ticket() {
+        return claim.ticket();
+    }
+
+    /** Completes when another node's lease on the key has ended. Completing it also stops the watch on that lease. */
+    CompletableFuture<Boolean> freed() {
+        return freed;
+    }
+
+    /** Null until Redis or the offline store has answered. */
+    @Nullable
+    Admission answer() {
+        return answer;
+    }
+
+    void answerWith(Admission admission) {
+        answer = admission;
+    }
+}

@@ -1,0 +1,102 @@
+package io.stampede.redis.store;
+
+import io.stampede.Mode;
+import io.stampede.policy.Policy;
+import io.stampede.redis.client.Command;
+import io.stampede.redis.client.KeyLayout.Location;
+import io.stampede.redis.client.RedisContext;
+import io.stampede.redis.client.Reply;
+import io.stampede.redis.client.Script;
+import io.stampede.redis.client.ServerClock;
+import io.stampede.store.Store.Admission;
+import io.stampede.store.Store.Claim;
+import io.stampede.store.Store.Ticket;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** Asks Redis for one store's tickets and leases, through admit.lua. */
+final class TicketClaimer {
+
+    private record Request(PendingClaim pending, Lease lease) {}
+
+    private final String name;
+    private final String variant;
+    private final Tickets tickets;
+    private final RedisContext redis;
+    private final Leases leases;
+    private final long leaseDuration;
+    private final long minInterval;
+    private final Duration ticketLife;
+
+    /** @param name the cache's name, as {@link KeyLayout#name} escapes it */
+    TicketClaimer(String name, String variant, Policy policy, Tickets tickets, StoreContext context) {
+        this.name = name;
+        this.variant = variant;
+        this.tickets = tickets;
+        redis = context.redis();
+        leases = context.leases();
+        leaseDuration = policy.mode() == Mode.LEASE ? policy.leaseDuration().toNanos() : 0;
+        minInterval = policy.leaseMinInterval().toNanos();
+        // A ticket must outlast a load that always overruns its timeout, and the commit of that load's transaction.
+        ticketLife = Duration.ofMinutes(5).plus(policy.loadTimeout().multipliedBy(2));
+    }
+
+    /** Answers the claims. If a command fails, the claims that it carried stay unanswered. */
+    CompletableFuture<Void> answer(List<PendingClaim> claims) {
+        List<Request> requests = new ArrayList<>(claims.size());
+        for (PendingClaim pending : claims) {
+            Admission held = tickets.waitForUnknownLoad(pending.claim(), Grant.InRedis.class::isInstance);
+            if (held != null) {
+                pending.answerWith(held);
+                continue;
+            }
+            Ticket ticket = pending.ticket();
+            Lease lease =
+                    new Lease(redis.layout().entry(name, ticket.address().key()), variant, ticket.id(), leaseDuration);
+            leases.watch(lease, pending.freed());
+            requests.add(new Request(pending, lease));
+        }
+        return redis.commands()
+                .callEach(
+                        requests,
+                        request -> request.lease.location().partition(),
+                        this::command,
+                        (part, reply) ->
+                                part.forEach(request -> request.pending.answerWith(admission(request, reply))));
+    }
+
+    private Command command(int partition, List<Request> part) {
+        Command command = Command.withDeadline(Script.ADMIT, partition)
+                .with(variant, leaseDuration / 1000, ticketLife.toMillis() * 1000, minInterval / 1000);
+        ServerClock clock = redis.commands().clock(partition);
+        for (Request request : part) {
+            Claim claim = request.pending.claim();
+            Location location = request.lease.location();
+            command.key(location.key())
+                    .with(claim.ticket().id(), RedisEntry.versionOf(claim.seen()), claim.need(), claim.ready())
+                    .with(claim.replaces());
+            FenceArguments.add(command, location, claim.ticket().address(), claim.began(), clock);
+        }
+        return command;
+    }
+
+    private Admission admission(Request request, Reply reply) {
+        String verdict = reply.text();
+        long duration = reply.nanos();
+        return switch (verdict) {
+            case "G" -> {
+                tickets.accept(request.pending, new Grant.InRedis(request.lease, reply.serverTime(), reply.received()));
+                yield Admission.Verdict.GRANTED;
+            }
+            case "R" -> Admission.Verdict.REFRESHED;
+            case "O" -> Admission.Verdict.OUTDATED;
+            case "B" -> new Admission.BackedOff(duration);
+            default -> {
+                leases.pollWithin(request.lease, duration);
+                yield new Admission.Held(request.pending.freed(), verdict.equals("Q"));
+            }
+        };
+    }
+}
