@@ -1,31 +1,33 @@
 package io.stampede.actuate;
 
 import io.stampede.Mode;
-import io.stampede.Refresh;
 import io.stampede.actuate.advice.Recommendation;
 import io.stampede.actuate.stats.CacheScan;
 import io.stampede.actuate.stats.Units;
 import io.stampede.engine.CacheStats;
 import io.stampede.engine.NamedCache;
-import io.stampede.policy.OnRedisFailure;
 import io.stampede.policy.Policy;
+import io.stampede.policy.Setting;
 import io.stampede.store.Count;
 import io.stampede.store.Counts;
 import java.time.Duration;
+import java.util.EnumSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
 
 /**
- * One cache on this node.
+ * What the endpoint shows of one cache on this node.
  *
  * @param herd the loads that would begin, with no protection, if all its keys expired at once
- * @param keys null in the list of all caches
+ * @param keys the keys that were asked for, or null in the list of all caches
  */
 record CacheReport(
         String name,
         Mode mode,
-        Settings settings,
+        Map<String, Object> settings,
         List<String> methods,
         long entries,
         long hits,
@@ -55,66 +57,40 @@ record CacheReport(
 
     record Bypasses(long condition, long unless, long transaction, long unstorable) {}
 
-    /** It has no message, which might quote a key or a value. */
+    /** The last failed load. The exception's message is left out, because it might quote a key or a value. */
     record Failure(String type, String time) {}
 
-    record Settings(
-            long ttlMillis,
-            double beta,
-            String jitter,
-            Refresh refresh,
-            @Nullable String upstream,
-            long staleWhileRevalidateMillis,
-            long staleIfErrorMillis,
-            long maximumSize,
-            long nullTtlMillis,
-            long maxDeltaMillis,
-            long loadTimeoutMillis,
-            long maxWaitMillis,
-            @Nullable Long softTimeoutMillis,
-            boolean nearCache,
-            @Nullable String serializer,
-            boolean scoped,
-            OnRedisFailure onRedisFailure,
-            long leaseDurationMillis,
-            long leaseMinIntervalMillis) {
-
-        static Settings of(Policy policy) {
-            Duration softTimeout = policy.softTimeout();
-            return new Settings(
-                    policy.ttl().toMillis(),
-                    policy.beta(),
-                    policy.jitter().toString(),
-                    policy.refresh(),
-                    policy.upstream(),
-                    policy.staleWhileRevalidate().toMillis(),
-                    policy.staleIfError().toMillis(),
-                    policy.maximumSize(),
-                    policy.nullTtl().toMillis(),
-                    policy.maxDelta().toMillis(),
-                    policy.loadTimeout().toMillis(),
-                    policy.maxWait().toMillis(),
-                    softTimeout == null ? null : softTimeout.toMillis(),
-                    policy.nearCache(),
-                    policy.serializer(),
-                    policy.scoped(),
-                    policy.onRedisFailure(),
-                    policy.leaseDuration().toMillis(),
-                    policy.leaseMinInterval().toMillis());
+    /**
+     * Each setting that has a value, under its name in camel case. A duration is in milliseconds, and its name ends in
+     * {@code Millis}. The mode is left out, because it is a field of the report itself.
+     */
+    private static Map<String, Object> settingsOf(Policy policy) {
+        Map<String, Object> settings = new LinkedHashMap<>();
+        for (Setting setting : EnumSet.complementOf(EnumSet.of(Setting.MODE))) {
+            String name = setting.camelCaseName();
+            Object value = policy.find(setting);
+            if (value instanceof Duration duration) {
+                settings.put(name + "Millis", duration.toMillis());
+            } else if (value instanceof Number || value instanceof Boolean) {
+                settings.put(name, value);
+            } else if (value != null) {
+                settings.put(name, value.toString());
+            }
         }
+        return settings;
     }
 
     static CacheReport of(CacheScan scan, List<Recommendation> advice, @Nullable List<KeyReport> keys) {
-        NamedCache cache = scan.cache;
+        NamedCache cache = scan.cache();
         Policy policy = cache.policy();
         Counts counts = cache.counts();
         CacheStats.Incident failure = cache.stats().lastFailure();
         return new CacheReport(
                 cache.name(),
                 policy.mode(),
-                Settings.of(policy),
+                settingsOf(policy),
                 cache.members().stream().map(NamedCache.Member::method).toList(),
-                scan.entries,
+                scan.entries(),
                 counts.get(Count.HIT),
                 counts.get(Count.STALE_HIT),
                 counts.get(Count.MISS),
@@ -128,8 +104,8 @@ record CacheReport(
                 counts.get(Count.PUT),
                 Units.millis(scan.delta()),
                 Units.millis(cache.window(policy.ttl().toNanos(), scan.delta())),
-                Units.rounded(scan.readRate * Units.SECOND),
-                Units.rounded(scan.readRate * scan.delta()),
+                Units.rounded(scan.readRate() * Units.SECOND),
+                Units.rounded(scan.readRate() * scan.delta()),
                 new Evictions(
                         counts.get(Count.EVICTED_KEY),
                         counts.get(Count.EVICTED_ALL),
@@ -141,7 +117,7 @@ record CacheReport(
                         counts.get(Count.BYPASSED_BY_UNLESS),
                         counts.get(Count.BYPASSED_BY_TRANSACTION),
                         counts.get(Count.UNSTORABLE)),
-                scan.bytes,
+                scan.bytes(),
                 failure == null
                         ? null
                         : new Failure(failure.what(), failure.at().toString()),

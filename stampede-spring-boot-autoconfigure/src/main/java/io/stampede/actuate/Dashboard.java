@@ -18,7 +18,7 @@ record Dashboard(Overview overview, Forecast.Due unbudgetedDue, History history)
 
     private static final int HOT_KEYS = 10;
 
-    /** Series over all caches, with a point for each sample. Outcomes are for a second. */
+    /** Time series over all caches, with a point for each sample. Counts of requests and loads are rates per second. */
     record History(
             List<Double> secondsAgo,
             List<Double> hits,
@@ -51,7 +51,7 @@ record Dashboard(Overview overview, Forecast.Due unbudgetedDue, History history)
         return new Dashboard(findings.overview(), findings.unbudgeted(), history);
     }
 
-    /** The oldest sample is only the start of the first interval. */
+    /** One figure for each interval between samples. The oldest sample ends no interval, so it is skipped. */
     private static <T> List<T> each(List<Sample> samples, Function<Sample, T> figure) {
         return samples.stream().skip(1).map(figure).toList();
     }

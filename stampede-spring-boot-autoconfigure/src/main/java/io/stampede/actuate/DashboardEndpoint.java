@@ -14,8 +14,8 @@ import org.springframework.util.MimeType;
 import org.springframework.util.MimeTypeUtils;
 
 /**
- * The page. It fetches its parts from its own address with {@code ?part=}, so it works under any path, port or proxy, and
- * whoever may open it may load all of it.
+ * Serves the live page. The page fetches its scripts, styles and data from its own address with {@code ?part=}. So it
+ * works under any path, port or proxy, and one security rule covers all of it.
  */
 @WebEndpoint(id = "stampededashboard", defaultAccess = Access.READ_ONLY)
 @SuppressWarnings("deprecation") // Spring Boot 3.5 takes a parameter as optional only with Spring's @Nullable

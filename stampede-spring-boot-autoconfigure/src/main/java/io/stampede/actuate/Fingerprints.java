@@ -15,10 +15,12 @@ import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
 
 /**
- * Names keys without giving them away, under a secret that lasts as long as this object.
+ * Gives each key a fingerprint, which identifies the key without revealing it. The secret behind the fingerprints is
+ * random, so they hold only on this node and until it restarts.
  *
- * <p>A fingerprint is the label of the key's bucket, then an HMAC of the key. The label spares a search through a
- * million keys all but a few hundred HMACs. Labels are dealt at random, so one tells only which keys share a bucket.
+ * <p>A fingerprint is a label followed by an HMAC of the key. Keys are sorted into 4,096 buckets by their hash codes,
+ * and the label names the bucket. A search for one fingerprint among a million keys then computes only a few hundred
+ * HMACs. Labels are shuffled, so a label reveals only which keys share a bucket.
  */
 final class Fingerprints {
 
@@ -37,10 +39,10 @@ final class Fingerprints {
         byte[] bytes = new byte[32];
         random.nextBytes(bytes);
         secret = new SecretKeySpec(bytes, ALGORITHM);
-        List<Integer> dealt =
+        List<Integer> shuffled =
                 new ArrayList<>(IntStream.range(0, BUCKETS).boxed().toList());
-        Collections.shuffle(dealt, random);
-        labels = dealt.stream().mapToInt(Integer::intValue).toArray();
+        Collections.shuffle(shuffled, random);
+        labels = shuffled.stream().mapToInt(Integer::intValue).toArray();
     }
 
     static boolean isFingerprint(String text) {
@@ -65,7 +67,9 @@ final class Fingerprints {
         return key -> label(key) == label && of(key).equals(fingerprint);
     }
 
-    /** Ids often differ only in their high bits, which the multiplication brings in. */
+    /**
+     * The label of a key's bucket. The multiplication mixes the bits of the hash code, so that similar ids spread out.
+     */
     private int label(Object key) {
         return labels[(key.hashCode() * 0x9E3779B9) >>> (Integer.SIZE - 4 * LABEL_DIGITS)];
     }

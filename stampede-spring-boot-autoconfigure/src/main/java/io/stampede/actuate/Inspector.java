@@ -33,17 +33,17 @@ public final class Inspector implements AutoCloseable {
     private static final int RATE_SECONDS = 5;
     private static final int ADVICE_SECONDS = 60;
 
-    /** @param unbudgeted for the caches that name no upstream */
+    /** @param unbudgeted the coming loads of the caches that name no upstream */
     record Findings(Overview overview, Forecast.Due unbudgeted) {}
 
-    private record Seen(CacheScan scan, Ranking ranking) {}
+    private record RankedScan(CacheScan scan, Ranking ranking) {}
 
     private final Caches caches;
     private final Sampler sampler;
     private final KeyNames names;
     private final Predicate<SecurityContext> showsKeys;
 
-    /** Late, since finding the host's name can be slow. */
+    /** Made on first use, because finding the host's name can be slow and would delay start-up. */
     private final Supplier<Overview.Node> node = SingletonSupplier.of(() -> new Overview.Node(
             UUID.randomUUID().toString().substring(0, 8),
             ManagementFactory.getRuntimeMXBean().getName()))::obtain;
@@ -72,60 +72,63 @@ public final class Inspector implements AutoCloseable {
     }
 
     Overview overview() {
-        return inspect(Ranking::none, seen -> null).overview();
+        return inspect(Ranking::none, ranked -> null).overview();
     }
 
     /** The overview, with so many of each cache's most read keys. */
     Findings withHotKeys(int limit, SecurityContext user) {
-        return inspect(() -> new Ranking(key -> true, KeyOrder.RATE, limit), seen -> keys(seen, user));
+        return inspect(() -> new Ranking(key -> true, KeyOrder.RATE, limit), ranked -> keys(ranked, user));
     }
 
-    /** The other caches of its upstream are surveyed too, since its advice depends on their work. */
+    /**
+     * The report of one cache. The other caches of its upstream are scanned too, since its advice counts their loads.
+     */
     CacheReport cache(NamedCache cache, Ranking ranking, SecurityContext user) {
         Upstream upstream = cache.upstream();
-        List<NamedCache> group = upstream == null ? List.of(cache) : upstream.caches();
-        Forecast forecast = new Forecast(group);
+        List<NamedCache> members = upstream == null ? List.of(cache) : upstream.caches();
+        Forecast forecast = new Forecast(members);
         CacheScan own = scan(cache, forecast, ranking);
-        List<CacheScan> sharers = group.stream()
+        List<CacheScan> upstreamScans = members.stream()
                 .map(each -> each.equals(cache) ? own : scan(each, forecast, Ranking.none()))
                 .toList();
-        return report(own, sharers, keys(new Seen(own, ranking), user));
+        return report(own, upstreamScans, keys(new RankedScan(own, ranking), user));
     }
 
-    private Findings inspect(Supplier<Ranking> rankings, Function<Seen, @Nullable List<KeyReport>> keys) {
+    private Findings inspect(Supplier<Ranking> rankings, Function<RankedScan, @Nullable List<KeyReport>> keys) {
         List<CacheReport> reports = new ArrayList<>();
         List<UpstreamReport> upstreams = new ArrayList<>();
         for (Upstream upstream : caches.upstreams()) {
             Forecast forecast = new Forecast(upstream.caches());
-            List<Seen> group = see(upstream.caches(), forecast, rankings);
-            List<CacheScan> sharers = group.stream().map(Seen::scan).toList();
-            group.forEach(seen -> reports.add(report(seen.scan(), sharers, keys.apply(seen))));
+            List<RankedScan> members = scanAll(upstream.caches(), forecast, rankings);
+            List<CacheScan> upstreamScans =
+                    members.stream().map(RankedScan::scan).toList();
+            members.forEach(ranked -> reports.add(report(ranked.scan(), upstreamScans, keys.apply(ranked))));
             upstreams.add(UpstreamReport.of(upstream, forecast));
         }
         List<NamedCache> rest =
                 caches.all().stream().filter(cache -> cache.upstream() == null).toList();
         Forecast forecast = new Forecast(rest);
-        for (Seen seen : see(rest, forecast, rankings)) {
-            reports.add(report(seen.scan(), List.of(seen.scan()), keys.apply(seen)));
+        for (RankedScan ranked : scanAll(rest, forecast, rankings)) {
+            reports.add(report(ranked.scan(), List.of(ranked.scan()), keys.apply(ranked)));
         }
         reports.sort(Comparator.comparing(CacheReport::name));
         return new Findings(
                 new Overview(node.get(), reports, upstreams, RedisReport.of(caches.redis())), forecast.due(null));
     }
 
-    private List<Seen> see(List<NamedCache> group, Forecast forecast, Supplier<Ranking> rankings) {
-        List<Seen> seen = new ArrayList<>();
-        for (NamedCache cache : group) {
+    private List<RankedScan> scanAll(List<NamedCache> members, Forecast forecast, Supplier<Ranking> rankings) {
+        List<RankedScan> ranked = new ArrayList<>();
+        for (NamedCache cache : members) {
             Ranking ranking = rankings.get();
-            seen.add(new Seen(scan(cache, forecast, ranking), ranking));
+            ranked.add(new RankedScan(scan(cache, forecast, ranking), ranking));
         }
-        return seen;
+        return ranked;
     }
 
-    private List<KeyReport> keys(Seen seen, SecurityContext user) {
+    private List<KeyReport> keys(RankedScan ranked, SecurityContext user) {
         boolean inClear = showsKeys.test(user);
-        return seen.ranking().first().stream()
-                .map(key -> KeyReport.of(names.show(seen.scan().cache, key.key(), inClear), key))
+        return ranked.ranking().first().stream()
+                .map(key -> KeyReport.of(names.show(ranked.scan().cache(), key.key(), inClear), key))
                 .toList();
     }
 
@@ -133,11 +136,11 @@ public final class Inspector implements AutoCloseable {
         return new CacheScan(sampler.recent(cache, RATE_SECONDS), forecast, ranking);
     }
 
-    private CacheReport report(CacheScan scan, List<CacheScan> sharers, @Nullable List<KeyReport> keys) {
-        RecentCounts recent = sampler.recent(scan.cache, ADVICE_SECONDS);
+    private CacheReport report(CacheScan scan, List<CacheScan> upstreamScans, @Nullable List<KeyReport> keys) {
+        RecentCounts recent = sampler.recent(scan.cache(), ADVICE_SECONDS);
         List<Recommendation> advice = new ArrayList<>();
         new TroubleAdvice(scan, recent).all().forEach(advice::add);
-        new TimingAdvice(scan, sharers).all().forEach(advice::add);
+        new TimingAdvice(scan, upstreamScans).all().forEach(advice::add);
         new UseAdvice(scan, recent).all().forEach(advice::add);
         return CacheReport.of(scan, advice, keys);
     }

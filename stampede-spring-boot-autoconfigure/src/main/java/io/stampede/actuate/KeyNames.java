@@ -30,7 +30,7 @@ final class KeyNames {
         return (hasTenants(cache) && unscoped ? NO_TENANT + "/" : "") + Keys.print(key);
     }
 
-    /** The keys that the text stands for. One that names no tenant stands for that key of every tenant. */
+    /** Matches the keys that the text stands for. A text with no tenant matches that key for every tenant. */
     Predicate<Object> matching(NamedCache cache, String written) {
         String text = nonBlank(written);
         if (Fingerprints.isFingerprint(text)) {
@@ -44,8 +44,8 @@ final class KeyNames {
     }
 
     /**
-     * The one key that the text stands for. It must name its tenant, since this node cannot know all the tenants for
-     * whom other nodes have loaded it.
+     * The one key that the text stands for, to evict it. Where a cache has tenants the text must name one, since this
+     * node cannot know all the tenants for whom other nodes have loaded the key.
      */
     Object exactly(NamedCache cache, String written) {
         String text = nonBlank(written);
@@ -81,7 +81,10 @@ final class KeyNames {
         return written.strip();
     }
 
-    /** Methods that disagree settle nothing. */
+    /**
+     * The types of the values that form the cache's keys. If its methods declare different types, none of them can be
+     * assumed, so the key is read as an {@code Object}.
+     */
     private static List<Class<?>> keyTypes(NamedCache cache) {
         List<List<Class<?>>> all = cache.members().stream()
                 .map(NamedCache.Member::keyTypes)

@@ -7,12 +7,12 @@ import io.stampede.store.KeyState;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One key on this node. Its age and expiry are null while it has no value.
+ * What the endpoint shows of one key on this node. Its age and expiry are null while it has no value.
  *
  * @param expiresInMillis negative for a stale value
- * @param herd the loads that its expiry would cause with no protection: read rate times delta
+ * @param herd the loads that its expiry would cause with no protection: its read rate times its load time
  */
-public record KeyReport(
+record KeyReport(
         String key,
         double deltaMillis,
         double lastLoadMillis,
@@ -26,14 +26,14 @@ public record KeyReport(
         double readsPerSecond,
         double herd) {
 
-    static KeyReport of(String name, CacheScan.KeySnapshot seen) {
-        KeyState keyState = seen.keyState();
-        Entry entry = seen.entry();
-        // A value may have been loaded since the pass began.
-        long age = entry == null ? 0 : Math.max(0, entry.age(seen.now()));
+    static KeyReport of(String name, CacheScan.KeySnapshot snapshot) {
+        KeyState keyState = snapshot.keyState();
+        Entry entry = snapshot.entry();
+        // A value that was loaded after the scan began would have a negative age.
+        long age = entry == null ? 0 : Math.max(0, entry.age(snapshot.now()));
         return new KeyReport(
                 name,
-                Units.millis(seen.delta()),
+                Units.millis(snapshot.delta()),
                 Units.millis((double) keyState.lastLoad()),
                 entry == null ? null : age / 1_000_000,
                 entry == null ? null : (entry.life() - age) / 1_000_000,
@@ -42,7 +42,7 @@ public record KeyReport(
                 keyState.loads(),
                 keyState.earlyRefreshes(),
                 keyState.failures(),
-                Units.rounded(seen.readRate() * Units.SECOND),
-                Units.rounded(seen.readRate() * seen.delta()));
+                Units.rounded(snapshot.readRate() * Units.SECOND),
+                Units.rounded(snapshot.readRate() * snapshot.delta()));
     }
 }

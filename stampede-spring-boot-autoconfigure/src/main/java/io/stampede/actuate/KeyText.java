@@ -9,7 +9,10 @@ import org.springframework.beans.BeanUtils;
 import org.springframework.boot.convert.ApplicationConversionService;
 import org.springframework.core.convert.ConversionException;
 
-/** Reads a key as an operator types it: as it is printed, give or take spaces, or bare where its type settles it. */
+/**
+ * Parses a key that an operator has typed. The text is the key as the endpoint prints it, with any spacing. Quotes may
+ * be left out where the key's type is known: {@code abc} is then read as {@code "abc"}.
+ */
 final class KeyText {
 
     static final String QUOTED = "\"(?:[^\"\\\\]++|\\\\.)*+\"";
@@ -25,7 +28,7 @@ final class KeyText {
     private KeyText() {}
 
     /**
-     * @param types those of the values that form the key
+     * @param types the types of the values that form the key
      * @throws RefusedRequestException if no such key can exist
      */
     static Object read(String text, List<Class<?>> types) {

@@ -10,7 +10,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
 
-/** All that this node knows. */
+/** The answer to {@code GET /actuator/stampede}: this node's caches and upstreams, and its view of Redis. */
 record Overview(Node node, List<CacheReport> caches, List<UpstreamReport> upstreams, RedisReport redis)
         implements OperationResponseBody {
 
@@ -20,7 +20,10 @@ record Overview(Node node, List<CacheReport> caches, List<UpstreamReport> upstre
      */
     record Node(String id, String process) {}
 
-    /** @param concurrency over all nodes, while {@code running}, {@code queued} and {@code rejected} are this node's */
+    /**
+     * {@code concurrency} is the limit for all nodes. {@code running}, {@code queued} and {@code rejected} count only
+     * this node's loads.
+     */
     record UpstreamReport(
             String name,
             int concurrency,

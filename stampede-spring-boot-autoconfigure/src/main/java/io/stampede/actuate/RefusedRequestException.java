@@ -4,7 +4,7 @@ import org.springframework.boot.actuate.endpoint.OperationResponseBody;
 import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 
 /** A request that cannot be answered. Its message says what to send instead, and never repeats a key. */
-public final class RefusedRequestException extends RuntimeException {
+final class RefusedRequestException extends RuntimeException {
 
     private static final long serialVersionUID = 1L;
 
@@ -17,7 +17,7 @@ public final class RefusedRequestException extends RuntimeException {
         this.status = status;
     }
 
-    public static RefusedRequestException badRequest(String message) {
+    static RefusedRequestException badRequest(String message) {
         return new RefusedRequestException(WebEndpointResponse.STATUS_BAD_REQUEST, message);
     }
 

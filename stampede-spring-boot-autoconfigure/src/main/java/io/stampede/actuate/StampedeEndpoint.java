@@ -5,6 +5,7 @@ import io.stampede.actuate.stats.Ranking;
 import io.stampede.engine.CacheWrite;
 import io.stampede.engine.NamedCache;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.springframework.boot.actuate.endpoint.Access;
 import org.springframework.boot.actuate.endpoint.SecurityContext;
@@ -47,7 +48,7 @@ public class StampedeEndpoint {
                     key == null || key.isEmpty()
                             ? any -> true
                             : inspector.names().matching(cache, key),
-                    sort == null || sort.isEmpty() ? KeyOrder.HITS : KeyOrder.named(sort),
+                    sort == null || sort.isEmpty() ? KeyOrder.HITS : order(sort),
                     limit == null || limit.isEmpty() ? DEFAULT_LIMIT : limit(limit));
             return new WebEndpointResponse<>(inspector.cache(cache, ranking, user));
         } catch (RefusedRequestException refused) {
@@ -86,6 +87,12 @@ public class StampedeEndpoint {
             throw RefusedRequestException.notFound("No cache has that name.");
         }
         return cache;
+    }
+
+    private static KeyOrder order(String text) {
+        return KeyOrder.named(text)
+                .orElseThrow(() -> RefusedRequestException.badRequest("sort must be one of "
+                        + Arrays.stream(KeyOrder.values()).map(KeyOrder::field).toList() + "."));
     }
 
     private static int limit(String text) {

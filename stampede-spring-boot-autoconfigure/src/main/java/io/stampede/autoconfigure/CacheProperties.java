@@ -4,11 +4,21 @@ import io.stampede.Mode;
 import io.stampede.Refresh;
 import io.stampede.policy.OnRedisFailure;
 import io.stampede.policy.Setting;
+import java.lang.reflect.Method;
+import java.util.Collection;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.core.Conventions;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+import org.springframework.util.StringUtils;
 
 /**
  * The settings of one cache, or the defaults for all. Each is null where it is not set.
+ *
+ * <p>Every {@link Setting} has a component here under the name of its property, and that class says how to add one. The
+ * texts below are what IDEs show.
  *
  * @param ttl Oldest that a value may be, such as 60s or PT1M.
  * @param beta Eagerness of XFetch, 1.0 by default. 0 turns it off.
@@ -61,29 +71,15 @@ public record CacheProperties(
      */
     public record Lease(@Nullable String duration, @Nullable String minInterval) {}
 
+    /** What the user set for a setting, or null. A list comes as one text, with commas between its elements. */
     @Nullable
     Object get(Setting setting) {
-        return switch (setting) {
-            case TTL -> ttl;
-            case BETA -> beta;
-            case JITTER -> jitter;
-            case MODE -> mode;
-            case REFRESH -> refresh;
-            case UPSTREAM -> upstream;
-            case STALE_WHILE_REVALIDATE -> staleWhileRevalidate;
-            case STALE_IF_ERROR -> staleIfError;
-            case MAXIMUM_SIZE -> maximumSize;
-            case NULL_TTL -> nullTtl;
-            case MAX_DELTA -> maxDelta;
-            case LOAD_TIMEOUT -> loadTimeout;
-            case MAX_WAIT -> maxWait;
-            case SOFT_TIMEOUT -> softTimeout;
-            case NEAR_CACHE -> nearCache;
-            case SERIALIZER -> serializer;
-            case SCOPED -> scoped;
-            case ON_REDIS_FAILURE -> onRedisFailure;
-            case LEASE_DURATION -> lease.duration;
-            case LEASE_MIN_INTERVAL -> lease.minInterval;
-        };
+        Object value = this;
+        for (String name : setting.property().split("\\.", -1)) {
+            Class<?> type = Objects.requireNonNull(value).getClass();
+            Method accessor = ClassUtils.getMethod(type, Conventions.attributeNameToPropertyName(name));
+            value = ReflectionUtils.invokeMethod(accessor, value);
+        }
+        return value instanceof Collection<?> list ? StringUtils.collectionToCommaDelimitedString(list) : value;
     }
 }

@@ -1,5 +1,6 @@
 package io.stampede.autoconfigure;
 
+import io.stampede.actuate.EndpointHints;
 import io.stampede.annotation.ExpressionRoot;
 import java.util.List;
 import java.util.stream.Stream;
@@ -23,9 +24,6 @@ final class StampedeRuntimeHints implements RuntimeHintsRegistrar {
             "io/stampede/actuate/*.js",
             "io/stampede/actuate/uplot/*");
 
-    /** The endpoints declare their answers as {@code Object}, so Spring cannot find these by itself. */
-    private static final List<String> ANSWERS = List.of("Overview", "CacheReport", "Dashboard", "Refused.Problem");
-
     private static final String CAFFEINE = "com.github.benmanes.caffeine.cache.";
 
     /** Caffeine loads a cache class and a node class by name, for each combination of features. */
@@ -43,19 +41,17 @@ final class StampedeRuntimeHints implements RuntimeHintsRegistrar {
                 .registerType(ExpressionRoot.class, MemberCategory.INVOKE_PUBLIC_METHODS)
                 .registerType(ExpressionRoot.CacheName.class, MemberCategory.INVOKE_PUBLIC_METHODS);
         BindableRuntimeHintsRegistrar.forTypes(StampedeProperties.class).registerHints(hints, loader);
+        // Binding needs only the constructors, but we also read the records' components by reflection.
+        new BindingReflectionHintsRegistrar().registerReflectionHints(hints.reflection(), StampedeProperties.class);
         for (String name : CAFFEINE_CLASSES) {
             registerGenerated(hints.reflection(), ClassUtils.resolveClassName(CAFFEINE + name, loader));
         }
         if (ClassUtils.isPresent("org.springframework.boot.actuate.endpoint.OperationResponseBody", loader)) {
-            for (String name : ANSWERS) {
-                new BindingReflectionHintsRegistrar()
-                        .registerReflectionHints(
-                                hints.reflection(), ClassUtils.resolveClassName("io.stampede.actuate." + name, loader));
-            }
+            EndpointHints.register(hints.reflection());
         }
     }
 
-    /** Member by member, since Spring 6 and 7 have no category for fields in common. */
+    /** Registers each field and constructor by itself, since Spring 6 and 7 share no member category for fields. */
     private static void registerGenerated(ReflectionHints hints, Class<?> generated) {
         for (Class<?> type = generated; type.getName().startsWith(CAFFEINE); type = type.getSuperclass()) {
             Stream.of(type.getDeclaredFields()).forEach(hints::registerField);

@@ -11,8 +11,8 @@ import java.util.TreeMap;
 /** Checks what is set under {@code stampede.upstreams}. */
 final class UpstreamLimits {
 
-    /** Also the concurrency of an upstream that has only a rate. */
-    private static final int MOST_CONCURRENCY = 100_000;
+    /** The largest concurrency that may be set. An upstream that sets only a rate gets this one. */
+    private static final int MAX_CONCURRENCY = 100_000;
 
     private UpstreamLimits() {}
 
@@ -30,16 +30,16 @@ final class UpstreamLimits {
         if (concurrency == null && rate == null) {
             throw new SetupException(path + " limits nothing.", "Set " + path + ".concurrency, or " + path + ".rate.");
         }
-        if (concurrency != null && (concurrency < 1 || concurrency > MOST_CONCURRENCY)) {
+        if (concurrency != null && (concurrency < 1 || concurrency > MAX_CONCURRENCY)) {
             throw new SettingValue(path + ".concurrency", concurrency.toString())
-                    .refused("is out of range", "Use 1 to " + MOST_CONCURRENCY + ".");
+                    .refused("is out of range", "Use 1 to " + MAX_CONCURRENCY + ".");
         }
         if (upstream.queue() < 0) {
             throw new SettingValue(path + ".queue", Integer.toString(upstream.queue()))
                     .refused("is negative", "Use 0 or more.");
         }
         return new Limits(
-                concurrency == null ? MOST_CONCURRENCY : concurrency,
+                concurrency == null ? MAX_CONCURRENCY : concurrency,
                 rate == null ? null : Rate.parse(rate),
                 upstream.queue());
     }

@@ -13,8 +13,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 
 /**
- * Gives each cache its meters in each registry, whichever of the two comes first. Each side adds itself before it looks
- * at the other, so no pair is missed.
+ * Registers each cache's meters in each registry. Caches and registries can appear in any order, and on different
+ * threads. Each is recorded before the others are looked at, so at least one of the two threads sees the pair.
  */
 public final class MeteredTelemetry extends ObservedTelemetry implements MeterBinder {
 

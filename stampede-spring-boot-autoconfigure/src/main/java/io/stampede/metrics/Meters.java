@@ -13,7 +13,10 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.ToDoubleFunction;
 
-/** The meters of one cache, upstream or Redis link. They read counts that are kept anyway, so they cost a hit nothing. */
+/**
+ * Registers the meters of one cache, one upstream or Redis. They read counts that are kept anyway, so they add nothing
+ * to the cost of a hit.
+ */
 final class Meters<T> {
 
     private static final Map<String, Count> OUTCOMES =

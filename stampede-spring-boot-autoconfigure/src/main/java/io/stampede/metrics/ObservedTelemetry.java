@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 
 /**
- * Puts an observation around each load. The registry is fetched only once all beans exist: its handlers may use cached
- * beans, which need this one.
+ * Puts an observation around each load. The registry is fetched only once all beans exist. Its handlers may use cached
+ * beans, which depend on this bean, so fetching it earlier could make a circular reference.
  */
 public class ObservedTelemetry implements Telemetry, SmartInitializingSingleton {
 

@@ -3,9 +3,10 @@ package io.stampede.policy;
 import java.time.Duration;
 
 /**
- * How widely refreshes are spread before {@code ttl}.
+ * How widely refreshes are spread before {@code ttl}, so that keys which were loaded together do not fall due together.
  *
- * @param share of the {@code ttl}; unused where the width is worked out from the load
+ * @param auto whether the width is worked out from the time that the upstream needs to load every key
+ * @param share the width as a share of the {@code ttl}; unused if {@code auto} is set
  */
 public record Jitter(boolean auto, double share) {
 

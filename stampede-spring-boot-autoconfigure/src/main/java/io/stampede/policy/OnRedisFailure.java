@@ -2,8 +2,8 @@ package io.stampede.policy;
 
 /** What a load does when Redis cannot coordinate it. */
 public enum OnRedisFailure {
-    /** It runs, once per node. */
+    /** The load runs. Each node loads the key for itself, once for all of its callers. */
     LOAD,
-    /** It does not run, and its callers get a stale value or an exception. */
+    /** The load does not run, and a caller with no value to serve gets an {@code UpstreamBusyException}. */
     FAIL
 }

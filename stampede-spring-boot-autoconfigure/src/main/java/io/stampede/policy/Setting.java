@@ -1,46 +1,69 @@
 package io.stampede.policy;
 
+import static io.stampede.policy.SettingRule.duration;
+import static io.stampede.policy.SettingRule.flag;
+import static io.stampede.policy.SettingRule.parsed;
+import static io.stampede.policy.SettingRule.positiveDuration;
+import static io.stampede.policy.SettingRule.text;
+
+import java.time.Duration;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.Conventions;
 
-/** What can be set for one cache. */
+/**
+ * The table of everything that can be set for one cache.
+ *
+ * <p>A new setting is declared in two places:
+ *
+ * <ol>
+ *   <li>A constant here, with its property, its {@code @StampedeSafe} attribute if it has one, and the rule that parses
+ *       it and gives its default.
+ *   <li>A component of {@code CacheProperties} with the property's name, whose {@code @param} text IDEs show.
+ * </ol>
+ *
+ * <p>Binding, the check for misspelt names, precedence and the endpoint's {@code settings} all follow from those two.
+ * Read the value with {@link Policy#get}, or give it a one-line accessor there. The endpoint lists the settings in the
+ * order of these constants, so add new ones at the end.
+ */
 public enum Setting {
-    TTL("ttl", "ttl"),
-    BETA("beta", "beta"),
-    JITTER("jitter", "jitter"),
-    MODE("mode", "mode"),
-    REFRESH("refresh", "refresh"),
-    UPSTREAM("upstream", "upstream"),
-    STALE_WHILE_REVALIDATE("stale-while-revalidate", "staleWhileRevalidate"),
-    STALE_IF_ERROR("stale-if-error", "staleIfError"),
-    MAXIMUM_SIZE("maximum-size"),
-    NULL_TTL("null-ttl"),
-    MAX_DELTA("max-delta"),
-    LOAD_TIMEOUT("load-timeout"),
-    MAX_WAIT("max-wait"),
-    SOFT_TIMEOUT("soft-timeout"),
-    NEAR_CACHE("near-cache"),
-    SERIALIZER("serializer"),
-    SCOPED("scoped"),
-    ON_REDIS_FAILURE("on-redis-failure"),
-    LEASE_DURATION("lease.duration"),
-    LEASE_MIN_INTERVAL("lease.min-interval");
+    TTL("ttl", "ttl", SettingResolver::ttl),
+    BETA("beta", "beta", parsed(written -> written.number(0), 1.0)),
+    JITTER("jitter", "jitter", SettingResolver::jitter),
+    MODE("mode", "mode", SettingResolver::mode),
+    REFRESH("refresh", "refresh", SettingResolver::refresh),
+    UPSTREAM("upstream", "upstream", text()),
+    STALE_WHILE_REVALIDATE("stale-while-revalidate", "staleWhileRevalidate", duration(Duration.ZERO)),
+    STALE_IF_ERROR("stale-if-error", "staleIfError", duration(Duration.ZERO)),
+    MAXIMUM_SIZE("maximum-size", parsed(written -> (long) written.number(1), 10_000L)),
+    NULL_TTL("null-ttl", SettingResolver::nullTtl),
+    MAX_DELTA("max-delta", SettingResolver::maxDelta),
+    LOAD_TIMEOUT("load-timeout", positiveDuration(Duration.ofSeconds(30))),
+    MAX_WAIT("max-wait", positiveDuration(Duration.ofSeconds(60))),
+    SOFT_TIMEOUT("soft-timeout", SettingResolver::softTimeout),
+    NEAR_CACHE("near-cache", flag(true)),
+    SERIALIZER("serializer", text()),
+    SCOPED("scoped", flag(true)),
+    ON_REDIS_FAILURE("on-redis-failure", parsed(written -> written.oneOf(OnRedisFailure.class), OnRedisFailure.LOAD)),
+    LEASE_DURATION(
+            "lease.duration",
+            parsed(written -> written.durationOfAtLeast(Duration.ofMillis(200)), Duration.ofSeconds(1))),
+    LEASE_MIN_INTERVAL("lease.min-interval", duration(Duration.ZERO));
 
     private final String property;
     private final @Nullable String attribute;
 
-    Setting(String property) {
-        this(property, null);
+    @SuppressWarnings("ImmutableEnumChecker") // Rules are functions with no state.
+    private final SettingRule rule;
+
+    Setting(String property, SettingRule rule) {
+        this(property, null, rule);
     }
 
-    Setting(String property, @Nullable String attribute) {
+    Setting(String property, @Nullable String attribute, SettingRule rule) {
         this.property = property;
         this.attribute = attribute;
-    }
-
-    /** The name of the {@code @StampedeSafe} attribute that sets this, or null if only a property can set it. */
-    public @Nullable String attribute() {
-        return attribute;
+        this.rule = rule;
     }
 
     /** The name under {@code stampede.defaults} or {@code stampede.caches.<name>}. */
@@ -48,7 +71,21 @@ public enum Setting {
         return property;
     }
 
-    /** The whole property that sets this for one cache. */
+    /** The name of the {@code @StampedeSafe} attribute that sets this, or null if only a property can set it. */
+    public @Nullable String attribute() {
+        return attribute;
+    }
+
+    /** The property as one word, as in {@code leaseMinInterval} for {@code lease.min-interval}. */
+    public String camelCaseName() {
+        return Conventions.attributeNameToPropertyName(property.replace('.', '-'));
+    }
+
+    SettingRule rule() {
+        return rule;
+    }
+
+    /** The whole property that sets this for one cache, such as {@code stampede.caches.products.ttl}. */
     public String of(String cache) {
         return path("caches", cache) + "." + property;
     }

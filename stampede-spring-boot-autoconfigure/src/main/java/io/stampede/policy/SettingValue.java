@@ -16,17 +16,19 @@ public record SettingValue(String origin, String value) {
 
     private static final Duration LONGEST = Duration.ofDays(3650);
 
-    /** Null where the user left the setting out or blank. */
+    /** Returns null if the user left the setting out or blank. */
     public static @Nullable SettingValue of(String origin, @Nullable Object value) {
         return value == null || value.toString().isBlank()
                 ? null
                 : new SettingValue(origin, value.toString().strip());
     }
 
+    /** The exception for a bad value. {@code why} continues the sentence {@code ttl is "60", which ...}. */
     public SetupException refused(String why, String fix) {
         return new SetupException(origin + " is \"" + value + "\", which " + why + ".", fix);
     }
 
+    /** The text in lower case, with no spaces. */
     String compact() {
         return StringUtils.trimAllWhitespace(value).toLowerCase(Locale.ROOT);
     }
@@ -47,6 +49,11 @@ public record SettingValue(String origin, String value) {
             throw refused("is not between zero and ten years", fix);
         }
         return duration;
+    }
+
+    /** A duration of a millisecond or more. */
+    Duration positiveDuration() {
+        return durationOfAtLeast(Duration.ofMillis(1));
     }
 
     public Duration durationOfAtLeast(Duration least) {

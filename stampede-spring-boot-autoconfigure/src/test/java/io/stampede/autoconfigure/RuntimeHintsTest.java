@@ -47,6 +47,9 @@ class RuntimeHintsTest {
                 .matches(reflection().onMethodInvocation(ExpressionRoot.class, "getMethodName"))
                 .matches(reflection().onType(CacheProperties.Lease.class))
                 .matches(reflection().onType(StampedeProperties.Upstream.class))
+                .matches(reflection().onMethodInvocation(CacheProperties.Lease.class, "minInterval"))
+                .matches(reflection().onMethodInvocation(StampedeProperties.Upstream.class, "queue"))
+                .matches(reflection().onType(TypeReference.of("io.stampede.actuate.RefusedRequestException$Problem")))
                 .matches(reflection().onType(TypeReference.of("io.stampede.actuate.KeyReport")));
     }
 }

@@ -105,7 +105,7 @@ class TimingTest {
     }
 
     @Test
-    void theShortCutForCalmEntriesHidesNoRefresh() {
+    void theShortCutForYoungEntriesHidesNoRefresh() {
         for (String jitter : List.of("0", "30%", "auto")) {
             Timing timing = new Timing(Policies.of("ttl=60s", "mode=XFETCH", "jitter=" + jitter));
             double due = timing.due(TTL, DELTA, 1, timing.window(TTL, Double.MAX_VALUE), 0);
@@ -123,11 +123,11 @@ class TimingTest {
             long age = random.nextLong(TTL);
             long reads = 1 + random.nextLong(1L << random.nextInt(12));
             double delta = random.nextDouble(DELTA);
-            double draw = random.nextDouble();
+            double jitterPosition = random.nextDouble();
             double window = timing.window(TTL, 0);
-            double due = timing.due(TTL, delta, draw, window, (double) age / reads);
+            double due = timing.due(TTL, delta, jitterPosition, window, (double) age / reads);
 
-            assertThat(timing.isInReach(age, TTL, delta, draw, window, reads))
+            assertThat(timing.isInReach(age, TTL, delta, jitterPosition, window, reads))
                     .isEqualTo(timing.refreshes(age, TTL, delta, due, Math.exp(-37)));
         }
     }

@@ -5,10 +5,10 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Something about a cache that an operator should act on.
+ * A piece of advice: something about a cache that an operator should act on.
  *
- * @param figures the measurements behind it
- * @param property with {@code value}, the setting that ends it; null where only mending the upstream does
+ * @param figures the measurements that raised the advice
+ * @param property the property to set to {@code value}, or null if only mending the upstream helps
  */
 public record Recommendation(
         Code code,
@@ -17,7 +17,7 @@ public record Recommendation(
         @Nullable String property,
         @Nullable String value) {
 
-    /** Alerts are written against these names. */
+    /** Operators' alerts match on these names, so they must not change. */
     public enum Code {
         JITTER_TOO_NARROW,
         UPSTREAM_TOO_SMALL,

@@ -2,7 +2,7 @@ package io.stampede.actuate.advice;
 
 import static io.stampede.actuate.stats.Units.atLeast;
 import static io.stampede.actuate.stats.Units.millis;
-import static io.stampede.actuate.stats.Units.spoken;
+import static io.stampede.actuate.stats.Units.readable;
 
 import io.stampede.Mode;
 import io.stampede.actuate.advice.Recommendation.Code;
@@ -21,28 +21,29 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Does the multiplication: whether a cache's refreshes fit into its {@code ttl}. */
+/** Advice on whether the upstream has time to refresh all of a cache's keys within their {@code ttl}. */
 public final class TimingAdvice {
 
     /** Refreshing ahead takes up to a fifth of the ttl, so no jitter can usefully be wider than the rest. */
     private static final double WIDEST_JITTER = 0.8;
 
-    /** Leaves room for the measurements to drift, so that a fix stays one. */
+    /** Advised values are this much larger than needed, so that the advice does not return when measurements drift. */
     private static final double HEADROOM = 1.1;
 
-    private static final double EAGER = 0.5;
+    /** A head start of this share of an entry's life, or more, raises advice. */
+    private static final double LONG_HEAD_START = 0.5;
 
     private final CacheScan scan;
-    private final List<CacheScan> sharers;
+    private final List<CacheScan> upstreamScans;
     private final NamedCache cache;
     private final Policy policy;
     private final long ttl;
 
-    /** @param sharers the caches that spend the same budget, this one included */
-    public TimingAdvice(CacheScan scan, List<CacheScan> sharers) {
-        this.sharers = sharers;
+    /** @param upstreamScans the scans of all caches that use the same upstream, this one included */
+    public TimingAdvice(CacheScan scan, List<CacheScan> upstreamScans) {
+        this.upstreamScans = upstreamScans;
         this.scan = scan;
-        cache = scan.cache;
+        cache = scan.cache();
         policy = cache.policy();
         ttl = policy.ttl().toNanos();
     }
@@ -54,13 +55,13 @@ public final class TimingAdvice {
     private Optional<Recommendation> spread() {
         Upstream upstream = cache.upstream();
         Limits limits = upstream == null ? Limits.ASSUMED : upstream.limits();
-        Workload work = Workload.within(ttl, sharers);
+        Workload work = Workload.within(ttl, upstreamScans);
         long keys = Math.round(work.keys());
         long loads = Math.round(work.loads());
         double delta = work.delta();
         double needed = work.timeOn(limits);
         double window = cache.timing().window(ttl, needed);
-        if (scan.entries == 0 || work.fitsAtOnce(limits) || needed <= window) {
+        if (scan.entries() == 0 || work.fitsAtOnce(limits) || needed <= window) {
             return Optional.empty();
         }
         Map<String, Number> figures = Map.of(
@@ -78,49 +79,53 @@ public final class TimingAdvice {
                 millis(window),
                 "ttlMillis",
                 policy.ttl().toMillis());
-        String sum = "Loading " + keys + " keys" + (loads == keys ? "" : " in " + loads + " loads") + " of "
-                + spoken(delta) + " each takes " + spoken(needed)
+        String finding = "Loading " + keys + " keys" + (loads == keys ? "" : " in " + loads + " loads") + " of "
+                + readable(delta) + " each takes " + readable(needed)
                 + (upstream == null
                         ? " at an assumed " + limits.concurrency() + " at a time"
                         : " on upstream '" + upstream.name() + "'")
-                + (sharers.size() > 1 ? ", counting all of its caches" : "");
+                + (upstreamScans.size() > 1 ? ", counting all of its caches" : "");
         if (needed * HEADROOM <= WIDEST_JITTER * ttl) {
             boolean autoFits = needed * HEADROOM <= ttl / 2.0;
             return Optional.of(new Recommendation(
                     Code.JITTER_TOO_NARROW,
-                    sum + ", but their refreshes are spread over only " + spoken(window) + ". Widen the jitter.",
+                    finding + ", but their refreshes are spread over only " + readable(window) + ". Widen the jitter.",
                     figures,
                     Setting.JITTER.of(cache.name()),
                     autoFits ? "auto" : (long) Math.ceil(100 * needed * HEADROOM / ttl) + "%"));
         }
         return Optional.of(new Recommendation(
                 Code.UPSTREAM_TOO_SMALL,
-                sum + ", which no jitter fits into a ttl of " + spoken((double) ttl) + ". Lengthen the ttl, or "
+                finding + ", which no jitter fits into a ttl of " + readable((double) ttl) + ". Lengthen the ttl, or "
                         + (upstream == null
                                 ? "declare an upstream with its true concurrency."
                                 : "enlarge the upstream."),
                 figures,
                 Setting.TTL.of(cache.name()),
-                atLeast(2 * HEADROOM * Workload.atMost(sharers).timeOn(limits))));
+                atLeast(2 * HEADROOM * Workload.atMost(upstreamScans).timeOn(limits))));
     }
 
-    /** With a single loader and automatic jitter, nothing refreshes in the first half of the ttl. */
+    /**
+     * Warns when XFetch refreshes a hot key so early that it reloads all the time. That cannot happen with automatic
+     * jitter in LEASE or LOCAL, where nothing refreshes in the first half of the ttl.
+     */
     private Optional<Recommendation> headStart() {
-        CacheScan.KeySnapshot key = scan.eagerest;
+        CacheScan.HeadStart longest = scan.longestHeadStart();
         boolean auto = policy.jitter().auto();
-        if (key == null || scan.eagerestShare < EAGER || (auto && policy.mode() != Mode.XFETCH)) {
+        if (longest == null || longest.shareOfLife() < LONG_HEAD_START || (auto && policy.mode() != Mode.XFETCH)) {
             return Optional.empty();
         }
+        CacheScan.KeySnapshot key = longest.key();
         Entry entry = key.entry();
         long life = entry == null ? ttl : entry.life();
         double headStart = cache.timing().headStart(key.delta(), key.readRate());
         // The head start shrinks at least in proportion to beta.
-        BigDecimal beta = BigDecimal.valueOf(policy.beta() * (EAGER / 2) / scan.eagerestShare)
+        BigDecimal beta = BigDecimal.valueOf(policy.beta() * (LONG_HEAD_START / 2) / longest.shareOfLife())
                 .round(new MathContext(2));
         return Optional.of(new Recommendation(
                 Code.HEAD_START_NEAR_TTL,
-                "XFetch begins to refresh the hottest key " + spoken(headStart) + " early, in a life of "
-                        + spoken((double) life) + ", so it reloads all the time. "
+                "XFetch begins to refresh the hottest key " + readable(headStart) + " early, in a life of "
+                        + readable((double) life) + ", so it reloads all the time. "
                         + (auto ? "Use mode LEASE." : "Lower beta, or use jitter auto in mode LEASE or LOCAL."),
                 Map.of(
                         "headStartMillis",
@@ -142,19 +147,20 @@ public final class TimingAdvice {
     private Optional<Recommendation> ceiling() {
         double loadTime = cache.stats().meanLoadTime();
         long ceiling = policy.maxDelta().toNanos();
-        if (scan.atCeiling == 0 || loadTime <= ceiling) {
+        if (scan.entriesAtMaxDelta() == 0 || loadTime <= ceiling) {
             return Optional.empty();
         }
         boolean followsTtl = policy.maxDelta().equals(policy.ttl().dividedBy(5));
         return Optional.of(new Recommendation(
                 Code.DELTA_AT_CEILING,
-                "Loads take " + spoken(loadTime) + ", but refreshes are planned for at most " + spoken((double) ceiling)
+                "Loads take " + readable(loadTime) + ", but refreshes are planned for at most "
+                        + readable((double) ceiling)
                         + ", so they may end after the value has expired. "
                         + (followsTtl ? "Lengthen the ttl, of which that is a fifth." : "Raise max-delta."),
                 Map.of(
                         "loadMillis", millis(loadTime),
                         "maxDeltaMillis", policy.maxDelta().toMillis(),
-                        "entriesAtCeiling", scan.atCeiling),
+                        "entriesAtCeiling", scan.entriesAtMaxDelta()),
                 (followsTtl ? Setting.TTL : Setting.MAX_DELTA).of(cache.name()),
                 atLeast((followsTtl ? 10 : 2) * loadTime)));
     }

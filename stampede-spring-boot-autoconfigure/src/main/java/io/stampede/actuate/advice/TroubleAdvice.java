@@ -19,9 +19,10 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** What is going wrong with a cache's loads or its store. */
+/** Advice on what is going wrong with a cache's loads or its store. */
 public final class TroubleAdvice {
 
+    /** Loads keep failing once so many keys have failed, or one key has failed so many times in a row. */
     private static final int KEEPS_FAILING = 3;
 
     /** Start-up refuses a larger max-value-size. */
@@ -38,7 +39,7 @@ public final class TroubleAdvice {
     public TroubleAdvice(CacheScan scan, RecentCounts recent) {
         this.scan = scan;
         this.recent = recent;
-        cache = scan.cache;
+        cache = scan.cache();
         policy = cache.policy();
     }
 
@@ -73,7 +74,7 @@ public final class TroubleAdvice {
         return Optional.of(new Recommendation(
                 Code.LOAD_HUNG,
                 (hung == 1 ? "A load has" : hung + " loads have") + " run for longer than the load-timeout of "
-                        + Units.spoken((double) policy.loadTimeout().toNanos())
+                        + Units.readable((double) policy.loadTimeout().toNanos())
                         + ". Give the upstream's client a timeout or, if loads rightly take so long, raise it.",
                 Map.of(
                         "hungLoads",
@@ -89,9 +90,14 @@ public final class TroubleAdvice {
         long loads = recent.get(Count.LOAD);
         CacheStats.Incident last = cache.stats().lastFailure();
         boolean most = 2 * failures >= loads;
-        boolean refreshes = scan.longestStreak >= KEEPS_FAILING || (most && scan.failing >= KEEPS_FAILING);
-        // A few keys that never load, such as unknown ids, are no fault of the upstream's.
-        boolean cold = most && Math.max(scan.longestColdStreak, scan.failingCold) >= KEEPS_FAILING;
+        boolean refreshes = scan.refreshFailures().longestStreak() >= KEEPS_FAILING
+                || (most && scan.refreshFailures().keys() >= KEEPS_FAILING);
+        // Some keys never load, such as unknown ids. So keys with no value raise advice only if most loads fail.
+        boolean cold = most
+                && Math.max(
+                                scan.coldFailures().longestStreak(),
+                                scan.coldFailures().keys())
+                        >= KEEPS_FAILING;
         if (last == null || failures == 0 || !(refreshes || cold)) {
             return Optional.empty();
         }
@@ -102,7 +108,7 @@ public final class TroubleAdvice {
                 "loads",
                 loads,
                 "failingKeys",
-                scan.failing + scan.failingCold,
+                scan.refreshFailures().keys() + scan.coldFailures().keys(),
                 "staleIfErrorMillis",
                 policy.staleIfError().toMillis());
         if (!refreshes) {
@@ -130,7 +136,7 @@ public final class TroubleAdvice {
                                 null));
     }
 
-    /** The store's reason is in Stampede's own words, and names types and fields but no content. */
+    /** The store's reason is safe to show: Stampede wrote it, and it names types and fields but not their content. */
     private Optional<Recommendation> unstorable() {
         long values = recent.get(Count.UNSTORABLE);
         CacheStats.Incident last = cache.stats().lastUnstorable();

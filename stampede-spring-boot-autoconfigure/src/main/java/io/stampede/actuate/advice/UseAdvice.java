@@ -13,11 +13,11 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Whether a cache keeps its entries long enough for them to be read. */
+/** Advice on whether a cache keeps its entries long enough for them to be read. */
 public final class UseAdvice {
 
-    /** Fewer events than this are chance. */
-    private static final int ENOUGH = 10;
+    /** Fewer events than this may be chance, and raise no advice. */
+    private static final int MIN_EVENTS = 10;
 
     private final CacheScan scan;
     private final RecentCounts recent;
@@ -27,11 +27,11 @@ public final class UseAdvice {
     public UseAdvice(CacheScan scan, RecentCounts recent) {
         this.scan = scan;
         this.recent = recent;
-        cache = scan.cache;
+        cache = scan.cache();
         policy = cache.policy();
     }
 
-    /** A cache that is too small misses often too, which a longer ttl would not mend. */
+    /** A cache that is too small also misses often. A longer ttl would not mend that, so advice on size comes first. */
     public Stream<Recommendation> all() {
         return size().or(this::seldomRead).stream();
     }
@@ -39,10 +39,11 @@ public final class UseAdvice {
     private Optional<Recommendation> size() {
         long evicted = recent.get(Count.EVICTED_FOR_SIZE);
         boolean local = policy.mode() == Mode.LOCAL;
-        if (evicted < ENOUGH || evicted * 100 < recent.requests() || !(local || policy.nearCache())) {
+        if (evicted < MIN_EVENTS || evicted * 100 < recent.requests() || !(local || policy.nearCache())) {
             return Optional.empty();
         }
-        // Under steady traffic, each minute of the ttl brings as many again.
+        // The count is for one minute. Under steady traffic, the cache needs that much more room for each minute of
+        // ttl.
         double minutes = Math.max(1, policy.ttl().toMillis() / 60_000.0);
         long enough = policy.maximumSize() + Math.round(minutes * (double) evicted);
         return Optional.of(new Recommendation(
@@ -54,13 +55,13 @@ public final class UseAdvice {
                 Long.toString(enough + enough / 2)));
     }
 
-    /** A cache that is warming up misses too, but none of its values has yet run out unread. */
+    /** A cache that is warming up also misses often, so this advice needs values that have expired without a hit. */
     private Optional<Recommendation> seldomRead() {
         long requests = recent.requests();
         long misses = recent.get(Count.MISS);
         boolean evicted = recent.get(Count.EVICTED_ALL, Count.EVICTED_TAG) > 0
                 || 2 * recent.get(Count.EVICTED_KEY, Count.EXPIRED_KEY, Count.FAILURE) > misses;
-        if (scan.wasted < ENOUGH || misses < ENOUGH || misses < 0.9 * requests || evicted) {
+        if (scan.keysNeverHit() < MIN_EVENTS || misses < MIN_EVENTS || misses < 0.9 * requests || evicted) {
             return Optional.empty();
         }
         double gap = cache.keys() / recent.readRate();
@@ -74,7 +75,7 @@ public final class UseAdvice {
                         "misses",
                         misses,
                         "keysNeverHit",
-                        scan.wasted,
+                        scan.keysNeverHit(),
                         "meanGapMillis",
                         Units.millis(gap),
                         "ttlMillis",

@@ -13,32 +13,38 @@ record Workload(double keys, double loads, double nanos) {
 
     private static final Workload NONE = new Workload(0, 0, 0);
 
-    /** What comes within one {@code ttl}: of a cache whose values live longer, only a share falls due so soon. */
+    /**
+     * The work that falls due within one {@code ttl}. A cache whose values live twice as long adds half of its keys.
+     */
     static Workload within(long ttl, List<CacheScan> scans) {
         Workload sum = NONE;
         for (CacheScan scan : scans) {
-            double share = Math.min(1, (double) ttl / scan.cache.policy().ttl().toNanos());
+            double share =
+                    Math.min(1, (double) ttl / scan.cache().policy().ttl().toNanos());
             sum = sum.plus(scan, share, scan.delta());
         }
         return sum;
     }
 
-    /** Every key at its true load time. It holds at any {@code ttl}, though a longer one lifts delta's ceiling. */
+    /**
+     * The work of loading every key at its measured load time, even where that is above {@code max-delta}. Advice to
+     * lengthen the {@code ttl} uses this, because a longer {@code ttl} also raises the default {@code max-delta}.
+     */
     static Workload atMost(List<CacheScan> scans) {
         Workload sum = NONE;
         for (CacheScan scan : scans) {
-            sum = sum.plus(scan, 1, Math.max(scan.delta(), scan.cache.stats().meanLoadTime()));
+            sum = sum.plus(scan, 1, Math.max(scan.delta(), scan.cache().stats().meanLoadTime()));
         }
         return sum;
     }
 
     private Workload plus(CacheScan scan, double share, double delta) {
-        double moreKeys = share * (double) scan.keys;
-        double moreLoads = moreKeys / scan.keysPerLoad;
+        double moreKeys = share * (double) scan.keys();
+        double moreLoads = moreKeys / scan.keysPerLoad();
         return new Workload(keys + moreKeys, loads + moreLoads, nanos + moreLoads * delta);
     }
 
-    /** The mean over its loads. */
+    /** The mean time of one load. */
     double delta() {
         return loads == 0 ? 0 : nanos / loads;
     }

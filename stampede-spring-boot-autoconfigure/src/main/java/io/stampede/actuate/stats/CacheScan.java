@@ -10,57 +10,66 @@ import io.stampede.store.KeyState;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one pass over a cache's slots finds. It takes no lock that a hit takes, holds nothing for each key, and looks no
- * key up, which would count as a use of it. Times are nanoseconds, and rates are for a nanosecond.
+ * The figures that one pass over a cache's keys finds. The constructor makes the pass, and also feeds each key to a
+ * {@link Forecast} and a {@link Ranking}. Times are nanoseconds, and rates are for a nanosecond.
+ *
+ * <p>A scan must not disturb the cache. It takes no lock that a hit takes and keeps nothing for each key. It also looks
+ * no key up, because Caffeine would count that as a use of the key.
  */
 public final class CacheScan {
 
-    /** A key as the pass saw it. {@code entry} is null unless it could be served. */
+    /** A key as the scan saw it. {@code entry} is null unless the key had a value that could be served. */
     public record KeySnapshot(
             Object key, KeyState keyState, @Nullable Entry entry, long now, double readRate) {
 
-        /** A value that has expired still tells what its key costs. */
+        /** The key's expected load time. It is known from an expired entry too. */
         public double delta() {
             Entry last = entry == null ? keyState.entry() : entry;
             return last == null ? 0 : last.delta();
         }
     }
 
-    public final NamedCache cache;
-    public final double readRate;
-    public final double keysPerLoad;
+    /**
+     * Keys whose last load failed.
+     *
+     * @param longestStreak the most failures in a row that any one of them has had
+     */
+    public record Failures(long keys, int longestStreak) {
 
-    /** The keys with a live value, over the whole fleet where there is one. */
-    public final long keys;
+        private static final Failures NONE = new Failures(0, 0);
 
-    public long entries;
-    public long bytes;
-    public long atCeiling;
+        private Failures plus(KeyState keyState) {
+            int streak = keyState.consecutiveFailures();
+            return streak == 0 ? this : new Failures(keys + 1, Math.max(longestStreak, streak));
+        }
+    }
 
-    /** Keys whose values have run out without ever being served, but for those that a longer ttl would not keep. */
-    public long wasted;
+    /**
+     * How early XFetch begins to refresh a key.
+     *
+     * @param shareOfLife the time from then until the entry is due, as a share of the entry's life
+     */
+    public record HeadStart(KeySnapshot key, double shareOfLife) {}
 
-    /** Keys with a value whose last refresh failed, and the longest run of such failures. */
-    public long failing;
-
-    public int longestStreak;
-
-    /** The same for keys that have no value to fall back on. */
-    public long failingCold;
-
-    public int longestColdStreak;
-
-    /** The key whose refresh XFetch begins earliest, and that head start as a share of its life. */
-    public @Nullable KeySnapshot eagerest;
-
-    public double eagerestShare;
-
+    private final NamedCache cache;
+    private final double readRate;
+    private final double keysPerLoad;
+    private final long keys;
     private final Forecast forecast;
     private final long now;
     private final long staleWindow;
     private final double ceiling;
     private final double fullLife;
     private final double readRatePerHit;
+
+    // Only the constructor's pass over the keys changes these.
+    private long entries;
+    private long bytes;
+    private long entriesAtMaxDelta;
+    private long keysNeverHit;
+    private Failures refreshFailures = Failures.NONE;
+    private Failures coldFailures = Failures.NONE;
+    private @Nullable HeadStart longestHeadStart;
     private double deltaSum;
     private long deltas;
     private long keyStates;
@@ -73,51 +82,110 @@ public final class CacheScan {
         readRatePerHit = readRate
                 / Math.max(1, cache.counts().get(Count.HIT) + cache.counts().get(Count.STALE_HIT));
         staleWindow = cache.policy().longestStaleWindow().toNanos();
-        // An entry keeps its delta as a float.
+        // An entry keeps its delta as a float, so one at max-delta may be rounded to just below it.
         ceiling = 0.999 * cache.policy().maxDelta().toNanos();
         // A life that has come through Redis may be a little short of the ttl.
         fullLife = 0.9 * cache.policy().ttl().toNanos();
         keysPerLoad = Math.max(1, cache.stats().keysPerLoad());
         for (TypedCache typedCache : cache.typedCaches()) {
-            typedCache.store().keyStates().forEach((key, keyState) -> ranking.offer(see(key, keyState)));
+            typedCache.store().keyStates().forEach((key, keyState) -> ranking.offer(visit(key, keyState)));
         }
-        // A store counts its dead slots too, until they are swept.
+        // cache.keys() includes keys with no live value until they are swept, so use it only for the keys that
+        // this node has not seen.
         keys = cache.policy().mode() == Mode.LOCAL ? entries : entries + Math.max(0, cache.keys() - keyStates);
     }
 
-    /** The mean over its entries, or else what this node's loads have taken. */
+    public NamedCache cache() {
+        return cache;
+    }
+
+    /** The requests for the whole cache in a nanosecond, over the last few seconds. */
+    public double readRate() {
+        return readRate;
+    }
+
+    /** The mean number of keys in one load, which is above 1 only for batches. */
+    public double keysPerLoad() {
+        return keysPerLoad;
+    }
+
+    /** The keys that have a value, over the whole fleet in the Redis modes. */
+    public long keys() {
+        return keys;
+    }
+
+    /** The values on this node that could still be served, stale ones included. */
+    public long entries() {
+        return entries;
+    }
+
+    /** The encoded size of the values in the near cache. */
+    public long bytes() {
+        return bytes;
+    }
+
+    /** The entries whose expected load time has reached {@code max-delta}. */
+    public long entriesAtMaxDelta() {
+        return entriesAtMaxDelta;
+    }
+
+    /**
+     * The keys whose value expired or was reloaded without ever being served. A value with a shorter life than
+     * the {@code ttl}, such as a null, does not count, because a longer {@code ttl} would not keep it.
+     */
+    public long keysNeverHit() {
+        return keysNeverHit;
+    }
+
+    /** The failures of keys that still have an old value. */
+    public Failures refreshFailures() {
+        return refreshFailures;
+    }
+
+    /** The failures of keys that have no value to fall back on. */
+    public Failures coldFailures() {
+        return coldFailures;
+    }
+
+    /** The key whose refresh XFetch begins earliest in its life, or null if no refresh begins early. */
+    public @Nullable HeadStart longestHeadStart() {
+        return longestHeadStart;
+    }
+
+    /** The mean expected load time of the entries or, if there are none, the mean time of this node's loads. */
     public double delta() {
         return deltas > 0 ? deltaSum / deltas : Math.min(cache.stats().meanLoadTime(), ceiling);
     }
 
-    private KeySnapshot see(Object key, KeyState keyState) {
+    private KeySnapshot visit(Object key, KeyState keyState) {
         Entry entry = keyState.entry();
         keyStates++;
         bytes += entry == null ? 0 : entry.bytes();
         if (entry == null || !entry.validity().isNotEvicted()) {
-            failingCold += keyState.consecutiveFailures() > 0 ? 1 : 0;
-            longestColdStreak = Math.max(longestColdStreak, keyState.consecutiveFailures());
+            coldFailures = coldFailures.plus(keyState);
             return new KeySnapshot(key, keyState, null, now, 0);
         }
         boolean fresh = entry.isWithin(0, now);
-        failing += keyState.consecutiveFailures() > 0 ? 1 : 0;
-        longestStreak = Math.max(longestStreak, keyState.consecutiveFailures());
-        wasted += keyState.hits() == 0 && (!fresh || keyState.loads() > 1) && entry.life() >= fullLife ? 1 : 0;
+        refreshFailures = refreshFailures.plus(keyState);
+        keysNeverHit += keyState.hits() == 0 && (!fresh || keyState.loads() > 1) && entry.life() >= fullLife ? 1 : 0;
         if (!entry.isWithin(staleWindow, now)) {
             return new KeySnapshot(key, keyState, null, now, 0);
         }
         entries++;
         deltaSum += entry.delta();
         deltas += entry.delta() > 0 ? 1 : 0;
-        atCeiling += entry.delta() >= ceiling ? 1 : 0;
+        entriesAtMaxDelta += entry.delta() >= ceiling ? 1 : 0;
         KeySnapshot snapshot = new KeySnapshot(key, keyState, entry, now, readRate(keyState, entry));
         if (fresh) {
-            plan(snapshot, entry);
+            addToForecast(snapshot, entry);
         }
         return snapshot;
     }
 
-    /** A value just loaded has had too few hits to judge by, so its key's share of all hits stands in. */
+    /**
+     * A key's reads in a nanosecond. A value less than a second old has had too few hits to measure, so the rate is
+     * then estimated from the key's share of all the cache's hits.
+     */
     private double readRate(KeyState keyState, Entry entry) {
         long age = entry.age(now);
         return Math.min(
@@ -125,18 +193,17 @@ public final class CacheScan {
                 age < Units.SECOND ? keyState.hits() * readRatePerHit : (double) keyState.hitsSinceLoad() / age);
     }
 
-    private void plan(KeySnapshot snapshot, Entry entry) {
+    private void addToForecast(KeySnapshot snapshot, Entry entry) {
         Timing timing = cache.timing();
         long life = entry.life();
         double delta = entry.delta();
         double rate = snapshot.readRate();
         double headStart = rate * delta == 0 ? 0 : timing.headStart(delta, rate);
-        if (headStart > eagerestShare * life) {
-            eagerest = snapshot;
-            eagerestShare = headStart / Math.max(1, life);
+        if (headStart > (longestHeadStart == null ? 0 : longestHeadStart.shareOfLife() * life)) {
+            longestHeadStart = new HeadStart(snapshot, headStart / Math.max(1, life));
         }
         double due = timing.due(life, delta, entry.jitterPosition(), cache.window(life, delta), 1 / rate);
-        // Only a read refreshes, so a key comes round no sooner than it is read: never, at a rate of 0.
+        // Only a read starts a refresh, so a key reloads no more often than it is read, and never at a rate of 0.
         double period = Math.max(Math.max(due, delta), 1 / rate);
         forecast.add(due - entry.age(now), period, delta, 1 / keysPerLoad);
     }

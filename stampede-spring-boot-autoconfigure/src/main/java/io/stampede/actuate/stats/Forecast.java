@@ -6,10 +6,13 @@ import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Counts the loads that some caches' fresh entries will need, over their longest {@code ttl} or ten minutes. */
+/**
+ * Predicts when some caches' fresh entries will be reloaded. It looks ahead by their longest {@code ttl}, but by ten
+ * seconds at least and ten minutes at most.
+ */
 public final class Forecast {
 
-    private static final int MOST_STEPS = 60;
+    private static final int MAX_STEPS = 60;
     private static final long NEAREST_HORIZON = 10;
     private static final long FARTHEST_HORIZON = 600;
 
@@ -33,19 +36,22 @@ public final class Forecast {
                 .max()
                 .orElse(0);
         long horizon = Math.max(NEAREST_HORIZON, Math.min(ttl, FARTHEST_HORIZON));
-        stepSeconds = (horizon + MOST_STEPS - 1) / MOST_STEPS;
+        stepSeconds = (horizon + MAX_STEPS - 1) / MAX_STEPS;
         loads = new double[(int) ((horizon + stepSeconds - 1) / stepSeconds)];
     }
 
     /**
-     * @param period how often the entry falls due after that; infinite if nobody reads it
-     * @param share of a load that is this entry's: less than 1 in a batch
+     * Adds the coming loads of one entry.
+     *
+     * @param nanosFromNow when the entry is next due
+     * @param period the time between its later loads; infinite if nobody reads it
+     * @param share the entry's share of one load, which is less than 1 in a batch
      */
     void add(double nanosFromNow, double period, double delta, double share) {
         deltaSum += share * delta;
         firstLoads += share;
         double step = (double) (stepSeconds * Units.SECOND);
-        // Several rounds within one step are added at once, which bounds the work for a very short life.
+        // An entry may reload many times in one step. Those loads are added together, which keeps this loop short.
         double stride = Math.max(1, period / step);
         double each = share * Math.max(1, step / period);
         for (double at = Math.max(0, nanosFromNow) / step; at < loads.length; at += stride) {

@@ -1,14 +1,16 @@
 package io.stampede.actuate.stats;
 
-import io.stampede.actuate.KeyReport;
-import io.stampede.actuate.RefusedRequestException;
 import io.stampede.actuate.stats.CacheScan.KeySnapshot;
 import io.stampede.policy.Setting;
 import io.stampede.store.Entry;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 
-/** What {@code sort=} takes: a field of {@link KeyReport}. The largest comes first, but the soonest to expire. */
+/**
+ * The orders that the endpoint's {@code sort=} takes. Each lists the key with the largest figure first, except {@code
+ * EXPIRES_IN}, which begins with the key that expires soonest.
+ */
 public enum KeyOrder {
     HITS("hits"),
     RATE("readsPerSecond"),
@@ -22,7 +24,10 @@ public enum KeyOrder {
     EARLY_REFRESHES("earlyRefreshes"),
     FAILURES("failures");
 
-    /** Less than any difference in rate that shows, so that hits only break ties, as when traffic has stopped. */
+    /**
+     * The weight of a hit in the order by rate. It is so small that hits only decide between keys with equal rates, as
+     * when traffic has stopped.
+     */
     private static final double TIE_BREAK = 1e-12;
 
     private final String field;
@@ -31,33 +36,36 @@ public enum KeyOrder {
         this.field = field;
     }
 
-    /** By its field's name, or by its own, which has no unit. */
-    public static KeyOrder named(String name) {
-        for (KeyOrder order : values()) {
-            if (List.of(Setting.relaxed(order.field), Setting.relaxed(order.name()))
-                    .contains(Setting.relaxed(name))) {
-                return order;
-            }
-        }
-        throw RefusedRequestException.badRequest("sort must be one of "
-                + Arrays.stream(values()).map(order -> order.field).toList() + ".");
+    /** The field of a key's report that this order sorts by. */
+    public String field() {
+        return field;
     }
 
-    double score(KeySnapshot seen) {
-        Entry entry = seen.entry();
+    /** Finds an order by its field, such as {@code deltaMillis}, or by its own name, such as {@code delta}. */
+    public static Optional<KeyOrder> named(String name) {
+        return Arrays.stream(values())
+                .filter(order -> List.of(Setting.relaxed(order.field), Setting.relaxed(order.name()))
+                        .contains(Setting.relaxed(name)))
+                .findFirst();
+    }
+
+    /** A key with a higher score is listed earlier. */
+    double score(KeySnapshot snapshot) {
+        Entry entry = snapshot.entry();
         return switch (this) {
-            case HITS -> (double) seen.keyState().hits();
-            case RATE -> seen.readRate() * Units.SECOND + seen.keyState().hits() * TIE_BREAK;
-            case HERD -> seen.readRate() * seen.delta();
-            case DELTA -> seen.delta();
-            case LAST_LOAD -> (double) seen.keyState().lastLoad();
-            case AGE -> entry == null ? Double.NEGATIVE_INFINITY : (double) entry.age(seen.now());
+            case HITS -> (double) snapshot.keyState().hits();
+            case RATE ->
+                snapshot.readRate() * Units.SECOND + snapshot.keyState().hits() * TIE_BREAK;
+            case HERD -> snapshot.readRate() * snapshot.delta();
+            case DELTA -> snapshot.delta();
+            case LAST_LOAD -> (double) snapshot.keyState().lastLoad();
+            case AGE -> entry == null ? Double.NEGATIVE_INFINITY : (double) entry.age(snapshot.now());
             case EXPIRES_IN ->
-                entry == null ? Double.NEGATIVE_INFINITY : (double) (entry.age(seen.now()) - entry.life());
-            case COALESCED -> (double) seen.keyState().coalesced();
-            case LOADS -> (double) seen.keyState().loads();
-            case EARLY_REFRESHES -> (double) seen.keyState().earlyRefreshes();
-            case FAILURES -> seen.keyState().failures();
+                entry == null ? Double.NEGATIVE_INFINITY : (double) (entry.age(snapshot.now()) - entry.life());
+            case COALESCED -> (double) snapshot.keyState().coalesced();
+            case LOADS -> (double) snapshot.keyState().loads();
+            case EARLY_REFRESHES -> (double) snapshot.keyState().earlyRefreshes();
+            case FAILURES -> snapshot.keyState().failures();
         };
     }
 }

@@ -6,7 +6,10 @@ import java.util.List;
 import java.util.PriorityQueue;
 import java.util.function.Predicate;
 
-/** Keeps the first few of any number of keys. Each is scored once, since its counts go on changing. */
+/**
+ * Keeps the keys that come first in a {@link KeyOrder}, up to a limit. Each key is scored once, because its counts go
+ * on changing, and a score that changed inside the queue would break the queue's order.
+ */
 public final class Ranking {
 
     private record Scored(double score, KeySnapshot snapshot) {}

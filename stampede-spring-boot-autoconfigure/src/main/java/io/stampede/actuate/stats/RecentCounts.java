@@ -3,7 +3,7 @@ package io.stampede.actuate.stats;
 import io.stampede.engine.NamedCache;
 import io.stampede.store.Count;
 
-/** A cache's counts since a sample. */
+/** How much a cache's counts have grown since an earlier sample. */
 public record RecentCounts(NamedCache cache, Sampler.Sample since, long now) {
 
     public long get(Count... counts) {
@@ -18,7 +18,7 @@ public record RecentCounts(NamedCache cache, Sampler.Sample since, long now) {
         return get(Count.HIT, Count.STALE_HIT, Count.MISS, Count.COALESCED);
     }
 
-    /** Requests a nanosecond. */
+    /** The mean number of requests in a nanosecond. */
     public double readRate() {
         return (double) requests() / Math.max(Units.SECOND, now - since.at());
     }

@@ -11,7 +11,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Future;
 
-/** Notes every count once a second and keeps five minutes of them, so that the recent can be told from the past. */
+/**
+ * Samples every cache's counts once a second, and keeps the last five minutes. Counts only ever grow, so a rate or a
+ * recent figure is the difference from an earlier sample.
+ */
 public final class Sampler implements AutoCloseable {
 
     private static final int KEPT = 300;
@@ -50,7 +53,7 @@ public final class Sampler implements AutoCloseable {
     private final Caches caches;
     private final Future<?> timer;
 
-    /** Oldest first, never empty. Its monitor covers it. */
+    /** The samples, oldest first. The deque is never empty, and is guarded by its own monitor. */
     private final Deque<Sample> samples = new ArrayDeque<>();
 
     public Sampler(Caches caches) {
@@ -79,7 +82,7 @@ public final class Sampler implements AutoCloseable {
         }
     }
 
-    /** Oldest first. */
+    /** The samples, oldest first. */
     public List<Sample> history() {
         synchronized (samples) {
             return List.copyOf(samples);

@@ -9,7 +9,7 @@ public final class Units {
 
     private Units() {}
 
-    /** To the microsecond. */
+    /** Converts to milliseconds, rounded to the microsecond. */
     public static double millis(double nanos) {
         return Math.round(nanos / 1e3) / 1e3;
     }
@@ -18,12 +18,12 @@ public final class Units {
         return Math.round(figure * 100) / 100.0;
     }
 
-    /** For a sentence. */
-    public static String spoken(double nanos) {
+    /** A duration for a message, such as {@code 400 ms} or {@code 1.5 s}. */
+    public static String readable(double nanos) {
         return nanos < SECOND ? Math.round(nanos / 1e6) + " ms" : Math.round(nanos / 1e8) / 10.0 + " s";
     }
 
-    /** A property's value: a round duration of at least this length. */
+    /** A round duration of at least this length, written as a property's value, such as {@code 90s}. */
     public static String atLeast(double nanos) {
         if (nanos < SECOND) {
             return (long) Math.ceil(nanos / 1e7) * 10 + "ms";
