@@ -1,22 +1,20 @@
 package io.stampede.autoconfigure;
 
-import io.stampede.policy.SettingValue;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.NestedConfigurationProperty;
-import org.springframework.boot.context.properties.bind.BindException;
-import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.bind.DefaultValue;
-import org.springframework.boot.context.properties.source.ConfigurationProperty;
-import org.springframework.boot.context.properties.source.MapConfigurationPropertySource;
 import org.springframework.core.env.ConfigurableEnvironment;
 
 /**
  * Everything under {@code stampede}. Durations and sizes stay text until they are used, so that one without a unit can
  * be refused.
+ *
+ * <p>To add a property, add a component to one of these records, with a {@code @param} text for IDEs. A component that is
+ * itself a record opens a new section, as {@code redis} does. Binding and the check for misspelt names follow from the
+ * components. A setting of a cache is added as {@link io.stampede.policy.Setting} describes.
  *
  * @param enabled Whether to cache. If not, annotations pass through, and the Stampede bean holds nothing.
  * @param order Order of the aspect. The default is inside method security and outside transactions.
@@ -35,26 +33,7 @@ public record StampedeProperties(
         @DefaultValue Redis redis) {
 
     static StampedeProperties of(ConfigurableEnvironment environment) {
-        Binder binder = new Binder(new MapConfigurationPropertySource(WrittenProperties.canonical(environment)));
-        try {
-            return binder.bindOrCreate("stampede", StampedeProperties.class);
-        } catch (BindException e) {
-            ConfigurationProperty property = e.getProperty();
-            if (property == null) {
-                throw e;
-            }
-            throw new SettingValue(e.getName().toString(), property.getValue().toString())
-                    .refused(
-                            "is not of its type",
-                            "Use " + choices(e.getTarget().getBoxedType().toClass()) + ".");
-        }
-    }
-
-    private static String choices(Class<?> type) {
-        if (type.isEnum()) {
-            return "one of " + Arrays.toString(type.getEnumConstants());
-        }
-        return type == Boolean.class ? "true or false" : type == Double.class ? "a number" : "a whole number";
+        return PropertyBinder.bind(environment);
     }
 
     /**
