@@ -83,6 +83,7 @@ final class HotKey implements Scenario {
             long others = reads.waiting().all().size() - own;
             if (trial.contender().isStampede()) {
                 judge(trial, perCycle, own, others);
+                judgeRefreshes(trial, shared ? 1 : fleet.size());
             }
             return List.of(
                     Table.number(perCycle) + (shared ? "" : " on each node"),
@@ -118,6 +119,33 @@ final class HotKey implements Scenario {
             }
         }
         return (double) loads / cycles;
+    }
+
+    /** Each value must be replaced before it expires, and on the thread that the refresh setting names. */
+    private void judgeRefreshes(Trial trial, int caches) {
+        List<Load> loads = trial.upstream().loads();
+        long origin = trial.upstream().origin();
+        long longest = 0;
+        for (int cache = 0; cache < caches; cache++) {
+            long loadedAt = origin;
+            for (Load load : loads) {
+                if (caches == 1 || load.node() == cache) {
+                    longest = Math.max(longest, load.ended() - loadedAt);
+                    loadedAt = load.ended();
+                }
+            }
+            longest = Math.max(longest, origin + traffic.length().toNanos() - loadedAt);
+        }
+        trial.target(
+                "longest time without a new value",
+                Table.time((double) longest),
+                "at most the ttl",
+                longest <= TTL.toNanos());
+
+        long byCallers = trial.reads().count(Ending.LOADED);
+        long expected = trial.contender().properties().contains(Entrants.IN_BACKGROUND) ? 0 : loads.size();
+        trial.target("loads on a caller's thread", "" + byCallers, "" + expected, byCallers == expected);
+        trial.targetAllServed();
     }
 
     private static void judge(Trial trial, double perCycle, long own, long others) {
