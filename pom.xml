@@ -27,6 +27,12 @@
     <oldest.jspecify.version>1.0.0</oldest.jspecify.version>
     <!-- Only a module that sets this is installed or deployed. -->
     <unpublished>true</unpublished>
+    <!-- Surefire leaves out the tests with this tag, and Failsafe runs them. -->
+    <tag.left-to-failsafe>slow</tag.left-to-failsafe>
+    <!-- Most slow tests wait for real time to pass, so two JVMs pay off even on two cores. -->
+    <forkCount>2</forkCount>
+    <!-- A test JVM ends before the optimizing compiler has earned back the processor time that it takes. -->
+    <argLine>-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m -XX:+UseSerialGC</argLine>
     <fory.version>1.7.8</fory.version>
     <!-- The read path is built of futures whose callbacks are their whole point, so most are dropped on purpose. -->
     <error-prone.args>-Xplugin:ErrorProne -Xep:FutureReturnValueIgnored:OFF -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/.*</error-prone.args>
@@ -62,6 +68,36 @@
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.6</version>
+          <configuration>
+            <excludedGroups>${tag.left-to-failsafe}</excludedGroups>
+            <properties>
+              <!-- Property tests are seeded, so jqwik needs no file of failures, which both JVMs would write. -->
+              <configurationParameters>jqwik.database=</configurationParameters>
+            </properties>
+          </configuration>
+        </plugin>
+        <plugin>
+          <artifactId>maven-failsafe-plugin</artifactId>
+          <version>3.5.6</version>
+          <configuration>
+            <includes>
+              <include>**/*Test.java</include>
+            </includes>
+            <groups>slow</groups>
+            <!-- Not the jar, since Spring Boot has repackaged the sample's by then. -->
+            <classesDirectory>${project.build.outputDirectory}</classesDirectory>
+            <properties>
+              <configurationParameters>jqwik.database=</configurationParameters>
+            </properties>
+          </configuration>
+          <executions>
+            <execution>
+              <goals>
+                <goal>integration-test</goal>
+                <goal>verify</goal>
+              </goals>
+            </execution>
+          </executions>
         </plugin>
         <plugin>
           <artifactId>maven-install-plugin</artifactId>
@@ -114,6 +150,27 @@
       <modules>
         <module>benchmarks</module>
       </modules>
+    </profile>
+    <!-- Compiles the upgrade test. scripts/test-upgrade runs it. -->
+    <profile>
+      <id>upgrade</id>
+      <modules>
+        <module>upgrade-test</module>
+      </modules>
+    </profile>
+    <!-- With -Dtest=..., Surefire runs the named tests, slow or not, and no others run. -->
+    <profile>
+      <id>named-tests</id>
+      <activation>
+        <property>
+          <name>test</name>
+        </property>
+      </activation>
+      <properties>
+        <tag.left-to-failsafe/>
+        <forkCount>1</forkCount>
+        <skipITs>true</skipITs>
+      </properties>
     </profile>
     <!-- The formatter, Error Prone and NullAway. On unless -Dquick is given. -->
     <profile>

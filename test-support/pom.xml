@@ -10,7 +10,7 @@
 
   <artifactId>test-support</artifactId>
   <name>Stampede test support</name>
-  <description>Starts real Redis servers for tests and benchmarks.</description>
+  <description>Starts real Redis servers for tests and benchmarks, and marks slow tests.</description>
 
   <dependencies>
     <dependency>
@@ -20,6 +20,11 @@
     <dependency>
       <groupId>org.awaitility</groupId>
       <artifactId>awaitility</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.junit.jupiter</groupId>
+      <artifactId>junit-jupiter-api</artifactId>
+      <scope>provided</scope>
     </dependency>
   </dependencies>
 </project>

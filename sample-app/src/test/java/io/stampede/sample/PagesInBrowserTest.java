@@ -3,12 +3,14 @@ package io.stampede.sample;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stampede.sample.catalogue.Catalogue;
+import io.stampede.testing.Slow;
 import java.io.IOException;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.openqa.selenium.WebElement;
 
+@Slow
 class PagesInBrowserTest {
 
     private static final String DASHBOARD = "/actuator/stampededashboard";

@@ -4,8 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.springframework.http.HttpMethod.PUT;
 
 import io.stampede.testing.RedisServer;
+import io.stampede.testing.Slow;
 import org.junit.jupiter.api.Test;
 
+@Slow
 class SharedRedisTest {
 
     private static final String PRODUCT = "/stampede/products/p7";

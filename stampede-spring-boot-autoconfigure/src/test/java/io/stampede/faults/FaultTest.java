@@ -9,10 +9,12 @@ import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
 import io.stampede.store.Backend.State;
 import io.stampede.testing.RedisServer;
+import io.stampede.testing.Slow;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** A test that harms a Redis of its own. */
+@Slow
 abstract class FaultTest extends FleetTest {
 
     /** For tests in which Redis always answers, so that a slow machine cannot pass for an outage. */

@@ -14,6 +14,7 @@ import io.stampede.history.Mischief.Kind;
 import io.stampede.history.Mischief.Victim;
 import io.stampede.testing.RedisProxy;
 import io.stampede.testing.RedisServer;
+import io.stampede.testing.Slow;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -26,12 +27,18 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration;
 
-/** Random work on a real fleet, judged by the {@link Checker}. docs/faults.md tells how to run it for longer. */
-@Timeout(value = 12, unit = TimeUnit.HOURS)
+/**
+ * Random work on a real fleet, judged by the {@link Checker}. {@code -Dhistory.operations} makes it run for longer.
+ *
+ * <p>The annotation only lifts the usual timeout, which cannot grow with the work. {@link #TIME_LIMIT} takes its place.
+ */
+@Timeout(value = Long.MAX_VALUE, unit = TimeUnit.NANOSECONDS)
+@Slow
 class HistoryTest extends FleetTest {
 
     private static final long SEED = Long.getLong("history.seed", 1);
@@ -44,6 +51,10 @@ class HistoryTest extends FleetTest {
             : Arrays.stream(System.getProperty("history.faults").split(",", -1))
                     .map(Kind::valueOf)
                     .toList();
+
+    /** Two minutes for a case of the default size, which is several times what it needs. */
+    @RegisterExtension
+    static final TimeLimit TIME_LIMIT = new TimeLimit(Duration.ofSeconds(80).plusMillis(5 * OPERATIONS));
 
     private final History history = new History();
 

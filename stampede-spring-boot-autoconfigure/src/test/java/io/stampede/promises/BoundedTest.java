@@ -15,6 +15,7 @@ import io.stampede.fixture.ManualTime;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
 import io.stampede.store.Count;
+import io.stampede.testing.Slow;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CancellationException;
@@ -23,6 +24,7 @@ import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
 /** The deadlines and sizes. The budget has tests of its own. */
+@Slow
 class BoundedTest extends FleetTest {
 
     @EveryMode

@@ -15,6 +15,7 @@ import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
 import io.stampede.store.Count;
+import io.stampede.testing.Slow;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,6 +25,7 @@ import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
 /** Bounded: a declared budget is kept. */
+@Slow
 class BudgetTest extends FleetTest {
 
     private App budgeted(Mode mode, int concurrency, Class<?>... more) {
@@ -74,7 +76,11 @@ class BudgetTest extends FleetTest {
             callers.add(call(() ->
                             nodes.get(key % 3 == 0 ? 0 : 1).bean(Products.class).find(key))
                     .awaitWaiting());
-            Database.pause(Duration.ofMillis(30));
+            if (mode != Mode.LOCAL) {
+                // Each node dates its callers by its own estimate of Redis's clock, which can be out by a round trip.
+                // Arrivals on two nodes have an order only if more time than that lies between them.
+                Database.pause(Duration.ofMillis(30));
+            }
         }
 
         gate.open();

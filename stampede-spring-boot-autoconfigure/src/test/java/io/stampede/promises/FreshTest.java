@@ -16,12 +16,14 @@ import io.stampede.fixture.ManualTime;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
 import io.stampede.fixture.RedisModes;
+import io.stampede.testing.Slow;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
 
+@Slow
 class FreshTest extends FleetTest {
 
     private final ManualTime time = new ManualTime();

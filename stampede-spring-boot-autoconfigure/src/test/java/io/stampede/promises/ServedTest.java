@@ -13,10 +13,12 @@ import io.stampede.fixture.ManualTime;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
 import io.stampede.store.Count;
+import io.stampede.testing.Slow;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
+@Slow
 class ServedTest extends FleetTest {
 
     private final ManualTime time = new ManualTime();
