@@ -18,7 +18,7 @@ final class ArrayCodec implements TypeCodec {
         for (; base.isArray(); base = base.getComponentType()) {
             dimensions++;
         }
-        out.fory().writeUInt8(dimensions);
+        out.bytes().writeByte(dimensions);
         out.writeClass(base);
         out.opened(value);
         out.writeAll((Object[]) value);
@@ -26,7 +26,7 @@ final class ArrayCodec implements TypeCodec {
 
     @Override
     public Object read(GraphReader in) {
-        int dimensions = in.fory().readUInt8();
+        int dimensions = in.bytes().readUnsignedByte();
         Class<?> component = in.readClass();
         for (int i = 1; i < dimensions; i++) {
             component = component.arrayType();

@@ -1,8 +1,10 @@
 package io.stampede.codec;
 
 import java.lang.reflect.Type;
+import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -22,11 +24,18 @@ public final class Codecs {
     public Codecs(ClassLoader loader, Collection<String> allowedPackages, int maxValueBytes) {
         this.allowList = new AllowList(loader, allowedPackages);
         this.maxValueBytes = maxValueBytes;
+        warmUp();
     }
 
-    /** The default codec for a declared type. The first call starts Fory, which is slow: make it at start-up. */
+    /** Loads the built-in codecs at start-up, so that the application's first cached call does not wait for that. */
+    private static void warmUp() {
+        ClassTable none = new ClassTable(List.of(), type -> {});
+        byte[] bytes = GraphWriter.bytesOf(List.of("warm", 1L, Set.of(Instant.EPOCH)), none);
+        GraphReader.verifyRoundTrip(bytes, 0, none, DecodeLimits.forBytes(bytes.length));
+    }
+
+    /** The default codec for a declared type. */
     public Codec of(Type valueType) {
-        ForyPool.start();
         return new GraphCodec(new DeclaredType(valueType), allowList, maxValueBytes);
     }
 
@@ -41,7 +50,6 @@ public final class Codecs {
             Class<?> serializerClass,
             Function<Object, byte[]> serialize,
             Function<byte[], @Nullable Object> deserialize) {
-        ForyPool.start(); // for snapshots of what the serializer refuses
         String name = ClassUtils.getUserClass(serializerClass).getName();
         return new SerializerCodec(new DeclaredType(valueType), name, serialize, deserialize, maxValueBytes);
     }

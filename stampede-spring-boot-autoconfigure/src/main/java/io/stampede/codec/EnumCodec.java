@@ -41,12 +41,12 @@ final class EnumCodec implements NamedCodec {
 
     @Override
     public void write(GraphWriter out, Object value) {
-        out.fory().writeString(((Enum<?>) value).name());
+        out.bytes().writeString(((Enum<?>) value).name());
     }
 
     @Override
     public Object read(GraphReader in) {
-        Object constant = constants.get(in.fory().readString());
+        Object constant = constants.get(in.bytes().readString());
         if (constant == null) {
             throw new UnsupportedValueException(type.getName() + " has no such constant here");
         }

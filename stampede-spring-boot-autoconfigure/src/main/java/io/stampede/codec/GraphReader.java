@@ -4,13 +4,12 @@ import io.stampede.codec.TypeCodec.Identity;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
-import org.apache.fory.context.ReadContext;
 import org.jspecify.annotations.Nullable;
 
 /** Reads what {@link GraphWriter} wrote, believing no length, tag or reference until it is checked. */
 final class GraphReader {
 
-    private final ReadContext fory;
+    private final ByteReader bytes;
     private final ClassTable classes;
     private final DecodeLimits limits;
     private final boolean verifying;
@@ -22,25 +21,25 @@ final class GraphReader {
     private boolean cycles;
     private int depth;
 
-    private GraphReader(ReadContext fory, ClassTable classes, DecodeLimits limits, boolean verifying) {
-        this.fory = fory;
+    private GraphReader(ByteReader bytes, ClassTable classes, DecodeLimits limits, boolean verifying) {
+        this.bytes = bytes;
         this.classes = classes;
         this.limits = limits;
         this.verifying = verifying;
-        this.unclaimedBytes = fory.getBuffer().remaining();
+        this.unclaimedBytes = bytes.remaining();
     }
 
     static @Nullable Object valueOf(byte[] bytes, int offset, ClassTable classes, DecodeLimits limits) {
-        return ForyPool.read(bytes, offset, fory -> new GraphReader(fory, classes, limits, false).readRoot());
+        return new GraphReader(new ByteReader(bytes, offset), classes, limits, false).readRoot();
     }
 
     /** Reads bytes that were just written, with the further checks whose result every reader would share. */
     static @Nullable Object verifyRoundTrip(byte[] bytes, int offset, ClassTable classes, DecodeLimits limits) {
-        return ForyPool.read(bytes, offset, fory -> new GraphReader(fory, classes, limits, true).readRoot());
+        return new GraphReader(new ByteReader(bytes, offset), classes, limits, true).readRoot();
     }
 
-    ReadContext fory() {
-        return fory;
+    ByteReader bytes() {
+        return bytes;
     }
 
     DecodeLimits limits() {
@@ -58,12 +57,12 @@ final class GraphReader {
 
     @Nullable
     Object read() {
-        int tag = fory.readVarUInt32();
+        int tag = bytes.readVarInt();
         if (tag == BuiltIns.NULL) {
             return null;
         }
         if (tag == BuiltIns.REFERENCE) {
-            return reference(fory.readVarUInt32());
+            return reference(bytes.readVarInt());
         }
         if (++depth > GraphWriter.MAX_DEPTH) {
             throw GraphWriter.tooDeep();
@@ -87,9 +86,9 @@ final class GraphReader {
 
     /** A number of elements. Each takes at least a byte, so nested lengths cannot all claim the same bytes. */
     int readCount() {
-        int count = fory.readVarUInt32();
+        int count = bytes.readVarInt();
         if (count < 0 || count > unclaimedBytes) {
-            throw new UnsupportedValueException("a length exceeds the bytes that are left");
+            throw ByteReader.lengthTooLarge();
         }
         unclaimedBytes -= count;
         limits.spendOnContainer(count);
@@ -97,7 +96,7 @@ final class GraphReader {
     }
 
     Class<?> readClass() {
-        return classes.get(fory.readVarUInt32());
+        return classes.get(bytes.readVarInt());
     }
 
     int opened(Object value) {
@@ -123,7 +122,7 @@ final class GraphReader {
 
     private @Nullable Object readRoot() {
         Object value = read();
-        if (fory.getBuffer().remaining() != 0) {
+        if (bytes.remaining() != 0) {
             throw new UnsupportedValueException("bytes are left after its end");
         }
         repairs.forEach(Runnable::run);
@@ -138,7 +137,7 @@ final class GraphReader {
     }
 
     private Object built(Object value) {
-        int inner = fory.readVarUInt32();
+        int inner = bytes.readVarInt();
         if (inner != 0) {
             return reference(inner - 1);
         }

@@ -1,19 +1,24 @@
 package io.stampede.codec;
 
+import io.stampede.codec.SerialFields.Getter;
+import java.lang.reflect.Method;
 import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Properties;
 import java.util.function.Consumer;
-import org.apache.fory.reflect.FieldAccessor;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
-/** Reads, through Fory, the few facts about the JDK's collections that their methods do not tell. */
+/**
+ * Finds out the few facts about the JDK's collections that their public methods do not tell, such as which list an
+ * unmodifiable list wraps. Nothing here changes a collection or runs the application's code. Most of the fields that it
+ * reads belong to the serialized form of their classes, which the JDK keeps stable between releases.
+ */
 final class JdkInternals {
 
     private static final Class<?> LIST_N = List.of().getClass();
@@ -25,56 +30,70 @@ final class JdkInternals {
             "java.util.Collections$CheckedCollection", "c",
             "java.util.Collections$UnmodifiableMap", "m",
             "java.util.Collections$SynchronizedMap", "m",
-            "java.util.Collections$CheckedMap", "m",
-            "java.util.ReverseOrderListView", "base");
+            "java.util.Collections$CheckedMap", "m");
 
-    private static final ClassValue<Optional<FieldAccessor>> BACKING = new ClassValue<>() {
+    private static final ClassValue<Getter> BACKING = new ClassValue<>() {
         @Override
-        protected Optional<FieldAccessor> computeValue(Class<?> type) {
+        protected Getter computeValue(Class<?> type) {
             String field = BACKING_FIELDS.get(type.getName());
             if (field != null) {
-                return Optional.of(accessor(type, field));
+                return SerialFields.getter(type, field);
             }
-            return type.getSuperclass() == null ? Optional.empty() : get(type.getSuperclass());
+            if (type.getName().equals("java.util.ReverseOrderListView")) {
+                // Since JDK 21, List.reversed() returns this view. Reversing the view returns the original list.
+                Method reversed = ClassUtils.getMethod(List.class, "reversed");
+                return view -> ReflectionUtils.invokeMethod(reversed, view);
+            }
+            return type.getSuperclass() == null ? plain -> null : get(type.getSuperclass());
         }
     };
 
-    private static final FieldAccessor ALLOW_NULLS = accessor(LIST_N, "allowNulls");
-    private static final FieldAccessor ACCESS_ORDER = accessor(LinkedHashMap.class, "accessOrder");
-    private static final FieldAccessor ELEMENT_TYPE = accessor(EnumSet.class, "elementType");
-    private static final FieldAccessor KEY_TYPE = accessor(EnumMap.class, "keyType");
-    private static final FieldAccessor DEFAULTS = accessor(Properties.class, "defaults");
+    private static final Getter ACCESS_ORDER = SerialFields.getter(LinkedHashMap.class, "accessOrder");
+    private static final Getter KEY_TYPE = SerialFields.getter(EnumMap.class, "keyType");
+    private static final Getter DEFAULTS = SerialFields.getter(Properties.class, "defaults");
+    private static final Getter ALLOW_NULLS = SerialFields.getter(LIST_N, "allowNulls");
+
+    /** An {@code EnumSet} is serialized as a stand-in, and only that has the enum's class as a serializable field. */
+    private static final Getter ENUM_SET_STAND_IN = SerialFields.replacement(EnumSet.class);
+
+    private static final Getter ELEMENT_TYPE = SerialFields.getter(
+            ClassUtils.resolveClassName("java.util.EnumSet$SerializationProxy", null), "elementType");
 
     private JdkInternals() {}
 
+    /** Whether the value came from {@code Stream.toList()}. It has the class of {@code List.of}, but permits null. */
     static boolean isStreamList(Object value) {
-        return value.getClass() == LIST_N && ALLOW_NULLS.getBoolean(value);
+        return value.getClass() == LIST_N && Boolean.TRUE.equals(ALLOW_NULLS.get(value));
     }
 
     static boolean isInAccessOrder(Object map) {
-        return map instanceof LinkedHashMap<?, ?> && ACCESS_ORDER.getBoolean(map);
+        return map instanceof LinkedHashMap<?, ?> && Boolean.TRUE.equals(ACCESS_ORDER.get(map));
     }
 
+    /** The enum of an {@code EnumSet} or {@code EnumMap}, even an empty one. */
     static Class<?> enumOf(Object setOrMap) {
-        return (Class<?>) (setOrMap instanceof EnumSet<?> ? ELEMENT_TYPE : KEY_TYPE).get(setOrMap);
+        Object type = setOrMap instanceof EnumSet<?>
+                ? ELEMENT_TYPE.get(Objects.requireNonNull(ENUM_SET_STAND_IN.get(setOrMap)))
+                : KEY_TYPE.get(setOrMap);
+        return (Class<?>) Objects.requireNonNull(type);
     }
 
     static @Nullable Object defaultsOf(Object properties) {
         return DEFAULTS.get(properties);
     }
 
-    /** The collection behind a wrapper, or null if this is no wrapper. Reading it runs none of its methods. */
+    /**
+     * The collection behind a wrapper, or null if this is no wrapper. No method of that collection is called, so a lazy
+     * Hibernate collection is not fetched.
+     */
     static @Nullable Object backingOf(Object wrapper) {
-        return BACKING.get(wrapper.getClass()).map(field -> field.get(wrapper)).orElse(null);
+        return BACKING.get(wrapper.getClass()).get(wrapper);
     }
 
+    /** Visits what the view wraps, then what that wraps, and so on. */
     static void forEachBacking(Object view, Consumer<Object> action) {
         for (Object backing = backingOf(view); backing != null; backing = backingOf(backing)) {
             action.accept(backing);
         }
-    }
-
-    private static FieldAccessor accessor(Class<?> type, String name) {
-        return FieldAccessor.createAccessor(Objects.requireNonNull(ReflectionUtils.findField(type, name), name));
     }
 }

@@ -2,30 +2,28 @@ package io.stampede.codec;
 
 import java.util.function.BiConsumer;
 import java.util.function.Function;
-import org.apache.fory.context.ReadContext;
-import org.apache.fory.context.WriteContext;
-import org.apache.fory.memory.MemoryBuffer;
 
 /**
- * A value without parts of the application's.
+ * Writes and reads a scalar: a JDK value that holds no object of the application's, such as a string, a date or an
+ * {@code int[]}.
  *
- * @param heapBytes roughly what an instance occupies beyond its stored bytes
+ * @param heapBytes roughly how much more memory an instance occupies than its stored bytes do
  */
 record ScalarCodec(
-        Identity identity, int heapBytes, BiConsumer<WriteContext, Object> writer, Function<ReadContext, Object> reader)
+        Identity identity, int heapBytes, BiConsumer<ByteWriter, Object> writer, Function<ByteReader, Object> reader)
         implements TypeCodec {
 
     @Override
     public void write(GraphWriter out, Object value) {
-        writer.accept(out.fory(), value);
+        writer.accept(out.bytes(), value);
     }
 
     @Override
     public Object read(GraphReader in) {
-        MemoryBuffer buffer = in.fory().getBuffer();
-        int start = buffer.readerIndex();
-        Object value = reader.apply(in.fory());
-        in.limits().spendHeap((long) heapBytes + buffer.readerIndex() - start);
+        ByteReader bytes = in.bytes();
+        int before = bytes.remaining();
+        Object value = reader.apply(bytes);
+        in.limits().spendHeap((long) heapBytes + before - bytes.remaining());
         return value;
     }
 }

@@ -26,6 +26,7 @@ import java.util.Comparator;
 import java.util.Currency;
 import java.util.Date;
 import java.util.GregorianCalendar;
+import java.util.List;
 import java.util.Locale;
 import java.util.OptionalDouble;
 import java.util.OptionalInt;
@@ -35,89 +36,193 @@ import java.util.UUID;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
-import java.util.stream.Stream;
-import org.apache.fory.context.ReadContext;
-import org.apache.fory.context.WriteContext;
 
-/** The JDK's value types. Fory writes them, except for the few that it would not give back unchanged. */
+/** The table of scalars: the JDK's values that hold no object of the application's, each with its writer and reader. */
+@SuppressWarnings({"JavaUtilDate", "UnnecessaryStringBuilder"}) // applications do return these classes
 final class Scalars {
+
+    /** Estimates in bytes, for {@link ScalarCodec#heapBytes()}. */
+    private static final int SMALL = 48;
+
+    private static final int LARGE = 500;
 
     static final TypeCodec STRING = string(Identity.NONE);
 
-    /** A long string is written once, however often it is mentioned. */
+    /** A long string is written once, and later occurrences of the same instance refer to it. */
     static final TypeCodec LONG_STRING = string(Identity.BUILT);
 
-    private static final int SMALL = 48;
-    private static final int LARGE = 500;
+    private final BuiltIns.Tags tags;
 
-    private Scalars() {}
+    private Scalars(BuiltIns.Tags tags) {
+        this.tags = tags;
+    }
 
-    /** A form's tag is its place in this list, which is part of the stored format: add to the end only. */
+    /** A codec's tag is its place in this sequence, which is part of the stored format: add to the end only. */
     static void addTo(BuiltIns.Tags tags) {
         tags.add(STRING, String.class);
         tags.add(LONG_STRING);
-        Stream.of(Boolean.class, Byte.class, Short.class, Character.class)
-                .forEach(type -> tags.add(fory(type, Identity.NONE, 8), type));
-        Stream.of(Integer.class, Long.class, Float.class, Double.class)
-                .forEach(type -> tags.add(fory(type, Identity.NONE, 16), type));
-        Stream.of(BigInteger.class, BigDecimal.class, UUID.class, Currency.class)
-                .forEach(type -> tags.add(fory(type, Identity.NONE, SMALL), type));
-        Stream.of(OptionalInt.class, OptionalLong.class, OptionalDouble.class)
-                .forEach(type -> tags.add(fory(type, Identity.NONE, SMALL), type));
-        Stream.of(Instant.class, LocalDate.class, LocalTime.class, Duration.class, Period.class, Year.class)
-                .forEach(type -> tags.add(fory(type, Identity.NONE, SMALL), type));
-        Stream.of(YearMonth.class, MonthDay.class, LocalDateTime.class, OffsetTime.class, OffsetDateTime.class)
-                .forEach(type -> tags.add(fory(type, Identity.NONE, 2 * SMALL), type));
+        Scalars scalars = new Scalars(tags);
+        scalars.addBoxes();
+        scalars.addSmallValues();
+        scalars.addTimes();
+        scalars.addTexts();
+        scalars.addArrays();
+        scalars.addMutableValues();
+        scalars.addComparators();
+    }
+
+    private void addBoxes() {
+        immutable(Boolean.class, 8, ByteWriter::writeBoolean, ByteReader::readBoolean);
+        immutable(Byte.class, 8, (out, value) -> out.writeByte(value), ByteReader::readByte);
+        immutable(Short.class, 8, (out, value) -> out.writeShort(value), ByteReader::readShort);
+        immutable(Character.class, 8, (out, value) -> out.writeShort(value), in -> (char) in.readShort());
+        immutable(Integer.class, 16, ByteWriter::writeSignedVarInt, ByteReader::readSignedVarInt);
+        immutable(Long.class, 16, ByteWriter::writeCompactLong, ByteReader::readCompactLong);
+        immutable(Float.class, 16, ByteWriter::writeFloat, ByteReader::readFloat);
+        immutable(Double.class, 16, ByteWriter::writeDouble, ByteReader::readDouble);
+    }
+
+    private void addSmallValues() {
+        immutable(BigInteger.class, SMALL, BigNumbers::writeInteger, BigNumbers::readInteger);
+        immutable(BigDecimal.class, SMALL, BigNumbers::writeDecimal, BigNumbers::readDecimal);
+        immutable(UUID.class, SMALL, Scalars::writeUuid, in -> new UUID(in.readLong(), in.readLong()));
+        immutable(
+                Currency.class,
+                SMALL,
+                (out, currency) -> out.writeString(currency.getCurrencyCode()),
+                in -> Currency.getInstance(in.readString()));
+        immutable(
+                OptionalInt.class,
+                SMALL,
+                (out, optional) -> {
+                    out.writeBoolean(optional.isPresent());
+                    optional.ifPresent(out::writeInt);
+                },
+                in -> in.readBoolean() ? OptionalInt.of(in.readInt()) : OptionalInt.empty());
+        immutable(
+                OptionalLong.class,
+                SMALL,
+                (out, optional) -> {
+                    out.writeBoolean(optional.isPresent());
+                    optional.ifPresent(out::writeLong);
+                },
+                in -> in.readBoolean() ? OptionalLong.of(in.readLong()) : OptionalLong.empty());
+        immutable(
+                OptionalDouble.class,
+                SMALL,
+                (out, optional) -> {
+                    out.writeBoolean(optional.isPresent());
+                    optional.ifPresent(out::writeDouble);
+                },
+                in -> in.readBoolean() ? OptionalDouble.of(in.readDouble()) : OptionalDouble.empty());
+    }
+
+    private void addTimes() {
+        immutable(Instant.class, SMALL, Times::writeInstant, Times::readInstant);
+        immutable(LocalDate.class, SMALL, Times::writeDate, Times::readDate);
+        immutable(LocalTime.class, SMALL, Times::writeTime, Times::readTime);
+        immutable(Duration.class, SMALL, Times::writeDuration, Times::readDuration);
+        immutable(Period.class, SMALL, Times::writePeriod, Times::readPeriod);
+        immutable(Year.class, SMALL, (out, year) -> out.writeInt(year.getValue()), in -> Year.of(in.readInt()));
+        immutable(YearMonth.class, 2 * SMALL, Times::writeYearMonth, Times::readYearMonth);
+        immutable(MonthDay.class, 2 * SMALL, Times::writeMonthDay, Times::readMonthDay);
+        immutable(LocalDateTime.class, 2 * SMALL, Times::writeDateTime, Times::readDateTime);
+        immutable(OffsetTime.class, 2 * SMALL, Times::writeOffsetTime, Times::readOffsetTime);
+        immutable(OffsetDateTime.class, 2 * SMALL, Times::writeOffsetDateTime, Times::readOffsetDateTime);
         tags.add(text(ZoneId::of), ZoneOffset.class, ZoneId.of("UTC").getClass());
-        tags.add(zonedDateTime(), ZonedDateTime.class);
-        tags.add(locale(), Locale.class);
+        immutable(ZonedDateTime.class, 3 * SMALL, Times::writeZonedDateTime, Times::readZonedDateTime);
+    }
+
+    private void addTexts() {
+        immutable(Locale.class, LARGE, Scalars::writeLocale, Scalars::readLocale);
         tags.add(text(URI::create), URI.class);
         tags.add(text(Scalars::url), URL.class);
         tags.add(text(Charset::forName), type -> Charset.class.isAssignableFrom(type) && Fields.isJdk(type));
-        Stream.of(boolean[].class, byte[].class, short[].class, char[].class)
-                .forEach(type -> tags.add(fory(type, Identity.BUILT, SMALL), type));
-        Stream.of(int[].class, long[].class, float[].class, double[].class)
-                .forEach(type -> tags.add(fory(type, Identity.BUILT, SMALL), type));
-        Stream.of(Date.class, java.sql.Date.class, java.sql.Time.class, java.sql.Timestamp.class, BitSet.class)
-                .forEach(type -> tags.add(fory(type, Identity.BUILT, SMALL), type));
-        Stream.of(StringBuilder.class, AtomicBoolean.class, AtomicInteger.class, AtomicLong.class)
-                .forEach(type -> tags.add(fory(type, Identity.BUILT, 2 * SMALL), type));
-        tags.add(timeZone(), TimeZone.getTimeZone("UTC").getClass());
-        tags.add(calendar(), GregorianCalendar.class);
-        tags.add(new ScalarCodec(Identity.BUILT, SMALL, (out, value) -> {}, in -> new Object()), Object.class);
-        Stream.of(Comparator.naturalOrder(), Comparator.reverseOrder(), String.CASE_INSENSITIVE_ORDER)
-                .forEach(order -> tags.add(constant(order), order.getClass()));
     }
 
-    private static <T> ScalarCodec fory(Class<T> type, Identity identity, int heapBytes) {
-        return new ScalarCodec(
-                identity, heapBytes, (out, value) -> write(out, type, type.cast(value)), in -> read(in, type));
+    private void addArrays() {
+        mutable(boolean[].class, SMALL, PrimitiveArrays::writeBooleans, PrimitiveArrays::readBooleans);
+        mutable(byte[].class, SMALL, PrimitiveArrays::writeBytes, PrimitiveArrays::readBytes);
+        mutable(short[].class, SMALL, PrimitiveArrays::writeShorts, PrimitiveArrays::readShorts);
+        mutable(char[].class, SMALL, PrimitiveArrays::writeChars, PrimitiveArrays::readChars);
+        mutable(int[].class, SMALL, PrimitiveArrays::writeInts, PrimitiveArrays::readInts);
+        mutable(long[].class, SMALL, PrimitiveArrays::writeLongs, PrimitiveArrays::readLongs);
+        mutable(float[].class, SMALL, PrimitiveArrays::writeFloats, PrimitiveArrays::readFloats);
+        mutable(double[].class, SMALL, PrimitiveArrays::writeDoubles, PrimitiveArrays::readDoubles);
     }
 
-    private static <T> void write(WriteContext out, Class<T> type, T value) {
-        out.getTypeResolver().getSerializer(type).write(out, value);
+    private void addMutableValues() {
+        mutable(Date.class, SMALL, Times::writeMillis, in -> new Date(in.readLong()));
+        mutable(java.sql.Date.class, SMALL, Times::writeMillis, in -> new java.sql.Date(in.readLong()));
+        mutable(java.sql.Time.class, SMALL, Times::writeMillis, in -> new java.sql.Time(in.readLong()));
+        mutable(java.sql.Timestamp.class, SMALL, Times::writeTimestamp, Times::readTimestamp);
+        mutable(
+                BitSet.class,
+                SMALL,
+                (out, bits) -> PrimitiveArrays.writeLongs(out, bits.toLongArray()),
+                in -> BitSet.valueOf(PrimitiveArrays.readLongs(in)));
+        mutable(
+                StringBuilder.class,
+                2 * SMALL,
+                (out, text) -> out.writeString(text.toString()),
+                in -> new StringBuilder(in.readString()));
+        mutable(
+                AtomicBoolean.class,
+                2 * SMALL,
+                (out, flag) -> out.writeBoolean(flag.get()),
+                in -> new AtomicBoolean(in.readBoolean()));
+        mutable(
+                AtomicInteger.class,
+                2 * SMALL,
+                (out, number) -> out.writeInt(number.get()),
+                in -> new AtomicInteger(in.readInt()));
+        mutable(
+                AtomicLong.class,
+                2 * SMALL,
+                (out, number) -> out.writeLong(number.get()),
+                in -> new AtomicLong(in.readLong()));
+        mutable(TimeZone.getTimeZone("UTC").getClass(), LARGE, Times::writeTimeZone, Times::readTimeZone);
+        mutable(GregorianCalendar.class, LARGE, Times::writeCalendar, Times::readCalendar);
+        mutable(Object.class, SMALL, (out, value) -> {}, in -> new Object());
     }
 
-    private static <T> T read(ReadContext in, Class<T> type) {
-        return in.getTypeResolver().getSerializer(type).read(in);
+    private void addComparators() {
+        for (Object order :
+                List.of(Comparator.naturalOrder(), Comparator.reverseOrder(), String.CASE_INSENSITIVE_ORDER)) {
+            tags.add(new ScalarCodec(Identity.NONE, 0, (out, value) -> {}, in -> order), order.getClass());
+        }
+    }
+
+    private <T> void immutable(
+            Class<T> type, int heapBytes, BiConsumer<ByteWriter, T> writer, Function<ByteReader, Object> reader) {
+        tags.add(
+                new ScalarCodec(Identity.NONE, heapBytes, (out, value) -> writer.accept(out, type.cast(value)), reader),
+                type);
+    }
+
+    /** If two fields share one mutable value, they also share one after reading. */
+    private <T> void mutable(
+            Class<T> type, int heapBytes, BiConsumer<ByteWriter, T> writer, Function<ByteReader, Object> reader) {
+        tags.add(
+                new ScalarCodec(
+                        Identity.BUILT, heapBytes, (out, value) -> writer.accept(out, type.cast(value)), reader),
+                type);
     }
 
     private static TypeCodec string(Identity identity) {
         return new ScalarCodec(
-                identity, SMALL, (out, value) -> out.writeString((String) value), ReadContext::readString);
+                identity, SMALL, (out, value) -> out.writeString((String) value), ByteReader::readString);
     }
 
+    /** A codec for a class that can be parsed from its own {@code toString}. */
     private static TypeCodec text(Function<String, Object> parser) {
         return new ScalarCodec(
                 Identity.NONE,
                 LARGE,
                 (out, value) -> out.writeString(value.toString()),
                 in -> parser.apply(in.readString()));
-    }
-
-    private static TypeCodec constant(Object constant) {
-        return new ScalarCodec(Identity.NONE, 0, (out, value) -> {}, in -> constant);
     }
 
     private static URL url(String text) {
@@ -128,75 +233,30 @@ final class Scalars {
         }
     }
 
-    /** With its offset, which tells the two passes through the hour apart when clocks go back. */
-    private static TypeCodec zonedDateTime() {
-        return new ScalarCodec(
-                Identity.NONE,
-                3 * SMALL,
-                (out, value) -> {
-                    ZonedDateTime time = (ZonedDateTime) value;
-                    write(out, OffsetDateTime.class, time.toOffsetDateTime());
-                    out.writeString(time.getZone().getId());
-                },
-                in -> read(in, OffsetDateTime.class).atZoneSameInstant(ZoneId.of(in.readString())));
+    private static void writeUuid(ByteWriter out, UUID id) {
+        out.writeLong(id.getMostSignificantBits());
+        out.writeLong(id.getLeastSignificantBits());
     }
 
-    /** By its language tag, which keeps script and extensions, or by its parts if they make no valid tag. */
-    private static TypeCodec locale() {
-        return new ScalarCodec(
-                Identity.NONE,
-                LARGE,
-                (out, value) -> {
-                    Locale locale = (Locale) value;
-                    boolean tagged =
-                            Locale.forLanguageTag(locale.toLanguageTag()).equals(locale);
-                    out.writeBoolean(tagged);
-                    if (tagged) {
-                        out.writeString(locale.toLanguageTag());
-                    } else {
-                        write(out, Locale.class, locale);
-                    }
-                },
-                in -> in.readBoolean() ? Locale.forLanguageTag(in.readString()) : read(in, Locale.class));
-    }
-
-    private static TypeCodec timeZone() {
-        return new ScalarCodec(
-                Identity.BUILT,
-                LARGE,
-                (out, value) -> out.writeString(idOf((TimeZone) value)),
-                in -> TimeZone.getTimeZone(in.readString()));
-    }
-
-    private static TypeCodec calendar() {
-        return new ScalarCodec(
-                Identity.BUILT,
-                LARGE,
-                (out, value) -> {
-                    GregorianCalendar calendar = (GregorianCalendar) value;
-                    out.writeString(idOf(calendar.getTimeZone()));
-                    out.writeBoolean(calendar.isLenient());
-                    out.writeUInt8(calendar.getFirstDayOfWeek());
-                    out.writeUInt8(calendar.getMinimalDaysInFirstWeek());
-                    write(out, Date.class, calendar.getGregorianChange());
-                    write(out, Date.class, calendar.getTime());
-                },
-                in -> {
-                    GregorianCalendar calendar = new GregorianCalendar(TimeZone.getTimeZone(in.readString()));
-                    calendar.setLenient(in.readBoolean());
-                    calendar.setFirstDayOfWeek(in.readUInt8());
-                    calendar.setMinimalDaysInFirstWeek(in.readUInt8());
-                    calendar.setGregorianChange(read(in, Date.class));
-                    calendar.setTime(read(in, Date.class));
-                    return calendar;
-                });
-    }
-
-    private static String idOf(TimeZone zone) {
-        if (!TimeZone.getTimeZone(zone.getID()).equals(zone)) {
-            throw new UnsupportedValueException(
-                    "the time zone " + zone.getID() + " has rules of its own. Use java.time");
+    /**
+     * A locale is stored as its language tag, which keeps its script and extensions. One that has no valid tag, such as
+     * {@code new Locale("en_US")}, is stored as its language, country and variant.
+     */
+    private static void writeLocale(ByteWriter out, Locale locale) {
+        boolean tagged = Locale.forLanguageTag(locale.toLanguageTag()).equals(locale);
+        out.writeBoolean(tagged);
+        if (tagged) {
+            out.writeString(locale.toLanguageTag());
+        } else {
+            out.writeString(locale.getLanguage());
+            out.writeString(locale.getCountry());
+            out.writeString(locale.getVariant());
         }
-        return zone.getID();
+    }
+
+    private static Locale readLocale(ByteReader in) {
+        return in.readBoolean()
+                ? Locale.forLanguageTag(in.readString())
+                : new Locale(in.readString(), in.readString(), in.readString());
     }
 }

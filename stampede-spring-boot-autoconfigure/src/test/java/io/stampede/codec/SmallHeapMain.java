@@ -14,7 +14,6 @@ import java.util.List;
 import java.util.Random;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
-import org.apache.fory.memory.MemoryBuffer;
 import org.springframework.util.ClassUtils;
 
 /** Feeds hostile bytes with valid checksums to a codec, and prints how each ended. Run by {@link SmallHeapTest}. */
@@ -32,7 +31,7 @@ final class SmallHeapMain {
         report("inflated", framed(out -> container(out, ARRAY_LIST, Integer.MAX_VALUE)));
         report("inflated at every level", framed(out -> {
             repeat(300, () -> container(out, ARRAY_LIST, 500_000));
-            out.writeBytes(new byte[500_000]);
+            repeat(500_000, () -> out.writeByte(0));
         }));
         report("a million empty sets", framed(out -> {
             container(out, ARRAY_LIST, 1000);
@@ -107,17 +106,18 @@ final class SmallHeapMain {
         return sealed(bytes);
     }
 
-    private static byte[] framed(Consumer<MemoryBuffer> body) throws CodecException {
-        MemoryBuffer out = MemoryBuffer.newHeapBuffer(1024);
-        out.writeBytes(ANY.encode(null).bytes(), 0, 15);
+    private static byte[] framed(Consumer<ByteWriter> body) throws CodecException {
+        ByteWriter out = new ByteWriter();
+        byte[] header = ANY.encode(null).bytes();
+        IntStream.range(0, 15).forEach(i -> out.writeByte(header[i]));
         body.accept(out);
-        return sealed(out.getBytes(0, out.writerIndex()));
+        return sealed(out.toByteArray());
     }
 
-    private static void container(MemoryBuffer out, int tag, int length) {
-        out.writeVarUInt32(tag);
-        out.writeVarUInt32(BuiltIns.NULL);
-        out.writeVarUInt32(length);
+    private static void container(ByteWriter out, int tag, int length) {
+        out.writeVarInt(tag);
+        out.writeVarInt(BuiltIns.NULL);
+        out.writeVarInt(length);
     }
 
     private static void repeat(int times, Runnable action) {

@@ -23,7 +23,6 @@ class SmallHeapTest {
                         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                         "-Xmx64m",
                         "-XX:+ExitOnOutOfMemoryError",
-                        "--add-opens=java.base/java.lang.invoke=ALL-UNNAMED",
                         "-cp",
                         classPath,
                         SmallHeapMain.class.getName())
