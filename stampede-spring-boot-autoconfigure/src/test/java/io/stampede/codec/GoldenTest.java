@@ -15,6 +15,7 @@ import io.stampede.redis.codec.Fixtures.Product;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.time.DayOfWeek;
+import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -30,12 +31,15 @@ import org.springframework.data.redis.serializer.RedisSerializer;
 /** Pins the stored format. A failure here means that entries of earlier releases would be lost or misread. */
 class GoldenTest {
 
-    /** The values of {@code golden.hex}, line by line. */
+    /** The values of {@code golden.hex}, line by line. New ones go at the end of {@link EdgeCases}. */
     static List<Object> values() throws IOException {
         Dog dog = new Dog("Rex", 3);
-        return Stream.concat(
-                        Stream.of(null, product(1), List.of(dog, dog), new Box<>(new Card("1")), new Product[] {null}),
-                        Fixtures.builtIns().stream())
+        return Stream.of(
+                        Arrays.<Object>asList(
+                                null, product(1), List.of(dog, dog), new Box<>(new Card("1")), new Product[] {null}),
+                        Fixtures.builtIns(),
+                        EdgeCases.values())
+                .flatMap(List::stream)
                 .toList();
     }
 

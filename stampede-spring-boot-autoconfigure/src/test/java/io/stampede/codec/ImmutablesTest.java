@@ -83,7 +83,7 @@ class ImmutablesTest {
                         Optional.of(new BitSet()),
                         new Loop(new Date(0)),
                         new RoundTripTest.Tags(),
-                        new RefusalTest.Connection(),
+                        new UnsupportedValuesTest.Connection(),
                         lambda,
                         new Random(1))
                 .map(value -> Arguments.of(value));

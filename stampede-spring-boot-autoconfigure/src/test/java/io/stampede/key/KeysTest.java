@@ -106,8 +106,8 @@ class KeysTest {
 
     @Test
     void springsKeyIsTheSameAsOurs() {
-        assertThat(Keys.of(new SimpleKey(1, "a"))).isEqualTo(Keys.ofArguments(new Object[] {1L, "a"}));
-        assertThat(Keys.of(SimpleKey.EMPTY)).isEqualTo(Keys.ofArguments(new Object[0]));
+        assertThat(Keys.of(new SimpleKey(1, "a"))).isEqualTo(Keys.of(new Object[] {1L, "a"}));
+        assertThat(Keys.of(SimpleKey.EMPTY)).isEqualTo(Keys.of(new Object[0]));
         assertThat(Keys.of(new SimpleKey(new Object[] {null}))).isEqualTo(Keys.of(null));
     }
 

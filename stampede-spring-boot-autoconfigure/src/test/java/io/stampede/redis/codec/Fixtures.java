@@ -172,7 +172,7 @@ public final class Fixtures {
         return new Product(id, "kettle", new BigDecimal("19.90"), Size.LARGE);
     }
 
-    /** One value of every built-in kind. Add to the end only: the golden tests go by position. */
+    /** One value of every built-in kind. Leave the list as it is: the golden tests go by position. */
     @SuppressWarnings({"JdkObsolete", "JavaUtilDate", "UnnecessaryStringBuilder"})
     public static List<Object> builtIns() throws IOException {
         ZonedDateTime overlap = ZonedDateTime.of(2024, 10, 27, 2, 30, 0, 5, ZoneId.of("Europe/Berlin"));

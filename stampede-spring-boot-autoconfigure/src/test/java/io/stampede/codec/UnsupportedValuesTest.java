@@ -26,7 +26,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
-class RefusalTest {
+class UnsupportedValuesTest {
 
     static final class Connection implements AutoCloseable {
         @Override
@@ -53,7 +53,7 @@ class RefusalTest {
     static Stream<Arguments> notData() {
         Runnable lambda = () -> {};
         Object proxy = Proxy.newProxyInstance(
-                RefusalTest.class.getClassLoader(), new Class<?>[] {Runnable.class}, (self, method, arguments) -> "");
+                UnsupportedValuesTest.class.getClassLoader(), new Class<?>[] {Runnable.class}, (self, method, arguments) -> "");
         return Stream.of(
                         lambda,
                         proxy,
