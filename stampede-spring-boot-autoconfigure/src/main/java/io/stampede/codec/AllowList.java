@@ -7,10 +7,13 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.springframework.util.ClassUtils;
 
-/** Decides by name, before anything is loaded, which classes beyond the declared ones stored bytes may name. */
+/**
+ * Decides which classes stored bytes may name, beyond those that the method's return type leads to. It goes by the name
+ * alone, so a class that is not allowed is never even loaded.
+ */
 final class AllowList {
 
-    /** Of these only enums are ever made by name. The others can be the element type of an array. */
+    /** Stored bytes name a class of these packages only as an enum, or as the element type of an array. */
     private static final List<String> JDK_PACKAGES =
             List.of("java.lang", "java.util", "java.time", "java.math", "java.sql", "java.net", "java.nio.charset");
 
@@ -57,7 +60,7 @@ final class AllowList {
         return LIBRARY_CLASSES.contains(name) || within(LIBRARY_PACKAGES, name);
     }
 
-    /** Refuses a class unless a reader would arrive at this very class from its name. */
+    /** Refuses a class unless looking up its name, as a reading node will, gives this very class. */
     void require(Class<?> type) {
         if (resolve(type.getName()) != type) {
             throw new UnsupportedValueException(
@@ -65,7 +68,7 @@ final class AllowList {
         }
     }
 
-    /** The allowed class of this name, not initialised. */
+    /** Returns the allowed class of this name, without running its static initialiser. */
     Class<?> resolve(String name) {
         Class<?> type = resolved.get(name);
         if (type == null) {
@@ -96,7 +99,7 @@ final class AllowList {
                 .anyMatch(name -> name.isEmpty() ? !className.contains(".") : className.startsWith(name + "."));
     }
 
-    /** A name from untrusted bytes must not flood or forge the log. */
+    /** Shortens and cleans a name from untrusted bytes, so that it cannot flood the log or forge lines in it. */
     private static String printable(String name) {
         return name.substring(0, Math.min(name.length(), 300)).replaceAll("[^\\p{javaJavaIdentifierStart}\\d.]", "?");
     }

@@ -7,7 +7,10 @@ import java.util.Map;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** The forms that are known by a tag alone. Tags are part of the stored format. */
+/**
+ * The codecs for the JDK's own types. Each value in the stored bytes starts with a <em>tag</em>, a number that says
+ * which codec reads it. Built-in codecs have fixed tags, which are part of the stored format.
+ */
 final class BuiltIns {
 
     static final int NULL = 0;
@@ -38,7 +41,10 @@ final class BuiltIns {
                 .orElse(null);
     }
 
-    /** The form of this value. Two of the JDK's classes have a second form for some of their instances. */
+    /**
+     * The codec for this value. It follows from the class, except that long strings and the lists of {@code
+     * Stream.toList()} have codecs of their own.
+     */
     static TypeCodec codecOf(Object value) {
         if (value instanceof String text) {
             return text.length() < LONG_STRING_LENGTH ? Scalars.STRING : Scalars.LONG_STRING;
@@ -54,12 +60,12 @@ final class BuiltIns {
         return codec;
     }
 
-    /** The form's tag, or -1 if it is not built in. */
+    /** The codec's tag, or -1 if it is not built in. */
     static int tagOf(TypeCodec codec) {
         return TAGS.tags.getOrDefault(codec, -1);
     }
 
-    /** Hands out tags in turn. A class gets the first form that matches it. */
+    /** Gives each added codec the next tag. If several codecs match a class, the one added first is used. */
     static final class Tags {
 
         private final @Nullable TypeCodec[] codecs = new TypeCodec[FIRST_CLASS];
@@ -77,7 +83,7 @@ final class BuiltIns {
             alias(codec, matcher);
         }
 
-        /** Lets more classes be stored in a form that has its tag. */
+        /** Lets a codec that already has a tag store further classes. */
         void alias(TypeCodec codec, Predicate<Class<?>> matcher) {
             matchers.add(Map.entry(matcher, codec));
         }

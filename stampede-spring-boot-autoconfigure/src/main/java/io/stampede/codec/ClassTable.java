@@ -7,8 +7,9 @@ import java.util.Map;
 import java.util.function.Consumer;
 
 /**
- * Numbers the classes of one value. The declared classes come first; writer and reader agree on those by the variant,
- * so only the ones added after them are named in the bytes.
+ * Numbers the classes of one value, so that the bytes can refer to a class by its number. The declared classes, which
+ * are those that the method's return type leads to, come first. Nodes with the same {@link Codec#variant()} have the
+ * same declared classes, so only the classes added after them are named in the bytes.
  */
 final class ClassTable {
 

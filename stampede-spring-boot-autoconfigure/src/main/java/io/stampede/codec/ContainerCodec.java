@@ -4,9 +4,10 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A collection or map that is made empty and then filled.
+ * A collection or map that is created empty and then filled.
  *
- * @param setting what an empty one is made from, such as its comparator
+ * @param setting extracts what is needed to create an empty one, such as a {@code TreeSet}'s comparator
+ * @param empty creates an empty one from that setting
  */
 record ContainerCodec(
         KeyLookup lookup, Function<Object, @Nullable Object> setting, Function<@Nullable Object, Object> empty)

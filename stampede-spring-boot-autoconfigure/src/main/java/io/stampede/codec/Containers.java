@@ -59,7 +59,7 @@ final class Containers {
 
     private Containers() {}
 
-    /** A form's tag is its place in this sequence, which is part of the stored format: add to the end only. */
+    /** A codec's tag is its place in this sequence, which is part of the stored format: add to the end only. */
     static void addTo(BuiltIns.Tags tags) {
         tags.add(new ArrayCodec(), Class::isArray);
         addMutable(tags);
@@ -163,7 +163,10 @@ final class Containers {
                 type -> kind.isAssignableFrom(type) && type.getName().startsWith(prefix));
     }
 
-    /** Views and Hibernate's collections cannot exist on their own, so they come back as their nearest plain kind. */
+    /**
+     * A view such as {@code subList} cannot exist without its source, nor a Hibernate collection without its session.
+     * They come back as the most similar plain collection, such as an {@code ArrayList}.
+     */
     private static void addStandIns(BuiltIns.Tags tags) {
         tags.alias(TREE_SET, type -> isView(type, SortedSet.class));
         tags.alias(LINKED_SET, type -> isView(type, Set.class));
@@ -202,7 +205,10 @@ final class Containers {
                 comparator -> empty.apply((Comparator<Object>) comparator));
     }
 
-    /** An empty array carries the enum's class, which an empty set or map cannot show by its contents. */
+    /**
+     * An empty {@code EnumSet} or {@code EnumMap} has no element to show its enum, so an empty array of that enum is
+     * stored with it.
+     */
     private static <E extends Enum<E>> TypeCodec byEnum(Function<Class<E>, Object> empty) {
         return new ContainerCodec(
                 KeyLookup.SORTED,

@@ -30,8 +30,9 @@ final class Contents {
     }
 
     /**
-     * In a cycle a key may still lack the fields that place it. Such a container is filled now as well as can be, for
-     * any constructor that looks at it, and again once every object is whole.
+     * Fills a collection or map. If the value has a cycle of references, a key may not have been read completely yet,
+     * so its hash code or order may still change. The container is then filled twice: now, as far as possible, because
+     * a record's constructor may look at it, and again when all objects are complete.
      */
     static void fill(GraphReader in, Object container, @Nullable Object[] parts, KeyLookup lookup) {
         if (lookup == KeyLookup.NONE || !in.hasCycles()) {
@@ -47,6 +48,7 @@ final class Contents {
         }
     }
 
+    /** Refuses a set or map in which looking up one of its own keys fails. */
     static void requireSound(GraphReader in, Object container) {
         Collection<?> keys = container instanceof Map<?, ?> map ? map.keySet() : (Collection<?>) container;
         in.limits().spendOnLookups(keys);

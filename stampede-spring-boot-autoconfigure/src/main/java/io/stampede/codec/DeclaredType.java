@@ -14,7 +14,10 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
 
-/** A method's value type and the classes that it leads to. Working these out initialises none of them. */
+/**
+ * A method's value type, and the classes that it leads to through type arguments, fields and {@code permits}. Finding
+ * them runs no static initialiser.
+ */
 final class DeclaredType {
 
     private final Class<?> raw;
@@ -34,7 +37,7 @@ final class DeclaredType {
                 .toList();
     }
 
-    /** The classes that the type leads to, by name. Of the JDK's, only enums. */
+    /** The classes that the type leads to, sorted by name. JDK classes are left out unless they are enums. */
     List<Class<?>> reachable() {
         return reachable;
     }

@@ -12,8 +12,9 @@ import java.util.SortedSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The memory and hashing that reading one value may still spend. A few bytes can stand for a great deal of either, so
- * each is estimated and paid for before it is used.
+ * Limits the memory and the hashing that reading one value may use. A few stored bytes can describe a great deal of
+ * either: sixty nested lists, each holding the next one twice, take 2<sup>60</sup> steps to hash. So the reader
+ * estimates each cost and subtracts it here before it does the work, and is stopped when nothing is left.
  */
 final class DecodeLimits {
 
@@ -57,7 +58,7 @@ final class DecodeLimits {
         spendHeap(128 + 16L * elements);
     }
 
-    /** Pays for putting every {@code stride}th part into a set or map. */
+    /** Subtracts the cost of putting the keys into a set or map. Every {@code stride}th part is a key. */
     void spendOnKeys(@Nullable Object[] parts, int stride, KeyLookup lookup) {
         if (lookup == KeyLookup.NONE || !limited) {
             return;
@@ -68,7 +69,7 @@ final class DecodeLimits {
         }
     }
 
-    /** Pays for looking each key up once more. */
+    /** Subtracts the cost of looking each key up once more. */
     void spendOnLookups(Collection<?> keys) {
         if (limited && !(keys instanceof SortedSet<?>)) {
             spendOnHashing(Contents.of(keys), 1, KeyLookup.HASHED);
@@ -94,8 +95,8 @@ final class DecodeLimits {
     }
 
     /**
-     * Walks as far as {@code hashCode} surely would. What an application's own method looks at is unknown, so there
-     * only fields that can hold anything are followed.
+     * Counts a step for each object that the key's {@code hashCode} would visit. Which fields an application's own
+     * {@code hashCode} uses is unknown, so in its plain classes only fields of type {@code Object} are followed.
      */
     private void spendOnHash(@Nullable Object key, int depth) {
         spendSteps(1 + bulkOf(key));
@@ -139,7 +140,7 @@ final class DecodeLimits {
         return key instanceof BitSet bits ? bits.length() / 256 : 0;
     }
 
-    /** A key is compared with every earlier one of the same hash code. */
+    /** A hash table compares each key with every earlier key that has the same hash code. */
     private void spendOnCollisions(int[] hashes, long stepsPerKey) {
         Arrays.sort(hashes);
         for (int i = 1, earlier = 0; i < hashes.length; i++) {
@@ -148,7 +149,7 @@ final class DecodeLimits {
         }
     }
 
-    /** A key is compared with every one between its place in the table and the next free place. */
+    /** {@code Set.of} and {@code Map.of} compare a key with all keys from its place to the next free one. */
     private void spendOnProbes(int[] hashes, long stepsPerKey) {
         boolean[] taken = new boolean[2 * hashes.length];
         for (int hash : hashes) {

@@ -29,7 +29,7 @@ final class Entities {
         }
     }
 
-    /** Whether enhancement added the field to tie an entity to its session. */
+    /** Whether Hibernate's bytecode enhancement added the field, to tie an entity to its session. */
     static boolean isBookkeeping(Field field) {
         return HIBERNATE && field.getName().startsWith("$$_hibernate_");
     }

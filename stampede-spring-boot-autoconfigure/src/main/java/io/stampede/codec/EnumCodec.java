@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 
-/** A constant, by name, so that reordering an enum changes nothing. */
+/** Stores an enum constant by its name, so that reordering the enum changes nothing. */
 final class EnumCodec implements NamedCodec {
 
     private final Class<?> type;

@@ -14,8 +14,8 @@ import org.springframework.util.ReflectionUtils;
 final class Fields {
 
     /**
-     * Plain values go first, so that an object in a cycle already has its id when a set asks for its hash code. The
-     * sort is stable: a field comes before one of the same name in a superclass.
+     * Numbers, strings and the like are stored first. An entity in a cycle of references then already has its id when a
+     * set asks for its hash code. The sort is stable: a field comes before one of the same name in a superclass.
      */
     private static final Comparator<Field> ORDER =
             Comparator.comparing((Field field) -> !isPlain(field.getType())).thenComparing(Field::getName);

@@ -29,7 +29,7 @@ final class GraphCodec implements Codec {
             byte[] graph = GraphWriter.bytesOf(value, classes);
             byte[] bytes = frame.wrap(classes.added(), graph);
             if (frame.fits(bytes)) {
-                // Reading it back is the one sure way to store nothing that would be a miss, or wrong, for ever.
+                // Read the bytes back now. If they cannot be read, storing them would make every later call a miss.
                 DecodeLimits limits = DecodeLimits.forBytes(bytes.length);
                 declared.require(GraphReader.verifyRoundTrip(bytes, bytes.length - graph.length, classes, limits));
             }

@@ -6,7 +6,7 @@ import java.util.BitSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Reads what {@link GraphWriter} wrote, believing no length, tag or reference until it is checked. */
+/** Reads what {@link GraphWriter} wrote. The bytes are untrusted, so every length, tag and reference is checked. */
 final class GraphReader {
 
     private final ByteReader bytes;
@@ -33,7 +33,10 @@ final class GraphReader {
         return new GraphReader(new ByteReader(bytes, offset), classes, limits, false).readRoot();
     }
 
-    /** Reads bytes that were just written, with the further checks whose result every reader would share. */
+    /**
+     * Reads bytes that were just written, with extra checks such as whether a record's constructor changes its
+     * components. Those checks would give the same result on every node, so only the writer runs them.
+     */
     static @Nullable Object verifyRoundTrip(byte[] bytes, int offset, ClassTable classes, DecodeLimits limits) {
         return new GraphReader(new ByteReader(bytes, offset), classes, limits, true).readRoot();
     }
@@ -50,7 +53,7 @@ final class GraphReader {
         return verifying;
     }
 
-    /** Whether anything read so far refers to an object that was not yet whole. */
+    /** Whether anything read so far refers to an object whose own parts were still being read. */
     boolean hasCycles() {
         return cycles;
     }
@@ -84,7 +87,10 @@ final class GraphReader {
         return values;
     }
 
-    /** A number of elements. Each takes at least a byte, so nested lengths cannot all claim the same bytes. */
+    /**
+     * Reads a number of elements. Each element takes at least one byte, so all the counts in a value together cannot
+     * exceed its size. Checking that sum keeps nested lists from each allocating room for all the remaining bytes.
+     */
     int readCount() {
         int count = bytes.readVarInt();
         if (count < 0 || count > unclaimedBytes) {
@@ -99,6 +105,7 @@ final class GraphReader {
         return classes.get(bytes.readVarInt());
     }
 
+    /** Numbers an object before its parts are read, so that they can refer to it. Call {@link #closed} after them. */
     int opened(Object value) {
         open.set(objects.size());
         objects.add(value);
@@ -109,7 +116,7 @@ final class GraphReader {
         open.clear(id);
     }
 
-    /** Runs once every object is whole, before the checks. */
+    /** Schedules work for when all objects are complete. It runs before the checks of {@link #checkAtEnd}. */
     void repairAtEnd(Runnable repair) {
         limits.spendOnObject(4);
         repairs.add(repair);

@@ -81,8 +81,9 @@ final class GraphWriter {
     }
 
     /**
-     * A cycle that leads back to an object still being built writes it a second time, further in. The reader is told
-     * to take that one, which the cycle already holds.
+     * Numbers an object, such as a record, that can only be created after its parts. If one of the parts refers back to
+     * it, the object had no number yet and was written a second time, inside itself. The number of that inner copy is
+     * then written here, and the reader uses it in place of the outer one, so the cycle is closed again.
      */
     private void built(Object value) {
         Integer inner = ids.get(value);

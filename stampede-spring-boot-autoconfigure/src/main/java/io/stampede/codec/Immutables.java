@@ -57,7 +57,7 @@ public final class Immutables {
         if (depth >= MAX_DEPTH) {
             return false;
         }
-        // An object seen before has passed, or is being tested further up, where any fault of its own will show.
+        // An object seen before has either passed, or is still being tested by a caller, which will give the answer.
         if (!seen.add(value)) {
             return true;
         }

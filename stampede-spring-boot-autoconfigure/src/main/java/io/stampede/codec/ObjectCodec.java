@@ -20,10 +20,10 @@ import org.springframework.objenesis.ObjenesisStd;
 import org.springframework.objenesis.instantiator.ObjectInstantiator;
 import org.springframework.util.ReflectionUtils;
 
-/** A plain class, by its fields. No constructor runs, except that of a subclass of a JDK collection. */
+/** Stores a plain class by its fields. No constructor runs, unless the class extends a JDK collection. */
 final class ObjectCodec implements NamedCodec {
 
-    /** Their fields only speed up iteration, and can be left behind. */
+    /** The fields of these JDK classes only support iteration and views, so a subclass can be stored without them. */
     private static final Set<Class<?>> STATELESS_BASES = Set.of(AbstractList.class, AbstractMap.class);
 
     private static final Map<Class<?>, KeyLookup> COLLECTION_BASES = Map.of(
@@ -52,7 +52,7 @@ final class ObjectCodec implements NamedCodec {
         this.instantiator = instantiator();
     }
 
-    /** Why the fields of this class do not hold its whole state, if they do not. */
+    /** The reason why storing the fields of this class would lose some of its state, or null if nothing is lost. */
     static @Nullable String faultOf(Class<?> type) {
         Class<?> base = Fields.jdkBase(type);
         if (COLLECTION_BASES.containsKey(base)) {
@@ -119,7 +119,8 @@ final class ObjectCodec implements NamedCodec {
         if (contents != null) {
             Contents.fill(in, value, in.readAll(), contents);
         } else if (value instanceof Set<?> || value instanceof Map<?, ?>) {
-            // A hash table of its own holds the writer's hash codes, and those of enums differ between processes.
+            // The class may be a hash table, laid out by the hash codes of the node that wrote it. Those of enums
+            // differ between processes, so it may not find its keys here.
             in.checkAtEnd(() -> Contents.requireSound(in, value));
         }
         in.closed(id);

@@ -7,7 +7,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
 
-/** A record, by its components. Only its constructor can make one, so that runs again on every read. */
+/** Stores a record by its components. Only its constructor can create a record, so it runs on every read. */
 final class RecordCodec implements NamedCodec {
 
     private final Class<?> type;
@@ -80,7 +80,7 @@ final class RecordCodec implements NamedCodec {
         }
     }
 
-    @SuppressWarnings("ReferenceEquality") // spares comparing what was not replaced, which may hold cycles
+    @SuppressWarnings("ReferenceEquality") // the same object needs no equals, which might not end in a cycle
     private static boolean looksKept(@Nullable Object given, @Nullable Object kept) {
         if (given == kept || given == null || kept == null) {
             return given == kept;

@@ -17,8 +17,9 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * Fingerprints of how classes are stored. They rest on names alone, so they are the same in every JVM and class loader.
- * The text that is digested is part of the stored format.
+ * Computes shapes. The <em>shape</em> of a class is a hash of its name, superclasses, fields and enum constants, by
+ * which a node notices bytes that were written with another version of the class. Only names go into it, so it is the
+ * same in every JVM and class loader. The text that is hashed is part of the stored format.
  */
 final class Shapes {
 
@@ -35,7 +36,7 @@ final class Shapes {
         return SHAPES.get(type);
     }
 
-    /** Hex digits for those of the classes that are not the JDK's, whatever their order; nothing if there are none. */
+    /** One hash, in hex, of the shapes of all non-JDK classes in the list, in any order. Empty if there are none. */
     static String ofAll(List<Class<?>> types) {
         if (types.isEmpty()) {
             return "";

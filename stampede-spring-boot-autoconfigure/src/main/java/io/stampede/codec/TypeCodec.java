@@ -3,13 +3,15 @@ package io.stampede.codec;
 /** How the instances of one kind of class are written and read. */
 interface TypeCodec {
 
-    /** When an instance gets the number by which later mentions refer to it. */
+    /** When an instance gets the number by which its later occurrences in the same value refer to it. */
     enum Identity {
-        /** Never: it is immutable and small, so each mention writes it again. */
+        /** Never. The instance is immutable and small, so it is written again wherever it occurs. */
         NONE,
-        /** Before its parts, which may refer to it. The form calls {@code opened} on writer and reader. */
+        /**
+         * Before its parts, which may refer back to it. The codec calls {@code opened} on the writer and the reader.
+         */
         OPENED,
-        /** After its parts, as it is built from them. */
+        /** After its parts, because it can only be created from them, as a record is. */
         BUILT
     }
 

@@ -6,7 +6,7 @@ import java.util.Iterator;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the form of a class, and refuses those whose instances cannot be rebuilt faithfully. */
+/** Finds the codec for a class. A class whose instances cannot be rebuilt faithfully gets one that always fails. */
 final class TypeCodecs {
 
     private static final ClassValue<TypeCodec> CODECS = new ClassValue<>() {
@@ -32,7 +32,7 @@ final class TypeCodecs {
         }
         String fault = faultOf(type);
         if (fault != null) {
-            return new Refused(type.getName() + " " + fault);
+            return new Unsupported(type.getName() + " " + fault);
         }
         return type.isRecord() ? new RecordCodec(type) : new ObjectCodec(type);
     }
@@ -58,7 +58,7 @@ final class TypeCodecs {
         return ObjectCodec.faultOf(type);
     }
 
-    private record Refused(String reason) implements TypeCodec {
+    private record Unsupported(String reason) implements TypeCodec {
 
         @Override
         public Identity identity() {

@@ -19,7 +19,7 @@ final class UnsupportedValueException extends RuntimeException {
         super(reason, cause, false, false);
     }
 
-    /** Notes where the refusal arose. The innermost field wins. */
+    /** Records the field that holds the unsupported value. If this is called again, the innermost field is kept. */
     UnsupportedValueException at(Field where) {
         if (field == null) {
             field = where.getDeclaringClass().getSimpleName() + "." + where.getName();
@@ -35,7 +35,7 @@ final class UnsupportedValueException extends RuntimeException {
             String where = e.field == null ? "" : " at " + e.field;
             throw new CodecException(failure + where + ": " + e.getMessage(), e.getCause());
         } catch (Exception | StackOverflowError | OutOfMemoryError | LinkageError | AssertionError e) {
-            // Only the type is named, as a foreign message may quote the value.
+            // Name only the exception's class: its message may quote the value, which must stay out of the log.
             throw new CodecException(failure + ": " + e.getClass().getName(), e);
         }
     }

@@ -5,12 +5,12 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Names the groups of entries that can be evicted as one: a cache, a scope of it, a tag, and a scope of that. Redis keys
- * are made of these names, so they never change.
+ * Names the groups of entries that can be evicted together: all entries of a cache, all entries with a tag, and each of
+ * those within one scope, such as a tenant. Redis keys contain these names, so they must never change.
  */
 public final class Groups {
 
-    /** Stands for every tag, on entries of a tagged cache that came with none of their own. */
+    /** An entry whose tags are unknown gets this tag. Evicting any tag evicts this one too. */
     private static final String ANY_TAG = "*";
 
     private Groups() {}
@@ -23,8 +23,9 @@ public final class Groups {
     /**
      * The groups that an entry belongs to.
      *
-     * @param shared whether the application has scopes and this cache opts out, so that any tenant's tags reach it
-     * @param tags null where the entry might deserve any tag
+     * @param shared whether the application has scopes but this cache is shared by all of them, so that evicting a tag
+     *     in any scope must evict the entry
+     * @param tags null if the entry's tags are unknown, in which case evicting any tag evicts it
      */
     public static List<String> ofEntry(String cache, @Nullable String scope, boolean shared, @Nullable List<?> tags) {
         List<String> groups = new ArrayList<>(List.of(cache(cache, null)));
@@ -42,7 +43,7 @@ public final class Groups {
         return List.copyOf(groups);
     }
 
-    /** The groups that go when a caller in this scope evicts these tags. */
+    /** The groups to evict when a caller in this scope evicts these tags. */
     public static List<String> ofTags(@Nullable String scope, List<?> tags) {
         List<String> all = new ArrayList<>(printed(tags));
         if (!all.isEmpty()) {
@@ -58,7 +59,7 @@ public final class Groups {
         return groups;
     }
 
-    /** Picks, out of {@link #ofTags}, one group for each tag. */
+    /** Among the groups that {@link #ofTags} returns, this is true for exactly one for each tag that was given. */
     public static boolean isOneTag(String group) {
         return group.startsWith("tag:") && !group.startsWith("tag:" + ANY_TAG);
     }

@@ -26,10 +26,13 @@ import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The JDK's value types, whose fields are closed to us, each with a text that is the same on every JDK. */
+/**
+ * Writes the JDK's value types as key text. Reflection cannot read their fields, so each type has a format here, which
+ * gives the same text on every JDK.
+ */
 final class JdkValues {
 
-    private record Form<T>(Class<T> type, @Nullable String name, Function<T, Object> content) {
+    private record Format<T>(Class<T> type, @Nullable String name, Function<T, Object> content) {
 
         String text(Object value) {
             return (name == null ? value.getClass().getSimpleName() : name) + "("
@@ -38,16 +41,16 @@ final class JdkValues {
     }
 
     @SuppressWarnings("JavaUtilDate") // users' arguments
-    private static final List<Form<?>> FORMS = List.of(
+    private static final List<Format<?>> FORMATS = List.of(
             named(Character.class, Object::toString),
             // Double.toString changed its digits in JDK 19.
             named(Double.class, Double::toHexString),
-            new Form<>(Float.class, "Double", number -> Double.toHexString(number.doubleValue())),
+            new Format<>(Float.class, "Double", number -> Double.toHexString(number.doubleValue())),
             named(BigDecimal.class, Object::toString),
             named(UUID.class, Object::toString),
             named(ZoneId.class, ZoneId::getId),
-            new Form<>(TemporalAccessor.class, null, Object::toString),
-            new Form<>(TemporalAmount.class, null, Object::toString),
+            new Format<>(TemporalAccessor.class, null, Object::toString),
+            new Format<>(TemporalAmount.class, null, Object::toString),
             named(Timestamp.class, Timestamp::toInstant),
             named(Date.class, Date::getTime),
             named(
@@ -69,22 +72,22 @@ final class JdkValues {
             named(OptionalLong.class, number -> number.isPresent() ? number.getAsLong() : ""),
             named(Class.class, type -> type.getName()));
 
-    private static final ClassValue<Optional<Form<?>>> FORM_OF = new ClassValue<>() {
+    private static final ClassValue<Optional<Format<?>>> FORMAT_OF = new ClassValue<>() {
         @Override
-        protected Optional<Form<?>> computeValue(Class<?> type) {
-            return FORMS.stream()
-                    .filter(form -> KeyTypes.isJdk(type) && form.type.isAssignableFrom(type))
+        protected Optional<Format<?>> computeValue(Class<?> type) {
+            return FORMATS.stream()
+                    .filter(format -> KeyTypes.isJdk(type) && format.type.isAssignableFrom(type))
                     .findFirst();
         }
     };
 
     private JdkValues() {}
 
-    private static <T> Form<T> named(Class<T> type, Function<T, Object> content) {
-        return new Form<>(type, type.getSimpleName(), content);
+    private static <T> Format<T> named(Class<T> type, Function<T, Object> content) {
+        return new Format<>(type, type.getSimpleName(), content);
     }
 
     static @Nullable String text(Object value) {
-        return FORM_OF.get(value.getClass()).map(form -> form.text(value)).orElse(null);
+        return FORMAT_OF.get(value.getClass()).map(format -> format.text(value)).orElse(null);
     }
 }

@@ -19,7 +19,7 @@ import org.springframework.util.ClassUtils;
 /** Which types can be keys, and which of their fields are their content. */
 public final class KeyTypes {
 
-    /** Things that act or are used up, and have no content to compare. */
+    /** Requests, streams, connections and the like. They hold no data by which two calls could be compared. */
     private static final Pattern NO_CONTENT = Pattern.compile(String.join(
             "|",
             "jakarta\\.servlet\\.(Servlet(Request|Response|Context)|http\\.HttpSession)",
@@ -32,15 +32,25 @@ public final class KeyTypes {
             "java\\.sql\\.(Connection|Statement|ResultSet)",
             "jakarta\\.persistence\\.EntityManager"));
 
-    /** A parameter of such a type is given lambdas. A class that merely implements one, as Sort does, has content. */
+    /**
+     * A parameter declared as one of these types receives lambdas, which cannot be keys. A class that merely implements
+     * one, as Spring Data's {@code Sort} does, can be a key.
+     */
     private static final Pattern FUNCTION = Pattern.compile(
             "(java\\.util\\.function|kotlin\\.jvm\\.functions)\\..*|java\\.lang\\.Runnable|java\\.util\\.concurrent\\.Callable");
 
-    /** Transient fields of these names only remember what other fields say. */
-    private static final Pattern MEMO = Pattern.compile("(?i)[_$]?(cached)?(hash(code)?|tostring(value)?)(cache)?");
+    /**
+     * A transient field with such a name caches a hash code or text that follows from the other fields. It may or may
+     * not be filled in yet, so it is left out of the key.
+     */
+    private static final Pattern CACHED_RESULT =
+            Pattern.compile("(?i)[_$]?(cached)?(hash(code)?|tostring(value)?)(cache)?");
 
-    /** Hibernate's enhancer and protobuf keep their own notes in fields of these names. */
-    private static final Pattern NOTE = Pattern.compile("\\$\\$_hibernate_.*|memoized[A-Z].*|.*MemoizedSerializedSize");
+    /**
+     * Hibernate's enhancer and protobuf add fields with these names for their own use. They are left out of the key.
+     */
+    private static final Pattern LIBRARY_FIELD =
+            Pattern.compile("\\$\\$_hibernate_.*|memoized[A-Z].*|.*MemoizedSerializedSize");
 
     private static final Set<Class<?>> EMPTY_BASES = Set.of(Object.class, Record.class, Number.class);
 
@@ -56,7 +66,10 @@ public final class KeyTypes {
 
     private KeyTypes() {}
 
-    /** The part of a declared type that shows that no value of it can be a key, if there is one. */
+    /**
+     * The class that keeps every value of this type from being a key, such as {@code InputStream} in {@code
+     * List<InputStream>}, or null if there is none.
+     */
     public static @Nullable Class<?> unusablePart(ResolvableType type) {
         return unusablePart(type, 0);
     }
@@ -123,9 +136,9 @@ public final class KeyTypes {
     private static boolean isContent(Field field) {
         int modifiers = field.getModifiers();
         return !Modifier.isStatic(modifiers)
-                && !NOTE.matcher(field.getName()).matches()
+                && !LIBRARY_FIELD.matcher(field.getName()).matches()
                 && !(Modifier.isTransient(modifiers)
-                        && MEMO.matcher(field.getName()).matches());
+                        && CACHED_RESULT.matcher(field.getName()).matches());
     }
 
     private static boolean hasNoContent(Class<?> type) {

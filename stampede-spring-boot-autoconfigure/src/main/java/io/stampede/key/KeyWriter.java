@@ -115,7 +115,7 @@ final class KeyWriter {
         return value.getClass() == SimpleKey.class ? arguments(value) : fields(value);
     }
 
-    /** Spring's key for a list of arguments is the same key as ours. */
+    /** Writes Spring's {@code SimpleKey} as the arguments in it, so that it equals our key for the same call. */
     private String arguments(Object simpleKey) {
         Field field = KeyTypes.fields(SimpleKey.class).stream()
                 .filter(candidate -> candidate.getType() == Object[].class)

@@ -47,11 +47,6 @@ public final class Keys {
         return unscoped(KeyWriter.write(value));
     }
 
-    /** The key of a call: its one argument, or else the list of its arguments. */
-    public static Object ofArguments(@Nullable Object[] arguments) {
-        return of(arguments.length == 1 ? arguments[0] : arguments);
-    }
-
     public static Object scoped(@Nullable String scope, Object key) {
         return scope == null ? key : new Scoped(scope, key);
     }
@@ -61,7 +56,7 @@ public final class Keys {
         return key instanceof Scoped scoped ? scoped.key : key;
     }
 
-    /** One line of text that stands for this key alone. Redis keys are made of it, so it never changes. */
+    /** One line of text that no other key prints as. Redis keys contain it, so its format must never change. */
     public static String print(Object key) {
         if (key instanceof Scoped scoped) {
             return Quotes.quote(scoped.scope) + "/" + print(scoped.key);
@@ -100,7 +95,10 @@ public final class Keys {
         return new Content(text);
     }
 
-    /** As a long would print it. Every node asks this of every evicted key, which is too often for a pattern. */
+    /**
+     * Whether the text is a whole number without leading zeros or a plus sign. Every node checks this for every evicted
+     * key, so a regular expression would be too slow.
+     */
     private static boolean isWholeNumber(String text) {
         int first = text.startsWith("-") ? 1 : 0;
         for (int i = first; i < text.length(); i++) {

@@ -53,7 +53,9 @@ class UnsupportedValuesTest {
     static Stream<Arguments> notData() {
         Runnable lambda = () -> {};
         Object proxy = Proxy.newProxyInstance(
-                UnsupportedValuesTest.class.getClassLoader(), new Class<?>[] {Runnable.class}, (self, method, arguments) -> "");
+                UnsupportedValuesTest.class.getClassLoader(),
+                new Class<?>[] {Runnable.class},
+                (self, method, arguments) -> "");
         return Stream.of(
                         lambda,
                         proxy,
