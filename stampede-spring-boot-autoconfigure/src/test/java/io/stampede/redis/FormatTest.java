@@ -26,7 +26,7 @@ import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 /**
- * Format 1, as docs/redis-format.md gives it. Old and new nodes share these keys, fields and messages during a deploy, so
+ * Format 1, as docs/contributing/redis-format.md gives it. Old and new nodes share these keys, fields and messages during a deploy, so
  * nothing here may change: a new format gets new fields beside these, and tests of its own.
  */
 class FormatTest extends FleetTest {

@@ -74,7 +74,7 @@ class LeasesTest extends MixedFleetTest {
         return load;
     }
 
-    /** An entry has the field {@code w} while a node waits for its lease: see docs/redis-format.md. */
+    /** An entry has the field {@code w} while a node waits for its lease: see docs/contributing/redis-format.md. */
     private static void awaitWaiter(Node waiter, long id) {
         waiter.awaitThat("a caller waits for the lease", app -> {
             StringRedisTemplate redis = app.bean(StringRedisTemplate.class);
