@@ -33,7 +33,6 @@
     <forkCount>2</forkCount>
     <!-- A test JVM ends before the optimizing compiler has earned back the processor time that it takes. -->
     <argLine>-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m -XX:+UseSerialGC</argLine>
-    <fory.version>1.7.8</fory.version>
     <!-- The read path is built of futures whose callbacks are their whole point, so most are dropped on purpose. -->
     <error-prone.args>-Xplugin:ErrorProne -Xep:FutureReturnValueIgnored:OFF -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/.*</error-prone.args>
   </properties>

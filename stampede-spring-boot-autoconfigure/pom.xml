@@ -44,11 +44,6 @@
         </exclusion>
       </exclusions>
     </dependency>
-    <dependency>
-      <groupId>org.apache.fory</groupId>
-      <artifactId>fory-core</artifactId>
-      <version>${fory.version}</version>
-    </dependency>
 
     <dependency>
       <groupId>org.springframework.data</groupId>
