@@ -2,13 +2,17 @@ package io.stampede;
 
 import java.time.Duration;
 
-/** A value that knows its own life, such as an access token. It can shorten its cache's {@code ttl}, never lengthen it. */
+/**
+ * A value that knows when it expires, such as an access token. It can be cached for less than its cache's {@code ttl},
+ * but never for longer.
+ */
 @FunctionalInterface
 public interface Expiring {
 
     /**
-     * How long from now the value is good. It is asked once, as the load ends, and the value is never served after
-     * that time, not even from a stale window. With zero or less it is not stored.
+     * How long from now the value is valid. Stampede asks once, when the load ends, and never serves the value after
+     * that time, not even under {@code staleWhileRevalidate} or {@code staleIfError}. With zero or less, the value is
+     * not stored.
      */
     Duration timeToLive();
 }

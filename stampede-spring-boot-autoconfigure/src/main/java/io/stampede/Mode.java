@@ -4,10 +4,19 @@ package io.stampede;
 public enum Mode {
     /** {@link #LEASE} if the application has a {@code RedisConnectionFactory}, else {@link #LOCAL}. */
     AUTO,
-    /** In this process. A node runs one load of a key at a time, and refreshes ahead of expiry. */
+    /**
+     * Entries are kept in this process. Each instance of the application runs one load of a key at a time, and
+     * refreshes an entry before it expires.
+     */
     LOCAL,
-    /** In Redis. Nodes refresh early at random (XFetch) and never wait for each other. */
+    /**
+     * Entries are kept in Redis. Each instance refreshes an entry at a random moment shortly before it expires (the
+     * XFetch algorithm). Instances never wait for each other, so several may load one key at once.
+     */
     XFETCH,
-    /** In Redis. XFetch decides when to refresh and a lease decides who, so the fleet runs one load of a key. */
+    /**
+     * Entries are kept in Redis, and refreshed early as in {@link #XFETCH}. An instance first takes a lease, which is a
+     * short lock on the key, so all instances together run one load of a key at a time.
+     */
     LEASE
 }

@@ -4,12 +4,15 @@ package io.stampede;
 public enum Refresh {
     /** {@link #BACKGROUND} if {@code staleWhileRevalidate} is set, else {@link #CALLER}. */
     AUTO,
-    /** The one caller who drew the refresh, on their own thread and so with all of their context. */
+    /**
+     * One caller reloads the value on their own thread, and so with all of their thread locals. Meanwhile the other
+     * callers are served the cached value.
+     */
     CALLER,
     /**
-     * An executor, so that nobody waits. It carries the security, locale, logging and tracing context, and applies the
-     * application's {@code TaskDecorator}. If the key or scope comes out differently there, nothing is stored and the
-     * cache goes back to {@link #CALLER}.
+     * A background thread reloads the value, so no caller waits. It gets the caller's security, locale, logging and
+     * tracing context, and the application's {@code TaskDecorator} beans are applied. If the key or the {@link
+     * KeyScope} comes out differently on that thread, nothing is stored and the cache goes back to {@link #CALLER}.
      */
     BACKGROUND
 }

@@ -7,8 +7,9 @@ import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 
 /**
- * Beside {@link StampedeSafe} on {@code Map<K, V> m(Collection<K> ids)}: keeps one entry per id, and calls the method
- * with only the ids that are missing or due. An id that the method omits is cached as absent.
+ * Put this beside {@link StampedeSafe} on a method such as {@code Map<K, V> findAll(Collection<K> ids)}. The cache then
+ * keeps one entry for each id, and calls the method with only the ids that are missing or need a refresh. An id that
+ * the method leaves out of its map is cached as absent.
  *
  * <p>In {@code key}, {@code tags} and {@code unless}, the collection parameter stands for one id at a time.
  */

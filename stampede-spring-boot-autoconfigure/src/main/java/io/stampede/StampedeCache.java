@@ -4,13 +4,15 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One cache. A key is what the annotated method's would be: its one argument, or else the list of its arguments.
+ * Programmatic access to one cache. Pass the key that the annotated method would use: by default its one argument, or
+ * else the list of its arguments.
  *
- * <p>Every write fences running loads, and in a transaction waits for the commit.
+ * <p>After a put, an eviction or an expiry, a load that was already running cannot store its older value. In a
+ * transaction, each of them takes effect at the commit.
  */
 public interface StampedeCache {
 
-    /** The cached value, or the loader's, with all the protection that an annotated method has. */
+    /** Returns the cached value, or else calls the loader, with all the protection that an annotated method has. */
     <T extends @Nullable Object> T get(@Nullable Object key, Supplier<T> loader);
 
     /** Whether a call for this key would be served without waiting for a load. */
@@ -23,12 +25,15 @@ public interface StampedeCache {
      */
     void put(@Nullable Object key, @Nullable Object value);
 
-    /** Removes the key's value, from stale windows too. */
+    /** Removes the key's value. Not even {@code staleWhileRevalidate} or {@code staleIfError} serves it afterwards. */
     void evict(@Nullable Object key);
 
-    /** Ends the key's {@code ttl} now, so that only stale windows still serve it. */
+    /**
+     * Ends the key's {@code ttl} now. Only {@code staleWhileRevalidate} and {@code staleIfError} can still serve its
+     * value.
+     */
     void expire(@Nullable Object key);
 
-    /** Empties the caller's {@link KeyScope scope} of this cache, or with no scope all of it. */
+    /** Removes the entries of the caller's {@linkplain KeyScope tenant}, or all entries if the caller has none. */
     void clear();
 }

@@ -9,7 +9,7 @@ import java.lang.annotation.Target;
 import org.springframework.aot.hint.annotation.Reflective;
 
 /**
- * Evicts after the method succeeds; in a transaction, after the commit. From then on no call gets a value whose load
+ * Evicts after the method succeeds, or in a transaction after the commit. From then on no call gets a value whose load
  * began earlier, not even from a load that is still running.
  */
 @Target({ElementType.METHOD, ElementType.ANNOTATION_TYPE})
@@ -31,7 +31,10 @@ public @interface StampedeEvict {
     /** A SpEL expression that also sees {@code #result}; where it is false, nothing is evicted. */
     String condition() default "";
 
-    /** Whether to empty the cache: the caller's {@link KeyScope scope} of it, or with no scope all of it. */
+    /**
+     * Whether to remove all entries of the caller's {@linkplain KeyScope tenant}, or of the whole cache if there is
+     * none.
+     */
     boolean allEntries() default false;
 
     /** SpEL expressions, each a tag or a collection of tags. Their entries are evicted from every cache. */

@@ -8,12 +8,15 @@ import java.lang.annotation.Target;
 import org.springframework.aot.hint.annotation.Reflective;
 
 /**
- * Caches a method so that the system behind it never sees a herd.
+ * Caches a method's results, and keeps a crowd of callers from all running the method when an entry is missing or
+ * expires.
  *
- * <p>{@code stampede.caches.<name>.*} beats these attributes, and they beat {@code stampede.defaults.*}. Settings may
- * hold {@code ${placeholders}}. A setting that cannot work stops the application at start-up.
+ * <p>Properties under {@code stampede.caches.<name>} override these attributes, and the attributes override {@code
+ * stampede.defaults}. Settings may hold {@code ${placeholders}}. A setting that cannot work stops the application at
+ * start-up.
  *
- * <p>Like any Spring advice, this is bypassed by self-invocation. Checks inside the method's body do not run on hits.
+ * <p>As with any Spring advice, a call from inside the same bean bypasses the cache. Checks inside the method's body do
+ * not run on hits.
  */
 @Target({ElementType.METHOD, ElementType.ANNOTATION_TYPE})
 @Retention(RetentionPolicy.RUNTIME)
@@ -21,10 +24,15 @@ import org.springframework.aot.hint.annotation.Reflective;
 @Reflective
 public @interface StampedeSafe {
 
-    /** The oldest that a value may be, from the end of its load: {@code 60s}, {@code PT1M}. It needs a unit. */
+    /**
+     * How long a value is served, counted from the end of its load. It needs a unit, as in {@code 60s} or {@code PT1M}.
+     */
     String ttl() default "";
 
-    /** XFetch's eagerness; 0 turns XFetch off. Unset, it is {@code stampede.defaults.beta}, or else 1.0. */
+    /**
+     * How early the XFetch algorithm refreshes an entry before it expires: higher is earlier, and 0 turns XFetch off.
+     * The default is {@code stampede.defaults.beta}, or else 1.0.
+     */
     double beta() default Double.MIN_VALUE;
 
     /**
@@ -57,13 +65,16 @@ public @interface StampedeSafe {
     /** How long past {@code ttl} a value is still served while it is reloaded. */
     String staleWhileRevalidate() default "";
 
-    /** How long past {@code ttl} a value is served when its load fails, times out or gets no permit. */
+    /** How long past {@code ttl} a value is served when its load fails, times out or is refused by its budget. */
     String staleIfError() default "";
 
-    /** Who runs a refresh. */
+    /** Whether a caller or a background thread refreshes an entry. */
     Refresh refresh() default Refresh.AUTO;
 
-    /** The budget that loads spend: a name under {@code stampede.upstreams}. */
+    /**
+     * The name of a budget under {@code stampede.upstreams}, which limits the concurrency or rate of the method's
+     * loads.
+     */
     String upstream() default "";
 
     /** SpEL expressions over the arguments, each a tag or a collection of tags, for eviction by group. */

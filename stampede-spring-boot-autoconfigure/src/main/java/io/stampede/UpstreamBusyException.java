@@ -1,8 +1,8 @@
 package io.stampede;
 
 /**
- * The caller had no value to fall back on, and waited {@code max-wait} or was refused a place in the queue. The message
- * names the upstream and the property to change.
+ * Thrown to a caller for whom no cached value can be served, after they have waited {@code max-wait} for a load or
+ * found the queue of their budget full. The message names the property to change.
  */
 public class UpstreamBusyException extends RuntimeException {
 
