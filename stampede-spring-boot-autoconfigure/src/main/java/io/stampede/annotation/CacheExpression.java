@@ -1,6 +1,5 @@
 package io.stampede.annotation;
 
-import io.stampede.intercept.InterceptorContext;
 import io.stampede.policy.SettingValue;
 import java.lang.reflect.Method;
 import java.util.HashMap;
@@ -29,11 +28,23 @@ import org.springframework.expression.spel.support.StandardEvaluationContext;
 import org.springframework.expression.spel.support.StandardTypeLocator;
 import org.springframework.util.ReflectionUtils;
 
-/** A SpEL expression of an annotation, checked at start-up: SpEL itself would take an unknown variable for null. */
+/**
+ * A SpEL expression in an annotation. It is checked at start-up, because SpEL takes an unknown variable for null: with
+ * a misspelt {@code #id} as the key, all calls would share one entry.
+ */
 public final class CacheExpression {
 
     private static final Set<String> ROOT_PROPERTIES =
             Set.of("method", "methodName", "target", "targetClass", "args", "caches");
+
+    /**
+     * What a name without {@code #} means at some place in an expression. In {@code args[0].id}, {@code args} is a
+     * property of the root object and {@code id} is not.
+     */
+    private enum BareName {
+        PROPERTY_OF_ROOT,
+        OTHER
+    }
 
     private final SettingValue text;
     private final Operation operation;
@@ -43,21 +54,16 @@ public final class CacheExpression {
     private final StandardEvaluationContext prototype = new StandardEvaluationContext();
     private final Map<String, Integer> parameters = new HashMap<>();
     private final Map<String, Integer> used = new HashMap<>();
-    private final boolean seesResult;
+    private final boolean hasResult;
     private boolean usesResult;
     private boolean dependsOnThread;
 
-    private CacheExpression(
-            SettingValue text,
-            Operation operation,
-            String cache,
-            boolean seesResult,
-            InterceptorContext interceptorContext) {
+    private CacheExpression(SettingValue text, ExpressionContext context) {
         this.text = text;
-        this.operation = operation;
-        this.cache = cache;
-        this.seesResult = seesResult;
-        beans = interceptorContext.beans();
+        operation = context.operation();
+        cache = context.cache();
+        hasResult = context.hasResult();
+        beans = context.beans();
         try {
             parsed = new SpelExpressionParser().parseRaw(text.value());
         } catch (ParseException | IllegalStateException e) {
@@ -74,30 +80,23 @@ public final class CacheExpression {
                 parameters.put(String.valueOf(names[i]), i);
             }
         }
-        check(parsed.getAST(), true);
+        check(parsed.getAST(), BareName.PROPERTY_OF_ROOT);
     }
 
-    /** Null if the attribute is blank. */
-    public static @Nullable CacheExpression of(
-            String attribute,
-            String source,
-            Operation operation,
-            String cache,
-            boolean seesResult,
-            InterceptorContext interceptorContext) {
-        SettingValue text = SettingValue.of(attribute + " of " + operation, source);
-        return text == null ? null : new CacheExpression(text, operation, cache, seesResult, interceptorContext);
+    /** Parses and checks an attribute's expression. Returns null if the attribute is blank. */
+    public static @Nullable CacheExpression of(String attribute, String source, ExpressionContext context) {
+        SettingValue text = SettingValue.of(attribute + " of " + context.operation(), source);
+        return text == null ? null : new CacheExpression(text, context);
     }
 
-    /** @param onRoot whether a bare name here would be a property of the root object */
-    private void check(SpelNode node, boolean onRoot) {
+    private void check(SpelNode node, BareName bareName) {
         String name = node.toStringAST().substring(1);
         if (node instanceof VariableReference) {
             checkVariable(name);
         } else if (node instanceof BeanReference && !beans.containsBean(name.replace("'", ""))) {
             throw text.refused("names no bean: @" + name, "Correct the bean's name.");
         } else if (node instanceof PropertyOrFieldReference property) {
-            if (onRoot && !ROOT_PROPERTIES.contains(property.getName())) {
+            if (bareName == BareName.PROPERTY_OF_ROOT && !ROOT_PROPERTIES.contains(property.getName())) {
                 throw text.refused(
                         "has a bare name: " + property.getName(),
                         "Write #" + property.getName() + " for a parameter, or '" + property.getName() + "' for text.");
@@ -107,13 +106,14 @@ public final class CacheExpression {
         dependsOnThread |= node instanceof BeanReference || node instanceof TypeReference;
         for (int i = 0; i < node.getChildCount(); i++) {
             boolean chained = node instanceof CompoundExpression && i > 0;
-            check(node.getChild(i), onRoot && !chained && !(node instanceof InlineMap && i % 2 == 0));
+            boolean mapKey = node instanceof InlineMap && i % 2 == 0;
+            check(node.getChild(i), chained || mapKey ? BareName.OTHER : bareName);
         }
     }
 
     private void checkVariable(String name) {
         Integer position = parameters.get(name);
-        if (name.equals("result") && seesResult) {
+        if (name.equals("result") && hasResult) {
             usesResult = true;
         } else if (position != null) {
             used.put(name, position);
@@ -153,19 +153,22 @@ public final class CacheExpression {
         return usesResult;
     }
 
-    /** Whether it calls on beans or static methods, which may read the thread's state. */
+    /** Whether the expression uses beans or static methods, which may read thread locals. */
     boolean dependsOnThread() {
         return dependsOnThread;
     }
 
-    /** The position of the parameter that is the whole expression, or -1. */
+    /** If the expression is just one parameter, such as {@code #id}, that parameter's position. Otherwise -1. */
     int soleParameter() {
         return parsed.getAST() instanceof VariableReference && used.size() == 1
                 ? used.values().iterator().next()
                 : -1;
     }
 
-    /** The types of the values that it yields, as far as they can be told: one, or those of an inline list. */
+    /**
+     * The expression's type, or for an inline list such as <code>{#a, #b}</code> the type of each element. A type that
+     * cannot be told at start-up is {@code Object}.
+     */
     List<Class<?>> types() {
         SpelNode ast = parsed.getAST();
         return ast instanceof InlineList && ast.getChildCount() != 1

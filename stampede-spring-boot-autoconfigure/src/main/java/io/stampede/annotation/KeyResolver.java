@@ -1,6 +1,6 @@
 package io.stampede.annotation;
 
-import io.stampede.intercept.InterceptorContext;
+import io.stampede.context.LazyBean;
 import io.stampede.key.KeyTypes;
 import io.stampede.key.Keys;
 import io.stampede.key.UnusableKeyException;
@@ -22,9 +22,11 @@ import org.springframework.cache.interceptor.SimpleKeyGenerator;
 import org.springframework.core.ResolvableType;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.util.ObjectUtils;
-import org.springframework.util.function.SingletonSupplier;
 
-/** Works out a call's key: by its expression, by its own, its class's or the default generator, or from its arguments. */
+/**
+ * Works out a call's key. It uses the first of these that exists: the {@code key} expression, the annotation's {@code
+ * keyGenerator}, that of the class's {@code @CacheConfig}, that of a {@code CachingConfigurer}, the arguments.
+ */
 public final class KeyResolver {
 
     private static final String FIX = "Name what identifies the result with key=, such as key = \"#id\".";
@@ -32,27 +34,24 @@ public final class KeyResolver {
     private final Operation operation;
     private final @Nullable CacheExpression expression;
 
-    /** Null where there can be none. Fetched late, since a generator may use cached beans itself. */
+    /**
+     * Null if no generator applies, and empty if a {@code CachingConfigurer} has none. The constructor does not fetch
+     * the bean, but {@link #check} and {@link #types} do, so it is normally created during start-up.
+     */
     private final @Nullable Supplier<Optional<KeyGenerator>> generator;
 
-    /** The argument that is the whole key, or -1. */
+    /** See {@link #position()}. */
     private final int position;
 
-    public KeyResolver(
-            Operation operation,
-            String key,
-            String generatorName,
-            String cache,
-            boolean seesResult,
-            InterceptorContext interceptorContext) {
-        this.operation = operation;
-        expression = CacheExpression.of("key", key, operation, cache, seesResult, interceptorContext);
+    public KeyResolver(String key, String generatorName, ExpressionContext context) {
+        operation = context.operation();
+        expression = CacheExpression.of("key", key, context);
         if (expression != null && !generatorName.isBlank()) {
             throw new SetupException(operation + " has both key and keyGenerator.", "Keep one of them.");
         }
         CacheConfig config = AnnotatedElementUtils.findMergedAnnotation(operation.owner(), CacheConfig.class);
         String named = generatorName.isBlank() && config != null ? config.keyGenerator() : generatorName;
-        generator = expression == null ? generator(named.strip(), interceptorContext.beans()) : null;
+        generator = expression == null ? generator(named.strip(), context.beans()) : null;
         position =
                 expression != null ? expression.soleParameter() : generator == null && operation.arity() == 1 ? 0 : -1;
     }
@@ -64,15 +63,18 @@ public final class KeyResolver {
                         "keyGenerator of " + operation + " is \"" + name + "\", which is no KeyGenerator bean.",
                         "Declare that bean, or correct the name.");
             }
-            return SingletonSupplier.of(() -> Optional.of(beans.getBean(name, KeyGenerator.class)))::obtain;
+            return new LazyBean<>(() -> Optional.of(beans.getBean(name, KeyGenerator.class)));
         }
         return beans.getBeanNamesForType(CachingConfigurer.class, true, false).length == 0
                 ? null
-                : SingletonSupplier.of(() -> Optional.ofNullable(
-                        beans.getBean(CachingConfigurer.class).keyGenerator()))::obtain;
+                : new LazyBean<>(() -> Optional.ofNullable(
+                        beans.getBean(CachingConfigurer.class).keyGenerator()));
     }
 
-    /** The argument that is the whole key, so that a hit need not build a {@link MethodArguments}; or -1. */
+    /**
+     * The position of the argument that is the whole key, or -1 if there is none. With it, a hit can call {@link
+     * #ofValue} and need not allocate a {@link MethodArguments}.
+     */
     public int position() {
         return position;
     }

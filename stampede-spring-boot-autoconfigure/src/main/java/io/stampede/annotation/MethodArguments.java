@@ -4,7 +4,10 @@ import java.util.Arrays;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 
-/** What a key or an expression is worked out from: a call's target and the arguments that its caller chose. */
+/**
+ * The target and arguments of a call, from which keys and expressions are evaluated. The continuation of a Kotlin
+ * suspending function is left out.
+ */
 @SuppressWarnings("ArrayRecordComponent") // never compared
 public record MethodArguments(
         @Nullable Object target, @Nullable Object[] arguments) {

@@ -9,6 +9,7 @@ import java.util.Arrays;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -40,7 +41,9 @@ public record Operation(
     private static final Pattern FRAMEWORK =
             Pattern.compile("(javax?|jakarta|io\\.micrometer|org\\.springframework(?!\\.samples))\\.");
 
-    /** Null if the method has none of our annotations. */
+    /**
+     * The operation that a call of this method runs on a bean of this class, or null if it has none of our annotations.
+     */
     public static @Nullable Operation find(Method called, Class<?> beanClass) {
         Class<?> owner = ownerOf(called, ClassUtils.getUserClass(beanClass));
         Method method = owner.isInterface()
@@ -93,8 +96,11 @@ public record Operation(
                 evictions.stream().map(MergedAnnotation::synthesize).toList());
     }
 
-    /** Such classes are many, and have none of our annotations. Spring's samples are applications. */
-    public static boolean isFrameworks(Class<?> type) {
+    /**
+     * Whether the class belongs to the JDK or a framework. Those have none of our annotations, and scanning them would
+     * slow start-up. Classes under {@code org.springframework.samples} count as an application's.
+     */
+    public static boolean isFrameworkClass(Class<?> type) {
         return FRAMEWORK.matcher(type.getName()).lookingAt() && !Proxy.isProxyClass(type);
     }
 
@@ -102,7 +108,7 @@ public record Operation(
     public static Set<Method> methodsOf(Class<?> beanClass) {
         Class<?> type = ClassUtils.getUserClass(beanClass);
         Set<Method> methods = new LinkedHashSet<>();
-        if (isFrameworks(type)) {
+        if (isFrameworkClass(type)) {
             return methods;
         }
         if (!Proxy.isProxyClass(type)) {
@@ -112,19 +118,29 @@ public record Operation(
         return methods;
     }
 
-    /** The parameters that the caller chooses: all but a suspending function's continuation. */
+    /** The number of parameters, not counting the continuation that Kotlin adds to a suspending function. */
     public int arity() {
         return method.getParameterCount() - (KotlinDetector.isSuspendingFunction(method) ? 1 : 0);
     }
 
-    public String signature(boolean qualified) {
+    /** The parameter types by their simple names, such as {@code (long,String)}. */
+    public String signature() {
+        return signature(Class::getSimpleName);
+    }
+
+    /** The parameter types by their full names, such as {@code (long,java.lang.String)}. */
+    public String qualifiedSignature() {
+        return signature(Class::getTypeName);
+    }
+
+    private String signature(Function<Class<?>, String> typeName) {
         return Arrays.stream(method.getParameterTypes(), 0, arity())
-                .map(type -> qualified ? type.getTypeName() : type.getSimpleName())
+                .map(typeName)
                 .collect(Collectors.joining(",", "(", ")"));
     }
 
     @Override
     public String toString() {
-        return owner.getName() + "." + method.getName() + signature(false);
+        return owner.getName() + "." + method.getName() + signature();
     }
 }

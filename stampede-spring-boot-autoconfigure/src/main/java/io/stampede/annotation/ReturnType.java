@@ -14,9 +14,10 @@ import org.springframework.core.KotlinDetector;
 import org.springframework.core.ResolvableType;
 
 /**
- * A method's return type, taken apart.
+ * A method's return type, split into the way that the result arrives and the type of that result.
  *
- * @param result what it delivers, once any future or publisher is taken off
+ * @param result the type inside any future or publisher: {@code T} for {@code Mono<T>}, and {@code List<T>} for {@code
+ *     Flux<T>}
  */
 public record ReturnType(Style style, Type result) {
 
@@ -76,12 +77,17 @@ public record ReturnType(Style style, Type result) {
         return raw(result) == Optional.class;
     }
 
-    /** Whether only one caller could make use of a value of this class. */
+    /**
+     * Whether a value of this class is used up by its first reader, as a stream is, so that callers cannot share it.
+     */
     public static boolean isSingleUse(Class<?> type) {
         return Supertypes.match(type, READ_ONCE) || Supertypes.match(type, DEFERRED);
     }
 
-    /** We could not tell when such a method has finished. */
+    /**
+     * Refuses asynchronous types that Stampede does not support, such as a plain {@code Future}. It could not tell when
+     * the method's work has ended, and so when to store or evict.
+     */
     public void requireKnownEnd(Operation operation) {
         if (Supertypes.match(raw(result), DEFERRED)) {
             throw new SetupException(

@@ -1,6 +1,5 @@
 package io.stampede.annotation;
 
-import io.stampede.intercept.InterceptorContext;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -12,23 +11,17 @@ import org.springframework.util.ObjectUtils;
 /** The {@code tags} attribute of an annotation. */
 public record TagExpressions(List<CacheExpression> expressions, Operation operation) {
 
-    private static final int MOST_ON_AN_ENTRY = 256;
+    private static final int MAX_TAGS_PER_ENTRY = 256;
 
-    public static TagExpressions of(
-            String[] sources,
-            Operation operation,
-            String cache,
-            boolean seesResult,
-            InterceptorContext interceptorContext) {
+    public static TagExpressions of(String[] sources, ExpressionContext context) {
         List<CacheExpression> expressions = new ArrayList<>();
         for (String source : sources) {
-            CacheExpression expression =
-                    CacheExpression.of("A tag", source, operation, cache, seesResult, interceptorContext);
+            CacheExpression expression = CacheExpression.of("A tag", source, context);
             if (expression != null) {
                 expressions.add(expression);
             }
         }
-        return new TagExpressions(expressions, operation);
+        return new TagExpressions(expressions, context.operation());
     }
 
     public boolean isEmpty() {
@@ -49,12 +42,12 @@ public record TagExpressions(List<CacheExpression> expressions, Operation operat
         return tags;
     }
 
-    /** The tags of an entry; null if the method declares none. */
+    /** The tags of the entry that these arguments load, or null if the method declares no tags. */
     public @Nullable List<String> ofEntry(MethodArguments methodArguments) {
         List<String> tags = isEmpty() ? null : evaluate(methodArguments, null);
-        if (tags != null && tags.size() > MOST_ON_AN_ENTRY) {
+        if (tags != null && tags.size() > MAX_TAGS_PER_ENTRY) {
             throw new IllegalArgumentException(operation + " gives an entry " + tags.size() + " tags, and the limit is "
-                    + MOST_ON_AN_ENTRY + ". Tag it with something coarser.");
+                    + MAX_TAGS_PER_ENTRY + ". Tag it with something coarser.");
         }
         return tags;
     }

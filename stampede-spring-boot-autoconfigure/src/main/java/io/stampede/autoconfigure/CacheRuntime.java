@@ -23,7 +23,10 @@ final class CacheRuntime implements AutoCloseable {
 
     private final ExecutorService refreshes = Threads.rejecting("refresh", BACKGROUND_LOADS);
 
-    /** Never shut down, so that a call in progress can end. Its threads end when idle. */
+    /**
+     * Runs the steps of asynchronous calls after a wait. It is never shut down, so that a call in progress can still
+     * end. Its threads end when they are idle.
+     */
     private final ElasticPool continuations = new ElasticPool();
 
     private final LocalBackend local;
@@ -32,9 +35,9 @@ final class CacheRuntime implements AutoCloseable {
 
     CacheRuntime(Time time, Telemetry telemetry, Map<String, Limits> upstreams) {
         local = new LocalBackend(time);
-        EngineContext services =
+        EngineContext context =
                 new EngineContext(time, () -> ThreadLocalRandom.current().nextDouble(), refreshes, telemetry);
-        caches = new Caches(services, local, upstreams);
+        caches = new Caches(context, local, upstreams);
         timers = List.of(
                 time.every(Duration.ofSeconds(1).toNanos(), local::sweep),
                 time.every(Duration.ofSeconds(1).toNanos(), caches::recount),
@@ -53,7 +56,7 @@ final class CacheRuntime implements AutoCloseable {
         return continuations;
     }
 
-    /** Background loads are interrupted, and not waited for. */
+    /** Stops the timers, and interrupts background loads without waiting for them. */
     @Override
     public void close() {
         timers.forEach(timer -> timer.cancel(false));

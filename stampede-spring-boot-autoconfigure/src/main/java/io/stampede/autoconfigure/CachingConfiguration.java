@@ -4,15 +4,18 @@ import io.stampede.Stampede;
 import io.stampede.bootstrap.AnnotatedBeans;
 import io.stampede.bootstrap.CachedMethodRegistry;
 import io.stampede.bootstrap.StampedeAdvisor;
+import io.stampede.bootstrap.StartupChecks;
 import io.stampede.concurrent.SystemTime;
 import io.stampede.concurrent.Time;
 import io.stampede.context.ContextPropagator;
 import io.stampede.context.KeyScopes;
+import io.stampede.context.LazyBean;
 import io.stampede.engine.Caches;
 import io.stampede.engine.Telemetry;
 import io.stampede.facade.CacheManagerBridge;
 import io.stampede.facade.DefaultStampede;
-import io.stampede.intercept.InterceptorContext;
+import io.stampede.intercept.CacheDefinitions;
+import io.stampede.intercept.InterceptorFactory;
 import io.stampede.store.Backend;
 import io.stampede.transaction.TransactionListenerRegistrar;
 import io.stampede.transaction.Transactions;
@@ -28,9 +31,11 @@ import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Role;
 import org.springframework.core.env.ConfigurableEnvironment;
-import org.springframework.util.function.SingletonSupplier;
 
-/** The beans that cache. Post-processors and the advisor come early, so they fetch all else only when they need it. */
+/**
+ * Declares the beans that do the caching. Spring creates the post-processors and the advisor before ordinary beans, so
+ * they fetch their dependencies on first use. Otherwise those would be created too early to be post-processed.
+ */
 @Configuration(proxyBeanMethods = false)
 @Conditional(OnEnabled.class)
 @Import(ProxyCreatorRegistrar.class)
@@ -46,19 +51,25 @@ class CachingConfiguration {
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     static StampedeAdvisor stampedeAdvisor(
-            AnnotatedBeans names, ObjectProvider<CachedMethodRegistry> registry, ConfigurableEnvironment environment) {
+            AnnotatedBeans annotated,
+            ObjectProvider<CachedMethodRegistry> registry,
+            ConfigurableEnvironment environment) {
         return new StampedeAdvisor(
-                names, once(registry), StampedeProperties.of(environment).order());
+                annotated,
+                new LazyBean<>(registry::getObject),
+                StampedeProperties.of(environment).order());
     }
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-    static CacheManagerBridge stampedeCacheManagerBridge(ObjectProvider<CachedMethodRegistry> registry) {
-        return new CacheManagerBridge(once(registry));
-    }
-
-    private static <T> Supplier<T> once(ObjectProvider<T> provider) {
-        return SingletonSupplier.of(provider::getObject)::obtain;
+    static CacheManagerBridge stampedeCacheManagerBridge(
+            ObjectProvider<CachedMethodRegistry> registry,
+            ObjectProvider<KeyScopes> scopes,
+            ObjectProvider<Transactions> transactions,
+            ObjectProvider<ContextPropagator> propagator) {
+        // The bridge does not use the Stampede bean, because the application may have replaced that with its own.
+        return new CacheManagerBridge(new LazyBean<>(() -> new DefaultStampede(
+                registry.getObject(), scopes.getObject(), transactions.getObject(), propagator.getObject())));
     }
 
     @Bean
@@ -67,7 +78,10 @@ class CachingConfiguration {
         return new SystemTime();
     }
 
-    /** Wrapped, or Spring Boot would bind the bean again. The advisor cannot use it: tests add properties after that is made. */
+    /**
+     * Holds the properties. As a bean of their own, Spring Boot would bind them a second time. The advisor binds its
+     * own copy, because it is created before a test has added its dynamic properties.
+     */
     record Bound(StampedeProperties properties) {}
 
     @Bean
@@ -92,36 +106,60 @@ class CachingConfiguration {
     }
 
     @Bean
+    KeyScopes stampedeKeyScopes(ConfigurableListableBeanFactory beans) {
+        return new KeyScopes(beans);
+    }
+
+    @Bean
+    ContextPropagator stampedeContextPropagator(
+            ConfigurableListableBeanFactory beans, ObjectProvider<Telemetry> telemetry) {
+        return new ContextPropagator(beans, telemetry.getIfAvailable(() -> Telemetry.NONE)::inCallersTrace);
+    }
+
+    @Bean
+    CacheDefinitions stampedeCacheDefinitions(Bound bound, CacheRuntime runtime, ObjectProvider<SharedBackend> redis) {
+        SharedBackend shared = redis.getIfAvailable();
+        Supplier<Backend> join = shared == null || !shared.isAvailable() ? null : shared::join;
+        return new PropertyDefinitions(bound.properties(), runtime.caches(), runtime.local(), join);
+    }
+
+    @Bean
     CachedMethodRegistry stampedeMethodRegistry(
             ConfigurableListableBeanFactory beans,
             ConfigurableEnvironment environment,
-            Bound bound,
-            AnnotatedBeans names,
+            AnnotatedBeans annotated,
+            CacheDefinitions definitions,
             CacheRuntime runtime,
+            KeyScopes scopes,
             Transactions transactions,
-            ObjectProvider<Telemetry> telemetry,
-            ObjectProvider<SharedBackend> redis) {
-        Caches caches = runtime.caches();
-        ContextPropagator contextPropagator =
-                new ContextPropagator(beans, telemetry.getIfAvailable(() -> Telemetry.NONE)::inCallersTrace);
-        InterceptorContext interceptorContext = new InterceptorContext(
+            ContextPropagator propagator) {
+        InterceptorFactory factory = new InterceptorFactory(
                 beans,
                 environment,
-                caches,
-                new KeyScopes(beans),
+                definitions,
+                runtime.caches(),
+                scopes,
                 transactions,
-                contextPropagator,
+                propagator,
                 runtime.continuations());
-        SharedBackend shared = redis.getIfAvailable();
-        Supplier<Backend> join = shared == null || !shared.isAvailable() ? null : shared::join;
-        return new CachedMethodRegistry(
-                interceptorContext, names, new PropertyDefinitions(bound.properties(), caches, runtime.local(), join));
+        return new CachedMethodRegistry(annotated, beans, factory, definitions, runtime.caches());
+    }
+
+    @Bean
+    StartupChecks stampedeStartupChecks(
+            ConfigurableListableBeanFactory beans,
+            AnnotatedBeans annotated,
+            CachedMethodRegistry registry,
+            CacheDefinitions definitions,
+            KeyScopes scopes) {
+        return new StartupChecks(beans, annotated, registry, definitions, scopes);
     }
 
     @Bean
     @ConditionalOnMissingBean
-    Stampede stampede(CachedMethodRegistry registry) {
-        return new DefaultStampede(registry);
+    Stampede stampede(
+            CachedMethodRegistry registry, KeyScopes scopes, Transactions transactions, ContextPropagator propagator) {
+        return new DefaultStampede(registry, scopes, transactions, propagator);
     }
 
     @Configuration(proxyBeanMethods = false)
@@ -132,7 +170,7 @@ class CachingConfiguration {
         @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
         static TransactionListenerRegistrar stampedeTransactionListenerRegistrar(
                 ObjectProvider<Transactions> transactions) {
-            return new TransactionListenerRegistrar(once(transactions));
+            return new TransactionListenerRegistrar(new LazyBean<>(transactions::getObject));
         }
     }
 

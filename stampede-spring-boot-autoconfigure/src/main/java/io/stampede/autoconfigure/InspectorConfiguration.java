@@ -9,12 +9,12 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Lazy;
 
-/** What the endpoint and the page share. */
+/** Declares the {@link Inspector}, which the endpoint and the dashboard page share. */
 @Configuration(proxyBeanMethods = false)
 @EnableConfigurationProperties(StampedeEndpointProperties.class)
 class InspectorConfiguration {
 
-    /** Never lazy: its history must begin before anybody asks for it. */
+    /** Never lazy, because it must start to record its history before the first request asks for that. */
     @Bean
     @Lazy(false)
     Inspector stampedeInspector(Caches caches, ListableBeanFactory beans, StampedeEndpointProperties properties) {

@@ -11,24 +11,31 @@ import io.stampede.policy.SettingValue;
 import io.stampede.policy.SetupException;
 import io.stampede.store.Backend;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Opens caches with the settings that come of properties and annotations together. One thread at a time uses it. */
+/**
+ * Opens caches. For each setting, the cache's own property comes first, then the annotation, then {@code
+ * stampede.defaults}.
+ *
+ * <p>Threads may use this class at the same time, and it has no lock. The first declaration of a name is recorded
+ * before its cache is opened, and any later one must have the same policy.
+ */
 final class PropertyDefinitions implements CacheDefinitions {
 
-    private record Declaration(String owner, Function<Setting, @Nullable SettingValue> settings) {}
+    /** @param owner the method, or the property, that declared the cache */
+    private record Declaration(String owner, Policy policy, Function<Setting, @Nullable SettingValue> settings) {}
 
     private final StampedeProperties properties;
     private final Caches caches;
     private final Backend local;
     private final @Nullable Supplier<Backend> redis;
-    private final Map<String, Declaration> declarations = new HashMap<>();
+    private final Map<String, Declaration> declarations = new ConcurrentHashMap<>();
 
     /** @param redis null if the application has none */
     PropertyDefinitions(
@@ -61,17 +68,15 @@ final class PropertyDefinitions implements CacheDefinitions {
                     .refused("works only with refresh BACKGROUND", "Set " + Setting.REFRESH.of(name) + "=background.");
         }
         Upstream upstream = upstream(settings.apply(Setting.UPSTREAM));
-        NamedCache cache =
-                caches.open(name, policy, policy.mode() == Mode.LOCAL || redis == null ? local : redis.get(), upstream);
-        Declaration first = declarations.computeIfAbsent(name, unused -> new Declaration(owner, settings));
-        if (!cache.policy().equals(policy)) {
+        Declaration first = declarations.computeIfAbsent(name, unused -> new Declaration(owner, policy, settings));
+        if (!first.policy.equals(policy)) {
             throw new SetupException(
                     "Cache '" + name + "' has different settings on " + first.owner + " and " + owner + ": "
                             + differences(first.settings, settings) + ".",
                     "Give them the same settings, set those under " + Setting.path("caches", name)
                             + ", or use two names.");
         }
-        return cache;
+        return caches.open(name, policy, policy.mode() == Mode.LOCAL || redis == null ? local : redis.get(), upstream);
     }
 
     private static String differences(
@@ -103,14 +108,22 @@ final class PropertyDefinitions implements CacheDefinitions {
     @Override
     public void defineProgrammatic() {
         properties.caches().forEach((name, own) -> {
-            if (own.programmatic() && matching(name).isEmpty()) {
-                define(name, Setting.path("caches", name), Map.of()).typedCache(Object.class);
+            String path = Setting.path("caches", name);
+            // A cache that this property has declared is defined again, since another thread may be only halfway.
+            if (own.programmatic() && !isDeclaredByOther(name, path)) {
+                define(name, path, Map.of()).typedCache(Object.class);
             }
         });
     }
 
+    private boolean isDeclaredByOther(String name, String owner) {
+        return declarations.entrySet().stream()
+                .anyMatch(each -> isSameName(each.getKey(), name)
+                        && !each.getValue().owner.equals(owner));
+    }
+
     @Override
-    public void reachTags() {
+    public void prepareTagEvictions() {
         if (redis != null && caches.redis() == null && caches.all().stream().noneMatch(NamedCache::isTagged)) {
             caches.add(redis.get());
         }

@@ -5,7 +5,10 @@ import org.springframework.beans.factory.support.BeanDefinitionRegistry;
 import org.springframework.context.annotation.ImportBeanDefinitionRegistrar;
 import org.springframework.core.type.AnnotationMetadata;
 
-/** Sees to it that something applies advisors, which under {@code spring.aop.auto=false} nothing else does. */
+/**
+ * Registers an auto-proxy creator. Under {@code spring.aop.auto=false} there may be none, and our advisor would then
+ * never be applied.
+ */
 final class ProxyCreatorRegistrar implements ImportBeanDefinitionRegistrar {
 
     @Override

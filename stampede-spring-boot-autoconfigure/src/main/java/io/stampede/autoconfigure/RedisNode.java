@@ -15,6 +15,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -26,8 +28,11 @@ import org.springframework.data.redis.serializer.RedisSerializer;
 import org.springframework.util.unit.DataSize;
 
 /**
- * This application's place in a fleet. It joins when the first cache needs Redis, and leaves after the web server has
- * stopped but before the connection factory does. The monitor covers both.
+ * Connects this application to Redis, as one node of a fleet. It joins when the first cache needs Redis, and leaves
+ * after the web server has stopped but before the connection factory does.
+ *
+ * <p>It has no lock. The field {@code joined} is null until a thread claims the attempt to join, then holds an
+ * incomplete future while that thread waits for Redis's first answer, and at last the started backend.
  */
 final class RedisNode implements SharedBackend, SmartLifecycle, DisposableBean {
 
@@ -40,7 +45,7 @@ final class RedisNode implements SharedBackend, SmartLifecycle, DisposableBean {
     private final Duration timeout;
     private final int maxValueBytes;
     private final long nearCacheBytes;
-    private @Nullable RedisBackend backend;
+    private final AtomicReference<@Nullable CompletableFuture<@Nullable RedisBackend>> joined = new AtomicReference<>();
     private volatile boolean running;
 
     RedisNode(
@@ -82,35 +87,63 @@ final class RedisNode implements SharedBackend, SmartLifecycle, DisposableBean {
     }
 
     @Override
-    public synchronized Backend join() {
-        if (backend == null) {
-            RedisConnectionFactory factory =
-                    beans.getBeanProvider(RedisConnectionFactory.class).getIfUnique();
-            if (factory == null) {
-                throw new SetupException(
-                        "There are several RedisConnectionFactory beans, and Stampede cannot tell which to use.",
-                        "Mark one @Primary.");
-            }
-            List<String> packages =
-                    AutoConfigurationPackages.has(beans) ? AutoConfigurationPackages.get(beans) : List.of();
-            List<String> allowed = new ArrayList<>(packages);
-            allowed.addAll(properties.allowedPackages());
-            ClassLoader loader =
-                    Objects.requireNonNullElse(beans.getBeanClassLoader(), RedisNode.class.getClassLoader());
-            Codecs codecs = new Codecs(loader, allowed, maxValueBytes);
-            backend = new RedisBackend(
-                    factory,
-                    new RedisSettings(
-                            keyPrefix(packages),
-                            timeout,
-                            maxValueBytes,
-                            nearCacheBytes,
-                            codecs,
-                            (policy, type) -> codec(codecs, policy, type)),
-                    time);
-            backend.start();
+    public Backend join() {
+        RedisBackend backend = awaitBackend();
+        while (backend == null) {
+            // Beans are created before the attempt is claimed, so that no thread waits for one that waits for Spring.
+            tryToJoin(connectionFactory(), settings());
+            backend = awaitBackend();
         }
         return backend;
+    }
+
+    /** Creates and starts the backend, unless another thread has begun to. After a failure, the next caller tries. */
+    private void tryToJoin(RedisConnectionFactory factory, RedisSettings settings) {
+        CompletableFuture<@Nullable RedisBackend> attempt = new CompletableFuture<>();
+        if (!joined.compareAndSet(null, attempt)) {
+            return;
+        }
+        try {
+            RedisBackend backend = new RedisBackend(factory, settings, time);
+            backend.start();
+            attempt.complete(backend);
+        } catch (RuntimeException | Error e) {
+            joined.set(null);
+            attempt.complete(null);
+            throw e;
+        }
+    }
+
+    /** The backend, or null if this node has not joined. If it is joining, this waits a few seconds at most. */
+    private @Nullable RedisBackend awaitBackend() {
+        CompletableFuture<@Nullable RedisBackend> attempt = joined.get();
+        return attempt == null ? null : attempt.join();
+    }
+
+    private RedisConnectionFactory connectionFactory() {
+        RedisConnectionFactory factory =
+                beans.getBeanProvider(RedisConnectionFactory.class).getIfUnique();
+        if (factory == null) {
+            throw new SetupException(
+                    "There are several RedisConnectionFactory beans, and Stampede cannot tell which to use.",
+                    "Mark one @Primary.");
+        }
+        return factory;
+    }
+
+    private RedisSettings settings() {
+        List<String> packages = AutoConfigurationPackages.has(beans) ? AutoConfigurationPackages.get(beans) : List.of();
+        List<String> allowed = new ArrayList<>(packages);
+        allowed.addAll(properties.allowedPackages());
+        ClassLoader loader = Objects.requireNonNullElse(beans.getBeanClassLoader(), RedisNode.class.getClassLoader());
+        Codecs codecs = new Codecs(loader, allowed, maxValueBytes);
+        return new RedisSettings(
+                keyPrefix(packages),
+                timeout,
+                maxValueBytes,
+                nearCacheBytes,
+                codecs,
+                (policy, type) -> codec(codecs, policy, type));
     }
 
     private String keyPrefix(List<String> packages) {
@@ -145,16 +178,18 @@ final class RedisNode implements SharedBackend, SmartLifecycle, DisposableBean {
     }
 
     @Override
-    public synchronized void start() {
+    public void start() {
         running = true;
+        RedisBackend backend = awaitBackend();
         if (backend != null) {
             backend.start();
         }
     }
 
     @Override
-    public synchronized void stop() {
+    public void stop() {
         running = false;
+        RedisBackend backend = awaitBackend();
         if (backend != null) {
             backend.stop();
         }
@@ -165,13 +200,13 @@ final class RedisNode implements SharedBackend, SmartLifecycle, DisposableBean {
         return running;
     }
 
-    /** Connection factories are in phase 0. */
+    /** Connection factories are in phase 0, so this bean starts after them and stops before them. */
     @Override
     public int getPhase() {
         return 1;
     }
 
-    /** A context that fails to start is never stopped. */
+    /** Spring destroys the beans of a context that fails to start without stopping them, so this stops the node too. */
     @Override
     public void destroy() {
         stop();

@@ -2,10 +2,12 @@ package io.stampede.autoconfigure;
 
 import io.stampede.store.Backend;
 
-/** Redis, for code that must load without it on the class path. */
+/** {@link RedisNode} without its Redis types, for code that must also load when Spring Data Redis is absent. */
 interface SharedBackend {
 
+    /** Whether the application defines a connection factory. Asking does not create it. */
     boolean isAvailable();
 
+    /** The Redis backend. The first call creates the connection factory, and waits a few seconds at most for Redis. */
     Backend join();
 }

@@ -13,7 +13,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 
-/** Sets up the endpoint and the page, each only if it is exposed. */
+/** Sets up the Actuator endpoint and the dashboard page, each only if it is exposed over the web. */
 @AutoConfiguration(after = StampedeAutoConfiguration.class)
 @ConditionalOnBean(Caches.class)
 @ConditionalOnClass(ConditionalOnAvailableEndpoint.class)

@@ -1,4 +1,4 @@
-/** Internal: properties, wiring and failure analysis. */
+/** Binds the properties and declares the beans. This package is internal: any release may change it. */
 @NullMarked
 package io.stampede.autoconfigure;
 

@@ -15,10 +15,17 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.scope.ScopedObject;
 import org.springframework.aop.scope.ScopedProxyUtils;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.config.InstantiationAwareBeanPostProcessor;
 import org.springframework.core.PriorityOrdered;
 
-/** Learns the name of each object that has our annotations, before any proxy hides it. Default cache names need it. */
+/**
+ * Records the bean name of each object that has our annotations, before a proxy hides the object. Default cache names
+ * are made from bean names.
+ *
+ * <p>A bean is first <em>unbound</em>, and then bound by {@link CachedMethodRegistry}. The monitor covers only {@link
+ * #add} and {@link #knows}, so that no thread finds a bean known before it is in the queue of unbound ones.
+ */
 public final class AnnotatedBeans implements InstantiationAwareBeanPostProcessor, PriorityOrdered {
 
     record Bean(String name, Class<?> type) {
@@ -33,7 +40,7 @@ public final class AnnotatedBeans implements InstantiationAwareBeanPostProcessor
     private final Cache<Object, Bean> byInstance =
             Caffeine.newBuilder().weakKeys().executor(Runnable::run).build();
     private final Set<Bean> seen = ConcurrentHashMap.newKeySet();
-    private final Queue<Bean> unread = new ConcurrentLinkedQueue<>();
+    private final Queue<Bean> unbound = new ConcurrentLinkedQueue<>();
 
     @Override
     public int getOrder() {
@@ -46,7 +53,7 @@ public final class AnnotatedBeans implements InstantiationAwareBeanPostProcessor
         return true;
     }
 
-    /** The product of a factory bean, such as a repository, comes only this way. */
+    /** The product of a factory bean, such as a Spring Data repository, reaches only this callback. */
     @Override
     public Object postProcessAfterInitialization(Object instance, String name) {
         if (!(instance instanceof ScopedObject)
@@ -63,25 +70,44 @@ public final class AnnotatedBeans implements InstantiationAwareBeanPostProcessor
 
     synchronized void add(Bean bean) {
         if (seen.add(bean)) {
-            unread.add(bean);
+            unbound.add(bean);
         }
     }
 
-    /** A bean stays unread until it is bound, so that a thread which finds none left can rely on the bindings. */
+    /**
+     * The next bean to bind, or null. It stays in the queue until {@link #markBound}, so a thread that finds the queue
+     * empty knows that every binding is complete.
+     */
     @Nullable
-    Bean peekUnread() {
-        return unread.peek();
+    Bean peekUnbound() {
+        return unbound.peek();
     }
 
-    void markRead(Bean bean) {
-        unread.remove(bean);
+    void markBound(Bean bean) {
+        unbound.remove(bean);
     }
 
-    boolean hasUnread() {
-        return !unread.isEmpty();
+    /**
+     * Adds the annotated beans that are defined but may not exist yet. One that is declared by an interface is left
+     * until it exists, because its class may have other annotations.
+     */
+    void addDefinitions(ConfigurableListableBeanFactory beanFactory) {
+        for (String name : beanFactory.getBeanDefinitionNames()) {
+            boolean skipped = beanFactory.getBeanDefinition(name).isAbstract()
+                    || beanFactory.containsBeanDefinition(ScopedProxyUtils.getTargetBeanName(name));
+            Class<?> type = skipped ? null : beanFactory.getType(name, false);
+            if (type != null
+                    && !operations(type).isEmpty()
+                    && (!type.isInterface() || beanFactory.isFactoryBean(name))) {
+                Bean bean = Bean.of(name, type);
+                if (!knows(bean.name())) {
+                    add(bean);
+                }
+            }
+        }
     }
 
-    boolean knows(String name) {
+    synchronized boolean knows(String name) {
         return seen.stream().anyMatch(bean -> bean.name.equals(name));
     }
 

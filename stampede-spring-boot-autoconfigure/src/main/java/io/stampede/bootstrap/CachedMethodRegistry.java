@@ -2,202 +2,159 @@ package io.stampede.bootstrap;
 
 import io.stampede.annotation.Operation;
 import io.stampede.bootstrap.AnnotatedBeans.Bean;
+import io.stampede.engine.Caches;
 import io.stampede.engine.NamedCache;
-import io.stampede.facade.SpringCacheCheck;
 import io.stampede.intercept.CacheDefinitions;
-import io.stampede.intercept.CachedMethod;
+import io.stampede.intercept.CacheLookup;
 import io.stampede.intercept.EvictingMethod;
-import io.stampede.intercept.InterceptorContext;
+import io.stampede.intercept.InterceptorFactory;
 import io.stampede.policy.SetupException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.locks.Lock;
-import java.util.concurrent.locks.ReentrantLock;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.Consumer;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
-import org.springframework.aop.scope.ScopedProxyUtils;
-import org.springframework.beans.factory.SmartInitializingSingleton;
-import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.StringUtils;
 
 /**
- * Every annotated method of every bean, bound to its caches. It reads all bean definitions when start-up ends, or on
- * the first call if that comes sooner, so that a bad set-up fails at start-up even in a lazy bean.
+ * Binds each annotated method of each bean: it builds the method's interceptor, which opens the method's cache. That
+ * happens when start-up ends, or on the first call or look-up if that comes sooner. Bean definitions are read too, so a
+ * bad set-up fails at start-up even in a lazy bean.
+ *
+ * <p>This class has no lock. Binding creates beans, such as key generators, and waits for Redis, while a bean that
+ * Spring is creating on another thread may call a cached method: with a lock, those two threads would deadlock.
+ * Instead, a thread that finds unbound beans binds them itself, even if another thread is doing the same. Every step
+ * can be repeated, and all threads use the first interceptor that is registered for a method.
  */
-public final class CachedMethodRegistry implements SmartInitializingSingleton {
+public final class CachedMethodRegistry implements CacheLookup {
 
-    private record Site(String bean, Method method) {}
+    private record BeanMethod(String bean, Method method) {}
 
-    private final InterceptorContext interceptorContext;
-    private final AnnotatedBeans names;
+    private final AnnotatedBeans beans;
+    private final ConfigurableListableBeanFactory beanFactory;
+    private final InterceptorFactory factory;
     private final CacheDefinitions definitions;
-    private final Map<Site, MethodInterceptor> behaviours = new ConcurrentHashMap<>();
+    private final Caches caches;
+    private final Map<BeanMethod, MethodInterceptor> interceptors = new ConcurrentHashMap<>();
+    private final Queue<EvictingMethod> unchecked = new ConcurrentLinkedQueue<>();
 
-    // The lock covers reading beans, and these.
-    private final Lock lock = new ReentrantLock();
-    private final List<EvictingMethod> unchecked = new ArrayList<>();
-    private boolean scanned;
+    /** The threads that are in the first scan. A bean that the scan creates may call back, and must not restart it. */
+    private final Set<Thread> scanning = ConcurrentHashMap.newKeySet();
 
-    private volatile boolean settled;
+    /** Whether some thread has read all bean definitions and opened the programmatic caches. */
+    private volatile boolean scanned;
 
     public CachedMethodRegistry(
-            InterceptorContext interceptorContext, AnnotatedBeans names, CacheDefinitions definitions) {
-        this.interceptorContext = interceptorContext;
-        this.names = names;
+            AnnotatedBeans beans,
+            ConfigurableListableBeanFactory beanFactory,
+            InterceptorFactory factory,
+            CacheDefinitions definitions,
+            Caches caches) {
+        this.beans = beans;
+        this.beanFactory = beanFactory;
+        this.factory = factory;
         this.definitions = definitions;
+        this.caches = caches;
     }
 
     @Override
-    public void afterSingletonsInstantiated() {
-        readBeans(false);
-        try {
-            requireNamesKnown();
-        } catch (SetupException perhapsOfALazyBean) {
-            createBeansOfUnknownClass();
-            requireNamesKnown();
-        }
-        interceptorContext.scopes().requireUnique();
-        if (!replacesBeansForTest()) {
-            new ProxyCheck(interceptorContext.beans(), names).run();
-        }
-        new SpringCacheCheck(interceptorContext).run();
-    }
-
-    private void requireNamesKnown() {
-        readBeans(true);
-        if (!replacesBeansForTest()) {
-            definitions.requireAllUsed();
-        }
-    }
-
-    private void createBeansOfUnknownClass() {
-        ConfigurableListableBeanFactory beans = interceptorContext.beans();
-        for (String name : beans.getBeanDefinitionNames()) {
-            BeanDefinition definition = beans.getBeanDefinition(name);
-            Class<?> type = definition.isAbstract() || !definition.isSingleton() ? null : beans.getType(name, false);
-            if (type != null && type.isInterface() && !Operation.isFrameworks(type)) {
-                beans.getBean(name);
-            }
-        }
-    }
-
-    /** A mock has none of the annotations of the bean that it replaces, so their caches may be missing. */
-    private boolean replacesBeansForTest() {
-        return interceptorContext
-                .beans()
-                .containsBean("org.springframework.test.context.bean.override.internalBeanOverrideRegistry");
-    }
-
     public @Nullable NamedCache find(String name) {
-        readBeans(false);
-        return interceptorContext.caches().find(name);
+        bindAll();
+        return caches.find(name);
     }
 
-    public Collection<NamedCache> caches() {
-        readBeans(false);
-        return interceptorContext.caches().all();
+    @Override
+    public Collection<NamedCache> all() {
+        bindAll();
+        return caches.all();
     }
 
-    public void reachTags() {
-        readBeans(false);
-        definitions.reachTags();
+    @Override
+    public void prepareTagEvictions() {
+        bindAll();
+        definitions.prepareTagEvictions();
     }
 
-    public InterceptorContext interceptorContext() {
-        return interceptorContext;
-    }
-
-    MethodInterceptor behaviour(MethodInvocation invocation) {
+    /** The interceptor of the method that is being called. An object that is no bean is named after its class. */
+    MethodInterceptor interceptorFor(MethodInvocation invocation) {
         Object target = invocation.getThis();
-        Bean bean = target == null ? null : names.find(target);
+        Bean bean = target == null ? null : beans.find(target);
         if (bean == null) {
             Class<?> type = target == null ? invocation.getMethod().getDeclaringClass() : target.getClass();
             bean = new Bean(StringUtils.uncapitalizeAsProperty(ClassUtils.getShortName(type)), type);
         }
-        names.add(bean);
-        readBeans(false);
+        beans.add(bean);
+        bindAll();
         Operation operation = Operation.find(invocation.getMethod(), bean.type());
         return operation == null
                 ? MethodInvocation::proceed
-                : Objects.requireNonNullElseGet(behaviours.get(new Site(bean.name(), operation.method())), () -> {
-                    throw new IllegalStateException(operation + " was called while it was still being set up");
-                });
+                : Objects.requireNonNullElseGet(
+                        interceptors.get(new BeanMethod(bean.name(), operation.method())), () -> {
+                            throw new IllegalStateException(operation + " was called while it was still being set up");
+                        });
     }
 
-    private void readBeans(boolean startUpEnds) {
-        if (settled && !names.hasUnread() && !startUpEnds) {
+    /** Passes on each evicting method that has not passed this check yet. One that fails it is offered again next time. */
+    void checkEvictingMethods(Consumer<EvictingMethod> check) {
+        bindAll();
+        for (EvictingMethod method = unchecked.peek(); method != null; method = unchecked.peek()) {
+            check.accept(method);
+            unchecked.remove(method);
+        }
+    }
+
+    /** Returns once every annotated bean that is known so far has been bound. */
+    void bindAll() {
+        if (scanned || !scanning.add(Thread.currentThread())) {
+            bindUnboundBeans();
             return;
         }
-        lock.lock();
         try {
-            settled = false;
-            boolean first = !scanned;
+            beans.addDefinitions(beanFactory);
+            bindUnboundBeans();
+            definitions.defineProgrammatic();
             scanned = true;
-            if (first) {
-                addDefinedBeans();
-            }
-            for (Bean bean = names.peekUnread(); bean != null; bean = names.peekUnread()) {
-                bind(bean);
-                names.markRead(bean);
-            }
-            if (first) {
-                definitions.defineProgrammatic();
-            }
-            while (startUpEnds && !unchecked.isEmpty()) {
-                unchecked.get(0).check(replacesBeansForTest());
-                unchecked.remove(0);
-            }
-            settled = true;
         } finally {
-            lock.unlock();
+            scanning.remove(Thread.currentThread());
         }
     }
 
-    /** A bean that is declared by an interface is left until it exists: its class may say otherwise. */
-    private void addDefinedBeans() {
-        ConfigurableListableBeanFactory beans = interceptorContext.beans();
-        for (String name : beans.getBeanDefinitionNames()) {
-            boolean skipped = beans.getBeanDefinition(name).isAbstract()
-                    || beans.containsBeanDefinition(ScopedProxyUtils.getTargetBeanName(name));
-            Class<?> type = skipped ? null : beans.getType(name, false);
-            if (type != null
-                    && !names.operations(type).isEmpty()
-                    && (!type.isInterface() || beans.isFactoryBean(name))) {
-                Bean bean = Bean.of(name, type);
-                if (!names.knows(bean.name())) {
-                    names.add(bean);
-                }
-            }
+    private void bindUnboundBeans() {
+        for (Bean bean = beans.peekUnbound(); bean != null; bean = beans.peekUnbound()) {
+            bind(bean);
+            beans.markBound(bean);
         }
     }
 
     private void bind(Bean bean) {
-        List<Operation> operations = names.operations(bean.type());
+        List<Operation> operations = beans.operations(bean.type());
         for (Operation operation : operations) {
-            Site site = new Site(bean.name(), operation.method());
-            if (behaviours.containsKey(site)) {
+            BeanMethod key = new BeanMethod(bean.name(), operation.method());
+            if (interceptors.containsKey(key)) {
                 continue;
             }
             requireInterceptable(operation);
-            MethodInterceptor behaviour = operation.safe() == null
+            MethodInterceptor interceptor = operation.safe() == null
                     ? MethodInvocation::proceed
-                    : new CachedMethod(
-                            operation, defaultName(bean, operation, operations), definitions, interceptorContext);
+                    : factory.caching(operation, defaultName(bean, operation, operations));
             if (!operation.evictions().isEmpty()) {
-                EvictingMethod evicting = new EvictingMethod(operation, behaviour, this);
+                EvictingMethod evicting = factory.evicting(operation, interceptor, this);
+                // Queued before it is registered, so that start-up cannot find the method bound and miss its check.
                 unchecked.add(evicting);
-                behaviour = evicting;
+                interceptor = evicting;
             }
-            behaviours.put(site, behaviour);
+            interceptors.putIfAbsent(key, interceptor);
         }
     }
 
@@ -213,18 +170,19 @@ public final class CachedMethodRegistry implements SmartInitializingSingleton {
         }
     }
 
+    /** The name is {@code bean.method}. Overloads get their parameter types too, as in {@code products.find(long)}. */
     private static String defaultName(Bean bean, Operation operation, List<Operation> all) {
+        String name = bean.name() + "." + operation.method().getName();
         List<Operation> overloads = all.stream()
                 .filter(other ->
                         other.method().getName().equals(operation.method().getName()))
                 .filter(other -> other.safe() != null && other.safe().name().isBlank())
                 .toList();
-        boolean ambiguous = overloads.stream()
-                        .map(other -> other.signature(false))
-                        .distinct()
-                        .count()
-                < overloads.size();
-        return bean.name() + "." + operation.method().getName()
-                + (overloads.size() > 1 ? operation.signature(ambiguous) : "");
+        if (overloads.size() <= 1) {
+            return name;
+        }
+        boolean ambiguous =
+                overloads.stream().map(Operation::signature).distinct().count() < overloads.size();
+        return name + (ambiguous ? operation.qualifiedSignature() : operation.signature());
     }
 }

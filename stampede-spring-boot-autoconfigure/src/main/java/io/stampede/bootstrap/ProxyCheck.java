@@ -8,7 +8,7 @@ import org.springframework.beans.factory.FactoryBean;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 
 /** Checks that annotated singletons have our advice, and that method security runs before it. */
-record ProxyCheck(ConfigurableListableBeanFactory beans, AnnotatedBeans names) {
+record ProxyCheck(ConfigurableListableBeanFactory beans, AnnotatedBeans annotated) {
 
     void run() {
         for (String name : beans.getSingletonNames()) {
@@ -16,7 +16,7 @@ record ProxyCheck(ConfigurableListableBeanFactory beans, AnnotatedBeans names) {
             if (bean == null || bean instanceof FactoryBean) {
                 continue;
             }
-            var operations = names.operations(AopProxyUtils.ultimateTargetClass(bean));
+            var operations = annotated.operations(AopProxyUtils.ultimateTargetClass(bean));
             if (operations.isEmpty()) {
                 continue;
             }
@@ -24,7 +24,7 @@ record ProxyCheck(ConfigurableListableBeanFactory beans, AnnotatedBeans names) {
                 if (operations.stream().anyMatch(operation -> operation.safe() != null)) {
                     requireSecurityOutside(name, proxy);
                 }
-            } else if (names.find(bean) != null || !names.knows(name)) {
+            } else if (annotated.find(bean) != null || !annotated.knows(name)) {
                 throw new SetupException(
                         "Bean '" + name + "' has no proxy, so the annotation on " + operations.get(0)
                                 + " does nothing.",

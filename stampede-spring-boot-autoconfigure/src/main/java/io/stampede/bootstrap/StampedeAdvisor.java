@@ -12,14 +12,17 @@ import org.springframework.aop.PointcutAdvisor;
 import org.springframework.aop.support.StaticMethodMatcherPointcut;
 import org.springframework.core.Ordered;
 
-/** The aspect. It is a plain advisor because AspectJ-style advice alone costs more than a whole hit. */
+/**
+ * Applies Stampede to annotated methods. It is a plain advisor, because the overhead of AspectJ-style advice is more
+ * than the cost of a whole hit.
+ */
 public final class StampedeAdvisor implements PointcutAdvisor, Ordered {
 
     private final Supplier<CachedMethodRegistry> registry;
     private final int order;
     private final Pointcut pointcut;
 
-    public StampedeAdvisor(AnnotatedBeans names, Supplier<CachedMethodRegistry> registry, int order) {
+    public StampedeAdvisor(AnnotatedBeans beans, Supplier<CachedMethodRegistry> registry, int order) {
         this.registry = registry;
         this.order = order;
         StaticMethodMatcherPointcut annotated = new StaticMethodMatcherPointcut() {
@@ -28,7 +31,7 @@ public final class StampedeAdvisor implements PointcutAdvisor, Ordered {
                 return Operation.find(method, targetClass) != null;
             }
         };
-        annotated.setClassFilter(type -> !names.operations(type).isEmpty());
+        annotated.setClassFilter(type -> !beans.operations(type).isEmpty());
         pointcut = annotated;
     }
 
@@ -37,7 +40,10 @@ public final class StampedeAdvisor implements PointcutAdvisor, Ordered {
         return pointcut;
     }
 
-    /** A proxy asks once for each of its methods, so each gets an interceptor that need look nothing up on a hit. */
+    /**
+     * A proxy asks for the advice once for each method. Returning a new interceptor each time lets it remember its
+     * method's binding, so a hit needs no look-up in a map.
+     */
     @Override
     public Advice getAdvice() {
         return new Interceptor();
@@ -48,23 +54,25 @@ public final class StampedeAdvisor implements PointcutAdvisor, Ordered {
         return order;
     }
 
-    private record Binding(Method method, MethodInterceptor behaviour) {}
+    private record Binding(Method method, MethodInterceptor interceptor) {}
 
     private final class Interceptor implements MethodInterceptor {
 
-        /** Threads may race to set it: they find the same, and a record's fields are final. */
+        /**
+         * Not volatile: threads that race find the same interceptor, and a record's final fields are safely published.
+         */
         private @Nullable Binding binding;
 
         @Override
-        @SuppressWarnings("ReferenceEquality") // a miss only costs a look-up
+        @SuppressWarnings("ReferenceEquality") // a shortcut before equals
         public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
             Binding bound = binding;
             Method method = invocation.getMethod();
             if (bound == null || (bound.method != method && !bound.method.equals(method))) {
-                bound = new Binding(method, registry.get().behaviour(invocation));
+                bound = new Binding(method, registry.get().interceptorFor(invocation));
                 binding = bound;
             }
-            return bound.behaviour.invoke(invocation);
+            return bound.interceptor.invoke(invocation);
         }
     }
 }

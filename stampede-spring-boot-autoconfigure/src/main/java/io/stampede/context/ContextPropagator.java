@@ -16,13 +16,15 @@ import org.springframework.security.concurrent.DelegatingSecurityContextRunnable
 import org.springframework.security.core.context.SecurityContext;
 import org.springframework.security.core.context.SecurityContextHolder;
 import org.springframework.util.ClassUtils;
-import org.springframework.util.function.SingletonSupplier;
 
-/** Carries a caller's context to another thread: security, locale, logging, tracing, and what its decorators add. */
+/**
+ * Carries a caller's thread locals to a load on another thread: the security, locale, logging and tracing contexts, and
+ * whatever the application's {@link TaskDecorator} beans add.
+ */
 public final class ContextPropagator {
 
     private final List<TaskDecorator> builtIn = new ArrayList<>(List.of(ContextPropagator::withLocale));
-    private final Supplier<List<TaskDecorator>> applications;
+    private final Supplier<List<TaskDecorator>> applicationDecorators;
 
     /** @param tracing carries the current observation, where there is a registry */
     public ContextPropagator(ListableBeanFactory beans, TaskDecorator tracing) {
@@ -33,11 +35,11 @@ public final class ContextPropagator {
             builtIn.add(new Logging());
         }
         if (isPresent("io.micrometer.context.ContextSnapshotFactory")) {
-            builtIn.add(new Registered());
+            builtIn.add(new MicrometerThreadLocals());
         }
         builtIn.add(tracing);
-        applications = SingletonSupplier.of(
-                () -> beans.getBeanProvider(TaskDecorator.class).orderedStream().toList())::obtain;
+        applicationDecorators = new LazyBean<>(
+                () -> beans.getBeanProvider(TaskDecorator.class).orderedStream().toList());
     }
 
     private static boolean isPresent(String type) {
@@ -45,56 +47,30 @@ public final class ContextPropagator {
     }
 
     public boolean hasApplicationDecorator() {
-        return !applications.get().isEmpty();
+        return !applicationDecorators.get().isEmpty();
     }
 
     /**
-     * Captures this thread's context. The result runs one task at a time, on whichever thread calls it. A decorator that
-     * cannot work here, as outside a request, fails only a load that turns out to need it.
+     * Captures this thread's context. A decorator may be unable to do so, for example outside a web request. Its
+     * exception is kept until a load needs the context, so a call that is served from the cache still succeeds.
      */
-    public Executor capture() {
+    public CallerContext capture() {
+        Executor restoring;
         try {
-            return decorate();
+            List<TaskDecorator> decorators = new ArrayList<>(applicationDecorators.get());
+            decorators.addAll(builtIn);
+            restoring = new Relay(decorators);
         } catch (RuntimeException e) {
-            return task -> {
+            restoring = task -> {
                 throw e;
             };
         }
+        return new CallerContext(restoring, () -> false);
     }
 
-    private Executor decorate() {
-        Relay relay = new Relay();
-        Runnable decorated = relay;
-        for (TaskDecorator decorator : applications.get()) {
-            decorated = decorator.decorate(decorated);
-        }
-        for (TaskDecorator decorator : builtIn) {
-            decorated = decorator.decorate(decorated);
-        }
-        Runnable inContext = decorated;
-        return task -> {
-            relay.task = task;
-            relay.ran = false;
-            inContext.run();
-            if (!relay.ran) {
-                throw new IllegalStateException("A TaskDecorator did not run the load that it was given");
-            }
-        };
-    }
-
-    /** Decorators take the context when they wrap a task, which is before the load is known. */
-    private static final class Relay implements Runnable {
-        volatile Runnable task = () -> {};
-        volatile boolean ran;
-
-        @Override
-        public void run() {
-            ran = true;
-            task.run();
-        }
-    }
-
-    /** Resolved now: the request that a locale context reads from may be over by the time of the load. */
+    /**
+     * Resolves the locale at once, because a locale context may read from a request that is over when the load runs.
+     */
     private static Runnable withLocale(Runnable task) {
         if (LocaleContextHolder.getLocaleContext() == null) {
             return task;
@@ -112,13 +88,14 @@ public final class ContextPropagator {
         };
     }
 
-    /** A copy, since a logout empties the caller's own context. */
+    /** Copies the security context, because a logout empties the caller's own. */
     private static final class Security implements TaskDecorator {
         @Override
         public Runnable decorate(Runnable task) {
             SecurityContext copy = SecurityContextHolder.createEmptyContext();
             copy.setAuthentication(SecurityContextHolder.getContext().getAuthentication());
-            return new DelegatingSecurityContextRunnable(task, copy);
+            // The wrapper keeps the context that it replaces in a field, so each load needs a wrapper of its own.
+            return () -> new DelegatingSecurityContextRunnable(task, copy).run();
         }
     }
 
@@ -138,8 +115,8 @@ public final class ContextPropagator {
         }
     }
 
-    /** Every thread local that is registered for Micrometer's context propagation. */
-    private static final class Registered implements TaskDecorator {
+    /** Carries every thread local that is registered for Micrometer's context propagation. */
+    private static final class MicrometerThreadLocals implements TaskDecorator {
         private final ContextSnapshotFactory snapshots =
                 ContextSnapshotFactory.builder().build();
 

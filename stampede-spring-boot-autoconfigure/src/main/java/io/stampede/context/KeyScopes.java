@@ -9,43 +9,50 @@ import java.util.Objects;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ListableBeanFactory;
-import org.springframework.util.function.SingletonSupplier;
 
-/** The application's {@link KeyScope}, if it has one. The bean is fetched late, since it may use cached beans itself. */
+/**
+ * Asks the application's {@link KeyScope}, if it has one, for the caller's tenant. That bean is fetched on first use,
+ * because it may itself depend on cached beans.
+ */
 public final class KeyScopes {
 
     private final @Nullable Supplier<KeyScope> scope;
 
     public KeyScopes(ListableBeanFactory beans) {
         boolean exists = beans.getBeanNamesForType(KeyScope.class, true, false).length > 0;
-        scope = exists ? SingletonSupplier.of(() -> beans.getBean(KeyScope.class))::obtain : null;
+        scope = exists ? new LazyBean<>(() -> beans.getBean(KeyScope.class)) : null;
     }
 
-    @Nullable
-    public String current() {
+    /** The caller's tenant, or null if there is none. */
+    public @Nullable String current() {
         return scope == null ? null : scope.get().current();
     }
 
-    @Nullable
-    public String current(NamedCache cache) {
+    /** The caller's tenant, or null if there is none or this cache has {@code scoped: false}. */
+    public @Nullable String current(NamedCache cache) {
         return scope != null && cache.policy().scoped() ? scope.get().current() : null;
     }
 
-    /** Fails now, and not on the first call, if there are several. */
+    /** Fetches the bean, so that an application with several fails at start-up and not on its first call. */
     public void requireUnique() {
         if (scope != null) {
             Objects.requireNonNull(scope.get());
         }
     }
 
-    /** The key with its groups. With null tags, an entry of a tagged cache is evicted by any tag. */
-    public Address address(NamedCache cache, @Nullable String within, Object scopedKey, @Nullable List<?> tags) {
-        if (within == null && tags == null && !cache.isTagged()) {
+    /**
+     * Joins a key with the groups whose eviction removes its entry: its cache, its tenant and its tags.
+     *
+     * @param tags null if the caller declares none. If other methods of the cache do, nobody knows which tags this
+     *     entry should have, so an eviction of any tag removes it.
+     */
+    public Address address(NamedCache cache, @Nullable String tenant, Object scopedKey, @Nullable List<?> tags) {
+        if (tenant == null && tags == null && !cache.isTagged()) {
             return new Address(scopedKey, cache.ownGroup());
         }
         boolean shared = scope != null && !cache.policy().scoped();
         return new Address(
                 scopedKey,
-                Groups.ofEntry(cache.name(), within, shared, tags != null || cache.isTagged() ? tags : List.of()));
+                Groups.ofEntry(cache.name(), tenant, shared, tags != null || cache.isTagged() ? tags : List.of()));
     }
 }

@@ -1,7 +1,5 @@
 package io.stampede.facade;
 
-import io.stampede.bootstrap.CachedMethodRegistry;
-import io.stampede.engine.NamedCache;
 import java.lang.reflect.Modifier;
 import java.util.Collection;
 import java.util.Collections;
@@ -14,15 +12,15 @@ import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.cache.CacheManager;
 
 /**
- * Has every {@code CacheManager} answer with our cache for one of our names. Otherwise a leftover {@code @CacheEvict}
- * would empty a cache that nobody reads.
+ * Wraps every {@code CacheManager} bean, so that it returns Stampede's cache for a name that Stampede has. Otherwise a
+ * {@code @CacheEvict} that is left over from {@code @Cacheable} would empty a cache that nobody reads.
  */
 public final class CacheManagerBridge implements BeanPostProcessor {
 
-    private final Supplier<CachedMethodRegistry> registry;
+    private final Supplier<DefaultStampede> stampede;
 
-    public CacheManagerBridge(Supplier<CachedMethodRegistry> registry) {
-        this.registry = registry;
+    public CacheManagerBridge(Supplier<DefaultStampede> stampede) {
+        this.stampede = stampede;
     }
 
     @Override
@@ -36,16 +34,15 @@ public final class CacheManagerBridge implements BeanPostProcessor {
             if (call.getMethod().getName().equals("getCache")
                     && call.getArguments().length == 1
                     && call.getArguments()[0] instanceof String wanted) {
-                NamedCache cache = registry.get().find(wanted);
+                DefaultCache cache = stampede.get().find(wanted);
                 if (cache != null) {
-                    return new SpringCache(
-                            new DefaultCache(cache, registry.get().interceptorContext()));
+                    return new SpringCache(cache);
                 }
             }
             Object result = call.proceed();
             if (call.getMethod().getName().equals("getCacheNames") && result instanceof Collection<?> own) {
                 Set<Object> names = new LinkedHashSet<>(own);
-                registry.get().caches().forEach(cache -> names.add(cache.name()));
+                names.addAll(stampede.get().cacheNames());
                 return Collections.unmodifiableSet(names);
             }
             return result;

@@ -3,17 +3,20 @@ package io.stampede.facade;
 import io.stampede.StampedeCache;
 import io.stampede.annotation.ReturnType;
 import io.stampede.concurrent.WaitStrategy;
+import io.stampede.context.CallerContext;
+import io.stampede.context.ContextPropagator;
+import io.stampede.context.KeyScopes;
 import io.stampede.engine.CacheWrite;
 import io.stampede.engine.LoadContext;
 import io.stampede.engine.NamedCache;
 import io.stampede.engine.ReadRequest;
 import io.stampede.engine.Transaction;
 import io.stampede.engine.TypedCache;
-import io.stampede.intercept.InterceptorContext;
-import io.stampede.intercept.ReturnTypeHandler;
+import io.stampede.intercept.BlockingReturnTypeHandler;
 import io.stampede.key.Keys;
 import io.stampede.store.Address;
 import io.stampede.store.Entry;
+import io.stampede.transaction.Transactions;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -21,47 +24,56 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
 
-/** A cache, used by hand. It shares the entries of the cache's methods if they have one value type. */
-record DefaultCache(NamedCache cache, InterceptorContext interceptorContext) implements StampedeCache {
+/**
+ * The programmatic view of one cache. If all of the cache's methods have one value type, {@link #get} shares their
+ * entries. Otherwise it keeps entries of its own.
+ */
+record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transactions, ContextPropagator propagator)
+        implements StampedeCache {
 
     @Override
     @SuppressWarnings({"unchecked", "NullAway"}) // as with any cache, a value's type is the caller's to know
     public <T extends @Nullable Object> T get(@Nullable Object key, Supplier<T> loader) {
         List<TypedCache> typedCaches = cache.typedCaches();
         TypedCache typedCache = typedCaches.size() == 1 ? typedCaches.get(0) : cache.typedCache(Object.class);
-        String scope = interceptorContext.scopes().current(cache);
+        String scope = scopes.current(cache);
         Object scoped = Keys.scoped(scope, Keys.of(key));
-        Entry entry = interceptorContext.transactions().hasEvicted() ? null : typedCache.hit(scoped);
+        Entry entry = transactions.hasEvicted() ? null : typedCache.hit(scoped);
         if (entry != null) {
             return (T) entry.value();
         }
-        Supplier<Object> keyNow = () -> Keys.scoped(interceptorContext.scopes().current(cache), Keys.of(key));
+        Supplier<Object> keyNow = () -> Keys.scoped(scopes.current(cache), Keys.of(key));
         CompletableFuture<List<@Nullable Object>> values = typedCache.read(new ReadRequest(
-                List.of(interceptorContext.scopes().address(cache, scope, scoped, null)),
+                List.of(scopes.address(cache, scope, scoped, null)),
                 new SupplierLoader(
                         loader,
                         value -> fits(typedCache, value),
                         scoped,
                         keyNow,
-                        interceptorContext.contextPropagator(),
-                        null),
+                        propagator,
+                        CallerContext.SAME_THREAD),
                 WaitStrategy.BLOCKING,
-                interceptorContext.transactions().current(),
+                transactions.current(),
                 LoadContext.current()));
         try {
-            return (T) ReturnTypeHandler.outcome(values).get(0);
+            return (T) BlockingReturnTypeHandler.resultOf(values).get(0);
         } catch (Throwable failure) {
-            throw DefaultCache.<RuntimeException>unchanged(failure);
+            throw DefaultCache.<RuntimeException>rethrow(failure);
         }
     }
 
-    /** The failure may be a checked exception from the load of a method that this caller joined. */
+    /**
+     * Throws the failure as it is. It may be a checked exception, from a cached method whose load this caller joined.
+     */
     @SuppressWarnings("unchecked")
-    private static <E extends Throwable> RuntimeException unchanged(Throwable failure) throws E {
+    private static <E extends Throwable> RuntimeException rethrow(Throwable failure) throws E {
         throw (E) failure;
     }
 
-    /** On a hit such a caller would get the bare value, and fail far from the cause. */
+    /**
+     * Whether the cache can hold a loader's value. An {@code Optional} is refused here, because a later hit would
+     * return the value without it, and the caller would get a {@code ClassCastException} far from the cause.
+     */
     private boolean fits(TypedCache typedCache, @Nullable Object value) {
         if (value instanceof Optional && !accepts(typedCache, value)) {
             throw new IllegalArgumentException("Cache '" + cache.name()
@@ -82,7 +94,7 @@ record DefaultCache(NamedCache cache, InterceptorContext interceptorContext) imp
     @Nullable
     Entry find(@Nullable Object key) {
         Address address = address(key);
-        Transaction transaction = interceptorContext.transactions().current();
+        Transaction transaction = transactions.current();
         if (transaction != null && transaction.bypasses(cache.name(), address)) {
             return null;
         }
@@ -107,10 +119,10 @@ record DefaultCache(NamedCache cache, InterceptorContext interceptorContext) imp
     }
 
     /**
-     * Where several of the cache's types could be the value's, as with two kinds of list, nobody can tell which it is,
-     * and the key is only evicted.
+     * Stores the value if it fits exactly one of the cache's value types, and otherwise only evicts the key. For
+     * example, a list fits both {@code List<Order>} and {@code List<String>}, and nothing tells which it is.
      *
-     * @return whether any could
+     * @return whether the value fits any of the types
      */
     boolean putOrEvict(@Nullable Object key, @Nullable Object given) {
         Object value =
@@ -118,36 +130,36 @@ record DefaultCache(NamedCache cache, InterceptorContext interceptorContext) imp
         List<TypedCache> fitting = cache.typedCaches().stream()
                 .filter(typedCache -> accepts(typedCache, value))
                 .toList();
-        Transaction transaction = interceptorContext.transactions().current();
+        Transaction transaction = transactions.current();
         apply(
                 fitting.size() == 1
                         ? CacheWrite.put(
                                 fitting.get(0), address(key), value, transaction == null ? null : transaction.began())
-                        : CacheWrite.evict(cache, interceptorContext.scopes().current(), Keys.of(key)));
+                        : CacheWrite.evict(cache, scopes.current(), Keys.of(key)));
         return !fitting.isEmpty();
     }
 
     @Override
     public void evict(@Nullable Object key) {
-        apply(CacheWrite.evict(cache, interceptorContext.scopes().current(cache), Keys.of(key)));
+        apply(CacheWrite.evict(cache, scopes.current(cache), Keys.of(key)));
     }
 
     @Override
     public void expire(@Nullable Object key) {
-        apply(CacheWrite.expire(cache, interceptorContext.scopes().current(cache), Keys.of(key)));
+        apply(CacheWrite.expire(cache, scopes.current(cache), Keys.of(key)));
     }
 
     @Override
     public void clear() {
-        apply(CacheWrite.clear(cache, interceptorContext.scopes().current(cache)));
+        apply(CacheWrite.clear(cache, scopes.current(cache)));
     }
 
     private Address address(@Nullable Object key) {
-        String scope = interceptorContext.scopes().current(cache);
-        return interceptorContext.scopes().address(cache, scope, Keys.scoped(scope, Keys.of(key)), null);
+        String scope = scopes.current(cache);
+        return scopes.address(cache, scope, Keys.scoped(scope, Keys.of(key)), null);
     }
 
-    private void apply(CacheWrite order) {
-        interceptorContext.transactions().applyOrDefer(List.of(order));
+    private void apply(CacheWrite write) {
+        transactions.applyOrDefer(List.of(write));
     }
 }

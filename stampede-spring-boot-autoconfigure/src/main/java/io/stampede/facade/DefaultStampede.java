@@ -2,58 +2,68 @@ package io.stampede.facade;
 
 import io.stampede.Stampede;
 import io.stampede.StampedeCache;
-import io.stampede.bootstrap.CachedMethodRegistry;
+import io.stampede.context.ContextPropagator;
+import io.stampede.context.KeyScopes;
 import io.stampede.engine.CacheWrite;
 import io.stampede.engine.NamedCache;
-import io.stampede.intercept.InterceptorContext;
+import io.stampede.intercept.CacheLookup;
 import io.stampede.policy.Setting;
+import io.stampede.transaction.Transactions;
 import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** The {@link Stampede} bean. */
 public final class DefaultStampede implements Stampede {
 
-    private final CachedMethodRegistry registry;
-    private final InterceptorContext interceptorContext;
+    private final CacheLookup caches;
+    private final KeyScopes scopes;
+    private final Transactions transactions;
+    private final ContextPropagator propagator;
 
-    public DefaultStampede(CachedMethodRegistry registry) {
-        this.registry = registry;
-        interceptorContext = registry.interceptorContext();
+    public DefaultStampede(
+            CacheLookup caches, KeyScopes scopes, Transactions transactions, ContextPropagator propagator) {
+        this.caches = caches;
+        this.scopes = scopes;
+        this.transactions = transactions;
+        this.propagator = propagator;
     }
 
     @Override
     public StampedeCache cache(String name) {
-        NamedCache cache = registry.find(name);
+        DefaultCache cache = find(name);
         if (cache == null) {
             throw new IllegalArgumentException("There is no cache '" + name + "'. Use one of " + cacheNames()
                     + ", or set " + Setting.path("caches", name) + ".programmatic=true.");
         }
-        return new DefaultCache(cache, interceptorContext);
+        return cache;
+    }
+
+    @Nullable
+    DefaultCache find(String name) {
+        NamedCache cache = caches.find(name);
+        return cache == null ? null : new DefaultCache(cache, scopes, transactions, propagator);
     }
 
     @Override
     public Set<String> cacheNames() {
-        return Collections.unmodifiableSet(new LinkedHashSet<>(
-                registry.caches().stream().map(NamedCache::name).toList()));
+        return Collections.unmodifiableSet(
+                new LinkedHashSet<>(caches.all().stream().map(NamedCache::name).toList()));
     }
 
     @Override
     public void evictTag(String tag) {
-        registry.reachTags();
-        interceptorContext
-                .transactions()
-                .applyOrDefer(CacheWrite.evictTags(interceptorContext.scopes().current(), List.of(tag)));
+        caches.prepareTagEvictions();
+        transactions.applyOrDefer(CacheWrite.evictTags(scopes.current(), List.of(tag)));
     }
 
     @Override
     public void clearAll() {
-        String scope = interceptorContext.scopes().current();
-        interceptorContext
-                .transactions()
-                .applyOrDefer(registry.caches().stream()
-                        .map(cache -> CacheWrite.clear(cache, scope))
-                        .toList());
+        String scope = scopes.current();
+        transactions.applyOrDefer(caches.all().stream()
+                .map(cache -> CacheWrite.clear(cache, scope))
+                .toList());
     }
 }

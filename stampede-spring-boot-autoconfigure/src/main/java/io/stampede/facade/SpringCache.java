@@ -42,7 +42,10 @@ final class SpringCache extends AbstractValueAdaptingCache {
         });
     }
 
-    /** {@code @CachePut} comes after its method's write, so a value of another type evicts and does not throw. */
+    /**
+     * A value of the wrong type only evicts the key. Throwing would fail a {@code @CachePut} method whose write is
+     * done.
+     */
     @Override
     public void put(Object key, @Nullable Object value) {
         cache.putOrEvict(key, value);

@@ -1,7 +1,7 @@
 package io.stampede.facade;
 
 import io.stampede.annotation.Operation;
-import io.stampede.intercept.InterceptorContext;
+import io.stampede.intercept.CacheLookup;
 import io.stampede.policy.SetupException;
 import java.lang.reflect.Method;
 import java.util.Collection;
@@ -18,15 +18,17 @@ import org.springframework.cache.interceptor.CacheResolver;
 import org.springframework.cache.interceptor.CacheableOperation;
 import org.springframework.util.ClassUtils;
 
-/** Checks that Spring's cache annotations on our names evict what they should, and that none of them reads. */
-public record SpringCacheCheck(InterceptorContext interceptorContext) {
+/**
+ * Checks Spring's cache annotations that name a Stampede cache. A {@code @CacheEvict} or {@code @CachePut} must really
+ * reach that cache, and a {@code @Cacheable} is refused because its loads would have no protection.
+ */
+public record SpringCacheCheck(ConfigurableListableBeanFactory beans, CacheLookup caches) {
 
     public void run() {
-        if (interceptorContext.caches().all().isEmpty()) {
+        if (caches.all().isEmpty()) {
             return;
         }
         CacheOperationSource source = new AnnotationCacheOperationSource(false);
-        ConfigurableListableBeanFactory beans = interceptorContext.beans();
         for (String bean : beans.getBeanDefinitionNames()) {
             Class<?> declared = beans.getBeanDefinition(bean).isAbstract() ? null : beans.getType(bean, false);
             Object singleton = beans.getSingleton(bean);
@@ -35,7 +37,7 @@ public record SpringCacheCheck(InterceptorContext interceptorContext) {
                 Collection<CacheOperation> operations = source.getCacheOperations(method, type);
                 for (CacheOperation operation : operations == null ? List.<CacheOperation>of() : operations) {
                     operation.getCacheNames().stream()
-                            .filter(name -> interceptorContext.caches().find(name) != null)
+                            .filter(name -> caches.find(name) != null)
                             .forEach(name -> check(operation, name, method));
                 }
             }
@@ -51,10 +53,8 @@ public record SpringCacheCheck(InterceptorContext interceptorContext) {
         }
         String problem =
                 "The @CacheEvict or @CachePut on " + method + " names the Stampede cache '" + cache + "', but ";
-        CacheAspectSupport aspect = interceptorContext
-                .beans()
-                .getBeanProvider(CacheAspectSupport.class)
-                .getIfUnique();
+        CacheAspectSupport aspect =
+                beans.getBeanProvider(CacheAspectSupport.class).getIfUnique();
         if (aspect == null) {
             throw new SetupException(
                     problem + "without @EnableCaching it does nothing.", "Use @StampedeEvict, or add @EnableCaching.");
@@ -72,8 +72,8 @@ public record SpringCacheCheck(InterceptorContext interceptorContext) {
         }
         CacheResolver resolver = operation.getCacheResolver().isEmpty()
                 ? aspect.getCacheResolver()
-                : interceptorContext.beans().getBean(operation.getCacheResolver(), CacheResolver.class);
-        // Until the aspect has looked for the CacheManager bean it has no resolver, and that bean is bridged.
+                : beans.getBean(operation.getCacheResolver(), CacheResolver.class);
+        // A null resolver means that Spring's aspect will use the CacheManager bean, which CacheManagerBridge wraps.
         if (resolver != null && !isBridged(resolver, cache)) {
             throw new SetupException(
                     problem + "its CacheResolver or CacheManager does not lead there.",

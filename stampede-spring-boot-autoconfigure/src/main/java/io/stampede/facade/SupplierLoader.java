@@ -1,12 +1,12 @@
 package io.stampede.facade;
 
+import io.stampede.context.CallerContext;
 import io.stampede.context.ContextPropagator;
 import io.stampede.engine.LoadContext;
 import io.stampede.engine.Loader;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -15,15 +15,15 @@ import org.jspecify.annotations.Nullable;
  * Loads through the supplier that was given to {@code StampedeCache.get}.
  *
  * @param fits whether the cache's methods could return a value
- * @param context carries the caller's context; null on their own thread
+ * @param keyNow works the scoped key out again on the current thread
  */
 record SupplierLoader(
         Supplier<? extends @Nullable Object> supplier,
         Predicate<@Nullable Object> fits,
         Object key,
         Supplier<Object> keyNow,
-        ContextPropagator contextPropagator,
-        @Nullable Executor context)
+        ContextPropagator propagator,
+        CallerContext context)
         implements Loader {
 
     @Override
@@ -35,9 +35,7 @@ record SupplierLoader(
     }
 
     private void requireSameKey() {
-        if (context != null) {
-            ContextLostException.unless(() -> key.equals(keyNow.get()), "StampedeCache.get");
-        }
+        context.requireSameKeys(() -> key.equals(keyNow.get()), "StampedeCache.get");
     }
 
     @Override
@@ -47,15 +45,11 @@ record SupplierLoader(
 
     @Override
     public void inContext(Runnable task) {
-        if (context == null) {
-            task.run();
-        } else {
-            context.execute(task);
-        }
+        context.execute(task);
     }
 
     @Override
     public Loader detached() {
-        return new SupplierLoader(supplier, fits, key, keyNow, contextPropagator, contextPropagator.capture());
+        return new SupplierLoader(supplier, fits, key, keyNow, propagator, propagator.capture());
     }
 }

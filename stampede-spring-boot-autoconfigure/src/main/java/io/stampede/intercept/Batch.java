@@ -12,7 +12,6 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -22,8 +21,8 @@ import org.springframework.core.ResolvableType;
 /** The shape of a {@code @StampedeBatch} method: a collection of ids goes in, and a map comes out. */
 final class Batch {
 
-    /** A batch is one script on Redis, which serves nobody else while it runs. */
-    private static final int MOST_IDS = 10_000;
+    /** Redis reads a batch in one script, and serves no other client while that runs. */
+    private static final int MAX_IDS = 10_000;
 
     private final Operation operation;
     private final int position;
@@ -70,7 +69,7 @@ final class Batch {
         return CollectionFactory.createCollection(collectionType, idType, size);
     }
 
-    @SuppressWarnings("NullAway") // likewise
+    @SuppressWarnings("NullAway") // an id may be null, if the map allows that
     private Map<@Nullable Object, Object> newMap(int size) {
         return CollectionFactory.createMap(mapType, idType, size);
     }
@@ -90,32 +89,30 @@ final class Batch {
         return invocation.getArguments()[position] == null;
     }
 
-    KeyedCall plan(
-            MethodInvocation invocation, MethodArguments methodArguments, Function<MethodArguments, Object> keys) {
+    /** Splits a call into one item for each distinct key among its ids. */
+    KeyedCall call(
+            CachedMethod method, MethodInvocation invocation, @Nullable String scope, MethodArguments methodArguments) {
         Collection<?> given = (Collection<?>) methodArguments.arguments()[position];
         List<?> ids = given == null ? List.of() : new ArrayList<>(given);
-        if (ids.size() > MOST_IDS) {
+        if (ids.size() > MAX_IDS) {
             throw new IllegalArgumentException(operation + " was called with " + ids.size()
-                    + " ids, and a batch takes at most " + MOST_IDS + ". Split the call.");
+                    + " ids, and a batch takes at most " + MAX_IDS + ". Split the call.");
         }
         List<Item> items = new ArrayList<>();
         Map<Object, Integer> indexOfKey = new HashMap<>();
         int[] indexes = new int[ids.size()];
         for (int i = 0; i < indexes.length; i++) {
             MethodArguments one = methodArguments.with(position, ids.get(i));
-            indexes[i] = indexOfKey.computeIfAbsent(keys.apply(one), key -> {
+            indexes[i] = indexOfKey.computeIfAbsent(method.keyOf(scope, one), key -> {
                 items.add(new Item(one, key));
                 return items.size() - 1;
             });
         }
-        return new KeyedCall() {
-            @Override
-            public List<Item> items() {
-                return items;
-            }
+        return new KeyedCall(method, invocation, scope, items) {
 
             @Override
-            public @Nullable Object[] arguments(List<Item> missing) {
+            @Nullable
+            Object[] argumentsFor(List<Item> missing) {
                 Collection<@Nullable Object> wanted = newIds(missing.size());
                 missing.forEach(item -> wanted.add(idOf(item)));
                 return new MethodArguments(null, invocation.getArguments())
@@ -124,7 +121,7 @@ final class Batch {
             }
 
             @Override
-            public List<@Nullable Object> split(List<Item> loaded, @Nullable Object result) {
+            List<@Nullable Object> split(List<Item> loaded, @Nullable Object result) {
                 Map<Object, @Nullable Object> byId = new HashMap<>();
                 if (result instanceof Map<?, ?> map) {
                     map.forEach((id, value) -> byId.put(Keys.of(id), value));
@@ -135,7 +132,7 @@ final class Batch {
             }
 
             @Override
-            public Object assemble(List<@Nullable Object> values) {
+            Object assemble(List<@Nullable Object> values) {
                 Map<@Nullable Object, Object> map = newMap(ids.size());
                 for (int i = 0; i < indexes.length; i++) {
                     Object value = values.get(indexes[i]);

@@ -5,18 +5,24 @@ import io.stampede.policy.Setting;
 import io.stampede.policy.SettingValue;
 import java.util.Map;
 
-/** Joins what annotations say with what properties say. Each method throws a {@code SetupException} on a bad set-up. */
+/**
+ * Opens caches with the settings of annotations and properties together. Each method throws a {@code SetupException}
+ * for a set-up that cannot work. Each may be called repeatedly, and by several threads at once.
+ */
 public interface CacheDefinitions {
 
-    /** The cache that a method declares with these attributes. */
+    /** The cache that a method declares with these attributes, opened if need be. */
     NamedCache define(String name, String method, Map<Setting, SettingValue> attributes);
 
     /** Opens the caches that only properties declare. */
     void defineProgrammatic();
 
-    /** Tags are about to be evicted. If no cache here has any, they are other nodes', so Redis must hear of it. */
-    void reachTags();
+    /**
+     * Makes sure that an eviction by tag will reach somebody. If no cache on this node has tags, they must belong to
+     * other nodes, so this node joins Redis even though it caches nothing there.
+     */
+    void prepareTagEvictions();
 
-    /** Checks, once every cache is known, that no properties are left over. */
+    /** Checks, once every cache is known, that each name under {@code stampede.caches} matches exactly one. */
     void requireAllUsed();
 }

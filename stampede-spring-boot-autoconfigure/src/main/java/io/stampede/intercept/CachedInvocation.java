@@ -1,107 +1,151 @@
 package io.stampede.intercept;
 
+import io.stampede.annotation.ReturnType;
 import io.stampede.concurrent.Futures;
 import io.stampede.concurrent.WaitStrategy;
+import io.stampede.context.CallerContext;
 import io.stampede.engine.LoadContext;
 import io.stampede.engine.Loader;
 import io.stampede.engine.ReadRequest;
 import io.stampede.engine.Transaction;
+import io.stampede.engine.TypedCache;
 import io.stampede.intercept.KeyedCall.Item;
 import io.stampede.store.Address;
 import io.stampede.store.Entry;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
-import java.util.function.BooleanSupplier;
-import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
-import org.springframework.aop.ProxyMethodInvocation;
-import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
 
 /**
- * One call of a cached method that needs the read path, with its scope and keys worked out.
- *
- * @param missed whether this process has just been asked for a hit
+ * One trip of a call through the read path. {@link #read} hands the missing keys to the engine, and the engine calls
+ * {@link #load} back for those that this caller is to load. Each subscription to a publisher makes a trip of its own.
  */
-record CachedInvocation(
-        CachedMethod method,
-        MethodInvocation original,
-        @Nullable String scope,
-        KeyedCall call,
-        boolean missed) {
+final class CachedInvocation implements Loader {
 
-    /** Starts the method with these arguments, and follows it to its result. */
-    interface Starter {
-        CompletableFuture<@Nullable Object> start(@Nullable Object[] arguments, LoadContext load) throws Throwable;
+    /** The part of a load that depends on the method's return type. */
+    interface MethodRunner {
+
+        /** Calls the method for these items, and returns its result as a future. */
+        CompletableFuture<@Nullable Object> run(KeyedCall call, List<Item> wanted, LoadContext load) throws Throwable;
+
+        /** Whether the caller's own thread has called the method already, so that no other thread's keys matter. */
+        default boolean wasCalledByCaller() {
+            return false;
+        }
+    }
+
+    private static final ClassValue<Boolean> SINGLE_USE = new ClassValue<>() {
+        @Override
+        protected Boolean computeValue(Class<?> type) {
+            return ReturnType.isSingleUse(type);
+        }
+    };
+
+    private final KeyedCall call;
+    private final CachedMethod method;
+    private final MethodRunner runner;
+    private final CallerContext context;
+
+    /** The items that go to the engine, whose positions refer to this list. It is complete before the engine starts. */
+    private final List<Item> missing = new ArrayList<>();
+
+    CachedInvocation(KeyedCall call, MethodRunner runner, CallerContext context) {
+        this.call = call;
+        this.method = call.method();
+        this.runner = runner;
+        this.context = context;
     }
 
     /**
-     * Who is calling, and how.
+     * Gets the caller's result; call it once. With {@link WaitStrategy#BLOCKING} the future is complete on return. It
+     * fails with the method's own exception, unwrapped.
      *
-     * @param context carries the caller's context to the thread of an asynchronous load; null for a blocking method
-     * @param onCallerThread whether the present thread is the caller's, with their context in place
-     * @param guarded whether to check, on another thread, that the key and scope are still the caller's
+     * @param parent the load from which this call is made, if there is one
      */
-    record Caller(
-            WaitStrategy waitStrategy,
-            @Nullable Transaction transaction,
-            @Nullable LoadContext parent,
-            Starter starter,
-            @Nullable Executor context,
-            BooleanSupplier onCallerThread,
-            boolean guarded) {}
-
-    /** Whether this thread, now, has the scope and keys that the call was made with. */
-    boolean asksTheSameHere(List<Item> items) {
-        return Objects.equals(method.scope(), scope) && items.stream().allMatch(this::hasSameKey);
-    }
-
-    boolean hasSameKey(Item item) {
-        return item.key().equals(method.keyOf(scope, item.methodArguments()));
-    }
-
-    /** Runs the rest of the advice and the method. A clone each time, or a second run would skip that advice. */
-    @Nullable
-    Object proceed(@Nullable Object[] arguments) throws Throwable {
-        return ExposeInvocationInterceptor.INSTANCE.invoke(
-                ((ProxyMethodInvocation) original).invocableClone(arguments));
-    }
-
-    /** The future fails with the method's own exception, unwrapped. */
-    CompletableFuture<@Nullable Object> run(Caller caller) {
+    CompletableFuture<@Nullable Object> read(
+            WaitStrategy waitStrategy, @Nullable Transaction transaction, @Nullable LoadContext parent) {
+        TypedCache typedCache = method.typedCache();
         List<@Nullable Object> values = new ArrayList<>();
-        List<Item> missing = new ArrayList<>();
-        List<Integer> places = new ArrayList<>();
+        List<Integer> gaps = new ArrayList<>();
         List<Address> addresses = new ArrayList<>();
-        Transaction transaction = caller.transaction;
-        boolean tries = !missed && (transaction == null || !transaction.bypassesAny());
-        double random = method.typedCache().random();
+        boolean triesHits = !method.triesHitFirst() && (transaction == null || !transaction.bypassesAny());
+        double random = typedCache.random();
         for (Item item : call.items()) {
-            Entry entry = tries ? method.typedCache().hit(item.key(), random) : null;
+            Entry entry = triesHits ? typedCache.hit(item.key(), random) : null;
             Object value = entry == null ? null : entry.value();
             if (entry == null || !method.couldReturn(value)) {
-                places.add(values.size());
+                gaps.add(values.size());
                 missing.add(item);
-                addresses.add(method.address(scope, item));
+                addresses.add(call.address(item));
             }
             values.add(value);
         }
-        Loader loader = new MethodLoader(this, missing, caller, caller.context, false);
         CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
-        method.typedCache()
-                .read(new ReadRequest(addresses, loader, caller.waitStrategy, transaction, caller.parent))
-                .whenComplete((loaded, failure) -> {
+        typedCache
+                .read(new ReadRequest(addresses, this, waitStrategy, transaction, parent))
+                .whenComplete((found, failure) -> {
                     if (failure != null) {
                         result.completeExceptionally(failure);
                         return;
                     }
-                    for (int i = 0; i < places.size(); i++) {
-                        values.set(places.get(i), loaded.get(i));
+                    for (int i = 0; i < gaps.size(); i++) {
+                        values.set(gaps.get(i), found.get(i));
                     }
                     Futures.forward(Futures.DONE.thenApply(ignored -> call.assemble(values)), result);
                 });
         return result;
+    }
+
+    @Override
+    public CompletableFuture<List<@Nullable Object>> load(List<Integer> positions, LoadContext load) throws Throwable {
+        List<Item> wanted = positions.stream().map(missing::get).toList();
+        requireSameKeys(wanted);
+        CompletableFuture<@Nullable Object> result = runner.run(call, wanted, load);
+        requireSameKeys(wanted);
+        return result.thenApply(value -> call.split(wanted, value));
+    }
+
+    private void requireSameKeys(List<Item> wanted) {
+        if (!runner.wasCalledByCaller()) {
+            context.requireSameKeys(() -> call.hasSameScopeAndKeys(wanted), method);
+        }
+    }
+
+    @Override
+    public void inContext(Runnable task) {
+        context.execute(task);
+    }
+
+    /**
+     * The caller of an asynchronous method can change the arguments while the load runs, and the value may then belong
+     * to another key. So the key is compared again, unless it needs the thread locals of the caller.
+     */
+    @Override
+    public boolean isShareable(int position, @Nullable Object value) {
+        return (value == null || !SINGLE_USE.get(value.getClass()))
+                && (!isAsynchronous() || method.keyDependsOnThread() || call.hasSameKey(missing.get(position)));
+    }
+
+    @Override
+    public boolean couldReturn(@Nullable Object value) {
+        return method.couldReturn(value);
+    }
+
+    @Override
+    public boolean keeps(int position, @Nullable Object value) {
+        return method.keeps(missing.get(position), value);
+    }
+
+    @Override
+    public boolean isAsynchronous() {
+        return method.isAsynchronous();
+    }
+
+    @Override
+    public Loader detached() {
+        CachedInvocation background = new CachedInvocation(call, runner, method.captureContext());
+        background.missing.addAll(missing);
+        return background;
     }
 }

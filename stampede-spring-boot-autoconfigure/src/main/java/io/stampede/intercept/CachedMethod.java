@@ -1,103 +1,91 @@
 package io.stampede.intercept;
 
-import io.stampede.StampedeSafe;
-import io.stampede.annotation.AnnotationSettings;
 import io.stampede.annotation.CacheExpression;
+import io.stampede.annotation.CachedOperation;
 import io.stampede.annotation.KeyResolver;
 import io.stampede.annotation.MethodArguments;
 import io.stampede.annotation.Operation;
-import io.stampede.annotation.ReturnType;
 import io.stampede.annotation.TagExpressions;
+import io.stampede.context.CallerContext;
+import io.stampede.context.ContextPropagator;
 import io.stampede.context.KeyScopes;
 import io.stampede.engine.NamedCache;
 import io.stampede.engine.TypedCache;
 import io.stampede.intercept.KeyedCall.Item;
 import io.stampede.key.Keys;
-import io.stampede.policy.SettingValue;
 import io.stampede.store.Address;
 import io.stampede.store.Count;
 import io.stampede.store.Entry;
 import io.stampede.transaction.Transactions;
-import java.lang.reflect.Type;
 import java.util.Collections;
 import java.util.List;
-import java.util.Objects;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 
-/** A {@code @StampedeSafe} method of one bean. It serves plain hits itself, and hands all else to its delivery. */
-public final class CachedMethod implements MethodInterceptor {
+/**
+ * The interceptor of one bean's {@code @StampedeSafe} method. It serves a hit from this process itself. Every other
+ * call becomes a {@link KeyedCall}, which its {@link ReturnTypeHandler} sends through the read path.
+ */
+final class CachedMethod implements MethodInterceptor {
 
     private final Operation operation;
     private final int arity;
-    private final InterceptorContext interceptorContext;
-    private final KeyScopes scopes;
-    private final Transactions transactions;
-    private final NamedCache cache;
-    private final TypedCache typedCache;
     private final KeyResolver keys;
     private final TagExpressions tags;
     private final @Nullable CacheExpression condition;
     private final @Nullable CacheExpression unless;
+    private final NamedCache cache;
+    private final TypedCache typedCache;
     private final @Nullable Batch batch;
     private final ResultAdapter resultAdapter;
     private final ReturnTypeHandler returnTypeHandler;
-    private final boolean servesAtOnce;
+    private final KeyScopes scopes;
+    private final Transactions transactions;
+    private final ContextPropagator propagator;
+    private final boolean triesHitFirst;
 
     /** Whether the method is known to answer a missing thing with null, and not with an exception. */
     private volatile boolean returnsNull;
 
-    public CachedMethod(
-            Operation operation,
-            String defaultName,
-            CacheDefinitions definitions,
-            InterceptorContext interceptorContext) {
-        StampedeSafe safe = Objects.requireNonNull(operation.safe());
-        this.operation = operation;
-        this.interceptorContext = interceptorContext;
+    CachedMethod(
+            CachedOperation cached,
+            TypedCache typedCache,
+            @Nullable Batch batch,
+            ResultAdapter resultAdapter,
+            ReturnTypeHandler returnTypeHandler,
+            KeyScopes scopes,
+            Transactions transactions,
+            ContextPropagator propagator) {
+        operation = cached.operation();
         arity = operation.arity();
-        scopes = interceptorContext.scopes();
-        transactions = interceptorContext.transactions();
-        ReturnType returned = ReturnType.of(operation);
-        returned.requireKnownEnd(operation);
-        batch = operation.batch() ? new Batch(operation, returned.result()) : null;
-        Type valueType = batch != null
-                ? batch.valueType()
-                : returned.isOptional() ? ReturnType.argument(returned.result(), 0) : returned.result();
-        ReturnType.requireCacheable(operation, valueType);
-        resultAdapter = ResultAdapter.of(operation, returned);
-        returnTypeHandler = ReturnTypeHandler.of(returned.style(), interceptorContext);
-        servesAtOnce = batch == null && !returnTypeHandler.isLazy();
-
-        SettingValue named = AnnotationSettings.text("name", safe.name(), operation, interceptorContext);
-        String name = named == null ? defaultName : named.value();
-        keys = new KeyResolver(operation, safe.key(), safe.keyGenerator(), name, false, interceptorContext);
-        keys.check();
-        tags = TagExpressions.of(safe.tags(), operation, name, false, interceptorContext);
-        condition = CacheExpression.of("condition", safe.condition(), operation, name, false, interceptorContext);
-        unless = CacheExpression.of("unless", safe.unless(), operation, name, true, interceptorContext);
-        cache = definitions.define(
-                name, operation.toString(), AnnotationSettings.settings(safe, operation, interceptorContext));
-        cache.add(new NamedCache.Member(
-                operation.toString(), batch == null ? keys.types() : batch.keyTypes(keys.types()), !tags.isEmpty()));
-        typedCache = cache.typedCache(valueType);
-        returnsNull = batch != null || returned.isOptional();
-        if (batch != null) {
-            typedCache.holdsAbsences();
-        }
+        keys = cached.keys();
+        tags = cached.tags();
+        condition = cached.condition();
+        unless = cached.unless();
+        cache = typedCache.cache();
+        this.typedCache = typedCache;
+        this.batch = batch;
+        this.resultAdapter = resultAdapter;
+        this.returnTypeHandler = returnTypeHandler;
+        this.scopes = scopes;
+        this.transactions = transactions;
+        this.propagator = propagator;
+        triesHitFirst = batch == null && !returnTypeHandler.isLazy();
+        returnsNull = batch != null || resultAdapter.optional();
     }
 
+    /** Every hit runs this, so nothing before the last line should allocate more than the key needs. */
     @Override
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
         if (condition != null && !condition.holds(MethodArguments.of(invocation, arity), null)) {
             cache.counts().add(Count.BYPASSED_BY_CONDITION);
             return invocation.proceed();
         }
-        if (!servesAtOnce) {
+        if (!triesHitFirst) {
             return batch != null && batch.lacksIds(invocation)
                     ? invocation.proceed()
-                    : returnTypeHandler.deliver(this, invocation);
+                    : returnTypeHandler.resolveKeysAndRead(this, invocation);
         }
         String scope = scopes.current(cache);
         int position = keys.position();
@@ -111,45 +99,16 @@ public final class CachedMethod implements MethodInterceptor {
         if (entry != null && couldReturn(value)) {
             return returnTypeHandler.completed(resultAdapter.toCaller(value));
         }
-        return returnTypeHandler.deliver(new CachedInvocation(this, invocation, scope, single(invocation, key), true));
+        return returnTypeHandler.read(new SingleCall(invocation, scope, key));
     }
 
     /** Works out the scope and keys, on this thread and from the arguments as they are now. */
-    CachedInvocation plan(MethodInvocation invocation) {
+    KeyedCall resolveKeys(MethodInvocation invocation) {
         String scope = scope();
         MethodArguments methodArguments = MethodArguments.of(invocation, arity);
-        KeyedCall call = batch == null
-                ? single(invocation, keyOf(scope, methodArguments))
-                : batch.plan(invocation, methodArguments, one -> keyOf(scope, one));
-        return new CachedInvocation(this, invocation, scope, call, false);
-    }
-
-    private KeyedCall single(MethodInvocation invocation, Object key) {
-        List<Item> items = List.of(new Item(MethodArguments.of(invocation, arity), key));
-        return new KeyedCall() {
-            @Override
-            public List<Item> items() {
-                return items;
-            }
-
-            @Override
-            public @Nullable Object[] arguments(List<Item> missing) {
-                return invocation.getArguments().clone();
-            }
-
-            @Override
-            public List<@Nullable Object> split(List<Item> loaded, @Nullable Object result) {
-                if (result == null) {
-                    returnsNull = true;
-                }
-                return Collections.singletonList(resultAdapter.toCache(result));
-            }
-
-            @Override
-            public @Nullable Object assemble(List<@Nullable Object> values) {
-                return resultAdapter.toCaller(values.get(0));
-            }
-        };
+        return batch == null
+                ? new SingleCall(invocation, scope, keyOf(scope, methodArguments))
+                : batch.call(this, invocation, scope, methodArguments);
     }
 
     @Nullable
@@ -165,23 +124,43 @@ public final class CachedMethod implements MethodInterceptor {
         return scopes.address(cache, scope, item.key(), tags.ofEntry(item.methodArguments()));
     }
 
+    /**
+     * Whether the method could have returned this cached value. A batch that shares the cache stores null for an id
+     * that it did not find. A method that throws for such an id must not be served that null.
+     */
     boolean couldReturn(@Nullable Object value) {
         return value != null || returnsNull || !typedCache.mayHoldAbsences();
     }
 
+    /** Whether {@code unless} lets this value be stored. */
     boolean keeps(Item item, @Nullable Object value) {
         return unless == null || !unless.holds(item.methodArguments(), value);
     }
 
-    /** Whether a load on any other thread would, as far as we can tell, have another key or scope. */
+    /**
+     * Whether a load should stay on the caller's thread. That is so if the key or scope may come from a thread local
+     * and no {@code TaskDecorator} carries it, or if a load has already found another key on another thread.
+     */
     boolean isBoundToThread() {
         return cache.backgroundDisabledReason() != null
-                || ((scope() != null || keys.dependsOnThread())
-                        && !interceptorContext.contextPropagator().hasApplicationDecorator());
+                || ((scope() != null || keys.dependsOnThread()) && !propagator.hasApplicationDecorator());
+    }
+
+    CallerContext captureContext() {
+        return propagator.capture();
     }
 
     boolean keyDependsOnThread() {
         return keys.dependsOnThread();
+    }
+
+    /** Whether {@link #invoke} looks for a hit before the read path. It does not for a batch or a publisher. */
+    boolean triesHitFirst() {
+        return triesHitFirst;
+    }
+
+    boolean isAsynchronous() {
+        return returnTypeHandler instanceof ReturnTypeHandler.Asynchronous;
     }
 
     boolean isBatch() {
@@ -192,12 +171,36 @@ public final class CachedMethod implements MethodInterceptor {
         return typedCache;
     }
 
-    InterceptorContext interceptorContext() {
-        return interceptorContext;
-    }
-
     @Override
     public String toString() {
         return operation.toString();
+    }
+
+    /** A call that is not a batch: it has one key, and the method's result is that key's value. */
+    private final class SingleCall extends KeyedCall {
+
+        SingleCall(MethodInvocation invocation, @Nullable String scope, Object key) {
+            super(CachedMethod.this, invocation, scope, List.of(new Item(MethodArguments.of(invocation, arity), key)));
+        }
+
+        @Override
+        @Nullable
+        Object[] argumentsFor(List<Item> wanted) {
+            return originalArguments().clone();
+        }
+
+        @Override
+        List<@Nullable Object> split(List<Item> loaded, @Nullable Object result) {
+            if (result == null) {
+                returnsNull = true;
+            }
+            return Collections.singletonList(resultAdapter.toCache(result));
+        }
+
+        @Override
+        @Nullable
+        Object assemble(List<@Nullable Object> values) {
+            return resultAdapter.toCaller(values.get(0));
+        }
     }
 }

@@ -7,8 +7,9 @@ import java.util.concurrent.Executor;
 import java.util.regex.Pattern;
 
 /**
- * The pace of an asynchronous call that should start its method on the caller's thread. While that thread is still in
- * the call, it waits for Redis's answers there; any other wait moves the call to an executor. An event loop never waits.
+ * How an asynchronous call waits. Its method should start on the caller's thread, where the caller's thread locals are,
+ * so that thread blocks for the waits that {@link Blocks} names. After any other wait the call goes on in an executor.
+ * The thread of an event loop never blocks.
  */
 final class CallerThreadWaitStrategy implements WaitStrategy {
 
@@ -22,38 +23,46 @@ final class CallerThreadWaitStrategy implements WaitStrategy {
         }
     };
 
-    private final Thread home = Thread.currentThread();
-    private final WaitStrategy elsewhere;
-    private final boolean waitsForStore;
-    private final boolean waitsForOthers;
-    private volatile boolean inCall = true;
-
-    /** @param waitsForOthers for a caller on whose behalf no other thread could load */
-    CallerThreadWaitStrategy(Executor executor, boolean waitsForStore, boolean waitsForOthers) {
-        boolean mayBlock = !EVENT_LOOP.get(home.getClass());
-        this.elsewhere = WaitStrategy.resumingOn(executor);
-        this.waitsForStore = mayBlock && waitsForStore;
-        this.waitsForOthers = mayBlock && waitsForOthers;
+    /** The waits for which the caller's thread blocks. */
+    enum Blocks {
+        NEVER,
+        /** Only for Redis's answers, which have a short deadline. */
+        ON_STORE,
+        /** Also for others' loads and for permits, because no other thread could load for this caller. */
+        ON_STORE_AND_OTHERS
     }
 
-    /** The caller has its future, and its thread is its own again. */
+    private final Thread callerThread = Thread.currentThread();
+    private final WaitStrategy elsewhere;
+    private final Blocks blocks;
+    private volatile boolean inCall = true;
+
+    CallerThreadWaitStrategy(Executor executor, Blocks blocks) {
+        this.elsewhere = WaitStrategy.resumingOn(executor);
+        this.blocks = EVENT_LOOP.get(callerThread.getClass()) ? Blocks.NEVER : blocks;
+    }
+
+    /** Notes that the cached method has returned its future or publisher, so the caller's thread must block no more. */
     void returned() {
         inCall = false;
     }
 
-    /** The same thread is not enough: a pool's thread may come back to the call without the caller's context. */
+    /**
+     * Whether this is the caller's thread, still inside the call. Comparing threads is not enough: if the caller was a
+     * pool's thread, it may later run a step of this call without the caller's thread locals.
+     */
     boolean isInCall() {
-        return inCall && Thread.currentThread() == home;
+        return inCall && Thread.currentThread() == callerThread;
     }
 
     @Override
     public <T> CompletableFuture<T> awaitStore(CompletableFuture<T> roundTrip) {
-        return (waitsForStore && isInCall() ? BLOCKING : elsewhere).awaitStore(roundTrip);
+        return (blocks != Blocks.NEVER && isInCall() ? BLOCKING : elsewhere).awaitStore(roundTrip);
     }
 
     @Override
     public <T> CompletableFuture<T> awaitOthers(CompletableFuture<T> wait) {
-        return (waitsForOthers && isInCall() ? BLOCKING : elsewhere).awaitOthers(wait);
+        return (blocks == Blocks.ON_STORE_AND_OTHERS && isInCall() ? BLOCKING : elsewhere).awaitOthers(wait);
     }
 
     @Override

@@ -1,12 +1,11 @@
 package io.stampede.intercept;
 
-import io.stampede.StampedeEvict;
 import io.stampede.annotation.MethodArguments;
 import io.stampede.annotation.Operation;
-import io.stampede.annotation.ReturnType;
-import io.stampede.bootstrap.CachedMethodRegistry;
+import io.stampede.context.KeyScopes;
 import io.stampede.engine.CacheWrite;
 import io.stampede.transaction.EvictingCall;
+import io.stampede.transaction.Transactions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -15,64 +14,70 @@ import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 
-/** A method of one bean with {@code @StampedeEvict} annotations, all of which act as one batch. */
+/** The interceptor of one bean's method with {@code @StampedeEvict} annotations. It applies them as one batch. */
 public final class EvictingMethod implements MethodInterceptor {
 
     private final Operation operation;
     private final MethodInterceptor inner;
-    private final List<Eviction> evictions = new ArrayList<>();
-    private final InterceptorContext interceptorContext;
+    private final List<Eviction> evictions;
     private final ReturnTypeHandler returnTypeHandler;
+    private final KeyScopes scopes;
+    private final Transactions transactions;
 
-    public EvictingMethod(Operation operation, MethodInterceptor inner, CachedMethodRegistry registry) {
+    EvictingMethod(
+            Operation operation,
+            MethodInterceptor inner,
+            List<Eviction> evictions,
+            ReturnTypeHandler returnTypeHandler,
+            KeyScopes scopes,
+            Transactions transactions) {
         this.operation = operation;
         this.inner = inner;
-        interceptorContext = registry.interceptorContext();
-        ReturnType returned = ReturnType.of(operation);
-        returned.requireKnownEnd(operation);
-        returnTypeHandler = ReturnTypeHandler.of(returned.style(), interceptorContext);
-        for (StampedeEvict annotation : operation.evictions()) {
-            evictions.add(new Eviction(annotation, operation, returned.style() != ReturnType.Style.FLUX, registry));
-        }
+        this.evictions = evictions;
+        this.returnTypeHandler = returnTypeHandler;
+        this.scopes = scopes;
+        this.transactions = transactions;
     }
 
-    /** Checks what needs all caches to be known. */
-    public void check(boolean cachesMayBeMissing) {
-        evictions.forEach(eviction -> eviction.check(cachesMayBeMissing));
+    /** From now on, an eviction from a cache that does not exist does nothing, where it would have failed. */
+    public void allowMissingCaches() {
+        evictions.forEach(Eviction::allowMissingCache);
+    }
+
+    /** Checks that each eviction names a cache, and a key that could be in it. All caches must be known by now. */
+    public void check() {
+        evictions.forEach(Eviction::check);
     }
 
     @Override
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
         MethodArguments methodArguments = MethodArguments.of(invocation, operation.arity());
-        String scope = interceptorContext.scopes().current();
-        List<Eviction.Begun> begun = new ArrayList<>(evictions.size());
+        String scope = scopes.current();
+        List<Eviction.Prepared> needNoResult = new ArrayList<>();
+        List<Eviction.Prepared> needResult = new ArrayList<>();
         for (Eviction eviction : evictions) {
-            begun.add(eviction.begin(methodArguments));
+            (eviction.needsResult() ? needResult : needNoResult).add(eviction.prepare(methodArguments));
         }
-        Supplier<List<CacheWrite>> withoutResult = () -> writes(begun, false, scope, null);
-        if (returnTypeHandler instanceof ReturnTypeHandler.Deferred deferred) {
+        Supplier<List<CacheWrite>> withoutResult = () -> writes(needNoResult, scope, null);
+        if (returnTypeHandler instanceof ReturnTypeHandler.Asynchronous asynchronous) {
             Object returned = inner.invoke(invocation);
-            // What needs no result is worked out now, on the caller's thread.
+            // Keys that need no result are worked out now, while the caller's thread locals are in place.
             List<CacheWrite> known = withoutResult.get();
-            return deferred.evictAfter(returned, result -> concat(known, writes(begun, true, scope, result)));
+            return asynchronous.evictAfter(returned, result -> concat(known, writes(needResult, scope, result)));
         }
-        try (EvictingCall call = interceptorContext
-                .transactions()
-                .evictingCall(operation.method().getName(), withoutResult)) {
+        try (EvictingCall call = transactions.evictingCall(operation.method().getName(), withoutResult)) {
             Object result = inner.invoke(invocation);
-            call.apply(concat(call.hasEvicted() ? List.of() : withoutResult.get(), writes(begun, true, scope, result)));
+            call.apply(concat(call.hasEvicted() ? List.of() : withoutResult.get(), writes(needResult, scope, result)));
             return result;
         }
     }
 
     private static List<CacheWrite> writes(
-            List<Eviction.Begun> begun, boolean needingResult, @Nullable String scope, @Nullable Object result) {
+            List<Eviction.Prepared> evictions, @Nullable String scope, @Nullable Object result) {
         Object value = result instanceof Optional<?> optional ? optional.orElse(null) : result;
         List<CacheWrite> writes = List.of();
-        for (Eviction.Begun each : begun) {
-            if (each.needsResult() == needingResult) {
-                writes = concat(writes, each.writes(scope, value));
-            }
+        for (Eviction.Prepared eviction : evictions) {
+            writes = concat(writes, eviction.writes(scope, value));
         }
         return writes;
     }

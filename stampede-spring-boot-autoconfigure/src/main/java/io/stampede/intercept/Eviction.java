@@ -1,13 +1,12 @@
 package io.stampede.intercept;
 
 import io.stampede.StampedeEvict;
-import io.stampede.annotation.AnnotationSettings;
 import io.stampede.annotation.CacheExpression;
+import io.stampede.annotation.ExpressionContext;
 import io.stampede.annotation.KeyResolver;
 import io.stampede.annotation.MethodArguments;
 import io.stampede.annotation.Operation;
 import io.stampede.annotation.TagExpressions;
-import io.stampede.bootstrap.CachedMethodRegistry;
 import io.stampede.engine.CacheWrite;
 import io.stampede.engine.NamedCache;
 import io.stampede.policy.Setting;
@@ -29,27 +28,26 @@ final class Eviction {
             Set.of(Byte.class, Short.class, Integer.class, Long.class, BigInteger.class);
 
     private final Operation operation;
-    private final CachedMethodRegistry registry;
+    private final CacheLookup caches;
     private final @Nullable SettingValue name;
     private final boolean allEntries;
     private final boolean needsResult;
     private final TagExpressions tags;
     private final @Nullable CacheExpression condition;
 
-    /** Null if it evicts no key. */
+    /** Null if the annotation evicts only tags or a whole cache. */
     private final @Nullable KeyResolver keys;
 
     private volatile boolean cacheMayBeMissing;
 
-    Eviction(StampedeEvict evict, Operation operation, boolean hasResult, CachedMethodRegistry registry) {
-        InterceptorContext interceptorContext = registry.interceptorContext();
-        this.operation = operation;
-        this.registry = registry;
-        name = AnnotationSettings.text("name", evict.name(), operation, interceptorContext);
-        String cache = name == null ? "" : name.value();
+    /** @param name the cache's name with its placeholders resolved, or null if the annotation has none */
+    Eviction(StampedeEvict evict, @Nullable SettingValue name, ExpressionContext context, CacheLookup caches) {
+        this.operation = context.operation();
+        this.caches = caches;
+        this.name = name;
         allEntries = evict.allEntries();
-        tags = TagExpressions.of(evict.tags(), operation, cache, hasResult, interceptorContext);
-        condition = CacheExpression.of("condition", evict.condition(), operation, cache, hasResult, interceptorContext);
+        tags = TagExpressions.of(evict.tags(), context);
+        condition = CacheExpression.of("condition", evict.condition(), context);
         boolean namesKey = !evict.key().isBlank() || !evict.keyGenerator().isBlank();
         if (name == null && (tags.isEmpty() || namesKey || allEntries)) {
             throw new SetupException(
@@ -60,18 +58,25 @@ final class Eviction {
                     "@StampedeEvict on " + operation + " has both allEntries and a key.", "Keep one of them.");
         }
         keys = namesKey || (!allEntries && tags.isEmpty())
-                ? new KeyResolver(operation, evict.key(), evict.keyGenerator(), cache, hasResult, interceptorContext)
+                ? new KeyResolver(evict.key(), evict.keyGenerator(), context)
                 : null;
         needsResult = (keys != null && keys.usesResult())
                 || (condition != null && condition.usesResult())
                 || tags.expressions().stream().anyMatch(CacheExpression::usesResult);
     }
 
-    void check(boolean mayBeMissing) {
-        cacheMayBeMissing = mayBeMissing;
+    boolean needsResult() {
+        return needsResult;
+    }
+
+    void allowMissingCache() {
+        cacheMayBeMissing = true;
+    }
+
+    void check() {
         NamedCache cache = cache();
         if (!tags.isEmpty()) {
-            registry.reachTags();
+            caches.prepareTagEvictions();
         }
         if (keys == null || cache == null) {
             return;
@@ -90,13 +95,15 @@ final class Eviction {
         }
     }
 
-    private static boolean fits(List<Class<?>> ours, List<Class<?>> theirs) {
-        if (ours.size() != theirs.size()) {
-            return (ours.size() == 1 && isSequence(ours.get(0))) || (theirs.size() == 1 && isSequence(theirs.get(0)));
+    /** Whether a key of the first types could equal one of the second. A list or array can stand for several arguments. */
+    private static boolean fits(List<Class<?>> evicted, List<Class<?>> cached) {
+        if (evicted.size() != cached.size()) {
+            return (evicted.size() == 1 && isSequence(evicted.get(0)))
+                    || (cached.size() == 1 && isSequence(cached.get(0)));
         }
-        return IntStream.range(0, ours.size()).allMatch(i -> {
-            Class<?> one = ClassUtils.resolvePrimitiveIfNecessary(ours.get(i));
-            Class<?> other = ClassUtils.resolvePrimitiveIfNecessary(theirs.get(i));
+        return IntStream.range(0, evicted.size()).allMatch(i -> {
+            Class<?> one = ClassUtils.resolvePrimitiveIfNecessary(evicted.get(i));
+            Class<?> other = ClassUtils.resolvePrimitiveIfNecessary(cached.get(i));
             return one.isAssignableFrom(other)
                     || other.isAssignableFrom(one)
                     || (WHOLE_NUMBERS.contains(one) && WHOLE_NUMBERS.contains(other))
@@ -109,38 +116,37 @@ final class Eviction {
     }
 
     private @Nullable NamedCache cache() {
-        NamedCache cache = name == null ? null : registry.find(name.value());
+        NamedCache cache = name == null ? null : caches.find(name.value());
         if (name != null && cache == null && !cacheMayBeMissing) {
             throw name.refused(
                     "is the name of no cache",
                     "Use one of "
-                            + registry.caches().stream().map(NamedCache::name).toList() + ", or set "
+                            + caches.all().stream().map(NamedCache::name).toList() + ", or set "
                             + Setting.path("caches", name.value()) + ".programmatic=true.");
         }
         return cache;
     }
 
-    /** Before the method runs, which may change the arguments that are the key. */
-    Begun begin(MethodArguments methodArguments) {
-        return new Begun(
+    /**
+     * Called before the method runs. A key that is simply the arguments is taken now, because the method may change
+     * them.
+     */
+    Prepared prepare(MethodArguments methodArguments) {
+        return new Prepared(
                 methodArguments, cache(), keys != null && keys.isImplicit() ? keys.of(methodArguments, null) : null);
     }
 
     /** This eviction, for one call. */
-    final class Begun {
+    final class Prepared {
 
         private final MethodArguments methodArguments;
         private final @Nullable NamedCache cache;
         private final @Nullable Object key;
 
-        private Begun(MethodArguments methodArguments, @Nullable NamedCache cache, @Nullable Object key) {
+        private Prepared(MethodArguments methodArguments, @Nullable NamedCache cache, @Nullable Object key) {
             this.methodArguments = methodArguments;
             this.cache = cache;
             this.key = key;
-        }
-
-        boolean needsResult() {
-            return needsResult;
         }
 
         List<CacheWrite> writes(@Nullable String scope, @Nullable Object result) {

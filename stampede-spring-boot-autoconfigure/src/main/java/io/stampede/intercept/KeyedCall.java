@@ -1,26 +1,73 @@
 package io.stampede.intercept;
 
 import io.stampede.annotation.MethodArguments;
+import io.stampede.store.Address;
 import java.util.List;
+import java.util.Objects;
+import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
 
-/** The entries that one invocation of a cached method stands for: one, or for a batch one for each id. */
-interface KeyedCall {
+/** A call of a cached method with its scope and keys worked out. It has one key, or in a batch one for each id. */
+abstract class KeyedCall {
 
-    /** One for each entry, with distinct keys. */
-    List<Item> items();
+    /** One entry that the call needs: the arguments that its key came from, and that key with its scope. */
+    record Item(MethodArguments methodArguments, Object key) {}
+
+    private final CachedMethod method;
+    private final MethodInvocation invocation;
+    private final @Nullable String scope;
+    private final List<Item> items;
+
+    /** @param items with distinct keys */
+    KeyedCall(CachedMethod method, MethodInvocation invocation, @Nullable String scope, List<Item> items) {
+        this.method = method;
+        this.invocation = invocation;
+        this.scope = scope;
+        this.items = items;
+    }
 
     /** The arguments with which the method loads just these items. */
-    @Nullable
-    Object[] arguments(List<Item> missing);
+    abstract @Nullable Object[] argumentsFor(List<Item> wanted);
 
-    /** The value of each of these items in what the method returned. */
-    List<@Nullable Object> split(List<Item> loaded, @Nullable Object result);
+    /** Finds the value of each of these items in what the method returned. */
+    abstract List<@Nullable Object> split(List<Item> loaded, @Nullable Object result);
 
-    /** What the caller gets, given the value of every item. */
-    @Nullable
-    Object assemble(List<@Nullable Object> values);
+    /** Builds the caller's result from the values of all items. */
+    abstract @Nullable Object assemble(List<@Nullable Object> values);
 
-    /** One entry: what its key was worked out from, and that key with its scope. */
-    record Item(MethodArguments methodArguments, Object key) {}
+    /**
+     * Runs the inner advice and the method itself, to load these items. Each run uses a clone of the invocation,
+     * because Spring's remembers how far it has got, and a second run would skip the inner advice.
+     */
+    final @Nullable Object proceed(List<Item> wanted) throws Throwable {
+        return ExposeInvocationInterceptor.INSTANCE.invoke(
+                ((ProxyMethodInvocation) invocation).invocableClone(argumentsFor(wanted)));
+    }
+
+    /** Whether the scope and these items' keys, worked out again on this thread, are what they were for the caller. */
+    final boolean hasSameScopeAndKeys(List<Item> some) {
+        return Objects.equals(method.scope(), scope) && some.stream().allMatch(this::hasSameKey);
+    }
+
+    final boolean hasSameKey(Item item) {
+        return item.key().equals(method.keyOf(scope, item.methodArguments()));
+    }
+
+    final Address address(Item item) {
+        return method.address(scope, item);
+    }
+
+    final CachedMethod method() {
+        return method;
+    }
+
+    final List<Item> items() {
+        return items;
+    }
+
+    final @Nullable Object[] originalArguments() {
+        return invocation.getArguments();
+    }
 }

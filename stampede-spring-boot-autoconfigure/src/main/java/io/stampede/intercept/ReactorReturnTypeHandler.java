@@ -1,17 +1,24 @@
 package io.stampede.intercept;
 
+import io.stampede.annotation.ReturnType;
 import io.stampede.concurrent.WaitStrategy;
+import io.stampede.context.CallerContext;
+import io.stampede.context.ContextPropagator;
 import io.stampede.engine.CacheWrite;
+import io.stampede.engine.Caches;
 import io.stampede.engine.LoadContext;
 import io.stampede.engine.Transaction;
-import io.stampede.intercept.CachedInvocation.Caller;
-import io.stampede.intercept.CachedInvocation.Starter;
+import io.stampede.intercept.CachedInvocation.MethodRunner;
+import io.stampede.intercept.CallerThreadWaitStrategy.Blocks;
+import io.stampede.intercept.KeyedCall.Item;
 import io.stampede.transaction.OpenTransaction;
 import io.stampede.transaction.ReactiveTransactions;
+import io.stampede.transaction.Transactions;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
 import org.aopalliance.intercept.MethodInvocation;
@@ -25,26 +32,44 @@ import reactor.util.context.Context;
 import reactor.util.context.ContextView;
 
 /**
- * For methods that return a {@code Mono} or {@code Flux}, and for suspending functions. Each subscription is a call of
- * its own. The load has a subscription of its own too, with its leader's context, so nobody's cancelling reaches it.
+ * Handles methods that return a {@code Mono} or {@code Flux}, and Kotlin's suspending functions. Each subscription
+ * reads the cache anew. A load subscribes to the method's publisher separately, with the Reactor context of the
+ * subscriber who began it, so a subscriber who cancels does not cancel the load that others wait for.
  */
-final class ReactorReturnTypeHandler implements ReturnTypeHandler.Deferred {
+final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
 
-    private static final int MOST_ELEMENTS = 100_000;
+    private static final int MAX_ELEMENTS = 100_000;
     private static final boolean TRANSACTIONS = ClassUtils.isPresent(
             "org.springframework.transaction.reactive.TransactionContext",
             ReactorReturnTypeHandler.class.getClassLoader());
 
-    private final boolean many;
-    private final InterceptorContext interceptorContext;
+    private final boolean isFlux;
+    private final Caches caches;
+    private final Transactions transactions;
+    private final ContextPropagator propagator;
+    private final Executor continuations;
 
-    private ReactorReturnTypeHandler(boolean many, InterceptorContext interceptorContext) {
-        this.many = many;
-        this.interceptorContext = interceptorContext;
+    private ReactorReturnTypeHandler(
+            ReturnType.Style style,
+            Caches caches,
+            Transactions transactions,
+            ContextPropagator propagator,
+            Executor continuations) {
+        this.isFlux = style == ReturnType.Style.FLUX;
+        this.caches = caches;
+        this.transactions = transactions;
+        this.propagator = propagator;
+        this.continuations = continuations;
     }
 
-    static ReturnTypeHandler of(boolean many, InterceptorContext interceptorContext) {
-        return new ReactorReturnTypeHandler(many, interceptorContext);
+    /** Returns the interface, so that the JVM does not load this class, which needs Reactor, to verify a caller. */
+    static ReturnTypeHandler of(
+            ReturnType.Style style,
+            Caches caches,
+            Transactions transactions,
+            ContextPropagator propagator,
+            Executor continuations) {
+        return new ReactorReturnTypeHandler(style, caches, transactions, propagator, continuations);
     }
 
     @Override
@@ -54,128 +79,154 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Deferred {
 
     @Override
     public Object completed(@Nullable Object value) {
-        return present(Mono.justOrEmpty(value));
+        return toReturnType(Mono.justOrEmpty(value));
     }
 
+    /** The keys are worked out on subscription, unless they need the thread locals of the thread that is calling now. */
     @Override
-    public Object deliver(CachedMethod method, MethodInvocation original) throws Throwable {
+    public Object resolveKeysAndRead(CachedMethod method, MethodInvocation invocation) throws Throwable {
         if (method.scope() != null || method.isBoundToThread()) {
-            return deliver(method.plan(original));
+            return read(method.resolveKeys(invocation));
         }
-        return present(Mono.deferContextual(subscriber -> read(
-                method.plan(original),
-                null,
-                interceptorContext.contextPropagator().capture(),
-                true,
-                subscriber)));
+        return toReturnType(Mono.deferContextual(subscriber ->
+                new Subscription(subscriber, null).readAsCaller(method.resolveKeys(invocation), propagator.capture())));
     }
 
     /**
-     * For a caller whose scope or key is their thread's. If nothing would carry that to the subscriber's thread and a
-     * load is likely, the method is called now, as it would be without a cache. Only a load subscribes to its result.
+     * Reads for a caller whose scope or key comes from a thread local. If nothing would carry that to the subscriber's
+     * thread and a load is likely, the method is called now, as it would be without a cache. That only assembles a
+     * publisher: no work is done unless a load subscribes to it.
      */
     @Override
-    public Object deliver(CachedInvocation invocation) throws Throwable {
-        CachedMethod method = invocation.method();
-        boolean eager = method.isBoundToThread()
+    public Object read(KeyedCall call) throws Throwable {
+        CachedMethod method = call.method();
+        boolean callsNow = method.isBoundToThread()
                 && !method.isBatch()
                 && (method.typedCache().cache().backgroundDisabledReason() != null
-                        || !method.typedCache()
-                                .holdsFresh(invocation.call().items().get(0).key()));
-        Object assembled = eager ? invocation.proceed(invocation.call().arguments(List.of())) : null;
-        Executor context = interceptorContext.contextPropagator().capture();
-        return present(Mono.deferContextual(
-                subscriber -> read(invocation, assembled, context, isOnCallerThread(invocation), subscriber)));
+                        || !method.typedCache().holdsFresh(call.items().get(0).key()));
+        Object assembled = callsNow ? call.proceed(call.items()) : null;
+        CallerContext context = propagator.capture();
+        return toReturnType(Mono.deferContextual(subscriber -> {
+            Subscription subscription = new Subscription(subscriber, assembled);
+            return hasCallersKeys(call)
+                    ? subscription.readAsCaller(call, context)
+                    : subscription.readElsewhere(call, context);
+        }));
     }
 
-    private static boolean isOnCallerThread(CachedInvocation invocation) {
+    private static boolean hasCallersKeys(KeyedCall call) {
         try {
-            return invocation.asksTheSameHere(invocation.call().items());
+            return call.hasSameScopeAndKeys(call.items());
         } catch (RuntimeException noContextHere) {
             return false;
         }
     }
 
-    private Mono<Object> read(
-            CachedInvocation invocation,
-            @Nullable Object assembled,
-            Executor context,
-            boolean onCallerThread,
-            ContextView subscriber) {
-        // Without a cache, a subscriber who gives up ends the call. A hung load that nobody could end would keep its
-        // permit.
-        Sinks.Empty<Void> gone = Sinks.empty();
-        Duration hung =
-                invocation.method().typedCache().cache().policy().loadTimeout().multipliedBy(2);
-        Starter starter = (arguments, load) -> collect(assembled == null ? invocation.proceed(arguments) : assembled)
-                .timeout(Mono.delay(hung).then(gone.asMono()))
-                .contextWrite(Context.of(subscriber).put(LoadContext.class, load))
-                .toFuture();
-        Transaction transaction = TRANSACTIONS ? ReactiveTransactions.current(subscriber) : null;
-        boolean waits = onCallerThread && invocation.method().isBoundToThread();
-        CallerThreadWaitStrategy waitStrategy =
-                new CallerThreadWaitStrategy(interceptorContext.continuations(), waits, waits);
-        try {
-            return Mono.fromFuture(
-                            invocation.run(new Caller(
-                                    waitStrategy,
-                                    transaction == null
-                                            ? interceptorContext.transactions().current()
-                                            : transaction,
-                                    subscriber
-                                            .<LoadContext>getOrEmpty(LoadContext.class)
-                                            .orElse(LoadContext.current()),
-                                    starter,
-                                    context,
-                                    () -> onCallerThread && waitStrategy.isInCall(),
-                                    assembled == null)),
-                            true)
-                    .doFinally(signal -> gone.tryEmitEmpty());
-        } finally {
-            waitStrategy.returned();
+    /** One subscriber's read, and the load that it may lead. */
+    private final class Subscription implements MethodRunner {
+
+        private final ContextView subscriber;
+
+        /** The publisher that the method has already returned on the caller's thread, if it was called there. */
+        private final @Nullable Object assembled;
+
+        private final Sinks.Empty<Void> subscriberGone = Sinks.empty();
+
+        Subscription(ContextView subscriber, @Nullable Object assembled) {
+            this.subscriber = subscriber;
+            this.assembled = assembled;
+        }
+
+        /** Reads on a thread that has the caller's scope and keys. If no other thread would, it waits here. */
+        Mono<Object> readAsCaller(KeyedCall call, CallerContext context) {
+            CallerThreadWaitStrategy waitStrategy = new CallerThreadWaitStrategy(
+                    continuations, call.method().isBoundToThread() ? Blocks.ON_STORE_AND_OTHERS : Blocks.NEVER);
+            try {
+                return read(call, context.exceptWhile(waitStrategy::isInCall), waitStrategy);
+            } finally {
+                waitStrategy.returned();
+            }
+        }
+
+        /** Reads on a thread that lacks the caller's scope or keys, so any load must restore the captured context. */
+        Mono<Object> readElsewhere(KeyedCall call, CallerContext context) {
+            return read(call, context, WaitStrategy.resumingOn(continuations));
+        }
+
+        private Mono<Object> read(KeyedCall call, CallerContext context, WaitStrategy waitStrategy) {
+            Transaction reactive = TRANSACTIONS ? ReactiveTransactions.current(subscriber) : null;
+            LoadContext parent =
+                    subscriber.<LoadContext>getOrEmpty(LoadContext.class).orElse(LoadContext.current());
+            CompletableFuture<@Nullable Object> result = new CachedInvocation(call, this, context)
+                    .read(waitStrategy, reactive == null ? transactions.current() : reactive, parent);
+            return Mono.fromFuture(result, /* suppressCancel= */ true)
+                    .doFinally(signal -> subscriberGone.tryEmitEmpty());
+        }
+
+        /**
+         * A subscriber cannot cancel a load, because others may be waiting for it. But a load that hangs would then
+         * keep its permit for ever, so it is cancelled once it has run for twice {@code load-timeout} and its
+         * subscriber has gone.
+         */
+        @Override
+        public CompletableFuture<@Nullable Object> run(KeyedCall call, List<Item> wanted, LoadContext load)
+                throws Throwable {
+            Duration hung =
+                    call.method().typedCache().cache().policy().loadTimeout().multipliedBy(2);
+            return collect(assembled == null ? call.proceed(wanted) : assembled)
+                    .timeout(Mono.delay(hung).then(subscriberGone.asMono()))
+                    .contextWrite(Context.of(subscriber).put(LoadContext.class, load))
+                    .toFuture();
+        }
+
+        @Override
+        public boolean wasCalledByCaller() {
+            return assembled != null;
         }
     }
 
     private Mono<Object> collect(@Nullable Object returned) {
         Publisher<?> publisher =
                 (Publisher<?>) Objects.requireNonNull(returned, "The method returned a null publisher");
-        if (!many) {
+        if (!isFlux) {
             return Mono.from(publisher);
         }
-        return Flux.from(publisher).take(MOST_ELEMENTS + 1L).collectList().map(elements -> {
-            if (elements.size() > MOST_ELEMENTS) {
-                throw new IllegalStateException("A cached Flux may have at most " + MOST_ELEMENTS
+        return Flux.from(publisher).take(MAX_ELEMENTS + 1L).collectList().map(elements -> {
+            if (elements.size() > MAX_ELEMENTS) {
+                throw new IllegalStateException("A cached Flux may have at most " + MAX_ELEMENTS
                         + " elements. Cache it page by page, or remove @StampedeSafe.");
             }
             return elements;
         });
     }
 
-    private Object present(Mono<Object> value) {
-        return many ? value.flatMapIterable(elements -> (List<?>) elements) : value;
+    private Object toReturnType(Mono<Object> value) {
+        return isFlux ? value.flatMapIterable(elements -> (List<?>) elements) : value;
     }
 
-    /** A subscriber who cancels may do so after the write, so that evicts too, if the key needs no result. */
+    /**
+     * A subscriber may cancel after the database write has happened, so cancelling evicts too, with a null {@code
+     * #result}.
+     */
     @Override
     public Object evictAfter(@Nullable Object returned, Function<@Nullable Object, List<CacheWrite>> evictions) {
         Publisher<?> publisher =
                 (Publisher<?>) Objects.requireNonNull(returned, "The method returned a null publisher");
-        OpenTransaction callers = interceptorContext.transactions().current();
+        OpenTransaction callersTransaction = transactions.current();
         Function<Optional<?>, Mono<Void>> evict = result -> Mono.deferContextual(subscriber -> {
             List<CacheWrite> writes = evictions.apply(result.orElse(null));
             Mono<Void> apply = Mono.fromFuture(
-                    () -> WaitStrategy.resumingOn(interceptorContext.continuations())
-                            .awaitStore(interceptorContext.caches().apply(writes)),
-                    true);
+                    () -> WaitStrategy.resumingOn(continuations).awaitStore(caches.apply(writes)),
+                    /* suppressCancel= */ true);
             boolean deferred = (TRANSACTIONS && ReactiveTransactions.defer(subscriber, apply))
-                    || (callers != null && callers.defer(writes));
+                    || (callersTransaction != null && callersTransaction.defer(writes));
             return deferred ? Mono.empty() : apply;
         });
         Function<ContextView, Runnable> onCancel = subscriber -> () -> evict.apply(Optional.empty())
                 .onErrorComplete()
                 .contextWrite(subscriber)
                 .subscribe();
-        if (many) {
+        if (isFlux) {
             return Flux.deferContextual(subscriber -> Flux.<Object>from(publisher)
                     .doOnCancel(onCancel.apply(subscriber))
                     .concatWith(evict.apply(Optional.empty())));

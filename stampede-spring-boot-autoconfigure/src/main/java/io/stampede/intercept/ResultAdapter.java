@@ -15,8 +15,10 @@ import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
 /**
  * Converts between what a method returns and what its cache holds.
  *
- * @param optional whether the method wraps its value, which the cache holds bare so that other methods can share it
- * @param filtered whether {@code @PostFilter} will remove elements from the result in place
+ * @param optional whether the method returns an {@code Optional}. The cache holds the value without it, so that methods
+ *     which return the plain type can share the entry.
+ * @param filtered whether {@code @PostFilter} will remove elements from the result in place. Each caller then gets a
+ *     copy, or one user's filter would change what the next user sees.
  */
 record ResultAdapter(boolean optional, boolean filtered) {
 

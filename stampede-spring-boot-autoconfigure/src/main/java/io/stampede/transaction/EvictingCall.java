@@ -7,8 +7,11 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One call of an evicting method, on its thread. The aspect is outside the method's own transaction, and this is how it
- * learns of that: the commit evicts before the application's callbacks tell anybody to read, and even if they throw.
+ * One call of a blocking {@code @StampedeEvict} method, kept in a thread local while the method runs.
+ *
+ * <p>Our advice runs outside the method's own {@code @Transactional}, so the method returns only after the
+ * application's after-commit callbacks. Those may tell others to read, or may throw. This class therefore hands the
+ * evictions to the method's transaction, whose commit applies them before any such callback.
  */
 public final class EvictingCall implements AutoCloseable {
 
@@ -17,9 +20,9 @@ public final class EvictingCall implements AutoCloseable {
     private final String method;
     private final Supplier<List<CacheWrite>> pendingWrites;
     private final Caches caches;
-    private final @Nullable OpenTransaction callers;
+    private final @Nullable OpenTransaction callersTransaction;
     private final int suspensions;
-    private boolean hasOwn;
+    private boolean hasOwnTransaction;
     private boolean evicted;
 
     EvictingCall(
@@ -27,37 +30,47 @@ public final class EvictingCall implements AutoCloseable {
             String method,
             Supplier<List<CacheWrite>> pendingWrites,
             Caches caches,
-            @Nullable OpenTransaction callers) {
+            @Nullable OpenTransaction callersTransaction) {
         this.current = current;
         this.method = method;
         this.pendingWrites = pendingWrites;
         this.caches = caches;
-        this.callers = callers;
-        suspensions = callers == null ? 0 : callers.suspensions();
+        this.callersTransaction = callersTransaction;
+        suspensions = callersTransaction == null ? 0 : callersTransaction.suspensions();
         outer = current.get();
         current.set(this);
     }
 
-    /** Spring names a declarative transaction after its method. */
+    /**
+     * Whether a transaction that has just begun is taken for this method's own. Spring names a declarative transaction
+     * after its method, and only the first with that name is claimed.
+     */
     boolean claims(String transaction) {
-        boolean claims = !hasOwn && transaction.endsWith("." + method);
-        hasOwn |= claims;
+        boolean claims = !hasOwnTransaction && transaction.endsWith("." + method);
+        hasOwnTransaction |= claims;
         return claims;
     }
 
+    /** Notes that the method's own transaction has committed, and returns the evictions for it to apply. */
     List<CacheWrite> committed() {
         evicted = true;
         return pendingWrites.get();
     }
 
-    /** Whether the method's own commit has carried out the orders that were given at the start. */
+    /** Whether the method's own commit has already applied the evictions that need no result. */
     public boolean hasEvicted() {
         return evicted;
     }
 
-    /** If the caller's transaction was set aside meanwhile, something may be committed whatever becomes of it. */
+    /**
+     * Applies the remaining evictions, or leaves them for the commit of the caller's transaction. If that transaction
+     * was suspended during the call, as by {@code REQUIRES_NEW}, another one may have committed the write already, so
+     * the evictions are applied now as well.
+     */
     public void apply(List<CacheWrite> rest) {
-        if (callers == null || !callers.defer(rest) || callers.suspensions() != suspensions) {
+        if (callersTransaction == null
+                || !callersTransaction.defer(rest)
+                || callersTransaction.suspensions() != suspensions) {
             caches.apply(rest).join();
         }
     }

@@ -7,6 +7,7 @@ import io.stampede.engine.NamedCache;
 import io.stampede.engine.Transaction;
 import io.stampede.store.Address;
 import io.stampede.store.Change;
+import io.stampede.store.Store;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -16,13 +17,23 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * What one transaction holds back: its evictions, and the values that it has loaded. The monitor covers all state, since
- * an asynchronous method may add to it from another thread. Nothing is called back while it is held.
+ * What one transaction holds back until it ends: its evictions and puts, and the storing of the values that it has
+ * loaded.
+ *
+ * <p>It has three states. While <em>open</em>, it collects writes and loads. Once <em>ended</em>, it refuses writes,
+ * and tells new loads not to store. It becomes <em>committed</em> only after a commit's writes have been applied, and
+ * from then on loads may store.
+ *
+ * <p>The monitor covers all mutable fields, because an asynchronous method may add a write or a load from another
+ * thread. No action runs and no write is applied while it is held.
  */
 public final class OpenTransaction implements Transaction {
 
-    /** Past this many, evictions widen to whole caches, and loads are not stored. */
-    private static final int MOST_HELD = 10_000;
+    /**
+     * Bounds the memory of a large transaction. Past this many writes, they are replaced by evictions of their whole
+     * caches. Past this many loads, further values are not stored.
+     */
+    private static final int MAX_PENDING = 10_000;
 
     enum End {
         COMMITTED,
@@ -32,12 +43,15 @@ public final class OpenTransaction implements Transaction {
     }
 
     private final Caches caches;
+
+    /** Counts the open transactions of the application that have pending writes. */
     private final AtomicInteger evicting;
+
     private final long began;
     private final boolean writes;
     private final boolean readsUncommitted;
 
-    /** By what each order removes, so that a later order for a key replaces an earlier. */
+    /** Keyed by what each write removes, so that a later write of a key replaces an earlier one. */
     private final Map<Change, CacheWrite> pendingWrites = new LinkedHashMap<>();
 
     private final List<Action> loads = new ArrayList<>();
@@ -52,6 +66,14 @@ public final class OpenTransaction implements Transaction {
         this.began = began;
         this.writes = writes;
         this.readsUncommitted = readsUncommitted;
+    }
+
+    /** Stands for a transaction that is over but still bound to its thread. Calls in it bypass the cache. */
+    static OpenTransaction alreadyEnded(Caches caches, AtomicInteger evicting) {
+        OpenTransaction ended = new OpenTransaction(
+                caches, evicting, Store.UNKNOWN_START, /* writes= */ true, /* readsUncommitted= */ true);
+        ended.end(End.ROLLED_BACK);
+        return ended;
     }
 
     @Override
@@ -76,7 +98,7 @@ public final class OpenTransaction implements Transaction {
                 || address.groups().stream().anyMatch(group -> pendingWrites.containsKey(new Change.EvictGroup(group)));
     }
 
-    /** Keeps orders for the commit. False if the transaction has ended, so that they are the caller's to carry out. */
+    /** Keeps writes for the commit. Returns false if the transaction has ended: the caller must then apply them. */
     public synchronized boolean defer(List<CacheWrite> more) {
         if (ended) {
             return false;
@@ -86,17 +108,17 @@ public final class OpenTransaction implements Transaction {
         }
         for (CacheWrite write : more) {
             Change removal = write.change().removal();
-            // An expiry must not weaken an eviction that came before it.
+            // An expired value can still be served as stale, so an expiry must not replace an earlier eviction or put.
             boolean weakens = pendingWrites.remove(removal) != null && write.change() instanceof Change.Expire;
             pendingWrites.put(removal, weakens ? new CacheWrite(write.cache(), removal) : write);
         }
-        if (pendingWrites.size() > MOST_HELD) {
-            widen();
+        if (pendingWrites.size() > MAX_PENDING) {
+            widenToWholeCaches();
         }
         return true;
     }
 
-    private void widen() {
+    private void widenToWholeCaches() {
         HashSet<NamedCache> touched = new HashSet<>();
         pendingWrites
                 .values()
@@ -118,7 +140,7 @@ public final class OpenTransaction implements Transaction {
     public void whenDecided(Action action) {
         boolean stores;
         synchronized (this) {
-            if (!ended && loads.size() < MOST_HELD) {
+            if (!ended && loads.size() < MAX_PENDING) {
                 loads.add(action);
                 return;
             }
@@ -135,7 +157,10 @@ public final class OpenTransaction implements Transaction {
         return suspensions;
     }
 
-    /** What has been loaded or put so far may never be committed. Evictions stay: they do no harm. */
+    /**
+     * Values that were loaded or put so far may now never be committed, so the loads are discarded and the puts become
+     * evictions. Evictions are kept, because a needless one does no harm.
+     */
     void rollBackToSavepoint() {
         List<Action> doubtful;
         synchronized (this) {
@@ -147,26 +172,29 @@ public final class OpenTransaction implements Transaction {
         doubtful.forEach(load -> load.decided(false));
     }
 
-    /** Evicts first, so that the fence refuses whatever the transaction loaded before it evicted. Once is enough. */
+    /**
+     * Applies the writes and then stores the loads, and waits for both. In that order, the store refuses a value that
+     * the transaction loaded before it evicted the same key. Only the first call has any effect.
+     */
     void end(End end) {
-        List<CacheWrite> due = new ArrayList<>();
+        List<CacheWrite> toApply = new ArrayList<>();
         List<Action> loaded;
         synchronized (this) {
             if (ended) {
                 return;
             }
             ended = true;
-            pendingWrites.forEach(
-                    (removal, write) -> due.add(end == End.COMMITTED ? write : new CacheWrite(write.cache(), removal)));
+            pendingWrites.forEach((removal, write) ->
+                    toApply.add(end == End.COMMITTED ? write : new CacheWrite(write.cache(), removal)));
             pendingWrites.clear();
             loaded = List.copyOf(loads);
             loads.clear();
         }
-        if (!due.isEmpty()) {
+        if (!toApply.isEmpty()) {
             evicting.decrementAndGet();
         }
         if (end != End.ROLLED_BACK) {
-            caches.apply(due).join();
+            caches.apply(toApply).join();
         }
         synchronized (this) {
             committed = end == End.COMMITTED;

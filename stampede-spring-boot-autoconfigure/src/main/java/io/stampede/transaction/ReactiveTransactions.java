@@ -10,7 +10,7 @@ import org.springframework.transaction.reactive.TransactionSynchronizationManage
 import reactor.core.publisher.Mono;
 import reactor.util.context.ContextView;
 
-/** A subscriber in a reactive transaction reads past the cache, and its evictions wait for the commit. */
+/** Supports reactive transactions. A subscriber in one bypasses the cache, and its evictions wait for the commit. */
 public final class ReactiveTransactions {
 
     private static final Transaction BYPASSING = new Transaction() {
@@ -46,7 +46,10 @@ public final class ReactiveTransactions {
         return manager(subscriber) == null ? null : BYPASSING;
     }
 
-    /** Leaves the action for the end of the subscriber's transaction, unless it rolls back. False if there is none. */
+    /**
+     * Runs the action when the subscriber's transaction ends, unless it rolls back. Returns false, and does nothing, if
+     * the subscriber has no transaction.
+     */
     public static boolean defer(ContextView subscriber, Mono<Void> action) {
         TransactionSynchronizationManager manager = manager(subscriber);
         if (manager == null || !manager.isSynchronizationActive()) {

@@ -34,14 +34,13 @@ final class SpringTransactions {
         if (TransactionSynchronizationManager.isSynchronizationActive()) {
             return bind(Store.UNKNOWN_START, List::of);
         }
-        // It has ended, but its connection and persistence context are still there, with whatever they hold.
-        OpenTransaction over = new OpenTransaction(caches, evicting, Store.UNKNOWN_START, true, true);
-        over.end(End.ROLLED_BACK);
-        return over;
+        // The caller is an after-completion callback. The transaction's connection and persistence context are still
+        // bound, and may hold data that was rolled back, so nothing that is loaded here may be shared.
+        return OpenTransaction.alreadyEnded(caches, evicting);
     }
 
     /** @param atCommit the evictions of the method whose transaction this is */
-    void begun(Supplier<List<CacheWrite>> atCommit) {
+    void afterBegin(Supplier<List<CacheWrite>> atCommit) {
         if (TransactionSynchronizationManager.isActualTransactionActive()
                 && TransactionSynchronizationManager.isSynchronizationActive()
                 && !TransactionSynchronizationManager.hasResource(this)) {
@@ -51,12 +50,9 @@ final class SpringTransactions {
 
     private OpenTransaction bind(long began, Supplier<List<CacheWrite>> atCommit) {
         Integer isolation = TransactionSynchronizationManager.getCurrentTransactionIsolationLevel();
-        OpenTransaction open = new OpenTransaction(
-                caches,
-                evicting,
-                began,
-                !TransactionSynchronizationManager.isCurrentTransactionReadOnly(),
-                isolation != null && isolation == TransactionDefinition.ISOLATION_READ_UNCOMMITTED);
+        boolean writes = !TransactionSynchronizationManager.isCurrentTransactionReadOnly();
+        boolean readsUncommitted = isolation != null && isolation == TransactionDefinition.ISOLATION_READ_UNCOMMITTED;
+        OpenTransaction open = new OpenTransaction(caches, evicting, began, writes, readsUncommitted);
         TransactionSynchronizationManager.registerSynchronization(new Synchronization(open, atCommit));
         TransactionSynchronizationManager.bindResource(this, open);
         return open;
@@ -73,7 +69,9 @@ final class SpringTransactions {
             this.open = open;
         }
 
-        /** Before the application's own callbacks, which may tell others to come and read. */
+        /**
+         * Evictions come before the application's own callbacks, because those may tell others to read the new data.
+         */
         @Override
         public int getOrder() {
             return HIGHEST_PRECEDENCE;

@@ -9,7 +9,10 @@ import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.TransactionExecutionListener;
 
-/** Listens to every transaction manager, because a load in a transaction is as old as that transaction. */
+/**
+ * Listens to every transaction manager, to learn when each transaction begins. A load in a transaction may read a
+ * snapshot from that moment, so any eviction since then must keep its value out of the cache.
+ */
 public final class TransactionListenerRegistrar implements BeanPostProcessor, PriorityOrdered {
 
     private final Supplier<Transactions> transactions;
@@ -31,7 +34,7 @@ public final class TransactionListenerRegistrar implements BeanPostProcessor, Pr
                 @Override
                 public void afterBegin(TransactionExecution transaction, @Nullable Throwable failure) {
                     if (failure == null) {
-                        listening.begun(transaction.getTransactionName());
+                        listening.afterBegin(transaction.getTransactionName());
                     }
                 }
             });

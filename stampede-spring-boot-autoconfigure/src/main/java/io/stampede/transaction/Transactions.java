@@ -8,12 +8,12 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
 
-/** The transactions of callers' threads. It works without spring-tx, and then never finds one. */
+/** Finds the transaction of the calling thread. Without spring-tx on the class path it never finds one. */
 public final class Transactions {
 
     private final Caches caches;
 
-    /** The open transactions that have evicted something. While there are none, a hit need not look for its own. */
+    /** Counts the open transactions with pending writes. While it is zero, a hit need not look for a transaction. */
     private final AtomicInteger evicting = new AtomicInteger();
 
     @SuppressWarnings("ThreadLocalUsage") // one for each application, and null between calls
@@ -32,13 +32,13 @@ public final class Transactions {
         return spring == null ? null : spring.current();
     }
 
-    /** Whether this thread's transaction must go past some entries. */
+    /** Whether this thread's transaction has pending writes, so that a cached entry may be out of date for it. */
     public boolean hasEvicted() {
         OpenTransaction transaction = evicting.get() == 0 ? null : current();
         return transaction != null && transaction.bypassesAny();
     }
 
-    /** Carries orders out and waits for that, or in a transaction leaves them for its commit. */
+    /** Applies the writes and waits for them, or in a transaction leaves them for its commit. */
     public void applyOrDefer(List<CacheWrite> pendingWrites) {
         OpenTransaction transaction = current();
         if (transaction == null || !transaction.defer(pendingWrites)) {
@@ -46,16 +46,20 @@ public final class Transactions {
         }
     }
 
-    /** Begins a call of the method of this name, whose own transaction, if it has one, is to carry out these orders. */
+    /**
+     * Begins a call of an evicting method. The caller must close the result on the same thread.
+     *
+     * @param pendingWrites the evictions that the method's own transaction, if it has one, applies at its commit
+     */
     public EvictingCall evictingCall(String method, Supplier<List<CacheWrite>> pendingWrites) {
         return new EvictingCall(evictingCall, method, pendingWrites, caches, current());
     }
 
     /** Notes that this thread has just begun a transaction. */
-    void begun(String name) {
+    void afterBegin(String name) {
         EvictingCall call = evictingCall.get();
         if (spring != null) {
-            spring.begun(call != null && call.claims(name) ? call::committed : List::of);
+            spring.afterBegin(call != null && call.claims(name) ? call::committed : List::of);
         }
     }
 }

@@ -1,0 +1,63 @@
+package io.stampede.context;
+
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import org.springframework.core.task.TaskDecorator;
+
+/**
+ * Passes loads through tasks that were decorated in advance. A {@link TaskDecorator} captures the context at the moment
+ * that it wraps a task. That must happen on the caller's thread, before any load is known, so the decorators wrap a
+ * placeholder that runs the load later.
+ *
+ * <p>One captured context can serve several loads at once, as when a {@code Mono} has two subscribers. The placeholder
+ * therefore finds its load by the thread that runs it.
+ */
+final class Relay implements Executor {
+
+    private static final class Load {
+        final Runnable task;
+        volatile boolean ran;
+
+        Load(Runnable task) {
+            this.task = task;
+        }
+    }
+
+    private final Map<Thread, Load> loads = new ConcurrentHashMap<>();
+    private final Runnable decorated;
+
+    /** A decorator may move the task to a thread of its own. That thread has no load, so it runs the newest. */
+    private volatile Load newest = new Load(() -> {});
+
+    /** @param decorators the innermost first */
+    Relay(List<TaskDecorator> decorators) {
+        Runnable task = this::runLoad;
+        for (TaskDecorator decorator : decorators) {
+            task = decorator.decorate(task);
+        }
+        decorated = task;
+    }
+
+    @Override
+    public void execute(Runnable task) {
+        Load load = new Load(task);
+        newest = load;
+        loads.put(Thread.currentThread(), load);
+        try {
+            decorated.run();
+        } finally {
+            loads.remove(Thread.currentThread());
+        }
+        if (!load.ran) {
+            throw new IllegalStateException("A TaskDecorator did not run the load that it was given");
+        }
+    }
+
+    private void runLoad() {
+        Load load = loads.getOrDefault(Thread.currentThread(), newest);
+        load.ran = true;
+        load.task.run();
+    }
+}

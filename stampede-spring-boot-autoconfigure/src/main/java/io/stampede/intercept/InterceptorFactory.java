@@ -1,0 +1,118 @@
+package io.stampede.intercept;
+
+import io.stampede.StampedeEvict;
+import io.stampede.annotation.AnnotationSettings;
+import io.stampede.annotation.CachedOperation;
+import io.stampede.annotation.ExpressionContext;
+import io.stampede.annotation.Operation;
+import io.stampede.annotation.ReturnType;
+import io.stampede.context.ContextPropagator;
+import io.stampede.context.KeyScopes;
+import io.stampede.engine.Caches;
+import io.stampede.engine.NamedCache;
+import io.stampede.engine.TypedCache;
+import io.stampede.policy.SettingValue;
+import io.stampede.transaction.Transactions;
+import java.lang.reflect.Type;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Executor;
+import java.util.function.Function;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.core.env.Environment;
+
+/** Builds the interceptor of an annotated method, and hands it the collaborators that it needs. */
+public final class InterceptorFactory {
+
+    private final ConfigurableListableBeanFactory beans;
+    private final Environment environment;
+    private final CacheDefinitions definitions;
+    private final KeyScopes scopes;
+    private final Transactions transactions;
+    private final ContextPropagator propagator;
+    private final Function<ReturnType.Style, ReturnTypeHandler> handlers;
+
+    /** @param continuations where asynchronous calls go on after a wait */
+    public InterceptorFactory(
+            ConfigurableListableBeanFactory beans,
+            Environment environment,
+            CacheDefinitions definitions,
+            Caches caches,
+            KeyScopes scopes,
+            Transactions transactions,
+            ContextPropagator propagator,
+            Executor continuations) {
+        this.beans = beans;
+        this.environment = environment;
+        this.definitions = definitions;
+        this.scopes = scopes;
+        this.transactions = transactions;
+        this.propagator = propagator;
+        handlers = style -> switch (style) {
+            case BLOCKING -> new BlockingReturnTypeHandler(transactions);
+            case FUTURE -> new FutureReturnTypeHandler(caches, transactions, propagator, continuations);
+            case MONO, FLUX -> ReactorReturnTypeHandler.of(style, caches, transactions, propagator, continuations);
+        };
+    }
+
+    /**
+     * The interceptor of a {@code @StampedeSafe} method, whose cache this opens. Doing so twice for one method is
+     * harmless: both interceptors use the same cache.
+     *
+     * @param defaultName the cache's name if the annotation gives none
+     */
+    public MethodInterceptor caching(Operation operation, String defaultName) {
+        ReturnType returned = ReturnType.of(operation);
+        returned.requireKnownEnd(operation);
+        Batch batch = operation.batch() ? new Batch(operation, returned.result()) : null;
+        Type valueType = batch != null
+                ? batch.valueType()
+                : returned.isOptional() ? ReturnType.argument(returned.result(), 0) : returned.result();
+        ReturnType.requireCacheable(operation, valueType);
+
+        CachedOperation cached = CachedOperation.of(operation, defaultName, beans, environment);
+        NamedCache cache = definitions.define(cached.cacheName(), operation.toString(), cached.settings());
+        List<Class<?>> keyTypes = cached.keys().types();
+        cache.add(new NamedCache.Member(
+                operation.toString(),
+                batch == null ? keyTypes : batch.keyTypes(keyTypes),
+                !cached.tags().isEmpty()));
+        TypedCache typedCache = cache.typedCache(valueType);
+        if (batch != null) {
+            typedCache.holdsAbsences();
+        }
+        return new CachedMethod(
+                cached,
+                typedCache,
+                batch,
+                ResultAdapter.of(operation, returned),
+                handlers.apply(returned.style()),
+                scopes,
+                transactions,
+                propagator);
+    }
+
+    /**
+     * The interceptor of a method with {@code @StampedeEvict} annotations.
+     *
+     * @param inner runs the method, through its cache if it has one
+     */
+    public EvictingMethod evicting(Operation operation, MethodInterceptor inner, CacheLookup caches) {
+        ReturnType returned = ReturnType.of(operation);
+        returned.requireKnownEnd(operation);
+        List<Eviction> evictions = new ArrayList<>();
+        for (StampedeEvict annotation : operation.evictions()) {
+            SettingValue name = AnnotationSettings.resolve("name", annotation.name(), operation, environment);
+            ExpressionContext context =
+                    ExpressionContext.withoutResult(operation, name == null ? "" : name.value(), beans);
+            // A Flux has no single value that could be #result.
+            evictions.add(new Eviction(
+                    annotation,
+                    name,
+                    returned.style() == ReturnType.Style.FLUX ? context : context.withResult(),
+                    caches));
+        }
+        return new EvictingMethod(operation, inner, evictions, handlers.apply(returned.style()), scopes, transactions);
+    }
+}
