@@ -40,7 +40,7 @@ final class CacheRuntime implements AutoCloseable {
         caches = new Caches(context, local, upstreams);
         timers = List.of(
                 time.every(Duration.ofSeconds(1).toNanos(), local::sweep),
-                time.every(Duration.ofSeconds(1).toNanos(), caches::recount),
+                time.every(Duration.ofSeconds(1).toNanos(), caches::maintain),
                 time.every(Duration.ofMillis(250).toNanos(), continuations::adjust));
     }
 

@@ -129,7 +129,7 @@ public final class Caches {
      * Finishes the flights that a failed leader left behind, and counts the keys that size the automatic jitter. A
      * timer calls this once a second.
      */
-    public void recount() {
+    public void maintain() {
         caches.values().forEach(NamedCache::abortFailedFlights);
         caches.values().forEach(NamedCache::recount);
     }

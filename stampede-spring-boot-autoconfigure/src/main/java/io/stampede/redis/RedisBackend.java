@@ -186,7 +186,7 @@ public final class RedisBackend implements Backend {
     public CompletableFuture<?> apply(List<Change> changes) {
         if (lifecycle.isStopped() && !warnedOfStop.getAndSet(true)) {
             log.warn(
-                    "An eviction came after this node had left Redis. Unless it starts again, others will not onMessage of it.");
+                    "An eviction came after this node had left Redis. Unless it starts again, others will not hear of it.");
         }
         return evictions.apply(changes);
     }

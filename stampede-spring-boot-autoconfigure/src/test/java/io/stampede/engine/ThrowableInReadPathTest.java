@@ -83,7 +83,7 @@ class ThrowableInReadPathTest {
         boolean reached = calls >= position;
         failCalls(0, 0);
         if (failuresInARow > 1) {
-            engine.caches.recount();
+            engine.caches.maintain();
         }
 
         String where = "after a failure at call " + position;
