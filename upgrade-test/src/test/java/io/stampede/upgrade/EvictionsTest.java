@@ -146,8 +146,10 @@ class EvictionsTest extends MixedFleetTest {
         evicter.run(app -> app.catalogue().changed(id));
         loader.releaseLoads();
         Product outdated = transaction.join();
+        Product reloaded = evicter.get(product(id));
 
-        assertThat(evicter.get(product(id))).isNotEqualTo(outdated);
+        assertThat(reloaded).isNotEqualTo(outdated);
+        assertThat(loader.get(product(id))).isEqualTo(reloaded);
         assertThat(List.of(evicter.loads(), loader.loads())).containsExactly(1, 2);
     }
 
