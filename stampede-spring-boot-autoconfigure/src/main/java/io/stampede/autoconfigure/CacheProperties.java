@@ -39,6 +39,8 @@ import org.springframework.util.StringUtils;
  * @param scoped Whether the KeyScope is part of every key, as it is by default.
  * @param onRedisFailure Whether loads run (the default) or fail while Redis cannot coordinate them.
  * @param lease How leases are held.
+ * @param copy Whether each caller gets their own copy of a mutable value, as they do by default.
+ * @param fleetEvictions In mode LOCAL with Redis, whether evictions reach every node, as they do by default.
  * @param programmatic For a single cache: whether it exists without an annotation, for Stampede.cache(name).
  */
 public record CacheProperties(
@@ -61,6 +63,8 @@ public record CacheProperties(
         @Nullable Boolean scoped,
         @Nullable OnRedisFailure onRedisFailure,
         @DefaultValue Lease lease,
+        @Nullable Boolean copy,
+        @Nullable Boolean fleetEvictions,
         boolean programmatic) {
 
     /**

@@ -3,14 +3,13 @@ package io.stampede.autoconfigure;
 import io.stampede.concurrent.ElasticPool;
 import io.stampede.concurrent.Threads;
 import io.stampede.concurrent.Time;
+import io.stampede.copy.ValueCopier;
 import io.stampede.engine.Caches;
 import io.stampede.engine.EngineContext;
 import io.stampede.engine.Telemetry;
 import io.stampede.local.LocalBackend;
-import io.stampede.policy.Limits;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
@@ -33,11 +32,14 @@ final class CacheRuntime implements AutoCloseable {
     private final Caches caches;
     private final List<Future<?>> timers;
 
-    CacheRuntime(Time time, Telemetry telemetry, Map<String, Limits> upstreams) {
-        local = new LocalBackend(time);
+    CacheRuntime(Time time, Telemetry telemetry, ValueCopier copier, StampedeProperties properties) {
+        local = new LocalBackend(
+                time,
+                copier,
+                MemoryLimit.of("stampede.local.max-memory", properties.local().maxMemory()));
         EngineContext context =
                 new EngineContext(time, () -> ThreadLocalRandom.current().nextDouble(), refreshes, telemetry);
-        caches = new Caches(context, local, upstreams);
+        caches = new Caches(context, local, UpstreamLimits.of(properties));
         timers = List.of(
                 time.every(Duration.ofSeconds(1).toNanos(), local::sweep),
                 time.every(Duration.ofSeconds(1).toNanos(), caches::maintain),

@@ -10,6 +10,7 @@ import io.stampede.concurrent.Time;
 import io.stampede.context.ContextPropagator;
 import io.stampede.context.KeyScopes;
 import io.stampede.context.LazyBean;
+import io.stampede.copy.ValueCopier;
 import io.stampede.engine.Caches;
 import io.stampede.engine.Telemetry;
 import io.stampede.facade.CacheManagerBridge;
@@ -90,9 +91,13 @@ class CachingConfiguration {
     }
 
     @Bean
-    CacheRuntime stampedeRuntime(Time time, ObjectProvider<Telemetry> telemetry, Bound bound) {
-        return new CacheRuntime(
-                time, telemetry.getIfAvailable(() -> Telemetry.NONE), UpstreamLimits.of(bound.properties()));
+    ValueCopier stampedeValueCopier() {
+        return new ValueCopier();
+    }
+
+    @Bean
+    CacheRuntime stampedeRuntime(Time time, ObjectProvider<Telemetry> telemetry, ValueCopier copier, Bound bound) {
+        return new CacheRuntime(time, telemetry.getIfAvailable(() -> Telemetry.NONE), copier, bound.properties());
     }
 
     @Bean(destroyMethod = "")
@@ -180,8 +185,12 @@ class CachingConfiguration {
 
         @Bean
         RedisNode stampedeRedisNode(
-                ConfigurableListableBeanFactory beans, ConfigurableEnvironment environment, Bound bound, Time time) {
-            return new RedisNode(beans, environment, bound.properties().redis(), time);
+                ConfigurableListableBeanFactory beans,
+                ConfigurableEnvironment environment,
+                Bound bound,
+                ValueCopier copier,
+                Time time) {
+            return new RedisNode(beans, environment, bound.properties().redis(), copier, time);
         }
     }
 }

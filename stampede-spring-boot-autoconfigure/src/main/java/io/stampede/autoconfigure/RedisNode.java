@@ -3,6 +3,7 @@ package io.stampede.autoconfigure;
 import io.stampede.codec.Codec;
 import io.stampede.codec.Codecs;
 import io.stampede.concurrent.Time;
+import io.stampede.copy.ValueCopier;
 import io.stampede.policy.Policy;
 import io.stampede.policy.SettingValue;
 import io.stampede.policy.SetupException;
@@ -13,7 +14,6 @@ import java.lang.reflect.Type;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
@@ -41,6 +41,7 @@ final class RedisNode implements SharedBackend, SmartLifecycle, DisposableBean {
     private final ConfigurableListableBeanFactory beans;
     private final Environment environment;
     private final StampedeProperties.Redis properties;
+    private final ValueCopier copier;
     private final Time time;
     private final Duration timeout;
     private final int maxValueBytes;
@@ -52,33 +53,21 @@ final class RedisNode implements SharedBackend, SmartLifecycle, DisposableBean {
             ConfigurableListableBeanFactory beans,
             Environment environment,
             StampedeProperties.Redis properties,
+            ValueCopier copier,
             Time time) {
         this.beans = beans;
         this.environment = environment;
         this.properties = properties;
+        this.copier = copier;
         this.time = time;
         timeout = new SettingValue("stampede.redis.timeout", properties.timeout())
                 .durationOfAtLeast(Duration.ofMillis(10));
         SettingValue maxValueSize = new SettingValue("stampede.redis.max-value-size", properties.maxValueSize());
-        if (bytes(maxValueSize) > LARGEST_VALUE.toBytes()) {
+        if (maxValueSize.bytes() > LARGEST_VALUE.toBytes()) {
             throw maxValueSize.refused("is too large", "Use " + LARGEST_VALUE.toMegabytes() + "MB or less.");
         }
-        maxValueBytes = (int) bytes(maxValueSize);
-        SettingValue memory = SettingValue.of("stampede.redis.near-cache-memory", properties.nearCacheMemory());
-        nearCacheBytes = memory == null ? Runtime.getRuntime().maxMemory() / 10 : bytes(memory);
-    }
-
-    private static long bytes(SettingValue text) {
-        String fix = "Write a whole number above zero and a unit, such as 512KB or 8MB.";
-        try {
-            long bytes = DataSize.parse(text.value().toUpperCase(Locale.ROOT)).toBytes();
-            if (bytes <= 0) {
-                throw text.refused("is too small", fix);
-            }
-            return bytes;
-        } catch (IllegalArgumentException e) {
-            throw text.refused("is not a size", fix);
-        }
+        maxValueBytes = (int) maxValueSize.bytes();
+        nearCacheBytes = MemoryLimit.of("stampede.redis.near-cache-memory", properties.nearCacheMemory());
     }
 
     @Override
@@ -142,7 +131,7 @@ final class RedisNode implements SharedBackend, SmartLifecycle, DisposableBean {
                 timeout,
                 maxValueBytes,
                 nearCacheBytes,
-                codecs,
+                copier,
                 (policy, type) -> codec(codecs, policy, type));
     }
 

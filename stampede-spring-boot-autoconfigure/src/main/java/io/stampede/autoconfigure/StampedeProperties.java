@@ -21,6 +21,7 @@ import org.springframework.core.env.ConfigurableEnvironment;
  * @param defaults Settings for every cache. Annotations beat them.
  * @param caches Settings for single caches, by name. They beat annotations.
  * @param upstreams What the systems behind the caches can take, by name.
+ * @param local How the caches in mode LOCAL use this process.
  * @param redis How Redis is used.
  */
 @ConfigurationProperties("stampede")
@@ -30,6 +31,7 @@ public record StampedeProperties(
         @NestedConfigurationProperty @DefaultValue CacheProperties defaults,
         @DefaultValue Map<String, CacheProperties> caches,
         @DefaultValue Map<String, Upstream> upstreams,
+        @DefaultValue Local local,
         @DefaultValue Redis redis) {
 
     static StampedeProperties of(ConfigurableEnvironment environment) {
@@ -49,13 +51,20 @@ public record StampedeProperties(
             @DefaultValue("1000") int queue) {}
 
     /**
+     * How the caches in mode LOCAL use this process.
+     *
+     * @param maxMemory Most heap that their entries take, over all caches. By default a tenth of the heap.
+     */
+    public record Local(@Nullable String maxMemory) {}
+
+    /**
      * How Redis is used.
      *
      * @param keyPrefix Start of every key and channel. By default spring.application.name, or else the application's
      *     package.
      * @param timeout Longest wait for an answer from Redis, whatever spring.data.redis.timeout is.
      * @param maxValueSize Largest encoded value that is stored.
-     * @param nearCacheMemory Most encoded bytes kept in this process, over all caches. By default a tenth of the heap.
+     * @param nearCacheMemory Most heap that the near cache takes, over all caches. By default a tenth of the heap.
      * @param allowedPackages Packages whose classes may be stored, beyond those allowed by default.
      */
     public record Redis(

@@ -2,13 +2,13 @@ package io.stampede.engine;
 
 import io.stampede.concurrent.Futures;
 import io.stampede.concurrent.Time;
+import io.stampede.copy.CopyOnRead;
 import io.stampede.engine.Outcome.Failed;
 import io.stampede.engine.Outcome.FailedInTransaction;
 import io.stampede.engine.Outcome.Loaded;
 import io.stampede.engine.Outcome.Signal;
 import io.stampede.policy.Policy;
 import io.stampede.store.Address;
-import io.stampede.store.CopyOnRead;
 import io.stampede.store.Count;
 import io.stampede.store.Entry;
 import io.stampede.store.Store.Need;

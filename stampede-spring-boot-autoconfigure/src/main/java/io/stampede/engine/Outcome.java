@@ -1,6 +1,6 @@
 package io.stampede.engine;
 
-import io.stampede.store.CopyOnRead;
+import io.stampede.copy.CopyOnRead;
 import org.jspecify.annotations.Nullable;
 
 /** The answer that a flight gives to its leader or to its joiners. */

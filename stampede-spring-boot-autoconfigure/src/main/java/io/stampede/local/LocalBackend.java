@@ -4,6 +4,7 @@ import io.stampede.budget.Budget;
 import io.stampede.budget.LocalBudget;
 import io.stampede.concurrent.Futures;
 import io.stampede.concurrent.Time;
+import io.stampede.copy.ValueCopier;
 import io.stampede.policy.Limits;
 import io.stampede.policy.Policy;
 import io.stampede.store.Backend;
@@ -31,7 +32,7 @@ public final class LocalBackend implements Backend {
     private final EvictionFence fence;
     private final Map<String, List<LocalStore>> stores = new ConcurrentHashMap<>();
 
-    public LocalBackend(Time time) {
+    public LocalBackend(Time time, ValueCopier copier, long maxBytes) {
         this.time = time;
         fence = new EvictionFence(time);
     }

@@ -110,6 +110,14 @@ public final class Policy {
         return (String) find(Setting.SERIALIZER);
     }
 
+    public boolean copy() {
+        return (boolean) get(Setting.COPY);
+    }
+
+    public boolean fleetEvictions() {
+        return (boolean) get(Setting.FLEET_EVICTIONS);
+    }
+
     public boolean scoped() {
         return (boolean) get(Setting.SCOPED);
     }

@@ -48,7 +48,9 @@ public enum Setting {
     LEASE_DURATION(
             "lease.duration",
             parsed(written -> written.durationOfAtLeast(Duration.ofMillis(200)), Duration.ofSeconds(1))),
-    LEASE_MIN_INTERVAL("lease.min-interval", duration(Duration.ZERO));
+    LEASE_MIN_INTERVAL("lease.min-interval", duration(Duration.ZERO)),
+    COPY("copy", flag(true)),
+    FLEET_EVICTIONS("fleet-evictions", flag(true));
 
     private final String property;
     private final @Nullable String attribute;

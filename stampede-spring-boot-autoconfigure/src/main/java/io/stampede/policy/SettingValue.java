@@ -6,6 +6,7 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import org.springframework.format.datetime.standard.DurationFormatterUtils;
 import org.springframework.util.StringUtils;
+import org.springframework.util.unit.DataSize;
 
 /**
  * A setting as the user wrote it. Letter case and spaces make no difference to what it means.
@@ -54,6 +55,20 @@ public record SettingValue(String origin, String value) {
     /** A duration of a millisecond or more. */
     Duration positiveDuration() {
         return durationOfAtLeast(Duration.ofMillis(1));
+    }
+
+    /** A size above zero, such as 512KB. */
+    public long bytes() {
+        String fix = "Write a whole number above zero and a unit, such as 512KB or 8MB.";
+        try {
+            long bytes = DataSize.parse(value.toUpperCase(Locale.ROOT)).toBytes();
+            if (bytes <= 0) {
+                throw refused("is too small", fix);
+            }
+            return bytes;
+        } catch (IllegalArgumentException e) {
+            throw refused("is not a size", fix);
+        }
     }
 
     public Duration durationOfAtLeast(Duration least) {

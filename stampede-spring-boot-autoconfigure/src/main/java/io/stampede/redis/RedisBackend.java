@@ -72,7 +72,7 @@ public final class RedisBackend implements Backend {
         this.time = time;
         driver = RedisDriver.of(factory);
         KeyLayout layout = new KeyLayout(settings.keyPrefix(), driver.isCluster());
-        nearCache = new LocalBackend(time);
+        nearCache = new LocalBackend(time, settings.copier(), settings.nearCacheBytes());
         availability = new RedisAvailability(time);
         redis = new RedisContext(
                 Tokens.random(),
@@ -166,7 +166,9 @@ public final class RedisBackend implements Backend {
     @Override
     public Store open(String cache, Policy policy, Type valueType, Counts counts) {
         ValueEncoder encoder = new ValueEncoder(
-                settings.codecFor().apply(policy, valueType), settings.codecs(), settings.maxValueBytes());
+                settings.codecFor().apply(policy, valueType),
+                policy.copy() ? settings.copier()::snapshot : settings.copier()::share,
+                settings.maxValueBytes());
         RedisStore store =
                 new RedisStore(cache, policy, nearCache.open(cache, policy, valueType, counts), encoder, context);
         evictions.add(cache, policy);

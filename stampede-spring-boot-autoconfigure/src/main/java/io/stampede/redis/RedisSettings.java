@@ -1,7 +1,7 @@
 package io.stampede.redis;
 
 import io.stampede.codec.Codec;
-import io.stampede.codec.Codecs;
+import io.stampede.copy.ValueCopier;
 import io.stampede.policy.Policy;
 import java.lang.reflect.Type;
 import java.time.Duration;
@@ -17,5 +17,5 @@ public record RedisSettings(
         Duration timeout,
         int maxValueBytes,
         long nearCacheBytes,
-        Codecs codecs,
+        ValueCopier copier,
         BiFunction<Policy, Type, Codec> codecFor) {}

@@ -1,5 +1,6 @@
 package io.stampede.store;
 
+import io.stampede.copy.CopyOnRead;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,6 +1,7 @@
 package io.stampede.store;
 
 import io.stampede.concurrent.WaitStrategy;
+import io.stampede.copy.CopyOnRead;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;

@@ -1,4 +1,5 @@
 package io.stampede.autoconfigure;
+import io.stampede.copy.ValueCopier;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -26,7 +27,7 @@ class RedisNodeTest extends FleetTest {
     private final RedisNode node = new RedisNode(
             beans,
             app.context().getEnvironment(),
-            StampedeProperties.of(app.context().getEnvironment()).redis(),
+            StampedeProperties.of(app.context().getEnvironment()).redis(), new ValueCopier(),
             app.bean(Time.class));
 
     @Test

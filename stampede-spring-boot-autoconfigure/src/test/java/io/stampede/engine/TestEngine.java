@@ -2,7 +2,7 @@ package io.stampede.engine;
 
 import io.stampede.concurrent.Time;
 import io.stampede.concurrent.WaitStrategy;
-import io.stampede.local.LocalBackend;
+import io.stampede.fixture.Backends;
 import io.stampede.policy.Limits;
 import io.stampede.policy.Policies;
 import io.stampede.store.Address;
@@ -23,7 +23,7 @@ final class TestEngine {
     final List<CompletableFuture<Object>> loads = new ArrayList<>();
 
     TestEngine(Time time, String... settings) {
-        this(time, new LocalBackend(time), Telemetry.NONE, Runnable::run, settings);
+        this(time, Backends.local(time), Telemetry.NONE, Runnable::run, settings);
     }
 
     TestEngine(Time time, Backend backend, Telemetry telemetry, Executor refreshes, String... settings) {

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.stampede.budget.Budget;
 import io.stampede.concurrent.Time;
 import io.stampede.concurrent.WaitStrategy;
+import io.stampede.fixture.Backends;
 import io.stampede.fixture.ManualTime;
-import io.stampede.local.LocalBackend;
 import io.stampede.store.Address;
 import io.stampede.store.Backend;
 import io.stampede.store.Store;
@@ -61,7 +61,7 @@ class ThrowableInReadPathTest {
         failCalls(0, 0);
         TestEngine engine = new TestEngine(
                 failing(Time.class, time),
-                failing(Backend.class, new LocalBackend(time)),
+                failing(Backend.class, Backends.local(time)),
                 failing(Telemetry.class, Telemetry.NONE),
                 background::add,
                 "ttl=10s",

@@ -8,8 +8,8 @@ import io.stampede.engine.Loader;
 import io.stampede.engine.ReadRequest;
 import io.stampede.engine.Telemetry;
 import io.stampede.engine.TypedCache;
+import io.stampede.fixture.Backends;
 import io.stampede.fixture.ManualTime;
-import io.stampede.local.LocalBackend;
 import io.stampede.policy.Policy;
 import io.stampede.store.Address;
 import io.stampede.store.Backend;
@@ -62,7 +62,7 @@ final class HotKeySimulation {
     }
 
     private Backend withOneStore(Policy policy) {
-        Backend local = new LocalBackend(time);
+        Backend local = Backends.local(time);
         Store store = local.open(CACHE, policy, Long.class, new Counts());
         return (Backend) Proxy.newProxyInstance(
                 Backend.class.getClassLoader(),

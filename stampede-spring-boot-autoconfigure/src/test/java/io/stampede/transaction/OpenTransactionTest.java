@@ -1,4 +1,5 @@
 package io.stampede.transaction;
+import io.stampede.fixture.Backends;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -274,7 +275,7 @@ class OpenTransactionTest {
 
     private final class RecordingBackend implements Backend {
 
-        private final Backend local = new LocalBackend(time);
+        private final Backend local = Backends.local(time);
         CompletableFuture<Void> confirmation = Futures.DONE;
 
         @Override

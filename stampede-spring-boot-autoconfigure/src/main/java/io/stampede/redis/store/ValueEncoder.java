@@ -2,13 +2,14 @@ package io.stampede.redis.store;
 
 import io.stampede.codec.Codec;
 import io.stampede.codec.CodecException;
-import io.stampede.codec.Codecs;
 import io.stampede.codec.Encoded;
 import io.stampede.codec.Immutables;
-import io.stampede.store.CopyOnRead;
+import io.stampede.copy.CopyOnRead;
+import io.stampede.copy.Snapshot;
 import io.stampede.store.Store;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Encodes and decodes one store's values, so that no caller sees another's changes to an object. */
@@ -30,13 +31,13 @@ public final class ValueEncoder {
             implements Store.PreparedValue {}
 
     private final Codec codec;
-    private final Codecs codecs;
+    private final Function<@Nullable Object, Snapshot> snapshots;
     private final int maxValueBytes;
 
-    /** @param codecs copies the values that {@code codec} refuses, for the callers who waited for them */
-    public ValueEncoder(Codec codec, Codecs codecs, int maxValueBytes) {
+    /** Creates an encoder. The function captures a value for the callers in this process. */
+    public ValueEncoder(Codec codec, Function<@Nullable Object, Snapshot> snapshots, int maxValueBytes) {
         this.codec = codec;
-        this.codecs = codecs;
+        this.snapshots = snapshots;
         this.maxValueBytes = maxValueBytes;
     }
 
@@ -70,11 +71,8 @@ public final class ValueEncoder {
     }
 
     private Store.PreparedValue unstorable(@Nullable Object value, String why) {
-        try {
-            return new Unstorable(why, new CopyOnRead(codecs.snapshot(value)), true);
-        } catch (CodecException cannotBeCopied) {
-            return new Unstorable(why, null, false);
-        }
+        Snapshot snapshot = snapshots.apply(value);
+        return new Unstorable(why, snapshot.content(), snapshot.refusal() == null);
     }
 
     /** Decodes a value that only one caller will get. */

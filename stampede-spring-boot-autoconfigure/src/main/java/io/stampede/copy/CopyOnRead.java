@@ -1,4 +1,4 @@
-package io.stampede.store;
+package io.stampede.copy;
 
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
