@@ -15,6 +15,7 @@ import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
 import io.stampede.store.Backend;
 import io.stampede.testing.RedisServer;
+import io.stampede.testing.Slow;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;
@@ -24,6 +25,7 @@ import org.junit.jupiter.api.Test;
 import org.springframework.util.unit.DataSize;
 
 /** Each piece of advice is raised by its cause, and the same use raises none once its own fix is applied. */
+@Slow
 class AdviceTest extends OperatorTest {
 
     private static final String[] ONE_AT_A_TIME = {ITEMS + "upstream=db", "stampede.upstreams.db.concurrency=1"};

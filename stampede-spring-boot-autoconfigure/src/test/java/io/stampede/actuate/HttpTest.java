@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import io.stampede.actuate.WebApp.Shop;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.ManualTime;
+import io.stampede.testing.Slow;
 import jakarta.servlet.Filter;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletRequestWrapper;
@@ -22,6 +23,7 @@ import org.springframework.context.annotation.Bean;
 import tools.jackson.databind.JsonNode;
 
 /** The endpoint and the page as a client sees them. Servers are slow to start, so each test tells a longer story. */
+@Slow
 class HttpTest {
 
     private static final String EXPOSED = "management.endpoints.web.exposure.include=";

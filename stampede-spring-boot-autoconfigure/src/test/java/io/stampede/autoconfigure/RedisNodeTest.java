@@ -1,5 +1,4 @@
 package io.stampede.autoconfigure;
-import io.stampede.copy.ValueCopier;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -8,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.stampede.Mode;
 import io.stampede.concurrent.Time;
+import io.stampede.copy.ValueCopier;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
@@ -27,7 +27,8 @@ class RedisNodeTest extends FleetTest {
     private final RedisNode node = new RedisNode(
             beans,
             app.context().getEnvironment(),
-            StampedeProperties.of(app.context().getEnvironment()).redis(), new ValueCopier(),
+            StampedeProperties.of(app.context().getEnvironment()).redis(),
+            new ValueCopier(),
             app.bean(Time.class));
 
     @Test

@@ -13,6 +13,7 @@ import io.stampede.redis.codec.Fixtures.Card;
 import io.stampede.redis.codec.Fixtures.Cash;
 import io.stampede.redis.codec.Fixtures.Dog;
 import io.stampede.redis.codec.Fixtures.Product;
+import io.stampede.testing.Slow;
 import java.lang.reflect.Type;
 import java.nio.file.Path;
 import java.time.DayOfWeek;
@@ -23,6 +24,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+@Slow
 class ShapeTest {
 
     private static final String ORDER = "record Order(java.util.Map<String, Line[]> lines) {}";

@@ -2,6 +2,7 @@ package io.stampede.codec;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.stampede.testing.Slow;
 import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -11,6 +12,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+@Slow
 class SmallHeapTest {
 
     @Test

@@ -13,6 +13,7 @@ import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Tenant;
 import io.stampede.testing.RedisServer;
+import io.stampede.testing.Slow;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -33,6 +34,7 @@ import reactor.core.scheduler.Schedulers;
 import reactor.test.StepVerifier;
 import reactor.util.context.Context;
 
+@Slow
 class ReactorTest extends FleetTest {
 
     @EveryMode

@@ -17,6 +17,7 @@ import io.stampede.fixture.ManualTime;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
 import io.stampede.store.Count;
+import io.stampede.testing.Slow;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -40,6 +41,7 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 import org.springframework.transaction.support.TransactionTemplate;
 
 /** With a real pool of five connections to H2. */
+@Slow
 class TransactionTest extends FleetTest {
 
     private Node node;

@@ -16,6 +16,7 @@ import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
 import io.stampede.testing.RedisProxy;
 import io.stampede.testing.RedisServer;
+import io.stampede.testing.Slow;
 import java.time.Duration;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -25,6 +26,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.boot.data.redis.autoconfigure.LettuceClientOptionsBuilderCustomizer;
 
 /** The messages of format 1, with the test in the part of a node of another release. */
+@Slow
 class MessagesTest extends FleetTest {
 
     private final BlockingQueue<String> received = new LinkedBlockingQueue<>();

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.stampede.Mode;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Node;
+import io.stampede.testing.Slow;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
@@ -18,6 +19,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Nodes whose classes have the same names and different shapes, on one Redis. */
+@Slow
 class RollingDeployTest extends FleetTest {
 
     private static final String OLD = "record Dto(String name, Size size) {} enum Size { S, L }";

@@ -1,5 +1,4 @@
 package io.stampede.transaction;
-import io.stampede.fixture.Backends;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -12,8 +11,8 @@ import io.stampede.engine.EngineContext;
 import io.stampede.engine.NamedCache;
 import io.stampede.engine.Telemetry;
 import io.stampede.engine.Transaction;
+import io.stampede.fixture.Backends;
 import io.stampede.fixture.ManualTime;
-import io.stampede.local.LocalBackend;
 import io.stampede.policy.Limits;
 import io.stampede.policy.Policy;
 import io.stampede.policy.Setting;

@@ -9,6 +9,7 @@ import io.stampede.fixture.App;
 import io.stampede.fixture.EveryMode;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Node;
+import io.stampede.testing.Slow;
 import jakarta.persistence.ElementCollection;
 import jakarta.persistence.Entity;
 import jakarta.persistence.EntityManagerFactory;
@@ -35,6 +36,7 @@ import org.springframework.data.repository.CrudRepository;
 import org.springframework.transaction.support.TransactionTemplate;
 
 @ExtendWith(OutputCaptureExtension.class)
+@Slow
 class RepositoryTest extends FleetTest {
 
     private App jpa(Mode mode, boolean classProxies) {
