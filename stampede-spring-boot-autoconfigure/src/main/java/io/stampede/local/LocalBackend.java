@@ -29,17 +29,19 @@ public final class LocalBackend implements Backend {
     private static final int KEYS_PER_SWEEP = 50_000;
 
     private final Time time;
+    private final ValueCopier copier;
     private final EvictionFence fence;
     private final Map<String, List<LocalStore>> stores = new ConcurrentHashMap<>();
 
     public LocalBackend(Time time, ValueCopier copier, long maxBytes) {
         this.time = time;
+        this.copier = copier;
         fence = new EvictionFence(time);
     }
 
     @Override
     public LocalStore open(String cache, Policy policy, Type valueType, Counts counts) {
-        LocalStore store = new LocalStore(cache, policy, counts, fence, time);
+        LocalStore store = new LocalStore(cache, policy, counts, fence, copier, time);
         stores.computeIfAbsent(cache, unused -> new CopyOnWriteArrayList<>()).add(store);
         return store;
     }

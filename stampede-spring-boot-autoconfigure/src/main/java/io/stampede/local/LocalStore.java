@@ -5,6 +5,8 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import io.stampede.concurrent.Futures;
 import io.stampede.concurrent.Time;
 import io.stampede.concurrent.WaitStrategy;
+import io.stampede.copy.Snapshot;
+import io.stampede.copy.ValueCopier;
 import io.stampede.policy.Policy;
 import io.stampede.store.Address;
 import io.stampede.store.Counts;
@@ -35,15 +37,10 @@ public final class LocalStore implements Store {
 
     private record Granted(long id, Validity validity) {}
 
-    private record Instance(@Nullable Object content) implements PreparedValue {
-        @Override
-        public @Nullable String refusal() {
-            return null;
-        }
-
+    private record Captured(@Nullable Object content, @Nullable String refusal) implements PreparedValue {
         @Override
         public boolean isShareable() {
-            return true;
+            return refusal == null;
         }
     }
 
@@ -51,6 +48,8 @@ public final class LocalStore implements Store {
 
     private final String cache;
     private final EvictionFence fence;
+    private final ValueCopier copier;
+    private final boolean copies;
     private final Time time;
     private final KeyStates keyStates;
     private final long minInterval;
@@ -64,10 +63,12 @@ public final class LocalStore implements Store {
     /** Most entries of a cache have the same groups, so they share one {@link Validity} to save memory. */
     private volatile @Nullable SharedValidity lastValidity;
 
-    LocalStore(String cache, Policy policy, Counts counts, EvictionFence fence, Time time) {
+    LocalStore(String cache, Policy policy, Counts counts, EvictionFence fence, ValueCopier copier, Time time) {
         this.cache = cache;
         this.fence = fence;
+        this.copier = copier;
         this.time = time;
+        copies = policy.copy();
         keyStates = new KeyStates(policy, counts, time);
         minInterval = policy.leaseMinInterval().toNanos();
         lastGrants = Caffeine.newBuilder()
@@ -171,7 +172,8 @@ public final class LocalStore implements Store {
 
     @Override
     public PreparedValue prepare(@Nullable Object value) {
-        return new Instance(value);
+        Snapshot snapshot = copies ? copier.snapshot(value) : copier.share(value);
+        return new Captured(snapshot.content(), snapshot.refusal());
     }
 
     @Override
