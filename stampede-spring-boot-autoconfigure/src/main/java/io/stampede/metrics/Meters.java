@@ -26,12 +26,14 @@ final class Meters<T> {
             "all", Count.EVICTED_ALL,
             "tag", Count.EVICTED_TAG,
             "expire", Count.EXPIRED_KEY,
-            "size", Count.EVICTED_FOR_SIZE);
+            "size", Count.EVICTED_FOR_SIZE,
+            "memory", Count.EVICTED_FOR_MEMORY);
     private static final Map<String, Count> BYPASSES = Map.of(
             "condition", Count.BYPASSED_BY_CONDITION,
             "unless", Count.BYPASSED_BY_UNLESS,
             "transaction", Count.BYPASSED_BY_TRANSACTION,
-            "unstorable", Count.UNSTORABLE);
+            "unstorable", Count.UNSTORABLE,
+            "memory", Count.TOO_LARGE_FOR_MEMORY);
 
     private final MeterRegistry registry;
     private final T source;

@@ -29,6 +29,12 @@ public enum Count {
     PUT,
     /** An entry left for {@code maximum-size} before it expired. */
     EVICTED_FOR_SIZE,
+    /** An entry left for the memory limit before it expired. */
+    EVICTED_FOR_MEMORY,
+    /** A value was not kept in this process, because it alone is larger than the memory limit. */
+    TOO_LARGE_FOR_MEMORY,
+    /** The estimated heap bytes of the entries that the two counts above have counted. */
+    BYTES_DROPPED_FOR_MEMORY,
 
     BYPASSED_BY_CONDITION,
     BYPASSED_BY_UNLESS,

@@ -28,6 +28,7 @@ public record Recommendation(
         FAILURES_HIDDEN,
         LOADS_FAILING,
         EVICTED_FOR_SIZE,
+        EVICTED_FOR_MEMORY,
         SELDOM_READ,
         VALUES_UNSTORABLE,
         BACKGROUND_FELL_BACK,
