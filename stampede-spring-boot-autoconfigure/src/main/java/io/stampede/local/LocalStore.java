@@ -37,7 +37,8 @@ public final class LocalStore implements Store {
 
     private record Granted(long id, Validity validity) {}
 
-    private record Captured(@Nullable Object content, @Nullable String refusal) implements PreparedValue {
+    private record Captured(
+            @Nullable Object content, @Nullable String refusal) implements PreparedValue {
         @Override
         public boolean isShareable() {
             return refusal == null;
