@@ -61,8 +61,8 @@ final class AllowList {
     }
 
     /** Refuses a class unless looking up its name, as a reading node will, gives this very class. */
-    void require(Class<?> type) {
-        if (resolve(type.getName()) != type) {
+    void requireVisible(Class<?> type) {
+        if (load(type.getName()) != type) {
             throw new UnsupportedValueException(
                     type.getName() + " comes from another class loader than the application's");
         }
@@ -72,10 +72,25 @@ final class AllowList {
     Class<?> resolve(String name) {
         Class<?> type = resolved.get(name);
         if (type == null) {
+            if (!allows(name)) {
+                throw new UnsupportedValueException(
+                        printable(name) + " is not on the allow-list, and this node has not stored one in this cache");
+            }
             type = load(name);
             resolved.put(name, type);
         }
         return type;
+    }
+
+    boolean allows(String name) {
+        if (resolved.containsKey(name)) {
+            return true;
+        }
+        Class<?> primitive = ClassUtils.resolvePrimitiveClassName(name);
+        return (primitive != null && primitive.isPrimitive())
+                || within(packages, name)
+                || within(JDK_PACKAGES, name)
+                || isLibraryValue(name);
     }
 
     private Class<?> load(String name) {
@@ -83,10 +98,7 @@ final class AllowList {
         if (primitive != null && primitive.isPrimitive()) {
             return primitive;
         }
-        if (!within(packages, name) && !within(JDK_PACKAGES, name) && !isLibraryValue(name)) {
-            throw new UnsupportedValueException(printable(name) + " is not on the allow-list. If it is safe to store,"
-                    + " add its package to stampede.redis.allowed-packages");
-        }
+
         try {
             return Class.forName(name, false, loader);
         } catch (ClassNotFoundException e) {

@@ -6,6 +6,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
@@ -14,14 +15,22 @@ import org.springframework.util.ClassUtils;
 public final class Codecs {
 
     private final AllowList allowList;
+    private final Predicate<Object> isBean;
     private final int maxValueBytes;
+
+    /** Creates codecs that recognise a bean only by its class. */
+    public Codecs(ClassLoader loader, Collection<String> allowedPackages, int maxValueBytes) {
+        this(loader, allowedPackages, maxValueBytes, value -> false);
+    }
 
     /**
      * @param loader resolves the classes that stored bytes name
      * @param allowedPackages whose classes may be stored, with those of their subpackages
      * @param maxValueBytes the most that a codec decodes
+     * @param isBean whether an object is one of the application's beans, which are never stored
      */
-    public Codecs(ClassLoader loader, Collection<String> allowedPackages, int maxValueBytes) {
+    public Codecs(ClassLoader loader, Collection<String> allowedPackages, int maxValueBytes, Predicate<Object> isBean) {
+        this.isBean = isBean;
         this.allowList = new AllowList(loader, allowedPackages);
         this.maxValueBytes = maxValueBytes;
         warmUp();
@@ -30,13 +39,17 @@ public final class Codecs {
     /** Loads the built-in codecs at start-up, so that the application's first cached call does not wait for that. */
     private static void warmUp() {
         ClassTable none = new ClassTable(List.of(), type -> {});
-        byte[] bytes = GraphWriter.bytesOf(List.of("warm", 1L, Set.of(Instant.EPOCH)), none);
+        byte[] bytes = GraphWriter.bytesOf(List.of("warm", 1L, Set.of(Instant.EPOCH)), none, value -> false);
         GraphReader.verifyRoundTrip(bytes, 0, none, DecodeLimits.forBytes(bytes.length));
     }
 
-    /** The default codec for a declared type. */
+    /** The default codec for a declared type. Each cache needs its own, since a codec trusts what it has encoded. */
     public Codec of(Type valueType) {
-        return new GraphCodec(new DeclaredType(valueType), allowList, maxValueBytes);
+        return new GraphCodec(
+                new DeclaredType(valueType),
+                new TrustedClasses(allowList, TrustedClasses.LIMIT),
+                isBean,
+                maxValueBytes);
     }
 
     /**
@@ -63,7 +76,7 @@ public final class Codecs {
     public Supplier<@Nullable Object> snapshot(@Nullable Object value) throws CodecException {
         return UnsupportedValueException.checked("The value cannot be copied", () -> {
             ClassTable classes = new ClassTable(List.of(), type -> {});
-            byte[] bytes = GraphWriter.bytesOf(value, classes);
+            byte[] bytes = GraphWriter.bytesOf(value, classes, isBean);
             GraphReader.verifyRoundTrip(bytes, 0, classes, DecodeLimits.unlimited());
             return () -> GraphReader.valueOf(bytes, 0, classes, DecodeLimits.unlimited());
         });

@@ -2,6 +2,7 @@ package io.stampede.codec;
 
 import io.stampede.codec.TypeCodec.Identity;
 import java.util.IdentityHashMap;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,16 +17,18 @@ final class GraphWriter {
 
     private final ByteWriter bytes = new ByteWriter();
     private final ClassTable classes;
+    private final Predicate<Object> isBean;
     private final IdentityHashMap<Object, Integer> ids = new IdentityHashMap<>(8);
     private int nextId;
     private int depth;
 
-    private GraphWriter(ClassTable classes) {
+    private GraphWriter(ClassTable classes, Predicate<Object> isBean) {
+        this.isBean = isBean;
         this.classes = classes;
     }
 
-    static byte[] bytesOf(@Nullable Object value, ClassTable classes) {
-        GraphWriter writer = new GraphWriter(classes);
+    static byte[] bytesOf(@Nullable Object value, ClassTable classes, Predicate<Object> isBean) {
+        GraphWriter writer = new GraphWriter(classes, isBean);
         writer.write(value);
         return writer.bytes.toByteArray();
     }
@@ -50,6 +53,12 @@ final class GraphWriter {
             bytes.writeVarInt(BuiltIns.REFERENCE);
             bytes.writeVarInt(id);
             return;
+        }
+        if (codec instanceof RecordCodec || codec instanceof ObjectCodec) {
+            if (isBean.test(value)) {
+                throw UnsupportedValueException.live(value.getClass());
+            }
+            ClassRules.of(value.getClass()).requireWritable(value);
         }
         if (++depth > MAX_DEPTH) {
             throw tooDeep();

@@ -111,7 +111,10 @@ final class ObjectCodec implements NamedCodec {
     @Override
     public Object read(GraphReader in) {
         in.limits().spendOnObject(storedFields.size());
+        ClassRules rules = ClassRules.of(type);
+        rules.requireUsableClass();
         Object value = instantiator.newInstance();
+        rules.requireReadable(in, value);
         int id = in.opened(value);
         for (StoredField stored : storedFields) {
             stored.set(value, stored.read(in));
@@ -131,20 +134,11 @@ final class ObjectCodec implements NamedCodec {
         if (contents != null) {
             return this::construct;
         }
-        Field singleton = storedFields.isEmpty() ? singletonField() : null;
+        Field singleton = storedFields.isEmpty() ? Constants.singletonField(type) : null;
         if (singleton != null) {
             return () -> Objects.requireNonNull(ReflectionUtils.getField(singleton, null));
         }
         return new ObjenesisStd(false).getInstantiatorOf(type);
-    }
-
-    /** Where a class without state, such as a Kotlin {@code object}, keeps its one instance. */
-    private @Nullable Field singletonField() {
-        List<Field> constants = Arrays.stream(type.getDeclaredFields())
-                .filter(field -> Modifier.isStatic(field.getModifiers()) && Modifier.isFinal(field.getModifiers()))
-                .filter(field -> field.getType() == type && field.trySetAccessible())
-                .toList();
-        return constants.size() == 1 ? constants.get(0) : null;
     }
 
     private Object construct() {

@@ -51,6 +51,8 @@ final class RecordCodec implements NamedCodec {
 
     @Override
     public Object read(GraphReader in) {
+        ClassRules rules = ClassRules.of(type);
+        rules.requireUsableClass();
         in.limits().spendOnObject(storedFields.size());
         @Nullable Object[] components = new Object[storedFields.size()];
         for (int i = 0; i < components.length; i++) {
@@ -63,6 +65,7 @@ final class RecordCodec implements NamedCodec {
             throw new UnsupportedValueException(
                     "the constructor of " + type.getName() + " rejects the stored components", e);
         }
+        rules.requireReadable(in, record);
         if (in.isVerifying()) {
             in.checkAtEnd(() -> requireKept(record, components));
         }

@@ -6,6 +6,7 @@ import static io.stampede.redis.codec.Fixtures.product;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.stampede.redis.codec.Fixtures;
 import io.stampede.redis.codec.Fixtures.Box;
 import io.stampede.redis.codec.Fixtures.Card;
 import io.stampede.redis.codec.Fixtures.Cash;
@@ -15,9 +16,13 @@ import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.springframework.core.annotation.AnnotationAwareOrderComparator;
 import org.springframework.data.domain.Page;
 import org.springframework.data.domain.PageImpl;
 import org.springframework.data.domain.PageRequest;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.security.core.userdetails.User;
+import org.springframework.util.StopWatch;
 
 class AllowListTest {
 
@@ -29,12 +34,60 @@ class AllowListTest {
     }
 
     @Test
-    void aClassOutsideIsNotWrittenAndTheMessageNamesTheFix() {
+    void aClassOutsideThatLacksEqualsIsNotWrittenAndTheMessageNamesTheFix() {
         Codec codec = allowing("io.stamp").of(Box.class);
 
-        assertThatThrownBy(() -> codec.encode(new Box<>(new Card("1"))))
-                .isInstanceOf(CodecException.class)
-                .hasMessageContainingAll("Box.content", Card.class.getName(), "stampede.redis.allowed-packages");
+        assertThatThrownBy(() -> codec.encode(new Box<>(new StopWatch())))
+                .hasMessageContainingAll("Box.content", StopWatch.class.getName(), "stampede.redis.allowed-packages")
+                .isInstanceOfSatisfying(CodecException.class, e -> {
+                    assertThat(e.reason()).isEqualTo(CodecException.Reason.NOT_ALLOWED);
+                    assertThat(e.refusedClass()).isEqualTo(StopWatch.class);
+                });
+    }
+
+    @Test
+    void aCodecReadsAClassOutsideOnlyOnceItHasWrittenOne() throws CodecException {
+        Codecs node = allowing();
+        Codec cache = node.of(Object.class);
+        byte[] bytes = allowing().of(Object.class).encode(new Card("1")).bytes();
+        assertThatThrownBy(() -> cache.decode(bytes)).hasMessageContaining("not on the allow-list");
+
+        cache.encode(new Card("2"));
+
+        assertThat(cache.decode(bytes)).isEqualTo(new Card("1"));
+        assertThatThrownBy(() -> node.of(Object.class).decode(bytes)).hasMessageContaining("not on the allow-list");
+    }
+
+    @Test
+    void aRefusedValueMakesNoClassTrusted() throws CodecException {
+        Codec cache = allowing().of(Object.class);
+        byte[] bytes = allowing().of(Object.class).encode(new Card("1")).bytes();
+
+        assertThatThrownBy(() -> cache.encode(List.of(new Card("1"), new StopWatch())))
+                .isInstanceOf(CodecException.class);
+
+        assertThatThrownBy(() -> cache.decode(bytes)).hasMessageContaining("not on the allow-list");
+    }
+
+    @Test
+    void pastTheLimitNewClassesAreRefusedAndOldOnesStayTrusted() throws CodecException {
+        TrustedClasses one = new TrustedClasses(new AllowList(getClass().getClassLoader(), List.of()), 1);
+        Codec cache = new GraphCodec(new DeclaredType(Object.class), one, value -> false, MAX_BYTES);
+        byte[] card = cache.encode(new Card("1")).bytes();
+
+        assertThatThrownBy(() -> cache.encode(new Cash(1))).hasMessageContaining("past the 1 other classes");
+        assertThat(cache.decode(card)).isEqualTo(new Card("1"));
+    }
+
+    @Test
+    void clientsAndCredentialsAreNeverTrusted() {
+        Codec cache = allowing().of(Object.class);
+
+        assertThatThrownBy(() -> cache.encode(new User("ann", "secret", List.of())))
+                .hasMessageContaining("credentials");
+        assertThatThrownBy(() -> cache.encode(new Box<>(new JdbcTemplate()))).isInstanceOf(CodecException.class);
+        assertThatThrownBy(() -> cache.encode(new Box<>(AnnotationAwareOrderComparator.INSTANCE)))
+                .hasMessageContaining("no equals");
     }
 
     @Test
@@ -49,7 +102,7 @@ class AllowListTest {
     void aPackageMayBeWrittenWithAWildcardOrSpaces() throws CodecException {
         Codec codec = allowing(" io.stampede.* ").of(Object.class);
 
-        assertThat(codec.decode(codec.encode(product(1)).bytes())).isEqualTo(product(1));
+        assertThat(codec.decode(Fixtures.ANY.encode(product(1)).bytes())).isEqualTo(product(1));
     }
 
     @Test

@@ -188,7 +188,8 @@ class RoundTripTest {
 
     static final class Quote {
         static int made;
-        transient String discount;
+        String discount;
+        transient int unset;
         final Object lock = new Object();
 
         Quote() {
@@ -197,7 +198,7 @@ class RoundTripTest {
     }
 
     @Test
-    void transientFieldsAreKeptAndNoConstructorRuns() throws CodecException {
+    void anUnsetTransientFieldIsNoObstacleAndNoConstructorRuns() throws CodecException {
         Quote quote = new Quote();
         quote.discount = "10%";
         int made = Quote.made;
@@ -205,6 +206,7 @@ class RoundTripTest {
         Quote copy = copy(quote);
 
         assertThat(copy.discount).isEqualTo("10%");
+        assertThat(copy.unset).isZero();
         assertThat(copy.lock).isNotNull().isNotSameAs(quote.lock);
         assertThat(Quote.made).isEqualTo(made);
     }

@@ -1,7 +1,6 @@
 package io.stampede.codec;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.stampede.redis.codec.Fixtures.Dog;
 import java.util.List;
@@ -15,7 +14,6 @@ class SnapshotTest {
     @Test
     void everyCallerGetsTheirOwnCopyOfTheValueAsItWas() throws CodecException {
         Dog dog = new Dog("Rex", 1);
-        assertThatThrownBy(() -> codecs.of(Object.class).encode(dog)).isInstanceOf(CodecException.class);
 
         Supplier<Object> copies = codecs.snapshot(dog);
         dog.tricks = 2;
