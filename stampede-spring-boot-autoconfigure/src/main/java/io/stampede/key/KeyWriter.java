@@ -33,7 +33,7 @@ final class KeyWriter {
     }
 
     private String text(@Nullable Object value) {
-        String leaf = value == null ? "null" : leaf(value);
+        String leaf = leaf(value);
         spend(leaf == null ? 2 : leaf.length() + 1);
         if (leaf != null || value == null) {
             return String.valueOf(leaf);
@@ -60,7 +60,11 @@ final class KeyWriter {
         return new UnusableKeyException("more than " + LARGEST + " characters of content");
     }
 
-    private static @Nullable String leaf(Object value) {
+    /** The text of a value that has no parts, or null if it has some. */
+    static @Nullable String leaf(@Nullable Object value) {
+        if (value == null) {
+            return "null";
+        }
         if (value instanceof String || value instanceof StringBuilder || value instanceof StringBuffer) {
             CharSequence text = (CharSequence) value;
             if (text.length() > LARGEST) {

@@ -4,13 +4,14 @@ import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
+import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Makes keys. A key is an immutable object, and two are equal exactly when they {@linkplain #print print} alike. Whole
- * numbers and short strings stand for themselves, so that the commonest keys cost a hit nothing.
+ * numbers, UUIDs and short strings stand for themselves, so that the commonest keys cost a hit nothing.
  */
 public final class Keys {
 
@@ -23,7 +24,7 @@ public final class Keys {
     private static final Pattern SCOPE = Pattern.compile("(" + Quotes.QUOTED + ")/(.+)", Pattern.DOTALL);
     private static final Pattern STRING = Pattern.compile(Quotes.QUOTED);
 
-    private record Content(String text) {}
+    private static final Pattern ID = Pattern.compile("UUID\\(\"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\"\\)");
 
     private record Scoped(String scope, Object key) {}
 
@@ -35,7 +36,7 @@ public final class Keys {
      * @throws UnusableKeyException if the value cannot be a key
      */
     public static Object of(@Nullable Object value) {
-        if (value instanceof Long) {
+        if (value instanceof Long || value instanceof UUID) {
             return value;
         }
         if (value instanceof Integer number) {
@@ -44,7 +45,8 @@ public final class Keys {
         if (value instanceof String text && (text.length() <= SURELY_SHORT || Quotes.fitsPlainly(text, LONGEST_TEXT))) {
             return text;
         }
-        return unscoped(KeyWriter.write(value));
+        TextKey flat = FlatKeys.of(value);
+        return flat != null ? flat : unscoped(KeyWriter.write(value));
     }
 
     public static Object scoped(@Nullable String scope, Object key) {
@@ -61,8 +63,8 @@ public final class Keys {
         if (key instanceof Scoped scoped) {
             return Quotes.quote(scoped.scope) + "/" + print(scoped.key);
         }
-        if (key instanceof Content content) {
-            return content.text;
+        if (key instanceof UUID) {
+            return "UUID(\"" + key + "\")";
         }
         return key instanceof String text ? Quotes.quote(text) : key.toString();
     }
@@ -80,7 +82,7 @@ public final class Keys {
 
     private static Object unscoped(String text) {
         if (text.length() > LONGEST_TEXT) {
-            return new Content("sha256:" + digest(text));
+            return new TextKey("sha256:" + digest(text));
         }
         if (text.startsWith("\"") && STRING.matcher(text).matches()) {
             return Quotes.unquote(text);
@@ -89,10 +91,11 @@ public final class Keys {
             try {
                 return Long.valueOf(text);
             } catch (NumberFormatException beyondLong) {
-                return new Content(text);
+                return new TextKey(text);
             }
         }
-        return new Content(text);
+        Matcher id = text.startsWith("UUID(") ? ID.matcher(text) : null;
+        return id != null && id.matches() ? UUID.fromString(id.group(1)) : new TextKey(text);
     }
 
     /**

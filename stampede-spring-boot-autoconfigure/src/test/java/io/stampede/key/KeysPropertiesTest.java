@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.UUID;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.Combinators;
@@ -77,6 +78,21 @@ class KeysPropertiesTest {
 
         assertThat(Keys.print(key)).doesNotContain("\n");
         assertThat(Keys.parse(Keys.print(key))).isEqualTo(key);
+    }
+
+    @Property(seed = "4")
+    void aKeyMadeFromPiecesIsTheKeyOfItsText(@ForAll("values") Object value, @ForAll long number, @ForAll int small) {
+        for (Object flat : List.of(
+                new Object[] {value, number, small},
+                new Pair(number, value),
+                new Pair(new UUID(number, small), "x".repeat(Math.floorMod(small, 300))),
+                new UUID(number, small))) {
+            Object parsed = Keys.parse(KeyWriter.write(flat));
+
+            assertThat(Keys.of(flat)).isEqualTo(parsed).hasSameHashCodeAs(parsed);
+            assertThat(parsed).isEqualTo(Keys.of(flat));
+            assertThat(Keys.print(Keys.of(flat))).isEqualTo(Keys.print(parsed));
+        }
     }
 
     /** The same content, in other classes and in the opposite order. */

@@ -112,6 +112,27 @@ class KeysTest {
     }
 
     @Test
+    void argumentsWithOneHashCodeAreDifferentKeys() {
+        assertThat(Keys.of(new Object[] {1, "Aa"}))
+                .hasSameHashCodeAs(Keys.of(new Object[] {1, "BB"}))
+                .isNotEqualTo(Keys.of(new Object[] {1, "BB"}));
+    }
+
+    @Test
+    @SuppressWarnings("UnnecessaryStringBuilder") // it is changed afterwards
+    void aKeyKeepsTheContentThatItWasMadeFrom() {
+        StringBuilder text = new StringBuilder("a");
+        Object[] arguments = {1, text};
+        Object key = Keys.of(arguments);
+
+        assertThat(arguments[1]).isSameAs(text);
+        text.append("b");
+        arguments[0] = 2;
+
+        assertThat(Keys.print(key)).isEqualTo("[1,\"a\"]");
+    }
+
+    @Test
     void pageRequestsGoByTheirContent() {
         assertThat(Keys.of(PageRequest.of(1, 10, Sort.by("name"))))
                 .isEqualTo(Keys.of(PageRequest.of(1, 10, Sort.by("name"))))

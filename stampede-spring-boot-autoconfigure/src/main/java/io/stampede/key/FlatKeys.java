@@ -1,0 +1,80 @@
+package io.stampede.key;
+
+import java.lang.reflect.Field;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ReflectionUtils;
+
+/**
+ * A shortcut for the commonest keys with several parts: a few arguments, or a record, made of numbers, strings and the
+ * like. It gives the key that {@link KeyWriter}'s text would give, without writing that text.
+ */
+final class FlatKeys {
+
+    private static final int MOST_ARGUMENTS = 8;
+
+    /** The literals of a list, by its number of elements. */
+    private static final String[][] LISTS = IntStream.rangeClosed(0, MOST_ARGUMENTS)
+            .mapToObj(size -> literals("[", new String[size], "]"))
+            .toArray(String[][]::new);
+
+    private static final ClassValue<Layout> RECORDS = new ClassValue<>() {
+        @Override
+        protected Layout computeValue(Class<?> type) {
+            return new Layout(type);
+        }
+    };
+
+    private FlatKeys() {}
+
+    /** The value's key, or null if the shortcut does not apply to it. */
+    static @Nullable TextKey of(@Nullable Object value) {
+        if (value instanceof Object[] array && array.length <= MOST_ARGUMENTS) {
+            return TextKey.of(LISTS[array.length], Arrays.copyOf(array, array.length, Object[].class));
+        }
+        return value instanceof Record ? RECORDS.get(value.getClass()).keyOf(value) : null;
+    }
+
+    private static String[] literals(String opening, @Nullable String[] names, String closing) {
+        String[] literals = new String[names.length + 1];
+        for (int i = 0; i < names.length; i++) {
+            literals[i] = (i == 0 ? opening : ",") + (names[i] == null ? "" : names[i] + "=");
+        }
+        literals[names.length] = names.length == 0 ? opening + closing : closing;
+        return literals;
+    }
+
+    private static final class Layout {
+
+        private final Field[] fields;
+        private final String[] literals;
+
+        Layout(Class<?> type) {
+            boolean goesByElements = Collection.class.isAssignableFrom(type)
+                    || Map.class.isAssignableFrom(type)
+                    || Map.Entry.class.isAssignableFrom(type);
+            fields = goesByElements || KeyTypes.isJdk(type)
+                    ? new Field[0]
+                    : KeyTypes.fields(type).toArray(Field[]::new);
+            literals = literals(
+                    type.getName() + "{",
+                    Arrays.stream(fields).map(Field::getName).toArray(String[]::new),
+                    "}");
+        }
+
+        @Nullable
+        TextKey keyOf(Object record) {
+            if (fields.length == 0) {
+                return null;
+            }
+            @Nullable Object[] values = new Object[fields.length];
+            for (int i = 0; i < values.length; i++) {
+                values[i] = ReflectionUtils.getField(fields[i], record);
+            }
+            return TextKey.of(literals, values);
+        }
+    }
+}
