@@ -17,6 +17,7 @@ import io.stampede.key.Keys;
 import io.stampede.store.Address;
 import io.stampede.store.Entry;
 import io.stampede.transaction.Transactions;
+import java.lang.reflect.Type;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -31,11 +32,19 @@ import org.springframework.util.ClassUtils;
 record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transactions, ContextPropagator propagator)
         implements StampedeCache {
 
+    /**
+     * The value type of the entries that {@link #get} keeps for itself. It accepts what {@code Object} does, and shares
+     * that type's entries in Redis, but cannot be mistaken for the type of a method that returns {@code Object}.
+     */
+    private static final Type OWN_ENTRIES = OwnEntries.class.getTypeParameters()[0];
+
+    @SuppressWarnings("UnusedTypeParameter") // it is read by reflection
+    private interface OwnEntries<AnyLoadedT> {}
+
     @Override
     @SuppressWarnings({"unchecked", "NullAway"}) // as with any cache, a value's type is the caller's to know
     public <T extends @Nullable Object> T get(@Nullable Object key, Supplier<T> loader) {
-        List<TypedCache> typedCaches = cache.typedCaches();
-        TypedCache typedCache = typedCaches.size() == 1 ? typedCaches.get(0) : cache.typedCache(Object.class);
+        TypedCache typedCache = typedCacheForGet();
         String scope = scopes.current(cache);
         Object scoped = Keys.scoped(scope, Keys.of(key));
         Entry entry = transactions.hasEvicted() ? null : typedCache.hit(scoped);
@@ -60,6 +69,25 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
         } catch (Throwable failure) {
             throw DefaultCache.<RuntimeException>rethrow(failure);
         }
+    }
+
+    private TypedCache typedCacheForGet() {
+        List<TypedCache> all = cache.typedCaches();
+        List<TypedCache> declared = all.size() == 1 ? all : declared();
+        if (declared.size() == 1) {
+            return declared.get(0);
+        }
+        return declared.stream()
+                .filter(typedCache -> typedCache.valueType() == Object.class)
+                .findFirst()
+                .orElseGet(() -> cache.typedCache(OWN_ENTRIES));
+    }
+
+    /** The entries of the value types that methods or properties have declared. */
+    private List<TypedCache> declared() {
+        return cache.typedCaches().stream()
+                .filter(typedCache -> !typedCache.valueType().equals(OWN_ENTRIES))
+                .toList();
     }
 
     /**
@@ -111,7 +139,7 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
     public void put(@Nullable Object key, @Nullable Object value) {
         if (!putOrEvict(key, value)) {
             throw new IllegalArgumentException("Cache '" + cache.name() + "' holds "
-                    + cache.typedCaches().stream()
+                    + declared().stream()
                             .map(typedCache -> typedCache.valueType().getTypeName())
                             .toList()
                     + ", not " + (value == null ? "null" : value.getClass().getName()) + ". The key was evicted.");
@@ -127,7 +155,7 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
     boolean putOrEvict(@Nullable Object key, @Nullable Object given) {
         Object value =
                 given instanceof Optional<?> wrapped && !cache.members().isEmpty() ? wrapped.orElse(null) : given;
-        List<TypedCache> fitting = cache.typedCaches().stream()
+        List<TypedCache> fitting = declared().stream()
                 .filter(typedCache -> accepts(typedCache, value))
                 .toList();
         Transaction transaction = transactions.current();
