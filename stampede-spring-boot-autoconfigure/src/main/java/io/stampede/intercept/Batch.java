@@ -6,8 +6,11 @@ import io.stampede.annotation.ReturnType;
 import io.stampede.intercept.KeyedCall.Item;
 import io.stampede.key.Keys;
 import io.stampede.policy.SetupException;
+import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.Type;
+import java.lang.reflect.TypeVariable;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -47,14 +50,33 @@ final class Batch {
                 .asCollection()
                 .getGeneric(0)
                 .toClass();
-        Type map = ResolvableType.forType(result).getGenerics().length == 2 ? result : Map.class;
-        valueType = ReturnType.argument(map, 1);
+        ResolvableType declared = ResolvableType.forType(result);
+        boolean plainMap = mapType.getName().startsWith("java.") && declared.getGenerics().length == 2;
+        valueType = ReturnType.argument(
+                plainMap ? result : resolved(declared.asMap()).getType(), 1);
         try {
             newIds(0);
             newMap(0);
         } catch (IllegalArgumentException e) {
             throw malformed(e);
         }
+    }
+
+    /**
+     * Replaces the type's variables with what they stand for. As a map, a {@code MultiValueMap<Long, Order>} is a {@code
+     * Map<K, List<V>>}, which becomes {@code Map<Long, List<Order>>}.
+     */
+    private static ResolvableType resolved(ResolvableType type) {
+        boolean variable = type.getType() instanceof TypeVariable<?>;
+        if (!variable && !(type.getType() instanceof ParameterizedType)) {
+            return type;
+        }
+        if (!type.hasGenerics() || (variable && type.hasUnresolvableGenerics())) {
+            return ResolvableType.forClass(type.toClass());
+        }
+        return ResolvableType.forClassWithGenerics(
+                type.toClass(),
+                Arrays.stream(type.getGenerics()).map(Batch::resolved).toArray(ResolvableType[]::new));
     }
 
     private SetupException malformed(@Nullable Throwable cause) {

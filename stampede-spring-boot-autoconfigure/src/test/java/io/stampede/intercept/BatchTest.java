@@ -36,6 +36,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.util.LinkedMultiValueMap;
+import org.springframework.util.MultiValueMap;
 
 class BatchTest extends FleetTest {
 
@@ -187,6 +189,40 @@ class BatchTest extends FleetTest {
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> catalogue.findAll(Collections.nCopies(10_001, 1L)))
                 .withMessageContaining("at most 10000");
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"LOCAL", "LEASE"})
+    void theValuesOfAMultiValueMapAreItsLists(Mode mode) {
+        Rows rows = app(mode, Rows.class).start().bean(Rows.class);
+
+        assertThat(rows.findAll(List.of(1L))).containsExactly(entry(1L, List.of("1:v1")));
+        assertThat(rows.find(1)).containsExactly("1:v1");
+        assertThat(database.loads()).isEqualTo(1);
+        assertThat(rows.first(1)).isEqualTo("first");
+    }
+
+    static class Rows {
+        @Autowired
+        Database database;
+
+        @StampedeBatch
+        @StampedeSafe(name = "rows", ttl = "1m")
+        MultiValueMap<Long, String> findAll(Collection<Long> ids) {
+            MultiValueMap<Long, String> rows = new LinkedMultiValueMap<>();
+            ids.forEach(id -> rows.add(id, database.read(id)));
+            return rows;
+        }
+
+        @StampedeSafe(name = "rows", ttl = "1m")
+        List<String> find(long id) {
+            return List.of(database.read(id));
+        }
+
+        @StampedeSafe(name = "rows", ttl = "1m")
+        String first(long id) {
+            return "first";
+        }
     }
 
     static class Catalogue {
