@@ -16,6 +16,13 @@ public interface Budget {
      */
     CompletableFuture<Optional<Permit>> acquireSpare();
 
+    /** Withdraws a request, or releases its permit if that has come. Calling this twice is harmless. */
+    static void giveUp(CompletableFuture<Optional<Permit>> request) {
+        if (!request.cancel(false)) {
+            request.join().ifPresent(Permit::release);
+        }
+    }
+
     /** The permits that this node holds. */
     int running();
 

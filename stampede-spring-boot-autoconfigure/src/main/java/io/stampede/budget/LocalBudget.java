@@ -1,12 +1,12 @@
 package io.stampede.budget;
 
+import io.stampede.concurrent.Futures;
+import io.stampede.concurrent.SerialTask;
 import io.stampede.concurrent.Time;
 import io.stampede.policy.Limits;
 import io.stampede.policy.Rate;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
 
 /** A budget that spans one process. */
 public final class LocalBudget implements Budget {
@@ -15,17 +15,15 @@ public final class LocalBudget implements Budget {
     private final Time time;
     private final PermitQueue queue;
 
-    /**
-     * How many rounds have been asked for. The thread that raises this from zero runs them all, so one runs at a time.
-     */
-    private final AtomicInteger rounds = new AtomicInteger();
+    private final SerialTask rounds = new SerialTask(this::grantPermits);
 
-    private final AtomicBoolean awaitsQuota = new AtomicBoolean();
+    /** Completes when the quota has room again. Only a round touches it, and one runs at a time. */
+    private CompletableFuture<?> quotaTimer = Futures.DONE;
 
     public LocalBudget(Limits limits, Time time) {
         this.limits = limits;
         this.time = time;
-        queue = new PermitQueue(limits, time, this::grantPermits);
+        queue = new PermitQueue(limits, time, rounds::request);
     }
 
     @Override
@@ -38,23 +36,20 @@ public final class LocalBudget implements Budget {
         return queue.askForSpare();
     }
 
-    private void grantPermits() {
-        if (rounds.getAndIncrement() > 0) {
-            return;
-        }
+    private CompletableFuture<Void> grantPermits() {
         Rate rate = limits.rate();
-        do {
-            int room = queue.room(limits.concurrency(), rate == null ? 0 : rate.loads());
-            PermitQueue.Demand demand = queue.demand(room + 1);
-            queue.grant(demand, Math.min(room, demand.size()));
-        } while (rounds.decrementAndGet() > 0);
+        int room = queue.room(limits.concurrency(), rate == null ? 0 : rate.loads());
+        PermitQueue.Demand demand = queue.demand(room + 1);
+        queue.grant(demand, Math.min(room, demand.size()));
+
         long wait = queue.untilQuotaGrows();
-        if (wait > 0 && queue.queued() > 0 && awaitsQuota.compareAndSet(false, true)) {
-            time.after(wait, () -> {
-                awaitsQuota.set(false);
-                grantPermits();
-            });
+        if (wait > 0 && queue.queued() > 0 && quotaTimer.isDone()) {
+            CompletableFuture<Boolean> fired = new CompletableFuture<>();
+            fired.thenRun(rounds::request);
+            time.after(wait, () -> fired.complete(true));
+            quotaTimer = fired;
         }
+        return Futures.DONE;
     }
 
     @Override

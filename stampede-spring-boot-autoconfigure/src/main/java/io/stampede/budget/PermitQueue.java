@@ -9,8 +9,10 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.Iterator;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 
@@ -21,6 +23,7 @@ import java.util.concurrent.CompletableFuture;
  *
  * <p>The monitor covers all state. Futures are completed outside it.
  */
+@SuppressWarnings("CollectionUndefinedEquality") // requests are compared by identity
 public final class PermitQueue {
 
     /**
@@ -45,7 +48,7 @@ public final class PermitQueue {
     private final Runnable onChange;
     private final TreeSet<Waiter> waiters =
             new TreeSet<>(Comparator.comparingLong(Waiter::arrival).thenComparingLong(Waiter::id));
-    private final List<CompletableFuture<Optional<Permit>>> spares = new ArrayList<>();
+    private final Set<CompletableFuture<Optional<Permit>>> spares = new LinkedHashSet<>();
     private final Deque<Grant> grants = new ArrayDeque<>();
     private long waiterIds;
     private long grantIds;
@@ -66,8 +69,7 @@ public final class PermitQueue {
             waiters.add(waiter);
         }
         waiter.future.whenComplete((permit, withdrawn) -> leave(waiter));
-        onChange.run();
-        return waiter.future;
+        return announce(waiter.future);
     }
 
     private synchronized void leave(Waiter waiter) {
@@ -82,17 +84,25 @@ public final class PermitQueue {
             }
             spares.add(future);
         }
-        onChange.run();
-        return future;
+        return announce(future);
+    }
+
+    /** Asks the owner for a round. If that throws, the caller never gets their request, so it is withdrawn here. */
+    private CompletableFuture<Optional<Permit>> announce(CompletableFuture<Optional<Permit>> request) {
+        try {
+            onChange.run();
+            return request;
+        } catch (Throwable thrown) {
+            Budget.giveUp(request);
+            throw thrown;
+        }
     }
 
     public synchronized Demand demand(int mostArrivals) {
-        Demand demand = new Demand(
+        return new Demand(
                 running,
                 waiters.stream().limit(mostArrivals).map(Waiter::arrival).toList(),
                 List.copyOf(spares));
-        spares.clear();
-        return demand;
     }
 
     /**
@@ -107,6 +117,7 @@ public final class PermitQueue {
             while (served.size() < permits && !waiters.isEmpty()) {
                 served.add(waiters.pollFirst().future);
             }
+            demand.spares.forEach(spares::remove);
             demand.spares.forEach(spare -> (served.size() < permits ? served : refused).add(spare));
             while (permits < demand.arrivals.size() && waiters.size() > limits.queue()) {
                 refused.add(waiters.pollLast().future);
@@ -138,13 +149,13 @@ public final class PermitQueue {
         @Override
         public void release() {
             synchronized (PermitQueue.this) {
-                if (released) {
-                    return;
+                if (!released) {
+                    released = true;
+                    running--;
+                    lastHeld = time.now() - grantedAt;
                 }
-                released = true;
-                running--;
-                lastHeld = time.now() - grantedAt;
             }
+            // A second call asks for a round too, because the first may have thrown before it could.
             onChange.run();
         }
     }

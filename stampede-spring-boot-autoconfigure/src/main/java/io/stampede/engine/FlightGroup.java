@@ -1,5 +1,6 @@
 package io.stampede.engine;
 
+import io.stampede.budget.Budget;
 import io.stampede.budget.Budget.Permit;
 import io.stampede.concurrent.Futures;
 import io.stampede.engine.Outcome.Failed;
@@ -81,14 +82,13 @@ final class FlightGroup {
 
     /** Releases the permit, or withdraws the request if the permit has not come yet. Calling this twice is harmless. */
     void releasePermit() {
-        CompletableFuture<Optional<Permit>> request = permitRequest;
-        request.cancel(false);
-        request.thenAccept(permit -> permit.ifPresent(Permit::release));
+        Budget.giveUp(permitRequest);
     }
 
     /** Runs a step of the leader, and aborts the group if the step throws or its future fails. */
     CompletableFuture<?> run(Supplier<CompletableFuture<?>> work) {
         try {
+            flights.forEach(typedCache.flights()::trackIfUnshared);
             CompletableFuture<?> started = work.get();
             step = started;
             return started.whenComplete((ignored, thrown) -> {

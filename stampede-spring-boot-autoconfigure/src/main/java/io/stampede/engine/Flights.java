@@ -3,6 +3,7 @@ package io.stampede.engine;
 import io.stampede.engine.Outcome.Signal;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
@@ -43,6 +44,10 @@ final class Flights {
     }
 
     private final ConcurrentHashMap<Object, List<Flight>> byKey = new ConcurrentHashMap<>();
+
+    /** The flights that nobody may join. They are listed only so that the timer can find one whose leader has failed. */
+    private final Set<Flight> unshared = ConcurrentHashMap.newKeySet();
+
     private final AtomicLong ticketsGranted = new AtomicLong();
 
     /** How many tickets these flights have been granted. A caller notes it, to tell later which tickets came after. */
@@ -104,8 +109,15 @@ final class Flights {
                 && (flights.size() >= MOST_PER_KEY || flights.get(0).takesJoiners());
     }
 
+    void trackIfUnshared(Flight flight) {
+        if (flight.unshared && flight.state() == Flight.State.ADMITTING) {
+            unshared.add(flight);
+        }
+    }
+
     /** Only {@link Flight#finish} calls this. */
     void remove(Flight flight) {
+        unshared.remove(flight);
         byKey.computeIfPresent(flight.key(), (key, flights) -> {
             List<Flight> rest =
                     flights.stream().filter(other -> other != flight).toList();
@@ -124,6 +136,6 @@ final class Flights {
     }
 
     Stream<Flight> all() {
-        return byKey.values().stream().flatMap(List::stream);
+        return Stream.concat(byKey.values().stream().flatMap(List::stream), unshared.stream());
     }
 }

@@ -2,7 +2,7 @@ package io.stampede.engine;
 
 /**
  * Decides whether a call serves, refreshes or loads one key. It is a pure function of what the call found and of these
- * facts about the call. {@link CacheRead} carries the decision out.
+ * facts about the call. {@link ReadRound} carries the decision out.
  *
  * @param background whether the cache's loads may run on another thread, as under {@code refresh = BACKGROUND}
  * @param softTimeout whether the cache has a {@code soft-timeout}

@@ -7,7 +7,7 @@ public interface Telemetry {
 
     Telemetry NONE = new Telemetry() {};
 
-    /** Called once for each cache, before its first use. */
+    /** Called once for each cache, just after it has been opened. */
     default void opened(NamedCache cache) {}
 
     /** Called on the thread that is about to call the method. */

@@ -5,6 +5,7 @@ import io.stampede.budget.PermitQueue;
 import io.stampede.budget.PermitQueue.Demand;
 import io.stampede.budget.PermitQueue.Grant;
 import io.stampede.concurrent.Futures;
+import io.stampede.concurrent.SerialTask;
 import io.stampede.concurrent.Time;
 import io.stampede.policy.Limits;
 import io.stampede.policy.Rate;
@@ -20,7 +21,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 
@@ -28,11 +28,11 @@ import java.util.stream.Collectors;
  * A budget that spans the fleet. Callers queue on their own node, and the nodes share a <em>ledger</em> in Redis.
  *
  * <p>In a <em>turn</em> at the ledger, a node reports its running loads and its oldest waiters, and is told how many
- * permits it may handOut out. It takes a turn when its queue or its loads change, when another node says that a permit
+ * permits it may hand out. It takes a turn when its queue or its loads change, when another node says that a permit
  * is free, and often enough that its report does not expire. An offline node keeps to its <em>share</em>, which is the
  * budget divided by the number of nodes.
  *
- * <p>One turn runs at a time, which {@link #turnsWanted} ensures without a lock. The monitor covers only changes to the
+ * <p>One turn runs at a time, which {@link SerialTask} ensures. The monitor covers only changes to the
  * lease.
  */
 final class FleetBudget implements Budget {
@@ -62,7 +62,7 @@ final class FleetBudget implements Budget {
     private final KeyLayout.Location ledger;
     private final Time time;
     private final PermitQueue queue;
-    private final AtomicInteger turnsWanted = new AtomicInteger();
+    private final SerialTask turnTask = new SerialTask(this::turn);
     private final AtomicLong turns = new AtomicLong();
     /** How long the ledger keeps a report. The permits of a node that has died are free again after that. */
     private volatile long lease;
@@ -127,27 +127,7 @@ final class FleetBudget implements Budget {
 
     /** Takes a turn. All the requests that come while one turn runs are served by a single further turn. */
     void takeTurn() {
-        if (turnsWanted.getAndIncrement() == 0) {
-            runTurns();
-        }
-    }
-
-    private void runTurns() {
-        while (true) {
-            int answered = turnsWanted.get();
-            CompletableFuture<Void> turn = turn();
-            if (!turn.isDone()) {
-                turn.whenComplete((ignored, failure) -> {
-                    if (turnsWanted.addAndGet(-answered) > 0) {
-                        runTurns();
-                    }
-                });
-                return;
-            }
-            if (turnsWanted.addAndGet(-answered) == 0) {
-                return;
-            }
-        }
+        turnTask.request();
     }
 
     private CompletableFuture<Void> turn() {

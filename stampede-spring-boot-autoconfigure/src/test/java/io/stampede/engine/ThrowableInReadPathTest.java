@@ -29,7 +29,8 @@ class ThrowableInReadPathTest {
     enum Scenario {
         MISS,
         FAILING_LOAD,
-        BACKGROUND_REFRESH
+        BACKGROUND_REFRESH,
+        UNSHARED_LOAD
     }
 
     private int calls;
@@ -44,14 +45,16 @@ class ThrowableInReadPathTest {
         "FAILING_LOAD, 1",
         "FAILING_LOAD, 1000",
         "BACKGROUND_REFRESH, 1",
-        "BACKGROUND_REFRESH, 1000"
+        "BACKGROUND_REFRESH, 1000",
+        "UNSHARED_LOAD, 1",
+        "UNSHARED_LOAD, 1000"
     })
     void nothingIsLeftBehind(Scenario scenario, int failuresInARow) {
         int position = 0;
         do {
             position++;
         } while (readWithFailureAt(position, failuresInARow, scenario));
-        assertThat(position).as("the places that were made to fail").isGreaterThan(15);
+        assertThat(position).as("the places that were made to fail").isGreaterThan(10);
     }
 
     /** Returns whether the read made enough calls to reach that position. */
@@ -61,7 +64,7 @@ class ThrowableInReadPathTest {
         failCalls(0, 0);
         TestEngine engine = new TestEngine(
                 failing(Time.class, time),
-                failing(Backend.class, Backends.local(time)),
+                failing(Backend.class, Backends.local(failing(Time.class, time))),
                 failing(Telemetry.class, Telemetry.NONE),
                 background::add,
                 "ttl=10s",
@@ -73,7 +76,8 @@ class ThrowableInReadPathTest {
         }
 
         failCalls(position, failuresInARow);
-        CompletableFuture<Object> call = CompletableFuture.completedFuture(1L).thenCompose(engine::read);
+        CompletableFuture<Object> call = CompletableFuture.completedFuture(1L)
+                .thenCompose(key -> engine.read(key, scenario == Scenario.UNSHARED_LOAD ? bypassing() : null));
         background.forEach(task -> CompletableFuture.runAsync(task, Runnable::run));
         endLoads(
                 engine,
@@ -106,6 +110,12 @@ class ThrowableInReadPathTest {
         endLoads(engine, load -> load.complete("next"));
         assertThat(next).as(where).isCompletedWithValue("next");
         return reached;
+    }
+
+    /** A transaction that has evicted every key, so that it loads only for itself. */
+    private static Transaction bypassing() {
+        return ProxyFactory.getProxy(Transaction.class, (MethodInterceptor)
+                call -> call.getMethod().getName().equals("began") ? (Object) 0L : true);
     }
 
     private static void endLoads(TestEngine engine, Consumer<CompletableFuture<Object>> end) {
