@@ -25,6 +25,7 @@ public final class CacheStats {
     private final String cache;
     private final Counts counts;
     private final AtomicReference<@Nullable Incident> lastUnstorable = new AtomicReference<>();
+    private final AtomicReference<@Nullable Incident> lastKeptInProcess = new AtomicReference<>();
     private volatile @Nullable Incident lastFailure;
     private volatile Instant nextWarning = Instant.MIN;
     private volatile double meanLoadTime;
@@ -49,6 +50,12 @@ public final class CacheStats {
         return lastFailure;
     }
 
+    /** The last value that Redis could not hold, and that this node cached in its own process. */
+    public @Nullable Incident lastKeptInProcess() {
+        return lastKeptInProcess.get();
+    }
+
+    /** The last value that was not cached at all. */
     public @Nullable Incident lastUnstorable() {
         return lastUnstorable.get();
     }
@@ -80,7 +87,15 @@ public final class CacheStats {
     void recordUnstorable(String why) {
         counts.add(Count.UNSTORABLE);
         if (lastUnstorable.getAndSet(new Incident(why, Instant.now())) == null) {
-            log.warn("Cache '" + cache + "' returned a value without storing it. " + why);
+            log.warn("Cache '" + cache + "' cannot cache a value, so each caller loads their own. " + why);
+        }
+    }
+
+    void recordKeptInProcess(String why) {
+        counts.add(Count.KEPT_IN_PROCESS);
+        if (lastKeptInProcess.getAndSet(new Incident(why, Instant.now())) == null) {
+            log.info("Cache '" + cache
+                    + "' keeps a value in this process and not in Redis, so each node loads it once. " + why);
         }
     }
 }

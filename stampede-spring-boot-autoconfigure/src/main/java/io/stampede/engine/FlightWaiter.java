@@ -13,6 +13,7 @@ import io.stampede.store.Count;
 import io.stampede.store.Entry;
 import io.stampede.store.Store.Need;
 import java.time.Duration;
+import java.util.BitSet;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
@@ -39,6 +40,9 @@ final class FlightWaiter {
     private final Time time;
     private final long started;
     private boolean hasHadOutcome;
+
+    /** The positions of the keys for which a leader has withheld a value from this call. */
+    private final BitSet withheld = new BitSet(0);
 
     FlightWaiter(TypedCache typedCache, ReadRequest request, TransactionRules transaction) {
         this.typedCache = typedCache;
@@ -104,6 +108,10 @@ final class FlightWaiter {
             return Futures.DONE;
         }
         return await(pending, flight.joinerResult()).thenAccept(shared -> {
+            if (loadsAloneAfter(pending, shared)) {
+                pending.unshared = true;
+                return;
+            }
             Outcome outcome =
                     shared instanceof FailedInTransaction failed ? retryOnce(pending, failed.cause()) : shared;
             boolean applies = outcome instanceof Loaded
@@ -111,6 +119,27 @@ final class FlightWaiter {
                     : !(outcome instanceof Failed) || asksForAllKeysOf(flight.load());
             settle(pending, applies ? outcome : Signal.RETRY, Count.COALESCED);
         });
+    }
+
+    /**
+     * Whether the caller stops sharing loads of this key, because the flight's value was not for them. After a withheld
+     * value they share one more load, unless their own transaction would withhold its value too. Loads that nobody
+     * shares take no ticket, so they would escape {@code lease.min-interval}, and a cache with that setting has none.
+     */
+    private boolean loadsAloneAfter(PendingKey pending, Outcome outcome) {
+        if (!policy.leaseMinInterval().isZero()) {
+            return false;
+        }
+        if (outcome instanceof Outcome.Withheld) {
+            boolean again = withheld.get(pending.position);
+            withheld.set(pending.position);
+            return again || transaction.publishesAtCommit();
+        }
+        if (outcome instanceof Outcome.SingleUse) {
+            cache.counts().add(Count.UNSTORABLE);
+            return true;
+        }
+        return false;
     }
 
     /**

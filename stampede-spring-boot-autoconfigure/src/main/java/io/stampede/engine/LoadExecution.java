@@ -134,8 +134,11 @@ final class LoadExecution {
 
     private LoadResult prepare(Flight flight, @Nullable Object value, long took, long ended) {
         flight.keyState.loadTook(took);
-        if (flight.unshared || !loader.isShareable(flight.position, value)) {
+        if (flight.unshared) {
             return new LoadResult(flight, value, Signal.RETRY, null);
+        }
+        if (!loader.isShareable(flight.position, value)) {
+            return new LoadResult(flight, value, whyNotShared(flight, value), null);
         }
         double previousDelta = flight.seen == null ? 0 : flight.seen.delta();
         Lifetime lifetime = typedCache.lifetime(value, ended, cache.timing().nextDelta(previousDelta, took), random);
@@ -150,8 +153,17 @@ final class LoadExecution {
         return new LoadResult(
                 flight,
                 value,
-                prepared.isShareable() ? new Loaded(prepared.content()) : Signal.RETRY,
-                stores && prepared.refusal() == null ? new Write(flight.ticket, prepared, lifetime) : null);
+                prepared.isShareable() ? new Loaded(prepared.content()) : new Outcome.SingleUse(),
+                stores && prepared.isShareable() ? new Write(flight.ticket, prepared, lifetime) : null);
+    }
+
+    /** If the loader would not even share null, the cause lies with the leader's call and not with the value. */
+    private Outcome whyNotShared(Flight flight, @Nullable Object value) {
+        if (value == null || !loader.isShareable(flight.position, null)) {
+            return new Outcome.Withheld();
+        }
+        cache.stats().recordUnstorable("A " + value.getClass().getName() + " cannot be given to a second caller.");
+        return new Outcome.SingleUse();
     }
 
     private CompletableFuture<Void> fail(Throwable failure) {

@@ -72,7 +72,11 @@ final class LoadPublisher {
             results.forEach(each -> each.flight.finish(Signal.RETRY));
         });
         // A value that will not be stored may hold uncommitted data, so joiners never get it.
-        discard(results.stream().filter(each -> each.write == null).toList());
+        List<LoadResult> unstored =
+                results.stream().filter(each -> each.write == null).toList();
+        giveUpTickets(unstored);
+        unstored.forEach(each ->
+                each.flight.finish(each.forJoiners instanceof Loaded ? new Outcome.Withheld() : each.forJoiners));
         group.transaction.whenDecided(committed -> group.run(() -> {
             timeout.cancel(false);
             return committed ? store(held, WaitStrategy.resumingOn(Runnable::run)) : discard(held);
@@ -87,24 +91,33 @@ final class LoadPublisher {
 
     private CompletableFuture<Void> store(List<LoadResult> storing, WaitStrategy waitStrategy) {
         List<Write> writes = new ArrayList<>();
-        List<Flight> unstored = new ArrayList<>();
+        List<LoadResult> unstored = new ArrayList<>();
         for (LoadResult each : storing) {
             if (each.write == null) {
-                unstored.add(each.flight);
+                unstored.add(each);
             } else {
                 writes.add(each.write);
             }
         }
-        // The leader waits until these leases are given up. Otherwise this node's next caller would always take the
-        // lease again before a waiter on another node could.
-        CompletableFuture<?> released = typedCache.store().abandon(FlightGroup.ticketsOf(unstored), 0);
+        // The leader waits until these leases are given up, so that this node's next caller does not find them taken.
+        CompletableFuture<?> released = giveUpTickets(unstored);
         List<Runnable> wakers = storing.stream()
                 .map(each -> typedCache.flights().joinerWaker(each.flight.key()))
                 .toList();
         return waitStrategy
-                .awaitStore(CompletableFuture.allOf(released, evictOldValues(unstored)))
+                .awaitStore(CompletableFuture.allOf(released, evictOldValues(flightsOf(unstored))))
                 .thenCompose(ignored -> typedCache.store().write(writes, waitStrategy))
                 .thenAccept(accepted -> finishFlights(storing, accepted.iterator(), wakers));
+    }
+
+    /** A value that only this leader had to withhold says nothing of the next load, so other nodes still take turns. */
+    private CompletableFuture<?> giveUpTickets(List<LoadResult> unstored) {
+        List<Flight> withheld = new ArrayList<>();
+        List<Flight> others = new ArrayList<>();
+        unstored.forEach(each -> (each.forJoiners instanceof Outcome.Withheld ? withheld : others).add(each.flight));
+        return CompletableFuture.allOf(
+                typedCache.store().abandon(FlightGroup.ticketsOf(withheld), 0),
+                typedCache.store().abandonUnstored(FlightGroup.ticketsOf(others)));
     }
 
     private void finishFlights(List<LoadResult> storing, Iterator<Boolean> accepted, List<Runnable> wakers) {

@@ -16,6 +16,18 @@ sealed interface Outcome {
      */
     record FailedInTransaction(Throwable cause) implements Outcome {}
 
+    /**
+     * For joiners: no other caller can be given the value, as when it holds a stream. Waiting for a further load would
+     * put the callers in single file, so each loads for themselves.
+     */
+    record SingleUse() implements Outcome {}
+
+    /**
+     * For joiners: the value is withheld for a reason that lies with the leader, such as uncommitted data or arguments
+     * that changed during the load. Another leader's value may well be shared.
+     */
+    record Withheld() implements Outcome {}
+
     enum Signal implements Outcome {
         /** The flight has nothing for this caller, who should look in the store again. */
         RETRY,

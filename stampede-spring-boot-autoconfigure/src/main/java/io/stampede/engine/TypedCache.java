@@ -104,7 +104,7 @@ public final class TypedCache {
         return isServable(entry) ? entry : null;
     }
 
-    /** The change that stores this value, or that only evicts if the value cannot be stored. */
+    /** The change that stores this value, or that only evicts if the value cannot be cached at all. */
     public Change put(Address address, @Nullable Object value, @Nullable Long began) {
         KeyState keyState = store.peek(address.key());
         Entry previous = keyState == null ? null : keyState.entry();
@@ -120,6 +120,10 @@ public final class TypedCache {
         String refusal = prepared.refusal();
         if (refusal != null) {
             cache.stats().recordUnstorable(refusal);
+        }
+        String inProcessReason = prepared.inProcessReason();
+        if (inProcessReason != null) {
+            cache.stats().recordKeptInProcess(inProcessReason);
         }
         return prepared;
     }

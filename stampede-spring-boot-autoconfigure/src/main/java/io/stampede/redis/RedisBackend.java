@@ -18,7 +18,6 @@ import io.stampede.redis.invalidation.Evictions;
 import io.stampede.redis.invalidation.InvalidationMessage;
 import io.stampede.redis.invalidation.NearCacheLease;
 import io.stampede.redis.store.Leases;
-import io.stampede.redis.store.NearCacheMemory;
 import io.stampede.redis.store.RedisStore;
 import io.stampede.redis.store.StoreContext;
 import io.stampede.redis.store.ValueEncoder;
@@ -83,7 +82,7 @@ public final class RedisBackend implements Backend {
                 .mapToObj(partition -> new NearCacheLease(partition, nearCache::apply))
                 .toList();
         Leases leases = new Leases(redis, time);
-        context = new StoreContext(redis, leases, nearCacheLeases, new NearCacheMemory(settings.nearCacheBytes()));
+        context = new StoreContext(redis, leases, nearCacheLeases);
         subscriber = new Subscriber(
                 driver, redis.commands(), List.of(layout.events(), layout.inbox(redis.node())), this::onMessage, time);
         evictions = new Evictions(redis, nearCacheLeases, nearCache, subscriber, leases::onEvicted, time);

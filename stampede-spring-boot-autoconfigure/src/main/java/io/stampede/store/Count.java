@@ -40,6 +40,8 @@ public enum Count {
     BYPASSED_BY_UNLESS,
     /** A transaction loaded for itself alone. */
     BYPASSED_BY_TRANSACTION,
-    /** A value could not be encoded, or was too large. */
+    /** Redis could not hold a value, so this node cached it in its own process. */
+    KEPT_IN_PROCESS,
+    /** A value was not cached at all, because no second caller can be given it. */
     UNSTORABLE
 }

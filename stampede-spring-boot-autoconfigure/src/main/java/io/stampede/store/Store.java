@@ -13,8 +13,8 @@ import org.jspecify.annotations.Nullable;
  * Holds one cache's entries of one value type, and keeps a load that began before an eviction from storing its result.
  *
  * <p>A load first gets a {@link Ticket} from {@link #admit}, and its write needs that ticket. An eviction voids the
- * ticket, and so does the write of a load that began later. Every granted ticket ends in {@link #write} or {@link
- * #abandon}.
+ * ticket, and so does the write of a load that began later. Every granted ticket ends in {@link #write}, {@link
+ * #abandon} or {@link #abandonUnstored}.
  *
  * <p>A method that takes a list answers with a list in the same order. No future fails because Redis is away: the store
  * works from this process instead.
@@ -52,6 +52,14 @@ public interface Store {
      * For {@code pause} nanoseconds, callers who have a value to fall back on should not load these keys.
      */
     CompletableFuture<?> abandon(List<Ticket> tickets, long pause);
+
+    /**
+     * Gives up the tickets of loads that succeeded with a result that is not to be stored. Other nodes have nothing to
+     * wait for, so for a short while they may load these keys side by side.
+     */
+    default CompletableFuture<?> abandonUnstored(List<Ticket> tickets) {
+        return abandon(tickets, 0);
+    }
 
     /** Gives up the leases, so that others may load these keys. The tickets stay valid. */
     void releaseLease(List<Ticket> tickets);
@@ -132,12 +140,19 @@ public interface Store {
     /** A value as {@link #prepare} captured it. */
     interface PreparedValue {
 
-        /** Why the value cannot be stored, if it cannot. */
+        /** Why the value cannot be cached at all, as when it holds a stream. It is null if it can. */
         @Nullable
         String refusal();
 
         /** Whether {@link #content} can be given to other callers. */
-        boolean isShareable();
+        default boolean isShareable() {
+            return refusal() == null;
+        }
+
+        /** Why the value is cached only in this process although the store is shared. It is null if that is not so. */
+        default @Nullable String inProcessReason() {
+            return null;
+        }
 
         /** The value, or {@link CopyOnRead} of it. */
         @Nullable

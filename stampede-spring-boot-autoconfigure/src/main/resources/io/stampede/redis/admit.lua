@@ -1,6 +1,6 @@
 -- Answers claims. A claim that succeeds gets a ticket, which is the right to store the result of one load, and the
 -- lease if the cache has leases. A claim that is not ready still waits for a permit: it only reserves the key, by
--- taking the lease without a ticket.
+-- taking the lease without a ticket. While the lease is waived, a claim neither takes it nor waits for it.
 --
 -- KEYS   the entries
 -- ARGV   deadline, variant, lease duration (0 for none), ticket duration, min-interval; then for each entry:
@@ -52,7 +52,8 @@ local function admit(key)
   -- A claim that has its permit takes over a mere reservation. The node that made the reservation may be queueing for
   -- that very permit, and the two would otherwise wait for each other.
   local holder, left, running = leaseOf(entry, variant)
-  local held = lease > 0 and holder and isPlausible(left, lease)
+  local needsLease = lease > 0 and (holder == ticket or not isLeaseWaived(entry, variant))
+  local held = needsLease and holder and isPlausible(left, lease)
   if held and holder ~= ticket and holder ~= replaces and (running or not ready) then
     if need ~= 'REFRESH' then
       set(key, entry, 'w', '1')
@@ -63,7 +64,7 @@ local function admit(key)
   end
 
   entry = joinGroups(key, entry, groups, ticket)
-  if lease > 0 then
+  if needsLease then
     set(key, entry, 'l:' .. variant, digits(now + lease) .. ' ' .. ticket .. (ready and ' 1' or ' 0'))
   end
   if ready then

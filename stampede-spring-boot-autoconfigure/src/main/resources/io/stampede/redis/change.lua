@@ -3,7 +3,8 @@
 -- KEYS   the entries and groups
 -- ARGV   each key's action: DROP a group, EVICT or EXPIRE an entry, or PUT, followed by since and buckets, groups,
 --        variant, shape, value. Past the deadline a PUT only evicts, because its sender has stopped waiting, and the
---        value could undo a later eviction.
+--        value could undo a later eviction. For a value that stays in the process, the shape is `local`, and the value
+--        is its header and a fresh token.
 
 local function evict(key)
   local nextLoad = redis.pcall('HGET', key, 'n')
@@ -13,10 +14,14 @@ end
 local function expire(key)
   local entry = openToWrite(key)
   for field, value in pairs(entry) do
+    local marker = string.find(field, '^l:%x+:local$') and markerOf(value)
     if startsWith(field, 'v1:') and #value >= HEADER_BYTES then
       local loadedAt, life, limit = lifetime(value)
       local lost = math.max(0, life - (now - loadedAt))
       set(key, entry, field, struct.pack('>ddd', loadedAt, life - lost, limit) .. string.sub(value, 25))
+    elseif marker then
+      marker.expiries, marker.expiredAt = marker.expiries + 1, now
+      setMarker(key, entry, field, marker)
     elseif string.find(field, '^[vtlb]') then
       unset(key, entry, field)
     end
@@ -29,8 +34,12 @@ local function put(key, version)
   local entry = evict(key)
   if not (late or outdated) then
     entry = joinGroups(key, entry, groups, version)
-    set(key, entry, 'v1:' .. variant .. ':' .. shape, value)
-    set(key, entry, 's:' .. variant, version)
+    if shape == IN_PROCESS then
+      mark(key, entry, variant, value, 0)
+    else
+      set(key, entry, 'v1:' .. variant .. ':' .. shape, value)
+      set(key, entry, 's:' .. variant, version)
+    end
     updateExpiry(key, entry)
   end
 end

@@ -3,6 +3,7 @@
 
 local HEADER_BYTES = 40
 local MOST_GROUPS = 1024
+local LONGEST_SPARE_WAIVER = 3600000000
 local tokens, extended = {}, {}
 
 -- Returns the token of a group's current generation, or false if it has none. `field` is `g:<group>`. An entry records
@@ -153,6 +154,48 @@ local function leaseOf(entry, variant)
   if ends and tonumber(ends) > now then
     return holder, tonumber(ends) - now, running == '1'
   end
+end
+
+-- Lets the nodes load a key side by side until `ends`, because its last result was not one for Redis and a node that
+-- waited would gain nothing. The waiver names the entry's version, so a value that any release then writes ends it.
+local function waiveLease(key, entry, variant, ends)
+  set(key, entry, 'l:' .. variant .. ':waived', digits(ends) .. ' ' .. string.sub(entry['s:' .. variant] or '', 1, 32))
+end
+
+local function isLeaseWaived(entry, variant)
+  local waiver = entry['l:' .. variant .. ':waived']
+  return timeOf(waiver) > now
+    and string.match(waiver, '^%d+ (.*)$') == string.sub(entry['s:' .. variant] or '', 1, 32)
+end
+
+-- The shape of a value that stays in the process of its node. Redis is sent its header, and a fresh token in place of
+-- its bytes.
+local IN_PROCESS = 'local'
+
+-- Returns the parts of a marker, the field that vouches for the values which nodes hold in their processes. Returns nil
+-- if the marker is missing, damaged or over.
+local function markerOf(text)
+  local ends, token, began, expiries, expiredAt = string.match(text or '', '^(%d+) (%d+) (%d+) (%d+) (%d+)$')
+  if ends and #text <= 100 and timeOf(text) > now then
+    return { ends = ends + 0, token = token, began = began + 0, expiries = expiries + 0, expiredAt = expiredAt + 0 }
+  end
+end
+
+local function setMarker(key, entry, field, marker)
+  local parts = { digits(marker.ends), marker.token, digits(marker.began), digits(marker.expiries), digits(marker.expiredAt) }
+  set(key, entry, field, table.concat(parts, ' '))
+end
+
+-- Records that a node holds a value in its process, and returns the marker. A marker that exists keeps its token, so
+-- the values of the other nodes stay valid. The waiver outlasts the value, to cover the loads that follow its expiry.
+local function mark(key, entry, variant, value, began)
+  local field, token = 'l:' .. variant .. ':local', string.sub(value, HEADER_BYTES + 1)
+  local loadedAt, _, limit = lifetime(value)
+  local marker = markerOf(entry[field]) or { ends = 0, token = token, began = 0, expiries = 0, expiredAt = 0 }
+  marker.ends, marker.began = math.max(marker.ends, loadedAt + limit), math.max(marker.began, began)
+  setMarker(key, entry, field, marker)
+  waiveLease(key, entry, variant, marker.ends + math.min(limit, LONGEST_SPARE_WAIVER))
+  return entry[field]
 end
 
 local function wakeWaiters(key, entry)

@@ -5,6 +5,7 @@
 --        RENEW    extends the lease by the duration
 --        RELEASE  ends the lease, and keeps the ticket
 --        ABANDON  ends both; nodes that have a value to serve then do not load for the duration
+--        WAIVE    ends both after a load whose result is not stored; nodes then need no lease for the duration
 --        POLL     changes nothing
 -- Reply  now; then for each entry how long it may stay closed to new loads
 
@@ -20,11 +21,16 @@ local function apply(key)
   if action == 'RENEW' and holder == ticket then
     set(key, entry, 'l:' .. variant, digits(now + duration) .. ' ' .. ticket .. (running and ' 1' or ' 0'))
     updateExpiry(key, entry)
-  elseif action == 'RELEASE' or action == 'ABANDON' then
-    if action == 'ABANDON' then
-      if duration > 0 and entry['t:' .. ticket] then
-        set(key, entry, 'b:' .. variant, digits(now + duration))
-      end
+  elseif action == 'RELEASE' or action == 'ABANDON' or action == 'WAIVE' then
+    local granted = entry['t:' .. ticket]
+    if action == 'ABANDON' and duration > 0 and granted then
+      -- The load has failed, so the nodes go back to trying the upstream one at a time.
+      set(key, entry, 'b:' .. variant, digits(now + duration))
+      unset(key, entry, 'l:' .. variant .. ':waived')
+    elseif action == 'WAIVE' and duration > 0 and string.find(granted or '', ' ') then -- the ticket could still write
+      waiveLease(key, entry, variant, now + duration)
+    end
+    if action ~= 'RELEASE' then
       unset(key, entry, 't:' .. ticket)
     end
     if holder == ticket then

@@ -3,11 +3,11 @@
 -- Redis would build each function anew on every call.
 --
 -- KEYS   the entries
--- ARGV   `v1:<variant>`, `s:<variant>`, the size of the largest value to send
+-- ARGV   `v1:<variant>`, `s:<variant>`, the size of the largest value to send, `l:<variant>:local`
 -- Reply  now; then for each entry the number of items, and the items:
---        `g:<group>`, `t:<ticket>`, 1 followed by a value, or 2 followed by the version
+--        `g:<group>`, `t:<ticket>`, 1 followed by a value, 2 followed by the version, or 3 followed by the marker
 
-local values, version, largest = ARGV[1], ARGV[2], ARGV[3] + 0
+local values, version, largest, marker = ARGV[1], ARGV[2], ARGV[3] + 0, ARGV[4]
 local reply, size, tokens = { now, 0, 0, 0, 0, 0, 0 }, 1, {}
 
 for k = 1, #KEYS do
@@ -33,6 +33,8 @@ for k = 1, #KEYS do
         end
       elseif kind == 116 and #field < 32 and (tonumber(string.match(value, '^%d+')) or 0) > now then -- 't'
         reply[size + 1], size = field, size + 1
+      elseif field == marker and #value <= 100 then
+        reply[size + 1], reply[size + 2], size = 3, value, size + 2
       end
     end
   end

@@ -4,9 +4,11 @@
 -- KEYS   the entries
 -- ARGV   variant, the name of the key count to add the keys to ('' for none), that count's span of time;
 --        then for each entry: ticket, shape, value
--- Reply  now; then for each entry 1 if it was stored, else 0
+--        For a value that stays in the process, the shape is `local` and the value is its header and a fresh token.
+-- Reply  now; then for each entry 0 if it was refused, 1 if it was stored, or the marker for a value in the process
 
 local MOST_SHAPES = 3
+local JOINABLE_AFTER_MARK = 1000000
 
 local variant, keyCount, span = take(), take(), takeNumber()
 local values = 'v1:' .. variant .. ':'
@@ -18,37 +20,50 @@ local function granted(ticket)
   return of == variant and tonumber(at) or nil
 end
 
+local function store(key, entry, ticket, began, field, value)
+  local shapes, oldest = 0, nil
+  for other, content in pairs(entry) do
+    if startsWith(other, 't:') and (granted(content) or math.huge) <= began then
+      -- This older ticket may no longer write. Its field stays, because no eviction has come: callers on its node may
+      -- still join its load, and need not start another.
+      set(key, entry, other, digits(timeOf(content)))
+    elseif startsWith(other, values) and other ~= field then
+      shapes = shapes + 1
+      oldest = (not oldest or lifetime(content) < lifetime(entry[oldest])) and other or oldest
+    end
+  end
+  if shapes >= MOST_SHAPES then
+    unset(key, entry, oldest)
+  end
+  set(key, entry, field, value)
+  set(key, entry, 's:' .. variant, ticket)
+end
+
 local function write(key)
-  local ticket, field, value = take(), values .. take(), take()
+  local ticket, shape, value = take(), take(), take()
   local entry = openToWrite(key)
   local began = timeOf(entry['t:' .. ticket]) > now and granted(entry['t:' .. ticket])
+  local marker, result = markerOf(entry['l:' .. variant .. ':local']), 0
 
   unset(key, entry, 't:' .. ticket)
   if leaseOf(entry, variant) == ticket then
     unset(key, entry, 'l:' .. variant)
   end
-  if began then
-    local shapes, oldest = 0, nil
-    for other, content in pairs(entry) do
-      if startsWith(other, 't:') and (granted(content) or math.huge) <= began then
-        -- This older ticket may no longer write. Its field stays, because no eviction has come: callers on its node may
-        -- still join its load, and need not start another.
-        set(key, entry, other, digits(timeOf(content)))
-      elseif startsWith(other, values) and other ~= field then
-        shapes = shapes + 1
-        oldest = (not oldest or lifetime(content) < lifetime(entry[oldest])) and other or oldest
-      end
-    end
-    if shapes >= MOST_SHAPES then
-      unset(key, entry, oldest)
-    end
+  if began and shape == IN_PROCESS then
+    -- Older tickets stay good, because each node needs the result of its own load. This one stays joinable for a
+    -- moment: a caller who looks before the node has taken in this reply finds no value, and would load again.
+    result = mark(key, entry, variant, value, began)
+    set(key, entry, 't:' .. ticket, digits(now + JOINABLE_AFTER_MARK))
+  elseif began and not (marker and began < marker.began and marker.began <= now) then
+    store(key, entry, ticket, began, values .. shape, value)
+    result = 1
+  end
+  if result ~= 0 then
     unset(key, entry, 'b:' .. variant)
-    set(key, entry, field, value)
-    set(key, entry, 's:' .. variant, ticket)
   end
   wakeWaiters(key, entry)
   updateExpiry(key, entry)
-  return began and 1 or 0
+  return result
 end
 
 local reply = { now }

@@ -21,8 +21,9 @@ import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import org.springframework.util.unit.DataSize;
 
 /** Each piece of advice is raised by its cause, and the same use raises none once its own fix is applied. */
 @Slow
@@ -249,14 +250,18 @@ class AdviceTest extends OperatorTest {
     }
 
     @Test
-    void aValueOutsideTheAllowList() {
-        assertThat(fix(unstorable(DataSize.ofBytes(1))))
-                .isEqualTo("stampede.redis.allowed-packages=org.springframework.util.unit");
-    }
+    void aValueThatStaysInTheProcessHasNoneAndOneThatIsNotCachedHasNoSetting() {
+        Node node = watched(app(Mode.LEASE, Values.class)).start();
+        node.bean(Values.class).of(() -> Pattern.compile("a"));
+        assertThat(advice(node)).isEmpty();
 
-    @Test
-    void aValueThatNoCodecTakes() {
-        assertThat(fix(unstorable(new ThreadLocal<String>()))).isEqualTo("stampede.caches.values.mode=LOCAL");
+        node.cache("values").clear();
+        node.bean(Values.class).of(() -> Stream.of("a"));
+        assertThat(advice(node)).singleElement().satisfies(advice -> {
+            assertThat(advice.code()).isEqualTo(Code.VALUES_UNSTORABLE);
+            assertThat(advice.message()).contains("not cached", "each caller").doesNotContain("LOCAL");
+            assertThat(advice.property()).isNull();
+        });
     }
 
     @Test

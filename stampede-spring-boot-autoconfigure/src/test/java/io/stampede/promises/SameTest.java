@@ -115,7 +115,7 @@ class SameTest extends FleetTest {
     }
 
     @RedisModes
-    void aValueThatIsTooLargeIsReturnedUncachedAndLoggedOnce(Mode mode, CapturedOutput log) {
+    void aValueThatIsTooLargeForRedisStaysInTheProcessAndIsLoggedOnce(Mode mode, CapturedOutput log) {
         Node node = app(mode, Values.class)
                 .properties("stampede.redis.max-value-size=1KB")
                 .start();
@@ -129,13 +129,14 @@ class SameTest extends FleetTest {
         assertThat(joiner.get()).isEqualTo(leader.get()).isNotSameAs(leader.get());
         assertThat(values.mutable(2000)).isEqualTo(leader.get());
 
-        assertThat(database.loads()).isEqualTo(2);
-        assertThat(node.count("values.mutable", Count.UNSTORABLE)).isEqualTo(2);
+        assertThat(database.loads()).isOne();
+        assertThat(node.count("values.mutable", Count.KEPT_IN_PROCESS)).isOne();
+        assertThat(node.count("values.mutable", Count.UNSTORABLE)).isZero();
         assertThat(log.getOut()).containsOnlyOnce("stampede.redis.max-value-size");
     }
 
     @Test
-    void aClassOutsideTheAllowListIsStoredOnlyOnceItsPackageIsAllowed(CapturedOutput log) {
+    void aClassThatANodeDoesNotTrustIsNotReadFromRedisAndCostsItOneLoad() {
         App app = app(Mode.LEASE).properties("stampede.caches.any.programmatic=true", "stampede.defaults.ttl=1m");
         Object foreign = DataSize.ofBytes(3);
         StampedeCache strict = app.start().cache("any");
@@ -143,12 +144,11 @@ class SameTest extends FleetTest {
                 .start()
                 .cache("any");
 
-        assertThat(strict.get(1, () -> foreign)).isEqualTo(foreign);
-        assertThat(lenient.contains(1)).isFalse();
         lenient.get(1, () -> foreign);
-
         assertThat(List.of(lenient.contains(1), strict.contains(1))).containsExactly(true, false);
-        assertThat(log.getOut()).contains("DataSize", "stampede.redis.allowed-packages");
+
+        assertThat(strict.get(1, () -> foreign)).isEqualTo(foreign);
+        assertThat(List.of(lenient.contains(1), strict.contains(1))).containsExactly(true, true);
     }
 
     @Test

@@ -29,7 +29,6 @@ public final class TroubleAdvice {
     private static final long LARGEST_VALUE_KB = 256 * 1024;
 
     private static final Pattern TOO_LARGE = Pattern.compile("([0-9]+) bytes.*max-value-size");
-    private static final Pattern NOT_ALLOWED = Pattern.compile("([\\w.]+)\\.[\\w$]+ is not on the allow-list");
 
     private final CacheScan scan;
     private final RecentCounts recent;
@@ -44,7 +43,7 @@ public final class TroubleAdvice {
     }
 
     public Stream<Recommendation> all() {
-        return Stream.of(redisOut(), hung(), failing(), unstorable(), fellBack())
+        return Stream.of(redisOut(), hung(), failing(), unstorable().or(this::keptInProcess), fellBack())
                 .flatMap(Optional::stream);
     }
 
@@ -136,30 +135,51 @@ public final class TroubleAdvice {
                                 null));
     }
 
-    /** The store's reason is safe to show: Stampede wrote it, and it names types and fields but not their content. */
     private Optional<Recommendation> unstorable() {
         long values = recent.get(Count.UNSTORABLE);
         CacheStats.Incident last = cache.stats().lastUnstorable();
         if (values == 0 || last == null) {
             return Optional.empty();
         }
-        String what = (values == 1 ? "A value was" : values + " values were")
-                + " returned without being stored in the last minute. " + last.what()
-                + (last.what().endsWith(".") ? "" : ".");
-        Matcher tooLarge = TOO_LARGE.matcher(last.what());
-        Matcher notAllowed = NOT_ALLOWED.matcher(last.what());
-        String property = Setting.MODE.of(cache.name());
-        String value = Mode.LOCAL.name();
-        if (tooLarge.find() && Long.parseLong(tooLarge.group(1)) <= LARGEST_VALUE_KB * 1024) {
-            property = "stampede.redis.max-value-size";
-            value = Math.min(LARGEST_VALUE_KB, 2 * Long.parseLong(tooLarge.group(1)) / 1024 + 1) + "KB";
-        } else if (notAllowed.find()) {
-            property = "stampede.redis.allowed-packages";
-            value = notAllowed.group(1);
-        } else {
-            what += " Mode LOCAL stores any value.";
+        return Optional.of(new Recommendation(
+                Code.VALUES_UNSTORABLE,
+                valuesWere(values) + " not cached in the last minute, so each caller ran the method. " + reason(last)
+                        + " Return the data itself, such as a byte[] or a List in place of a stream.",
+                Map.of("values", values),
+                null,
+                null));
+    }
+
+    /**
+     * A value in the process is cached, and costs one load a node. That is worth advice only if a setting would let
+     * the nodes share it.
+     */
+    private Optional<Recommendation> keptInProcess() {
+        long values = recent.get(Count.KEPT_IN_PROCESS);
+        CacheStats.Incident last = cache.stats().lastKeptInProcess();
+        if (values == 0 || last == null) {
+            return Optional.empty();
         }
-        return Optional.of(new Recommendation(Code.VALUES_UNSTORABLE, what, Map.of("values", values), property, value));
+        Matcher tooLarge = TOO_LARGE.matcher(last.what());
+        if (!tooLarge.find() || Long.parseLong(tooLarge.group(1)) > LARGEST_VALUE_KB * 1024) {
+            return Optional.empty();
+        }
+        return Optional.of(new Recommendation(
+                Code.VALUES_UNSTORABLE,
+                valuesWere(values) + " cached in this process and not in Redis in the last minute, so each node loads"
+                        + " its own. " + reason(last),
+                Map.of("values", values),
+                "stampede.redis.max-value-size",
+                Math.min(LARGEST_VALUE_KB, 2 * Long.parseLong(tooLarge.group(1)) / 1024 + 1) + "KB"));
+    }
+
+    private static String valuesWere(long values) {
+        return values == 1 ? "A value was" : values + " values were";
+    }
+
+    /** The store's reason is safe to show: Stampede wrote it, and it names types and fields but not their content. */
+    private static String reason(CacheStats.Incident incident) {
+        return incident.what() + (incident.what().endsWith(".") ? "" : ".");
     }
 
     private Optional<Recommendation> fellBack() {

@@ -180,7 +180,12 @@ public final class Evictions {
                         return failAt(batch.hasPuts() ? command.lapsesAt() : Long.MIN_VALUE, failure);
                     })
                     .thenCompose(reply -> {
-                        batch.changes().forEach(this::applyHere);
+                        for (Change change : batch.changes()) {
+                            applyHere(change);
+                            if (change instanceof Change.Put put) {
+                                PutTarget.of(put).putSent(put);
+                            }
+                        }
                         return wait.apply(acks.await(reply).thenRun(() -> pendingAcks.remove(id)));
                     }));
         }
@@ -208,7 +213,7 @@ public final class Evictions {
      */
     public void onMessage(InvalidationMessage message) {
         if (!message.sender().equals(node)) {
-            message.removals().forEach(this::applyHere);
+            message.changes().forEach(this::applyHere);
             if (keepsCopies) {
                 subscriber.reply(layout.inbox(message.sender()), "A " + message.id() + " " + node);
             }

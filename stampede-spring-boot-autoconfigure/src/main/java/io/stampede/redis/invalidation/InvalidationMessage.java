@@ -44,27 +44,37 @@ public record InvalidationMessage(int partition, String epoch, long number, Stri
     }
 
     /**
-     * The changes to apply to near copies. An expiry is read as an eviction, because a message can arrive late, and the
-     * stale windows of the copy would then start too late.
+     * The changes, with each expiry read as an eviction. A message can arrive late, and the stale windows of a copy that
+     * nobody checks in Redis would then start too late.
      */
     public List<Change> removals() {
-        List<Change> removals = new ArrayList<>();
+        return changes().stream().map(Change::removal).toList();
+    }
+
+    /**
+     * The changes to apply to near copies. An expired one is kept, because it may be a value that only this process has.
+     * It is no longer a hit, and the read that follows learns from Redis when it was expired.
+     */
+    List<Change> changes() {
+        List<Change> changes = new ArrayList<>();
         String name = "";
         String cache = "";
         for (int start = 1, end; start <= lines.length(); start = end + 1) {
             end = endOfLine(lines, start);
             int subject = lines.indexOf(' ', start) + 1;
             if (lines.startsWith("DROP ", start)) {
-                removals.add(new Change.EvictGroup(lines.substring(subject, end)));
+                changes.add(new Change.EvictGroup(lines.substring(subject, end)));
                 continue;
             }
             if (name.isEmpty() || !lines.startsWith(name, subject)) {
                 name = lines.substring(subject, lines.indexOf(' ', subject) + 1);
                 cache = URLDecoder.decode(name.substring(0, name.length() - 1), StandardCharsets.UTF_8);
             }
-            removals.add(new Change.Evict(cache, Keys.parse(lines.substring(subject + name.length(), end))));
+            Object key = Keys.parse(lines.substring(subject + name.length(), end));
+            changes.add(
+                    lines.startsWith("EXPIRE ", start) ? new Change.Expire(cache, key) : new Change.Evict(cache, key));
         }
-        return removals;
+        return changes;
     }
 
     private static int endOfLine(String text, int from) {

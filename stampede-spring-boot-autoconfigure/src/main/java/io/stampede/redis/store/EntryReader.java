@@ -18,6 +18,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads one store's entries from Redis, through read.lua.
@@ -35,10 +36,17 @@ final class EntryReader {
      * @param values one for each shape, which is a set of classes that a value uses beyond its declared type
      */
     record Found(
-            long serverTime, long sent, String version, List<String> groups, List<Long> tickets, List<byte[]> values) {}
+            long serverTime,
+            long sent,
+            String version,
+            List<String> groups,
+            List<Long> tickets,
+            List<byte[]> values,
+            @Nullable Marker marker) {}
 
-    /** Comes before a value in the reply. Any other number comes before the version. */
+    // These numbers say what the next item of the reply is. Any other number comes before the version.
     private static final long VALUE = 1;
+    private static final long MARKER = 3;
 
     /** Marks a key with a read under way and nobody waiting for the next. */
     private static final CompletableFuture<List<Found>> NOBODY = new CompletableFuture<>();
@@ -50,7 +58,11 @@ final class EntryReader {
 
     EntryReader(RedisContext redis, String variant, int maxValueBytes) {
         this.redis = redis;
-        arguments = Stream.of("v1:" + variant, "s:" + variant, "" + (maxValueBytes + StoredValue.HEADER_BYTES))
+        arguments = Stream.of(
+                        "v1:" + variant,
+                        "s:" + variant,
+                        "" + (maxValueBytes + StoredValue.HEADER_BYTES),
+                        "l:" + variant + ":" + Marker.SHAPE)
                 .map(text -> text.getBytes(UTF_8))
                 .toArray();
     }
@@ -99,14 +111,18 @@ final class EntryReader {
 
     private static Found found(Reply reply) {
         String version = "";
+        Marker marker = null;
         List<String> groups = new ArrayList<>(2);
         List<Long> tickets = new ArrayList<>(0);
         List<byte[]> values = new ArrayList<>(1);
         for (long items = reply.number(); items > 0; items--) {
             if (reply.isAtNumber()) {
                 items--;
-                if (reply.number() == VALUE) {
+                long kind = reply.number();
+                if (kind == VALUE) {
                     values.add(reply.bytes());
+                } else if (kind == MARKER) {
+                    marker = Marker.parse(reply.text());
                 } else {
                     version = new String(reply.bytes(), ISO_8859_1);
                 }
@@ -119,6 +135,6 @@ final class EntryReader {
                 tickets.add(Long.valueOf(item.substring(2)));
             }
         }
-        return new Found(reply.serverTime(), reply.sent(), version, groups, tickets, values);
+        return new Found(reply.serverTime(), reply.sent(), version, groups, tickets, values, marker);
     }
 }

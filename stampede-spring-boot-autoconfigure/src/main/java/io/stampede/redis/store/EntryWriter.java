@@ -1,12 +1,18 @@
 package io.stampede.redis.store;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import io.stampede.codec.Encoded;
 import io.stampede.redis.client.Command;
 import io.stampede.redis.client.KeyLayout.Location;
 import io.stampede.redis.client.RedisContext;
+import io.stampede.redis.client.Reply;
 import io.stampede.redis.client.Script;
 import io.stampede.redis.client.ServerClock;
+import io.stampede.redis.store.InProcessValidity.Written;
 import io.stampede.store.Change;
+import io.stampede.store.Lifetime;
+import io.stampede.store.Store.PreparedValue;
 import io.stampede.store.Store.Ticket;
 import io.stampede.store.Store.Write;
 import java.util.List;
@@ -28,10 +34,18 @@ final class EntryWriter {
     private final String variant;
     private final KeyCountEstimate keyCount;
     private final NearCache nearCache;
+    private final InProcessValues inProcess;
     private final RedisContext redis;
 
     /** @param name the cache's name, as {@link KeyLayout#name} escapes it */
-    EntryWriter(String name, String variant, KeyCountEstimate keyCount, NearCache nearCache, RedisContext redis) {
+    EntryWriter(
+            String name,
+            String variant,
+            KeyCountEstimate keyCount,
+            NearCache nearCache,
+            InProcessValues inProcess,
+            RedisContext redis) {
+        this.inProcess = inProcess;
         this.name = name;
         this.variant = variant;
         this.keyCount = keyCount;
@@ -39,13 +53,12 @@ final class EntryWriter {
         this.redis = redis;
     }
 
-    /** Keeps a near copy of each value that Redis has stored, and passes its ticket to {@code onStored}. */
+    /** Keeps each value that Redis has accepted in this process too, and passes its ticket to {@code onStored}. */
     CompletableFuture<Void> write(List<Request> requests, Consumer<Ticket> onStored) {
         return redis.commands()
                 .callEach(requests, request -> request.location().partition(), this::command, (part, reply) -> {
                     for (Request request : part) {
-                        if (reply.number() == 1) {
-                            keepNearCopy(request, reply.sent());
+                        if (keepIfAccepted(request, reply)) {
                             onStored.accept(request.write.ticket());
                         }
                     }
@@ -57,35 +70,48 @@ final class EntryWriter {
                 .with(variant, partition == 0 ? keyCount.name() : "", keyCount.spanMicros());
         for (Request request : part) {
             Write write = request.write;
-            Encoded encoded = ValueEncoder.encoded(write.prepared());
-            long loadedAt = request.grant.onServer(write.lifetime().loadedAt());
-            command.key(request.location().key())
-                    .with(
-                            write.ticket().id(),
-                            encoded.shape(),
-                            StoredValue.write(loadedAt, write.lifetime(), encoded.bytes()));
+            command.key(request.location().key()).with(write.ticket().id());
+            addValue(
+                    command,
+                    write.prepared(),
+                    request.grant.onServer(write.lifetime().loadedAt()),
+                    write.lifetime());
         }
         return command;
     }
 
-    private void keepNearCopy(Request request, long sent) {
-        Write write = request.write;
-        nearCache.keep(
-                write.ticket().address(),
-                request.location().partition(),
-                sent,
-                write.prepared().content(),
-                write.lifetime(),
-                ValueEncoder.encoded(write.prepared()).bytes().length);
+    /** Adds a value's shape and bytes. For a value that stays in this process, a token takes the place of the bytes. */
+    private static void addValue(Command command, PreparedValue prepared, long loadedAt, Lifetime lifetime) {
+        Encoded encoded = prepared instanceof ValueEncoder.InProcess value
+                ? new Encoded(Long.toString(value.token()).getBytes(US_ASCII), Marker.SHAPE)
+                : ((ValueEncoder.ForRedis) prepared).encoded();
+        command.with(encoded.shape(), StoredValue.write(loadedAt, lifetime, encoded.bytes()));
+    }
+
+    private boolean keepIfAccepted(Request request, Reply reply) {
+
+        int partition = request.location().partition();
+
+        if (reply.isAtNumber()) {
+            boolean stored = reply.number() == 1;
+            if (stored) {
+                nearCache.keepWritten(request.write, partition, reply.sent());
+            }
+            return stored;
+        }
+        Marker marker = Marker.parse(reply.text());
+        if (marker != null) {
+            Written written = new Written(request.grant.serverTime(), reply.serverTime(), reply.received());
+            inProcess.keep(request.write, partition, reply.sent(), new InProcessValidity(marker, written));
+        }
+        return marker != null;
     }
 
     /** Adds the arguments that follow {@code PUT} in change.lua. */
     void addArguments(Change.Put put, Command command) {
-        Encoded encoded = ValueEncoder.encoded(put.prepared());
         Location location = redis.layout().entry(name, put.address().key());
         ServerClock clock = redis.commands().clock(location.partition());
-        long loadedAt = clock.at(put.lifetime().loadedAt());
         FenceArguments.add(command, location, put.address(), put.began(), clock);
-        command.with(variant, encoded.shape(), StoredValue.write(loadedAt, put.lifetime(), encoded.bytes()));
+        addValue(command.with(variant), put.prepared(), clock.at(put.lifetime().loadedAt()), put.lifetime());
     }
 }

@@ -34,6 +34,7 @@ public final class Leases {
         RENEW,
         RELEASE,
         ABANDON,
+        WAIVE,
         POLL
     }
 
@@ -161,6 +162,11 @@ public final class Leases {
         return end(Action.ABANDON, leases, pause);
     }
 
+    /** Ends leases with their tickets. For the length of one lease, nodes then load these keys without one. */
+    CompletableFuture<?> waive(List<Lease> leases) {
+        return end(Action.WAIVE, leases, 0);
+    }
+
     /** Ends every watch and every lease, when the node stops. */
     public CompletableFuture<?> endAll() {
         wakeAll();
@@ -202,7 +208,7 @@ public final class Leases {
     private static Command command(Action action, int partition, List<Lease> leases, long pause) {
         Command command = Command.withDeadline(Script.LEASE, partition);
         for (Lease lease : leases) {
-            long duration = action == Action.RENEW ? lease.duration() : pause;
+            long duration = action == Action.RENEW || action == Action.WAIVE ? lease.duration() : pause;
             command.key(lease.location().key()).with(action, lease.variant(), lease.ticket(), duration / 1000);
         }
         return command;

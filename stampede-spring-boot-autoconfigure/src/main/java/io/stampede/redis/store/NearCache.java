@@ -1,15 +1,14 @@
 package io.stampede.redis.store;
 
 import io.stampede.codec.CodecException;
-import io.stampede.local.LocalStore;
 import io.stampede.policy.Policy;
 import io.stampede.redis.invalidation.NearCacheLease;
 import io.stampede.redis.store.EntryReader.Found;
 import io.stampede.store.Address;
 import io.stampede.store.Entry;
-import io.stampede.store.KeyState;
 import io.stampede.store.Lifetime;
 import io.stampede.store.Store.Lookup;
+import io.stampede.store.Store.Write;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -24,15 +23,18 @@ final class NearCache {
 
     private static final Log log = LogFactory.getLog(NearCache.class);
 
-    private final LocalStore local;
+    private final HeldEntries entries;
     private final ValueEncoder encoder;
+    private final InProcessValues inProcess;
     private final StoreContext context;
     private final boolean enabled;
     /** This node's own upper limits, which also bind values that nodes with other settings wrote. */
     private final Lifetime longest;
 
-    NearCache(LocalStore local, ValueEncoder encoder, Policy policy, StoreContext context) {
-        this.local = local;
+    NearCache(
+            HeldEntries entries, ValueEncoder encoder, InProcessValues inProcess, Policy policy, StoreContext context) {
+        this.inProcess = inProcess;
+        this.entries = entries;
         this.encoder = encoder;
         this.context = context;
         enabled = policy.nearCache();
@@ -45,9 +47,33 @@ final class NearCache {
                 0);
     }
 
-    /** Returns the newest of the values that this node can decode, with the tickets that are still good. */
+    /**
+     * Returns the newest value among those in Redis that this node can decode and the one that it may hold in its
+     * process, with the tickets that are still good.
+     */
     Lookup lookup(Object key, int partition, Found found) {
         Set<Long> tickets = found.tickets().isEmpty() ? Set.of() : new HashSet<>(found.tickets());
+        Entry held = entries.get(key);
+        InProcessValidity seen = InProcessValidity.of(held);
+        Entry own = inProcess.find(key, partition, found, held);
+        for (StoredValue value : newestFirst(found)) {
+            if (own != null && own.lifetime().loadedAt() >= value.lifetime().loadedAt()) {
+                break;
+            }
+            try {
+                Object content = enabled ? encoder.shareable(value.payload()) : encoder.decode(value.payload());
+                keep(new Address(key, found.groups()), partition, found.sent(), content, value.lifetime(), seen);
+                return new Lookup(RedisEntry.found(content, value.lifetime(), found.version(), seen), tickets);
+            } catch (CodecException e) {
+                log.debug("A value in Redis is not one that this node can read", e);
+            }
+        }
+        boolean seenAny = seen != null || !found.version().isEmpty();
+        return new Lookup(
+                own == null && seenAny ? RedisEntry.unusable(found.version(), found.sent(), seen) : own, tickets);
+    }
+
+    private List<StoredValue> newestFirst(Found found) {
         List<StoredValue> values = new ArrayList<>(1);
         for (byte[] bytes : found.values()) {
             StoredValue value = StoredValue.read(bytes, found.serverTime(), found.sent(), longest);
@@ -56,52 +82,43 @@ final class NearCache {
             }
         }
         values.sort(Comparator.comparingLong(value -> -value.lifetime().loadedAt()));
-        for (StoredValue value : values) {
-            try {
-                byte[] payload = value.payload();
-                Object content = enabled ? encoder.shareable(payload) : encoder.decode(payload);
-                keep(
-                        new Address(key, found.groups()),
-                        partition,
-                        found.sent(),
-                        content,
-                        value.lifetime(),
-                        payload.length);
-                return new Lookup(RedisEntry.found(content, value.lifetime(), found.version()), tickets);
-            } catch (CodecException e) {
-                log.debug("A value in Redis is not one that this node can read", e);
-            }
-        }
-        Entry unreadable = found.version().isEmpty() ? null : RedisEntry.unreadable(found.version(), found.sent());
-        return new Lookup(unreadable, tickets);
+        return values;
+    }
+
+    /** Keeps a value that this node has written to Redis at some time after {@code since}. */
+    void keepWritten(Write write, int partition, long since) {
+        Address address = write.ticket().address();
+        keep(address, partition, since, write.prepared().content(), write.lifetime(), entries.inProcess(address.key()));
     }
 
     /**
      * Keeps a value that Redis held at some time after {@code since}, unless it may have been evicted since then. If
      * the near cache is off, only the value's timing is kept, for refreshes and reports.
+     *
+     * @param replaces the value in this process that is known to be older. Any other has come meanwhile, and stays,
+     *     because it would take a load to get it back.
      */
-    void keep(Address address, int partition, long since, @Nullable Object content, Lifetime lifetime, int bytes) {
-        KeyState keyState = local.peek(address.key());
-        Entry known = keyState == null ? null : keyState.entry();
+    private void keep(
+            Address address,
+            int partition,
+            long since,
+            @Nullable Object content,
+            Lifetime lifetime,
+            @Nullable InProcessValidity replaces) {
+        Entry known = enabled ? null : entries.get(address.key());
         // Each load draws its own jitter position, so an equal one means that this timing is kept already.
-        if (!enabled
-                && known != null
+        if (known != null
                 && known.jitterPosition() == lifetime.jitterPosition()
                 && known.validity().isNotEvicted()) {
             return;
         }
         NearCacheLease nearCacheLease = context.nearCacheLeases().get(partition);
-        List<String> groups = new ArrayList<>(address.groups());
-        groups.add(nearCacheLease.group());
-        boolean kept = local.hold(
-                new Address(address.key(), groups),
+        entries.hold(
+                Validities.NearCopy.address(address, nearCacheLease),
                 since,
-                validity -> enabled
-                        ? RedisEntry.inProcess(
-                                content, lifetime, new Validities.NearCopy(validity, nearCacheLease), bytes)
-                        : new Entry(null, lifetime, new Validities.TimingOnly(validity)));
-        if (kept && enabled) {
-            context.memory().charge(local.peek(address.key()), bytes);
-        }
+                held -> InProcessValidity.of(held) == null || InProcessValidity.of(held) == replaces,
+                groups -> enabled
+                        ? new Entry(content, lifetime, new Validities.NearCopy(groups, nearCacheLease))
+                        : new Entry(null, lifetime, new Validities.TimingOnly(groups)));
     }
 }

@@ -8,6 +8,7 @@ import io.stampede.policy.Setting;
 import io.stampede.redis.client.RedisAvailability;
 import io.stampede.store.Address;
 import io.stampede.store.Change;
+import io.stampede.store.Entry;
 import io.stampede.store.Store.Admission;
 import io.stampede.store.Store.Claim;
 import io.stampede.store.Store.Lookup;
@@ -30,7 +31,6 @@ final class OfflineStore {
     private final LocalStore local;
     private final Tickets tickets;
     private final RedisAvailability availability;
-    private final NearCacheMemory memory;
 
     OfflineStore(String cache, Policy policy, LocalStore local, Tickets tickets, StoreContext context) {
         this.cache = cache;
@@ -38,7 +38,6 @@ final class OfflineStore {
         this.tickets = tickets;
         onRedisFailure = policy.onRedisFailure();
         availability = context.redis().availability();
-        memory = context.memory();
     }
 
     List<Lookup> read(List<Address> addresses) {
@@ -84,18 +83,12 @@ final class OfflineStore {
         if (state.isOnline() || state.epoch() != grant.epoch()) {
             return false;
         }
-        int bytes = ValueEncoder.encoded(write.prepared()).bytes().length;
-        boolean stored = local.write(
+        return local.write(
                 write.ticket(),
-                groups -> RedisEntry.inProcess(
+                groups -> new Entry(
                         write.prepared().content(),
                         write.lifetime(),
-                        new Validities.Offline(groups, availability, grant.epoch()),
-                        bytes));
-        if (stored) {
-            memory.charge(local.peek(write.ticket().address().key()), bytes);
-        }
-        return stored;
+                        new Validities.Offline(groups, availability, grant.epoch())));
     }
 
     /**

@@ -23,7 +23,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A store whose entries are in Redis. A local store beside it holds each key's counts and near copy.
+ * A store whose entries are in Redis. A local store beside it holds each key's counts, and its near copy or the
+ * value that Redis cannot hold.
  *
  * <p>Each operation decides once whether to go to Redis or to the {@link OfflineStore}. A read or a claim that fails in
  * Redis falls back to the offline store. A write goes to whichever of the two granted its ticket.
@@ -37,6 +38,7 @@ public final class RedisStore implements Store, PutTarget {
     private final RedisAvailability availability;
     private final KeyCountEstimate keyCount;
     private final NearCache nearCache;
+    private final InProcessValues inProcess;
     private final Tickets tickets;
     private final EntryReader reader;
     private final TicketClaimer claimer;
@@ -52,11 +54,13 @@ public final class RedisStore implements Store, PutTarget {
         layout = redis.layout();
         availability = redis.availability();
         keyCount = new KeyCountEstimate(name + ":" + variant, policy);
-        nearCache = new NearCache(local, encoder, policy, context);
+        HeldEntries entries = new HeldEntries(local);
+        inProcess = new InProcessValues(entries, policy.nearCache(), context.nearCacheLeases());
+        nearCache = new NearCache(entries, encoder, inProcess, policy, context);
         tickets = new Tickets(local, context);
         reader = new EntryReader(redis, variant, encoder.maxValueBytes());
-        claimer = new TicketClaimer(name, variant, policy, tickets, context);
-        writer = new EntryWriter(name, variant, keyCount, nearCache, redis);
+        claimer = new TicketClaimer(name, variant, policy, tickets, inProcess, context);
+        writer = new EntryWriter(name, variant, keyCount, nearCache, inProcess, redis);
         offline = new OfflineStore(cache, policy, local, tickets, context);
     }
 
@@ -156,6 +160,11 @@ public final class RedisStore implements Store, PutTarget {
     }
 
     @Override
+    public CompletableFuture<?> abandonUnstored(List<Ticket> unstored) {
+        return tickets.abandonUnstored(unstored);
+    }
+
+    @Override
     public void releaseLease(List<Ticket> kept) {
         tickets.releaseLease(kept);
     }
@@ -163,6 +172,13 @@ public final class RedisStore implements Store, PutTarget {
     @Override
     public void addArguments(Change.Put put, Command command) {
         writer.addArguments(put, command);
+    }
+
+    @Override
+    public void putSent(Change.Put put) {
+        if (put.prepared() instanceof ValueEncoder.InProcess value) {
+            inProcess.keepPut(put.address(), value, put.lifetime());
+        }
     }
 
     @Override

@@ -9,5 +9,4 @@ import java.util.List;
  *
  * @param nearCacheLeases one for each partition
  */
-public record StoreContext(
-        RedisContext redis, Leases leases, List<NearCacheLease> nearCacheLeases, NearCacheMemory memory) {}
+public record StoreContext(RedisContext redis, Leases leases, List<NearCacheLease> nearCacheLeases) {}

@@ -24,6 +24,7 @@ final class TicketClaimer {
     private final String name;
     private final String variant;
     private final Tickets tickets;
+    private final InProcessValues inProcess;
     private final RedisContext redis;
     private final Leases leases;
     private final long leaseDuration;
@@ -31,7 +32,14 @@ final class TicketClaimer {
     private final Duration ticketLife;
 
     /** @param name the cache's name, as {@link KeyLayout#name} escapes it */
-    TicketClaimer(String name, String variant, Policy policy, Tickets tickets, StoreContext context) {
+    TicketClaimer(
+            String name,
+            String variant,
+            Policy policy,
+            Tickets tickets,
+            InProcessValues inProcess,
+            StoreContext context) {
+        this.inProcess = inProcess;
         this.name = name;
         this.variant = variant;
         this.tickets = tickets;
@@ -47,9 +55,11 @@ final class TicketClaimer {
     CompletableFuture<Void> answer(List<PendingClaim> claims) {
         List<Request> requests = new ArrayList<>(claims.size());
         for (PendingClaim pending : claims) {
-            Admission held = tickets.waitForUnknownLoad(pending.claim(), Grant.InRedis.class::isInstance);
-            if (held != null) {
-                pending.answerWith(held);
+            Admission known = inProcess.isRefreshed(pending.claim())
+                    ? Admission.Verdict.REFRESHED
+                    : tickets.waitForUnknownLoad(pending.claim(), Grant.InRedis.class::isInstance);
+            if (known != null) {
+                pending.answerWith(known);
                 continue;
             }
             Ticket ticket = pending.ticket();

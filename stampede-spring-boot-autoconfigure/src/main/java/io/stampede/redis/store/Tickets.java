@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -137,6 +138,15 @@ final class Tickets {
 
     /** Gives tickets up. The future waits for Redis only while the node is online. */
     CompletableFuture<?> abandon(List<Ticket> tickets, long pause) {
+        return end(tickets, held -> leases.abandon(held, pause));
+    }
+
+    /** Like {@link #abandon}, and lets the nodes load these keys side by side for a while. */
+    CompletableFuture<?> abandonUnstored(List<Ticket> tickets) {
+        return end(tickets, leases::waive);
+    }
+
+    private CompletableFuture<?> end(List<Ticket> tickets, Function<List<Lease>, CompletableFuture<?>> endInRedis) {
         List<Lease> held = new ArrayList<>();
         for (Ticket ticket : tickets) {
             // The claim goes first, so that no grant can be accepted once the ticket is forgotten.
@@ -148,9 +158,9 @@ final class Tickets {
                 pending.freed().complete(true);
             }
         }
-        local.abandon(tickets, pause);
+        local.abandon(tickets, 0);
         tickets.forEach(this::letOthersLoad);
-        CompletableFuture<?> ended = leases.abandon(held, pause);
+        CompletableFuture<?> ended = endInRedis.apply(held);
         return availability.isOnline() ? ended : Futures.DONE;
     }
 

@@ -2,7 +2,10 @@ package io.stampede.redis.store;
 
 import io.stampede.redis.client.RedisAvailability;
 import io.stampede.redis.invalidation.NearCacheLease;
+import io.stampede.store.Address;
 import io.stampede.store.Validity;
+import java.util.ArrayList;
+import java.util.List;
 
 /** The conditions under which the Redis store's entries may be served from this process. */
 final class Validities {
@@ -22,6 +25,14 @@ final class Validities {
 
     /** For a near copy, which may be served only while the node holds the near-cache lease of its partition. */
     record NearCopy(Validity groups, NearCacheLease nearCacheLease) implements Validity {
+
+        /** Adds the lease's group, whose copies the node drops when it may have missed an eviction. */
+        static Address address(Address address, NearCacheLease nearCacheLease) {
+            List<String> groups = new ArrayList<>(address.groups());
+            groups.add(nearCacheLease.group());
+            return new Address(address.key(), groups);
+        }
+
         @Override
         public boolean isNotEvicted() {
             return groups.isNotEvicted();
@@ -48,7 +59,7 @@ final class Validities {
         }
     }
 
-    /** For an entry that has no value, and is kept only for its timing. */
+    /** For an entry that no hit may use. It is kept for its timing, or until a read has checked it in Redis. */
     record TimingOnly(Validity groups) implements Validity {
         @Override
         public boolean isNotEvicted() {

@@ -3,32 +3,41 @@ package io.stampede.redis.store;
 import io.stampede.codec.Codec;
 import io.stampede.codec.CodecException;
 import io.stampede.codec.Encoded;
-import io.stampede.codec.Immutables;
 import io.stampede.copy.CopyOnRead;
 import io.stampede.copy.Snapshot;
-import io.stampede.store.Store;
-import java.util.Optional;
-import java.util.concurrent.atomic.AtomicReference;
+import io.stampede.store.Store.PreparedValue;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Encodes and decodes one store's values, so that no caller sees another's changes to an object. */
+/** Encodes and decodes one store's values, and decides which of them Redis can hold. */
 public final class ValueEncoder {
 
-    private record Storable(Encoded encoded, @Nullable Object content) implements Store.PreparedValue {
+    /** A value for Redis. Its content was decoded from its bytes, so this node serves what all others serve. */
+    record ForRedis(Encoded encoded, @Nullable Object content) implements PreparedValue {
         @Override
         public @Nullable String refusal() {
             return null;
         }
+    }
 
+    /**
+     * A value that Redis cannot hold, and that stays in this process.
+     *
+     * @param token for the {@link Marker}, if this value's write or put is the one that creates it
+     */
+    record InProcess(String inProcessReason, @Nullable Object content, long token) implements PreparedValue {
         @Override
-        public boolean isShareable() {
-            return true;
+        public @Nullable String refusal() {
+            return null;
         }
     }
 
-    private record Unstorable(String refusal, @Nullable Object content, boolean isShareable)
-            implements Store.PreparedValue {}
+    private record Refused(String refusal) implements PreparedValue {
+        @Override
+        public @Nullable Object content() {
+            return null;
+        }
+    }
 
     private final Codec codec;
     private final Function<@Nullable Object, Snapshot> snapshots;
@@ -41,11 +50,6 @@ public final class ValueEncoder {
         this.maxValueBytes = maxValueBytes;
     }
 
-    /** The bytes of a value that {@link #prepare} did not refuse. No other value is ever written or put. */
-    static Encoded encoded(Store.PreparedValue prepared) {
-        return ((Storable) prepared).encoded;
-    }
-
     int maxValueBytes() {
         return maxValueBytes;
     }
@@ -55,24 +59,25 @@ public final class ValueEncoder {
         return codec.variant();
     }
 
-    Store.PreparedValue prepare(@Nullable Object value) {
+    PreparedValue prepare(@Nullable Object value) {
         try {
             Encoded encoded = codec.encode(value);
             if (encoded.bytes().length > maxValueBytes) {
-                return unstorable(
+                return inProcess(
                         value,
                         "It takes " + encoded.bytes().length + " bytes, and stampede.redis.max-value-size is "
                                 + maxValueBytes + ".");
             }
-            return new Storable(encoded, shareable(encoded.bytes()));
+            return new ForRedis(encoded, shareable(encoded.bytes()));
         } catch (CodecException e) {
-            return unstorable(value, String.valueOf(e.getMessage()));
+            return inProcess(value, String.valueOf(e.getMessage()));
         }
     }
 
-    private Store.PreparedValue unstorable(@Nullable Object value, String why) {
+    private PreparedValue inProcess(@Nullable Object value, String why) {
         Snapshot snapshot = snapshots.apply(value);
-        return new Unstorable(why, snapshot.content(), snapshot.refusal() == null);
+        String refusal = snapshot.refusal();
+        return refusal == null ? new InProcess(why, snapshot.content(), Marker.newToken()) : new Refused(refusal);
     }
 
     /** Decodes a value that only one caller will get. */
@@ -82,20 +87,13 @@ public final class ValueEncoder {
     }
 
     /**
-     * Decodes a value for any number of callers. An immutable value is shared. For any other the result is a {@link
-     * CopyOnRead}, which gives the first caller the instance decoded here, and decodes again for each later one.
+     * Decodes a value once, for any number of callers. An application's serializer may build an object that cannot be
+     * copied, such as one with a stream. That value is decoded again for each caller.
      */
     @Nullable
     Object shareable(byte[] bytes) throws CodecException {
-        Object value = codec.decode(bytes);
-        if (Immutables.isDeeplyImmutable(value)) {
-            return value;
-        }
-        AtomicReference<Optional<Object>> unused = new AtomicReference<>(Optional.ofNullable(value));
-        return new CopyOnRead(() -> {
-            Optional<Object> first = unused.get().isEmpty() ? Optional.empty() : unused.getAndSet(Optional.empty());
-            return first.isPresent() ? first.get() : decodeAgain(bytes);
-        });
+        Snapshot snapshot = snapshots.apply(codec.decode(bytes));
+        return snapshot.refusal() == null ? snapshot.content() : new CopyOnRead(() -> decodeAgain(bytes));
     }
 
     private @Nullable Object decodeAgain(byte[] bytes) {
