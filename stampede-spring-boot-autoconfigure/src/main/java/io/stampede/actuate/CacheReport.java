@@ -47,15 +47,16 @@ record CacheReport(
         double herd,
         Evictions evictions,
         Bypasses bypasses,
+        long heapBytes,
         long nearCopyBytes,
         @Nullable Failure lastFailure,
         List<Recommendation> advice,
         @Nullable List<KeyReport> keys)
         implements OperationResponseBody {
 
-    record Evictions(long key, long all, long tag, long expire, long size) {}
+    record Evictions(long key, long all, long tag, long expire, long size, long memory) {}
 
-    record Bypasses(long condition, long unless, long transaction, long unstorable) {}
+    record Bypasses(long condition, long unless, long transaction, long unstorable, long memory) {}
 
     /** The last failed load. The exception's message is left out, because it might quote a key or a value. */
     record Failure(String type, String time) {}
@@ -111,13 +112,16 @@ record CacheReport(
                         counts.get(Count.EVICTED_ALL),
                         counts.get(Count.EVICTED_TAG),
                         counts.get(Count.EXPIRED_KEY),
-                        counts.get(Count.EVICTED_FOR_SIZE)),
+                        counts.get(Count.EVICTED_FOR_SIZE),
+                        counts.get(Count.EVICTED_FOR_MEMORY)),
                 new Bypasses(
                         counts.get(Count.BYPASSED_BY_CONDITION),
                         counts.get(Count.BYPASSED_BY_UNLESS),
                         counts.get(Count.BYPASSED_BY_TRANSACTION),
-                        counts.get(Count.UNSTORABLE)),
+                        counts.get(Count.UNSTORABLE),
+                        counts.get(Count.TOO_LARGE_FOR_MEMORY)),
                 scan.bytes(),
+                policy.mode() == Mode.LOCAL ? 0 : scan.bytes(),
                 failure == null
                         ? null
                         : new Failure(failure.what(), failure.at().toString()),

@@ -2,6 +2,7 @@ package io.stampede.actuate;
 
 import io.stampede.actuate.Overview.RedisReport;
 import io.stampede.actuate.Overview.UpstreamReport;
+import io.stampede.actuate.advice.MemoryAdvice;
 import io.stampede.actuate.advice.Recommendation;
 import io.stampede.actuate.advice.TimingAdvice;
 import io.stampede.actuate.advice.TroubleAdvice;
@@ -141,6 +142,7 @@ public final class Inspector implements AutoCloseable {
         List<Recommendation> advice = new ArrayList<>();
         new TroubleAdvice(scan, recent).all().forEach(advice::add);
         new TimingAdvice(scan, upstreamScans).all().forEach(advice::add);
+        new MemoryAdvice(recent, Runtime.getRuntime().maxMemory()).all().forEach(advice::add);
         new UseAdvice(scan, recent).all().forEach(advice::add);
         return CacheReport.of(scan, advice, keys);
     }

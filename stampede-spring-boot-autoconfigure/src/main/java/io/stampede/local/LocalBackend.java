@@ -30,18 +30,22 @@ public final class LocalBackend implements Backend {
 
     private final Time time;
     private final ValueCopier copier;
+    private final MemoryBound memory;
     private final EvictionFence fence;
     private final Map<String, List<LocalStore>> stores = new ConcurrentHashMap<>();
 
+    /** @param maxBytes the estimated heap that the keys and values of all its stores may take together */
     public LocalBackend(Time time, ValueCopier copier, long maxBytes) {
         this.time = time;
         this.copier = copier;
+        memory = new MemoryBound(maxBytes);
         fence = new EvictionFence(time);
     }
 
     @Override
     public LocalStore open(String cache, Policy policy, Type valueType, Counts counts) {
-        LocalStore store = new LocalStore(cache, policy, counts, fence, copier, time);
+        LocalStore store = new LocalStore(cache, policy, counts, fence, copier, memory, time);
+        counts.setMemoryLimit(memory.limit());
         stores.computeIfAbsent(cache, unused -> new CopyOnWriteArrayList<>()).add(store);
         return store;
     }

@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Every change to a key's entry or tickets happens inside the ticket map's {@code compute} for that key, which acts
  * as the key's lock. So checking a ticket and storing a value are one step, and no eviction can come between them. Hits
- * take no lock.
+ * take no lock. A value's size is estimated before the lock is taken, and room is made after it is released.
  */
 public final class LocalStore implements Store {
 
@@ -51,6 +51,7 @@ public final class LocalStore implements Store {
     private final EvictionFence fence;
     private final ValueCopier copier;
     private final boolean copies;
+    private final MemoryBound memory;
     private final Time time;
     private final KeyStates keyStates;
     private final long minInterval;
@@ -64,13 +65,22 @@ public final class LocalStore implements Store {
     /** Most entries of a cache have the same groups, so they share one {@link Validity} to save memory. */
     private volatile @Nullable SharedValidity lastValidity;
 
-    LocalStore(String cache, Policy policy, Counts counts, EvictionFence fence, ValueCopier copier, Time time) {
+    LocalStore(
+            String cache,
+            Policy policy,
+            Counts counts,
+            EvictionFence fence,
+            ValueCopier copier,
+            MemoryBound memory,
+            Time time) {
         this.cache = cache;
         this.fence = fence;
         this.copier = copier;
         this.time = time;
         copies = policy.copy();
-        keyStates = new KeyStates(policy, counts, time);
+        this.memory = memory;
+        keyStates = new KeyStates(cache, policy, counts, memory, time);
+        memory.register(keyStates);
         minInterval = policy.leaseMinInterval().toNanos();
         lastGrants = Caffeine.newBuilder()
                 .ticker(time::now)
@@ -187,23 +197,29 @@ public final class LocalStore implements Store {
 
     /**
      * Stores an entry if its ticket is still good. Earlier tickets become void, so that an older load cannot overwrite
-     * it.
+     * it. A value that is larger than the whole memory limit counts as stored, but only removes the older one.
      */
     public boolean write(Ticket ticket, Function<Validity, Entry> entry) {
         Object key = ticket.address().key();
-        return locked(key, good -> {
-            int index = good.stream().map(Granted::id).toList().indexOf(ticket.id());
-            if (index < 0) {
-                return false;
-            }
-            Validity validity = good.remove(index).validity;
-            if (!validity.isNotEvicted()) {
+        Granted granted = tickets.getOrDefault(key, List.of()).stream()
+                .filter(each -> each.id == ticket.id())
+                .findFirst()
+                .orElse(null);
+        if (granted == null) {
+            return false;
+        }
+        KeyStates.Measured measured = keyStates.measure(ticket.address(), entry.apply(granted.validity));
+        boolean stored = locked(key, good -> {
+            int index = good.indexOf(granted);
+            if (index < 0 || !good.remove(index).validity.isNotEvicted()) {
                 return false;
             }
             good.subList(0, index).clear();
-            keyStates.get(key).hold(entry.apply(validity));
+            keyStates.hold(measured);
             return true;
         });
+        memory.enforce();
+        return stored;
     }
 
     /**
@@ -211,14 +227,16 @@ public final class LocalStore implements Store {
      * evicted after that.
      */
     public boolean hold(Address address, long since, Function<Validity, Entry> entry) {
-        Validity validity = validity(address.groups());
-        return locked(address.key(), good -> {
+        KeyStates.Measured measured = keyStates.measure(address, entry.apply(validity(address.groups())));
+        boolean stored = locked(address.key(), good -> {
             if (mayHaveEvicted(address, since)) {
                 return false;
             }
-            keyStates.get(address.key()).hold(entry.apply(validity));
+            keyStates.hold(measured);
             return true;
         });
+        memory.enforce();
+        return stored;
     }
 
     @Override
@@ -235,11 +253,12 @@ public final class LocalStore implements Store {
 
     /** Voids the key's tickets, and replaces its entry, if it has one, by what the function makes of it. */
     void invalidate(Object key, Function<Entry, @Nullable Entry> change) {
+        long keyBytes = keyStates.bytesOfKey(key);
         tickets.compute(key, (unused, voided) -> {
             KeyState keyState = keyStates.findQuietly(key);
             Entry entry = keyState == null ? null : keyState.entry();
             if (keyState != null && entry != null) {
-                keyState.hold(change.apply(entry));
+                keyStates.change(keyState, change.apply(entry), keyBytes);
             }
             return null;
         });

@@ -9,6 +9,17 @@ public final class Counts {
     private final LongAdder[] adders =
             Stream.generate(LongAdder::new).limit(Count.values().length).toArray(LongAdder[]::new);
 
+    private volatile long memoryLimit = Long.MAX_VALUE;
+
+    /** The heap bytes that this cache shares with others, against which the counts for memory are made. */
+    public long memoryLimit() {
+        return memoryLimit;
+    }
+
+    public void setMemoryLimit(long bytes) {
+        memoryLimit = bytes;
+    }
+
     public void add(Count count) {
         adder(count).increment();
     }

@@ -34,6 +34,11 @@ public class Entry {
         return CopyOnRead.open(content);
     }
 
+    /** The value as it is held, which may be a {@link CopyOnRead}. */
+    public final @Nullable Object content() {
+        return content;
+    }
+
     public final Validity validity() {
         return validity;
     }

@@ -11,9 +11,21 @@ import org.jspecify.annotations.Nullable;
  * All that this node knows of one key: its entry, its counts, and whether its loads are backing off. The counts outlive
  * the entry, and all of it goes when the store drops the key. Only the store sets the entry.
  *
- * <p>A hit takes no lock here. The monitor covers the fields that only loads and the sweep write.
+ * <p>A hit takes no lock here. The monitor covers the fields that only loads, the sweep and the memory bound write. Once
+ * the store has dropped the key, the state is <em>retired</em>: it holds no entry, and counts as no memory.
  */
 public final class KeyState {
+
+    /** {@link #rank} is less than this. */
+    public static final int RANKS = 1024;
+
+    /** The {@link #recentUses} of one load or hit. */
+    private static final int ONE_USE = 1024;
+
+    /** Each ranking forgets this share of the uses, which halves them while the memory is filled eight times over. */
+    private static final int FORGOTTEN_SHARE = 185;
+
+    private static final int RETIRED = -1;
 
     private static final VarHandle HITS = hitsHandle();
     private static final AtomicReferenceFieldUpdater<KeyState, @Nullable Entry> ENTRY =
@@ -41,6 +53,13 @@ public final class KeyState {
     /** Whether the last sweep found no usable entry here. */
     private boolean idle;
 
+    /** The estimated memory of the key, this state and the entry, in units of eight bytes; or {@link #RETIRED}. */
+    private int words;
+
+    /** It saturates at 64 uses, so that a key which was once very hot does not stay for ever. */
+    private char recentUses = ONE_USE;
+
+    private int hitsAtRanking;
     private int hitsAtLoad;
     private int coalesced;
     private int loads;
@@ -68,8 +87,25 @@ public final class KeyState {
         return held != null && held.validity().isServable(now) && held == entry ? held : null;
     }
 
-    public synchronized void hold(@Nullable Entry next) {
+    /**
+     * Sets the entry, and returns by how many bytes that has changed {@link #bytes}.
+     *
+     * @param bytes the estimated memory of the key, this state and the new entry
+     */
+    public synchronized long hold(@Nullable Entry next, long bytes) {
+        if (words == RETIRED) {
+            return 0;
+        }
+        long before = bytes();
+        words = (int) Math.min(Integer.MAX_VALUE, (bytes + 7) / 8);
         Entry previous = entry;
+        if (next != null) {
+            countUse();
+        } else if (previous != null) {
+            // What is left of an evicted key must leave before any other key's value does.
+            recentUses = 0;
+            hitsAtRanking = (int) hits();
+        }
         entry = next;
         idle = false;
         // Each load picks a new random jitter position, so an equal one means another copy of the same load.
@@ -80,6 +116,38 @@ public final class KeyState {
             failureState =
                     past == null || past.failures == 0 ? null : new FailureState(past.failures, 0, Long.MIN_VALUE);
         }
+        return bytes() - before;
+    }
+
+    /** Lets go of the entry for good, and returns the bytes that no longer count. A second call returns 0. */
+    public synchronized long retire() {
+        long before = bytes();
+        words = RETIRED;
+        entry = null;
+        return before;
+    }
+
+    /** The estimated heap bytes of the key, this state and the entry. */
+    public synchronized long bytes() {
+        return 8L * Math.max(0, words);
+    }
+
+    /** Adds the hits since the last call to the key's recent uses, lets older uses fade, and returns the new rank. */
+    public synchronized int rankAgain() {
+        int hitsNow = (int) hits();
+        long uses = recentUses + ONE_USE * Integer.toUnsignedLong(hitsNow - hitsAtRanking);
+        hitsAtRanking = hitsNow;
+        recentUses = (char) Math.min(Character.MAX_VALUE, uses - uses / FORGOTTEN_SHARE);
+        return rank();
+    }
+
+    /** Keys of a lower rank have been used less. Ranks are finer below two uses, where they tell keys apart by age. */
+    public synchronized int rank() {
+        return recentUses < 2 * ONE_USE ? recentUses / 4 : RANKS / 2 + recentUses / 128;
+    }
+
+    private void countUse() {
+        recentUses = (char) Math.max(recentUses, ONE_USE);
     }
 
     /** Replaces the entry, unless an eviction or a load has replaced it meanwhile. */
@@ -121,6 +189,7 @@ public final class KeyState {
 
     public synchronized void countLoad(boolean early) {
         loads++;
+        countUse();
         earlyRefreshes += early ? 1 : 0;
         idle = false;
     }

@@ -119,7 +119,7 @@ public final class CacheScan {
         return entries;
     }
 
-    /** The encoded size of the values in the near cache. */
+    /** The estimated heap that the keys and values take on this node. */
     public long bytes() {
         return bytes;
     }
@@ -160,7 +160,7 @@ public final class CacheScan {
     private KeySnapshot visit(Object key, KeyState keyState) {
         Entry entry = keyState.entry();
         keyStates++;
-        bytes += entry == null ? 0 : entry.bytes();
+        bytes += keyState.bytes();
         if (entry == null || !entry.validity().isNotEvicted()) {
             coldFailures = coldFailures.plus(keyState);
             return new KeySnapshot(key, keyState, null, now, 0);

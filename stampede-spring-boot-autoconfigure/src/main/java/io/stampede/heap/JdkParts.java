@@ -1,0 +1,66 @@
+package io.stampede.heap;
+
+import static io.stampede.heap.HeapSize.ofArray;
+
+import java.math.BigInteger;
+import java.net.URI;
+import java.nio.ByteBuffer;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BiConsumer;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Counts what the JDK's classes keep in fields that cannot be read, from what their public methods tell. */
+final class JdkParts {
+
+    /** The nodes of a compiled pattern, on average, for each character of its text. */
+    private static final int PATTERN_CHARACTER = 20;
+
+    /**
+     * The JVM's own record of an exception's stack, for about 30 frames. Only {@code getStackTrace} tells the real
+     * depth, and an application may have overridden it.
+     */
+    private static final int BACKTRACE = 700;
+
+    private static final Class<?> MAP_ENTRY = Map.entry(1, 1).getClass();
+
+    private JdkParts() {}
+
+    /** Returns null if the class hides nothing that can be counted. */
+    static @Nullable BiConsumer<Object, HeapSize> of(Class<?> type) {
+        if (Throwable.class.isAssignableFrom(type)) {
+            return (exception, size) -> size.add(BACKTRACE);
+        }
+        if (type == BigInteger.class) {
+            return (number, size) -> size.add(ofArray(((BigInteger) number).bitLength() / 32 + 1, Integer.BYTES));
+        }
+        if (type == Pattern.class) {
+            return (pattern, size) ->
+                    size.add(200 + (long) ((Pattern) pattern).pattern().length() * PATTERN_CHARACTER);
+        }
+        if (type == URI.class) {
+            // It keeps its scheme, authority, host, path and query as strings of their own.
+            return (uri, size) -> size.add(200L + uri.toString().length());
+        }
+        if (type == StringBuilder.class) {
+            return (text, size) -> size.add(ofArray(((StringBuilder) text).capacity(), 1));
+        }
+        if (type == StringBuffer.class) {
+            return (text, size) -> size.add(ofArray(((StringBuffer) text).capacity(), 1));
+        }
+        if (ByteBuffer.class.isAssignableFrom(type)) {
+            return (buffer, size) -> size.add(ofArray(((ByteBuffer) buffer).capacity(), 1));
+        }
+        if (type == Optional.class) {
+            return (optional, size) -> ((Optional<?>) optional).ifPresent(size::include);
+        }
+        if (type == MAP_ENTRY) {
+            return (entry, size) -> {
+                size.include(((Map.Entry<?, ?>) entry).getKey());
+                size.include(((Map.Entry<?, ?>) entry).getValue());
+            };
+        }
+        return JdkCollections.of(type);
+    }
+}
