@@ -30,7 +30,6 @@ final class StampedeRuntimeHints implements RuntimeHintsRegistrar {
     private static final List<String> CAFFEINE_CLASSES = List.of(
             "SSMS", "PSMS", // maximum size
             "SSMSW", "PSWMS", // maximum size, expiry after write
-            "WSMW", "FSMW", // weak keys, maximum weight
             "WS", "FS", // weak keys
             "SI", "PW"); // weak values
 

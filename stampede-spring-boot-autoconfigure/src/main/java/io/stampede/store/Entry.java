@@ -67,11 +67,6 @@ public class Entry {
         return age(now) < life + Math.min(window, (long) grace);
     }
 
-    /** The encoded size of the value, which counts against {@code near-cache-memory}. */
-    public int bytes() {
-        return 0;
-    }
-
     public final Lifetime lifetime() {
         return new Lifetime(loadedAt, life, life + (long) grace, delta, jitterPosition);
     }

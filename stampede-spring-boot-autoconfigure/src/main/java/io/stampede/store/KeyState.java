@@ -3,7 +3,6 @@ package io.stampede.store;
 import io.stampede.policy.Timing;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
-import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
@@ -28,8 +27,6 @@ public final class KeyState {
     private static final int RETIRED = -1;
 
     private static final VarHandle HITS = hitsHandle();
-    private static final AtomicReferenceFieldUpdater<KeyState, @Nullable Entry> ENTRY =
-            AtomicReferenceFieldUpdater.<KeyState, @Nullable Entry>newUpdater(KeyState.class, Entry.class, "entry");
 
     /** These fields are an object of their own because most keys never fail, and so save the memory. */
     private record FailureState(int failures, int consecutiveFailures, long pausedUntil) {}
@@ -148,11 +145,6 @@ public final class KeyState {
 
     private void countUse() {
         recentUses = (char) Math.max(recentUses, ONE_USE);
-    }
-
-    /** Replaces the entry, unless an eviction or a load has replaced it meanwhile. */
-    public void replace(Entry expected, @Nullable Entry next) {
-        ENTRY.compareAndSet(this, expected, next);
     }
 
     /** Notes that a sweep found no usable entry here, and returns whether the sweep before found none either. */

@@ -10,7 +10,6 @@ import io.stampede.testing.RedisProxy;
 import io.stampede.testing.RedisServer;
 import java.time.Duration;
 import java.util.List;
-import java.util.Objects;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -107,10 +106,8 @@ class NearCopyFaultTest extends FaultTest {
 
         assertThat(database.loads()).isEqualTo(100);
         assertThat(node.engine("products").typedCaches().get(0).store().keyStates().values().stream()
-                        .map(slot -> slot.entry())
-                        .filter(Objects::nonNull)
-                        .mapToInt(entry -> entry.bytes())
+                        .mapToLong(keyState -> keyState.bytes())
                         .sum())
-                .isBetween(32 * 1024, 64 * 1024);
+                .isBetween(32L * 1024, 64L * 1024);
     }
 }

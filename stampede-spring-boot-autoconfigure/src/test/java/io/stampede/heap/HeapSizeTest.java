@@ -135,7 +135,7 @@ class HeapSizeTest {
     @Test
     void aHibernateCollectionCountsWhatItHasFetched() {
         PersistentSet<Object> fetched = new PersistentSet<>();
-        ReflectionTestUtils.setField(fetched, "set", new HashSet<>(List.of(new byte[LARGE])));
+        ReflectionTestUtils.setField(fetched, "set", new HashSet<>(List.of("x".repeat(LARGE))));
 
         assertThat(size(fetched)).isGreaterThan(LARGE);
         assertThat(size(new PersistentBag<>())).isBetween(16L, 200L);
