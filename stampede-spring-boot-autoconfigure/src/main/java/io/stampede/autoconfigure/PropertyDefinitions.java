@@ -5,10 +5,12 @@ import io.stampede.engine.Caches;
 import io.stampede.engine.NamedCache;
 import io.stampede.engine.Upstream;
 import io.stampede.intercept.CacheDefinitions;
+import io.stampede.local.LocalBackend;
 import io.stampede.policy.Policy;
 import io.stampede.policy.Setting;
 import io.stampede.policy.SettingValue;
 import io.stampede.policy.SetupException;
+import io.stampede.redis.RedisBackend;
 import io.stampede.store.Backend;
 import java.util.Arrays;
 import java.util.List;
@@ -33,13 +35,13 @@ final class PropertyDefinitions implements CacheDefinitions {
 
     private final StampedeProperties properties;
     private final Caches caches;
-    private final Backend local;
+    private final LocalBackend local;
     private final @Nullable Supplier<Backend> redis;
     private final Map<String, Declaration> declarations = new ConcurrentHashMap<>();
 
     /** @param redis null if the application has none */
     PropertyDefinitions(
-            StampedeProperties properties, Caches caches, Backend local, @Nullable Supplier<Backend> redis) {
+            StampedeProperties properties, Caches caches, LocalBackend local, @Nullable Supplier<Backend> redis) {
         this.properties = properties;
         this.caches = caches;
         this.local = local;
@@ -76,7 +78,25 @@ final class PropertyDefinitions implements CacheDefinitions {
                     "Give them the same settings, set those under " + Setting.path("caches", name)
                             + ", or use two names.");
         }
-        return caches.open(name, policy, policy.mode() == Mode.LOCAL || redis == null ? local : redis.get(), upstream);
+        return caches.open(name, policy, backend(name, policy), upstream);
+    }
+
+    private Backend backend(String name, Policy policy) {
+        if (redis == null || (policy.mode() == Mode.LOCAL && !policy.fleetEvictions())) {
+            return local;
+        }
+        if (policy.mode() != Mode.LOCAL) {
+            return redis.get();
+        }
+        try {
+            return ((RedisBackend) redis.get()).relaying(local);
+        } catch (SetupException e) {
+            throw new SetupException(
+                    "The LOCAL cache '" + name + "' shares its evictions through Redis. " + e.problem(),
+                    e.fix() + " Or keep evictions on each node, with " + Setting.FLEET_EVICTIONS.of(name)
+                            + "=false or stampede.defaults." + Setting.FLEET_EVICTIONS.property() + "=false.",
+                    e);
+        }
     }
 
     private static String differences(

@@ -11,6 +11,7 @@ import io.stampede.store.Count;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -45,7 +46,7 @@ public final class Caches {
             if (upstream != null) {
                 upstream.add(cache);
             }
-            backends.add(backend);
+            add(backend);
             caches.put(name, cache);
         }
         context.telemetry().opened(cache);
@@ -57,6 +58,10 @@ public final class Caches {
      */
     public void add(Backend backend) {
         backends.add(backend);
+        Backend relay = backend.relay();
+        if (relay != null) {
+            backends.add(relay);
+        }
     }
 
     public @Nullable NamedCache find(String name) {
@@ -87,18 +92,31 @@ public final class Caches {
         return context.time();
     }
 
-    /** Applies changes in one batch for each backend. */
+    /**
+     * Applies changes in one batch for each backend. A relay gets only the removal that a change implies, and gets it
+     * last. If two nodes put one key at once and each stored after it had told the other, both values would stay.
+     */
     public CompletableFuture<Void> apply(List<CacheWrite> writes) {
         Map<Backend, List<Change>> batches = new LinkedHashMap<>();
         for (CacheWrite write : writes) {
             NamedCache cache = write.cache();
             count(write);
+            if (cache != null) {
+                cache.expectEvictions();
+            }
             for (Backend backend : cache == null ? backends : Set.of(cache.backend())) {
                 batches.computeIfAbsent(backend, unused -> new ArrayList<>()).add(write.change());
             }
+            Backend relay = cache == null ? null : cache.backend().relay();
+            if (relay != null) {
+                batches.computeIfAbsent(relay, unused -> new ArrayList<>())
+                        .add(write.change().removal());
+            }
         }
         List<CompletableFuture<?>> applied = new ArrayList<>();
-        batches.forEach((backend, changes) -> applied.add(backend.apply(changes)));
+        batches.entrySet().stream()
+                .sorted(Comparator.comparing(batch -> batch.getKey().relay() == null))
+                .forEachOrdered(batch -> applied.add(batch.getKey().apply(batch.getValue())));
         return Futures.all(applied);
     }
 

@@ -50,6 +50,7 @@ public final class NamedCache {
     private final AtomicReference<@Nullable String> backgroundDisabledReason = new AtomicReference<>();
     private final List<String> ownGroup;
     private volatile boolean tagged;
+    private volatile boolean evicted;
 
     // These two give the time that the upstream needs to load all of its keys. They are worked out in recount, because
     // counting keys is too slow for a hit.
@@ -98,6 +99,15 @@ public final class NamedCache {
         members.addIfAbsent(member);
         if (member.tagged()) {
             tagged = true;
+            backend.expectTagEvictions(name);
+        }
+    }
+
+    /** Notes that something evicts from this cache. The sooner that is known, the fewer evictions a fault can hide. */
+    public void expectEvictions() {
+        if (!evicted) {
+            backend.expectEvictions(name);
+            evicted = true;
         }
     }
 

@@ -78,6 +78,9 @@ final class Eviction {
         if (!tags.isEmpty()) {
             caches.prepareTagEvictions();
         }
+        if (cache != null && (allEntries || keys != null)) {
+            cache.expectEvictions();
+        }
         if (keys == null || cache == null) {
             return;
         }

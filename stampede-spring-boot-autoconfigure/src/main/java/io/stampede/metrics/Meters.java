@@ -53,8 +53,9 @@ final class Meters<T> {
         if (upstream != null) {
             ofUpstream(new Meters<>(registry, upstream, Tags.of("upstream", upstream.name())));
         }
-        if (cache.backend().status() != null) {
-            ofRedis(new Meters<>(registry, cache.backend(), Tags.empty()));
+        Backend shared = Objects.requireNonNullElse(cache.backend().relay(), cache.backend());
+        if (shared.status() != null) {
+            ofRedis(new Meters<>(registry, shared, Tags.empty()));
         }
         return Timer.builder("stampede.waits")
                 .description("Waits for somebody else's load or for a permit")

@@ -11,6 +11,8 @@ import io.stampede.redis.client.Script;
 import io.stampede.redis.client.Subscriber;
 import io.stampede.redis.client.Tokens;
 import io.stampede.redis.invalidation.Evictions;
+import io.stampede.redis.invalidation.LocalLeases;
+import io.stampede.redis.invalidation.LocalRenewal;
 import io.stampede.redis.invalidation.NearCacheLease;
 import io.stampede.redis.store.KeyCountEstimate;
 import java.time.Duration;
@@ -23,15 +25,15 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells Redis four times a second that this node is alive. Each heartbeat connects if need be, renews the near-cache
- * leases, replays the backlog of evictions, and reports the outcome to {@link RedisAvailability}.
+ * Tells Redis four times a second that this node is alive. Each heartbeat connects if need be, renews the leases of
+ * the near cache and of {@code LOCAL} caches, replays the backlog of evictions, and reports the outcome to {@link RedisAvailability}.
  *
  * <p>The heartbeat is stopped or running, and while it runs at most one is in progress. The monitor covers that state,
  * and every effect that must not happen after {@link #stop}. No reply is awaited under it.
  */
 final class Heartbeat {
 
-    private static final long INTERVAL = NearCacheLease.LEASE.toNanos() / 4;
+    static final long INTERVAL = NearCacheLease.LEASE.toNanos() / 4;
 
     /** In place of a lease's duration, this tells heartbeat.lua to take the node off the roster. */
     private static final long LEAVE = -1;
@@ -52,6 +54,7 @@ final class Heartbeat {
     private final CommandExecutor commands;
     private final KeyLayout layout;
     private final List<NearCacheLease> nearCacheLeases;
+    private final LocalLeases localLeases;
     private final Subscriber subscriber;
     private final Evictions evictions;
     private final Time time;
@@ -66,6 +69,7 @@ final class Heartbeat {
     Heartbeat(
             RedisContext redis,
             List<NearCacheLease> nearCacheLeases,
+            LocalLeases localLeases,
             Subscriber subscriber,
             Evictions evictions,
             Time time) {
@@ -74,6 +78,7 @@ final class Heartbeat {
         this.commands = redis.commands();
         this.layout = redis.layout();
         this.nearCacheLeases = nearCacheLeases;
+        this.localLeases = localLeases;
         this.subscriber = subscriber;
         this.evictions = evictions;
         this.time = time;
@@ -109,7 +114,10 @@ final class Heartbeat {
         synchronized (this) {
             // Some things should not wait for the next interval: a first lease, going back online, and a first ping.
             boolean urgent = availability.isReachable()
-                    && ((wantsLeases && !askedForLeases) || availability.isDegraded() || subscriber.wantsPing());
+                    && ((wantsLeases && !askedForLeases)
+                            || availability.isDegraded()
+                            || localLeases.wantsRenewal()
+                            || subscriber.wantsPing());
             if (!running || inProgress || (time.now() < nextDue && !urgent)) {
                 return;
             }
@@ -158,17 +166,21 @@ final class Heartbeat {
     private CompletableFuture<Integer> send(int timeouts, boolean wantsLeases, List<KeyCountEstimate> counted) {
         List<CompletableFuture<?>> replies = new ArrayList<>();
         AtomicInteger nodes = new AtomicInteger();
+        LocalRenewal renewal = localLeases.beginRenewal(wantsLeases);
         for (int partition = 0; partition < nearCacheLeases.size(); partition++) {
             boolean first = partition == 0;
             NearCacheLease nearCacheLease = nearCacheLeases.get(partition);
             long applied = nearCacheLease.lastApplied();
             Command command = command(partition, wantsLeases ? NearCacheLease.LEASE.toNanos() / 1000 : 0);
+            renewal.addArguments(partition, command);
+            int index = partition;
             if (first) {
                 counted.forEach(keyCount -> command.with(keyCount.name(), keyCount.spanMicros()));
             }
             replies.add(commands.send(command, timeouts).thenAccept(reply -> {
                 String epoch = reply.text();
                 long evicted = reply.number();
+                renewal.answered(index, epoch, evicted, reply.text(), reply.sent());
                 if (wantsLeases) {
                     ifRunning(() -> nearCacheLease.renew(epoch, evicted, reply.sent(), applied));
                 }
@@ -178,7 +190,7 @@ final class Heartbeat {
                 }
             }));
         }
-        return Futures.all(replies).thenApply(ignored -> nodes.get());
+        return Futures.all(replies).thenRun(renewal::finish).thenApply(ignored -> nodes.get());
     }
 
     /** A reply that arrives after {@link #stop} must neither renew a lease nor make Redis count as reachable. */

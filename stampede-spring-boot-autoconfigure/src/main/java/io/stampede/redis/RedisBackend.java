@@ -16,6 +16,7 @@ import io.stampede.redis.client.Subscriber;
 import io.stampede.redis.client.Tokens;
 import io.stampede.redis.invalidation.Evictions;
 import io.stampede.redis.invalidation.InvalidationMessage;
+import io.stampede.redis.invalidation.LocalLeases;
 import io.stampede.redis.invalidation.NearCacheLease;
 import io.stampede.redis.store.Leases;
 import io.stampede.redis.store.RedisStore;
@@ -56,9 +57,12 @@ public final class RedisBackend implements Backend {
     private final StoreContext context;
     private final RedisAvailability availability;
     private final Evictions evictions;
+    private final LocalLeases localLeases;
     private final Subscriber subscriber;
     private final Heartbeat heartbeat;
     private final Map<String, FleetBudget> budgets = new ConcurrentHashMap<>();
+
+    private final Map<LocalBackend, Backend> localBackends = new ConcurrentHashMap<>();
 
     private final Lifecycle lifecycle = new Lifecycle(this::joinFleet, this::leaveFleet);
     private final AtomicBoolean warnedOfStop = new AtomicBoolean();
@@ -85,8 +89,13 @@ public final class RedisBackend implements Backend {
         context = new StoreContext(redis, leases, nearCacheLeases);
         subscriber = new Subscriber(
                 driver, redis.commands(), List.of(layout.events(), layout.inbox(redis.node())), this::onMessage, time);
-        evictions = new Evictions(redis, nearCacheLeases, nearCache, subscriber, leases::onEvicted, time);
-        heartbeat = new Heartbeat(redis, nearCacheLeases, subscriber, evictions, time);
+        // A renewal is overdue once the next heartbeat has had its turn, and the time to be answered.
+        long ticksToRenew = settings.timeout()
+                .plusNanos(Heartbeat.INTERVAL)
+                .dividedBy(redis.commands().tickLength());
+        localLeases = new LocalLeases(layout.partitions(), availability, ticksToRenew, time);
+        evictions = new Evictions(redis, nearCacheLeases, nearCache, localLeases, subscriber, leases::onEvicted, time);
+        heartbeat = new Heartbeat(redis, nearCacheLeases, localLeases, subscriber, evictions, time);
     }
 
     /** Joins the fleet. It waits a few seconds at most to learn whether Redis is there, and never fails. */
@@ -100,6 +109,7 @@ public final class RedisBackend implements Backend {
     }
 
     private CompletableFuture<?> joinFleet() {
+        localLeases.start();
         CompletableFuture<?> firstHeartbeat = heartbeat.start();
         timers = List.of(
                 time.every(redis.commands().tickLength().toNanos(), this::tick),
@@ -109,6 +119,7 @@ public final class RedisBackend implements Backend {
 
     /** The timers run until the end, because they are what makes the last commands time out. */
     private void leaveFleet() {
+        localLeases.stop();
         List<CompletableFuture<?>> lastCommands =
                 new ArrayList<>(List.of(heartbeat.stop(), context.leases().endAll()));
         budgets.values().forEach(budget -> lastCommands.add(budget.leave()));
@@ -137,6 +148,7 @@ public final class RedisBackend implements Backend {
         redis.commands().tick();
         evictions.tick();
         heartbeat.tick();
+        localLeases.tick();
         context.leases().tick();
         budgets.values().forEach(FleetBudget::tick);
     }
@@ -173,6 +185,12 @@ public final class RedisBackend implements Backend {
         evictions.add(cache, policy);
         heartbeat.add(store.keyCount());
         return store;
+    }
+
+    /** The backend for caches that keep their entries in {@code local}, and share their evictions through this node. */
+    public Backend relaying(LocalBackend local) {
+        return localBackends.computeIfAbsent(
+                local, unused -> new FleetLocalBackend(local, this, localLeases, evictions::addLocal, time));
     }
 
     @Override

@@ -25,7 +25,21 @@ public interface Backend {
      */
     CompletableFuture<?> apply(List<Change> changes);
 
-    /** The state of the connection to the server, or null for a backend in this process. */
+    /**
+     * The backend that takes this one's evictions to other nodes, or null if it needs none. {@link #apply} alone then
+     * changes only this process.
+     */
+    default @Nullable Backend relay() {
+        return null;
+    }
+
+    /** Says that something evicts from this cache, so that it must not be served while evictions may be missed. */
+    default void expectEvictions(String cache) {}
+
+    /** Like {@link #expectEvictions}, for a cache whose entries have tags. */
+    default void expectTagEvictions(String cache) {}
+
+    /** The state of the connection to the server that holds the entries, or null if they are in this process. */
     @Nullable
     Status status();
 

@@ -1,12 +1,13 @@
 -- The common part of the scripts that evict, which end by returning `announce()`. That records the time of the
 -- eviction, gives it the next number, and publishes it to all nodes. This file follows roster.lua.
 --
--- ARGV   deadline, node, a fresh token that also names this eviction, near-cache lease, partition, the message's lines;
---        then each key's bucket; then the arguments of the script itself
--- Reply  now, how long nodes that a lost roster held may still serve near copies; then each other node that holds a
---        near-cache lease, and the time that the lease has left
+-- ARGV   deadline, node, a fresh token that also names this eviction, near-cache lease, partition, the message's lines,
+--        the eviction's subjects, one to a line; then each key's bucket; then the arguments of the script itself
+-- Reply  now, the eviction's epoch and number, how long nodes that a lost roster held may still serve near copies; then
+--        each other node that holds a near-cache lease or a lease on one of the subjects, and the time that it has left
 
 local late, node, token, lease, partition, announcement = now > takeNumber(), take(), take(), takeNumber(), take(), take()
+local subjects = take()
 local beforeBuckets = taken
 taken = taken + #KEYS
 
@@ -31,15 +32,29 @@ local function stamp()
   end
 end
 
+-- Returns when a node's lease on any of this eviction's subjects ends, or 0 if it has none.
+local function subjectLease(value)
+  for subject in string.gmatch(value and subjects or '', '[^\n]+') do
+    if string.find(value, '\n' .. subject .. '\n', 1, true) then
+      return timeOf(value)
+    end
+  end
+  return 0
+end
+
 local function announce()
   stamp()
   local fields = hash(roster)
   local epoch, born = openRoster(token, fields.epoch, fields.born, fields.seq)
   local number = digits(redis.call('HINCRBY', roster, 'seq', '1'))
+  for subject in string.gmatch(subjects, '[^\n]+') do
+    redis.call('HSET', roster, 's:' .. subject, digits(now) .. ' ' .. number)
+  end
   publish('events', 'E ' .. partition .. ' ' .. epoch .. ' ' .. number .. ' ' .. node .. ' ' .. token .. announcement)
 
-  local reply = { now, math.max(0, math.min(lease, born + lease - now)) }
-  for holder, ends in pairs(livingNodes(fields)) do
+  local reply = { now, epoch, number, math.max(0, math.min(lease, born + lease - now)) }
+  for holder, nearCacheEnds in pairs(livingNodes(fields)) do
+    local ends = math.max(nearCacheEnds, subjectLease(fields['p:' .. holder]))
     if holder ~= node and ends > now then
       reply[#reply + 1], reply[#reply + 2] = holder, math.min(lease, ends - now)
     end

@@ -3,8 +3,10 @@
 --
 -- KEYS   the roster
 -- ARGV   node, a fresh token, near-cache lease (0 for none, -1 to leave), whether this is the first partition (1 or 0);
---        then a name and a span of time for each key count to read
--- Reply  now, epoch, the number of evictions, the number of nodes (first partition only); then each key count
+--        unless the node leaves, the epoch and number of the last eviction that its LOCAL caches have applied, a lease,
+--        and the subjects to take that lease on, one to a line; then a name and a span of time for each key count to read
+-- Reply  now, epoch, the number of evictions, a line of `<number> <subject>` for each subject that was evicted beyond
+--        where the node has reached, the number of nodes (first partition only); then each key count
 
 local node, token, lease, first = take(), take(), takeNumber(), take() == '1'
 
@@ -18,12 +20,42 @@ openStamps()
 local field, nodes = 'n:' .. node, 0
 local before = redis.call('HGET', roster, field)
 if lease < 0 then
-  redis.call('HDEL', roster, field)
+  redis.call('HDEL', roster, field, 'p:' .. node)
 else
   local earlier = math.min(timeOf(before), now + SEEN_FOR) -- capped, in case Redis's clock has gone back
   redis.call('HSET', roster, field, digits(math.max(earlier, now + lease)) .. ' ' .. digits(now))
   redis.call('PEXPIRE', roster, ROSTER_MILLIS)
 end
+
+-- A subject that nobody has evicted for a day is forgotten, so that new nodes no longer take it for an evicted one.
+local SUBJECT_KEPT_FOR = 86400000000
+
+local function evictedAfter(reached)
+  local lines = {}
+  for name, value in pairs(hash(roster)) do
+    local number = string.sub(name, 1, 2) == 's:' and string.match(value, '^%d+ (%d+)$')
+    if number and now - timeOf(value) > SUBJECT_KEPT_FOR then
+      redis.call('HDEL', roster, name)
+    elseif number and number + 0 > reached and number + 0 <= evictions then
+      lines[#lines + 1] = number .. ' ' .. string.sub(name, 3)
+    end
+  end
+  return table.concat(lines, '\n')
+end
+
+local evicted = ''
+if lease >= 0 then
+  local reachedEpoch, reached, subjectLease, subjects = take(), takeNumber(), takeNumber(), take()
+  if subjects ~= '' then
+    redis.call('HSET', roster, 'p:' .. node, digits(now + subjectLease) .. '\n' .. subjects .. '\n')
+  end
+  if reachedEpoch ~= epoch or reached > evictions then
+    evicted = evictedAfter(0)
+  elseif reached < evictions then
+    evicted = evictedAfter(reached)
+  end
+end
+
 if first or not before then
   for _ in pairs(livingNodes(hash(roster))) do
     nodes = nodes + 1
@@ -33,7 +65,7 @@ if first then
   publish('node:' .. node, 'P')
 end
 
-local reply = { now, epoch, evictions, nodes }
+local reply = { now, epoch, evictions, evicted, nodes }
 while ARGV[taken + 1] do
   local counter, period = base .. 'k:' .. take() .. ':', math.floor(now / takeNumber())
   local count = redis.pcall('PFCOUNT', counter .. digits(period), counter .. digits(period - 1))

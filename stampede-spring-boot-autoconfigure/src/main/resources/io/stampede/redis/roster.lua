@@ -1,6 +1,10 @@
 -- Helpers for a partition's roster, the hash that lists the living nodes. This file follows writing.lua. The roster
 -- holds an epoch, which is a token that changes if Redis loses the roster, and the number of evictions in that epoch.
 -- For each node, `n:<node>` holds when its near-cache lease ends and when it was last seen.
+--
+-- Two more kinds of field serve LOCAL caches. A subject is a cache, or all tags. `s:<subject>` holds the time and the
+-- number of its latest eviction. A node with no subscription holds a lease on some subjects only: `p:<node>` has the
+-- lease's end, and then those subjects, each between line breaks.
 
 local ROSTER_MILLIS = 3600000
 local SEEN_FOR = 3000000
@@ -34,6 +38,8 @@ local function livingNodes(fields)
       else
         redis.call('HDEL', roster, field)
       end
+    elseif string.sub(field, 1, 2) == 'p:' and timeOf(value) < now then
+      redis.call('HDEL', roster, field)
     end
   end
   return nodes

@@ -35,6 +35,10 @@ final class EvictionBatch {
         return batches.values();
     }
 
+    int partition() {
+        return partition;
+    }
+
     List<Change> changes() {
         return changes;
     }
@@ -56,7 +60,8 @@ final class EvictionBatch {
                     || (change instanceof Change.Evict evict && !withMinInterval.contains(evict.cache()));
         }
         Command command = Command.withDeadline(onlyRemoves ? Script.REMOVE : Script.CHANGE, partition)
-                .with(node, id, NearCacheLease.LEASE.toNanos() / 1000, partition, InvalidationMessage.lines(changes));
+                .with(node, id, NearCacheLease.LEASE.toNanos() / 1000, partition, InvalidationMessage.lines(changes))
+                .with(Subjects.lines(changes));
         for (Location location : locations) {
             command.key(location.key()).with(location.bucket());
         }

@@ -46,6 +46,7 @@ public final class Evictions {
     private final KeyLayout layout;
     private final LocalBackend nearCache;
     private final List<NearCacheLease> nearCacheLeases;
+    private final LocalLeases localLeases;
     private final Consumer<Change> onEvicted;
     private final Time time;
     private final Subscriber subscriber;
@@ -62,6 +63,7 @@ public final class Evictions {
             RedisContext redis,
             List<NearCacheLease> nearCacheLeases,
             LocalBackend nearCache,
+            LocalLeases localLeases,
             Subscriber subscriber,
             Consumer<Change> onEvicted,
             Time time) {
@@ -72,6 +74,7 @@ public final class Evictions {
         this.nearCacheLeases = nearCacheLeases;
         this.onEvicted = onEvicted;
         this.nearCache = nearCache;
+        this.localLeases = localLeases;
         this.time = time;
         this.subscriber = subscriber;
     }
@@ -86,9 +89,14 @@ public final class Evictions {
         }
     }
 
+    public void addLocal(String cache) {
+        caches.add(cache);
+        keepsCopies = true;
+    }
+
     /**
-     * Whether any cache here has a near cache. If none has, the node asks for no near-cache lease, and no eviction
-     * waits for it.
+     * Whether any cache here serves values from this process. If none does, the node asks for no near-cache lease, and
+     * no eviction waits for it.
      */
     public boolean keepsCopies() {
         return keepsCopies;
@@ -186,6 +194,8 @@ public final class Evictions {
                                 PutTarget.of(put).putSent(put);
                             }
                         }
+                        // With no subscription, the node would otherwise take its own eviction for one that it missed.
+                        localLeases.applied(batch.partition(), reply.text(), Long.parseLong(reply.text()));
                         return wait.apply(acks.await(reply).thenRun(() -> pendingAcks.remove(id)));
                     }));
         }
@@ -208,17 +218,20 @@ public final class Evictions {
     }
 
     /**
-     * Applies and acknowledges another node's eviction. This node's own were applied when Redis replied, so their
-     * messages are only counted.
+     * Applies and acknowledges another node's eviction. This node's own are applied without a message, so theirs
+     * are only counted.
      */
     public void onMessage(InvalidationMessage message) {
         if (!message.sender().equals(node)) {
-            message.changes().forEach(this::applyHere);
+            List<Change> changes = message.changes();
+            changes.forEach(this::applyHere);
+            localLeases.apply(changes);
             if (keepsCopies) {
                 subscriber.reply(layout.inbox(message.sender()), "A " + message.id() + " " + node);
             }
         }
         nearCacheLeases.get(message.partition()).applied(message.epoch(), message.number());
+        localLeases.applied(message.partition(), message.epoch(), message.number());
     }
 
     /**

@@ -26,7 +26,7 @@ public final class NearCacheLease {
     public static final Duration LEASE = Duration.ofSeconds(1);
 
     /** A little less than the lease, because this node's clock may run slower than that of a node that waits for it. */
-    private static final long SERVABLE_FOR = LEASE.minusMillis(20).toNanos();
+    static final long SERVABLE_FOR = LEASE.minusMillis(20).toNanos();
 
     private final String group;
     private final Consumer<Change> nearCache;
