@@ -27,6 +27,8 @@ import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.data.domain.AbstractAggregateRoot;
 import org.springframework.http.MediaType;
 import org.springframework.stereotype.Service;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
 
 @SuppressWarnings({"serial", "unused"}) // the members are there to be found by reflection
 class ClassRulesTest {
@@ -167,6 +169,14 @@ class ClassRulesTest {
     @MethodSource("libraryValues")
     void libraryValuesAreStoredDespiteTheirSerializationMethods(Object value) throws CodecException {
         assertThat(copy(value)).isEqualTo(value);
+    }
+
+    @Test
+    void aJsonNodeIsStoredOnceItsPackageIsAllowed() throws CodecException {
+        Codec codec = new Codecs(getClass().getClassLoader(), List.of("tools.jackson"), MAX_BYTES).of(JsonNode.class);
+        JsonNode tree = new JsonMapper().readTree("{\"a\": [1, true, null, \"b\"]}");
+
+        assertThat(codec.decode(codec.encode(tree).bytes())).isEqualTo(tree);
     }
 
     /** The first release wrote every object field by field, as this does for one whose last field is a string. */
