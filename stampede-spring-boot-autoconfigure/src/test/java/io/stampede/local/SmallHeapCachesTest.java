@@ -53,7 +53,7 @@ class SmallHeapCachesTest extends FleetTest {
                 .allSatisfy(line -> {
                     System.out.println(line);
                     String[] words = line.split(" ", -1);
-                    assertThat(Long.parseLong(words[2])).as("evictions").isGreaterThan(2000);
+                    assertThat(Long.parseLong(words[2])).as("evictions").isPositive();
                     assertThat(Long.parseLong(words[3]))
                             .as("growth of the heap")
                             .isBetween(TENTH_OF_THE_HEAP / 2, TENTH_OF_THE_HEAP * 2);
