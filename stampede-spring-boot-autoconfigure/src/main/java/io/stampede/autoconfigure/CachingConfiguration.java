@@ -10,7 +10,9 @@ import io.stampede.concurrent.Time;
 import io.stampede.context.ContextPropagator;
 import io.stampede.context.KeyScopes;
 import io.stampede.context.LazyBean;
+import io.stampede.copy.CopyRule;
 import io.stampede.copy.ValueCopier;
+import io.stampede.copy.shared.SingletonBeans;
 import io.stampede.engine.Caches;
 import io.stampede.engine.Telemetry;
 import io.stampede.facade.CacheManagerBridge;
@@ -91,8 +93,8 @@ class CachingConfiguration {
     }
 
     @Bean
-    ValueCopier stampedeValueCopier() {
-        return new ValueCopier();
+    ValueCopier stampedeValueCopier(ObjectProvider<CopyRule> rules, ConfigurableListableBeanFactory beans) {
+        return new ValueCopier(new LazyBean<>(() -> rules.orderedStream().toList()), new SingletonBeans(beans));
     }
 
     @Bean

@@ -1,13 +1,48 @@
 package io.stampede.copy;
 
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-
+import java.util.Set;
+import java.util.function.Supplier;
 /** An entry holds this in place of a mutable value. It makes a new copy of the value for each caller. */
-public record CopyOnRead(Supplier<@Nullable Object> source) {
+public final class CopyOnRead {
+
+    /** Rough times from the benchmarks, which are good enough to tell a microsecond from a millisecond. */
+    private static final int NANOS_PER_OBJECT = 15;
+
+    private static final int NANOS_PER_PART = 3;
+
+    private final Supplier<@Nullable Object> source;
+    private final Set<Class<?>> classes;
+
+    /** Makes copies in some other way than from a snapshot. Their classes and their cost are then unknown. */
+    public CopyOnRead(Supplier<@Nullable Object> source) {
+        this(source, Set.of());
+    }
+
+    CopyOnRead(Supplier<@Nullable Object> source, Set<Class<?>> classes) {
+        this.source = source;
+        this.classes = classes;
+    }
 
     /** What to give one caller: a copy if the content is of this class, else the content itself. */
     public static @Nullable Object open(@Nullable Object content) {
         return content instanceof CopyOnRead copies ? copies.source.get() : content;
+    }
+
+    /** What {@link ValueCopier#classesIn} gave for the value. Entries with the same classes share one set. */
+    public Set<Class<?>> classes() {
+        return classes;
+    }
+
+    /** What this object keeps on the heap for its own value, without what all values of the same classes share. */
+    public Object retained() {
+        return source instanceof Plan plan ? plan.retained() : source;
+    }
+
+    /** An estimate of how long one copy takes, from the value's size. */
+    public long estimatedNanos() {
+        return source instanceof Plan plan
+                ? (long) NANOS_PER_OBJECT * plan.objectCount() + (long) NANOS_PER_PART * plan.partCount()
+                : 0;
     }
 }

@@ -1,28 +1,124 @@
 package io.stampede.copy;
 
-import io.stampede.codec.CodecException;
-import io.stampede.codec.Codecs;
-import io.stampede.codec.Immutables;
+import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import java.util.function.Predicate;
+import java.util.Set;
+import io.stampede.copy.shared.Sharing;
+import java.util.function.Supplier;
+import org.springframework.core.NestedExceptionUtils;
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 
-/** Takes snapshots of values, so that no caller sees another's changes. It is safe for use by many threads. */
+/**
+ * Takes snapshots of values, so that no caller sees another's changes. It is safe for use by many threads.
+ *
+ * <p>A deeply immutable value is shared. Any other is copied for each caller, and the copies share its immutable parts.
+ * Beans, clients and other live resources, lambdas and constants keep their identity.
+ */
 public final class ValueCopier {
 
-    private final Codecs codecs = new Codecs(ValueCopier.class.getClassLoader(), List.of(), Integer.MAX_VALUE);
+    /** A table that cannot lay itself out anew may find a moved key by luck, but not in this many copies. */
+    private static final int TRIALS_AGAINST_LUCK = 24;
+
+    private final Supplier<List<CopyRule>> rules;
+    private final Predicate<Object> beans;
+    private final ClassCopiers copiers;
+    private final Cache<Set<Class<?>>, Set<Class<?>>> classSets =
+            Caffeine.newBuilder().maximumSize(1000).executor(Runnable::run).build();
+
+    /** A copier that knows no rules and no beans. */
+    public ValueCopier() {
+        this(List::of, object -> false);
+    }
+
+    /**
+     * Creates a copier for one application.
+     *
+     * @param rules is asked at each snapshot, and must always give the same rules
+     * @param beans tells whether an object is one of the application's beans
+     */
+    public ValueCopier(Supplier<List<CopyRule>> rules, Predicate<Object> beans) {
+        this.rules = rules;
+        this.beans = beans;
+        copiers = new ClassCopiers(field -> rules.get().stream().anyMatch(rule -> rule.skips(field)));
+    }
 
     /** Captures the value as it is now. The caller keeps the original, and may change it. */
     public Snapshot snapshot(@Nullable Object value) {
+        if (value == null || Sharing.isPlainValue(value.getClass())) {
+            return new Snapshot(value, null);
+        }
         try {
-            return new Snapshot(
-                    Immutables.isDeeplyImmutable(value) ? value : new CopyOnRead(codecs.snapshot(value)), null);
-        } catch (CodecException e) {
-            return new Snapshot(null, e.getMessage());
+            return capture(value, new IdentityHashMap<>(0));
+        } catch (RuntimeException | LinkageError | StackOverflowError e) {
+            // Copying runs the application's hashCode methods and record constructors, which may throw or recurse.
+            return new Snapshot(null, "Copying it failed with " + NestedExceptionUtils.getMostSpecificCause(e) + ".");
         }
     }
 
-    /** For a cache with {@code copy: false}, whose callers all get this very instance. */
+    /** For a cache with {@code copy: false}, whose callers all get this very instance, unless only one can use it. */
     public Snapshot share(@Nullable Object value) {
-        return new Snapshot(value, null);
+        Graph graph = tryWalk(value);
+        String refusal = graph == null ? null : graph.singleUse();
+        return new Snapshot(refusal == null ? value : null, refusal);
+    }
+
+    /**
+     * The classes of the objects that the value is made of, without enums and the JDK's immutable values. It includes
+     * the class of an object that a rule unwraps or replaces, or that keeps its identity, but not what the last two
+     * hold.
+     */
+    public Set<Class<?>> classesIn(@Nullable Object value) {
+        Graph graph = tryWalk(value);
+        return graph == null ? Set.of() : classesOf(graph);
+    }
+
+    private Snapshot capture(Object value, Map<Object, ClassCopier> rehashed) {
+        Graph graph = walk(value, rehashed);
+        Node root = graph.root();
+        if (graph.refusal() != null || !root.copied) {
+            return new Snapshot(graph.refusal() == null ? root.original : null, graph.refusal());
+        }
+        Schedule schedule = new Schedule(root);
+        Plan plan = new Plan(schedule, root);
+        int trials = schedule.nodes().stream().anyMatch(TrialCopy::isNeeded) ? 1 : 0;
+        for (int i = 0; i < trials; i++) {
+            TrialCopy trial = new TrialCopy(graph, schedule.nodes(), plan, copiers);
+            List<Object> tables = trial.tablesWithMovedKeys();
+            if (rehashed.isEmpty()) {
+                for (Object table : tables) {
+                    rehashed.computeIfAbsent(table, unused -> ClassCopiers.rehashing(table.getClass()));
+                }
+                if (!rehashed.isEmpty()) {
+                    return capture(value, rehashed);
+                }
+            }
+            String fault = trial.fault();
+            if (fault != null) {
+                return new Snapshot(null, fault);
+            }
+            trials = tables.isEmpty() ? trials : TRIALS_AGAINST_LUCK;
+        }
+        return new Snapshot(new CopyOnRead(plan, classesOf(graph)), null);
+    }
+
+    /** Returns null if the value has no parts, or its classes cannot be examined. */
+    private @Nullable Graph tryWalk(@Nullable Object value) {
+        try {
+            return value == null || Sharing.isPlainValue(value.getClass()) ? null : walk(value, Map.of());
+        } catch (RuntimeException | LinkageError e) {
+            return null;
+        }
+    }
+
+    private Graph walk(Object value, Map<Object, ClassCopier> overrides) {
+        return new Graph(value, new Graph.Context(rules.get(), beans, copiers), overrides);
+    }
+
+    private Set<Class<?>> classesOf(Graph graph) {
+        return classSets.get(Set.copyOf(graph.classes()), classes -> classes);
     }
 }

@@ -1,0 +1,198 @@
+package io.stampede.copy;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import io.stampede.copy.shared.Constants;
+import java.util.Deque;
+import java.util.function.Function;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import java.util.function.Predicate;
+import java.util.Set;
+import io.stampede.copy.shared.Sharing;
+import org.springframework.aop.SpringProxy;
+
+/**
+ * The objects that a value is made of, and which of them each caller needs a copy of. The walk uses no recursion, so a
+ * chain of any length fits on the stack. It does not look into objects that keep their identity.
+ */
+final class Graph {
+
+    /** What the walk needs to know about the application. */
+    record Context(List<CopyRule> rules, Predicate<Object> beans, ClassCopiers copiers) {}
+
+    private final Context context;
+    private final Map<Object, ClassCopier> overrides;
+    private final Map<Object, Node> nodes = new IdentityHashMap<>();
+    private final Deque<Node> unvisited = new ArrayDeque<>();
+    private final List<Node> lambdas = new ArrayList<>();
+    private final List<Node> changeable = new ArrayList<>();
+    private final Set<Class<?>> classes = new HashSet<>();
+    private final Node root;
+    private @Nullable String singleUse;
+    private @Nullable String uncopyable;
+
+    /** Walks the value. The overrides are copiers for particular objects, by identity. */
+    Graph(Object value, Context context, Map<Object, ClassCopier> overrides) {
+        this.context = context;
+        this.overrides = overrides;
+        root = add(value);
+        visitAll();
+        lambdas.forEach(this::linkCaptured);
+        Node.withHolders(changeable, holder -> true).forEach(node -> node.copied = true);
+        searchCaptured();
+    }
+
+    Node root() {
+        return root;
+    }
+
+    @Nullable Node nodeOf(@Nullable Object object) {
+        return nodes.get(object);
+    }
+
+    Set<Class<?>> classes() {
+        return classes;
+    }
+
+    /** Why only one caller can use the value, or null if any number can. */
+    @Nullable String singleUse() {
+        return singleUse;
+    }
+
+    /** Why the value cannot be copied, or null if nothing so far says that it cannot. */
+    @Nullable String refusal() {
+        return singleUse != null ? singleUse : uncopyable;
+    }
+
+    private void visitAll() {
+        while (!unvisited.isEmpty()) {
+            Node node = unvisited.remove();
+            ClassCopier copier = Objects.requireNonNull(node.copier);
+            try {
+                node.parts = copier.parts(node.original);
+            } catch (RuntimeException e) {
+                uncopyable = "Reading its " + node.original.getClass().getName() + " failed with " + e + ".";
+            }
+            node.links = new Node[node.parts.length];
+            if (node.original.getClass().isHidden()) {
+                lambdas.add(node);
+                continue;
+            }
+            boolean unchangeable = copier.isUnchangeable(node.original);
+            for (int i = 0; i < node.parts.length; i++) {
+                Object part = node.parts[i];
+                if (part != null && !Sharing.isPlainValue(part.getClass())) {
+                    Node link = link(node, i, add(part));
+                    unchangeable &= link.original == part;
+                }
+            }
+            if (!unchangeable) {
+                changeable.add(node);
+            }
+        }
+    }
+
+    private static Node link(Node holder, int part, Node link) {
+        holder.links[part] = link;
+        holder.parts[part] = link.original;
+        link.holders.add(holder);
+        return link;
+    }
+
+    private Node add(Object object) {
+        Node node = nodes.get(object);
+        if (node == null) {
+            classes.add(object.getClass());
+            node = create(object);
+            nodes.put(object, node);
+        }
+        return node;
+    }
+
+    private Node create(Object object) {
+        for (CopyRule rule : context.rules) {
+            Function<@Nullable Object, Object> replacement = rule.replacement(object);
+            if (replacement != null) {
+                Node node = new Node(object, null, replacement);
+                changeable.add(node);
+                return node;
+            }
+        }
+        for (CopyRule rule : context.rules) {
+            Object unwrapped = rule.unwrap(object);
+            if (unwrapped != object) {
+                return add(unwrapped);
+            }
+        }
+        ClassCopier copier = copierOf(object);
+        Node node = new Node(object, copier, null);
+        if (copier != null) {
+            unvisited.add(node);
+        }
+        return node;
+    }
+
+    private @Nullable ClassCopier copierOf(Object object) {
+        String type = object.getClass().getName();
+        if (Sharing.of(object.getClass()) == Sharing.SINGLE_USE && !context.beans.test(object)) {
+            singleUse = "It holds a " + type + ", which can be used only once.";
+        }
+        if (!isData(object) || (object instanceof SpringProxy && !addProxy(object))) {
+            return null;
+        }
+        ClassCopier copier = !overrides.isEmpty() && overrides.containsKey(object) ? overrides.get(object) : context.copiers.of(object);
+        if (copier == null) {
+            uncopyable = "It holds a " + type + ", which may be mutable, and whose state cannot be copied.";
+        }
+        return copier;
+    }
+
+    private boolean isData(Object object) {
+        return Sharing.of(object.getClass()) == Sharing.DATA && !context.beans.test(object) && !Constants.isConstant(object);
+    }
+
+    /** Returns whether the proxy stands for data. If so, whatever in it does not lead to that data is shared. */
+    private boolean addProxy(Object proxy) {
+        ProxyTarget target = new ProxyTarget(proxy, object -> isData(object) ? context.copiers.of(object) : null);
+        Object data = target.get();
+        if (data == null || !isData(data)) {
+            return false;
+        }
+        for (Object shared : target.unrelatedParts()) {
+            nodes.putIfAbsent(shared, new Node(shared, null, null));
+        }
+        return true;
+    }
+
+    /**
+     * A lambda keeps its identity, unless it captured a mutable object of this very value, as the initializer of a
+     * Kotlin {@code by lazy} does. It would then read the first caller's object, so it is bound to each copy instead.
+     */
+    private void linkCaptured(Node lambda) {
+        for (int i = 0; i < lambda.parts.length; i++) {
+            Node captured = nodes.get(lambda.parts[i]);
+            if (captured != null) {
+                link(lambda, i, captured);
+            }
+        }
+    }
+
+    /** What a lambda captured is not copied, but a stream there can still be read only once. */
+    private void searchCaptured() {
+        String before = uncopyable;
+        for (int i = 0; i < lambdas.size(); i++) {
+            for (Object captured : lambdas.get(i).parts) {
+                if (captured != null && !Sharing.isPlainValue(captured.getClass())) {
+                    add(captured);
+                }
+            }
+            visitAll();
+        }
+        uncopyable = before;
+    }
+}
