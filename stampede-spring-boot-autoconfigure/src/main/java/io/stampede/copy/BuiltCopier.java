@@ -1,14 +1,16 @@
 package io.stampede.copy;
 
 import io.stampede.copy.serial.Calls;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
 /** Copies an object that is made from its parts in one go, such as an {@code Optional} or a {@code List.of}. */
 class BuiltCopier extends ClassCopier {
 
     interface Splitter {
-        @Nullable Object[] partsOf(Object original) throws Throwable;
+        @Nullable
+        Object[] partsOf(Object original) throws Throwable;
     }
 
     interface Builder {
@@ -35,7 +37,8 @@ class BuiltCopier extends ClassCopier {
     }
 
     @Override
-    @Nullable Object[] parts(Object original) {
+    @Nullable
+    Object[] parts(Object original) {
         return Calls.unchecked(() -> splitter.partsOf(original));
     }
 

@@ -1,6 +1,7 @@
 package io.stampede.copy;
 
 import org.jspecify.annotations.Nullable;
+
 /**
  * Copies the objects of one class, one object at a time. It never descends into an object's <em>parts</em>, which are
  * the objects that it refers to: a {@link Plan} has them copied first, and says where their copies are.

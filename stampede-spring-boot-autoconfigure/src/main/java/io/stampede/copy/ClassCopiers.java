@@ -1,24 +1,25 @@
 package io.stampede.copy;
 
-import java.util.Collection;
-import java.util.Comparator;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.EventObject;
-import java.io.Externalizable;
-import java.lang.reflect.Field;
-import java.lang.reflect.InvocationHandler;
-import java.util.Map;
-import java.lang.reflect.Modifier;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import java.util.Optional;
-import java.util.function.Predicate;
-import java.lang.reflect.Proxy;
 import io.stampede.copy.serial.SerialForm;
-import java.io.Serializable;
 import io.stampede.copy.shared.Sharing;
 import io.stampede.copy.shared.Types;
+import java.io.Externalizable;
+import java.io.Serializable;
+import java.lang.reflect.Field;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Modifier;
+import java.lang.reflect.Proxy;
 import java.lang.reflect.Type;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.EventObject;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
 /** Chooses the way to copy each class, and remembers it. It is safe for use by many threads. */
 final class ClassCopiers {
 
@@ -30,7 +31,8 @@ final class ClassCopiers {
     }
 
     /** The copier of the object, or null if some of its state is out of reach. */
-    @Nullable ClassCopier of(Object object) {
+    @Nullable
+    ClassCopier of(Object object) {
         Optional<ClassCopier> copier = known.get(object.getClass());
         if (copier == null) {
             // Not computeIfAbsent, which would run the application's rules under a lock.
@@ -57,7 +59,8 @@ final class ClassCopiers {
             Class<?>[] interfaces = type.getInterfaces();
             return new BuiltCopier(
                     proxy -> BuiltCopier.only(Proxy.getInvocationHandler(proxy)),
-                    parts -> Proxy.newProxyInstance(type.getClassLoader(), interfaces, (InvocationHandler) BuiltCopier.first(parts)),
+                    parts -> Proxy.newProxyInstance(
+                            type.getClassLoader(), interfaces, (InvocationHandler) BuiltCopier.first(parts)),
                     BuiltCopier.Trait.UNCHANGEABLE);
         }
         if (Types.isClosed(type)) {
@@ -82,7 +85,9 @@ final class ClassCopiers {
         if (copier != null) {
             return copier;
         }
-        boolean container = Collection.class.isAssignableFrom(type) || Map.class.isAssignableFrom(type) || Map.Entry.class.isAssignableFrom(type);
+        boolean container = Collection.class.isAssignableFrom(type)
+                || Map.class.isAssignableFrom(type)
+                || Map.Entry.class.isAssignableFrom(type);
         if (!container) {
             if (type.isHidden() || isImmutable(type)) {
                 return JdkCopiers.UNCHANGING;
@@ -110,15 +115,17 @@ final class ClassCopiers {
             return true;
         }
         boolean restorable = isRestorable(type);
-        return Types.fields(type).allMatch(field -> Types.isFinal(field)
-                && (restorable ? Sharing.isPlainValue(field.getType()) : field.getType() != Object.class));
+        return Types.fields(type)
+                .allMatch(field -> Types.isFinal(field)
+                        && (restorable ? Sharing.isPlainValue(field.getType()) : field.getType() != Object.class));
     }
 
     /** The transient fields of the JDK's abstract collections only support iteration and views. */
     private static boolean isStateless(Class<?> base) {
-        return Types.fields(base).allMatch(field -> Modifier.isTransient(field.getModifiers())
-                && Modifier.isAbstract(field.getDeclaringClass().getModifiers())
-                && field.getDeclaringClass().getName().startsWith("java.util.Abstract"));
+        return Types.fields(base)
+                .allMatch(field -> Modifier.isTransient(field.getModifiers())
+                        && Modifier.isAbstract(field.getDeclaringClass().getModifiers())
+                        && field.getDeclaringClass().getName().startsWith("java.util.Abstract"));
     }
 
     /** Whether serialization keeps all of the class's state. An event would lose its source. */

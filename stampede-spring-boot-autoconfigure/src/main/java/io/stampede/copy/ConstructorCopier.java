@@ -1,17 +1,18 @@
 package io.stampede.copy;
 
-import java.lang.reflect.Array;
-import java.util.Arrays;
 import io.stampede.copy.serial.Calls;
-import java.lang.reflect.Field;
-import java.util.List;
+import io.stampede.copy.shared.Types;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
-import org.jspecify.annotations.Nullable;
+import java.lang.reflect.Array;
+import java.lang.reflect.Field;
+import java.util.Arrays;
+import java.util.List;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
-import io.stampede.copy.shared.Types;
+
 /**
  * Copies a record or a lambda. The JVM lets nothing but their constructors set their fields. A record's constructor may
  * change what it is given, which a {@link TrialCopy} finds out.
@@ -39,7 +40,8 @@ final class ConstructorCopier extends ClassCopier {
     }
 
     @Override
-    @Nullable Object[] parts(Object original) {
+    @Nullable
+    Object[] parts(Object original) {
         @Nullable Object[] values = new Object[fields.size()];
         for (int i = 0; i < values.length; i++) {
             Field field = fields.get(i);

@@ -1,21 +1,22 @@
 package io.stampede.copy;
 
+import io.stampede.copy.serial.SerialFields;
 import java.lang.reflect.Array;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.function.IntFunction;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import io.stampede.copy.serial.SerialFields;
 import java.util.Set;
 import java.util.WeakHashMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
+
 /** Fast copiers for arrays, and for the mutable collections that most values are made of. */
 @SuppressWarnings("unchecked") // elements are erased
 final class ContainerCopiers {
@@ -29,7 +30,8 @@ final class ContainerCopiers {
     static final ClassCopier WEAK_MAP = new MapCopier(size -> new WeakHashMap<>());
     static final ClassCopier LINKED_MAP = new MapCopier(size -> new LinkedHashMap<>(capacity(size))) {
 
-        private final ClassCopier inAccessOrder = new MapCopier(size -> new LinkedHashMap<>(capacity(size), 0.75f, true));
+        private final ClassCopier inAccessOrder =
+                new MapCopier(size -> new LinkedHashMap<>(capacity(size), 0.75f, true));
 
         @Override
         ClassCopier forObject(Object original) {
@@ -44,7 +46,9 @@ final class ContainerCopiers {
 
     static @Nullable Object[] elements(Object collection) {
         Object[] elements = ((Collection<?>) collection).toArray();
-        return elements.getClass() == Object[].class ? elements : Arrays.copyOf(elements, elements.length, Object[].class);
+        return elements.getClass() == Object[].class
+                ? elements
+                : Arrays.copyOf(elements, elements.length, Object[].class);
     }
 
     static @Nullable Object[] keysAndValues(Object map) {
@@ -64,7 +68,8 @@ final class ContainerCopiers {
     private static final class ArrayCopier extends ClassCopier.Fillable {
 
         @Override
-        @Nullable Object[] parts(Object original) {
+        @Nullable
+        Object[] parts(Object original) {
             return original instanceof Object[] array ? Arrays.copyOf(array, array.length, Object[].class) : NO_PARTS;
         }
 
@@ -75,7 +80,9 @@ final class ContainerCopiers {
 
         @Override
         Object master(Object original, @Nullable Object[] shared) {
-            return original instanceof Object[] array ? Arrays.copyOf(shared, shared.length, array.getClass()) : allocate(original);
+            return original instanceof Object[] array
+                    ? Arrays.copyOf(shared, shared.length, array.getClass())
+                    : allocate(original);
         }
 
         @Override
@@ -103,7 +110,8 @@ final class ContainerCopiers {
     private static final class ArrayListCopier extends ClassCopier.Fillable {
 
         @Override
-        @Nullable Object[] parts(Object original) {
+        @Nullable
+        Object[] parts(Object original) {
             return elements(original);
         }
 
@@ -139,7 +147,8 @@ final class ContainerCopiers {
         }
 
         @Override
-        @Nullable Object[] parts(Object original) {
+        @Nullable
+        Object[] parts(Object original) {
             return elements(original);
         }
 
@@ -172,7 +181,8 @@ final class ContainerCopiers {
         }
 
         @Override
-        @Nullable Object[] parts(Object original) {
+        @Nullable
+        Object[] parts(Object original) {
             return keysAndValues(original);
         }
 

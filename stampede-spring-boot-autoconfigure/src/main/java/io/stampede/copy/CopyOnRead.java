@@ -1,8 +1,9 @@
 package io.stampede.copy;
 
-import org.jspecify.annotations.Nullable;
 import java.util.Set;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
 /** An entry holds this in place of a mutable value. It makes a new copy of the value for each caller. */
 public final class CopyOnRead {
 

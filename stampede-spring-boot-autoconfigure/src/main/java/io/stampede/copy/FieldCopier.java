@@ -1,16 +1,17 @@
 package io.stampede.copy;
 
 import io.stampede.copy.serial.Calls;
-import java.lang.reflect.Field;
-import java.util.List;
+import io.stampede.copy.shared.Sharing;
+import io.stampede.copy.shared.Types;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
-import org.jspecify.annotations.Nullable;
+import java.lang.reflect.Field;
+import java.util.List;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
-import io.stampede.copy.shared.Sharing;
-import io.stampede.copy.shared.Types;
+
 /**
  * Copies a plain class field by field, transient fields included. No constructor runs. The master is an instance of the
  * class on which no method is ever called.
@@ -25,15 +26,20 @@ final class FieldCopier extends ClassCopier.Fillable {
             MethodType.methodType(void.class, Object.class, Object.class, Object[].class, int[].class, int.class);
 
     private static final MethodHandle PART = Calls.unchecked(() -> MethodHandles.lookup()
-            .findStatic(ClassCopier.class, "part",
-                    MethodType.methodType(Object.class, int.class, Object.class, Object[].class, int[].class, int.class)));
+            .findStatic(
+                    ClassCopier.class,
+                    "part",
+                    MethodType.methodType(
+                            Object.class, int.class, Object.class, Object[].class, int[].class, int.class)));
 
     /** This method touches no memory, so unlike most of its class it is not deprecated and prints no warning. */
     private static final MethodHandle ALLOCATE = Calls.unchecked(() -> {
         Class<?> unsafe = Class.forName("sun.misc.Unsafe");
         Field instance = unsafe.getDeclaredField("theUnsafe");
         instance.setAccessible(true);
-        return MethodHandles.lookup().unreflect(unsafe.getMethod("allocateInstance", Class.class)).bindTo(instance.get(null));
+        return MethodHandles.lookup()
+                .unreflect(unsafe.getMethod("allocateInstance", Class.class))
+                .bindTo(instance.get(null));
     });
 
     private record Handles(MethodHandle allocate, MethodHandle fill, MethodHandle copy) {}
@@ -52,10 +58,14 @@ final class FieldCopier extends ClassCopier.Fillable {
     /** Covers the fields that open classes declare, except the skipped ones. */
     FieldCopier(Class<?> type, Predicate<Field> skipped) {
         this.type = type;
-        List<Field> all = Types.fields(type).filter(field -> !Types.isClosed(field.getDeclaringClass())).toList();
+        List<Field> all = Types.fields(type)
+                .filter(field -> !Types.isClosed(field.getDeclaringClass()))
+                .toList();
         fields = all.stream().filter(skipped.negate()).toList();
         fields.forEach(field -> field.setAccessible(true));
-        parts = fields.stream().filter(field -> !Sharing.isPlainValue(field.getType())).toList();
+        parts = fields.stream()
+                .filter(field -> !Sharing.isPlainValue(field.getType()))
+                .toList();
         unchangeable = fields.size() == all.size() && fields.stream().allMatch(Types::isFinal);
     }
 
@@ -68,7 +78,8 @@ final class FieldCopier extends ClassCopier.Fillable {
     }
 
     @Override
-    @Nullable Object[] parts(Object original) {
+    @Nullable
+    Object[] parts(Object original) {
         @Nullable Object[] values = new Object[parts.size()];
         for (int i = 0; i < values.length; i++) {
             values[i] = ReflectionUtils.getField(parts.get(i), original);
@@ -139,8 +150,11 @@ final class FieldCopier extends ClassCopier.Fillable {
         MethodHandle allocate = ALLOCATE.bindTo(type);
         MethodHandle fill = assignAll(fields);
         MethodHandle returnTarget = MethodHandles.dropArguments(
-                MethodHandles.identity(Object.class), 1, FILL.dropParameterTypes(0, 1).parameterList());
-        return new Handles(allocate, fill, MethodHandles.foldArguments(MethodHandles.foldArguments(returnTarget, fill), allocate));
+                MethodHandles.identity(Object.class),
+                1,
+                FILL.dropParameterTypes(0, 1).parameterList());
+        return new Handles(
+                allocate, fill, MethodHandles.foldArguments(MethodHandles.foldArguments(returnTarget, fill), allocate));
     }
 
     /** Halving keeps the handles of a class with hundreds of fields shallow enough to be inlined. */
@@ -149,7 +163,8 @@ final class FieldCopier extends ClassCopier.Fillable {
             return some.isEmpty() ? MethodHandles.empty(FILL) : Calls.unchecked(() -> assign(some.get(0)));
         }
         int half = some.size() / 2;
-        return MethodHandles.foldArguments(assignAll(some.subList(half, some.size())), assignAll(some.subList(0, half)));
+        return MethodHandles.foldArguments(
+                assignAll(some.subList(half, some.size())), assignAll(some.subList(0, half)));
     }
 
     private MethodHandle assign(Field field) throws IllegalAccessException {
@@ -159,7 +174,11 @@ final class FieldCopier extends ClassCopier.Fillable {
         MethodHandle value = part < 0
                 ? MethodHandles.dropArguments(read, 1, Object[].class, int[].class, int.class)
                 : MethodHandles.filterArguments(
-                        MethodHandles.insertArguments(PART, 0, part), 0, read.asType(read.type().changeReturnType(Object.class)));
-        return MethodHandles.collectArguments(write, 1, value.asType(value.type().changeReturnType(field.getType()))).asType(FILL);
+                        MethodHandles.insertArguments(PART, 0, part),
+                        0,
+                        read.asType(read.type().changeReturnType(Object.class)));
+        return MethodHandles.collectArguments(
+                        write, 1, value.asType(value.type().changeReturnType(field.getType())))
+                .asType(FILL);
     }
 }

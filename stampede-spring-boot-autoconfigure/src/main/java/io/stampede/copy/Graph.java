@@ -1,19 +1,19 @@
 package io.stampede.copy;
 
+import io.stampede.copy.shared.Constants;
+import io.stampede.copy.shared.Sharing;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import io.stampede.copy.shared.Constants;
 import java.util.Deque;
-import java.util.function.Function;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
-import java.util.function.Predicate;
 import java.util.Set;
-import io.stampede.copy.shared.Sharing;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 import org.springframework.aop.SpringProxy;
 
 /**
@@ -26,8 +26,8 @@ final class Graph {
     record Context(List<CopyRule> rules, Predicate<Object> beans, ClassCopiers copiers) {}
 
     private final Context context;
-    private final Map<Object, ClassCopier> overrides;
-    private final Map<Object, Node> nodes = new IdentityHashMap<>();
+    private final IdentityHashMap<Object, ClassCopier> overrides;
+    private final IdentityHashMap<Object, Node> nodes = new IdentityHashMap<>();
     private final Deque<Node> unvisited = new ArrayDeque<>();
     private final List<Node> lambdas = new ArrayList<>();
     private final List<Node> changeable = new ArrayList<>();
@@ -37,7 +37,7 @@ final class Graph {
     private @Nullable String uncopyable;
 
     /** Walks the value. The overrides are copiers for particular objects, by identity. */
-    Graph(Object value, Context context, Map<Object, ClassCopier> overrides) {
+    Graph(Object value, Context context, IdentityHashMap<Object, ClassCopier> overrides) {
         this.context = context;
         this.overrides = overrides;
         root = add(value);
@@ -51,7 +51,8 @@ final class Graph {
         return root;
     }
 
-    @Nullable Node nodeOf(@Nullable Object object) {
+    @Nullable
+    Node nodeOf(@Nullable Object object) {
         return nodes.get(object);
     }
 
@@ -60,12 +61,14 @@ final class Graph {
     }
 
     /** Why only one caller can use the value, or null if any number can. */
-    @Nullable String singleUse() {
+    @Nullable
+    String singleUse() {
         return singleUse;
     }
 
     /** Why the value cannot be copied, or null if nothing so far says that it cannot. */
-    @Nullable String refusal() {
+    @Nullable
+    String refusal() {
         return singleUse != null ? singleUse : uncopyable;
     }
 
@@ -145,7 +148,9 @@ final class Graph {
         if (!isData(object) || (object instanceof SpringProxy && !addProxy(object))) {
             return null;
         }
-        ClassCopier copier = !overrides.isEmpty() && overrides.containsKey(object) ? overrides.get(object) : context.copiers.of(object);
+        ClassCopier copier = !overrides.isEmpty() && overrides.containsKey(object)
+                ? overrides.get(object)
+                : context.copiers.of(object);
         if (copier == null) {
             uncopyable = "It holds a " + type + ", which may be mutable, and whose state cannot be copied.";
         }
@@ -153,18 +158,22 @@ final class Graph {
     }
 
     private boolean isData(Object object) {
-        return Sharing.of(object.getClass()) == Sharing.DATA && !context.beans.test(object) && !Constants.isConstant(object);
+        return Sharing.of(object.getClass()) == Sharing.DATA
+                && !context.beans.test(object)
+                && !Constants.isConstant(object);
     }
 
     /** Returns whether the proxy stands for data. If so, whatever in it does not lead to that data is shared. */
     private boolean addProxy(Object proxy) {
-        ProxyTarget target = new ProxyTarget(proxy, object -> isData(object) ? context.copiers.of(object) : null);
+        ProxyTarget target = new ProxyTarget(proxy, this::isData, context.copiers);
         Object data = target.get();
         if (data == null || !isData(data)) {
             return false;
         }
-        for (Object shared : target.unrelatedParts()) {
-            nodes.putIfAbsent(shared, new Node(shared, null, null));
+        for (Node part : target.parts()) {
+            if (part.original != proxy && nodes.putIfAbsent(part.original, part) == null && part.copier != null) {
+                unvisited.add(part);
+            }
         }
         return true;
     }

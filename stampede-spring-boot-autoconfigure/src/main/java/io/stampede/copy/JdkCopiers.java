@@ -1,17 +1,24 @@
 package io.stampede.copy;
 
+import static io.stampede.copy.BuiltCopier.Trait.INSPECTS_ALL;
+import static io.stampede.copy.BuiltCopier.Trait.INSPECTS_KEYS;
+import static io.stampede.copy.BuiltCopier.Trait.UNCHANGEABLE;
+import static io.stampede.copy.BuiltCopier.first;
+import static io.stampede.copy.BuiltCopier.only;
+
+import io.stampede.copy.serial.SerialFields;
+import io.stampede.copy.shared.Types;
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
+import java.nio.ByteBuffer;
 import java.util.AbstractMap;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.nio.ByteBuffer;
-import org.springframework.util.ClassUtils;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.DoubleSummaryStatistics;
 import java.util.EnumSet;
-import java.lang.reflect.Field;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.IntSummaryStatistics;
@@ -20,33 +27,28 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
-import java.lang.reflect.Method;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
 import java.util.Optional;
-import org.springframework.util.ReflectionUtils;
-import io.stampede.copy.serial.SerialFields;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.SortedSet;
-import java.util.function.Supplier;
 import java.util.TreeSet;
-import io.stampede.copy.shared.Types;
-import java.util.function.UnaryOperator;
 import java.util.WeakHashMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
-import static io.stampede.copy.BuiltCopier.Trait.INSPECTS_ALL;
-import static io.stampede.copy.BuiltCopier.Trait.INSPECTS_KEYS;
-import static io.stampede.copy.BuiltCopier.Trait.UNCHANGEABLE;
-import static io.stampede.copy.BuiltCopier.first;
-import static io.stampede.copy.BuiltCopier.only;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
 
 /** The classes of the JDK that are copied through their public methods. */
 @SuppressWarnings("unchecked") // elements are erased
 final class JdkCopiers {
 
     /** For an object that never changes, and holds nothing that does. */
-    static final ClassCopier UNCHANGING = new BuiltCopier(original -> ClassCopier.NO_PARTS, parts -> parts, UNCHANGEABLE);
+    static final ClassCopier UNCHANGING =
+            new BuiltCopier(original -> ClassCopier.NO_PARTS, parts -> parts, UNCHANGEABLE);
 
     private static final Map<Class<?>, ClassCopier> BY_CLASS = new HashMap<>();
 
@@ -59,7 +61,8 @@ final class JdkCopiers {
         BY_CLASS.put(ConcurrentHashMap.class, ContainerCopiers.CONCURRENT_MAP);
         BY_CLASS.put(WeakHashMap.class, ContainerCopiers.WEAK_MAP);
         addUnchangeable();
-        addWrapper(Collections.unmodifiableList(new ArrayList<>()), list -> Collections.unmodifiableList((List<?>) list));
+        addWrapper(
+                Collections.unmodifiableList(new ArrayList<>()), list -> Collections.unmodifiableList((List<?>) list));
         addWrapper(Collections.unmodifiableSet(new HashSet<>()), set -> Collections.unmodifiableSet((Set<?>) set));
         addWrapper(Collections.unmodifiableMap(new HashMap<>()), map -> Collections.unmodifiableMap((Map<?, ?>) map));
         addStatistics(IntSummaryStatistics::new, IntSummaryStatistics::combine);
@@ -81,7 +84,9 @@ final class JdkCopiers {
 
     /** Copies through a public {@code clone()}, as of a date or a calendar. It is null if the class has none. */
     static @Nullable ClassCopier throughClone(Class<?> type) {
-        for (Class<?> owner = type; owner != null && Cloneable.class.isAssignableFrom(owner); owner = owner.getSuperclass()) {
+        for (Class<?> owner = type;
+                owner != null && Cloneable.class.isAssignableFrom(owner);
+                owner = owner.getSuperclass()) {
             Method clone = ClassUtils.getMethodIfAvailable(owner, "clone");
             if (clone != null && clone.trySetAccessible()) {
                 return whole(original -> Objects.requireNonNull(ReflectionUtils.invokeMethod(clone, original)));
@@ -111,7 +116,9 @@ final class JdkCopiers {
         if (Map.Entry.class.isAssignableFrom(type)) {
             return new BuiltCopier(JdkCopiers::keyAndValue, parts -> new AbstractMap.SimpleEntry<>(parts[0], parts[1]));
         }
-        return Map.class.isAssignableFrom(type) && !SortedMap.class.isAssignableFrom(type) ? ContainerCopiers.LINKED_MAP : null;
+        return Map.class.isAssignableFrom(type) && !SortedMap.class.isAssignableFrom(type)
+                ? ContainerCopiers.LINKED_MAP
+                : null;
     }
 
     private static void addUnchangeable() {
@@ -120,24 +127,43 @@ final class JdkCopiers {
         ClassCopier list = new BuiltCopier(elements, parts -> List.of(parts), UNCHANGEABLE);
         add(list, List.of(1));
         // Stream.toList() returns the same class as List.of(), but its list tolerates null.
-        ClassCopier streamList = new BuiltCopier(elements, parts -> Arrays.stream(parts).toList(), UNCHANGEABLE) {
-            @Override
-            ClassCopier forObject(Object original) {
-                return Boolean.TRUE.equals(SerialFields.read(original, original.getClass(), "allowNulls")) ? this : list;
-            }
-        };
+        ClassCopier streamList =
+                new BuiltCopier(elements, parts -> Arrays.stream(parts).toList(), UNCHANGEABLE) {
+                    @Override
+                    ClassCopier forObject(Object original) {
+                        return Boolean.TRUE.equals(SerialFields.read(original, original.getClass(), "allowNulls"))
+                                ? this
+                                : list;
+                    }
+                };
         add(streamList, List.of());
-        add(new BuiltCopier(elements, parts -> Arrays.stream(parts).toList(), UNCHANGEABLE), List.of(1, 2).subList(0, 1));
+        add(
+                new BuiltCopier(elements, parts -> Arrays.stream(parts).toList(), UNCHANGEABLE),
+                List.of(1, 2).subList(0, 1));
         add(new BuiltCopier(elements, parts -> Set.of(parts), UNCHANGEABLE, INSPECTS_ALL), Set.of(), Set.of(1));
         add(new BuiltCopier(entries, JdkCopiers::mapOf, UNCHANGEABLE, INSPECTS_KEYS), Map.of(), Map.of(1, 1));
         add(UNCHANGING, Collections.emptyList(), Collections.emptySet(), Collections.emptyMap());
-        add(new BuiltCopier(elements, parts -> Collections.singletonList(parts[0]), UNCHANGEABLE), Collections.singletonList(1));
-        add(new BuiltCopier(elements, parts -> Collections.singleton(parts[0]), UNCHANGEABLE), Collections.singleton(1));
-        add(new BuiltCopier(entries, parts -> Collections.singletonMap(parts[0], parts[1]), UNCHANGEABLE), Collections.singletonMap(1, 1));
+        add(
+                new BuiltCopier(elements, parts -> Collections.singletonList(parts[0]), UNCHANGEABLE),
+                Collections.singletonList(1));
+        add(
+                new BuiltCopier(elements, parts -> Collections.singleton(parts[0]), UNCHANGEABLE),
+                Collections.singleton(1));
+        add(
+                new BuiltCopier(entries, parts -> Collections.singletonMap(parts[0], parts[1]), UNCHANGEABLE),
+                Collections.singletonMap(1, 1));
         add(new BuiltCopier(JdkCopiers::keyAndValue, parts -> entryAt(parts, 0), UNCHANGEABLE), Map.entry(1, 1));
-        add(new BuiltCopier(JdkCopiers::keyAndValue, parts -> new AbstractMap.SimpleImmutableEntry<>(parts[0], parts[1]), UNCHANGEABLE),
+        add(
+                new BuiltCopier(
+                        JdkCopiers::keyAndValue,
+                        parts -> new AbstractMap.SimpleImmutableEntry<>(parts[0], parts[1]),
+                        UNCHANGEABLE),
                 new AbstractMap.SimpleImmutableEntry<>(1, 1));
-        add(new BuiltCopier(optional -> only(((Optional<?>) optional).orElse(null)), parts -> Optional.ofNullable(parts[0]), UNCHANGEABLE),
+        add(
+                new BuiltCopier(
+                        optional -> only(((Optional<?>) optional).orElse(null)),
+                        parts -> Optional.ofNullable(parts[0]),
+                        UNCHANGEABLE),
                 Optional.empty());
     }
 
@@ -147,17 +173,21 @@ final class JdkCopiers {
                 .filter(field -> field.getName().equals(example instanceof Map<?, ?> ? "m" : "c"))
                 .findFirst()
                 .orElseThrow();
-        add(new BuiltCopier(
-                wrapper -> only(SerialFields.read(wrapper, wrapped.getDeclaringClass(), wrapped.getName())),
-                parts -> wrap.apply(first(parts))), example);
+        add(
+                new BuiltCopier(
+                        wrapper -> only(SerialFields.read(wrapper, wrapped.getDeclaringClass(), wrapped.getName())),
+                        parts -> wrap.apply(first(parts))),
+                example);
     }
 
     private static <T> void addStatistics(Supplier<T> empty, BiConsumer<T, T> combine) {
-        add(whole(original -> {
-            T copy = empty.get();
-            combine.accept(copy, (T) original);
-            return copy;
-        }), empty.get());
+        add(
+                whole(original -> {
+                    T copy = empty.get();
+                    combine.accept(copy, (T) original);
+                    return copy;
+                }),
+                empty.get());
     }
 
     private static void add(ClassCopier copier, Object... examples) {
@@ -170,7 +200,8 @@ final class JdkCopiers {
     private static ClassCopier whole(UnaryOperator<Object> copy) {
         return new ClassCopier() {
             @Override
-            @Nullable Object[] parts(Object original) {
+            @Nullable
+            Object[] parts(Object original) {
                 return NO_PARTS;
             }
 

@@ -4,12 +4,13 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Deque;
-import java.util.function.Function;
 import java.util.HashSet;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.function.Predicate;
 import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
 /** One object of a value, while a snapshot is being taken. Nodes are compared by identity. */
 final class Node {
 
@@ -26,10 +27,12 @@ final class Node {
     /** The nodes that have this one as a part. */
     final List<Node> holders = new ArrayList<>(1);
 
-    @Nullable Object[] parts = ClassCopier.NO_PARTS;
+    @Nullable
+    Object[] parts = ClassCopier.NO_PARTS;
 
     /** The node of each part, or null where a part is plainly immutable. */
-    @Nullable Node[] links = NO_LINKS;
+    @Nullable
+    Node[] links = NO_LINKS;
 
     /** Whether each caller needs an object of their own. */
     boolean copied;
@@ -44,7 +47,8 @@ final class Node {
     }
 
     /** The node of a part that is copied, or null if the part is shared. */
-    @Nullable Node copiedPart(int part) {
+    @Nullable
+    Node copiedPart(int part) {
         Node link = links[part];
         return link != null && link.copied ? link : null;
     }

@@ -1,13 +1,14 @@
 package io.stampede.copy;
 
-import java.util.Arrays;
-import java.util.function.Function;
-import java.util.stream.IntStream;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import java.util.function.Supplier;
 import java.lang.invoke.VarHandle;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
 /**
  * The private masters of a value's mutable objects, and the order in which to copy them. Every decision was made when
  * the snapshot was taken, so a copy is one loop, with no lookup and no recursion. A plan never changes.
@@ -106,12 +107,15 @@ final class Plan implements Supplier<@Nullable Object> {
         int at = links[index];
         switch (action) {
             case ALLOCATE -> made[index] = ((ClassCopier.Fillable) copier).allocate(master);
-            case FILL -> ((ClassCopier.Fillable) copier).fill(Objects.requireNonNull(made[index]), master, made, links, at);
+            case FILL ->
+                ((ClassCopier.Fillable) copier).fill(Objects.requireNonNull(made[index]), master, made, links, at);
             case BUILD -> made[index] = copier.copy(master, made, links, at);
-            case SET -> ((FieldCopier) copier).set(Objects.requireNonNull(made[index]), argument, made[links[at + argument]]);
+            case SET ->
+                ((FieldCopier) copier).set(Objects.requireNonNull(made[index]), argument, made[links[at + argument]]);
             case REPLACE -> {
                 if (made[index] == null) {
-                    made[index] = ((Function<@Nullable Object, Object>) master).apply(argument < 0 ? null : made[argument]);
+                    made[index] =
+                            ((Function<@Nullable Object, Object>) master).apply(argument < 0 ? null : made[argument]);
                 }
             }
         }

@@ -1,12 +1,14 @@
 package io.stampede.copy;
 
+import io.stampede.copy.shared.Types;
 import java.util.ArrayList;
-import java.util.function.Function;
+import java.util.Arrays;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AdvisedSupport;
 import org.springframework.aop.target.SingletonTargetSource;
 
@@ -19,12 +21,16 @@ final class ProxyTarget {
     /** An interceptor reaches its target within this many references from the proxy. */
     private static final int MAX_DEPTH = 12;
 
-    private final Map<Object, Node> nodes = new IdentityHashMap<>();
+    private final IdentityHashMap<Object, Node> nodes = new IdentityHashMap<>();
+    private final Predicate<Object> isData;
+    private final ClassCopiers copiers;
     private @Nullable Object target;
 
     /** Searches the proxy by its fields, because an opaque proxy has no method that tells its target. */
-    ProxyTarget(Object proxy, Function<Object, @Nullable ClassCopier> copiers) {
-        List<Node> level = List.of(new Node(proxy, copiers.apply(proxy), null));
+    ProxyTarget(Object proxy, Predicate<Object> isData, ClassCopiers copiers) {
+        this.isData = isData;
+        this.copiers = copiers;
+        List<Node> level = List.of(new Node(proxy, copiers.of(proxy), null));
         nodes.put(proxy, level.get(0));
         for (int depth = 0; depth < MAX_DEPTH; depth++) {
             List<Node> next = new ArrayList<>();
@@ -36,7 +42,7 @@ final class ProxyTarget {
                     target = source.getTarget();
                 }
                 if (node.copier != null && node.original != target) {
-                    addParts(node, node.copier.parts(node.original), copiers, next);
+                    addParts(node, node.copier.parts(node.original), next);
                 }
             }
             level = next;
@@ -44,26 +50,40 @@ final class ProxyTarget {
     }
 
     /** The target, or null if the proxy has no fixed one, as that of a scoped bean or of an HTTP interface has not. */
-    @Nullable Object get() {
+    @Nullable
+    Object get() {
         return target;
     }
 
-    /** The objects that do not lead to the target, but are held by one that does. */
-    List<Object> unrelatedParts() {
+    /** The nodes of the objects that lead to the target, and nodes without a copier for what else those hold. */
+    List<Node> parts() {
         Node end = nodes.get(target);
         Set<Node> leading = Node.withHolders(end == null ? List.of() : List.of(end), holder -> true);
         return nodes.values().stream()
-                .filter(node -> !leading.contains(node) && node.holders.stream().anyMatch(leading::contains))
-                .map(node -> node.original)
+                .filter(node -> node != end && node.holders.stream().anyMatch(leading::contains))
+                .map(node -> new Node(node.original, leading.contains(node) ? node.copier : null, null))
                 .toList();
     }
 
-    private void addParts(Node holder, @Nullable Object[] parts, Function<Object, @Nullable ClassCopier> copiers, List<Node> added) {
+    /** Something that looks like a client is searched only if it holds the target itself, as a bean wrapper does. */
+    private @Nullable ClassCopier copierOf(Object part) {
+        if (isData.test(part) || part instanceof AdvisedSupport) {
+            return copiers.of(part);
+        }
+        return target != null
+                        && !Types.isClosed(part.getClass())
+                        && copiers.of(part) instanceof FieldCopier fields
+                        && Arrays.stream(fields.parts(part)).anyMatch(held -> held == target)
+                ? fields
+                : null;
+    }
+
+    private void addParts(Node holder, @Nullable Object[] parts, List<Node> added) {
         for (Object part : parts) {
             if (part != null) {
                 Node node = nodes.get(part);
                 if (node == null) {
-                    node = new Node(part, copiers.apply(part), null);
+                    node = new Node(part, copierOf(part), null);
                     nodes.put(part, node);
                     added.add(node);
                 }

@@ -8,8 +8,9 @@ import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Predicate;
 import java.util.Set;
+import java.util.function.Predicate;
+
 /**
  * Puts the making of a copy in order. Most objects are simply made after their parts. That is impossible for an object
  * that leads to a cycle, and unwanted for one that leads to a {@linkplain CopyRule#replacement replacement}. Those are
@@ -105,12 +106,16 @@ final class Schedule {
                 missing.put(node, new ArrayList<>());
             }
         }
-        List<Node> replaced = deferred.stream().filter(node -> node.replacement != null).toList();
+        List<Node> replaced =
+                deferred.stream().filter(node -> node.replacement != null).toList();
         Set<Node> leadingToReplaced = Node.withHolders(replaced, holder -> true);
         Set<Node> late = Node.withHolders(
-                deferred.stream().filter(node -> node.replacement != null || node.inspects(leadingToReplaced::contains)).toList(),
+                deferred.stream()
+                        .filter(node -> node.replacement != null || node.inspects(leadingToReplaced::contains))
+                        .toList(),
                 holder -> !(holder.copier instanceof FieldCopier));
-        addAll(node -> !late.contains(node) && node.copier instanceof ClassCopier.Fillable && !node.inspects(part -> true));
+        addAll(node ->
+                !late.contains(node) && node.copier instanceof ClassCopier.Fillable && !node.inspects(part -> true));
         addAll(node -> !late.contains(node));
         addAll(node -> node.replacement != null);
         addAll(node -> true);
@@ -146,9 +151,10 @@ final class Schedule {
         if (waiting == null) {
             steps.add(new Plan.Step(Plan.Action.FILL, node.index, -1));
         } else {
-            steps.add(node.replacement == null
-                    ? new Plan.Step(Plan.Action.BUILD, node.index, -1)
-                    : new Plan.Step(Plan.Action.REPLACE, node.index, ownerOf(node)));
+            steps.add(
+                    node.replacement == null
+                            ? new Plan.Step(Plan.Action.BUILD, node.index, -1)
+                            : new Plan.Step(Plan.Action.REPLACE, node.index, ownerOf(node)));
             released.addAll(waiting);
         }
     }

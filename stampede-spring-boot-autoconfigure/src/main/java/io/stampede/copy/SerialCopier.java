@@ -1,10 +1,11 @@
 package io.stampede.copy;
 
-import java.util.Arrays;
-import java.lang.invoke.MethodHandle;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import io.stampede.copy.serial.SerialForm;
+import java.lang.invoke.MethodHandle;
+import java.util.Arrays;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Copies state that only a class's own serialization methods can reach, such as that of a {@code TreeMap} or of an
  * exception. The fields that an application's subclass adds are copied one by one, as those of any plain class are.
@@ -47,7 +48,8 @@ final class SerialCopier extends ClassCopier.Fillable {
     }
 
     @Override
-    @Nullable Object[] parts(Object original) {
+    @Nullable
+    Object[] parts(Object original) {
         @Nullable Object[] items = form.itemsOf(original);
         @Nullable Object[] parts = Arrays.copyOf(fields.parts(original), fields.partCount() + items.length);
         System.arraycopy(items, 0, parts, fields.partCount(), items.length);
@@ -66,7 +68,8 @@ final class SerialCopier extends ClassCopier.Fillable {
 
     @Override
     Object master(Object original, @Nullable Object[] shared) {
-        return new Master(fields.master(original, shared), Arrays.copyOfRange(shared, fields.partCount(), shared.length));
+        return new Master(
+                fields.master(original, shared), Arrays.copyOfRange(shared, fields.partCount(), shared.length));
     }
 
     @Override

@@ -1,17 +1,18 @@
 package io.stampede.copy;
 
+import io.stampede.copy.shared.Sharing;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Date;
 import java.util.IdentityHashMap;
-import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
-import org.springframework.util.ReflectionUtils;
 import java.util.Set;
-import io.stampede.copy.shared.Sharing;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ReflectionUtils;
+
 /**
  * Makes one copy when the snapshot is taken, and checks what the application's own code can get wrong in it: a record's
  * constructor may change its components, and a hash table may not find its copied keys. A value that fails here is
@@ -32,7 +33,9 @@ final class TrialCopy {
         this.nodes = nodes;
         this.copiers = copiers;
         // A rule's function must run only for a caller, so the originals stand in for their replacements.
-        made = nodes.stream().map(node -> node.replacement == null ? null : node.original).toArray();
+        made = nodes.stream()
+                .map(node -> node.replacement == null ? null : node.original)
+                .toArray();
         plan.run(made);
     }
 
@@ -54,7 +57,7 @@ final class TrialCopy {
      */
     List<Object> tablesWithMovedKeys() {
         List<Node> tables = nodes.stream().filter(TrialCopy::isLibraryTable).toList();
-        Map<Object, Object> originals = new IdentityHashMap<>();
+        IdentityHashMap<Object, Object> originals = new IdentityHashMap<>();
         if (!tables.isEmpty()) {
             nodes.forEach(node -> originals.put(copyOf(node), node.original));
         }
@@ -68,10 +71,13 @@ final class TrialCopy {
     }
 
     /** What is wrong with the copy, or null if nothing is. */
-    @Nullable String fault() {
+    @Nullable
+    String fault() {
         for (Node node : nodes) {
             String type = node.original.getClass().getName();
-            if (node.original instanceof Record && node.copier != null && !allAlike(node.parts, node.copier.parts(copyOf(node)), 0)) {
+            if (node.original instanceof Record
+                    && node.copier != null
+                    && !allAlike(node.parts, node.copier.parts(copyOf(node)), 0)) {
                 return "The constructor of the record " + type + " changes its components, so a copy would differ.";
             }
             if (isTable(node.original) && isNeeded(node) && !findsItsKeys(node)) {
@@ -109,12 +115,17 @@ final class TrialCopy {
         }
         ClassCopier copier = Sharing.of(copy.getClass()) == Sharing.DATA ? copiers.of(copy) : null;
         if (copier instanceof FieldCopier plain && original.getClass() == copy.getClass()) {
-            return plain.fields().stream().allMatch(field -> alike(
-                    ReflectionUtils.getField(field, original), ReflectionUtils.getField(field, copy), depth + 1));
+            return plain.fields().stream()
+                    .allMatch(field -> alike(
+                            ReflectionUtils.getField(field, original),
+                            ReflectionUtils.getField(field, copy),
+                            depth + 1));
         }
         if (original instanceof Map<?, ?> map && copy instanceof Map<?, ?> other) {
-            return map.size() == other.size() && map.entrySet().stream().allMatch(entry ->
-                    isCopied(entry.getKey()) || alike(entry.getValue(), other.get(entry.getKey()), depth + 1));
+            return map.size() == other.size()
+                    && map.entrySet().stream()
+                            .allMatch(entry -> isCopied(entry.getKey())
+                                    || alike(entry.getValue(), other.get(entry.getKey()), depth + 1));
         }
         if (original instanceof Set<?> set && copy instanceof Set<?> other) {
             return set.size() == other.size() && set.stream().allMatch(key -> isCopied(key) || other.contains(key));
@@ -123,7 +134,8 @@ final class TrialCopy {
             return allAlike(elements.toArray(), other.toArray(), depth + 1);
         }
         if (copier == null || original.getClass() != copy.getClass() || copier.parts(copy).length == 0) {
-            return Objects.deepEquals(original, copy) || (ours && !copy.getClass().isArray() && !(copy instanceof Date));
+            return Objects.deepEquals(original, copy)
+                    || (ours && !copy.getClass().isArray() && !(copy instanceof Date));
         }
         return (ours && !copy.getClass().isArray()) || allAlike(copier.parts(original), copier.parts(copy), depth + 1);
     }

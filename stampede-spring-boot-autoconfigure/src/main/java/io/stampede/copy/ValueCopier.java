@@ -1,16 +1,16 @@
 package io.stampede.copy;
 
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import io.stampede.copy.shared.Sharing;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.function.Predicate;
 import java.util.Set;
-import io.stampede.copy.shared.Sharing;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 
 /**
  * Takes snapshots of values, so that no caller sees another's changes. It is safe for use by many threads.
@@ -76,7 +76,7 @@ public final class ValueCopier {
         return graph == null ? Set.of() : classesOf(graph);
     }
 
-    private Snapshot capture(Object value, Map<Object, ClassCopier> rehashed) {
+    private Snapshot capture(Object value, IdentityHashMap<Object, ClassCopier> rehashed) {
         Graph graph = walk(value, rehashed);
         Node root = graph.root();
         if (graph.refusal() != null || !root.copied) {
@@ -108,13 +108,13 @@ public final class ValueCopier {
     /** Returns null if the value has no parts, or its classes cannot be examined. */
     private @Nullable Graph tryWalk(@Nullable Object value) {
         try {
-            return value == null || Sharing.isPlainValue(value.getClass()) ? null : walk(value, Map.of());
+            return value == null || Sharing.isPlainValue(value.getClass()) ? null : walk(value, new IdentityHashMap<>(0));
         } catch (RuntimeException | LinkageError e) {
             return null;
         }
     }
 
-    private Graph walk(Object value, Map<Object, ClassCopier> overrides) {
+    private Graph walk(Object value, IdentityHashMap<Object, ClassCopier> overrides) {
         return new Graph(value, new Graph.Context(rules.get(), beans, copiers), overrides);
     }
 

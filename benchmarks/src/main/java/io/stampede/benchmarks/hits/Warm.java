@@ -38,8 +38,9 @@ public abstract class Warm {
     public void start(BenchmarkParams run) {
         List<String> properties = new ArrayList<>(Node.holding(Math.max(10_000, keys.count())));
         properties.addAll(properties(run));
-        fleet = new Fleet(contender, 1, node -> this::load, properties);
+        fleet = new Fleet(contender, 1, node -> this::load, properties, moreBeans(contender));
         catalog = fleet.catalog(0);
+        started(fleet.node(0));
         if (contender.isShared()) {
             Clock.sleep(Fleet.SETTLING);
         }
@@ -63,9 +64,24 @@ public abstract class Warm {
         return List.of();
     }
 
+    Class<?>[] moreBeans(Contender contender) {
+        return new Class<?>[0];
+    }
+
+    void started(Node node) {}
+
+    /** Makes the call that is measured, so that the cache holds its value. */
+    void read(long id) {
+        catalog.find(id);
+    }
+
+    final long nextId() {
+        return keys.next();
+    }
+
     /** Ends with a collection: until one, the entries lie scattered among the garbage of their loads. */
     final void fill() {
-        keys.forEach(catalog::find);
+        keys.forEach(this::read);
         System.gc();
         loads.set(0);
     }

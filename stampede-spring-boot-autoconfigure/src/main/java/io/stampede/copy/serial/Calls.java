@@ -1,7 +1,8 @@
 package io.stampede.copy.serial;
 
-import org.jspecify.annotations.Nullable;
 import java.lang.reflect.UndeclaredThrowableException;
+import org.jspecify.annotations.Nullable;
+
 /** Runs reflective calls, which declare checked exceptions that no caller can do anything about. */
 public final class Calls {
 

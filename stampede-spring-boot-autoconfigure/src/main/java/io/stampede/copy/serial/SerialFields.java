@@ -1,15 +1,16 @@
 package io.stampede.copy.serial;
 
-import java.util.Arrays;
-import java.nio.ByteBuffer;
-import java.lang.reflect.Constructor;
+import java.io.ObjectStreamClass;
+import java.io.ObjectStreamField;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
-import org.jspecify.annotations.Nullable;
-import java.io.ObjectStreamClass;
-import java.io.ObjectStreamField;
+import java.lang.reflect.Constructor;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Reads and sets the serializable fields that one class declares, with no JVM flag and no warning. It uses
  * {@code sun.reflect.ReflectionFactory}, which the JDK exports for serialization libraries.
@@ -116,7 +117,8 @@ public abstract class SerialFields {
 
         ThroughDescriptor(Class<?> type) {
             super(type);
-            primitives = (int) Arrays.stream(fields).filter(ObjectStreamField::isPrimitive).count();
+            primitives = (int)
+                    Arrays.stream(fields).filter(ObjectStreamField::isPrimitive).count();
         }
 
         private static MethodHandle find(String name, Class<?> values) {

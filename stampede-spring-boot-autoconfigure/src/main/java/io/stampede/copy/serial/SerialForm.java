@@ -1,10 +1,11 @@
 package io.stampede.copy.serial;
 
+import java.io.Serializable;
+import java.lang.invoke.MethodHandle;
 import java.util.ArrayList;
 import java.util.List;
-import java.lang.invoke.MethodHandle;
 import org.jspecify.annotations.Nullable;
-import java.io.Serializable;
+
 /**
  * Takes an object apart and restores it the way Java serialization would, but one object at a time and in memory. The
  * objects that it refers to are listed as they are, so they need not be serializable, and they keep their identity.
@@ -18,7 +19,10 @@ public final class SerialForm {
         END_OF_CLASS
     }
 
-    private record Level(SerialFields fields, @Nullable MethodHandle write, @Nullable MethodHandle read) {}
+    private record Level(
+            SerialFields fields,
+            @Nullable MethodHandle write,
+            @Nullable MethodHandle read) {}
 
     private final List<Level> levels = new ArrayList<>();
 

@@ -1,13 +1,14 @@
 package io.stampede.copy.shared;
 
-import java.util.Arrays;
 import java.lang.reflect.Field;
-import java.util.Map;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
-import java.util.regex.Pattern;
 import java.lang.reflect.Proxy;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.regex.Pattern;
 import org.springframework.util.ReflectionUtils;
+
 /**
  * Tells a client, such as a {@code RestClient} or a {@code JdbcTemplate}, from data that merely refers to one.
  *
@@ -37,33 +38,43 @@ final class Clients {
     }
 
     private static boolean isClient(Class<?> type, int depth) {
-        if (type.isRecord() || isContainer(type) || Throwable.class.isAssignableFrom(type)) {
+        if (type.isRecord() || type.isHidden() || isContainer(type) || Throwable.class.isAssignableFrom(type)) {
             return false;
         }
-        boolean named = Types.hierarchy(type).stream().anyMatch(each -> ROLE.matcher(each.getName()).matches());
+        boolean named = Types.hierarchy(type).stream()
+                .anyMatch(each -> ROLE.matcher(each.getName()).matches());
         return (named || (depth > 0 && !Types.isClosed(type) && keepsConnection(type, depth) && hidesState(type)))
                 && isMostlyOperations(type);
     }
 
     private static boolean keepsConnection(Class<?> type, int depth) {
-        return Types.fields(type).map(Field::getType).anyMatch(held -> Sharing.isConnected(held) || isClient(held, depth - 1));
+        return Types.fields(type)
+                .map(Field::getType)
+                .anyMatch(held -> Sharing.isConnected(held) || isClient(held, depth - 1));
     }
 
     private static boolean hidesState(Class<?> type) {
-        return Types.fields(type).allMatch(field -> Modifier.isPrivate(field.getModifiers()) || (Types.isFinal(field) && !isContainer(field.getType())))
-                && Arrays.stream(type.getMethods()).noneMatch(method -> isSetter(method)
-                        || (isAccessor(type, method) && isContainer(method.getReturnType())));
+        return Types.fields(type)
+                        .allMatch(field -> Modifier.isPrivate(field.getModifiers())
+                                || (Types.isFinal(field) && !isContainer(field.getType())))
+                && Arrays.stream(type.getMethods())
+                        .noneMatch(method ->
+                                isSetter(method) || (isAccessor(type, method) && isContainer(method.getReturnType())));
     }
 
     private static boolean isMostlyOperations(Class<?> type) {
-        long balance = -Types.fields(type).filter(field -> Modifier.isPublic(field.getModifiers())).count();
+        long balance = -Types.fields(type)
+                .filter(field -> Modifier.isPublic(field.getModifiers()))
+                .count();
         for (Method method : type.getMethods()) {
             if (ReflectionUtils.isEqualsMethod(method)
                     && method.getDeclaringClass() != Object.class
                     && !Proxy.isProxyClass(type)) {
                 return false;
             }
-            if (!ReflectionUtils.isObjectMethod(method) && !Modifier.isStatic(method.getModifiers()) && !method.isSynthetic()) {
+            if (!ReflectionUtils.isObjectMethod(method)
+                    && !Modifier.isStatic(method.getModifiers())
+                    && !method.isSynthetic()) {
                 balance += isAccessor(type, method) ? -1 : 1;
             }
         }
@@ -72,12 +83,14 @@ final class Clients {
 
     private static boolean isAccessor(Class<?> type, Method method) {
         return isSetter(method)
-                || (method.getParameterCount() == 0 && GETTER.matcher(method.getName()).matches())
+                || (method.getParameterCount() == 0
+                        && GETTER.matcher(method.getName()).matches())
                 || ReflectionUtils.findField(type, method.getName()) != null;
     }
 
     private static boolean isSetter(Method method) {
-        return method.getParameterCount() == 1 && SETTER.matcher(method.getName()).matches();
+        return method.getParameterCount() == 1
+                && SETTER.matcher(method.getName()).matches();
     }
 
     private static boolean isContainer(Class<?> type) {

@@ -1,12 +1,13 @@
 package io.stampede.copy.shared;
 
-import java.util.Arrays;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
+import java.util.Arrays;
 import java.util.Objects;
-import org.springframework.util.ReflectionUtils;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.springframework.util.ReflectionUtils;
+
 /**
  * Recognizes constants, such as {@code Status.BLOCKED} or a Kotlin {@code object}. Programs compare them by identity,
  * so a copy would be wrong. A constant is held by a static final field of its own class, of a supertype, or of a class

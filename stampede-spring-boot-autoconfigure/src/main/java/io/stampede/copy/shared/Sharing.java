@@ -1,6 +1,10 @@
 package io.stampede.copy.shared;
 
+import java.io.InputStream;
+import java.lang.reflect.Method;
+import java.util.Arrays;
 import java.util.Set;
+
 /**
  * Whether callers can share the instances of a class. Types are named as text, because most come from libraries or
  * modules that an application may not have. A name stands for its subtypes too.
@@ -82,7 +86,7 @@ public enum Sharing {
             if (type.isPrimitive() || isAny(type, IMMUTABLE_TYPES) || isInImmutablePackage(type)) {
                 return IMMUTABLE;
             }
-            if (isAny(type, SINGLE_USE_TYPES) && !isAny(type, CONSOLE_TYPES)) {
+            if (isSingleUse(type) || isOpenResponse(type, 2)) {
                 return SINGLE_USE;
             }
             return isConnected(type) || isAny(type, OTHER_RESOURCE_TYPES) || Clients.isClient(type) ? RESOURCE : DATA;
@@ -95,11 +99,32 @@ public enum Sharing {
 
     /** Whether every instance is immutable and is known to be no library's stand-in, so that none needs a look. */
     public static boolean isPlainValue(Class<?> type) {
-        return of(type) == IMMUTABLE && (Enum.class.isAssignableFrom(type) || (!type.isInterface() && Types.isClosed(type)));
+        return of(type) == IMMUTABLE
+                && (Enum.class.isAssignableFrom(type) || (!type.isInterface() && Types.isClosed(type)));
     }
 
     static boolean isConnected(Class<?> type) {
-        return isAny(type, CONNECTED_TYPES);
+        return isAny(type, CONNECTED_TYPES) && !isSingleUse(type);
+    }
+
+    private static boolean isSingleUse(Class<?> type) {
+        return isAny(type, SINGLE_USE_TYPES) && !isAny(type, CONSOLE_TYPES);
+    }
+
+    /** Whether a library's object must be closed and hands out a stream, as a download does, or hands out one that does. */
+    private static boolean isOpenResponse(Class<?> type, int depth) {
+        try {
+            return depth > 0
+                    && AutoCloseable.class.isAssignableFrom(type)
+                    && !Types.isClosed(type)
+                    && Arrays.stream(type.getMethods())
+                            .filter(method -> method.getParameterCount() == 0)
+                            .map(Method::getReturnType)
+                            .anyMatch(result ->
+                                    InputStream.class.isAssignableFrom(result) || isOpenResponse(result, depth - 1));
+        } catch (NoClassDefFoundError e) {
+            return false; // a method names a class of a library that the application does not have
+        }
     }
 
     private static boolean isInImmutablePackage(Class<?> type) {

@@ -4,8 +4,8 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.function.Predicate;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.beans.factory.config.ConfigurableBeanFactory;
 
@@ -21,7 +21,9 @@ public final class SingletonBeans implements Predicate<Object> {
     private volatile Listed listed = new Listed(-1, Set.of());
 
     public SingletonBeans(ConfigurableBeanFactory beans) {
-        for (Object next = beans; next instanceof ConfigurableBeanFactory factory; next = factory.getParentBeanFactory()) {
+        for (Object next = beans;
+                next instanceof ConfigurableBeanFactory factory;
+                next = factory.getParentBeanFactory()) {
             factories.add(factory);
         }
     }

@@ -1,12 +1,13 @@
 package io.stampede.copy.shared;
 
-import java.util.Arrays;
 import java.lang.reflect.Field;
-import java.util.LinkedHashSet;
 import java.lang.reflect.Modifier;
+import java.util.Arrays;
+import java.util.LinkedHashSet;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
+
 /** Facts about a class that reflection gives. */
 public final class Types {
 
