@@ -5,9 +5,9 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
+import org.aopalliance.aop.Advice;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AdvisedSupport;
 import org.springframework.aop.target.SingletonTargetSource;
@@ -65,9 +65,9 @@ final class ProxyTarget {
                 .toList();
     }
 
-    /** Something that looks like a client is searched only if it holds the target itself, as a bean wrapper does. */
+    /** Beyond interceptors, what looks like a client is searched only if it holds the target, as a bean wrapper does. */
     private @Nullable ClassCopier copierOf(Object part) {
-        if (isData.test(part) || part instanceof AdvisedSupport) {
+        if (isData.test(part) || part instanceof AdvisedSupport || part instanceof Advice) {
             return copiers.of(part);
         }
         return target != null

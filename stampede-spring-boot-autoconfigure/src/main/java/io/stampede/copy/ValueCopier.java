@@ -5,7 +5,6 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import io.stampede.copy.shared.Sharing;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -108,7 +107,9 @@ public final class ValueCopier {
     /** Returns null if the value has no parts, or its classes cannot be examined. */
     private @Nullable Graph tryWalk(@Nullable Object value) {
         try {
-            return value == null || Sharing.isPlainValue(value.getClass()) ? null : walk(value, new IdentityHashMap<>(0));
+            return value == null || Sharing.isPlainValue(value.getClass())
+                    ? null
+                    : walk(value, new IdentityHashMap<>(0));
         } catch (RuntimeException | LinkageError e) {
             return null;
         }

@@ -18,7 +18,7 @@ import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
  * @param optional whether the method returns an {@code Optional}. The cache holds the value without it, so that methods
  *     which return the plain type can share the entry.
  * @param filtered whether {@code @PostFilter} will remove elements from the result in place. Each caller then gets a
- *     copy, or one user's filter would change what the next user sees.
+ *     mutable collection of their own, even if the cached one is immutable, or is shared under {@code copy: false}.
  */
 record ResultAdapter(boolean optional, boolean filtered) {
 

@@ -28,7 +28,6 @@ import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.beans.factory.support.DefaultListableBeanFactory;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.web.client.RestClient;
-import org.springframework.web.client.RestTemplate;
 
 class IdentityTest {
 
@@ -66,7 +65,6 @@ class IdentityTest {
                         System.out,
                         HttpClient.newHttpClient(),
                         RestClient.create(),
-                        new RestTemplate(),
                         new JdbcTemplate(),
                         new Payments(),
                         (Supplier<Object>) () -> captured,

@@ -15,7 +15,7 @@ import java.util.Map;
 import java.util.function.Predicate;
 
 /**
- * Proves Once, Fresh and Evicted from a history alone.
+ * Proves Once, Fresh and Evicted from a history alone, and that no caller saw another's changes.
  *
  * <p>It knows one excuse for an old value: a node that is cut off from Redis neither sends nor hears evictions until it
  * is back. For Once, a flush is an eviction, a paused holder's load is hung, and cut-off nodes load once each.
@@ -55,7 +55,7 @@ final class Checker {
                 .forEach(put -> origins.put(put.value(), new Origin(put.key(), put.end(), put.end(), true, put)));
     }
 
-    /** @param leased whether Once spans the fleet */
+    /** @param leased whether Once spans the fleet, for the values that Redis can hold */
     static Verdict check(History history, boolean leased) {
         Checker checker = new Checker(history, leased);
         for (int key = 0; key < Rows.KEYS; key++) {
@@ -85,7 +85,7 @@ final class Checker {
     private void checkRead(Read read, Writes writes) {
         Origin origin = origins.get(read.value());
         if (origin == null || origin.key != read.key()) {
-            violations.add(new Violation("Yours", read + " got a value that is not its key's"));
+            violations.add(new Violation("Yours", read + " got another key's value, or one that a caller had changed"));
             return;
         }
         Rows.Cache cache = Rows.cacheOf(read.key());
@@ -118,7 +118,8 @@ final class Checker {
     private void checkOverlap(Load first, Load second, Writes writes) {
         boolean sameNode = first.node() == second.node();
         long since = Math.min(first.called(), second.called());
-        if ((!sameNode && !leased) || writes.anyTookEffectBetween(since, second.begin())) {
+        boolean oncePerFleet = leased && Rows.cacheOf(first.key()) != Rows.Cache.HELD;
+        if ((!sameNode && !oncePerFleet) || writes.anyTookEffectBetween(since, second.begin())) {
             return;
         }
         if (any(fault -> fault.overlaps(since, second.begin())

@@ -20,6 +20,7 @@ class CheckerTest {
     private static final int BRIEF = 0;
     private static final int STALE = 1;
     private static final int LASTING = 2;
+    private static final int HELD = 6;
     private static final long MS = 1_000_000;
 
     private final History history = new History();
@@ -88,6 +89,25 @@ class CheckerTest {
         read(0, BRIEF, 10, load(0, STALE, 0, 5));
 
         assertThat(broken()).containsExactly("Yours");
+    }
+
+    @Test
+    void aValueThatAnotherCallerChangedIsAViolation() {
+        Row shared = new Row(load(0, BRIEF, 0, 5));
+        read(0, BRIEF, 10, shared.spoil());
+        assertThat(broken()).isEmpty();
+
+        read(0, BRIEF, 11, shared.spoil());
+        assertThat(broken()).containsExactly("Yours");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0, Once", "1, ''"})
+    void aValueThatStaysInTheProcessIsLoadedOnceOnEachNode(int secondNode, String broken) {
+        load(0, HELD, 10, 30);
+        load(secondNode, HELD, 20, 40);
+
+        assertThat(String.join("", broken())).isEqualTo(broken);
     }
 
     /** Node 1 evicts from 110 to 120. */

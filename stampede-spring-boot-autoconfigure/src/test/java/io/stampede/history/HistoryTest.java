@@ -157,6 +157,13 @@ class HistoryTest extends FleetTest {
         assertThat(history.reads().size())
                 .as("reads, most of them hits")
                 .isGreaterThan(history.loads().size());
+        assertThat(history.reads().stream()
+                        .filter(read -> Rows.cacheOf(read.key()) == Rows.Cache.HELD)
+                        .count())
+                .as("reads of values that stay in the process, some of them hits")
+                .isGreaterThan(history.loads().stream()
+                        .filter(load -> Rows.cacheOf(load.key()) == Rows.Cache.HELD)
+                        .count());
         assertThat(history.writes()).isNotEmpty();
     }
 

@@ -10,16 +10,18 @@ import java.util.Random;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** One node's service in a history: six keys in three caches, under two tags. Its loads pause and fail at random. */
+/** One node's service in a history: eight keys in four caches, under two tags. Its loads pause and fail at random. */
 public class Rows {
 
-    static final int KEYS = 6;
+    static final int KEYS = 8;
 
     /** Short lives put Fresh to the test, and long ones leave an old value time to show. */
     enum Cache {
         BRIEF(60, 0),
         STALE(50, 50),
-        LASTING(4000, 0);
+        LASTING(4000, 0),
+        /** Its values stay in the process, so each node loads its own. */
+        HELD(400, 0);
 
         final Duration ttl;
         final Duration staleWindow;
@@ -53,20 +55,20 @@ public class Rows {
     }
 
     static Cache cacheOf(int key) {
-        return Cache.values()[key % 3];
+        return key < 6 ? Cache.values()[key % 3] : Cache.HELD;
     }
 
     public static String tagOf(int key) {
-        return "tag" + key / 3;
+        return "tag" + (key < 6 ? key / 3 : key % 2);
     }
 
     static long newValue() {
         return VALUES.incrementAndGet();
     }
 
-    @StampedeSafe(name = "BRIEF", ttl = "60ms", key = "#key", tags = "#tag", unless = "@rows.note(#result)")
-    public long brief(int key, String tag, long called) {
-        return load(key, called);
+    @StampedeSafe(name = "BRIEF", ttl = "60ms", key = "#key", tags = "#tag", unless = "@rows.note(#result.value())")
+    public Row brief(int key, String tag, long called) {
+        return new Row(load(key, called));
     }
 
     @StampedeSafe(
@@ -81,15 +83,21 @@ public class Rows {
         return load(key, called);
     }
 
-    @StampedeSafe(name = "LASTING", ttl = "4s", key = "#key", tags = "#tag", unless = "@rows.note(#result)")
-    public long lasting(int key, String tag, long called) {
-        return load(key, called);
+    @StampedeSafe(name = "LASTING", ttl = "4s", key = "#key", tags = "#tag", unless = "@rows.note(#result.value())")
+    public Row lasting(int key, String tag, long called) {
+        return new Row(load(key, called));
+    }
+
+    @StampedeSafe(name = "HELD", ttl = "400ms", key = "#key", tags = "#tag", unless = "@rows.note(#result.value())")
+    public Row.Held held(int key, String tag, long called) {
+        return new Row.Held(load(key, called));
     }
 
     /** The write itself needs no record: a load that began before this call is taken to have read the old row. */
-    @StampedeEvict(name = "BRIEF", key = "#key", condition = "#key % 3 == 0")
-    @StampedeEvict(name = "STALE", key = "#key", condition = "#key % 3 == 1")
-    @StampedeEvict(name = "LASTING", key = "#key", condition = "#key % 3 == 2")
+    @StampedeEvict(name = "BRIEF", key = "#key", condition = "#key == 0 or #key == 3")
+    @StampedeEvict(name = "STALE", key = "#key", condition = "#key == 1 or #key == 4")
+    @StampedeEvict(name = "LASTING", key = "#key", condition = "#key == 2 or #key == 5")
+    @StampedeEvict(name = "HELD", key = "#key", condition = "#key >= 6")
     public void update(int key) {}
 
     private long load(int key, long called) {

@@ -83,14 +83,26 @@ final class Workload {
         long start = System.nanoTime();
         try {
             long value = switch (Rows.cacheOf(key)) {
-                case BRIEF -> rows.brief(key, tag, start);
+                case BRIEF -> rows.brief(key, tag, start).spoil();
                 case STALE -> rows.stale(key, tag, start);
-                case LASTING -> rows.lasting(key, tag, start);
+                case LASTING -> rows.lasting(key, tag, start).spoil();
+                case HELD -> rows.held(key, tag, start).row.spoil();
             };
             history.reads().add(new Read(node, key, start, value));
         } catch (Rows.UpstreamFailure planned) {
             // No value, so nothing to check.
         }
+    }
+
+    /** The caller changes the value after putting it, as it may. */
+    private static void put(StampedeCache cache, int key, long value) {
+        Row.Held held = new Row.Held(value);
+        switch (Rows.cacheOf(key)) {
+            case BRIEF, LASTING -> cache.put(key, held.row);
+            case STALE -> cache.put(key, value);
+            case HELD -> cache.put(key, held);
+        }
+        held.row.spoil();
     }
 
     private void write(int node, SplittableRandom random) {
@@ -105,7 +117,7 @@ final class Workload {
         long start = System.nanoTime();
         switch (kind) {
             case EVICT -> services.get(node).update(key);
-            case PUT -> cache.put(key, value);
+            case PUT -> put(cache, key, value);
             case EXPIRE -> cache.expire(key);
             case CLEAR -> cache.clear();
             case TAG -> nodes.get(node).stampede().evictTag(Rows.tagOf(key));

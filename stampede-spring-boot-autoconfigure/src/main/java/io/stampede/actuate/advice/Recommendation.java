@@ -30,6 +30,7 @@ public record Recommendation(
         EVICTED_FOR_SIZE,
         EVICTED_FOR_MEMORY,
         SELDOM_READ,
+        COPYING_COSTLY,
         VALUES_UNSTORABLE,
         BACKGROUND_FELL_BACK,
         REDIS_OUT

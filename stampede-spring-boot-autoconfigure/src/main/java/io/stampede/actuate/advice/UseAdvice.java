@@ -5,19 +5,32 @@ import io.stampede.actuate.advice.Recommendation.Code;
 import io.stampede.actuate.stats.CacheScan;
 import io.stampede.actuate.stats.RecentCounts;
 import io.stampede.actuate.stats.Units;
+import io.stampede.copy.CopyOnRead;
 import io.stampede.engine.NamedCache;
+import io.stampede.engine.TypedCache;
 import io.stampede.policy.Policy;
 import io.stampede.policy.Setting;
 import io.stampede.store.Count;
+import io.stampede.store.Entry;
+import io.stampede.store.KeyState;
+import java.util.Iterator;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Advice on whether a cache keeps its entries long enough for them to be read. */
+/** Advice on whether a cache keeps its entries long enough for them to be read, and on what reading them costs. */
 public final class UseAdvice {
 
     /** Fewer events than this may be chance, and raise no advice. */
     private static final int MIN_EVENTS = 10;
+
+    /** A quicker copy is lost in the rest of a request, however often it is made. */
+    private static final double COSTLY_COPY_NANOS = 20_000;
+
+    /** The share of one processor that copying must take before it is worth giving up private copies. */
+    private static final double COSTLY_SHARE = 0.05;
+
+    private static final int SAMPLED_KEYS = 1000;
 
     private final CacheScan scan;
     private final RecentCounts recent;
@@ -33,7 +46,7 @@ public final class UseAdvice {
 
     /** A cache that is too small also misses often. A longer ttl would not mend that, so advice on size comes first. */
     public Stream<Recommendation> all() {
-        return size().or(this::seldomRead).stream();
+        return Stream.concat(size().or(this::seldomRead).stream(), copying().stream());
     }
 
     private Optional<Recommendation> size() {
@@ -53,6 +66,44 @@ public final class UseAdvice {
                 Map.of("evicted", evicted, "requests", recent.requests(), "maximumSize", policy.maximumSize()),
                 Setting.MAXIMUM_SIZE.of(cache.name()),
                 Long.toString(enough + enough / 2)));
+    }
+
+    /** Timing a copy would slow every hit, so the cost is estimated from the sizes of the values. */
+    private Optional<Recommendation> copying() {
+        long hits = recent.get(Count.HIT, Count.STALE_HIT);
+        double nanos = hits < MIN_EVENTS || !policy.copy() ? 0 : meanCopyNanos();
+        double share = nanos * recent.readRate() * (double) hits / (double) Math.max(1, recent.requests());
+        if (nanos < COSTLY_COPY_NANOS || share < COSTLY_SHARE) {
+            return Optional.empty();
+        }
+        return Optional.of(new Recommendation(
+                Code.COPYING_COSTLY,
+                "Each hit copies a large mutable value, which takes about " + Math.round(100 * share) + "% of one"
+                        + " processor. Return an immutable value or, if no caller ever changes it, turn copying off.",
+                Map.of("hits", hits, "copyMillis", Units.millis(nanos), "processorShare", share),
+                Setting.COPY.of(cache.name()),
+                "false"));
+    }
+
+    /** The estimated time of one copy, over a sample of the keys in which each counts as often as it was hit. */
+    private double meanCopyNanos() {
+        double nanos = 0;
+        double hits = 0;
+        for (TypedCache typedCache : cache.typedCaches()) {
+            Iterator<KeyState> keys = typedCache.store().keyStates().values().iterator();
+            for (int i = 0; i < SAMPLED_KEYS && keys.hasNext(); i++) {
+                KeyState key = keys.next();
+                Entry entry = key.entry();
+                if (entry != null) {
+                    double weight = (double) key.hits();
+                    hits += weight;
+                    nanos += entry.content() instanceof CopyOnRead copies
+                            ? weight * (double) copies.estimatedNanos()
+                            : 0;
+                }
+            }
+        }
+        return nanos / Math.max(1, hits);
     }
 
     /** A cache that is warming up also misses often, so this advice needs values that have expired without a hit. */

@@ -14,7 +14,7 @@ import org.springframework.util.ReflectionUtils;
  *
  * <p>A client is there to do things: it has more operations than accessors, and no {@code equals} of its own. Since a
  * rich domain object may look like that too, a client also needs a second sign. Either one of its types is named for
- * such a role, or it keeps a connection or another client and lets nobody at its state. In doubt a class counts as
+ * such a role, or it keeps a connection or another client, has no collection, and lets nobody at its state. In doubt a class counts as
  * data, because a copied client still shares its connections, whereas shared data lets callers see each other's changes.
  */
 final class Clients {
@@ -55,8 +55,7 @@ final class Clients {
 
     private static boolean hidesState(Class<?> type) {
         return Types.fields(type)
-                        .allMatch(field -> Modifier.isPrivate(field.getModifiers())
-                                || (Types.isFinal(field) && !isContainer(field.getType())))
+                        .allMatch(field -> !isContainer(field.getType()) && (Modifier.isPrivate(field.getModifiers()) || Types.isFinal(field)))
                 && Arrays.stream(type.getMethods())
                         .noneMatch(method ->
                                 isSetter(method) || (isAccessor(type, method) && isContainer(method.getReturnType())));
