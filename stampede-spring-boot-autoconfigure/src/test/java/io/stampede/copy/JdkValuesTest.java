@@ -175,6 +175,7 @@ class JdkValuesTest {
     }
 
     @Test
+    @SuppressWarnings("IdentityHashMapUsage") // it is one of several kinds of map
     void aTableFindsKeysThatAreEqualOnlyToThemselves() {
         Map<Box, Integer> keys = Map.of(new Box(1), 1, new Box(2), 2, new Box(3), 3);
         for (Map<Box, Integer> table :
@@ -188,6 +189,7 @@ class JdkValuesTest {
         }
     }
 
+    @SuppressWarnings("UnnecessaryStringBuilder") // it is the value
     static Stream<Object> mutableValues() {
         LongAdder adder = new LongAdder();
         adder.add(3);

@@ -71,21 +71,21 @@ final class HitReport {
         row("RedisHit.cacheableSync", Contender.REDIS_SYNC.label());
         row("RedisHit.cacheableLocking", Contender.REDIS_LOCKING.label());
         row("RedisHit.redisson", Contender.REDISSON.label());
-row("ValueHit.beanLocal", "A mutable bean: Stampede LOCAL");
-row("ValueHit.beanNear", "A mutable bean: Stampede near copy");
-row("ValueHit.beanCaffeine", "A mutable bean: @Cacheable on Caffeine, sync, which shares it");
-row("ValueHit.beanRedis", "A mutable bean: @Cacheable on Redis");
-row("ValueHit.listLocal", "A list of 50 beans: Stampede LOCAL");
-row("ValueHit.listNear", "A list of 50 beans: Stampede near copy");
-row("ValueHit.listCaffeine", "A list of 50 beans: @Cacheable on Caffeine, sync, which shares it");
-row("ValueHit.listRedis", "A list of 50 beans: @Cacheable on Redis");
-row("ValueHit.listByHand", "A list of 50 beans: a hand-written copy, no cache");
-row("KeyHit.twoLocal", "A key of two arguments: Stampede LOCAL");
-row("KeyHit.twoCaffeine", "A key of two arguments: @Cacheable on Caffeine, sync");
-row("KeyHit.recordLocal", "A record as the key: Stampede LOCAL");
-row("KeyHit.recordCaffeine", "A record as the key: @Cacheable on Caffeine, sync");
-row("KeyHit.uuidLocal", "A UUID as the key: Stampede LOCAL");
-row("KeyHit.uuidCaffeine", "A UUID as the key: @Cacheable on Caffeine, sync");
+        row("ValueHit.beanLocal", "A mutable bean: Stampede LOCAL");
+        row("ValueHit.beanNear", "A mutable bean: Stampede near copy");
+        row("ValueHit.beanCaffeine", "A mutable bean: @Cacheable on Caffeine, sync, which shares it");
+        row("ValueHit.beanRedis", "A mutable bean: @Cacheable on Redis");
+        row("ValueHit.listLocal", "A list of 50 beans: Stampede LOCAL");
+        row("ValueHit.listNear", "A list of 50 beans: Stampede near copy");
+        row("ValueHit.listCaffeine", "A list of 50 beans: @Cacheable on Caffeine, sync, which shares it");
+        row("ValueHit.listRedis", "A list of 50 beans: @Cacheable on Redis");
+        row("ValueHit.listByHand", "A list of 50 beans: a hand-written copy, no cache");
+        row("KeyHit.twoLocal", "A key of two arguments: Stampede LOCAL");
+        row("KeyHit.twoCaffeine", "A key of two arguments: @Cacheable on Caffeine, sync");
+        row("KeyHit.recordLocal", "A record as the key: Stampede LOCAL");
+        row("KeyHit.recordCaffeine", "A record as the key: @Cacheable on Caffeine, sync");
+        row("KeyHit.uuidLocal", "A UUID as the key: Stampede LOCAL");
+        row("KeyHit.uuidCaffeine", "A UUID as the key: @Cacheable on Caffeine, sync");
         row("HotKey.localOne", "Stampede LOCAL, one key");
         row("HotKey.localTwo", "The same, in each of two threads");
         row("HotKey.nearOne", "Stampede near copy, one key");
@@ -110,22 +110,26 @@ row("KeyHit.uuidCaffeine", "A UUID as the key: @Cacheable on Caffeine, sync");
         faster("near-cache=false against @Cacheable on Redis", "RedisHit.stampedeRemote", "RedisHit.cacheable", 1);
         scales("Two threads against one, LOCAL", "HotKey.local");
         scales("Two threads against one, near copy", "HotKey.near");
-atMost("1,000,000 entries against the proxy and Caffeine", "LocalHit.stampedeMillion", "Floor.bothMillion", 1.5);
-faster("A bean, near copy, against @Cacheable on Redis", "ValueHit.beanNear", "ValueHit.beanRedis", 250);
-faster("A list of 50, near copy, against @Cacheable on Redis", "ValueHit.listNear", "ValueHit.listRedis", 40);
-atMost("A list of 50, near copy, against a hand-written copy", "ValueHit.listNear", "ValueHit.listByHand", 3);
-faster("A bean, LOCAL, against @Cacheable(sync) on Caffeine", "ValueHit.beanLocal", "ValueHit.beanCaffeine", 1);
-faster("A key of two arguments, against @Cacheable(sync)", "KeyHit.twoLocal", "KeyHit.twoCaffeine", 2);
-faster("A record as the key, against @Cacheable(sync)", "KeyHit.recordLocal", "KeyHit.recordCaffeine", 2);
-faster("A UUID as the key, against @Cacheable(sync)", "KeyHit.uuidLocal", "KeyHit.uuidCaffeine", 2);
-}
+        atMost(
+                "1,000,000 entries against the proxy and Caffeine",
+                "LocalHit.stampedeMillion",
+                "Floor.bothMillion",
+                1.5);
+        faster("A bean, near copy, against @Cacheable on Redis", "ValueHit.beanNear", "ValueHit.beanRedis", 250);
+        faster("A list of 50, near copy, against @Cacheable on Redis", "ValueHit.listNear", "ValueHit.listRedis", 40);
+        atMost("A list of 50, near copy, against a hand-written copy", "ValueHit.listNear", "ValueHit.listByHand", 3);
+        faster("A bean, LOCAL, against @Cacheable(sync) on Caffeine", "ValueHit.beanLocal", "ValueHit.beanCaffeine", 1);
+        faster("A key of two arguments, against @Cacheable(sync)", "KeyHit.twoLocal", "KeyHit.twoCaffeine", 2);
+        faster("A record as the key, against @Cacheable(sync)", "KeyHit.recordLocal", "KeyHit.recordCaffeine", 2);
+        faster("A UUID as the key, against @Cacheable(sync)", "KeyHit.uuidLocal", "KeyHit.uuidCaffeine", 2);
+    }
 
-private void atMost(String measure, String benchmark, String floor, double target) {
-compare(benchmark, floor, (ours, theirs) -> {
-double ratio = ours.nanos / theirs.nanos;
-targets.target(measure, Table.times(ratio) + " the time", "at most " + target + " x", ratio <= target);
-});
-}
+    private void atMost(String measure, String benchmark, String floor, double target) {
+        compare(benchmark, floor, (ours, theirs) -> {
+            double ratio = ours.nanos / theirs.nanos;
+            targets.target(measure, Table.times(ratio) + " the time", "at most " + target + " x", ratio <= target);
+        });
+    }
 
     private void row(String benchmark, String label) {
         Score score = scores.get(benchmark);

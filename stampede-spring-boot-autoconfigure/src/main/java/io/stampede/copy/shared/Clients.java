@@ -55,7 +55,8 @@ final class Clients {
 
     private static boolean hidesState(Class<?> type) {
         return Types.fields(type)
-                        .allMatch(field -> !isContainer(field.getType()) && (Modifier.isPrivate(field.getModifiers()) || Types.isFinal(field)))
+                        .allMatch(field -> !isContainer(field.getType())
+                                && (Modifier.isPrivate(field.getModifiers()) || Types.isFinal(field)))
                 && Arrays.stream(type.getMethods())
                         .noneMatch(method ->
                                 isSetter(method) || (isAccessor(type, method) && isContainer(method.getReturnType())));
