@@ -115,6 +115,29 @@ class FormatTest extends FleetTest {
     }
 
     @Test
+    void aValueThatStaysInTheProcessLeavesAMarkerAndAWaiver() {
+        Node node = app(Mode.LEASE, Products.class)
+                .properties("stampede.redis.max-value-size=1KB")
+                .start();
+        String key = base + "e:products:42";
+        String marker = "l:" + STRING_VARIANT + ":local";
+        String waiver = "l:" + STRING_VARIANT + ":waived";
+
+        node.cache("products").get(42, () -> "large".repeat(1000));
+
+        assertThat(sharedRedis().cli("HKEYS", key).lines().filter(field -> !field.startsWith("t:")))
+                .containsExactlyInAnyOrder(marker, waiver, "g:cache:\"products\"");
+        assertThat(sharedRedis().cli("HGET", key, marker)).matches("\\d{16} \\d{1,18} \\d{16} 0 0");
+        assertThat(sharedRedis().cli("HGET", key, waiver)).matches("\\d{16} ?");
+        assertThat(Long.parseLong(sharedRedis().cli("TTL", key))).isBetween(1140L, 1201L);
+
+        node.cache("products").expire(42);
+
+        assertThat(sharedRedis().cli("HKEYS", key).lines()).containsExactlyInAnyOrder(marker, "g:cache:\"products\"");
+        assertThat(sharedRedis().cli("HGET", key, marker)).matches("\\d{16} \\d{1,18} \\d{16} 1 \\d{16}");
+    }
+
+    @Test
     void namesStayTextAndFallInTheSamePartitionsAndBuckets() {
         KeyLayout cluster = new KeyLayout("my{app}", true);
 

@@ -33,6 +33,14 @@ abstract class MixedFleetTest {
                 arguments(Shared.FLEET.current(), Shared.FLEET.release()));
     }
 
+    static Node release() {
+        return Shared.FLEET.release();
+    }
+
+    static Node current() {
+        return Shared.FLEET.current();
+    }
+
     static long newId() {
         return IDS.incrementAndGet();
     }

@@ -79,6 +79,12 @@ public class Catalogue {
         return database.load(ifLoaded);
     }
 
+    /** Redis cannot hold a pattern, so a value that has one stays in the process. This cache has no near copies. */
+    @StampedeSafe(name = "rules", key = "#id", tags = "'customer:' + #id")
+    public Object rule(long id, Object ifLoaded) {
+        return database.load(ifLoaded);
+    }
+
     @StampedeEvict(name = "products")
     public void changed(long id) {}
 
