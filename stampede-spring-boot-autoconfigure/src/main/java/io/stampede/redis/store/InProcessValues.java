@@ -1,6 +1,5 @@
 package io.stampede.redis.store;
 
-import io.stampede.copy.CopyOnRead;
 import io.stampede.redis.invalidation.NearCacheLease;
 import io.stampede.redis.store.EntryReader.Found;
 import io.stampede.redis.store.Validities.NearCopy;
@@ -87,7 +86,7 @@ final class InProcessValues {
                 validity.follow(renewed.get());
             }
         }
-        return RedisEntry.found(new CopyOnRead(held::value), lifetime, found.version(), validity);
+        return RedisEntry.found(held.content(), lifetime, found.version(), validity);
     }
 
     /**
