@@ -64,14 +64,7 @@ class SameTest extends FleetTest {
         assertThat(database.loads()).isEqualTo(methods.size());
     }
 
-    @Test
-    void localHandsEveryCallerTheSameInstance() {
-        Values values = app(Values.class).start().bean(Values.class);
-
-        assertThat(values.mutable(1)).isSameAs(values.mutable(1));
-    }
-
-    @RedisModes
+    @EveryMode
     void noCallerSeesAnothersChanges(Mode mode) {
         Values values = app(mode, Values.class).start().bean(Values.class);
         Gate gate = database.holdNext();
