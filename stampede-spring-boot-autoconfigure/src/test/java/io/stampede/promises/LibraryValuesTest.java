@@ -70,15 +70,31 @@ class LibraryValuesTest extends FleetTest {
         check(nodes, "map", 2, () -> ImmutableMap.of("a", 1, "b", 2), map -> map);
         check(nodes, "view", 2, () -> Lists.transform(new ArrayList<>(List.of(1, 2)), n -> "n" + n), list -> list);
         check(nodes, "message", 2, () -> Struct.newBuilder().putFields("a", one).build(), message -> message);
-        check(nodes, "pattern", 2, () -> Pattern.compile("a+"), pattern -> pattern.matcher("aa").matches());
+        check(
+                nodes,
+                "pattern",
+                2,
+                () -> Pattern.compile("a+"),
+                pattern -> pattern.matcher("aa").matches());
         check(nodes, "key", 2, () -> key, same -> same);
-        check(nodes, "result", 2, () -> new Result("a", new IOException("b")), result -> result.problem().toString());
-        check(nodes, "projection", 2, () -> projections.createProjection(Named.class, Map.of("name", "a")), Named::getName);
+        check(
+                nodes,
+                "result",
+                2,
+                () -> new Result("a", new IOException("b")),
+                result -> result.problem().toString());
+        check(
+                nodes,
+                "projection",
+                2,
+                () -> projections.createProjection(Named.class, Map.of("name", "a")),
+                Named::getName);
         softly.assertAll();
 
         int before = database.loads();
         database.takes(Duration.ofMillis(400));
-        assertThat(results(callers(200, i -> nodes.get(i % 2).bean(Values.class).of("herd", () -> Pattern.compile("a+")))))
+        assertThat(results(callers(
+                        200, i -> nodes.get(i % 2).bean(Values.class).of("herd", () -> Pattern.compile("a+")))))
                 .allMatch(pattern -> pattern.toString().equals("a+"));
         assertThat(database.loads()).isEqualTo(before + 2);
     }

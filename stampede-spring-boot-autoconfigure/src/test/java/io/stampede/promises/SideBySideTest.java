@@ -105,7 +105,8 @@ class SideBySideTest extends FleetTest {
         Node node = app(mode, Results.class).start();
 
         assertThat(afterOneLoad(List.of(node), 20, 20, SideBySideTest::body)).containsOnly("1:v1");
-        assertThat(afterOneLoad(List.of(node), 20, 20, each -> ((Stream<?>) each.bean(Results.class).stream(1)).count()))
+        assertThat(afterOneLoad(
+                        List.of(node), 20, 20, each -> ((Stream<?>) each.bean(Results.class).stream(1)).count()))
                 .containsOnly(1L);
 
         assertThat(node.count("downloads", Count.UNSTORABLE)).isEqualTo(21);
@@ -137,7 +138,9 @@ class SideBySideTest extends FleetTest {
 
     @Test
     void nodesLoadAResultThatIsNotStoredSideBySideUntilOneIsStored() {
-        List<Node> nodes = app(Mode.LEASE, Results.class).properties("stampede.caches.nothing.null-ttl=0s").start(3);
+        List<Node> nodes = app(Mode.LEASE, Results.class)
+                .properties("stampede.caches.nothing.null-ttl=0s")
+                .start(3);
 
         afterOneLoad(nodes, 9, 2, node -> node.bean(Results.class).rejected(1));
         afterOneLoad(nodes, 9, 2, node -> node.bean(Results.class).nothing(1));
