@@ -19,10 +19,8 @@ import io.stampede.facade.CacheManagerBridge;
 import io.stampede.facade.DefaultStampede;
 import io.stampede.intercept.CacheDefinitions;
 import io.stampede.intercept.InterceptorFactory;
-import io.stampede.store.Backend;
 import io.stampede.transaction.TransactionListenerRegistrar;
 import io.stampede.transaction.Transactions;
-import java.util.function.Supplier;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -126,8 +124,11 @@ class CachingConfiguration {
     @Bean
     CacheDefinitions stampedeCacheDefinitions(Bound bound, CacheRuntime runtime, ObjectProvider<SharedBackend> redis) {
         SharedBackend shared = redis.getIfAvailable();
-        Supplier<Backend> join = shared == null || !shared.isAvailable() ? null : shared::join;
-        return new PropertyDefinitions(bound.properties(), runtime.caches(), runtime.local(), join);
+        return new PropertyDefinitions(
+                bound.properties(),
+                runtime.caches(),
+                runtime.local(),
+                shared != null && shared.isAvailable() ? shared : null);
     }
 
     @Bean

@@ -10,14 +10,12 @@ import io.stampede.policy.Policy;
 import io.stampede.policy.Setting;
 import io.stampede.policy.SettingValue;
 import io.stampede.policy.SetupException;
-import io.stampede.redis.RedisBackend;
 import io.stampede.store.Backend;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -36,12 +34,12 @@ final class PropertyDefinitions implements CacheDefinitions {
     private final StampedeProperties properties;
     private final Caches caches;
     private final LocalBackend local;
-    private final @Nullable Supplier<Backend> redis;
+    private final @Nullable SharedBackend redis;
     private final Map<String, Declaration> declarations = new ConcurrentHashMap<>();
 
     /** @param redis null if the application has none */
     PropertyDefinitions(
-            StampedeProperties properties, Caches caches, LocalBackend local, @Nullable Supplier<Backend> redis) {
+            StampedeProperties properties, Caches caches, LocalBackend local, @Nullable SharedBackend redis) {
         this.properties = properties;
         this.caches = caches;
         this.local = local;
@@ -86,10 +84,10 @@ final class PropertyDefinitions implements CacheDefinitions {
             return local;
         }
         if (policy.mode() != Mode.LOCAL) {
-            return redis.get();
+            return redis.join();
         }
         try {
-            return ((RedisBackend) redis.get()).relaying(local);
+            return redis.relaying(local);
         } catch (SetupException e) {
             throw new SetupException(
                     "The LOCAL cache '" + name + "' shares its evictions through Redis. " + e.problem(),
@@ -145,7 +143,7 @@ final class PropertyDefinitions implements CacheDefinitions {
     @Override
     public void prepareTagEvictions() {
         if (redis != null && caches.redis() == null && caches.all().stream().noneMatch(NamedCache::isTagged)) {
-            caches.add(redis.get());
+            caches.add(redis.join());
         }
     }
 

@@ -4,6 +4,7 @@ import io.stampede.codec.Codec;
 import io.stampede.codec.Codecs;
 import io.stampede.concurrent.Time;
 import io.stampede.copy.ValueCopier;
+import io.stampede.local.LocalBackend;
 import io.stampede.policy.Policy;
 import io.stampede.policy.SettingValue;
 import io.stampede.policy.SetupException;
@@ -76,7 +77,12 @@ final class RedisNode implements SharedBackend, SmartLifecycle, DisposableBean {
     }
 
     @Override
-    public Backend join() {
+    public Backend relaying(LocalBackend local) {
+        return join().relaying(local);
+    }
+
+    @Override
+    public RedisBackend join() {
         RedisBackend backend = awaitBackend();
         while (backend == null) {
             // Beans are created before the attempt is claimed, so that no thread waits for one that waits for Spring.
@@ -125,7 +131,7 @@ final class RedisNode implements SharedBackend, SmartLifecycle, DisposableBean {
         List<String> allowed = new ArrayList<>(packages);
         allowed.addAll(properties.allowedPackages());
         ClassLoader loader = Objects.requireNonNullElse(beans.getBeanClassLoader(), RedisNode.class.getClassLoader());
-        Codecs codecs = new Codecs(loader, allowed, maxValueBytes);
+        Codecs codecs = new Codecs(loader, allowed, maxValueBytes, copier::isBean);
         return new RedisSettings(
                 keyPrefix(packages),
                 timeout,

@@ -1,5 +1,6 @@
 package io.stampede.autoconfigure;
 
+import io.stampede.local.LocalBackend;
 import io.stampede.store.Backend;
 
 /** {@link RedisNode} without its Redis types, for code that must also load when Spring Data Redis is absent. */
@@ -10,4 +11,7 @@ interface SharedBackend {
 
     /** The Redis backend. The first call creates the connection factory, and waits a few seconds at most for Redis. */
     Backend join();
+
+    /** A backend that keeps entries in the given local one, and shares their evictions through Redis. */
+    Backend relaying(LocalBackend local);
 }

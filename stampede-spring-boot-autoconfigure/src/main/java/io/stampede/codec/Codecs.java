@@ -7,7 +7,6 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
 
@@ -65,20 +64,5 @@ public final class Codecs {
             Function<byte[], @Nullable Object> deserialize) {
         String name = ClassUtils.getUserClass(serializerClass).getName();
         return new SerializerCodec(new DeclaredType(valueType), name, serialize, deserialize, maxValueBytes);
-    }
-
-    /**
-     * A source of private copies of the value as it is now. Its bytes stay in this process, so neither the allow-list
-     * nor the limits on size apply.
-     *
-     * @throws CodecException if the value holds something that cannot be copied
-     */
-    public Supplier<@Nullable Object> snapshot(@Nullable Object value) throws CodecException {
-        return UnsupportedValueException.checked("The value cannot be copied", () -> {
-            ClassTable classes = new ClassTable(List.of(), type -> {});
-            byte[] bytes = GraphWriter.bytesOf(value, classes, isBean);
-            GraphReader.verifyRoundTrip(bytes, 0, classes, DecodeLimits.unlimited());
-            return () -> GraphReader.valueOf(bytes, 0, classes, DecodeLimits.unlimited());
-        });
     }
 }

@@ -25,22 +25,16 @@ final class DecodeLimits {
     /** Collisions among so few keys cost too little to look for. */
     private static final int FEW_KEYS = 8;
 
-    private final boolean limited;
     private long heap;
     private long steps;
 
-    private DecodeLimits(boolean limited, long heap, long steps) {
-        this.limited = limited;
+    private DecodeLimits(long heap, long steps) {
         this.heap = heap;
         this.steps = steps;
     }
 
     static DecodeLimits forBytes(int length) {
-        return new DecodeLimits(true, HEAP, BASE_STEPS + (long) STEPS_PER_BYTE * length);
-    }
-
-    static DecodeLimits unlimited() {
-        return new DecodeLimits(false, Long.MAX_VALUE, Long.MAX_VALUE);
+        return new DecodeLimits(HEAP, BASE_STEPS + (long) STEPS_PER_BYTE * length);
     }
 
     void spendHeap(long bytes) {
@@ -60,7 +54,7 @@ final class DecodeLimits {
 
     /** Subtracts the cost of putting the keys into a set or map. Every {@code stride}th part is a key. */
     void spendOnKeys(@Nullable Object[] parts, int stride, KeyLookup lookup) {
-        if (lookup == KeyLookup.NONE || !limited) {
+        if (lookup == KeyLookup.NONE) {
             return;
         }
         spendHeap(48L * parts.length / stride);
@@ -71,7 +65,7 @@ final class DecodeLimits {
 
     /** Subtracts the cost of looking each key up once more. */
     void spendOnLookups(Collection<?> keys) {
-        if (limited && !(keys instanceof SortedSet<?>)) {
+        if (!(keys instanceof SortedSet<?>)) {
             spendOnHashing(Contents.of(keys), 1, KeyLookup.HASHED);
         }
     }

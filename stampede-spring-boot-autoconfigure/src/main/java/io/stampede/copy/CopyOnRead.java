@@ -35,9 +35,9 @@ public final class CopyOnRead {
         return classes;
     }
 
-    /** What this object keeps on the heap for its own value, without what all values of the same classes share. */
-    public Object retained() {
-        return source instanceof Plan plan ? plan.retained() : source;
+    /** What an entry's content keeps on the heap for its own value, without what all values of its classes share. */
+    public static @Nullable Object retained(@Nullable Object content) {
+        return content instanceof CopyOnRead copies && copies.source instanceof Plan plan ? plan.retained() : content;
     }
 
     /** An estimate of how long one copy takes, from the value's size. */

@@ -45,6 +45,11 @@ public final class ValueCopier {
         copiers = new ClassCopiers(field -> rules.get().stream().anyMatch(rule -> rule.skips(field)));
     }
 
+    /** Whether the object is one of the application's beans, which keeps its identity and is not part of any value. */
+    public boolean isBean(Object object) {
+        return beans.test(object);
+    }
+
     /** Captures the value as it is now. The caller keeps the original, and may change it. */
     public Snapshot snapshot(@Nullable Object value) {
         if (value == null || Sharing.isPlainValue(value.getClass())) {

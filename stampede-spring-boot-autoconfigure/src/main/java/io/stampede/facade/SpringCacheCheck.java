@@ -1,6 +1,7 @@
 package io.stampede.facade;
 
 import io.stampede.annotation.Operation;
+import io.stampede.engine.NamedCache;
 import io.stampede.intercept.CacheLookup;
 import io.stampede.policy.SetupException;
 import java.lang.reflect.Method;
@@ -36,9 +37,13 @@ public record SpringCacheCheck(ConfigurableListableBeanFactory beans, CacheLooku
             for (Method method : type == null ? List.<Method>of() : Operation.methodsOf(type)) {
                 Collection<CacheOperation> operations = source.getCacheOperations(method, type);
                 for (CacheOperation operation : operations == null ? List.<CacheOperation>of() : operations) {
-                    operation.getCacheNames().stream()
-                            .filter(name -> caches.find(name) != null)
-                            .forEach(name -> check(operation, name, method));
+                    for (String name : operation.getCacheNames()) {
+                        NamedCache cache = caches.find(name);
+                        if (cache != null) {
+                            check(operation, name, method);
+                            cache.expectEvictions();
+                        }
+                    }
                 }
             }
         }

@@ -6,6 +6,7 @@ import java.util.Collections;
 import java.util.Deque;
 import java.util.IdentityHashMap;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,21 +29,26 @@ public final class HeapSize {
     private final Deque<Object> pending = new ArrayDeque<>();
 
     private final long ceiling;
+    private final Predicate<Object> isBean;
     private long bytes;
 
-    private HeapSize(long ceiling) {
+    private HeapSize(long ceiling, Predicate<Object> isBean) {
+        this.isBean = isBean;
         this.ceiling = ceiling;
     }
 
-    /** The estimate. The walk stops once it has passed {@code ceiling}, and then returns some larger number. */
-    public static long of(@Nullable Object value, long ceiling) {
+    /**
+     * The estimate. The walk stops once it has passed {@code ceiling}, and then returns some larger number. It leaves
+     * out the application's beans, which stay on the heap whether or not a value refers to them.
+     */
+    public static long of(@Nullable Object value, long ceiling, Predicate<Object> isBean) {
         if (value instanceof String text) {
             return ofText(text);
         }
         if (value instanceof Long) {
             return aligned(HEADER + Long.BYTES);
         }
-        HeapSize size = new HeapSize(ceiling);
+        HeapSize size = new HeapSize(ceiling, isBean);
         size.include(value);
         while (!size.pending.isEmpty() && size.bytes <= ceiling) {
             size.visit(size.pending.pop());
@@ -64,7 +70,7 @@ public final class HeapSize {
         } else if (object.getClass().isArray()) {
             bytes += ofArray(Array.getLength(object), widthOf(object.getClass().getComponentType()));
             pending.push(object);
-        } else {
+        } else if (!isBean.test(object)) {
             bytes += layout.shallowBytes();
             pending.push(object);
         }

@@ -4,6 +4,8 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.stampede.Mode;
 import io.stampede.concurrent.Time;
+import io.stampede.copy.CopyOnRead;
+import io.stampede.copy.ValueCopier;
 import io.stampede.heap.HeapSize;
 import io.stampede.policy.Policy;
 import io.stampede.store.Address;
@@ -44,6 +46,7 @@ final class KeyStates {
     private final String cache;
     private final Counts counts;
     private final MemoryBound memory;
+    private final ValueCopier copier;
     private final String memoryProperty;
     private final AtomicBoolean warned = new AtomicBoolean();
     private final Cache<Object, KeyState> table;
@@ -55,7 +58,8 @@ final class KeyStates {
     private Iterator<Map.Entry<Object, KeyState>> pass = Collections.emptyIterator();
     private long nextPass;
 
-    KeyStates(String cache, Policy policy, Counts counts, MemoryBound memory, Time time) {
+    KeyStates(String cache, Policy policy, Counts counts, MemoryBound memory, ValueCopier copier, Time time) {
+        this.copier = copier;
         this.cache = cache;
         this.counts = counts;
         this.memory = memory;
@@ -110,7 +114,7 @@ final class KeyStates {
         long bytes = keyBytes
                 + ENTRY_OVERHEAD
                 + (long) GROUP_OVERHEAD * Math.max(0, address.groups().size() - 1)
-                + HeapSize.of(entry.content(), memory.limit());
+                + HeapSize.of(CopyOnRead.retained(entry.content()), memory.limit(), copier::isBean);
         if (bytes <= memory.limit()) {
             return new Measured(address.key(), entry, bytes);
         }
@@ -134,7 +138,7 @@ final class KeyStates {
     }
 
     long bytesOfKey(Object key) {
-        return KEY_OVERHEAD + HeapSize.of(key, Long.MAX_VALUE);
+        return KEY_OVERHEAD + HeapSize.of(key, Long.MAX_VALUE, part -> false);
     }
 
     private KeyState getOrCreate(Object key, long bytes) {

@@ -79,7 +79,7 @@ public final class LocalStore implements Store {
         this.time = time;
         copies = policy.copy();
         this.memory = memory;
-        keyStates = new KeyStates(cache, policy, counts, memory, time);
+        keyStates = new KeyStates(cache, policy, counts, memory, copier, time);
         memory.register(keyStates);
         minInterval = policy.leaseMinInterval().toNanos();
         lastGrants = Caffeine.newBuilder()

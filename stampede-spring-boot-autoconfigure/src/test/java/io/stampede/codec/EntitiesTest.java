@@ -167,7 +167,6 @@ class EntitiesTest {
             assertThatThrownBy(() -> codec.encode(order))
                     .isInstanceOf(CodecException.class)
                     .hasMessageContainingAll("Order." + field, "not fetched");
-            assertThatThrownBy(() -> CODECS.snapshot(order)).hasMessageContaining("Order." + field);
             assertThat(Immutables.isDeeplyImmutable(new Box<>(ReflectionTestUtils.getField(order, field))))
                     .isFalse();
 

@@ -75,11 +75,8 @@ class UnsupportedValuesTest {
 
     @ParameterizedTest
     @MethodSource("notData")
-    void whatIsNotDataIsNeitherStoredNorCopiedAndItsFieldIsNamed(Object value) {
+    void whatIsNotDataIsNotStoredAndItsFieldIsNamed(Object value) {
         assertThatThrownBy(() -> ANY.encode(value))
-                .isInstanceOf(CodecException.class)
-                .hasMessageContaining("Box.content");
-        assertThatThrownBy(() -> CODECS.snapshot(value))
                 .isInstanceOf(CodecException.class)
                 .hasMessageContaining("Box.content");
     }

@@ -3,6 +3,7 @@ package io.stampede.heap;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.AbstractList;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -78,7 +79,7 @@ class HeapSizeTest {
     }
 
     private static long size(Object value) {
-        return HeapSize.of(value, Long.MAX_VALUE);
+        return HeapSize.of(value, Long.MAX_VALUE, part -> false);
     }
 
     private static Link chain(int links) {
@@ -104,7 +105,7 @@ class HeapSizeTest {
 
     @Test
     void theWalkStopsJustPastTheCeiling() {
-        assertThat(HeapSize.of(chain(LARGE), 1000)).isBetween(1001L, 1100L);
+        assertThat(HeapSize.of(chain(LARGE), 1000, part -> false)).isBetween(1001L, 1100L);
     }
 
     @Test
@@ -139,5 +140,13 @@ class HeapSizeTest {
 
         assertThat(size(fetched)).isGreaterThan(LARGE);
         assertThat(size(new PersistentBag<>())).isBetween(16L, 200L);
+    }
+
+    @Test
+    void aBeanThatAValueRefersToIsNotCounted() {
+        Object bean = new ArrayList<>(List.of(new byte[1_000_000]));
+
+        assertThat(HeapSize.of(List.of(bean), Long.MAX_VALUE, part -> part == bean))
+                .isLessThan(100);
     }
 }

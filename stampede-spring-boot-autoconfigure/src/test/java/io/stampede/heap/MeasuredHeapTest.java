@@ -8,6 +8,7 @@ import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Multimap;
+import io.stampede.copy.CopyOnRead;
 import io.stampede.copy.ValueCopier;
 import io.stampede.fixture.ChildJvm;
 import io.stampede.testing.Slow;
@@ -65,14 +66,13 @@ class MeasuredHeapTest {
     /** Prints the ratio of the estimate to the measurement, for each sample. */
     public static void main(String[] arguments) {
         samples().forEach((name, sample) -> {
-            long each = HeapSize.of(sample.apply(0), Long.MAX_VALUE);
+            long each = estimate(sample.apply(0));
             Object[] values = new Object[(int) Math.min(20_000, 2_000_000 / each)];
             long before = ChildJvm.liveBytes();
             Arrays.setAll(values, sample);
             long measured = ChildJvm.liveBytes() - before;
-            long estimated = Arrays.stream(values)
-                    .mapToLong(value -> HeapSize.of(value, Long.MAX_VALUE))
-                    .sum();
+            long estimated =
+                    Arrays.stream(values).mapToLong(MeasuredHeapTest::estimate).sum();
             System.out.println(name + ": " + Math.round(100.0 * estimated / measured) / 100.0);
         });
     }
@@ -150,5 +150,9 @@ class MeasuredHeapTest {
     private static <T> Map<Integer, T> byIndex(Map<Integer, T> map, List<T> values) {
         values.forEach(value -> map.put(1000 + map.size(), value));
         return map;
+    }
+
+    private static long estimate(Object content) {
+        return HeapSize.of(CopyOnRead.retained(content), Long.MAX_VALUE, part -> false);
     }
 }

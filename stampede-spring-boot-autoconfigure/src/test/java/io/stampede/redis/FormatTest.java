@@ -172,7 +172,6 @@ class FormatTest extends FleetTest {
 
         assertThat(InvalidationMessage.lines(changes)).isEqualTo(lines);
         assertThat(parsed).isEqualTo(new InvalidationMessage(3, "epoch", 17, "node", "id", lines));
-        assertThat(parsed.removals())
-                .isEqualTo(changes.stream().map(Change::removal).toList());
+        assertThat(parsed.changes()).isEqualTo(changes);
     }
 }

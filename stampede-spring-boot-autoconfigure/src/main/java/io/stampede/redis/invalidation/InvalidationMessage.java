@@ -44,18 +44,10 @@ public record InvalidationMessage(int partition, String epoch, long number, Stri
     }
 
     /**
-     * The changes, with each expiry read as an eviction. A message can arrive late, and the stale windows of a copy that
-     * nobody checks in Redis would then start too late.
-     */
-    public List<Change> removals() {
-        return changes().stream().map(Change::removal).toList();
-    }
-
-    /**
      * The changes to apply to near copies. An expired one is kept, because it may be a value that only this process has.
      * It is no longer a hit, and the read that follows learns from Redis when it was expired.
      */
-    List<Change> changes() {
+    public List<Change> changes() {
         List<Change> changes = new ArrayList<>();
         String name = "";
         String cache = "";

@@ -3,7 +3,6 @@ package io.stampede.redis.store;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.stampede.concurrent.Futures;
 import io.stampede.redis.client.Command;
 import io.stampede.redis.client.KeyLayout.Location;
 import io.stampede.redis.client.RedisContext;
@@ -15,7 +14,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -23,9 +21,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Reads one store's entries from Redis, through read.lua.
  *
- * <p>However many callers want one key, at most one read of it is under way, and those who come meanwhile share the
- * next. They cannot share the read that is under way, because it may have run before an eviction that has since
- * returned. Batches are not shared.
+ * <p>Callers who want a key while a read of it is under way share the next read, so a hot key costs Redis one read for
+ * each round trip. They cannot share the read that is under way, because it may have run before an eviction that has
+ * since returned. Batches are not shared.
  */
 final class EntryReader {
 
@@ -48,13 +46,10 @@ final class EntryReader {
     private static final long VALUE = 1;
     private static final long MARKER = 3;
 
-    /** Marks a key with a read under way and nobody waiting for the next. */
-    private static final CompletableFuture<List<Found>> NOBODY = new CompletableFuture<>();
-
     private final RedisContext redis;
     private final Object[] arguments;
-    /** For each key with a read under way, the future of its next read. */
-    private final Map<String, CompletableFuture<List<Found>>> waiting = new ConcurrentHashMap<>();
+    /** Each key's latest read. A read is listed only once it is sent, so its reply or timeout is sure to come. */
+    private final Map<String, SentRead> running = new ConcurrentHashMap<>();
 
     EntryReader(RedisContext redis, String variant, int maxValueBytes) {
         this.redis = redis;
@@ -70,11 +65,8 @@ final class EntryReader {
     CompletableFuture<List<Found>> read(List<Location> locations) {
         if (locations.size() == 1) {
             Location location = locations.get(0);
-            CompletableFuture<List<Found>> next = waiting.compute(
-                    location.key(),
-                    (key, present) ->
-                            present == null ? NOBODY : present == NOBODY ? new CompletableFuture<>() : present);
-            return next == NOBODY ? readThenNext(location) : next;
+            SentRead read = running.get(location.key());
+            return read == null || read.found.isDone() ? send(location) : read.next();
         }
         Found[] found = new Found[locations.size()];
         return redis.commands()
@@ -87,20 +79,35 @@ final class EntryReader {
                 .thenApply(ignored -> Arrays.asList(found));
     }
 
-    private CompletableFuture<List<Found>> readThenNext(Location location) {
+    private CompletableFuture<List<Found>> send(Location location) {
         CompletableFuture<Reply> reply = redis.availability().isOnline()
                 ? redis.commands().call(command(List.of(location)))
                 : CompletableFuture.failedFuture(new IllegalStateException("Redis is out"));
-        return reply.thenApply(answer -> List.of(found(answer))).whenComplete((found, failure) -> {
-            AtomicReference<CompletableFuture<List<Found>>> next = new AtomicReference<>(NOBODY);
-            waiting.compute(location.key(), (key, present) -> {
-                next.set(present);
-                return present == NOBODY ? null : NOBODY;
-            });
-            if (next.get() != NOBODY) {
-                Futures.forward(readThenNext(location), next.get());
+        SentRead read = new SentRead(location, reply.thenApply(answer -> List.of(found(answer))));
+        running.put(location.key(), read);
+        read.found.whenComplete((found, failure) -> running.remove(location.key(), read));
+        return read.found;
+    }
+
+    /** A read that is under way. Its monitor covers the making of the next. */
+    private final class SentRead {
+
+        private final Location location;
+        private final CompletableFuture<List<Found>> found;
+        private @Nullable CompletableFuture<List<Found>> next;
+
+        SentRead(Location location, CompletableFuture<List<Found>> found) {
+            this.location = location;
+            this.found = found;
+        }
+
+        /** A read of the same key that is sent when this one has ended. */
+        synchronized CompletableFuture<List<Found>> next() {
+            if (next == null) {
+                next = found.handle((result, failure) -> location).thenCompose(EntryReader.this::send);
             }
-        });
+            return next;
+        }
     }
 
     private Command command(List<Location> locations) {
