@@ -1,5 +1,6 @@
 package io.stampede.autoconfigure;
 
+import io.stampede.transaction.PersistenceContexts;
 import io.stampede.Stampede;
 import io.stampede.bootstrap.AnnotatedBeans;
 import io.stampede.bootstrap.CachedMethodRegistry;
@@ -106,8 +107,8 @@ class CachingConfiguration {
     }
 
     @Bean
-    Transactions stampedeTransactions(Caches caches) {
-        return new Transactions(caches);
+    Transactions stampedeTransactions(Caches caches, ObjectProvider<PersistenceContexts> contexts) {
+        return new Transactions(caches, contexts.getIfAvailable(() -> PersistenceContexts.NONE));
     }
 
     @Bean

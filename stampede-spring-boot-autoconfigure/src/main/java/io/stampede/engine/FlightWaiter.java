@@ -75,6 +75,7 @@ final class FlightWaiter {
             if (outcome == Signal.LEASE_HELD_ELSEWHERE) {
                 return awaitEnd(pending, flight);
             }
+            pending.loadedByCaller = outcome instanceof Loaded;
             pending.unshared |= outcome == Signal.LOAD_UNSHARED;
             if (flight.need == Need.REFRESH && outcome instanceof Signal) {
                 serveIfStillServable(pending);
@@ -216,7 +217,7 @@ final class FlightWaiter {
     }
 
     private void serve(PendingKey pending, @Nullable Object value, Count count) {
-        if (request.loader().couldReturn(value)) {
+        if (request.loader().couldReturn(value) && (pending.loadedByCaller || transaction.acceptsCopy(value))) {
             pending.succeed(value);
             count(pending, count);
         } else {

@@ -98,7 +98,20 @@ final class LoadAdmission {
         });
     }
 
+    /** A leader with unsaved changes takes no ticket. They load for themselves, and one of the joiners leads instead. */
+    private void turnAwayIfUnsavedChanges() {
+        List<Flight> shared = flights.stream().filter(flight -> !flight.unshared).toList();
+        if (!shared.isEmpty() && request.loader().seesUnsavedChanges()) {
+            flights = flights.stream().filter(flight -> flight.unshared).toList();
+            shared.forEach(flight -> turnAway(flight, Admission.Verdict.OUTDATED));
+        }
+    }
+
     private CompletableFuture<Void> admit() {
+        turnAwayIfUnsavedChanges();
+        if (flights.isEmpty()) {
+            return Futures.DONE;
+        }
         Upstream upstream = cache.upstream();
         if (upstream == null || borrowFromParent(upstream)) {
             return claim(ClaimKind.TICKET);
@@ -119,7 +132,7 @@ final class LoadAdmission {
     }
 
     private CompletableFuture<Void> claim(ClaimKind kind) {
-        Long began = group.transaction.snapshotTime();
+        Long began = group.transaction.snapshotTime(request.loader());
         boolean ready = kind == ClaimKind.TICKET;
         List<Flight> claiming =
                 flights.stream().filter(flight -> !flight.unshared).toList();

@@ -16,6 +16,19 @@ public interface Loader {
         task.run();
     }
 
+    /**
+     * When this thread first read the data that a load on it would reuse, as it reuses the entities in a persistence
+     * context. It is null if there is no such data.
+     */
+    default @Nullable Long firstRead() {
+        return null;
+    }
+
+    /** Whether a load on this thread would see changes that the caller has made only in memory. */
+    default boolean seesUnsavedChanges() {
+        return false;
+    }
+
     /** Whether a loaded value is an answer that other callers of the key could use. */
     boolean isShareable(int position, @Nullable Object value);
 

@@ -18,6 +18,9 @@ final class PendingKey {
     /** Whether the caller loads this key only for themselves, so that nobody joins and nothing is stored. */
     boolean unshared;
 
+    /** Whether the caller's own call of the method has returned a value, which is then the original and not a copy. */
+    boolean loadedByCaller;
+
     /** The entry that the last look-up found. It may have expired. */
     @Nullable
     Entry found;

@@ -190,6 +190,8 @@ final class ReadRound {
 
         if (result instanceof JoinResult.Full full) {
             waits.add(() -> waiter.awaitRoom(pending, full.anyFinished()));
+        } else if (result instanceof JoinResult.Joined joined && transaction.refusesUncommittedValue(joined.flight())) {
+            pending.unshared = true;
         } else if (result instanceof JoinResult.Joined joined) {
             Flight flight = joined.flight();
             boolean newEnough = hadValidTicket(flight, item.lookup) || flight.group.transaction.readsCurrentData();

@@ -1,5 +1,6 @@
 package io.stampede.engine;
 
+import org.jspecify.annotations.Nullable;
 import io.stampede.concurrent.Time;
 import io.stampede.store.Address;
 import java.util.concurrent.CompletableFuture;
@@ -20,10 +21,31 @@ public interface Transaction {
     boolean bypasses(String cache, Address address);
 
     /**
+     * Whether the transaction can use a value that it has not just loaded. It cannot use a copy of a JPA entity, because
+     * its changes to the copy would not be written.
+     */
+    default boolean acceptsCopy(Object value) {
+        return true;
+    }
+
+    /** Whether {@link #acceptsCopy} is true of every value, so that nobody need make a copy in order to ask. */
+    default boolean acceptsEveryCopy() {
+        return true;
+    }
+
+    /**
      * Runs an action once it is known whether what the transaction has written so far is committed. May be called from
      * any thread, and after the end.
      */
     void whenDecided(Action action);
+
+    /** The earlier of the transaction's start and another time. Either may be absent. */
+    static @Nullable Long earliest(@Nullable Transaction transaction, @Nullable Long time) {
+        if (transaction == null) {
+            return time;
+        }
+        return time == null ? transaction.began() : Math.min(time, transaction.began());
+    }
 
     /** What waits for a transaction's end. */
     @FunctionalInterface

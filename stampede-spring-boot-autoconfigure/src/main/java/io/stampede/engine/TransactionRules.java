@@ -1,5 +1,6 @@
 package io.stampede.engine;
 
+import io.stampede.copy.CopyOnRead;
 import io.stampede.engine.Outcome.Failed;
 import io.stampede.engine.Outcome.FailedInTransaction;
 import io.stampede.engine.Outcome.Loaded;
@@ -31,10 +32,27 @@ record TransactionRules(@Nullable Transaction transaction) {
         return transaction != null && transaction.bypasses(cache, address);
     }
 
-    /** When the transaction began, or null with none. The store refuses a ticket if the key may have been evicted since. */
+    /** Whether the flight waits for a commit with a value that the caller would refuse, so that waiting is useless. */
+    boolean refusesUncommittedValue(Flight flight) {
+        Loaded loaded = flight.uncommitted();
+        return loaded != null
+                && transaction != null
+                && !transaction.acceptsEveryCopy()
+                && !acceptsCopy(CopyOnRead.open(loaded.content()));
+    }
+
+    /** Whether the caller may be given this value from the cache or from another load. If not, they call the method. */
+    boolean acceptsCopy(@Nullable Object value) {
+        return transaction == null || value == null || transaction.acceptsCopy(value);
+    }
+
+    /**
+     * How old the data that a load reads may be, or null if it is current. The store refuses a ticket if the key may have
+     * been evicted since.
+     */
     @Nullable
-    Long snapshotTime() {
-        return transaction == null ? null : transaction.began();
+    Long snapshotTime(Loader loader) {
+        return Transaction.earliest(transaction, loader.firstRead());
     }
 
     /** Whether a value that is loaded here may hold uncommitted data, and so must be kept from others until the commit. */

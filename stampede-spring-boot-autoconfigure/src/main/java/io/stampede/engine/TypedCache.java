@@ -78,6 +78,20 @@ public final class TypedCache {
         return entry;
     }
 
+    /** Like {@link #hit(Object, double)}, but null if the caller's transaction may be unable to use the entry. */
+    public @Nullable Entry hit(Object key, double random, @Nullable Transaction transaction) {
+        if (transaction != null && transaction.bypassesAny()) {
+            return null;
+        }
+        if (transaction == null || transaction.acceptsEveryCopy()) {
+            return hit(key, random);
+        }
+        KeyState keyState = store.peek(key);
+        Entry entry = keyState == null ? null : keyState.current(time.now());
+        boolean accepted = entry != null && new TransactionRules(transaction).acceptsCopy(entry.value());
+        return accepted && hit(key, random) == entry ? entry : null;
+    }
+
     /** The random number in (0, 1] that XFetch uses to decide whether a read refreshes. */
     public double random() {
         return 1 - randomSource.getAsDouble();

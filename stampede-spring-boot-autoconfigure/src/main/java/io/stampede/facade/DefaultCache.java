@@ -1,5 +1,6 @@
 package io.stampede.facade;
 
+import io.stampede.transaction.PersistenceContexts;
 import io.stampede.StampedeCache;
 import io.stampede.annotation.ReturnType;
 import io.stampede.concurrent.WaitStrategy;
@@ -47,7 +48,7 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
         TypedCache typedCache = typedCacheForGet();
         String scope = scopes.current(cache);
         Object scoped = Keys.scoped(scope, Keys.of(key));
-        Entry entry = transactions.hasEvicted() ? null : typedCache.hit(scoped);
+        Entry entry = transactions.hit(typedCache, scoped);
         if (entry != null) {
             return (T) entry.value();
         }
@@ -58,8 +59,7 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
                         loader,
                         value -> fits(typedCache, value),
                         scoped,
-                        keyNow,
-                        propagator,
+                        keyNow, transactions.contexts(), propagator,
                         CallerContext.SAME_THREAD),
                 WaitStrategy.BLOCKING,
                 transactions.current(),
@@ -135,6 +135,12 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
         return null;
     }
 
+    /** Whether the caller may be given a cached value. A transaction that can write may not be given entities. */
+    boolean mayServe(@Nullable Object value) {
+        Transaction transaction = transactions.current();
+        return transaction == null || value == null || transaction.acceptsCopy(value);
+    }
+
     @Override
     public void put(@Nullable Object key, @Nullable Object value) {
         if (!putOrEvict(key, value)) {
@@ -148,7 +154,8 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
 
     /**
      * Stores the value if it fits exactly one of the cache's value types, and otherwise only evicts the key. For
-     * example, a list fits both {@code List<Order>} and {@code List<String>}, and nothing tells which it is.
+     * example, a list fits both {@code List<Order>} and {@code List<String>}, and nothing tells which it is. It also
+     * only evicts if a persistence context has unsaved changes, because the value may have been built from them.
      *
      * @return whether the value fits any of the types
      */
@@ -158,11 +165,11 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
         List<TypedCache> fitting = declared().stream()
                 .filter(typedCache -> accepts(typedCache, value))
                 .toList();
-        Transaction transaction = transactions.current();
-        apply(
-                fitting.size() == 1
+        PersistenceContexts contexts = transactions.contexts();
+        Long began = Transaction.earliest(transactions.current(), contexts.firstRead());
+        apply(fitting.size() == 1 && !contexts.haveUnsavedChanges()
                         ? CacheWrite.put(
-                                fitting.get(0), address(key), value, transaction == null ? null : transaction.began())
+                                fitting.get(0), address(key), value, began)
                         : CacheWrite.evict(cache, scopes.current(), Keys.of(key)));
         return !fitting.isEmpty();
     }

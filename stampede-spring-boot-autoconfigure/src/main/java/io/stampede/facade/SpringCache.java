@@ -28,7 +28,8 @@ final class SpringCache extends AbstractValueAdaptingCache {
     @Override
     protected @Nullable Object lookup(Object key) {
         Entry entry = cache.find(key);
-        return entry == null ? null : toStoreValue(entry.value());
+        Object value = entry == null ? null : entry.value();
+        return entry != null && cache.mayServe(value) ? toStoreValue(value) : null;
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.stampede.facade;
 
+import io.stampede.transaction.PersistenceContexts;
 import io.stampede.context.CallerContext;
 import io.stampede.context.ContextPropagator;
 import io.stampede.engine.LoadContext;
@@ -22,7 +23,7 @@ record SupplierLoader(
         Predicate<@Nullable Object> fits,
         Object key,
         Supplier<Object> keyNow,
-        ContextPropagator propagator,
+        PersistenceContexts persistenceContexts, ContextPropagator propagator,
         CallerContext context)
         implements Loader {
 
@@ -40,7 +41,17 @@ record SupplierLoader(
 
     @Override
     public boolean isShareable(int position, @Nullable Object value) {
-        return fits.test(value);
+        return fits.test(value) && !seesUnsavedChanges();
+    }
+
+    @Override
+    public @Nullable Long firstRead() {
+        return persistenceContexts.firstRead();
+    }
+
+    @Override
+    public boolean seesUnsavedChanges() {
+        return persistenceContexts.haveUnsavedChanges();
     }
 
     @Override
@@ -50,6 +61,6 @@ record SupplierLoader(
 
     @Override
     public Loader detached() {
-        return new SupplierLoader(supplier, fits, key, keyNow, propagator, propagator.capture());
+        return new SupplierLoader(supplier, fits, key, keyNow, persistenceContexts, propagator, propagator.capture());
     }
 }

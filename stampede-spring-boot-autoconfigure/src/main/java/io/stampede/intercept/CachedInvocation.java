@@ -1,5 +1,7 @@
 package io.stampede.intercept;
 
+import org.springframework.util.function.SingletonSupplier;
+import java.util.function.Supplier;
 import io.stampede.annotation.ReturnType;
 import io.stampede.concurrent.Futures;
 import io.stampede.concurrent.WaitStrategy;
@@ -50,6 +52,9 @@ final class CachedInvocation implements Loader {
     /** The items that go to the engine, whose positions refer to this list. It is complete before the engine starts. */
     private final List<Item> missing = new ArrayList<>();
 
+    /** Whether the last load left unsaved changes. Finding out is slow, so it is done once, and only if it matters. */
+    private volatile Supplier<Boolean> leftUnsavedChanges = () -> false;
+
     CachedInvocation(KeyedCall call, MethodRunner runner, CallerContext context) {
         this.call = call;
         this.method = call.method();
@@ -69,10 +74,9 @@ final class CachedInvocation implements Loader {
         List<@Nullable Object> values = new ArrayList<>();
         List<Integer> gaps = new ArrayList<>();
         List<Address> addresses = new ArrayList<>();
-        boolean triesHits = !method.triesHitFirst() && (transaction == null || !transaction.bypassesAny());
         double random = typedCache.random();
         for (Item item : call.items()) {
-            Entry entry = triesHits ? typedCache.hit(item.key(), random) : null;
+            Entry entry = method.triesHitFirst() ? null : typedCache.hit(item.key(), random, transaction);
             Object value = entry == null ? null : entry.value();
             if (entry == null || !method.couldReturn(value)) {
                 gaps.add(values.size());
@@ -102,6 +106,13 @@ final class CachedInvocation implements Loader {
         List<Item> wanted = positions.stream().map(missing::get).toList();
         requireSameKeys(wanted);
         CompletableFuture<@Nullable Object> result = runner.run(call, wanted, load);
+        if (isAsynchronous()) {
+            // The result may arrive on another thread, which cannot look at this thread's persistence contexts.
+            boolean unsaved = seesUnsavedChanges();
+            leftUnsavedChanges = () -> unsaved;
+        } else {
+            leftUnsavedChanges = SingletonSupplier.of(this::seesUnsavedChanges);
+        }
         requireSameKeys(wanted);
         return result.thenApply(value -> call.split(wanted, value));
     }
@@ -123,8 +134,18 @@ final class CachedInvocation implements Loader {
      */
     @Override
     public boolean isShareable(int position, @Nullable Object value) {
-        return (value == null || !SINGLE_USE.get(value.getClass()))
+        return !leftUnsavedChanges.get() && (value == null || !SINGLE_USE.get(value.getClass()))
                 && (!isAsynchronous() || method.keyDependsOnThread() || call.hasSameKey(missing.get(position)));
+    }
+
+    @Override
+    public @Nullable Long firstRead() {
+        return method.persistenceContexts().firstRead();
+    }
+
+    @Override
+    public boolean seesUnsavedChanges() {
+        return method.persistenceContexts().haveUnsavedChanges();
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.stampede.intercept;
 
+import io.stampede.transaction.PersistenceContexts;
 import io.stampede.annotation.CacheExpression;
 import io.stampede.annotation.CachedOperation;
 import io.stampede.annotation.KeyResolver;
@@ -94,7 +95,7 @@ final class CachedMethod implements MethodInterceptor {
                 position >= 0
                         ? keys.ofValue(invocation.getArguments()[position])
                         : keys.of(MethodArguments.of(invocation, arity), null));
-        Entry entry = transactions.hasEvicted() ? null : typedCache.hit(key);
+        Entry entry = transactions.hit(typedCache, key);
         Object value = entry == null ? null : entry.value();
         if (entry != null && couldReturn(value)) {
             return returnTypeHandler.completed(resultAdapter.toCaller(value));
@@ -144,6 +145,10 @@ final class CachedMethod implements MethodInterceptor {
     boolean isBoundToThread() {
         return cache.backgroundDisabledReason() != null
                 || ((scope() != null || keys.dependsOnThread()) && !propagator.hasApplicationDecorator());
+    }
+
+    PersistenceContexts persistenceContexts() {
+        return transactions.contexts();
     }
 
     CallerContext captureContext() {

@@ -44,8 +44,14 @@ public final class OpenTransaction implements Transaction {
 
     private final Caches caches;
 
-    /** Counts the open transactions of the application that have pending writes. */
-    private final AtomicInteger evicting;
+    /** Above zero while any open transaction of the application has pending writes or needs managed entities. */
+    private final AtomicInteger bypassing;
+
+    private final PersistenceContexts contexts;
+
+    /** Whether the transaction writes the changes to its entities, and so must not be given copies of them. */
+    private final boolean needsManagedEntities;
+
 
     private final long began;
     private final boolean writes;
@@ -60,18 +66,23 @@ public final class OpenTransaction implements Transaction {
     private boolean partlyRolledBack;
     private int suspensions;
 
-    OpenTransaction(Caches caches, AtomicInteger evicting, long began, boolean writes, boolean readsUncommitted) {
+    OpenTransaction(Caches caches, AtomicInteger bypassing, PersistenceContexts contexts, long began, boolean writes, boolean readsUncommitted) {
         this.caches = caches;
-        this.evicting = evicting;
+        this.bypassing = bypassing;
+this.contexts = contexts;
         this.began = began;
         this.writes = writes;
         this.readsUncommitted = readsUncommitted;
+        needsManagedEntities = writes && contexts.inUse();
+        if (needsManagedEntities) {
+            bypassing.incrementAndGet();
+        }
     }
 
     /** Stands for a transaction that is over but still bound to its thread. Calls in it bypass the cache. */
-    static OpenTransaction alreadyEnded(Caches caches, AtomicInteger evicting) {
+    static OpenTransaction alreadyEnded(Caches caches, AtomicInteger bypassing) {
         OpenTransaction ended = new OpenTransaction(
-                caches, evicting, Store.UNKNOWN_START, /* writes= */ true, /* readsUncommitted= */ true);
+                caches, bypassing, PersistenceContexts.NONE, Store.UNKNOWN_START, /* writes= */ true, /* readsUncommitted= */ true);
         ended.end(End.ROLLED_BACK);
         return ended;
     }
@@ -92,6 +103,16 @@ public final class OpenTransaction implements Transaction {
     }
 
     @Override
+    public boolean acceptsEveryCopy() {
+        return !needsManagedEntities;
+    }
+
+    @Override
+    public boolean acceptsCopy(Object value) {
+        return !needsManagedEntities || !contexts.holdsEntities(value);
+    }
+
+    @Override
     public synchronized boolean bypasses(String cache, Address address) {
         return readsUncommitted
                 || pendingWrites.containsKey(new Change.Evict(cache, address.key()))
@@ -104,7 +125,7 @@ public final class OpenTransaction implements Transaction {
             return false;
         }
         if (pendingWrites.isEmpty() && !more.isEmpty()) {
-            evicting.incrementAndGet();
+            bypassing.incrementAndGet();
         }
         for (CacheWrite write : more) {
             Change removal = write.change().removal();
@@ -191,7 +212,10 @@ public final class OpenTransaction implements Transaction {
             loads.clear();
         }
         if (!toApply.isEmpty()) {
-            evicting.decrementAndGet();
+            bypassing.decrementAndGet();
+        }
+        if (needsManagedEntities) {
+            bypassing.decrementAndGet();
         }
         if (end != End.ROLLED_BACK) {
             caches.apply(toApply).join();

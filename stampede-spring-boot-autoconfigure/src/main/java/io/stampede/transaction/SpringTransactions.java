@@ -16,11 +16,13 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 final class SpringTransactions {
 
     private final Caches caches;
-    private final AtomicInteger evicting;
+    private final AtomicInteger bypassing;
+private final PersistenceContexts contexts;
 
-    SpringTransactions(Caches caches, AtomicInteger evicting) {
+    SpringTransactions(Caches caches, AtomicInteger bypassing, PersistenceContexts contexts) {
         this.caches = caches;
-        this.evicting = evicting;
+        this.bypassing = bypassing;
+this.contexts = contexts;
     }
 
     @Nullable
@@ -36,7 +38,7 @@ final class SpringTransactions {
         }
         // The caller is an after-completion callback. The transaction's connection and persistence context are still
         // bound, and may hold data that was rolled back, so nothing that is loaded here may be shared.
-        return OpenTransaction.alreadyEnded(caches, evicting);
+        return OpenTransaction.alreadyEnded(caches, bypassing);
     }
 
     /** @param atCommit the evictions of the method whose transaction this is */
@@ -52,7 +54,7 @@ final class SpringTransactions {
         Integer isolation = TransactionSynchronizationManager.getCurrentTransactionIsolationLevel();
         boolean writes = !TransactionSynchronizationManager.isCurrentTransactionReadOnly();
         boolean readsUncommitted = isolation != null && isolation == TransactionDefinition.ISOLATION_READ_UNCOMMITTED;
-        OpenTransaction open = new OpenTransaction(caches, evicting, began, writes, readsUncommitted);
+        OpenTransaction open = new OpenTransaction(caches, bypassing, contexts, began, writes, readsUncommitted);
         TransactionSynchronizationManager.registerSynchronization(new Synchronization(open, atCommit));
         TransactionSynchronizationManager.bindResource(this, open);
         return open;

@@ -1,5 +1,7 @@
 package io.stampede.transaction;
 
+import io.stampede.store.Entry;
+import io.stampede.engine.TypedCache;
 import io.stampede.engine.CacheWrite;
 import io.stampede.engine.Caches;
 import java.util.List;
@@ -13,29 +15,36 @@ public final class Transactions {
 
     private final Caches caches;
 
-    /** Counts the open transactions with pending writes. While it is zero, a hit need not look for a transaction. */
-    private final AtomicInteger evicting = new AtomicInteger();
+    private final PersistenceContexts contexts;
+
+    /** While this is zero, no open transaction bypasses hits, so a hit need not look for a transaction. */
+    private final AtomicInteger bypassing = new AtomicInteger();
 
     @SuppressWarnings("ThreadLocalUsage") // one for each application, and null between calls
     private final ThreadLocal<@Nullable EvictingCall> evictingCall = new ThreadLocal<>();
 
     private final @Nullable SpringTransactions spring;
 
-    public Transactions(Caches caches) {
+    public Transactions(Caches caches, PersistenceContexts contexts) {
+this.contexts = contexts;
         this.caches = caches;
         boolean present = ClassUtils.isPresent(
                 "org.springframework.transaction.TransactionExecutionListener", Transactions.class.getClassLoader());
-        spring = present ? new SpringTransactions(caches, evicting) : null;
+        spring = present ? new SpringTransactions(caches, bypassing, contexts) : null;
     }
 
     public @Nullable OpenTransaction current() {
         return spring == null ? null : spring.current();
     }
 
-    /** Whether this thread's transaction has pending writes, so that a cached entry may be out of date for it. */
-    public boolean hasEvicted() {
-        OpenTransaction transaction = evicting.get() == 0 ? null : current();
-        return transaction != null && transaction.bypassesAny();
+    public PersistenceContexts contexts() {
+        return contexts;
+    }
+
+    /** {@link TypedCache#hit(Object)} for the calling thread, whose transaction may rule the entry out. */
+    public @Nullable Entry hit(TypedCache typedCache, Object key) {
+        OpenTransaction transaction = bypassing.get() == 0 ? null : current();
+        return transaction == null ? typedCache.hit(key) : typedCache.hit(key, typedCache.random(), transaction);
     }
 
     /** Applies the writes and waits for them, or in a transaction leaves them for its commit. */

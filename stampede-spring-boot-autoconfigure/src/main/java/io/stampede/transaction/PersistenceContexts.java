@@ -1,0 +1,34 @@
+package io.stampede.transaction;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The JPA persistence contexts that are open on the calling thread. A context hands a load the entities that it already
+ * holds, so the load may see changes that were never saved, or a row as it was before an eviction. With open-in-view a
+ * context outlives its transactions, so the rules for transactions do not cover this.
+ */
+public interface PersistenceContexts {
+
+    /** For an application without JPA. */
+    PersistenceContexts NONE = new PersistenceContexts() {};
+
+    /** Whether the application has any {@code EntityManagerFactory}. */
+    default boolean inUse() {
+        return false;
+    }
+
+    /** When the oldest of the contexts that hold entities first read, on Stampede's clock. Null if none holds any. */
+    default @Nullable Long firstRead() {
+        return null;
+    }
+
+    /** Whether any entity differs from what its context last read or wrote. Asking changes nothing in the context. */
+    default boolean haveUnsavedChanges() {
+        return false;
+    }
+
+    /** Whether the value is or holds something whose changes a persistence context would write to the database. */
+    default boolean holdsEntities(Object value) {
+        return false;
+    }
+}
