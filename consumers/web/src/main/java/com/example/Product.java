@@ -17,4 +17,8 @@ public class Product {
         this.id = id;
         this.name = name;
     }
+
+    public String getName() {
+        return name;
+    }
 }

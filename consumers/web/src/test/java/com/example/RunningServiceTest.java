@@ -53,7 +53,7 @@ class RunningServiceTest {
 
     @Test
     void theEndpointListsTheCaches() {
-        assertThat(list("/actuator/stampede", "caches[*].name")).containsExactlyInAnyOrder("product-names", "ticks");
+        assertThat(list("/actuator/stampede", "caches[*].name")).containsExactlyInAnyOrder("baskets", "product-names", "ticks");
     }
 
     @ParameterizedTest

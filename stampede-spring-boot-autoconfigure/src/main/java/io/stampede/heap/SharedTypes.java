@@ -49,6 +49,7 @@ final class SharedTypes {
             "io.stampede.codec.TypeCodec",
             "io.stampede.copy.ClassCopier",
             "io.stampede.copy.ValueCopier",
+            "io.stampede.jpa.Fetcher",
             "io.stampede.redis.store.ValueEncoder");
 
     /** These hold a query's results, although they are Spring's proxies or Hibernate's classes. */

@@ -90,7 +90,7 @@ class RepositoryTest extends FleetTest {
     }
 
     @Test
-    void anEntityWithAnUnfetchedCollectionIsNotStoredAndNothingIsLoadedLazily(CapturedOutput log) {
+    void anEntityWithAnUnfetchedCollectionStaysInTheProcessAndNothingIsLoadedLazily(CapturedOutput log) {
         Node node = jpa(Mode.LEASE, true).start();
         Books books = node.bean(Books.class);
         books.save(new Book(1L, "lazy", "a"));
@@ -99,7 +99,7 @@ class RepositoryTest extends FleetTest {
         node.bean(TransactionTemplate.class).execute(status -> books.findByTitle("lazy"));
         books.findByTitle("lazy");
 
-        assertThat(statistics(node).getQueryExecutionCount()).isEqualTo(2);
+        assertThat(statistics(node).getQueryExecutionCount()).isOne();
         assertThat(statistics(node).getCollectionLoadCount()).isZero();
         assertThat(log.getOut()).containsOnlyOnce("cannot be stored at Book.authors");
     }

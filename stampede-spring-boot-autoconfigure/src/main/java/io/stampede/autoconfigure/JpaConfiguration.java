@@ -1,0 +1,41 @@
+package io.stampede.autoconfigure;
+
+import io.stampede.concurrent.Time;
+import io.stampede.context.LazyBean;
+import io.stampede.copy.CopyRule;
+import io.stampede.copy.ValueCopier;
+import io.stampede.jpa.EntityCopyRule;
+import io.stampede.jpa.HibernateContexts;
+import io.stampede.jpa.Sessions;
+import io.stampede.transaction.PersistenceContexts;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Conditional;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Role;
+
+/** Declares the beans that make JPA entities safe to cache, if the application has Hibernate. */
+@Configuration(proxyBeanMethods = false)
+@Conditional(OnEnabled.class)
+@ConditionalOnClass(name = {"org.hibernate.Session", "org.springframework.orm.jpa.EntityManagerHolder"})
+@Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+class JpaConfiguration {
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static Sessions stampedeSessions(ObjectProvider<Time> time) {
+        return new Sessions(new LazyBean<>(time::getObject));
+    }
+
+    @Bean
+    CopyRule stampedeEntityCopyRule(Sessions sessions, ObjectProvider<ValueCopier> copier) {
+        return new EntityCopyRule(sessions, new LazyBean<>(copier::getObject));
+    }
+
+    @Bean
+    PersistenceContexts stampedePersistenceContexts(Sessions sessions, ValueCopier copier) {
+        return new HibernateContexts(sessions, copier);
+    }
+}

@@ -1,0 +1,49 @@
+package io.stampede.jpa;
+
+import io.stampede.copy.ValueCopier;
+import io.stampede.transaction.PersistenceContexts;
+import org.hibernate.engine.spi.SessionImplementor;
+import org.jspecify.annotations.Nullable;
+
+/** Answers for the Hibernate sessions that are bound to the calling thread, whichever factories they belong to. */
+public final class HibernateContexts implements PersistenceContexts {
+
+    private final Sessions sessions;
+    private final ValueCopier copier;
+    private final EntityClasses entityClasses;
+
+    public HibernateContexts(Sessions sessions, ValueCopier copier) {
+        this.sessions = sessions;
+        this.copier = copier;
+        entityClasses = new EntityClasses(sessions);
+    }
+
+    @Override
+    public boolean inUse() {
+        return sessions.hasFactories();
+    }
+
+    @Override
+    public @Nullable Long firstRead() {
+        Long earliest = null;
+        for (SessionImplementor session : sessions.bound()) {
+            Long first = session.getPersistenceContextInternal().getNumberOfManagedEntities() == 0
+                    ? null
+                    : sessions.watch(session).firstRead();
+            if (first != null && (earliest == null || first < earliest)) {
+                earliest = first;
+            }
+        }
+        return earliest;
+    }
+
+    @Override
+    public boolean haveUnsavedChanges() {
+        return sessions.bound().stream().anyMatch(UnsavedChanges::existIn);
+    }
+
+    @Override
+    public boolean holdsEntities(Object value) {
+        return copier.classesIn(value).stream().anyMatch(entityClasses::contains);
+    }
+}

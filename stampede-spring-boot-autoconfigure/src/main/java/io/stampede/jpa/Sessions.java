@@ -1,0 +1,152 @@
+package io.stampede.jpa;
+
+import com.github.benmanes.caffeine.cache.Caffeine;
+import io.stampede.concurrent.Time;
+import jakarta.persistence.EntityManager;
+import jakarta.persistence.EntityManagerFactory;
+import jakarta.persistence.PersistenceException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.hibernate.engine.spi.SessionFactoryImplementor;
+import org.hibernate.engine.spi.SessionImplementor;
+import org.hibernate.event.spi.EventType;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.DirectFieldAccessor;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.core.PriorityOrdered;
+import org.springframework.orm.jpa.AbstractEntityManagerFactoryBean;
+import org.springframework.orm.jpa.EntityManagerFactoryUtils;
+import org.springframework.orm.jpa.EntityManagerHolder;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/**
+ * Finds the application's Hibernate sessions, and puts a {@link SessionWatch} on each one as it opens. A session is
+ * Hibernate's persistence context. All threads share this class, which keeps its state in concurrent collections.
+ */
+public final class Sessions implements BeanPostProcessor, PriorityOrdered {
+
+    private final Supplier<Time> time;
+    private final List<EntityManagerFactory> beans = new CopyOnWriteArrayList<>();
+    private final Map<SessionFactoryImplementor, Boolean> listenedTo = new ConcurrentHashMap<>();
+
+    /** The keys are weak, in case the application never closes a session. */
+    private final Map<Object, SessionWatch> watches = Caffeine.newBuilder()
+            .weakKeys()
+            .executor(Runnable::run)
+            .<Object, SessionWatch>build()
+            .asMap();
+
+    public Sessions(Supplier<Time> time) {
+        this.time = time;
+    }
+
+    @Override
+    public int getOrder() {
+        return LOWEST_PRECEDENCE;
+    }
+
+    @Override
+    @SuppressWarnings("unchecked") // the field's declared type
+    public Object postProcessAfterInitialization(Object bean, String name) {
+        if (bean instanceof AbstractEntityManagerFactoryBean factory) {
+            // Spring has room for one initializer and no getter for it, and the application's own must go on running.
+            Consumer<EntityManager> own = (Consumer<EntityManager>)
+                    new DirectFieldAccessor(factory).getPropertyValue("entityManagerInitializer");
+            Consumer<EntityManager> ours = this::opened;
+            factory.setEntityManagerInitializer(own == null ? ours : ours.andThen(own));
+        } else if (bean instanceof EntityManagerFactory factory) {
+            beans.add(factory);
+        }
+        return bean;
+    }
+
+    private void opened(EntityManager manager) {
+        SessionImplementor session = sessionOf(manager);
+        if (session != null) {
+            listenedTo.computeIfAbsent(session.getFactory(), factory -> {
+                factory.getEventEngine()
+                        .getListenerRegistry()
+                        .getEventListenerGroup(EventType.POST_LOAD)
+                        .appendListener(ReadOnlyState::remember);
+                return true;
+            });
+            watch(session).sawOpening();
+        }
+    }
+
+    SessionWatch watch(SessionImplementor session) {
+        SessionWatch watch = watches.get(session);
+        if (watch == null) {
+            watch = new SessionWatch(time.get());
+            session.addEventListeners(watch);
+            watches.put(session, watch);
+        }
+        return watch;
+    }
+
+    boolean hasFactories() {
+        return !beans.isEmpty();
+    }
+
+    List<SessionFactoryImplementor> factories() {
+        List<SessionFactoryImplementor> factories = new ArrayList<>();
+        for (EntityManagerFactory bean : beans) {
+            SessionFactoryImplementor factory = factoryOf(bean);
+            if (factory != null && !factories.contains(factory)) {
+                factories.add(factory);
+            }
+        }
+        return factories;
+    }
+
+    /** The sessions that open-in-view or a transaction has bound to this thread. */
+    List<SessionImplementor> bound() {
+        List<SessionImplementor> sessions = new ArrayList<>(1);
+        for (Object resource : TransactionSynchronizationManager.getResourceMap().values()) {
+            SessionImplementor session =
+                    resource instanceof EntityManagerHolder holder ? sessionOf(holder.getEntityManager()) : null;
+            if (session != null) {
+                sessions.add(session);
+            }
+        }
+        return sessions;
+    }
+
+    /** The session that a repository of this factory would use on this thread, unless it would close that at once. */
+    @Nullable
+    SessionImplementor current(SessionFactoryImplementor factory) {
+        for (SessionImplementor session : bound()) {
+            if (session.getFactory() == factory) {
+                return session;
+            }
+        }
+        // In another manager's transaction, Spring opens this factory's session only when somebody asks for it.
+        if (TransactionSynchronizationManager.isSynchronizationActive()) {
+            for (EntityManagerFactory bean : beans) {
+                if (factoryOf(bean) == factory) {
+                    return sessionOf(EntityManagerFactoryUtils.getTransactionalEntityManager(bean));
+                }
+            }
+        }
+        return null;
+    }
+
+    private static @Nullable SessionImplementor sessionOf(@Nullable EntityManager manager) {
+        return manager != null && manager.isOpen() && manager.getDelegate() instanceof SessionImplementor session
+                ? session
+                : null;
+    }
+
+    private static @Nullable SessionFactoryImplementor factoryOf(EntityManagerFactory bean) {
+        try {
+            return bean.unwrap(SessionFactoryImplementor.class);
+        } catch (PersistenceException anotherProvider) {
+            return null;
+        }
+    }
+}
