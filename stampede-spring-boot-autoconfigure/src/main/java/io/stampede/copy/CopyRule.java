@@ -25,6 +25,16 @@ public interface CopyRule {
         return object;
     }
 
+    /** Why no copy of this object could be right, or null if one can. A value that holds it is then not cached. */
+    default @Nullable String refusal(Object object) {
+        return null;
+    }
+
+    /** Whether a value that holds an object of this class is copied even in a cache with {@code copy: false}. */
+    default boolean forbidsSharing(Class<?> type) {
+        return false;
+    }
+
     /** Whether copies leave this field at its default value, because it ties the original to something else. */
     default boolean skips(Field field) {
         return false;

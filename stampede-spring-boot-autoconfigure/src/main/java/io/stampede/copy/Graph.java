@@ -126,6 +126,11 @@ final class Graph {
             }
         }
         for (CopyRule rule : context.rules) {
+            String refusal = rule.refusal(object);
+            if (refusal != null) {
+                uncopyable = refusal;
+                return new Node(object, null, null);
+            }
             Object unwrapped = rule.unwrap(object);
             if (unwrapped != object) {
                 return add(unwrapped);
