@@ -1,6 +1,5 @@
 package io.stampede.autoconfigure;
 
-import io.stampede.transaction.PersistenceContexts;
 import io.stampede.Stampede;
 import io.stampede.bootstrap.AnnotatedBeans;
 import io.stampede.bootstrap.CachedMethodRegistry;
@@ -20,6 +19,7 @@ import io.stampede.facade.CacheManagerBridge;
 import io.stampede.facade.DefaultStampede;
 import io.stampede.intercept.CacheDefinitions;
 import io.stampede.intercept.InterceptorFactory;
+import io.stampede.transaction.PersistenceContexts;
 import io.stampede.transaction.TransactionListenerRegistrar;
 import io.stampede.transaction.Transactions;
 import org.springframework.beans.factory.ObjectProvider;

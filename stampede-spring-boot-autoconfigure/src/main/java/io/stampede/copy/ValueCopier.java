@@ -66,7 +66,9 @@ public final class ValueCopier {
     /** For a cache with {@code copy: false}, whose callers all get this very instance, unless only one can use it. */
     public Snapshot share(@Nullable Object value) {
         Graph graph = tryWalk(value);
-        if (graph != null && rules.get().stream().anyMatch(rule -> graph.classes().stream().anyMatch(rule::forbidsSharing))) {
+        if (graph != null
+                && rules.get().stream()
+                        .anyMatch(rule -> graph.classes().stream().anyMatch(rule::forbidsSharing))) {
             return snapshot(value);
         }
         String refusal = graph == null ? null : graph.singleUse();

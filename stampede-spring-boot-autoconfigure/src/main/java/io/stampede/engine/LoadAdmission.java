@@ -100,7 +100,8 @@ final class LoadAdmission {
 
     /** A leader with unsaved changes takes no ticket. They load for themselves, and one of the joiners leads instead. */
     private void turnAwayIfUnsavedChanges() {
-        List<Flight> shared = flights.stream().filter(flight -> !flight.unshared).toList();
+        List<Flight> shared =
+                flights.stream().filter(flight -> !flight.unshared).toList();
         if (!shared.isEmpty() && request.loader().seesUnsavedChanges()) {
             flights = flights.stream().filter(flight -> flight.unshared).toList();
             shared.forEach(flight -> turnAway(flight, Admission.Verdict.OUTDATED));

@@ -1,9 +1,9 @@
 package io.stampede.engine;
 
-import org.jspecify.annotations.Nullable;
 import io.stampede.concurrent.Time;
 import io.stampede.store.Address;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /** The transaction that a caller is in. {@link TransactionRules} says what follows from it for the read path. */
 public interface Transaction {

@@ -1,6 +1,5 @@
 package io.stampede.facade;
 
-import io.stampede.transaction.PersistenceContexts;
 import io.stampede.StampedeCache;
 import io.stampede.annotation.ReturnType;
 import io.stampede.concurrent.WaitStrategy;
@@ -17,6 +16,7 @@ import io.stampede.intercept.BlockingReturnTypeHandler;
 import io.stampede.key.Keys;
 import io.stampede.store.Address;
 import io.stampede.store.Entry;
+import io.stampede.transaction.PersistenceContexts;
 import io.stampede.transaction.Transactions;
 import java.lang.reflect.Type;
 import java.util.List;
@@ -59,7 +59,9 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
                         loader,
                         value -> fits(typedCache, value),
                         scoped,
-                        keyNow, transactions.contexts(), propagator,
+                        keyNow,
+                        transactions.contexts(),
+                        propagator,
                         CallerContext.SAME_THREAD),
                 WaitStrategy.BLOCKING,
                 transactions.current(),
@@ -167,9 +169,9 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
                 .toList();
         PersistenceContexts contexts = transactions.contexts();
         Long began = Transaction.earliest(transactions.current(), contexts.firstRead());
-        apply(fitting.size() == 1 && !contexts.haveUnsavedChanges()
-                        ? CacheWrite.put(
-                                fitting.get(0), address(key), value, began)
+        apply(
+                fitting.size() == 1 && !contexts.haveUnsavedChanges()
+                        ? CacheWrite.put(fitting.get(0), address(key), value, began)
                         : CacheWrite.evict(cache, scopes.current(), Keys.of(key)));
         return !fitting.isEmpty();
     }

@@ -1,10 +1,10 @@
 package io.stampede.facade;
 
-import io.stampede.transaction.PersistenceContexts;
 import io.stampede.context.CallerContext;
 import io.stampede.context.ContextPropagator;
 import io.stampede.engine.LoadContext;
 import io.stampede.engine.Loader;
+import io.stampede.transaction.PersistenceContexts;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -23,7 +23,8 @@ record SupplierLoader(
         Predicate<@Nullable Object> fits,
         Object key,
         Supplier<Object> keyNow,
-        PersistenceContexts persistenceContexts, ContextPropagator propagator,
+        PersistenceContexts persistenceContexts,
+        ContextPropagator propagator,
         CallerContext context)
         implements Loader {
 

@@ -1,7 +1,5 @@
 package io.stampede.intercept;
 
-import org.springframework.util.function.SingletonSupplier;
-import java.util.function.Supplier;
 import io.stampede.annotation.ReturnType;
 import io.stampede.concurrent.Futures;
 import io.stampede.concurrent.WaitStrategy;
@@ -17,7 +15,9 @@ import io.stampede.store.Entry;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.function.SingletonSupplier;
 
 /**
  * One trip of a call through the read path. {@link #read} hands the missing keys to the engine, and the engine calls
@@ -134,7 +134,8 @@ final class CachedInvocation implements Loader {
      */
     @Override
     public boolean isShareable(int position, @Nullable Object value) {
-        return !leftUnsavedChanges.get() && (value == null || !SINGLE_USE.get(value.getClass()))
+        return !leftUnsavedChanges.get()
+                && (value == null || !SINGLE_USE.get(value.getClass()))
                 && (!isAsynchronous() || method.keyDependsOnThread() || call.hasSameKey(missing.get(position)));
     }
 

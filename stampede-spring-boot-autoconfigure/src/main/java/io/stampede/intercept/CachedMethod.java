@@ -1,6 +1,5 @@
 package io.stampede.intercept;
 
-import io.stampede.transaction.PersistenceContexts;
 import io.stampede.annotation.CacheExpression;
 import io.stampede.annotation.CachedOperation;
 import io.stampede.annotation.KeyResolver;
@@ -17,6 +16,7 @@ import io.stampede.key.Keys;
 import io.stampede.store.Address;
 import io.stampede.store.Count;
 import io.stampede.store.Entry;
+import io.stampede.transaction.PersistenceContexts;
 import io.stampede.transaction.Transactions;
 import java.util.Collections;
 import java.util.List;

@@ -1,8 +1,5 @@
 package io.stampede.jpa;
 
-import org.hibernate.Hibernate;
-import org.hibernate.bytecode.enhance.spi.interceptor.LazyAttributeLoadingInterceptor;
-import org.hibernate.engine.spi.PersistentAttributeInterceptable;
 import io.stampede.copy.CopyRule;
 import io.stampede.copy.ValueCopier;
 import java.lang.reflect.Field;
@@ -10,8 +7,11 @@ import java.util.List;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import org.hibernate.Hibernate;
+import org.hibernate.bytecode.enhance.spi.interceptor.LazyAttributeLoadingInterceptor;
 import org.hibernate.collection.spi.AbstractPersistentCollection;
 import org.hibernate.collection.spi.PersistentCollection;
+import org.hibernate.engine.spi.PersistentAttributeInterceptable;
 import org.hibernate.engine.spi.SessionFactoryImplementor;
 import org.hibernate.engine.spi.SharedSessionContractImplementor;
 import org.hibernate.proxy.HibernateProxy;
@@ -26,12 +26,12 @@ public final class EntityCopyRule implements CopyRule {
 
     private final Sessions sessions;
     private final Fetcher fetcher;
-private final EntityClasses entityClasses;
+    private final EntityClasses entityClasses;
 
     public EntityCopyRule(Sessions sessions, Supplier<ValueCopier> copier) {
         this.sessions = sessions;
         fetcher = new Fetcher(sessions, copier);
-entityClasses = new EntityClasses(sessions);
+        entityClasses = new EntityClasses(sessions);
     }
 
     @Override
@@ -51,7 +51,8 @@ entityClasses = new EntityClasses(sessions);
 
     private @Nullable Function<@Nullable Object, Object> reference(LazyInitializer lazy) {
         String name = lazy.getEntityName();
-        Source source = sourceOf(lazy.getSession(), factory -> factory.getMappingMetamodel().findEntityDescriptor(name) != null);
+        Source source = sourceOf(
+                lazy.getSession(), factory -> factory.getMappingMetamodel().findEntityDescriptor(name) != null);
         return source == null ? null : new LazyReference(fetcher, source, name, lazy.getInternalIdentifier())::create;
     }
 
@@ -99,7 +100,8 @@ entityClasses = new EntityClasses(sessions);
         boolean incomplete = !Hibernate.isInitialized(enhanced)
                 || (enhanced.$$_hibernate_getInterceptor() instanceof LazyAttributeLoadingInterceptor lazy
                         && lazy.hasAnyUninitializedAttributes());
-        return incomplete ? "It holds a bytecode-enhanced " + object.getClass().getName() + " that is not fully fetched."
+        return incomplete
+                ? "It holds a bytecode-enhanced " + object.getClass().getName() + " that is not fully fetched."
                 : null;
     }
 

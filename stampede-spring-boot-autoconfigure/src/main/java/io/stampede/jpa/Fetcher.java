@@ -6,7 +6,6 @@ import io.stampede.copy.ValueCopier;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.function.Supplier;
 import org.hibernate.engine.spi.EntityKey;
@@ -26,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 final class Fetcher {
 
     /** @param holderByManaged each holder, under the session's own object for the same row */
-    private record Fetch(List<Object> holders, Map<Object, Object> holderByManaged) {}
+    private record Fetch(List<Object> holders, IdentityHashMap<Object, Object> holderByManaged) {}
 
     private final Sessions sessions;
     private final Supplier<ValueCopier> copier;
@@ -67,9 +66,10 @@ final class Fetcher {
 
     Object copy(Object fetched, List<Object> holders, SessionImplementor session) {
         PersistenceContext context = session.getPersistenceContextInternal();
-        Map<Object, Object> holderByManaged = new IdentityHashMap<>();
+        IdentityHashMap<Object, Object> holderByManaged = new IdentityHashMap<>();
         for (Object holder : holders) {
-            EntityPersister persister = session.getFactory().getMappingMetamodel().findEntityDescriptor(holder.getClass());
+            EntityPersister persister =
+                    session.getFactory().getMappingMetamodel().findEntityDescriptor(holder.getClass());
             Object id = persister == null ? null : persister.getIdentifier(holder, session);
             if (id != null) {
                 EntityKey key = session.generateEntityKey(id, persister);
@@ -77,7 +77,8 @@ final class Fetcher {
                 holderByManaged.put(context.getProxy(key), holder);
             }
         }
-        return during(new Fetch(holders, holderByManaged), () -> snapshot(fetched).get());
+        return during(
+                new Fetch(holders, holderByManaged), () -> snapshot(fetched).get());
     }
 
     /** Makes copies of an id, which may be a mutable object. They refer to no holder, because the cache keeps them. */

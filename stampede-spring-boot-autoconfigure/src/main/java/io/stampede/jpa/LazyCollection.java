@@ -1,9 +1,8 @@
 package io.stampede.jpa;
 
-import org.springframework.beans.BeanUtils;
-import java.lang.reflect.Constructor;
 import java.io.Serializable;
 import java.lang.ref.WeakReference;
+import java.lang.reflect.Constructor;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
@@ -29,6 +28,7 @@ import org.hibernate.persister.collection.CollectionPersister;
 import org.hibernate.persister.entity.EntityPersister;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
+import org.springframework.beans.BeanUtils;
 import org.springframework.util.ClassUtils;
 
 /**
@@ -45,7 +45,7 @@ final class LazyCollection {
     private final Source source;
     private final CollectionPersister persister;
     private final Class<?> type;
-private final @Nullable Constructor<?> constructor;
+    private final @Nullable Constructor<?> constructor;
     private final Class<?>[] interfaces;
     private final Supplier<Object> key;
     private final Supplier<Object> ownerId;
@@ -55,11 +55,11 @@ private final @Nullable Constructor<?> constructor;
         this.source = source;
         persister = source.factory().getMappingMetamodel().getCollectionDescriptor(original.getRole());
         type = original.getClass();
-constructor = ClassUtils.getConstructorIfAvailable(type);
+        constructor = ClassUtils.getConstructorIfAvailable(type);
         interfaces = ClassUtils.getAllInterfacesForClass(type);
         key = fetcher.copies(Objects.requireNonNull(original.getKey()));
         // The rows of a collection may refer to another column of their owner than its id.
-        ownerId = persister.getCollectionType().useLHSPrimaryKey()
+        ownerId = original.getOwner() == null
                 ? key
                 : fetcher.copies(persister
                         .getOwnerEntityPersister()
@@ -86,7 +86,8 @@ constructor = ClassUtils.getConstructorIfAvailable(type);
     }
 
     Object create(@Nullable Object owner) {
-        Handler handler = new Handler(this, describe(unfetched(), owner), fetcher.session(source), fetcher.holders(owner));
+        Handler handler =
+                new Handler(this, describe(unfetched(), owner), fetcher.session(source), fetcher.holders(owner));
         return Proxy.newProxyInstance(type.getClassLoader(), interfaces, handler);
     }
 
@@ -158,7 +159,8 @@ constructor = ClassUtils.getConstructorIfAvailable(type);
             }
             // A stream reads its collection only later, so it has to be a stream of the proxy.
             if (method.getDeclaringClass().getName().startsWith("java.")
-                    && ClassUtils.getMostSpecificMethod(method, target.getClass()).isDefault()) {
+                    && ClassUtils.getMostSpecificMethod(method, target.getClass())
+                            .isDefault()) {
                 return InvocationHandler.invokeDefault(proxy, method, arguments);
             }
             try {

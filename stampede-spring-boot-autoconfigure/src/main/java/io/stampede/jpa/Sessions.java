@@ -107,7 +107,8 @@ public final class Sessions implements BeanPostProcessor, PriorityOrdered {
     /** The sessions that open-in-view or a transaction has bound to this thread. */
     List<SessionImplementor> bound() {
         List<SessionImplementor> sessions = new ArrayList<>(1);
-        for (Object resource : TransactionSynchronizationManager.getResourceMap().values()) {
+        for (Object resource :
+                TransactionSynchronizationManager.getResourceMap().values()) {
             SessionImplementor session =
                     resource instanceof EntityManagerHolder holder ? sessionOf(holder.getEntityManager()) : null;
             if (session != null) {

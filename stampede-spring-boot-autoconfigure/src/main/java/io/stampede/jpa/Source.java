@@ -1,8 +1,8 @@
 package io.stampede.jpa;
 
-import org.hibernate.engine.spi.SessionImplementor;
 import org.hibernate.SessionFactory;
 import org.hibernate.engine.spi.SessionFactoryImplementor;
+import org.hibernate.engine.spi.SessionImplementor;
 
 /**
  * The factory that an unfetched relation came from.

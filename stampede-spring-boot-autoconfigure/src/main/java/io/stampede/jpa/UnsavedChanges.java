@@ -39,7 +39,8 @@ final class UnsavedChanges {
 
     /** False for the markers that Hibernate puts in place of an unfetched attribute or a hidden foreign key. */
     static boolean isValue(@Nullable Object value) {
-        return value != LazyPropertyInitializer.UNFETCHED_PROPERTY && value != PropertyAccessStrategyBackRefImpl.UNKNOWN;
+        return value != LazyPropertyInitializer.UNFETCHED_PROPERTY
+                && value != PropertyAccessStrategyBackRefImpl.UNKNOWN;
     }
 
     private static boolean isChanged(Object entity, EntityEntry entry, SessionImplementor session) {
@@ -52,7 +53,11 @@ final class UnsavedChanges {
         }
         @Nullable Object[] saved = ReadOnlyState.savedValues(entry);
         return saved == null
-                || differ(entry.getPersister().getPropertyTypes(), saved, entry.getPersister().getValues(entity), session);
+                || differ(
+                        entry.getPersister().getPropertyTypes(),
+                        saved,
+                        entry.getPersister().getValues(entity),
+                        session);
     }
 
     private static boolean differ(
@@ -96,8 +101,7 @@ final class UnsavedChanges {
                 || (collection.wasInitialized()
                         && persister != null
                         && entry.getSnapshot() != null
-                        && (collection.isDirectlyAccessible()
-                                || !(persister.isOneToMany() || persister.isManyToMany()))
+                        && (collection.isDirectlyAccessible() || !(persister.isOneToMany() || persister.isManyToMany()))
                         && !collection.equalsSnapshot(persister));
     }
 }

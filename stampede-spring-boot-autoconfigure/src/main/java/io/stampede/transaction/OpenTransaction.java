@@ -52,7 +52,6 @@ public final class OpenTransaction implements Transaction {
     /** Whether the transaction writes the changes to its entities, and so must not be given copies of them. */
     private final boolean needsManagedEntities;
 
-
     private final long began;
     private final boolean writes;
     private final boolean readsUncommitted;
@@ -66,10 +65,16 @@ public final class OpenTransaction implements Transaction {
     private boolean partlyRolledBack;
     private int suspensions;
 
-    OpenTransaction(Caches caches, AtomicInteger bypassing, PersistenceContexts contexts, long began, boolean writes, boolean readsUncommitted) {
+    OpenTransaction(
+            Caches caches,
+            AtomicInteger bypassing,
+            PersistenceContexts contexts,
+            long began,
+            boolean writes,
+            boolean readsUncommitted) {
         this.caches = caches;
         this.bypassing = bypassing;
-this.contexts = contexts;
+        this.contexts = contexts;
         this.began = began;
         this.writes = writes;
         this.readsUncommitted = readsUncommitted;
@@ -82,7 +87,12 @@ this.contexts = contexts;
     /** Stands for a transaction that is over but still bound to its thread. Calls in it bypass the cache. */
     static OpenTransaction alreadyEnded(Caches caches, AtomicInteger bypassing) {
         OpenTransaction ended = new OpenTransaction(
-                caches, bypassing, PersistenceContexts.NONE, Store.UNKNOWN_START, /* writes= */ true, /* readsUncommitted= */ true);
+                caches,
+                bypassing,
+                PersistenceContexts.NONE,
+                Store.UNKNOWN_START,
+                /* writes= */ true,
+                /* readsUncommitted= */ true);
         ended.end(End.ROLLED_BACK);
         return ended;
     }

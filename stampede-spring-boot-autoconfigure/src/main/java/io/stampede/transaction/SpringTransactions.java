@@ -17,12 +17,12 @@ final class SpringTransactions {
 
     private final Caches caches;
     private final AtomicInteger bypassing;
-private final PersistenceContexts contexts;
+    private final PersistenceContexts contexts;
 
     SpringTransactions(Caches caches, AtomicInteger bypassing, PersistenceContexts contexts) {
         this.caches = caches;
         this.bypassing = bypassing;
-this.contexts = contexts;
+        this.contexts = contexts;
     }
 
     @Nullable

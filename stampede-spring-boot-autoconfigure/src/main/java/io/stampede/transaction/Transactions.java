@@ -1,9 +1,9 @@
 package io.stampede.transaction;
 
-import io.stampede.store.Entry;
-import io.stampede.engine.TypedCache;
 import io.stampede.engine.CacheWrite;
 import io.stampede.engine.Caches;
+import io.stampede.engine.TypedCache;
+import io.stampede.store.Entry;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
@@ -26,7 +26,7 @@ public final class Transactions {
     private final @Nullable SpringTransactions spring;
 
     public Transactions(Caches caches, PersistenceContexts contexts) {
-this.contexts = contexts;
+        this.contexts = contexts;
         this.caches = caches;
         boolean present = ClassUtils.isPresent(
                 "org.springframework.transaction.TransactionExecutionListener", Transactions.class.getClassLoader());

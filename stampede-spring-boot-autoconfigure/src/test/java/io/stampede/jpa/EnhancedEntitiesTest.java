@@ -42,16 +42,18 @@ class EnhancedEntitiesTest {
                         .buildSessionFactory();
                 Session session = factory.openSession()) {
             factory.inTransaction(writing -> writing.persist(saved));
-            assertThat(copier.snapshot(session.getReference(type, 1L)).refusal()).contains("not fully fetched");
+            assertThat(copier.snapshot(session.getReference(type, 1L)).refusal())
+                    .contains("not fully fetched");
             session.clear();
             Supplier<?> article = (Supplier<?>) session.find(type, 1L);
             assertThat(copier.snapshot(article).refusal()).contains("not fully fetched");
 
-            article.get();
+            assertThat(article.get()).isEqualTo("text");
             Object copy = CopyOnRead.open(copier.snapshot(article).content());
 
             assertThat(((Supplier<?>) copy).get()).isEqualTo("text");
-            assertThat(((PersistentAttributeInterceptable) copy).$$_hibernate_getInterceptor()).isNull();
+            assertThat(((PersistentAttributeInterceptable) copy).$$_hibernate_getInterceptor())
+                    .isNull();
             assertThat(UnsavedChanges.existIn((SessionImplementor) session)).isFalse();
         }
     }

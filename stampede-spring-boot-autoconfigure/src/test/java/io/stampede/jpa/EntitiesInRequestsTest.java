@@ -9,8 +9,6 @@ import io.stampede.Stampede;
 import io.stampede.StampedeCache;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.WaitingThreads;
-import java.util.concurrent.CopyOnWriteArrayList;
-import org.hibernate.Session;
 import io.stampede.jpa.Book.Author;
 import io.stampede.testing.Slow;
 import jakarta.persistence.EntityManager;
@@ -19,11 +17,13 @@ import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.hibernate.Hibernate;
 import org.hibernate.LazyInitializationException;
+import org.hibernate.Session;
 import org.hibernate.SessionFactory;
 import org.hibernate.stat.Statistics;
 import org.junit.jupiter.api.BeforeEach;
@@ -115,8 +115,9 @@ class EntitiesInRequestsTest extends FleetTest {
                 () -> stampede.cache("books").get(id, () -> entities.find(Book.class, id)));
         for (Supplier<Book> shape : shapes) {
             String title = "new " + shapes.indexOf(shape);
-            app.request(shape::get);
-            app.request(() -> assertThat(statements(shape::get)).as(title).isZero());
+            Runnable read = () -> assertThat(shape.get().id).isEqualTo(id);
+            app.request(read);
+            app.request(() -> assertThat(statements(read)).as(title).isZero());
 
             app.request(() -> writing(() -> shape.get().setTitle(title)));
 
@@ -144,7 +145,10 @@ class EntitiesInRequestsTest extends FleetTest {
 
     @Test
     void aWriteTransactionThatJoinsALoadGetsAManagedEntity() {
-        whileALoadRuns(() -> library.offer(id), 1, () -> writing(() -> ((Book) library.offer(id).item()).setTitle("new")));
+        whileALoadRuns(
+                () -> library.offer(id),
+                1,
+                () -> writing(() -> ((Book) library.offer(id).item()).setTitle("new")));
 
         inDatabase(book -> assertThat(book.getTitle()).isEqualTo("new"));
     }
@@ -180,7 +184,8 @@ class EntitiesInRequestsTest extends FleetTest {
             titles.put(id, read.getTitle());
         }));
 
-        app.request(() -> assertThat(List.of(cached().getTitle(), library.title(id))).containsOnly("new"));
+        app.request(() ->
+                assertThat(List.of(cached().getTitle(), library.title(id))).containsOnly("new"));
     }
 
     @Test
@@ -361,8 +366,8 @@ class EntitiesInRequestsTest extends FleetTest {
         app.request(this::cached);
         app.request(() -> inContext(() -> stampede.cache("uncopied").put(id, cached())));
 
-        app.request(() -> inContext(() -> assertThat(describe(library.uncopied(id)))
-                .isEqualTo("old by Ann [one, two] [tag] {note=text}")));
+        app.request(() -> inContext(
+                () -> assertThat(describe(library.uncopied(id))).isEqualTo("old by Ann [one, two] [tag] {note=text}")));
         app.request(() -> {
             Book hit = cached();
             Book.Chapter chapter = new Book.Chapter();
@@ -434,7 +439,8 @@ class EntitiesInRequestsTest extends FleetTest {
     }
 
     private static String describe(Book book) {
-        return book.getTitle() + " by " + book.author.getName() + " " + book.headings() + " " + book.tags + " " + book.notes;
+        return book.getTitle() + " by " + book.author.getName() + " " + book.headings() + " " + book.tags + " "
+                + book.notes;
     }
 
     private void writing(Runnable code) {
@@ -484,7 +490,8 @@ class EntitiesInRequestsTest extends FleetTest {
                 });
                 return null;
             }));
-            await().until(() -> threads.stream().filter(WaitingThreads::contains).count() == others);
+            await().until(() ->
+                    threads.stream().filter(WaitingThreads::contains).count() == others);
         } finally {
             release.complete(null);
         }

@@ -35,7 +35,8 @@ class FactoriesTest extends FleetTest {
                         context.registerBean(name, LocalContainerEntityManagerFactoryBean.class, () -> factory(name))))
                 .start();
         StampedeCache cache = node.cache("authors");
-        List<EntityManager> managers = NAMES.stream().map(name -> open(node, name)).toList();
+        List<EntityManager> managers =
+                NAMES.stream().map(name -> open(node, name)).toList();
         try {
             for (EntityManager manager : managers) {
                 String name = NAMES.get(managers.indexOf(manager));
@@ -51,8 +52,9 @@ class FactoriesTest extends FleetTest {
                 assertThat(hit.getTeacher().getName()).isEqualTo(name);
             }
         } finally {
-            NAMES.forEach(name -> TransactionSynchronizationManager.unbindResource(node.context().getBean(name)));
-managers.forEach(EntityManager::close);
+            NAMES.forEach(name -> TransactionSynchronizationManager.unbindResource(
+                    node.context().getBean(name)));
+            managers.forEach(EntityManager::close);
         }
         assertThat(initialized).as("calls of the application's own initializer").hasValue(2);
     }
@@ -63,7 +65,8 @@ managers.forEach(EntityManager::close);
         permissive.getJpaPropertyMap().put("hibernate.enable_lazy_load_no_trans", "true");
         Node node = app(Mode.LOCAL)
                 .properties("stampede.caches.books.programmatic=true", "stampede.defaults.ttl=1h")
-                .prepared(context -> context.registerBean(LocalContainerEntityManagerFactoryBean.class, () -> permissive))
+                .prepared(
+                        context -> context.registerBean(LocalContainerEntityManagerFactoryBean.class, () -> permissive))
                 .start();
         Book book = new Book();
         book.author = new Author("Ann", null);

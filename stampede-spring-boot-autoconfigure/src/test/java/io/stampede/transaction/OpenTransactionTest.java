@@ -47,7 +47,8 @@ class OpenTransactionTest {
     private final NamedCache products = open("products");
     private final NamedCache prices = open("prices");
     private final AtomicInteger evicting = new AtomicInteger();
-    private final OpenTransaction transaction = new OpenTransaction(caches, evicting, PersistenceContexts.NONE, time.now(), true, false);
+    private final OpenTransaction transaction =
+            new OpenTransaction(caches, evicting, PersistenceContexts.NONE, time.now(), true, false);
 
     /** The changes that reached the backend and the answers that the loads got, in order. */
     private final List<Object> events = new CopyOnWriteArrayList<>();
@@ -79,7 +80,8 @@ class OpenTransactionTest {
 
     @Test
     void aTransactionThatReadsUncommittedDataBypassesEveryEntry() {
-        OpenTransaction dirty = new OpenTransaction(caches, evicting, PersistenceContexts.NONE, time.now(), false, true);
+        OpenTransaction dirty =
+                new OpenTransaction(caches, evicting, PersistenceContexts.NONE, time.now(), false, true);
 
         assertThat(dirty.bypasses("products", address(products, 1))).isTrue();
     }
