@@ -1,6 +1,6 @@
 package io.stampede.context;
 
-import io.stampede.engine.Loader;
+import io.stampede.engine.read.Loader;
 import java.util.concurrent.Executor;
 import java.util.function.BooleanSupplier;
 

@@ -60,19 +60,19 @@ public final class CacheStats {
         return lastUnstorable.get();
     }
 
-    void recordLoadTime(long nanos, int keys) {
+    public void recordLoadTime(long nanos, int keys) {
         double mean = meanLoadTime;
         keysPerLoad = mean == 0 ? keys : 0.8 * keysPerLoad + 0.2 * keys;
         meanLoadTime = mean == 0 ? nanos : 0.8 * mean + 0.2 * nanos;
     }
 
-    void recordFailure(Throwable failure) {
+    public void recordFailure(Throwable failure) {
         counts.add(Count.FAILURE);
         lastFailure = new Incident(failure.getClass().getName(), Instant.now());
     }
 
     /** Logs, at most once a minute, a failure that callers do not see because they get the old value instead. */
-    void warnOfHiddenFailure(Throwable failure) {
+    public void warnOfHiddenFailure(Throwable failure) {
         Instant now = Instant.now();
         if (now.isAfter(nextWarning)) {
             nextWarning = now.plus(QUIET_AFTER_WARNING);
@@ -84,7 +84,7 @@ public final class CacheStats {
         nextWarning = Instant.MAX;
     }
 
-    void recordUnstorable(String why) {
+    public void recordUnstorable(String why) {
         counts.add(Count.UNSTORABLE);
         if (lastUnstorable.getAndSet(new Incident(why, Instant.now())) == null) {
             log.warn("Cache '" + cache + "' cannot cache a value, so each caller loads their own. " + why);

@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * <p>A flight takes joiners until it has answered them. That is usually when it finishes, and sooner when its load hangs
  * or a newer flight has stored the key.
  */
-final class Flight {
+public final class Flight {
 
     enum State {
         /** The leader is asking for a ticket and, with a budget, for a permit. */
@@ -46,25 +46,25 @@ final class Flight {
         FINISHED
     }
 
-    final Ticket ticket;
+    public final Ticket ticket;
 
     /** The index of the key in the leader's request. */
-    final int position;
+    public final int position;
 
-    final KeyState keyState;
+    public final KeyState keyState;
 
     /** The entry that the leader found and that the load is to replace. It may have expired. */
-    final @Nullable Entry seen;
+    public final @Nullable Entry seen;
 
-    final Need need;
-    final FlightGroup group;
+    public final Need need;
+    public final FlightGroup group;
     final Thread leader = Thread.currentThread();
 
     /** Whether the result is for the leader only. Such a flight is in no table, gets no ticket and stores nothing. */
-    final boolean unshared;
+    public final boolean unshared;
 
     /** The ticket of the flight that this one has {@linkplain TransactionRules#overtakes overtaken}, or 0. */
-    final long replaces;
+    public final long replaces;
 
     private final Flights table;
     private final AtomicReference<State> state = new AtomicReference<>(State.ADMITTING);
@@ -94,7 +94,7 @@ final class Flight {
      * Sets what to do when a running load begins to wait for this flight through a nested cached call. The flight can
      * borrow that load's permit, and might otherwise wait for a permit that is held until the flight ends.
      */
-    void whenAwaitedByLoad(Consumer<LoadContext> action) {
+    public void whenAwaitedByLoad(Consumer<LoadContext> action) {
         onAwaitedByLoad = action;
     }
 
@@ -103,40 +103,40 @@ final class Flight {
     }
 
     /** Another node is loading the key. The leader waits with the joiners, and all look again when the lease ends. */
-    void followOtherNode(CompletionStage<?> leaseEnded) {
+    public void followOtherNode(CompletionStage<?> leaseEnded) {
         advance(State.ADMITTING, State.FOLLOWING);
         leaderResult.complete(Signal.LEASE_HELD_ELSEWHERE);
         leaseEnded.thenRun(() -> finish(Signal.RETRY));
     }
 
-    void ticketGranted() {
+    public void ticketGranted() {
         ticketNumber = table.countTicket();
         advance(State.ADMITTING, State.TICKETED);
     }
 
-    void loadStarted(LoadContext load) {
+    public void loadStarted(LoadContext load) {
         this.load = load;
         advance(unshared ? State.ADMITTING : State.TICKETED, State.LOADING);
     }
 
     /** The method has returned a value that is fresh until this time. A call that begins later must not be given it. */
-    void loaded(long freshUntil) {
+    public void loaded(long freshUntil) {
         this.freshUntil = freshUntil;
     }
 
     /** Keeps the value from joiners outside the leader's transaction, until that commits. */
-    void awaitCommit(Loaded value) {
+    public void awaitCommit(Loaded value) {
         uncommitted = value;
         advance(State.LOADING, State.AWAITING_COMMIT);
     }
 
     /** Answers the joiners before the flight has finished, and takes no new ones. */
-    void releaseJoiners(Signal signal) {
+    public void releaseJoiners(Signal signal) {
         joinerResult.complete(signal);
     }
 
     /** Gives the leader their answer. Only the first answer counts. */
-    void answerLeader(Outcome outcome) {
+    public void answerLeader(Outcome outcome) {
         leaderResult.complete(outcome);
     }
 
@@ -144,7 +144,7 @@ final class Flight {
      * Ends the flight. It leaves the table before it answers its joiners, so that a joiner who looks again does not meet
      * it. Calling this twice is harmless, and only the first answer counts.
      */
-    void finish(Outcome forJoiners) {
+    public void finish(Outcome forJoiners) {
         state.set(State.FINISHED);
         table.remove(this);
         joinerResult.complete(forJoiners);
@@ -162,15 +162,15 @@ final class Flight {
         return state.get();
     }
 
-    Object key() {
+    public Object key() {
         return ticket.address().key();
     }
 
-    CompletableFuture<Outcome> leaderResult() {
+    public CompletableFuture<Outcome> leaderResult() {
         return leaderResult.copy();
     }
 
-    CompletableFuture<Outcome> joinerResult() {
+    public CompletableFuture<Outcome> joinerResult() {
         return joinerResult.copy();
     }
 
@@ -184,24 +184,22 @@ final class Flight {
     }
 
     /** Whether the flight had no ticket yet when {@link Flights#ticketsGranted} was this number. */
-    boolean isTicketedAfter(long ticketsGranted) {
+    public boolean isTicketedAfter(long ticketsGranted) {
         return ticketNumber > ticketsGranted;
     }
 
     /** Whether the loaded value is fresh at this time. It is true while there is no value yet. */
-    boolean isFreshAt(long time) {
+    public boolean isFreshAt(long time) {
         return time <= freshUntil;
     }
 
     /** The value that has waited, or still waits, for the leader's commit. It is null for any other flight. */
-    @Nullable
-    Loaded uncommitted() {
+    public @Nullable Loaded uncommitted() {
         return uncommitted;
     }
 
     /** Null until the method has been called. */
-    @Nullable
-    LoadContext load() {
+    public @Nullable LoadContext load() {
         return load;
     }
 

@@ -25,68 +25,68 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The leader's thread adds all flights before the first step. The other fields are volatile for that timer.
  */
-final class FlightGroup {
+public final class FlightGroup {
 
     private static final CompletableFuture<Optional<Permit>> NO_PERMIT =
             CompletableFuture.completedFuture(Optional.empty());
 
     /** The transaction that the method will run in. A background load has none, even if its caller has one. */
-    final TransactionRules transaction;
+    public final TransactionRules transaction;
 
     /**
      * A throwable that a catch block has met. Catch blocks assign it directly, because with a full stack a call of a
      * setter could throw again.
      */
-    volatile @Nullable Throwable failure;
+    public volatile @Nullable Throwable failure;
 
     private final TypedCache typedCache;
     private final List<Flight> flights = new ArrayList<>(1);
     private volatile CompletableFuture<?> step = Futures.DONE;
     private volatile CompletableFuture<Optional<Permit>> permitRequest = NO_PERMIT;
 
-    FlightGroup(TypedCache typedCache, TransactionRules transaction) {
+    public FlightGroup(TypedCache typedCache, TransactionRules transaction) {
         this.typedCache = typedCache;
         this.transaction = transaction;
     }
 
     /** The tickets of those of the flights that have one. */
-    static List<Ticket> ticketsOf(List<Flight> flights) {
+    public static List<Ticket> ticketsOf(List<Flight> flights) {
         return flights.stream()
                 .filter(flight -> !flight.unshared)
                 .map(flight -> flight.ticket)
                 .toList();
     }
 
-    Flight add(PendingKey pending, Need need, long replaces) {
+    public Flight add(PendingKey pending, Need need, long replaces) {
         Flight flight = new Flight(typedCache.flights(), this, pending, need, replaces);
         flights.add(flight);
         return flight;
     }
 
-    boolean isEmpty() {
+    public boolean isEmpty() {
         return flights.isEmpty();
     }
 
-    List<Flight> flights() {
+    public List<Flight> flights() {
         return List.copyOf(flights);
     }
 
     /** Makes the group answer for a permit from the moment that it is asked for. */
-    void holdPermit(CompletableFuture<Optional<Permit>> request) {
+    public void holdPermit(CompletableFuture<Optional<Permit>> request) {
         permitRequest = request;
     }
 
-    void holdPermit(Permit permit) {
+    public void holdPermit(Permit permit) {
         holdPermit(CompletableFuture.completedFuture(Optional.of(permit)));
     }
 
     /** Releases the permit, or withdraws the request if the permit has not come yet. Calling this twice is harmless. */
-    void releasePermit() {
+    public void releasePermit() {
         Budget.giveUp(permitRequest);
     }
 
     /** Runs a step of the leader, and aborts the group if the step throws or its future fails. */
-    CompletableFuture<?> run(Supplier<CompletableFuture<?>> work) {
+    public CompletableFuture<?> run(Supplier<CompletableFuture<?>> work) {
         try {
             flights.forEach(typedCache.flights()::trackIfUnshared);
             CompletableFuture<?> started = work.get();
@@ -105,7 +105,7 @@ final class FlightGroup {
     }
 
     /** Aborts the group if a step has failed. Any thread may call this, any number of times. */
-    void abortIfFailed() {
+    public void abortIfFailed() {
         Throwable cause = failure == null ? Futures.failureOf(step) : failure;
         if (cause == null) {
             return;

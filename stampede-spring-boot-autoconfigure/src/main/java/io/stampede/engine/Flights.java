@@ -21,12 +21,12 @@ import java.util.stream.Stream;
  *
  * <p>A key's list is immutable, and is replaced inside the map's {@code compute}. A flight removes only itself.
  */
-final class Flights {
+public final class Flights {
 
     private static final int MOST_PER_KEY = 2;
 
     /** What a caller who needs a key is to do. */
-    sealed interface JoinResult {
+    public sealed interface JoinResult {
 
         record Started(Flight flight) implements JoinResult {}
 
@@ -35,7 +35,7 @@ final class Flights {
         /** The key already has two flights, and the caller may join neither. */
         record Full(List<Flight> flights) implements JoinResult {
 
-            CompletableFuture<Outcome> anyFinished() {
+            public CompletableFuture<Outcome> anyFinished() {
                 CompletableFuture<Outcome> any = new CompletableFuture<>();
                 flights.forEach(flight -> flight.finished().thenAccept(any::complete));
                 return any;
@@ -51,7 +51,7 @@ final class Flights {
     private final AtomicLong ticketsGranted = new AtomicLong();
 
     /** How many tickets these flights have been granted. A caller notes it, to tell later which tickets came after. */
-    long ticketsGranted() {
+    public long ticketsGranted() {
         return ticketsGranted.get();
     }
 
@@ -66,7 +66,7 @@ final class Flights {
      * @param overtakes picks the flights that the caller neither joins nor waits for
      * @param newFlight makes the caller's flight, given the ticket of the newest flight that they overtook, or 0
      */
-    JoinResult joinOrStart(
+    public JoinResult joinOrStart(
             Object key, Predicate<Flight> mayJoin, Predicate<Flight> overtakes, LongFunction<Flight> newFlight) {
         AtomicReference<JoinResult> result = new AtomicReference<>();
         byKey.compute(key, (unused, present) -> {
@@ -103,7 +103,7 @@ final class Flights {
     }
 
     /** Whether a caller who came now would find a load of the key under way, or no room to start one. */
-    boolean isBusy(Object key) {
+    public boolean isBusy(Object key) {
         List<Flight> flights = byKey.get(key);
         return flights != null
                 && (flights.size() >= MOST_PER_KEY || flights.get(0).takesJoiners());
@@ -130,7 +130,7 @@ final class Flights {
      * its write and runs it afterwards, so that nobody goes on waiting for a slower load. Flights that start in between
      * are left alone, because they may be loading after that value was evicted.
      */
-    Runnable joinerWaker(Object key) {
+    public Runnable joinerWaker(Object key) {
         List<Flight> present = byKey.getOrDefault(key, List.of());
         return () -> present.forEach(flight -> flight.releaseJoiners(Signal.RETRY));
     }

@@ -28,7 +28,8 @@ public final class LoadContext {
 
     private volatile boolean ended;
 
-    LoadContext(TypedCache typedCache, Set<Object> keys, @Nullable LoadContext parent, Permit permit, long began) {
+    public LoadContext(
+            TypedCache typedCache, Set<Object> keys, @Nullable LoadContext parent, Permit permit, long began) {
         this.typedCache = typedCache;
         this.keys = keys;
         this.parent = parent;
@@ -41,7 +42,7 @@ public final class LoadContext {
         return CURRENT.get();
     }
 
-    static void setCurrent(@Nullable LoadContext load) {
+    public static void setCurrent(@Nullable LoadContext load) {
         if (load == null) {
             CURRENT.remove();
         } else {
@@ -49,18 +50,18 @@ public final class LoadContext {
         }
     }
 
-    Set<Object> keys() {
+    public Set<Object> keys() {
         return keys;
     }
 
-    long began() {
+    public long began() {
         return began;
     }
 
     /**
      * The method has ended. Its permit is released once no nested load is borrowing it. Calling this twice is harmless.
      */
-    void end() {
+    public void end() {
         ended = true;
         sharedPermit.end();
     }
@@ -70,8 +71,7 @@ public final class LoadContext {
     }
 
     /** The permit of this upstream that this load, or the nearest one around it, holds. */
-    @Nullable
-    SharedPermit sharedPermit(@Nullable Upstream upstream) {
+    public @Nullable SharedPermit sharedPermit(@Nullable Upstream upstream) {
         if (upstream != null && !ended && typedCache.cache().upstream() == upstream) {
             return sharedPermit;
         }
@@ -79,13 +79,13 @@ public final class LoadContext {
     }
 
     /** Whether this load, or one around it, is loading this key. */
-    boolean isLoading(TypedCache other, Object key) {
+    public boolean isLoading(TypedCache other, Object key) {
         return (!ended && typedCache == other && keys.contains(key))
                 || (parent != null && parent.isLoading(other, key));
     }
 
     /** Notes that this load cannot end before that flight has. */
-    void awaits(Flight flight) {
+    public void awaits(Flight flight) {
         if (awaited.add(flight)) {
             flight.joinerResult().thenRun(() -> awaited.remove(flight));
         }
@@ -97,7 +97,7 @@ public final class LoadContext {
      *
      * @return false if the wait would never end, because the chain leads back to this load
      */
-    boolean join(Flight flight) {
+    public boolean join(Flight flight) {
         awaits(flight);
         Set<Flight> seen = new HashSet<>();
         Deque<Flight> next = new ArrayDeque<>(Set.of(flight));

@@ -156,7 +156,7 @@ public final class NamedCache {
         return ownGroup;
     }
 
-    EngineContext context() {
+    public EngineContext context() {
         return context;
     }
 
@@ -169,7 +169,7 @@ public final class NamedCache {
         return keys;
     }
 
-    void recount() {
+    public void recount() {
         Limits limits = upstream == null ? Limits.ASSUMED : upstream.limits();
         double keys = (double) (upstream == null ? keys() : upstream.keys());
         neededAtLeast = limits.timeToLoad(keys, 0);
@@ -216,17 +216,17 @@ public final class NamedCache {
         return backgroundDisabledReason.get();
     }
 
-    boolean refreshesInBackground() {
+    public boolean refreshesInBackground() {
         return policy.refresh() == Refresh.BACKGROUND && backgroundDisabledReason.get() == null;
     }
 
-    void disableBackgroundRefresh(String why) {
+    public void disableBackgroundRefresh(String why) {
         if (backgroundDisabledReason.compareAndSet(null, why)) {
             log.warn("Cache '" + name + "' now loads on its callers' threads, as with refresh CALLER. " + why);
         }
     }
 
-    void countLoad(boolean early) {
+    public void countLoad(boolean early) {
         counts.add(Count.LOAD);
         if (early) {
             counts.add(Count.EARLY_REFRESH);
@@ -234,7 +234,7 @@ public final class NamedCache {
     }
 
     /** Waits for somebody else's load or for a permit, and reports that wait to the telemetry. */
-    <T> CompletableFuture<T> awaitOthers(WaitStrategy waitStrategy, CompletableFuture<T> wait) {
+    public <T> CompletableFuture<T> awaitOthers(WaitStrategy waitStrategy, CompletableFuture<T> wait) {
         long began = context.time().now();
         context.telemetry().waitBegins(this);
         return waitStrategy
@@ -243,7 +243,7 @@ public final class NamedCache {
                         context.telemetry().waited(this, context.time().now() - began));
     }
 
-    UpstreamBusyException waitedTooLong() {
+    public UpstreamBusyException waitedTooLong() {
         String property = Setting.MAX_WAIT.of(name);
         String waited =
                 "A caller of cache '" + name + "' waited " + policy.maxWait().toMillis() + " ms";
@@ -254,7 +254,7 @@ public final class NamedCache {
                                 + upstream.capacityProperty() + " if it can take more.");
     }
 
-    IllegalStateException cycle() {
+    public IllegalStateException cycle() {
         return new IllegalStateException("A load in cache '" + name
                 + "' needs its own result, directly or through other cached calls. Break the cycle.");
     }

@@ -4,17 +4,17 @@ import io.stampede.copy.CopyOnRead;
 import org.jspecify.annotations.Nullable;
 
 /** The answer that a flight gives to its leader or to its joiners. */
-sealed interface Outcome {
+public sealed interface Outcome {
 
     /** The load succeeded. The content is the value, or a {@link CopyOnRead} that makes copies of it. */
-    record Loaded(@Nullable Object content) implements Outcome {}
+    public record Loaded(@Nullable Object content) implements Outcome {}
 
-    record Failed(Throwable cause) implements Outcome {}
+    public record Failed(Throwable cause) implements Outcome {}
 
     /**
      * For joiners: the load failed in a transaction that can write, perhaps because of that transaction's own changes.
      */
-    record FailedInTransaction(Throwable cause) implements Outcome {}
+    public record FailedInTransaction(Throwable cause) implements Outcome {}
 
     /**
      * For joiners: no other caller can be given the value, as when it holds a stream. Waiting for a further load would
@@ -28,7 +28,7 @@ sealed interface Outcome {
      */
     record Withheld() implements Outcome {}
 
-    enum Signal implements Outcome {
+    public enum Signal implements Outcome {
         /** The flight has nothing for this caller, who should look in the store again. */
         RETRY,
         /** No value is coming soon. A caller with a fallback value takes it, and any other looks again. */

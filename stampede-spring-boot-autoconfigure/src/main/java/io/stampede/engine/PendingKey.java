@@ -9,64 +9,60 @@ import org.jspecify.annotations.Nullable;
  * One key of one call. It is settled once it has a value or a failure. Only one thread at a time works on a call, so
  * nothing here is locked.
  */
-final class PendingKey {
+public final class PendingKey {
 
-    final int position;
-    final Address address;
-    final KeyState keyState;
+    public final int position;
+    public final Address address;
+    public final KeyState keyState;
 
     /** Whether the caller loads this key only for themselves, so that nobody joins and nothing is stored. */
-    boolean unshared;
+    public boolean unshared;
 
     /** Whether the caller's own call of the method has returned a value, which is then the original and not a copy. */
-    boolean loadedByCaller;
+    public boolean loadedByCaller;
 
     /** The entry that the last look-up found. It may have expired. */
-    @Nullable
-    Entry found;
+    public @Nullable Entry found;
 
     /** Whether the caller has waited for somebody else's load. */
-    boolean hasWaited;
+    public boolean hasWaited;
 
     /** The class of the exception with which a load of this key has failed in another caller's transaction. */
-    @Nullable
-    Class<?> failureInOtherTransaction;
+    public @Nullable Class<?> failureInOtherTransaction;
 
     private boolean settled;
     private @Nullable Object value;
     private @Nullable Throwable failure;
 
-    PendingKey(int position, Address address, KeyState keyState) {
+    public PendingKey(int position, Address address, KeyState keyState) {
         this.position = position;
         this.address = address;
         this.keyState = keyState;
     }
 
-    Object key() {
+    public Object key() {
         return address.key();
     }
 
-    void succeed(@Nullable Object value) {
+    public void succeed(@Nullable Object value) {
         this.value = value;
         settled = true;
     }
 
-    void fail(Throwable failure) {
+    public void fail(Throwable failure) {
         this.failure = failure;
         settled = true;
     }
 
-    boolean isSettled() {
+    public boolean isSettled() {
         return settled;
     }
 
-    @Nullable
-    Object value() {
+    public @Nullable Object value() {
         return value;
     }
 
-    @Nullable
-    Throwable failure() {
+    public @Nullable Throwable failure() {
         return failure;
     }
 }

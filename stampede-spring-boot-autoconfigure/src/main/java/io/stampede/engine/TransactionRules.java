@@ -16,24 +16,24 @@ import org.jspecify.annotations.Nullable;
  * <p>The rules guard against three hazards. A transaction may read data that it has not committed. It may read a snapshot
  * that is older than an eviction. And it holds a pooled connection, which the load that it waits for may need.
  */
-record TransactionRules(@Nullable Transaction transaction) {
+public record TransactionRules(@Nullable Transaction transaction) {
 
-    static final TransactionRules NONE = new TransactionRules(null);
+    public static final TransactionRules NONE = new TransactionRules(null);
 
     /** How long joiners wait for a commit, and how long a transaction waits for a load that may need its connection. */
-    static final long LONGEST_WAIT = Duration.ofSeconds(1).toNanos();
+    public static final long LONGEST_WAIT = Duration.ofSeconds(1).toNanos();
 
-    boolean isActive() {
+    public boolean isActive() {
         return transaction != null;
     }
 
     /** Whether the caller must load this key for themselves, as when their transaction has evicted it. */
-    boolean bypasses(String cache, Address address) {
+    public boolean bypasses(String cache, Address address) {
         return transaction != null && transaction.bypasses(cache, address);
     }
 
     /** Whether the flight waits for a commit with a value that the caller would refuse, so that waiting is useless. */
-    boolean refusesUncommittedValue(Flight flight) {
+    public boolean refusesUncommittedValue(Flight flight) {
         Loaded loaded = flight.uncommitted();
         return loaded != null
                 && transaction != null
@@ -42,7 +42,7 @@ record TransactionRules(@Nullable Transaction transaction) {
     }
 
     /** Whether the caller may be given this value from the cache or from another load. If not, they call the method. */
-    boolean acceptsCopy(@Nullable Object value) {
+    public boolean acceptsCopy(@Nullable Object value) {
         return transaction == null || value == null || transaction.acceptsCopy(value);
     }
 
@@ -50,28 +50,27 @@ record TransactionRules(@Nullable Transaction transaction) {
      * How old the data that a load reads may be, or null if it is current. The store refuses a ticket if the key may have
      * been evicted since.
      */
-    @Nullable
-    Long snapshotTime(Loader loader) {
-        return Transaction.earliest(transaction, loader.firstRead());
+    public @Nullable Long snapshotTime(@Nullable Long persistenceContextsFirstRead) {
+        return Transaction.earliest(transaction, persistenceContextsFirstRead);
     }
 
     /** Whether a value that is loaded here may hold uncommitted data, and so must be kept from others until the commit. */
-    boolean publishesAtCommit() {
+    public boolean publishesAtCommit() {
         return transaction != null && transaction.writes();
     }
 
     /** Only for a transaction that {@link #publishesAtCommit}. */
-    void whenDecided(Transaction.Action action) {
+    public void whenDecided(Transaction.Action action) {
         Objects.requireNonNull(transaction).whenDecided(action);
     }
 
     /** A refresh whose result would wait for a commit is better left to another caller, while the value is still fresh. */
-    boolean mayRefreshEarly() {
+    public boolean mayRefreshEarly() {
         return !publishesAtCommit();
     }
 
     /** Whether the caller must start a load of their own beside this flight, because waiting for it could deadlock. */
-    boolean overtakes(Flight flight, long now) {
+    public boolean overtakes(Flight flight, long now) {
         if (flight.uncommitted() != null) {
             // This thread has suspended the flight's transaction, which cannot commit until this call has returned.
             return !equals(flight.group.transaction) && flight.leader == Thread.currentThread();
@@ -81,8 +80,7 @@ record TransactionRules(@Nullable Transaction transaction) {
     }
 
     /** The value that this same transaction has already loaded in that flight and not yet committed, if there is one. */
-    @Nullable
-    Loaded ownUncommittedValue(Flight flight) {
+    public @Nullable Loaded ownUncommittedValue(Flight flight) {
         return equals(flight.group.transaction) ? flight.uncommitted() : null;
     }
 
@@ -90,12 +88,12 @@ record TransactionRules(@Nullable Transaction transaction) {
      * Whether a load under these rules reads the data as it is when the load starts. Such a load is new enough for every
      * caller who came before it started. A load in a transaction is not: it may read the transaction's older snapshot.
      */
-    boolean readsCurrentData() {
+    public boolean readsCurrentData() {
         return transaction == null;
     }
 
     /** A load in a transaction that can write may have failed on uncommitted data, so its joiners try once more. */
-    Outcome failureForJoiners(Throwable failure) {
+    public Outcome failureForJoiners(Throwable failure) {
         return publishesAtCommit() ? new FailedInTransaction(failure) : new Failed(failure);
     }
 }

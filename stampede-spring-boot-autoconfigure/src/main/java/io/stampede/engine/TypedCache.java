@@ -15,14 +15,13 @@ import io.stampede.store.Store;
 import java.lang.reflect.Type;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.DoubleSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One cache's entries of one value type, and the entrance to the read path. A call tries {@link #hit}, and if that
- * returns null it calls {@link #read}.
+ * One cache's entries of one value type. A call tries {@link #hit}, and if that returns null it goes through the read
+ * path, which begins at {@code CacheRead}.
  */
 public final class TypedCache {
 
@@ -104,11 +103,6 @@ public final class TypedCache {
         return entry != null && entry.isWithin(0, time.now());
     }
 
-    /** The values, in the request's order. The future fails with the method's own exception, unwrapped. */
-    public CompletableFuture<List<@Nullable Object>> read(ReadRequest request) {
-        return new CacheRead(this, request).start();
-    }
-
     /** The entry that a call would be served without waiting for a load. It counts as no request. */
     public @Nullable Entry find(Address address) {
         Entry entry = store.read(List.of(address), WaitStrategy.BLOCKING)
@@ -129,7 +123,7 @@ public final class TypedCache {
                 : new Change.Put(cache.name(), store, address, prepared, lifetime, began);
     }
 
-    Store.PreparedValue prepareToStore(@Nullable Object value) {
+    public Store.PreparedValue prepareToStore(@Nullable Object value) {
         Store.PreparedValue prepared = store.prepare(value);
         String refusal = prepared.refusal();
         if (refusal != null) {
@@ -143,12 +137,12 @@ public final class TypedCache {
     }
 
     /** Whether the entry is fresh or within any stale window, so that it could be served if its load failed. */
-    boolean isUsableAsFallback(@Nullable Entry entry) {
+    public boolean isUsableAsFallback(@Nullable Entry entry) {
         return entry != null
                 && entry.isWithin(cache.policy().longestStaleWindow().toNanos(), time.now());
     }
 
-    boolean isServable(@Nullable Entry entry) {
+    public boolean isServable(@Nullable Entry entry) {
         return entry != null
                 && entry.isWithin(cache.policy().staleWhileRevalidate().toNanos(), time.now());
     }
@@ -157,7 +151,7 @@ public final class TypedCache {
      * Whether this read is to refresh an entry that can still be served. The decision is random, and a call asks twice:
      * first in {@link #hit}, then in the read path. So a yes is noted on the key until a refresh begins.
      */
-    boolean claimsRefresh(Object key, KeyState keyState, Entry entry, long now, double random) {
+    public boolean claimsRefresh(Object key, KeyState keyState, Entry entry, long now, double random) {
         long age = entry.age(now);
         boolean due = age >= entry.life() || keyState.isRefreshClaimed() || isDue(keyState, entry, age, random);
         if (!due || keyState.isPaused(now) || flights.isBusy(key)) {
@@ -187,7 +181,7 @@ public final class TypedCache {
                 age, life, delta, timing.due(life, delta, entry.jitterPosition(), window, meanGap), random);
     }
 
-    Lifetime lifetime(@Nullable Object value, long loadedAt, double delta, double random) {
+    public Lifetime lifetime(@Nullable Object value, long loadedAt, double delta, double random) {
         Policy policy = cache.policy();
         Duration life = value == null ? policy.nullTtl() : policy.ttl();
         Duration limit = life.plus(policy.longestStaleWindow());
@@ -221,7 +215,7 @@ public final class TypedCache {
         return store;
     }
 
-    Flights flights() {
+    public Flights flights() {
         return flights;
     }
 }

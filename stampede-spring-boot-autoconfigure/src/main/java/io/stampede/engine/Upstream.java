@@ -62,7 +62,7 @@ public final class Upstream {
         return Math.max(demand, peakDemand.getAndSet(demand));
     }
 
-    void recordDemand() {
+    public void recordDemand() {
         peakDemand.accumulateAndGet(budget.running() + budget.queued(), Math::max);
     }
 
@@ -78,11 +78,11 @@ public final class Upstream {
         }
     }
 
-    void countRejected() {
+    public void countRejected() {
         rejected.increment();
     }
 
-    UpstreamBusyException queueIsFull() {
+    public UpstreamBusyException queueIsFull() {
         String path = Setting.path("upstreams", name);
         return new UpstreamBusyException("Upstream '" + name + "' is busy, and its queue of " + limits.queue()
                 + " loads is full. Raise " + path + ".queue, or " + capacityProperty() + " if it can take more.");

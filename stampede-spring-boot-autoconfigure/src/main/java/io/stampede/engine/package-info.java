@@ -1,5 +1,6 @@
 /**
- * The one read path: look up, join or start a load, wait, and store. It uses no Spring, Redis or Caffeine type.
+ * The caches of an application, and the flights and loads that are under way in them. Like the read path in its
+ * subpackage, it uses no Spring, Redis or Caffeine type.
  *
  * <p>This package is internal: any release may change it.
  */

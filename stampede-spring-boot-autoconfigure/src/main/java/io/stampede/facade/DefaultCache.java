@@ -9,9 +9,10 @@ import io.stampede.context.KeyScopes;
 import io.stampede.engine.CacheWrite;
 import io.stampede.engine.LoadContext;
 import io.stampede.engine.NamedCache;
-import io.stampede.engine.ReadRequest;
 import io.stampede.engine.Transaction;
 import io.stampede.engine.TypedCache;
+import io.stampede.engine.read.CacheRead;
+import io.stampede.engine.read.ReadRequest;
 import io.stampede.intercept.BlockingReturnTypeHandler;
 import io.stampede.key.Keys;
 import io.stampede.store.Address;
@@ -53,19 +54,21 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
             return (T) entry.value();
         }
         Supplier<Object> keyNow = () -> Keys.scoped(scopes.current(cache), Keys.of(key));
-        CompletableFuture<List<@Nullable Object>> values = typedCache.read(new ReadRequest(
-                List.of(scopes.address(cache, scope, scoped, null)),
-                new SupplierLoader(
-                        loader,
-                        value -> fits(typedCache, value),
-                        scoped,
-                        keyNow,
-                        transactions.contexts(),
-                        propagator,
-                        CallerContext.SAME_THREAD),
-                WaitStrategy.BLOCKING,
-                transactions.current(),
-                LoadContext.current()));
+        CompletableFuture<List<@Nullable Object>> values = CacheRead.start(
+                typedCache,
+                new ReadRequest(
+                        List.of(scopes.address(cache, scope, scoped, null)),
+                        new SupplierLoader(
+                                loader,
+                                value -> fits(typedCache, value),
+                                scoped,
+                                keyNow,
+                                transactions.contexts(),
+                                propagator,
+                                CallerContext.SAME_THREAD),
+                        WaitStrategy.BLOCKING,
+                        transactions.current(),
+                        LoadContext.current()));
         try {
             return (T) BlockingReturnTypeHandler.resultOf(values).get(0);
         } catch (Throwable failure) {

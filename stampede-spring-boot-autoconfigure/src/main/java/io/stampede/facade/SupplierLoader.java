@@ -3,7 +3,7 @@ package io.stampede.facade;
 import io.stampede.context.CallerContext;
 import io.stampede.context.ContextPropagator;
 import io.stampede.engine.LoadContext;
-import io.stampede.engine.Loader;
+import io.stampede.engine.read.Loader;
 import io.stampede.transaction.PersistenceContexts;
 import java.util.Collections;
 import java.util.List;

@@ -5,10 +5,11 @@ import io.stampede.concurrent.Futures;
 import io.stampede.concurrent.WaitStrategy;
 import io.stampede.context.CallerContext;
 import io.stampede.engine.LoadContext;
-import io.stampede.engine.Loader;
-import io.stampede.engine.ReadRequest;
 import io.stampede.engine.Transaction;
 import io.stampede.engine.TypedCache;
+import io.stampede.engine.read.CacheRead;
+import io.stampede.engine.read.Loader;
+import io.stampede.engine.read.ReadRequest;
 import io.stampede.intercept.KeyedCall.Item;
 import io.stampede.store.Address;
 import io.stampede.store.Entry;
@@ -86,8 +87,7 @@ final class CachedInvocation implements Loader {
             values.add(value);
         }
         CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
-        typedCache
-                .read(new ReadRequest(addresses, this, waitStrategy, transaction, parent))
+        CacheRead.start(typedCache, new ReadRequest(addresses, this, waitStrategy, transaction, parent))
                 .whenComplete((found, failure) -> {
                     if (failure != null) {
                         result.completeExceptionally(failure);

@@ -2,6 +2,9 @@ package io.stampede.engine;
 
 import io.stampede.concurrent.Time;
 import io.stampede.concurrent.WaitStrategy;
+import io.stampede.engine.read.CacheRead;
+import io.stampede.engine.read.Loader;
+import io.stampede.engine.read.ReadRequest;
 import io.stampede.fixture.Backends;
 import io.stampede.policy.Limits;
 import io.stampede.policy.Policies;
@@ -47,7 +50,7 @@ final class TestEngine {
                 WaitStrategy.resumingOn(Runnable::run),
                 transaction,
                 null);
-        return typedCache.read(request).thenApply(values -> values.get(0));
+        return CacheRead.start(typedCache, request).thenApply(values -> values.get(0));
     }
 
     void evict(long key) {

@@ -4,10 +4,11 @@ import io.stampede.concurrent.WaitStrategy;
 import io.stampede.engine.Caches;
 import io.stampede.engine.EngineContext;
 import io.stampede.engine.LoadContext;
-import io.stampede.engine.Loader;
-import io.stampede.engine.ReadRequest;
 import io.stampede.engine.Telemetry;
 import io.stampede.engine.TypedCache;
+import io.stampede.engine.read.CacheRead;
+import io.stampede.engine.read.Loader;
+import io.stampede.engine.read.ReadRequest;
 import io.stampede.fixture.Backends;
 import io.stampede.fixture.ManualTime;
 import io.stampede.policy.Policy;
@@ -97,8 +98,8 @@ final class HotKeySimulation {
             return;
         }
         List<Address> addresses = List.of(new Address(KEY, node.cache().ownGroup()));
-        var values = node.read(
-                new ReadRequest(addresses, new SlowLoader(), WaitStrategy.resumingOn(Runnable::run), null, null));
+        var values = CacheRead.start(
+                node, new ReadRequest(addresses, new SlowLoader(), WaitStrategy.resumingOn(Runnable::run), null, null));
         readsThatWaited += values.isDone() ? 0 : 1;
         values.thenAccept(list -> served(began, list.get(0))).exceptionally(thrown -> {
             failure = thrown;

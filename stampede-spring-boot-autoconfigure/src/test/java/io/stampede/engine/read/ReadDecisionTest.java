@@ -1,9 +1,9 @@
-package io.stampede.engine;
+package io.stampede.engine.read;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.stampede.engine.ReadDecision.Action;
-import io.stampede.engine.ReadDecision.Found;
+import io.stampede.engine.read.ReadDecision.Action;
+import io.stampede.engine.read.ReadDecision.Found;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 

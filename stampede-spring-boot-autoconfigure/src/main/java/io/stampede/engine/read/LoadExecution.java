@@ -1,13 +1,20 @@
-package io.stampede.engine;
+package io.stampede.engine.read;
 
 import io.stampede.budget.Budget.Permit;
 import io.stampede.concurrent.Futures;
 import io.stampede.concurrent.Time;
 import io.stampede.concurrent.WaitStrategy;
-import io.stampede.engine.LoadPublisher.LoadResult;
+import io.stampede.engine.Flight;
+import io.stampede.engine.FlightGroup;
+import io.stampede.engine.LoadContext;
+import io.stampede.engine.NamedCache;
+import io.stampede.engine.Outcome;
 import io.stampede.engine.Outcome.Failed;
 import io.stampede.engine.Outcome.Loaded;
 import io.stampede.engine.Outcome.Signal;
+import io.stampede.engine.Telemetry;
+import io.stampede.engine.TypedCache;
+import io.stampede.engine.read.LoadPublisher.LoadResult;
 import io.stampede.store.Count;
 import io.stampede.store.Lifetime;
 import io.stampede.store.Store.Need;

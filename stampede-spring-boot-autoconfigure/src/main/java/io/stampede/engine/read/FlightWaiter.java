@@ -1,12 +1,19 @@
-package io.stampede.engine;
+package io.stampede.engine.read;
 
 import io.stampede.concurrent.Futures;
 import io.stampede.concurrent.Time;
 import io.stampede.copy.CopyOnRead;
+import io.stampede.engine.Flight;
+import io.stampede.engine.LoadContext;
+import io.stampede.engine.NamedCache;
+import io.stampede.engine.Outcome;
 import io.stampede.engine.Outcome.Failed;
 import io.stampede.engine.Outcome.FailedInTransaction;
 import io.stampede.engine.Outcome.Loaded;
 import io.stampede.engine.Outcome.Signal;
+import io.stampede.engine.PendingKey;
+import io.stampede.engine.TransactionRules;
+import io.stampede.engine.TypedCache;
 import io.stampede.policy.Policy;
 import io.stampede.store.Address;
 import io.stampede.store.Count;
@@ -69,7 +76,10 @@ final class FlightWaiter {
         return true;
     }
 
-    /** Waits for the caller's own flight. This wait has no deadline, just as a call without a cache has none. */
+    /**
+     * Takes the result of the caller's own flight. A blocking load has ended by now, so only an asynchronous one is
+     * waited for. That wait has no deadline, just as a call without a cache has none.
+     */
     CompletableFuture<Void> awaitAsLeader(PendingKey pending, Flight flight) {
         return request.waitStrategy().awaitOwnLoad(flight.leaderResult()).thenCompose(outcome -> {
             if (outcome == Signal.LEASE_HELD_ELSEWHERE) {

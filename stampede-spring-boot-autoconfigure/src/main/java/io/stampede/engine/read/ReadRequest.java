@@ -1,6 +1,9 @@
-package io.stampede.engine;
+package io.stampede.engine.read;
 
 import io.stampede.concurrent.WaitStrategy;
+import io.stampede.engine.LoadContext;
+import io.stampede.engine.Transaction;
+import io.stampede.engine.TypedCache;
 import io.stampede.store.Address;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,9 +1,16 @@
-package io.stampede.engine;
+package io.stampede.engine.read;
 
 import io.stampede.concurrent.Futures;
+import io.stampede.engine.Flight;
+import io.stampede.engine.FlightGroup;
 import io.stampede.engine.Flights.JoinResult;
-import io.stampede.engine.ReadDecision.Action;
-import io.stampede.engine.ReadDecision.Found;
+import io.stampede.engine.LoadContext;
+import io.stampede.engine.NamedCache;
+import io.stampede.engine.PendingKey;
+import io.stampede.engine.TransactionRules;
+import io.stampede.engine.TypedCache;
+import io.stampede.engine.read.ReadDecision.Action;
+import io.stampede.engine.read.ReadDecision.Found;
 import io.stampede.store.Address;
 import io.stampede.store.Count;
 import io.stampede.store.Entry;
@@ -57,6 +64,9 @@ final class ReadRound {
         List<PendingKey> shared = new ArrayList<>();
         List<Address> addresses = new ArrayList<>();
         for (PendingKey pending : keys) {
+            if (pending.isSettled()) {
+                continue;
+            }
             if (pending.unshared) {
                 loadUnshared(pending);
             } else {
@@ -101,11 +111,17 @@ final class ReadRound {
                 transaction.mayRefreshEarly());
         try {
             // The keys that are due come last, because what to do with them depends on whether any other key loads.
-            items.stream().filter(item -> !isDue(item)).forEach(item -> act(item, decision.decide(item.found, false)));
+            for (Item item : items) {
+                if (!isDue(item)) {
+                    act(item, decision.decide(item.found, false));
+                }
+            }
             boolean loadsMissingKeys = !onThisThread.isEmpty();
-            items.stream()
-                    .filter(ReadRound::isDue)
-                    .forEach(item -> act(item, decision.decide(item.found, loadsMissingKeys)));
+            for (Item item : items) {
+                if (isDue(item)) {
+                    act(item, decision.decide(item.found, loadsMissingKeys));
+                }
+            }
             if (!inBackground.isEmpty()) {
                 LoadAdmission.startInBackground(typedCache, request.loader().detached(), inBackground);
             }
@@ -113,9 +129,10 @@ final class ReadRound {
                 // An outer load lends its permit only to a nested load that it waits for.
                 boolean awaited = loadsMissingKeys || !request.loader().isAsynchronous();
                 LoadContext parent = awaited ? request.parent() : null;
-                // A blocking method has run, and its result is stored, by the time that this returns.
-                onThisThread.run(
-                        new LoadAdmission(typedCache, request, parent, waiter.started(), onThisThread)::admitAndLoad);
+                LoadAdmission admission =
+                        new LoadAdmission(typedCache, request, parent, waiter.started(), onThisThread);
+                // This is the load. A blocking method has run, and its result is stored, by the time that it returns.
+                onThisThread.run(admission::admitAndLoad);
             }
         } catch (Throwable thrown) {
             // The flights are in their table already, and their joiners must not be left waiting.
@@ -194,6 +211,9 @@ final class ReadRound {
             pending.unshared = true;
         } else if (result instanceof JoinResult.Joined joined) {
             Flight flight = joined.flight();
+            // A flight whose ticket came after this call began may be joined, but its value is new enough only if it
+            // does
+            // not come from a transaction's older snapshot. If it is not, the caller waits for the end and looks again.
             boolean newEnough = hadValidTicket(flight, item.lookup) || flight.group.transaction.readsCurrentData();
             waits.add(() -> newEnough ? waiter.awaitValue(pending, flight) : waiter.awaitEnd(pending, flight));
         } else if (result instanceof JoinResult.Started started) {

@@ -1,4 +1,4 @@
-package io.stampede.engine;
+package io.stampede.engine.read;
 
 /**
  * Decides whether a call serves, refreshes or loads one key. It is a pure function of what the call found and of these

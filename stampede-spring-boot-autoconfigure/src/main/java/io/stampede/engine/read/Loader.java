@@ -1,5 +1,6 @@
-package io.stampede.engine;
+package io.stampede.engine.read;
 
+import io.stampede.engine.LoadContext;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
@@ -67,14 +68,14 @@ public interface Loader {
 
         /** Throws unless the check passes. The check works out the key and the tenant again, and compares them. */
         public static void unless(BooleanSupplier same, Object method) {
-            boolean isServable;
+            boolean unchanged;
             try {
-                isServable = same.getAsBoolean();
+                unchanged = same.getAsBoolean();
             } catch (RuntimeException e) {
                 throw new ContextLostException("The key or KeyScope of " + method + " failed with "
                         + e.getClass().getName());
             }
-            if (!isServable) {
+            if (!unchanged) {
                 throw new ContextLostException(method + " had another key or KeyScope");
             }
         }

@@ -1,4 +1,4 @@
-package io.stampede.engine;
+package io.stampede.engine.read;
 
 import io.stampede.budget.Budget;
 import io.stampede.budget.Budget.Permit;
@@ -6,8 +6,16 @@ import io.stampede.budget.SharedPermit;
 import io.stampede.concurrent.Futures;
 import io.stampede.concurrent.Time;
 import io.stampede.concurrent.WaitStrategy;
+import io.stampede.engine.EngineContext;
+import io.stampede.engine.Flight;
+import io.stampede.engine.FlightGroup;
+import io.stampede.engine.LoadContext;
+import io.stampede.engine.NamedCache;
+import io.stampede.engine.Outcome;
 import io.stampede.engine.Outcome.Failed;
 import io.stampede.engine.Outcome.Signal;
+import io.stampede.engine.TypedCache;
+import io.stampede.engine.Upstream;
 import io.stampede.store.Count;
 import io.stampede.store.Store.Admission;
 import io.stampede.store.Store.Claim;
@@ -133,7 +141,7 @@ final class LoadAdmission {
     }
 
     private CompletableFuture<Void> claim(ClaimKind kind) {
-        Long began = group.transaction.snapshotTime(request.loader());
+        Long began = group.transaction.snapshotTime(request.loader().firstRead());
         boolean ready = kind == ClaimKind.TICKET;
         List<Flight> claiming =
                 flights.stream().filter(flight -> !flight.unshared).toList();

@@ -1,10 +1,16 @@
-package io.stampede.engine;
+package io.stampede.engine.read;
 
 import io.stampede.concurrent.Futures;
 import io.stampede.concurrent.Time;
 import io.stampede.concurrent.WaitStrategy;
+import io.stampede.engine.Flight;
+import io.stampede.engine.FlightGroup;
+import io.stampede.engine.NamedCache;
+import io.stampede.engine.Outcome;
 import io.stampede.engine.Outcome.Loaded;
 import io.stampede.engine.Outcome.Signal;
+import io.stampede.engine.TransactionRules;
+import io.stampede.engine.TypedCache;
 import io.stampede.store.Change;
 import io.stampede.store.Count;
 import io.stampede.store.Store.Write;

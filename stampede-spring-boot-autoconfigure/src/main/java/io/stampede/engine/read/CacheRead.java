@@ -1,6 +1,9 @@
-package io.stampede.engine;
+package io.stampede.engine.read;
 
 import io.stampede.concurrent.Futures;
+import io.stampede.engine.PendingKey;
+import io.stampede.engine.TransactionRules;
+import io.stampede.engine.TypedCache;
 import io.stampede.store.Address;
 import java.util.ArrayList;
 import java.util.List;
@@ -12,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * the call's keys has a value, or one of them has failed. One round is usually enough. A second is needed when, for
  * example, the caller has waited for another node's load and must now fetch the result from Redis.
  */
-final class CacheRead {
+public final class CacheRead {
 
     private final TypedCache typedCache;
     private final ReadRequest request;
@@ -21,15 +24,22 @@ final class CacheRead {
     private final List<PendingKey> keys = new ArrayList<>();
     private final CompletableFuture<List<@Nullable Object>> result = new CompletableFuture<>();
 
-    CacheRead(TypedCache typedCache, ReadRequest request) {
+    private CacheRead(TypedCache typedCache, ReadRequest request) {
         this.typedCache = typedCache;
         this.request = request;
         transaction = new TransactionRules(request.transaction());
         waiter = new FlightWaiter(typedCache, request, transaction);
     }
 
-    /** For a blocking caller every step runs on this thread, and the future is complete when this method returns. */
-    CompletableFuture<List<@Nullable Object>> start() {
+    /**
+     * Gets the values, in the request's order. The future fails with the method's own exception, unwrapped. For a blocking
+     * caller every step runs on this thread, and the future is complete when this method returns.
+     */
+    public static CompletableFuture<List<@Nullable Object>> start(TypedCache typedCache, ReadRequest request) {
+        return new CacheRead(typedCache, request).run();
+    }
+
+    private CompletableFuture<List<@Nullable Object>> run() {
         for (Address address : request.addresses()) {
             PendingKey pending =
                     new PendingKey(keys.size(), address, typedCache.store().keyState(address.key()));
@@ -43,10 +53,8 @@ final class CacheRead {
     /** Loops for as long as rounds end at once, as a blocking caller's always do, so that the stack does not grow. */
     private void runRounds() {
         while (!completeIfSettled()) {
-            List<PendingKey> unsettled =
-                    keys.stream().filter(key -> !key.isSettled()).toList();
             CompletableFuture<?> round = Futures.attempt(
-                            () -> new ReadRound(typedCache, request, transaction, waiter).run(unsettled))
+                            () -> new ReadRound(typedCache, request, transaction, waiter).run(keys))
                     .exceptionally(failure -> {
                         result.completeExceptionally(Futures.unwrap(failure));
                         return null;
