@@ -105,6 +105,11 @@
       <artifactId>spring-orm</artifactId>
       <optional>true</optional>
     </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-webflux</artifactId>
+      <optional>true</optional>
+    </dependency>
 
     <dependency>
       <groupId>io.stampede</groupId>

@@ -9,8 +9,8 @@ import java.lang.annotation.Target;
 import org.springframework.aot.hint.annotation.Reflective;
 
 /**
- * Evicts after the method succeeds, or in a transaction after the commit. From then on no call gets a value whose load
- * began earlier, not even from a load that is still running.
+ * Evicts when the method ends, even by an exception, or in a transaction after the commit. From then on no call gets a
+ * value whose load began earlier, not even from a load that is still running.
  */
 @Target({ElementType.METHOD, ElementType.ANNOTATION_TYPE})
 @Retention(RetentionPolicy.RUNTIME)

@@ -4,6 +4,7 @@ import io.stampede.concurrent.ElasticPool;
 import io.stampede.concurrent.Threads;
 import io.stampede.concurrent.Time;
 import io.stampede.copy.ValueCopier;
+import io.stampede.engine.Answers;
 import io.stampede.engine.Caches;
 import io.stampede.engine.EngineContext;
 import io.stampede.engine.Telemetry;
@@ -32,13 +33,13 @@ final class CacheRuntime implements AutoCloseable {
     private final Caches caches;
     private final List<Future<?>> timers;
 
-    CacheRuntime(Time time, Telemetry telemetry, ValueCopier copier, StampedeProperties properties) {
+    CacheRuntime(Time time, Telemetry telemetry, ValueCopier copier, Answers answers, StampedeProperties properties) {
         local = new LocalBackend(
                 time,
                 copier,
                 MemoryLimit.of("stampede.local.max-memory", properties.local().maxMemory()));
         EngineContext context =
-                new EngineContext(time, () -> ThreadLocalRandom.current().nextDouble(), refreshes, telemetry);
+                new EngineContext(time, () -> ThreadLocalRandom.current().nextDouble(), refreshes, telemetry, answers);
         caches = new Caches(context, local, UpstreamLimits.of(properties));
         timers = List.of(
                 time.every(Duration.ofSeconds(1).toNanos(), local::sweep),

@@ -17,6 +17,7 @@ import io.stampede.engine.Caches;
 import io.stampede.engine.Telemetry;
 import io.stampede.facade.CacheManagerBridge;
 import io.stampede.facade.DefaultStampede;
+import io.stampede.intercept.AnswerExceptions;
 import io.stampede.intercept.CacheDefinitions;
 import io.stampede.intercept.InterceptorFactory;
 import io.stampede.transaction.PersistenceContexts;
@@ -97,8 +98,9 @@ class CachingConfiguration {
     }
 
     @Bean
-    CacheRuntime stampedeRuntime(Time time, ObjectProvider<Telemetry> telemetry, ValueCopier copier, Bound bound) {
-        return new CacheRuntime(time, telemetry.getIfAvailable(() -> Telemetry.NONE), copier, bound.properties());
+    CacheRuntime stampedeRuntime(Time time, ObjectProvider<Telemetry> telemetry, ValueCopier copier, Bound bound, ConfigurableListableBeanFactory beans) {
+        AnswerExceptions answers = new AnswerExceptions(bound.properties().answerExceptions(), beans.getBeanClassLoader());
+        return new CacheRuntime(time, telemetry.getIfAvailable(() -> Telemetry.NONE), copier, answers, bound.properties());
     }
 
     @Bean(destroyMethod = "")
@@ -107,8 +109,8 @@ class CachingConfiguration {
     }
 
     @Bean
-    Transactions stampedeTransactions(Caches caches, ObjectProvider<PersistenceContexts> contexts) {
-        return new Transactions(caches, contexts.getIfAvailable(() -> PersistenceContexts.NONE));
+    Transactions stampedeTransactions(Caches caches, ObjectProvider<PersistenceContexts> contexts, ConfigurableListableBeanFactory beans) {
+        return new Transactions(caches, contexts.getIfAvailable(() -> PersistenceContexts.NONE), beans);
     }
 
     @Bean

@@ -18,6 +18,7 @@ import org.springframework.core.env.ConfigurableEnvironment;
  *
  * @param enabled Whether to cache. If not, annotations pass through, and the Stampede bean holds nothing.
  * @param order Order of the aspect. The default is inside method security and outside transactions.
+ * @param answerExceptions Further exception classes that are answers and not outages, so that no old value hides them.
  * @param defaults Settings for every cache. Annotations beat them.
  * @param caches Settings for single caches, by name. They beat annotations.
  * @param upstreams What the systems behind the caches can take, by name.
@@ -28,6 +29,7 @@ import org.springframework.core.env.ConfigurableEnvironment;
 public record StampedeProperties(
         @DefaultValue("true") boolean enabled,
         @DefaultValue("1000") int order,
+        @DefaultValue List<String> answerExceptions,
         @NestedConfigurationProperty @DefaultValue CacheProperties defaults,
         @DefaultValue Map<String, CacheProperties> caches,
         @DefaultValue Map<String, Upstream> upstreams,

@@ -9,12 +9,27 @@ public sealed interface Outcome {
     /** The load succeeded. The content is the value, or a {@link CopyOnRead} that makes copies of it. */
     public record Loaded(@Nullable Object content) implements Outcome {}
 
-    public record Failed(Throwable cause) implements Outcome {}
+    /**
+     * The caller gets an exception.
+     *
+     * @param allowsOldValue whether a caller who has an old value to fall back on gets that instead
+     */
+    public record Failed(Throwable cause, boolean allowsOldValue) implements Outcome {
+
+        public Failed(Throwable cause) {
+            this(cause, true);
+        }
+
+        /** A failure that no old value may hide. */
+        public static Failed visibly(Throwable cause) {
+            return new Failed(cause, false);
+        }
+    }
 
     /**
      * For joiners: the load failed in a transaction that can write, perhaps because of that transaction's own changes.
      */
-    public record FailedInTransaction(Throwable cause) implements Outcome {}
+    public record FailedInTransaction(Failed failed) implements Outcome {}
 
     /**
      * For joiners: no other caller can be given the value, as when it holds a stream. Waiting for a further load would

@@ -14,6 +14,11 @@ public interface Transaction {
     /** Whether its loads may see data that it has not committed. */
     boolean writes();
 
+    /** Whether it can no longer commit. It is false on any thread but the transaction's own. */
+    default boolean isRollbackOnly() {
+        return false;
+    }
+
     /** Whether {@link #bypasses} could be true of any entry, so that a plain hit is not safe. */
     boolean bypassesAny();
 

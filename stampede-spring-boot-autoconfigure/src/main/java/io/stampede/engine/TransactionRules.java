@@ -92,8 +92,16 @@ public record TransactionRules(@Nullable Transaction transaction) {
         return transaction == null;
     }
 
+    /**
+     * Whether the transaction can no longer commit. If a failed load has caused that, an old value would let the caller
+     * go on, only for the commit to fail without naming the cause.
+     */
+    public boolean isRollbackOnly() {
+        return transaction != null && transaction.isRollbackOnly();
+    }
+
     /** A load in a transaction that can write may have failed on uncommitted data, so its joiners try once more. */
-    public Outcome failureForJoiners(Throwable failure) {
-        return publishesAtCommit() ? new FailedInTransaction(failure) : new Failed(failure);
+    public Outcome failureForJoiners(Failed failed) {
+        return publishesAtCommit() ? new FailedInTransaction(failed) : failed;
     }
 }

@@ -3,13 +3,9 @@ package io.stampede.intercept;
 import io.stampede.annotation.MethodArguments;
 import io.stampede.annotation.Operation;
 import io.stampede.context.KeyScopes;
-import io.stampede.engine.CacheWrite;
 import io.stampede.transaction.EvictingCall;
 import io.stampede.transaction.Transactions;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
-import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +19,9 @@ public final class EvictingMethod implements MethodInterceptor {
     private final ReturnTypeHandler returnTypeHandler;
     private final KeyScopes scopes;
     private final Transactions transactions;
+
+    /** Found out on the first call, when the application's transaction management exists. */
+    private volatile @Nullable Boolean transactional;
 
     EvictingMethod(
             Operation operation,
@@ -51,43 +50,33 @@ public final class EvictingMethod implements MethodInterceptor {
 
     @Override
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
-        MethodArguments methodArguments = MethodArguments.of(invocation, operation.arity());
-        String scope = scopes.current();
-        List<Eviction.Prepared> needNoResult = new ArrayList<>();
-        List<Eviction.Prepared> needResult = new ArrayList<>();
-        for (Eviction eviction : evictions) {
-            (eviction.needsResult() ? needResult : needNoResult).add(eviction.prepare(methodArguments));
+        CallEvictions writes =
+                new CallEvictions(evictions, MethodArguments.of(invocation, operation.arity()), scopes.current());
+        EvictingCall call = transactions.evictingCall(writes, isTransactional());
+        Object result;
+        try (call) {
+            result = inner.invoke(invocation);
+        } catch (Throwable thrown) {
+            try {
+                call.threw();
+            } catch (RuntimeException e) {
+                thrown.addSuppressed(e);
+            }
+            throw thrown;
         }
-        Supplier<List<CacheWrite>> withoutResult = () -> writes(needNoResult, scope, null);
         if (returnTypeHandler instanceof ReturnTypeHandler.Asynchronous asynchronous) {
-            Object returned = inner.invoke(invocation);
-            // Keys that need no result are worked out now, while the caller's thread locals are in place.
-            List<CacheWrite> known = withoutResult.get();
-            return asynchronous.evictAfter(returned, result -> concat(known, writes(needResult, scope, result)));
+            return asynchronous.evictAfter(result, new AsyncEvictions(writes, writes.known(), call.mayHaveCommitted()));
         }
-        try (EvictingCall call = transactions.evictingCall(operation.method().getName(), withoutResult)) {
-            Object result = inner.invoke(invocation);
-            call.apply(concat(call.hasEvicted() ? List.of() : withoutResult.get(), writes(needResult, scope, result)));
-            return result;
-        }
+        call.returned(result);
+        return result;
     }
 
-    private static List<CacheWrite> writes(
-            List<Eviction.Prepared> evictions, @Nullable String scope, @Nullable Object result) {
-        Object value = result instanceof Optional<?> optional ? optional.orElse(null) : result;
-        List<CacheWrite> writes = List.of();
-        for (Eviction.Prepared eviction : evictions) {
-            writes = concat(writes, eviction.writes(scope, value));
+    private boolean isTransactional() {
+        Boolean known = transactional;
+        if (known == null) {
+            known = transactions.startsWriteTransaction(operation.method(), operation.owner());
+            transactional = known;
         }
-        return writes;
-    }
-
-    private static List<CacheWrite> concat(List<CacheWrite> first, List<CacheWrite> second) {
-        if (first.isEmpty() || second.isEmpty()) {
-            return first.isEmpty() ? second : first;
-        }
-        List<CacheWrite> all = new ArrayList<>(first);
-        all.addAll(second);
-        return all;
+        return known;
     }
 }

@@ -62,7 +62,11 @@ final class Eviction {
                 : null;
         needsResult = (keys != null && keys.usesResult())
                 || (condition != null && condition.usesResult())
-                || tags.expressions().stream().anyMatch(CacheExpression::usesResult);
+                || tagsUseResult();
+    }
+
+    private boolean tagsUseResult() {
+        return tags.expressions().stream().anyMatch(CacheExpression::usesResult);
     }
 
     boolean needsResult() {
@@ -156,16 +160,44 @@ final class Eviction {
             if (condition != null && !condition.holds(methodArguments, result)) {
                 return List.of();
             }
-            List<CacheWrite> writes = new ArrayList<>(1);
-            if (!tags.isEmpty()) {
-                writes.addAll(CacheWrite.evictTags(scope, tags.evaluate(methodArguments, result)));
+            List<CacheWrite> writes = new ArrayList<>(evictTags(scope, result));
+            writes.addAll(evictFromCache(scope, result));
+            return writes;
+        }
+
+        /** Covers every result: a condition on it holds, and a key or tag from it stands for whole caches. */
+        List<CacheWrite> writesForAnyResult(@Nullable String scope) {
+            if (condition != null && !condition.usesResult() && !condition.holds(methodArguments, null)) {
+                return List.of();
             }
-            if (cache != null && allEntries) {
+            List<CacheWrite> writes = new ArrayList<>();
+            if (tagsUseResult()) {
+                caches.all().stream()
+                        .filter(NamedCache::isTagged)
+                        .forEach(tagged -> writes.add(CacheWrite.clear(tagged, scope)));
+            } else {
+                writes.addAll(evictTags(scope, null));
+            }
+            if (cache != null && keys != null && keys.usesResult()) {
                 writes.add(CacheWrite.clear(cache, scope));
-            } else if (cache != null && keys != null) {
-                writes.add(CacheWrite.evict(cache, scope, key == null ? keys.of(methodArguments, result) : key));
+            } else {
+                writes.addAll(evictFromCache(scope, null));
             }
             return writes;
+        }
+
+        private List<CacheWrite> evictTags(@Nullable String scope, @Nullable Object result) {
+            return tags.isEmpty() ? List.of() : CacheWrite.evictTags(scope, tags.evaluate(methodArguments, result));
+        }
+
+        private List<CacheWrite> evictFromCache(@Nullable String scope, @Nullable Object result) {
+            if (cache != null && allEntries) {
+                return List.of(CacheWrite.clear(cache, scope));
+            }
+            if (cache == null || keys == null) {
+                return List.of();
+            }
+            return List.of(CacheWrite.evict(cache, scope, key == null ? keys.of(methodArguments, result) : key));
         }
     }
 }

@@ -15,7 +15,6 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,22 +48,29 @@ record FutureReturnTypeHandler(
         return follow(call.proceed(wanted));
     }
 
-    /** Cancelling the caller's future does not cancel the eviction: the write may happen all the same. */
+    /**
+     * Cancelling the caller's future does not cancel the eviction: the write may happen all the same. It may happen in
+     * the caller's transaction or on another thread, so the method evicts both when it ends and at that commit.
+     */
     @Override
-    public Object evictAfter(@Nullable Object returned, Function<@Nullable Object, List<CacheWrite>> evictions) {
+    public Object evictAfter(@Nullable Object returned, AsyncEvictions evictions) {
         OpenTransaction transaction = transactions.current();
-        WaitStrategy waitStrategy = WaitStrategy.resumingOn(continuations);
+        CompletableFuture<@Nullable Object> outcome = follow(returned);
         CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
         Futures.forward(
-                follow(returned).thenCompose(value -> {
-                    List<CacheWrite> writes = evictions.apply(value);
-                    return (transaction != null && transaction.defer(writes)
-                                    ? Futures.DONE
-                                    : waitStrategy.awaitStore(caches.apply(writes)))
-                            .<@Nullable Object>thenApply(ignored -> value);
-                }),
+                outcome.handle((value, failure) ->
+                                failure == null ? evictions.afterResult(value) : evictions.afterFailure())
+                        .thenCompose(writes -> evict(writes, transaction))
+                        .<@Nullable Object>thenCompose(ignored -> outcome),
                 result);
         return result;
+    }
+
+    private CompletableFuture<Void> evict(List<CacheWrite> writes, @Nullable OpenTransaction transaction) {
+        if (transaction != null) {
+            transaction.defer(writes);
+        }
+        return WaitStrategy.resumingOn(continuations).awaitStore(caches.apply(writes));
     }
 
     @SuppressWarnings("unchecked") // only read from

@@ -17,10 +17,11 @@ import io.stampede.transaction.Transactions;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
@@ -204,37 +205,54 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
         return isFlux ? value.flatMapIterable(elements -> (List<?>) elements) : value;
     }
 
-    /**
-     * A subscriber may cancel after the database write has happened, so cancelling evicts too, with a null {@code
-     * #result}.
-     */
+    /** A write may have happened before the publisher fails or the subscriber cancels, so those evict too. */
     @Override
-    public Object evictAfter(@Nullable Object returned, Function<@Nullable Object, List<CacheWrite>> evictions) {
+    public Object evictAfter(@Nullable Object returned, AsyncEvictions evictions) {
         Publisher<?> publisher =
                 (Publisher<?>) Objects.requireNonNull(returned, "The method returned a null publisher");
         OpenTransaction callersTransaction = transactions.current();
-        Function<Optional<?>, Mono<Void>> evict = result -> Mono.deferContextual(subscriber -> {
-            List<CacheWrite> writes = evictions.apply(result.orElse(null));
-            Mono<Void> apply = Mono.fromFuture(
-                    () -> WaitStrategy.resumingOn(continuations).awaitStore(caches.apply(writes)),
-                    /* suppressCancel= */ true);
-            boolean deferred = (TRANSACTIONS && ReactiveTransactions.defer(subscriber, apply))
-                    || (callersTransaction != null && callersTransaction.defer(writes));
-            return deferred ? Mono.empty() : apply;
-        });
-        Function<ContextView, Runnable> onCancel = subscriber -> () -> evict.apply(Optional.empty())
+        Function<Supplier<List<CacheWrite>>, Mono<Void>> evict =
+                writes -> Mono.deferContextual(subscriber -> evict(writes.get(), subscriber, callersTransaction));
+        Function<Throwable, Mono<Object>> onError =
+                failure -> evict.apply(evictions::afterFailure).then(Mono.error(failure));
+        Function<ContextView, Runnable> onCancel = subscriber -> () -> evict.apply(evictions::afterCancellation)
                 .onErrorComplete()
                 .contextWrite(subscriber)
                 .subscribe();
         if (isFlux) {
             return Flux.deferContextual(subscriber -> Flux.<Object>from(publisher)
                     .doOnCancel(onCancel.apply(subscriber))
-                    .concatWith(evict.apply(Optional.empty())));
+                    .onErrorResume(onError)
+                    .concatWith(evict.apply(() -> evictions.afterResult(null))));
         }
-        return Mono.deferContextual(subscriber -> Mono.from(publisher)
-                .singleOptional()
-                .doOnCancel(onCancel.apply(subscriber))
-                .delayUntil(evict)
-                .flatMap(Mono::justOrEmpty));
+        return Mono.deferContextual(subscriber -> {
+            // Some operators cancel once they have their value, which must not pass for a result that is unknown.
+            AtomicBoolean hasResult = new AtomicBoolean();
+            return Mono.<Object>from(publisher)
+                    .singleOptional()
+                    .doOnCancel(() -> {
+                        if (!hasResult.get()) {
+                            onCancel.apply(subscriber).run();
+                        }
+                    })
+                    .onErrorResume(failure -> onError.apply(failure).singleOptional())
+                    .delayUntil(result -> evict.apply(() -> {
+                        hasResult.set(true);
+                        return evictions.afterResult(result.orElse(null));
+                    }))
+                    .flatMap(Mono::justOrEmpty);
+        });
+    }
+
+    /** The write may belong to the transaction of the caller's thread or not, so it evicts now and at that commit. */
+    private Mono<Void> evict(
+            List<CacheWrite> writes, ContextView subscriber, @Nullable OpenTransaction callersTransaction) {
+        if (callersTransaction != null) {
+            callersTransaction.defer(writes);
+        }
+        Mono<Void> apply = Mono.fromFuture(
+                () -> WaitStrategy.resumingOn(continuations).awaitStore(caches.apply(writes)),
+                /* suppressCancel= */ true);
+        return TRANSACTIONS && ReactiveTransactions.defer(subscriber, apply) ? Mono.empty() : apply;
     }
 }

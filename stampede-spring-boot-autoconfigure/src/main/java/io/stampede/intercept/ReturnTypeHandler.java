@@ -1,8 +1,5 @@
 package io.stampede.intercept;
 
-import io.stampede.engine.CacheWrite;
-import java.util.List;
-import java.util.function.Function;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 
@@ -30,11 +27,7 @@ interface ReturnTypeHandler {
     /** The handler of a type whose result arrives after the method has returned. */
     interface Asynchronous extends ReturnTypeHandler {
 
-        /**
-         * Wraps what an evicting method returned, so that its result reaches the caller only after the evictions.
-         *
-         * @param evictions works out the writes from the method's result
-         */
-        Object evictAfter(@Nullable Object returned, Function<@Nullable Object, List<CacheWrite>> evictions);
+        /** Wraps what an evicting method returned, so that its outcome reaches the caller only after the evictions. */
+        Object evictAfter(@Nullable Object returned, AsyncEvictions evictions);
     }
 }

@@ -2,79 +2,138 @@ package io.stampede.transaction;
 
 import io.stampede.engine.CacheWrite;
 import io.stampede.engine.Caches;
+import io.stampede.transaction.OpenTransaction.End;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One call of a blocking {@code @StampedeEvict} method, kept in a thread local while the method runs.
+ * One call of a {@code @StampedeEvict} method, kept in a thread local while the method runs. It decides when the call
+ * evicts. Only the calling thread uses it.
  *
- * <p>Our advice runs outside the method's own {@code @Transactional}, so the method returns only after the
- * application's after-commit callbacks. Those may tell others to read, or may throw. This class therefore hands the
- * evictions to the method's transaction, whose commit applies them before any such callback.
+ * <p>Any write transaction that begins during the call may hold the method's write, so each of them evicts at its commit,
+ * before the application's after-commit callbacks. The method may also write after the last of them, or in none, so the
+ * call evicts again when it ends. That is left out only if the method is itself the transaction.
+ *
+ * <p>If Stampede's advice runs inside the method's own {@code @Transactional}, that transaction is already open when the
+ * call begins. It is then simply the enclosing transaction, just as a caller's is.
  */
 public final class EvictingCall implements AutoCloseable {
 
+    /** Works out what the call evicts. */
+    public interface Writes {
+
+        /** The evictions that need no result. It throws if an expression fails. */
+        List<CacheWrite> known();
+
+        /** Like {@link #known}, without those whose expressions fail on the arguments as they are now. */
+        List<CacheWrite> knownSoFar();
+
+        /** The evictions that need the result. */
+        List<CacheWrite> forResult(@Nullable Object result);
+
+        /** Evictions that cover {@link #forResult} whatever the result would have been. */
+        List<CacheWrite> forAnyResult();
+    }
+
     private final ThreadLocal<@Nullable EvictingCall> current;
     private final @Nullable EvictingCall outer;
-    private final String method;
-    private final Supplier<List<CacheWrite>> pendingWrites;
+    private final Writes writes;
     private final Caches caches;
-    private final @Nullable OpenTransaction callersTransaction;
+    private final @Nullable OpenTransaction enclosing;
     private final int suspensions;
-    private boolean hasOwnTransaction;
-    private boolean evicted;
 
+    /** Whether the method's whole body runs in a write transaction that begins and ends within this call. */
+    private final boolean isTransaction;
+
+    private boolean triedToBegin;
+    private boolean mayHaveCommitted;
+
+    /** What the last write transaction evicted when it ended. It is empty if that one rolled back. */
+    private List<CacheWrite> lastEvicted = List.of();
+
+    /** An expression may call a transactional bean, whose commit must not evaluate the expression again. */
+    private boolean evaluating;
+
+    /** @param transactional whether the method starts a write transaction when it is called outside one */
     EvictingCall(
             ThreadLocal<@Nullable EvictingCall> current,
-            String method,
-            Supplier<List<CacheWrite>> pendingWrites,
+            Writes writes,
+            boolean transactional,
             Caches caches,
-            @Nullable OpenTransaction callersTransaction) {
+            @Nullable OpenTransaction enclosing) {
         this.current = current;
-        this.method = method;
-        this.pendingWrites = pendingWrites;
+        this.writes = writes;
         this.caches = caches;
-        this.callersTransaction = callersTransaction;
-        suspensions = callersTransaction == null ? 0 : callersTransaction.suspensions();
+        this.enclosing = enclosing;
+        isTransaction = transactional && enclosing == null;
+        suspensions = enclosing == null ? 0 : enclosing.suspensions();
         outer = current.get();
         current.set(this);
     }
 
-    /**
-     * Whether a transaction that has just begun is taken for this method's own. Spring names a declarative transaction
-     * after its method, and only the first with that name is claimed.
-     */
-    boolean claims(String transaction) {
-        boolean claims = !hasOwnTransaction && transaction.endsWith("." + method);
-        hasOwnTransaction |= claims;
-        return claims;
+    /** A transaction has begun on this thread, or has failed to. */
+    void transactionAttempted() {
+        triedToBegin = true;
     }
 
-    /** Notes that the method's own transaction has committed, and returns the evictions for it to apply. */
-    List<CacheWrite> committed() {
-        evicted = true;
-        return pendingWrites.get();
-    }
-
-    /** Whether the method's own commit has already applied the evictions that need no result. */
-    public boolean hasEvicted() {
-        return evicted;
-    }
-
-    /**
-     * Applies the remaining evictions, or leaves them for the commit of the caller's transaction. If that transaction
-     * was suspended during the call, as by {@code REQUIRES_NEW}, another one may have committed the write already, so
-     * the evictions are applied now as well.
-     */
-    public void apply(List<CacheWrite> rest) {
-        if (callersTransaction == null
-                || !callersTransaction.defer(rest)
-                || callersTransaction.suspensions() != suspensions) {
-            caches.apply(rest).join();
+    /** A write transaction that began during this call has ended. Returns what it evicts, for outer calls too. */
+    List<CacheWrite> transactionEnded(End end) {
+        if (evaluating) {
+            return List.of();
+        }
+        evaluating = true;
+        try {
+            mayHaveCommitted |= end != End.ROLLED_BACK;
+            lastEvicted = end == End.ROLLED_BACK ? List.of() : writes.knownSoFar();
+            return outer == null ? lastEvicted : concat(lastEvicted, outer.transactionEnded(end));
+        } finally {
+            evaluating = false;
         }
     }
 
+    /** Whether a write transaction that began during the call has committed, or may have. */
+    public boolean mayHaveCommitted() {
+        return mayHaveCommitted;
+    }
+
+    /** Evicts for a method that has returned. Call it after {@link #close}. */
+    public void returned(@Nullable Object result) {
+        List<CacheWrite> known = writes.known();
+        evict(isTransaction && known.equals(lastEvicted) ? List.of() : known, writes.forResult(result));
+    }
+
+    /**
+     * Evicts for a method that has thrown, since it may have written first. Call it after {@link #close}. Covering an
+     * unknown result can empty whole caches, so that is done only for a transaction that commits.
+     */
+    public void threw() {
+        if (enclosing != null && enclosing.writes()) {
+            enclosing.defer(writes.forAnyResult());
+        }
+        evict(
+                isTransaction && triedToBegin ? List.of() : writes.knownSoFar(),
+                mayHaveCommitted ? writes.forAnyResult() : List.of());
+    }
+
+    /**
+     * Applies the evictions, or leaves them for the commit of the enclosing transaction. If that was suspended during the
+     * call, as by {@code REQUIRES_NEW}, the write may not depend on its commit, so they are applied now as well.
+     */
+    private void evict(List<CacheWrite> known, List<CacheWrite> fromResult) {
+        List<CacheWrite> all = concat(known, fromResult);
+        if (enclosing == null || !enclosing.defer(all) || enclosing.suspensions() != suspensions) {
+            caches.apply(all).join();
+        }
+    }
+
+    private static List<CacheWrite> concat(List<CacheWrite> first, List<CacheWrite> second) {
+        List<CacheWrite> all = new ArrayList<>(first);
+        all.addAll(second);
+        return all;
+    }
+
+    /** The method has ended, so transactions that begin from now on are not this call's. */
     @Override
     public void close() {
         current.set(outer);

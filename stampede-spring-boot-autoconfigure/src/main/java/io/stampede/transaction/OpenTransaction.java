@@ -9,12 +9,13 @@ import io.stampede.store.Address;
 import io.stampede.store.Change;
 import io.stampede.store.Store;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
 
 /**
  * What one transaction holds back until it ends: its evictions and puts, and the storing of the values that it has
@@ -30,10 +31,14 @@ import java.util.concurrent.atomic.AtomicInteger;
 public final class OpenTransaction implements Transaction {
 
     /**
-     * Bounds the memory of a large transaction. Past this many writes, they are replaced by evictions of their whole
-     * caches. Past this many loads, further values are not stored.
+     * Bounds the memory of a large transaction. Past this many writes of keys, they are replaced by evictions of their
+     * whole caches. Past this many loads, further values are not stored. Tags are all kept: they may be on caches that
+     * only other nodes have, so nothing that this node could evict would cover them.
      */
     private static final int MAX_PENDING = 10_000;
+
+    /** Redis serves nobody else while it applies a batch, and a batch that timed out would pass for an outage. */
+    private static final int MAX_BATCH = 2_000;
 
     enum End {
         COMMITTED,
@@ -64,6 +69,12 @@ public final class OpenTransaction implements Transaction {
     private boolean committed;
     private boolean partlyRolledBack;
     private int suspensions;
+    private int pendingTags;
+
+    private final Thread owner = Thread.currentThread();
+
+    /** Only the owner uses this, because the resources behind it are not thread-safe. */
+    private BooleanSupplier rollbackOnly = () -> false;
 
     OpenTransaction(
             Caches caches,
@@ -107,6 +118,19 @@ public final class OpenTransaction implements Transaction {
         return writes;
     }
 
+    void watchRollbackOnly(BooleanSupplier rollbackOnly) {
+        this.rollbackOnly = rollbackOnly;
+    }
+
+    @Override
+    public boolean isRollbackOnly() {
+        return Thread.currentThread().equals(owner) && !hasEnded() && rollbackOnly.getAsBoolean();
+    }
+
+    private synchronized boolean hasEnded() {
+        return ended;
+    }
+
     @Override
     public synchronized boolean bypassesAny() {
         return !pendingWrites.isEmpty();
@@ -139,31 +163,29 @@ public final class OpenTransaction implements Transaction {
         }
         for (CacheWrite write : more) {
             Change removal = write.change().removal();
+            if (write.cache() == null && !pendingWrites.containsKey(removal)) {
+                pendingTags++;
+            }
             // An expired value can still be served as stale, so an expiry must not replace an earlier eviction or put.
             boolean weakens = pendingWrites.remove(removal) != null && write.change() instanceof Change.Expire;
             pendingWrites.put(removal, weakens ? new CacheWrite(write.cache(), removal) : write);
         }
-        if (pendingWrites.size() > MAX_PENDING) {
+        if (pendingWrites.size() - pendingTags > MAX_PENDING) {
             widenToWholeCaches();
         }
         return true;
     }
 
     private void widenToWholeCaches() {
-        HashSet<NamedCache> touched = new HashSet<>();
-        pendingWrites
-                .values()
-                .forEach(write -> touched.addAll(
-                        write.cache() == null
-                                ? caches.all().stream()
-                                        .filter(NamedCache::isTagged)
-                                        .toList()
-                                : List.of(write.cache())));
-        if (!touched.isEmpty()) {
-            pendingWrites.clear();
-            touched.stream()
-                    .map(cache -> CacheWrite.clear(cache, null))
-                    .forEach(write -> pendingWrites.put(write.change(), write));
+        List<NamedCache> touched = pendingWrites.values().stream()
+                .map(CacheWrite::cache)
+                .filter(Objects::nonNull)
+                .distinct()
+                .toList();
+        pendingWrites.values().removeIf(write -> write.cache() != null);
+        for (NamedCache cache : touched) {
+            CacheWrite clear = CacheWrite.clear(cache, null);
+            pendingWrites.put(clear.change(), clear);
         }
     }
 
@@ -228,7 +250,10 @@ public final class OpenTransaction implements Transaction {
             bypassing.decrementAndGet();
         }
         if (end != End.ROLLED_BACK) {
-            caches.apply(toApply).join();
+            for (int from = 0; from < toApply.size(); from += MAX_BATCH) {
+                caches.apply(toApply.subList(from, Math.min(from + MAX_BATCH, toApply.size())))
+                        .join();
+            }
         }
         synchronized (this) {
             committed = end == End.COMMITTED;

@@ -47,8 +47,8 @@ public final class ReactiveTransactions {
     }
 
     /**
-     * Runs the action when the subscriber's transaction ends, unless it rolls back. Returns false, and does nothing, if
-     * the subscriber has no transaction.
+     * Runs the action when the subscriber's transaction ends. It does so after a rollback too, because the write may have
+     * been committed by a transaction of its own. Returns false, and does nothing, if the subscriber has no transaction.
      */
     public static boolean defer(ContextView subscriber, Mono<Void> action) {
         TransactionSynchronizationManager manager = manager(subscriber);
@@ -58,7 +58,7 @@ public final class ReactiveTransactions {
         manager.registerSynchronization(new TransactionSynchronization() {
             @Override
             public Mono<Void> afterCompletion(int status) {
-                return status == STATUS_ROLLED_BACK ? Mono.empty() : action;
+                return action;
             }
         });
         return true;

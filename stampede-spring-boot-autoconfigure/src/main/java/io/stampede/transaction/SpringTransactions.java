@@ -1,12 +1,10 @@
 package io.stampede.transaction;
 
-import io.stampede.engine.CacheWrite;
 import io.stampede.engine.Caches;
 import io.stampede.store.Store;
 import io.stampede.transaction.OpenTransaction.End;
-import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Supplier;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.support.TransactionSynchronization;
@@ -34,28 +32,30 @@ final class SpringTransactions {
             return open;
         }
         if (TransactionSynchronizationManager.isSynchronizationActive()) {
-            return bind(Store.UNKNOWN_START, List::of);
+            // Its manager tells us nothing, so any failure in it may have marked it for rollback.
+            return bind(Store.UNKNOWN_START, null, () -> true);
         }
         // The caller is an after-completion callback. The transaction's connection and persistence context are still
         // bound, and may hold data that was rolled back, so nothing that is loaded here may be shared.
         return OpenTransaction.alreadyEnded(caches, bypassing);
     }
 
-    /** @param atCommit the evictions of the method whose transaction this is */
-    void afterBegin(Supplier<List<CacheWrite>> atCommit) {
+    /** @param call the innermost evicting method that is running on this thread, if there is one */
+    void afterBegin(@Nullable EvictingCall call, BooleanSupplier rollbackOnly) {
         if (TransactionSynchronizationManager.isActualTransactionActive()
                 && TransactionSynchronizationManager.isSynchronizationActive()
                 && !TransactionSynchronizationManager.hasResource(this)) {
-            bind(caches.time().now(), atCommit);
+            bind(caches.time().now(), call, rollbackOnly);
         }
     }
 
-    private OpenTransaction bind(long began, Supplier<List<CacheWrite>> atCommit) {
+    private OpenTransaction bind(long began, @Nullable EvictingCall call, BooleanSupplier rollbackOnly) {
         Integer isolation = TransactionSynchronizationManager.getCurrentTransactionIsolationLevel();
         boolean writes = !TransactionSynchronizationManager.isCurrentTransactionReadOnly();
         boolean readsUncommitted = isolation != null && isolation == TransactionDefinition.ISOLATION_READ_UNCOMMITTED;
         OpenTransaction open = new OpenTransaction(caches, bypassing, contexts, began, writes, readsUncommitted);
-        TransactionSynchronizationManager.registerSynchronization(new Synchronization(open, atCommit));
+        open.watchRollbackOnly(rollbackOnly);
+        TransactionSynchronizationManager.registerSynchronization(new Synchronization(open, writes ? call : null));
         TransactionSynchronizationManager.bindResource(this, open);
         return open;
     }
@@ -64,10 +64,11 @@ final class SpringTransactions {
 
         private final OpenTransaction open;
 
-        private final Supplier<List<CacheWrite>> atCommit;
+        /** The evicting method during which this write transaction began. It is null once it has been told the end. */
+        private @Nullable EvictingCall call;
 
-        Synchronization(OpenTransaction open, Supplier<List<CacheWrite>> atCommit) {
-            this.atCommit = atCommit;
+        Synchronization(OpenTransaction open, @Nullable EvictingCall call) {
+            this.call = call;
             this.open = open;
         }
 
@@ -97,19 +98,27 @@ final class SpringTransactions {
 
         @Override
         public void afterCommit() {
-            open.defer(atCommit.get());
-            open.end(End.COMMITTED);
+            end(End.COMMITTED);
         }
 
         @Override
         public void afterCompletion(int status) {
             suspend();
-            open.end(
+            end(
                     switch (status) {
                         case STATUS_COMMITTED -> End.COMMITTED;
                         case STATUS_ROLLED_BACK -> End.ROLLED_BACK;
                         default -> End.UNKNOWN;
                     });
+        }
+
+        private void end(End end) {
+            EvictingCall evicting = call;
+            call = null;
+            if (evicting != null) {
+                open.defer(evicting.transactionEnded(end));
+            }
+            open.end(end);
         }
     }
 }

@@ -33,8 +33,9 @@ public final class TransactionListenerRegistrar implements BeanPostProcessor, Pr
             manager.addListener(new TransactionExecutionListener() {
                 @Override
                 public void afterBegin(TransactionExecution transaction, @Nullable Throwable failure) {
+                    listening.transactionAttempted();
                     if (failure == null) {
-                        listening.afterBegin(transaction.getTransactionName());
+                        listening.afterBegin(transaction::isRollbackOnly);
                     }
                 }
             });

@@ -4,10 +4,12 @@ import io.stampede.engine.CacheWrite;
 import io.stampede.engine.Caches;
 import io.stampede.engine.TypedCache;
 import io.stampede.store.Entry;
+import java.lang.reflect.Method;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Supplier;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.util.ClassUtils;
 
 /** Finds the transaction of the calling thread. Without spring-tx on the class path it never finds one. */
@@ -17,6 +19,8 @@ public final class Transactions {
 
     private final PersistenceContexts contexts;
 
+    private final BeanFactory beans;
+
     /** While this is zero, no open transaction bypasses hits, so a hit need not look for a transaction. */
     private final AtomicInteger bypassing = new AtomicInteger();
 
@@ -25,7 +29,8 @@ public final class Transactions {
 
     private final @Nullable SpringTransactions spring;
 
-    public Transactions(Caches caches, PersistenceContexts contexts) {
+    public Transactions(Caches caches, PersistenceContexts contexts, BeanFactory beans) {
+        this.beans = beans;
         this.contexts = contexts;
         this.caches = caches;
         boolean present = ClassUtils.isPresent(
@@ -55,20 +60,32 @@ public final class Transactions {
         }
     }
 
+    /** Whether the method is known to start a write transaction when it is called outside one. */
+    public boolean startsWriteTransaction(Method method, Class<?> owner) {
+        return spring != null && TransactionalMethods.startsWriteTransaction(beans, method, owner);
+    }
+
     /**
      * Begins a call of an evicting method. The caller must close the result on the same thread.
      *
-     * @param pendingWrites the evictions that the method's own transaction, if it has one, applies at its commit
+     * @param transactional what {@link #startsWriteTransaction} says of the method
      */
-    public EvictingCall evictingCall(String method, Supplier<List<CacheWrite>> pendingWrites) {
-        return new EvictingCall(evictingCall, method, pendingWrites, caches, current());
+    public EvictingCall evictingCall(EvictingCall.Writes writes, boolean transactional) {
+        return new EvictingCall(evictingCall, writes, transactional, caches, current());
+    }
+
+    /** Notes that this thread has just tried to begin a transaction. */
+    void transactionAttempted() {
+        EvictingCall call = evictingCall.get();
+        if (call != null) {
+            call.transactionAttempted();
+        }
     }
 
     /** Notes that this thread has just begun a transaction. */
-    void afterBegin(String name) {
-        EvictingCall call = evictingCall.get();
+    void afterBegin(BooleanSupplier rollbackOnly) {
         if (spring != null) {
-            spring.afterBegin(call != null && call.claims(name) ? call::committed : List::of);
+            spring.afterBegin(evictingCall.get(), rollbackOnly);
         }
     }
 }

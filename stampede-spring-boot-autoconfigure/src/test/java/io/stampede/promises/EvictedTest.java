@@ -144,13 +144,14 @@ class EvictedTest extends FleetTest {
     }
 
     @EveryMode
-    void evictionsFollowTheirConditionsAndOnlyAfterSuccess(Mode mode) {
+    void evictionsFollowTheirConditionsAndAlsoAnException(Mode mode) {
         Node node = app(mode, Shop.class).start();
         Shop shop = node.bean(Shop.class);
         StampedeCache cache = node.cache("shop");
-        List.of(1, 2, 3).forEach(shop::name);
+        List.of(1, 2, 3, 4).forEach(shop::name);
 
-        assertThatIllegalStateException().isThrownBy(() -> shop.fail(1));
+        assertThatIllegalStateException().isThrownBy(() -> shop.fail(4));
+        assertThat(cache.contains(4)).isFalse();
         shop.move(2, 3, false);
         assertThat(List.of(cache.contains(1), cache.contains(2), cache.contains(3)))
                 .containsExactly(true, false, true);

@@ -1,6 +1,7 @@
 package io.stampede.promises;
 
 import io.stampede.concurrent.WaitStrategy;
+import io.stampede.engine.Answers;
 import io.stampede.engine.Caches;
 import io.stampede.engine.EngineContext;
 import io.stampede.engine.LoadContext;
@@ -54,7 +55,7 @@ final class HotKeySimulation {
     HotKeySimulation(Policy policy, int nodeCount) {
         ttl = policy.ttl();
         Backend backend = withOneStore(policy);
-        EngineContext context = new EngineContext(time, random::nextDouble, Runnable::run, Telemetry.NONE);
+        EngineContext context = new EngineContext(time, random::nextDouble, Runnable::run, Telemetry.NONE, Answers.NONE);
         nodes = Stream.generate(() -> new Caches(context, backend, Map.of())
                         .open(CACHE, policy, backend, null)
                         .typedCache(Long.class))

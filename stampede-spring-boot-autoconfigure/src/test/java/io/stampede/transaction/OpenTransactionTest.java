@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.stampede.budget.Budget;
 import io.stampede.concurrent.Futures;
+import io.stampede.engine.Answers;
 import io.stampede.engine.CacheWrite;
 import io.stampede.engine.Caches;
 import io.stampede.engine.EngineContext;
@@ -43,7 +44,7 @@ class OpenTransactionTest {
     private final ManualTime time = new ManualTime();
     private final RecordingBackend backend = new RecordingBackend();
     private final Caches caches =
-            new Caches(new EngineContext(time, () -> 0.5, Runnable::run, Telemetry.NONE), backend, Map.of());
+            new Caches(new EngineContext(time, () -> 0.5, Runnable::run, Telemetry.NONE, Answers.NONE), backend, Map.of());
     private final NamedCache products = open("products");
     private final NamedCache prices = open("prices");
     private final AtomicInteger evicting = new AtomicInteger();
@@ -218,6 +219,21 @@ class OpenTransactionTest {
                         CacheWrite.clear(products, null).change(),
                         CacheWrite.clear(prices, null).change());
         assertThat(evicting).hasValue(0);
+    }
+
+    @Test
+    void noTagIsLostHoweverManyKeysAndTagsThereAre() {
+        List<CacheWrite> tags = CacheWrite.evictTags(
+                null, IntStream.range(0, 2 * LIMIT).mapToObj(String::valueOf).toList());
+        tags.forEach(tag -> transaction.defer(List.of(tag)));
+        transaction.defer(IntStream.rangeClosed(0, LIMIT).mapToObj(this::evict).toList());
+
+        transaction.end(End.COMMITTED);
+
+        assertThat(events.subList(0, tags.size()))
+                .isEqualTo(tags.stream().map(CacheWrite::change).toList());
+        assertThat(events.subList(tags.size(), events.size()))
+                .containsExactly(CacheWrite.clear(products, null).change());
     }
 
     @Test

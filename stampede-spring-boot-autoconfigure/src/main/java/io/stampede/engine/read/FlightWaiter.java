@@ -124,7 +124,7 @@ final class FlightWaiter {
                 return;
             }
             Outcome outcome =
-                    shared instanceof FailedInTransaction failed ? retryOnce(pending, failed.cause()) : shared;
+                    shared instanceof FailedInTransaction failed ? retryOnce(pending, failed.failed()) : shared;
             boolean applies = outcome instanceof Loaded
                     ? takesValue.test(flight)
                     : !(outcome instanceof Failed) || asksForAllKeysOf(flight.load());
@@ -157,10 +157,13 @@ final class FlightWaiter {
      * A load in another caller's transaction may have failed on uncommitted data, so the first such failure is not passed
      * on. A second failure of the same class is, or all the waiting transactions would load and fail one after another.
      */
-    private static Outcome retryOnce(PendingKey pending, Throwable failure) {
-        boolean again = pending.failureInOtherTransaction == failure.getClass();
-        pending.failureInOtherTransaction = failure.getClass();
-        return again ? new Failed(failure) : Signal.STALLED;
+    private static Outcome retryOnce(PendingKey pending, Failed failed) {
+        boolean again = pending.failureInOtherTransaction == failed.cause().getClass();
+        pending.failureInOtherTransaction = failed.cause().getClass();
+        if (again) {
+            return failed;
+        }
+        return failed.allowsOldValue() ? Signal.STALLED : Signal.RETRY;
     }
 
     /** A batch may have failed because of one id. Only callers who asked for all of its ids get its exception. */
@@ -203,13 +206,17 @@ final class FlightWaiter {
         hasHadOutcome = true;
         if (outcome instanceof Loaded loaded) {
             serve(pending, CopyOnRead.open(loaded.content()), count);
-        } else if (hasFallback(pending) && (outcome instanceof Failed || outcome == Signal.STALLED)) {
+        } else if (hasFallback(pending) && allowsOldValue(outcome)) {
             pending.hasWaited = false;
             serveFound(pending);
         } else if (outcome instanceof Failed failed) {
             pending.fail(failed.cause());
             count(pending, count == Count.COALESCED ? count : Count.MISS);
         }
+    }
+
+    private static boolean allowsOldValue(Outcome outcome) {
+        return outcome instanceof Failed failed ? failed.allowsOldValue() : outcome == Signal.STALLED;
     }
 
     /** Serves the entry that the caller found, unless it has expired since. */

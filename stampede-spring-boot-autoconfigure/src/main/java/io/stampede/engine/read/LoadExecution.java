@@ -15,6 +15,8 @@ import io.stampede.engine.Outcome.Signal;
 import io.stampede.engine.Telemetry;
 import io.stampede.engine.TypedCache;
 import io.stampede.engine.read.LoadPublisher.LoadResult;
+import io.stampede.store.Backend;
+import io.stampede.store.Change;
 import io.stampede.store.Count;
 import io.stampede.store.Lifetime;
 import io.stampede.store.Store.Need;
@@ -30,7 +32,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Calls the method once for some admitted flights, and watches it for {@code load-timeout}. The values that it returns
- * go to a {@link LoadPublisher}. An exception goes to the leader and the joiners, and makes the keys back off.
+ * go to a {@link LoadPublisher}. An exception goes to the leader and the joiners. It makes the keys back off, unless it
+ * is an {@linkplain io.stampede.engine.Answers answer}, which removes their old values instead.
  */
 final class LoadExecution {
 
@@ -44,6 +47,9 @@ final class LoadExecution {
 
     /** All keys get the same place in the jitter window, so that a batch is refreshed as a batch. */
     private final double random;
+
+    /** Whether the method left the leader's transaction unable to commit. */
+    private volatile boolean leftRollbackOnly;
 
     LoadExecution(TypedCache typedCache, ReadRequest request, FlightGroup group, List<Flight> flights) {
         this.typedCache = typedCache;
@@ -69,8 +75,9 @@ final class LoadExecution {
             cache.countLoad(early);
         }
         Future<?> timeout = time.after(cache.policy().loadTimeout().toNanos(), this::markHung);
-        return callInContext(load)
-                .handle((values, failure) -> {
+        CompletableFuture<List<@Nullable Object>> result = callInContext(load);
+        leftRollbackOnly = result.isCompletedExceptionally() && group.transaction.isRollbackOnly();
+        return result.handle((values, failure) -> {
                     timeout.cancel(false);
                     long ended = time.now();
                     group.releasePermit();
@@ -183,14 +190,31 @@ final class LoadExecution {
         if (contextLost) {
             cache.disableBackgroundRefresh(String.valueOf(failure.getMessage()));
         }
-        long pause = leadersOwn ? 0 : backOff(failure);
-        Outcome forJoiners = leadersOwn ? Signal.RETRY : group.transaction.failureForJoiners(failure);
+        boolean answer = !leadersOwn && cache.context().answers().isAnswer(failure);
+        long pause = leadersOwn || answer ? 0 : backOff(failure);
+        Failed failed = answer ? Failed.visibly(failure) : new Failed(failure);
+        Outcome forJoiners = leadersOwn ? Signal.RETRY : group.transaction.failureForJoiners(failed);
+        Outcome forLeader = leftRollbackOnly ? Failed.visibly(failure) : failed;
+        CompletableFuture<?> evicted = answer ? evictOldValuesEverywhere() : Futures.DONE;
+        CompletableFuture<?> abandoned = typedCache.store().abandon(FlightGroup.ticketsOf(flights), pause);
         return waitStrategy
-                .awaitStore(typedCache.store().abandon(FlightGroup.ticketsOf(flights), pause))
+                .awaitStore(CompletableFuture.allOf(evicted, abandoned))
                 .thenRun(() -> {
                     flights.forEach(flight -> flight.finish(forJoiners));
-                    flights.forEach(flight -> flight.answerLeader(new Failed(failure)));
+                    flights.forEach(flight -> flight.answerLeader(forLeader));
                 });
+    }
+
+    /** A batch's exception does not say which id it is about, so the old values of all the loaded ids go. */
+    private CompletableFuture<?> evictOldValuesEverywhere() {
+        List<Change> evictions = LoadPublisher.evictionsOfOldValues(typedCache, flights);
+        if (evictions.isEmpty()) {
+            return Futures.DONE;
+        }
+        Backend relay = cache.backend().relay();
+        cache.expectEvictions();
+        return CompletableFuture.allOf(
+                cache.backend().apply(evictions), relay == null ? Futures.DONE : relay.apply(evictions));
     }
 
     /** Records the failure for each key, and returns how long other nodes should leave the keys alone. */
@@ -199,7 +223,7 @@ final class LoadExecution {
         for (Flight flight : flights) {
             pause = flight.keyState.backOff(time.now(), cache.context().random().getAsDouble());
             cache.stats().recordFailure(failure);
-            if (flight.need != Need.COLD) {
+            if (flight.need != Need.COLD && !leftRollbackOnly) {
                 cache.stats().warnOfHiddenFailure(failure);
             }
         }

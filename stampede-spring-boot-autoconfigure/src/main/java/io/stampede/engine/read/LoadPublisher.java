@@ -142,11 +142,16 @@ final class LoadPublisher {
 
     /** An old value must go even if the new one is not stored, or callers would go on getting it and refreshing it. */
     private CompletableFuture<?> evictOldValues(List<Flight> unstored) {
-        List<Change> evictions = unstored.stream()
-                .filter(flight -> !flight.unshared && typedCache.isUsableAsFallback(flight.seen))
-                .<Change>map(flight -> new Change.Evict(cache.name(), flight.key()))
-                .toList();
+        List<Change> evictions = evictionsOfOldValues(typedCache, unstored);
         return evictions.isEmpty() ? Futures.DONE : cache.backend().apply(evictions);
+    }
+
+    /** The evictions of the values that these flights were to replace, and that could still be served. */
+    static List<Change> evictionsOfOldValues(TypedCache typedCache, List<Flight> flights) {
+        return flights.stream()
+                .filter(flight -> !flight.unshared && typedCache.isUsableAsFallback(flight.seen))
+                .<Change>map(flight -> new Change.Evict(typedCache.cache().name(), flight.key()))
+                .toList();
     }
 
     /**

@@ -169,11 +169,27 @@ final class ReadRound {
                     servedOldValue.add(pending);
                 }
             }
-            case REFRESH_WITHOUT_WAITING, REFRESH_IN_BACKGROUND -> {
-                startRefresh(pending, action == Action.REFRESH_IN_BACKGROUND ? inBackground : onThisThread);
+            case REFRESH_WITHOUT_WAITING -> {
+                if (startRefresh(pending, onThisThread) instanceof JoinResult.Started started) {
+                    waits.add(() -> serveOldValueUnlessRollbackOnly(pending, started.flight()));
+                } else {
+                    servedOldValue.add(pending);
+                }
+            }
+            case REFRESH_IN_BACKGROUND -> {
+                startRefresh(pending, inBackground);
                 servedOldValue.add(pending);
             }
         }
+    }
+
+    /** An asynchronous method that fails at once may mark the caller's transaction, who must then learn why. */
+    private CompletableFuture<Void> serveOldValueUnlessRollbackOnly(PendingKey pending, Flight refresh) {
+        if (transaction.isRollbackOnly()) {
+            return waiter.awaitAsLeader(pending, refresh);
+        }
+        waiter.serveIfStillServable(pending);
+        return Futures.DONE;
     }
 
     private void loadUnshared(PendingKey pending) {

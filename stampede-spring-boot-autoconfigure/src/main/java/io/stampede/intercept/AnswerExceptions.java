@@ -1,0 +1,101 @@
+package io.stampede.intercept;
+
+import io.stampede.engine.Answers;
+import io.stampede.policy.SettingValue;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ClassUtils;
+
+/**
+ * Recognises the exceptions that mean "gone", "forbidden" or "bad request". It looks at an exception and then at its
+ * causes, and the first that it knows decides. So a 503 that was caused by a 404 is a failure. Classes are compared by
+ * name, because their libraries are optional.
+ */
+public final class AnswerExceptions implements Answers {
+
+    /** Causes can form a cycle. */
+    private static final int MAX_CAUSES = 16;
+
+    private static final Set<String> LIBRARIES = Set.of(
+            "jakarta.persistence.EntityNotFoundException",
+            "jakarta.persistence.NoResultException",
+            "org.hibernate.UnresolvableObjectException",
+            "org.springframework.dao.EmptyResultDataAccessException",
+            "org.springframework.orm.ObjectRetrievalFailureException",
+            "org.springframework.security.access.AccessDeniedException",
+            "org.springframework.security.authentication.AccountStatusException",
+            "org.springframework.security.authentication.AuthenticationCredentialsNotFoundException",
+            "org.springframework.security.authentication.BadCredentialsException",
+            "org.springframework.security.core.userdetails.UsernameNotFoundException");
+
+    /**
+     * These also cause outages: an exhausted pool throws {@code NoSuchElementException}, and a client may miss its key
+     * store. So as a cause they count only inside {@link #PLAIN_WRAPPERS}.
+     */
+    private static final Set<String> JDK = Set.of(
+            "java.io.FileNotFoundException",
+            "java.nio.file.AccessDeniedException",
+            "java.nio.file.NoSuchFileException",
+            "java.util.NoSuchElementException");
+
+    /** Classes that add no meaning to their cause. Their subclasses may. */
+    private static final Set<String> PLAIN_WRAPPERS = Set.of(
+            "java.io.UncheckedIOException",
+            "java.lang.RuntimeException",
+            "java.lang.reflect.InvocationTargetException",
+            "java.lang.reflect.UndeclaredThrowableException",
+            "java.util.concurrent.CompletionException",
+            "java.util.concurrent.ExecutionException",
+            "reactor.core.Exceptions$ReactiveException");
+
+    private static final boolean WEB =
+            ClassUtils.isPresent("org.springframework.web.ErrorResponse", AnswerExceptions.class.getClassLoader());
+
+    private final Set<String> applications = new HashSet<>();
+
+    /** Adds the application's own classes, and refuses a name that is not that of an exception. */
+    public AnswerExceptions(List<String> classNames, @Nullable ClassLoader loader) {
+        for (String name : classNames) {
+            if (name.isBlank()) {
+                continue;
+            }
+            Class<?> type = ClassUtils.isPresent(name, loader) ? ClassUtils.resolveClassName(name, loader) : null;
+            if (type == null || !Throwable.class.isAssignableFrom(type)) {
+                throw new SettingValue("stampede.answer-exceptions", name)
+                        .refused("is not an exception class", "Give the full name of one, with its package.");
+            }
+            applications.add(type.getName());
+        }
+    }
+
+    @Override
+    public boolean isAnswer(Throwable thrown) {
+        boolean plainlyWrapped = true;
+        Throwable each = thrown;
+        for (int depth = 0; each != null && depth < MAX_CAUSES; depth++, each = each.getCause()) {
+            if (isOneOf(applications, each)) {
+                return true;
+            }
+            Integer status = WEB ? HttpStatuses.of(each) : null;
+            if (status != null) {
+                return status / 100 == 4 && status != 408 && status != 429;
+            }
+            if (isOneOf(LIBRARIES, each) || (plainlyWrapped && isOneOf(JDK, each))) {
+                return true;
+            }
+            plainlyWrapped &= PLAIN_WRAPPERS.contains(each.getClass().getName());
+        }
+        return false;
+    }
+
+    private static boolean isOneOf(Set<String> classNames, Throwable thrown) {
+        for (Class<?> type = thrown.getClass(); type != null; type = type.getSuperclass()) {
+            if (classNames.contains(type.getName())) {
+                return true;
+            }
+        }
+        return false;
+    }
+}

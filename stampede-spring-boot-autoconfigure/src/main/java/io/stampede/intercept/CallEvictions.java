@@ -1,0 +1,73 @@
+package io.stampede.intercept;
+
+import io.stampede.annotation.MethodArguments;
+import io.stampede.engine.CacheWrite;
+import io.stampede.transaction.EvictingCall;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/** Works out what one call of an evicting method evicts, from its arguments and its result. */
+final class CallEvictions implements EvictingCall.Writes {
+
+    private static final Log log = LogFactory.getLog(CallEvictions.class);
+
+    private final List<Eviction.Prepared> needNoResult = new ArrayList<>();
+    private final List<Eviction.Prepared> needResult = new ArrayList<>();
+    private final @Nullable String scope;
+
+    CallEvictions(List<Eviction> evictions, MethodArguments methodArguments, @Nullable String scope) {
+        this.scope = scope;
+        for (Eviction eviction : evictions) {
+            (eviction.needsResult() ? needResult : needNoResult).add(eviction.prepare(methodArguments));
+        }
+    }
+
+    @Override
+    public List<CacheWrite> known() {
+        return collect(needNoResult, eviction -> eviction.writes(scope, null));
+    }
+
+    @Override
+    public List<CacheWrite> knownSoFar() {
+        return collectWherePossible(needNoResult, eviction -> eviction.writes(scope, null));
+    }
+
+    @Override
+    public List<CacheWrite> forResult(@Nullable Object result) {
+        Object value = result instanceof Optional<?> optional ? optional.orElse(null) : result;
+        return collect(needResult, eviction -> eviction.writes(scope, value));
+    }
+
+    @Override
+    public List<CacheWrite> forAnyResult() {
+        return collectWherePossible(needResult, eviction -> eviction.writesForAnyResult(scope));
+    }
+
+    /**
+     * An expression may rely on what the method has not done yet, such as giving an entity its id. Its failure must not
+     * fail a commit, or take the place of the method's own exception.
+     */
+    private static List<CacheWrite> collectWherePossible(
+            List<Eviction.Prepared> evictions, Function<Eviction.Prepared, List<CacheWrite>> writes) {
+        return collect(evictions, eviction -> {
+            try {
+                return writes.apply(eviction);
+            } catch (RuntimeException e) {
+                log.debug("An eviction cannot be worked out before its method has returned.", e);
+                return List.of();
+            }
+        });
+    }
+
+    private static List<CacheWrite> collect(
+            List<Eviction.Prepared> evictions, Function<Eviction.Prepared, List<CacheWrite>> writes) {
+        List<CacheWrite> all = new ArrayList<>();
+        evictions.forEach(eviction -> all.addAll(writes.apply(eviction)));
+        return all;
+    }
+}
