@@ -9,7 +9,6 @@ import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
 import io.stampede.policy.Setting;
 import java.io.IOException;
-import java.io.InputStream;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -29,7 +28,8 @@ import org.springframework.core.env.PropertySource;
 import org.springframework.core.env.StandardEnvironment;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
 import org.springframework.core.io.ByteArrayResource;
-import org.springframework.core.io.ClassPathResource;
+import org.springframework.core.io.Resource;
+import org.springframework.core.io.support.PathMatchingResourcePatternResolver;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -172,8 +172,11 @@ class PropertiesTest extends FleetTest {
     @Test
     void everySettingHasMetadataForIdes() throws IOException {
         Map<String, String> descriptions = new HashMap<>();
-        try (InputStream json = new ClassPathResource("META-INF/spring-configuration-metadata.json").getInputStream()) {
-            for (JsonNode property : new JsonMapper().readTree(json).get("properties")) {
+        // The tests' own properties classes have a file of this name too.
+        for (Resource json : new PathMatchingResourcePatternResolver()
+                .getResources("classpath*:META-INF/spring-configuration-metadata.json")) {
+            for (JsonNode property :
+                    new JsonMapper().readTree(json.getContentAsByteArray()).get("properties")) {
                 descriptions.put(
                         property.get("name").asString(),
                         property.path("description").asString());
