@@ -1,6 +1,5 @@
 package io.stampede.codec;
 
-import io.stampede.codec.CodecException.Reason;
 import io.stampede.key.Supertypes;
 import java.io.Externalizable;
 import java.io.ObjectInputStream;
@@ -88,8 +87,7 @@ final class ClassRules {
         requireUsableClass();
         for (Transient each : transients) {
             if (!Objects.equals(each.stored.get(value), each.unset)) {
-                throw new UnsupportedValueException(
-                                Reason.TRANSIENT, "the field is transient and is set, so it must not reach Redis")
+                throw new UnsupportedValueException("the field is transient and is set, so it must not reach Redis")
                         .at(each.stored.field());
             }
         }
@@ -110,7 +108,6 @@ final class ClassRules {
         }
         if (serialMember != null) {
             throw new UnsupportedValueException(
-                    Reason.CUSTOM_SERIALIZATION,
                     type.getName() + " has " + serialMember + ", which a copy of its fields would bypass");
         }
     }

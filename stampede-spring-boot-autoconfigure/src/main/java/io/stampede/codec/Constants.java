@@ -1,6 +1,5 @@
 package io.stampede.codec;
 
-import io.stampede.codec.CodecException.Reason;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
@@ -129,7 +128,6 @@ final class Constants {
 
     private UnsupportedValueException refused(Field holder) {
         return new UnsupportedValueException(
-                Reason.CONSTANT,
                 "a copy of the constant " + holder.getDeclaringClass().getName() + "." + holder.getName()
                         + " would not equal it. Make its class an enum, or give it an equals method");
     }

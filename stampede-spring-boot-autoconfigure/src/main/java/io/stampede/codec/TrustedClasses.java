@@ -1,6 +1,5 @@
 package io.stampede.codec;
 
-import io.stampede.codec.CodecException.Reason;
 import io.stampede.key.Supertypes;
 import java.util.List;
 import java.util.Map;
@@ -76,10 +75,7 @@ final class TrustedClasses {
     }
 
     private static UnsupportedValueException notAllowed(Class<?> type, String why) {
-        return new UnsupportedValueException(
-                        Reason.NOT_ALLOWED,
-                        type.getName() + " is not on the allow-list, and " + why
-                                + ". If it is safe to store, add its package to stampede.redis.allowed-packages")
-                .about(type);
+        return new UnsupportedValueException(type.getName() + " is not on the allow-list, and " + why
+                + ". If it is safe to store, add its package to stampede.redis.allowed-packages");
     }
 }

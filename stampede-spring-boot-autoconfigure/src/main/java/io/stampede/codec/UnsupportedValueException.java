@@ -1,6 +1,5 @@
 package io.stampede.codec;
 
-import io.stampede.codec.CodecException.Reason;
 import java.lang.reflect.Field;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -10,35 +9,18 @@ final class UnsupportedValueException extends RuntimeException {
 
     private static final long serialVersionUID = 1L;
 
-    private final Reason reason;
     private @Nullable String field;
-    private @Nullable Class<?> refusedClass;
 
     UnsupportedValueException(String message) {
-        this(Reason.OTHER, message, null);
+        this(message, null);
     }
 
     UnsupportedValueException(String message, @Nullable Throwable cause) {
-        this(Reason.OTHER, message, cause);
-    }
-
-    UnsupportedValueException(Reason reason, String message) {
-        this(reason, message, null);
-    }
-
-    private UnsupportedValueException(Reason reason, String message, @Nullable Throwable cause) {
         super(message, cause, false, false);
-        this.reason = reason;
     }
 
     static UnsupportedValueException live(Class<?> type) {
-        return new UnsupportedValueException(
-                Reason.LIVE_OBJECT, type.getName() + " is a bean or another live object, not data");
-    }
-
-    UnsupportedValueException about(Class<?> type) {
-        refusedClass = type;
-        return this;
+        return new UnsupportedValueException(type.getName() + " is a bean or another live object, not data");
     }
 
     /** Records the field that holds the unsupported value. If this is called again, the innermost field is kept. */
@@ -55,7 +37,7 @@ final class UnsupportedValueException extends RuntimeException {
             return work.get();
         } catch (UnsupportedValueException e) {
             String where = e.field == null ? "" : " at " + e.field;
-            throw new CodecException(failure + where + ": " + e.getMessage(), e.getCause(), e.reason, e.refusedClass);
+            throw new CodecException(failure + where + ": " + e.getMessage(), e.getCause());
         } catch (Exception | StackOverflowError | OutOfMemoryError | LinkageError | AssertionError e) {
             // Name only the exception's class: its message may quote the value, which must stay out of the log.
             throw new CodecException(failure + ": " + e.getClass().getName(), e);

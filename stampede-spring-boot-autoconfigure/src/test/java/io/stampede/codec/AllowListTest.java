@@ -39,10 +39,7 @@ class AllowListTest {
 
         assertThatThrownBy(() -> codec.encode(new Box<>(new StopWatch())))
                 .hasMessageContainingAll("Box.content", StopWatch.class.getName(), "stampede.redis.allowed-packages")
-                .isInstanceOfSatisfying(CodecException.class, e -> {
-                    assertThat(e.reason()).isEqualTo(CodecException.Reason.NOT_ALLOWED);
-                    assertThat(e.refusedClass()).isEqualTo(StopWatch.class);
-                });
+                .isInstanceOf(CodecException.class);
     }
 
     @Test

@@ -8,7 +8,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import com.google.protobuf.Timestamp;
-import io.stampede.codec.CodecException.Reason;
 import io.stampede.redis.codec.Fixtures.Box;
 import io.stampede.redis.codec.Fixtures.Card;
 import java.io.Externalizable;
@@ -17,6 +16,7 @@ import java.io.ObjectInputStream;
 import java.io.ObjectOutput;
 import java.io.ObjectOutputStream;
 import java.io.Serializable;
+import java.util.HashMap;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -114,28 +114,34 @@ class ClassRulesTest {
         int id = 7;
     }
 
+    @SuppressWarnings("serial") // never serialized
+    static final class Attributes extends HashMap<String, String> {
+        transient String token = "secret";
+    }
+
     static Stream<Arguments> refused() {
         return Stream.of(
-                arguments(new Account("secret", 0), Reason.TRANSIENT),
-                arguments(new Account(null, -0.0), Reason.TRANSIENT),
-                arguments(Status.BLOCKED, Reason.CONSTANT),
-                arguments(Suit.HEARTS, Reason.CONSTANT),
-                arguments(new Interned("a"), Reason.CUSTOM_SERIALIZATION),
-                arguments(new Heir(), Reason.CUSTOM_SERIALIZATION),
-                arguments(new Masked(), Reason.CUSTOM_SERIALIZATION),
-                arguments(new Registered(), Reason.CUSTOM_SERIALIZATION),
-                arguments(new External(), Reason.CUSTOM_SERIALIZATION),
-                arguments(new Mailer(), Reason.LIVE_OBJECT),
-                arguments(new MailProperties("secret"), Reason.LIVE_OBJECT));
+                arguments(new Attributes(), "is transient"),
+                arguments(new Account("secret", 0), "is transient"),
+                arguments(new Account(null, -0.0), "is transient"),
+                arguments(Status.BLOCKED, "a copy of the constant"),
+                arguments(Suit.HEARTS, "a copy of the constant"),
+                arguments(new Interned("a"), "would bypass"),
+                arguments(new Heir(), "would bypass"),
+                arguments(new Masked(), "would bypass"),
+                arguments(new Registered(), "would bypass"),
+                arguments(new External(), "would bypass"),
+                arguments(new Mailer(), "live object"),
+                arguments(new MailProperties("secret"), "live object"));
     }
 
     @ParameterizedTest
     @MethodSource("refused")
-    void whatACopyWouldRevealOrBreakIsRefused(Object value, Reason reason) {
+    void whatACopyWouldRevealOrBreakIsRefused(Object value, String reason) {
         assertThatThrownBy(() -> ANY.encode(new Box<>(List.of(value))))
                 .hasMessageNotContaining("secret")
-                .isInstanceOfSatisfying(
-                        CodecException.class, e -> assertThat(e.reason()).isEqualTo(reason));
+                .isInstanceOf(CodecException.class)
+                .hasMessageContaining(reason);
     }
 
     @Test
