@@ -30,7 +30,9 @@ import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.LinkedBlockingDeque;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.PriorityBlockingQueue;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -58,6 +60,8 @@ final class JdkCollections {
             new Kind(ConcurrentLinkedQueue.class, 24, 24),
             new Kind(ConcurrentLinkedDeque.class, 24, 24),
             new Kind(LinkedBlockingQueue.class, 24, 24),
+            new Kind(LinkedBlockingDeque.class, 24, 24),
+            new Kind(PriorityBlockingQueue.class, 48, 5),
             new Kind(LinkedHashSet.class, 112, 48),
             new Kind(HashSet.class, 104, 40),
             new Kind(TreeSet.class, 48, 40),

@@ -2,14 +2,18 @@ package io.stampede.heap;
 
 import static io.stampede.heap.HeapSize.ofArray;
 
+import java.awt.image.BufferedImage;
+import java.awt.image.DataBuffer;
 import java.math.BigInteger;
 import java.net.URI;
-import java.nio.ByteBuffer;
+import java.nio.Buffer;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.ClassUtils;
 
 /** Counts what the JDK's classes keep in fields that cannot be read, from what their public methods tell. */
 final class JdkParts {
@@ -49,8 +53,16 @@ final class JdkParts {
         if (type == StringBuffer.class) {
             return (text, size) -> size.add(ofArray(((StringBuffer) text).capacity(), 1));
         }
-        if (ByteBuffer.class.isAssignableFrom(type)) {
-            return (buffer, size) -> size.add(ofArray(((ByteBuffer) buffer).capacity(), 1));
+        if (Buffer.class.isAssignableFrom(type)) {
+            int width = HeapSize.widthOf(ClassUtils.getMethod(type, "get").getReturnType());
+            return (buffer, size) -> size.add(ofArray(((Buffer) buffer).capacity(), width));
+        }
+        if (type == CompletableFuture.class) {
+            return (future, size) -> size.include(((CompletableFuture<?>) future).getNow(null));
+        }
+        // By name, because an application's JDK may lack the module.
+        if (type.getName().equals("java.awt.image.BufferedImage")) {
+            return Images::addPixels;
         }
         if (type == Optional.class) {
             return (optional, size) -> ((Optional<?>) optional).ifPresent(size::include);
@@ -62,5 +74,14 @@ final class JdkParts {
             };
         }
         return JdkCollections.of(type);
+    }
+
+    private static final class Images {
+        static void addPixels(Object image, HeapSize size) {
+            DataBuffer pixels = ((BufferedImage) image).getRaster().getDataBuffer();
+            size.add(ofArray(
+                    (long) pixels.getSize() * pixels.getNumBanks(),
+                    DataBuffer.getDataTypeSize(pixels.getDataType()) / Byte.SIZE));
+        }
     }
 }

@@ -12,14 +12,18 @@ import io.stampede.copy.CopyOnRead;
 import io.stampede.copy.ValueCopier;
 import io.stampede.fixture.ChildJvm;
 import io.stampede.testing.Slow;
+import java.awt.image.BufferedImage;
 import java.math.BigDecimal;
 import java.net.URI;
+import java.nio.FloatBuffer;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -30,7 +34,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.LinkedBlockingDeque;
 import java.util.function.IntFunction;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -122,6 +128,14 @@ class MeasuredHeapTest {
             texts().forEach(text -> byLength.put(text.length(), text));
             return byLength;
         });
+        samples.put("BitSet", i -> BitSet.valueOf(("x".repeat(1000) + i).getBytes(StandardCharsets.UTF_8)));
+        samples.put("completed future", i -> CompletableFuture.completedFuture(texts()));
+        samples.put("blocking deque", i -> new LinkedBlockingDeque<>(texts()));
+        samples.put("FloatBuffer", i -> FloatBuffer.allocate(500));
+        samples.put("image", i -> new BufferedImage(60, 60, BufferedImage.TYPE_INT_RGB));
+        samples.put(
+                "snapshot of a TreeMap",
+                i -> copier.snapshot(byIndex(new TreeMap<>(), texts())).content());
         return samples;
     }
 
