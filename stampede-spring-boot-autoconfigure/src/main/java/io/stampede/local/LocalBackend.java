@@ -19,6 +19,8 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ForkJoinPool;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -36,9 +38,13 @@ public final class LocalBackend implements Backend {
 
     /** @param maxBytes the estimated heap that the keys and values of all its stores may take together */
     public LocalBackend(Time time, ValueCopier copier, long maxBytes) {
+        this(time, copier, maxBytes, ForkJoinPool.commonPool()); // where Caffeine evicts for size, too
+    }
+
+    LocalBackend(Time time, ValueCopier copier, long maxBytes, Executor background) {
         this.time = time;
         this.copier = copier;
-        memory = new MemoryBound(maxBytes);
+        memory = new MemoryBound(maxBytes, background);
         fence = new EvictionFence(time);
     }
 

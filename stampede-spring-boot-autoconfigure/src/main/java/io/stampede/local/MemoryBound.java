@@ -3,6 +3,8 @@ package io.stampede.local;
 import io.stampede.store.KeyState;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
 
@@ -14,18 +16,30 @@ import java.util.concurrent.locks.ReentrantLock;
  * evicted, and ranks the rest by their recent uses. The second drops the lowest ranks until a sixteenth of the limit is
  * free, so that many writes share the cost. Hits do nothing for this but count, as they do anyway.
  *
+ * <p>Those passes take about 300 ms for a million keys, and the writer may be the thread that reads Redis's replies. So
+ * with many keys another thread begins to make room shortly before the limit, and writers wait only if they outrun it.
+ *
  * <p>The lock lets one thread make room at a time. No key's lock is held while it is taken.
  */
 final class MemoryBound {
 
     private static final int FREED_SHARE = 16;
 
+    /** Room is made ahead of time when only this share of the limit is free. */
+    private static final int AHEAD_SHARE = 32;
+
+    /** A writer goes through this many keys in a few milliseconds. */
+    private static final int FEW_KEYS = 10_000;
+
     private final long limit;
+    private final Executor background;
+    private final AtomicBoolean scheduled = new AtomicBoolean();
     private final AtomicLong used = new AtomicLong();
     private final List<KeyStates> tables = new CopyOnWriteArrayList<>();
     private final ReentrantLock makingRoom = new ReentrantLock();
 
-    MemoryBound(long limit) {
+    MemoryBound(long limit, Executor background) {
+        this.background = background;
         this.limit = limit;
     }
 
@@ -42,25 +56,42 @@ final class MemoryBound {
         used.addAndGet(bytes);
     }
 
-    /** Drops keys if the limit has been passed. */
+    /** Drops keys if the limit has been passed, and has that begun if it soon will be. */
     void enforce() {
-        if (used.get() <= limit) {
-            return;
+        long bytes = used.get();
+        long nearlyFull = limit - limit / AHEAD_SHARE;
+        if (bytes > limit) {
+            makeRoomIfAbove(limit);
+        } else if (bytes > nearlyFull && !scheduled.get() && hasManyKeys() && scheduled.compareAndSet(false, true)) {
+            background.execute(() -> {
+                try {
+                    makeRoomIfAbove(nearlyFull);
+                } finally {
+                    scheduled.set(false);
+                }
+            });
         }
+    }
+
+    private boolean hasManyKeys() {
+        return tables.stream().mapToLong(KeyStates::size).sum() > FEW_KEYS;
+    }
+
+    private void makeRoomIfAbove(long mark) {
         makingRoom.lock();
         try {
-            if (used.get() > limit) {
-                makeRoom();
+            if (used.get() > mark) {
+                makeRoom(mark - limit / FREED_SHARE);
             }
         } finally {
             makingRoom.unlock();
         }
     }
 
-    private void makeRoom() {
+    private void makeRoom(long target) {
         long[] bytesByRank = new long[KeyState.RANKS];
         tables.forEach(table -> table.dropUnusableAndRank(bytesByRank));
-        long excess = used.get() - (limit - limit / FREED_SHARE);
+        long excess = used.get() - target;
         if (excess <= 0) {
             return;
         }

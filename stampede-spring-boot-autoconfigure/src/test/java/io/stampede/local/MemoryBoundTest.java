@@ -194,4 +194,32 @@ class MemoryBoundTest {
         second.fill(93, 102);
         assertThat(second.values(0, 102)).isLessThan(102);
     }
+
+    @Test
+    void withManyKeysAnotherThreadMakesRoomBeforeAWriterHasTo() {
+        List<Runnable> tasks = new ArrayList<>();
+        long limit = 4 * LIMIT;
+        LocalStore store = new LocalBackend(time, new ValueCopier(), limit, tasks::add)
+                .open("many", Policies.of("ttl=1m", "maximum-size=100000"), Object.class, new Counts());
+
+        long key = 0;
+        for (int round = 0; round < 3; round++) {
+            long keys = store.keys();
+            for (; tasks.isEmpty(); key++) {
+                store.keyState(key);
+                assertThat(store.keys()).isEqualTo(++keys);
+            }
+            store.keyState(key++);
+            assertThat(tasks).hasSize(1);
+            tasks.remove(0).run();
+            assertThat(store.keys()).isBetween(keys * 92 / 100, keys * 95 / 100);
+        }
+
+        LongStream.range(key, key + 10_000).forEach(store::keyState);
+        assertThat(store.keyStates().values().stream()
+                        .mapToLong(KeyState::bytes)
+                        .sum())
+                .as("writers who outrun the other thread")
+                .isLessThanOrEqualTo(limit);
+    }
 }
