@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.stampede.Mode;
 import io.stampede.StampedeSafe;
+import io.stampede.actuate.StampedeEndpoint;
+import io.stampede.autoconfigure.StampedeEndpointAutoConfiguration;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.FleetTest;
@@ -16,6 +18,8 @@ import io.stampede.testing.Slow;
 import java.util.List;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration;
 import org.springframework.boot.jdbc.autoconfigure.DataSourceTransactionManagerAutoConfiguration;
 import org.springframework.cache.CacheManager;
@@ -73,10 +77,15 @@ class LocalEvictionsTest extends FleetTest {
         return new TransactionTemplate(node.bean(PlatformTransactionManager.class));
     }
 
-    @Test
-    void everyKindOfEvictionReachesTheOtherNodeAndFencesItsLoads() {
+    @ParameterizedTest
+    @ValueSource(strings = {"lettuce", "jedis"})
+    void everyKindOfEvictionReachesTheOtherNodeAndFencesItsLoads(String client) {
         List<Node> nodes = shop().autoConfigured(
-                        DataSourceAutoConfiguration.class, DataSourceTransactionManagerAutoConfiguration.class)
+                        DataSourceAutoConfiguration.class,
+                        DataSourceTransactionManagerAutoConfiguration.class,
+                        StampedeEndpointAutoConfiguration.class)
+                .properties(
+                        "spring.data.redis.client-type=" + client, "management.endpoints.web.exposure.include=stampede")
                 .start(2);
         Node here = nodes.get(0);
         Node there = nodes.get(1);
@@ -86,6 +95,8 @@ class LocalEvictionsTest extends FleetTest {
                 id -> here.cache("names").put(id, "put"),
                 id -> here.cache("names").clear(),
                 id -> here.stampede().clearAll(),
+                id -> here.bean(StampedeEndpoint.class).evict("names", id.toString(), null),
+                id -> here.bean(StampedeEndpoint.class).evict("names", null, null),
                 id -> here.bean(Shop.class).rename(id),
                 id -> here.bean(CacheManager.class).getCache("names").evict(id),
                 id -> transaction(here)
