@@ -30,7 +30,10 @@ public interface CopyRule {
         return null;
     }
 
-    /** Whether a value that holds an object of this class is copied even in a cache with {@code copy: false}. */
+    /**
+     * Whether each caller needs their own object of this class, even if it looks immutable or like a client, if only a
+     * lambda holds it, or if the cache has {@code copy: false}.
+     */
     default boolean forbidsSharing(Class<?> type) {
         return false;
     }

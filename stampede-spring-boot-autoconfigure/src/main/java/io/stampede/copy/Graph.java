@@ -30,6 +30,9 @@ final class Graph {
     private final Deque<Node> unvisited = new ArrayDeque<>();
     private final List<Node> lambdas = new ArrayList<>();
     private final List<Node> changeable = new ArrayList<>();
+    /** The objects that a rule forbids to share. */
+    private final List<Node> unshared = new ArrayList<>();
+
     private final Set<Class<?>> classes = new HashSet<>();
     private final Node root;
     private @Nullable String singleUse;
@@ -41,9 +44,10 @@ final class Graph {
         this.overrides = overrides;
         root = add(value);
         visitAll();
-        lambdas.forEach(this::linkCaptured);
-        Node.withHolders(changeable, holder -> true).forEach(node -> node.copied = true);
+        List<Node> own = new ArrayList<>(changeable);
         searchCaptured();
+        own.addAll(changeablePartsOfUnshared());
+        Node.withHolders(own, holder -> true).forEach(node -> node.copied = true);
     }
 
     Node root() {
@@ -85,7 +89,7 @@ final class Graph {
                 lambdas.add(node);
                 continue;
             }
-            boolean unchangeable = copier.isUnchangeable(node.original);
+            boolean unchangeable = copier.isUnchangeable(node.original) && !forbidsSharing(node.original);
             for (int i = 0; i < node.parts.length; i++) {
                 Object part = node.parts[i];
                 if (part != null && !Sharing.isPlainValue(part.getClass())) {
@@ -112,6 +116,9 @@ final class Graph {
             classes.add(object.getClass());
             node = create(object);
             nodes.put(object, node);
+            if (forbidsSharing(object)) {
+                unshared.add(node);
+            }
         }
         return node;
     }
@@ -162,7 +169,7 @@ final class Graph {
     }
 
     private boolean isData(Object object) {
-        return Sharing.of(object.getClass()) == Sharing.DATA
+        return (Sharing.of(object.getClass()) == Sharing.DATA || forbidsSharing(object))
                 && !context.beans.test(object)
                 && !Constants.isConstant(object);
     }
@@ -182,30 +189,49 @@ final class Graph {
         return true;
     }
 
-    /**
-     * A lambda keeps its identity, unless it captured a mutable object of this very value, as the initializer of a
-     * Kotlin {@code by lazy} does. It would then read the first caller's object, so it is bound to each copy instead.
-     */
-    private void linkCaptured(Node lambda) {
-        for (int i = 0; i < lambda.parts.length; i++) {
-            Node captured = nodes.get(lambda.parts[i]);
-            if (captured != null) {
-                link(lambda, i, captured);
+    private boolean forbidsSharing(Object object) {
+        for (CopyRule rule : context.rules) {
+            if (rule.forbidsSharing(object.getClass())) {
+                return true;
             }
         }
+        return false;
     }
 
-    /** What a lambda captured is not copied, but a stream there can still be read only once. */
+    /**
+     * A lambda keeps its identity, and so does what it captured, although a stream there can still be read only once.
+     * But the initializer of a Kotlin {@code by lazy}, for example, leads to a mutable object of this very value, and
+     * would read the first caller's. So the objects on such a path are copied too.
+     */
     private void searchCaptured() {
         String before = uncopyable;
         for (int i = 0; i < lambdas.size(); i++) {
-            for (Object captured : lambdas.get(i).parts) {
+            Node lambda = lambdas.get(i);
+            for (int part = 0; part < lambda.parts.length; part++) {
+                Object captured = lambda.parts[part];
                 if (captured != null && !Sharing.isPlainValue(captured.getClass())) {
-                    add(captured);
+                    link(lambda, part, add(captured));
                 }
             }
             visitAll();
         }
         uncopyable = before;
+    }
+
+    /** What must not be shared belongs to the value with all its parts, even if only a lambda leads to it. */
+    private List<Node> changeablePartsOfUnshared() {
+        if (lambdas.isEmpty()) {
+            return List.of();
+        }
+        Set<Node> found = new HashSet<>(unshared);
+        Deque<Node> pending = new ArrayDeque<>(unshared);
+        while (!pending.isEmpty()) {
+            for (Node part : pending.remove().links) {
+                if (part != null && !part.original.getClass().isHidden() && found.add(part)) {
+                    pending.add(part);
+                }
+            }
+        }
+        return changeable.stream().filter(found::contains).toList();
     }
 }

@@ -78,11 +78,20 @@ public final class ValueCopier {
     /**
      * The classes of the objects that the value is made of, without enums and the JDK's immutable values. It includes
      * the class of an object that a rule unwraps or replaces, or that keeps its identity, but not what the last two
-     * hold.
+     * hold. Given a {@link CopyOnRead}, it answers for the copies, and usually need not make one.
      */
     public Set<Class<?>> classesIn(@Nullable Object value) {
-        Graph graph = tryWalk(value);
+        if (value instanceof CopyOnRead copies && !copies.classes().isEmpty()) {
+            return copies.classes();
+        }
+        Graph graph = tryWalk(CopyOnRead.open(value));
         return graph == null ? Set.of() : classesOf(graph);
+    }
+
+    /** Whether one of these very objects is the value or a part of it. */
+    public boolean holdsAny(Object value, List<Object> objects) {
+        Graph graph = objects.isEmpty() ? null : tryWalk(value);
+        return graph != null && objects.stream().anyMatch(object -> graph.nodeOf(object) != null);
     }
 
     private Snapshot capture(Object value, IdentityHashMap<Object, ClassCopier> rehashed) {

@@ -10,20 +10,23 @@ import org.hibernate.proxy.HibernateProxy;
 /** The classes whose changes Hibernate writes: entities, their proxies, their collections and their embedded parts. */
 final class EntityClasses {
 
+    private record Answer(boolean managed, int generation) {}
+
     private final Sessions sessions;
-    private final Map<Class<?>, Boolean> answers = new ConcurrentHashMap<>();
+    private final Map<Class<?>, Answer> answers = new ConcurrentHashMap<>();
 
     EntityClasses(Sessions sessions) {
         this.sessions = sessions;
     }
 
     boolean contains(Class<?> type) {
-        Boolean answer = answers.get(type);
-        if (answer == null) {
-            answer = isManaged(type);
+        int generation = sessions.generation();
+        Answer answer = answers.get(type);
+        if (answer == null || answer.generation != generation) {
+            answer = new Answer(isManaged(type), generation);
             answers.put(type, answer);
         }
-        return answer;
+        return answer.managed;
     }
 
     /** The factories are asked last, for a class that is mapped in {@code orm.xml} and so has no annotation. */
@@ -32,7 +35,7 @@ final class EntityClasses {
                 || PersistentCollection.class.isAssignableFrom(type)
                 || type.isAnnotationPresent(Entity.class)
                 || (type.isAnnotationPresent(Embeddable.class) && !type.isRecord())
-                || sessions.factories().stream()
+                || sessions.readyFactories().stream()
                         .anyMatch(factory -> factory.getMappingMetamodel().findEntityDescriptor(type) != null);
     }
 }

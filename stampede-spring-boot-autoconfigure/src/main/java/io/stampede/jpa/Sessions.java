@@ -20,6 +20,7 @@ import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.core.PriorityOrdered;
 import org.springframework.orm.jpa.AbstractEntityManagerFactoryBean;
+import org.springframework.orm.jpa.EntityManagerFactoryInfo;
 import org.springframework.orm.jpa.EntityManagerFactoryUtils;
 import org.springframework.orm.jpa.EntityManagerHolder;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
@@ -102,6 +103,26 @@ public final class Sessions implements BeanPostProcessor, PriorityOrdered {
             }
         }
         return factories;
+    }
+
+    /**
+     * The factories that can be asked without waiting. Spring may still be building one of its own on another thread,
+     * so such a factory counts only once it has opened a session.
+     */
+    List<SessionFactoryImplementor> readyFactories() {
+        List<SessionFactoryImplementor> ready = new ArrayList<>(listenedTo.keySet());
+        for (EntityManagerFactory bean : beans) {
+            SessionFactoryImplementor factory = bean instanceof EntityManagerFactoryInfo ? null : factoryOf(bean);
+            if (factory != null) {
+                ready.add(factory);
+            }
+        }
+        return ready;
+    }
+
+    /** A number that grows whenever {@link #readyFactories} does. */
+    int generation() {
+        return beans.size() + listenedTo.size();
     }
 
     /** The sessions that open-in-view or a transaction has bound to this thread. */

@@ -30,6 +30,27 @@ class CopyRuleTest {
         Object session = new StringReader("");
     }
 
+    /** Stands for an entity. */
+    interface Managed {}
+
+    /** Hibernate writes even final fields, such as those of a Kotlin {@code val}. */
+    static final class Country implements Managed {
+        final String name;
+
+        Country(String name) {
+            this.name = name;
+        }
+    }
+
+    static final class Loan implements Managed, AutoCloseable {
+        final List<String> payments = new ArrayList<>();
+
+        @Override
+        public void close() {
+            payments.add("last");
+        }
+    }
+
     private int asked;
     private int replaced;
 
@@ -49,6 +70,11 @@ class CopyRuleTest {
         @Override
         public Object unwrap(Object object) {
             return object instanceof Wrapper wrapper ? wrapper.target() : object;
+        }
+
+        @Override
+        public boolean forbidsSharing(Class<?> type) {
+            return Managed.class.isAssignableFrom(type);
         }
 
         @Override
@@ -95,5 +121,25 @@ class CopyRuleTest {
         assertThat(copy.get(2)).isEqualTo("text");
         assertThat(copier.classesIn(new Box(new Wrapper(new Lazy("a")))))
                 .containsExactlyInAnyOrder(Box.class, Wrapper.class, Lazy.class);
+    }
+
+    @Test
+    void whatARuleForbidsToShareIsCopiedEvenIfItLooksImmutableOrLive() {
+        for (Object entity : List.of(new Country("Peru"), new Loan())) {
+            assertThat(copies(copier, entity).get()).isNotSameAs(entity);
+            assertThat(CopyOnRead.open(copier.share(entity).content())).isNotSameAs(entity);
+        }
+    }
+
+    @Test
+    void whatARuleForbidsToShareIsCopiedEvenInALambda() {
+        Loan loan = new Loan();
+        Supplier<List<String>> payments = () -> loan.payments;
+        Supplier<Supplier<List<String>>> copies = copies(copier, payments);
+
+        loan.close();
+        copies.get().get().add("first");
+
+        assertThat(copies.get().get()).isEmpty();
     }
 }

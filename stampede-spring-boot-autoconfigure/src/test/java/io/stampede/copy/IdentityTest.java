@@ -5,6 +5,7 @@ import static io.stampede.copy.Copies.copies;
 import static io.stampede.copy.Copies.copy;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.github.benmanes.caffeine.cache.Caffeine;
 import io.stampede.copy.Copies.Box;
 import io.stampede.copy.shared.SingletonBeans;
 import java.net.http.HttpClient;
@@ -18,6 +19,7 @@ import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -26,8 +28,10 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.slf4j.LoggerFactory;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.beans.factory.support.DefaultListableBeanFactory;
+import org.springframework.cache.concurrent.ConcurrentMapCache;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.web.client.RestClient;
+import tools.jackson.databind.json.JsonMapper;
 
 class IdentityTest {
 
@@ -67,6 +71,9 @@ class IdentityTest {
                         RestClient.create(),
                         new JdbcTemplate(),
                         new Payments(),
+                        new JsonMapper(),
+                        new ConcurrentMapCache("names"),
+                        Caffeine.newBuilder().build(),
                         (Supplier<Object>) () -> captured,
                         Status.BLOCKED,
                         Shape.NONE,
@@ -167,5 +174,46 @@ class IdentityTest {
         name.content = "changed";
 
         assertThat(((Supplier<?>) copies.get().get(1)).get()).isEqualTo("Ann");
+    }
+
+    /** It is named like a client, and has only operations. */
+    static final class EmailTemplate {
+        private final List<String> recipients = new ArrayList<>();
+        private final Box footer = new Box("Regards");
+        private EmailTemplate parent;
+
+        public void sendTo(String recipient) {
+            recipients.add(recipient);
+        }
+
+        public void extend(EmailTemplate other) {
+            parent = other;
+        }
+
+        public String render() {
+            return (parent == null ? "" : parent.render()) + recipients + " " + footer.content;
+        }
+    }
+
+    @Test
+    void dataThatIsOnlyNamedLikeAClientIsCopied() {
+        Supplier<EmailTemplate> copies = copies(COPIER, new EmailTemplate());
+
+        copies.get().sendTo("ann");
+
+        assertThat(copies.get().render()).isEqualTo("[] Regards");
+    }
+
+    @Test
+    void aLambdaThatReachesPartOfTheValueThroughOtherObjectsReadsItsOwnCopy() {
+        Box name = new Box("Ann");
+        Box elsewhere = new Box("shared");
+        List<Box> boxes = new ArrayList<>(List.of(name, elsewhere));
+        UnaryOperator<Object> inner = index -> boxes.get((Integer) index);
+        Supplier<List<Object>> outer = () -> List.of(inner.apply(0), inner.apply(1));
+
+        List<Object> copy = copy(List.of(name, outer));
+
+        assertThat(((Supplier<?>) copy.get(1)).get()).isEqualTo(List.of(copy.get(0), elsewhere));
     }
 }

@@ -14,8 +14,9 @@ import org.springframework.util.ReflectionUtils;
  *
  * <p>A client is there to do things: it has more operations than accessors, and no {@code equals} of its own. Since a
  * rich domain object may look like that too, a client also needs a second sign. Either one of its types is named for
- * such a role, or it keeps a connection or another client, has no collection, and lets nobody at its state. In doubt a class counts as
- * data, because a copied client still shares its connections, whereas shared data lets callers see each other's changes.
+ * such a role and it holds more than data, or it keeps a connection or another client, has no collection, and lets nobody
+ * at its state. In doubt a class counts as data, because a copied client still shares its connections, whereas shared
+ * data lets callers see each other's changes.
  */
 final class Clients {
 
@@ -41,10 +42,36 @@ final class Clients {
         if (type.isRecord() || type.isHidden() || isContainer(type) || Throwable.class.isAssignableFrom(type)) {
             return false;
         }
-        boolean named = Types.hierarchy(type).stream()
-                .anyMatch(each -> ROLE.matcher(each.getName()).matches());
-        return (named || (depth > 0 && !Types.isClosed(type) && keepsConnection(type, depth) && hidesState(type)))
+        return ((isNamedForRole(type) && !holdsOnlyData(type))
+                        || (depth > 0 && !Types.isClosed(type) && keepsConnection(type, depth) && hidesState(type)))
                 && isMostlyOperations(type);
+    }
+
+    private static boolean isNamedForRole(Class<?> type) {
+        return Types.hierarchy(type).stream()
+                .anyMatch(each -> ROLE.matcher(each.getName()).matches());
+    }
+
+    /** An {@code EmailTemplate} or a {@code Manager} of employees has the name of a client, but works with nothing. */
+    private static boolean holdsOnlyData(Class<?> type) {
+        return !Modifier.isAbstract(type.getModifiers())
+                && !Types.isClosed(type)
+                && !Proxy.isProxyClass(type)
+                && Types.fields(type)
+                        .map(Field::getType)
+                        .noneMatch(held -> !held.isAssignableFrom(type) && isCollaborator(held));
+    }
+
+    /** Whether a field of this type holds something that does work, or that threads are meant to share. */
+    private static boolean isCollaborator(Class<?> held) {
+        if (Sharing.isResource(held) || held.getPackageName().equals("java.util.concurrent")) {
+            return true;
+        }
+        return !Types.isClosed(held)
+                && !held.isEnum()
+                && !held.isRecord()
+                && !held.isArray()
+                && (isNamedForRole(held) || (Modifier.isAbstract(held.getModifiers()) && !isContainer(held)));
     }
 
     private static boolean keepsConnection(Class<?> type, int depth) {

@@ -89,7 +89,7 @@ public enum Sharing {
             if (isSingleUse(type) || isOpenResponse(type, 2)) {
                 return SINGLE_USE;
             }
-            return isConnected(type) || isAny(type, OTHER_RESOURCE_TYPES) || Clients.isClient(type) ? RESOURCE : DATA;
+            return isResource(type) || Clients.isClient(type) ? RESOURCE : DATA;
         }
     };
 
@@ -101,6 +101,10 @@ public enum Sharing {
     public static boolean isPlainValue(Class<?> type) {
         return of(type) == IMMUTABLE
                 && (Enum.class.isAssignableFrom(type) || (!type.isInterface() && Types.isClosed(type)));
+    }
+
+    static boolean isResource(Class<?> type) {
+        return isConnected(type) || isAny(type, OTHER_RESOURCE_TYPES);
     }
 
     static boolean isConnected(Class<?> type) {
