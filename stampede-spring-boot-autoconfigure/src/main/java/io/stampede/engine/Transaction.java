@@ -27,7 +27,7 @@ public interface Transaction {
 
     /**
      * Whether the transaction can use a value that it has not just loaded. It cannot use a copy of a JPA entity, because
-     * its changes to the copy would not be written.
+     * its changes to the copy would not be written. A {@code CopyOnRead} may stand for the values that it makes.
      */
     default boolean acceptsCopy(Object value) {
         return true;

@@ -3,6 +3,7 @@ package io.stampede.engine;
 import io.stampede.Expiring;
 import io.stampede.concurrent.Time;
 import io.stampede.concurrent.WaitStrategy;
+import io.stampede.copy.CopyOnRead;
 import io.stampede.policy.Policy;
 import io.stampede.policy.Timing;
 import io.stampede.store.Address;
@@ -87,7 +88,9 @@ public final class TypedCache {
         }
         KeyState keyState = store.peek(key);
         Entry entry = keyState == null ? null : keyState.current(time.now());
-        boolean accepted = entry != null && new TransactionRules(transaction).acceptsCopy(entry.value());
+        // This process never holds an entity as shared content, so only what is copied needs a look.
+        boolean accepted =
+                entry != null && (!(entry.content() instanceof CopyOnRead copies) || transaction.acceptsCopy(copies));
         return accepted && hit(key, random) == entry ? entry : null;
     }
 

@@ -16,6 +16,7 @@ import io.stampede.store.Entry;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.function.SingletonSupplier;
@@ -55,6 +56,9 @@ final class CachedInvocation implements Loader {
 
     /** Whether the last load left unsaved changes. Finding out is slow, so it is done once, and only if it matters. */
     private volatile Supplier<Boolean> leftUnsavedChanges = () -> false;
+
+    /** The caller runs on while a future is pending, and may change the entities that their contexts manage. */
+    private volatile Predicate<Object> callerCanChange = value -> false;
 
     CachedInvocation(KeyedCall call, MethodRunner runner, CallerContext context) {
         this.call = call;
@@ -110,6 +114,9 @@ final class CachedInvocation implements Loader {
             // The result may arrive on another thread, which cannot look at this thread's persistence contexts.
             boolean unsaved = seesUnsavedChanges();
             leftUnsavedChanges = () -> unsaved;
+            callerCanChange = result.isDone()
+                    ? value -> false
+                    : method.persistenceContexts().holdsManagedEntities();
         } else {
             leftUnsavedChanges = SingletonSupplier.of(this::seesUnsavedChanges);
         }
@@ -135,7 +142,7 @@ final class CachedInvocation implements Loader {
     @Override
     public boolean isShareable(int position, @Nullable Object value) {
         return !leftUnsavedChanges.get()
-                && (value == null || !SINGLE_USE.get(value.getClass()))
+                && (value == null || !(SINGLE_USE.get(value.getClass()) || callerCanChange.test(value)))
                 && (!isAsynchronous() || method.keyDependsOnThread() || call.hasSameKey(missing.get(position)));
     }
 

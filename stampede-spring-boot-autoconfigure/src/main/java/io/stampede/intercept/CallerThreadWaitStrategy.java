@@ -1,10 +1,12 @@
 package io.stampede.intercept;
 
 import io.stampede.concurrent.WaitStrategy;
+import io.stampede.engine.Transaction;
 import io.stampede.key.Supertypes;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How an asynchronous call waits. Its method should start on the caller's thread, where the caller's thread locals are,
@@ -29,7 +31,14 @@ final class CallerThreadWaitStrategy implements WaitStrategy {
         /** Only for Redis's answers, which have a short deadline. */
         ON_STORE,
         /** Also for others' loads and for permits, because no other thread could load for this caller. */
-        ON_STORE_AND_OTHERS
+        ON_STORE_AND_OTHERS;
+
+        /** A load on another thread would lack the caller's keys, or give their transaction detached entities. */
+        static Blocks of(CachedMethod method, @Nullable Transaction transaction, Blocks otherwise) {
+            return method.isBoundToThread() || (transaction != null && !transaction.acceptsEveryCopy())
+                    ? ON_STORE_AND_OTHERS
+                    : otherwise;
+        }
     }
 
     private final Thread callerThread = Thread.currentThread();

@@ -33,7 +33,7 @@ record FutureReturnTypeHandler(
     @Override
     public Object read(KeyedCall call) {
         CallerThreadWaitStrategy waitStrategy = new CallerThreadWaitStrategy(
-                continuations, call.method().isBoundToThread() ? Blocks.ON_STORE_AND_OTHERS : Blocks.ON_STORE);
+                continuations, Blocks.of(call.method(), transactions.current(), Blocks.ON_STORE));
         try {
             CallerContext context = propagator.capture().exceptWhile(waitStrategy::isInCall);
             return new CachedInvocation(call, FutureReturnTypeHandler::runMethod, context)

@@ -141,7 +141,7 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
         /** Reads on a thread that has the caller's scope and keys. If no other thread would, it waits here. */
         Mono<Object> readAsCaller(KeyedCall call, CallerContext context) {
             CallerThreadWaitStrategy waitStrategy = new CallerThreadWaitStrategy(
-                    continuations, call.method().isBoundToThread() ? Blocks.ON_STORE_AND_OTHERS : Blocks.NEVER);
+                    continuations, Blocks.of(call.method(), transactions.current(), Blocks.NEVER));
             try {
                 return read(call, context.exceptWhile(waitStrategy::isInCall), waitStrategy);
             } finally {

@@ -2,6 +2,10 @@ package io.stampede.jpa;
 
 import io.stampede.copy.ValueCopier;
 import io.stampede.transaction.PersistenceContexts;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
 import org.hibernate.engine.spi.SessionImplementor;
 import org.jspecify.annotations.Nullable;
 
@@ -45,5 +49,15 @@ public final class HibernateContexts implements PersistenceContexts {
     @Override
     public boolean holdsEntities(Object value) {
         return copier.classesIn(value).stream().anyMatch(entityClasses::contains);
+    }
+
+    @Override
+    public Predicate<Object> holdsManagedEntities() {
+        List<Object> managed = sessions.bound().stream()
+                .flatMap(session ->
+                        Arrays.stream(session.getPersistenceContextInternal().reentrantSafeEntityEntries()))
+                .map(Map.Entry::getKey)
+                .toList();
+        return value -> copier.holdsAny(value, managed);
     }
 }

@@ -1,5 +1,6 @@
 package io.stampede.transaction;
 
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,5 +31,10 @@ public interface PersistenceContexts {
     /** Whether the value is or holds something whose changes a persistence context would write to the database. */
     default boolean holdsEntities(Object value) {
         return false;
+    }
+
+    /** Tests whether a value holds one of the entities that the contexts manage now. Any thread may use the test. */
+    default Predicate<Object> holdsManagedEntities() {
+        return value -> false;
     }
 }

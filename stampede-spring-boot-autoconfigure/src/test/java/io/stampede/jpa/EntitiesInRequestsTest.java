@@ -32,6 +32,8 @@ import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.data.domain.ScrollPosition;
+import org.springframework.data.domain.Window;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.support.TransactionTemplate;
 
@@ -112,6 +114,10 @@ class EntitiesInRequestsTest extends FleetTest {
                 () -> library.page(id).getContent().get(0),
                 () -> library.batch(List.of(id)).get(id),
                 () -> library.uncopied(id),
+                () -> (Book) ((Supplier<?>) library.captured(id).item()).get(),
+                () -> library.future(id, CompletableFuture.completedFuture(true))
+                        .join(),
+                () -> library.mono(id).block(),
                 () -> stampede.cache("books").get(id, () -> entities.find(Book.class, id)));
         for (Supplier<Book> shape : shapes) {
             String title = "new " + shapes.indexOf(shape);
@@ -144,11 +150,88 @@ class EntitiesInRequestsTest extends FleetTest {
     }
 
     @Test
+    void aHitInAWriteTransactionIsCopiedOnce() {
+        app.request(() -> library.shelf(id));
+        int before = Library.Shelf.MADE.get();
+
+        app.request(() -> writing(() -> library.shelf(id)));
+
+        assertThat(Library.Shelf.MADE).hasValue(before + 1);
+    }
+
+    @Test
+    void anEntityThatALambdaHasCapturedIsPrivateToo() {
+        Supplier<Book> captured =
+                () -> (Book) ((Supplier<?>) library.captured(id).item()).get();
+
+        app.request(() -> captured.get().setTitle("unsaved"));
+
+        app.request(() -> assertThat(captured.get().getTitle()).isEqualTo("old"));
+        assertThat(library.takeLoads()).isOne();
+    }
+
+    @Test
+    void aWindowTellsThePositionsOfItsOwnCopies() {
+        AtomicReference<ScrollPosition> position = new AtomicReference<>();
+        app.request(() -> {
+            Window<Book> miss = library.window(id);
+            position.set(miss.positionAt(0));
+            miss.getContent().get(0).setTitle("unsaved");
+        });
+
+        app.request(() -> assertThat(library.window(id).positionAt(0)).isEqualTo(position.get()));
+        assertThat(library.takeLoads()).isOne();
+    }
+
+    @Test
+    void aChangeThatTheCallerMakesWhileTheirFutureIsPendingIsNotStored() {
+        app.request(() -> inContext(() -> {
+            CompletableFuture<Boolean> signal = new CompletableFuture<>();
+            CompletableFuture<Book> pending = library.future(id, signal);
+            entities.find(Book.class, id).setTitle("unsaved");
+            signal.complete(true);
+            pending.join();
+        }));
+
+        app.request(() -> assertThat(library.future(id, CompletableFuture.completedFuture(true))
+                        .join()
+                        .getTitle())
+                .isEqualTo("old"));
+    }
+
+    @Test
+    void anEntityThatAnotherThreadHasReadIsCached() {
+        for (int i = 0; i < 2; i++) {
+            app.request(() -> inContext(() -> {
+                entities.find(Book.class, id);
+                Book book = library.onAnotherThread(id).join();
+                assertThat(book.getTitle()).isEqualTo("old");
+                book.setTitle("unsaved");
+            }));
+        }
+
+        assertThat(library.takeLoads()).isOne();
+    }
+
+    @Test
     void aWriteTransactionThatJoinsALoadGetsAManagedEntity() {
         whileALoadRuns(
                 () -> library.offer(id),
                 1,
                 () -> writing(() -> ((Book) library.offer(id).item()).setTitle("new")));
+
+        inDatabase(book -> assertThat(book.getTitle()).isEqualTo("new"));
+    }
+
+    @Test
+    void aWriteTransactionThatJoinsAnAsynchronousLoadGetsAManagedEntity() {
+        Supplier<Book> future = () ->
+                library.future(id, CompletableFuture.completedFuture(true)).join();
+
+        whileALoadRuns(
+                () -> future.get().setTitle("unsaved"),
+                1,
+                () -> writing(() -> future.get().setTitle("new")));
 
         inDatabase(book -> assertThat(book.getTitle()).isEqualTo("new"));
     }
