@@ -118,6 +118,11 @@ public record Operation(
         return methods;
     }
 
+    /** Whether the annotations stand in a superclass or an interface, from which other classes can have them too. */
+    public boolean isInherited() {
+        return annotated.getDeclaringClass() != owner;
+    }
+
     /** The number of parameters, not counting the continuation that Kotlin adds to a suspending function. */
     public int arity() {
         return method.getParameterCount() - (KotlinDetector.isSuspendingFunction(method) ? 1 : 0);

@@ -41,6 +41,7 @@ import org.springframework.util.StringUtils;
  * @param lease How leases are held.
  * @param copy Whether each caller gets their own copy of a mutable value, as they do by default.
  * @param fleetEvictions In mode LOCAL with Redis, whether evictions reach every node, as they do by default.
+ * @param enabled With false, calls go straight to the method. Evictions still reach the other nodes.
  * @param programmatic For a single cache: whether it exists without an annotation, for Stampede.cache(name).
  */
 public record CacheProperties(
@@ -65,6 +66,7 @@ public record CacheProperties(
         @DefaultValue Lease lease,
         @Nullable Boolean copy,
         @Nullable Boolean fleetEvictions,
+        @Nullable Boolean enabled,
         boolean programmatic) {
 
     /**

@@ -14,9 +14,12 @@ import io.stampede.store.Backend;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,8 +28,13 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Threads may use this class at the same time, and it has no lock. The first declaration of a name is recorded
  * before its cache is opened, and any later one must have the same policy.
+ *
+ * <p>A cache that is turned off is opened too, even if no method declares it, so that its evictions reach the nodes on
+ * which it is on.
  */
 final class PropertyDefinitions implements CacheDefinitions {
+
+    private static final Log log = LogFactory.getLog(PropertyDefinitions.class);
 
     /** @param owner the method, or the property, that declared the cache */
     private record Declaration(String owner, Policy policy, Function<Setting, @Nullable SettingValue> settings) {}
@@ -48,11 +56,7 @@ final class PropertyDefinitions implements CacheDefinitions {
 
     @Override
     public NamedCache define(String name, String owner, Map<Setting, SettingValue> attributes) {
-        CacheProperties own = properties.caches().entrySet().stream()
-                .filter(each -> isSameName(each.getKey(), name))
-                .map(Map.Entry::getValue)
-                .findFirst()
-                .orElse(null);
+        CacheProperties own = propertiesOf(name);
         Function<Setting, @Nullable SettingValue> settings = setting -> {
             SettingValue text = own == null ? null : SettingValue.of(setting.of(name), own.get(setting));
             text = text == null ? attributes.get(setting) : text;
@@ -62,6 +66,9 @@ final class PropertyDefinitions implements CacheDefinitions {
                             "stampede.defaults." + setting.property(),
                             properties.defaults().get(setting));
         };
+        if (isTurnedOff(own)) {
+            return openTurnedOff(name, owner, settings);
+        }
         Policy policy = Policy.of(name, owner, settings, redis != null);
         if (own != null && own.softTimeout() != null && policy.softTimeout() == null) {
             throw new SettingValue(Setting.SOFT_TIMEOUT.of(name), own.softTimeout())
@@ -77,6 +84,41 @@ final class PropertyDefinitions implements CacheDefinitions {
                             + ", or use two names.");
         }
         return caches.open(name, policy, backend(name, policy), upstream);
+    }
+
+    private @Nullable CacheProperties propertiesOf(String name) {
+        return properties.caches().entrySet().stream()
+                .filter(each -> isSameName(each.getKey(), name))
+                .map(Map.Entry::getValue)
+                .findFirst()
+                .orElse(null);
+    }
+
+    private boolean isTurnedOff(@Nullable CacheProperties own) {
+        Boolean enabled = own == null ? null : own.enabled();
+        return Boolean.FALSE.equals(
+                enabled != null ? enabled : properties.defaults().enabled());
+    }
+
+    /** The profile that turns a cache off may also lack its ttl, its upstream, its serializer or Redis. */
+    private NamedCache openTurnedOff(String name, String owner, Function<Setting, @Nullable SettingValue> settings) {
+        Function<Setting, @Nullable SettingValue> needed = setting -> switch (setting) {
+            case TTL -> Objects.requireNonNullElse(settings.apply(setting), new SettingValue(setting.of(name), "1d"));
+            case MODE -> redis == null ? null : settings.apply(setting);
+            case UPSTREAM, SERIALIZER -> null;
+            default -> settings.apply(setting);
+        };
+        Policy policy = Policy.of(name, owner, needed, redis != null);
+        NamedCache cache = caches.open(name, policy, backend(name, policy), null);
+        // This store stays empty. Opening it tells the backend of the cache.
+        cache.typedCache(Object.class);
+        return cache;
+    }
+
+    @Override
+    public @Nullable NamedCache defineIfTurnedOff(String name) {
+        CacheProperties own = propertiesOf(name);
+        return own != null && isTurnedOff(own) ? define(name, Setting.path("caches", name), Map.of()) : null;
     }
 
     private Backend backend(String name, Policy policy) {
@@ -128,7 +170,7 @@ final class PropertyDefinitions implements CacheDefinitions {
         properties.caches().forEach((name, own) -> {
             String path = Setting.path("caches", name);
             // A cache that this property has declared is defined again, since another thread may be only halfway.
-            if (own.programmatic() && !isDeclaredByOther(name, path)) {
+            if (own.programmatic() && !isTurnedOff(own) && !isDeclaredByOther(name, path)) {
                 define(name, path, Map.of()).typedCache(Object.class);
             }
         });
@@ -152,12 +194,15 @@ final class PropertyDefinitions implements CacheDefinitions {
         for (String name : properties.caches().keySet()) {
             List<String> matching = matching(name);
             String path = Setting.path("caches", name);
-            if (matching.isEmpty()) {
+            if (matching.isEmpty() && defineIfTurnedOff(name) != null) {
+                log.info("Cache '" + name + "' is turned off, and no annotation in this application names it.");
+            } else if (matching.isEmpty()) {
                 throw new SetupException(
                         path + " is set, but no annotation has the cache name '" + name + "'.",
                         "Use one of "
                                 + caches.all().stream().map(NamedCache::name).toList() + ", or set " + path
-                                + ".programmatic=true.");
+                                + ".programmatic=true. If a profile leaves the cache's bean out, set "
+                                + Setting.ENABLED.of(name) + "=false there.");
             }
             if (matching.size() > 1) {
                 throw new SetupException(

@@ -107,6 +107,11 @@ public final class AnnotatedBeans implements InstantiationAwareBeanPostProcessor
         }
     }
 
+    /** The annotated beans that are known so far. */
+    List<Bean> all() {
+        return List.copyOf(seen);
+    }
+
     synchronized boolean knows(String name) {
         return seen.stream().anyMatch(bean -> bean.name.equals(name));
     }

@@ -8,6 +8,7 @@ import io.stampede.intercept.CacheDefinitions;
 import io.stampede.intercept.CacheLookup;
 import io.stampede.intercept.EvictingMethod;
 import io.stampede.intercept.InterceptorFactory;
+import io.stampede.intercept.RefusedMethod;
 import io.stampede.policy.SetupException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
@@ -39,7 +40,13 @@ import org.springframework.util.StringUtils;
  */
 public final class CachedMethodRegistry implements CacheLookup {
 
-    private record BeanMethod(String bean, Method method) {}
+    /** The class counts, because a bean that was bound by its definition may turn out to be of a subclass. */
+    private record BeanMethod(String bean, Class<?> type, Method method) {
+
+        BeanMethod(Bean bean, Operation operation) {
+            this(bean.name(), operation.owner(), operation.method());
+        }
+    }
 
     private final AnnotatedBeans beans;
     private final ConfigurableListableBeanFactory beanFactory;
@@ -71,7 +78,8 @@ public final class CachedMethodRegistry implements CacheLookup {
     @Override
     public @Nullable NamedCache find(String name) {
         bindAll();
-        return caches.find(name);
+        NamedCache cache = caches.find(name);
+        return cache != null ? cache : definitions.defineIfTurnedOff(name);
     }
 
     @Override
@@ -100,7 +108,7 @@ public final class CachedMethodRegistry implements CacheLookup {
         return operation == null
                 ? MethodInvocation::proceed
                 : Objects.requireNonNullElseGet(
-                        interceptors.get(new BeanMethod(bean.name(), operation.method())), () -> {
+                        interceptors.get(new BeanMethod(bean, operation)), () -> {
                             throw new IllegalStateException(operation + " was called while it was still being set up");
                         });
     }
@@ -140,14 +148,21 @@ public final class CachedMethodRegistry implements CacheLookup {
     private void bind(Bean bean) {
         List<Operation> operations = beans.operations(bean.type());
         for (Operation operation : operations) {
-            BeanMethod key = new BeanMethod(bean.name(), operation.method());
+            BeanMethod key = new BeanMethod(bean, operation);
             if (interceptors.containsKey(key)) {
                 continue;
             }
             requireInterceptable(operation);
             MethodInterceptor interceptor = operation.safe() == null
                     ? MethodInvocation::proceed
-                    : factory.caching(operation, defaultName(bean, operation, operations));
+                    : factory.caching(
+                            operation,
+                            defaultName(bean, operation, operations),
+                            new EntryOwners(beans, beanFactory).of(bean, operation),
+                            new InstanceState(beanFactory).of(bean.name(), operation.owner()));
+            if (interceptor instanceof RefusedMethod refused && !scanned) {
+                throw refused.refusal();
+            }
             if (!operation.evictions().isEmpty()) {
                 EvictingMethod evicting = factory.evicting(operation, interceptor, this);
                 // Queued before it is registered, so that start-up cannot find the method bound and miss its check.

@@ -1,5 +1,6 @@
 package io.stampede.codec;
 
+import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
 /** Encodes the values of one declared type. Safe for use by many threads. */
@@ -10,6 +11,11 @@ public interface Codec {
      * values only where these agree.
      */
     String variant();
+
+    /** Like {@link #variant()}, for entries that only this owner reads. */
+    default String variantOf(String owner) {
+        return HexFormat.of().toHexDigits(Shapes.digest(variant() + "\n" + owner));
+    }
 
     /**
      * Turns a value into bytes, of whatever size.

@@ -63,6 +63,9 @@ public final class Flight {
     /** Whether the result is for the leader only. Such a flight is in no table, gets no ticket and stores nothing. */
     public final boolean unshared;
 
+    /** See {@link PendingKey#innerLayer}. */
+    public final boolean innerLayer;
+
     /** The ticket of the flight that this one has {@linkplain TransactionRules#overtakes overtaken}, or 0. */
     public final long replaces;
 
@@ -88,6 +91,7 @@ public final class Flight {
         keyState = pending.keyState;
         seen = pending.found;
         unshared = pending.unshared;
+        innerLayer = pending.innerLayer;
     }
 
     /**

@@ -12,6 +12,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * One running load, as the cached calls that its method makes see it. Those nested calls use it to borrow its permit,
  * so that they cannot wait for a permit that their own parent holds, and to detect a load that needs its own result.
+ *
+ * <p>A nested call for the load's own key is recursion only if it comes from the same <em>origin</em>, which is the
+ * method or loader that runs the load. From another origin it is an inner layer, and runs as part of this load.
  */
 public final class LoadContext {
 
@@ -19,6 +22,7 @@ public final class LoadContext {
 
     private final TypedCache typedCache;
     private final Set<Object> keys;
+    private final Object origin;
     private final @Nullable LoadContext parent;
     private final SharedPermit sharedPermit;
     private final long began;
@@ -29,7 +33,13 @@ public final class LoadContext {
     private volatile boolean ended;
 
     public LoadContext(
-            TypedCache typedCache, Set<Object> keys, @Nullable LoadContext parent, Permit permit, long began) {
+            TypedCache typedCache,
+            Set<Object> keys,
+            Object origin,
+            @Nullable LoadContext parent,
+            Permit permit,
+            long began) {
+        this.origin = origin;
         this.typedCache = typedCache;
         this.keys = keys;
         this.parent = parent;
@@ -82,6 +92,24 @@ public final class LoadContext {
     public boolean isLoading(TypedCache other, Object key) {
         return (!ended && typedCache == other && keys.contains(key))
                 || (parent != null && parent.isLoading(other, key));
+    }
+
+    /** Whether a call from this origin is an inner layer of a load of the key that is running around it. */
+    public boolean hasAsInnerLayer(TypedCache other, Object key, Object caller) {
+        boolean loading = false;
+        for (LoadContext load = this; load != null; load = load.parent) {
+            if (!load.ended && load.typedCache == other && load.keys.contains(key)) {
+                if (load.isFrom(caller)) {
+                    return false;
+                }
+                loading = true;
+            }
+        }
+        return loading;
+    }
+
+    public boolean isFrom(Object caller) {
+        return origin.equals(caller);
     }
 
     /** Notes that this load cannot end before that flight has. */

@@ -11,9 +11,11 @@ import io.stampede.policy.Timing;
 import io.stampede.store.Backend;
 import io.stampede.store.Count;
 import io.stampede.store.Counts;
+import io.stampede.store.Store;
 import java.lang.reflect.Type;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicReference;
@@ -24,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One cache, as the application names it: its settings, its counts, the methods that use it, and a {@link TypedCache}
- * for each type of value that those methods return.
+ * for each type of value that those methods return. A bean that must not share its answers has its own.
  */
 public final class NamedCache {
 
@@ -73,14 +75,23 @@ public final class NamedCache {
      * create a serializer bean, so it holds no lock. If two threads race, one of the two stores is left empty and unused.
      */
     public TypedCache typedCache(Type valueType) {
-        TypedCache known = findTypedCache(valueType);
-        return known != null
-                ? known
-                : addIfAbsent(new TypedCache(this, valueType, backend.open(name, policy, valueType, counts)));
+        return typedCache(valueType, null);
+    }
+
+    /** Like {@link #typedCache(Type)}. With an owner, they are entries that only that bean reads. */
+    public TypedCache typedCache(Type valueType, @Nullable String owner) {
+        TypedCache known = findTypedCache(valueType, owner);
+        if (known != null) {
+            return known;
+        }
+        Store store = owner == null
+                ? backend.open(name, policy, valueType, counts)
+                : backend.openFor(owner, name, policy, valueType, counts);
+        return addIfAbsent(new TypedCache(this, valueType, owner, store));
     }
 
     private synchronized TypedCache addIfAbsent(TypedCache opened) {
-        TypedCache known = findTypedCache(opened.valueType());
+        TypedCache known = findTypedCache(opened.valueType(), opened.owner());
         if (known != null) {
             return known;
         }
@@ -88,8 +99,9 @@ public final class NamedCache {
         return opened;
     }
 
-    private @Nullable TypedCache findTypedCache(Type valueType) {
+    private @Nullable TypedCache findTypedCache(Type valueType, @Nullable String owner) {
         return typedCaches.stream()
+                .filter(each -> Objects.equals(each.owner(), owner))
                 .filter(each -> each.valueType().getTypeName().equals(valueType.getTypeName()))
                 .findFirst()
                 .orElse(null);

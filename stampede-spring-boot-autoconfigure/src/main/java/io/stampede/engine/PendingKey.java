@@ -18,6 +18,9 @@ public final class PendingKey {
     /** Whether the caller loads this key only for themselves, so that nobody joins and nothing is stored. */
     public boolean unshared;
 
+    /** Whether this call is an inner layer of a running load of the key, which is counted in its place. */
+    public boolean innerLayer;
+
     /** Whether the caller's own call of the method has returned a value, which is then the original and not a copy. */
     public boolean loadedByCaller;
 
@@ -42,6 +45,12 @@ public final class PendingKey {
 
     public Object key() {
         return address.key();
+    }
+
+    /** Has the caller run their method as part of the outer layer's load, which alone stores a value. */
+    public void loadAsInnerLayer() {
+        unshared = true;
+        innerLayer = true;
     }
 
     public void succeed(@Nullable Object value) {

@@ -16,6 +16,8 @@ import io.stampede.store.Store;
 import java.lang.reflect.Type;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.DoubleSupplier;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +33,7 @@ public final class TypedCache {
 
     private final NamedCache cache;
     private final Type valueType;
+    private final @Nullable String owner;
     private final Store store;
     private final Flights flights = new Flights();
     private final Timing timing;
@@ -38,10 +41,15 @@ public final class TypedCache {
     private final DoubleSupplier randomSource;
     private final LongAdder hits;
     private volatile boolean mayHoldAbsences;
+    private final Set<Object> readers = ConcurrentHashMap.newKeySet(1);
 
-    TypedCache(NamedCache cache, Type valueType, Store store) {
+    /** Whether one reader's load may call another reader. Only then does a hit look at the thread's running load. */
+    private volatile boolean mayHaveLayers;
+
+    TypedCache(NamedCache cache, Type valueType, @Nullable String owner, Store store) {
         this.cache = cache;
         this.valueType = valueType;
+        this.owner = owner;
         this.store = store;
         timing = cache.timing();
         time = cache.context().time();
@@ -60,7 +68,7 @@ public final class TypedCache {
      */
     public @Nullable Entry hit(Object key, double random) {
         KeyState keyState = store.peek(key);
-        if (keyState == null) {
+        if (keyState == null || (mayHaveLayers && isLoadedByThisThread(key))) {
             return null;
         }
         long now = time.now();
@@ -92,6 +100,30 @@ public final class TypedCache {
         boolean accepted =
                 entry != null && (!(entry.content() instanceof CopyOnRead copies) || transaction.acceptsCopy(copies));
         return accepted && hit(key, random) == entry ? entry : null;
+    }
+
+    /**
+     * Whether this call is made from a load of the key. Such a call must not be served the old value, or a refresh would
+     * store that again as a new one.
+     */
+    public boolean isLoadedByThisThread(Object key) {
+        LoadContext load = LoadContext.current();
+        return load != null && load.isLoading(this, key);
+    }
+
+    /** Notes a method that reads these entries. */
+    public void addReader(Object method) {
+        readers.add(method);
+        if (readers.size() > 1) {
+            expectLayers();
+        }
+    }
+
+    /** Notes that a load of these entries may ask for its own key through other code. */
+    public void expectLayers() {
+        if (!mayHaveLayers) {
+            mayHaveLayers = true;
+        }
     }
 
     /** The random number in (0, 1] that XFetch uses to decide whether a read refreshes. */
@@ -212,6 +244,11 @@ public final class TypedCache {
 
     public Type valueType() {
         return valueType;
+    }
+
+    /** The one bean that reads these entries, or null if all of the cache's methods of this value type do. */
+    public @Nullable String owner() {
+        return owner;
     }
 
     public Store store() {

@@ -28,8 +28,8 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
 
 /**
- * The programmatic view of one cache. If all of the cache's methods have one value type, {@link #get} shares their
- * entries. Otherwise it keeps entries of its own.
+ * The programmatic view of one cache. If all of the cache's methods share their entries, {@link #get} shares them too.
+ * Otherwise it keeps entries of its own. A cache that is turned off holds nothing, but still evicts for other nodes.
  */
 record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transactions, ContextPropagator propagator)
         implements StampedeCache {
@@ -44,9 +44,17 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
     private interface OwnEntries<AnyLoadedT> {}
 
     @Override
-    @SuppressWarnings({"unchecked", "NullAway"}) // as with any cache, a value's type is the caller's to know
     public <T extends @Nullable Object> T get(@Nullable Object key, Supplier<T> loader) {
+        return get(key, loader.getClass(), loader);
+    }
+
+    @SuppressWarnings({"unchecked", "NullAway"}) // as with any cache, a value's type is the caller's to know
+    <T extends @Nullable Object> T get(@Nullable Object key, Class<?> origin, Supplier<T> loader) {
+        if (!cache.policy().enabled()) {
+            return loader.get();
+        }
         TypedCache typedCache = typedCacheForGet();
+        typedCache.expectLayers();
         String scope = scopes.current(cache);
         Object scoped = Keys.scoped(scope, Keys.of(key));
         Entry entry = transactions.hit(typedCache, scoped);
@@ -60,6 +68,7 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
                         List.of(scopes.address(cache, scope, scoped, null)),
                         new SupplierLoader(
                                 loader,
+                                origin,
                                 value -> fits(typedCache, value),
                                 scoped,
                                 keyNow,
@@ -83,7 +92,7 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
             return declared.get(0);
         }
         return declared.stream()
-                .filter(typedCache -> typedCache.valueType() == Object.class)
+                .filter(typedCache -> typedCache.valueType() == Object.class && typedCache.owner() == null)
                 .findFirst()
                 .orElseGet(() -> cache.typedCache(OWN_ENTRIES));
     }
@@ -121,18 +130,31 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
 
     @Override
     public boolean contains(@Nullable Object key) {
-        return find(key) != null;
+        return find(key, cache.typedCaches()) != null;
     }
 
+    /** The key's entry. Where beans have entries of their own, none of those is the cache's answer. */
     @Nullable
     Entry find(@Nullable Object key) {
+        List<TypedCache> all = cache.typedCaches();
+        return find(
+                key,
+                all.size() == 1
+                        ? all
+                        : all.stream().filter(each -> each.owner() == null).toList());
+    }
+
+    private @Nullable Entry find(@Nullable Object key, List<TypedCache> candidates) {
+        if (!cache.policy().enabled()) {
+            return null;
+        }
         Address address = address(key);
         Transaction transaction = transactions.current();
         if (transaction != null && transaction.bypasses(cache.name(), address)) {
             return null;
         }
-        for (TypedCache typedCache : cache.typedCaches()) {
-            Entry entry = typedCache.find(address);
+        for (TypedCache typedCache : candidates) {
+            Entry entry = typedCache.isLoadedByThisThread(address.key()) ? null : typedCache.find(address);
             if (entry != null) {
                 return entry;
             }
@@ -159,12 +181,17 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
 
     /**
      * Stores the value if it fits exactly one of the cache's value types, and otherwise only evicts the key. For
-     * example, a list fits both {@code List<Order>} and {@code List<String>}, and nothing tells which it is. It also
-     * only evicts if a persistence context has unsaved changes, because the value may have been built from them.
+     * example, a list fits both {@code List<Order>} and {@code List<String>}, and nothing tells which it is. Nor
+     * does anything tell which bean a value is for, if several have entries of their own. It also only evicts if a
+     * persistence context has unsaved changes, because the value may have been built from them.
      *
      * @return whether the value fits any of the types
      */
     boolean putOrEvict(@Nullable Object key, @Nullable Object given) {
+        if (!cache.policy().enabled()) {
+            evict(key);
+            return true;
+        }
         Object value =
                 given instanceof Optional<?> wrapped && !cache.members().isEmpty() ? wrapped.orElse(null) : given;
         List<TypedCache> fitting = declared().stream()

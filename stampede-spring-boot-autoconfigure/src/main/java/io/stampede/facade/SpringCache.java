@@ -34,7 +34,7 @@ final class SpringCache extends AbstractValueAdaptingCache {
 
     @Override
     public <T> @Nullable T get(Object key, Callable<T> loader) {
-        return cache.get(key, () -> {
+        return cache.get(key, loader.getClass(), () -> {
             try {
                 return loader.call();
             } catch (Exception e) {

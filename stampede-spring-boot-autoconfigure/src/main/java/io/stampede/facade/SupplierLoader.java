@@ -15,11 +15,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * Loads through the supplier that was given to {@code StampedeCache.get}.
  *
+ * @param origin the class of the application's loader
  * @param fits whether the cache's methods could return a value
  * @param keyNow works the scoped key out again on the current thread
  */
 record SupplierLoader(
         Supplier<? extends @Nullable Object> supplier,
+        Object origin,
         Predicate<@Nullable Object> fits,
         Object key,
         Supplier<Object> keyNow,
@@ -62,6 +64,7 @@ record SupplierLoader(
 
     @Override
     public Loader detached() {
-        return new SupplierLoader(supplier, fits, key, keyNow, persistenceContexts, propagator, propagator.capture());
+        return new SupplierLoader(
+                supplier, origin, fits, key, keyNow, persistenceContexts, propagator, propagator.capture());
     }
 }

@@ -4,6 +4,7 @@ import io.stampede.engine.NamedCache;
 import io.stampede.policy.Setting;
 import io.stampede.policy.SettingValue;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Opens caches with the settings of annotations and properties together. Each method throws a {@code SetupException}
@@ -13,6 +14,13 @@ public interface CacheDefinitions {
 
     /** The cache that a method declares with these attributes, opened if need be. */
     NamedCache define(String name, String method, Map<Setting, SettingValue> attributes);
+
+    /**
+     * Opens a cache that no method declares, if its properties turn it off, and otherwise returns null. It takes the
+     * caller's spelling of the name, which an environment variable does not keep and which other nodes use.
+     */
+    @Nullable
+    NamedCache defineIfTurnedOff(String name);
 
     /** Opens the caches that only properties declare. */
     void defineProgrammatic();

@@ -81,7 +81,8 @@ final class CachedInvocation implements Loader {
         List<Address> addresses = new ArrayList<>();
         double random = typedCache.random();
         for (Item item : call.items()) {
-            Entry entry = method.triesHitFirst() ? null : typedCache.hit(item.key(), random, transaction);
+            boolean skipsHit = method.triesHitFirst() || (parent != null && parent.isLoading(typedCache, item.key()));
+            Entry entry = skipsHit ? null : typedCache.hit(item.key(), random, transaction);
             Object value = entry == null ? null : entry.value();
             if (entry == null || !method.couldReturn(value)) {
                 gaps.add(values.size());
@@ -128,6 +129,11 @@ final class CachedInvocation implements Loader {
         if (!runner.wasCalledByCaller()) {
             context.requireSameKeys(() -> call.hasSameScopeAndKeys(wanted), method);
         }
+    }
+
+    @Override
+    public Object origin() {
+        return method;
     }
 
     @Override

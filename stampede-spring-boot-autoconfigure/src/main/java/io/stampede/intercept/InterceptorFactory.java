@@ -1,5 +1,6 @@
 package io.stampede.intercept;
 
+import io.stampede.KeyScope;
 import io.stampede.StampedeEvict;
 import io.stampede.annotation.AnnotationSettings;
 import io.stampede.annotation.CachedOperation;
@@ -11,6 +12,7 @@ import io.stampede.context.KeyScopes;
 import io.stampede.engine.Caches;
 import io.stampede.engine.NamedCache;
 import io.stampede.engine.TypedCache;
+import io.stampede.policy.Setting;
 import io.stampede.policy.SettingValue;
 import io.stampede.transaction.Transactions;
 import java.lang.reflect.Type;
@@ -19,6 +21,8 @@ import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
 import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.env.Environment;
 
@@ -61,8 +65,11 @@ public final class InterceptorFactory {
      * harmless: both interceptors use the same cache.
      *
      * @param defaultName the cache's name if the annotation gives none
+     * @param owner stands for the bean if no other bean may read its entries, and is otherwise null
+     * @param instanceState what could make the instances of the bean answer differently, or null if nothing could
      */
-    public MethodInterceptor caching(Operation operation, String defaultName) {
+    public MethodInterceptor caching(
+            Operation operation, String defaultName, @Nullable String owner, @Nullable String instanceState) {
         ReturnType returned = ReturnType.of(operation);
         returned.requireKnownEnd(operation);
         Batch batch = operation.batch() ? new Batch(operation, returned.result()) : null;
@@ -78,7 +85,21 @@ public final class InterceptorFactory {
                 operation.toString(),
                 batch == null ? keyTypes : batch.keyTypes(keyTypes),
                 !cached.tags().isEmpty()));
-        TypedCache typedCache = cache.typedCache(valueType);
+        if (!cache.policy().enabled()) {
+            return MethodInvocation::proceed;
+        }
+        if (instanceState != null
+                && cache.policy().scoped()
+                && !cached.keys().dependsOnThread()
+                && beans.getBeanNamesForType(KeyScope.class, true, false).length == 0) {
+            return new RefusedMethod(
+                    operation + " would give one instance's answers to all others: " + instanceState + ".",
+                    "Put what differs into the key, as in key = \"{#root.target.userId, #id}\", or declare a KeyScope"
+                            + " bean that returns it. If all instances answer alike, set "
+                            + Setting.SCOPED.of(cache.name()) + "=false.");
+        }
+        TypedCache typedCache = cache.typedCache(valueType, owner);
+        typedCache.addReader(List.of(defaultName, operation.method()));
         if (batch != null) {
             typedCache.holdsAbsences();
         }

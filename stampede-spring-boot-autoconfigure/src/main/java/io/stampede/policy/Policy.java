@@ -118,6 +118,10 @@ public final class Policy {
         return (boolean) get(Setting.FLEET_EVICTIONS);
     }
 
+    public boolean enabled() {
+        return (boolean) get(Setting.ENABLED);
+    }
+
     public boolean scoped() {
         return (boolean) get(Setting.SCOPED);
     }

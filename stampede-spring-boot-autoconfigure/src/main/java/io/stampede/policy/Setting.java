@@ -50,7 +50,8 @@ public enum Setting {
             parsed(written -> written.durationOfAtLeast(Duration.ofMillis(200)), Duration.ofSeconds(1))),
     LEASE_MIN_INTERVAL("lease.min-interval", duration(Duration.ZERO)),
     COPY("copy", flag(true)),
-    FLEET_EVICTIONS("fleet-evictions", flag(true));
+    FLEET_EVICTIONS("fleet-evictions", flag(true)),
+    ENABLED("enabled", flag(true));
 
     private final String property;
     private final @Nullable String attribute;

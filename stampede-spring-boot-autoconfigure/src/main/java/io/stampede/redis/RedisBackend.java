@@ -39,6 +39,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 /**
@@ -176,8 +177,18 @@ public final class RedisBackend implements Backend {
 
     @Override
     public Store open(String cache, Policy policy, Type valueType, Counts counts) {
+        return openStore(null, cache, policy, valueType, counts);
+    }
+
+    @Override
+    public Store openFor(String owner, String cache, Policy policy, Type valueType, Counts counts) {
+        return openStore(owner, cache, policy, valueType, counts);
+    }
+
+    private Store openStore(@Nullable String owner, String cache, Policy policy, Type valueType, Counts counts) {
         ValueEncoder encoder = new ValueEncoder(
                 settings.codecFor().apply(policy, valueType),
+                owner,
                 policy.copy() ? settings.copier()::snapshot : settings.copier()::share,
                 settings.maxValueBytes());
         RedisStore store =

@@ -14,6 +14,14 @@ public interface Backend {
     Store open(String cache, Policy policy, Type valueType, Counts counts);
 
     /**
+     * Opens a store whose entries only one bean reads, on every node. Evictions of the cache reach it as they reach any
+     * other. The default suits a backend in which no two stores share entries.
+     */
+    default Store openFor(String owner, String cache, Policy policy, Type valueType, Counts counts) {
+        return open(cache, policy, valueType, counts);
+    }
+
+    /**
      * The budget that all nodes on this backend share. A dead node's permits are free again after {@code lease}
      * nanoseconds.
      */

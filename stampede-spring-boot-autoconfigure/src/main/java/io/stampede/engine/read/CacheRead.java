@@ -1,6 +1,7 @@
 package io.stampede.engine.read;
 
 import io.stampede.concurrent.Futures;
+import io.stampede.engine.LoadContext;
 import io.stampede.engine.PendingKey;
 import io.stampede.engine.TransactionRules;
 import io.stampede.engine.TypedCache;
@@ -44,6 +45,12 @@ public final class CacheRead {
             PendingKey pending =
                     new PendingKey(keys.size(), address, typedCache.store().keyState(address.key()));
             pending.unshared = transaction.bypasses(typedCache.cache().name(), address);
+            LoadContext parent = request.parent();
+            if (parent != null
+                    && parent.hasAsInnerLayer(
+                            typedCache, address.key(), request.loader().origin())) {
+                pending.loadAsInnerLayer();
+            }
             keys.add(pending);
         }
         runRounds();

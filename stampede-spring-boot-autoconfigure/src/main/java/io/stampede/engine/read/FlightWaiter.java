@@ -115,7 +115,13 @@ final class FlightWaiter {
     private CompletableFuture<Void> join(PendingKey pending, Flight flight, Predicate<Flight> takesValue) {
         LoadContext parent = request.parent();
         if (parent != null && !parent.join(flight)) {
-            pending.fail(cache.cycle());
+            // If another method leads the flight, this one may well finish. If it cannot, it comes to need itself.
+            LoadContext load = flight.load();
+            if (load != null && !load.isFrom(request.loader().origin())) {
+                pending.loadAsInnerLayer();
+            } else {
+                pending.fail(cache.cycle());
+            }
             return Futures.DONE;
         }
         return await(pending, flight.joinerResult()).thenAccept(shared -> {
@@ -248,6 +254,9 @@ final class FlightWaiter {
     }
 
     private void count(PendingKey pending, Count count) {
+        if (pending.innerLayer) {
+            return;
+        }
         cache.counts().add(count);
         if (count == Count.COALESCED) {
             pending.keyState.countCoalesced();

@@ -65,14 +65,21 @@ final class LoadExecution {
 
     CompletableFuture<Void> run(@Nullable LoadContext parent, Permit permit) {
         LoadContext load = new LoadContext(
-                typedCache, flights.stream().map(Flight::key).collect(Collectors.toSet()), parent, permit, time.now());
+                typedCache,
+                flights.stream().map(Flight::key).collect(Collectors.toSet()),
+                loader.origin(),
+                parent,
+                permit,
+                time.now());
         // From here on nested loads may borrow the permit, and it is released once they have ended too.
         group.holdPermit(load::end);
         for (Flight flight : flights) {
             boolean early = flight.seen != null && flight.seen.isWithin(0, load.began());
             flight.loadStarted(load);
-            flight.keyState.countLoad(early);
-            cache.countLoad(early);
+            if (!flight.innerLayer) {
+                flight.keyState.countLoad(early);
+                cache.countLoad(early);
+            }
         }
         Future<?> timeout = time.after(cache.policy().loadTimeout().toNanos(), this::markHung);
         CompletableFuture<List<@Nullable Object>> result = callInContext(load);
@@ -221,6 +228,9 @@ final class LoadExecution {
     private long backOff(Throwable failure) {
         long pause = 0;
         for (Flight flight : flights) {
+            if (flight.innerLayer) {
+                continue;
+            }
             pause = flight.keyState.backOff(time.now(), cache.context().random().getAsDouble());
             cache.stats().recordFailure(failure);
             if (flight.need != Need.COLD && !leftRollbackOnly) {

@@ -12,6 +12,11 @@ public interface Loader {
     /** Loads the values at these positions, in this order. A blocking method returns a completed future. */
     CompletableFuture<List<@Nullable Object>> load(List<Integer> positions, LoadContext load) throws Throwable;
 
+    /** Stands for the code that loads. It is equal for all calls of one method, and tells recursion from two layers. */
+    default Object origin() {
+        return getClass();
+    }
+
     /** Runs the task that calls {@link #load}, with the caller's context in place. */
     default void inContext(Runnable task) {
         task.run();

@@ -193,7 +193,7 @@ final class ReadRound {
     }
 
     private void loadUnshared(PendingKey pending) {
-        if (transaction.isActive()) {
+        if (transaction.isActive() && !pending.innerLayer) {
             cache.counts().add(Count.BYPASSED_BY_TRANSACTION);
         }
         pending.found = null;

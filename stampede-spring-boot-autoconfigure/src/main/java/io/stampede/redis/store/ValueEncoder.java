@@ -40,12 +40,19 @@ public final class ValueEncoder {
     }
 
     private final Codec codec;
+    private final String variant;
     private final Function<@Nullable Object, Snapshot> snapshots;
     private final int maxValueBytes;
 
-    /** Creates an encoder. The function captures a value for the callers in this process. */
-    public ValueEncoder(Codec codec, Function<@Nullable Object, Snapshot> snapshots, int maxValueBytes) {
+    /**
+     * Creates an encoder. The function captures a value for the callers in this process.
+     *
+     * @param owner the one bean that reads these entries, or null if all of the cache's methods may
+     */
+    public ValueEncoder(
+            Codec codec, @Nullable String owner, Function<@Nullable Object, Snapshot> snapshots, int maxValueBytes) {
         this.codec = codec;
+        variant = owner == null ? codec.variant() : codec.variantOf(owner);
         this.snapshots = snapshots;
         this.maxValueBytes = maxValueBytes;
     }
@@ -54,9 +61,9 @@ public final class ValueEncoder {
         return maxValueBytes;
     }
 
-    /** Stands for the declared value type in Redis, so that values of other types are never read as this one. */
+    /** Stands for the declared value type and the owner in Redis, so that no other values are read as these. */
     String variant() {
-        return codec.variant();
+        return variant;
     }
 
     PreparedValue prepare(@Nullable Object value) {

@@ -1,0 +1,132 @@
+package io.stampede.bootstrap;
+
+import io.stampede.annotation.Operation;
+import io.stampede.annotation.ReturnType;
+import io.stampede.bootstrap.AnnotatedBeans.Bean;
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.scope.ScopedProxyUtils;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.core.ResolvableType;
+import org.springframework.util.ReflectionUtils;
+
+/**
+ * Decides which beans have entries of their own within a named cache. Two annotations with one name say that their
+ * methods answer alike. One annotation that serves several beans says no such thing.
+ *
+ * <p>Giving a bean its own entries is always safe, because evictions go by name and key, and reach them all. So nodes
+ * need not agree, and a doubt is settled that way.
+ */
+record EntryOwners(AnnotatedBeans beans, ConfigurableListableBeanFactory beanFactory) {
+
+    /** The text that stands for the bean on every node, or null if it shares the entries of the method's cache. */
+    @Nullable
+    String of(Bean bean, Operation operation) {
+        String cache = cacheName(operation);
+        if (cache.isEmpty()) {
+            return null;
+        }
+        Class<?> type = operation.owner();
+        List<Operation> methods = methodsOf(bean, cache);
+        // An inherited annotation counts even with no second heir here, since another node may have one.
+        boolean own = methods.stream().anyMatch(Operation::isInherited)
+                || mayHaveTwin(bean, type, cache)
+                || callsAcrossThreads(bean, type, cache);
+        // A lambda's class has another name in each process.
+        return own ? bean.name() + " " + (type.isHidden() ? "" : type.getName()) : null;
+    }
+
+    /** Whether another bean is of this class, or has not been created and is declared by a type that allows it. */
+    private boolean mayHaveTwin(Bean bean, Class<?> type, String cache) {
+        return others(bean).stream()
+                        .flatMap(other -> methodsOf(other, cache).stream())
+                        .anyMatch(method -> method.owner() == type)
+                || Arrays.stream(beanFactory.getBeanDefinitionNames())
+                        .filter(name -> !Bean.of(name, type).name().equals(bean.name()))
+                        .anyMatch(name -> mayTurnOutAs(name, type));
+    }
+
+    private boolean mayTurnOutAs(String name, Class<?> type) {
+        boolean open = !beanFactory.containsSingleton(name)
+                && !beanFactory.getBeanDefinition(name).isAbstract()
+                && !beanFactory.containsBeanDefinition(ScopedProxyUtils.getTargetBeanName(name));
+        Class<?> declared = open ? beanFactory.getType(name, false) : null;
+        return declared != null && !Operation.isFrameworkClass(declared) && declared.isAssignableFrom(type);
+    }
+
+    /**
+     * Whether the bean may be the outer one of two layers, of which one is asynchronous. The inner call may then come
+     * on any thread, where nothing shows that it belongs to the outer load. It would wait for that load for ever.
+     */
+    private boolean callsAcrossThreads(Bean bean, Class<?> type, String cache) {
+        List<Bean> candidates = others(bean).stream()
+                .filter(other -> !methodsOf(other, cache).isEmpty())
+                .filter(other -> isAsynchronous(bean, cache) || isAsynchronous(other, cache))
+                .toList();
+        return !candidates.isEmpty()
+                && heldTypes(type).stream()
+                        .anyMatch(held -> candidates.stream().anyMatch(other -> held.isAssignableFrom(other.type())));
+    }
+
+    private boolean isAsynchronous(Bean bean, String cache) {
+        return methodsOf(bean, cache).stream()
+                .anyMatch(method -> ReturnType.of(method).style() != ReturnType.Style.BLOCKING);
+    }
+
+    /** The application's types that the fields of this class lead to, also through other beans and type arguments. */
+    private Set<Class<?>> heldTypes(Class<?> type) {
+        Set<Class<?>> held = new HashSet<>();
+        Deque<Class<?>> next = new ArrayDeque<>(List.of(type));
+        while (!next.isEmpty()) {
+            Class<?> holder = next.pop();
+            ReflectionUtils.doWithFields(holder, field -> {
+                ResolvableType declared = ResolvableType.forField(field, holder);
+                for (Class<?> each : List.of(declared.toClass(), declared.getGeneric().toClass())) {
+                    if (!Operation.isFrameworkClass(each) && held.add(each)) {
+                        next.addAll(beanClassesOf(each));
+                    }
+                }
+            });
+        }
+        return held;
+    }
+
+    private List<Class<?>> beanClassesOf(Class<?> type) {
+        return Arrays.stream(beanFactory.getBeanNamesForType(type, true, false))
+                .filter(beanFactory::containsBeanDefinition)
+                .<Class<?>>map(name -> beanFactory
+                        .getMergedBeanDefinition(name)
+                        .getResolvableType()
+                        .resolve(type))
+                .filter(found -> !Operation.isFrameworkClass(found))
+                .toList();
+    }
+
+    private List<Bean> others(Bean bean) {
+        return beans.all().stream()
+                .filter(other -> !other.name().equals(bean.name()))
+                .toList();
+    }
+
+    private List<Operation> methodsOf(Bean bean, String cache) {
+        return beans.operations(bean.type()).stream()
+                .filter(operation -> cacheName(operation).equals(cache))
+                .toList();
+    }
+
+    /** The name that the annotation gives, or an empty text. A default name has the bean's name in it already. */
+    private String cacheName(Operation operation) {
+        String written = operation.safe() == null ? "" : operation.safe().name();
+        try {
+            String resolved = beanFactory.resolveEmbeddedValue(written);
+            return (resolved == null ? written : resolved).strip();
+        } catch (IllegalArgumentException reportedWhenThatMethodIsBound) {
+            return written;
+        }
+    }
+}
