@@ -3,12 +3,15 @@ package io.stampede.bootstrap;
 import io.stampede.annotation.Operation;
 import io.stampede.annotation.ReturnType;
 import io.stampede.bootstrap.AnnotatedBeans.Bean;
+import java.lang.reflect.Field;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.scope.ScopedProxyUtils;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -60,17 +63,23 @@ record EntryOwners(AnnotatedBeans beans, ConfigurableListableBeanFactory beanFac
     }
 
     /**
-     * Whether the bean may be the outer one of two layers, of which one is asynchronous. The inner call may then come
-     * on any thread, where nothing shows that it belongs to the outer load. It would wait for that load for ever.
+     * Whether the bean may be the outer one of two layers, and has an executor or one of the two is asynchronous. The
+     * inner call may then come on any thread, where nothing shows that it belongs to the outer load that it would wait for.
      */
     private boolean callsAcrossThreads(Bean bean, Class<?> type, String cache) {
         List<Bean> candidates = others(bean).stream()
                 .filter(other -> !methodsOf(other, cache).isEmpty())
-                .filter(other -> isAsynchronous(bean, cache) || isAsynchronous(other, cache))
+                .filter(other -> hasExecutor(type) || isAsynchronous(bean, cache) || isAsynchronous(other, cache))
                 .toList();
         return !candidates.isEmpty()
                 && heldTypes(type).stream()
                         .anyMatch(held -> candidates.stream().anyMatch(other -> held.isAssignableFrom(other.type())));
+    }
+
+    private static boolean hasExecutor(Class<?> type) {
+        List<Field> executors = new ArrayList<>();
+        ReflectionUtils.doWithFields(type, executors::add, field -> Executor.class.isAssignableFrom(field.getType()));
+        return !executors.isEmpty();
     }
 
     private boolean isAsynchronous(Bean bean, String cache) {

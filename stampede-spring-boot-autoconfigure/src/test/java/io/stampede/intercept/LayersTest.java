@@ -18,6 +18,7 @@ import io.stampede.testing.Slow;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.ObjectProvider;
@@ -76,6 +77,18 @@ class LayersTest extends FleetTest {
         @StampedeSafe(name = "rows", ttl = "10m")
         public Mono<String> mono(String code) {
             return Mono.fromCallable(() -> service.find(code)).subscribeOn(Schedulers.boundedElastic());
+        }
+    }
+
+    static class PooledFacade {
+        private final Executor pool = task -> new Thread(task).start();
+
+        @Autowired
+        Service service;
+
+        @StampedeSafe(name = "rows", ttl = "10m")
+        public String find(String code) {
+            return CompletableFuture.supplyAsync(() -> service.find(code), pool).join();
         }
     }
 
@@ -162,10 +175,10 @@ class LayersTest extends FleetTest {
         assertThat(results(crossed)).containsExactly("k0:v1", "k1:v1");
     }
 
-    /** With this beta and a load that takes time, every read refreshes a value that is still fresh. */
+    /** With this beta and no jitter, every read refreshes a value that is still fresh. */
     @EveryMode
     void aRefreshReachesTheDatabaseAndDoesNotRenewTheOldValue(Mode mode) {
-        Node node = layers(mode).with(OneBean.class).properties("stampede.defaults.beta=1e15").start();
+        Node node = layers(mode).with(OneBean.class).properties("stampede.defaults.beta=1e15", "stampede.defaults.jitter=0").start();
         Facade facade = node.bean(Facade.class);
         OneBean reactive = node.bean(OneBean.class);
         facade.find("a");
@@ -180,13 +193,14 @@ class LayersTest extends FleetTest {
 
     @EveryMode
     void anAsynchronousLayerMayCallTheInnerOneOnAnyThread(Mode mode) {
-        Node node = layers(mode).with(AsyncFacade.class).start();
+        Node node = layers(mode).with(AsyncFacade.class, PooledFacade.class).start();
         AsyncFacade facade = node.bean(AsyncFacade.class);
 
         assertThat(facade.future("a").join()).isEqualTo("a:v1");
         assertThat(facade.mono("b").block()).isEqualTo("b:v1");
         assertThat(node.bean(Service.class).find("a")).isEqualTo("a:v1");
-        assertThat(database.loads()).isEqualTo(2);
+        assertThat(node.bean(PooledFacade.class).find("c")).isEqualTo("c:v1");
+        assertThat(database.loads()).isEqualTo(3);
 
         database.write("a");
         node.cache("rows").evict("a");
