@@ -107,10 +107,9 @@ public final class CachedMethodRegistry implements CacheLookup {
         Operation operation = Operation.find(invocation.getMethod(), bean.type());
         return operation == null
                 ? MethodInvocation::proceed
-                : Objects.requireNonNullElseGet(
-                        interceptors.get(new BeanMethod(bean, operation)), () -> {
-                            throw new IllegalStateException(operation + " was called while it was still being set up");
-                        });
+                : Objects.requireNonNullElseGet(interceptors.get(new BeanMethod(bean, operation)), () -> {
+                    throw new IllegalStateException(operation + " was called while it was still being set up");
+                });
     }
 
     /** Passes on each evicting method that has not passed this check yet. One that fails it is offered again next time. */

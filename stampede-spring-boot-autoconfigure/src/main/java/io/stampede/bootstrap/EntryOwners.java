@@ -95,7 +95,8 @@ record EntryOwners(AnnotatedBeans beans, ConfigurableListableBeanFactory beanFac
             Class<?> holder = next.pop();
             ReflectionUtils.doWithFields(holder, field -> {
                 ResolvableType declared = ResolvableType.forField(field, holder);
-                for (Class<?> each : List.of(declared.toClass(), declared.getGeneric().toClass())) {
+                for (Class<?> each :
+                        List.of(declared.toClass(), declared.getGeneric().toClass())) {
                     if (!Operation.isFrameworkClass(each) && held.add(each)) {
                         next.addAll(beanClassesOf(each));
                     }

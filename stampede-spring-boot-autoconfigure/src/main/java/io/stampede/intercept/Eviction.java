@@ -128,7 +128,7 @@ final class Eviction {
             throw name.refused(
                     "is the name of no cache",
                     "Use one of "
-                            + caches.all().stream().map(NamedCache::name).toList() 
+                            + caches.all().stream().map(NamedCache::name).toList()
                             + ". If a profile leaves the cache's bean out, set " + Setting.ENABLED.of(name.value())
                             + "=false there. For a cache that only code fills, set "
                             + Setting.path("caches", name.value()) + ".programmatic=true and a ttl.");

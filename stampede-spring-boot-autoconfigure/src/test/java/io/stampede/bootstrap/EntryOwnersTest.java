@@ -106,7 +106,8 @@ class EntryOwnersTest extends FleetTest {
 
         StampedeCache labels = nodes.get(0).cache("labels");
         assertThat(labels.contains(1)).isTrue();
-        assertThat(nodes.get(0).bean(CacheManager.class).getCache("labels").get(1)).isNull();
+        assertThat(nodes.get(0).bean(CacheManager.class).getCache("labels").get(1))
+                .isNull();
         assertThat(labels.get(1, () -> "own")).isEqualTo("own");
 
         database.write(1L);

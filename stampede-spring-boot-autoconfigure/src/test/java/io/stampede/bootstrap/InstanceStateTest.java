@@ -88,8 +88,16 @@ class InstanceStateTest extends FleetTest {
                 .isThrownBy(withSessions(Basket.class)::start)
                 .withMessageContainingAll("session", "[user]", "KeyScope", "stampede.caches.greetings.scoped=false");
 
-        assertThat(withSessions(Basket.class).bean(KeyScope.class, () -> "ann").start().engine("greetings")).isNotNull();
-        assertThat(withSessions(Basket.class).properties("stampede.caches.greetings.scoped=false").start().engine("greetings")).isNotNull();
+        assertThat(withSessions(Basket.class)
+                        .bean(KeyScope.class, () -> "ann")
+                        .start()
+                        .engine("greetings"))
+                .isNotNull();
+        assertThat(withSessions(Basket.class)
+                        .properties("stampede.caches.greetings.scoped=false")
+                        .start()
+                        .engine("greetings"))
+                .isNotNull();
     }
 
     @Test
@@ -109,7 +117,8 @@ class InstanceStateTest extends FleetTest {
     void instancesWithOnlyCollaboratorsAndSettingsShareEntries() {
         Node node = app(Stateless.class).start();
 
-        assertThat(node.bean(Stateless.class).greet(1)).isEqualTo(node.bean(Stateless.class).greet(1));
+        assertThat(node.bean(Stateless.class).greet(1))
+                .isEqualTo(node.bean(Stateless.class).greet(1));
         assertThat(database.loads()).isEqualTo(1);
     }
 
@@ -117,7 +126,8 @@ class InstanceStateTest extends FleetTest {
     void aClassThatShowsOnlyAfterStartUpFailsItsOwnCallsAndNoOthers() {
         Node node = app(HiddenClass.class, Products.class).start();
 
-        assertThatExceptionOfType(SetupException.class).isThrownBy(() -> node.bean(Greeter.class).greet(1));
+        assertThatExceptionOfType(SetupException.class)
+                .isThrownBy(() -> node.bean(Greeter.class).greet(1));
         assertThat(node.bean(Products.class).find(1)).isEqualTo("1:v1");
     }
 }

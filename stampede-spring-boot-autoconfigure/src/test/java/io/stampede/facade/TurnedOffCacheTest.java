@@ -62,7 +62,10 @@ class TurnedOffCacheTest extends FleetTest {
     @Test
     void callsPassThroughAndOtherCachesGoOn() {
         Node node = app(Prices.class, Editor.class, Products.class)
-                .properties(OFF, "stampede.caches.productPrices.mode=lease", "stampede.caches.productPrices.upstream=absent")
+                .properties(
+                        OFF,
+                        "stampede.caches.productPrices.mode=lease",
+                        "stampede.caches.productPrices.upstream=absent")
                 .start();
         node.bean(Prices.class).find(1);
         node.bean(Prices.class).find(1);
@@ -86,7 +89,8 @@ class TurnedOffCacheTest extends FleetTest {
         App lean = app(Prices.class, Editor.class).properties("spring.profiles.active=lean");
         assertThatExceptionOfType(SetupException.class).isThrownBy(lean::start).withMessageContaining(OFF);
 
-        Node node = lean.properties("stampede.caches.productprices.enabled=false").start();
+        Node node =
+                lean.properties("stampede.caches.productprices.enabled=false").start();
         node.bean(Editor.class).update(1);
 
         assertThat(node.stampede().cacheNames()).containsExactly("productPrices");
@@ -97,9 +101,12 @@ class TurnedOffCacheTest extends FleetTest {
         App app = app(Mode.LEASE, Prices.class, Editor.class).properties("stampede.defaults.mode=" + mode);
         Prices prices = app.start().bean(Prices.class);
         Node off = app.properties(OFF).start();
-        Node lean = app.properties("spring.profiles.active=lean", "stampede.defaults.mode=auto",
-                "management.endpoints.web.exposure.include=stampede")
-                .autoConfigured(StampedeEndpointAutoConfiguration.class).start();
+        Node lean = app.properties(
+                        "spring.profiles.active=lean",
+                        "stampede.defaults.mode=auto",
+                        "management.endpoints.web.exposure.include=stampede")
+                .autoConfigured(StampedeEndpointAutoConfiguration.class)
+                .start();
         StampedeEndpoint endpoint = new StampedeEndpoint(lean.bean(Inspector.class));
         assertThat(endpoint.overview().getStatus()).isEqualTo(200);
         List<Runnable> evictions = List.of(

@@ -116,7 +116,8 @@ class LayersTest extends FleetTest {
 
     @EveryMode
     void theInnerCallIsPartOfTheOuterLoadAndUsesItsPermit(Mode mode) {
-        List<Node> nodes = pair(layers(mode).properties("stampede.defaults.upstream=db", "stampede.upstreams.db.concurrency=1"));
+        List<Node> nodes =
+                pair(layers(mode).properties("stampede.defaults.upstream=db", "stampede.upstreams.db.concurrency=1"));
         Node node = nodes.get(0);
         Facade facade = node.bean(Facade.class);
 
@@ -147,9 +148,11 @@ class LayersTest extends FleetTest {
             Gate gate = database.holdNext();
             Caller<String> leader = call(() -> first.equals("outer") ? facade.find(first) : service.find(first));
             gate.awaitArrival();
-            List<Caller<String>> others = callers(4, i -> i < 2
-                    ? nodes.get(i).bean(Service.class).find(first)
-                    : nodes.get(i - 2).bean(Facade.class).find(first));
+            List<Caller<String>> others = callers(
+                    4,
+                    i -> i < 2
+                            ? nodes.get(i).bean(Service.class).find(first)
+                            : nodes.get(i - 2).bean(Facade.class).find(first));
             others.forEach(Caller::awaitWaiting);
             gate.open();
 
@@ -164,11 +167,13 @@ class LayersTest extends FleetTest {
         Service service = node.bean(Service.class);
         Gate gate = database.holdAll();
 
-        List<Caller<String>> crossed = callers(2, i -> node.cache("rows").get("k" + i, () -> {
-            String own = database.read("k" + i);
-            service.find("k" + (1 - i));
-            return own;
-        }));
+        List<Caller<String>> crossed = callers(
+                2,
+                i -> node.cache("rows").get("k" + i, () -> {
+                    String own = database.read("k" + i);
+                    service.find("k" + (1 - i));
+                    return own;
+                }));
         await().until(() -> database.running() == 2);
         gate.open();
 
@@ -178,7 +183,10 @@ class LayersTest extends FleetTest {
     /** With this beta and no jitter, every read refreshes a value that is still fresh. */
     @EveryMode
     void aRefreshReachesTheDatabaseAndDoesNotRenewTheOldValue(Mode mode) {
-        Node node = layers(mode).with(OneBean.class).properties("stampede.defaults.beta=1e15", "stampede.defaults.jitter=0").start();
+        Node node = layers(mode)
+                .with(OneBean.class)
+                .properties("stampede.defaults.beta=1e15", "stampede.defaults.jitter=0")
+                .start();
         Facade facade = node.bean(Facade.class);
         OneBean reactive = node.bean(OneBean.class);
         facade.find("a");
