@@ -7,6 +7,9 @@ import org.jspecify.annotations.Nullable;
  * Programmatic access to one cache. Pass the key that the annotated method would use: by default its one argument, or
  * else the list of its arguments.
  *
+ * <p>A put, an eviction or an expiry also removes the entries of all keys that equal the given one but differ in content.
+ * If the given key has no content to compare, as a lambda has none, it removes all entries.
+ *
  * <p>After a put, an eviction or an expiry, a load that was already running cannot store its older value. In a
  * transaction, each of them takes effect at the commit.
  */

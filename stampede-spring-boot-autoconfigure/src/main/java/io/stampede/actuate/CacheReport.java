@@ -56,7 +56,7 @@ record CacheReport(
 
     record Evictions(long key, long all, long tag, long expire, long size, long memory) {}
 
-    record Bypasses(long condition, long unless, long transaction, long unstorable, long memory) {}
+    record Bypasses(long condition, long unless, long key, long transaction, long unstorable, long memory) {}
 
     /** The last failed load. The exception's message is left out, because it might quote a key or a value. */
     record Failure(String type, String time) {}
@@ -117,6 +117,7 @@ record CacheReport(
                 new Bypasses(
                         counts.get(Count.BYPASSED_BY_CONDITION),
                         counts.get(Count.BYPASSED_BY_UNLESS),
+                        counts.get(Count.BYPASSED_BY_KEY),
                         counts.get(Count.BYPASSED_BY_TRANSACTION),
                         counts.get(Count.UNSTORABLE),
                         counts.get(Count.TOO_LARGE_FOR_MEMORY)),

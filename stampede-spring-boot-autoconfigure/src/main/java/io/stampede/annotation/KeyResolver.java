@@ -1,9 +1,8 @@
 package io.stampede.annotation;
 
 import io.stampede.context.LazyBean;
+import io.stampede.key.EvictedKey;
 import io.stampede.key.KeyTypes;
-import io.stampede.key.Keys;
-import io.stampede.key.UnusableKeyException;
 import io.stampede.policy.SetupException;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
@@ -72,29 +71,34 @@ public final class KeyResolver {
     }
 
     /**
-     * The position of the argument that is the whole key, or -1 if there is none. With it, a hit can call {@link
-     * #ofValue} and need not allocate a {@link MethodArguments}.
+     * The position of the argument that is the whole key, or -1 if there is none. With it, a hit need not allocate a
+     * {@link MethodArguments}.
      */
     public int position() {
         return position;
     }
 
-    public Object of(MethodArguments methodArguments, @Nullable Object result) {
+    /** What an eviction with these arguments must reach. */
+    public EvictedKey evicted(MethodArguments methodArguments, @Nullable Object result) {
+        return EvictedKey.of(source(methodArguments, result));
+    }
+
+    /** The value that the call's key is made of. */
+    public @Nullable Object source(MethodArguments methodArguments, @Nullable Object result) {
         if (position >= 0) {
-            return ofValue(methodArguments.arguments()[position]);
+            return methodArguments.arguments()[position];
         }
         if (expression != null) {
-            return ofValue(expression.evaluate(methodArguments, result));
+            return expression.evaluate(methodArguments, result);
         }
         KeyGenerator generating = generator();
         @Nullable Object[] arguments = methodArguments.arguments();
-        return ofValue(
-                generating != null
-                        ? generating.generate(
-                                Objects.requireNonNull(methodArguments.target()),
-                                operation.method(),
-                                asSpringPassesThem(arguments))
-                        : arguments.length == 1 ? arguments[0] : arguments);
+        return generating != null
+                ? generating.generate(
+                        Objects.requireNonNull(methodArguments.target()),
+                        operation.method(),
+                        asSpringPassesThem(arguments))
+                : arguments.length == 1 ? arguments[0] : arguments;
     }
 
     /** Generators expect varargs spread out, and a place for a suspending function's continuation. */
@@ -109,12 +113,9 @@ public final class KeyResolver {
         return spread.toArray();
     }
 
-    public Object ofValue(@Nullable Object value) {
-        try {
-            return Keys.of(value);
-        } catch (UnusableKeyException e) {
-            throw new IllegalArgumentException(operation + ": " + e.getMessage() + " " + FIX, e);
-        }
+    /** Words the advice for an argument that cannot be a key. */
+    public String advice(String reason) {
+        return operation + ": " + reason + " " + FIX;
     }
 
     private @Nullable KeyGenerator generator() {

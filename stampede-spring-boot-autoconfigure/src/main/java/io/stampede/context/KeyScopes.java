@@ -3,7 +3,11 @@ package io.stampede.context;
 import io.stampede.KeyScope;
 import io.stampede.engine.NamedCache;
 import io.stampede.key.Groups;
+import io.stampede.key.Identity;
+import io.stampede.key.Keys;
+import io.stampede.key.UnusableKeyException;
 import io.stampede.store.Address;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
@@ -41,12 +45,37 @@ public final class KeyScopes {
     }
 
     /**
-     * Joins a key with the groups whose eviction removes its entry: its cache, its tenant and its tags.
+     * Joins a key with the groups whose eviction removes its entry: its cache, its tenant, its tags and its
+     * {@link Identity}.
      *
+     * @param source the value that the key was made of
      * @param tags null if the caller declares none. If other methods of the cache do, nobody knows which tags this
      *     entry should have, so an eviction of any tag removes it.
      */
-    public Address address(NamedCache cache, @Nullable String tenant, Object scopedKey, @Nullable List<?> tags) {
+    public Address address(
+            NamedCache cache,
+            @Nullable String tenant,
+            Object scopedKey,
+            @Nullable Object source,
+            @Nullable List<?> tags) {
+        Address address = address(cache, tenant, scopedKey, tags);
+        List<String> identities;
+        try {
+            identities = Keys.isUnusable(scopedKey)
+                    ? List.of()
+                    : Identity.of(source, Keys.withoutScope(scopedKey)).joined();
+        } catch (UnusableKeyException changedSince) {
+            return new Address(Keys.UNUSABLE, address.groups());
+        }
+        if (identities.isEmpty()) {
+            return address;
+        }
+        List<String> groups = new ArrayList<>(address.groups());
+        identities.forEach(name -> groups.add(Groups.identity(cache.name(), tenant, name)));
+        return new Address(scopedKey, List.copyOf(groups));
+    }
+
+    private Address address(NamedCache cache, @Nullable String tenant, Object scopedKey, @Nullable List<?> tags) {
         if (tenant == null && tags == null && !cache.isTagged()) {
             return new Address(scopedKey, cache.ownGroup());
         }

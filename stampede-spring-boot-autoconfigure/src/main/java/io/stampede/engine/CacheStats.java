@@ -26,6 +26,7 @@ public final class CacheStats {
     private final Counts counts;
     private final AtomicReference<@Nullable Incident> lastUnstorable = new AtomicReference<>();
     private final AtomicReference<@Nullable Incident> lastKeptInProcess = new AtomicReference<>();
+    private final AtomicReference<@Nullable Incident> lastUnusableKey = new AtomicReference<>();
     private volatile @Nullable Incident lastFailure;
     private volatile Instant nextWarning = Instant.MIN;
     private volatile double meanLoadTime;
@@ -58,6 +59,18 @@ public final class CacheStats {
     /** The last value that was not cached at all. */
     public @Nullable Incident lastUnstorable() {
         return lastUnstorable.get();
+    }
+
+    /** The last argument that could not be a key. */
+    public @Nullable Incident lastUnusableKey() {
+        return lastUnusableKey.get();
+    }
+
+    public void recordUnusableKey(String why) {
+        counts.add(Count.BYPASSED_BY_KEY);
+        if (lastUnusableKey.getAndSet(new Incident(why, Instant.now())) == null) {
+            log.warn("Cache '" + cache + "' cannot cache a call, so each such call runs the method. " + why);
+        }
     }
 
     public void recordLoadTime(long nanos, int keys) {

@@ -1,9 +1,12 @@
 package io.stampede.engine;
 
+import io.stampede.key.EvictedKey;
 import io.stampede.key.Groups;
+import io.stampede.key.Identity;
 import io.stampede.key.Keys;
 import io.stampede.store.Address;
 import io.stampede.store.Change;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -17,6 +20,31 @@ public record CacheWrite(@Nullable NamedCache cache, Change change) {
 
     public static CacheWrite evict(NamedCache cache, @Nullable String scope, Object key) {
         return new CacheWrite(cache, new Change.Evict(cache.name(), Keys.scoped(within(cache, scope), key)));
+    }
+
+    /** Evicts the entry of an argument, and those of all arguments that equal it. */
+    public static List<CacheWrite> evictEqual(NamedCache cache, @Nullable String scope, EvictedKey evicted) {
+        return afterEvictingOthers(cache, scope, evicted, evict(cache, scope, evicted.key()));
+    }
+
+    /**
+     * A write of an argument's own entry, after evictions of the entries whose arguments equal it but differ in content.
+     * If the argument cannot be a key, nothing tells which those are, and the cache is cleared instead.
+     */
+    public static List<CacheWrite> afterEvictingOthers(
+            NamedCache cache, @Nullable String scope, EvictedKey evicted, CacheWrite own) {
+        Identity identity = evicted.identity();
+        if (identity == null) {
+            return List.of(clear(cache, scope));
+        }
+        List<CacheWrite> writes = new ArrayList<>();
+        for (String name : identity.evicted()) {
+            writes.add(new CacheWrite(
+                    cache, new Change.EvictGroup(Groups.identity(cache.name(), within(cache, scope), name))));
+        }
+        identity.plainKeys().forEach(key -> writes.add(evict(cache, scope, key)));
+        writes.add(own);
+        return writes;
     }
 
     public static CacheWrite expire(NamedCache cache, @Nullable String scope, Object key) {

@@ -123,6 +123,10 @@ public final class Caches {
     private void count(CacheWrite write) {
         Change change = write.change();
         NamedCache cache = write.cache();
+        if (cache != null && change instanceof Change.EvictGroup drop && Groups.isIdentity(drop.group())) {
+            // It comes with a write of one key, which is counted.
+            return;
+        }
         if (cache != null) {
             cache.counts()
                     .add(

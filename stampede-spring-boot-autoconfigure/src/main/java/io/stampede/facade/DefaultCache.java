@@ -14,6 +14,7 @@ import io.stampede.engine.TypedCache;
 import io.stampede.engine.read.CacheRead;
 import io.stampede.engine.read.ReadRequest;
 import io.stampede.intercept.BlockingReturnTypeHandler;
+import io.stampede.key.EvictedKey;
 import io.stampede.key.Keys;
 import io.stampede.store.Address;
 import io.stampede.store.Entry;
@@ -56,16 +57,16 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
         TypedCache typedCache = typedCacheForGet();
         typedCache.expectLayers();
         String scope = scopes.current(cache);
-        Object scoped = Keys.scoped(scope, Keys.of(key));
+        Object scoped = Keys.scoped(scope, Keys.orUnusable(key, this::recordUnusable));
         Entry entry = transactions.hit(typedCache, scoped);
         if (entry != null) {
             return (T) entry.value();
         }
-        Supplier<Object> keyNow = () -> Keys.scoped(scopes.current(cache), Keys.of(key));
+        Supplier<Object> keyNow = () -> Keys.scoped(scopes.current(cache), Keys.orUnusable(key));
         CompletableFuture<List<@Nullable Object>> values = CacheRead.start(
                 typedCache,
                 new ReadRequest(
-                        List.of(scopes.address(cache, scope, scoped, null)),
+                        List.of(scopes.address(cache, scope, scoped, key, null)),
                         new SupplierLoader(
                                 loader,
                                 origin,
@@ -83,6 +84,10 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
         } catch (Throwable failure) {
             throw DefaultCache.<RuntimeException>rethrow(failure);
         }
+    }
+
+    private void recordUnusable(String reason) {
+        cache.stats().recordUnusableKey(reason + " Pass a key that is made of plain values, such as an id.");
     }
 
     private TypedCache typedCacheForGet() {
@@ -150,7 +155,7 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
         }
         Address address = address(key);
         Transaction transaction = transactions.current();
-        if (transaction != null && transaction.bypasses(cache.name(), address)) {
+        if (Keys.isUnusable(address.key()) || (transaction != null && transaction.bypasses(cache.name(), address))) {
             return null;
         }
         for (TypedCache typedCache : candidates) {
@@ -170,7 +175,7 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
 
     @Override
     public void put(@Nullable Object key, @Nullable Object value) {
-        if (!putOrEvict(key, value)) {
+        if (!putOrEvict(key, value, /* followsMiss= */ false)) {
             throw new IllegalArgumentException("Cache '" + cache.name() + "' holds "
                     + declared().stream()
                             .map(typedCache -> typedCache.valueType().getTypeName())
@@ -185,13 +190,12 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
      * does anything tell which bean a value is for, if several have entries of their own. It also only evicts if a
      * persistence context has unsaved changes, because the value may have been built from them.
      *
+     * @param followsMiss whether the value was loaded for a miss. Otherwise it is news, which outdates the entries of
+     *     equal keys too.
      * @return whether the value fits any of the types
      */
-    boolean putOrEvict(@Nullable Object key, @Nullable Object given) {
-        if (!cache.policy().enabled()) {
-            evict(key);
-            return true;
-        }
+    boolean putOrEvict(@Nullable Object key, @Nullable Object given, boolean followsMiss) {
+        boolean enabled = cache.policy().enabled();
         Object value =
                 given instanceof Optional<?> wrapped && !cache.members().isEmpty() ? wrapped.orElse(null) : given;
         List<TypedCache> fitting = declared().stream()
@@ -199,34 +203,44 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
                 .toList();
         PersistenceContexts contexts = transactions.contexts();
         Long began = Transaction.earliest(transactions.current(), contexts.firstRead());
-        apply(
-                fitting.size() == 1 && !contexts.haveUnsavedChanges()
-                        ? CacheWrite.put(fitting.get(0), address(key), value, began)
-                        : CacheWrite.evict(cache, scopes.current(), Keys.of(key)));
-        return !fitting.isEmpty();
+        Address address = address(key);
+        boolean usable = !Keys.isUnusable(address.key());
+        CacheWrite own = enabled && usable && fitting.size() == 1 && !contexts.haveUnsavedChanges()
+                ? CacheWrite.put(fitting.get(0), address, value, began)
+                : CacheWrite.evict(cache, scopes.current(), Keys.withoutScope(address.key()));
+        if (!followsMiss) {
+            apply(CacheWrite.afterEvictingOthers(cache, scopes.current(cache), EvictedKey.of(key), own));
+        } else if (usable) {
+            apply(List.of(own));
+        } else {
+            Keys.orUnusable(key, this::recordUnusable);
+        }
+        return !enabled || !fitting.isEmpty();
     }
 
     @Override
     public void evict(@Nullable Object key) {
-        apply(CacheWrite.evict(cache, scopes.current(cache), Keys.of(key)));
+        apply(CacheWrite.evictEqual(cache, scopes.current(cache), EvictedKey.of(key)));
     }
 
     @Override
     public void expire(@Nullable Object key) {
-        apply(CacheWrite.expire(cache, scopes.current(cache), Keys.of(key)));
+        String scope = scopes.current(cache);
+        EvictedKey evicted = EvictedKey.of(key);
+        apply(CacheWrite.afterEvictingOthers(cache, scope, evicted, CacheWrite.expire(cache, scope, evicted.key())));
     }
 
     @Override
     public void clear() {
-        apply(CacheWrite.clear(cache, scopes.current(cache)));
+        apply(List.of(CacheWrite.clear(cache, scopes.current(cache))));
     }
 
     private Address address(@Nullable Object key) {
         String scope = scopes.current(cache);
-        return scopes.address(cache, scope, Keys.scoped(scope, Keys.of(key)), null);
+        return scopes.address(cache, scope, Keys.scoped(scope, Keys.orUnusable(key)), key, null);
     }
 
-    private void apply(CacheWrite write) {
-        transactions.applyOrDefer(List.of(write));
+    private void apply(List<CacheWrite> writes) {
+        transactions.applyOrDefer(writes);
     }
 }

@@ -1,12 +1,23 @@
 package io.stampede.facade;
 
+import io.stampede.key.Keys;
 import io.stampede.store.Entry;
+import java.lang.ref.WeakReference;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.support.AbstractValueAdaptingCache;
 
 /** One of our caches, as Spring's cache abstraction sees it. */
 final class SpringCache extends AbstractValueAdaptingCache {
+
+    /** A look-up that found nothing, by the instance that it was given and the key which that then had. */
+    private record Miss(String cache, WeakReference<Object> given, Object key) {}
+
+    /**
+     * This thread's last miss. Spring stores both a miss's value and that of a {@code @CachePut} with {@link #put}, and
+     * only the second may evict the entries of equal keys.
+     */
+    private static final ThreadLocal<@Nullable Miss> LAST_MISS = new ThreadLocal<>();
 
     private final DefaultCache cache;
 
@@ -29,7 +40,11 @@ final class SpringCache extends AbstractValueAdaptingCache {
     protected @Nullable Object lookup(Object key) {
         Entry entry = cache.find(key);
         Object value = entry == null ? null : entry.value();
-        return entry != null && cache.mayServe(value) ? toStoreValue(value) : null;
+        if (entry != null && cache.mayServe(value)) {
+            return toStoreValue(value);
+        }
+        LAST_MISS.set(new Miss(getName(), new WeakReference<>(key), Keys.orUnusable(key)));
+        return null;
     }
 
     @Override
@@ -49,7 +64,15 @@ final class SpringCache extends AbstractValueAdaptingCache {
      */
     @Override
     public void put(Object key, @Nullable Object value) {
-        cache.putOrEvict(key, value);
+        Miss miss = LAST_MISS.get();
+        LAST_MISS.remove();
+        cache.putOrEvict(
+                key,
+                value,
+                miss != null
+                        && miss.cache.equals(getName())
+                        && miss.given.refersTo(key)
+                        && miss.key.equals(Keys.orUnusable(key)));
     }
 
     @Override

@@ -124,11 +124,12 @@ final class Batch {
         Map<Object, Integer> indexOfKey = new HashMap<>();
         int[] indexes = new int[ids.size()];
         for (int i = 0; i < indexes.length; i++) {
-            MethodArguments one = methodArguments.with(position, ids.get(i));
-            indexes[i] = indexOfKey.computeIfAbsent(method.keyOf(scope, one), key -> {
-                items.add(new Item(one, key));
-                return items.size() - 1;
-            });
+            Item item = method.item(scope, methodArguments.with(position, ids.get(i)));
+            Integer known = Keys.isUnusable(item.key()) ? null : indexOfKey.putIfAbsent(item.key(), items.size());
+            indexes[i] = known == null ? items.size() : known;
+            if (known == null) {
+                items.add(item);
+            }
         }
         return new KeyedCall(method, invocation, scope, items) {
 
@@ -144,12 +145,16 @@ final class Batch {
 
             @Override
             List<@Nullable Object> split(List<Item> loaded, @Nullable Object result) {
-                Map<Object, @Nullable Object> byId = new HashMap<>();
-                if (result instanceof Map<?, ?> map) {
-                    map.forEach((id, value) -> byId.put(Keys.of(id), value));
-                }
+                Map<?, ?> map = result instanceof Map<?, ?> returned ? returned : Map.of();
+                Map<Object, @Nullable Object> byContent = new HashMap<>();
+                map.forEach((id, value) -> byContent.put(Keys.orUnusable(id), value));
+                byContent.remove(Keys.UNUSABLE);
                 List<@Nullable Object> values = new ArrayList<>();
-                loaded.forEach(item -> values.add(byId.get(Keys.of(idOf(item)))));
+                for (Item item : loaded) {
+                    Object id = idOf(item);
+                    Object key = Keys.orUnusable(id);
+                    values.add(byContent.containsKey(key) ? byContent.get(key) : findEqual(map, id));
+                }
                 return values;
             }
 
@@ -165,6 +170,15 @@ final class Batch {
                 return map;
             }
         };
+    }
+
+    /** The method may answer under an id that equals the given one but has other content, as a fresh entity has. */
+    private static @Nullable Object findEqual(Map<?, ?> map, @Nullable Object id) {
+        try {
+            return id == null ? null : map.get(id);
+        } catch (ClassCastException ofAnotherType) {
+            return null;
+        }
     }
 
     private @Nullable Object idOf(Item item) {

@@ -20,6 +20,7 @@ import io.stampede.transaction.PersistenceContexts;
 import io.stampede.transaction.Transactions;
 import java.util.Collections;
 import java.util.List;
+import java.util.function.Consumer;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -45,6 +46,7 @@ final class CachedMethod implements MethodInterceptor {
     private final Transactions transactions;
     private final ContextPropagator propagator;
     private final boolean triesHitFirst;
+    private final Consumer<String> onUnusableKey;
 
     /** Whether the method is known to answer a missing thing with null, and not with an exception. */
     private volatile boolean returnsNull;
@@ -72,6 +74,8 @@ final class CachedMethod implements MethodInterceptor {
         this.scopes = scopes;
         this.transactions = transactions;
         this.propagator = propagator;
+        onUnusableKey = reason ->
+                typedCache.cache().stats().recordUnusableKey(cached.keys().advice(reason));
         triesHitFirst = batch == null && !returnTypeHandler.isLazy();
         returnsNull = batch != null || resultAdapter.optional();
     }
@@ -90,17 +94,17 @@ final class CachedMethod implements MethodInterceptor {
         }
         String scope = scopes.current(cache);
         int position = keys.position();
-        Object key = Keys.scoped(
-                scope,
-                position >= 0
-                        ? keys.ofValue(invocation.getArguments()[position])
-                        : keys.of(MethodArguments.of(invocation, arity), null));
+        Object source = position >= 0
+                ? invocation.getArguments()[position]
+                : keys.source(MethodArguments.of(invocation, arity), null);
+        Object key = Keys.scoped(scope, Keys.orUnusable(source, onUnusableKey));
         Entry entry = transactions.hit(typedCache, key);
         Object value = entry == null ? null : entry.value();
         if (entry != null && couldReturn(value)) {
             return returnTypeHandler.completed(resultAdapter.toCaller(value));
         }
-        return returnTypeHandler.read(new SingleCall(invocation, scope, key));
+        return returnTypeHandler.read(
+                new SingleCall(invocation, scope, new Item(MethodArguments.of(invocation, arity), source, key)));
     }
 
     /** Works out the scope and keys, on this thread and from the arguments as they are now. */
@@ -108,7 +112,7 @@ final class CachedMethod implements MethodInterceptor {
         String scope = scope();
         MethodArguments methodArguments = MethodArguments.of(invocation, arity);
         return batch == null
-                ? new SingleCall(invocation, scope, keyOf(scope, methodArguments))
+                ? new SingleCall(invocation, scope, item(scope, methodArguments))
                 : batch.call(this, invocation, scope, methodArguments);
     }
 
@@ -117,12 +121,18 @@ final class CachedMethod implements MethodInterceptor {
         return scopes.current(cache);
     }
 
+    Item item(@Nullable String scope, MethodArguments methodArguments) {
+        Object source = keys.source(methodArguments, null);
+        return new Item(methodArguments, source, Keys.scoped(scope, Keys.orUnusable(source, onUnusableKey)));
+    }
+
+    /** Works a key out again. Unlike {@link #item}, it does not count one that is unusable. */
     Object keyOf(@Nullable String scope, MethodArguments methodArguments) {
-        return Keys.scoped(scope, keys.of(methodArguments, null));
+        return Keys.scoped(scope, Keys.orUnusable(keys.source(methodArguments, null)));
     }
 
     Address address(@Nullable String scope, Item item) {
-        return scopes.address(cache, scope, item.key(), tags.ofEntry(item.methodArguments()));
+        return scopes.address(cache, scope, item.key(), item.source(), tags.ofEntry(item.methodArguments()));
     }
 
     /**
@@ -184,8 +194,8 @@ final class CachedMethod implements MethodInterceptor {
     /** A call that is not a batch: it has one key, and the method's result is that key's value. */
     private final class SingleCall extends KeyedCall {
 
-        SingleCall(MethodInvocation invocation, @Nullable String scope, Object key) {
-            super(CachedMethod.this, invocation, scope, List.of(new Item(MethodArguments.of(invocation, arity), key)));
+        SingleCall(MethodInvocation invocation, @Nullable String scope, Item item) {
+            super(CachedMethod.this, invocation, scope, List.of(item));
         }
 
         @Override

@@ -9,6 +9,7 @@ import io.stampede.annotation.Operation;
 import io.stampede.annotation.TagExpressions;
 import io.stampede.engine.CacheWrite;
 import io.stampede.engine.NamedCache;
+import io.stampede.key.EvictedKey;
 import io.stampede.policy.Setting;
 import io.stampede.policy.SettingValue;
 import io.stampede.policy.SetupException;
@@ -60,9 +61,8 @@ final class Eviction {
         keys = namesKey || (!allEntries && tags.isEmpty())
                 ? new KeyResolver(evict.key(), evict.keyGenerator(), context)
                 : null;
-        needsResult = (keys != null && keys.usesResult())
-                || (condition != null && condition.usesResult())
-                || tagsUseResult();
+        needsResult =
+                (keys != null && keys.usesResult()) || (condition != null && condition.usesResult()) || tagsUseResult();
     }
 
     private boolean tagsUseResult() {
@@ -142,7 +142,9 @@ final class Eviction {
      */
     Prepared prepare(MethodArguments methodArguments) {
         return new Prepared(
-                methodArguments, cache(), keys != null && keys.isImplicit() ? keys.of(methodArguments, null) : null);
+                methodArguments,
+                cache(),
+                keys != null && keys.isImplicit() ? keys.evicted(methodArguments, null) : null);
     }
 
     /** This eviction, for one call. */
@@ -150,9 +152,9 @@ final class Eviction {
 
         private final MethodArguments methodArguments;
         private final @Nullable NamedCache cache;
-        private final @Nullable Object key;
+        private final @Nullable EvictedKey key;
 
-        private Prepared(MethodArguments methodArguments, @Nullable NamedCache cache, @Nullable Object key) {
+        private Prepared(MethodArguments methodArguments, @Nullable NamedCache cache, @Nullable EvictedKey key) {
             this.methodArguments = methodArguments;
             this.cache = cache;
             this.key = key;
@@ -199,7 +201,7 @@ final class Eviction {
             if (cache == null || keys == null) {
                 return List.of();
             }
-            return List.of(CacheWrite.evict(cache, scope, key == null ? keys.of(methodArguments, result) : key));
+            return CacheWrite.evictEqual(cache, scope, key == null ? keys.evicted(methodArguments, result) : key);
         }
     }
 }

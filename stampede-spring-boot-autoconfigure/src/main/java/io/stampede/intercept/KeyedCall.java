@@ -12,15 +12,20 @@ import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
 /** A call of a cached method with its scope and keys worked out. It has one key, or in a batch one for each id. */
 abstract class KeyedCall {
 
-    /** One entry that the call needs: the arguments that its key came from, and that key with its scope. */
-    record Item(MethodArguments methodArguments, Object key) {}
+    /**
+     * One entry that the call needs.
+     *
+     * @param source the value, found in these arguments, that the key is made of
+     * @param key the key with its scope
+     */
+    record Item(MethodArguments methodArguments, @Nullable Object source, Object key) {}
 
     private final CachedMethod method;
     private final MethodInvocation invocation;
     private final @Nullable String scope;
     private final List<Item> items;
 
-    /** @param items with distinct keys */
+    /** @param items with distinct keys, except for those that are unusable */
     KeyedCall(CachedMethod method, MethodInvocation invocation, @Nullable String scope, List<Item> items) {
         this.method = method;
         this.invocation = invocation;

@@ -56,7 +56,9 @@ final class FlatKeys {
             boolean goesByElements = Collection.class.isAssignableFrom(type)
                     || Map.class.isAssignableFrom(type)
                     || Map.Entry.class.isAssignableFrom(type);
-            fields = goesByElements || KeyTypes.isJdk(type)
+            fields = goesByElements
+                            || KeyTypes.isJdk(type)
+                            || KeyTypes.fields(type).stream().anyMatch(KeyTypes::isTransient)
                     ? new Field[0]
                     : KeyTypes.fields(type).toArray(Field[]::new);
             literals = literals(

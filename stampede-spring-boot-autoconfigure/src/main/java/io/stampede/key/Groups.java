@@ -20,6 +20,16 @@ public final class Groups {
         return within(scope, "cache:" + Quotes.quote(cache));
     }
 
+    /** The entries of equal arguments in one cache and scope. {@link Identity} gives the name. */
+    public static String identity(String cache, @Nullable String scope, String name) {
+        return cache(cache, scope) + "=" + name;
+    }
+
+    /** Whether a group of one cache is that of an {@link #identity}. The others end in a quoted name. */
+    public static boolean isIdentity(String group) {
+        return !group.endsWith("\"");
+    }
+
     /**
      * The groups that an entry belongs to.
      *

@@ -9,12 +9,12 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.hibernate.Hibernate;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
-import org.springframework.util.ClassUtils;
 
 /** Which types can be keys, and which of their fields are their content. */
 public final class KeyTypes {
@@ -39,12 +39,10 @@ public final class KeyTypes {
     private static final Pattern FUNCTION = Pattern.compile(
             "(java\\.util\\.function|kotlin\\.jvm\\.functions)\\..*|java\\.lang\\.Runnable|java\\.util\\.concurrent\\.Callable");
 
-    /**
-     * A transient field with such a name caches a hash code or text that follows from the other fields. It may or may
-     * not be filled in yet, so it is left out of the key.
-     */
-    private static final Pattern CACHED_RESULT =
-            Pattern.compile("(?i)[_$]?(cached)?(hash(code)?|tostring(value)?)(cache)?");
+    /** The fields of these libraries' collections only store the elements. */
+    private static final Pattern COLLECTION_LIBRARY = Pattern.compile(
+            "(com\\.google|kotlinx?|scala|groovy|clojure|io\\.vavr|it\\.unimi|com\\.fasterxml|tools\\.jackson|org\\.(springframework"
+                    + "|hibernate|apache\\.commons|eclipse\\.(collections|persistence)|bson|pcollections))\\..*");
 
     /**
      * Hibernate's enhancer and protobuf add fields with these names for their own use. They are left out of the key.
@@ -54,13 +52,28 @@ public final class KeyTypes {
 
     private static final Set<Class<?>> EMPTY_BASES = Set.of(Object.class, Record.class, Number.class);
 
-    private static final boolean HIBERNATE =
-            ClassUtils.isPresent("org.hibernate.Hibernate", KeyTypes.class.getClassLoader());
-
     private static final ClassValue<List<Field>> FIELDS = new ClassValue<>() {
         @Override
         protected List<Field> computeValue(Class<?> type) {
             return findFields(type);
+        }
+    };
+
+    private static final ClassValue<List<Field>> CONTAINER_FIELDS = new ClassValue<>() {
+        @Override
+        protected List<Field> computeValue(Class<?> type) {
+            return findContainerFields(type);
+        }
+    };
+
+    private static final ClassValue<Set<Field>> MARKED_TRANSIENT = new ClassValue<>() {
+        @Override
+        protected Set<Field> computeValue(Class<?> type) {
+            return Arrays.stream(type.getDeclaredFields())
+                    .filter(field -> Arrays.stream(field.getAnnotations())
+                            .anyMatch(each ->
+                                    each.annotationType().getSimpleName().equals("Transient")))
+                    .collect(Collectors.toUnmodifiableSet());
         }
     };
 
@@ -98,10 +111,26 @@ public final class KeyTypes {
         return type.getClassLoader() == null || type.getClassLoader() == ClassLoader.getPlatformClassLoader();
     }
 
-    static void requireLoaded(Object value) {
-        if (HIBERNATE && !Hibernate.isInitialized(value)) {
-            throw new UnusableKeyException("a lazy " + value.getClass().getName());
+    /** Whether the field has the modifier, or an annotation such as JPA's or Spring Data's {@code @Transient}. */
+    static boolean isTransient(Field field) {
+        Set<Field> marked = MARKED_TRANSIENT.get(field.getDeclaringClass());
+        return Modifier.isTransient(field.getModifiers()) || (!marked.isEmpty() && marked.contains(field));
+    }
+
+    /** The fields that the class of a collection, a map or an entry may have beside its elements. */
+    static List<Field> containerFields(Class<?> type) {
+        return CONTAINER_FIELDS.get(type);
+    }
+
+    private static List<Field> findContainerFields(Class<?> type) {
+        List<Field> fields = new ArrayList<>();
+        RememberedFields remembered = new RememberedFields(type);
+        for (Class<?> owner = type;
+                !isJdk(owner) && !COLLECTION_LIBRARY.matcher(owner.getName()).matches();
+                owner = owner.getSuperclass()) {
+            fields.addAll(declaredFields(type, owner, field -> !field.isSynthetic() && !remembered.contains(field)));
         }
+        return List.copyOf(fields);
     }
 
     /** The fields that hold an object's content: by name within a class, and subclasses first. */
@@ -120,25 +149,24 @@ public final class KeyTypes {
             throw new UnusableKeyException("a " + type.getName());
         }
         List<Field> fields = new ArrayList<>();
+        RememberedFields remembered = new RememberedFields(type);
         for (Class<?> owner = type; !EMPTY_BASES.contains(owner); owner = owner.getSuperclass()) {
-            List<Field> own = Arrays.stream(owner.getDeclaredFields())
-                    .filter(KeyTypes::isContent)
-                    .sorted(Comparator.comparing(Field::getName))
-                    .toList();
-            if (isJdk(owner) || !own.stream().allMatch(Field::trySetAccessible)) {
-                throw new UnusableKeyException("a " + type.getName() + ", whose content cannot be read");
-            }
-            fields.addAll(own);
+            fields.addAll(declaredFields(type, owner, field -> !remembered.contains(field)));
         }
         return List.copyOf(fields);
     }
 
-    private static boolean isContent(Field field) {
-        int modifiers = field.getModifiers();
-        return !Modifier.isStatic(modifiers)
-                && !LIBRARY_FIELD.matcher(field.getName()).matches()
-                && !(Modifier.isTransient(modifiers)
-                        && CACHED_RESULT.matcher(field.getName()).matches());
+    private static List<Field> declaredFields(Class<?> type, Class<?> owner, Predicate<Field> isContent) {
+        List<Field> own = Arrays.stream(owner.getDeclaredFields())
+                .filter(field -> !Modifier.isStatic(field.getModifiers()))
+                .filter(field -> !LIBRARY_FIELD.matcher(field.getName()).matches())
+                .filter(isContent)
+                .sorted(Comparator.comparing(Field::getName))
+                .toList();
+        if (isJdk(owner) || !own.stream().allMatch(Field::trySetAccessible)) {
+            throw new UnusableKeyException("a " + type.getName() + ", whose content cannot be read");
+        }
+        return own;
     }
 
     private static boolean hasNoContent(Class<?> type) {

@@ -10,6 +10,7 @@ import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -18,34 +19,75 @@ import org.springframework.cache.interceptor.SimpleKey;
 import org.springframework.util.ReflectionUtils;
 
 /** Writes a value's content as text. No application code is asked for a {@code toString} or {@code hashCode}. */
-final class KeyWriter {
+sealed class KeyWriter permits IdentityWriter {
 
     static final int DEEPEST = 32;
     static final int LARGEST = 1_000_000;
 
+    /** The texts of fields that hold nothing, and so no secret. */
+    private static final Set<String> BLANK = Set.of("null", "0", "false", "\"\"", "[]", "Set[]", "{}");
+
     private final Set<Object> enclosing = Collections.newSetFromMap(new IdentityHashMap<>(8));
     private long size;
-
-    private KeyWriter() {}
+    private int enclosingEntities;
+    private boolean holdsSecret;
 
     static String write(@Nullable Object value) {
         return new KeyWriter().text(value);
     }
 
-    private String text(@Nullable Object value) {
-        String leaf = leaf(value);
+    /** The key of a text that this writer has written. It is a digest if a transient field is part of the text. */
+    final Object keyOf(String text) {
+        return holdsSecret ? Keys.digested(text) : Keys.unscoped(text);
+    }
+
+    String text(@Nullable Object given) {
+        String leaf = leaf(given);
         spend(leaf == null ? 2 : leaf.length() + 1);
-        if (leaf != null || value == null) {
+        if (leaf != null || given == null) {
             return String.valueOf(leaf);
         }
+        Object value = Unfetched.unwrap(given);
+        if (value instanceof Unfetched unfetched) {
+            return unfetched(unfetched);
+        }
+        EntityType entity = EntityType.of(value.getClass());
         if (!enclosing.add(value)) {
-            throw new UnusableKeyException("a " + value.getClass().getName() + " that contains itself");
+            return backReference(value, entity);
         }
         if (enclosing.size() > DEEPEST) {
             throw new UnusableKeyException("objects nested more than " + DEEPEST + " deep");
         }
-        String text = composite(value);
+        String text = entity != null ? entity(value, entity) : composite(value);
         enclosing.remove(value);
+        return text;
+    }
+
+    /** Relations often lead back to the entity that is being written, whose id then says which one is meant. */
+    String backReference(Object value, @Nullable EntityType entity) {
+        Field idField = entity == null ? null : entity.id();
+        Object id = idField == null ? null : ReflectionUtils.getField(idField, value);
+        if (id == null) {
+            throw new UnusableKeyException("a " + value.getClass().getName() + " that contains itself");
+        }
+        return "Enclosing(" + reference(value.getClass().getName(), id) + ")";
+    }
+
+    String unfetched(Unfetched unfetched) {
+        if (unfetched.entity() == null && enclosingEntities == 0) {
+            throw new UnusableKeyException("an unfetched collection, " + unfetched.name());
+        }
+        return reference(unfetched.name(), unfetched.id());
+    }
+
+    final String reference(String name, @Nullable Object id) {
+        return name + "(" + text(id) + ")";
+    }
+
+    String entity(Object value, EntityType entity) {
+        enclosingEntities++;
+        String text = object(value);
+        enclosingEntities--;
         return text;
     }
 
@@ -93,30 +135,53 @@ final class KeyWriter {
     }
 
     private String composite(Object value) {
-        KeyTypes.requireLoaded(value);
         if (value.getClass().isArray()) {
-            return elements(() -> IntStream.range(0, Array.getLength(value))
+            return list(() -> IntStream.range(0, Array.getLength(value))
                     .mapToObj(i -> Array.get(value, i))
                     .iterator());
         }
-        if (value instanceof Set<?> set) {
-            return "Set[" + sorted(texts(set)) + "]";
-        }
-        if (value instanceof Collection<?> collection) {
-            return elements(collection);
-        }
-        if (value instanceof Map<?, ?> map) {
-            List<String> entries = new ArrayList<>();
-            map.forEach((key, mapped) -> entries.add(text(key) + ":" + text(mapped)));
-            return "{" + sorted(entries) + "}";
+        if (value instanceof Collection || value instanceof Map || value instanceof Map.Entry) {
+            return container(value);
         }
         if (value instanceof Optional<?> optional) {
             return "Optional(" + text(optional.orElse(null)) + ")";
         }
-        if (value instanceof Map.Entry<?, ?> entry) {
-            return "Entry(" + text(entry.getKey()) + "," + text(entry.getValue()) + ")";
+        return value.getClass() == SimpleKey.class ? arguments(value) : object(value);
+    }
+
+    /** Writes the elements, after any fields that the class adds to them. A field that only holds them adds nothing. */
+    String container(Object value) {
+        String elements = elements(value);
+        List<String> fields = new ArrayList<>();
+        for (Field field : KeyTypes.containerFields(value.getClass())) {
+            Object held = ReflectionUtils.getField(field, value);
+            boolean isHalf = value instanceof Map.Entry<?, ?> entry
+                    && ((field.getName().equals("key") && Objects.equals(held, entry.getKey()))
+                            || (field.getName().equals("value") && Objects.equals(held, entry.getValue())));
+            String text = isHalf ? elements : text(held);
+            if (!text.equals(elements)) {
+                fields.add(field(field, text));
+            }
         }
-        return value.getClass() == SimpleKey.class ? arguments(value) : fields(value);
+        return fields.isEmpty()
+                ? elements
+                : value.getClass().getName() + "{" + String.join(",", fields) + "}" + elements;
+    }
+
+    final String elements(Object container) {
+        if (container instanceof Set<?> set) {
+            return "Set[" + sorted(texts(set)) + "]";
+        }
+        if (container instanceof Collection<?> collection) {
+            return list(collection);
+        }
+        if (container instanceof Map<?, ?> map) {
+            List<String> entries = new ArrayList<>();
+            map.forEach((key, mapped) -> entries.add(text(key) + ":" + text(mapped)));
+            return "{" + sorted(entries) + "}";
+        }
+        Map.Entry<?, ?> entry = (Map.Entry<?, ?>) container;
+        return "Entry(" + text(entry.getKey()) + "," + text(entry.getValue()) + ")";
     }
 
     /** Writes Spring's {@code SimpleKey} as the arguments in it, so that it equals our key for the same call. */
@@ -129,15 +194,20 @@ final class KeyWriter {
         return text(arguments instanceof Object[] array && array.length == 1 ? array[0] : arguments);
     }
 
-    private String fields(Object value) {
+    String object(Object value) {
         List<String> fields = new ArrayList<>();
         for (Field field : KeyTypes.fields(value.getClass())) {
-            fields.add(field.getName() + "=" + text(ReflectionUtils.getField(field, value)));
+            fields.add(field(field, text(ReflectionUtils.getField(field, value))));
         }
         return value.getClass().getName() + "{" + String.join(",", fields) + "}";
     }
 
-    private String elements(Iterable<?> elements) {
+    final String field(Field field, String text) {
+        holdsSecret |= KeyTypes.isTransient(field) && !BLANK.contains(text);
+        return field.getName() + "=" + text;
+    }
+
+    private String list(Iterable<?> elements) {
         return "[" + String.join(",", texts(elements)) + "]";
     }
 

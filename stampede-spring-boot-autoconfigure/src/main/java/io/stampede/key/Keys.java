@@ -5,6 +5,7 @@ import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 import java.util.UUID;
+import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -14,6 +15,9 @@ import org.jspecify.annotations.Nullable;
  * numbers, UUIDs and short strings stand for themselves, so that the commonest keys cost a hit nothing.
  */
 public final class Keys {
+
+    /** Stands in for the key of every value that cannot be one. Nothing is stored under it, and no load of it is shared. */
+    public static final Object UNUSABLE = new TextKey("(unusable)");
 
     /** Longer texts are replaced by their digest. */
     static final int LONGEST_TEXT = 256;
@@ -46,7 +50,32 @@ public final class Keys {
             return text;
         }
         TextKey flat = FlatKeys.of(value);
-        return flat != null ? flat : unscoped(KeyWriter.write(value));
+        return flat != null ? flat : written(value);
+    }
+
+    private static Object written(@Nullable Object value) {
+        KeyWriter writer = new KeyWriter();
+        return writer.keyOf(writer.text(value));
+    }
+
+    /** Like {@link #of}, but {@link #UNUSABLE} if the value cannot be a key. The listener then gets the reason. */
+    public static Object orUnusable(@Nullable Object value, Consumer<String> listener) {
+        try {
+            return of(value);
+        } catch (UnusableKeyException e) {
+            listener.accept(String.valueOf(e.getMessage()));
+            return UNUSABLE;
+        }
+    }
+
+    /** Like {@link #of}, but {@link #UNUSABLE} if the value cannot be a key. */
+    public static Object orUnusable(@Nullable Object value) {
+        return orUnusable(value, reason -> {});
+    }
+
+    /** Whether this is {@link #UNUSABLE}, in any scope. */
+    public static boolean isUnusable(Object key) {
+        return UNUSABLE.equals(withoutScope(key));
     }
 
     public static Object scoped(@Nullable String scope, Object key) {
@@ -80,9 +109,13 @@ public final class Keys {
                 : unscoped(text);
     }
 
-    private static Object unscoped(String text) {
+    static Object digested(String text) {
+        return new TextKey("sha256:" + digest(text));
+    }
+
+    static Object unscoped(String text) {
         if (text.length() > LONGEST_TEXT) {
-            return new TextKey("sha256:" + digest(text));
+            return digested(text);
         }
         if (text.startsWith("\"") && STRING.matcher(text).matches()) {
             return Quotes.unquote(text);
@@ -112,7 +145,7 @@ public final class Keys {
         return text.equals("0") || (text.length() > first && text.charAt(first) != '0');
     }
 
-    private static String digest(String text) {
+    static String digest(String text) {
         try {
             return HexFormat.of()
                     .formatHex(MessageDigest.getInstance("SHA-256").digest(text.getBytes(StandardCharsets.UTF_8)));

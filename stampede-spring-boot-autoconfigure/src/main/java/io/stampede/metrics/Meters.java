@@ -31,6 +31,7 @@ final class Meters<T> {
     private static final Map<String, Count> BYPASSES = Map.of(
             "condition", Count.BYPASSED_BY_CONDITION,
             "unless", Count.BYPASSED_BY_UNLESS,
+            "key", Count.BYPASSED_BY_KEY,
             "transaction", Count.BYPASSED_BY_TRANSACTION,
             "unstorable", Count.UNSTORABLE,
             "memory", Count.TOO_LARGE_FOR_MEMORY);

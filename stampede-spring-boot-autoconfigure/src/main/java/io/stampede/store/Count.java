@@ -38,6 +38,8 @@ public enum Count {
 
     BYPASSED_BY_CONDITION,
     BYPASSED_BY_UNLESS,
+    /** An argument could not be a key, so the caller loaded for themselves. */
+    BYPASSED_BY_KEY,
     /** A transaction loaded for itself alone. */
     BYPASSED_BY_TRANSACTION,
     /** Redis could not hold a value, so this node cached it in its own process. */

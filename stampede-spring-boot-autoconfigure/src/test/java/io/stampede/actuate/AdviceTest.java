@@ -265,6 +265,28 @@ class AdviceTest extends OperatorTest {
     }
 
     @Test
+    void anArgumentThatCannotBeAKey() {
+        Node node = watched(app(Mode.LOCAL, Searches.class)).start();
+        node.bean(Searches.class).find("tea");
+        assertThat(advice(node)).isEmpty();
+
+        node.bean(Searches.class).find((Runnable) () -> {});
+
+        assertThat(advice(node)).singleElement().satisfies(advice -> {
+            assertThat(advice.code()).isEqualTo(Code.KEYS_UNUSABLE);
+            assertThat(advice.message()).contains("Searches.find", "lambda", "key=");
+        });
+    }
+
+    static class Searches {
+
+        @StampedeSafe(name = "searches", ttl = "10m")
+        public String find(Object filter) {
+            return "found";
+        }
+    }
+
+    @Test
     void backgroundRefreshesThatLoseTheirTenant() {
         App app = items(ITEMS + "refresh=BACKGROUND", ITEMS + "stale-while-revalidate=1m")
                 .with(Tenants.class);

@@ -4,12 +4,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.ImmutableSet;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.net.URI;
+import java.nio.charset.StandardCharsets;
 import java.time.DayOfWeek;
 import java.time.LocalDate;
 import java.time.ZoneId;
+import java.util.AbstractList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -28,7 +33,9 @@ import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.cache.interceptor.SimpleKey;
 import org.springframework.data.domain.PageRequest;
 import org.springframework.data.domain.Sort;
+import org.springframework.http.MediaType;
 import org.springframework.mock.web.MockHttpServletRequest;
+import org.springframework.util.LinkedMultiValueMap;
 
 class KeysTest {
 
@@ -44,7 +51,7 @@ class KeysTest {
     }
 
     static class Filter extends Base {
-        final transient String secret;
+        final String secret;
         transient int hashCode;
         Object next;
 
@@ -56,6 +63,58 @@ class KeysTest {
         @Override
         public String toString() {
             return "the same for all";
+        }
+    }
+
+    static class Login {
+        final String user = "ann";
+        final transient String password;
+
+        Login(String password) {
+            this.password = password;
+        }
+    }
+
+    record Card(@jakarta.persistence.Transient String number) {}
+
+    static class Commit {
+        final transient int hash;
+
+        Commit(int hash) {
+            this.hash = hash;
+        }
+
+        @Override
+        public boolean equals(Object other) {
+            return other instanceof Commit commit && hash == commit.hash;
+        }
+
+        @Override
+        public int hashCode() {
+            return hash;
+        }
+    }
+
+    @SuppressWarnings("serial")
+    static class Paged extends LinkedHashMap<String, String> {
+        final int page;
+
+        Paged(int page) {
+            this.page = page;
+        }
+    }
+
+    static class Names extends AbstractList<String> {
+        private final List<String> names = List.of("a");
+
+        @Override
+        public String get(int index) {
+            return names.get(index);
+        }
+
+        @Override
+        public int size() {
+            return names.size();
         }
     }
 
@@ -86,6 +145,12 @@ class KeysTest {
                 arguments(Optional.of(1), "Optional(1)"),
                 arguments(new Query("tea", 2), "io.stampede.key.KeysTest$Query{page=2,text=\"tea\"}"),
                 arguments(new Filter("t", "s"), "io.stampede.key.KeysTest$Filter{next=null,secret=\"s\",tenant=\"t\"}"),
+                arguments(new Login(null), "io.stampede.key.KeysTest$Login{password=null,user=\"ann\"}"),
+                arguments(new Login("s"), "sha256:7057881526d897194bf45e94c4a021b8fa053790358f38f0b4f403acf6898d8b"),
+                arguments(new Paged(2), "io.stampede.key.KeysTest$Paged{page=2}{}"),
+                arguments(new Names(), "[\"a\"]"),
+                arguments(ImmutableMap.of("a", ImmutableSet.of(1, 2)), "{\"a\":Set[1,2]}"),
+                arguments(new LinkedMultiValueMap<>(Map.of("a", List.of(1))), "{\"a\":[1]}"),
                 arguments("x".repeat(255), "sha256:781303d81b3cab76cf8328e39b2759da9aba7651d6b44fc6bc5b7cf756043bde"));
     }
 
@@ -145,6 +210,39 @@ class KeysTest {
         hashed.hashCode = 7;
 
         assertThat(Keys.of(hashed)).isEqualTo(Keys.of(new Filter("t", "s")));
+    }
+
+    @Test
+    void rememberedTextIsNoPartOfAKey() {
+        MediaType printed = new MediaType("text", "plain", StandardCharsets.UTF_8);
+
+        assertThat(printed).hasToString("text/plain;charset=UTF-8");
+        assertThat(Keys.of(printed))
+                .isEqualTo(Keys.of(new MediaType("text", "plain", StandardCharsets.UTF_8)))
+                .isNotEqualTo(Keys.of(new MediaType("text", "plain")));
+    }
+
+    @Test
+    void transientFieldsSeparateKeysAndCannotBeReadInThem() {
+        assertThat(Keys.of(new Commit(1))).isNotEqualTo(Keys.of(new Commit(2)));
+        assertThat(Keys.of(new Login("a"))).isNotEqualTo(Keys.of(new Login("b")));
+        assertThat(Keys.print(Keys.of(new Object[] {1, new Login("a")}))).startsWith("sha256:");
+        assertThat(Keys.print(Keys.of(new Card("4111")))).startsWith("sha256:");
+    }
+
+    @Test
+    void identitiesAreNamedAsTheyAlwaysHave() {
+        Paged paged = new Paged(2);
+
+        assertThat(Identity.of(paged, Keys.of(paged)).joined()).containsExactly("44136fa355b3678a1146ad16f7e8649e");
+        assertThat(Groups.identity("a", "t", "1f")).isEqualTo("cache:\"a\"/\"t\"=1f");
+    }
+
+    @Test
+    void plainKeysNeedNoGroup() {
+        for (Object plain : List.of(1, "a", DayOfWeek.MONDAY, new Object[] {1, "a"}, new Query("tea", 2))) {
+            assertThat(Identity.of(plain, Keys.of(plain))).isEqualTo(new Identity(List.of(), List.of(), List.of()));
+        }
     }
 
     static Stream<Arguments> unusable() {

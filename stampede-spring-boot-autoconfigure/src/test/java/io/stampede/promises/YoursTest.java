@@ -1,7 +1,6 @@
 package io.stampede.promises;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import io.stampede.Mode;
 import io.stampede.StampedeCache;
@@ -108,13 +107,12 @@ class YoursTest extends FleetTest {
     }
 
     @Test
-    void anArgumentThatCannotBeAKeyIsRefusedBeforeTheMethodRuns() {
+    void argumentsThatCannotBeKeysShareNoEntry() {
         Texts texts = app(TwoBeans.class).start().context().getBean("english", Texts.class);
 
-        assertThatIllegalArgumentException()
-                .isThrownBy(() -> texts.join((Runnable) () -> {}))
-                .withMessageContainingAll("Texts.join", "lambda", "key=");
-        assertThat(database.loads()).isZero();
+        assertThat(texts.join(new Object())).isEqualTo("en Object");
+        assertThat(texts.join(Thread.currentThread())).endsWith("Thread");
+        assertThat(database.loads()).isEqualTo(2);
     }
 
     @Configuration(proxyBeanMethods = false)

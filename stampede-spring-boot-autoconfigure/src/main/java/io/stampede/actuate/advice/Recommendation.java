@@ -32,6 +32,7 @@ public record Recommendation(
         SELDOM_READ,
         COPYING_COSTLY,
         VALUES_UNSTORABLE,
+        KEYS_UNUSABLE,
         BACKGROUND_FELL_BACK,
         REDIS_OUT
     }

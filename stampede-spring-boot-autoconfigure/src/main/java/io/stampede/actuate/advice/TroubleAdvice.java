@@ -43,7 +43,8 @@ public final class TroubleAdvice {
     }
 
     public Stream<Recommendation> all() {
-        return Stream.of(redisOut(), hung(), failing(), unstorable().or(this::keptInProcess), fellBack())
+        return Stream.of(
+                        redisOut(), hung(), failing(), unstorable().or(this::keptInProcess), unusableKeys(), fellBack())
                 .flatMap(Optional::stream);
     }
 
@@ -59,6 +60,20 @@ public final class TroubleAdvice {
                 Map.of("evictionsAwaitingReplay", status.awaitingReplay(), "outages", status.outages()),
                 Setting.MODE.of(cache.name()),
                 Mode.LOCAL.name()));
+    }
+
+    private Optional<Recommendation> unusableKeys() {
+        long calls = recent.get(Count.BYPASSED_BY_KEY);
+        CacheStats.Incident last = cache.stats().lastUnusableKey();
+        if (calls == 0 || last == null) {
+            return Optional.empty();
+        }
+        return Optional.of(new Recommendation(
+                Code.KEYS_UNUSABLE,
+                (calls == 1 ? "A call was" : calls + " calls were") + " not cached in the last minute. " + last.what(),
+                Map.of("calls", calls),
+                null,
+                null));
     }
 
     private Optional<Recommendation> hung() {

@@ -5,6 +5,7 @@ import io.stampede.engine.LoadContext;
 import io.stampede.engine.PendingKey;
 import io.stampede.engine.TransactionRules;
 import io.stampede.engine.TypedCache;
+import io.stampede.key.Keys;
 import io.stampede.store.Address;
 import java.util.ArrayList;
 import java.util.List;
@@ -44,9 +45,11 @@ public final class CacheRead {
         for (Address address : request.addresses()) {
             PendingKey pending =
                     new PendingKey(keys.size(), address, typedCache.store().keyState(address.key()));
-            pending.unshared = transaction.bypasses(typedCache.cache().name(), address);
+            boolean unusable = Keys.isUnusable(address.key());
+            pending.unshared = unusable || transaction.bypasses(typedCache.cache().name(), address);
             LoadContext parent = request.parent();
             if (parent != null
+                    && !unusable
                     && parent.hasAsInnerLayer(
                             typedCache, address.key(), request.loader().origin())) {
                 pending.loadAsInnerLayer();

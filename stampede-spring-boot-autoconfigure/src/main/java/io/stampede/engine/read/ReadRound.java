@@ -11,6 +11,7 @@ import io.stampede.engine.TransactionRules;
 import io.stampede.engine.TypedCache;
 import io.stampede.engine.read.ReadDecision.Action;
 import io.stampede.engine.read.ReadDecision.Found;
+import io.stampede.key.Keys;
 import io.stampede.store.Address;
 import io.stampede.store.Count;
 import io.stampede.store.Entry;
@@ -193,7 +194,7 @@ final class ReadRound {
     }
 
     private void loadUnshared(PendingKey pending) {
-        if (transaction.isActive() && !pending.innerLayer) {
+        if (transaction.isActive() && !pending.innerLayer && !Keys.isUnusable(pending.key())) {
             cache.counts().add(Count.BYPASSED_BY_TRANSACTION);
         }
         pending.found = null;
