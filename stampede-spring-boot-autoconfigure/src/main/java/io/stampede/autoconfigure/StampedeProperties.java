@@ -17,7 +17,7 @@ import org.springframework.core.env.ConfigurableEnvironment;
  * components. A setting of a cache is added as {@link io.stampede.policy.Setting} describes.
  *
  * @param enabled Whether to cache. If not, annotations pass through, and the Stampede bean holds nothing.
- * @param order Order of the aspect. The default is inside method security and outside transactions.
+ * @param order Fixed order of the aspect. By default the cache is inside every other aspect but the transaction.
  * @param answerExceptions Further exception classes that are answers and not outages, so that no old value hides them.
  * @param defaults Settings for every cache. Annotations beat them.
  * @param caches Settings for single caches, by name. They beat annotations.
@@ -28,7 +28,7 @@ import org.springframework.core.env.ConfigurableEnvironment;
 @ConfigurationProperties("stampede")
 public record StampedeProperties(
         @DefaultValue("true") boolean enabled,
-        @DefaultValue("1000") int order,
+        @Nullable Integer order,
         @DefaultValue List<String> answerExceptions,
         @NestedConfigurationProperty @DefaultValue CacheProperties defaults,
         @DefaultValue Map<String, CacheProperties> caches,

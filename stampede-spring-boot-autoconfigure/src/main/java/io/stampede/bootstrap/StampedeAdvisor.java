@@ -1,28 +1,42 @@
 package io.stampede.bootstrap;
 
 import io.stampede.annotation.Operation;
+import io.stampede.policy.SetupException;
 import java.lang.reflect.Method;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.aopalliance.aop.Advice;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.Pointcut;
 import org.springframework.aop.PointcutAdvisor;
+import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.aop.framework.Advised;
 import org.springframework.aop.support.StaticMethodMatcherPointcut;
 import org.springframework.core.Ordered;
 
 /**
  * Applies Stampede to annotated methods. It is a plain advisor, because the overhead of AspectJ-style advice is more
  * than the cost of a whole hit.
+ *
+ * <p>Without an explicit order it comes first in the proxy, and then runs the other advice itself, with the cache at the
+ * place that {@link AdviceOrder} finds. It does so from a method's first call, when the proxy is complete, so lazy,
+ * scoped and circular beans need nothing special.
  */
 public final class StampedeAdvisor implements PointcutAdvisor, Ordered {
 
-    private final Supplier<CachedMethodRegistry> registry;
-    private final int order;
-    private final Pointcut pointcut;
+    private static final Log log = LogFactory.getLog(StampedeAdvisor.class);
 
-    public StampedeAdvisor(AnnotatedBeans beans, Supplier<CachedMethodRegistry> registry, int order) {
+    private final Supplier<CachedMethodRegistry> registry;
+    private final @Nullable Integer order;
+    private final Pointcut pointcut;
+    private final Set<String> warnedOf = ConcurrentHashMap.newKeySet();
+
+    public StampedeAdvisor(AnnotatedBeans beans, Supplier<CachedMethodRegistry> registry, @Nullable Integer order) {
         this.registry = registry;
         this.order = order;
         StaticMethodMatcherPointcut annotated = new StaticMethodMatcherPointcut() {
@@ -51,7 +65,34 @@ public final class StampedeAdvisor implements PointcutAdvisor, Ordered {
 
     @Override
     public int getOrder() {
-        return order;
+        return order == null ? HIGHEST_PRECEDENCE : order;
+    }
+
+    boolean hasExplicitOrder() {
+        return order != null;
+    }
+
+    private MethodInterceptor bind(MethodInvocation invocation) {
+        Method method = invocation.getMethod();
+        if (!(((ProxyMethodInvocation) invocation).getProxy() instanceof Advised proxy)) {
+            throw new SetupException(
+                    "The proxy for " + method + " is opaque, so Stampede cannot tell which aspects a hit would skip.",
+                    "Do not set 'opaque' on the proxy.");
+        }
+        Object target = invocation.getThis();
+        Class<?> targetClass = target == null ? method.getDeclaringClass() : target.getClass();
+        AdviceOrder advice = new AdviceOrder(proxy, method, targetClass);
+        Operation operation = Operation.find(method, targetClass);
+        if (operation != null && operation.safe() != null) {
+            advice.requireSecurityOutside();
+            Class<?> aspect = advice.aspectInsideTransaction();
+            if (aspect != null && warnedOf.add(advice.toString())) {
+                log.warn("Every call of " + advice + " opens a transaction, even a hit, because " + aspect.getName()
+                        + " runs inside @Transactional and must run on hits too. To avoid that, order that aspect"
+                        + " before the transaction, as with @Order(0). If hits may skip it, set stampede.order=1000.");
+            }
+        }
+        return advice.place(registry.get().interceptorFor(invocation));
     }
 
     private record Binding(Method method, MethodInterceptor interceptor) {}
@@ -69,7 +110,7 @@ public final class StampedeAdvisor implements PointcutAdvisor, Ordered {
             Binding bound = binding;
             Method method = invocation.getMethod();
             if (bound == null || (bound.method != method && !bound.method.equals(method))) {
-                bound = new Binding(method, registry.get().interceptorFor(invocation));
+                bound = new Binding(method, bind(invocation));
                 binding = bound;
             }
             return bound.interceptor.invoke(invocation);

@@ -35,6 +35,11 @@ public final class CallerContext {
         }
     }
 
+    /** Whether this is the caller's own thread, where nothing needs restoring. */
+    public boolean isOnCallerThread() {
+        return isOnCallerThread.getAsBoolean();
+    }
+
     /**
      * Fails a load that is away from its caller's thread and finds other keys there. A loader calls this before and
      * after the application's code, because the caller may change the arguments meanwhile.

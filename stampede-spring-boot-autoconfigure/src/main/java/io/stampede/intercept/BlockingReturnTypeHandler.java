@@ -3,14 +3,24 @@ package io.stampede.intercept;
 import io.stampede.concurrent.WaitStrategy;
 import io.stampede.context.CallerContext;
 import io.stampede.engine.LoadContext;
-import io.stampede.intercept.KeyedCall.Item;
 import io.stampede.transaction.Transactions;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** Handles methods that return a plain value. The whole read runs on the caller's thread, and so does its load. */
 public final class BlockingReturnTypeHandler implements ReturnTypeHandler {
+
+    private static final MethodRunner RUNNER = new MethodRunner() {
+        @Override
+        public CompletableFuture<@Nullable Object> follow(@Nullable Object returned, KeyedCall call, LoadContext load) {
+            return CompletableFuture.completedFuture(returned);
+        }
+
+        @Override
+        public @Nullable Object asReturned(CompletableFuture<@Nullable Object> result) throws Throwable {
+            return resultOf(result);
+        }
+    };
 
     private final Transactions transactions;
 
@@ -26,13 +36,8 @@ public final class BlockingReturnTypeHandler implements ReturnTypeHandler {
     @Override
     public @Nullable Object read(KeyedCall call) throws Throwable {
         CachedInvocation invocation =
-                new CachedInvocation(call, BlockingReturnTypeHandler::runMethod, CallerContext.SAME_THREAD);
+                new CachedInvocation(call, RUNNER, CallerContext.SAME_THREAD, transactions);
         return resultOf(invocation.read(WaitStrategy.BLOCKING, transactions.current(), LoadContext.current()));
-    }
-
-    private static CompletableFuture<@Nullable Object> runMethod(KeyedCall call, List<Item> wanted, LoadContext load)
-            throws Throwable {
-        return CompletableFuture.completedFuture(call.proceed(wanted));
     }
 
     /** Returns a completed future's result, or throws its exception without the wrapper that {@code join} would add. */

@@ -13,10 +13,12 @@ import io.stampede.engine.read.ReadRequest;
 import io.stampede.intercept.KeyedCall.Item;
 import io.stampede.store.Address;
 import io.stampede.store.Entry;
+import io.stampede.transaction.Transactions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.function.SingletonSupplier;
@@ -26,18 +28,6 @@ import org.springframework.util.function.SingletonSupplier;
  * {@link #load} back for those that this caller is to load. Each subscription to a publisher makes a trip of its own.
  */
 final class CachedInvocation implements Loader {
-
-    /** The part of a load that depends on the method's return type. */
-    interface MethodRunner {
-
-        /** Calls the method for these items, and returns its result as a future. */
-        CompletableFuture<@Nullable Object> run(KeyedCall call, List<Item> wanted, LoadContext load) throws Throwable;
-
-        /** Whether the caller's own thread has called the method already, so that no other thread's keys matter. */
-        default boolean wasCalledByCaller() {
-            return false;
-        }
-    }
 
     private static final ClassValue<Boolean> SINGLE_USE = new ClassValue<>() {
         @Override
@@ -50,6 +40,7 @@ final class CachedInvocation implements Loader {
     private final CachedMethod method;
     private final MethodRunner runner;
     private final CallerContext context;
+    private final Transactions transactions;
 
     /** The items that go to the engine, whose positions refer to this list. It is complete before the engine starts. */
     private final List<Item> missing = new ArrayList<>();
@@ -60,11 +51,12 @@ final class CachedInvocation implements Loader {
     /** The caller runs on while a future is pending, and may change the entities that their contexts manage. */
     private volatile Predicate<Object> callerCanChange = value -> false;
 
-    CachedInvocation(KeyedCall call, MethodRunner runner, CallerContext context) {
+    CachedInvocation(KeyedCall call, MethodRunner runner, CallerContext context, Transactions transactions) {
         this.call = call;
         this.method = call.method();
         this.runner = runner;
         this.context = context;
+        this.transactions = transactions;
     }
 
     /**
@@ -109,7 +101,22 @@ final class CachedInvocation implements Loader {
     @Override
     public CompletableFuture<List<@Nullable Object>> load(List<Integer> positions, LoadContext load) throws Throwable {
         List<Item> wanted = positions.stream().map(missing::get).toList();
-        requireSameKeys(wanted);
+        if (runner.wasCalledByCaller()) {
+            return callMethod(wanted, load, () -> {});
+        }
+        BooleanSupplier hasSameKeys = () -> call.hasSameScopeAndKeys(wanted);
+        AdviceChain.Call original = AdviceChain.repeatable(call.invocation());
+        if (original == null || (context.isOnCallerThread() && !runner.startsAfterCall())) {
+            return callMethod(wanted, load, () -> context.requireSameKeys(hasSameKeys, method));
+        }
+        // The keys are checked inside the aspects, because one of them may be what sets the tenant.
+        return new AspectReplay(call, wanted, load, runner, transactions)
+                .run(original, () -> callMethod(wanted, load, () -> ContextLostException.unless(hasSameKeys, method)));
+    }
+
+    private CompletableFuture<List<@Nullable Object>> callMethod(
+            List<Item> wanted, LoadContext load, Runnable requireSameKeys) throws Throwable {
+        requireSameKeys.run();
         CompletableFuture<@Nullable Object> result = runner.run(call, wanted, load);
         if (isAsynchronous()) {
             // The result may arrive on another thread, which cannot look at this thread's persistence contexts.
@@ -121,14 +128,8 @@ final class CachedInvocation implements Loader {
         } else {
             leftUnsavedChanges = SingletonSupplier.of(this::seesUnsavedChanges);
         }
-        requireSameKeys(wanted);
+        requireSameKeys.run();
         return result.thenApply(value -> call.split(wanted, value));
-    }
-
-    private void requireSameKeys(List<Item> wanted) {
-        if (!runner.wasCalledByCaller()) {
-            context.requireSameKeys(() -> call.hasSameScopeAndKeys(wanted), method);
-        }
     }
 
     @Override
@@ -179,7 +180,7 @@ final class CachedInvocation implements Loader {
 
     @Override
     public Loader detached() {
-        CachedInvocation background = new CachedInvocation(call, runner, method.captureContext());
+        CachedInvocation background = new CachedInvocation(call, runner, method.captureContext(), transactions);
         background.missing.addAll(missing);
         return background;
     }

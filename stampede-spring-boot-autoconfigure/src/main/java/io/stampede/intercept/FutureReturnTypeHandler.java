@@ -8,7 +8,6 @@ import io.stampede.engine.CacheWrite;
 import io.stampede.engine.Caches;
 import io.stampede.engine.LoadContext;
 import io.stampede.intercept.CallerThreadWaitStrategy.Blocks;
-import io.stampede.intercept.KeyedCall.Item;
 import io.stampede.transaction.OpenTransaction;
 import io.stampede.transaction.Transactions;
 import java.util.List;
@@ -23,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 record FutureReturnTypeHandler(
         Caches caches, Transactions transactions, ContextPropagator propagator, Executor continuations)
-        implements ReturnTypeHandler.Asynchronous {
+        implements ReturnTypeHandler.Asynchronous, MethodRunner {
 
     @Override
     public Object completed(@Nullable Object value) {
@@ -36,16 +35,21 @@ record FutureReturnTypeHandler(
                 continuations, Blocks.of(call.method(), transactions.current(), Blocks.ON_STORE));
         try {
             CallerContext context = propagator.capture().exceptWhile(waitStrategy::isInCall);
-            return new CachedInvocation(call, FutureReturnTypeHandler::runMethod, context)
+            return new CachedInvocation(call, this, context, transactions)
                     .read(waitStrategy, transactions.current(), LoadContext.current());
         } finally {
             waitStrategy.returned();
         }
     }
 
-    private static CompletableFuture<@Nullable Object> runMethod(KeyedCall call, List<Item> wanted, LoadContext load)
-            throws Throwable {
-        return follow(call.proceed(wanted));
+    @Override
+    public CompletableFuture<@Nullable Object> follow(@Nullable Object returned, KeyedCall call, LoadContext load) {
+        return follow(returned);
+    }
+
+    @Override
+    public Object asReturned(CompletableFuture<@Nullable Object> result) {
+        return result;
     }
 
     /**

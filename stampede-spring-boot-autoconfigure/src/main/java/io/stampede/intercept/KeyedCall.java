@@ -64,6 +64,10 @@ abstract class KeyedCall {
         return method.address(scope, item);
     }
 
+    final MethodInvocation invocation() {
+        return invocation;
+    }
+
     final CachedMethod method() {
         return method;
     }

@@ -8,7 +8,6 @@ import io.stampede.engine.CacheWrite;
 import io.stampede.engine.Caches;
 import io.stampede.engine.LoadContext;
 import io.stampede.engine.Transaction;
-import io.stampede.intercept.CachedInvocation.MethodRunner;
 import io.stampede.intercept.CallerThreadWaitStrategy.Blocks;
 import io.stampede.intercept.KeyedCall.Item;
 import io.stampede.transaction.OpenTransaction;
@@ -83,10 +82,12 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
         return toReturnType(Mono.justOrEmpty(value));
     }
 
-    /** The keys are worked out on subscription, unless they need the thread locals of the thread that is calling now. */
+    /** The keys are worked out on subscription, unless they need thread locals that the caller or an aspect has set. */
     @Override
     public Object resolveKeysAndRead(CachedMethod method, MethodInvocation invocation) throws Throwable {
-        if (method.scope() != null || method.isBoundToThread()) {
+        if (method.scope() != null
+                || method.isBoundToThread()
+                || (method.keyDependsOnThread() && AdviceChain.repeatable(invocation) != null)) {
             return read(method.resolveKeys(invocation));
         }
         return toReturnType(Mono.deferContextual(subscriber ->
@@ -158,10 +159,16 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
             Transaction reactive = TRANSACTIONS ? ReactiveTransactions.current(subscriber) : null;
             LoadContext parent =
                     subscriber.<LoadContext>getOrEmpty(LoadContext.class).orElse(LoadContext.current());
-            CompletableFuture<@Nullable Object> result = new CachedInvocation(call, this, context)
+            CompletableFuture<@Nullable Object> result = new CachedInvocation(call, this, context, transactions)
                     .read(waitStrategy, reactive == null ? transactions.current() : reactive, parent);
             return Mono.fromFuture(result, /* suppressCancel= */ true)
                     .doFinally(signal -> subscriberGone.tryEmitEmpty());
+        }
+
+        @Override
+        public CompletableFuture<@Nullable Object> run(KeyedCall call, List<Item> wanted, LoadContext load)
+                throws Throwable {
+            return follow(assembled == null ? call.proceed(wanted) : assembled, call, load);
         }
 
         /**
@@ -170,14 +177,23 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
          * subscriber has gone.
          */
         @Override
-        public CompletableFuture<@Nullable Object> run(KeyedCall call, List<Item> wanted, LoadContext load)
-                throws Throwable {
+        public CompletableFuture<@Nullable Object> follow(@Nullable Object returned, KeyedCall call, LoadContext load) {
             Duration hung =
                     call.method().typedCache().cache().policy().loadTimeout().multipliedBy(2);
-            return collect(assembled == null ? call.proceed(wanted) : assembled)
+            return collect(returned)
                     .timeout(Mono.delay(hung).then(subscriberGone.asMono()))
                     .contextWrite(Context.of(subscriber).put(LoadContext.class, load))
                     .toFuture();
+        }
+
+        @Override
+        public Object asReturned(CompletableFuture<@Nullable Object> result) {
+            return toReturnType(Mono.fromFuture(result, /* suppressCancel= */ true));
+        }
+
+        @Override
+        public boolean startsAfterCall() {
+            return true;
         }
 
         @Override

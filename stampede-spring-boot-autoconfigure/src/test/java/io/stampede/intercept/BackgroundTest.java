@@ -51,6 +51,7 @@ class BackgroundTest extends FleetTest {
     @EveryMode
     void aRefreshCarriesTheCallersContextThroughInnerAdviceAndItsOwnTransaction(Mode mode) {
         Node node = revalidating(mode, Reports.class, Tenant.class, Tenant.Decorator.class, InnerAspect.class)
+                .properties("stampede.order=1000")
                 .autoConfigured(
                         DataSourceAutoConfiguration.class,
                         DataSourceTransactionManagerAutoConfiguration.class,

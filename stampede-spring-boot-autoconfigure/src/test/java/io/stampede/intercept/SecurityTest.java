@@ -9,6 +9,7 @@ import io.stampede.fixture.App;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.EveryMode;
 import io.stampede.fixture.FleetTest;
+import io.stampede.fixture.Node;
 import io.stampede.policy.SetupException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -17,7 +18,14 @@ import java.util.Map;
 import java.util.function.Function;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.aop.scope.ScopedProxyUtils;
 import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.beans.factory.config.BeanDefinitionHolder;
+import org.springframework.beans.factory.support.BeanDefinitionReaderUtils;
+import org.springframework.beans.factory.support.RootBeanDefinition;
+import org.springframework.context.support.SimpleThreadScope;
 import org.springframework.security.access.AccessDeniedException;
 import org.springframework.security.access.prepost.PostFilter;
 import org.springframework.security.access.prepost.PreAuthorize;
@@ -89,13 +97,57 @@ class SecurityTest extends FleetTest {
     }
 
     @Test
-    void theOlderReactiveMethodSecurityWhichRunsInsideStopsStartUp() {
-        App app = app(LegacySecured.class, Feeds.class);
+    void theOlderReactiveMethodSecurityWhichHasTheLastOrderRunsOnHits() {
+        Feeds feeds = app(LegacySecured.class, Feeds.class).start().bean(Feeds.class);
+        Function<String, Mono<String>> read =
+                name -> feeds.latest().contextWrite(ReactiveSecurityContextHolder.withAuthentication(user(name)));
+
+        assertThat(read.apply("ann").block()).isEqualTo("latest:v1");
+        assertThat(read.apply("bob").block()).isEqualTo("latest:v1");
+        assertThatExceptionOfType(AccessDeniedException.class).isThrownBy(read.apply("guest")::block);
+        assertThat(database.loads()).isOne();
+    }
+
+    private App withDocuments(String scope) {
+        return app(SecuredLast.class).prepared(context -> {
+            context.getBeanFactory().registerScope("thread", new SimpleThreadScope());
+            RootBeanDefinition definition = new RootBeanDefinition(Documents.class);
+            definition.setLazyInit(true);
+            definition.setScope(scope);
+            BeanDefinitionHolder holder = new BeanDefinitionHolder(definition, "documents");
+            BeanDefinitionReaderUtils.registerBeanDefinition(
+                    scope.equals("thread") ? ScopedProxyUtils.createScopedProxy(holder, context, true) : holder,
+                    context);
+        });
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"singleton", "prototype", "thread"})
+    void securityWithALateOrderRunsOnHitsOfBeansThatAreCreatedLater(String scope) {
+        Node node = withDocuments(scope).start();
+        signIn("admin");
+        assertThat(node.bean(Documents.class).secret()).isEqualTo("secret:v1");
+        assertThat(node.bean(Documents.class).secret()).isEqualTo("secret:v1");
+
+        signIn("guest");
+        assertThatExceptionOfType(AccessDeniedException.class).isThrownBy(node.bean(Documents.class)::secret);
+        assertThat(database.loads()).isOne();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"singleton", "prototype", "thread"})
+    void anOrderThatPutsSecurityInsideIsRefusedByBeansThatAreCreatedLater(String scope) {
+        Node node = withDocuments(scope).properties("stampede.order=1000").start();
+        signIn("admin");
 
         assertThatExceptionOfType(SetupException.class)
-                .isThrownBy(app::start)
+                .isThrownBy(node.bean(Documents.class)::secret)
                 .withMessageContaining("hits would skip it");
+        assertThat(database.loads()).isZero();
     }
+
+    @EnableMethodSecurity(offset = 5000)
+    static class SecuredLast {}
 
     @EnableMethodSecurity
     static class Secured {}
@@ -134,6 +186,12 @@ class SecurityTest extends FleetTest {
     static class Feeds {
         @Autowired
         Database database;
+
+        @PreAuthorize("!hasRole('guest')")
+        @StampedeSafe(ttl = "1m")
+        public Mono<String> latest() {
+            return Mono.fromSupplier(() -> database.read("latest"));
+        }
 
         @PreAuthorize("!hasRole('guest')")
         @PostFilter("filterObject == authentication.name")

@@ -61,7 +61,7 @@ public interface Loader {
      */
     Loader detached();
 
-    /** A load on another thread found another key or scope there, so its result would be somebody else's answer. */
+    /** A load on another thread lacked the caller's context, so its result could be somebody else's answer. */
     final class ContextLostException extends IllegalStateException {
 
         private static final long serialVersionUID = 1L;
@@ -69,6 +69,14 @@ public interface Loader {
         private ContextLostException(String message) {
             super(message + " on another thread. To load there, declare a TaskDecorator bean that carries the"
                     + " caller's context, and do not change arguments after a call.");
+        }
+
+        /** An aspect around the method let the caller through, but returned or threw without running the load. */
+        public static ContextLostException stoppedByAspect(Object method, @Nullable Throwable thrown) {
+            ContextLostException lost = new ContextLostException("An aspect of " + method
+                    + (thrown == null ? " did not proceed" : " threw " + thrown.getClass().getName()));
+            lost.initCause(thrown);
+            return lost;
         }
 
         /** Throws unless the check passes. The check works out the key and the tenant again, and compares them. */

@@ -1,0 +1,120 @@
+package io.stampede.bootstrap;
+
+import io.stampede.intercept.AdviceChain;
+import io.stampede.policy.SetupException;
+import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.List;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.Advisor;
+import org.springframework.aop.IntroductionAdvisor;
+import org.springframework.aop.PointcutAdvisor;
+import org.springframework.aop.framework.Advised;
+import org.springframework.aop.framework.AdvisedSupport;
+import org.springframework.aop.support.DefaultPointcutAdvisor;
+import org.springframework.aop.support.MethodMatchers;
+
+/**
+ * Finds the cache's place among the advisors of one method. By default that is just inside the last one that must run
+ * on hits. No order value could say so, because the transaction and all unordered aspects share the last one. The other
+ * advisors keep their order among themselves.
+ */
+final class AdviceOrder {
+
+    private final Method method;
+    private final Class<?> targetClass;
+
+    /** They change which methods a pointcut matches. */
+    private final List<Advisor> introductions = new ArrayList<>();
+
+    /** The other advisors that apply to the method, from the outermost. */
+    private final List<Advisor> advisors = new ArrayList<>();
+
+    /** How many of them the proxy runs before it calls our advisor. */
+    private int entry;
+
+    /** How many of them are outside the cache. */
+    private final int outside;
+
+    AdviceOrder(Advised proxy, Method method, Class<?> targetClass) {
+        this.method = method;
+        this.targetClass = targetClass;
+        Advisor[] all = proxy.getAdvisors();
+        for (Advisor advisor : all) {
+            if (isOnlyIntroduction(advisor)) {
+                introductions.add(advisor);
+            }
+        }
+        boolean fixed = false;
+        int needed = 0;
+        for (Advisor advisor : all) {
+            if (advisor instanceof StampedeAdvisor ours) {
+                entry = advisors.size();
+                fixed = ours.hasExplicitOrder();
+            } else if (!isOnlyIntroduction(advisor) && applies(advisor, proxy.isPreFiltered())) {
+                advisors.add(advisor);
+                needed = AdvisorKind.of(advisor).runsOnHits() ? advisors.size() : needed;
+            }
+        }
+        outside = fixed ? entry : Math.max(entry, needed);
+    }
+
+    private static boolean isOnlyIntroduction(Advisor advisor) {
+        return advisor instanceof IntroductionAdvisor && !(advisor instanceof PointcutAdvisor);
+    }
+
+    private boolean applies(Advisor advisor, boolean classMatches) {
+        return !(advisor instanceof PointcutAdvisor pointed)
+                || ((classMatches || pointed.getPointcut().getClassFilter().matches(targetClass))
+                        && MethodMatchers.matches(
+                                pointed.getPointcut().getMethodMatcher(),
+                                method,
+                                targetClass,
+                                !introductions.isEmpty()));
+    }
+
+    /** Refuses an explicit order under which hits would skip method security. */
+    void requireSecurityOutside() {
+        if (advisors.stream().skip(outside).anyMatch(advisor -> AdvisorKind.of(advisor) == AdvisorKind.SECURITY)) {
+            throw new SetupException(
+                    "stampede.order puts method security inside the cache of " + this + ", so hits would skip it.",
+                    "Remove stampede.order, or raise it above the order of method security.");
+        }
+    }
+
+    /** An aspect that runs inside the method's transaction and so has drawn the cache in after it, if there is one. */
+    @Nullable
+    Class<?> aspectInsideTransaction() {
+        List<Advisor> passed = advisors.subList(entry, outside);
+        return passed.stream().anyMatch(advisor -> AdvisorKind.of(advisor) == AdvisorKind.TRANSACTION)
+                ? AdvisorKind.aspectClass(advisors.get(outside - 1))
+                : null;
+    }
+
+    /** What our advisor must call so that this interceptor runs at the cache's place. */
+    MethodInterceptor place(MethodInterceptor interceptor) {
+        List<Advisor> repeated = advisors.subList(0, outside).stream()
+                .filter(advisor -> AdvisorKind.of(advisor).isRepeatedForLoad())
+                .toList();
+        if (outside == entry && repeated.isEmpty()) {
+            return interceptor;
+        }
+        List<Advisor> rest = new ArrayList<>(advisors.subList(entry, advisors.size()));
+        rest.add(outside - entry, new DefaultPointcutAdvisor(interceptor));
+        return new AdviceChain(targetClass, interceptorsOf(rest), repeated.isEmpty() ? List.of() : interceptorsOf(repeated));
+    }
+
+    private List<Object> interceptorsOf(List<Advisor> some) {
+        AdvisedSupport chain = new AdvisedSupport();
+        chain.setPreFiltered(true);
+        chain.addAdvisors(introductions);
+        chain.addAdvisors(some);
+        return chain.getInterceptorsAndDynamicInterceptionAdvice(method, targetClass);
+    }
+
+    @Override
+    public String toString() {
+        return targetClass.getName() + "." + method.getName();
+    }
+}

@@ -1,0 +1,70 @@
+package io.stampede.bootstrap;
+
+import java.util.List;
+import org.aopalliance.aop.Advice;
+import org.springframework.aop.Advisor;
+import org.springframework.aop.aspectj.AbstractAspectJAdvice;
+
+/** What another advisor means for the cache. It is told by class names, because all these libraries are optional. */
+enum AdvisorKind {
+
+    /** It may stay inside the cache, where a hit skips it. */
+    TRANSACTION("org.springframework.transaction."),
+
+    /** It matters only when the method throws, or only to other advice, so it may be on either side. */
+    NEUTRAL("org.springframework.dao.", "org.springframework.aop.interceptor.ExposeInvocationInterceptor"),
+
+    /** It must run on hits, even if {@code stampede.order} says otherwise. It runs once for each call. */
+    SECURITY("org.springframework.security."),
+
+    /** It admits, repeats, moves or counts calls, and sets up nothing for the method. It runs once for each call. */
+    PER_CALL(
+            "io.github.resilience4j.",
+            "io.micrometer.",
+            "org.springframework.cache.",
+            "org.springframework.resilience.",
+            "org.springframework.retry.",
+            "org.springframework.scheduling.",
+            "org.springframework.validation."),
+
+    /** It may guard the method, or set up something that the method needs. */
+    UNKNOWN;
+
+    @SuppressWarnings("ImmutableEnumChecker") // List.of is immutable
+    private final List<String> prefixes;
+
+    AdvisorKind(String... prefixes) {
+        this.prefixes = List.of(prefixes);
+    }
+
+    static AdvisorKind of(Advisor advisor) {
+        AdvisorKind kind = of(advisor.getClass());
+        return kind == UNKNOWN ? of(aspectClass(advisor)) : kind;
+    }
+
+    /** The class that holds the advisor's code. */
+    static Class<?> aspectClass(Advisor advisor) {
+        Advice advice = advisor.getAdvice();
+        return advice instanceof AbstractAspectJAdvice aspect
+                ? aspect.getAspectJAdviceMethod().getDeclaringClass()
+                : advice.getClass();
+    }
+
+    private static AdvisorKind of(Class<?> type) {
+        for (AdvisorKind kind : values()) {
+            if (kind.prefixes.stream().anyMatch(type.getName()::startsWith)) {
+                return kind;
+            }
+        }
+        return UNKNOWN;
+    }
+
+    boolean runsOnHits() {
+        return this != TRANSACTION && this != NEUTRAL;
+    }
+
+    /** Whether a load that starts outside this advisor must go through it again. */
+    boolean isRepeatedForLoad() {
+        return this == UNKNOWN || this == TRANSACTION;
+    }
+}

@@ -1,0 +1,61 @@
+package io.stampede.intercept;
+
+import java.util.List;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.aop.framework.ReflectiveMethodInvocation;
+import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
+
+/**
+ * Runs the rest of a proxy's advice for one method, with Stampede's interceptor at its proper place among it. The lists
+ * hold what Spring's own chains hold: interceptors, some of them paired with a matcher that looks at each call.
+ *
+ * @param interceptors everything from here to the method, including Stampede's interceptor
+ * @param repeated the aspects outside the cache that an {@link AspectReplay} runs again
+ */
+public record AdviceChain(Class<?> targetClass, List<Object> interceptors, List<Object> repeated)
+        implements MethodInterceptor {
+
+    @Override
+    public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
+        return new Call((ProxyMethodInvocation) invocation, invocation.getArguments(), interceptors).start();
+    }
+
+    /** One call on its way along the chain. It holds nothing of its thread, so it can be kept and run again later. */
+    class Call extends ReflectiveMethodInvocation {
+
+        /** As the caller passed them. An aspect may change the ones that go on to the method. */
+        private final @Nullable Object[] callersArguments;
+
+        private Call(ProxyMethodInvocation original, @Nullable Object[] arguments, List<Object> chain) {
+            super(original.getProxy(), original.getThis(), original.getMethod(), arguments.clone(), targetClass, chain);
+            callersArguments = arguments;
+        }
+
+        /** AspectJ's advice finds the call in a thread local. */
+        final @Nullable Object start() throws Throwable {
+            return ExposeInvocationInterceptor.INSTANCE.invoke(this);
+        }
+
+        final boolean hasAspectsToRepeat() {
+            return !repeated.isEmpty();
+        }
+
+        /** Makes the caller's call again, through the repeated aspects only, and with this in place of the method. */
+        final @Nullable Object repeat(MethodInterceptor innermost) throws Throwable {
+            return new Call(this, callersArguments, repeated) {
+                @Override
+                protected @Nullable Object invokeJoinpoint() throws Throwable {
+                    return innermost.invoke(this);
+                }
+            }.start();
+        }
+    }
+
+    /** The invocation as one whose outer aspects a load may have to run again, or null if it has none. */
+    static @Nullable Call repeatable(MethodInvocation invocation) {
+        return invocation instanceof Call call && call.hasAspectsToRepeat() ? call : null;
+    }
+}
