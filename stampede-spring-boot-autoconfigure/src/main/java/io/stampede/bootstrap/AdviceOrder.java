@@ -86,10 +86,13 @@ final class AdviceOrder {
     /** An aspect that runs inside the method's transaction and so has drawn the cache in after it, if there is one. */
     @Nullable
     Class<?> aspectInsideTransaction() {
-        List<Advisor> passed = advisors.subList(entry, outside);
-        return passed.stream().anyMatch(advisor -> AdvisorKind.of(advisor) == AdvisorKind.TRANSACTION)
+        return hasTransaction(advisors.subList(entry, outside))
                 ? AdvisorKind.aspectClass(advisors.get(outside - 1))
                 : null;
+    }
+
+    private static boolean hasTransaction(List<Advisor> some) {
+        return some.stream().anyMatch(advisor -> AdvisorKind.of(advisor) == AdvisorKind.TRANSACTION);
     }
 
     /** What our advisor must call so that this interceptor runs at the cache's place. */
@@ -102,7 +105,7 @@ final class AdviceOrder {
         }
         List<Advisor> rest = new ArrayList<>(advisors.subList(entry, advisors.size()));
         rest.add(outside - entry, new DefaultPointcutAdvisor(interceptor));
-        return new AdviceChain(targetClass, interceptorsOf(rest), repeated.isEmpty() ? List.of() : interceptorsOf(repeated));
+        return new AdviceChain(targetClass, interceptorsOf(rest), repeated.isEmpty() ? List.of() : interceptorsOf(repeated), hasTransaction(repeated));
     }
 
     private List<Object> interceptorsOf(List<Advisor> some) {

@@ -1,5 +1,7 @@
 package io.stampede.intercept;
 
+import io.stampede.engine.Transaction;
+import io.stampede.transaction.Transactions;
 import java.util.List;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
@@ -14,8 +16,9 @@ import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
  *
  * @param interceptors everything from here to the method, including Stampede's interceptor
  * @param repeated the aspects outside the cache that an {@link AspectReplay} runs again
+ * @param insideTransaction whether the method's own {@code @Transactional} is outside the cache
  */
-public record AdviceChain(Class<?> targetClass, List<Object> interceptors, List<Object> repeated)
+public record AdviceChain(Class<?> targetClass, List<Object> interceptors, List<Object> repeated, boolean insideTransaction)
         implements MethodInterceptor {
 
     @Override
@@ -43,6 +46,10 @@ public record AdviceChain(Class<?> targetClass, List<Object> interceptors, List<
             return !repeated.isEmpty();
         }
 
+        final boolean isInsideTransaction() {
+            return insideTransaction;
+        }
+
         /** Makes the caller's call again, through the repeated aspects only, and with this in place of the method. */
         final @Nullable Object repeat(MethodInterceptor innermost) throws Throwable {
             return new Call(this, callersArguments, repeated) {
@@ -52,6 +59,13 @@ public record AdviceChain(Class<?> targetClass, List<Object> interceptors, List<
                 }
             }.start();
         }
+    }
+
+    /** The transaction that the cache is in, for an invocation that has reached it on this thread. */
+    static @Nullable Transaction transactionOf(MethodInvocation invocation, Transactions transactions) {
+        return invocation instanceof Call call && call.isInsideTransaction()
+                ? transactions.currentOfTransactionalMethod()
+                : transactions.current();
     }
 
     /** The invocation as one whose outer aspects a load may have to run again, or null if it has none. */

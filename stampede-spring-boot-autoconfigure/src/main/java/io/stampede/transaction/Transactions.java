@@ -2,6 +2,7 @@ package io.stampede.transaction;
 
 import io.stampede.engine.CacheWrite;
 import io.stampede.engine.Caches;
+import io.stampede.engine.Transaction;
 import io.stampede.engine.TypedCache;
 import io.stampede.store.Entry;
 import java.lang.reflect.Method;
@@ -40,6 +41,12 @@ public final class Transactions {
 
     public @Nullable OpenTransaction current() {
         return spring == null ? null : spring.current();
+    }
+
+    /** Like {@link #current}, for a cached method whose own {@code @Transactional} runs outside the cache. */
+    public @Nullable Transaction currentOfTransactionalMethod() {
+        OpenTransaction open = current();
+        return open == null ? null : OwnTransaction.ifNew(open);
     }
 
     public PersistenceContexts contexts() {

@@ -6,6 +6,7 @@ import io.stampede.Mode;
 import io.stampede.StampedeEvict;
 import io.stampede.StampedeSafe;
 import io.stampede.fixture.App;
+import io.stampede.fixture.Database;
 import io.stampede.fixture.EveryMode;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Node;
@@ -17,12 +18,15 @@ import jakarta.persistence.Id;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import org.aspectj.lang.annotation.Aspect;
+import org.aspectj.lang.annotation.Before;
 import org.hibernate.SessionFactory;
 import org.hibernate.stat.Statistics;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.hibernate.autoconfigure.HibernateJpaAutoConfiguration;
 import org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration;
 import org.springframework.boot.persistence.autoconfigure.EntityScan;
@@ -33,6 +37,7 @@ import org.springframework.data.jpa.repository.EntityGraph;
 import org.springframework.data.jpa.repository.JpaRepository;
 import org.springframework.data.jpa.repository.config.EnableJpaRepositories;
 import org.springframework.data.repository.CrudRepository;
+import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.support.TransactionTemplate;
 
 @ExtendWith(OutputCaptureExtension.class)
@@ -102,6 +107,40 @@ class RepositoryTest extends FleetTest {
         assertThat(statistics(node).getQueryExecutionCount()).isOne();
         assertThat(statistics(node).getCollectionLoadCount()).isZero();
         assertThat(log.getOut()).containsOnlyOnce("cannot be stored at Book.authors");
+    }
+
+    @Test
+    void aMethodInsideItsOwnTransactionHitsForEntitiesUnlessItJoinsTheCallers() {
+        Node node = jpa(Mode.LOCAL, true).with(Shelf.class, Unordered.class).start();
+        Shelf shelf = node.bean(Shelf.class);
+        node.bean(Books.class).save(new Book(1L, "first"));
+
+        assertThat(List.of(shelf.find(1).title, shelf.find(1).title)).containsOnly("first");
+        assertThat(database.loads()).isOne();
+
+        node.bean(TransactionTemplate.class).executeWithoutResult(status -> shelf.find(1).title = "second");
+        assertThat(node.bean(Books.class).findAll()).extracting(book -> book.title).containsExactly("second");
+    }
+
+    @Aspect
+    static class Unordered {
+        @Before("within(io.stampede.intercept.jpa.RepositoryTest.Shelf)")
+        void check() {}
+    }
+
+    static class Shelf {
+        @Autowired
+        Books books;
+
+        @Autowired
+        Database database;
+
+        @Transactional
+        @StampedeSafe(ttl = "1m")
+        public Book find(long id) {
+            database.read(id);
+            return books.findAllById(List.of(id)).get(0);
+        }
     }
 
     @EntityScan(basePackageClasses = Book.class)
