@@ -105,7 +105,11 @@ final class AdviceOrder {
         }
         List<Advisor> rest = new ArrayList<>(advisors.subList(entry, advisors.size()));
         rest.add(outside - entry, new DefaultPointcutAdvisor(interceptor));
-        return new AdviceChain(targetClass, interceptorsOf(rest), repeated.isEmpty() ? List.of() : interceptorsOf(repeated), hasTransaction(repeated));
+        return new AdviceChain(
+                targetClass,
+                interceptorsOf(rest),
+                repeated.isEmpty() ? List.of() : interceptorsOf(repeated),
+                hasTransaction(repeated));
     }
 
     private List<Object> interceptorsOf(List<Advisor> some) {

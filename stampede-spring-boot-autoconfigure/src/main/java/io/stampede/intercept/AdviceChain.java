@@ -18,7 +18,8 @@ import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
  * @param repeated the aspects outside the cache that an {@link AspectReplay} runs again
  * @param insideTransaction whether the method's own {@code @Transactional} is outside the cache
  */
-public record AdviceChain(Class<?> targetClass, List<Object> interceptors, List<Object> repeated, boolean insideTransaction)
+public record AdviceChain(
+        Class<?> targetClass, List<Object> interceptors, List<Object> repeated, boolean insideTransaction)
         implements MethodInterceptor {
 
     @Override

@@ -51,16 +51,16 @@ final class AspectReplay {
     }
 
     /** The future completes after the aspects have finished, since one of them may be the load's transaction. */
-    CompletableFuture<List<@Nullable Object>> run(
-            AdviceChain.Call original, Body method) {
+    CompletableFuture<List<@Nullable Object>> run(AdviceChain.Call original, Body method) {
         CompletableFuture<@Nullable Object> aspects;
         try {
             aspects = runner.follow(original.repeat(reached -> proceed(method)), call, load);
         } catch (Throwable thrown) {
             aspects = CompletableFuture.failedFuture(thrown);
         }
-        return aspects.handle((dropped, failure) -> outcome(failure == null ? null : Futures.unwrap(failure)))
-                .thenCompose(outcome -> outcome);
+        CompletableFuture<List<@Nullable Object>> result = new CompletableFuture<>();
+        aspects.whenComplete((dropped, failure) -> finish(failure == null ? null : Futures.unwrap(failure), result));
+        return result;
     }
 
     private @Nullable Object proceed(Body method) throws Throwable {
@@ -104,16 +104,17 @@ final class AspectReplay {
                 .toList());
     }
 
-    private CompletableFuture<List<@Nullable Object>> outcome(@Nullable Throwable ofAspects) {
+    private void finish(@Nullable Throwable ofAspects, CompletableFuture<List<@Nullable Object>> result) {
         if (decided.compareAndSet(false, true)) {
             // The caller got past these aspects, so they probably miss something that the caller's thread had.
-            loaded.completeExceptionally(ContextLostException.stoppedByAspect(call.method(), ofAspects));
+            result.completeExceptionally(ContextLostException.stoppedByAspect(call.method(), ofAspects));
+        } else if (rolledBack && !loaded.isCompletedExceptionally()) {
+            result.completeExceptionally(
+                    ofAspects != null
+                            ? ofAspects
+                            : new IllegalStateException("The transaction of " + call.method() + " rolled back"));
+        } else {
+            Futures.forward(loaded, result);
         }
-        return loaded.thenCompose(values -> rolledBack
-                ? CompletableFuture.failedFuture(
-                        ofAspects != null
-                                ? ofAspects
-                                : new IllegalStateException("The transaction of " + call.method() + " rolled back"))
-                : loaded);
     }
 }

@@ -35,9 +35,11 @@ public final class BlockingReturnTypeHandler implements ReturnTypeHandler {
 
     @Override
     public @Nullable Object read(KeyedCall call) throws Throwable {
-        CachedInvocation invocation =
-                new CachedInvocation(call, RUNNER, CallerContext.SAME_THREAD, transactions);
-        return resultOf(invocation.read(WaitStrategy.BLOCKING, AdviceChain.transactionOf(call.invocation(), transactions), LoadContext.current()));
+        CachedInvocation invocation = new CachedInvocation(call, RUNNER, CallerContext.SAME_THREAD, transactions);
+        return resultOf(invocation.read(
+                WaitStrategy.BLOCKING,
+                AdviceChain.transactionOf(call.invocation(), transactions),
+                LoadContext.current()));
     }
 
     /** Returns a completed future's result, or throws its exception without the wrapper that {@code join} would add. */

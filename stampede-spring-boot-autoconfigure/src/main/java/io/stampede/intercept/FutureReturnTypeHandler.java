@@ -36,7 +36,10 @@ record FutureReturnTypeHandler(
         try {
             CallerContext context = propagator.capture().exceptWhile(waitStrategy::isInCall);
             return new CachedInvocation(call, this, context, transactions)
-                    .read(waitStrategy, AdviceChain.transactionOf(call.invocation(), transactions), LoadContext.current());
+                    .read(
+                            waitStrategy,
+                            AdviceChain.transactionOf(call.invocation(), transactions),
+                            LoadContext.current());
         } finally {
             waitStrategy.returned();
         }

@@ -101,7 +101,8 @@ class ResilienceTest extends FleetTest {
         database.failsWith(IllegalStateException::new);
 
         methods.forEach(find -> find.apply(1));
-        await().until(() -> node.engine("prices").flights() + node.engine("rates").flights() == 0);
+        await().until(() ->
+                node.engine("prices").flights() + node.engine("rates").flights() == 0);
 
         assertThat(database.loads()).isEqualTo(4);
         assertThat(methods).allSatisfy(find -> assertThat(find.apply(1)).isEqualTo("1:v1"));

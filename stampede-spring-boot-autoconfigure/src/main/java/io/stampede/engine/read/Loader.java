@@ -74,7 +74,9 @@ public interface Loader {
         /** An aspect around the method let the caller through, but returned or threw without running the load. */
         public static ContextLostException stoppedByAspect(Object method, @Nullable Throwable thrown) {
             ContextLostException lost = new ContextLostException("An aspect of " + method
-                    + (thrown == null ? " did not proceed" : " threw " + thrown.getClass().getName()));
+                    + (thrown == null
+                            ? " did not proceed"
+                            : " threw " + thrown.getClass().getName()));
             lost.initCause(thrown);
             return lost;
         }

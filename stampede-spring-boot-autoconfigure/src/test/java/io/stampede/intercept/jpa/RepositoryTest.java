@@ -119,7 +119,9 @@ class RepositoryTest extends FleetTest {
         assertThat(database.loads()).isOne();
 
         node.bean(TransactionTemplate.class).executeWithoutResult(status -> shelf.find(1).title = "second");
-        assertThat(node.bean(Books.class).findAll()).extracting(book -> book.title).containsExactly("second");
+        assertThat(node.bean(Books.class).findAll())
+                .extracting(book -> book.title)
+                .containsExactly("second");
     }
 
     @Aspect
