@@ -80,7 +80,7 @@ class ResilienceTest extends FleetTest {
                 .properties("stampede.defaults.stale-if-error=1h")
                 .start();
         List<IntFunction<String>> methods = List.of(node.bean(Prices.class)::find, node.bean(Rates.class)::find);
-        methods.forEach(find -> find.apply(1));
+        assertThat(methods).allSatisfy(find -> assertThat(find.apply(1)).isEqualTo("1:v1"));
         node.cache("prices").expire(1);
         node.cache("rates").expire(1);
         database.failsWith(IllegalStateException::new);
@@ -95,12 +95,12 @@ class ResilienceTest extends FleetTest {
                 .properties("stampede.defaults.stale-while-revalidate=1h")
                 .start();
         List<IntFunction<String>> methods = List.of(node.bean(Prices.class)::find, node.bean(Rates.class)::find);
-        methods.forEach(find -> find.apply(1));
+        assertThat(methods).allSatisfy(find -> assertThat(find.apply(1)).isEqualTo("1:v1"));
         node.cache("prices").expire(1);
         node.cache("rates").expire(1);
         database.failsWith(IllegalStateException::new);
 
-        methods.forEach(find -> find.apply(1));
+        assertThat(methods).allSatisfy(find -> assertThat(find.apply(1)).isEqualTo("1:v1"));
         await().until(() ->
                 node.engine("prices").flights() + node.engine("rates").flights() == 0);
 

@@ -54,7 +54,7 @@ class RoutingTest extends FleetTest {
     /** Makes the entry stale, lets one read start its refresh, and waits for the end of that. */
     private static void refresh(Node node, String cache, Supplier<?> read) {
         node.cache(cache).expire("a");
-        read.get();
+        assertThat(read.get()).asString().contains("a:v");
         await().until(() -> node.engine(cache).flights() == 0);
         assertThat(node.engine(cache).backgroundDisabledReason()).isNull();
     }
@@ -82,7 +82,7 @@ class RoutingTest extends FleetTest {
     void aBatchRefreshesOnlyItsStaleIds() {
         Node node = routed(Mode.LOCAL).start();
         Supplier<Map<String, String>> read = () -> node.bean(Orders.class).batch(List.of("a", "b"));
-        read.get();
+        assertThat(read.get()).isEqualTo(Map.of("a", "EU a:v1", "b", "EU b:v1"));
         database.write("a");
 
         refresh(node, "orders.batch", read);
@@ -112,7 +112,7 @@ class RoutingTest extends FleetTest {
     void whatAnAspectDoesToARefreshsResultIsNotStored(Mode mode) {
         Node node = routed(mode, Meddler.class).start();
         Supplier<List<String>> read = () -> node.bean(Orders.class).list("eu/a");
-        read.get();
+        assertThat(read.get()).containsExactly("EU a:v1", "added");
         database.write("a");
 
         refresh(node, "orders.list", read);
