@@ -46,7 +46,8 @@ public final class CacheRead {
             PendingKey pending =
                     new PendingKey(keys.size(), address, typedCache.store().keyState(address.key()));
             boolean unusable = Keys.isUnusable(address.key());
-            pending.unshared = unusable || transaction.bypasses(typedCache.cache().name(), address);
+            pending.unshared =
+                    unusable || transaction.bypasses(typedCache.cache().name(), address);
             LoadContext parent = request.parent();
             if (parent != null
                     && !unusable
