@@ -29,6 +29,7 @@ public record SpringCacheCheck(ConfigurableListableBeanFactory beans, CacheLooku
         if (caches.all().isEmpty()) {
             return;
         }
+        TenantCheck.run(beans, caches.all());
         CacheOperationSource source = new AnnotationCacheOperationSource(false);
         for (String bean : beans.getBeanDefinitionNames()) {
             Class<?> declared = beans.getBeanDefinition(bean).isAbstract() ? null : beans.getType(bean, false);
