@@ -1,6 +1,7 @@
 package com.example;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import com.jayway.jsonpath.JsonPath;
 import io.stampede.Stampede;
@@ -9,9 +10,11 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.test.context.SpringBootTest;
 import org.springframework.boot.test.web.server.LocalServerPort;
+import org.springframework.web.client.HttpClientErrorException;
 import org.springframework.web.client.RestClient;
 
 @SpringBootTest(webEnvironment = SpringBootTest.WebEnvironment.RANDOM_PORT)
@@ -69,6 +72,15 @@ class RunningServiceTest {
 
         assertThat(stampede.cache("product-names").contains(1)).isFalse();
         assertThat(stampede.cache("product-names").contains(2)).isEqualTo(secondStays);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"?id=1", "?name=product-names", "?key", "?key=", "?key=1&key=2", "?key=1&kye=2"})
+    void theEndpointRefusesAnUnclearDelete(String query) {
+        assertThatExceptionOfType(HttpClientErrorException.BadRequest.class)
+                .isThrownBy(() -> http.delete().uri(NAMES + query).retrieve().toBodilessEntity());
+
+        assertThat(list(NAMES, "keys")).hasSize(2);
     }
 
     @Test

@@ -2,6 +2,7 @@ package io.stampede.actuate;
 
 import io.stampede.actuate.Overview.RedisReport;
 import io.stampede.actuate.Overview.UpstreamReport;
+import io.stampede.actuate.advice.CodeAdvice;
 import io.stampede.actuate.advice.MemoryAdvice;
 import io.stampede.actuate.advice.Recommendation;
 import io.stampede.actuate.advice.TimingAdvice;
@@ -68,6 +69,10 @@ public final class Inspector implements AutoCloseable {
         return names;
     }
 
+    boolean showsKeysTo(SecurityContext user) {
+        return showsKeys.test(user);
+    }
+
     List<Sampler.Sample> history() {
         return sampler.history();
     }
@@ -127,7 +132,7 @@ public final class Inspector implements AutoCloseable {
     }
 
     private List<KeyReport> keys(RankedScan ranked, SecurityContext user) {
-        boolean inClear = showsKeys.test(user);
+        boolean inClear = showsKeysTo(user);
         return ranked.ranking().first().stream()
                 .map(key -> KeyReport.of(names.show(ranked.scan().cache(), key.key(), inClear), key))
                 .toList();
@@ -144,6 +149,7 @@ public final class Inspector implements AutoCloseable {
         new TimingAdvice(scan, upstreamScans).all().forEach(advice::add);
         new MemoryAdvice(recent, Runtime.getRuntime().maxMemory()).all().forEach(advice::add);
         new UseAdvice(scan, recent).all().forEach(advice::add);
+        new CodeAdvice(scan.cache()).all().forEach(advice::add);
         return CacheReport.of(scan, advice, keys);
     }
 

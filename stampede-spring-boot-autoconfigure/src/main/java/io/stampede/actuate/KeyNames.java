@@ -30,11 +30,19 @@ final class KeyNames {
         return (hasTenants(cache) && unscoped ? NO_TENANT + "/" : "") + Keys.print(key);
     }
 
-    /** Matches the keys that the text stands for. A text with no tenant matches that key for every tenant. */
-    Predicate<Object> matching(NamedCache cache, String written) {
+    /**
+     * Matches the keys that the text stands for. A text with no tenant matches that key for every tenant.
+     *
+     * @param inClear whether the user may see keys. One who may not could otherwise learn them by guessing.
+     */
+    Predicate<Object> matching(NamedCache cache, String written, boolean inClear) {
         String text = nonBlank(written);
         if (Fingerprints.isFingerprint(text)) {
             return fingerprints.matching(text);
+        }
+        if (!inClear) {
+            throw RefusedRequestException.badRequest("Keys are hidden from you, so key must be a fingerprint."
+                    + " management.endpoint.stampede.show-keys says who may see keys and ask for them.");
         }
         if (hasTenants(cache) && !WITH_TENANT.matcher(text).matches()) {
             Object wanted = KeyText.read(text, keyTypes(cache));

@@ -17,9 +17,11 @@ import org.springframework.boot.actuate.endpoint.web.annotation.WebEndpoint;
 import org.springframework.lang.Nullable;
 
 /** Shows this node's caches, and evicts from them. */
-@WebEndpoint(id = "stampede", defaultAccess = Access.READ_ONLY)
+@WebEndpoint(id = StampedeEndpoint.ID, defaultAccess = Access.READ_ONLY)
 @SuppressWarnings("deprecation") // Spring Boot 3.5 takes a parameter as optional only with Spring's @Nullable
 public class StampedeEndpoint {
+
+    static final String ID = "stampede";
 
     private static final int DEFAULT_LIMIT = 20;
     private static final int LARGEST_LIMIT = 10_000;
@@ -47,7 +49,7 @@ public class StampedeEndpoint {
             Ranking ranking = new Ranking(
                     key == null || key.isEmpty()
                             ? any -> true
-                            : inspector.names().matching(cache, key),
+                            : inspector.names().matching(cache, key, inspector.showsKeysTo(user)),
                     sort == null || sort.isEmpty() ? KeyOrder.HITS : order(sort),
                     limit == null || limit.isEmpty() ? DEFAULT_LIMIT : limit(limit));
             return new WebEndpointResponse<>(inspector.cache(cache, ranking, user));
@@ -56,11 +58,15 @@ public class StampedeEndpoint {
         }
     }
 
-    /** An empty parameter is refused here, so that a script's unset variable cannot empty the cache. */
+    /**
+     * An empty parameter is refused here, so that a script's unset variable cannot empty the cache. The actuator merges
+     * the path's variable with the query, so if it were called {@code name}, {@link DeleteGuard} could not see {@code
+     * ?name=ann}.
+     */
     @DeleteOperation
-    public WebEndpointResponse<Object> evict(@Selector String name, @Nullable String key, @Nullable String tag) {
+    public WebEndpointResponse<Object> evict(@Selector String cacheToEvict, @Nullable String key, @Nullable String tag) {
         try {
-            NamedCache cache = find(name);
+            NamedCache cache = find(cacheToEvict);
             List<CacheWrite> writes = new ArrayList<>();
             if (key != null) {
                 writes.add(CacheWrite.evict(cache, null, inspector.names().exactly(cache, key)));

@@ -1,6 +1,7 @@
 package io.stampede.autoconfigure;
 
 import io.stampede.actuate.DashboardEndpoint;
+import io.stampede.actuate.DeleteGuard;
 import io.stampede.actuate.Inspector;
 import io.stampede.actuate.StampedeEndpoint;
 import io.stampede.engine.Caches;
@@ -27,6 +28,11 @@ public class StampedeEndpointAutoConfiguration {
         @Bean
         StampedeEndpoint stampedeEndpoint(Inspector inspector) {
             return new StampedeEndpoint(inspector);
+        }
+
+        @Bean
+        DeleteGuard stampedeDeleteGuard() {
+            return new DeleteGuard();
         }
     }
 

@@ -4,6 +4,8 @@ import io.stampede.store.Count;
 import io.stampede.store.Counts;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -24,6 +26,7 @@ public final class CacheStats {
 
     private final String cache;
     private final Counts counts;
+    private final CopyOnWriteArrayList<String> selfInvocations = new CopyOnWriteArrayList<>();
     private final AtomicReference<@Nullable Incident> lastUnstorable = new AtomicReference<>();
     private final AtomicReference<@Nullable Incident> lastKeptInProcess = new AtomicReference<>();
     private final AtomicReference<@Nullable Incident> lastUnusableKey = new AtomicReference<>();
@@ -91,6 +94,15 @@ public final class CacheStats {
             nextWarning = now.plus(QUIET_AFTER_WARNING);
             log.warn("A refresh in cache '" + cache + "' failed. The old value is served while it may be.", failure);
         }
+    }
+
+    /** Describes each call on {@code this} that start-up found to bypass this cache, or an eviction from it. */
+    public List<String> selfInvocations() {
+        return List.copyOf(selfInvocations);
+    }
+
+    public void recordSelfInvocation(String description) {
+        selfInvocations.addIfAbsent(description);
     }
 
     void stopWarning() {

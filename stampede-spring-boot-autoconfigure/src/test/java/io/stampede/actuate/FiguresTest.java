@@ -141,8 +141,6 @@ class FiguresTest extends OperatorTest {
                 .isEqualTo(keys);
         String hottest =
                 keys(timed("hottest keys", () -> report(node, "items"))).get(0);
-        assertThat(keys(timed("by key", () -> report(node, "items", "4242", null, null))))
-                .containsExactly(hottest);
         assertThat(keys(timed("by fingerprint", () -> report(node, "items", hottest, null, null))))
                 .containsExactly(hottest);
         assertThat(keys(timed("10,000 keys by age", () -> report(node, "items", null, "age", "10000"))))

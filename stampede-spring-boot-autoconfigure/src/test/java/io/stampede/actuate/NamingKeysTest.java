@@ -106,10 +106,10 @@ class NamingKeysTest extends OperatorTest {
     void aFingerprintIsSteadyOnItsNodeAndMeansNothingOnAnother() {
         List<Node> nodes = items("management.endpoint.stampede.show-keys=never").start(2);
         nodes.forEach(node -> readKeys(node, 2, 0));
-        String fingerprint =
-                keys(report(nodes.get(0), "items", "1", null, null)).get(0);
+        nodes.get(0).bean(Items.class).find(1);
+        String fingerprint = keys(report(nodes.get(0), "items")).get(0);
 
-        assertThat(keys(report(nodes.get(0), "items"))).contains(fingerprint);
+        assertThat(keys(report(nodes.get(0), "items", fingerprint, null, null))).containsExactly(fingerprint);
         assertThat(keys(report(nodes.get(1), "items"))).doesNotContain(fingerprint);
         assertThat(delete(nodes.get(1), "items", fingerprint)).isEqualTo(404);
         assertThat(delete(nodes.get(0), "items", fingerprint)).isEqualTo(204);

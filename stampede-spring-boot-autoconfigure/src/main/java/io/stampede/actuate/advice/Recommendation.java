@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * A piece of advice: something about a cache that an operator should act on.
  *
  * @param figures the measurements that raised the advice
- * @param property the property to set to {@code value}, or null if only mending the upstream helps
+ * @param property the property to set to {@code value}, or null if no setting helps
  */
 public record Recommendation(
         Code code,
@@ -19,6 +19,7 @@ public record Recommendation(
 
     /** Operators' alerts match on these names, so they must not change. */
     public enum Code {
+        SELF_INVOCATION,
         JITTER_TOO_NARROW,
         UPSTREAM_TOO_SMALL,
         HEAD_START_NEAR_TTL,

@@ -1,0 +1,15 @@
+package io.stampede.actuate.advice;
+
+import io.stampede.actuate.advice.Recommendation.Code;
+import io.stampede.engine.NamedCache;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** Advice on what start-up found in the application's code. */
+public record CodeAdvice(NamedCache cache) {
+
+    public Stream<Recommendation> all() {
+        return cache.stats().selfInvocations().stream()
+                .map(message -> new Recommendation(Code.SELF_INVOCATION, message, Map.of(), null, null));
+    }
+}
