@@ -1,6 +1,7 @@
 package io.stampede.bootstrap;
 
 import io.stampede.annotation.Operation;
+import io.stampede.bootstrap.selfcall.SelfInvocationCheck;
 import io.stampede.context.KeyScopes;
 import io.stampede.facade.SpringCacheCheck;
 import io.stampede.intercept.CacheDefinitions;
@@ -45,6 +46,8 @@ public final class StartupChecks implements SmartInitializingSingleton {
             new ProxyCheck(beanFactory, beans).run();
         }
         new SpringCacheCheck(beanFactory, registry).run();
+        SelfInvocationCheck selfCalls = new SelfInvocationCheck(registry.all(), beanFactory::resolveEmbeddedValue);
+        beans.all().stream().map(AnnotatedBeans.Bean::type).distinct().forEach(type -> selfCalls.check(type, beans.operations(type)));
     }
 
     /** Checks the cache names that evictions and properties use. */

@@ -59,6 +59,10 @@ class HttpTest {
                 .contains("name", "concurrency", "running", "queued", "rejected", "due");
         assertThat(all.at("/redis/state").asString()).isEqualTo("UNUSED");
 
+        JsonNode advice = app.json("/actuator/stampede/users").at("/advice/0");
+        assertThat(advice.get("code").asString()).isEqualTo("SELF_INVOCATION");
+        assertThat(advice.get("message").asString()).contains("Shop.greeting calls user(String)", "@Lazy");
+
         JsonNode keys = app.json("/actuator/stampede/products?limit=1").get("keys");
         assertThat(keys.findValuesAsString("key")).containsExactly("2");
         assertThat(keys.get(0).propertyNames())
@@ -77,7 +81,9 @@ class HttpTest {
                     .as(query)
                     .isEqualTo(400);
         }
-        for (String query : List.of("key=", "tag=", "key=abc")) {
+        for (String query : List.of(
+                "key=", "key=%20", "key", "tag=", "tag", "key=abc", "id=3", "id", "Key=2", "name=products", "key=2&id=3",
+                "key=2&key=3", "tag=shelf-0&tag=shelf-1")) {
             assertThat(app.status("DELETE", "/actuator/stampede/products?" + query))
                     .as(query)
                     .isEqualTo(400);
@@ -86,6 +92,8 @@ class HttpTest {
                         .get("message")
                         .asString())
                 .contains("deltaMillis");
+        assertThat(app.send("DELETE", "/actuator/stampede/products?id=3").body())
+                .contains("only the parameters key and tag");
         assertThat(entries(app)).isEqualTo(4);
     }
 
@@ -133,6 +141,10 @@ class HttpTest {
             assertThat(app.send("GET", "/actuator/stampede/users").body())
                     .contains("\"fp-", "java.lang.IllegalStateException")
                     .doesNotContain("example.com");
+            for (String guess : List.of("ada@example.com", "eve@example.com")) {
+                assertThat(app.status("GET", "/actuator/stampede/users?key=" + guess))
+                        .isEqualTo(400);
+            }
             assertThat(app.status("DELETE", "/actuator/stampede/users")).isEqualTo(405);
             assertThat(app.status("GET", "/actuator/stampededashboard")).isEqualTo(404);
             assertThat(app.status("GET", "/webjars/uplot/1.6.30/dist/uPlot.min.css"))

@@ -54,6 +54,10 @@ record WebApp(ConfigurableApplicationContext context) implements AutoCloseable {
             return database.read(email);
         }
 
+        public String greeting(String email) {
+            return "Hello, " + user(email);
+        }
+
         @StampedeSafe(name = ODD_NAME, ttl = "60s")
         public String find(long id, String colour) {
             return database.read(id + colour);

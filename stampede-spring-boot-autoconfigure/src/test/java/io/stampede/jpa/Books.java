@@ -40,4 +40,9 @@ public interface Books extends ListCrudRepository<Book, Long> {
     @Override
     @StampedeEvict(name = "books", allEntries = true)
     void deleteAll();
+
+    /** Not in the docs: it bypasses the cache, which start-up must notice. */
+    default String titleOf(long id) {
+        return findById(id).orElseThrow().getTitle();
+    }
 }

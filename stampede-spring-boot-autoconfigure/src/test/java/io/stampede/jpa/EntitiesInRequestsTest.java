@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 import io.stampede.Mode;
 import io.stampede.Stampede;
 import io.stampede.StampedeCache;
+import io.stampede.engine.Caches;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.WaitingThreads;
 import io.stampede.jpa.Book.Author;
@@ -84,6 +85,17 @@ class EntitiesInRequestsTest extends FleetTest {
         teacherId = book.author.getTeacher().getId();
         library.duringLoad(() -> {});
         library.takeLoads();
+    }
+
+    @Test
+    void aDefaultMethodOfARepositoryIsNamedAsSelfInvocation() {
+        assertThat(books.titleOf(id)).isEqualTo("old");
+
+        assertThat(stampede.cache("books").contains(id)).isFalse();
+        assertThat(app.bean(Caches.class).find("books").stats().selfInvocations())
+                .singleElement()
+                .asString()
+                .contains("Books.titleOf calls findById");
     }
 
     @Test
