@@ -64,7 +64,8 @@ public class StampedeEndpoint {
      * ?name=ann}.
      */
     @DeleteOperation
-    public WebEndpointResponse<Object> evict(@Selector String cacheToEvict, @Nullable String key, @Nullable String tag) {
+    public WebEndpointResponse<Object> evict(
+            @Selector String cacheToEvict, @Nullable String key, @Nullable String tag) {
         try {
             NamedCache cache = find(cacheToEvict);
             List<CacheWrite> writes = new ArrayList<>();

@@ -47,7 +47,10 @@ public final class StartupChecks implements SmartInitializingSingleton {
         }
         new SpringCacheCheck(beanFactory, registry).run();
         SelfInvocationCheck selfCalls = new SelfInvocationCheck(registry.all(), beanFactory::resolveEmbeddedValue);
-        beans.all().stream().map(AnnotatedBeans.Bean::type).distinct().forEach(type -> selfCalls.check(type, beans.operations(type)));
+        beans.all().stream()
+                .map(AnnotatedBeans.Bean::type)
+                .distinct()
+                .forEach(type -> selfCalls.check(type, beans.operations(type)));
     }
 
     /** Checks the cache names that evictions and properties use. */

@@ -45,10 +45,10 @@ public final class TenantCheck {
         this.beans = beans;
     }
 
-    /** Passes if there is a {@code KeyScope}, or if each of these caches has {@code scoped: false}. */
+    /** Passes if there is a {@code KeyScope}, or if each of these caches is off or has {@code scoped: false}. */
     public static void run(ConfigurableListableBeanFactory beans, Collection<NamedCache> caches) {
         List<String> undecided = caches.stream()
-                .filter(cache -> cache.policy().scoped())
+                .filter(cache -> cache.policy().enabled() && cache.policy().scoped())
                 .map(NamedCache::name)
                 .toList();
         if (undecided.isEmpty() || beans.getBeanNamesForType(KeyScope.class, true, false).length > 0) {
@@ -98,7 +98,8 @@ public final class TenantCheck {
             Object target = AopProxyUtils.getSingletonTarget(candidate);
             Class<?> type = ClassUtils.getUserClass(candidate);
             if (target == null && hasOwnCode(type)) {
-                return "The " + (candidate instanceof CacheManager ? "CacheManager " : "CacheResolver ") + type.getName();
+                return "The " + (candidate instanceof CacheManager ? "CacheManager " : "CacheResolver ")
+                        + type.getName();
             }
             String chooser = findAmong(target == null ? delegatesOf(candidate) : List.of(target));
             if (chooser != null) {

@@ -82,8 +82,19 @@ class HttpTest {
                     .isEqualTo(400);
         }
         for (String query : List.of(
-                "key=", "key=%20", "key", "tag=", "tag", "key=abc", "id=3", "id", "Key=2", "name=products", "key=2&id=3",
-                "key=2&key=3", "tag=shelf-0&tag=shelf-1")) {
+                "key=",
+                "key=%20",
+                "key",
+                "tag=",
+                "tag",
+                "key=abc",
+                "id=3",
+                "id",
+                "Key=2",
+                "name=products",
+                "key=2&id=3",
+                "key=2&key=3",
+                "tag=shelf-0&tag=shelf-1")) {
             assertThat(app.status("DELETE", "/actuator/stampede/products?" + query))
                     .as(query)
                     .isEqualTo(400);

@@ -94,7 +94,8 @@ class TenantCheckTest extends FleetTest {
     @ParameterizedTest
     @ValueSource(strings = {"stampede.caches.orders.scoped=false", "stampede.defaults.scoped=false"})
     void theApplicationMaySayThatEntriesAreShared(String property) {
-        assertShared(app(Orders.class, ByTenant.class).properties(property).start().bean(Orders.class));
+        assertShared(
+                app(Orders.class, ByTenant.class).properties(property).start().bean(Orders.class));
     }
 
     @Test

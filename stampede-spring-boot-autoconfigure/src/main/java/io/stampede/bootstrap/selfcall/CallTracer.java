@@ -31,7 +31,7 @@ final class CallTracer {
     private final BeanClass bean;
     private final Executable entrance;
     private final @Nullable Operation caller;
-    private final Map<MethodCode, Set<Visit>> visits = new IdentityHashMap<>();
+    private final IdentityHashMap<MethodCode, Set<Visit>> visits = new IdentityHashMap<>();
     private final Map<Origin.Field, Origin> captured = new HashMap<>();
     private final List<SelfCall> found = new ArrayList<>();
 
@@ -100,7 +100,8 @@ final class CallTracer {
         Operation callee = method == null ? null : bean.operation(method);
         boolean exact = call.dispatch() == Dispatch.EXACT;
         // An override that calls its own super method is still inside the call that the proxy has seen.
-        boolean ownSuper = exact && callee != null && caller != null && callee.method().equals(caller.method());
+        boolean ownSuper =
+                exact && callee != null && caller != null && callee.method().equals(caller.method());
         if (callee != null && !ownSuper) {
             if (caller == null || !new Delegation(caller, callee, passed).losesNothing()) {
                 found.add(new SelfCall(bean.describe(entrance), callee, call.place()));

@@ -11,6 +11,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.core.DefaultParameterNameDiscoverer;
 
 /**
@@ -112,9 +113,9 @@ record Delegation(Operation caller, Operation callee, List<Origin> passed) {
     private static List<String> namesOf(Operation operation, int index) {
         List<String> names = new ArrayList<>(List.of("p" + index, "a" + index));
         for (Method method : List.of(operation.annotated(), operation.method())) {
-            String[] declared = new DefaultParameterNameDiscoverer().getParameterNames(method);
+            @Nullable String[] declared = new DefaultParameterNameDiscoverer().getParameterNames(method);
             if (declared != null && index < declared.length) {
-                names.add(declared[index]);
+                names.add(String.valueOf(declared[index]));
             }
         }
         return names;

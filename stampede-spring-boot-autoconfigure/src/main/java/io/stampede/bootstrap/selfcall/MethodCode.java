@@ -23,5 +23,6 @@ record MethodCode(String owner, String name, List<Call> calls, Map<Origin.Field,
      * @param arguments the receiver, if any, and then the others. A lambda or reference has only those that it captures.
      * @param place the source file and line, or an empty text if the class was compiled without them
      */
-    record Call(Dispatch dispatch, String owner, String name, String descriptor, List<Origin> arguments, String place) {}
+    record Call(
+            Dispatch dispatch, String owner, String name, String descriptor, List<Origin> arguments, String place) {}
 }

@@ -107,7 +107,7 @@ final class Callers {
         public String badAlias(Long id) {
             Finder<Long> me = this;
             try {
-                return String.valueOf(1 / (id - id));
+                return String.valueOf(Math.addExact(id, Long.MAX_VALUE));
             } catch (ArithmeticException e) {
                 return me.find(id);
             }

@@ -69,13 +69,15 @@ class SelfInvocationTest extends FleetTest {
                 .containsExactlyInAnyOrder(
                         "badOtherEntry", "badRecursion", "badOtherKey", "badSometimes", "badOtherCache", "badWarmUp");
         assertThat(callers(node.engine("items").stats().selfInvocations().toString()))
-                .containsExactlyInAnyOrder("badOtherEntry", "badOtherKey", "badSometimes", "badOtherCache", "badWarmUp");
+                .containsExactlyInAnyOrder(
+                        "badOtherEntry", "badOtherKey", "badSometimes", "badOtherCache", "badWarmUp");
         assertThat(log.getAll()).contains("evicts nothing");
     }
 
     @Test
     void readsALazyBeanWithoutCreatingIt(CapturedOutput log) {
-        Node node = app().prepared(context -> context.registerBean("lazy", Counter.class, bean -> bean.setLazyInit(true)))
+        Node node = app().prepared(
+                        context -> context.registerBean("lazy", Counter.class, bean -> bean.setLazyInit(true)))
                 .start();
 
         assertThat(callers(log)).containsExactly("get");
@@ -124,7 +126,8 @@ class SelfInvocationTest extends FleetTest {
         };
         Class<?> type = loader.loadClass(Counter.class.getName());
 
-        Object bean = app(type).prepared(context -> context.setClassLoader(loader))
+        Object bean = app(type)
+                .prepared(context -> context.setClassLoader(loader))
                 .start()
                 .bean(type);
 
