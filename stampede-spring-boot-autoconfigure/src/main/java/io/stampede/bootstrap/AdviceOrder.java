@@ -1,6 +1,7 @@
 package io.stampede.bootstrap;
 
 import io.stampede.intercept.AdviceChain;
+import io.stampede.intercept.EvictingMethod;
 import io.stampede.policy.SetupException;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
@@ -100,11 +101,15 @@ final class AdviceOrder {
         List<Advisor> repeated = advisors.subList(0, outside).stream()
                 .filter(advisor -> AdvisorKind.of(advisor).isRepeatedForLoad())
                 .toList();
-        if (outside == entry && repeated.isEmpty()) {
+        MethodInterceptor innermost = interceptor instanceof EvictingMethod evicting ? evicting.resultRecorder() : null;
+        if (outside == entry && repeated.isEmpty() && innermost == null) {
             return interceptor;
         }
         List<Advisor> rest = new ArrayList<>(advisors.subList(entry, advisors.size()));
         rest.add(outside - entry, new DefaultPointcutAdvisor(interceptor));
+        if (innermost != null) {
+            rest.add(new DefaultPointcutAdvisor(innermost));
+        }
         return new AdviceChain(
                 targetClass,
                 interceptorsOf(rest),

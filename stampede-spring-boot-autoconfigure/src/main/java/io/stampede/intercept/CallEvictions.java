@@ -20,11 +20,20 @@ final class CallEvictions implements EvictingCall.Writes {
     private final List<Eviction.Prepared> needResult = new ArrayList<>();
     private final @Nullable String scope;
 
+    /** The method's result, if it has been seen on its way out. A background load may set it from another thread. */
+    private volatile @Nullable Recorded recorded;
+
+    private record Recorded(@Nullable Object result) {}
+
     CallEvictions(List<Eviction> evictions, MethodArguments methodArguments, @Nullable String scope) {
         this.scope = scope;
         for (Eviction eviction : evictions) {
             (eviction.needsResult() ? needResult : needNoResult).add(eviction.prepare(methodArguments));
         }
+    }
+
+    void recordResult(@Nullable Object result) {
+        recorded = new Recorded(result);
     }
 
     @Override
@@ -34,18 +43,28 @@ final class CallEvictions implements EvictingCall.Writes {
 
     @Override
     public List<CacheWrite> knownSoFar() {
-        return collectWherePossible(needNoResult, eviction -> eviction.writes(scope, null));
+        List<CacheWrite> writes = collectWherePossible(needNoResult, eviction -> eviction.writes(scope, null));
+        Recorded seen = recorded;
+        if (seen != null) {
+            writes.addAll(collectWherePossible(needResult, eviction -> eviction.writes(scope, valueOf(seen.result))));
+        }
+        return writes;
     }
 
     @Override
     public List<CacheWrite> forResult(@Nullable Object result) {
-        Object value = result instanceof Optional<?> optional ? optional.orElse(null) : result;
-        return collect(needResult, eviction -> eviction.writes(scope, value));
+        return collect(needResult, eviction -> eviction.writes(scope, valueOf(result)));
     }
 
     @Override
     public List<CacheWrite> forAnyResult() {
-        return collectWherePossible(needResult, eviction -> eviction.writesForAnyResult(scope));
+        return recorded != null
+                ? List.of()
+                : collectWherePossible(needResult, eviction -> eviction.writesForAnyResult(scope));
+    }
+
+    private static @Nullable Object valueOf(@Nullable Object result) {
+        return result instanceof Optional<?> optional ? optional.orElse(null) : result;
     }
 
     /**

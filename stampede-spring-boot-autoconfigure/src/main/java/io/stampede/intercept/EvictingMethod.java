@@ -9,13 +9,18 @@ import java.util.List;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
 
 /** The interceptor of one bean's method with {@code @StampedeEvict} annotations. It applies them as one batch. */
 public final class EvictingMethod implements MethodInterceptor {
 
+    /** The attribute under which an invocation carries its {@link CallEvictions} to the result recorder. */
+    private static final String WRITES = CallEvictions.class.getName();
+
     private final Operation operation;
     private final MethodInterceptor inner;
     private final List<Eviction> evictions;
+    private final boolean needsResult;
     private final ReturnTypeHandler returnTypeHandler;
     private final KeyScopes scopes;
     private final Transactions transactions;
@@ -33,6 +38,7 @@ public final class EvictingMethod implements MethodInterceptor {
         this.operation = operation;
         this.inner = inner;
         this.evictions = evictions;
+        needsResult = evictions.stream().anyMatch(Eviction::needsResult);
         this.returnTypeHandler = returnTypeHandler;
         this.scopes = scopes;
         this.transactions = transactions;
@@ -48,10 +54,30 @@ public final class EvictingMethod implements MethodInterceptor {
         evictions.forEach(Eviction::check);
     }
 
+    /**
+     * An interceptor that must run inside all other advice, or null if none is needed. It notes the method's result before
+     * the method's own transaction commits, so that the commit can carry out the evictions that use {@code #result}.
+     */
+    public @Nullable MethodInterceptor resultRecorder() {
+        if (!needsResult || returnTypeHandler instanceof ReturnTypeHandler.Asynchronous) {
+            return null;
+        }
+        return invocation -> {
+            Object result = invocation.proceed();
+            if (((ProxyMethodInvocation) invocation).getUserAttribute(WRITES) instanceof CallEvictions writes) {
+                writes.recordResult(result);
+            }
+            return result;
+        };
+    }
+
     @Override
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
         CallEvictions writes =
                 new CallEvictions(evictions, MethodArguments.of(invocation, operation.arity()), scopes.current());
+        if (needsResult && invocation instanceof ProxyMethodInvocation proxied) {
+            proxied.setUserAttribute(WRITES, writes);
+        }
         EvictingCall call = transactions.evictingCall(writes, isTransactional());
         Object result;
         try (call) {

@@ -4,6 +4,7 @@ import io.stampede.engine.CacheWrite;
 import io.stampede.engine.Caches;
 import io.stampede.transaction.OpenTransaction.End;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -26,13 +27,13 @@ public final class EvictingCall implements AutoCloseable {
         /** The evictions that need no result. It throws if an expression fails. */
         List<CacheWrite> known();
 
-        /** Like {@link #known}, without those whose expressions fail on the arguments as they are now. */
+        /** The evictions that can be worked out by now, from the arguments and any result. It never throws. */
         List<CacheWrite> knownSoFar();
 
         /** The evictions that need the result. */
         List<CacheWrite> forResult(@Nullable Object result);
 
-        /** Evictions that cover {@link #forResult} whatever the result would have been. */
+        /** Evictions that cover every possible result. It is empty if {@link #knownSoFar} has the result. */
         List<CacheWrite> forAnyResult();
     }
 
@@ -99,8 +100,11 @@ public final class EvictingCall implements AutoCloseable {
 
     /** Evicts for a method that has returned. Call it after {@link #close}. */
     public void returned(@Nullable Object result) {
-        List<CacheWrite> known = writes.known();
-        evict(isTransaction && known.equals(lastEvicted) ? List.of() : known, writes.forResult(result));
+        List<CacheWrite> due = concat(writes.known(), writes.forResult(result));
+        if (isTransaction) {
+            due.removeAll(new HashSet<>(lastEvicted));
+        }
+        evict(due);
     }
 
     /**
@@ -111,17 +115,16 @@ public final class EvictingCall implements AutoCloseable {
         if (enclosing != null && enclosing.writes()) {
             enclosing.defer(writes.forAnyResult());
         }
-        evict(
+        evict(concat(
                 isTransaction && triedToBegin ? List.of() : writes.knownSoFar(),
-                mayHaveCommitted ? writes.forAnyResult() : List.of());
+                mayHaveCommitted ? writes.forAnyResult() : List.of()));
     }
 
     /**
      * Applies the evictions, or leaves them for the commit of the enclosing transaction. If that was suspended during the
      * call, as by {@code REQUIRES_NEW}, the write may not depend on its commit, so they are applied now as well.
      */
-    private void evict(List<CacheWrite> known, List<CacheWrite> fromResult) {
-        List<CacheWrite> all = concat(known, fromResult);
+    private void evict(List<CacheWrite> all) {
         if (enclosing == null || !enclosing.defer(all) || enclosing.suspensions() != suspensions) {
             caches.apply(all).join();
         }

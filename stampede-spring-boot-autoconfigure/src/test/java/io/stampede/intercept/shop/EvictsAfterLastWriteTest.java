@@ -50,10 +50,10 @@ class EvictsAfterLastWriteTest extends FleetTest {
     @EnableTransactionManagement(order = 500, proxyTargetClass = true)
     static class TransactionsAt500 {}
 
-    /** Order 400 puts Stampede outside the method's transaction, and 600 inside it. */
+    /** Order 600 puts Stampede inside the method's transaction. With 400, or with none, it is outside. */
     @ParameterizedTest
-    @CsvSource({"LOCAL, 400", "LOCAL, 600", "LEASE, 400"})
-    void anEvictingMethodEvictsAfterItsLastWrite(Mode mode, int order) {
+    @CsvSource({"LOCAL, 400", "LOCAL, 600", "LEASE, ''"})
+    void anEvictingMethodEvictsAfterItsLastWrite(Mode mode, String order) {
         node = Shop.on(app(mode, TransactionsAt500.class), prefix)
                 .properties("stampede.order=" + order)
                 .start();
@@ -71,7 +71,7 @@ class EvictsAfterLastWriteTest extends FleetTest {
                 this::notIfItsTransactionRollsBack,
                 this::whenAnInnerTransactionCommitsAndItsOwnRollsBack,
                 this::whenItsOwnCommitsAndItsCallersRollsBack,
-                this::byResultWhenACallbackThrows,
+                this::byResultBeforeACallbackThatThrows,
                 this::byResultWhenACheckedExceptionCommits,
                 this::whenItsFutureOrPublisherFails,
                 this::whenItsFutureEndsAndItsCallerRollsBack,
@@ -164,13 +164,18 @@ class EvictsAfterLastWriteTest extends FleetTest {
         assertThat(read()).isEqualTo("new");
     }
 
-    private void byResultWhenACallbackThrows() {
+    private void byResultBeforeACallbackThatThrows() {
+        long clears = node.count("names", Count.EVICTED_ALL);
+        List<String> seen = new ArrayList<>();
         assertThatThrownBy(() -> writer.byResult(() -> {
+                    afterCommit(() -> seen.add(read()));
                     afterCommit(this::fail);
                     return write();
                 }))
                 .isSameAs(failure);
-        assertThat(List.of(read(), reader.tagged(id))).containsOnly("new");
+        assertThat(seen).containsExactly("new");
+        assertThat(reader.tagged(id)).isEqualTo("new");
+        assertThat(node.count("names", Count.EVICTED_ALL)).isEqualTo(clears);
     }
 
     private void byResultWhenACheckedExceptionCommits() {
