@@ -98,9 +98,16 @@ class CachingConfiguration {
     }
 
     @Bean
-    CacheRuntime stampedeRuntime(Time time, ObjectProvider<Telemetry> telemetry, ValueCopier copier, Bound bound, ConfigurableListableBeanFactory beans) {
-        AnswerExceptions answers = new AnswerExceptions(bound.properties().answerExceptions(), beans.getBeanClassLoader());
-        return new CacheRuntime(time, telemetry.getIfAvailable(() -> Telemetry.NONE), copier, answers, bound.properties());
+    CacheRuntime stampedeRuntime(
+            Time time,
+            ObjectProvider<Telemetry> telemetry,
+            ValueCopier copier,
+            Bound bound,
+            ConfigurableListableBeanFactory beans) {
+        AnswerExceptions answers =
+                new AnswerExceptions(bound.properties().answerExceptions(), beans.getBeanClassLoader());
+        return new CacheRuntime(
+                time, telemetry.getIfAvailable(() -> Telemetry.NONE), copier, answers, bound.properties());
     }
 
     @Bean(destroyMethod = "")
@@ -109,7 +116,8 @@ class CachingConfiguration {
     }
 
     @Bean
-    Transactions stampedeTransactions(Caches caches, ObjectProvider<PersistenceContexts> contexts, ConfigurableListableBeanFactory beans) {
+    Transactions stampedeTransactions(
+            Caches caches, ObjectProvider<PersistenceContexts> contexts, ConfigurableListableBeanFactory beans) {
         return new Transactions(caches, contexts.getIfAvailable(() -> PersistenceContexts.NONE), beans);
     }
 

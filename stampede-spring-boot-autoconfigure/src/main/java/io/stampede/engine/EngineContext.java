@@ -10,4 +10,5 @@ import java.util.function.DoubleSupplier;
  * @param random uniform in [0, 1)
  * @param refreshes runs background loads, and rejects them when it is full
  */
-public record EngineContext(Time time, DoubleSupplier random, Executor refreshes, Telemetry telemetry, Answers answers) {}
+public record EngineContext(
+        Time time, DoubleSupplier random, Executor refreshes, Telemetry telemetry, Answers answers) {}

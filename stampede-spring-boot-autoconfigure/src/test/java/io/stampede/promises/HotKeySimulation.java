@@ -55,7 +55,8 @@ final class HotKeySimulation {
     HotKeySimulation(Policy policy, int nodeCount) {
         ttl = policy.ttl();
         Backend backend = withOneStore(policy);
-        EngineContext context = new EngineContext(time, random::nextDouble, Runnable::run, Telemetry.NONE, Answers.NONE);
+        EngineContext context =
+                new EngineContext(time, random::nextDouble, Runnable::run, Telemetry.NONE, Answers.NONE);
         nodes = Stream.generate(() -> new Caches(context, backend, Map.of())
                         .open(CACHE, policy, backend, null)
                         .typedCache(Long.class))

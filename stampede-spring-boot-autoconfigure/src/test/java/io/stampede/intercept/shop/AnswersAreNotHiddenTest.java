@@ -39,7 +39,8 @@ class AnswersAreNotHiddenTest extends FleetTest {
     @EveryMode
     void anOldValueHidesOnlyOutages(Mode mode) {
         App app = Shop.on(app(Mode.LEASE), prefix)
-                .properties("stampede.defaults.mode=" + mode, "stampede.answer-exceptions=" + Withdrawn.class.getName());
+                .properties(
+                        "stampede.defaults.mode=" + mode, "stampede.answer-exceptions=" + Withdrawn.class.getName());
         node = app.start();
         other = app.start();
         items = node.bean(Items.class);
@@ -70,7 +71,9 @@ class AnswersAreNotHiddenTest extends FleetTest {
         assertThat(node.count(cache, Count.FAILURE)).isZero();
 
         database.failsWith(IllegalStateException::new);
-        assertThatThrownBy(() -> readThere.apply(id)).as("no old value is left").isInstanceOf(IllegalStateException.class);
+        assertThatThrownBy(() -> readThere.apply(id))
+                .as("no old value is left")
+                .isInstanceOf(IllegalStateException.class);
         database.failsWith(null);
         items.save(new Item(id, "back"));
         assertThat(read.apply(id)).asString().contains("back");
@@ -79,7 +82,7 @@ class AnswersAreNotHiddenTest extends FleetTest {
     /** In LOCAL the other node has a value of its own, which is still fresh. */
     private void readThereIfLocal(LongFunction<?> readThere, String cache) {
         if (node.engine(cache).backend().relay() != null) {
-            readThere.apply(id);
+            assertThat(readThere.apply(id)).asString().contains("old");
         }
     }
 
@@ -132,7 +135,7 @@ class AnswersAreNotHiddenTest extends FleetTest {
 
     private void makeStale(String cache, LongFunction<?> read) {
         items.save(new Item(++id, "old"));
-        read.apply(id);
+        assertThat(read.apply(id)).asString().contains("old");
         node.cache(cache).expire(id);
     }
 

@@ -226,8 +226,8 @@ class EvictsAfterLastWriteTest extends FleetTest {
         assertThat(labels.of(7)).isEqualTo("7:v1");
         database.write(7L);
 
-        writing.bean(TransactionTemplate.class).executeWithoutResult(status -> LongStream.range(0, 10_100)
-                .forEach(each -> {
+        writing.bean(TransactionTemplate.class)
+                .executeWithoutResult(status -> LongStream.range(0, 10_100).forEach(each -> {
                     writing.stampede().evictTag("label:" + each);
                     writing.cache("names").evict(each);
                 }));
