@@ -16,12 +16,25 @@ public interface Budget {
      */
     CompletableFuture<Optional<Permit>> acquireSpare();
 
+    /** Like {@link #acquireSpare}, for the refresh of a value that a caller has just read. */
+    default CompletableFuture<Optional<Permit>> acquireForRefresh() {
+        return acquireSpare();
+    }
+
+    /** Whether the limit stands for what the upstream can take. An automatic one may merely not have grown yet. */
+    default boolean isKnownLimit() {
+        return true;
+    }
+
     /** Withdraws a request, or releases its permit if that has come. Calling this twice is harmless. */
     static void giveUp(CompletableFuture<Optional<Permit>> request) {
         if (!request.cancel(false)) {
             request.join().ifPresent(Permit::release);
         }
     }
+
+    /** The most loads at a time that are allowed now, over all the nodes that share this budget. */
+    int limit();
 
     /** The permits that this node holds. */
     int running();
@@ -34,5 +47,23 @@ public interface Budget {
 
         /** Only the first call counts, so that cleaning up after a failure need not know how far the load came. */
         void release();
+
+        /** Says that the method is about to be called. */
+        default void loadBegins() {}
+
+        /** Says how the load went, before the permit is released. Only the first call counts. */
+        default void loadEnded(Ending ending) {}
+    }
+
+    /** What a load has shown of its upstream. */
+    enum Ending {
+        /** The method returned. */
+        RETURNED,
+        /** The method threw, and the upstream may be the cause. */
+        FAILED,
+        /** The method has run for {@code load-timeout}, and is still running. */
+        HUNG,
+        /** The method threw for a reason that says nothing of how busy the upstream is, such as an unknown id. */
+        INCONCLUSIVE
     }
 }

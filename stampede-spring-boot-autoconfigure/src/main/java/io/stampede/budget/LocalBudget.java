@@ -53,6 +53,11 @@ public final class LocalBudget implements Budget {
     }
 
     @Override
+    public int limit() {
+        return limits.concurrency();
+    }
+
+    @Override
     public int running() {
         return queue.running();
     }

@@ -15,6 +15,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.UnaryOperator;
 
 /**
  * One node's side of a budget: which loads wait, how many run, and when their permits were granted. It does not decide
@@ -46,6 +47,7 @@ public final class PermitQueue {
     private final Limits limits;
     private final Time time;
     private final Runnable onChange;
+    private final UnaryOperator<Permit> decorator;
     private final TreeSet<Waiter> waiters =
             new TreeSet<>(Comparator.comparingLong(Waiter::arrival).thenComparingLong(Waiter::id));
     private final Set<CompletableFuture<Optional<Permit>>> spares = new LinkedHashSet<>();
@@ -57,6 +59,12 @@ public final class PermitQueue {
 
     /** Creates an empty queue. It calls {@code onChange} when a request or a release makes a new round worthwhile. */
     public PermitQueue(Limits limits, Time time, Runnable onChange) {
+        this(limits, time, onChange, UnaryOperator.identity());
+    }
+
+    /** Creates a queue that passes each permit through {@code decorator}, outside its monitor, as it hands it out. */
+    PermitQueue(Limits limits, Time time, Runnable onChange, UnaryOperator<Permit> decorator) {
+        this.decorator = decorator;
         this.limits = limits;
         this.time = time;
         this.onChange = onChange;
@@ -85,6 +93,33 @@ public final class PermitQueue {
             spares.add(future);
         }
         return announce(future);
+    }
+
+    /**
+     * Takes a permit at once, with no round, if fewer than {@code most} are held. It counts against no quota.
+     *
+     * @param passesQueue whether to take it even though callers are waiting
+     */
+    Optional<Permit> takeNow(int most, boolean passesQueue) {
+        Permit permit = new HeldPermit(time.now());
+        synchronized (this) {
+            if (running >= most || !(passesQueue || waiters.isEmpty())) {
+                return Optional.empty();
+            }
+            running++;
+        }
+        try {
+            return Optional.of(decorator.apply(permit));
+        } catch (Throwable thrown) {
+            permit.release();
+            throw thrown;
+        }
+    }
+
+    /** How many of the waiting callers began their calls before this time. */
+    synchronized int waitingSince(long arrival) {
+        return waiters.headSet(new Waiter(arrival, -1, new CompletableFuture<>()))
+                .size();
     }
 
     /** Asks the owner for a round. If that throws, the caller never gets their request, so it is withdrawn here. */
@@ -130,7 +165,7 @@ public final class PermitQueue {
         }
         refused.forEach(future -> future.complete(Optional.empty()));
         for (CompletableFuture<Optional<Permit>> future : served) {
-            Permit permit = new HeldPermit(now);
+            Permit permit = decorator.apply(new HeldPermit(now));
             if (!future.complete(Optional.of(permit))) {
                 permit.release();
             }

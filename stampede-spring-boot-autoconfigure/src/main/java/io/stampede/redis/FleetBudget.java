@@ -108,6 +108,11 @@ final class FleetBudget implements Budget {
     }
 
     @Override
+    public int limit() {
+        return limits.concurrency();
+    }
+
+    @Override
     public int running() {
         return queue.running();
     }
