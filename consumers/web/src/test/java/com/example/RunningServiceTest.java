@@ -1,10 +1,13 @@
 package com.example;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import com.jayway.jsonpath.JsonPath;
 import io.stampede.Stampede;
+import java.io.IOException;
+import java.net.Socket;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -79,6 +82,17 @@ class RunningServiceTest {
     void theEndpointRefusesAnUnclearDelete(String query) {
         assertThatExceptionOfType(HttpClientErrorException.BadRequest.class)
                 .isThrownBy(() -> http.delete().uri(NAMES + query).retrieve().toBodilessEntity());
+
+        assertThat(list(NAMES, "keys")).hasSize(2);
+    }
+
+    /** HTTP clients refuse to send this, but curl does not. */
+    @Test
+    void theEndpointRefusesAMalformedDelete(@LocalServerPort int port) throws IOException {
+        try (Socket socket = new Socket("127.0.0.1", port)) {
+            socket.getOutputStream().write(("DELETE " + NAMES + "?key=50% HTTP/1.0\r\n\r\n").getBytes(US_ASCII));
+            assertThat(new String(socket.getInputStream().readAllBytes(), US_ASCII)).doesNotStartWith("HTTP/1.1 2");
+        }
 
         assertThat(list(NAMES, "keys")).hasSize(2);
     }

@@ -32,6 +32,10 @@ public final class DeleteGuard implements OperationInvokerAdvisor {
                     return refuse("Give " + argument.getKey() + " exactly one value.");
                 }
             }
+            // Tomcat 10 drops a parameter that it cannot decode. One of the arguments comes from the path.
+            if (ServletQuery.countParameters() >= context.getArguments().size()) {
+                return refuse("A parameter is malformed. Write a percent sign as %25.");
+            }
             return invoker.invoke(context);
         };
     }
