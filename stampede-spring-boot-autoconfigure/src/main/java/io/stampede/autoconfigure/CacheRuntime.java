@@ -5,7 +5,9 @@ import io.stampede.concurrent.Threads;
 import io.stampede.concurrent.Time;
 import io.stampede.copy.ValueCopier;
 import io.stampede.engine.Answers;
+import io.stampede.engine.BlockedLoads;
 import io.stampede.engine.Caches;
+import io.stampede.engine.ConnectionPools;
 import io.stampede.engine.EngineContext;
 import io.stampede.engine.Telemetry;
 import io.stampede.local.LocalBackend;
@@ -33,13 +35,13 @@ final class CacheRuntime implements AutoCloseable {
     private final Caches caches;
     private final List<Future<?>> timers;
 
-    CacheRuntime(Time time, Telemetry telemetry, ValueCopier copier, Answers answers, StampedeProperties properties) {
+    CacheRuntime(Time time, Telemetry telemetry, ValueCopier copier, Answers answers, ConnectionPools pools, StampedeProperties properties) {
         local = new LocalBackend(
                 time,
                 copier,
                 MemoryLimit.of("stampede.local.max-memory", properties.local().maxMemory()));
         EngineContext context =
-                new EngineContext(time, () -> ThreadLocalRandom.current().nextDouble(), refreshes, telemetry, answers);
+                new EngineContext(time, () -> ThreadLocalRandom.current().nextDouble(), refreshes, telemetry, answers, new BlockedLoads(pools, time));
         caches = new Caches(context, local, UpstreamLimits.of(properties));
         timers = List.of(
                 time.every(Duration.ofSeconds(1).toNanos(), local::sweep),

@@ -14,15 +14,18 @@ import io.stampede.copy.CopyRule;
 import io.stampede.copy.ValueCopier;
 import io.stampede.copy.shared.SingletonBeans;
 import io.stampede.engine.Caches;
+import io.stampede.engine.ConnectionPools;
 import io.stampede.engine.Telemetry;
 import io.stampede.facade.CacheManagerBridge;
 import io.stampede.facade.DefaultStampede;
 import io.stampede.intercept.AnswerExceptions;
 import io.stampede.intercept.CacheDefinitions;
 import io.stampede.intercept.InterceptorFactory;
+import io.stampede.transaction.HikariPools;
 import io.stampede.transaction.PersistenceContexts;
 import io.stampede.transaction.TransactionListenerRegistrar;
 import io.stampede.transaction.Transactions;
+import java.util.function.BooleanSupplier;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -34,6 +37,7 @@ import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Role;
 import org.springframework.core.env.ConfigurableEnvironment;
+import org.springframework.util.ClassUtils;
 
 /**
  * Declares the beans that do the caching. Spring creates the post-processors and the advisor before ordinary beans, so
@@ -44,6 +48,8 @@ import org.springframework.core.env.ConfigurableEnvironment;
 @Import(ProxyCreatorRegistrar.class)
 @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
 class CachingConfiguration {
+
+    static final String HIKARI = "com.zaxxer.hikari.HikariDataSource";
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
@@ -103,11 +109,21 @@ class CachingConfiguration {
             ObjectProvider<Telemetry> telemetry,
             ValueCopier copier,
             Bound bound,
+            ObjectProvider<PersistenceContexts> contexts,
             ConfigurableListableBeanFactory beans) {
+        BooleanSupplier heldBySession = contexts.getIfAvailable(() -> PersistenceContexts.NONE)::holdConnection;
+        ConnectionPools pools = ClassUtils.isPresent(HIKARI, CachingConfiguration.class.getClassLoader())
+                ? new HikariPools(beans, heldBySession)
+                : new ConnectionPools() {
+                    @Override
+                    public boolean isHeldOutsideTransaction() {
+                        return heldBySession.getAsBoolean();
+                    }
+                };
         AnswerExceptions answers =
                 new AnswerExceptions(bound.properties().answerExceptions(), beans.getBeanClassLoader());
         return new CacheRuntime(
-                time, telemetry.getIfAvailable(() -> Telemetry.NONE), copier, answers, bound.properties());
+                time, telemetry.getIfAvailable(() -> Telemetry.NONE), copier, answers, pools, bound.properties());
     }
 
     @Bean(destroyMethod = "")

@@ -33,6 +33,10 @@ final class StampedeRuntimeHints implements RuntimeHintsRegistrar {
             "WS", "FS", // weak keys
             "SI", "PW"); // weak values
 
+    /** Their fields lead to a pool's metrics tracker. */
+    private static final List<String> HIKARI_CLASSES =
+            List.of("com.zaxxer.hikari.pool.PoolBase", "com.zaxxer.hikari.pool.PoolBase$MetricsTrackerDelegate");
+
     @Override
     public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
         RESOURCES.forEach(hints.resources()::registerPattern);
@@ -44,6 +48,12 @@ final class StampedeRuntimeHints implements RuntimeHintsRegistrar {
         new BindingReflectionHintsRegistrar().registerReflectionHints(hints.reflection(), StampedeProperties.class);
         for (String name : CAFFEINE_CLASSES) {
             registerGenerated(hints.reflection(), ClassUtils.resolveClassName(CAFFEINE + name, loader));
+        }
+        if (ClassUtils.isPresent(CachingConfiguration.HIKARI, loader)) {
+            for (String name : HIKARI_CLASSES) {
+                Stream.of(ClassUtils.resolveClassName(name, loader).getDeclaredFields())
+                        .forEach(hints.reflection()::registerField);
+            }
         }
         if (ClassUtils.isPresent("org.springframework.boot.actuate.endpoint.OperationResponseBody", loader)) {
             EndpointHints.register(hints.reflection());

@@ -1,6 +1,7 @@
 package io.stampede.engine;
 
 import io.stampede.engine.Outcome.Signal;
+import io.stampede.store.Store.Claim;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -90,7 +91,8 @@ public final class Flights {
         for (int i = flights.size() - 1; i >= 0; i--) {
             Flight flight = flights.get(i);
             if (overtakes.test(flight)) {
-                replaces = replaces == 0 ? flight.ticket.id() : replaces;
+                long lease = flight.state() == Flight.State.FOLLOWING ? Claim.ANY_LEASE : flight.ticket.id();
+                replaces = replaces == 0 ? lease : replaces;
             } else if (flight.takesJoiners() && mayJoin.test(flight)) {
                 return new JoinResult.Joined(flight);
             } else if (flight.state() != Flight.State.AWAITING_COMMIT) {

@@ -6,6 +6,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -74,6 +75,11 @@ public final class LoadContext {
     public void end() {
         ended = true;
         sharedPermit.end();
+    }
+
+    /** Completes when all that this load lent while it was blocked has come back. */
+    CompletableFuture<?> loansReturned() {
+        return sharedPermit.allLoansReturned();
     }
 
     boolean hasEnded() {

@@ -7,6 +7,7 @@ import io.stampede.engine.Outcome.Loaded;
 import io.stampede.store.Address;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,10 +16,12 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The rules guard against three hazards. A transaction may read data that it has not committed. It may read a snapshot
  * that is older than an eviction. And it holds a pooled connection, which the load that it waits for may need.
+ *
+ * @param holdsConnection true in a transaction, and for a caller whose persistence context keeps a connection outside one
  */
-public record TransactionRules(@Nullable Transaction transaction) {
+public record TransactionRules(@Nullable Transaction transaction, boolean holdsConnection) {
 
-    public static final TransactionRules NONE = new TransactionRules(null);
+    public static final TransactionRules NONE = new TransactionRules(null, false);
 
     /** How long joiners wait for a commit, and how long a transaction waits for a load that may need its connection. */
     public static final long LONGEST_WAIT = Duration.ofSeconds(1).toNanos();
@@ -69,14 +72,30 @@ public record TransactionRules(@Nullable Transaction transaction) {
         return !publishesAtCommit();
     }
 
-    /** Whether the caller must start a load of their own beside this flight, because waiting for it could deadlock. */
-    public boolean overtakes(Flight flight, long now) {
+    /**
+     * Whether the caller must start a load of their own beside this flight, because waiting for it could deadlock.
+     *
+     * @param blocked the loads on this node that are waiting for a connection
+     * @param hasWaited whether the caller has already waited for this key
+     */
+    public boolean overtakes(Flight flight, long now, Set<LoadContext> blocked, boolean hasWaited) {
         if (flight.uncommitted() != null) {
             // This thread has suspended the flight's transaction, which cannot commit until this call has returned.
             return !equals(flight.group.transaction) && flight.leader == Thread.currentThread();
         }
-        // A slow load outside any transaction may be waiting for the pooled connection that this caller holds.
-        return isActive() && !flight.group.transaction.isActive() && flight.hasRunFor(LONGEST_WAIT, now);
+        if (!holdsConnection) {
+            return false;
+        }
+        if (flight.state() == Flight.State.FOLLOWING) {
+            // The other node's load may wait for a connection whose holder waits for a load that is blocked here.
+            return hasWaited && !blocked.isEmpty();
+        }
+        if (flight.group.transaction.holdsConnection) {
+            return false;
+        }
+        // A flight that has no load yet may need a blocked load's permit. A slow load may be blocked where we cannot see.
+        LoadContext load = flight.load();
+        return load == null ? !blocked.isEmpty() : blocked.contains(load) || flight.hasRunFor(LONGEST_WAIT, now);
     }
 
     /** The value that this same transaction has already loaded in that flight and not yet committed, if there is one. */

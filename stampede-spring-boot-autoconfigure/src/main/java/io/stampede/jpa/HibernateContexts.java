@@ -42,6 +42,13 @@ public final class HibernateContexts implements PersistenceContexts {
     }
 
     @Override
+    public boolean holdConnection() {
+        return sessions.bound().stream()
+                .anyMatch(session ->
+                        session.getJdbcCoordinator().getLogicalConnection().isPhysicallyConnected());
+    }
+
+    @Override
     public boolean haveUnsavedChanges() {
         return sessions.bound().stream().anyMatch(UnsavedChanges::existIn);
     }

@@ -37,6 +37,11 @@ public interface Store {
     /** About how many keys are in use, over the whole fleet where there is one. */
     long keys();
 
+    /** Whether the store grants leases, and takes so long to answer that a load should not hold a permit meanwhile. */
+    default boolean hasDistantLeases() {
+        return false;
+    }
+
     CompletableFuture<List<Lookup>> read(List<Address> addresses, WaitStrategy waitStrategy);
 
     CompletableFuture<List<Admission>> admit(List<Claim> claims, WaitStrategy waitStrategy);
@@ -89,7 +94,8 @@ public interface Store {
      * @param began when the load's transaction began, or null with none
      * @param ready whether the load can start at once. If not, the claim only reserves the key, and the load claims
      *     again when it has its permit.
-     * @param replaces the id of another ticket of this node, whose lease the claim takes over, or 0
+     * @param replaces the id of another ticket of this node, whose lease the claim takes over, or
+     *     {@link #ANY_LEASE}, or 0
      */
     record Claim(
             Ticket ticket,
@@ -97,7 +103,11 @@ public interface Store {
             Need need,
             @Nullable Long began,
             boolean ready,
-            long replaces) {}
+            long replaces) {
+
+        /** Takes over the lease whichever node holds it. The holder's ticket stays valid. */
+        public static final long ANY_LEASE = -1;
+    }
 
     /** How badly a caller needs a load. */
     enum Need {

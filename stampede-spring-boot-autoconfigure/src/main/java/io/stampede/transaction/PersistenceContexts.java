@@ -23,6 +23,11 @@ public interface PersistenceContexts {
         return null;
     }
 
+    /** Whether any of the contexts holds a database connection. With open-in-view it keeps one between transactions. */
+    default boolean holdConnection() {
+        return false;
+    }
+
     /** Whether any entity differs from what its context last read or wrote. Asking changes nothing in the context. */
     default boolean haveUnsavedChanges() {
         return false;

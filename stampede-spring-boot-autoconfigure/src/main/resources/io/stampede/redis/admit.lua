@@ -4,10 +4,11 @@
 --
 -- KEYS   the entries
 -- ARGV   deadline, variant, lease duration (0 for none), ticket duration, min-interval; then for each entry:
---        ticket, version seen, need, ready (1 or 0), ticket to take over from, since and buckets, groups
+--        ticket, version seen, need, ready (1 or 0), ticket to take over from (-1 for any), since and buckets, groups
 -- Reply  now; then for each entry a verdict and a duration:
 --        G granted, R refreshed meanwhile, O outdated, B backed off, H held by a load, Q held by a reservation
 
+local ANY_LEASE = '-1'
 local MOST_TICKETS = 128
 local LONGEST_PAUSE = 60000000
 
@@ -54,7 +55,7 @@ local function admit(key)
   local holder, left, running = leaseOf(entry, variant)
   local needsLease = lease > 0 and (holder == ticket or not isLeaseWaived(entry, variant))
   local held = needsLease and holder and isPlausible(left, lease)
-  if held and holder ~= ticket and holder ~= replaces and (running or not ready) then
+  if held and holder ~= ticket and holder ~= replaces and replaces ~= ANY_LEASE and (running or not ready) then
     if need ~= 'REFRESH' then
       set(key, entry, 'w', '1')
     end

@@ -7,9 +7,15 @@ import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.Set;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /** The network between one node and a {@link RedisServer}. It can delay bytes or hold them back, and loses none. */
@@ -86,21 +92,37 @@ public final class RedisProxy implements AutoCloseable {
         }
     }
 
+    /** Some bytes, and when they are due on {@code System.nanoTime()}. No bytes stand for the end of the stream. */
+    private record Chunk(ByteBuffer bytes, long due) {}
+
+    /** Reads on while earlier bytes are delayed, so that the delays overlap as they do on a long wire. */
     private void pump(Socket from, Socket to, AtomicBoolean subscribed) {
         sockets.add(from);
+        BlockingQueue<Chunk> wire = new LinkedBlockingQueue<>();
+        inBackground(() -> deliver(wire, from, to, subscribed));
         byte[] buffer = new byte[16 * 1024];
         try {
-            to.setTcpNoDelay(true);
             int length;
             while ((length = from.getInputStream().read(buffer)) > 0) {
                 if (new String(buffer, 0, Math.min(length, 32), ISO_8859_1).contains("SUBSCRIBE")) {
                     subscribed.set(true);
                 }
-                long delay = awaitPassage(subscribed.get());
-                if (delay > 0) {
-                    Thread.sleep(delay);
-                }
-                to.getOutputStream().write(buffer, 0, length);
+                wire.add(new Chunk(ByteBuffer.wrap(Arrays.copyOf(buffer, length)), System.nanoTime() + delayNanos()));
+            }
+        } catch (IOException ended) {
+            // Either side may hang up at any time.
+        } finally {
+            wire.add(new Chunk(ByteBuffer.allocate(0), 0));
+        }
+    }
+
+    private void deliver(BlockingQueue<Chunk> wire, Socket from, Socket to, AtomicBoolean subscribed) {
+        try {
+            to.setTcpNoDelay(true);
+            for (Chunk chunk = wire.take(); chunk.bytes.hasRemaining(); chunk = wire.take()) {
+                TimeUnit.NANOSECONDS.sleep(chunk.due - System.nanoTime());
+                awaitPassage(subscribed.get());
+                Channels.newChannel(to.getOutputStream()).write(chunk.bytes);
             }
         } catch (IOException | InterruptedException ended) {
             // Either side may hang up at any time.
@@ -110,11 +132,14 @@ public final class RedisProxy implements AutoCloseable {
         }
     }
 
-    private synchronized long awaitPassage(boolean subscribed) throws InterruptedException {
+    private synchronized long delayNanos() {
+        return TimeUnit.MILLISECONDS.toNanos(delayMillis);
+    }
+
+    private synchronized void awaitPassage(boolean subscribed) throws InterruptedException {
         while (holdsAll || (holdsSubscriptions && subscribed)) {
             wait();
         }
-        return delayMillis;
     }
 
     private static void inBackground(Runnable task) {

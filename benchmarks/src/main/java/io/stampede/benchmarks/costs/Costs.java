@@ -9,11 +9,11 @@ import org.apache.commons.logging.LogFactory;
 /** {@code scripts/benchmark costs}. */
 public final class Costs {
 
-    private static final List<String> PARTS = List.of("memory", "hit", "waiter", "eviction", "fleet");
+    private static final List<String> PARTS = List.of("memory", "hit", "waiter", "eviction", "pool", "distant", "fleet");
     private static final String USAGE = """
             Usage: scripts/benchmark costs [part...] [--nodes 4,100] [--scale 0.2]
 
-            Parts: memory hit waiter eviction fleet
+            Parts: memory hit waiter eviction pool distant fleet
               --nodes  the sizes of fleet that the last part measures
               --scale  shrinks the numbers of entries and rounds, for a trial run""";
 
@@ -33,6 +33,8 @@ public final class Costs {
                     case "hit" -> HitCommands.measure(options, targets);
                     case "waiter" -> WaiterDelay.measure(options, targets);
                     case "eviction" -> EvictionTime.measure(options, targets);
+                    case "pool" -> PoolTime.measure(options, targets);
+                    case "distant" -> DistantRedis.measure(options);
                     default ->
                         FleetWork.measure(
                                 options, sizes.stream().map(Integer::valueOf).toList());

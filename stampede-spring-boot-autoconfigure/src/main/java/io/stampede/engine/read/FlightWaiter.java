@@ -189,7 +189,7 @@ final class FlightWaiter {
     private CompletableFuture<Outcome> await(PendingKey pending, CompletableFuture<Outcome> outcome) {
         pending.hasWaited = true;
         long now = time.now();
-        boolean holdsResources = transaction.isActive() || request.parent() != null;
+        boolean holdsResources = transaction.holdsConnection() || request.parent() != null;
         long limit = holdsResources ? Math.min(timeLeft(), RECHECK_INTERVAL) : timeLeft();
         Signal onTimeout = Signal.RETRY;
         Duration soft = policy.softTimeout();

@@ -37,15 +37,24 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>With a budget the keys are claimed twice. The first claim only reserves them, so that one node of the fleet queues
  * for each. The second claim takes the tickets once the permit has come, so that an eviction during the wait in the queue
- * does not waste the load.
+ * does not waste the load. With a distant Redis that claim would take up most of the permit's time, so there the first
+ * claim takes the tickets, and is the only one.
  */
 final class LoadAdmission {
 
     /** How long a key is left unrefreshed after its refresh found another node loading, or found no permit. */
     private static final long REFRESH_PAUSE = Duration.ofMillis(50).toNanos();
 
+    /**
+     * A call may queue with a ticket for this part of {@code max-wait}, and then starts again with a reservation. Only a
+     * reservation gives way to a nested load on another node, whose outer load may hold the permit that this call needs.
+     */
+    private static final int EARLY_TICKET_DIVISOR = 8;
+
     private enum ClaimKind {
         RESERVATION,
+        /** A ticket that is taken before the wait for a permit. */
+        EARLY_TICKET,
         TICKET
     }
 
@@ -125,9 +134,30 @@ final class LoadAdmission {
         if (upstream == null || borrowFromParent(upstream)) {
             return claim(ClaimKind.TICKET);
         }
+        if (takesTicketsEarly()) {
+            return claim(ClaimKind.EARLY_TICKET)
+                    .thenCompose(ignored -> flights.isEmpty() ? Futures.DONE : acquirePermit(upstream, true))
+                    .thenRun(() -> flights.stream().filter(flight -> !flight.unshared).forEach(Flight::ticketGranted));
+        }
         return claim(ClaimKind.RESERVATION)
-                .thenCompose(ignored -> flights.isEmpty() ? Futures.DONE : acquirePermit(upstream))
+                .thenCompose(ignored -> flights.isEmpty() ? Futures.DONE : acquirePermit(upstream, false))
                 .thenCompose(ignored -> claim(ClaimKind.TICKET));
+    }
+
+    /** {@code lease.min-interval} counts from the ticket, so a cache that has it must take that when the load begins. */
+    private boolean takesTicketsEarly() {
+        return typedCache.store().hasDistantLeases()
+                && queues()
+                && timeLeft(true) > 0
+                && cache.policy().leaseMinInterval().isZero();
+    }
+
+    private boolean queues() {
+        return flights.stream().anyMatch(flight -> flight.need == Need.COLD);
+    }
+
+    private long timeLeft(boolean hasTickets) {
+        return arrival + cache.policy().maxWait().toNanos() / (hasTickets ? EARLY_TICKET_DIVISOR : 1) - time.now();
     }
 
     private boolean borrowFromParent(Upstream upstream) {
@@ -142,7 +172,7 @@ final class LoadAdmission {
 
     private CompletableFuture<Void> claim(ClaimKind kind) {
         Long began = group.transaction.snapshotTime(request.loader().firstRead());
-        boolean ready = kind == ClaimKind.TICKET;
+        boolean ready = kind != ClaimKind.RESERVATION;
         List<Flight> claiming =
                 flights.stream().filter(flight -> !flight.unshared).toList();
         List<Claim> claims = claiming.stream()
@@ -158,7 +188,7 @@ final class LoadAdmission {
                     continue;
                 }
                 admitted.add(flight);
-                if (ready) {
+                if (kind == ClaimKind.TICKET) {
                     flight.ticketGranted();
                 }
             }
@@ -192,21 +222,27 @@ final class LoadAdmission {
     }
 
     /** A caller with nothing to serve queues for a permit. A caller with a value takes one only if it is free now. */
-    private CompletableFuture<Void> acquirePermit(Upstream upstream) {
-        boolean queues = flights.stream().anyMatch(flight -> flight.need == Need.COLD);
+    private CompletableFuture<Void> acquirePermit(Upstream upstream, boolean hasTickets) {
+        boolean queues = queues();
         Budget budget = upstream.budget();
         CompletableFuture<Optional<Permit>> asked = queues ? budget.acquire(arrival) : budget.acquireSpare();
         group.holdPermit(asked);
         upstream.recordDemand();
         acceptLoans(upstream, asked);
+        if (queues && group.transaction.holdsConnection()) {
+            cache.context().blockedLoads().offerLoanTo(upstream, asked);
+        }
 
-        long timeLeft = arrival + cache.policy().maxWait().toNanos() - time.now();
+        long timeLeft = timeLeft(hasTickets);
         CompletableFuture<Optional<Permit>> answer = queues
                 ? cache.awaitOthers(request.waitStrategy(), time.within(timeLeft, asked, Optional.empty()))
                 : request.waitStrategy().awaitStore(asked);
         return answer.thenAccept(ignored -> {
             // Cancelling fails if the permit came just as the wait ended, and the load then goes ahead after all.
-            if (asked.cancel(false)) {
+            boolean withdrawn = asked.cancel(false);
+            if (withdrawn && hasTickets) {
+                finishAll(Signal.RETRY, Signal.RETRY);
+            } else if (withdrawn) {
                 upstream.countRejected();
                 finishAll(new Failed(cache.waitedTooLong()), Signal.RETRY);
             } else if (asked.join().isPresent()) {

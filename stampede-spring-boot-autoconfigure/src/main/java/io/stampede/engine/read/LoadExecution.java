@@ -4,6 +4,7 @@ import io.stampede.budget.Budget.Permit;
 import io.stampede.concurrent.Futures;
 import io.stampede.concurrent.Time;
 import io.stampede.concurrent.WaitStrategy;
+import io.stampede.engine.BlockedLoads;
 import io.stampede.engine.Flight;
 import io.stampede.engine.FlightGroup;
 import io.stampede.engine.LoadContext;
@@ -81,13 +82,15 @@ final class LoadExecution {
                 cache.countLoad(early);
             }
         }
+        BlockedLoads blockedLoads = cache.context().blockedLoads();
         Future<?> timeout = time.after(cache.policy().loadTimeout().toNanos(), this::markHung);
-        CompletableFuture<List<@Nullable Object>> result = callInContext(load);
+        CompletableFuture<List<@Nullable Object>> result = blockedLoads.watch(load, cache, () -> callInContext(load));
         leftRollbackOnly = result.isCompletedExceptionally() && group.transaction.isRollbackOnly();
         return result.handle((values, failure) -> {
                     timeout.cancel(false);
                     long ended = time.now();
                     group.releasePermit();
+                    blockedLoads.awaitLoansOf(load, cache);
                     return failure == null ? succeed(values, ended - load.began(), ended) : fail(failure);
                 })
                 .thenCompose(Function.identity());

@@ -19,8 +19,10 @@ import io.stampede.store.Store.Lookup;
 import io.stampede.store.Store.Need;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One pass over a call's unsettled keys. It looks them up in the store, serves what it can, joins or starts a flight for
@@ -47,6 +49,8 @@ final class ReadRound {
 
     /** The keys that are due, and whose old value the caller takes without waiting for the refresh. */
     private final List<PendingKey> servedOldValue = new ArrayList<>();
+
+    private @Nullable Set<LoadContext> blockedLoads;
 
     ReadRound(TypedCache typedCache, ReadRequest request, TransactionRules transaction, FlightWaiter waiter) {
         this.typedCache = typedCache;
@@ -214,12 +218,13 @@ final class ReadRound {
         }
         Need need = item.found == Found.FALLBACK ? Need.FALLBACK : Need.COLD;
         long now = cache.context().time().now();
+        Set<LoadContext> blocked = blockedLoadsIfRelevant(pending);
         JoinResult result = typedCache
                 .flights()
                 .joinOrStart(
                         pending.key(),
                         flight -> flight.isTicketedAfter(ticketsBeforeLookup) || hadValidTicket(flight, item.lookup),
-                        flight -> transaction.overtakes(flight, now),
+                        flight -> transaction.overtakes(flight, now, blocked, pending.hasWaited),
                         replaces -> group.add(pending, need, replaces));
 
         if (result instanceof JoinResult.Full full) {
@@ -238,6 +243,17 @@ final class ReadRound {
             waits.add(() ->
                     group == inBackground ? waiter.awaitValue(pending, flight) : waiter.awaitAsLeader(pending, flight));
         }
+    }
+
+    /** Finding the blocked loads is dear, so a round does it once, and only for a connection's holder who would wait. */
+    private Set<LoadContext> blockedLoadsIfRelevant(PendingKey pending) {
+        if (!transaction.holdsConnection() || !typedCache.flights().isBusy(pending.key())) {
+            return Set.of();
+        }
+        if (blockedLoads == null) {
+            blockedLoads = cache.context().blockedLoads().find();
+        }
+        return blockedLoads;
     }
 
     /** Whether the flight's ticket was still valid when this call looked, which shows that no eviction came in between. */

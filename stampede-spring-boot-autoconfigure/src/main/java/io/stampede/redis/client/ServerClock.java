@@ -10,10 +10,17 @@ public final class ServerClock {
     /** How fast two clocks may drift apart: 0.1 ms in each second. */
     public static final double DRIFT = 1e-4;
 
+    private static final long SECOND = 1_000_000_000;
+
     private boolean known;
     private long offsetMicros;
     private long estimatedAt;
     private long firstSeen;
+
+    // The shortest round trips in the current period of about a second, and in the one before.
+    private long shortest;
+    private long shortestBefore;
+    private long periodBegan;
 
     /**
      * Learns from a script that ran between {@code sent} and {@code received}, which bounds the offset between the
@@ -21,6 +28,12 @@ public final class ServerClock {
      * one.
      */
     synchronized void observe(long serverTime, long sent, long received) {
+        if (!known || received - periodBegan > SECOND) {
+            periodBegan = received;
+            shortestBefore = shortest;
+            shortest = Long.MAX_VALUE;
+        }
+        shortest = Math.min(shortest, received - sent);
         long atLeast = serverTime - Math.floorDiv(received, 1000) - 1;
         long atMost = serverTime - Math.floorDiv(sent, 1000);
         long aged = offsetMicros - (long) Math.ceil((received - estimatedAt) / 1000.0 * DRIFT);
@@ -35,6 +48,11 @@ public final class ServerClock {
     /** Converts a time on this node's clock to microseconds of Redis's clock. */
     public synchronized long at(long nanos) {
         return Math.floorDiv(nanos, 1000) + offsetMicros - (long) (Math.abs(nanos - estimatedAt) / 1000.0 * DRIFT);
+    }
+
+    /** The shortest recent round trip, in nanoseconds. It is 0 for the first second, when a process is slow anyway. */
+    public synchronized long roundTrip() {
+        return Math.min(shortest, shortestBefore);
     }
 
     /** When this node got its first reply, on Redis's clock. */

@@ -1,5 +1,6 @@
 package io.stampede.redis.store;
 
+import io.stampede.Mode;
 import io.stampede.concurrent.Futures;
 import io.stampede.concurrent.WaitStrategy;
 import io.stampede.local.LocalStore;
@@ -9,11 +10,13 @@ import io.stampede.redis.client.KeyLayout;
 import io.stampede.redis.client.KeyLayout.Location;
 import io.stampede.redis.client.RedisAvailability;
 import io.stampede.redis.client.RedisContext;
+import io.stampede.redis.client.ServerClock;
 import io.stampede.redis.invalidation.PutTarget;
 import io.stampede.store.Address;
 import io.stampede.store.Change;
 import io.stampede.store.KeyState;
 import io.stampede.store.Store;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -31,6 +34,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RedisStore implements Store, PutTarget {
 
+    private static final long DISTANT = Duration.ofMillis(10).toNanos();
+
     private final String name;
     private final LocalStore local;
     private final ValueEncoder encoder;
@@ -44,6 +49,8 @@ public final class RedisStore implements Store, PutTarget {
     private final TicketClaimer claimer;
     private final EntryWriter writer;
     private final OfflineStore offline;
+    private final ServerClock clock;
+    private final boolean hasLeases;
 
     public RedisStore(String cache, Policy policy, LocalStore local, ValueEncoder encoder, StoreContext context) {
         this.local = local;
@@ -51,6 +58,8 @@ public final class RedisStore implements Store, PutTarget {
         RedisContext redis = context.redis();
         String variant = encoder.variant();
         name = KeyLayout.name(cache);
+        clock = redis.commands().clock(0);
+        hasLeases = policy.mode() == Mode.LEASE;
         layout = redis.layout();
         availability = redis.availability();
         keyCount = new KeyCountEstimate(name + ":" + variant, policy);
@@ -86,6 +95,11 @@ public final class RedisStore implements Store, PutTarget {
     @Override
     public long keys() {
         return Math.max(keyCount.keys(), local.keys());
+    }
+
+    @Override
+    public boolean hasDistantLeases() {
+        return hasLeases && availability.isOnline() && clock.roundTrip() >= DISTANT;
     }
 
     @Override

@@ -1,0 +1,136 @@
+package io.stampede.transaction;
+
+import static java.util.Objects.requireNonNull;
+
+import com.zaxxer.hikari.HikariDataSource;
+import com.zaxxer.hikari.metrics.IMetricsTracker;
+import com.zaxxer.hikari.pool.HikariPool;
+import io.stampede.engine.ConnectionPools;
+import java.sql.SQLException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.WeakHashMap;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import javax.sql.DataSource;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.springframework.beans.DirectFieldAccessor;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+
+/**
+ * Looks into the Hikari pools behind the application's {@code DataSource} beans. It wraps no bean, since Spring Boot reads
+ * a pool's fields for its metrics, and would find those of a proxy empty. A thread's stack shows whether it waits for a
+ * connection, and the pool's metrics tracker hears when it has got one.
+ *
+ * <p>The monitor covers the map of pools and the change of a pool's tracker.
+ */
+public final class HikariPools implements ConnectionPools {
+
+    private static final Log log = LogFactory.getLog(HikariPools.class);
+    private static final String BAG = "com.zaxxer.hikari.util.ConcurrentBag";
+
+    private final ConfigurableListableBeanFactory beans;
+    private final BooleanSupplier heldBySession;
+
+    /** Whether each pool has our tracker. A routing {@code DataSource} may drop its pools, so the keys are weak. */
+    private final Map<HikariPool, Boolean> pools = new WeakHashMap<>();
+
+    public HikariPools(ConfigurableListableBeanFactory beans, BooleanSupplier heldBySession) {
+        this.beans = beans;
+        this.heldBySession = heldBySession;
+    }
+
+    @Override
+    public boolean isHeldOutsideTransaction() {
+        return heldBySession.getAsBoolean();
+    }
+
+    @Override
+    public boolean find() {
+        for (String name : beans.getBeanNamesForType(DataSource.class, true, false)) {
+            Object bean = beans.getSingleton(name);
+            try {
+                if (bean instanceof DataSource source
+                        && source.isWrapperFor(HikariDataSource.class)
+                        && source.unwrap(HikariDataSource.class).getHikariPoolMXBean() instanceof HikariPool pool) {
+                    add(pool);
+                }
+            } catch (SQLException | RuntimeException e) {
+                log.trace("A DataSource has no pool for this thread", e);
+            }
+        }
+        synchronized (this) {
+            return !pools.isEmpty();
+        }
+    }
+
+    private synchronized void add(HikariPool pool) {
+        pools.putIfAbsent(pool, false);
+    }
+
+    @Override
+    public synchronized boolean haveWaiters(Runnable onConnection) {
+        List<HikariPool> exhausted = pools.keySet().stream()
+                .filter(pool -> pool.getThreadsAwaitingConnection() > 0)
+                .toList();
+        for (HikariPool pool : exhausted) {
+            if (pools.replace(pool, false, true)) {
+                track(pool, onConnection);
+            }
+        }
+        return !exhausted.isEmpty();
+    }
+
+    /** Hikari has room for one tracker and no getter for it, and the application's own must go on running. */
+    private static void track(HikariPool pool, Runnable onConnection) {
+        try {
+            DirectFieldAccessor delegate = new DirectFieldAccessor(
+                    requireNonNull(new DirectFieldAccessor(pool).getPropertyValue("metricsTracker")));
+            IMetricsTracker own = delegate.isReadableProperty("tracker")
+                    ? (IMetricsTracker) requireNonNull(delegate.getPropertyValue("tracker"))
+                    : new IMetricsTracker() {};
+            pool.setMetricsTrackerFactory((name, stats) -> new Tracker(own, onConnection));
+        } catch (RuntimeException e) {
+            log.warn("Stampede cannot follow pool " + pool + ". While it is empty, loads may exceed a budget.", e);
+        }
+    }
+
+    @Override
+    public boolean isWaiting(Thread thread) {
+        return LockSupport.getBlocker(thread) != null
+                && Arrays.stream(thread.getStackTrace())
+                        .anyMatch(frame -> frame.getClassName().equals(BAG)
+                                && frame.getMethodName().equals("borrow"));
+    }
+
+    private record Tracker(IMetricsTracker own, Runnable onConnection) implements IMetricsTracker {
+
+        @Override
+        public void recordConnectionAcquiredNanos(long nanos) {
+            own.recordConnectionAcquiredNanos(nanos);
+            onConnection.run();
+        }
+
+        @Override
+        public void recordConnectionCreatedMillis(long millis) {
+            own.recordConnectionCreatedMillis(millis);
+        }
+
+        @Override
+        public void recordConnectionUsageMillis(long millis) {
+            own.recordConnectionUsageMillis(millis);
+        }
+
+        @Override
+        public void recordConnectionTimeout() {
+            own.recordConnectionTimeout();
+        }
+
+        @Override
+        public void close() {
+            own.close();
+        }
+    }
+}
