@@ -26,6 +26,11 @@ public interface Budget {
         return true;
     }
 
+    /** Counts a load that runs on an unrelated load's permit against the rate, or returns false if that is used up. */
+    default boolean countAgainstRate() {
+        return true;
+    }
+
     /** Withdraws a request, or releases its permit if that has come. Calling this twice is harmless. */
     static void giveUp(CompletableFuture<Optional<Permit>> request) {
         if (!request.cancel(false)) {

@@ -36,6 +36,12 @@ public final class LocalBudget implements Budget {
         return queue.askForSpare();
     }
 
+    @Override
+    public boolean countAgainstRate() {
+        Rate rate = limits.rate();
+        return rate == null || queue.countAgainst(rate.loads());
+    }
+
     private CompletableFuture<Void> grantPermits() {
         Rate rate = limits.rate();
         int room = queue.room(limits.concurrency(), rate == null ? 0 : rate.loads());

@@ -16,6 +16,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One node's side of a budget: which loads wait, how many run, and when their permits were granted. It does not decide
@@ -56,6 +57,10 @@ public final class PermitQueue {
     private long grantIds;
     private int running;
     private long lastHeld;
+
+    // What the owner has let this queue {@link #keep}.
+    private int kept;
+    private long keptForArrivalsBefore;
 
     /** Creates an empty queue. It calls {@code onChange} when a request or a release makes a new round worthwhile. */
     public PermitQueue(Limits limits, Time time, Runnable onChange) {
@@ -133,7 +138,9 @@ public final class PermitQueue {
         }
     }
 
+    /** The owner may report the demand to others, so the queue keeps no more permits than it names as running. */
     public synchronized Demand demand(int mostArrivals) {
+        kept = Math.min(kept, running);
         return new Demand(
                 running,
                 waiters.stream().limit(mostArrivals).map(Waiter::arrival).toList(),
@@ -170,6 +177,36 @@ public final class PermitQueue {
                 permit.release();
             }
         }
+    }
+
+    /** Lets {@link #handOver} fill up to so many permits, for callers who arrived before this time. */
+    public synchronized void keep(int permits, long arrivalsBefore) {
+        kept = permits;
+        keptForArrivalsBefore = arrivalsBefore;
+    }
+
+    /** Passes the kept permits that are free to the first callers in the queue. It needs no round, and ignores the quota. */
+    public void handOver() {
+        for (Waiter next = nextForKeptPermit(); next != null; next = nextForKeptPermit()) {
+            Permit permit = decorator.apply(new HeldPermit(time.now()));
+            if (!next.future.complete(Optional.of(permit))) {
+                permit.release();
+            }
+        }
+    }
+
+    private synchronized @Nullable Waiter nextForKeptPermit() {
+        if (running >= kept || waiters.isEmpty() || waiters.first().arrival >= keptForArrivalsBefore) {
+            return null;
+        }
+        running++;
+        return waiters.pollFirst();
+    }
+
+    /** Counts one load against the quota without granting a permit, unless so many count already. */
+    public synchronized boolean countAgainst(int quota) {
+        forgetOldGrants();
+        return grants.size() < quota && grants.add(new Grant(grantIds++, time.now()));
     }
 
     private final class HeldPermit implements Permit {

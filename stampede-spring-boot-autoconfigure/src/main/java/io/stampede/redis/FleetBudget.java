@@ -32,6 +32,9 @@ import java.util.stream.Collectors;
  * is free, and often enough that its report does not expire. An offline node keeps to its <em>share</em>, which is the
  * budget divided by the number of nodes.
  *
+ * <p>A permit that the ledger counts as this node's passes to the next local caller without waiting for a turn, unless
+ * a caller on another node came several round trips earlier. Otherwise a distant Redis would leave permits idle.
+ *
  * <p>One turn runs at a time, which {@link SerialTask} ensures. The monitor covers only changes to the
  * lease.
  */
@@ -40,6 +43,7 @@ final class FleetBudget implements Budget {
     private static final int MOST_ARRIVALS = 64;
     private static final int MOST_REPORTED = 1000;
     private static final int NO_LIMIT = 1 << 30;
+    private static final int ROUND_TRIPS_OUT_OF_ORDER = 8;
     private static final long POLL = Duration.ofMillis(100).toNanos();
     private static final long IDLE = Duration.ofSeconds(1).toNanos();
 
@@ -88,7 +92,7 @@ final class FleetBudget implements Budget {
         Rate rate = limits.rate();
         quota = rate == null ? 0 : rate.loads();
         window = rate == null ? 0 : rate.windowNanos();
-        queue = new PermitQueue(limits, time, this::takeTurn);
+        queue = new PermitQueue(limits, time, this::queueChanged);
         lastTurn = time.now() - IDLE;
         lastSeen = new LastSeen(time.now(), 0, limits.concurrency(), quota);
     }
@@ -120,6 +124,18 @@ final class FleetBudget implements Budget {
     @Override
     public int queued() {
         return queue.queued();
+    }
+
+    @Override
+    public boolean countAgainstRate() {
+        return quota == 0 || queue.countAgainst(availability.isOnline() ? lastSeen.quota : Math.min(lastSeen.quota, share(quota)));
+    }
+
+    private void queueChanged() {
+        if (availability.isOnline() && time.now() - lastSeen.at < lease / 2) {
+            queue.handOver();
+        }
+        takeTurn();
     }
 
     void tick() {
@@ -191,6 +207,13 @@ final class FleetBudget implements Budget {
                 demand.running() + granted,
                 demand.running() + granted + ceilingShare(reply.number()),
                 quota - queue.room(Integer.MAX_VALUE, quota) + ceilingShare(reply.number()));
+        int ours = (int) reply.number();
+        long othersFirstArrival = reply.sent() - reply.nanos();
+        // Only the ledger can count a permit against the quota, or knows when this node may exceed its share again.
+        boolean keeps = !stale && quota == 0 && !availability.recoveredWithin(OTHERS_MAY_BE_OFFLINE);
+        long roundTrip = redis.commands().clock(ledger.partition()).roundTrip();
+        queue.keep(keeps ? ours : 0, othersFirstArrival + ROUND_TRIPS_OUT_OF_ORDER * roundTrip);
+        queue.handOver();
     }
 
     /**
@@ -199,6 +222,7 @@ final class FleetBudget implements Budget {
      * they used stays used for one window.
      */
     private void grantOffline(Demand demand) {
+        queue.keep(0, 0);
         LastSeen seen = lastSeen;
         long since = time.now() - seen.at;
         int concurrency = share(limits.concurrency());
@@ -227,6 +251,7 @@ final class FleetBudget implements Budget {
 
     /** Tells the fleet that this node's permits are free. */
     CompletableFuture<?> leave() {
+        queue.keep(0, 0);
         return availability.isOnline()
                 ? redis.commands().call(command(new Demand(0, List.of(), List.of()), 1, List.of()))
                 : Futures.DONE;

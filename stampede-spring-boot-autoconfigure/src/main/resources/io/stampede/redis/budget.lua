@@ -6,7 +6,8 @@
 -- ARGV   deadline, upstream, node, turn, the epoch last seen, a fresh token, quiet time, lease, concurrency,
 --        quota (0 for none), window, running, the most permits wanted, arrivals (spaced), spare requests,
 --        the first permit's id; then an id and a time for each earlier permit that Redis may not know
--- Reply  now, epoch, permits granted, concurrency left, quota left
+-- Reply  now, epoch, permits granted, concurrency left, quota left, the permits that the node may keep handing
+--        to its own callers, how long the first caller on another node has waited
 
 if now > takeNumber() then
   return { -now }
@@ -43,7 +44,7 @@ if known ~= '' and known ~= fields.epoch then
 end
 -- Ignore a turn that a later turn of the same node has overtaken.
 if (numbers(fields['n:' .. node])[2] or 0) > turn then
-  return { now, fields.epoch, 0, 0, 0 }
+  return { now, fields.epoch, 0, 0, 0, 0, 0 }
 end
 
 -- Add up the other nodes' reports. `next` is the node whose caller has waited longest.
@@ -116,4 +117,5 @@ redis.call('PEXPIRE', grants, millis(window + 3600000000))
 if next and room > granted and most > 0 then
   publish('node:' .. next.node, 'U ' .. upstream)
 end
-return { now, fields.epoch, granted, math.max(0, free - granted), math.max(0, quotaLeft - granted) }
+local kept, waited = math.max(0, running + math.min(granted, free)), next and math.max(0, now - next.arrival) or 0
+return { now, fields.epoch, granted, math.max(0, free - granted), math.max(0, quotaLeft - granted), kept, waited }
