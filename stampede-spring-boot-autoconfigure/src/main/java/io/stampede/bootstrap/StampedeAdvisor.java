@@ -87,10 +87,10 @@ public final class StampedeAdvisor implements PointcutAdvisor, Ordered {
             advice.requireSecurityOutside();
             Class<?> aspect = advice.aspectInsideTransaction();
             if (aspect != null && warnedOf.add(advice.toString())) {
-                log.warn(
-                        "Every call of " + advice + " opens a transaction, even a hit, because " + aspect.getName()
-                                + " runs inside @Transactional and must run on hits too. If the transaction is reactive,"
-                                + " nothing is cached. To avoid that, order the aspect before the transaction, as with @Order(0). If hits may skip it, set stampede.order=1000.");
+                log.warn("Every call of " + advice + " opens a transaction, even a hit, because " + aspect.getName()
+                        + " runs inside @Transactional and must run on hits too. If the transaction is reactive,"
+                        + " nothing is cached. To avoid that, order the aspect before the transaction, as with"
+                        + " @Order(0), or put @StampedeSafe on another bean that calls this method.");
             }
         }
         return advice.place(registry.get().interceptorFor(invocation));
