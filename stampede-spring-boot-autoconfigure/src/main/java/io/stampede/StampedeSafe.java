@@ -73,7 +73,8 @@ public @interface StampedeSafe {
 
     /**
      * The name of a budget under {@code stampede.upstreams}, which limits the concurrency or rate of the method's
-     * loads.
+     * loads. Without one, the cache finds a concurrency limit of its own from its load times. {@code "none"} turns that
+     * off.
      */
     String upstream() default "";
 

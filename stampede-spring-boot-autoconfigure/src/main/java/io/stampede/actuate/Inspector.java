@@ -90,7 +90,7 @@ public final class Inspector implements AutoCloseable {
      * The report of one cache. The other caches of its upstream are scanned too, since its advice counts their loads.
      */
     CacheReport cache(NamedCache cache, Ranking ranking, SecurityContext user) {
-        Upstream upstream = cache.upstream();
+        Upstream upstream = cache.declaredUpstream();
         List<NamedCache> members = upstream == null ? List.of(cache) : upstream.caches();
         Forecast forecast = new Forecast(members);
         CacheScan own = scan(cache, forecast, ranking);
@@ -112,7 +112,7 @@ public final class Inspector implements AutoCloseable {
             upstreams.add(UpstreamReport.of(upstream, forecast));
         }
         List<NamedCache> rest =
-                caches.all().stream().filter(cache -> cache.upstream() == null).toList();
+                caches.all().stream().filter(cache -> cache.declaredUpstream() == null).toList();
         Forecast forecast = new Forecast(rest);
         for (RankedScan ranked : scanAll(rest, forecast, rankings)) {
             reports.add(report(ranked.scan(), List.of(ranked.scan()), keys.apply(ranked)));

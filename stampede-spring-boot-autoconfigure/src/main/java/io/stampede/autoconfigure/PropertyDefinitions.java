@@ -74,7 +74,7 @@ final class PropertyDefinitions implements CacheDefinitions {
             throw new SettingValue(Setting.SOFT_TIMEOUT.of(name), own.softTimeout())
                     .refused("works only with refresh BACKGROUND", "Set " + Setting.REFRESH.of(name) + "=background.");
         }
-        Upstream upstream = upstream(settings.apply(Setting.UPSTREAM));
+        Upstream upstream = upstream(name, settings.apply(Setting.UPSTREAM));
         Declaration first = declarations.computeIfAbsent(name, unused -> new Declaration(owner, policy, settings));
         if (!first.policy.equals(policy)) {
             throw new SetupException(
@@ -152,17 +152,21 @@ final class PropertyDefinitions implements CacheDefinitions {
         return text == null ? "unset" : "\"" + text.value() + "\"";
     }
 
-    private @Nullable Upstream upstream(@Nullable SettingValue name) {
-        return name == null
-                ? null
-                : caches.upstreams().stream()
-                        .filter(each -> isSameName(each.name(), name.value()))
-                        .findFirst()
-                        .orElseThrow(() -> name.refused(
-                                "is not one of the upstreams "
-                                        + properties.upstreams().keySet(),
-                                "Set " + Setting.path("upstreams", name.value())
-                                        + ".concurrency, or correct the name."));
+    /** An upstream that is declared under the name {@code none} is an upstream like any other. */
+    private @Nullable Upstream upstream(String cache, @Nullable SettingValue name) {
+        if (name == null) {
+            return caches.ownUpstream(cache);
+        }
+        Upstream declared = caches.upstreams().stream()
+                .filter(each -> isSameName(each.name(), name.value()))
+                .findFirst()
+                .orElse(null);
+        if (declared == null && !name.value().equalsIgnoreCase("none")) {
+            throw name.refused(
+                    "is not one of the upstreams " + properties.upstreams().keySet(),
+                    "Set " + Setting.path("upstreams", name.value()) + ".concurrency, or correct the name.");
+        }
+        return declared;
     }
 
     @Override

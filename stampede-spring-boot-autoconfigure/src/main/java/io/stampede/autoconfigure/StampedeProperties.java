@@ -43,14 +43,11 @@ public record StampedeProperties(
     /**
      * The budget of one upstream.
      *
-     * @param concurrency Most loads at a time, over all caches that name this upstream and all nodes.
+     * @param concurrency Most loads at a time, over all caches that name this upstream and all nodes, or auto to find that number from the load times.
      * @param rate Quota that no window exceeds, such as 600/1m.
-     * @param queue Most loads that wait for a permit on one node.
+     * @param queue Most loads that wait for a permit on one node. By default 1000, or 100000 if the concurrency is auto.
      */
-    public record Upstream(
-            @Nullable Integer concurrency,
-            @Nullable String rate,
-            @DefaultValue("1000") int queue) {}
+    public record Upstream(@Nullable String concurrency, @Nullable String rate, @Nullable Integer queue) {}
 
     /**
      * How the caches in mode LOCAL use this process.

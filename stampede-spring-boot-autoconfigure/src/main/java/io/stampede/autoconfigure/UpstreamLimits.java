@@ -6,13 +6,14 @@ import io.stampede.policy.Setting;
 import io.stampede.policy.SettingValue;
 import io.stampede.policy.SetupException;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
+import org.springframework.util.NumberUtils;
 
 /** Checks what is set under {@code stampede.upstreams}. */
 final class UpstreamLimits {
 
-    /** The largest concurrency that may be set. An upstream that sets only a rate gets this one. */
-    private static final int MAX_CONCURRENCY = 100_000;
+    private static final int DEFAULT_QUEUE = 1000;
 
     private UpstreamLimits() {}
 
@@ -26,21 +27,33 @@ final class UpstreamLimits {
 
     private static Limits of(String path, StampedeProperties.Upstream upstream) {
         SettingValue rate = SettingValue.of(path + ".rate", upstream.rate());
-        Integer concurrency = upstream.concurrency();
+        SettingValue concurrency = SettingValue.of(path + ".concurrency", upstream.concurrency());
         if (concurrency == null && rate == null) {
             throw new SetupException(path + " limits nothing.", "Set " + path + ".concurrency, or " + path + ".rate.");
         }
-        if (concurrency != null && (concurrency < 1 || concurrency > MAX_CONCURRENCY)) {
-            throw new SettingValue(path + ".concurrency", concurrency.toString())
-                    .refused("is out of range", "Use 1 to " + MAX_CONCURRENCY + ".");
-        }
-        if (upstream.queue() < 0) {
-            throw new SettingValue(path + ".queue", Integer.toString(upstream.queue()))
-                    .refused("is negative", "Use 0 or more.");
+        boolean automatic = concurrency != null && concurrency.value().equalsIgnoreCase("auto");
+        int queue = Objects.requireNonNullElse(upstream.queue(), automatic ? Limits.AUTOMATIC.queue() : DEFAULT_QUEUE);
+        if (queue < 0) {
+            throw new SettingValue(path + ".queue", Integer.toString(queue)).refused("is negative", "Use 0 or more.");
         }
         return new Limits(
-                concurrency == null ? MAX_CONCURRENCY : concurrency,
+                concurrency == null || automatic ? Limits.MAX_CONCURRENCY : number(concurrency),
                 rate == null ? null : Rate.parse(rate),
-                upstream.queue());
+                queue,
+                automatic);
+    }
+
+    private static int number(SettingValue concurrency) {
+        String fix = "Use 1 to " + Limits.MAX_CONCURRENCY + ", or auto.";
+        int number;
+        try {
+            number = NumberUtils.parseNumber(concurrency.value(), Integer.class);
+        } catch (NumberFormatException e) {
+            throw concurrency.refused("is not a whole number", fix);
+        }
+        if (number < 1 || number > Limits.MAX_CONCURRENCY) {
+            throw concurrency.refused("is out of range", fix);
+        }
+        return number;
     }
 }

@@ -1,5 +1,6 @@
 package io.stampede.engine;
 
+import io.stampede.budget.AutomaticBudget;
 import io.stampede.concurrent.Futures;
 import io.stampede.concurrent.Time;
 import io.stampede.key.Groups;
@@ -18,6 +19,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.CopyOnWriteArraySet;
 import org.jspecify.annotations.Nullable;
@@ -26,13 +28,26 @@ import org.jspecify.annotations.Nullable;
 public final class Caches {
 
     private final EngineContext context;
+    private final Backend local;
+    private final Set<AutomaticBudget> pressing = ConcurrentHashMap.newKeySet();
     private final Map<String, NamedCache> caches = new ConcurrentSkipListMap<>();
     private final Map<String, Upstream> upstreams = new TreeMap<>();
     private final Set<Backend> backends = new CopyOnWriteArraySet<>();
 
     public Caches(EngineContext context, Backend local, Map<String, Limits> limits) {
         this.context = context;
-        limits.forEach((name, each) -> upstreams.put(name, new Upstream(name, each, local)));
+        this.local = local;
+        limits.forEach((name, each) -> upstreams.put(name, upstream(name, true, each)));
+    }
+
+    /** A new upstream with an automatic limit, for a cache that names none. */
+    public Upstream ownUpstream(String cache) {
+        return upstream(cache, false, Limits.AUTOMATIC);
+    }
+
+    private Upstream upstream(String name, boolean declared, Limits limits) {
+        AutomaticBudget automatic = limits.automatic() ? new AutomaticBudget(limits, context.time(), pressing) : null;
+        return new Upstream(name, declared, limits, automatic, local);
     }
 
     /** The cache of this name, made if need be. One that exists keeps its policy. */
@@ -73,6 +88,7 @@ public final class Caches {
         return Collections.unmodifiableCollection(caches.values());
     }
 
+    /** The declared upstreams, in order of name. */
     public Collection<Upstream> upstreams() {
         return Collections.unmodifiableCollection(upstreams.values());
     }

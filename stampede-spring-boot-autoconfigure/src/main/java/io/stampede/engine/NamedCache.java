@@ -139,8 +139,14 @@ public final class NamedCache {
         return backend;
     }
 
+    /** The upstream whose budget the loads spend, which may be this cache's own. It is null with {@code upstream: none}. */
     public @Nullable Upstream upstream() {
         return upstream;
+    }
+
+    /** The upstream that this cache names, if it names one. */
+    public @Nullable Upstream declaredUpstream() {
+        return upstream != null && upstream.isDeclared() ? upstream : null;
     }
 
     public CacheStats stats() {
@@ -262,8 +268,11 @@ public final class NamedCache {
         return new UpstreamBusyException(
                 upstream == null
                         ? waited + " for somebody else's load. Raise " + property + "."
-                        : waited + " for upstream '" + upstream.name() + "'. Raise " + property + ", or "
-                                + upstream.capacityProperty() + " if it can take more.");
+                        : waited
+                                + (upstream.isDeclared()
+                                        ? " for upstream '" + upstream.name() + "'"
+                                        : " for somebody else's load or for the cache's automatic limit")
+                                + ". Raise " + property + ", or " + upstream.capacityAdvice() + " if the upstream can take more.");
     }
 
     public IllegalStateException cycle() {

@@ -1,7 +1,9 @@
 package io.stampede.engine;
 
 import io.stampede.UpstreamBusyException;
+import io.stampede.budget.AutomaticBudget;
 import io.stampede.budget.Budget;
+import io.stampede.budget.RatedBudget;
 import io.stampede.policy.Limits;
 import io.stampede.policy.Setting;
 import io.stampede.store.Backend;
@@ -9,29 +11,58 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.LongAdder;
+import org.jspecify.annotations.Nullable;
 
-/** A system behind some caches, with the budget that their loads spend. */
+/**
+ * A system behind some caches, with the budget that their loads spend. It is declared under {@code stampede.upstreams},
+ * or it is the own upstream of one cache that names none, and then has that cache's name.
+ */
 public final class Upstream {
 
     private final String name;
+    private final boolean declared;
     private final Limits limits;
+    private final @Nullable AutomaticBudget automatic;
     private final List<NamedCache> caches = new CopyOnWriteArrayList<>();
     private final LongAdder rejected = new LongAdder();
     private final AtomicInteger peakDemand = new AtomicInteger();
     private volatile Budget budget;
 
-    Upstream(String name, Limits limits, Backend local) {
+    /** {@code automatic} is null unless the concurrency is to be found. */
+    Upstream(String name, boolean declared, Limits limits, @Nullable AutomaticBudget automatic, Backend local) {
         this.name = name;
+        this.declared = declared;
         this.limits = limits;
-        this.budget = local.budget(name, limits, 0);
+        this.automatic = automatic;
+        this.budget = budgetOn(local, 0);
+    }
+
+    private Budget budgetOn(Backend backend, long lease) {
+        if (automatic == null) {
+            return backend.budget(name, limits, lease);
+        }
+        return limits.rate() == null ? automatic : new RatedBudget(automatic, backend.budget(name, limits, lease));
+    }
+
+    public boolean isDeclared() {
+        return declared;
+    }
+
+    /**
+     * Whether a key is reserved in the store before its load asks for a permit. An automatic limit saves that command,
+     * because a permit that turns out not to be needed is given back at no cost. One that counts against a rate is not.
+     */
+    public boolean reservesKeys() {
+        return automatic == null || limits.rate() != null;
     }
 
     public String name() {
         return name;
     }
 
+    /** The limits in force. An automatic concurrency is the one found so far. */
     public Limits limits() {
-        return limits;
+        return automatic == null ? limits : limits.withConcurrency(automatic.limit());
     }
 
     public Budget budget() {
@@ -72,9 +103,13 @@ public final class Upstream {
      */
     void add(NamedCache cache) {
         caches.add(cache);
-        if (cache.backend().status() != null) {
-            budget = cache.backend()
-                    .budget(name, limits, cache.policy().leaseDuration().toNanos());
+        Backend backend = cache.backend();
+        if (backend.status() != null) {
+            budget = budgetOn(backend, cache.policy().leaseDuration().toNanos());
+        }
+        if (automatic != null) {
+            automatic.expectMaxWait(cache.policy().maxWait());
+            backend.share(name, declared, automatic);
         }
     }
 
@@ -83,12 +118,17 @@ public final class Upstream {
     }
 
     public UpstreamBusyException queueIsFull() {
-        String path = Setting.path("upstreams", name);
-        return new UpstreamBusyException("Upstream '" + name + "' is busy, and its queue of " + limits.queue()
-                + " loads is full. Raise " + path + ".queue, or " + capacityProperty() + " if it can take more.");
+        String fix = declared ? "Raise " + Setting.path("upstreams", name) + ".queue, or " : "Lower the demand, or ";
+        return new UpstreamBusyException((declared ? "Upstream '" : "The upstream of cache '") + name + "' is busy, and its queue of "
+                + limits.queue() + " loads is full. " + fix + capacityAdvice() + " if it can take more.");
     }
 
-    String capacityProperty() {
+    /** Continues the sentence "Raise some property, or ...". */
+    String capacityAdvice() {
+        if (!declared) {
+            return "set " + Setting.UPSTREAM.of(name) + " to none or to an upstream with a declared concurrency";
+        }
         return Setting.path("upstreams", name) + (limits.rate() == null ? ".concurrency" : ".concurrency or .rate");
     }
+
 }

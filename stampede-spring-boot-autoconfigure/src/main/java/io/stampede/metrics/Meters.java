@@ -50,7 +50,7 @@ final class Meters<T> {
     static Timer register(NamedCache cache, MeterRegistry registry) {
         Tags tags = Tags.of("cache", cache.name());
         ofCache(new Meters<>(registry, cache, tags));
-        Upstream upstream = cache.upstream();
+        Upstream upstream = cache.declaredUpstream();
         if (upstream != null) {
             ofUpstream(new Meters<>(registry, upstream, Tags.of("upstream", upstream.name())));
         }

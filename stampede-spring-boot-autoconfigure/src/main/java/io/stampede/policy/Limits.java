@@ -18,7 +18,7 @@ public record Limits(int concurrency, @Nullable Rate rate, int queue, boolean au
     /** The limits of a cache that names no upstream. Its queue is so long that no burst of callers is refused. */
     public static final Limits AUTOMATIC = new Limits(MAX_CONCURRENCY, null, 100_000, true);
 
-    /** The limits that automatic jitter assumes for a cache that names no upstream. They are not enforced. */
+    /** The limits that automatic jitter assumes for a cache with {@code upstream: none}. They are not enforced. */
     public static final Limits ASSUMED = new Limits(8, null, 0);
 
     public Limits(int concurrency, @Nullable Rate rate, int queue) {

@@ -26,7 +26,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Tells Redis four times a second that this node is alive. Each heartbeat connects if need be, renews the leases of
- * the near cache and of {@code LOCAL} caches, replays the backlog of evictions, and reports the outcome to {@link RedisAvailability}.
+ * the near cache and of {@code LOCAL} caches, shares the automatic limits, replays the backlog of evictions, and
+ * reports the outcome to {@link RedisAvailability}.
  *
  * <p>The heartbeat is stopped or running, and while it runs at most one is in progress. The monitor covers that state,
  * and every effect that must not happen after {@link #stop}. No reply is awaited under it.
@@ -57,6 +58,7 @@ final class Heartbeat {
     private final LocalLeases localLeases;
     private final Subscriber subscriber;
     private final Evictions evictions;
+    private final FleetLimits limits;
     private final Time time;
     private final List<KeyCountEstimate> keyCounts = new CopyOnWriteArrayList<>();
     private CompletableFuture<Boolean> firstHeartbeat = new CompletableFuture<>();
@@ -72,6 +74,7 @@ final class Heartbeat {
             LocalLeases localLeases,
             Subscriber subscriber,
             Evictions evictions,
+            FleetLimits limits,
             Time time) {
         this.node = redis.node();
         this.availability = redis.availability();
@@ -81,6 +84,7 @@ final class Heartbeat {
         this.localLeases = localLeases;
         this.subscriber = subscriber;
         this.evictions = evictions;
+        this.limits = limits;
         this.time = time;
     }
 
@@ -136,7 +140,12 @@ final class Heartbeat {
                     ifRunning(availability::heartbeatAnswered);
                     return evictions.replay().thenApply(ignored -> nodes);
                 })
-                .whenComplete((nodes, failure) -> ended(nodes == null ? 0 : nodes, failure));
+                .whenComplete((nodes, failure) -> {
+                    ended(nodes == null ? 0 : nodes, failure);
+                    if (failure != null) {
+                        limits.unanswered();
+                    }
+                });
     }
 
     private List<KeyCountEstimate> keyCountsDue(long heartbeat) {
@@ -174,6 +183,8 @@ final class Heartbeat {
             Command command = command(partition, wantsLeases ? NearCacheLease.LEASE.toNanos() / 1000 : 0);
             renewal.addArguments(partition, command);
             int index = partition;
+            FleetLimits.Exchange exchange = first ? limits.beginExchange() : FleetLimits.Exchange.NONE;
+            exchange.addArguments(command);
             if (first) {
                 counted.forEach(keyCount -> command.with(keyCount.name(), keyCount.spanMicros()));
             }
@@ -186,6 +197,7 @@ final class Heartbeat {
                 }
                 if (first) {
                     nodes.set((int) reply.number());
+                    limits.answered(exchange, epoch, nodes.get(), reply);
                     counted.forEach(keyCount -> keyCount.counted(reply.number() * nearCacheLeases.size()));
                 }
             }));

@@ -1,5 +1,6 @@
 package io.stampede.redis;
 
+import io.stampede.budget.AutomaticBudget;
 import io.stampede.budget.Budget;
 import io.stampede.concurrent.Futures;
 import io.stampede.concurrent.Time;
@@ -61,6 +62,7 @@ public final class RedisBackend implements Backend {
     private final LocalLeases localLeases;
     private final Subscriber subscriber;
     private final Heartbeat heartbeat;
+    private final FleetLimits automaticLimits;
     private final Map<String, FleetBudget> budgets = new ConcurrentHashMap<>();
 
     private final Map<LocalBackend, Backend> localBackends = new ConcurrentHashMap<>();
@@ -96,7 +98,8 @@ public final class RedisBackend implements Backend {
                 .dividedBy(redis.commands().tickLength());
         localLeases = new LocalLeases(layout.partitions(), availability, ticksToRenew, time);
         evictions = new Evictions(redis, nearCacheLeases, nearCache, localLeases, subscriber, leases::onEvicted, time);
-        heartbeat = new Heartbeat(redis, nearCacheLeases, localLeases, subscriber, evictions, time);
+        automaticLimits = new FleetLimits(availability);
+        heartbeat = new Heartbeat(redis, nearCacheLeases, localLeases, subscriber, evictions, automaticLimits, time);
     }
 
     /** Joins the fleet. It waits a few seconds at most to learn whether Redis is there, and never fails. */
@@ -210,6 +213,11 @@ public final class RedisBackend implements Backend {
                 Setting.relaxed(upstream), name -> new FleetBudget(name, limits, lease, redis, time));
         budget.shortenLease(lease);
         return budget;
+    }
+
+    @Override
+    public void share(String name, boolean declared, AutomaticBudget budget) {
+        automaticLimits.add(declared ? "u:" + Setting.relaxed(name) : "c:" + KeyLayout.name(name), budget);
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.stampede.store;
 
+import io.stampede.budget.AutomaticBudget;
 import io.stampede.budget.Budget;
 import io.stampede.policy.Limits;
 import io.stampede.policy.Policy;
@@ -26,6 +27,13 @@ public interface Backend {
      * nanoseconds.
      */
     Budget budget(String upstream, Limits limits, long lease);
+
+    /**
+     * Makes an automatic limit one for all nodes on this backend. Calling this twice is harmless.
+     *
+     * @param declared whether {@code name} is that of a declared upstream, and not of a cache
+     */
+    default void share(String name, boolean declared, AutomaticBudget budget) {}
 
     /**
      * Applies evictions and puts. The future completes once no later call, on any reachable node, can see the old

@@ -4,9 +4,11 @@
 -- KEYS   the roster
 -- ARGV   node, a fresh token, near-cache lease (0 for none, -1 to leave), whether this is the first partition (1 or 0);
 --        unless the node leaves, the epoch and number of the last eviction that its LOCAL caches have applied, a lease,
---        and the subjects to take that lease on, one to a line; then a name and a span of time for each key count to read
+--        and the subjects to take that lease on, one to a line; then the number of automatic limits, and the report of
+--        each as in limit.lua; then a name and a span of time for each key count to read
 -- Reply  now, epoch, the number of evictions, a line of `<number> <subject>` for each subject that was evicted beyond
---        where the node has reached, the number of nodes (first partition only); then each key count
+--        where the node has reached, the number of nodes (first partition only); then the answer for each limit;
+--        then each key count
 
 local node, token, lease, first = take(), take(), takeNumber(), take() == '1'
 
@@ -66,6 +68,9 @@ if first then
 end
 
 local reply = { now, epoch, evictions, evicted, nodes }
+for _ = 1, takeNumber() or 0 do
+  shareLimit(node, reply)
+end
 while ARGV[taken + 1] do
   local counter, period = base .. 'k:' .. take() .. ':', math.floor(now / takeNumber())
   local count = redis.pcall('PFCOUNT', counter .. digits(period), counter .. digits(period - 1))

@@ -53,7 +53,7 @@ public final class TimingAdvice {
     }
 
     private Optional<Recommendation> spread() {
-        Upstream upstream = cache.upstream();
+        Upstream upstream = cache.declaredUpstream();
         Limits limits = upstream == null ? Limits.ASSUMED : upstream.limits();
         Workload work = Workload.within(ttl, upstreamScans);
         long keys = Math.round(work.keys());

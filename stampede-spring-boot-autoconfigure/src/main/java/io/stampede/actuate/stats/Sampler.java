@@ -67,7 +67,7 @@ public final class Sampler implements AutoCloseable {
         long unbudgeted = 0;
         for (NamedCache cache : caches.all()) {
             counts.put(cache.name(), new Totals(cache));
-            unbudgeted += cache.upstream() == null ? cache.flights() : 0;
+            unbudgeted += cache.declaredUpstream() == null ? cache.flights() : 0;
         }
         Map<String, Integer> demand = new HashMap<>();
         for (Upstream upstream : caches.upstreams()) {

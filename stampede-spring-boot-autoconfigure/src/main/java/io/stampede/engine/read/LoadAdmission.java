@@ -38,7 +38,7 @@ import org.jspecify.annotations.Nullable;
  * <p>With a budget the keys are claimed twice. The first claim only reserves them, so that one node of the fleet queues
  * for each. The second claim takes the tickets once the permit has come, so that an eviction during the wait in the queue
  * does not waste the load. With a distant Redis that claim would take up most of the permit's time, so there the first
- * claim takes the tickets, and is the only one.
+ * claim takes the tickets, and is the only one. An automatic limit {@linkplain Upstream#reservesKeys makes only the second}.
  */
 final class LoadAdmission {
 
@@ -134,6 +134,9 @@ final class LoadAdmission {
         if (upstream == null || borrowFromParent(upstream)) {
             return claim(ClaimKind.TICKET);
         }
+        if (!upstream.reservesKeys()) {
+            return acquirePermit(upstream, false).thenCompose(ignored -> claim(ClaimKind.TICKET));
+        }
         if (takesTicketsEarly()) {
             return claim(ClaimKind.EARLY_TICKET)
                     .thenCompose(ignored -> flights.isEmpty() ? Futures.DONE : acquirePermit(upstream, true))
@@ -221,13 +224,21 @@ final class LoadAdmission {
         }
     }
 
-    /** A caller with nothing to serve queues for a permit. A caller with a value takes one only if it is free now. */
+    /**
+     * A caller with nothing to serve queues for a permit. A caller with a value takes one only if it is free now. A value
+     * that is kept for errors does not count as one until the upstream is known to have no room.
+     */
     private CompletableFuture<Void> acquirePermit(Upstream upstream, boolean hasTickets) {
-        boolean queues = queues();
         Budget budget = upstream.budget();
-        CompletableFuture<Optional<Permit>> asked = queues ? budget.acquire(arrival) : budget.acquireSpare();
+        boolean queues = queues()
+                || (flights.stream().anyMatch(flight -> flight.need == Need.FALLBACK) && !budget.isKnownLimit());
+        CompletableFuture<Optional<Permit>> asked = queues ? budget.acquire(arrival) : budget.acquireForRefresh();
         group.holdPermit(asked);
         upstream.recordDemand();
+        if (asked.isDone() && asked.join().isPresent()) {
+            permit = asked.join().get();
+            return Futures.DONE;
+        }
         acceptLoans(upstream, asked);
         if (queues && group.transaction.holdsConnection()) {
             cache.context().blockedLoads().offerLoanTo(upstream, asked);

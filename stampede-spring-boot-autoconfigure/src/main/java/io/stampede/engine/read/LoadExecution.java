@@ -1,5 +1,6 @@
 package io.stampede.engine.read;
 
+import io.stampede.budget.Budget.Ending;
 import io.stampede.budget.Budget.Permit;
 import io.stampede.concurrent.Futures;
 import io.stampede.concurrent.Time;
@@ -25,6 +26,7 @@ import io.stampede.store.Store.PreparedValue;
 import io.stampede.store.Store.Write;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.function.Function;
@@ -83,12 +85,17 @@ final class LoadExecution {
             }
         }
         BlockedLoads blockedLoads = cache.context().blockedLoads();
-        Future<?> timeout = time.after(cache.policy().loadTimeout().toNanos(), this::markHung);
+        Future<?> timeout = time.after(cache.policy().loadTimeout().toNanos(), () -> {
+            permit.loadEnded(Ending.HUNG);
+            markHung();
+        });
+        permit.loadBegins();
         CompletableFuture<List<@Nullable Object>> result = blockedLoads.watch(load, cache, () -> callInContext(load));
         leftRollbackOnly = result.isCompletedExceptionally() && group.transaction.isRollbackOnly();
         return result.handle((values, failure) -> {
                     timeout.cancel(false);
                     long ended = time.now();
+                    permit.loadEnded(failure == null ? Ending.RETURNED : endingOf(failure));
                     group.releasePermit();
                     blockedLoads.awaitLoansOf(load, cache);
                     return failure == null ? succeed(values, ended - load.began(), ended) : fail(failure);
@@ -190,14 +197,23 @@ final class LoadExecution {
         return new Outcome.SingleUse();
     }
 
-    private CompletableFuture<Void> fail(Throwable failure) {
-        boolean contextLost = failure instanceof Loader.ContextLostException;
-        // Such a failure is about the leader's thread and not about the key, so joiners try again and nothing backs
-        // off.
-        boolean leadersOwn = contextLost
+    private Ending endingOf(Throwable failure) {
+        boolean saysNothing = isLeadersOwn(failure)
+                || failure instanceof CancellationException
+                || cache.context().answers().isAnswer(failure);
+        return saysNothing ? Ending.INCONCLUSIVE : Ending.FAILED;
+    }
+
+    /** Such a failure is about the leader's thread and not about the key, so joiners try again and nothing backs off. */
+    private static boolean isLeadersOwn(Throwable failure) {
+        return failure instanceof Loader.ContextLostException
                 || failure instanceof InterruptedException
                 || Thread.currentThread().isInterrupted();
-        if (contextLost) {
+    }
+
+    private CompletableFuture<Void> fail(Throwable failure) {
+        boolean leadersOwn = isLeadersOwn(failure);
+        if (failure instanceof Loader.ContextLostException) {
             cache.disableBackgroundRefresh(String.valueOf(failure.getMessage()));
         }
         boolean answer = !leadersOwn && cache.context().answers().isAnswer(failure);

@@ -18,7 +18,7 @@ public enum Script {
     LEASE("common", "writing", "entry", "lease"),
     REMOVE("common", "writing", "roster", "announce", "remove"),
     CHANGE("common", "writing", "entry", "roster", "announce", "change"),
-    HEARTBEAT("common", "writing", "roster", "heartbeat"),
+    HEARTBEAT("common", "writing", "roster", "limit", "heartbeat"),
     BUDGET("common", "writing", "budget");
 
     private final String source;

@@ -1,0 +1,109 @@
+package io.stampede.redis;
+
+import io.stampede.budget.AutomaticBudget;
+import io.stampede.budget.FleetDemand;
+import io.stampede.budget.LoadTimes;
+import io.stampede.redis.client.Command;
+import io.stampede.redis.client.RedisAvailability;
+import io.stampede.redis.client.Reply;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * Shares this node's automatic limits with the fleet, through the first partition's heartbeat and limit.lua. A heartbeat
+ * carries only the limits that are in use, and those that have not met the present roster yet. That is how a new node
+ * learns what the fleet knows, and how a Redis that has lost its data learns it again.
+ *
+ * <p>Any thread may add a limit. The other methods belong to the heartbeat, of which one runs at a time.
+ */
+final class FleetLimits {
+
+    /** This bounds the time that one heartbeat takes in Redis. If more limits are due, they take turns. */
+    private static final int MOST_PER_HEARTBEAT = 16;
+
+    private static final class Shared {
+
+        final String name;
+        final AutomaticBudget budget;
+
+        /** The roster's epoch when this limit was last answered. */
+        volatile String epoch = "";
+
+        volatile long lastHeartbeat;
+
+        Shared(String name, AutomaticBudget budget) {
+            this.name = name;
+            this.budget = budget;
+        }
+    }
+
+    private record Sent(Shared limit, AutomaticBudget.Report report) {}
+
+    /** The reports that one heartbeat carries. */
+    static final class Exchange {
+
+        static final Exchange NONE = new Exchange(List.of());
+
+        private final List<Sent> sent;
+
+        private Exchange(List<Sent> sent) {
+            this.sent = sent;
+        }
+
+        void addArguments(Command command) {
+            command.with(sent.size());
+            for (Sent each : sent) {
+                command.with(each.limit.name, each.report.demand(), each.report.running())
+                        .with(each.report.newest().format(), each.report.known().format());
+            }
+        }
+    }
+
+    private final RedisAvailability availability;
+    private final Map<String, Shared> limits = new ConcurrentHashMap<>();
+    private volatile String epoch = "unknown";
+    private volatile long heartbeats;
+
+    FleetLimits(RedisAvailability availability) {
+        this.availability = availability;
+    }
+
+    void add(String name, AutomaticBudget budget) {
+        limits.putIfAbsent(name, new Shared(name, budget));
+        budget.fleetIs(availability.nodes(), availability.isOnline());
+    }
+
+    Exchange beginExchange() {
+        long heartbeat = heartbeats + 1;
+        heartbeats = heartbeat;
+        List<Shared> due = limits.values().stream()
+                .filter(limit -> !limit.epoch.equals(epoch) || limit.budget.wantsToReport())
+                .sorted(Comparator.comparingLong(limit -> limit.lastHeartbeat))
+                .limit(MOST_PER_HEARTBEAT)
+                .toList();
+        due.forEach(limit -> limit.lastHeartbeat = heartbeat);
+        return new Exchange(
+                due.stream().map(limit -> new Sent(limit, limit.budget.report())).toList());
+    }
+
+    /** Reads the answers from the reply. */
+    void answered(Exchange exchange, String rosterEpoch, int nodes, Reply reply) {
+        epoch = rosterEpoch;
+        // A roster that is new lacks the nodes whose heartbeat has not come yet.
+        int fleet = Math.max(nodes, availability.nodes());
+        limits.values().forEach(limit -> limit.budget.fleetIs(fleet, true));
+        for (Sent each : exchange.sent) {
+            each.limit.epoch = rosterEpoch;
+            LoadTimes times = LoadTimes.parse(reply.text());
+            each.limit.budget.heard(
+                    times, new FleetDemand(each.report.demand(), reply.number(), reply.number(), reply.number()));
+        }
+    }
+
+    /** A heartbeat has failed. In an outage each limit keeps to an even share, among the nodes last seen. */
+    void unanswered() {
+        limits.values().forEach(limit -> limit.budget.fleetIs(availability.nodes(), availability.isOnline()));
+    }
+}
