@@ -29,7 +29,7 @@ public final class LoadTimes {
     private static final int LEVELS = 30;
 
     /** This is added to every time, so that a difference of a few milliseconds never looks like a multiple. */
-    private static final double PADDING_MILLIS = 10;
+    private static final double PADDING_MILLIS = 20;
 
     /** A level remembers about so many loads, or twice its concurrency if that is more. */
     private static final int REMEMBERED = 48;
