@@ -11,21 +11,24 @@ import io.stampede.budget.LoadTimes.Row;
  *
  * <p>The constants here and in the classes that this one uses were chosen with {@code AutomaticLimitTargetsTest}.
  *
- * @param congested whether more loads at a time have made the upstream slower, or most loads fail
+ * @param congested whether more loads at a time have made the upstream slower, or nearly all loads fail
  * @param typicalNanos the usual time of a load, or 0 if none has returned
  */
 record FoundLimit(int loads, boolean congested, long typicalNanos) {
 
-    private static final double GROWTH = 2.2;
+    private static final double GROWTH = 2.05;
 
     /** A limit just above the capacity keeps the upstream busy, and shows when the capacity has grown. */
     private static final double HEADROOM = 1.4;
 
-    /** A level has been tried once this share of its loads has returned, which is about one node's part of them. */
-    private static final double SHARE_TO_TRY = 0.2;
+    /** A level has been tried once this share of its loads has returned, so that a node need not wait to hear of the rest. */
+    private static final double SHARE_TO_TRY = 0.12;
 
     /** Uneven load times need more loads, since the quick ones return first and flatter a new level. */
-    private static final double LOADS_PER_VARIANCE = 55;
+    private static final double LOADS_PER_VARIANCE = 70;
+
+    /** With more failures than this for each load that returns, the upstream is down, and gets no higher limit. */
+    private static final double FAILURES_PER_LOAD = 9;
 
     /** With fewer recent loads than this at or below the capacity, the limit dips to measure there again. */
     private static final double BASELINE_LOADS = 16;
@@ -54,7 +57,7 @@ record FoundLimit(int loads, boolean congested, long typicalNanos) {
         }
         return new FoundLimit(
                 (int) Math.round(Math.min(ceiling, grown(times))),
-                ceiling < Double.MAX_VALUE || all.failures() > Math.max(FLOOR, all.loads()),
+                ceiling < Double.MAX_VALUE || all.failures() > Math.max(FLOOR, FAILURES_PER_LOAD * all.loads()),
                 LoadTimes.nanosOf(all.mean()));
     }
 
@@ -64,7 +67,7 @@ record FoundLimit(int loads, boolean congested, long typicalNanos) {
         double returned = 0;
         for (int level = times.levels() - 1; level >= 0; level--) {
             Row row = times.row(level);
-            returned += Math.max(0, row.loads() - row.failures());
+            returned += Math.max(0, row.loads() - row.failures() / FAILURES_PER_LOAD);
             double needed = SHARE_TO_TRY * concurrencyOf(level) + LOADS_PER_VARIANCE * variance;
             limit = Math.max(limit, GROWTH * concurrencyOf(level) * Math.min(1, returned / needed));
         }
