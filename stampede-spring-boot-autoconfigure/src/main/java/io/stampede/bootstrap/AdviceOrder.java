@@ -1,11 +1,15 @@
 package io.stampede.bootstrap;
 
+import io.stampede.annotation.Operation;
 import io.stampede.intercept.AdviceChain;
 import io.stampede.intercept.EvictingMethod;
 import io.stampede.policy.SetupException;
+import io.stampede.transaction.RollbackMarker;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.function.Predicate;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.Advisor;
@@ -19,12 +23,14 @@ import org.springframework.aop.support.MethodMatchers;
 /**
  * Finds the cache's place among the advisors of one method. By default that is just inside the last one that must run
  * on hits. No order value could say so, because the transaction and all unordered aspects share the last one. The other
- * advisors keep their order among themselves.
+ * advisors keep their order among themselves, except that {@linkplain AdvisorKind#OBSERVER observers} move out of the
+ * transaction.
  */
 final class AdviceOrder {
 
     private final Method method;
     private final Class<?> targetClass;
+    private final boolean cached;
 
     /** They change which methods a pointcut matches. */
     private final List<Advisor> introductions = new ArrayList<>();
@@ -39,6 +45,8 @@ final class AdviceOrder {
     private final int outside;
 
     AdviceOrder(Advised proxy, Method method, Class<?> targetClass) {
+        Operation operation = Operation.find(method, targetClass);
+        cached = operation != null && operation.safe() != null;
         this.method = method;
         this.targetClass = targetClass;
         Advisor[] all = proxy.getAdvisors();
@@ -48,17 +56,36 @@ final class AdviceOrder {
             }
         }
         boolean fixed = false;
-        int needed = 0;
         for (Advisor advisor : all) {
             if (advisor instanceof StampedeAdvisor ours) {
                 entry = advisors.size();
                 fixed = ours.hasExplicitOrder();
             } else if (!isOnlyIntroduction(advisor) && applies(advisor, proxy.isPreFiltered())) {
                 advisors.add(advisor);
-                needed = AdvisorKind.of(advisor).runsOnHits() ? advisors.size() : needed;
             }
         }
-        outside = fixed ? entry : Math.max(entry, needed);
+        if (cached && !fixed) {
+            moveObserversOutOfTransaction();
+        }
+        outside = fixed ? entry : endOfLast(AdvisorKind::runsOnHits);
+    }
+
+    /** Otherwise {@code @Timed} or {@code @Validated} would draw the cache into the transaction. */
+    private void moveObserversOutOfTransaction() {
+        int pinned = endOfLast(kind -> kind.runsOnHits() && kind != AdvisorKind.OBSERVER);
+        if (!hasTransaction(advisors.subList(0, pinned))) {
+            advisors.subList(pinned, advisors.size())
+                    .sort(Comparator.comparing(advisor -> AdvisorKind.of(advisor) != AdvisorKind.OBSERVER));
+        }
+    }
+
+    /** The position after the last advisor of such a kind, and not before our own. */
+    private int endOfLast(Predicate<AdvisorKind> kind) {
+        int end = advisors.size();
+        while (end > entry && !kind.test(AdvisorKind.of(advisors.get(end - 1)))) {
+            end--;
+        }
+        return end;
     }
 
     private static boolean isOnlyIntroduction(Advisor advisor) {
@@ -107,6 +134,9 @@ final class AdviceOrder {
         }
         List<Advisor> rest = new ArrayList<>(advisors.subList(entry, advisors.size()));
         rest.add(outside - entry, new DefaultPointcutAdvisor(interceptor));
+        if (cached && hasTransaction(repeated)) {
+            rest.add(outside - entry + 1, new DefaultPointcutAdvisor(new RollbackMarker()));
+        }
         if (innermost != null) {
             rest.add(new DefaultPointcutAdvisor(innermost));
         }

@@ -17,15 +17,19 @@ enum AdvisorKind {
     /** It must run on hits, even if {@code stampede.order} says otherwise. It runs once for each call. */
     SECURITY("org.springframework.security."),
 
-    /** It admits, repeats, moves or counts calls, and sets up nothing for the method. It runs once for each call. */
+    /**
+     * It measures or validates calls, once each. Its library gives it no order, and it needs no transaction, so on a
+     * cached method it runs outside the transaction.
+     */
+    OBSERVER("io.micrometer.", "org.springframework.validation."),
+
+    /** It admits, repeats or moves calls, and sets up nothing for the method. It runs once for each call. */
     PER_CALL(
             "io.github.resilience4j.",
-            "io.micrometer.",
             "org.springframework.cache.",
             "org.springframework.resilience.",
             "org.springframework.retry.",
-            "org.springframework.scheduling.",
-            "org.springframework.validation."),
+            "org.springframework.scheduling."),
 
     /** It may guard the method, or set up something that the method needs. */
     UNKNOWN;

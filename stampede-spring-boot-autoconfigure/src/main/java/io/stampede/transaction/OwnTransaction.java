@@ -3,23 +3,34 @@ package io.stampede.transaction;
 import io.stampede.engine.Transaction;
 import io.stampede.store.Address;
 import org.springframework.transaction.NoTransactionException;
+import org.springframework.transaction.TransactionStatus;
 import org.springframework.transaction.interceptor.TransactionAspectSupport;
 
 /**
- * A transaction that the cached method's own {@code @Transactional} has begun around the cache. It ends when the call
- * returns, so the caller gets detached entities in any case, and a copy from the cache is as good as a managed one.
+ * A transaction that the cached method's own {@code @Transactional} has begun or joined around the cache. One that it has
+ * begun ends when the call returns. So the caller gets detached entities in any case, and a copy from the cache is as good
+ * as a managed one. Nor does its rollback concern the caller.
+ *
+ * @param status that of the method's own {@code @Transactional}, which only the {@code caller} thread may use
  */
-record OwnTransaction(OpenTransaction open) implements Transaction {
+record OwnTransaction(OpenTransaction open, TransactionStatus status, Thread caller) implements Transaction {
 
-    /** Treats the transaction as the method's own if the innermost {@code @Transactional} began it and did not join it. */
-    static Transaction ifNew(OpenTransaction open) {
+    static Transaction of(OpenTransaction open) {
         try {
-            return TransactionAspectSupport.currentTransactionStatus().isNewTransaction()
-                    ? new OwnTransaction(open)
-                    : open;
+            return new OwnTransaction(open, TransactionAspectSupport.currentTransactionStatus(), Thread.currentThread());
         } catch (NoTransactionException begunInCode) {
             return open;
         }
+    }
+
+    @Override
+    public boolean acceptsEveryCopy() {
+        return status.isNewTransaction() || open.acceptsEveryCopy();
+    }
+
+    @Override
+    public boolean acceptsCopy(Object value) {
+        return status.isNewTransaction() || open.acceptsCopy(value);
     }
 
     @Override
@@ -34,7 +45,9 @@ record OwnTransaction(OpenTransaction open) implements Transaction {
 
     @Override
     public boolean isRollbackOnly() {
-        return open.isRollbackOnly();
+        return !status.isNewTransaction()
+                && (open.isRollbackOnly()
+                        || (Thread.currentThread().equals(caller) && !status.isCompleted() && status.isRollbackOnly()));
     }
 
     @Override

@@ -46,7 +46,7 @@ public final class Transactions {
     /** Like {@link #current}, for a cached method whose own {@code @Transactional} runs outside the cache. */
     public @Nullable Transaction currentOfTransactionalMethod() {
         OpenTransaction open = current();
-        return open == null ? null : OwnTransaction.ifNew(open);
+        return open == null ? null : OwnTransaction.of(open);
     }
 
     public PersistenceContexts contexts() {

@@ -4,6 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.awaitility.Awaitility.await;
 
+import io.micrometer.core.annotation.Timed;
+import io.micrometer.core.aop.TimedAspect;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.micrometer.observation.ObservationRegistry;
+import io.micrometer.observation.annotation.Observed;
+import io.micrometer.observation.aop.ObservedAspect;
 import io.stampede.Mode;
 import io.stampede.StampedeEvict;
 import io.stampede.StampedeSafe;
@@ -21,6 +28,7 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntFunction;
+import javax.sql.DataSource;
 import org.aspectj.lang.ProceedingJoinPoint;
 import org.aspectj.lang.annotation.Around;
 import org.aspectj.lang.annotation.Aspect;
@@ -36,11 +44,13 @@ import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.boot.transaction.autoconfigure.TransactionAutoConfiguration;
 import org.springframework.core.annotation.Order;
+import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.TransactionExecutionListener;
 import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.interceptor.TransactionAspectSupport;
 import org.springframework.transaction.support.AbstractPlatformTransactionManager;
+import org.springframework.transaction.support.TransactionTemplate;
 
 /** An application's own permission aspect, with a late order and with none. */
 @Slow
@@ -177,6 +187,47 @@ class GuardTest extends FleetTest {
         assertThatExceptionOfType(SecurityException.class).isThrownBy(() -> outside.plain(1));
     }
 
+    @Test
+    void anOldValueThatHidesAFailureDoesNotCommitWhatTheMethodWroteBeforeIt() {
+        Node node = start(app(UnorderedGuard.class).properties("stampede.defaults.stale-if-error=1h"));
+        Documents documents = node.bean(Documents.class);
+        JdbcTemplate jdbc = new JdbcTemplate(node.bean(DataSource.class));
+        jdbc.execute("create table visits (id int)");
+        for (int id : List.of(1, 2)) {
+            asAdmin(ignored -> documents.visit(id));
+            node.cache("visits").expire(id);
+        }
+        database.failsWith(() -> new IllegalStateException("down"));
+
+        assertThat(asAdmin(documents::visit)).isEqualTo("1:v1");
+        assertThat(jdbc.queryForList("select id from visits", Integer.class)).containsExactly(1, 2);
+
+        TransactionTemplate callers = new TransactionTemplate(node.bean(AbstractPlatformTransactionManager.class));
+        assertThatExceptionOfType(IllegalStateException.class)
+                .isThrownBy(() -> callers.execute(status -> asAdmin(ignored -> documents.visit(2))))
+                .withMessage("down");
+        assertThat(jdbc.queryForList("select id from visits", Integer.class)).containsExactly(1, 2);
+    }
+
+    @Test
+    void micrometersAspectsSeeHitsWithoutDrawingTheCacheIntoTheTransaction(CapturedOutput log) {
+        MeterRegistry meters = new SimpleMeterRegistry();
+        ObservationRegistry observations = ObservationRegistry.create();
+        AtomicInteger observed = new AtomicInteger();
+        observations.observationConfig().observationPredicate((name, context) -> observed.incrementAndGet() > 0);
+        observations.observationConfig().observationHandler(context -> true);
+        Documents documents = start(app().bean(TimedAspect.class, new TimedAspect(meters))
+                        .bean(ObservedAspect.class, new ObservedAspect(observations)))
+                .bean(Documents.class);
+
+        assertThat(List.of(documents.measured(1), documents.measured(1))).containsOnly("1:v1");
+
+        assertThat(transactions).hasValue(1);
+        assertThat(meters.get("timed").timer().count()).isEqualTo(2);
+        assertThat(observed).hasValue(2);
+        assertThat(log.getOut()).doesNotContain("opens a transaction");
+    }
+
     @Retention(RetentionPolicy.RUNTIME)
     @interface Only {
         String value();
@@ -220,6 +271,27 @@ class GuardTest extends FleetTest {
     static class Documents {
         @Autowired
         Database database;
+
+        @Autowired
+        DataSource dataSource;
+
+        @Only("admin")
+        @Transactional
+        @StampedeSafe(name = "visits", ttl = "10m")
+        public String visit(int id) {
+            new JdbcTemplate(dataSource).update("insert into visits values (?)", id);
+            return database.read(id);
+        }
+
+        @Timed("timed")
+        @Observed(name = "observed")
+        @Transactional
+        @StampedeSafe(ttl = "10m")
+        public String measured(int id) {
+            assertThat(TransactionAspectSupport.currentTransactionStatus().isNewTransaction())
+                    .isTrue();
+            return database.read(id);
+        }
 
         @Only("admin")
         @StampedeSafe(ttl = "10m")
