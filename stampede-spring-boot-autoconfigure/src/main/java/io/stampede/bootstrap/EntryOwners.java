@@ -39,9 +39,13 @@ record EntryOwners(AnnotatedBeans beans, ConfigurableListableBeanFactory beanFac
         // An inherited annotation counts even with no second heir here, since another node may have one.
         boolean own = methods.stream().anyMatch(Operation::isInherited)
                 || mayHaveTwin(bean, type, cache)
-                || callsAcrossThreads(bean, type, cache);
+                || callsAcrossThreads(bean, operation, cache);
         // A lambda's class has another name in each process.
-        return own ? bean.name() + " " + (type.isHidden() ? "" : type.getName()) : null;
+        String owner = bean.name() + " " + (type.isHidden() ? "" : type.getName());
+        if (methods.size() > 1 && callsOwnBeanAcrossThreads(operation)) {
+            return owner + " " + operation.method().getName() + operation.qualifiedSignature();
+        }
+        return own ? owner : null;
     }
 
     /** Whether another bean is of this class, or has not been created and is declared by a type that allows it. */
@@ -63,17 +67,38 @@ record EntryOwners(AnnotatedBeans beans, ConfigurableListableBeanFactory beanFac
     }
 
     /**
-     * Whether the bean may be the outer one of two layers, and has an executor or one of the two is asynchronous. The
-     * inner call may then come on any thread, where nothing shows that it belongs to the outer load that it would wait for.
+     * Whether the method may be the outer one of two layers, and the inner call may come on another thread. Nothing there
+     * shows that it belongs to the outer load that it would wait for.
      */
-    private boolean callsAcrossThreads(Bean bean, Class<?> type, String cache) {
-        List<Bean> candidates = others(bean).stream()
-                .filter(other -> !methodsOf(other, cache).isEmpty())
-                .filter(other -> hasExecutor(type) || isAsynchronous(bean, cache) || isAsynchronous(other, cache))
-                .toList();
-        return !candidates.isEmpty()
-                && heldTypes(type).stream()
-                        .anyMatch(held -> candidates.stream().anyMatch(other -> held.isAssignableFrom(other.type())));
+    private boolean callsAcrossThreads(Bean bean, Operation operation, String cache) {
+        Class<?> type = operation.owner();
+        return others(bean).stream()
+                .filter(inner -> !methodsOf(inner, cache).isEmpty() && leadsTo(type, inner.type()))
+                .anyMatch(inner -> hasExecutor(type)
+                        || isAsynchronous(bean, cache)
+                        || isAsynchronous(inner, cache)
+                        || handsOffOnTheWay(operation, inner.type()));
+    }
+
+    /** A publisher's own calls are recognised on any thread, through Reactor's context. */
+    private boolean callsOwnBeanAcrossThreads(Operation operation) {
+        ReturnType.Style style = ReturnType.of(operation).style();
+        return (style == ReturnType.Style.BLOCKING || style == ReturnType.Style.FUTURE)
+                && leadsTo(operation.owner(), operation.owner())
+                && handsOffOnTheWay(operation, operation.owner());
+    }
+
+    /** Whether the method, or a bean between it and the inner layer, passes work to another thread. */
+    private boolean handsOffOnTheWay(Operation operation, Class<?> inner) {
+        return new ThreadHandOffs(operation.owner()).in(operation.method())
+                || heldTypes(operation.owner()).stream()
+                        .flatMap(held -> beanClassesOf(held).stream())
+                        .filter(between -> between != inner && between != operation.owner())
+                        .anyMatch(between -> leadsTo(between, inner) && new ThreadHandOffs(between).inAnyMethod());
+    }
+
+    private boolean leadsTo(Class<?> holder, Class<?> beanClass) {
+        return heldTypes(holder).stream().anyMatch(held -> held.isAssignableFrom(beanClass));
     }
 
     private static boolean hasExecutor(Class<?> type) {

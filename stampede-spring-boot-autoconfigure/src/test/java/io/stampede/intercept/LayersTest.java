@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.annotation.Autowired;
@@ -108,6 +109,86 @@ class LayersTest extends FleetTest {
         public Mono<String> inner(String code) {
             return Mono.fromCallable(() -> database.read(code));
         }
+    }
+
+    static class ParallelFacade {
+        @Autowired
+        Service service;
+
+        @StampedeBatch
+        @StampedeSafe(name = "rows", ttl = "10m")
+        public Map<String, String> findAll(List<String> codes) {
+            return inParallel(codes);
+        }
+
+        private Map<String, String> inParallel(List<String> codes) {
+            return codes.parallelStream().collect(Collectors.toMap(code -> code, service::find));
+        }
+    }
+
+    static class Dispatcher {
+        @Autowired
+        Service service;
+
+        String find(String code) {
+            return CompletableFuture.supplyAsync(() -> service.find(code)).join();
+        }
+    }
+
+    static class DispatchingFacade {
+        @Autowired
+        Dispatcher dispatcher;
+
+        @StampedeSafe(name = "rows", ttl = "10m")
+        public String find(String code) {
+            return dispatcher.find(code);
+        }
+    }
+
+    static class CallsItself {
+        @Autowired
+        Database database;
+
+        @Autowired
+        ObjectProvider<CallsItself> self;
+
+        @StampedeSafe(name = "own", ttl = "10m")
+        public String find(String code) {
+            return database.read(code);
+        }
+
+        @StampedeBatch
+        @StampedeSafe(name = "own", ttl = "10m")
+        public Map<String, String> inTurn(List<String> codes) {
+            return codes.stream().collect(Collectors.toMap(code -> code, self.getObject()::find));
+        }
+
+        @StampedeSafe(name = "own", ttl = "10m")
+        public String elsewhere(String code) {
+            return CompletableFuture.supplyAsync(() -> self.getObject().find(code))
+                    .join();
+        }
+    }
+
+    @Test
+    void aBlockingLayerMayHandTheInnerCallToAnotherThread() {
+        Node node = app(
+                        Service.class,
+                        ParallelFacade.class,
+                        Dispatcher.class,
+                        DispatchingFacade.class,
+                        CallsItself.class)
+                .properties("stampede.defaults.max-wait=2s")
+                .start();
+        List<String> codes = IntStream.range(0, 200).mapToObj(i -> "k" + i).toList();
+        CallsItself itself = node.bean(CallsItself.class);
+
+        assertThat(node.bean(ParallelFacade.class).findAll(codes)).hasSize(200);
+        assertThat(node.bean(DispatchingFacade.class).find("a")).isEqualTo("a:v1");
+        assertThat(itself.elsewhere("b")).isEqualTo("b:v1");
+        assertThat(itself.inTurn(List.of("b", "c"))).containsValues("b:v1", "c:v1");
+        assertThat(itself.find("c")).isEqualTo("c:v1");
+        assertThat(database.loads()).isEqualTo(203);
     }
 
     private App layers(Mode mode) {

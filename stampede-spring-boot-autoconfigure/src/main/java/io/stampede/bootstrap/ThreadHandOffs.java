@@ -1,0 +1,132 @@
+package io.stampede.bootstrap;
+
+import io.stampede.annotation.Operation;
+import java.io.IOException;
+import java.io.InputStream;
+import java.lang.reflect.Method;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.springframework.asm.ClassReader;
+import org.springframework.asm.ClassVisitor;
+import org.springframework.asm.Handle;
+import org.springframework.asm.MethodVisitor;
+import org.springframework.asm.SpringAsmInfo;
+import org.springframework.asm.Type;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.core.io.ClassPathResource;
+import org.springframework.scheduling.annotation.Async;
+import org.springframework.util.ClassUtils;
+
+/** Reads a class's bytecode to tell whether its methods pass work to other threads, as a parallel stream does. */
+final class ThreadHandOffs {
+
+    /** Matches the start of a call, which is written as {@code owner.name(descriptor)}. */
+    private static final Pattern HAND_OFF = Pattern.compile(String.join(
+            "|",
+            "[^.]+\\.parallel(Stream)?\\(\\)Ljava/util/stream/",
+            "java/util/concurrent/Complet\\w+\\.\\w+Async\\(",
+            "java/util/concurrent/(ForkJoin|StructuredTaskScope)",
+            "(java|org/springframework)/[^.]*Executor\\w*\\.(execute|submit|invoke|schedule)",
+            "java/lang/Thread[^.]*\\.start",
+            "reactor/core/scheduler/Schedulers\\.",
+            "kotlinx/coroutines/Dispatchers\\."));
+
+    private final Class<?> type;
+
+    /** The calls that each method makes, under its name and descriptor. An override includes those of the original. */
+    private final Map<String, Set<String>> calls = new HashMap<>();
+
+    private final Set<String> ownClasses = new HashSet<>();
+
+    ThreadHandOffs(Class<?> type) {
+        this.type = type;
+        for (Class<?> each = type; each != null; each = each.getSuperclass()) {
+            read(each);
+        }
+        ClassUtils.getAllInterfacesForClassAsSet(type).forEach(this::read);
+    }
+
+    boolean inAnyMethod() {
+        return calls.values().stream().flatMap(Set::stream).anyMatch(ThreadHandOffs::isHandOff)
+                || AnnotatedElementUtils.hasAnnotation(type, Async.class)
+                || Operation.methodsOf(type).stream()
+                        .anyMatch(method -> AnnotatedElementUtils.hasAnnotation(method, Async.class));
+    }
+
+    /** Whether this method hands work off, itself or through its lambdas and the other methods of its class. */
+    boolean in(Method method) {
+        Set<String> seen = new HashSet<>();
+        Deque<String> next = new ArrayDeque<>(List.of(method.getName() + Type.getMethodDescriptor(method)));
+        while (!next.isEmpty()) {
+            for (String call : calls.getOrDefault(next.pop(), Set.of())) {
+                if (isHandOff(call)) {
+                    return true;
+                }
+                int dot = call.indexOf('.');
+                if (ownClasses.contains(call.substring(0, dot)) && seen.add(call)) {
+                    next.add(call.substring(dot + 1));
+                }
+            }
+        }
+        return false;
+    }
+
+    private static boolean isHandOff(String call) {
+        return HAND_OFF.matcher(call).lookingAt();
+    }
+
+    private void read(Class<?> declaring) {
+        String name = Type.getInternalName(declaring);
+        if (Operation.isFrameworkClass(declaring) || !ownClasses.add(name)) {
+            return;
+        }
+        try (InputStream bytes = new ClassPathResource(name + ".class", declaring.getClassLoader()).getInputStream()) {
+            new ClassReader(bytes).accept(new Methods(), ClassReader.SKIP_DEBUG | ClassReader.SKIP_FRAMES);
+        } catch (IOException | RuntimeException noClassFile) {
+            // A native image has no class files, and a newer compiler may write what ASM does not know.
+            ownClasses.remove(name);
+        }
+    }
+
+    private final class Methods extends ClassVisitor {
+        Methods() {
+            super(SpringAsmInfo.ASM_VERSION);
+        }
+
+        @Override
+        public MethodVisitor visitMethod(
+                int access, String name, String descriptor, @Nullable String signature, String @Nullable [] thrown) {
+            return new Calls(calls.computeIfAbsent(name + descriptor, method -> new HashSet<>()));
+        }
+    }
+
+    private static final class Calls extends MethodVisitor {
+        private final Set<String> found;
+
+        Calls(Set<String> found) {
+            super(SpringAsmInfo.ASM_VERSION);
+            this.found = found;
+        }
+
+        @Override
+        public void visitMethodInsn(int opcode, String owner, String name, String descriptor, boolean isInterface) {
+            found.add(owner + "." + name + descriptor);
+        }
+
+        @Override
+        public void visitInvokeDynamicInsn(String name, String descriptor, Handle factory, Object... arguments) {
+            for (Object argument : arguments) {
+                if (argument instanceof Handle target) {
+                    found.add(target.getOwner() + "." + target.getName() + target.getDesc());
+                }
+            }
+        }
+    }
+}
