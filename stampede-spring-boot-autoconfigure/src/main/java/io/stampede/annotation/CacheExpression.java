@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.BeanUtils;
@@ -34,6 +35,7 @@ import org.springframework.util.ReflectionUtils;
  */
 public final class CacheExpression {
 
+    private static final Pattern VARIABLE = Pattern.compile("#(\\p{javaJavaIdentifierPart}+)");
     private static final Set<String> ROOT_PROPERTIES =
             Set.of("method", "methodName", "target", "targetClass", "args", "caches");
 
@@ -147,6 +149,20 @@ public final class CacheExpression {
             context.setVariable("result", result);
         }
         return context;
+    }
+
+    /**
+     * The expression in a form that can be compared with another method's. A parameter that is part of the key is named
+     * by its place in the key, so {@code #id} in one method and {@code #ids} in a batch are alike.
+     */
+    String withNeutralNames(KeyResolver keys) {
+        return VARIABLE.matcher(parsed.toStringAST()).replaceAll(variable -> {
+            Integer position = used.get(variable.group(1));
+            if (position != null && position == keys.position()) {
+                return "#0";
+            }
+            return position != null && keys.isImplicit() ? "#" + position : "$0";
+        });
     }
 
     public boolean usesResult() {

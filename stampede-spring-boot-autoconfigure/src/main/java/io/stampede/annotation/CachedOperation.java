@@ -48,4 +48,8 @@ public record CachedOperation(
                 CacheExpression.of("unless", safe.unless(), context.withResult()),
                 AnnotationSettings.settings(safe, operation, properties));
     }
+
+    CachedOperation withTags(TagExpressions other) {
+        return new CachedOperation(operation, cacheName, keys, other, condition, unless, settings);
+    }
 }

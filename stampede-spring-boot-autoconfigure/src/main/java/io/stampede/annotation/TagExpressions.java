@@ -1,15 +1,21 @@
 package io.stampede.annotation;
 
+import io.stampede.key.Tags;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ObjectUtils;
 
-/** The {@code tags} attribute of an annotation. */
-public record TagExpressions(List<CacheExpression> expressions, Operation operation) {
+/**
+ * The {@code tags} attribute of an annotation.
+ *
+ * @param incomplete whether a method that shares the entries declares a tag that is not among these
+ */
+public record TagExpressions(List<CacheExpression> expressions, Operation operation, BooleanSupplier incomplete) {
 
     private static final int MAX_TAGS_PER_ENTRY = 256;
 
@@ -21,33 +27,52 @@ public record TagExpressions(List<CacheExpression> expressions, Operation operat
                 expressions.add(expression);
             }
         }
-        return new TagExpressions(expressions, context.operation());
+        return new TagExpressions(expressions, context.operation(), () -> false);
     }
 
     public boolean isEmpty() {
         return expressions.isEmpty();
     }
 
-    /** Tags are text, so that {@code evictTag("42")} reaches an entry tagged with the number. Nulls are left out. */
-    public List<String> evaluate(MethodArguments methodArguments, @Nullable Object result) {
-        List<String> tags = new ArrayList<>();
+    TagExpressions incompleteIf(BooleanSupplier condition) {
+        return new TagExpressions(expressions, operation, condition);
+    }
+
+    /** The tags that an evicting call evicts. */
+    public List<Object> ofEviction(MethodArguments methodArguments, @Nullable Object result) {
+        return evaluate(methodArguments, result).stream()
+                .flatMap(value -> Tags.ofEviction(value).stream())
+                .toList();
+    }
+
+    /** A collection or array stands for its elements. Nulls are left out. */
+    private List<Object> evaluate(MethodArguments methodArguments, @Nullable Object result) {
+        List<Object> tags = new ArrayList<>();
         for (CacheExpression expression : expressions) {
             Object value = expression.evaluate(methodArguments, result);
             Collection<?> each = value instanceof Collection<?> collection
                     ? collection
                     : Arrays.asList(
                             ObjectUtils.isArray(value) ? ObjectUtils.toObjectArray(value) : new Object[] {value});
-            each.stream().filter(Objects::nonNull).forEach(tag -> tags.add(tag.toString()));
+            each.stream().filter(Objects::nonNull).forEach(tags::add);
         }
         return tags;
     }
 
     /** The tags of the entry that these arguments load, or null if the method declares no tags. */
-    public @Nullable List<String> ofEntry(MethodArguments methodArguments) {
-        List<String> tags = isEmpty() ? null : evaluate(methodArguments, null);
-        if (tags != null && tags.size() > MAX_TAGS_PER_ENTRY) {
-            throw new IllegalArgumentException(operation + " gives an entry " + tags.size() + " tags, and the limit is "
+    public @Nullable List<Object> ofEntry(MethodArguments methodArguments) {
+        if (isEmpty()) {
+            return null;
+        }
+        List<Object> values = evaluate(methodArguments, null);
+        if (values.size() > MAX_TAGS_PER_ENTRY) {
+            throw new IllegalArgumentException(operation + " gives an entry " + values.size() + " tags, and the limit is "
                     + MAX_TAGS_PER_ENTRY + ". Tag it with something coarser.");
+        }
+        List<Object> tags = new ArrayList<>();
+        values.forEach(value -> tags.addAll(Tags.ofEntry(value)));
+        if (incomplete.getAsBoolean()) {
+            tags.add(Tags.ANY);
         }
         return tags;
     }

@@ -59,7 +59,7 @@ public record CacheWrite(@Nullable NamedCache cache, Change change) {
         return new CacheWrite(cache, new Change.EvictGroup(Groups.cache(cache.name(), within(cache, scope))));
     }
 
-    public static List<CacheWrite> evictTags(@Nullable String scope, List<String> tags) {
+    public static List<CacheWrite> evictTags(@Nullable String scope, List<?> tags) {
         return Groups.ofTags(scope, tags).stream()
                 .map(group -> new CacheWrite(null, new Change.EvictGroup(group)))
                 .toList();

@@ -10,23 +10,18 @@ import io.stampede.annotation.TagExpressions;
 import io.stampede.engine.CacheWrite;
 import io.stampede.engine.NamedCache;
 import io.stampede.key.EvictedKey;
+import io.stampede.key.KeyShapes;
 import io.stampede.policy.Setting;
 import io.stampede.policy.SettingValue;
 import io.stampede.policy.SetupException;
-import java.math.BigInteger;
 import java.util.ArrayList;
-import java.util.Collection;
+import java.util.ConcurrentModificationException;
 import java.util.List;
-import java.util.Set;
-import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.util.ClassUtils;
 
 /** One {@code @StampedeEvict} annotation. */
 final class Eviction {
-
-    private static final Set<Class<?>> WHOLE_NUMBERS =
-            Set.of(Byte.class, Short.class, Integer.class, Long.class, BigInteger.class);
 
     private final Operation operation;
     private final CacheLookup caches;
@@ -92,7 +87,7 @@ final class Eviction {
         List<Class<?>> types = keys.types();
         List<NamedCache.Member> members = cache.members();
         boolean known = keys.isImplicit() || !types.equals(List.of(Object.class));
-        if (known && !members.isEmpty() && members.stream().noneMatch(each -> fits(types, each.keyTypes()))) {
+        if (known && !members.isEmpty() && members.stream().noneMatch(each -> KeyShapes.canCoincide(types, each.keyTypes()))) {
             throw new SetupException(
                     "The key of " + operation + " is made of "
                             + types.stream().map(Class::getSimpleName).toList() + ", which cannot form a key of cache '"
@@ -100,26 +95,6 @@ final class Eviction {
                             + " fills it, so its @StampedeEvict would evict nothing.",
                     "Name the same key with key=, or set allEntries = true.");
         }
-    }
-
-    /** Whether a key of the first types could equal one of the second. A list or array can stand for several arguments. */
-    private static boolean fits(List<Class<?>> evicted, List<Class<?>> cached) {
-        if (evicted.size() != cached.size()) {
-            return (evicted.size() == 1 && isSequence(evicted.get(0)))
-                    || (cached.size() == 1 && isSequence(cached.get(0)));
-        }
-        return IntStream.range(0, evicted.size()).allMatch(i -> {
-            Class<?> one = ClassUtils.resolvePrimitiveIfNecessary(evicted.get(i));
-            Class<?> other = ClassUtils.resolvePrimitiveIfNecessary(cached.get(i));
-            return one.isAssignableFrom(other)
-                    || other.isAssignableFrom(one)
-                    || (WHOLE_NUMBERS.contains(one) && WHOLE_NUMBERS.contains(other))
-                    || (isSequence(one) && isSequence(other));
-        });
-    }
-
-    private static boolean isSequence(Class<?> type) {
-        return type.isArray() || (Collection.class.isAssignableFrom(type) && !Set.class.isAssignableFrom(type));
     }
 
     private @Nullable NamedCache cache() {
@@ -137,14 +112,14 @@ final class Eviction {
     }
 
     /**
-     * Called before the method runs. A key that is simply the arguments is taken now, because the method may change
-     * them.
+     * Called before the method runs. A key that is simply the arguments is taken now as well as afterwards,
+     * because the method may change them.
      */
     Prepared prepare(MethodArguments methodArguments) {
         return new Prepared(
                 methodArguments,
                 cache(),
-                keys != null && keys.isImplicit() ? keys.evicted(methodArguments, null) : null);
+                keys != null && (keys.isImplicit() || keys.position() >= 0) ? keys.evicted(methodArguments, null) : null);
     }
 
     /** This eviction, for one call. */
@@ -191,7 +166,7 @@ final class Eviction {
         }
 
         private List<CacheWrite> evictTags(@Nullable String scope, @Nullable Object result) {
-            return tags.isEmpty() ? List.of() : CacheWrite.evictTags(scope, tags.evaluate(methodArguments, result));
+            return tags.isEmpty() ? List.of() : CacheWrite.evictTags(scope, tags.ofEviction(methodArguments, result));
         }
 
         private List<CacheWrite> evictFromCache(@Nullable String scope, @Nullable Object result) {
@@ -201,7 +176,22 @@ final class Eviction {
             if (cache == null || keys == null) {
                 return List.of();
             }
-            return CacheWrite.evictEqual(cache, scope, key == null ? keys.evicted(methodArguments, result) : key);
+            return evictedKeys(keys, result)
+                    .flatMap(each -> CacheWrite.evictEqual(cache, scope, each).stream())
+                    .distinct()
+                    .toList();
+        }
+
+        /** The method may have changed its argument, and either content may have an entry. */
+        private Stream<EvictedKey> evictedKeys(KeyResolver resolver, @Nullable Object result) {
+            if (key == null) {
+                return Stream.of(resolver.evicted(methodArguments, result));
+            }
+            try {
+                return Stream.of(key, resolver.evicted(methodArguments, result));
+            } catch (ConcurrentModificationException stillBeingChangedOnAnotherThread) {
+                return Stream.of(key);
+            }
         }
     }
 }

@@ -4,6 +4,7 @@ import io.stampede.KeyScope;
 import io.stampede.StampedeEvict;
 import io.stampede.annotation.AnnotationSettings;
 import io.stampede.annotation.CachedOperation;
+import io.stampede.annotation.DeclaredTags;
 import io.stampede.annotation.ExpressionContext;
 import io.stampede.annotation.Operation;
 import io.stampede.annotation.ReturnType;
@@ -36,6 +37,7 @@ public final class InterceptorFactory {
     private final Transactions transactions;
     private final ContextPropagator propagator;
     private final Function<ReturnType.Style, ReturnTypeHandler> handlers;
+    private final DeclaredTags declaredTags = new DeclaredTags();
 
     /** @param continuations where asynchronous calls go on after a wait */
     public InterceptorFactory(
@@ -80,10 +82,11 @@ public final class InterceptorFactory {
 
         CachedOperation cached = CachedOperation.of(operation, defaultName, beans, environment);
         NamedCache cache = definitions.define(cached.cacheName(), operation.toString(), cached.settings());
-        List<Class<?>> keyTypes = cached.keys().types();
+        List<Class<?>> keyTypes =
+                batch == null ? cached.keys().types() : batch.keyTypes(cached.keys().types());
         cache.add(new NamedCache.Member(
                 operation.toString(),
-                batch == null ? keyTypes : batch.keyTypes(keyTypes),
+                keyTypes,
                 !cached.tags().isEmpty()));
         if (!cache.policy().enabled()) {
             return MethodInvocation::proceed;
@@ -104,7 +107,7 @@ public final class InterceptorFactory {
             typedCache.holdsAbsences();
         }
         return new CachedMethod(
-                cached,
+                declaredTags.add(cached, valueType, keyTypes),
                 typedCache,
                 batch,
                 ResultAdapter.of(operation, returned),

@@ -10,9 +10,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Groups {
 
-    /** An entry whose tags are unknown gets this tag. Evicting any tag evicts this one too. */
-    private static final String ANY_TAG = "*";
-
     private Groups() {}
 
     /** One scope's entries in a cache, or with a null scope all of them. */
@@ -42,7 +39,7 @@ public final class Groups {
         if (scope != null) {
             groups.add(cache(cache, scope));
         }
-        for (String tag : tags == null ? List.of(ANY_TAG) : printed(tags)) {
+        for (String tag : printed(tags == null ? List.of(Tags.ANY) : tags)) {
             groups.add("tag:" + tag);
             if (scope != null) {
                 groups.add(within(scope, "tag:" + tag));
@@ -57,7 +54,7 @@ public final class Groups {
     public static List<String> ofTags(@Nullable String scope, List<?> tags) {
         List<String> all = new ArrayList<>(printed(tags));
         if (!all.isEmpty()) {
-            all.add(ANY_TAG);
+            all.add(Tags.print(Tags.ANY));
         }
         List<String> groups = new ArrayList<>();
         for (String tag : all) {
@@ -71,11 +68,11 @@ public final class Groups {
 
     /** Among the groups that {@link #ofTags} returns, this is true for exactly one for each tag that was given. */
     public static boolean isOneTag(String group) {
-        return group.startsWith("tag:") && !group.startsWith("tag:" + ANY_TAG);
+        return group.startsWith("tag:") && !group.startsWith("tag:*") && !group.startsWith("tag:=");
     }
 
     private static List<String> printed(List<?> tags) {
-        return tags.stream().map(tag -> Keys.print(Keys.of(tag))).distinct().toList();
+        return tags.stream().map(Tags::print).distinct().toList();
     }
 
     private static String within(@Nullable String scope, String group) {

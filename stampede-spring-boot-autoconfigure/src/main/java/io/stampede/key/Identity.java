@@ -76,7 +76,7 @@ public record Identity(List<String> joined, List<String> evicted, List<Object> p
     }
 
     /** Two identities with one name would only be evicted together, so half of the digest is enough. */
-    private static String name(String text) {
+    static String name(String text) {
         return Keys.digest(text).substring(0, 32);
     }
 }
