@@ -66,8 +66,8 @@ public record TagExpressions(List<CacheExpression> expressions, Operation operat
         }
         List<Object> values = evaluate(methodArguments, null);
         if (values.size() > MAX_TAGS_PER_ENTRY) {
-            throw new IllegalArgumentException(operation + " gives an entry " + values.size() + " tags, and the limit is "
-                    + MAX_TAGS_PER_ENTRY + ". Tag it with something coarser.");
+            throw new IllegalArgumentException(operation + " gives an entry " + values.size()
+                    + " tags, and the limit is " + MAX_TAGS_PER_ENTRY + ". Tag it with something coarser.");
         }
         List<Object> tags = new ArrayList<>();
         values.forEach(value -> tags.addAll(Tags.ofEntry(value)));

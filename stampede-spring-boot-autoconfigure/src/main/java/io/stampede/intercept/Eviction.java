@@ -87,7 +87,9 @@ final class Eviction {
         List<Class<?>> types = keys.types();
         List<NamedCache.Member> members = cache.members();
         boolean known = keys.isImplicit() || !types.equals(List.of(Object.class));
-        if (known && !members.isEmpty() && members.stream().noneMatch(each -> KeyShapes.canCoincide(types, each.keyTypes()))) {
+        if (known
+                && !members.isEmpty()
+                && members.stream().noneMatch(each -> KeyShapes.canCoincide(types, each.keyTypes()))) {
             throw new SetupException(
                     "The key of " + operation + " is made of "
                             + types.stream().map(Class::getSimpleName).toList() + ", which cannot form a key of cache '"
@@ -119,7 +121,9 @@ final class Eviction {
         return new Prepared(
                 methodArguments,
                 cache(),
-                keys != null && (keys.isImplicit() || keys.position() >= 0) ? keys.evicted(methodArguments, null) : null);
+                keys != null && (keys.isImplicit() || keys.position() >= 0)
+                        ? keys.evicted(methodArguments, null)
+                        : null);
     }
 
     /** This eviction, for one call. */

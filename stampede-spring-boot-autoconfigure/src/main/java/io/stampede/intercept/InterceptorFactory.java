@@ -82,12 +82,11 @@ public final class InterceptorFactory {
 
         CachedOperation cached = CachedOperation.of(operation, defaultName, beans, environment);
         NamedCache cache = definitions.define(cached.cacheName(), operation.toString(), cached.settings());
-        List<Class<?>> keyTypes =
-                batch == null ? cached.keys().types() : batch.keyTypes(cached.keys().types());
+        List<Class<?>> keyTypes = batch == null
+                ? cached.keys().types()
+                : batch.keyTypes(cached.keys().types());
         cache.add(new NamedCache.Member(
-                operation.toString(),
-                keyTypes,
-                !cached.tags().isEmpty()));
+                operation.toString(), keyTypes, !cached.tags().isEmpty()));
         if (!cache.policy().enabled()) {
             return MethodInvocation::proceed;
         }

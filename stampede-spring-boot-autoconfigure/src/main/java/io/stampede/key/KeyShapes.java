@@ -18,8 +18,7 @@ public final class KeyShapes {
     /** Whether a key of the first types could equal one of the second. A list or array can stand for several arguments. */
     public static boolean canCoincide(List<Class<?>> first, List<Class<?>> second) {
         if (first.size() != second.size()) {
-            return (first.size() == 1 && isSequence(first.get(0)))
-                    || (second.size() == 1 && isSequence(second.get(0)));
+            return (first.size() == 1 && isSequence(first.get(0))) || (second.size() == 1 && isSequence(second.get(0)));
         }
         return IntStream.range(0, first.size()).allMatch(i -> {
             Class<?> one = ClassUtils.resolvePrimitiveIfNecessary(first.get(i));

@@ -17,7 +17,8 @@ record OwnTransaction(OpenTransaction open, TransactionStatus status, Thread cal
 
     static Transaction of(OpenTransaction open) {
         try {
-            return new OwnTransaction(open, TransactionAspectSupport.currentTransactionStatus(), Thread.currentThread());
+            return new OwnTransaction(
+                    open, TransactionAspectSupport.currentTransactionStatus(), Thread.currentThread());
         } catch (NoTransactionException begunInCode) {
             return open;
         }

@@ -130,7 +130,8 @@ class LostEvictionsTest extends FleetTest {
     void anObjectAsATagIsReachedByAnEqualOneWhateverItsText(Mode mode) {
         List<Node> nodes = pair(app(mode, Service.class));
         Service reader = nodes.get(0).bean(Service.class);
-        Map<String, Object> tags = Map.of("a", new Region("eu"), "b", new Customer(1, "Ann"), "c", new Customer(2, "Bo"));
+        Map<String, Object> tags =
+                Map.of("a", new Region("eu"), "b", new Customer(1, "Ann"), "c", new Customer(2, "Bo"));
         tags.forEach(reader::tagged);
         tags.keySet().forEach(database::write);
 
