@@ -38,7 +38,7 @@ final class ColdStart implements Scenario {
     @Override
     public List<Contender> contenders() {
         // Nothing gets old enough for the two ways of refreshing to differ.
-        return Entrants.withPeers(Entrants.BUDGETED, Contender.LEASE).stream()
+        return Entrants.withPeers(Entrants.AUTOMATIC, Entrants.BUDGETED).stream()
                 .filter(contender -> !contender.equals(Contender.CAFFEINE_STALE))
                 .toList();
     }

@@ -40,7 +40,7 @@ final class Expiry implements Scenario {
     @Override
     public List<Contender> contenders() {
         return Entrants.withPeers(
-                Entrants.background(Entrants.BUDGETED), Entrants.BUDGETED, Contender.LEASE, Contender.LOCAL);
+                Entrants.AUTOMATIC, Entrants.BUDGETED, Entrants.background(Entrants.BUDGETED), Entrants.UNLIMITED, Entrants.automatic(Contender.LOCAL));
     }
 
     @Override

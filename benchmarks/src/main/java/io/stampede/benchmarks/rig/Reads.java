@@ -65,8 +65,4 @@ record Reads(List<Read> all) {
     double oldest() {
         return (double) all.stream().mapToLong(Read::age).reduce(0, Math::max);
     }
-
-    Timings lags() {
-        return new Timings(all.stream().mapToLong(Read::lag));
-    }
 }

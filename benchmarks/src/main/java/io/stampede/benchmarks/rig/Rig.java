@@ -4,7 +4,6 @@ import io.stampede.benchmarks.app.Clock;
 import io.stampede.benchmarks.app.Fleet;
 import io.stampede.benchmarks.report.Options;
 import io.stampede.benchmarks.report.Table;
-import io.stampede.benchmarks.report.Timings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -30,6 +29,7 @@ public final class Rig {
 
             Scenarios: hot-key expiry cold-start many-keys evicted-hot-key eviction-race
                        dead-holder paused-holder redis-frozen redis-killed redis-flushed
+                       limit-queues limit-thrashes limit-five-caches limit-two-slots limit-roomy limit-slower
               --only   runs these contenders; each table gives their names
               --scale  shrinks the lengths of runs, and numbers of keys with their ttls, for a trial run""";
 
@@ -60,6 +60,8 @@ public final class Rig {
                 new DeadHolder(options),
                 new PausedHolder()));
         Stream.of(RedisFault.Fault.values()).forEach(fault -> all.add(new RedisFault(fault, options)));
+        Stream.of(SmallUpstream.Kind.values()).forEach(kind -> all.add(new SmallUpstream(kind, options)));
+        all.addAll(List.of(new LargeUpstream(false, options), new LargeUpstream(true, options)));
         List<String> chosen = options.chosen(all.stream().map(Scenario::name).toList());
         return all.stream().filter(scenario -> chosen.contains(scenario.name())).toList();
     }
@@ -88,6 +90,7 @@ public final class Rig {
         options.printHeading();
         scenarios.forEach(scenario -> print(scenario, ended));
         Table targets = Table.ofTargets();
+        ended.forEach(trial -> trial.scenario().compare(trial));
         ended.forEach(trial -> trial.addTargetsTo(targets));
         targets.print();
         boolean whole = ended.size() == trials.size();
@@ -135,11 +138,7 @@ public final class Rig {
                 List<Object> cells = new ArrayList<>(
                         List.of(trial.contender().label(), trial.contender().id()));
                 cells.addAll(rows.getOrDefault(trial, List.of()));
-                Timings lags = trial.reads().lags();
-                cells.add(
-                        trial.reads().all().isEmpty()
-                                ? "-"
-                                : Table.time(lags.at(0.99)) + ", " + Table.time(lags.longest()));
+                cells.add(trial.lag());
                 table.add(cells.toArray());
             }
         }

@@ -16,13 +16,17 @@ interface Scenario {
         MANY_KEYS(80),
         STAMPEDES_EXPIRY(200),
         STAMPEDES_COLD_START(4 * Workers.THREADS + 1),
+        /** These trials take turns, and so share their threads. */
+        LARGE_UPSTREAMS(0),
         HOT_KEY(100),
         REDIS_FAULTS(100),
         PEERS_REDIS_FAULTS(500),
         /** Hundreds of waiters that poll Redis keep a processor busy, which would disturb any other trial. */
         POLLING(700),
         EXPIRY(700),
-        COLD_START(4 * Workers.THREADS + 1);
+        COLD_START(4 * Workers.THREADS + 1),
+        QUEUEING_UPSTREAMS(4 * Workers.THREADS + 1),
+        WEAK_UPSTREAMS(4 * Workers.THREADS + 1);
 
         /** Enough for a warm-up, or for two cold starts. */
         private static final int FEWEST_THREADS = 1700;
@@ -52,4 +56,7 @@ interface Scenario {
 
     /** Starts what the trial needs, while nothing is being measured. The result runs it, and gives its row. */
     Supplier<List<Object>> prepare(Trial trial);
+
+    /** Gives a trial the targets that depend on other trials' results. It is called when all have ended. */
+    default void compare(Trial trial) {}
 }

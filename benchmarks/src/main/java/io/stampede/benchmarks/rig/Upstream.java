@@ -1,16 +1,16 @@
 package io.stampede.benchmarks.rig;
 
-import io.stampede.benchmarks.app.Clock;
 import io.stampede.benchmarks.app.Product;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.Semaphore;
+import java.util.SplittableRandom;
 import java.util.concurrent.atomic.AtomicLong;
+import org.springframework.dao.QueryTimeoutException;
 
 /**
- * The reference upstream: 400 ms a call, 8 at a time, and the rest queue in order. Its demand is the calls running and
- * queued. While it is unlimited, for a warm-up, nothing queues and nothing is recorded. The monitor covers the record.
+ * The simulated upstream. By default a call takes 400 ms, 8 run at a time, and the rest queue in order. Its demand is the
+ * calls running and queued. While it is unlimited, for a warm-up, nothing queues and nothing is recorded. The monitor covers the record.
  */
 final class Upstream {
 
@@ -25,15 +25,17 @@ final class Upstream {
 
     private static final ThreadLocal<Long> LAST_CALL = ThreadLocal.withInitial(() -> Long.MIN_VALUE);
 
-    private final Semaphore slots = new Semaphore(CAPACITY, true);
     private final AtomicLong version = new AtomicLong(1);
     private final List<Load> loads = new ArrayList<>();
     private final List<Change> changes = new ArrayList<>();
     private volatile Duration loadTime = Duration.ZERO;
+    private volatile Server server = Server.queueing(CAPACITY);
+    private volatile double sigma;
     private volatile boolean limited;
     private volatile boolean closed;
     private long origin;
     private int demand;
+    private int timeouts;
 
     /** Whether this thread has called an upstream since that instant. */
     static boolean wasCalledSince(long instant) {
@@ -53,6 +55,18 @@ final class Upstream {
         changes.add(new Change(origin, demand));
     }
 
+    /** Begins the measurement on another server, with load times that are log-normal around their mean of 400 ms. */
+    void open(Server other, double logSigma) {
+        server = other;
+        sigma = logSigma;
+        open(LOAD);
+    }
+
+    /** Changes the mean time of the calls that begin from now on. */
+    void takes(Duration time) {
+        loadTime = time;
+    }
+
     /** Ends the measurement, and answers at once from now on so that their threads end. */
     synchronized void close() {
         if (limited && !closed) {
@@ -70,16 +84,14 @@ final class Upstream {
         long began = System.nanoTime();
         LAST_CALL.set(began);
         if (!limited) {
-            return query(key);
+            return query(Server.unlimited(), key);
         }
         change(1);
-        slots.acquireUninterruptibly();
         try {
-            Product product = query(key);
+            Product product = query(server, key);
             answered(new Load(node, key, began, product.loadedAt()));
             return product;
         } finally {
-            slots.release();
             change(-1);
         }
     }
@@ -101,6 +113,21 @@ final class Upstream {
         return changes.stream().mapToInt(Change::demand).max().orElse(0);
     }
 
+    synchronized int timeouts() {
+        return timeouts;
+    }
+
+    /** The demand from that instant until now, averaged over time. */
+    synchronized double meanDemandSince(long instant) {
+        long now = System.nanoTime();
+        double sum = 0;
+        for (int i = 0; i < changes.size(); i++) {
+            long until = i + 1 < changes.size() ? changes.get(i + 1).at : now;
+            sum += (double) changes.get(i).demand * (double) Math.max(0, until - Math.max(instant, changes.get(i).at));
+        }
+        return sum / (double) (now - instant);
+    }
+
     /** The highest demand in each {@link #SAMPLE} since the measurement began. */
     synchronized List<Integer> samples() {
         List<Integer> samples = new ArrayList<>();
@@ -116,10 +143,27 @@ final class Upstream {
         return samples;
     }
 
-    private Product query(long key) {
-        long seen = version.get();
-        Clock.sleep(closed ? Duration.ZERO : loadTime);
-        return Product.of(key, seen);
+    private Product query(Server on, long key) {
+        AtomicLong seen = new AtomicLong();
+        boolean served = on.serve(() -> {
+            seen.set(version.get());
+            return closed ? Duration.ZERO : timeOf(key);
+        });
+        if (!served) {
+            timedOut();
+            throw new QueryTimeoutException("The upstream did not answer in time");
+        }
+        return Product.of(key, seen.get());
+    }
+
+    /** The key seeds its time, so that every contender has the same work to do. */
+    private Duration timeOf(long key) {
+        double factor = Math.exp(sigma * new SplittableRandom(key).nextGaussian() - sigma * sigma / 2);
+        return Duration.ofNanos((long) ((double) loadTime.toNanos() * factor));
+    }
+
+    private synchronized void timedOut() {
+        timeouts += closed ? 0 : 1;
     }
 
     private synchronized void change(int by) {

@@ -15,7 +15,7 @@ import java.util.stream.IntStream;
  * Gives all keys the same age.
  *
  * <p>Stampede plans with the load times that it has measured, so each of its loads takes the real 400 ms, and all run
- * at once. A budget would forbid that, so in the Redis modes they run on a further node that has none and then leaves.
+ * at once. A budget or an automatic limit would forbid that, so in the Redis modes they run on a further node that has none and then leaves.
  * The peers learn nothing from a load, and some would run these one at a time, so theirs take no time.
  */
 final class WarmUp {
@@ -38,7 +38,7 @@ final class WarmUp {
                     .filter(each -> each.contains("stale"))
                     .forEach(properties::add);
             properties.addAll(List.of("stampede.redis.timeout=10s", "stampede.defaults.lease.duration=10s"));
-            Node node = Node.start(Contender.LEASE, key -> trial.upstream().load(0, key), properties);
+            Node node = Node.start(Entrants.UNLIMITED, key -> trial.upstream().load(0, key), properties);
             trial.atEnd(node::close);
             node.catalog().find(-2);
             catalogs = List.of(node.catalog());

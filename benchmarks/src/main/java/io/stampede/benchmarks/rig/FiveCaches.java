@@ -1,0 +1,54 @@
+package io.stampede.benchmarks.rig;
+
+import io.stampede.StampedeSafe;
+import io.stampede.benchmarks.app.Fleet;
+import io.stampede.benchmarks.app.Product;
+import io.stampede.benchmarks.app.Source;
+import java.util.List;
+import java.util.function.LongFunction;
+
+/** Five caches that call one upstream, and do not know it. */
+class FiveCaches {
+
+    static final int COUNT = 5;
+
+    private final Source source;
+
+    FiveCaches(Source source) {
+        this.source = source;
+    }
+
+    /** Gives each cache a fifth of the keys. */
+    static Burst.Reader reader(Fleet fleet) {
+        return (node, key) -> {
+            FiveCaches bean = fleet.node(node).context().getBean(FiveCaches.class);
+            List<LongFunction<Product>> caches = List.of(bean::first, bean::second, bean::third, bean::fourth, bean::fifth);
+            caches.get(Math.floorMod(key, COUNT)).apply(key);
+        };
+    }
+
+    @StampedeSafe(ttl = "${catalog.ttl}")
+    public Product first(long id) {
+        return source.load(id);
+    }
+
+    @StampedeSafe(ttl = "${catalog.ttl}")
+    public Product second(long id) {
+        return source.load(id);
+    }
+
+    @StampedeSafe(ttl = "${catalog.ttl}")
+    public Product third(long id) {
+        return source.load(id);
+    }
+
+    @StampedeSafe(ttl = "${catalog.ttl}")
+    public Product fourth(long id) {
+        return source.load(id);
+    }
+
+    @StampedeSafe(ttl = "${catalog.ttl}")
+    public Product fifth(long id) {
+        return source.load(id);
+    }
+}
