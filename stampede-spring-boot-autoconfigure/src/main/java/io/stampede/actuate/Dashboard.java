@@ -1,20 +1,17 @@
 package io.stampede.actuate;
 
-import io.stampede.actuate.stats.Forecast;
 import io.stampede.actuate.stats.Sampler.Sample;
 import io.stampede.actuate.stats.Units;
-import io.stampede.engine.Upstream;
+import io.stampede.engine.NamedCache;
 import io.stampede.store.Count;
+import java.util.Collection;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
-import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
 import org.springframework.boot.actuate.endpoint.SecurityContext;
 
 /** What the page draws. Only the page reads it, so its shape is free to change. */
-record Dashboard(Overview overview, Forecast.Due unbudgetedDue, History history) implements OperationResponseBody {
+record Dashboard(Overview overview, History history, List<Panel> panels) implements OperationResponseBody {
 
     private static final int HOT_KEYS = 10;
 
@@ -26,34 +23,24 @@ record Dashboard(Overview overview, Forecast.Due unbudgetedDue, History history)
             List<Double> coalesced,
             List<Double> misses,
             List<Double> loads,
-            List<Double> failures,
-            Map<String, List<Integer>> demand,
-            List<Long> unbudgetedDemand) {}
+            List<Double> failures) {}
 
     static Dashboard of(Inspector inspector, SecurityContext user) {
-        Inspector.Findings findings = inspector.withHotKeys(HOT_KEYS, user);
         List<Sample> samples = inspector.history();
+        // There is a point for each interval between samples, and the oldest sample ends none.
+        List<Sample> points = samples.subList(1, samples.size());
+        Collection<NamedCache> caches = inspector.caches().all();
+        Inspector.Findings findings = inspector.withHotKeys(HOT_KEYS, Panel.busiest(caches, points), user);
         long now = inspector.caches().time().now();
-        Map<String, List<Integer>> demand = new TreeMap<>();
-        for (Upstream upstream : inspector.caches().upstreams()) {
-            demand.put(upstream.name(), each(samples, sample -> sample.demand().getOrDefault(upstream.name(), 0)));
-        }
         History history = new History(
-                each(samples, sample -> Units.rounded((now - sample.at()) / 1e9)),
+                points.stream().map(sample -> Units.rounded((now - sample.at()) / 1e9)).toList(),
                 perSecond(samples, Count.HIT),
                 perSecond(samples, Count.STALE_HIT),
                 perSecond(samples, Count.COALESCED),
                 perSecond(samples, Count.MISS),
                 perSecond(samples, Count.LOAD),
-                perSecond(samples, Count.FAILURE),
-                demand,
-                each(samples, Sample::unbudgeted));
-        return new Dashboard(findings.overview(), findings.unbudgeted(), history);
-    }
-
-    /** One figure for each interval between samples. The oldest sample ends no interval, so it is skipped. */
-    private static <T> List<T> each(List<Sample> samples, Function<Sample, T> figure) {
-        return samples.stream().skip(1).map(figure).toList();
+                perSecond(samples, Count.FAILURE));
+        return new Dashboard(findings.overview(), history, Panel.all(caches, findings, points));
     }
 
     private static List<Double> perSecond(List<Sample> samples, Count count) {

@@ -9,6 +9,7 @@ import io.stampede.actuate.advice.TimingAdvice;
 import io.stampede.actuate.advice.TroubleAdvice;
 import io.stampede.actuate.advice.UseAdvice;
 import io.stampede.actuate.stats.CacheScan;
+import io.stampede.actuate.stats.Capacity;
 import io.stampede.actuate.stats.Forecast;
 import io.stampede.actuate.stats.KeyOrder;
 import io.stampede.actuate.stats.Ranking;
@@ -20,7 +21,9 @@ import io.stampede.engine.Upstream;
 import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -35,8 +38,11 @@ public final class Inspector implements AutoCloseable {
     private static final int RATE_SECONDS = 5;
     private static final int ADVICE_SECONDS = 60;
 
-    /** @param unbudgeted the coming loads of the caches that name no upstream */
-    record Findings(Overview overview, Forecast.Due unbudgeted) {}
+    /**
+     * @param apart the coming loads of each cache that was to be forecast on its own
+     * @param others the coming loads of the other caches that name no upstream
+     */
+    record Findings(Overview overview, Map<NamedCache, Forecast.Due> apart, Forecast.Due others) {}
 
     private record RankedScan(CacheScan scan, Ranking ranking) {}
 
@@ -78,12 +84,12 @@ public final class Inspector implements AutoCloseable {
     }
 
     Overview overview() {
-        return inspect(Ranking::none, ranked -> null).overview();
+        return inspect(List.of(), Ranking::none, ranked -> null).overview();
     }
 
-    /** The overview, with so many of each cache's most read keys. */
-    Findings withHotKeys(int limit, SecurityContext user) {
-        return inspect(() -> new Ranking(key -> true, KeyOrder.RATE, limit), ranked -> keys(ranked, user));
+    /** The overview, with so many of each cache's most read keys. The caches in {@code apart} must name no upstream. */
+    Findings withHotKeys(int limit, List<NamedCache> apart, SecurityContext user) {
+        return inspect(apart, () -> new Ranking(key -> true, KeyOrder.RATE, limit), ranked -> keys(ranked, user));
     }
 
     /**
@@ -100,7 +106,7 @@ public final class Inspector implements AutoCloseable {
         return report(own, upstreamScans, keys(new RankedScan(own, ranking), user));
     }
 
-    private Findings inspect(Supplier<Ranking> rankings, Function<RankedScan, @Nullable List<KeyReport>> keys) {
+    private Findings inspect(List<NamedCache> apart, Supplier<Ranking> rankings, Function<RankedScan, @Nullable List<KeyReport>> keys) {
         List<CacheReport> reports = new ArrayList<>();
         List<UpstreamReport> upstreams = new ArrayList<>();
         for (Upstream upstream : caches.upstreams()) {
@@ -111,15 +117,21 @@ public final class Inspector implements AutoCloseable {
             members.forEach(ranked -> reports.add(report(ranked.scan(), upstreamScans, keys.apply(ranked))));
             upstreams.add(UpstreamReport.of(upstream, forecast));
         }
-        List<NamedCache> rest =
-                caches.all().stream().filter(cache -> cache.declaredUpstream() == null).toList();
-        Forecast forecast = new Forecast(rest);
-        for (RankedScan ranked : scanAll(rest, forecast, rankings)) {
-            reports.add(report(ranked.scan(), List.of(ranked.scan()), keys.apply(ranked)));
+        List<NamedCache> rest = caches.all().stream()
+                .filter(cache -> cache.declaredUpstream() == null && !apart.contains(cache))
+                .toList();
+        Forecast others = new Forecast(rest);
+        List<RankedScan> alone = new ArrayList<>(scanAll(rest, others, rankings));
+        Map<NamedCache, Forecast.Due> due = new HashMap<>();
+        for (NamedCache cache : apart) {
+            Forecast forecast = new Forecast(List.of(cache));
+            alone.addAll(scanAll(List.of(cache), forecast, rankings));
+            due.put(cache, forecast.due(Capacity.of(cache.upstream())));
         }
+        alone.forEach(ranked -> reports.add(report(ranked.scan(), List.of(ranked.scan()), keys.apply(ranked))));
         reports.sort(Comparator.comparing(CacheReport::name));
         return new Findings(
-                new Overview(node.get(), reports, upstreams, RedisReport.of(caches.redis())), forecast.due(null));
+                new Overview(node.get(), reports, upstreams, RedisReport.of(caches.redis())), due, others.due(null));
     }
 
     private List<RankedScan> scanAll(List<NamedCache> members, Forecast forecast, Supplier<Ranking> rankings) {

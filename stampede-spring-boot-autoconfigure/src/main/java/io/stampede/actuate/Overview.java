@@ -1,5 +1,6 @@
 package io.stampede.actuate;
 
+import io.stampede.actuate.stats.Capacity;
 import io.stampede.actuate.stats.Forecast;
 import io.stampede.engine.NamedCache;
 import io.stampede.engine.Upstream;
@@ -23,10 +24,15 @@ record Overview(Node node, List<CacheReport> caches, List<UpstreamReport> upstre
     /**
      * {@code concurrency} is the limit for all nodes. {@code running}, {@code queued} and {@code rejected} count only
      * this node's loads.
+     *
+     * @param automatic whether {@code concurrency} was found from the load times, and not declared
+     * @param congested whether the upstream has lately shown that it can take no more than an automatic concurrency
      */
     record UpstreamReport(
             String name,
             int concurrency,
+            boolean automatic,
+            boolean congested,
             @Nullable String rate,
             int queue,
             int running,
@@ -41,13 +47,15 @@ record Overview(Node node, List<CacheReport> caches, List<UpstreamReport> upstre
             return new UpstreamReport(
                     upstream.name(),
                     limits.concurrency(),
+                    limits.automatic(),
+                    upstream.isCongested(),
                     rate == null ? null : rate.loads() + "/" + rate.period().toMillis() + "ms",
                     limits.queue(),
                     upstream.budget().running(),
                     upstream.budget().queued(),
                     upstream.rejected(),
                     upstream.caches().stream().map(NamedCache::name).toList(),
-                    forecast.due(limits));
+                    forecast.due(Capacity.of(upstream)));
         }
     }
 

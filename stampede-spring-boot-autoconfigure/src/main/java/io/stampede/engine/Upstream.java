@@ -65,6 +65,11 @@ public final class Upstream {
         return automatic == null ? limits : limits.withConcurrency(automatic.limit());
     }
 
+    /** Whether the concurrency is automatic, and loads have lately shown that the upstream can take no more. */
+    public boolean isCongested() {
+        return automatic != null && automatic.isKnownLimit();
+    }
+
     public Budget budget() {
         return budget;
     }

@@ -71,52 +71,63 @@ const drawOutcomes = chart(byId('outcomes'), [
   line('Failed loads', 'red'),
 ]);
 
-/** By upstream's name; null stands for the caches that name none. */
-const panels = new Map();
+/** The charts of each panel that has been shown, by its title. */
+const drawn = new Map();
 
-function panel(name) {
-  if (!panels.has(name)) {
+function chartsOf({title, automatic}) {
+  if (!drawn.has(title)) {
     const root = byId('upstream-template').content.firstElementChild.cloneNode(true);
-    root.dataset.upstream = name ?? '';
-    root.querySelector('.name').textContent = name == null ? 'Caches with no budget' : 'Demand on ' + name;
+    root.querySelector('.name').textContent = title;
     byId('upstreams').append(root);
-    const capacity = name == null ? [] : [limit('Capacity')];
-    panels.set(name, {
+    drawn.set(title, {
       root,
-      demand: chart(root.querySelector('.demand'), [area('Demand', 'blue'), ...capacity]),
-      due: chart(root.querySelector('.due'), [bars('Due', 'violet'), ...capacity]),
+      demand: chart(root.querySelector('.demand'),
+        [area('Demand', 'blue'), limit(automatic ? 'Limit, found from load times' : 'Declared limit')]),
+      due: chart(root.querySelector('.due'), [bars('Due', 'violet'), limit('Capacity')]),
     });
   }
-  return panels.get(name);
+  return drawn.get(title);
 }
 
-function showCharts({overview, history, unbudgetedDue}) {
+/** Draws a limit, or takes it out of the chart's legend if there is none. */
+function level(element, values) {
+  element.querySelector('.u-series:last-child').hidden = !values.some(Boolean);
+  return values.map(value => value || null);
+}
+
+function showCharts({history, panels}) {
   const times = history.secondsAgo.map(seconds => -seconds);
   const from = Math.min(-60, times[0] ?? 0);
   const rare = [history.staleHits, history.coalesced, history.misses, history.failures];
   drawOutcomes(from, 0, [times, history.hits, ...rare.map(whereAny)]);
 
-  const upstreams = overview.upstreams.map(each => ({...each, demand: history.demand[each.name]}));
-  if (overview.caches.some(cache => !cache.settings.upstream)) {
-    upstreams.push({name: null, demand: history.unbudgetedDemand, due: unbudgetedDue});
-  }
-  for (const [name, {root}] of panels) root.hidden = !upstreams.some(each => each.name === name);
-  for (const {name, concurrency, rate, demand, due} of upstreams) {
-    const charts = panel(name);
-    const level = (points, value) => name == null ? [] : [points.map(() => value ?? null)];
-    // A budget that has only a rate has a nominal concurrency, which would flatten the chart.
-    const capacity = rate && concurrency >= 100_000 ? null : concurrency;
+  for (const [title, {root}] of drawn) root.hidden = !panels.some(panel => panel.title === title);
+  for (const [place, panel] of panels.entries()) {
+    const {demand, due} = panel;
+    const charts = chartsOf(panel);
+    charts.root.style.order = place;
     const points = [from, ...times];
-    charts.demand(from, 0, [points, [null, ...demand], ...level(points, capacity)]);
+    const limits = points.map((_, i) => panel.limit[Math.max(0, i - 1)]);
+    charts.demand(from, 0, [points, [null, ...demand], level(charts.root.querySelector('.demand'), limits)]);
     const steps = [...due.loads, null].map((_, i) => i * due.stepSeconds);
-    charts.due(0, steps.at(-1), [steps, [...due.loads, null], ...level(steps, due.capacity)]);
+    const capacity = level(charts.root.querySelector('.due'), steps.map(() => due.capacity));
+    charts.due(0, steps.at(-1), [steps, [...due.loads, null], capacity]);
     charts.root.querySelector('.step').textContent =
       'loads due ' + (due.stepSeconds === 1 ? 'each second' : 'in each ' + due.stepSeconds + ' s');
   }
 }
 
+function limitOf(cache, upstreams) {
+  if (cache.automaticLimit) return count(cache.automaticLimit.concurrency) + ' found';
+  const upstream = upstreams.find(each => each.caches.includes(cache.name));
+  if (!upstream) return 'none';
+  const onlyRate = upstream.rate && upstream.concurrency >= 100_000;
+  return (onlyRate ? upstream.rate : count(upstream.concurrency)) + (upstream.automatic ? ' found' : ' declared')
+    + ' for ' + upstream.name;
+}
+
 function show(data) {
-  const {node, caches, redis} = data.overview;
+  const {node, caches, upstreams, redis} = data.overview;
   const keys = caches.flatMap(cache => cache.keys.map(key => ({...key, cache: cache.name})))
     .sort((one, other) => other.readsPerSecond - one.readsPerSecond || other.hits - one.hits)
     .slice(0, HOT_KEYS);
@@ -136,7 +147,7 @@ function show(data) {
   ]));
   table('caches', caches.map(cache => [
     cache.name, cache.mode, duration(cache.settings.ttlMillis), count(cache.entries), count(cache.readsPerSecond),
-    duration(cache.deltaMillis),
+    duration(cache.deltaMillis), limitOf(cache, upstreams),
     ...[cache.hits, cache.staleHits, cache.coalesced, cache.misses, cache.loads, cache.failures].map(count),
   ]));
 }

@@ -113,11 +113,11 @@ class FiguresTest extends OperatorTest {
         }
         pass(node, 2);
 
-        Dashboard.History history =
-                Dashboard.of(node.bean(Inspector.class), SecurityContext.NONE).history();
+        Dashboard page = Dashboard.of(node.bean(Inspector.class), SecurityContext.NONE);
+        Dashboard.History history = page.history();
         assertThat(history.secondsAgo()).hasSize(300);
         assertThat(history.hits()).endsWith(0.0, 9.0, 0.0);
-        assertThat(history.demand().get("db")).endsWith(0, 1, 0);
+        assertThat(page.panels().get(0).demand()).endsWith(0L, 1L, 0L);
     }
 
     /** With {@code -Dkeys=1000000}, what it prints is the measurement in docs/endpoint.md. */

@@ -57,6 +57,8 @@ class HttpTest {
                 .contains("earlyRefreshes", "failures", "deltaMillis", "advice", "methods", "evictions", "bypasses");
         assertThat(all.at("/upstreams/0").propertyNames())
                 .contains("name", "concurrency", "running", "queued", "rejected", "due");
+        assertThat(all.at("/upstreams/0/automatic").asBoolean()).isFalse();
+        assertThat(app.json("/actuator/stampede/users").at("/automaticLimit/concurrency").asInt()).isEqualTo(8);
         assertThat(all.at("/redis/state").asString()).isEqualTo("UNUSED");
 
         JsonNode advice = app.json("/actuator/stampede/users").at("/advice/0");

@@ -7,6 +7,7 @@ import static io.stampede.actuate.stats.Units.readable;
 import io.stampede.Mode;
 import io.stampede.actuate.advice.Recommendation.Code;
 import io.stampede.actuate.stats.CacheScan;
+import io.stampede.actuate.stats.Capacity;
 import io.stampede.actuate.stats.Units;
 import io.stampede.engine.NamedCache;
 import io.stampede.engine.Upstream;
@@ -53,8 +54,11 @@ public final class TimingAdvice {
     }
 
     private Optional<Recommendation> spread() {
-        Upstream upstream = cache.declaredUpstream();
-        Limits limits = upstream == null ? Limits.ASSUMED : upstream.limits();
+        Upstream upstream = cache.upstream();
+        Limits limits = Capacity.of(upstream);
+        if (upstream == null || limits == null) {
+            return Optional.empty();
+        }
         Workload work = Workload.within(ttl, upstreamScans);
         long keys = Math.round(work.keys());
         long loads = Math.round(work.loads());
@@ -81,9 +85,8 @@ public final class TimingAdvice {
                 policy.ttl().toMillis());
         String finding = "Loading " + keys + " keys" + (loads == keys ? "" : " in " + loads + " loads") + " of "
                 + readable(delta) + " each takes " + readable(needed)
-                + (upstream == null
-                        ? " at an assumed " + limits.concurrency() + " at a time"
-                        : " on upstream '" + upstream.name() + "'")
+                + (upstream.isDeclared() ? " on upstream '" + upstream.name() + "'" : "")
+                + (upstream.isCongested() ? " at the automatic limit of " + limits.concurrency() : "")
                 + (upstreamScans.size() > 1 ? ", counting all of its caches" : "");
         if (needed * HEADROOM <= WIDEST_JITTER * ttl) {
             boolean autoFits = needed * HEADROOM <= ttl / 2.0;
@@ -96,10 +99,7 @@ public final class TimingAdvice {
         }
         return Optional.of(new Recommendation(
                 Code.UPSTREAM_TOO_SMALL,
-                finding + ", which no jitter fits into a ttl of " + readable((double) ttl) + ". Lengthen the ttl, or "
-                        + (upstream == null
-                                ? "declare an upstream with its true concurrency."
-                                : "enlarge the upstream."),
+                finding + ", which no jitter fits into a ttl of " + readable((double) ttl) + ". Lengthen the ttl, or " + (upstream.isCongested() ? "make the loads cheaper or the upstream larger." : "enlarge the upstream."),
                 figures,
                 Setting.TTL.of(cache.name()),
                 atLeast(2 * HEADROOM * Workload.atMost(upstreamScans).timeOn(limits))));

@@ -20,7 +20,7 @@ public final class Forecast {
      * The loads that are coming, in equal steps of time.
      *
      * @param loads the loads that fall due in each step from now; the first includes those that are due already
-     * @param capacity the loads that the upstream can do in one step, if it has a budget and its delta is known
+     * @param capacity the loads that the upstream can do in one step, if its limits and its delta are known
      */
     public record Due(
             long stepSeconds, List<Long> loads, @Nullable Double capacity) {}

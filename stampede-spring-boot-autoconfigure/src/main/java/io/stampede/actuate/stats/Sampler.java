@@ -23,14 +23,29 @@ public final class Sampler implements AutoCloseable {
      * The counts of all caches at one time.
      *
      * @param counts by cache
-     * @param demand the most loads that ran or waited since the sample before, by upstream
-     * @param unbudgeted the loads that were under way in caches that name no upstream
+     * @param upstreams the demand on each declared upstream
+     * @param ownDemand the demand of each cache that names no upstream
      */
-    public record Sample(long at, Map<String, Totals> counts, Map<String, Integer> demand, long unbudgeted) {
+    public record Sample(long at, Map<String, Totals> counts, Map<String, Demand> upstreams, Map<String, Demand> ownDemand) {
 
         long get(NamedCache cache, Count count) {
             Totals totals = counts.get(cache.name());
             return totals == null ? 0 : totals.get(count);
+        }
+    }
+
+    /**
+     * The loads of one upstream or cache, against its limit.
+     *
+     * @param loads the most that ran or waited since the sample before. With no limit, those under way at the sample.
+     * @param limit the concurrency in force, or 0 if there is none
+     */
+    public record Demand(long loads, int limit) {
+
+        public static final Demand NONE = new Demand(0, 0);
+
+        static Demand take(Upstream upstream) {
+            return new Demand(upstream.takePeakDemand(), upstream.limits().concurrency());
         }
     }
 
@@ -58,22 +73,25 @@ public final class Sampler implements AutoCloseable {
 
     public Sampler(Caches caches) {
         this.caches = caches;
-        samples.add(new Sample(caches.time().now(), Map.of(), Map.of(), 0));
+        samples.add(new Sample(caches.time().now(), Map.of(), Map.of(), Map.of()));
         timer = caches.time().every(Units.SECOND, this::sample);
     }
 
     private void sample() {
         Map<String, Totals> counts = new HashMap<>();
-        long unbudgeted = 0;
+        Map<String, Demand> own = new HashMap<>();
         for (NamedCache cache : caches.all()) {
             counts.put(cache.name(), new Totals(cache));
-            unbudgeted += cache.declaredUpstream() == null ? cache.flights() : 0;
+            Upstream upstream = cache.upstream();
+            if (upstream == null) {
+                own.put(cache.name(), new Demand(cache.flights(), 0));
+            } else if (!upstream.isDeclared()) {
+                own.put(cache.name(), Demand.take(upstream));
+            }
         }
-        Map<String, Integer> demand = new HashMap<>();
-        for (Upstream upstream : caches.upstreams()) {
-            demand.put(upstream.name(), upstream.takePeakDemand());
-        }
-        Sample sample = new Sample(caches.time().now(), counts, demand, unbudgeted);
+        Map<String, Demand> declared = new HashMap<>();
+        caches.upstreams().forEach(upstream -> declared.put(upstream.name(), Demand.take(upstream)));
+        Sample sample = new Sample(caches.time().now(), counts, declared, own);
         synchronized (samples) {
             samples.add(sample);
             if (samples.size() > KEPT + 1) {

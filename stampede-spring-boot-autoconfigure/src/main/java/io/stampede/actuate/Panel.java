@@ -1,0 +1,80 @@
+package io.stampede.actuate;
+
+import io.stampede.actuate.Overview.UpstreamReport;
+import io.stampede.actuate.stats.Forecast;
+import io.stampede.actuate.stats.Sampler.Demand;
+import io.stampede.actuate.stats.Sampler.Sample;
+import io.stampede.engine.NamedCache;
+import io.stampede.policy.Limits;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+
+/**
+ * One pair of charts on the page: past demand against the limit, and the coming loads. Each declared upstream has one.
+ * Most caches have a limit of their own, so only the busiest of them get a panel, and the others share the last.
+ *
+ * @param automatic whether the limit was found, and not declared
+ * @param limit the concurrency in force at each point of {@code demand}; empty if there is none to draw
+ */
+record Panel(String title, boolean automatic, List<Long> demand, List<Integer> limit, Forecast.Due due) {
+
+    private static final int MOST_CACHES = 3;
+
+    /** The caches with a limit of their own whose demand in these samples was highest, in order of name. */
+    static List<NamedCache> busiest(Collection<NamedCache> caches, List<Sample> samples) {
+        Map<NamedCache, Long> peaks = caches.stream()
+                .filter(cache -> cache.upstream() != null && cache.declaredUpstream() == null)
+                .collect(Collectors.toMap(cache -> cache, cache -> samples.stream()
+                        .mapToLong(sample -> demandOf(cache, sample).loads())
+                        .reduce(0, Math::max)));
+        return peaks.entrySet().stream()
+                .sorted(Map.Entry.<NamedCache, Long>comparingByValue().reversed().thenComparing(peak -> peak.getKey().name()))
+                .limit(MOST_CACHES)
+                .map(Map.Entry::getKey)
+                .sorted(Comparator.comparing(NamedCache::name))
+                .toList();
+    }
+
+    /** All panels, with a point for each of these samples. */
+    static List<Panel> all(Collection<NamedCache> caches, Inspector.Findings findings, List<Sample> samples) {
+        List<Panel> panels = new ArrayList<>();
+        for (UpstreamReport upstream : findings.overview().upstreams()) {
+            // A budget that has only a rate has a nominal concurrency, which would flatten the chart.
+            boolean limited = upstream.concurrency() < Limits.MAX_CONCURRENCY;
+            List<Demand> points = each(samples, sample -> sample.upstreams().getOrDefault(upstream.name(), Demand.NONE));
+            panels.add(of("Demand on " + upstream.name(), upstream.automatic(), limited, points, upstream.due()));
+        }
+        List<NamedCache> others = new ArrayList<>();
+        for (NamedCache cache : caches) {
+            Forecast.Due due = findings.apart().get(cache);
+            if (due != null) {
+                panels.add(of("Demand of cache " + cache.name(), true, true, each(samples, sample -> demandOf(cache, sample)), due));
+            } else if (cache.declaredUpstream() == null) {
+                others.add(cache);
+            }
+        }
+        if (!others.isEmpty()) {
+            List<Long> sums = each(samples, sample -> others.stream().mapToLong(cache -> demandOf(cache, sample).loads()).sum());
+            String title = panels.isEmpty() ? "Demand of all caches" : "Demand of the other caches";
+            panels.add(new Panel(title, false, sums, List.of(), findings.others()));
+        }
+        return panels;
+    }
+
+    private static Panel of(String title, boolean automatic, boolean limited, List<Demand> points, Forecast.Due due) {
+        return new Panel(title, automatic, each(points, Demand::loads), limited ? each(points, Demand::limit) : List.of(), due);
+    }
+
+    private static Demand demandOf(NamedCache cache, Sample sample) {
+        return sample.ownDemand().getOrDefault(cache.name(), Demand.NONE);
+    }
+
+    private static <S, T> List<T> each(List<S> points, Function<S, T> figure) {
+        return points.stream().map(figure).toList();
+    }
+}

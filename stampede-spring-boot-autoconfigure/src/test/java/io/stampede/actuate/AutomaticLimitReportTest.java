@@ -1,0 +1,168 @@
+package io.stampede.actuate;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.stampede.actuate.Overview.UpstreamReport;
+import io.stampede.actuate.advice.Recommendation;
+import io.stampede.actuate.advice.Recommendation.Code;
+import io.stampede.autoconfigure.StampedeTelemetryAutoConfiguration;
+import io.stampede.budget.Budget;
+import io.stampede.budget.Budget.Ending;
+import io.stampede.budget.Budget.Permit;
+import io.stampede.engine.Caches;
+import io.stampede.engine.Upstream;
+import io.stampede.fixture.App;
+import io.stampede.fixture.ManualTime;
+import io.stampede.fixture.Node;
+import io.stampede.metrics.MeteredTelemetry;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.IntUnaryOperator;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.springframework.boot.actuate.endpoint.SecurityContext;
+
+/** A limit that was found shows in the endpoint, the meters and the page, and advice relies on it only when it may. */
+class AutomaticLimitReportTest extends OperatorTest {
+
+    private static final String[] NAMED = {ITEMS + "upstream=db", "stampede.upstreams.db.concurrency=auto"};
+    private static final IntUnaryOperator HAS_ROOM = running -> 400;
+    private static final IntUnaryOperator RUNS_EIGHT = running -> 400 * Math.max(8, running) / 8;
+
+    private static Upstream upstream(Node node, String cache) {
+        return node.bean(Caches.class).all().stream()
+                .filter(each -> each.name().equals(cache))
+                .findFirst()
+                .orElseThrow()
+                .upstream();
+    }
+
+    /** Runs as many loads at once as the limit allows, so many times. Their milliseconds follow from their number. */
+    private static void saturate(Node node, String cache, int rounds, IntUnaryOperator millis) {
+        Upstream upstream = upstream(node, cache);
+        Budget budget = upstream.budget();
+        for (int round = 0; round < rounds; round++) {
+            List<Permit> permits = Stream.generate(() -> budget.acquireSpare().join())
+                    .takeWhile(Optional::isPresent)
+                    .map(Optional::orElseThrow)
+                    .toList();
+            upstream.recordDemand();
+            permits.forEach(Permit::loadBegins);
+            node.bean(ManualTime.class).advance(Duration.ofMillis(millis.applyAsInt(permits.size())));
+            permits.forEach(permit -> permit.loadEnded(Ending.RETURNED));
+            permits.forEach(Permit::release);
+        }
+    }
+
+    private static MeterRegistry meters(Node node) {
+        MeterRegistry registry = new SimpleMeterRegistry();
+        node.bean(MeteredTelemetry.class).bindTo(registry);
+        return registry;
+    }
+
+    private static List<Panel> panels(Node node) {
+        return Dashboard.of(node.bean(Inspector.class), SecurityContext.NONE).panels();
+    }
+
+    private Node metered(String... properties) {
+        return items(properties).autoConfigured(StampedeTelemetryAutoConfiguration.class).start();
+    }
+
+    @Test
+    void aCachesOwnLimitShowsAsItGrows() {
+        Node node = metered();
+        MeterRegistry meters = meters(node);
+        pass(node, 2);
+        saturate(node, "items", 3, HAS_ROOM);
+        pass(node, 2);
+
+        int limit = upstream(node, "items").budget().limit();
+        assertThat(limit).isGreaterThan(8);
+        assertThat(report(node, "items").automaticLimit()).isEqualTo(new CacheReport.AutomaticLimit(limit, false, 0, 0, 0));
+        assertThat(overview(node).upstreams()).isEmpty();
+        assertThat(meters.get("stampede.limit.concurrency").tag("cache", "items").gauge().value()).isEqualTo(limit);
+        assertThat(meters.find("stampede.upstream.concurrency").gauge()).isNull();
+        assertThat(panels(node)).singleElement().satisfies(panel -> {
+            assertThat(panel.automatic()).isTrue();
+            assertThat(panel.limit()).startsWith(8).endsWith(limit);
+        });
+    }
+
+    @Test
+    void aNamedUpstreamSaysThatItsConcurrencyWasFound() {
+        Node node = metered(NAMED);
+        MeterRegistry meters = meters(node);
+        readKeys(node, 1, 400);
+        saturate(node, "items", 3, HAS_ROOM);
+
+        UpstreamReport db = overview(node).upstreams().get(0);
+        assertThat(db.concurrency()).isGreaterThan(8).isEqualTo(upstream(node, "items").budget().limit());
+        assertThat(db.automatic()).isTrue();
+        assertThat(db.congested()).isFalse();
+        assertThat(db.due().capacity()).isNull();
+        assertThat(report(node, "items").automaticLimit()).isNull();
+        assertThat(meters.get("stampede.upstream.concurrency").gauge().value()).isEqualTo(db.concurrency());
+        assertThat(meters.get("stampede.upstream.automatic").gauge().value()).isEqualTo(1);
+    }
+
+    @Test
+    void aCacheWithNoLimitShowsNoneAndGetsNoAdviceFromAGuess() {
+        Node node = metered(ITEMS + "upstream=none", ITEMS + "jitter=0");
+        readKeys(node, 100, 400);
+
+        assertThat(report(node, "items").automaticLimit()).isNull();
+        assertThat(report(node, "items").advice()).isEmpty();
+        assertThat(meters(node).find("stampede.limit.concurrency").gauge()).isNull();
+        assertThat(panels(node)).singleElement().satisfies(panel -> assertThat(panel.limit()).isEmpty());
+    }
+
+    @Test
+    void adviceReliesOnAnAutomaticLimitOnlyOnceTheUpstreamIsCongested() {
+        Node node = items(ITEMS + "ttl=1h", ITEMS + "jitter=0").start();
+        readKeys(node, 100, 400);
+        assertThat(report(node, "items").advice()).isEmpty();
+
+        saturate(node, "items", 20, RUNS_EIGHT);
+
+        CacheReport report = report(node, "items");
+        assertThat(report.automaticLimit().congested()).isTrue();
+        assertThat(report.advice()).singleElement().satisfies(advice -> {
+            assertThat(advice.code()).isEqualTo(Code.JITTER_TOO_NARROW);
+            assertThat(advice.property()).isEqualTo(ITEMS + "jitter");
+            assertThat(advice.message()).contains("at the automatic limit of " + report.automaticLimit().concurrency());
+        });
+    }
+
+    @Test
+    void aDeclaredRateBesideAnAutomaticConcurrencyStillRaisesAdvice() {
+        Node node = items(NAMED)
+                .properties("stampede.upstreams.db.rate=5/1s", ITEMS + "jitter=0")
+                .start();
+        readKeys(node, 50, 400);
+
+        assertThat(report(node, "items").advice()).extracting(Recommendation::code).containsExactly(Code.JITTER_TOO_NARROW);
+    }
+
+    @Test
+    void ofThirtyCachesOnlyTheThreeBusiestGetChartsOfTheirOwn() {
+        App app = items();
+        for (int i = 10; i < 39; i++) {
+            app = app.properties("stampede.caches.c" + i + ".ttl=1m", "stampede.caches.c" + i + ".programmatic=true");
+        }
+        Node node = app.start();
+        List.of("c35", "c20", "c30").forEach(cache -> saturate(node, cache, 1, HAS_ROOM));
+        readKeys(node, 1, 400);
+        pass(node, 2);
+
+        List<Panel> panels = panels(node);
+        assertThat(overview(node).caches()).hasSize(30);
+        assertThat(panels)
+                .extracting(Panel::title)
+                .containsExactly("Demand of cache c20", "Demand of cache c30", "Demand of cache c35", "Demand of the other caches");
+        assertThat(panels.get(0).demand()).contains(8L);
+        assertThat(panels.get(3).demand()).contains(1L).doesNotContain(8L);
+    }
+}
