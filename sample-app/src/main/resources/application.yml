@@ -3,11 +3,6 @@ server.address: 127.0.0.1
 catalogue.ttl: 10s # short, so that a run of the demo sees entries expire
 demo.duration: 30s
 
-stampede:
-  upstreams:
-    database:
-      concurrency: 8
-
 spring:
   application.name: catalogue
   datasource.hikari.maximum-pool-size: 8

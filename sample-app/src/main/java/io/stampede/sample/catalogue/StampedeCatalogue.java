@@ -15,7 +15,7 @@ class StampedeCatalogue implements Catalogue {
     }
 
     @Override
-    @StampedeSafe(name = "products", ttl = "${catalogue.ttl}", upstream = "database")
+    @StampedeSafe(name = "products", ttl = "${catalogue.ttl}")
     public Optional<Product> find(String sku) {
         return table.find(sku);
     }
