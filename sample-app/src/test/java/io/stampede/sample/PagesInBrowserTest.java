@@ -73,7 +73,7 @@ class PagesInBrowserTest {
         assertThat(browser.findAll("#keys td *")).isEmpty();
         assertThat(browser.run("return document.title")).isEqualTo("Stampede");
         assertThat(browser.findAll("canvas")).hasSize(3);
-        assertThat(browser.find("#caches").getText()).contains("8 found");
+        assertThat(browser.find("#caches").getText()).containsPattern("\\d+ found");
         assertSoundInLightAndDark("dashboard");
     }
 

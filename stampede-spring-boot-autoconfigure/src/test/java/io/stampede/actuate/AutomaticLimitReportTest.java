@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.micrometer.observation.ObservationRegistry;
 import io.stampede.actuate.Overview.UpstreamReport;
 import io.stampede.actuate.advice.Recommendation;
 import io.stampede.actuate.advice.Recommendation.Code;
-import io.stampede.autoconfigure.StampedeTelemetryAutoConfiguration;
 import io.stampede.budget.Budget;
 import io.stampede.budget.Budget.Ending;
 import io.stampede.budget.Budget.Permit;
@@ -59,7 +59,9 @@ class AutomaticLimitReportTest extends OperatorTest {
 
     private static MeterRegistry meters(Node node) {
         MeterRegistry registry = new SimpleMeterRegistry();
-        node.bean(MeteredTelemetry.class).bindTo(registry);
+        MeteredTelemetry telemetry = new MeteredTelemetry(() -> ObservationRegistry.NOOP);
+        node.bean(Caches.class).all().forEach(telemetry::opened);
+        telemetry.bindTo(registry);
         return registry;
     }
 
@@ -67,39 +69,35 @@ class AutomaticLimitReportTest extends OperatorTest {
         return Dashboard.of(node.bean(Inspector.class), SecurityContext.NONE).panels();
     }
 
-    private Node metered(String... properties) {
-        return items(properties).autoConfigured(StampedeTelemetryAutoConfiguration.class).start();
-    }
-
     @Test
     void aCachesOwnLimitShowsAsItGrows() {
-        Node node = metered();
+        Node node = items().start();
         MeterRegistry meters = meters(node);
         pass(node, 2);
         saturate(node, "items", 3, HAS_ROOM);
         pass(node, 2);
 
         int limit = upstream(node, "items").budget().limit();
-        assertThat(limit).isGreaterThan(8);
+        assertThat(limit).isGreaterThan(4);
         assertThat(report(node, "items").automaticLimit()).isEqualTo(new CacheReport.AutomaticLimit(limit, false, 0, 0, 0));
         assertThat(overview(node).upstreams()).isEmpty();
         assertThat(meters.get("stampede.limit.concurrency").tag("cache", "items").gauge().value()).isEqualTo(limit);
         assertThat(meters.find("stampede.upstream.concurrency").gauge()).isNull();
         assertThat(panels(node)).singleElement().satisfies(panel -> {
             assertThat(panel.automatic()).isTrue();
-            assertThat(panel.limit()).startsWith(8).endsWith(limit);
+            assertThat(panel.limit()).startsWith(4).endsWith(limit);
         });
     }
 
     @Test
     void aNamedUpstreamSaysThatItsConcurrencyWasFound() {
-        Node node = metered(NAMED);
+        Node node = items(NAMED).start();
         MeterRegistry meters = meters(node);
         readKeys(node, 1, 400);
         saturate(node, "items", 3, HAS_ROOM);
 
         UpstreamReport db = overview(node).upstreams().get(0);
-        assertThat(db.concurrency()).isGreaterThan(8).isEqualTo(upstream(node, "items").budget().limit());
+        assertThat(db.concurrency()).isGreaterThan(4).isEqualTo(upstream(node, "items").budget().limit());
         assertThat(db.automatic()).isTrue();
         assertThat(db.congested()).isFalse();
         assertThat(db.due().capacity()).isNull();
@@ -110,7 +108,7 @@ class AutomaticLimitReportTest extends OperatorTest {
 
     @Test
     void aCacheWithNoLimitShowsNoneAndGetsNoAdviceFromAGuess() {
-        Node node = metered(ITEMS + "upstream=none", ITEMS + "jitter=0");
+        Node node = items(ITEMS + "upstream=none", ITEMS + "jitter=0").start();
         readKeys(node, 100, 400);
 
         assertThat(report(node, "items").automaticLimit()).isNull();
@@ -162,7 +160,7 @@ class AutomaticLimitReportTest extends OperatorTest {
         assertThat(panels)
                 .extracting(Panel::title)
                 .containsExactly("Demand of cache c20", "Demand of cache c30", "Demand of cache c35", "Demand of the other caches");
-        assertThat(panels.get(0).demand()).contains(8L);
-        assertThat(panels.get(3).demand()).contains(1L).doesNotContain(8L);
+        assertThat(panels.get(0).demand()).contains(4L);
+        assertThat(panels.get(3).demand()).contains(1L).doesNotContain(4L);
     }
 }

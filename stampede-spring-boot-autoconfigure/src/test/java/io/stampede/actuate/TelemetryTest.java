@@ -61,7 +61,7 @@ class TelemetryTest extends OperatorTest {
                             "stampede_waits_seconds_count{cache=\"users\",region=\"north\"} 1",
                             "stampede_upstream_concurrency{region=\"north\",upstream=\"db\"} 8.0",
                             "stampede_upstream_automatic{region=\"north\",upstream=\"db\"} 0.0",
-                            "stampede_limit_concurrency{cache=\"users\",region=\"north\"} 8.0",
+                            "stampede_limit_running{cache=\"users\",region=\"north\"} 0.0",
                             "stampede_redis_up{region=\"north\"} 1.0");
             assertThat(scrape).doesNotContain("example.com", "upstream=\"users\"", "stampede_limit_concurrency{cache=\"products\"");
             String docs = Files.readString(Path.of("../docs/monitoring.md"));

@@ -25,7 +25,7 @@ final class LargeUpstream implements Scenario {
     private static final int SLOWDOWN = 3;
 
     /** Where an automatic limit begins, and the least that it falls to. */
-    private static final int FLOOR = 8;
+    private static final int FLOOR = 4;
 
     /** @param limit the automatic limit when the burst had ended, or 0 if there is none */
     private record Round(Burst.Result burst, int limit) {}
@@ -135,6 +135,6 @@ final class LargeUpstream implements Scenario {
     }
 
     private static void targetAboveFloor(Trial trial, String measure, int limit) {
-        trial.target(measure, "" + limit, "above its floor of " + FLOOR, limit > FLOOR);
+        trial.target(measure, "" + limit, "over twice its floor of " + FLOOR, limit > 2 * FLOOR);
     }
 }
