@@ -20,4 +20,17 @@ public interface Stampede {
 
     /** {@linkplain StampedeCache#clear() Clears} every cache. */
     void clearAll();
+
+    /**
+     * Runs a block in which cached calls load anew and replace their entries, while other callers are still served the
+     * old values. It is meant for scheduled jobs, and for warming caches at start-up.
+     *
+     * <p>It applies to the calls that the block makes on this thread. Cached calls that their methods make in turn are
+     * ordinary reads. Each load waits for its budget. If it fails, the call throws and the old value stays.
+     *
+     * @throws UnsupportedOperationException if an application's own implementation does not override this method
+     */
+    default void refresh(Runnable calls) {
+        throw new UnsupportedOperationException(getClass().getName() + " does not implement refresh");
+    }
 }

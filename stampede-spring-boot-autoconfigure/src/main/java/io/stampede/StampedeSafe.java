@@ -68,6 +68,12 @@ public @interface StampedeSafe {
     /** How long past {@code ttl} a value is served when its load fails, times out or is refused by its budget. */
     String staleIfError() default "";
 
+    /**
+     * How long after its last read a key is still refreshed before each {@code ttl}, and loaded again after an eviction,
+     * as in {@code 30m}. Those loads run on Stampede's threads, with the context that {@link Refresh#BACKGROUND} has.
+     */
+    String keepWarm() default "";
+
     /** Whether a caller or a background thread refreshes an entry. */
     Refresh refresh() default Refresh.AUTO;
 

@@ -42,6 +42,7 @@ import org.springframework.util.StringUtils;
  * @param copy Whether each caller gets their own copy of a mutable value, as they do by default.
  * @param fleetEvictions In mode LOCAL with Redis, whether evictions reach every node, as they do by default.
  * @param enabled With false, calls go straight to the method. Evictions still reach the other nodes.
+ * @param keepWarm How long after its last read a key is still refreshed before each ttl, such as 30m. Off by default.
  * @param programmatic For a single cache: whether it exists without an annotation, for Stampede.cache(name).
  */
 public record CacheProperties(
@@ -67,6 +68,7 @@ public record CacheProperties(
         @Nullable Boolean copy,
         @Nullable Boolean fleetEvictions,
         @Nullable Boolean enabled,
+        @Nullable String keepWarm,
         boolean programmatic) {
 
     /**

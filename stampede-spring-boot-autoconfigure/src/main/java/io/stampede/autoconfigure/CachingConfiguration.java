@@ -126,6 +126,11 @@ class CachingConfiguration {
                 time, telemetry.getIfAvailable(() -> Telemetry.NONE), copier, answers, pools, bound.properties());
     }
 
+    @Bean
+    WarmerLifecycle stampedeWarmerLifecycle(Time time) {
+        return new WarmerLifecycle(time);
+    }
+
     @Bean(destroyMethod = "")
     Caches stampedeCaches(CacheRuntime runtime) {
         return runtime.caches();
@@ -167,7 +172,9 @@ class CachingConfiguration {
             CacheRuntime runtime,
             KeyScopes scopes,
             Transactions transactions,
-            ContextPropagator propagator) {
+            ContextPropagator propagator,
+            WarmerLifecycle warming,
+            ValueCopier copier) {
         InterceptorFactory factory = new InterceptorFactory(
                 beans,
                 environment,
@@ -176,7 +183,9 @@ class CachingConfiguration {
                 scopes,
                 transactions,
                 propagator,
-                runtime.continuations());
+                runtime.continuations(),
+                warming.warmer(),
+                copier);
         return new CachedMethodRegistry(annotated, beans, factory, definitions, runtime.caches());
     }
 

@@ -4,7 +4,9 @@ import io.micrometer.context.ContextSnapshotFactory;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.Executor;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.slf4j.MDC;
 import org.springframework.beans.factory.ListableBeanFactory;
@@ -23,7 +25,10 @@ import org.springframework.util.ClassUtils;
  */
 public final class ContextPropagator {
 
+    private static final Set<Object> TRACE_KEYS = Set.of("micrometer.observation", "micrometer.tracing");
+
     private final List<TaskDecorator> builtIn = new ArrayList<>(List.of(ContextPropagator::withLocale));
+    private final List<TaskDecorator> builtInWithoutTrace;
     private final Supplier<List<TaskDecorator>> applicationDecorators;
 
     /** @param tracing carries the current observation, where there is a registry */
@@ -34,8 +39,10 @@ public final class ContextPropagator {
         if (isPresent("org.slf4j.MDC")) {
             builtIn.add(new Logging());
         }
+        builtInWithoutTrace = new ArrayList<>(builtIn);
         if (isPresent("io.micrometer.context.ContextSnapshotFactory")) {
-            builtIn.add(new MicrometerThreadLocals());
+            builtIn.add(new MicrometerThreadLocals(key -> true));
+            builtInWithoutTrace.add(new MicrometerThreadLocals(key -> !TRACE_KEYS.contains(key)));
         }
         builtIn.add(tracing);
         applicationDecorators = new LazyBean<>(
@@ -66,6 +73,17 @@ public final class ContextPropagator {
             };
         }
         return new CallerContext(restoring, () -> false);
+    }
+
+    /**
+     * Captures this thread's context for loads that run long after its request has ended. The decorators do not see the
+     * request, because a server reuses that object for other callers. The trace is left out too, as it refers to the
+     * request. A decorator's exception is thrown at once.
+     */
+    public CallerContext captureToKeep() {
+        List<TaskDecorator> decorators = new ArrayList<>(applicationDecorators.get());
+        decorators.addAll(builtInWithoutTrace);
+        return new CallerContext(RequestState.hiddenFrom(() -> new Relay(decorators)), () -> false);
     }
 
     /**
@@ -117,8 +135,12 @@ public final class ContextPropagator {
 
     /** Carries every thread local that is registered for Micrometer's context propagation. */
     private static final class MicrometerThreadLocals implements TaskDecorator {
-        private final ContextSnapshotFactory snapshots =
-                ContextSnapshotFactory.builder().build();
+        private final ContextSnapshotFactory snapshots;
+
+        MicrometerThreadLocals(Predicate<Object> keys) {
+            snapshots =
+                    ContextSnapshotFactory.builder().captureKeyPredicate(keys).build();
+        }
 
         @Override
         public Runnable decorate(Runnable task) {

@@ -4,6 +4,7 @@ import io.stampede.engine.Outcome.Loaded;
 import io.stampede.engine.Outcome.Signal;
 import io.stampede.store.Entry;
 import io.stampede.store.KeyState;
+import io.stampede.store.Lifetime;
 import io.stampede.store.Store.Need;
 import io.stampede.store.Store.Ticket;
 import java.util.concurrent.CompletableFuture;
@@ -68,6 +69,9 @@ public final class Flight {
 
     /** The ticket of the flight that this one has {@linkplain TransactionRules#overtakes overtaken}, or 0. */
     public final long replaces;
+
+    /** The lifetime of the value that was sent to the store, which may have refused it. Null if none was sent. */
+    public volatile @Nullable Lifetime written;
 
     private final Flights table;
     private final AtomicReference<State> state = new AtomicReference<>(State.ADMITTING);

@@ -32,6 +32,7 @@ public final class LoadContext {
     private final Set<Flight> awaited = ConcurrentHashMap.newKeySet(1);
 
     private volatile boolean ended;
+    private volatile boolean keepingWarm;
 
     public LoadContext(
             TypedCache typedCache,
@@ -63,6 +64,16 @@ public final class LoadContext {
 
     public Set<Object> keys() {
         return keys;
+    }
+
+    /** Notes that no caller has asked for this load. */
+    public void keepsWarm() {
+        keepingWarm = true;
+    }
+
+    /** Whether this load, or one around it, runs only to keep a key warm. */
+    public boolean isKeepingWarm() {
+        return keepingWarm || (parent != null && parent.isKeepingWarm());
     }
 
     public long began() {

@@ -20,6 +20,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.DoubleSupplier;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,6 +42,7 @@ public final class TypedCache {
     private final DoubleSupplier randomSource;
     private final LongAdder hits;
     private volatile boolean mayHoldAbsences;
+    private volatile Predicate<Object> keptWarm = key -> false;
     private final Set<Object> readers = ConcurrentHashMap.newKeySet(1);
 
     /** Whether one reader's load may call another reader. Only then does a hit look at the thread's running load. */
@@ -109,6 +111,11 @@ public final class TypedCache {
     public boolean isLoadedByThisThread(Object key) {
         LoadContext load = LoadContext.current();
         return load != null && load.isLoading(this, key);
+    }
+
+    /** Names the keys that are refreshed on a schedule, which a read would only put out of order. */
+    public void leaveRefreshesOf(Predicate<Object> keys) {
+        keptWarm = keys;
     }
 
     /** Notes a method that reads these entries. */
@@ -188,7 +195,10 @@ public final class TypedCache {
      */
     public boolean claimsRefresh(Object key, KeyState keyState, Entry entry, long now, double random) {
         long age = entry.age(now);
-        boolean due = age >= entry.life() || keyState.isRefreshClaimed() || isDue(keyState, entry, age, random);
+        boolean due = age >= entry.life()
+                || keyState.isRefreshClaimed()
+                || (isDue(keyState, entry, age, random)
+                        && !(timing.leavesToKeepWarm(age, entry.life()) && keptWarm.test(key)));
         if (!due || keyState.isPaused(now) || flights.isBusy(key)) {
             return false;
         }

@@ -13,7 +13,9 @@ import io.stampede.engine.Transaction;
 import io.stampede.engine.TypedCache;
 import io.stampede.engine.read.CacheRead;
 import io.stampede.engine.read.ReadRequest;
+import io.stampede.engine.read.ReadRequest.Purpose;
 import io.stampede.intercept.BlockingReturnTypeHandler;
+import io.stampede.intercept.RefreshBlock;
 import io.stampede.key.EvictedKey;
 import io.stampede.key.Keys;
 import io.stampede.store.Address;
@@ -58,7 +60,8 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
         typedCache.expectLayers();
         String scope = scopes.current(cache);
         Object scoped = Keys.scoped(scope, Keys.orUnusable(key, this::recordUnusable));
-        Entry entry = transactions.hit(typedCache, scoped);
+        Purpose purpose = RefreshBlock.current() == null ? Purpose.READ : Purpose.REFRESH;
+        Entry entry = purpose == Purpose.READ ? transactions.hit(typedCache, scoped) : null;
         if (entry != null) {
             return (T) entry.value();
         }
@@ -78,7 +81,8 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
                                 CallerContext.SAME_THREAD),
                         WaitStrategy.BLOCKING,
                         transactions.current(),
-                        LoadContext.current()));
+                        LoadContext.current(),
+                        purpose));
         try {
             return (T) BlockingReturnTypeHandler.resultOf(values).get(0);
         } catch (Throwable failure) {

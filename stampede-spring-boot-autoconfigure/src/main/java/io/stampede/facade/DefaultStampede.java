@@ -7,6 +7,7 @@ import io.stampede.context.KeyScopes;
 import io.stampede.engine.CacheWrite;
 import io.stampede.engine.NamedCache;
 import io.stampede.intercept.CacheLookup;
+import io.stampede.intercept.RefreshBlock;
 import io.stampede.policy.Setting;
 import io.stampede.transaction.Transactions;
 import java.util.Collections;
@@ -57,6 +58,11 @@ public final class DefaultStampede implements Stampede {
     public void evictTag(String tag) {
         caches.prepareTagEvictions();
         transactions.applyOrDefer(CacheWrite.evictTags(scopes.current(), List.of(tag)));
+    }
+
+    @Override
+    public void refresh(Runnable calls) {
+        RefreshBlock.run(calls);
     }
 
     @Override

@@ -25,6 +25,11 @@ public final class DisabledStampede implements Stampede {
     @Override
     public void clearAll() {}
 
+    @Override
+    public void refresh(Runnable calls) {
+        calls.run();
+    }
+
     private static final class Empty implements StampedeCache {
 
         @Override

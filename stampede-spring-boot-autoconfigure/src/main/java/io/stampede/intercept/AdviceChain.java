@@ -31,7 +31,7 @@ public record AdviceChain(
     class Call extends ReflectiveMethodInvocation {
 
         /** As the caller passed them. An aspect may change the ones that go on to the method. */
-        private final @Nullable Object[] callersArguments;
+        private @Nullable Object[] callersArguments;
 
         private Call(ProxyMethodInvocation original, @Nullable Object[] arguments, List<Object> chain) {
             super(original.getProxy(), original.getThis(), original.getMethod(), arguments.clone(), targetClass, chain);
@@ -67,6 +67,22 @@ public record AdviceChain(
         return invocation instanceof Call call && call.isInsideTransaction()
                 ? transactions.currentOfTransactionalMethod()
                 : transactions.current();
+    }
+
+    /** The arguments with which an {@link AspectReplay} calls the outer aspects. There are none if it has no aspects. */
+    static @Nullable Object[] argumentsToRepeat(MethodInvocation invocation) {
+        Call call = repeatable(invocation);
+        return call == null ? new Object[0] : call.callersArguments;
+    }
+
+    /** A copy of the invocation, at the same place in its chain, with other arguments for the method and the aspects. */
+    static MethodInvocation withArguments(
+            MethodInvocation invocation, @Nullable Object[] arguments, @Nullable Object[] ofAspects) {
+        MethodInvocation copy = ((ProxyMethodInvocation) invocation).invocableClone(arguments);
+        if (copy instanceof Call call) {
+            call.callersArguments = ofAspects;
+        }
+        return copy;
     }
 
     /** The invocation as one whose outer aspects a load may have to run again, or null if it has none. */

@@ -131,6 +131,32 @@ final class Batch {
                 items.add(item);
             }
         }
+        return call(method, invocation, scope, items, ids, indexes);
+    }
+
+    /** A call for these ids, whose keys are known. */
+    KeyedCall restore(
+            CachedMethod method,
+            MethodInvocation invocation,
+            @Nullable String scope,
+            MethodArguments methodArguments,
+            List<Object> keys,
+            List<?> ids) {
+        int[] indexes = IntStream.range(0, ids.size()).toArray();
+        List<Item> items = Arrays.stream(indexes)
+                .mapToObj(i -> new Item(methodArguments.with(position, ids.get(i)), null, keys.get(i)))
+                .toList();
+        return call(method, invocation, scope, items, ids, indexes);
+    }
+
+    /** @param indexes for each id, the position of its item */
+    private KeyedCall call(
+            CachedMethod method,
+            MethodInvocation invocation,
+            @Nullable String scope,
+            List<Item> items,
+            List<?> ids,
+            int[] indexes) {
         return new KeyedCall(method, invocation, scope, items) {
 
             @Override
@@ -181,7 +207,8 @@ final class Batch {
         }
     }
 
-    private @Nullable Object idOf(Item item) {
+    @Nullable
+    Object idOf(Item item) {
         return item.methodArguments().arguments()[position];
     }
 }

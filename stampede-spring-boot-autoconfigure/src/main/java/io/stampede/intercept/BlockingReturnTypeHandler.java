@@ -29,6 +29,11 @@ public final class BlockingReturnTypeHandler implements ReturnTypeHandler {
     }
 
     @Override
+    public MethodRunner runner() {
+        return RUNNER;
+    }
+
+    @Override
     public @Nullable Object completed(@Nullable Object value) {
         return value;
     }

@@ -10,6 +10,7 @@ import io.stampede.engine.TypedCache;
 import io.stampede.engine.read.CacheRead;
 import io.stampede.engine.read.Loader;
 import io.stampede.engine.read.ReadRequest;
+import io.stampede.engine.read.ReadRequest.Purpose;
 import io.stampede.intercept.KeyedCall.Item;
 import io.stampede.store.Address;
 import io.stampede.store.Entry;
@@ -59,6 +60,13 @@ final class CachedInvocation implements Loader {
         this.transactions = transactions;
     }
 
+    /** A loader whose positions are those of the call's items. */
+    static Loader loaderOfAll(KeyedCall call, MethodRunner runner, CallerContext context, Transactions transactions) {
+        CachedInvocation loader = new CachedInvocation(call, runner, context, transactions);
+        loader.missing.addAll(call.items());
+        return loader;
+    }
+
     /**
      * Gets the caller's result; call it once. With {@link WaitStrategy#BLOCKING} the future is complete on return. It
      * fails with the method's own exception, unwrapped.
@@ -72,9 +80,14 @@ final class CachedInvocation implements Loader {
         List<Integer> gaps = new ArrayList<>();
         List<Address> addresses = new ArrayList<>();
         double random = typedCache.random();
+        boolean refreshes = call.beginsRefresh();
+        CallKeeper keeper = refreshes ? null : method.keeper();
+        if (keeper != null) {
+            keeper.noteRead(call, runner, context, parent);
+        }
         for (Item item : call.items()) {
             boolean skipsHit = method.triesHitFirst() || (parent != null && parent.isLoading(typedCache, item.key()));
-            Entry entry = skipsHit ? null : typedCache.hit(item.key(), random, transaction);
+            Entry entry = skipsHit || refreshes ? null : typedCache.hit(item.key(), random, transaction);
             Object value = entry == null ? null : entry.value();
             if (entry == null || !method.couldReturn(value)) {
                 gaps.add(values.size());
@@ -84,11 +97,15 @@ final class CachedInvocation implements Loader {
             values.add(value);
         }
         CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
-        CacheRead.start(typedCache, new ReadRequest(addresses, this, waitStrategy, transaction, parent))
+        Purpose purpose = refreshes ? Purpose.REFRESH : Purpose.READ;
+        CacheRead.start(typedCache, new ReadRequest(addresses, this, waitStrategy, transaction, parent, purpose))
                 .whenComplete((found, failure) -> {
                     if (failure != null) {
                         result.completeExceptionally(failure);
                         return;
+                    }
+                    if (keeper != null) {
+                        keeper.noteValues(call);
                     }
                     for (int i = 0; i < gaps.size(); i++) {
                         values.set(gaps.get(i), found.get(i));

@@ -45,6 +45,7 @@ final class CachedMethod implements MethodInterceptor {
     private final KeyScopes scopes;
     private final Transactions transactions;
     private final ContextPropagator propagator;
+    private final @Nullable CallKeeper keeper;
     private final boolean triesHitFirst;
     private final Consumer<String> onUnusableKey;
 
@@ -59,7 +60,9 @@ final class CachedMethod implements MethodInterceptor {
             ReturnTypeHandler returnTypeHandler,
             KeyScopes scopes,
             Transactions transactions,
-            ContextPropagator propagator) {
+            ContextPropagator propagator,
+            @Nullable CallKeeper keeper) {
+        this.keeper = keeper;
         operation = cached.operation();
         arity = operation.arity();
         keys = cached.keys();
@@ -98,9 +101,17 @@ final class CachedMethod implements MethodInterceptor {
                 ? invocation.getArguments()[position]
                 : keys.source(MethodArguments.of(invocation, arity), null);
         Object key = Keys.scoped(scope, Keys.orUnusable(source, onUnusableKey));
-        Entry entry = transactions.hit(typedCache, key);
+        Entry entry = RefreshBlock.current() == null ? transactions.hit(typedCache, key) : null;
         Object value = entry == null ? null : entry.value();
         if (entry != null && couldReturn(value)) {
+            if (keeper != null && keeper.wantsCall(key)) {
+                Item item = new Item(MethodArguments.of(invocation, arity), source, key);
+                keeper.noteRead(
+                        new SingleCall(invocation, scope, item),
+                        returnTypeHandler.runner(),
+                        CallerContext.SAME_THREAD,
+                        null);
+            }
             return returnTypeHandler.completed(resultAdapter.toCaller(value));
         }
         return returnTypeHandler.read(
@@ -114,6 +125,26 @@ final class CachedMethod implements MethodInterceptor {
         return batch == null
                 ? new SingleCall(invocation, scope, item(scope, methodArguments))
                 : batch.call(this, invocation, scope, methodArguments);
+    }
+
+    /** Rebuilds a kept call, without working out its keys. Only a batch has ids. */
+    KeyedCall restore(MethodInvocation invocation, @Nullable String scope, List<Object> keptKeys, List<?> ids) {
+        MethodArguments methodArguments = MethodArguments.of(invocation, arity);
+        return batch == null
+                ? new SingleCall(invocation, scope, new Item(methodArguments, null, keptKeys.get(0)))
+                : batch.restore(this, invocation, scope, methodArguments, keptKeys, ids);
+    }
+
+    /** The item's id if this is a batch, and otherwise null. */
+    @Nullable
+    Object idOf(Item item) {
+        return batch == null ? null : batch.idOf(item);
+    }
+
+    /** Null unless the cache has {@code keep-warm}. */
+    @Nullable
+    CallKeeper keeper() {
+        return keeper;
     }
 
     @Nullable

@@ -25,6 +25,11 @@ record FutureReturnTypeHandler(
         implements ReturnTypeHandler.Asynchronous, MethodRunner {
 
     @Override
+    public MethodRunner runner() {
+        return this;
+    }
+
+    @Override
     public Object completed(@Nullable Object value) {
         return CompletableFuture.completedFuture(value);
     }

@@ -10,9 +10,12 @@ import io.stampede.annotation.Operation;
 import io.stampede.annotation.ReturnType;
 import io.stampede.context.ContextPropagator;
 import io.stampede.context.KeyScopes;
+import io.stampede.copy.ValueCopier;
 import io.stampede.engine.Caches;
 import io.stampede.engine.NamedCache;
 import io.stampede.engine.TypedCache;
+import io.stampede.engine.warm.WarmKeys;
+import io.stampede.engine.warm.Warmer;
 import io.stampede.policy.Setting;
 import io.stampede.policy.SettingValue;
 import io.stampede.transaction.Transactions;
@@ -36,6 +39,8 @@ public final class InterceptorFactory {
     private final KeyScopes scopes;
     private final Transactions transactions;
     private final ContextPropagator propagator;
+    private final Warmer warmer;
+    private final ValueCopier copier;
     private final Function<ReturnType.Style, ReturnTypeHandler> handlers;
     private final DeclaredTags declaredTags = new DeclaredTags();
 
@@ -48,7 +53,11 @@ public final class InterceptorFactory {
             KeyScopes scopes,
             Transactions transactions,
             ContextPropagator propagator,
-            Executor continuations) {
+            Executor continuations,
+            Warmer warmer,
+            ValueCopier copier) {
+        this.warmer = warmer;
+        this.copier = copier;
         this.beans = beans;
         this.environment = environment;
         this.definitions = definitions;
@@ -105,6 +114,7 @@ public final class InterceptorFactory {
         if (batch != null) {
             typedCache.holdsAbsences();
         }
+        WarmKeys warmKeys = warmer.keysOf(typedCache);
         return new CachedMethod(
                 declaredTags.add(cached, valueType, keyTypes),
                 typedCache,
@@ -113,7 +123,8 @@ public final class InterceptorFactory {
                 handlers.apply(returned.style()),
                 scopes,
                 transactions,
-                propagator);
+                propagator,
+                warmKeys == null ? null : new CallKeeper(warmKeys, copier, propagator, transactions));
     }
 
     /**

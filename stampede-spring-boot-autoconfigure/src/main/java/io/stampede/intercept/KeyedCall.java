@@ -24,6 +24,8 @@ abstract class KeyedCall {
     private final MethodInvocation invocation;
     private final @Nullable String scope;
     private final List<Item> items;
+    private final @Nullable RefreshBlock refresh = RefreshBlock.current();
+    private volatile boolean hasRefreshed;
 
     /** @param items with distinct keys, except for those that are unusable */
     KeyedCall(CachedMethod method, MethodInvocation invocation, @Nullable String scope, List<Item> items) {
@@ -58,6 +60,22 @@ abstract class KeyedCall {
 
     final boolean hasSameKey(Item item) {
         return item.key().equals(method.keyOf(scope, item.methodArguments()));
+    }
+
+    /**
+     * Whether the read that begins now loads anew, because {@code Stampede.refresh} made the call. A publisher that
+     * outlives the block does so only for its first subscriber.
+     */
+    final boolean beginsRefresh() {
+        if (refresh == null || (hasRefreshed && refresh.hasEnded())) {
+            return false;
+        }
+        hasRefreshed = true;
+        return true;
+    }
+
+    final @Nullable String scope() {
+        return scope;
     }
 
     final Address address(Item item) {

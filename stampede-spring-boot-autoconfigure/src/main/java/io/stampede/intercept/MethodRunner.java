@@ -22,6 +22,11 @@ interface MethodRunner {
     @Nullable
     Object asReturned(CompletableFuture<@Nullable Object> result) throws Throwable;
 
+    /** A runner for the loads of a kept call, which holds nothing of this caller's request. */
+    default MethodRunner withoutCaller() {
+        return this;
+    }
+
     /** Whether the caller's own thread has called the method already, so that no other thread's keys matter. */
     default boolean wasCalledByCaller() {
         return false;

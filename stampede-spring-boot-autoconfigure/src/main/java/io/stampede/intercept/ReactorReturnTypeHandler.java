@@ -4,6 +4,7 @@ import io.stampede.annotation.ReturnType;
 import io.stampede.concurrent.WaitStrategy;
 import io.stampede.context.CallerContext;
 import io.stampede.context.ContextPropagator;
+import io.stampede.context.RequestState;
 import io.stampede.engine.CacheWrite;
 import io.stampede.engine.Caches;
 import io.stampede.engine.LoadContext;
@@ -14,7 +15,9 @@ import io.stampede.transaction.OpenTransaction;
 import io.stampede.transaction.ReactiveTransactions;
 import io.stampede.transaction.Transactions;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -39,6 +42,7 @@ import reactor.util.context.ContextView;
 final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
 
     private static final int MAX_ELEMENTS = 100_000;
+    private static final String SECURITY = "org.springframework.security.core.context.SecurityContext";
     private static final boolean TRANSACTIONS = ClassUtils.isPresent(
             "org.springframework.transaction.reactive.TransactionContext",
             ReactorReturnTypeHandler.class.getClassLoader());
@@ -78,6 +82,29 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
     }
 
     @Override
+    public MethodRunner runner() {
+        return withoutSubscriber(Context.empty());
+    }
+
+    /** A runner with the part of a subscriber's context that may outlive their request. */
+    private MethodRunner withoutSubscriber(ContextView subscriber) {
+        Map<Object, Object> lasting = new HashMap<>();
+        subscriber.forEach((key, value) -> {
+            if (value instanceof Mono<?> lazy
+                    && key instanceof Class<?> type
+                    && type.getName().equals(SECURITY)) {
+                // Spring Security's Mono reads from the request, so only its result is kept.
+                lasting.put(key, Mono.fromFuture(lazy.toFuture(), /* suppressCancel= */ true));
+            } else if (!(value instanceof LoadContext) && !RequestState.includes(value.getClass())) {
+                lasting.put(key, value);
+            }
+        });
+        Subscription subscription = new Subscription(Context.of(lasting), null);
+        subscription.subscriberGone.tryEmitEmpty();
+        return subscription;
+    }
+
+    @Override
     public Object completed(@Nullable Object value) {
         return toReturnType(Mono.justOrEmpty(value));
     }
@@ -86,6 +113,7 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
     @Override
     public Object resolveKeysAndRead(CachedMethod method, MethodInvocation invocation) throws Throwable {
         if (method.scope() != null
+                || RefreshBlock.current() != null
                 || method.isBoundToThread()
                 || (method.keyDependsOnThread() && AdviceChain.repeatable(invocation) != null)) {
             return read(method.resolveKeys(invocation));
@@ -189,6 +217,11 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
         @Override
         public Object asReturned(CompletableFuture<@Nullable Object> result) {
             return toReturnType(Mono.fromFuture(result, /* suppressCancel= */ true));
+        }
+
+        @Override
+        public MethodRunner withoutCaller() {
+            return withoutSubscriber(subscriber);
         }
 
         @Override

@@ -15,6 +15,9 @@ interface ReturnTypeHandler {
     @Nullable
     Object completed(@Nullable Object value);
 
+    /** Runs the loads of a call that has no subscriber. */
+    MethodRunner runner();
+
     /** Sends the call through the read path, and returns its result in the method's return type. */
     @Nullable
     Object read(KeyedCall call) throws Throwable;

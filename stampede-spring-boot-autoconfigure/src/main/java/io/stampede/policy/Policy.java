@@ -78,6 +78,11 @@ public final class Policy {
         return (Duration) get(Setting.STALE_IF_ERROR);
     }
 
+    /** Zero if keys are not kept warm. */
+    public Duration keepWarm() {
+        return (Duration) get(Setting.KEEP_WARM);
+    }
+
     public long maximumSize() {
         return (long) get(Setting.MAXIMUM_SIZE);
     }

@@ -51,7 +51,8 @@ public enum Setting {
     LEASE_MIN_INTERVAL("lease.min-interval", duration(Duration.ZERO)),
     COPY("copy", flag(true)),
     FLEET_EVICTIONS("fleet-evictions", flag(true)),
-    ENABLED("enabled", flag(true));
+    ENABLED("enabled", flag(true)),
+    KEEP_WARM("keep-warm", "keepWarm", duration(Duration.ZERO));
 
     private final String property;
     private final @Nullable String attribute;

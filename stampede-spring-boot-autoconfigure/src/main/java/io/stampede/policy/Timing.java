@@ -63,6 +63,11 @@ public final class Timing {
         return age < life * youngShare - delta * youngDeltas;
     }
 
+    /** Whether a read leaves the refresh of a key that is kept warm to its schedule. It steps in if that is late. */
+    public boolean leavesToKeepWarm(long age, long life) {
+        return age < life * 0.95;
+    }
+
     /** How widely refreshes are spread, given the time that loading every key needs. */
     public double window(long life, double needed) {
         return jitter.auto() ? Math.max(0.1 * life, Math.min(needed, 0.5 * life)) : jitter.share() * life;

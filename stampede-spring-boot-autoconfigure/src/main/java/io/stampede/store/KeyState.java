@@ -124,6 +124,10 @@ public final class KeyState {
         return before;
     }
 
+    public synchronized boolean isRetired() {
+        return words == RETIRED;
+    }
+
     /** The estimated heap bytes of the key, this state and the entry. */
     public synchronized long bytes() {
         return 8L * Math.max(0, words);

@@ -13,6 +13,9 @@ final class ManyKeys implements Scenario {
 
     private static final Contender BACKGROUND = Entrants.background(Entrants.BUDGETED);
 
+    private static final Contender KEPT_WARM =
+            Entrants.BUDGETED.variant("warm", "half the ttl and keepWarm", "stampede.defaults.keep-warm=30m");
+
     private final Duration ttl;
     private final Contender stale;
     private final Traffic traffic;
@@ -52,7 +55,7 @@ final class ManyKeys implements Scenario {
 
     @Override
     public List<Contender> contenders() {
-        return List.of(BACKGROUND, stale, Entrants.BUDGETED);
+        return List.of(BACKGROUND, stale, KEPT_WARM, Entrants.BUDGETED);
     }
 
     @Override
@@ -62,7 +65,8 @@ final class ManyKeys implements Scenario {
 
     @Override
     public Supplier<List<Object>> prepare(Trial trial) {
-        Fleet fleet = trial.start(trial.contender().equals(stale) ? ttl.dividedBy(2) : ttl);
+        boolean halved = trial.contender().equals(stale) || trial.contender().equals(KEPT_WARM);
+        Fleet fleet = trial.start(halved ? ttl.dividedBy(2) : ttl);
         WarmUp warmUp = new WarmUp(trial, fleet, traffic.keys());
         return () -> {
             double spread = warmUp.run();

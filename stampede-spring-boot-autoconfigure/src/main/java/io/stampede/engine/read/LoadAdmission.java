@@ -70,6 +70,7 @@ final class LoadAdmission {
     private List<Flight> flights = List.of();
 
     private Permit permit = () -> {};
+    private volatile boolean foundNoSparePermit;
 
     /**
      * @param parent the running load that waits for this one, and that may lend its permit
@@ -140,7 +141,8 @@ final class LoadAdmission {
         if (takesTicketsEarly()) {
             return claim(ClaimKind.EARLY_TICKET)
                     .thenCompose(ignored -> flights.isEmpty() ? Futures.DONE : acquirePermit(upstream, true))
-                    .thenRun(() -> flights.stream().filter(flight -> !flight.unshared).forEach(Flight::ticketGranted));
+                    .thenRun(() ->
+                            flights.stream().filter(flight -> !flight.unshared).forEach(Flight::ticketGranted));
         }
         return claim(ClaimKind.RESERVATION)
                 .thenCompose(ignored -> flights.isEmpty() ? Futures.DONE : acquirePermit(upstream, false))
@@ -232,7 +234,11 @@ final class LoadAdmission {
         Budget budget = upstream.budget();
         boolean queues = queues()
                 || (flights.stream().anyMatch(flight -> flight.need == Need.FALLBACK) && !budget.isKnownLimit());
-        CompletableFuture<Optional<Permit>> asked = queues ? budget.acquire(arrival) : budget.acquireForRefresh();
+        CompletableFuture<Optional<Permit>> asked = queues
+                ? budget.acquire(arrival)
+                : request.purpose() == ReadRequest.Purpose.KEEP_WARM
+                        ? budget.acquireSpare()
+                        : budget.acquireForRefresh();
         group.holdPermit(asked);
         upstream.recordDemand();
         if (asked.isDone() && asked.join().isPresent()) {
@@ -282,8 +288,15 @@ final class LoadAdmission {
         }
     }
 
+    boolean foundNoSparePermit() {
+        return foundNoSparePermit;
+    }
+
     private void skipRefresh() {
-        for (Flight flight : flights) {
+        foundNoSparePermit = true;
+        // A key that is kept warm is only put off, and keeps its place in line.
+        List<Flight> skipped = request.purpose() == ReadRequest.Purpose.KEEP_WARM ? List.of() : flights;
+        for (Flight flight : skipped) {
             cache.counts().add(Count.SKIPPED_REFRESH);
             if (flight.need == Need.REFRESH) {
                 flight.keyState.pauseRefreshes(time.now() + REFRESH_PAUSE);

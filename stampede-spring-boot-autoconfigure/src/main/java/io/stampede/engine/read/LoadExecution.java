@@ -43,6 +43,7 @@ final class LoadExecution {
     private final TypedCache typedCache;
     private final NamedCache cache;
     private final Loader loader;
+    private final ReadRequest.Purpose purpose;
     private final FlightGroup group;
     private final List<Flight> flights;
     private final Time time;
@@ -59,6 +60,7 @@ final class LoadExecution {
         this.group = group;
         this.flights = flights;
         loader = request.loader();
+        purpose = request.purpose();
         // A future may complete on any thread, such as an event loop, and that thread must not wait for the store.
         waitStrategy = loader.isAsynchronous() ? WaitStrategy.resumingOn(Runnable::run) : request.waitStrategy();
         random = typedCache.random();
@@ -74,6 +76,9 @@ final class LoadExecution {
                 parent,
                 permit,
                 time.now());
+        if (purpose == ReadRequest.Purpose.KEEP_WARM) {
+            load.keepsWarm();
+        }
         // From here on nested loads may borrow the permit, and it is released once they have ended too.
         group.holdPermit(load::end);
         for (Flight flight : flights) {
@@ -160,7 +165,7 @@ final class LoadExecution {
             // The application's own code has thrown, such as an unless expression. That counts as a failed load.
             return fail(e);
         }
-        return new LoadPublisher(typedCache, group, results).publish(waitStrategy);
+        return new LoadPublisher(typedCache, group, results, purpose).publish(waitStrategy);
     }
 
     private LoadResult prepare(Flight flight, @Nullable Object value, long took, long ended) {

@@ -1,5 +1,6 @@
 package io.stampede.engine.read;
 
+import io.stampede.Mode;
 import io.stampede.concurrent.Futures;
 import io.stampede.concurrent.Time;
 import io.stampede.concurrent.WaitStrategy;
@@ -11,6 +12,7 @@ import io.stampede.engine.Outcome.Loaded;
 import io.stampede.engine.Outcome.Signal;
 import io.stampede.engine.TransactionRules;
 import io.stampede.engine.TypedCache;
+import io.stampede.policy.Policy;
 import io.stampede.store.Change;
 import io.stampede.store.Count;
 import io.stampede.store.Store.Write;
@@ -43,9 +45,11 @@ final class LoadPublisher {
     private final NamedCache cache;
     private final FlightGroup group;
     private final List<LoadResult> results;
+    private final ReadRequest.Purpose purpose;
     private final Time time;
 
-    LoadPublisher(TypedCache typedCache, FlightGroup group, List<LoadResult> results) {
+    LoadPublisher(TypedCache typedCache, FlightGroup group, List<LoadResult> results, ReadRequest.Purpose purpose) {
+        this.purpose = purpose;
         this.typedCache = typedCache;
         this.group = group;
         this.results = results;
@@ -103,6 +107,7 @@ final class LoadPublisher {
                 unstored.add(each);
             } else {
                 writes.add(each.write);
+                each.flight.written = each.write.lifetime();
             }
         }
         // The leader waits until these leases are given up, so that this node's next caller does not find them taken.
@@ -110,10 +115,43 @@ final class LoadPublisher {
         List<Runnable> wakers = storing.stream()
                 .map(each -> typedCache.flights().joinerWaker(each.flight.key()))
                 .toList();
+        long beforeWrite = time.now();
         return waitStrategy
                 .awaitStore(CompletableFuture.allOf(released, evictOldValues(flightsOf(unstored))))
                 .thenCompose(ignored -> typedCache.store().write(writes, waitStrategy))
-                .thenAccept(accepted -> finishFlights(storing, accepted.iterator(), wakers));
+                .thenCompose(accepted -> {
+                    finishFlights(storing, accepted.iterator(), wakers);
+                    return replaceNearCopies(writes, accepted, beforeWrite, waitStrategy);
+                });
+    }
+
+    /**
+     * Other nodes hear nothing of a write, and go on serving their near copies. That is too late for a refresh that the
+     * application has asked for, so its values are also put. A put only evicts if an eviction has come since the write.
+     */
+    private CompletableFuture<Void> replaceNearCopies(
+            List<Write> writes, List<Boolean> accepted, long beforeWrite, WaitStrategy waitStrategy) {
+        Policy policy = cache.policy();
+        if (purpose != ReadRequest.Purpose.REFRESH || policy.mode() == Mode.LOCAL || !policy.nearCache()) {
+            return Futures.DONE;
+        }
+        List<Change> puts = new ArrayList<>();
+        Iterator<Boolean> stored = accepted.iterator();
+        for (Write write : writes) {
+            if (stored.next() && write.prepared().inProcessReason() == null) {
+                puts.add(new Change.Put(
+                        cache.name(),
+                        typedCache.store(),
+                        write.ticket().address(),
+                        write.prepared(),
+                        write.lifetime(),
+                        beforeWrite));
+            }
+        }
+        return puts.isEmpty()
+                ? Futures.DONE
+                : waitStrategy.awaitStore(
+                        CompletableFuture.allOf(cache.backend().apply(puts)));
     }
 
     /** A value that only this leader had to withhold says nothing of the next load, so other nodes still take turns. */

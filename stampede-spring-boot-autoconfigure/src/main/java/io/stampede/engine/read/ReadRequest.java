@@ -18,4 +18,25 @@ public record ReadRequest(
         Loader loader,
         WaitStrategy waitStrategy,
         @Nullable Transaction transaction,
-        @Nullable LoadContext parent) {}
+        @Nullable LoadContext parent,
+        Purpose purpose) {
+
+    public enum Purpose {
+        /** A caller wants the values. */
+        READ,
+        /** A caller wants values whose loads begin after the call, and never an old one. */
+        REFRESH,
+        /** There is no caller. */
+        KEEP_WARM
+    }
+
+    /** An ordinary read. */
+    public ReadRequest(
+            List<Address> addresses,
+            Loader loader,
+            WaitStrategy waitStrategy,
+            @Nullable Transaction transaction,
+            @Nullable LoadContext parent) {
+        this(addresses, loader, waitStrategy, transaction, parent, Purpose.READ);
+    }
+}

@@ -90,7 +90,14 @@ final class ReadRound {
         });
     }
 
+    private boolean loadsAnew() {
+        return request.purpose() == ReadRequest.Purpose.REFRESH;
+    }
+
     private Found classify(PendingKey pending) {
+        if (loadsAnew()) {
+            return Found.NOTHING;
+        }
         Entry entry = pending.found;
         long now = cache.context().time().now();
         if (entry != null && typedCache.isServable(entry)) {
@@ -146,6 +153,10 @@ final class ReadRound {
             onThisThread.abortIfFailed();
             inBackground.abortIfFailed();
             throw thrown;
+        }
+        if (loadsAnew()) {
+            // The flights have noted what they replace. The caller must not fall back on it.
+            items.forEach(item -> item.pending.found = null);
         }
         servedOldValue.forEach(waiter::serveIfStillServable);
         return Futures.inTurn(waits);
@@ -236,7 +247,8 @@ final class ReadRound {
             // A flight whose ticket came after this call began may be joined, but its value is new enough only if it
             // does
             // not come from a transaction's older snapshot. If it is not, the caller waits for the end and looks again.
-            boolean newEnough = hadValidTicket(flight, item.lookup) || flight.group.transaction.readsCurrentData();
+            boolean newEnough = !loadsAnew()
+                    && (hadValidTicket(flight, item.lookup) || flight.group.transaction.readsCurrentData());
             waits.add(() -> newEnough ? waiter.awaitValue(pending, flight) : waiter.awaitEnd(pending, flight));
         } else if (result instanceof JoinResult.Started started) {
             Flight flight = started.flight();

@@ -10,6 +10,7 @@ import io.stampede.redis.client.Script;
 import io.stampede.redis.client.ServerClock;
 import io.stampede.store.Store.Admission;
 import io.stampede.store.Store.Claim;
+import io.stampede.store.Store.Need;
 import io.stampede.store.Store.Ticket;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -28,6 +29,10 @@ final class TicketClaimer {
     private final RedisContext redis;
     private final Leases leases;
     private final long leaseDuration;
+
+    /** A refresh never waits, so in XFETCH it can take a lease too. One node then refreshes a key that is kept warm. */
+    private final long refreshLeaseDuration;
+
     private final long minInterval;
     private final Duration ticketLife;
 
@@ -46,6 +51,9 @@ final class TicketClaimer {
         redis = context.redis();
         leases = context.leases();
         leaseDuration = policy.mode() == Mode.LEASE ? policy.leaseDuration().toNanos() : 0;
+        refreshLeaseDuration = policy.keepWarm().isZero()
+                ? leaseDuration
+                : policy.leaseDuration().toNanos();
         minInterval = policy.leaseMinInterval().toNanos();
         // A ticket must outlast a load that always overruns its timeout, and the commit of that load's transaction.
         ticketLife = Duration.ofMinutes(5).plus(policy.loadTimeout().multipliedBy(2));
@@ -54,6 +62,9 @@ final class TicketClaimer {
     /** Answers the claims. If a command fails, the claims that it carried stay unanswered. */
     CompletableFuture<Void> answer(List<PendingClaim> claims) {
         List<Request> requests = new ArrayList<>(claims.size());
+        long duration = claims.stream().allMatch(pending -> pending.claim().need() == Need.REFRESH)
+                ? refreshLeaseDuration
+                : leaseDuration;
         for (PendingClaim pending : claims) {
             Admission known = inProcess.isRefreshed(pending.claim())
                     ? Admission.Verdict.REFRESHED
@@ -63,8 +74,7 @@ final class TicketClaimer {
                 continue;
             }
             Ticket ticket = pending.ticket();
-            Lease lease =
-                    new Lease(redis.layout().entry(name, ticket.address().key()), variant, ticket.id(), leaseDuration);
+            Lease lease = new Lease(redis.layout().entry(name, ticket.address().key()), variant, ticket.id(), duration);
             leases.watch(lease, pending.freed());
             requests.add(new Request(pending, lease));
         }
@@ -72,14 +82,14 @@ final class TicketClaimer {
                 .callEach(
                         requests,
                         request -> request.lease.location().partition(),
-                        this::command,
+                        (partition, part) -> command(partition, part, duration),
                         (part, reply) ->
                                 part.forEach(request -> request.pending.answerWith(admission(request, reply))));
     }
 
-    private Command command(int partition, List<Request> part) {
+    private Command command(int partition, List<Request> part, long duration) {
         Command command = Command.withDeadline(Script.ADMIT, partition)
-                .with(variant, leaseDuration / 1000, ticketLife.toMillis() * 1000, minInterval / 1000);
+                .with(variant, duration / 1000, ticketLife.toMillis() * 1000, minInterval / 1000);
         ServerClock clock = redis.commands().clock(partition);
         for (Request request : part) {
             Claim claim = request.pending.claim();
