@@ -14,6 +14,7 @@ import io.stampede.engine.LoadContext;
 import io.stampede.engine.NamedCache;
 import io.stampede.engine.Telemetry;
 import io.stampede.engine.TypedCache;
+import io.stampede.engine.Upstream;
 import io.stampede.engine.read.CacheRead;
 import io.stampede.engine.read.Loader;
 import io.stampede.engine.read.ReadRequest;
@@ -48,6 +49,7 @@ class WarmerTest {
     private WarmKeys keys;
     private RuntimeException failure;
     private boolean storable = true;
+    private boolean automatic;
     private int running;
     private int peak;
 
@@ -59,11 +61,10 @@ class WarmerTest {
         caches = new Caches(context, backend, Map.of("db", new Limits(8, null, 10_000)));
         String[] all = Stream.concat(Stream.of("ttl=60s", "mode=local"), Stream.of(settings))
                 .toArray(String[]::new);
-        cache = caches.open(
-                "cache",
-                Policies.of(all),
-                backend,
-                caches.upstreams().iterator().next());
+        Upstream upstream = automatic
+                ? caches.ownUpstream("cache")
+                : caches.upstreams().iterator().next();
+        cache = caches.open("cache", Policies.of(all), backend, upstream);
         typedCache = cache.typedCache(String.class);
         keys = warmer.keysOf(typedCache);
         warmer.start();
@@ -219,6 +220,22 @@ class WarmerTest {
         read(99);
         assertThat(keys.refreshes(99L)).isTrue();
         assertThat(keys.size()).isLessThanOrEqualTo(10);
+    }
+
+    @Test
+    void anAutomaticLimitGrowsOnRefreshesAlone() {
+        automatic = true;
+        open("keep-warm=30m");
+        warmer.stop();
+        for (long key = 0; key < 2000; key++) {
+            read(key);
+            time.advance(ofMillis(410));
+        }
+        int before = cache.upstream().budget().limit();
+        warmer.start();
+        time.advance(ofMinutes(2));
+        assertThat(peak).isGreaterThan(before);
+        assertThat(LongStream.range(0, 2000)).allMatch(typedCache::holdsFresh);
     }
 
     @Test
