@@ -17,6 +17,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -101,6 +102,39 @@ public final class BlockedLoads {
             });
         }
         return blocked;
+    }
+
+    /**
+     * Ends a connection holder's wait for a flight with {@code RETRY} once its load is blocked, or, while it has no load,
+     * once any is. The caller then looks again, and overtakes the flight. Only a caller's thread may call this.
+     */
+    public void endWaitIfBlocked(Flight flight, CompletableFuture<Outcome> wait) {
+        if (wait.isDone() || !pools.find()) {
+            return;
+        }
+        Future<?> poll = time.every(POLL, () -> {
+            if (flight.state() != Flight.State.FOLLOWING
+                    && pools.haveWaiters(this::takePermitsBack)
+                    && isBlocked(flight.load())) {
+                wait.complete(Outcome.Signal.RETRY);
+            }
+        });
+        wait.whenComplete((outcome, failure) -> poll.cancel(false));
+    }
+
+    /** @param load null for any load */
+    private boolean isBlocked(@Nullable LoadContext load) {
+        for (Map.Entry<Thread, Running> entry : running.entrySet()) {
+            Running innermost = entry.getValue();
+            if (time.now() - innermost.nextLook >= 0
+                    && (load == null || chain(innermost).stream().anyMatch(each -> each.load.equals(load)))) {
+                if (pools.isWaiting(entry.getKey())) {
+                    return true;
+                }
+                innermost.nextLook = time.now() + PAUSE;
+            }
+        }
+        return false;
     }
 
     /** Lets a blocked load answer the request of a caller who holds a connection, unless the budget does so first. */

@@ -14,6 +14,8 @@ import io.stampede.fixture.Node;
 import io.stampede.testing.Slow;
 import jakarta.persistence.EntityManager;
 import jakarta.persistence.EntityManagerFactory;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,6 +32,8 @@ import org.springframework.boot.hibernate.autoconfigure.HibernateJpaAutoConfigur
 import org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration;
 import org.springframework.boot.jdbc.autoconfigure.JdbcTemplateAutoConfiguration;
 import org.springframework.boot.transaction.autoconfigure.TransactionAutoConfiguration;
+import org.springframework.jdbc.datasource.LazyConnectionDataSourceProxy;
+import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.orm.jpa.EntityManagerHolder;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.transaction.support.TransactionTemplate;
@@ -142,6 +146,24 @@ class PoolTest extends FleetTest {
             return i % 4 < 2 ? holder.holding(node, work) : work.get();
         });
         assertThat(results(all)).isEqualTo(rows(first, 48));
+    }
+
+    /** Such a transaction borrows a permit although it has no connection yet, and is then blocked like its lender. */
+    @Test
+    void transactionsThatFetchTheirConnectionLazilyCompleteToo() throws SQLException {
+        Node node = shop(Mode.LOCAL).properties(BUDGET).start();
+        HikariDataSource pool = (HikariDataSource) node.bean(DataSource.class);
+        TransactionTemplate lazy =
+                new TransactionTemplate(new JdbcTransactionManager(new LazyConnectionDataSourceProxy(pool)));
+
+        // With two connections taken, the pool is smaller than the budget.
+        try (Connection first = pool.getConnection();
+                Connection second = pool.getConnection()) {
+            assertThat(first).isNotSameAs(second);
+            List<Caller<String>> all = callers(60, i -> lazy.execute(status -> node.bean(Stock.class).byJdbc(i)));
+            assertThat(results(all)).isEqualTo(rows(0, 60));
+        }
+        assertThat(database.loads()).isEqualTo(60);
     }
 
     @Test

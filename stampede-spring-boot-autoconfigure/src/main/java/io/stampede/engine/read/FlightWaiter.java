@@ -124,7 +124,11 @@ final class FlightWaiter {
             }
             return Futures.DONE;
         }
-        return await(pending, flight.joinerResult()).thenAccept(shared -> {
+        CompletableFuture<Outcome> wait = withDeadline(pending, flight.joinerResult());
+        if (transaction.holdsConnection() && !flight.group.transaction.holdsConnection()) {
+            cache.context().blockedLoads().endWaitIfBlocked(flight, wait);
+        }
+        return cache.awaitOthers(request.waitStrategy(), wait).thenAccept(shared -> {
             if (loadsAloneAfter(pending, shared)) {
                 pending.unshared = true;
                 return;
@@ -183,10 +187,10 @@ final class FlightWaiter {
 
     /** Waits until a key that has two flights, neither of which the caller may join, has room for another. */
     CompletableFuture<Void> awaitRoom(PendingKey pending, CompletableFuture<Outcome> anyFinished) {
-        return await(pending, anyFinished).thenAccept(outcome -> settle(pending, outcome, Count.COALESCED));
+        return cache.awaitOthers(request.waitStrategy(), withDeadline(pending, anyFinished)).thenAccept(outcome -> settle(pending, outcome, Count.COALESCED));
     }
 
-    private CompletableFuture<Outcome> await(PendingKey pending, CompletableFuture<Outcome> outcome) {
+    private CompletableFuture<Outcome> withDeadline(PendingKey pending, CompletableFuture<Outcome> outcome) {
         pending.hasWaited = true;
         long now = time.now();
         boolean holdsResources = transaction.holdsConnection() || request.parent() != null;
@@ -197,7 +201,7 @@ final class FlightWaiter {
             limit = started + soft.toNanos() - now;
             onTimeout = Signal.STALLED;
         }
-        return cache.awaitOthers(request.waitStrategy(), time.within(limit, outcome, onTimeout));
+        return time.within(limit, outcome, onTimeout);
     }
 
     private long timeLeft() {
