@@ -73,6 +73,7 @@ public final class SharedPermit {
             needed = out != null && out.blocked;
             if (out != null && needed) {
                 exchanged = CompletableFuture.allOf(exchanged, out.returned.thenRun(permit::release));
+                out.ownsPermit = true;
                 permit = other;
                 loan = null;
             }
@@ -136,6 +137,9 @@ public final class SharedPermit {
         final boolean blocked;
         final CompletableFuture<Boolean> returned = new CompletableFuture<>();
 
+        /** Set by an exchange. The lender's new permit may come from this very loan, so the loan must leave it alone. */
+        volatile boolean ownsPermit;
+
         Loan(boolean blocked) {
             this.blocked = blocked;
         }
@@ -148,8 +152,10 @@ public final class SharedPermit {
                 }
             }
             returned.complete(true);
-            releaseIfUnused();
-            lendToNext();
+            if (!ownsPermit) {
+                releaseIfUnused();
+                lendToNext();
+            }
         }
     }
 }

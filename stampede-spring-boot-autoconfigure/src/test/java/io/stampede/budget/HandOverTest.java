@@ -45,6 +45,19 @@ class HandOverTest {
     }
 
     @Test
+    void aLenderCanBorrowFromItsOwnBorrower() {
+        AtomicInteger released = new AtomicInteger();
+        SharedPermit lender = new SharedPermit(released::incrementAndGet);
+        SharedPermit borrower = new SharedPermit(lender.lendWhileBlocked().orElseThrow());
+        lender.exchange(borrower.lendWhileBlocked().orElseThrow());
+
+        lender.end();
+        assertThat(released).hasValue(0);
+        borrower.end();
+        assertThat(released).hasValue(1);
+    }
+
+    @Test
     void aBlockedLoadThatExchangesItsPermitLeavesTheOldOneToTheBorrower() {
         AtomicInteger old = new AtomicInteger();
         AtomicInteger other = new AtomicInteger();

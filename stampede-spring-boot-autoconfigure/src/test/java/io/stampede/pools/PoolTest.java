@@ -200,19 +200,22 @@ class PoolTest extends FleetTest {
             }
         });
         Gate gate = new Gate();
-        List<Caller<String>> holders = fillPool(node, Holder.TRANSACTION, gate, Stock::byJdbc, 0);
+        List<Caller<String>> holders = fillPool(node, Holder.TRANSACTION, gate, (stock, id) -> stock.byJdbc(id % 3), 0);
         List<Caller<String>> blocked = callers(3, i -> node.bean(Stock.class).byJdbc(100 + i));
         await().until(() -> pool(node).getThreadsAwaitingConnection() == 3);
-        List<Caller<String>> queued = callers(POOL, i -> node.bean(Stock.class).byJdbc(i));
+        List<Caller<String>> queued = callers(3, i -> node.bean(Stock.class).byJdbc(i));
         queued.forEach(Caller::awaitWaiting);
+        Gate queries = database.holdAll();
 
         gate.open();
+        await().until(() -> database.running() == 3);
+        queries.open();
 
-        assertThat(results(holders)).isEqualTo(rows(0, POOL));
-        assertThat(results(queued)).isEqualTo(rows(0, POOL));
+        assertThat(results(holders)).containsExactly("0:v1", "1:v1", "2:v1", "0:v1");
+        assertThat(results(queued)).isEqualTo(rows(0, 3));
         assertThat(results(blocked)).isEqualTo(rows(100, 3));
-        assertThat(database.loads()).isEqualTo(POOL + 3);
-        assertThat(database.peak()).isLessThanOrEqualTo(3);
+        assertThat(database.loads()).isEqualTo(6);
+        assertThat(database.peak()).isEqualTo(3);
         assertThat(tracked).hasValue(POOL + 3);
     }
 
