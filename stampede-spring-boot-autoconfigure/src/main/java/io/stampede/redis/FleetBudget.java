@@ -11,7 +11,7 @@ import io.stampede.policy.Limits;
 import io.stampede.policy.Rate;
 import io.stampede.redis.client.Command;
 import io.stampede.redis.client.KeyLayout;
-import io.stampede.redis.client.RedisAvailability;
+import io.stampede.redis.client.PartitionAvailability;
 import io.stampede.redis.client.RedisContext;
 import io.stampede.redis.client.Reply;
 import io.stampede.redis.client.Script;
@@ -62,7 +62,7 @@ final class FleetBudget implements Budget {
     private final int quota;
     private final long window;
     private final RedisContext redis;
-    private final RedisAvailability availability;
+    private final PartitionAvailability availability;
     private final KeyLayout.Location ledger;
     private final Time time;
     private final PermitQueue queue;
@@ -86,8 +86,8 @@ final class FleetBudget implements Budget {
         this.limits = limits;
         this.lease = lease;
         this.redis = redis;
-        this.availability = redis.availability();
         this.ledger = redis.layout().ledger(upstream);
+        this.availability = redis.availability().of(ledger.partition());
         this.time = time;
         Rate rate = limits.rate();
         quota = rate == null ? 0 : rate.loads();

@@ -4,7 +4,7 @@ import io.stampede.budget.AutomaticBudget;
 import io.stampede.budget.FleetDemand;
 import io.stampede.budget.LoadTimes;
 import io.stampede.redis.client.Command;
-import io.stampede.redis.client.RedisAvailability;
+import io.stampede.redis.client.PartitionAvailability;
 import io.stampede.redis.client.Reply;
 import java.util.Comparator;
 import java.util.List;
@@ -61,12 +61,12 @@ final class FleetLimits {
         }
     }
 
-    private final RedisAvailability availability;
+    private final PartitionAvailability availability;
     private final Map<String, Shared> limits = new ConcurrentHashMap<>();
     private volatile String epoch = "unknown";
     private volatile long heartbeats;
 
-    FleetLimits(RedisAvailability availability) {
+    FleetLimits(PartitionAvailability availability) {
         this.availability = availability;
     }
 

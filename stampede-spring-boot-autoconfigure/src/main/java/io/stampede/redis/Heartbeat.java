@@ -4,7 +4,9 @@ import io.stampede.concurrent.Futures;
 import io.stampede.concurrent.Time;
 import io.stampede.redis.client.Command;
 import io.stampede.redis.client.CommandExecutor;
+import io.stampede.redis.client.ErrorReplies;
 import io.stampede.redis.client.KeyLayout;
+import io.stampede.redis.client.PartitionAvailability;
 import io.stampede.redis.client.RedisAvailability;
 import io.stampede.redis.client.RedisContext;
 import io.stampede.redis.client.Script;
@@ -17,20 +19,20 @@ import io.stampede.redis.invalidation.NearCacheLease;
 import io.stampede.redis.store.KeyCountEstimate;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Tells Redis four times a second that this node is alive. Each heartbeat connects if need be, renews the leases of
- * the near cache and of {@code LOCAL} caches, shares the automatic limits, replays the backlog of evictions, and
- * reports the outcome to {@link RedisAvailability}.
+ * Tells Redis four times a second that this node is alive. A <em>round</em> connects if need be, and sends one heartbeat
+ * to each partition. That renews the leases of the near cache and of {@code LOCAL} caches, shares the automatic limits,
+ * starts the replay of the partition's evictions, and decides its {@link PartitionAvailability}.
  *
- * <p>The heartbeat is stopped or running, and while it runs at most one is in progress. The monitor covers that state,
- * and every effect that must not happen after {@link #stop}. No reply is awaited under it.
+ * <p>The heartbeat is stopped or running. Each partition has at most one heartbeat and one replay in progress, and a
+ * round leaves out a partition whose heartbeat is overdue, so that a silent shard delays no other. The monitor covers
+ * that state, and every effect that must not happen after {@link #stop}. No reply is awaited under it.
  */
 final class Heartbeat {
 
@@ -47,8 +49,18 @@ final class Heartbeat {
     /** The first connection gets longer, because a process that has just started is slow whatever Redis does. */
     private static final Duration FIRST_CONNECT_TIMEOUT = Duration.ofSeconds(3);
 
-    /** A new connection gets this many timeouts, since it may need a handshake with each primary of a cluster. */
-    private static final int NEW_CONNECTION_TIMEOUTS = 8;
+    /** A partition that was answering is out only after this much silence, so that a short stall is no outage. */
+    private static final Duration SILENCE_TO_OUTAGE = NearCacheLease.LEASE;
+
+    /** A heartbeat in an outage waits longer, since it may need a handshake with a new server. */
+    private static final Duration WAIT_IN_OUTAGE = Duration.ofSeconds(2);
+
+    /**
+     * What the heartbeats of one round share.
+     *
+     * @param lead the partition that counts the nodes and pings the subscription
+     */
+    private record Round(int lead, boolean wantsLeases, LocalRenewal renewal, List<KeyCountEstimate> counted) {}
 
     private final String node;
     private final RedisAvailability availability;
@@ -63,7 +75,9 @@ final class Heartbeat {
     private final List<KeyCountEstimate> keyCounts = new CopyOnWriteArrayList<>();
     private CompletableFuture<Boolean> firstHeartbeat = new CompletableFuture<>();
     private boolean running;
-    private boolean inProgress;
+    private final BitSet inProgress = new BitSet();
+    private final BitSet replaying = new BitSet();
+    private boolean urgent;
     private boolean askedForLeases;
     private long nextDue;
     private long count;
@@ -105,47 +119,75 @@ final class Heartbeat {
         running = false;
         nearCacheLeases.forEach(NearCacheLease::end);
         List<CompletableFuture<?>> left = new ArrayList<>();
-        for (int partition = 0; partition < nearCacheLeases.size() && availability.isOnline(); partition++) {
-            left.add(commands.send(command(partition, LEAVE), 1));
+        for (int partition = 0; partition < nearCacheLeases.size(); partition++) {
+            if (availability.of(partition).isOnline()) {
+                left.add(commands.sendHeartbeat(command(partition, LEAVE, false), Duration.ZERO));
+            }
         }
         return Futures.all(left);
     }
 
     void tick() {
-        boolean first;
         boolean wantsLeases = evictions.keepsCopies() && subscriber.isListening();
-        List<KeyCountEstimate> counted;
+        int[] partitions;
+        Round round;
+        CompletableFuture<Boolean> first;
+        CompletableFuture<Void> connecting;
         synchronized (this) {
-            // Some things should not wait for the next interval: a first lease, going back online, and a first ping.
-            boolean urgent = availability.isReachable()
+            // Some things should not wait for the next interval: a first lease, a failed command, and a first ping.
+            urgent |= availability.isReachable()
                     && ((wantsLeases && !askedForLeases)
-                            || availability.isDegraded()
+                            || availability.wantsHeartbeat()
                             || localLeases.wantsRenewal()
                             || subscriber.wantsPing());
-            if (!running || inProgress || (time.now() < nextDue && !urgent)) {
+            if (!running || !isRoundDue()) {
                 return;
             }
-            inProgress = true;
+            partitions = allPartitions().filter(each -> !inProgress.get(each)).toArray();
+            IntStream.of(partitions).forEach(inProgress::set);
+            int lead = IntStream.of(partitions)
+                    .filter(each -> !availability.of(each).missedHeartbeat())
+                    .findFirst()
+                    .orElse(partitions[0]);
+            urgent = false;
             askedForLeases = wantsLeases;
             nextDue = time.now() + INTERVAL;
-            first = !firstHeartbeat.isDone();
-            counted = keyCountsDue(count++);
+            first = firstHeartbeat;
+            round = new Round(lead, wantsLeases, localLeases.beginRenewal(wantsLeases), keyCountsDue(count++));
+            connecting = commands.connect();
         }
-        int timeouts = availability.isReachable() ? 1 : NEW_CONNECTION_TIMEOUTS;
-        Futures.attempt(() -> connected(first))
-                .thenCompose(ignored -> send(timeouts, wantsLeases, counted))
-                .thenCompose(nodes -> {
-                    // From here on new evictions go straight to Redis. If they still went into the backlog, a steady
-                    // stream of them could keep it from ever being empty.
-                    ifRunning(availability::heartbeatAnswered);
-                    return evictions.replay().thenApply(ignored -> nodes);
-                })
-                .whenComplete((nodes, failure) -> {
-                    ended(nodes == null ? 0 : nodes, failure);
-                    if (failure != null) {
-                        limits.unanswered();
-                    }
-                });
+        CompletableFuture<Void> connected =
+                availability.isReachable() ? Futures.DONE : within(connecting, !first.isDone());
+        List<CompletableFuture<?>> answers = new ArrayList<>();
+        List<CompletableFuture<?>> ends = new ArrayList<>();
+        for (int partition : partitions) {
+            CompletableFuture<Integer> answer = connected.thenCompose(ignored -> send(partition, round));
+            answers.add(answer);
+            ends.add(answer.handle((nodes, failure) ->
+                            failure == null ? answered(partition, round, nodes) : failed(partition, failure))
+                    .thenCompose(end -> end));
+        }
+        if (partitions.length == layout.partitions()) {
+            ends.add(Futures.all(answers).thenRun(round.renewal::finish));
+            Futures.all(ends).whenComplete((ignored, failure) -> first.complete(true));
+        }
+    }
+
+    private IntStream allPartitions() {
+        return IntStream.range(0, layout.partitions());
+    }
+
+    /**
+     * A {@code LOCAL} cache's lease needs a round that all partitions answer. So a round waits for one more interval for
+     * a partition that is merely slow, but not for one that has failed already.
+     */
+    private boolean isRoundDue() {
+        long late = time.now() - nextDue;
+        if ((late < 0 && !urgent) || inProgress.cardinality() == layout.partitions()) {
+            return false;
+        }
+        return late >= INTERVAL
+                || inProgress.stream().allMatch(each -> availability.of(each).missedHeartbeat());
     }
 
     private List<KeyCountEstimate> keyCountsDue(long heartbeat) {
@@ -158,51 +200,50 @@ final class Heartbeat {
                 .toList();
     }
 
-    private CompletableFuture<Void> connected(boolean first) {
-        if (commands.isConnected()) {
-            return Futures.DONE;
-        }
+    private CompletableFuture<Void> within(CompletableFuture<Void> connecting, boolean first) {
         long timeout = first ? FIRST_CONNECT_TIMEOUT.toNanos() : INTERVAL;
-        return time.within(timeout, commands.connect().thenApply(opened -> true), false)
-                .thenAccept(opened -> {
-                    if (!opened) {
-                        throw new IllegalStateException("No answer to a new connection");
-                    }
-                });
+        return time.within(timeout, connecting.thenApply(opened -> true), false).thenAccept(opened -> {
+            if (!opened) {
+                throw new IllegalStateException("No answer to a new connection");
+            }
+        });
     }
 
-    /** Runs heartbeat.lua in every partition, and returns the number of nodes in the fleet. */
-    private CompletableFuture<Integer> send(int timeouts, boolean wantsLeases, List<KeyCountEstimate> counted) {
-        List<CompletableFuture<?>> replies = new ArrayList<>();
-        AtomicInteger nodes = new AtomicInteger();
-        LocalRenewal renewal = localLeases.beginRenewal(wantsLeases);
-        for (int partition = 0; partition < nearCacheLeases.size(); partition++) {
-            boolean first = partition == 0;
-            NearCacheLease nearCacheLease = nearCacheLeases.get(partition);
-            long applied = nearCacheLease.lastApplied();
-            Command command = command(partition, wantsLeases ? NearCacheLease.LEASE.toNanos() / 1000 : 0);
-            renewal.addArguments(partition, command);
-            int index = partition;
-            FleetLimits.Exchange exchange = first ? limits.beginExchange() : FleetLimits.Exchange.NONE;
-            exchange.addArguments(command);
-            if (first) {
-                counted.forEach(keyCount -> command.with(keyCount.name(), keyCount.spanMicros()));
-            }
-            replies.add(commands.send(command, timeouts).thenAccept(reply -> {
-                String epoch = reply.text();
-                long evicted = reply.number();
-                renewal.answered(index, epoch, evicted, reply.text(), reply.sent());
-                if (wantsLeases) {
-                    ifRunning(() -> nearCacheLease.renew(epoch, evicted, reply.sent(), applied));
-                }
-                if (first) {
-                    nodes.set((int) reply.number());
-                    limits.answered(exchange, epoch, nodes.get(), reply);
-                    counted.forEach(keyCount -> keyCount.counted(reply.number() * nearCacheLeases.size()));
-                }
-            }));
+    /** Runs heartbeat.lua in one partition. The lead partition's future has the number of nodes in the fleet. */
+    private CompletableFuture<Integer> send(int partition, Round round) {
+        NearCacheLease nearCacheLease = nearCacheLeases.get(partition);
+        long applied = nearCacheLease.lastApplied();
+        Command command = command(
+                partition, round.wantsLeases ? NearCacheLease.LEASE.toNanos() / 1000 : 0, partition == round.lead);
+        round.renewal.addArguments(partition, command);
+        // The automatic limits and the key counts are kept in the first partition.
+        boolean first = partition == 0;
+        FleetLimits.Exchange exchange = first ? limits.beginExchange() : FleetLimits.Exchange.NONE;
+        exchange.addArguments(command);
+        if (first) {
+            round.counted.forEach(keyCount -> command.with(keyCount.name(), keyCount.spanMicros()));
         }
-        return Futures.all(replies).thenRun(renewal::finish).thenApply(ignored -> nodes.get());
+        return commands.sendHeartbeat(command, waitFor(availability.of(partition))).thenApply(reply -> {
+            String epoch = reply.text();
+            long evicted = reply.number();
+            round.renewal.answered(partition, epoch, evicted, reply.text(), reply.sent());
+            if (round.wantsLeases) {
+                ifRunning(() -> nearCacheLease.renew(epoch, evicted, reply.sent(), applied));
+            }
+            int nodes = (int) reply.number();
+            if (first) {
+                limits.answered(exchange, epoch, nodes, reply);
+                round.counted.forEach(keyCount -> keyCount.counted(reply.number() * nearCacheLeases.size()));
+            }
+            return nodes;
+        });
+    }
+
+    private Duration waitFor(PartitionAvailability partition) {
+        if (!partition.isReachable()) {
+            return WAIT_IN_OUTAGE;
+        }
+        return partition.missedHeartbeat() ? SILENCE_TO_OUTAGE.minus(commands.timeout()) : Duration.ZERO;
     }
 
     /** A reply that arrives after {@link #stop} must neither renew a lease nor make Redis count as reachable. */
@@ -212,26 +253,65 @@ final class Heartbeat {
         }
     }
 
-    private Command command(int partition, long leaseMicros) {
+    private Command command(int partition, long leaseMicros, boolean lead) {
         return new Command(Script.HEARTBEAT, partition)
                 .key(layout.roster(partition))
-                .with(node, Tokens.random(), leaseMicros, partition == 0);
+                .with(node, Tokens.random(), leaseMicros, lead);
     }
 
-    private synchronized void ended(int nodes, @Nullable Throwable failure) {
-        inProgress = false;
-        if (!running) {
-            return;
+    /** Returns when the replay has ended. The next heartbeat does not wait for that, and tries again if it has failed. */
+    private CompletableFuture<?> answered(int partition, Round round, int nodes) {
+        PartitionAvailability state = availability.of(partition);
+        boolean lead = partition == round.lead;
+        synchronized (this) {
+            inProgress.clear(partition);
+            if (!running) {
+                return Futures.DONE;
+            }
+            // From here on new evictions go straight to Redis. If they still went into the backlog, a steady stream of
+            // them could keep it from ever being empty.
+            state.heartbeatAnswered();
+            if (lead) {
+                subscriber.check();
+            }
+            if (replaying.get(partition)) {
+                return Futures.DONE;
+            }
+            replaying.set(partition);
         }
-        if (failure == null) {
-            evictions.ifBacklogIsEmpty(() -> availability.heartbeatSucceeded(nodes));
-            subscriber.check();
-        } else if (availability.heartbeatFailed(failure) && commands.isConnected()) {
-            // Drop the connection, so that the client sends no buffered command later. That fails the commands under
-            // way and runs their callbacks, so it is done on the timer, outside this monitor.
-            time.after(0, commands::disconnect);
-            subscriber.stop();
+        return Futures.attempt(() -> evictions.replay(partition)).whenComplete((ignored, failure) -> {
+            synchronized (this) {
+                replaying.clear(partition);
+                if (running && failure == null) {
+                    evictions.ifBacklogIsEmpty(partition, state::backlogReplayed);
+                }
+                if (lead && state.isOnline()) {
+                    availability.counted(nodes);
+                }
+            }
+        });
+    }
+
+    private CompletableFuture<?> failed(int partition, Throwable failure) {
+        synchronized (this) {
+            inProgress.clear(partition);
+            if (!running) {
+                return Futures.DONE;
+            }
+            if (!availability.of(partition).heartbeatFailed(failure)) {
+                urgent = true;
+            } else if (!ErrorReplies.keepsConnection(failure)) {
+                // This keeps the client from sending buffered commands later. It fails the commands under way and runs
+                // their callbacks, so it is done on the timer, outside this monitor.
+                time.after(0, () -> commands.reconnect(partition));
+                if (!availability.isReachable()) {
+                    subscriber.stop();
+                }
+            }
         }
-        firstHeartbeat.complete(true);
+        if (partition == 0) {
+            limits.unanswered();
+        }
+        return Futures.DONE;
     }
 }

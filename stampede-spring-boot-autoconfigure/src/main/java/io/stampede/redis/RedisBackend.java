@@ -36,7 +36,9 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.DoubleSupplier;
 import java.util.stream.IntStream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -79,26 +81,27 @@ public final class RedisBackend implements Backend {
         driver = RedisDriver.of(factory);
         KeyLayout layout = new KeyLayout(settings.keyPrefix(), driver.isCluster());
         nearCache = new LocalBackend(time, settings.copier(), settings.nearCacheBytes());
-        availability = new RedisAvailability(time);
+        availability = new RedisAvailability(layout.partitions(), time);
+        DoubleSupplier random = () -> ThreadLocalRandom.current().nextDouble();
         redis = new RedisContext(
                 Tokens.random(),
                 layout,
-                new CommandExecutor(driver, layout.partitions(), settings.timeout(), availability, time),
+                new CommandExecutor(driver, layout, settings.timeout(), availability, time, random),
                 availability);
         List<NearCacheLease> nearCacheLeases = IntStream.range(0, layout.partitions())
                 .mapToObj(partition -> new NearCacheLease(partition, nearCache::apply))
                 .toList();
         Leases leases = new Leases(redis, time);
-        context = new StoreContext(redis, leases, nearCacheLeases);
+        context = new StoreContext(redis, leases, nearCacheLeases, time);
         subscriber = new Subscriber(
-                driver, redis.commands(), List.of(layout.events(), layout.inbox(redis.node())), this::onMessage, time);
+                driver, redis.commands(), List.of(layout.events(), layout.inbox(redis.node())), this::onMessage, time, random);
         // A renewal is overdue once the next heartbeat has had its turn, and the time to be answered.
         long ticksToRenew = settings.timeout()
                 .plusNanos(Heartbeat.INTERVAL)
                 .dividedBy(redis.commands().tickLength());
         localLeases = new LocalLeases(layout.partitions(), availability, ticksToRenew, time);
         evictions = new Evictions(redis, nearCacheLeases, nearCache, localLeases, subscriber, leases::onEvicted, time);
-        automaticLimits = new FleetLimits(availability);
+        automaticLimits = new FleetLimits(availability.of(0));
         heartbeat = new Heartbeat(redis, nearCacheLeases, localLeases, subscriber, evictions, automaticLimits, time);
     }
 
@@ -127,9 +130,9 @@ public final class RedisBackend implements Backend {
         List<CompletableFuture<?>> lastCommands =
                 new ArrayList<>(List.of(heartbeat.stop(), context.leases().endAll()));
         budgets.values().forEach(budget -> lastCommands.add(budget.leave()));
-        if (availability.isReachable()) {
-            lastCommands.add(evictions.replay());
-        }
+        IntStream.range(0, redis.layout().partitions())
+                .filter(partition -> availability.of(partition).isReachable())
+                .forEach(partition -> lastCommands.add(evictions.replay(partition)));
         // Wait for a subscription that is still connecting, because a client that is shut down meanwhile logs errors.
         lastCommands.add(time.within(settings.timeout().toNanos(), subscriber.settled(), false));
         availability.stop();

@@ -72,6 +72,8 @@ public interface Backend {
         UP,
         /** The server cannot be reached, and this node caches by itself. */
         DOWN,
+        /** Some shards of a cluster cannot be reached, and this node caches their keys by itself. */
+        PARTIAL,
         /** The server is back, and the nodes are replaying their evictions. */
         RECOVERING
     }

@@ -37,7 +37,7 @@ class LateCommandTest extends FaultTest {
                 .start();
         putter.cache("products").put(1, "early");
         link.holdAll();
-        awaitState(State.RECOVERING, List.of(putter));
+        Database.pause(Duration.ofMillis(1300));
 
         putter.cache("products").put(1, "late");
         update(other, 1);

@@ -73,7 +73,7 @@ class TopologyTest extends FaultTest {
         try (Traffic ignored = new Traffic(nodes, 2)) {
             primary.freeze();
             try {
-                awaitState(State.DOWN, nodes);
+                awaitState(State.PARTIAL, nodes);
             } finally {
                 primary.thaw();
             }

@@ -6,48 +6,49 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Queue;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.TimeoutException;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
+import java.util.function.DoubleSupplier;
+import java.util.function.Supplier;
 import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
 
 /**
- * Sends commands on the current connection, and fails each one that is not answered in time.
- *
- * <p>Timeouts are counted in ticks of the node's timer. A command then needs no timer of its own, and a pause of this
- * process, in which nothing ticks, is not mistaken for a slow Redis. The class has no lock.
+ * Sends a node's commands on one connection and its heartbeats on another, so that a heartbeat never waits behind a
+ * large value. A command that fails concerns only its caller. The class has no lock.
  */
 public final class CommandExecutor {
 
-    private static final int KEYS_PER_TIMEOUT = 1000;
-
-    private record Pending(CompletableFuture<Reply> reply, long lastTick) {}
-
-    private final Reconnector<RedisDriver.Connection> connection;
+    private final KeyLayout layout;
     private final RedisAvailability availability;
     private final Duration timeout;
     private final Duration tick;
-    private final long ticksPerTimeout;
-    private final Time time;
     private final List<ServerClock> clocks;
-    private final Queue<Pending> pending = new ConcurrentLinkedQueue<>();
-    private final AtomicLong ticks = new AtomicLong();
+    private final TimedConnection commands;
+    private final TimedConnection heartbeats;
 
     public CommandExecutor(
-            RedisDriver driver, int partitions, Duration timeout, RedisAvailability availability, Time time) {
+            RedisDriver driver,
+            KeyLayout layout,
+            Duration timeout,
+            RedisAvailability availability,
+            Time time,
+            DoubleSupplier random) {
+        this.layout = layout;
         this.availability = availability;
-        clocks = Stream.generate(ServerClock::new).limit(partitions).toList();
         this.timeout = timeout;
-        this.time = time;
-        connection = new Reconnector<>(driver::connect, RedisDriver.Connection::close, time);
+        clocks = Stream.generate(ServerClock::new).limit(layout.partitions()).toList();
         tick = Duration.ofMillis(Math.max(1, Math.min(25, timeout.toMillis() / 10)));
-        ticksPerTimeout = timeout.dividedBy(tick);
+        commands = timed(driver::connect, time, random);
+        heartbeats = timed(driver::connectForHeartbeats, time, random);
+    }
+
+    private TimedConnection timed(Supplier<RedisDriver.Connection> opener, Time time, DoubleSupplier random) {
+        Reconnector<RedisDriver.Connection> connection =
+                new Reconnector<>(opener, RedisDriver.Connection::close, Backoff.forConnections(time, random), time);
+        return new TimedConnection(connection, clocks, timeout, tick, time);
     }
 
     /** How often {@link #tick()} must be called. */
@@ -55,12 +56,16 @@ public final class CommandExecutor {
         return tick;
     }
 
+    /** Heartbeats cannot show that the other connection is dead, as when a firewall has forgotten it. Its silence does. */
     public void tick() {
-        long now = ticks.incrementAndGet();
-        pending.removeIf(each -> each.reply.isDone()
-                || (now > each.lastTick
-                        && each.reply.completeExceptionally(new TimeoutException(
-                                "No answer within stampede.redis.timeout, " + timeout.toMillis() + " ms"))));
+        commands.tick();
+        heartbeats.tick();
+        for (int partition = 0; partition < clocks.size(); partition++) {
+            PartitionAvailability state = availability.of(partition);
+            if (state.isReachable() && !state.missedHeartbeat() && commands.hasFallenSilent(partition)) {
+                reconnect(commands, partition);
+            }
+        }
     }
 
     /** The clock of the server that holds a partition. In a cluster the servers' clocks may differ. */
@@ -68,11 +73,11 @@ public final class CommandExecutor {
         return clocks.get(partition);
     }
 
-    /** Sends a command, and takes the node offline if it fails. */
+    /** Sends a command. If it fails, the next heartbeat comes early. */
     public CompletableFuture<Reply> call(Command command) {
         return send(command, 1).whenComplete((reply, failure) -> {
             if (failure != null) {
-                availability.goOffline(failure);
+                availability.commandFailed(failure);
             }
         });
     }
@@ -101,64 +106,53 @@ public final class CommandExecutor {
      * @param timeouts how many times {@code stampede.redis.timeout} to wait. Every 1,000 keys add one more.
      */
     public CompletableFuture<Reply> send(Command command, double timeouts) {
-        int extra = command.keyCount() / KEYS_PER_TIMEOUT;
-        Pending call =
-                new Pending(new CompletableFuture<>(), ticks.get() + (long) ((timeouts + extra) * ticksPerTimeout));
-        RedisDriver.Connection open = connection.current();
-        if (open == null) {
-            return CompletableFuture.failedFuture(new IllegalStateException("Not connected"));
-        }
-        pending.add(call);
-        attempt(open, command, call);
-        return call.reply;
+        return commands.send(command, timeouts);
     }
 
-    /**
-     * The script gets a deadline that is no later than our timeout, so that it cannot take effect after its caller has
-     * given up. A script that arrives too late replies with a negative time.
-     */
-    private void attempt(RedisDriver.Connection open, Command command, Pending call) {
-        ServerClock clock = clock(command.partition());
-        long sent = time.now();
-        long deadline = sent + (call.lastTick - ticks.get()) * tick.toNanos();
-        Futures.attempt(() -> open.run(command.dueBy(deadline, clock)))
-                .thenAccept(items -> {
-                    Reply reply = new Reply(items, sent, time.now());
-                    if (command.script() != Script.READ) {
-                        clock.observe(Math.abs(reply.serverTime()), sent, reply.received());
-                    }
-                    if (reply.serverTime() >= 0) {
-                        call.reply.complete(reply);
-                    } else if (!call.reply.isDone() && call.lastTick > ticks.get()) {
-                        // The script found its deadline passed although we are still waiting. This process was paused,
-                        // or Redis's clock has jumped, so send the command again with a new deadline.
-                        attempt(open, command, call);
-                    }
-                })
-                .exceptionally(failure -> {
-                    call.reply.completeExceptionally(Futures.unwrap(failure));
-                    return null;
-                });
+    /** Sends a command on the heartbeats' connection. It waits for {@code wait}, and for one timeout at least. */
+    public CompletableFuture<Reply> sendHeartbeat(Command command, Duration wait) {
+        return heartbeats.send(command, Math.max(1, (double) wait.toNanos() / timeout.toNanos()));
+    }
+
+    public Duration timeout() {
+        return timeout;
     }
 
     public void publish(String channel, String message) {
-        RedisDriver.Connection open = connection.current();
+        RedisDriver.Connection open = commands.connection().current();
         if (open != null) {
             open.publish(channel, message);
         }
     }
 
-    public boolean isConnected() {
-        return connection.current() != null;
+    /** Opens the connections that are missing, unless it is too soon to try again. Completes when both are open. */
+    public CompletableFuture<Void> connect() {
+        return CompletableFuture.allOf(
+                heartbeats.connection().connect(), commands.connection().connect());
     }
 
-    public CompletableFuture<?> connect() {
-        return connection.connect();
+    /** Gives up on the server that a partition's commands have been going to, and looks for the one that has it now. */
+    public void reconnect(int partition) {
+        reconnect(heartbeats, partition);
+        reconnect(commands, partition);
     }
 
-    /** Drops the connection, and with it every command that the client has not sent yet. */
+    /** Replacing a connection discards what the client has not sent yet, so it is not done while it serves others. */
+    private void reconnect(TimedConnection timed, int partition) {
+        RedisDriver.Connection open = timed.connection().current();
+        timed.giveUp(each -> each == partition);
+        if (open != null
+                && !open.reroute(layout.roster(partition))
+                && (clocks.size() == 1 || !availability.isReachable())) {
+            timed.connection().replace();
+        }
+    }
+
+    /** Drops the connections, and with them every command that the client has not sent yet. */
     public void disconnect() {
-        connection.drop();
-        pending.forEach(each -> each.reply.completeExceptionally(new IllegalStateException("Disconnected")));
+        for (TimedConnection timed : List.of(heartbeats, commands)) {
+            timed.connection().drop();
+            timed.giveUp(partition -> true);
+        }
     }
 }

@@ -18,6 +18,11 @@ public interface RedisDriver {
 
     Connection connect();
 
+    /** A second connection, whose commands must never wait behind those of the first. */
+    default Connection connectForHeartbeats() {
+        return connect();
+    }
+
     /** A subscription can stop delivering with no error. {@link Subscriber} finds that out with pings. */
     Subscription subscribe(List<String> channels, Consumer<String> listener);
 
@@ -35,6 +40,14 @@ public interface RedisDriver {
         CompletableFuture<List<?>> run(Command command);
 
         void publish(String channel, String message);
+
+        /**
+         * Gives up on the server of a cluster that this key's commands have been going to, and looks for the one that
+         * has the key now. Returns false if only a new connection can do that.
+         */
+        default boolean reroute(String key) {
+            return false;
+        }
 
         void close();
     }

@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import java.util.function.DoubleSupplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 
@@ -20,7 +21,8 @@ public final class Subscriber {
 
     private static final Log log = LogFactory.getLog(Subscriber.class);
     private static final long SILENCE = Duration.ofMillis(700).toNanos();
-    private static final long LONGEST_RETRY = Duration.ofSeconds(30).toNanos();
+    private static final Duration LONGEST_RETRY = Duration.ofSeconds(20);
+    private static final int TRIES_BEFORE_NOTICE = 4;
 
     private final Reconnector<RedisDriver.Subscription> subscription;
     private final CommandExecutor commands;
@@ -29,11 +31,18 @@ public final class Subscriber {
     private volatile long lastPing = Long.MIN_VALUE;
 
     // The monitor covers these.
-    private long nextTry = Long.MIN_VALUE;
-    private long retry = SILENCE;
+    private final Backoff retries;
+    private int tries;
+    private boolean missedPing;
 
     public Subscriber(
-            RedisDriver driver, CommandExecutor commands, List<String> channels, Consumer<String> messages, Time time) {
+            RedisDriver driver,
+            CommandExecutor commands,
+            List<String> channels,
+            Consumer<String> messages,
+            Time time,
+            DoubleSupplier random) {
+        retries = new Backoff(Duration.ofNanos(SILENCE), LONGEST_RETRY, time, random);
         this.commands = commands;
         this.time = time;
         subscription = new Reconnector<>(
@@ -45,6 +54,7 @@ public final class Subscriber {
                     }
                 }),
                 RedisDriver.Subscription::end,
+                Backoff.forConnections(time, random),
                 time);
     }
 
@@ -70,17 +80,22 @@ public final class Subscriber {
         return lastPing > time.now() - SILENCE;
     }
 
-    /** Subscribes anew if pings are not arriving. While that does not help, the time between tries doubles. */
+    /**
+     * Is called after a heartbeat that sent a ping. It subscribes anew if pings are not arriving, and while that does
+     * not help, the time between tries doubles. The first ping after a stall may still be on its way, so one miss is
+     * forgiven.
+     */
     public synchronized void check() {
         if (isListening()) {
-            retry = SILENCE;
-        } else if (time.now() >= nextTry) {
-            if (retry == 8 * SILENCE) {
+            forgetTries();
+        } else if (!missedPing && subscription.current() != null) {
+            missedPing = true;
+        } else if (retries.isDue()) {
+            if (++tries == TRIES_BEFORE_NOTICE) {
                 log.info("Redis delivers no messages to this node, so it keeps no near copies and its waiters poll."
                         + " If an ACL is the cause, allow the channels under stampede.redis.key-prefix.");
             }
-            nextTry = time.now() + retry;
-            retry = Math.min(2 * retry, LONGEST_RETRY);
+            retries.attempted();
             subscription.drop();
             subscription.connect().thenRun(() -> awaitsFirstPing.set(true));
         }
@@ -101,7 +116,12 @@ public final class Subscriber {
     public synchronized void stop() {
         subscription.drop();
         lastPing = Long.MIN_VALUE;
-        nextTry = Long.MIN_VALUE;
-        retry = SILENCE;
+        forgetTries();
+    }
+
+    private void forgetTries() {
+        retries.reset();
+        tries = 0;
+        missedPing = false;
     }
 }

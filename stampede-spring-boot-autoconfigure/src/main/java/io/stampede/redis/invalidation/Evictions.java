@@ -23,6 +23,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /**
  * Sends this node's evictions and puts to Redis, waits until other nodes have dropped their near copies, and applies
@@ -52,7 +53,10 @@ public final class Evictions {
     private final Subscriber subscriber;
     private final Set<String> caches = ConcurrentHashMap.newKeySet();
     private final Set<String> withMinInterval = ConcurrentHashMap.newKeySet();
-    private final EvictionBacklog backlog = new EvictionBacklog(caches);
+
+    /** One for each partition. */
+    private final List<EvictionBacklog> backlogs;
+
     private final Map<String, PendingAcks> pendingAcks = new ConcurrentHashMap<>();
     private volatile boolean keepsCopies;
 
@@ -77,6 +81,9 @@ public final class Evictions {
         this.localLeases = localLeases;
         this.time = time;
         this.subscriber = subscriber;
+        backlogs = Stream.generate(() -> new EvictionBacklog(caches))
+                .limit(layout.partitions())
+                .toList();
     }
 
     public void add(String cache, Policy policy) {
@@ -104,12 +111,20 @@ public final class Evictions {
 
     /** Never fails. If Redis cannot be reached, the changes hold on this node and are replayed later. */
     public CompletableFuture<?> apply(List<Change> changes) {
-        CompletableFuture<Void> sent = availability.isReachable()
-                ? send(changes, UnaryOperator.identity()).exceptionallyCompose(failure -> sendAgain(changes, failure))
+        return Futures.all(
+                EvictionBatch.of(changes, layout).stream().map(this::apply).toList());
+    }
+
+    private CompletableFuture<?> apply(EvictionBatch batch) {
+        int partition = batch.partition();
+        List<Change> changes = batch.changes();
+        CompletableFuture<Void> sent = availability.of(partition).isReachable()
+                ? send(List.of(batch), UnaryOperator.identity())
+                        .exceptionallyCompose(failure -> sendAgain(partition, changes, failure))
                 : CompletableFuture.failedFuture(new IllegalStateException("Redis is out"));
         return sent.handle((ignored, failure) -> {
             if (failure != null) {
-                addToBacklog(changes, failure);
+                addToBacklog(partition, changes, failure);
                 for (Change change : changes) {
                     applyHere(change);
                     if (change instanceof Change.Put put) {
@@ -125,30 +140,35 @@ public final class Evictions {
      * Tries once more after a quick failure, which may be due to one dead connection in a pool. Only removals are
      * repeated, because the first attempt may have run, and a repeated put could undo a later eviction.
      */
-    private CompletableFuture<Void> sendAgain(List<Change> changes, Throwable failure) {
+    private CompletableFuture<Void> sendAgain(int partition, List<Change> changes, Throwable failure) {
         return Futures.unwrap(failure) instanceof TimeoutException
                 ? CompletableFuture.failedFuture(failure)
-                : send(changes.stream().map(Change::removal).toList(), UnaryOperator.identity());
+                : send(batches(partition, changes.stream().map(Change::removal).toList()), UnaryOperator.identity());
     }
 
-    /** The node stays offline until the backlog is replayed, so that it does not read back what it has evicted. */
-    private synchronized void addToBacklog(List<Change> changes, Throwable failure) {
-        changes.forEach(backlog::add);
-        availability.goOffline(failure);
+    /** The partition is offline until its backlog is replayed, so that the node does not read back what it has evicted. */
+    private synchronized void addToBacklog(int partition, List<Change> changes, Throwable failure) {
+        changes.forEach(backlogs.get(partition)::add);
+        availability.of(partition).evictionLost(failure);
     }
 
-    public synchronized void ifBacklogIsEmpty(Runnable action) {
-        if (backlog.size() == 0) {
+    public synchronized void ifBacklogIsEmpty(int partition, Runnable action) {
+        if (backlogs.get(partition).size() == 0) {
             action.run();
         }
     }
 
+    /** How many evictions await replay. A group counts once, though it may be in every partition's backlog. */
     public int backlog() {
-        return backlog.size();
+        return (int) backlogs.stream()
+                .flatMap(backlog -> backlog.all().keySet().stream())
+                .distinct()
+                .count();
     }
 
-    /** Sends the backlog a batch at a time, then waits until no node can serve a near copy of what it evicted. */
-    public CompletableFuture<Void> replay() {
+    /** Sends a partition's backlog in batches, then waits until no node can serve a near copy of what it evicted. */
+    public CompletableFuture<Void> replay(int partition) {
+        EvictionBacklog backlog = backlogs.get(partition);
         Map<Change, Long> due = backlog.all();
         List<Change> changes = List.copyOf(due.keySet());
         Queue<CompletableFuture<Void>> confirmed = new ConcurrentLinkedQueue<>();
@@ -158,7 +178,7 @@ public final class Evictions {
             Queue<CompletableFuture<Void>> waits = new ConcurrentLinkedQueue<>();
             // The next batch does not wait for this one's acknowledgements. Each batch leaves the backlog by itself, so
             // that the failure of a later one does not have it sent again.
-            sent = sent.thenCompose(ignored -> send(batch, acknowledged -> {
+            sent = sent.thenCompose(ignored -> send(batches(partition, batch), acknowledged -> {
                         waits.add(acknowledged);
                         return Futures.DONE;
                     }))
@@ -168,14 +188,21 @@ public final class Evictions {
         return sent.thenCompose(ignored -> Futures.all(List.copyOf(confirmed)));
     }
 
+    /** A group is in every partition, so its eviction has batches for the others too. */
+    private List<EvictionBatch> batches(int partition, List<Change> changes) {
+        return EvictionBatch.of(changes, layout).stream()
+                .filter(batch -> batch.partition() == partition)
+                .toList();
+    }
+
     /**
-     * Sends one command for each partition, and applies its changes here when Redis replies.
+     * Sends one command for each batch, and applies its changes here when Redis replies.
      *
      * @param wait is given the future of a command's acknowledgements, and returns what the result is to wait for
      */
-    private CompletableFuture<Void> send(List<Change> changes, UnaryOperator<CompletableFuture<Void>> wait) {
+    private CompletableFuture<Void> send(List<EvictionBatch> batches, UnaryOperator<CompletableFuture<Void>> wait) {
         List<CompletableFuture<?>> done = new ArrayList<>();
-        for (EvictionBatch batch : EvictionBatch.of(changes, layout)) {
+        for (EvictionBatch batch : batches) {
             String id = Tokens.random();
             PendingAcks acks = new PendingAcks();
             pendingAcks.put(id, acks);

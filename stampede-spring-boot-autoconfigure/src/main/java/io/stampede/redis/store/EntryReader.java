@@ -80,7 +80,7 @@ final class EntryReader {
     }
 
     private CompletableFuture<List<Found>> send(Location location) {
-        CompletableFuture<Reply> reply = redis.availability().isOnline()
+        CompletableFuture<Reply> reply = redis.availability().of(location.partition()).isOnline()
                 ? redis.commands().call(command(List.of(location)))
                 : CompletableFuture.failedFuture(new IllegalStateException("Redis is out"));
         SentRead read = new SentRead(location, reply.thenApply(answer -> List.of(found(answer))));

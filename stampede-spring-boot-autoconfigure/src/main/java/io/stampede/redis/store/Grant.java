@@ -22,6 +22,13 @@ sealed interface Grant {
         }
     }
 
-    /** The offline store granted the ticket. It is good only while the node stays in this epoch of its availability. */
+    /** The offline store granted the ticket. It is good only while the key's partition stays in this epoch. */
     record Offline(long epoch) implements Grant {}
+
+    /**
+     * The offline store granted the ticket because one command failed, though the key's partition was online.
+     *
+     * @param since the load sees the data of this time or later, on this node's clock
+     */
+    record AfterFailure(long since) implements Grant {}
 }

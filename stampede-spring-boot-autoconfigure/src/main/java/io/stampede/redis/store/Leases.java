@@ -3,6 +3,7 @@ package io.stampede.redis.store;
 import io.stampede.concurrent.Futures;
 import io.stampede.concurrent.Time;
 import io.stampede.redis.client.Command;
+import io.stampede.redis.client.PartitionAvailability;
 import io.stampede.redis.client.RedisContext;
 import io.stampede.redis.client.Script;
 import io.stampede.store.Change;
@@ -127,7 +128,7 @@ public final class Leases {
         }
     }
 
-    /** Sends the renewals and polls that are due. Offline, it wakes all waiters, who then load without Redis. */
+    /** Sends the renewals and polls that are due. It wakes the waiters in offline partitions, who then load without Redis. */
     public void tick() {
         long now = time.now();
         List<Renewal> due = renewals.values().stream()
@@ -135,9 +136,9 @@ public final class Leases {
                 .toList();
         due.forEach(renewal -> renewal.due.set(nextRenewal(renewal.lease, now)));
         send(Action.RENEW, due, Renewal::lease, 0, (renewal, left) -> {});
-        if (!redis.availability().isOnline()) {
-            wakeAll();
-        }
+        allWatches().stream()
+                .filter(watch -> !availabilityOf(watch.lease).isOnline())
+                .forEach(watch -> watch.freed.complete(true));
         List<Watch> polls =
                 allWatches().stream().filter(watch -> watch.due.get() <= now).toList();
         polls.forEach(watch -> schedulePoll(watch, POLL));
@@ -180,6 +181,10 @@ public final class Leases {
                 .exceptionally(failure -> null);
     }
 
+    private PartitionAvailability availabilityOf(Lease lease) {
+        return redis.availability().of(lease.location().partition());
+    }
+
     private void wakeAll() {
         allWatches().forEach(watch -> watch.freed.complete(true));
     }
@@ -193,12 +198,14 @@ public final class Leases {
     /** @param reader is given each item, and for how many nanoseconds its entry may stay closed to new loads */
     private <T> CompletableFuture<Void> send(
             Action action, List<T> items, Function<T, Lease> leaseOf, long pause, BiConsumer<T, Long> reader) {
-        if (items.isEmpty() || !redis.availability().isReachable()) {
+        if (items.isEmpty()) {
             return Futures.DONE;
         }
         return redis.commands()
                 .callEach(
-                        items,
+                        items.stream()
+                                .filter(item -> availabilityOf(leaseOf.apply(item)).isReachable())
+                                .toList(),
                         item -> leaseOf.apply(item).location().partition(),
                         (partition, part) -> command(
                                 action, partition, part.stream().map(leaseOf).toList(), pause),

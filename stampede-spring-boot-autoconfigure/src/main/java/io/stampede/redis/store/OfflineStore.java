@@ -1,11 +1,14 @@
 package io.stampede.redis.store;
 
 import io.stampede.UpstreamBusyException;
+import io.stampede.concurrent.Time;
 import io.stampede.local.LocalStore;
 import io.stampede.policy.OnRedisFailure;
 import io.stampede.policy.Policy;
 import io.stampede.policy.Setting;
-import io.stampede.redis.client.RedisAvailability;
+import io.stampede.redis.client.KeyLayout;
+import io.stampede.redis.client.PartitionAvailability;
+import io.stampede.redis.client.RedisContext;
 import io.stampede.store.Address;
 import io.stampede.store.Change;
 import io.stampede.store.Entry;
@@ -16,13 +19,14 @@ import io.stampede.store.Store.Ticket;
 import io.stampede.store.Store.Write;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 
 /**
- * Stands in for Redis while the node is offline, with the entries and tickets of this process alone.
+ * Stands in for Redis while a key's partition is offline, with the entries and tickets of this process alone.
  *
  * <p>An offline node receives no evictions from the others. So its tickets and entries belong to one epoch of {@link
- * RedisAvailability}, and count for nothing once the node has been online again.
+ * PartitionAvailability}, and count for nothing once the partition has been online again.
  */
 final class OfflineStore {
 
@@ -30,24 +34,37 @@ final class OfflineStore {
     private final OnRedisFailure onRedisFailure;
     private final LocalStore local;
     private final Tickets tickets;
-    private final RedisAvailability availability;
+    private final String name;
+    private final RedisContext redis;
+    private final Time time;
 
     OfflineStore(String cache, Policy policy, LocalStore local, Tickets tickets, StoreContext context) {
         this.cache = cache;
         this.local = local;
         this.tickets = tickets;
         onRedisFailure = policy.onRedisFailure();
-        availability = context.redis().availability();
+        name = KeyLayout.name(cache);
+        redis = context.redis();
+        time = context.time();
     }
 
-    List<Lookup> read(List<Address> addresses) {
-        return addresses.stream().map(this::read).toList();
+    PartitionAvailability availabilityOf(Address address) {
+        int partition = redis.layout().partitions() == 1
+                ? 0
+                : redis.layout().entry(name, address.key()).partition();
+        return redis.availability().of(partition);
+    }
+
+    /** Stands in for one read that has failed. */
+    Lookup readAfterFailure(Address address) {
+        Lookup lookup = read(address);
+        return new Lookup(new RedisEntry.Unanswered(lookup.entry(), time.now()), lookup.tickets());
     }
 
     /** Leaves out the tickets of earlier epochs. Their loads may have missed an eviction, so nobody may join them. */
-    private Lookup read(Address address) {
+    Lookup read(Address address) {
         Lookup lookup = local.read(address);
-        Grant current = currentGrant();
+        Grant current = currentGrant(address);
         Set<Long> good = new HashSet<>(lookup.tickets());
         good.removeIf(ticket -> !current.equals(tickets.grant(ticket)));
         return new Lookup(lookup.entry(), good);
@@ -67,9 +84,12 @@ final class OfflineStore {
             return new Admission.Denied(new UpstreamBusyException("Cache '" + cache
                     + "' cannot load while Redis is out, because " + Setting.ON_REDIS_FAILURE.of(cache) + " is fail."));
         }
-        Claim claim = pending.claim();
-        Grant grant = currentGrant();
-        Admission held = tickets.waitForUnknownLoad(claim, grant::equals);
+        Claim claim = RedisEntry.Unanswered.unwrap(pending.claim());
+        PartitionAvailability.State state = availabilityOf(claim.ticket().address()).state();
+        Grant grant = state.isOnline()
+                ? new Grant.AfterFailure(Objects.requireNonNullElse(claim.began(), time.now()))
+                : new Grant.Offline(state.epoch());
+        Admission held = tickets.waitForUnknownLoad(claim, known -> !state.isOnline() && grant.equals(known));
         Admission admission = held == null ? local.admit(claim) : held;
         if (admission == Admission.Verdict.GRANTED && claim.ready()) {
             tickets.accept(pending, grant);
@@ -79,7 +99,8 @@ final class OfflineStore {
 
     /** Stores a value if the node has been offline ever since the grant, and nothing here has evicted the key. */
     boolean write(Write write, Grant.Offline grant) {
-        RedisAvailability.State state = availability.state();
+        PartitionAvailability availability = availabilityOf(write.ticket().address());
+        PartitionAvailability.State state = availability.state();
         if (state.isOnline() || state.epoch() != grant.epoch()) {
             return false;
         }
@@ -96,14 +117,14 @@ final class OfflineStore {
      * tell whether another node's commit came after it.
      */
     void put(Change.Put put) {
-        if (put.began() == null && !availability.isOnline()) {
+        if (put.began() == null && !availabilityOf(put.address()).isOnline()) {
             Ticket ticket = local.ticketToPut(put.address());
-            write(new Write(ticket, put.prepared(), put.lifetime()), currentGrant());
+            write(new Write(ticket, put.prepared(), put.lifetime()), currentGrant(put.address()));
             local.abandon(List.of(ticket), 0);
         }
     }
 
-    private Grant.Offline currentGrant() {
-        return new Grant.Offline(availability.state().epoch());
+    private Grant.Offline currentGrant(Address address) {
+        return new Grant.Offline(availabilityOf(address).state().epoch());
     }
 }

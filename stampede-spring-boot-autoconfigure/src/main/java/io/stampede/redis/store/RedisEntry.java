@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.stampede.store.Entry;
 import io.stampede.store.Lifetime;
+import io.stampede.store.Store.Claim;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,6 +12,30 @@ import org.jspecify.annotations.Nullable;
  * that Redis stores for the key. A claim quotes it, and Redis refuses the claim if somebody has written since.
  */
 final class RedisEntry extends Entry {
+
+    /**
+     * What a caller gets whose read has failed: the value that this process holds, or one that has expired. It tells the
+     * claim not to ask Redis, which might send the caller back to read a value that never arrives in time.
+     */
+    static final class Unanswered extends Entry {
+
+        private final @Nullable Entry held;
+
+        Unanswered(@Nullable Entry held, long now) {
+            super(
+                    held == null ? null : held.content(),
+                    held == null ? new Lifetime(now, 0, 0, 0, 0) : held.lifetime(),
+                    Validities.NEVER);
+            this.held = held;
+        }
+
+        /** The same claim, as the store in this process must see it. */
+        static Claim unwrap(Claim claim) {
+            return claim.seen() instanceof Unanswered seen
+                    ? new Claim(claim.ticket(), seen.held, claim.need(), claim.began(), claim.ready(), claim.replaces())
+                    : claim;
+        }
+    }
 
     private final String version;
     private final @Nullable InProcessValidity inProcess;

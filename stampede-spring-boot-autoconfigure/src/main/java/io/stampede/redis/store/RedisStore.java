@@ -18,6 +18,8 @@ import io.stampede.store.KeyState;
 import io.stampede.store.Store;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -29,8 +31,9 @@ import org.jspecify.annotations.Nullable;
  * A store whose entries are in Redis. A local store beside it holds each key's counts, and its near copy or the
  * value that Redis cannot hold.
  *
- * <p>Each operation decides once whether to go to Redis or to the {@link OfflineStore}. A read or a claim that fails in
- * Redis falls back to the offline store. A write goes to whichever of the two granted its ticket.
+ * <p>Each key goes to Redis if its partition is online, and otherwise to the {@link OfflineStore}. A write goes to
+ * whichever of the two granted its ticket. If a read or a claim fails, its caller loads with a ticket from the offline
+ * store, and the value is kept as a near copy, which every eviction reaches.
  */
 public final class RedisStore implements Store, PutTarget {
 
@@ -99,34 +102,65 @@ public final class RedisStore implements Store, PutTarget {
 
     @Override
     public boolean hasDistantLeases() {
-        return hasLeases && availability.isOnline() && clock.roundTrip() >= DISTANT;
+        return hasLeases && availability.of(0).isOnline() && clock.roundTrip() >= DISTANT;
     }
 
     @Override
     public CompletableFuture<List<Lookup>> read(List<Address> addresses, WaitStrategy waitStrategy) {
-        if (addresses.isEmpty() || !availability.isOnline()) {
-            return CompletableFuture.completedFuture(offline.read(addresses));
+        Lookup[] lookups = new Lookup[addresses.size()];
+        Map<Integer, PartitionRead> reads = new HashMap<>(2);
+        for (int i = 0; i < lookups.length; i++) {
+            Location location = layout.entry(name, addresses.get(i).key());
+            if (availability.of(location.partition()).isOnline()) {
+                reads.computeIfAbsent(location.partition(), unused -> new PartitionRead())
+                        .add(i, location);
+            } else {
+                lookups[i] = offline.read(addresses.get(i));
+            }
         }
-        List<Location> locations = new ArrayList<>(addresses.size());
-        addresses.forEach(address -> locations.add(layout.entry(name, address.key())));
-        return waitStrategy.awaitStore(reader.read(locations)).handle((found, failure) -> {
-            if (failure != null) {
-                return offline.read(addresses);
-            }
-            List<Lookup> lookups = new ArrayList<>(addresses.size());
-            for (int i = 0; i < addresses.size(); i++) {
-                lookups.add(nearCache.lookup(
-                        addresses.get(i).key(), locations.get(i).partition(), found.get(i)));
-            }
-            return lookups;
+        List<CompletableFuture<?>> replies = new ArrayList<>(reads.size());
+        reads.values().forEach(read -> replies.add(read.send()));
+        return waitStrategy.awaitStore(Futures.all(replies)).handle((ignored, failure) -> {
+            reads.values().forEach(read -> read.answer(addresses, lookups));
+            return Arrays.asList(lookups);
         });
+    }
+
+    /** The keys of one read that are in one partition. They succeed or fail together, apart from the others. */
+    private final class PartitionRead {
+
+        private final List<Integer> indexes = new ArrayList<>(1);
+        private final List<Location> locations = new ArrayList<>(1);
+        private volatile @Nullable List<EntryReader.Found> found;
+
+        void add(int index, Location location) {
+            indexes.add(index);
+            locations.add(location);
+        }
+
+        CompletableFuture<?> send() {
+            return reader.read(locations).thenAccept(entries -> found = entries);
+        }
+
+        void answer(List<Address> addresses, Lookup[] lookups) {
+            List<EntryReader.Found> entries = found;
+            for (int i = 0; i < indexes.size(); i++) {
+                Address address = addresses.get(indexes.get(i));
+                lookups[indexes.get(i)] = entries == null
+                        ? offline.readAfterFailure(address)
+                        : nearCache.lookup(address.key(), locations.get(i).partition(), entries.get(i));
+            }
+        }
     }
 
     @Override
     public CompletableFuture<List<Admission>> admit(List<Claim> claims, WaitStrategy waitStrategy) {
         List<PendingClaim> pending = claims.stream().map(tickets::begin).toList();
-        CompletableFuture<Void> answered = availability.isOnline() ? claimer.answer(pending) : Futures.DONE;
-        return waitStrategy.awaitStore(answered).handle((ignored, failure) -> {
+        List<PendingClaim> forRedis = pending.stream()
+                .filter(each -> !(each.claim().seen() instanceof RedisEntry.Unanswered)
+                        && offline.availabilityOf(each.ticket().address()).isOnline())
+                .toList();
+        return waitStrategy.awaitStore(claimer.answer(forRedis)).handle((ignored, failure) -> {
             offline.answerRemaining(pending);
             return tickets.finish(pending);
         });
@@ -140,20 +174,26 @@ public final class RedisStore implements Store, PutTarget {
     @Override
     public CompletableFuture<List<Boolean>> write(List<Write> writes, WaitStrategy waitStrategy) {
         List<EntryWriter.Request> requests = new ArrayList<>(writes.size());
+        List<Ticket> unsent = new ArrayList<>(0);
         for (Write write : writes) {
-            if (tickets.grant(write.ticket().id()) instanceof Grant.InRedis grant) {
-                requests.add(new EntryWriter.Request(write, grant));
+            Grant grant = tickets.grant(write.ticket().id());
+            if (grant instanceof Grant.AfterFailure afterFailure) {
+                Location location = layout.entry(name, write.ticket().address().key());
+                nearCache.keepWritten(write, location.partition(), afterFailure.since());
+            } else if (grant instanceof Grant.InRedis inRedis) {
+                if (availability.of(inRedis.lease().location().partition()).isOnline()) {
+                    requests.add(new EntryWriter.Request(write, inRedis));
+                } else {
+                    // Some of this node's evictions may not have reached Redis, which could then accept an old value.
+                    unsent.add(write.ticket());
+                }
             }
         }
-        Set<Long> storedInRedis = ConcurrentHashMap.newKeySet();
-        CompletableFuture<Void> written = Futures.DONE;
-        if (availability.isOnline()) {
-            written = writer.write(requests, ticket -> storedInRedis.add(ticket.id()));
-        } else {
-            // Some of this node's evictions may not have reached Redis, which could then accept an outdated value.
-            tickets.abandon(
-                    requests.stream().map(request -> request.write().ticket()).toList(), 0);
+        if (!unsent.isEmpty()) {
+            tickets.abandon(unsent, 0);
         }
+        Set<Long> storedInRedis = ConcurrentHashMap.newKeySet();
+        CompletableFuture<Void> written = writer.write(requests, ticket -> storedInRedis.add(ticket.id()));
         return waitStrategy.awaitStore(written).handle((ignored, failure) -> {
             List<Boolean> stored = new ArrayList<>(writes.size());
             for (Write write : writes) {

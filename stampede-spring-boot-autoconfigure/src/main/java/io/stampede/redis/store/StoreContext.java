@@ -1,5 +1,6 @@
 package io.stampede.redis.store;
 
+import io.stampede.concurrent.Time;
 import io.stampede.redis.client.RedisContext;
 import io.stampede.redis.invalidation.NearCacheLease;
 import java.util.List;
@@ -9,4 +10,4 @@ import java.util.List;
  *
  * @param nearCacheLeases one for each partition
  */
-public record StoreContext(RedisContext redis, Leases leases, List<NearCacheLease> nearCacheLeases) {}
+public record StoreContext(RedisContext redis, Leases leases, List<NearCacheLease> nearCacheLeases, Time time) {}

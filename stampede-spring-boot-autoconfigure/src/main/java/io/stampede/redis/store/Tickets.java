@@ -66,7 +66,7 @@ final class Tickets {
             if (pending.equals(claims.get(ticket.id()))) {
                 Grant reservation = grants.put(ticket.id(), grant);
                 // If the node went offline after reserving the key in Redis, that lease is no longer needed.
-                unwanted = grant instanceof Grant.Offline ? reservation : null;
+                unwanted = grant instanceof Grant.InRedis ? null : reservation;
                 if (grant instanceof Grant.InRedis inRedis) {
                     leases.keepRenewing(inRedis.lease());
                 }
@@ -136,7 +136,7 @@ final class Tickets {
         letOthersLoad(ticket);
     }
 
-    /** Gives tickets up. The future waits for Redis only while the node is online. */
+    /** Gives tickets up. The future waits for Redis only while their partitions are online. */
     CompletableFuture<?> abandon(List<Ticket> tickets, long pause) {
         return end(tickets, held -> leases.abandon(held, pause));
     }
@@ -161,7 +161,9 @@ final class Tickets {
         local.abandon(tickets, 0);
         tickets.forEach(this::letOthersLoad);
         CompletableFuture<?> ended = endInRedis.apply(held);
-        return availability.isOnline() ? ended : Futures.DONE;
+        boolean online = held.stream()
+                .allMatch(lease -> availability.of(lease.location().partition()).isOnline());
+        return online ? ended : Futures.DONE;
     }
 
     /** Lets others load these keys, while the tickets stay good. */

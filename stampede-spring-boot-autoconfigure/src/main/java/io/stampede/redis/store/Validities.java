@@ -1,6 +1,6 @@
 package io.stampede.redis.store;
 
-import io.stampede.redis.client.RedisAvailability;
+import io.stampede.redis.client.PartitionAvailability;
 import io.stampede.redis.invalidation.NearCacheLease;
 import io.stampede.store.Address;
 import io.stampede.store.Validity;
@@ -47,7 +47,7 @@ final class Validities {
     /**
      * For a value that was loaded offline. It ends when the node is online again, since it may have missed evictions.
      */
-    record Offline(Validity groups, RedisAvailability availability, long epoch) implements Validity {
+    record Offline(Validity groups, PartitionAvailability availability, long epoch) implements Validity {
         @Override
         public boolean isNotEvicted() {
             return availability.state().epoch() == epoch && groups.isNotEvicted();

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.stampede.fixture.ManualTime;
 import io.stampede.store.Backend.State;
 import java.io.IOException;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class RedisAvailabilityTest {
@@ -14,53 +15,54 @@ class RedisAvailabilityTest {
     private final IOException failure = new IOException("Connection reset");
 
     private final ManualTime time = new ManualTime();
-    private final RedisAvailability availability = new RedisAvailability(time);
+    private final RedisAvailability availability = new RedisAvailability(1, time);
+    private final PartitionAvailability partition = availability.of(0);
 
     @Test
     void aNewNodeGoesOnlineWithItsFirstHeartbeat() {
         assertState(State.DOWN);
 
-        availability.heartbeatAnswered();
+        partition.heartbeatAnswered();
         assertState(State.RECOVERING);
 
-        availability.heartbeatSucceeded(3);
+        partition.backlogReplayed();
+        availability.counted(3);
         assertState(State.UP);
         assertThat(availability.nodes()).isEqualTo(3);
         assertThat(availability.outages()).isZero();
-        assertThat(availability.recoveredWithin(ofSeconds(2).toNanos())).isFalse();
+        assertThat(partition.recoveredWithin(ofSeconds(2).toNanos())).isFalse();
     }
 
     @Test
     void aFirstHeartbeatThatFailsIsAnOutage() {
-        assertThat(availability.heartbeatFailed(failure)).isTrue();
+        assertThat(partition.heartbeatFailed(failure)).isTrue();
 
         assertState(State.DOWN);
         assertThat(availability.outages()).isEqualTo(1);
     }
 
     @Test
-    void aFailedCommandTakesTheNodeOfflineUntilTheNextHeartbeat() {
+    void aLostEvictionTakesThePartitionOfflineUntilItIsReplayed() {
         heartbeat(1);
 
-        availability.goOffline(failure);
+        partition.evictionLost(failure);
         assertState(State.RECOVERING);
-        assertThat(availability.isDegraded()).isTrue();
+        assertThat(availability.wantsHeartbeat()).isTrue();
 
         heartbeat(1);
         assertState(State.UP);
-        assertThat(availability.isDegraded()).isFalse();
         assertThat(availability.outages()).isZero();
     }
 
     @Test
     void onlyTwoFailedHeartbeatsInARowAreAnOutage() {
         heartbeat(1);
-        assertThat(availability.heartbeatFailed(failure)).isFalse();
+        assertThat(partition.heartbeatFailed(failure)).isFalse();
         heartbeat(1);
-        assertThat(availability.heartbeatFailed(failure)).isFalse();
-        assertState(State.RECOVERING);
+        assertThat(partition.heartbeatFailed(failure)).isFalse();
+        assertState(State.UP);
 
-        assertThat(availability.heartbeatFailed(failure)).isTrue();
+        assertThat(partition.heartbeatFailed(failure)).isTrue();
 
         assertState(State.DOWN);
         assertThat(availability.outages()).isEqualTo(1);
@@ -68,29 +70,28 @@ class RedisAvailabilityTest {
 
     @Test
     void afterAnOutageTheNodeStaysOfflineForASecondWhileOthersReplay() {
-        availability.heartbeatFailed(failure);
+        partition.heartbeatFailed(failure);
         heartbeat(1);
         time.advance(ofMillis(999));
         heartbeat(1);
         assertState(State.RECOVERING);
-        assertThat(availability.isDegraded()).isFalse();
 
         time.advance(ofMillis(1));
         heartbeat(1);
 
         assertState(State.UP);
         time.advance(ofMillis(500));
-        assertThat(availability.recoveredWithin(ofMillis(501).toNanos())).isTrue();
-        assertThat(availability.recoveredWithin(ofMillis(499).toNanos())).isFalse();
+        assertThat(partition.recoveredWithin(ofMillis(501).toNanos())).isTrue();
+        assertThat(partition.recoveredWithin(ofMillis(499).toNanos())).isFalse();
     }
 
     @Test
     void aFailureDuringRecoveryBelongsToTheSameOutageAndRestartsTheWait() {
-        availability.heartbeatFailed(failure);
+        partition.heartbeatFailed(failure);
         heartbeat(1);
         time.advance(ofMillis(900));
 
-        assertThat(availability.heartbeatFailed(failure)).isTrue();
+        assertThat(partition.heartbeatFailed(failure)).isTrue();
         heartbeat(1);
         time.advance(ofMillis(900));
         heartbeat(1);
@@ -113,7 +114,7 @@ class RedisAvailabilityTest {
 
     @Test
     void stoppingDoesNotEndAnOutage() {
-        availability.heartbeatFailed(failure);
+        partition.heartbeatFailed(failure);
         heartbeat(1);
 
         availability.stop();
@@ -127,24 +128,24 @@ class RedisAvailabilityTest {
     @Test
     void theEpochChangesOnlyBetweenOnlineAndOffline() {
         heartbeat(1);
-        long online = availability.state().epoch();
+        long online = partition.state().epoch();
         heartbeat(1);
-        assertThat(availability.state().epoch()).isEqualTo(online);
+        assertThat(partition.state().epoch()).isEqualTo(online);
 
-        availability.goOffline(failure);
-        availability.goOffline(failure);
-        availability.heartbeatFailed(failure);
-        availability.heartbeatFailed(failure);
+        partition.evictionLost(failure);
+        partition.evictionLost(failure);
+        partition.heartbeatFailed(failure);
+        partition.heartbeatFailed(failure);
         heartbeat(1);
-        assertThat(availability.state().epoch()).isEqualTo(online + 1);
+        assertThat(partition.state().epoch()).isEqualTo(online + 1);
 
         time.advance(ofSeconds(1));
         heartbeat(1);
-        assertThat(availability.state().epoch()).isEqualTo(online + 2);
+        assertThat(partition.state().epoch()).isEqualTo(online + 2);
 
         availability.stop();
         availability.stop();
-        assertThat(availability.state().epoch()).isEqualTo(online + 3);
+        assertThat(partition.state().epoch()).isEqualTo(online + 3);
     }
 
     @Test
@@ -160,9 +161,67 @@ class RedisAvailabilityTest {
         assertThat(availability.nodes()).isEqualTo(1);
     }
 
+    @Test
+    void aFailedCommandOnlyBringsOneHeartbeatForward() {
+        heartbeat(1);
+
+        availability.commandFailed(failure);
+
+        assertState(State.UP);
+        assertThat(availability.wantsHeartbeat()).isTrue();
+        assertThat(availability.wantsHeartbeat()).isFalse();
+    }
+
+    @Test
+    void aReplayThatEndsInAnOutageDoesNotEndIt() {
+        partition.heartbeatFailed(failure);
+        time.advance(ofSeconds(5));
+
+        partition.backlogReplayed();
+
+        assertState(State.DOWN);
+    }
+
+    @Test
+    void partitionsGoOutAndComeBackAloneInOneOutage() {
+        RedisAvailability cluster = new RedisAvailability(3, time);
+        List<PartitionAvailability> all = List.of(cluster.of(0), cluster.of(1), cluster.of(2));
+        all.forEach(RedisAvailabilityTest::answer);
+        PartitionAvailability.State untouched = cluster.of(0).state();
+
+        for (PartitionAvailability lost : all.subList(1, 3)) {
+            lost.heartbeatFailed(failure);
+            lost.heartbeatFailed(failure);
+        }
+        assertThat(cluster.reportedState()).isEqualTo(State.PARTIAL);
+        answer(cluster.of(1));
+        time.advance(ofSeconds(1));
+        answer(cluster.of(1));
+        assertThat(all).map(PartitionAvailability::isOnline).containsExactly(true, true, false);
+        assertThat(cluster.reportedState()).isEqualTo(State.PARTIAL);
+        answer(cluster.of(2));
+        assertThat(cluster.reportedState()).isEqualTo(State.RECOVERING);
+        time.advance(ofSeconds(1));
+        answer(cluster.of(2));
+
+        assertThat(cluster.reportedState()).isEqualTo(State.UP);
+        assertThat(cluster.outages()).isOne();
+        assertThat(cluster.of(0).state()).isEqualTo(untouched);
+        assertThat(cluster.of(0).recoveredWithin(ofSeconds(9).toNanos())).isFalse();
+        all.forEach(each -> List.of(1, 2).forEach(twice -> each.heartbeatFailed(failure)));
+        assertThat(cluster.reportedState()).isEqualTo(State.DOWN);
+        assertThat(cluster.outages()).isEqualTo(2);
+    }
+
+    private static void answer(PartitionAvailability partition) {
+        partition.heartbeatAnswered();
+        partition.backlogReplayed();
+    }
+
     private void heartbeat(int nodes) {
-        availability.heartbeatAnswered();
-        availability.heartbeatSucceeded(nodes);
+        partition.heartbeatAnswered();
+        partition.backlogReplayed();
+        availability.counted(nodes);
     }
 
     private void assertState(State reported) {

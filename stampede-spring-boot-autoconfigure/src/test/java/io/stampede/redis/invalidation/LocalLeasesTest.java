@@ -20,7 +20,7 @@ class LocalLeasesTest {
     private static final Change EMPTY_COUNTRIES = new Change.EvictGroup(Groups.cache("countries", null));
 
     private final ManualTime time = new ManualTime();
-    private final RedisAvailability availability = new RedisAvailability(time);
+    private final RedisAvailability availability = new RedisAvailability(1, time);
     private final LocalLeases leases = new LocalLeases(1, availability, MOST_TICKS, time);
     private final List<Change> applied = new ArrayList<>();
     private final LocalLease prices = leases.open("prices", applied::add);
@@ -30,8 +30,8 @@ class LocalLeasesTest {
     void join() {
         leases.start();
         heartbeat("a", 0, "");
-        availability.heartbeatAnswered();
-        availability.heartbeatSucceeded(1);
+        availability.of(0).heartbeatAnswered();
+        availability.of(0).backlogReplayed();
         leases.expectEvictions(prices);
         heartbeat("a", 0, "");
     }
@@ -74,7 +74,7 @@ class LocalLeasesTest {
 
     @Test
     void aFailedCommandEmptiesNothingWhileTheLeaseLasts() {
-        availability.goOffline(new IllegalStateException());
+        availability.of(0).evictionLost(new IllegalStateException());
         leases.tick();
         assertThat(applied).isEmpty();
 

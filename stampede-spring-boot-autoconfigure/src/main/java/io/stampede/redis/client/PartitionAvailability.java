@@ -1,0 +1,167 @@
+package io.stampede.redis.client;
+
+import io.stampede.concurrent.Time;
+import io.stampede.store.Backend;
+import java.time.Duration;
+
+/**
+ * Knows whether this node can rely on Redis for one {@linkplain KeyLayout partition}. Only heartbeats decide that it is
+ * out. It sends nothing itself.
+ *
+ * <pre>
+ * STOPPED  --heartbeat answered--&gt;   JOINING     --backlog replayed--&gt;                      ONLINE
+ * ONLINE   --an eviction is lost--&gt;  REPLAYING   --backlog replayed--&gt;                      ONLINE
+ * ONLINE   --two heartbeats fail--&gt;  OUTAGE
+ * OUTAGE   --heartbeat answered--&gt;   RECOVERING  --backlog replayed, and a second passed--&gt; ONLINE
+ * </pre>
+ *
+ * One failed heartbeat is enough for an outage unless the partition was {@code ONLINE} or {@code REPLAYING}. In every
+ * phase but {@code ONLINE} the partition is <em>offline</em>: reads and loads of its keys do without Redis.
+ *
+ * <p>The monitor covers all changes. Reading takes no lock.
+ */
+public final class PartitionAvailability {
+
+    /** Where the partition stands, and what the endpoint reports for that. */
+    public enum Phase {
+        /** The node has not started yet, or has left the fleet on purpose. */
+        STOPPED(Backend.State.DOWN),
+        /** Redis has answered the first heartbeat since the start, and earlier evictions are being replayed. */
+        JOINING(Backend.State.RECOVERING),
+        /** Reads and loads go through Redis. */
+        ONLINE(Backend.State.UP),
+        /** An eviction may not have reached Redis, so the node could read back what it has evicted. */
+        REPLAYING(Backend.State.RECOVERING),
+        /** Redis does not answer, or refuses to write. Only heartbeats are tried. */
+        OUTAGE(Backend.State.DOWN),
+        /** Redis is back, but may hold values that a node evicted in the outage, until all have replayed theirs. */
+        RECOVERING(Backend.State.RECOVERING);
+
+        private final Backend.State reported;
+
+        Phase(Backend.State reported) {
+            this.reported = reported;
+        }
+    }
+
+    /**
+     * A phase and its epoch, which always change together.
+     *
+     * @param epoch grows whenever the partition goes online or offline. What a node loaded offline is good for that
+     *     epoch only, because the node receives no evictions for it.
+     */
+    public record State(Phase phase, long epoch) {
+
+        public boolean isOnline() {
+            return phase == Phase.ONLINE;
+        }
+
+        boolean isInOutage() {
+            return phase == Phase.OUTAGE || phase == Phase.RECOVERING;
+        }
+
+        private State movedTo(Phase next) {
+            return new State(next, isOnline() == (next == Phase.ONLINE) ? epoch : epoch + 1);
+        }
+    }
+
+    private static final int FAILED_HEARTBEATS_TO_OUTAGE = 2;
+
+    /** How long the other nodes get to replay their evictions after an outage. */
+    private static final long RECOVERY = Duration.ofSeconds(1).toNanos();
+
+    private final RedisAvailability node;
+    private final int partition;
+    private final Time time;
+    private volatile State state = new State(Phase.STOPPED, 0);
+    private volatile long recoveredAt = Long.MIN_VALUE;
+    private volatile int failedHeartbeats;
+    private long recoveringSince;
+
+    PartitionAvailability(RedisAvailability node, int partition, Time time) {
+        this.node = node;
+        this.partition = partition;
+        this.time = time;
+    }
+
+    /** Reports that an eviction has gone into the backlog. The partition is offline until that has been replayed. */
+    public synchronized void evictionLost(Throwable cause) {
+        if (isOnline()) {
+            moveTo(Phase.REPLAYING);
+            node.commandFailed(cause);
+        }
+    }
+
+    /** Reports a failed heartbeat, and returns whether that means an outage. */
+    public synchronized boolean heartbeatFailed(Throwable cause) {
+        failedHeartbeats = Math.min(failedHeartbeats + 1, FAILED_HEARTBEATS_TO_OUTAGE);
+        if (failedHeartbeats < FAILED_HEARTBEATS_TO_OUTAGE && (isOnline() || state.phase == Phase.REPLAYING)) {
+            return false;
+        }
+        moveTo(Phase.OUTAGE);
+        node.wentOut(partition, cause);
+        return true;
+    }
+
+    /** Reports that Redis has answered a heartbeat, so that evictions are worth sending again. */
+    public synchronized void heartbeatAnswered() {
+        failedHeartbeats = 0;
+        if (state.phase == Phase.STOPPED) {
+            moveTo(Phase.JOINING);
+        } else if (state.phase == Phase.OUTAGE) {
+            moveTo(Phase.RECOVERING);
+            recoveringSince = time.now();
+        }
+    }
+
+    /** Reports that no eviction is left to replay. It counts only while Redis answers the heartbeats. */
+    public synchronized void backlogReplayed() {
+        if (state.phase == Phase.JOINING || state.phase == Phase.REPLAYING) {
+            moveTo(Phase.ONLINE);
+        } else if (state.phase == Phase.RECOVERING && time.now() - recoveringSince >= RECOVERY) {
+            recoveredAt = time.now();
+            node.comesBack(() -> moveTo(Phase.ONLINE));
+        }
+    }
+
+    /** Goes offline on purpose. An outage stays one, so that a restarted node still waits for the others' replays. */
+    synchronized void stop() {
+        moveTo(state.isInOutage() ? Phase.OUTAGE : Phase.STOPPED);
+    }
+
+    private void moveTo(Phase next) {
+        state = state.movedTo(next);
+    }
+
+    public State state() {
+        return state;
+    }
+
+    Backend.State reportedState() {
+        return state.phase.reported;
+    }
+
+    public boolean isOnline() {
+        return state.isOnline();
+    }
+
+    /** Whether evictions and lease renewals are worth sending, which they may be while the partition is offline. */
+    public boolean isReachable() {
+        return reportedState() != Backend.State.DOWN;
+    }
+
+    /** Whether the latest heartbeat failed. */
+    public boolean missedHeartbeat() {
+        return failedHeartbeats > 0;
+    }
+
+    /** Whether an outage ended less than so many nanoseconds ago. */
+    public boolean recoveredWithin(long nanos) {
+        return recoveredAt > time.now() - nanos;
+    }
+
+    /** How many nodes the fleet had when this one last counted them, in any partition. */
+    public int nodes() {
+        return node.nodes();
+    }
+}

@@ -1,0 +1,186 @@
+package io.stampede.redis.client;
+
+import io.stampede.concurrent.Futures;
+import io.stampede.concurrent.Time;
+import java.time.Duration;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.function.IntPredicate;
+
+/**
+ * Sends commands on one connection, and fails each that is not answered in time. A command's time starts again whenever
+ * an earlier one is answered, because it was then waiting in our own queue and not for Redis.
+ *
+ * <p>Timeouts are counted in ticks of the node's timer. A command then needs no timer of its own, and a pause of this
+ * process, in which nothing ticks, is not mistaken for a slow Redis. The class has no lock.
+ */
+final class TimedConnection {
+
+    /** However steadily the queue moves, a command gets only this many timeouts beyond its own. */
+    private static final int MOST_TIMEOUTS_IN_QUEUE = 7;
+
+    private static final int KEYS_PER_TIMEOUT = 1000;
+    private static final long NONE = Long.MAX_VALUE;
+
+    private final class Pending {
+
+        final CompletableFuture<Reply> reply = new CompletableFuture<>();
+        final long number = sent.incrementAndGet();
+        final Command command;
+        final long allowedTicks;
+        final long lastTickInQueue;
+        volatile long lastTick;
+        volatile boolean wasQueued;
+
+        Pending(Command command, long allowedTicks) {
+            this.command = command;
+            this.allowedTicks = allowedTicks;
+            lastTick = ticks.get() + allowedTicks;
+            lastTickInQueue = lastTick + MOST_TIMEOUTS_IN_QUEUE * ticksPerTimeout;
+        }
+    }
+
+    private final Reconnector<RedisDriver.Connection> connection;
+    private final List<ServerClock> clocks;
+    private final Duration timeout;
+    private final long tickNanos;
+    private final long ticksPerTimeout;
+    private final Time time;
+    private final Queue<Pending> pending = new ConcurrentLinkedQueue<>();
+    private final AtomicLong ticks = new AtomicLong();
+    private final AtomicLong sent = new AtomicLong();
+
+    /** The lowest number among the commands that were answered since the last tick. */
+    private final AtomicLong earliestAnswered = new AtomicLong(NONE);
+
+    /** For each partition, the tick at which a command failed, if no answer has come since. Otherwise 0. */
+    private final AtomicLongArray silentSince;
+
+    TimedConnection(
+            Reconnector<RedisDriver.Connection> connection,
+            List<ServerClock> clocks,
+            Duration timeout,
+            Duration tick,
+            Time time) {
+        this.connection = connection;
+        this.clocks = clocks;
+        this.timeout = timeout;
+        this.time = time;
+        tickNanos = tick.toNanos();
+        ticksPerTimeout = timeout.dividedBy(tick);
+        silentSince = new AtomicLongArray(clocks.size());
+    }
+
+    Reconnector<RedisDriver.Connection> connection() {
+        return connection;
+    }
+
+    void tick() {
+        long now = ticks.incrementAndGet();
+        long earliest = earliestAnswered.getAndSet(NONE);
+        pending.removeIf(each -> {
+            if (!each.reply.isDone() && earliest < each.number) {
+                each.wasQueued = true;
+                each.lastTick = Math.max(each.lastTick, Math.min(now + each.allowedTicks, each.lastTickInQueue));
+            }
+            if (!each.reply.isDone() && now > each.lastTick) {
+                fail(each, new TimeoutException("No answer within stampede.redis.timeout, " + timeout.toMillis() + " ms"));
+            }
+            return each.reply.isDone();
+        });
+    }
+
+    /** Returns true once when a command has failed, and two more timeouts have brought no answer from its partition. */
+    boolean hasFallenSilent(int partition) {
+        long since = silentSince.get(partition);
+        return since != 0 && ticks.get() - since > 2 * ticksPerTimeout && silentSince.compareAndSet(partition, since, 0);
+    }
+
+    /** A command that comes while the connection is being opened waits for it, within its own time. */
+    CompletableFuture<Reply> send(Command command, double timeouts) {
+        int extra = command.keyCount() / KEYS_PER_TIMEOUT;
+        Pending call = new Pending(command, (long) ((timeouts + extra) * ticksPerTimeout));
+        RedisDriver.Connection open = connection.current();
+        pending.add(call);
+        if (open != null) {
+            attempt(open, call);
+        } else {
+            connection.whenOpen().whenComplete((opened, failure) -> {
+                if (failure != null) {
+                    call.reply.completeExceptionally(Futures.unwrap(failure));
+                } else if (!call.reply.isDone()) {
+                    attempt(opened, call);
+                }
+            });
+        }
+        return call.reply;
+    }
+
+    /**
+     * The script gets a deadline that is no later than our timeout, so that it cannot take effect after its caller has
+     * given up. A script that arrives too late replies with a negative time.
+     */
+    private void attempt(RedisDriver.Connection open, Pending call) {
+        Command command = call.command;
+        ServerClock clock = clocks.get(command.partition());
+        long sentAt = time.now();
+        long deadline = sentAt + (call.lastTick - ticks.get()) * tickNanos;
+        Futures.attempt(() -> open.run(command.dueBy(deadline, clock)))
+                .thenAccept(items -> {
+                    answered(call);
+                    Reply reply = new Reply(items, sentAt, time.now());
+                    if (command.script() != Script.READ) {
+                        clock.observe(Math.abs(reply.serverTime()), sentAt, reply.received());
+                    }
+                    if (reply.serverTime() >= 0) {
+                        call.reply.complete(reply);
+                    } else if (!call.reply.isDone() && call.lastTick > ticks.get()) {
+                        // The script found its deadline passed although we are still waiting. It stood in our queue,
+                        // this process was paused, or Redis's clock has jumped. So send it again with a new deadline,
+                        // which must allow for the same queue.
+                        call.lastTick = call.wasQueued ? call.lastTickInQueue : call.lastTick;
+                        attempt(open, call);
+                    }
+                })
+                .exceptionally(failure -> {
+                    if (ErrorReplies.keepsConnection(failure)) {
+                        answered(call);
+                        call.reply.completeExceptionally(Futures.unwrap(failure));
+                    } else {
+                        fail(call, Futures.unwrap(failure));
+                    }
+                    return null;
+                });
+    }
+
+    private void answered(Pending call) {
+        if (call.number < earliestAnswered.get()) {
+            earliestAnswered.accumulateAndGet(call.number, Math::min);
+        }
+        if (silentSince.get(call.command.partition()) != 0) {
+            silentSince.set(call.command.partition(), 0);
+        }
+        connection.works();
+    }
+
+    private void fail(Pending call, Throwable failure) {
+        if (!call.reply.isDone()) {
+            silentSince.compareAndSet(call.command.partition(), 0, ticks.get());
+            call.reply.completeExceptionally(failure);
+        }
+    }
+
+    /** Stops waiting for the commands of some partitions. */
+    void giveUp(IntPredicate partitions) {
+        for (Pending each : pending) {
+            if (partitions.test(each.command.partition())) {
+                each.reply.completeExceptionally(new IllegalStateException("Disconnected"));
+            }
+        }
+    }
+}
