@@ -63,7 +63,12 @@ record CacheReport(
         static @Nullable AutomaticLimit of(@Nullable Upstream upstream) {
             return upstream == null || upstream.isDeclared()
                     ? null
-                    : new AutomaticLimit(upstream.limits().concurrency(), upstream.isCongested(), upstream.budget().running(), upstream.budget().queued(), upstream.rejected());
+                    : new AutomaticLimit(
+                            upstream.limits().concurrency(),
+                            upstream.isCongested(),
+                            upstream.budget().running(),
+                            upstream.budget().queued(),
+                            upstream.rejected());
         }
     }
 

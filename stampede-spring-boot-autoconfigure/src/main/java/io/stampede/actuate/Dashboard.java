@@ -33,7 +33,9 @@ record Dashboard(Overview overview, History history, List<Panel> panels) impleme
         Inspector.Findings findings = inspector.withHotKeys(HOT_KEYS, Panel.busiest(caches, points), user);
         long now = inspector.caches().time().now();
         History history = new History(
-                points.stream().map(sample -> Units.rounded((now - sample.at()) / 1e9)).toList(),
+                points.stream()
+                        .map(sample -> Units.rounded((now - sample.at()) / 1e9))
+                        .toList(),
                 perSecond(samples, Count.HIT),
                 perSecond(samples, Count.STALE_HIT),
                 perSecond(samples, Count.COALESCED),

@@ -106,7 +106,8 @@ public final class Inspector implements AutoCloseable {
         return report(own, upstreamScans, keys(new RankedScan(own, ranking), user));
     }
 
-    private Findings inspect(List<NamedCache> apart, Supplier<Ranking> rankings, Function<RankedScan, @Nullable List<KeyReport>> keys) {
+    private Findings inspect(
+            List<NamedCache> apart, Supplier<Ranking> rankings, Function<RankedScan, @Nullable List<KeyReport>> keys) {
         List<CacheReport> reports = new ArrayList<>();
         List<UpstreamReport> upstreams = new ArrayList<>();
         for (Upstream upstream : caches.upstreams()) {

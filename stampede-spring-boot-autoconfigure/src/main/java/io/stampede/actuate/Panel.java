@@ -29,11 +29,15 @@ record Panel(String title, boolean automatic, List<Long> demand, List<Integer> l
     static List<NamedCache> busiest(Collection<NamedCache> caches, List<Sample> samples) {
         Map<NamedCache, Long> peaks = caches.stream()
                 .filter(cache -> cache.upstream() != null && cache.declaredUpstream() == null)
-                .collect(Collectors.toMap(cache -> cache, cache -> samples.stream()
-                        .mapToLong(sample -> demandOf(cache, sample).loads())
-                        .reduce(0, Math::max)));
+                .collect(Collectors.toMap(
+                        cache -> cache,
+                        cache -> samples.stream()
+                                .mapToLong(sample -> demandOf(cache, sample).loads())
+                                .reduce(0, Math::max)));
         return peaks.entrySet().stream()
-                .sorted(Map.Entry.<NamedCache, Long>comparingByValue().reversed().thenComparing(peak -> peak.getKey().name()))
+                .sorted(Map.Entry.<NamedCache, Long>comparingByValue()
+                        .reversed()
+                        .thenComparing(peak -> peak.getKey().name()))
                 .limit(MOST_CACHES)
                 .map(Map.Entry::getKey)
                 .sorted(Comparator.comparing(NamedCache::name))
@@ -46,20 +50,30 @@ record Panel(String title, boolean automatic, List<Long> demand, List<Integer> l
         for (UpstreamReport upstream : findings.overview().upstreams()) {
             // A budget that has only a rate has a nominal concurrency, which would flatten the chart.
             boolean limited = upstream.concurrency() < Limits.MAX_CONCURRENCY;
-            List<Demand> points = each(samples, sample -> sample.upstreams().getOrDefault(upstream.name(), Demand.NONE));
+            List<Demand> points =
+                    each(samples, sample -> sample.upstreams().getOrDefault(upstream.name(), Demand.NONE));
             panels.add(of("Demand on " + upstream.name(), upstream.automatic(), limited, points, upstream.due()));
         }
         List<NamedCache> others = new ArrayList<>();
         for (NamedCache cache : caches) {
             Forecast.Due due = findings.apart().get(cache);
             if (due != null) {
-                panels.add(of("Demand of cache " + cache.name(), true, true, each(samples, sample -> demandOf(cache, sample)), due));
+                panels.add(of(
+                        "Demand of cache " + cache.name(),
+                        true,
+                        true,
+                        each(samples, sample -> demandOf(cache, sample)),
+                        due));
             } else if (cache.declaredUpstream() == null) {
                 others.add(cache);
             }
         }
         if (!others.isEmpty()) {
-            List<Long> sums = each(samples, sample -> others.stream().mapToLong(cache -> demandOf(cache, sample).loads()).sum());
+            List<Long> sums = each(
+                    samples,
+                    sample -> others.stream()
+                            .mapToLong(cache -> demandOf(cache, sample).loads())
+                            .sum());
             String title = panels.isEmpty() ? "Demand of all caches" : "Demand of the other caches";
             panels.add(new Panel(title, false, sums, List.of(), findings.others()));
         }
@@ -67,7 +81,8 @@ record Panel(String title, boolean automatic, List<Long> demand, List<Integer> l
     }
 
     private static Panel of(String title, boolean automatic, boolean limited, List<Demand> points, Forecast.Due due) {
-        return new Panel(title, automatic, each(points, Demand::loads), limited ? each(points, Demand::limit) : List.of(), due);
+        return new Panel(
+                title, automatic, each(points, Demand::loads), limited ? each(points, Demand::limit) : List.of(), due);
     }
 
     private static Demand demandOf(NamedCache cache, Sample sample) {

@@ -54,7 +54,10 @@ final class Meters<T> {
         if (upstream != null && upstream.isDeclared()) {
             Meters<Upstream> meters = new Meters<>(registry, upstream, Tags.of("upstream", upstream.name()));
             ofLimit(meters, "upstream");
-            meters.gauge("upstream.automatic", "1 if the concurrency is found, and 0 if it is declared", each -> each.limits().automatic() ? 1 : 0);
+            meters.gauge(
+                    "upstream.automatic",
+                    "1 if the concurrency is found, and 0 if it is declared",
+                    each -> each.limits().automatic() ? 1 : 0);
         } else if (upstream != null) {
             ofLimit(new Meters<>(registry, upstream, tags), "limit");
         }

@@ -20,7 +20,6 @@ import io.stampede.metrics.MeteredTelemetry;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.IntUnaryOperator;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.actuate.endpoint.SecurityContext;
@@ -29,8 +28,7 @@ import org.springframework.boot.actuate.endpoint.SecurityContext;
 class AutomaticLimitReportTest extends OperatorTest {
 
     private static final String[] NAMED = {ITEMS + "upstream=db", "stampede.upstreams.db.concurrency=auto"};
-    private static final IntUnaryOperator HAS_ROOM = running -> 400;
-    private static final IntUnaryOperator RUNS_EIGHT = running -> 400 * Math.max(8, running) / 8;
+    private static final int HAS_ROOM = Integer.MAX_VALUE;
 
     private static Upstream upstream(Node node, String cache) {
         return node.bean(Caches.class).all().stream()
@@ -40,8 +38,8 @@ class AutomaticLimitReportTest extends OperatorTest {
                 .upstream();
     }
 
-    /** Runs as many loads at once as the limit allows, so many times. Their milliseconds follow from their number. */
-    private static void saturate(Node node, String cache, int rounds, IntUnaryOperator millis) {
+    /** Runs as many loads at once as the limit allows, so many times. They queue if they exceed the slots. */
+    private static void saturate(Node node, String cache, int rounds, int slots) {
         Upstream upstream = upstream(node, cache);
         Budget budget = upstream.budget();
         for (int round = 0; round < rounds; round++) {
@@ -51,7 +49,7 @@ class AutomaticLimitReportTest extends OperatorTest {
                     .toList();
             upstream.recordDemand();
             permits.forEach(Permit::loadBegins);
-            node.bean(ManualTime.class).advance(Duration.ofMillis(millis.applyAsInt(permits.size())));
+            node.bean(ManualTime.class).advance(Duration.ofMillis(Math.max(400, 400 * permits.size() / slots)));
             permits.forEach(permit -> permit.loadEnded(Ending.RETURNED));
             permits.forEach(Permit::release);
         }
@@ -79,9 +77,14 @@ class AutomaticLimitReportTest extends OperatorTest {
 
         int limit = upstream(node, "items").budget().limit();
         assertThat(limit).isGreaterThan(4);
-        assertThat(report(node, "items").automaticLimit()).isEqualTo(new CacheReport.AutomaticLimit(limit, false, 0, 0, 0));
+        assertThat(report(node, "items").automaticLimit())
+                .isEqualTo(new CacheReport.AutomaticLimit(limit, false, 0, 0, 0));
         assertThat(overview(node).upstreams()).isEmpty();
-        assertThat(meters.get("stampede.limit.concurrency").tag("cache", "items").gauge().value()).isEqualTo(limit);
+        assertThat(meters.get("stampede.limit.concurrency")
+                        .tag("cache", "items")
+                        .gauge()
+                        .value())
+                .isEqualTo(limit);
         assertThat(meters.find("stampede.upstream.concurrency").gauge()).isNull();
         assertThat(panels(node)).singleElement().satisfies(panel -> {
             assertThat(panel.automatic()).isTrue();
@@ -97,7 +100,9 @@ class AutomaticLimitReportTest extends OperatorTest {
         saturate(node, "items", 3, HAS_ROOM);
 
         UpstreamReport db = overview(node).upstreams().get(0);
-        assertThat(db.concurrency()).isGreaterThan(4).isEqualTo(upstream(node, "items").budget().limit());
+        assertThat(db.concurrency())
+                .isGreaterThan(4)
+                .isEqualTo(upstream(node, "items").budget().limit());
         assertThat(db.automatic()).isTrue();
         assertThat(db.congested()).isFalse();
         assertThat(db.due().capacity()).isNull();
@@ -114,7 +119,9 @@ class AutomaticLimitReportTest extends OperatorTest {
         assertThat(report(node, "items").automaticLimit()).isNull();
         assertThat(report(node, "items").advice()).isEmpty();
         assertThat(meters(node).find("stampede.limit.concurrency").gauge()).isNull();
-        assertThat(panels(node)).singleElement().satisfies(panel -> assertThat(panel.limit()).isEmpty());
+        assertThat(panels(node))
+                .singleElement()
+                .satisfies(panel -> assertThat(panel.limit()).isEmpty());
     }
 
     @Test
@@ -123,14 +130,16 @@ class AutomaticLimitReportTest extends OperatorTest {
         readKeys(node, 100, 400);
         assertThat(report(node, "items").advice()).isEmpty();
 
-        saturate(node, "items", 20, RUNS_EIGHT);
+        saturate(node, "items", 20, 8);
 
         CacheReport report = report(node, "items");
         assertThat(report.automaticLimit().congested()).isTrue();
         assertThat(report.advice()).singleElement().satisfies(advice -> {
             assertThat(advice.code()).isEqualTo(Code.JITTER_TOO_NARROW);
             assertThat(advice.property()).isEqualTo(ITEMS + "jitter");
-            assertThat(advice.message()).contains("at the automatic limit of " + report.automaticLimit().concurrency());
+            assertThat(advice.message())
+                    .contains("at the automatic limit of "
+                            + report.automaticLimit().concurrency());
         });
     }
 
@@ -141,7 +150,9 @@ class AutomaticLimitReportTest extends OperatorTest {
                 .start();
         readKeys(node, 50, 400);
 
-        assertThat(report(node, "items").advice()).extracting(Recommendation::code).containsExactly(Code.JITTER_TOO_NARROW);
+        assertThat(report(node, "items").advice())
+                .extracting(Recommendation::code)
+                .containsExactly(Code.JITTER_TOO_NARROW);
     }
 
     @Test
@@ -159,7 +170,11 @@ class AutomaticLimitReportTest extends OperatorTest {
         assertThat(overview(node).caches()).hasSize(30);
         assertThat(panels)
                 .extracting(Panel::title)
-                .containsExactly("Demand of cache c20", "Demand of cache c30", "Demand of cache c35", "Demand of the other caches");
+                .containsExactly(
+                        "Demand of cache c20",
+                        "Demand of cache c30",
+                        "Demand of cache c35",
+                        "Demand of the other caches");
         assertThat(panels.get(0).demand()).contains(4L);
         assertThat(panels.get(3).demand()).contains(1L).doesNotContain(4L);
     }

@@ -99,7 +99,10 @@ public final class TimingAdvice {
         }
         return Optional.of(new Recommendation(
                 Code.UPSTREAM_TOO_SMALL,
-                finding + ", which no jitter fits into a ttl of " + readable((double) ttl) + ". Lengthen the ttl, or " + (upstream.isCongested() ? "make the loads cheaper or the upstream larger." : "enlarge the upstream."),
+                finding + ", which no jitter fits into a ttl of " + readable((double) ttl) + ". Lengthen the ttl, or "
+                        + (upstream.isCongested()
+                                ? "make the loads cheaper or the upstream larger."
+                                : "enlarge the upstream."),
                 figures,
                 Setting.TTL.of(cache.name()),
                 atLeast(2 * HEADROOM * Workload.atMost(upstreamScans).timeOn(limits))));

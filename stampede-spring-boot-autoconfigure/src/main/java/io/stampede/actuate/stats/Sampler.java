@@ -26,7 +26,8 @@ public final class Sampler implements AutoCloseable {
      * @param upstreams the demand on each declared upstream
      * @param ownDemand the demand of each cache that names no upstream
      */
-    public record Sample(long at, Map<String, Totals> counts, Map<String, Demand> upstreams, Map<String, Demand> ownDemand) {
+    public record Sample(
+            long at, Map<String, Totals> counts, Map<String, Demand> upstreams, Map<String, Demand> ownDemand) {
 
         long get(NamedCache cache, Count count) {
             Totals totals = counts.get(cache.name());
