@@ -33,7 +33,8 @@ final class Burst {
 
     private final Trial trial;
     private final Reader reader;
-    private final List<Workers> workers = Stream.generate(Workers::new).limit(Trial.NODES).toList();
+    private final List<Workers> workers =
+            Stream.generate(Workers::new).limit(Trial.NODES).toList();
     private final AtomicInteger failedReads = new AtomicInteger();
     private volatile boolean over;
 

@@ -44,7 +44,8 @@ final class Entrants {
 
     /** Each contender with loads that all take the same time, and then each with log-normal load times. */
     static List<Contender> evenAndUneven(Contender... even) {
-        return Stream.concat(Stream.of(even), Stream.of(even).map(Entrants::uneven)).toList();
+        return Stream.concat(Stream.of(even), Stream.of(even).map(Entrants::uneven))
+                .toList();
     }
 
     /** The standard deviation of the logarithm of this contender's load times. */

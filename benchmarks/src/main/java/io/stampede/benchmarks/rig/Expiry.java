@@ -40,7 +40,11 @@ final class Expiry implements Scenario {
     @Override
     public List<Contender> contenders() {
         return Entrants.withPeers(
-                Entrants.AUTOMATIC, Entrants.BUDGETED, Entrants.background(Entrants.BUDGETED), Entrants.UNLIMITED, Entrants.automatic(Contender.LOCAL));
+                Entrants.AUTOMATIC,
+                Entrants.BUDGETED,
+                Entrants.background(Entrants.BUDGETED),
+                Entrants.UNLIMITED,
+                Entrants.automatic(Contender.LOCAL));
     }
 
     @Override

@@ -5,7 +5,7 @@ import io.stampede.benchmarks.app.Fleet;
 import io.stampede.benchmarks.app.Product;
 import io.stampede.benchmarks.app.Source;
 import java.util.List;
-import java.util.function.LongFunction;
+import java.util.function.LongConsumer;
 
 /** Five caches that call one upstream, and do not know it. */
 class FiveCaches {
@@ -22,8 +22,9 @@ class FiveCaches {
     static Burst.Reader reader(Fleet fleet) {
         return (node, key) -> {
             FiveCaches bean = fleet.node(node).context().getBean(FiveCaches.class);
-            List<LongFunction<Product>> caches = List.of(bean::first, bean::second, bean::third, bean::fourth, bean::fifth);
-            caches.get(Math.floorMod(key, COUNT)).apply(key);
+            List<LongConsumer> caches =
+                    List.of(bean::first, bean::second, bean::third, bean::fourth, bean::fifth);
+            caches.get(Math.floorMod(key, COUNT)).accept(key);
         };
     }
 

@@ -102,14 +102,16 @@ final class LargeUpstream implements Scenario {
     }
 
     private Round round(Trial trial, Fleet fleet, long firstKey) {
-        Burst.Result burst = new Burst(trial, (node, key) -> fleet.catalog(node).find(key)).run(firstKey, keys, CUT_OFF);
+        Burst.Result burst =
+                new Burst(trial, (node, key) -> fleet.catalog(node).find(key)).run(firstKey, keys, CUT_OFF);
         return new Round(burst, trial.hasAutomaticLimit() ? limit(fleet) : 0);
     }
 
     private static int limit(Fleet fleet) {
         return fleet.node(0).context().getBean(Caches.class).all().stream()
                 .filter(cache -> cache.name().equals(Catalog.CACHE))
-                .mapToInt(cache -> Objects.requireNonNull(cache.upstream()).budget().limit())
+                .mapToInt(cache ->
+                        Objects.requireNonNull(cache.upstream()).budget().limit())
                 .sum();
     }
 
@@ -127,9 +129,12 @@ final class LargeUpstream implements Scenario {
             targetAboveFloor(trial, "limit after it has recovered", ours.get(1).limit);
         } else if (unlimited != null) {
             int most = Entrants.sigma(trial.contender()) == 0 ? 8 : 20;
-            double later = (ours.get(0).burst.warmAfter() - unlimited.get(0).burst.warmAfter()) / (double) Upstream.LOAD.toNanos();
+            double later =
+                    (ours.get(0).burst.warmAfter() - unlimited.get(0).burst.warmAfter())
+                            / (double) Upstream.LOAD.toNanos();
             trial.target("load times slower than with no limit", Table.number(later), "at most " + most, later <= most);
-            double ratio = ours.get(1).burst.warmAfter() / unlimited.get(1).burst.warmAfter();
+            double ratio =
+                    ours.get(1).burst.warmAfter() / unlimited.get(1).burst.warmAfter();
             trial.target("second burst, against no limit", Table.times(ratio), "at most 1.50 x", ratio <= 1.5);
         }
     }

@@ -1,9 +1,9 @@
 package io.stampede.benchmarks.rig;
 
+import io.stampede.benchmarks.app.Clock;
 import java.time.Duration;
 import java.util.concurrent.Semaphore;
 import java.util.function.Supplier;
-import io.stampede.benchmarks.app.Clock;
 
 /** How an {@link Upstream} copes with many calls at once. */
 @FunctionalInterface

@@ -77,12 +77,11 @@ final class SmallUpstream implements Scenario {
     public Supplier<List<Object>> prepare(Trial trial) {
         Burst burst = new Burst(trial, start(trial));
         Upstream upstream = trial.upstream();
-        Server server =
-                switch (kind) {
-                    case QUEUES, FIVE_CACHES -> Server.queueing(Upstream.CAPACITY);
-                    case THRASHES -> Server.thrashing(Upstream.CAPACITY);
-                    case TWO_SLOTS -> Server.queueing(2);
-                };
+        Server server = switch (kind) {
+            case QUEUES, FIVE_CACHES -> Server.queueing(Upstream.CAPACITY);
+            case THRASHES -> Server.thrashing(Upstream.CAPACITY);
+            case TWO_SLOTS -> Server.queueing(2);
+        };
         return () -> {
             synchronized (START) {
                 Clock.sleep(BETWEEN_STARTS);
@@ -127,7 +126,8 @@ final class SmallUpstream implements Scenario {
             }
             case THRASHES -> {
                 targetWarm(trial, result, 1.25);
-                double share = (double) upstream.timeouts() / (upstream.timeouts() + upstream.loads().size());
+                double share = (double) upstream.timeouts()
+                        / (upstream.timeouts() + upstream.loads().size());
                 trial.target("loads that timed out", Table.percent(share), "under 1%", share < 0.01);
             }
             case FIVE_CACHES -> targetMeanDemand(trial, result, 40);

@@ -58,8 +58,8 @@ final class Trial {
 
     /** Starts the nodes, and has each connect and load its classes on a key that is never measured. */
     Fleet start(Duration ttl, Class<?>... moreBeans) {
-        Fleet fleet =
-                new Fleet(contender, NODES, node -> key -> upstream.load(node, key), List.of("catalog.ttl=" + ttl), moreBeans);
+        Fleet fleet = new Fleet(
+                contender, NODES, node -> key -> upstream.load(node, key), List.of("catalog.ttl=" + ttl), moreBeans);
         atEnd(fleet::close);
         practise((node, key) -> fleet.catalog(node).find(key), 1);
         return fleet;
