@@ -266,7 +266,7 @@ final class FleetBudget implements Budget {
                 .collect(Collectors.joining(" "));
         Command command = Command.withDeadline(Script.BUDGET, ledger.partition())
                 .key(ledger.key())
-                .key(ledger.key() + ":quota")
+                .touching("u:" + upstream + ":quota")
                 .with(upstream, redis.node(), turns.incrementAndGet(), epoch, Tokens.random())
                 .with(quiet / 1000, lease / 1000, limits.concurrency(), quota, window / 1000, demand.running(), most)
                 .with(arrivals, demand.spares().size(), queue.nextGrantId());

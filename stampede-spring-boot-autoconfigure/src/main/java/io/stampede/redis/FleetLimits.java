@@ -55,7 +55,8 @@ final class FleetLimits {
         void addArguments(Command command) {
             command.with(sent.size());
             for (Sent each : sent) {
-                command.with(each.limit.name, each.report.demand(), each.report.running())
+                command.touching("a:" + each.limit.name)
+                        .with(each.limit.name, each.report.demand(), each.report.running())
                         .with(each.report.newest().format(), each.report.known().format());
             }
         }
@@ -95,10 +96,14 @@ final class FleetLimits {
         int fleet = Math.max(nodes, availability.nodes());
         limits.values().forEach(limit -> limit.budget.fleetIs(fleet, true));
         for (Sent each : exchange.sent) {
-            each.limit.epoch = rosterEpoch;
             LoadTimes times = LoadTimes.parse(reply.text());
-            each.limit.budget.heard(
-                    times, new FleetDemand(each.report.demand(), reply.number(), reply.number(), reply.number()));
+            long before = reply.number();
+            FleetDemand demand = new FleetDemand(each.report.demand(), before, reply.number(), reply.number());
+            // While the slot is moving, the heartbeat cannot reach the limit's key, and the last answer stands.
+            if (before >= 0) {
+                each.limit.epoch = rosterEpoch;
+                each.limit.budget.heard(times, demand);
+            }
         }
     }
 

@@ -221,7 +221,7 @@ final class Heartbeat {
         FleetLimits.Exchange exchange = first ? limits.beginExchange() : FleetLimits.Exchange.NONE;
         exchange.addArguments(command);
         if (first) {
-            round.counted.forEach(keyCount -> command.with(keyCount.name(), keyCount.spanMicros()));
+            round.counted.forEach(keyCount -> keyCount.addToHeartbeat(command, commands.clock(0).at(time.now())));
         }
         return commands.sendHeartbeat(command, waitFor(availability.of(partition))).thenApply(reply -> {
             String epoch = reply.text();

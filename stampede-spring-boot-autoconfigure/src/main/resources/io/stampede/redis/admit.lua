@@ -2,11 +2,12 @@
 -- lease if the cache has leases. A claim that is not ready still waits for a permit: it only reserves the key, by
 -- taking the lease without a ticket. While the lease is waived, a claim neither takes it nor waits for it.
 --
--- KEYS   the entries
+-- KEYS   the entries; their groups, and the stamps
 -- ARGV   deadline, variant, lease duration (0 for none), ticket duration, min-interval; then for each entry:
 --        ticket, version seen, need, ready (1 or 0), ticket to take over from (-1 for any), since and buckets, groups
 -- Reply  now; then for each entry a verdict and a duration:
---        G granted, R refreshed meanwhile, O outdated, B backed off, H held by a load, Q held by a reservation
+--        G granted, R refreshed meanwhile, O outdated, B backed off, H held by a load, Q held by a reservation,
+--        U granted, but the node must check the stamps before it uses the ticket
 
 local ANY_LEASE = '-1'
 local MOST_TICKETS = 128
@@ -38,7 +39,8 @@ end
 
 local function admit(key)
   local ticket, seen, need, ready, replaces = take(), take(), take(), take() == '1', take()
-  local outdated, groups = takeOutdated(), takeGroups()
+  local outdated, unchecked = takeOutdated()
+  local groups = takeGroups()
   local entry = openToWrite(key)
 
   local version = entry['s:' .. variant]
@@ -76,11 +78,11 @@ local function admit(key)
     end
   end
   updateExpiry(key, entry)
-  return 'G', 0
+  return unchecked and 'U' or 'G', 0
 end
 
 local reply = { now }
-for k = 1, #KEYS do
+for k = 1, targets do
   reply[2 * k], reply[2 * k + 1] = admit(KEYS[k])
 end
 return reply

@@ -2,14 +2,16 @@
 -- eviction, gives it the next number, and publishes it to all nodes. This file follows roster.lua.
 --
 -- ARGV   deadline, node, a fresh token that also names this eviction, near-cache lease, partition, the message's lines,
---        the eviction's subjects, one to a line; then each key's bucket; then the arguments of the script itself
+--        the eviction's subjects, one to a line; the number of buckets, and each key's bucket; then the
+--        arguments of the script itself
 -- Reply  now, the eviction's epoch and number, how long nodes that a lost roster held may still serve near copies; then
 --        each other node that holds a near-cache lease or a lease on one of the subjects, and the time that it has left
 
 local late, node, token, lease, partition, announcement = now > takeNumber(), take(), take(), takeNumber(), take(), take()
 local subjects = take()
+local buckets = takeNumber()
 local beforeBuckets = taken
-taken = taken + #KEYS
+taken = taken + buckets
 
 -- Lua's `unpack` fails on long lists, so commands are split at this many arguments.
 local MOST_ARGUMENTS = 1000
@@ -17,9 +19,9 @@ local MOST_ARGUMENTS = 1000
 -- Writes the time into each key's bucket, so that transactions which began earlier cannot store what they read.
 local function stamp()
   local time = digits(now)
-  for from = 1, #KEYS, MOST_ARGUMENTS / 2 do
+  for from = 1, buckets, MOST_ARGUMENTS / 2 do
     local fields, size = {}, 0
-    for k = from, math.min(from + MOST_ARGUMENTS / 2 - 1, #KEYS) do
+    for k = from, math.min(from + MOST_ARGUMENTS / 2 - 1, buckets) do
       fields[size + 1], fields[size + 2], size = ARGV[beforeBuckets + k], time, size + 2
     end
     local added = redis.pcall('HSET', stamps, unpack(fields))
@@ -42,8 +44,14 @@ local function subjectLease(value)
   return 0
 end
 
+-- While the slot is moving, one call names only the stamps, and a later one only the roster.
 local function announce()
-  stamp()
+  if named[stamps] then
+    stamp()
+  end
+  if not named[roster] then
+    return { now }
+  end
   local fields = hash(roster)
   local epoch, born = openRoster(token, fields.epoch, fields.born, fields.seq)
   local number = digits(redis.call('HINCRBY', roster, 'seq', '1'))

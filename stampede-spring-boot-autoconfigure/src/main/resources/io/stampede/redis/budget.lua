@@ -19,6 +19,9 @@ local ledger, grants = KEYS[1], KEYS[2]
 local upstream, node, turn, known, token, quiet, lease = take(), take(), takeNumber(), take(), take(), takeNumber(), takeNumber()
 local concurrency, quota, window, running, most = takeNumber(), takeNumber(), takeNumber(), takeNumber(), takeNumber()
 local arrivals, spares, firstId = take(), takeNumber(), takeNumber()
+if quota > 0 and not grants then
+  return redis.error_reply('TRYAGAIN A budget with a rate needs two keys, and their slot is moving')
+end
 
 local function numbers(text)
   local list = {}
@@ -34,9 +37,11 @@ local fields = hash(ledger)
 local damaged = not string.find(fields.epoch or '', '^%x+$') or timeOf(fields.born) > now
 if damaged or (quota > 0 and type(redis.pcall('ZSCORE', grants, 'epoch')) ~= 'string') then
   fields = { epoch = token, born = digits(now) }
-  redis.call('DEL', ledger, grants)
+  redis.call('DEL', unpack(KEYS))
   redis.call('HSET', ledger, 'epoch', fields.epoch, 'born', fields.born)
-  redis.call('ZADD', grants, '+inf', 'epoch')
+  if grants then
+    redis.call('ZADD', grants, '+inf', 'epoch')
+  end
 end
 if known ~= '' and known ~= fields.epoch then
   fields.quiet = digits(timeOf(fields.born) + quiet)
@@ -112,8 +117,9 @@ for i = 0, quota > 0 and granted - 1 or -1 do
 end
 local report = { digits(now + lease), digits(turn), running + granted, table.concat(unserved, ' ') }
 redis.call('HSET', ledger, 'n:' .. node, table.concat(report, ' '))
-redis.call('PEXPIRE', ledger, millis(window + 3600000000))
-redis.call('PEXPIRE', grants, millis(window + 3600000000))
+for _, key in ipairs(KEYS) do
+  keep(key, window / 1000)
+end
 if next and room > granted and most > 0 then
   publish('node:' .. next.node, 'U ' .. upstream)
 end

@@ -1,6 +1,6 @@
 -- Applies changes of any kind in one partition.
 --
--- KEYS   the entries and groups
+-- KEYS   the entries and groups; the roster, the stamps, and the groups of the entries that are put
 -- ARGV   each key's action: DROP a group, EVICT or EXPIRE an entry, or PUT, followed by since and buckets, groups,
 --        variant, shape, value. Past the deadline a PUT only evicts, because its sender has stopped waiting, and the
 --        value could undo a later eviction. For a value that stays in the process, the shape is `local`, and the value
@@ -44,8 +44,8 @@ local function put(key, version)
   end
 end
 
-for k, key in ipairs(KEYS) do
-  local action = take()
+for k = 1, targets do
+  local key, action = KEYS[k], take()
   if action == 'DROP' then
     redis.call('DEL', key)
     tokens[string.sub(key, #base + 1)] = false

@@ -1,29 +1,24 @@
--- Helpers for every script that changes entries. This file follows writing.lua. An entry is a hash, and the page on the
--- Redis format lists its fields.
+-- Helpers for every script that changes entries. This file follows groups.lua and writing.lua. An entry is a hash, and
+-- the page on the Redis format lists its fields.
 
 local HEADER_BYTES = 40
 local MOST_GROUPS = 1024
 local LONGEST_SPARE_WAIVER = 3600000000
-local tokens, extended = {}, {}
+local extended = {}
 
--- Returns the token of a group's current generation, or false if it has none. `field` is `g:<group>`. An entry records
--- the token of each of its groups, so deleting a group's key evicts all its entries at once.
-local function generation(field)
-  local token = tokens[field]
-  if token == nil then
-    token = redis.pcall('GET', base .. field)
-    token = type(token) == 'string' and #token <= 64 and token
-    tokens[field] = token
-  end
-  return token
-end
+-- The valid entries that opening.lua has read, until the script opens them.
+local opened = {}
 
--- Returns an entry's fields, and whether the entry is void. It is void if the key is not a hash, or if one of its
--- groups has been evicted or lost.
+-- Returns an entry's fields, and whether the entry is void. It is void if the key is not a hash, or if one of the
+-- groups that the call names has been evicted or lost.
 local function open(key)
-  local entry, void = hash(key)
+  local entry, void = opened[key], false
+  opened[key] = nil
+  if not entry then
+    entry, void = hash(key)
+  end
   for field, token in pairs(entry) do
-    if string.byte(field) == 103 and generation(field) ~= token then -- 103 is 'g'
+    if tokens[field] ~= nil and tokens[field] ~= token then
       return { n = entry.n }, true
     end
   end
@@ -93,7 +88,7 @@ local function joinGroups(key, entry, groups, seed)
     entry = wipe(key, entry.n)
   end
   for _, field in ipairs(groups) do
-    if not generation(field) then
+    if not tokens[field] then
       redis.call('SET', base .. field, token, 'PX', 1000)
       tokens[field], extended[field] = token, nil
     end
@@ -105,10 +100,15 @@ local function joinGroups(key, entry, groups, seed)
 end
 
 -- Takes the arguments `<since> <count> <bucket>...`, and returns whether any of the buckets may have seen an eviction
--- after `since`, the start of the caller's transaction. A caller without a transaction sends no buckets.
+-- after `since`, the start of the caller's transaction. A caller without a transaction sends no buckets. The
+-- second result is true if there are buckets, but the call does not name the stamps.
 local function takeOutdated()
-  local since, outdated = takeNumber(), false
-  for _ = 1, takeNumber() do
+  local since, outdated, buckets = takeNumber(), false, takeNumber()
+  if not named[base .. 'stamps'] then
+    taken = taken + buckets
+    return false, buckets > 0
+  end
+  for _ = 1, buckets do
     local stamps = redis.pcall('HMGET', base .. 'stamps', 'born', take())
     outdated = outdated or not stamps[1] or timeOf(stamps[1]) > since or timeOf(stamps[2]) > since
   end
@@ -138,7 +138,7 @@ local function updateExpiry(key, entry)
   end
   redis.call('PEXPIRE', key, millis(last - now))
   for field in pairs(entry) do
-    if startsWith(field, 'g:') and (extended[field] or 0) < last then
+    if tokens[field] and named[base .. field] and (extended[field] or 0) < last then
       extended[field] = last
       if redis.call('PTTL', base .. field) * 1000 < last - now then
         redis.call('PEXPIRE', base .. field, millis(last - now))

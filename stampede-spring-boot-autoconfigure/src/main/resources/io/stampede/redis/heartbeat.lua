@@ -1,11 +1,11 @@
 -- A node's heartbeat in one partition. It enters the node in the roster, and renews its near-cache lease. It fails on a
 -- server that cannot be written to, so that the node treats such a server as out.
 --
--- KEYS   the roster
+-- KEYS   the roster; the probe, the stamps, the limits and the key counts
 -- ARGV   node, a fresh token, near-cache lease (0 for none, -1 to leave), whether this is the first partition (1 or 0);
 --        unless the node leaves, the epoch and number of the last eviction that its LOCAL caches have applied, a lease,
 --        and the subjects to take that lease on, one to a line; then the number of automatic limits, and the report of
---        each as in limit.lua; then a name and a span of time for each key count to read
+--        each as in limit.lua; then the names of the two keys of each key count to read
 -- Reply  now, epoch, the number of evictions, a line of `<number> <subject>` for each subject that was evicted beyond
 --        where the node has reached, the number of nodes (first partition only); then the answer for each limit;
 --        then each key count
@@ -13,9 +13,13 @@
 local node, token, lease, first = take(), take(), takeNumber(), take() == '1'
 
 -- This write must come first, because a Redis that is out of memory refuses only the first write of a script.
-redis.call('SET', base .. 'probe', '1', 'PX', 1000)
+if named[base .. 'probe'] then
+  redis.call('SET', base .. 'probe', '1', 'PX', 1000)
+end
 local epoch, _, evictions = openRoster(token, unpack(redis.pcall('HMGET', roster, 'epoch', 'born', 'seq')))
-openStamps()
+if named[stamps] then
+  openStamps()
+end
 
 -- A heartbeat never shortens a lease, because the node may still serve near copies under the earlier one. Only a node
 -- that leaves has stopped doing so.
@@ -26,7 +30,7 @@ if lease < 0 then
 else
   local earlier = math.min(timeOf(before), now + SEEN_FOR) -- capped, in case Redis's clock has gone back
   redis.call('HSET', roster, field, digits(math.max(earlier, now + lease)) .. ' ' .. digits(now))
-  redis.call('PEXPIRE', roster, ROSTER_MILLIS)
+  keep(roster)
 end
 
 -- A subject that nobody has evicted for a day is forgotten, so that new nodes no longer take it for an evicted one.
@@ -72,8 +76,8 @@ for _ = 1, takeNumber() or 0 do
   shareLimit(node, reply)
 end
 while ARGV[taken + 1] do
-  local counter, period = base .. 'k:' .. take() .. ':', math.floor(now / takeNumber())
-  local count = redis.pcall('PFCOUNT', counter .. digits(period), counter .. digits(period - 1))
+  local latest, earlier = base .. take(), base .. take()
+  local count = named[latest] and redis.pcall('PFCOUNT', latest, earlier)
   reply[#reply + 1] = type(count) == 'number' and count or 0
 end
 return reply

@@ -1,6 +1,6 @@
 -- Renews, ends or polls leases.
 --
--- KEYS   the entries
+-- KEYS   the entries; their groups
 -- ARGV   deadline; then for each entry: action, variant, ticket, duration. The actions:
 --        RENEW    extends the lease by the duration
 --        RELEASE  ends the lease, and keeps the ticket
@@ -43,7 +43,7 @@ local function apply(key)
 end
 
 local reply = { now }
-for k = 1, #KEYS do
+for k = 1, targets do
   reply[k + 1] = apply(KEYS[k])
 end
 return reply

@@ -3,7 +3,7 @@
 --
 -- ARGV   the limit's name, the node's demand, its running loads, the table of its newest loads, and its whole table
 -- Reply  the fleet's table, the demand of the nodes whose names sort before this one's, the demand of those after it,
---        and the loads that all of those are running
+--        and the loads that all of those are running. The numbers are -1 if the call does not name the limit's key.
 
 local LIMIT_MILLIS = 604800000
 local REPORT_LIFE = 3000000
@@ -35,6 +35,10 @@ end
 
 local function shareLimit(node, reply)
   local key, demand, running, newest, known = base .. 'a:' .. take(), takeNumber(), takeNumber(), take(), take()
+  if not named[key] then
+    reply[#reply + 1], reply[#reply + 2], reply[#reply + 3], reply[#reply + 4] = '', -1, -1, -1
+    return
+  end
   local fields, wrongType = hash(key)
   if wrongType then
     redis.call('DEL', key)
@@ -64,7 +68,7 @@ local function shareLimit(node, reply)
   elseif fields[own] then
     redis.call('HDEL', key, own)
   end
-  redis.call('PEXPIRE', key, LIMIT_MILLIS)
+  keep(key, LIMIT_MILLIS)
 
   for _, answer in ipairs({ times, before, after, elsewhere }) do
     reply[#reply + 1] = answer

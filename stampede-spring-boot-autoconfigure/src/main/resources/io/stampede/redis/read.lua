@@ -2,15 +2,15 @@
 -- for this script, so it is written for speed. It makes one pass over the fields, and defines no function, because
 -- Redis would build each function anew on every call.
 --
--- KEYS   the entries
+-- KEYS   the entries; their groups
 -- ARGV   `v1:<variant>`, `s:<variant>`, the size of the largest value to send, `l:<variant>:local`
 -- Reply  now; then for each entry the number of items, and the items:
 --        `g:<group>`, `t:<ticket>`, 1 followed by a value, 2 followed by the version, or 3 followed by the marker
 
-local values, version, largest, marker = ARGV[1], ARGV[2], ARGV[3] + 0, ARGV[4]
-local reply, size, tokens = { now, 0, 0, 0, 0, 0, 0 }, 1, {}
+local values, version, largest, marker = ARGV[taken + 1], ARGV[taken + 2], ARGV[taken + 3] + 0, ARGV[taken + 4]
+local reply, size, unnamed = { now, 0, 0, 0, 0, 0, 0 }, 1, nil
 
-for k = 1, #KEYS do
+for k = 1, targets do
   local fields, countAt = redis.pcall('HGETALL', KEYS[k]), size + 1
   size = countAt
   for i = 1, #fields, 2 do
@@ -24,8 +24,10 @@ for k = 1, #KEYS do
           reply[size + 1], reply[size + 2], size = 1, value, size + 2
         end
       elseif kind == 103 then -- 'g'
-        tokens[field] = tokens[field] or redis.pcall('GET', base .. field)
-        if tokens[field] ~= value or #value > 64 then -- the group was evicted, so send none of the entry
+        if tokens[field] == nil then
+          unnamed = unnamed or { 0 }
+          unnamed[#unnamed + 1], unnamed[#unnamed + 2] = k, field
+        elseif tokens[field] ~= value then -- the group was evicted, so send none of the entry
           size = countAt
           break
         elseif #field < 2048 then
@@ -41,4 +43,4 @@ for k = 1, #KEYS do
   reply[countAt] = size - countAt
 end
 reply[size + 1] = nil -- Redis sends nothing past the first nil
-return reply
+return unnamed or reply

@@ -6,7 +6,6 @@
 -- number of its latest eviction. A node with no subscription holds a lease on some subjects only: `p:<node>` has the
 -- lease's end, and then those subjects, each between line breaks.
 
-local ROSTER_MILLIS = 3600000
 local SEEN_FOR = 3000000
 local roster, stamps = base .. 'nodes', base .. 'stamps'
 
@@ -19,7 +18,7 @@ local function openRoster(token, epoch, start, seq)
   end
   redis.call('DEL', roster)
   redis.call('HSET', roster, 'epoch', token, 'born', digits(now), 'seq', 0)
-  redis.call('PEXPIRE', roster, ROSTER_MILLIS)
+  keep(roster)
   return token, now, 0
 end
 
@@ -52,6 +51,6 @@ local function openStamps()
     redis.call('DEL', stamps)
     redis.call('HSET', stamps, 'born', digits(now))
   end
-  redis.call('PEXPIRE', stamps, ROSTER_MILLIS)
+  keep(stamps)
 end
 

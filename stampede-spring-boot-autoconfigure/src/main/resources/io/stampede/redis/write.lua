@@ -1,7 +1,7 @@
 -- Stores values whose tickets are still good, and ends their leases. It needs no deadline: if an eviction or a later
 -- load came first, the ticket is void, and otherwise a late write does no harm.
 --
--- KEYS   the entries
+-- KEYS   the entries; their groups, and the key count
 -- ARGV   variant, the name of the key count to add the keys to ('' for none), that count's span of time;
 --        then for each entry: ticket, shape, value
 --        For a value that stays in the process, the shape is `local` and the value is its header and a fresh token.
@@ -10,7 +10,7 @@
 local MOST_SHAPES = 3
 local JOINABLE_AFTER_MARK = 1000000
 
-local variant, keyCount, span = take(), take(), takeNumber()
+local variant, counter, span = take(), base .. take(), takeNumber()
 local values = 'v1:' .. variant .. ':'
 
 -- Returns when a ticket was granted, given its field's value. Returns nil if the ticket is for another variant, or may
@@ -67,14 +67,13 @@ local function write(key)
 end
 
 local reply = { now }
-local counter = base .. 'k:' .. keyCount .. ':' .. digits(math.floor(now / span))
-for k = 1, #KEYS do
+for k = 1, targets do
   reply[k + 1] = write(KEYS[k])
-  if keyCount ~= '' then
+  if named[counter] then
     redis.pcall('PFADD', counter, KEYS[k])
   end
 end
-if keyCount ~= '' then
+if named[counter] then
   redis.call('PEXPIRE', counter, millis(2 * span))
 end
 return reply

@@ -1,7 +1,10 @@
 -- Helpers for every script that writes. This file follows common.lua.
 
 local prefix = string.sub(base, 1, string.find(base, '{', 1, true) - 1)
-local taken = 0
+local named = {}
+for _, key in ipairs(KEYS) do
+  named[key] = true
+end
 
 -- Returns the next argument. Scripts read ARGV strictly from left to right.
 local function take()
@@ -35,6 +38,15 @@ local function hash(key)
     fields[flat[i]] = flat[i + 1]
   end
   return fields, flat.err ~= nil
+end
+
+-- Makes a bookkeeping key outlast this node's entries, because a full Redis may drop the keys that expire soonest. It
+-- never shortens the expiry, since another node's entries may last longer. `more` is a further time in milliseconds.
+local function keep(key, more)
+  local wanted = ARGV[2] + (more or 0)
+  if redis.call('PTTL', key) < wanted - 60000 then
+    redis.call('PEXPIRE', key, digits(wanted))
+  end
 end
 
 -- Ignores errors, because an ACL may forbid the channel. Nodes are correct without messages, only slower.

@@ -43,6 +43,20 @@ public final class Processes {
         }
     }
 
+    /** Runs a command to its end, and throws with the end of what it printed if it fails. */
+    static void runOrThrow(List<String> command) {
+        try {
+            Process process =
+                    new ProcessBuilder(command).redirectErrorStream(true).start();
+            String output = new String(process.getInputStream().readAllBytes(), UTF_8);
+            if (process.onExit().join().exitValue() != 0) {
+                throw new IllegalStateException(command + " failed: " + output.substring(Math.max(0, output.length() - 1000)));
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
     /** The path of {@code redis-<program>} or {@code valkey-<program>}. */
     static String redisProgram(String program) {
         return Stream.of("redis-" + program, "valkey-" + program)

@@ -70,6 +70,61 @@ public final class RedisCluster implements AutoCloseable {
         return replica;
     }
 
+    /** Starts a primary with no slots, and returns once it and the other primaries know each other. */
+    public RedisServer addShard() {
+        RedisServer shard = startMember();
+        primaries.forEach(other -> meet(other, shard));
+        primaries.add(shard);
+        awaitAgreement();
+        return shard;
+    }
+
+    /** Takes a primary that has no slots out of the cluster, and stops it. */
+    public void removeShard(RedisServer shard) {
+        primaries.remove(shard);
+        try (shard) {
+            manage("del-node", primaries.get(0).address(), id(shard));
+        }
+    }
+
+    /** Moves a primary's lowest slots to another, with {@code redis-cli --cluster reshard}. It throws if that aborts. */
+    public void reshard(RedisServer from, RedisServer to, int slots) {
+        awaitAgreement();
+        manage("reshard", from.address(), "--cluster-from", id(from), "--cluster-to", id(to), "--cluster-slots", "" + slots, "--cluster-yes");
+    }
+
+    /** Begins to move one slot by hand, so that a test can act at each stage of the move. */
+    public SlotMove beginMove(int slot, RedisServer from, RedisServer to) {
+        awaitAgreement();
+        return new SlotMove(slot, from, to, primaries());
+    }
+
+    private static void manage(String... arguments) {
+        List<String> line = new ArrayList<>(List.of(Processes.redisProgram("cli"), "--cluster"));
+        line.addAll(List.of(arguments));
+        Processes.runOrThrow(line);
+    }
+
+    private void awaitAgreement() {
+        await("the primaries know each other, and agree on the slots")
+                .atMost(Duration.ofSeconds(30))
+                .pollInterval(Duration.ofMillis(100))
+                .until(() -> primaries.stream().allMatch(this::knowsEveryPrimary)
+                        && primaries.get(0)
+                                .cli("--cluster", "check", primaries.get(0).address())
+                                .contains("All nodes agree"));
+    }
+
+    private boolean knowsEveryPrimary(RedisServer server) {
+        String nodes = server.cli("CLUSTER", "NODES");
+        return primaries.stream().map(RedisCluster::id).allMatch(nodes::contains)
+                && server.cli("CLUSTER", "INFO").contains("cluster_state:ok");
+    }
+
+    static String id(RedisServer server) {
+        return server.cli("CLUSTER", "MYID");
+    }
+
     /** The Spring Boot properties that point an application here. */
     public String[] properties() {
         return new String[] {

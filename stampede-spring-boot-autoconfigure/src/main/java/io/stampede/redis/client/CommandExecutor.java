@@ -26,6 +26,7 @@ public final class CommandExecutor {
     private final Duration timeout;
     private final Duration tick;
     private final List<ServerClock> clocks;
+    private final ScriptRunner scripts = new ScriptRunner();
     private final TimedConnection commands;
     private final TimedConnection heartbeats;
 
@@ -48,7 +49,7 @@ public final class CommandExecutor {
     private TimedConnection timed(Supplier<RedisDriver.Connection> opener, Time time, DoubleSupplier random) {
         Reconnector<RedisDriver.Connection> connection =
                 new Reconnector<>(opener, RedisDriver.Connection::close, Backoff.forConnections(time, random), time);
-        return new TimedConnection(connection, clocks, timeout, tick, time);
+        return new TimedConnection(connection, scripts, clocks, timeout, tick, time);
     }
 
     /** How often {@link #tick()} must be called. */
@@ -66,6 +67,10 @@ public final class CommandExecutor {
                 reconnect(commands, partition);
             }
         }
+    }
+
+    public ScriptRunner scripts() {
+        return scripts;
     }
 
     /** The clock of the server that holds a partition. In a cluster the servers' clocks may differ. */

@@ -19,6 +19,12 @@ import org.springframework.data.redis.connection.ClusterSlotHashUtil;
  */
 public final class KeyLayout {
 
+    // The names of keys within a partition.
+    static final String ROSTER = "nodes";
+    static final String STAMPS = "stamps";
+    static final String PROBE = "probe";
+    static final String GROUP = "g:";
+
     private static final int CLUSTER_PARTITIONS = 16;
     private static final int BUCKETS = 4096;
 
@@ -68,7 +74,7 @@ public final class KeyLayout {
     public List<Location> group(String group) {
         List<Location> locations = new ArrayList<>();
         for (int partition = 0; partition < bases.size(); partition++) {
-            locations.add(new Location(partition, bases.get(partition) + "g:" + group, bucket(hash(group))));
+            locations.add(new Location(partition, bases.get(partition) + GROUP + group, bucket(hash(group))));
         }
         return locations;
     }
@@ -90,7 +96,11 @@ public final class KeyLayout {
     }
 
     public String roster(int partition) {
-        return bases.get(partition) + "nodes";
+        return bases.get(partition) + ROSTER;
+    }
+
+    public String stamps(int partition) {
+        return bases.get(partition) + STAMPS;
     }
 
     /**

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.List;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.data.redis.core.script.DigestUtils;
 
@@ -12,19 +13,35 @@ import org.springframework.data.redis.core.script.DigestUtils;
  * uses. A line number in an error from Redis therefore counts from the start of the first file.
  */
 public enum Script {
-    READ("common", "read"),
-    ADMIT("common", "writing", "entry", "admit"),
-    WRITE("common", "writing", "entry", "write"),
-    LEASE("common", "writing", "entry", "lease"),
-    REMOVE("common", "writing", "roster", "announce", "remove"),
-    CHANGE("common", "writing", "entry", "roster", "announce", "change"),
-    HEARTBEAT("common", "writing", "roster", "limit", "heartbeat"),
-    BUDGET("common", "writing", "budget");
+    READ(Kind.ENTRIES, "common", "groups", "read"),
+    ADMIT(Kind.ENTRIES, "common", "groups", "writing", "entry", "opening", "admit"),
+    WRITE(Kind.ENTRIES, "common", "groups", "writing", "entry", "opening", "write"),
+    LEASE(Kind.ENTRIES, "common", "groups", "writing", "entry", "opening", "lease"),
+    REMOVE(Kind.EVICTION, "common", "writing", "roster", "announce", "remove"),
+    CHANGE(Kind.EVICTION, "common", "groups", "writing", "entry", "roster", "announce", "change"),
+    HEARTBEAT(Kind.ONE_TARGET, "common", "writing", "roster", "limit", "heartbeat"),
+    BUDGET(Kind.ONE_TARGET, "common", "writing", "budget"),
+    MEMBERS(Kind.ONE_TARGET, "common", "writing", "roster", "members"),
+    GENERATION(Kind.ONE_TARGET, "common", "writing", "generation"),
+    OUTDATED(Kind.ONE_TARGET, "common", "groups", "writing", "entry", "outdated"),
+    DELETE(Kind.ONE_TARGET, "common", "delete");
 
+    /** What a script does with its targets, which decides how a call of it can be taken apart. */
+    enum Kind {
+        /** It treats each entry by itself, and answers for one after the other. */
+        ENTRIES,
+        /** It changes all its targets, and announces that once. */
+        EVICTION,
+        /** It has one target. */
+        ONE_TARGET
+    }
+
+    private final Kind kind;
     private final String source;
     private final String sha;
 
-    Script(String... files) {
+    Script(Kind kind, String... files) {
+        this.kind = kind;
         StringBuilder text = new StringBuilder();
         for (String file : files) {
             try {
@@ -36,6 +53,20 @@ public enum Script {
         }
         source = text.toString();
         sha = DigestUtils.sha1DigestAsHex(source);
+    }
+
+    Kind kind() {
+        return kind;
+    }
+
+    /** The names of the keys that every call touches beside its targets. */
+    List<String> bookkeeping() {
+        return switch (this) {
+            case ADMIT -> List.of(KeyLayout.STAMPS);
+            case REMOVE, CHANGE -> List.of(KeyLayout.ROSTER, KeyLayout.STAMPS);
+            case HEARTBEAT -> List.of(KeyLayout.PROBE, KeyLayout.STAMPS);
+            default -> List.of();
+        };
     }
 
     byte[] source() {

@@ -46,6 +46,7 @@ final class TimedConnection {
     }
 
     private final Reconnector<RedisDriver.Connection> connection;
+    private final ScriptRunner scripts;
     private final List<ServerClock> clocks;
     private final Duration timeout;
     private final long tickNanos;
@@ -63,11 +64,13 @@ final class TimedConnection {
 
     TimedConnection(
             Reconnector<RedisDriver.Connection> connection,
+            ScriptRunner scripts,
             List<ServerClock> clocks,
             Duration timeout,
             Duration tick,
             Time time) {
         this.connection = connection;
+        this.scripts = scripts;
         this.clocks = clocks;
         this.timeout = timeout;
         this.time = time;
@@ -130,7 +133,7 @@ final class TimedConnection {
         ServerClock clock = clocks.get(command.partition());
         long sentAt = time.now();
         long deadline = sentAt + (call.lastTick - ticks.get()) * tickNanos;
-        Futures.attempt(() -> open.run(command.dueBy(deadline, clock)))
+        Futures.attempt(() -> scripts.run(open, command.dueBy(deadline, clock)))
                 .thenAccept(items -> {
                     answered(call);
                     Reply reply = new Reply(items, sentAt, time.now());

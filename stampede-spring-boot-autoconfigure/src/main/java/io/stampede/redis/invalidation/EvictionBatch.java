@@ -12,12 +12,16 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 
-/** The changes of one eviction that fall in one partition. They go to Redis as one command. */
+/** Changes of one eviction that fall in one partition, and are few enough to go to Redis as one command. */
 final class EvictionBatch {
+
+    /** This leaves room for the arguments that every command has. */
+    private static final int MOST_ARGUMENTS = Command.MOST_ARGUMENTS - 50;
 
     private final int partition;
     private final List<Change> changes = new ArrayList<>();
     private final List<Location> locations = new ArrayList<>();
+    private int arguments;
 
     private EvictionBatch(int partition) {
         this.partition = partition;
@@ -25,14 +29,27 @@ final class EvictionBatch {
 
     static Collection<EvictionBatch> of(List<Change> changes, KeyLayout layout) {
         Map<Integer, EvictionBatch> batches = new TreeMap<>();
+        List<EvictionBatch> full = new ArrayList<>();
         for (Change change : changes) {
             for (Location location : layout.locations(change)) {
                 EvictionBatch batch = batches.computeIfAbsent(location.partition(), EvictionBatch::new);
+                if (batch.arguments > 0 && batch.arguments + arguments(change) > MOST_ARGUMENTS) {
+                    full.add(batch);
+                    batch = new EvictionBatch(location.partition());
+                    batches.put(location.partition(), batch);
+                }
+                batch.arguments += arguments(change);
                 batch.changes.add(change);
                 batch.locations.add(location);
             }
         }
-        return batches.values();
+        full.addAll(batches.values());
+        return full;
+    }
+
+    /** At most how many arguments a change adds. Each group of a put is a key, a bucket and a name. */
+    private static int arguments(Change change) {
+        return change instanceof Change.Put put ? 10 + 3 * put.address().groups().size() : 3;
     }
 
     int partition() {
@@ -61,12 +78,13 @@ final class EvictionBatch {
         }
         Command command = Command.withDeadline(onlyRemoves ? Script.REMOVE : Script.CHANGE, partition)
                 .with(node, id, NearCacheLease.LEASE.toNanos() / 1000, partition, InvalidationMessage.lines(changes))
-                .with(Subjects.lines(changes));
-        for (Location location : locations) {
-            command.key(location.key()).with(location.bucket());
-        }
-        if (!onlyRemoves) {
-            changes.forEach(change -> addAction(change, command));
+                .with(Subjects.lines(changes))
+                .withList(locations.stream().map(Location::bucket).toList());
+        for (int i = 0; i < changes.size(); i++) {
+            command.key(locations.get(i).key());
+            if (!onlyRemoves) {
+                addAction(changes.get(i), command);
+            }
         }
         return command;
     }

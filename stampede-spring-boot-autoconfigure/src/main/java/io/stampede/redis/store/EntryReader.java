@@ -42,6 +42,9 @@ final class EntryReader {
             List<byte[]> values,
             @Nullable Marker marker) {}
 
+    /** An entry to read, with the groups that its caller expects it to be in. Any other group costs a second call. */
+    record Wanted(Location location, List<String> groups) {}
+
     // These numbers say what the next item of the reply is. Any other number comes before the version.
     private static final long VALUE = 1;
     private static final long MARKER = 3;
@@ -62,28 +65,29 @@ final class EntryReader {
                 .toArray();
     }
 
-    CompletableFuture<List<Found>> read(List<Location> locations) {
-        if (locations.size() == 1) {
-            Location location = locations.get(0);
-            SentRead read = running.get(location.key());
-            return read == null || read.found.isDone() ? send(location) : read.next();
+    CompletableFuture<List<Found>> read(List<Wanted> entries) {
+        if (entries.size() == 1) {
+            Wanted entry = entries.get(0);
+            SentRead read = running.get(entry.location.key());
+            return read == null || read.found.isDone() ? send(entry) : read.next();
         }
-        Found[] found = new Found[locations.size()];
+        Found[] found = new Found[entries.size()];
         return redis.commands()
                 .callEach(
                         IntStream.range(0, found.length).boxed().toList(),
-                        index -> locations.get(index).partition(),
+                        index -> entries.get(index).location.partition(),
                         (partition, part) ->
-                                command(part.stream().map(locations::get).toList()),
+                                command(part.stream().map(entries::get).toList()),
                         (part, reply) -> part.forEach(index -> found[index] = found(reply)))
                 .thenApply(ignored -> Arrays.asList(found));
     }
 
-    private CompletableFuture<List<Found>> send(Location location) {
+    private CompletableFuture<List<Found>> send(Wanted entry) {
+        Location location = entry.location;
         CompletableFuture<Reply> reply = redis.availability().of(location.partition()).isOnline()
-                ? redis.commands().call(command(List.of(location)))
+                ? redis.commands().call(command(List.of(entry)))
                 : CompletableFuture.failedFuture(new IllegalStateException("Redis is out"));
-        SentRead read = new SentRead(location, reply.thenApply(answer -> List.of(found(answer))));
+        SentRead read = new SentRead(entry, reply.thenApply(answer -> List.of(found(answer))));
         running.put(location.key(), read);
         read.found.whenComplete((found, failure) -> running.remove(location.key(), read));
         return read.found;
@@ -92,27 +96,27 @@ final class EntryReader {
     /** A read that is under way. Its monitor covers the making of the next. */
     private final class SentRead {
 
-        private final Location location;
+        private final Wanted entry;
         private final CompletableFuture<List<Found>> found;
         private @Nullable CompletableFuture<List<Found>> next;
 
-        SentRead(Location location, CompletableFuture<List<Found>> found) {
-            this.location = location;
+        SentRead(Wanted entry, CompletableFuture<List<Found>> found) {
+            this.entry = entry;
             this.found = found;
         }
 
         /** A read of the same key that is sent when this one has ended. */
         synchronized CompletableFuture<List<Found>> next() {
             if (next == null) {
-                next = found.handle((result, failure) -> location).thenCompose(EntryReader.this::send);
+                next = found.handle((result, failure) -> entry).thenCompose(EntryReader.this::send);
             }
             return next;
         }
     }
 
-    private Command command(List<Location> locations) {
-        Command command = new Command(Script.READ, locations.get(0).partition()).with(arguments);
-        locations.forEach(location -> command.key(location.key()));
+    private Command command(List<Wanted> entries) {
+        Command command = new Command(Script.READ, entries.get(0).location.partition()).with(arguments);
+        entries.forEach(entry -> command.key(entry.location.key()).inGroups(entry.groups));
         return command;
     }
 

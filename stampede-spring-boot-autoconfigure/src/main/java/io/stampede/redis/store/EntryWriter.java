@@ -66,11 +66,16 @@ final class EntryWriter {
     }
 
     private Command command(int partition, List<Request> part) {
-        Command command = new Command(Script.WRITE, partition)
-                .with(variant, partition == 0 ? keyCount.name() : "", keyCount.spanMicros());
+        Command command = new Command(Script.WRITE, partition).with(variant);
+        if (partition == 0) {
+            Request first = part.get(0);
+            keyCount.addToWrite(command, first.grant.onServer(first.write.lifetime().loadedAt()));
+        } else {
+            command.with("", 0);
+        }
         for (Request request : part) {
             Write write = request.write;
-            command.key(request.location().key()).with(write.ticket().id());
+            command.key(request.location().key()).inGroups(request.grant.lease().groups()).with(write.ticket().id());
             addValue(
                     command,
                     write.prepared(),
@@ -89,9 +94,7 @@ final class EntryWriter {
     }
 
     private boolean keepIfAccepted(Request request, Reply reply) {
-
         int partition = request.location().partition();
-
         if (reply.isAtNumber()) {
             boolean stored = reply.number() == 1;
             if (stored) {

@@ -21,6 +21,12 @@ final class FenceArguments {
      * @param began when the caller's transaction began, or null if it has none
      */
     static void add(Command command, Location location, Address address, @Nullable Long began, ServerClock clock) {
+        addBuckets(command, location, address, began, clock);
+        command.inGroups(address.groups()).withList(address.groups());
+    }
+
+    /** Like {@link #add}, without the groups. */
+    static void addBuckets(Command command, Location location, Address address, @Nullable Long began, ServerClock clock) {
         if (began == null) {
             command.with(0).withList(List.of());
         } else {
@@ -28,6 +34,5 @@ final class FenceArguments {
             command.with(began == Store.UNKNOWN_START ? clock.firstSeen() : clock.at(began))
                     .withList(KeyLayout.buckets(location, address.groups()));
         }
-        command.withList(address.groups());
     }
 }

@@ -1,6 +1,7 @@
 package io.stampede.redis.store;
 
 import io.stampede.policy.Policy;
+import io.stampede.redis.client.Command;
 import java.time.Duration;
 
 /**
@@ -22,12 +23,21 @@ public final class KeyCountEstimate {
         spanMicros = Math.max(span.toNanos(), SHORTEST_SPAN.toNanos()) / 1000;
     }
 
-    public String name() {
-        return name;
+    /** Has write.lua count its keys, in the span that holds this time on Redis's clock. */
+    void addToWrite(Command command, long serverTime) {
+        String key = keyAt(serverTime);
+        command.touching(key).with(key, spanMicros);
     }
 
-    public long spanMicros() {
-        return spanMicros;
+    /** Has heartbeat.lua read the count of the span that holds this time on Redis's clock, and of the one before. */
+    public void addToHeartbeat(Command command, long serverTime) {
+        String latest = keyAt(serverTime);
+        String earlier = keyAt(serverTime - spanMicros);
+        command.touching(latest).touching(earlier).with(latest, earlier);
+    }
+
+    private String keyAt(long serverTime) {
+        return "k:" + name + ":" + serverTime / spanMicros;
     }
 
     public void counted(long keys) {

@@ -216,7 +216,7 @@ public final class Leases {
         Command command = Command.withDeadline(Script.LEASE, partition);
         for (Lease lease : leases) {
             long duration = action == Action.RENEW || action == Action.WAIVE ? lease.duration() : pause;
-            command.key(lease.location().key()).with(action, lease.variant(), lease.ticket(), duration / 1000);
+            command.key(lease.location().key()).inGroups(lease.groups()).with(action, lease.variant(), lease.ticket(), duration / 1000);
         }
         return command;
     }

@@ -66,6 +66,7 @@ public final class RedisStore implements Store, PutTarget {
         layout = redis.layout();
         availability = redis.availability();
         keyCount = new KeyCountEstimate(name + ":" + variant, policy);
+        redis.commands().scripts().outlast(policy.ttl().plus(policy.longestStaleWindow()));
         HeldEntries entries = new HeldEntries(local);
         inProcess = new InProcessValues(entries, policy.nearCache(), context.nearCacheLeases());
         nearCache = new NearCache(entries, encoder, inProcess, policy, context);
@@ -113,7 +114,7 @@ public final class RedisStore implements Store, PutTarget {
             Location location = layout.entry(name, addresses.get(i).key());
             if (availability.of(location.partition()).isOnline()) {
                 reads.computeIfAbsent(location.partition(), unused -> new PartitionRead())
-                        .add(i, location);
+                        .add(i, new EntryReader.Wanted(location, addresses.get(i).groups()));
             } else {
                 lookups[i] = offline.read(addresses.get(i));
             }
@@ -130,10 +131,10 @@ public final class RedisStore implements Store, PutTarget {
     private final class PartitionRead {
 
         private final List<Integer> indexes = new ArrayList<>(1);
-        private final List<Location> locations = new ArrayList<>(1);
+        private final List<EntryReader.Wanted> locations = new ArrayList<>(1);
         private volatile @Nullable List<EntryReader.Found> found;
 
-        void add(int index, Location location) {
+        void add(int index, EntryReader.Wanted location) {
             indexes.add(index);
             locations.add(location);
         }
@@ -148,7 +149,7 @@ public final class RedisStore implements Store, PutTarget {
                 Address address = addresses.get(indexes.get(i));
                 lookups[indexes.get(i)] = entries == null
                         ? offline.readAfterFailure(address)
-                        : nearCache.lookup(address.key(), locations.get(i).partition(), entries.get(i));
+                        : nearCache.lookup(address.key(), locations.get(i).location().partition(), entries.get(i));
             }
         }
     }

@@ -1,6 +1,7 @@
 package io.stampede.redis.store;
 
 import io.stampede.Mode;
+import io.stampede.concurrent.Futures;
 import io.stampede.policy.Policy;
 import io.stampede.redis.client.Command;
 import io.stampede.redis.client.KeyLayout.Location;
@@ -15,7 +16,10 @@ import io.stampede.store.Store.Ticket;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.Function;
 
 /** Asks Redis for one store's tickets and leases, through admit.lua. */
 final class TicketClaimer {
@@ -74,17 +78,22 @@ final class TicketClaimer {
                 continue;
             }
             Ticket ticket = pending.ticket();
-            Lease lease = new Lease(redis.layout().entry(name, ticket.address().key()), variant, ticket.id(), duration);
+            Location location = redis.layout().entry(name, ticket.address().key());
+            Lease lease = new Lease(location, ticket.address().groups(), variant, ticket.id(), duration);
             leases.watch(lease, pending.freed());
             requests.add(new Request(pending, lease));
         }
+        Queue<CompletableFuture<?>> checks = new ConcurrentLinkedQueue<>();
         return redis.commands()
                 .callEach(
                         requests,
                         request -> request.lease.location().partition(),
                         (partition, part) -> command(partition, part, duration),
                         (part, reply) ->
-                                part.forEach(request -> request.pending.answerWith(admission(request, reply))));
+                                part.forEach(request -> read(request, reply, checks)))
+                .handle((ignored, failure) -> Futures.all(List.copyOf(checks))
+                        .thenCompose(checked -> failure == null ? Futures.DONE : CompletableFuture.<Void>failedFuture(failure)))
+                .thenCompose(Function.identity());
     }
 
     private Command command(int partition, List<Request> part, long duration) {
@@ -102,9 +111,38 @@ final class TicketClaimer {
         return command;
     }
 
-    private Admission admission(Request request, Reply reply) {
+    private void read(Request request, Reply reply, Queue<CompletableFuture<?>> checks) {
         String verdict = reply.text();
         long duration = reply.nanos();
+        if (verdict.equals("U")) {
+            checks.add(checkStamps(request, reply));
+        } else {
+            request.pending.answerWith(admission(request, verdict, duration, reply));
+        }
+    }
+
+    /**
+     * Finishes a transaction's claim that was granted while the slot was moving. Checking after the grant is as safe as
+     * checking with it: an eviction stamps its bucket before it deletes, so one that the check misses removes the ticket.
+     */
+    private CompletableFuture<?> checkStamps(Request request, Reply granted) {
+        Claim claim = request.pending.claim();
+        Location location = request.lease.location();
+        int partition = location.partition();
+        Command command = new Command(Script.OUTDATED, partition).key(redis.layout().stamps(partition));
+        FenceArguments.addBuckets(
+                command, location, claim.ticket().address(), claim.began(), redis.commands().clock(partition));
+        return redis.commands().call(command).whenComplete((reply, failure) -> {
+            if (failure == null && reply.number() == 0) {
+                request.pending.answerWith(admission(request, "G", 0, granted));
+            } else {
+                leases.abandon(List.of(request.lease), 0);
+                request.pending.answerWith(Admission.Verdict.OUTDATED);
+            }
+        });
+    }
+
+    private Admission admission(Request request, String verdict, long duration, Reply reply) {
         return switch (verdict) {
             case "G" -> {
                 tickets.accept(request.pending, new Grant.InRedis(request.lease, reply.serverTime(), reply.received()));

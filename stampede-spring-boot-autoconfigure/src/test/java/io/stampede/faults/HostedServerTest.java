@@ -1,0 +1,121 @@
+package io.stampede.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.stampede.faults.Monitor.Seen;
+import io.stampede.fixture.Node;
+import io.stampede.testing.RedisServer;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
+import org.springframework.jdbc.support.JdbcTransactionManager;
+import org.springframework.transaction.support.TransactionTemplate;
+
+/** The rules that hosted servers enforce, checked against what a plain server sees. */
+class HostedServerTest extends FaultTest {
+
+    private final RedisServer redis = ownRedis();
+
+    private Node shop(String... properties) {
+        return products(redis.properties())
+                .with(Catalogue.class)
+                .prepared(context -> context.registerBean(
+                        JdbcTransactionManager.class,
+                        () -> new JdbcTransactionManager(new DriverManagerDataSource("jdbc:h2:mem:"))))
+                .properties(NO_COPIES, "stampede.defaults.mode=LEASE")
+                .properties(properties)
+                .start();
+    }
+
+    @Test
+    void scriptsNameEveryKeyAndNoRequestHasOver3000Arguments() throws IOException {
+        Monitor monitor = closing(new Monitor(redis));
+        Node node = shop("stampede.caches.products.upstream=db", "stampede.upstreams.db.rate=1000/1m");
+        List<String> skus = IntStream.range(0, 1200).mapToObj(i -> "sku" + i).toList();
+        Catalogue catalogue = node.bean(Catalogue.class);
+
+        catalogue.findAll(skus);
+        assertThat(catalogue.findAll(skus)).containsEntry("sku1199", "sku1199:v1");
+        assertThat(database.loads()).isEqualTo(1200);
+        skus.forEach(database::write);
+        new TransactionTemplate(node.bean(JdbcTransactionManager.class)).executeWithoutResult(status -> {
+            find(node, 1);
+            node.cache("products").put(2, "put");
+            node.cache("products").expire(3);
+            skus.forEach(node.cache(Catalogue.NAME)::evict);
+        });
+        assertThat(catalogue.findAll(skus).values()).allMatch(row -> row.endsWith(":v2"));
+        node.cache("products").get(4, () -> "value");
+        node.cache("products").expire(4);
+        node.cache(Catalogue.NAME).contains("sku1");
+        node.stampede().evictTag("{tag4}");
+        await("a heartbeat reads a key count").until(() -> redis.cli("INFO", "commandstats").contains("pfcount"));
+
+        List<String> named = List.of();
+        Set<Character> kinds = new TreeSet<>();
+        for (Seen command : monitor.drain()) {
+            assertThat(command.words().size()).isLessThanOrEqualTo(3000);
+            if (command.callsScript()) {
+                named = command.keys();
+            } else if (command.inScript()) {
+                for (String word : command.words()) {
+                    if (word.startsWith(key(""))) {
+                        assertThat(named.contains(word)).as("%s is named for %s", word, command).isTrue();
+                        kinds.add(word.charAt(key("").length()));
+                    }
+                }
+            }
+        }
+        assertThat(kinds).as("the kinds of key that were touched").contains('a', 'e', 'g', 'k', 'n', 'p', 's', 'u');
+    }
+
+    @Test
+    void aHitTakesOneRequestUnlessTheEntryIsInAGroupThatItsReaderDoesNotKnow() throws IOException {
+        Node node = shop();
+        Catalogue catalogue = node.bean(Catalogue.class);
+        catalogue.findAll(List.of("a"));
+        Monitor monitor = closing(new Monitor(redis));
+
+        catalogue.findAll(List.of("a"));
+        assertThat(requestsForEntries(monitor)).hasSize(1);
+
+        assertThat(node.cache(Catalogue.NAME).<String>get("a", () -> "loaded")).isEqualTo("a:v1");
+        assertThat(requestsForEntries(monitor)).hasSize(2);
+
+        node.stampede().evictTag("{tag1}");
+        assertThat(node.cache(Catalogue.NAME).<String>get("a", () -> "loaded")).isEqualTo("loaded");
+    }
+
+    private List<Seen> requestsForEntries(Monitor monitor) throws IOException {
+        List<Seen> requests = new ArrayList<>(monitor.drain());
+        requests.removeIf(command -> !command.callsScript() || !command.keys().get(0).startsWith(key("e:")));
+        return requests;
+    }
+
+    /** A full server with the policy {@code volatile-ttl} drops the keys that expire soonest. */
+    @Test
+    void bookkeepingKeysOutliveTheEntries() {
+        Node node = shop(
+                "stampede.caches.products.ttl=30d",
+                "stampede.caches.products.upstream=db",
+                "stampede.upstreams.db.rate=1000/1m");
+
+        find(node, 1);
+        node.bean(Catalogue.class).findAll(List.of("a"));
+
+        long entry = secondsLeft(entry(1));
+        assertThat(entry).isGreaterThan(20 * 86_400);
+        await().untilAsserted(() -> assertThat(List.of("nodes", "stamps", "u:db", "u:db:quota"))
+                .allSatisfy(name -> assertThat(secondsLeft(key(name))).as(name).isGreaterThan(entry)));
+    }
+
+    private long secondsLeft(String key) {
+        return Long.parseLong(redis.cli("TTL", key));
+    }
+}
