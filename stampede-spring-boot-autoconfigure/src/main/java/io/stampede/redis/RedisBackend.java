@@ -64,6 +64,7 @@ public final class RedisBackend implements Backend {
     private final LocalLeases localLeases;
     private final Subscriber subscriber;
     private final Heartbeat heartbeat;
+    private final PartitionCheck partitionCheck;
     private final FleetLimits automaticLimits;
     private final Map<String, FleetBudget> budgets = new ConcurrentHashMap<>();
 
@@ -91,6 +92,7 @@ public final class RedisBackend implements Backend {
         List<NearCacheLease> nearCacheLeases = IntStream.range(0, layout.partitions())
                 .mapToObj(partition -> new NearCacheLease(partition, nearCache::apply))
                 .toList();
+        partitionCheck = new PartitionCheck(redis, time);
         Leases leases = new Leases(redis, time);
         context = new StoreContext(redis, leases, nearCacheLeases, time);
         subscriber = new Subscriber(
@@ -105,9 +107,17 @@ public final class RedisBackend implements Backend {
         heartbeat = new Heartbeat(redis, nearCacheLeases, localLeases, subscriber, evictions, automaticLimits, time);
     }
 
-    /** Joins the fleet. It waits a few seconds at most to learn whether Redis is there, and never fails. */
+    /**
+     * Joins the fleet. It waits a few seconds at most to learn whether Redis is there.
+     *
+     * @throws io.stampede.policy.SetupException if running nodes divide the keys differently
+     */
     public void start() {
         lifecycle.start();
+        partitionCheck.atStart().ifPresent(conflict -> {
+            stop();
+            throw conflict;
+        });
     }
 
     /** Gives up this node's leases and permits, then disconnects. Calls go on working, offline. */
@@ -155,6 +165,7 @@ public final class RedisBackend implements Backend {
         redis.commands().tick();
         evictions.tick();
         heartbeat.tick();
+        partitionCheck.tick(this::stop);
         localLeases.tick();
         context.leases().tick();
         budgets.values().forEach(FleetBudget::tick);

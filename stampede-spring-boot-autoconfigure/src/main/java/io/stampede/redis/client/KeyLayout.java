@@ -35,10 +35,12 @@ public final class KeyLayout {
      */
     public record Location(int partition, String key, int bucket) {}
 
+    private final String keyPrefix;
     private final String prefix;
     private final List<String> bases;
 
     public KeyLayout(String keyPrefix, boolean cluster) {
+        this.keyPrefix = keyPrefix;
         prefix = escape(keyPrefix, "%{}") + (keyPrefix.endsWith(":") ? "" : ":");
         bases = IntStream.range(0, cluster ? CLUSTER_PARTITIONS : 1)
                 .mapToObj(partition -> prefix + "{" + (cluster ? tag(partition) : 0) + "}:")
@@ -52,6 +54,11 @@ public final class KeyLayout {
                 .filter(tag -> ClusterSlotHashUtil.calculateSlot(Integer.toString(tag)) / slots == partition)
                 .findFirst()
                 .orElseThrow();
+    }
+
+    /** The layout that the same application has with a cluster client, or with a plain one. */
+    public KeyLayout withCluster(boolean cluster) {
+        return new KeyLayout(keyPrefix, cluster);
     }
 
     public int partitions() {
