@@ -35,13 +35,24 @@ final class CacheRuntime implements AutoCloseable {
     private final Caches caches;
     private final List<Future<?>> timers;
 
-    CacheRuntime(Time time, Telemetry telemetry, ValueCopier copier, Answers answers, ConnectionPools pools, StampedeProperties properties) {
+    CacheRuntime(
+            Time time,
+            Telemetry telemetry,
+            ValueCopier copier,
+            Answers answers,
+            ConnectionPools pools,
+            StampedeProperties properties) {
         local = new LocalBackend(
                 time,
                 copier,
                 MemoryLimit.of("stampede.local.max-memory", properties.local().maxMemory()));
-        EngineContext context =
-                new EngineContext(time, () -> ThreadLocalRandom.current().nextDouble(), refreshes, telemetry, answers, new BlockedLoads(pools, time));
+        EngineContext context = new EngineContext(
+                time,
+                () -> ThreadLocalRandom.current().nextDouble(),
+                refreshes,
+                telemetry,
+                answers,
+                new BlockedLoads(pools, time));
         caches = new Caches(context, local, UpstreamLimits.of(properties));
         timers = List.of(
                 time.every(Duration.ofSeconds(1).toNanos(), local::sweep),

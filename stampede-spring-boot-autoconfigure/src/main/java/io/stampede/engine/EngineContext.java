@@ -11,7 +11,12 @@ import java.util.function.DoubleSupplier;
  * @param refreshes runs background loads, and rejects them when it is full
  */
 public record EngineContext(
-        Time time, DoubleSupplier random, Executor refreshes, Telemetry telemetry, Answers answers, BlockedLoads blockedLoads) {
+        Time time,
+        DoubleSupplier random,
+        Executor refreshes,
+        Telemetry telemetry,
+        Answers answers,
+        BlockedLoads blockedLoads) {
 
     /** For an application with no connection pool. */
     public EngineContext(Time time, DoubleSupplier random, Executor refreshes, Telemetry telemetry, Answers answers) {

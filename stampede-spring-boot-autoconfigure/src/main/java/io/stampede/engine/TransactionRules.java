@@ -93,7 +93,8 @@ public record TransactionRules(@Nullable Transaction transaction, boolean holdsC
         if (flight.group.transaction.holdsConnection) {
             return false;
         }
-        // A flight that has no load yet may need a blocked load's permit. A slow load may be blocked where we cannot see.
+        // A flight that has no load yet may need a blocked load's permit. A slow load may be blocked where we cannot
+        // see.
         LoadContext load = flight.load();
         return load == null ? !blocked.isEmpty() : blocked.contains(load) || flight.hasRunFor(LONGEST_WAIT, now);
     }

@@ -128,7 +128,9 @@ final class FleetBudget implements Budget {
 
     @Override
     public boolean countAgainstRate() {
-        return quota == 0 || queue.countAgainst(availability.isOnline() ? lastSeen.quota : Math.min(lastSeen.quota, share(quota)));
+        return quota == 0
+                || queue.countAgainst(
+                        availability.isOnline() ? lastSeen.quota : Math.min(lastSeen.quota, share(quota)));
     }
 
     private void queueChanged() {

@@ -39,8 +39,8 @@ class DistantRedisTest extends FleetTest {
         database.takes(Duration.ofMillis(20));
 
         // Both nodes ask for every key.
-        List<String> found = results(
-                callers(800, i -> nodes.get(i % 2).bean(Products.class).find(i / 2)));
+        List<String> found =
+                results(callers(800, i -> nodes.get(i % 2).bean(Products.class).find(i / 2)));
 
         assertThat(found)
                 .isEqualTo(IntStream.range(0, 800).mapToObj(i -> i / 2 + ":v1").toList());

@@ -160,7 +160,8 @@ class PoolTest extends FleetTest {
         try (Connection first = pool.getConnection();
                 Connection second = pool.getConnection()) {
             assertThat(first).isNotSameAs(second);
-            List<Caller<String>> all = callers(60, i -> lazy.execute(status -> node.bean(Stock.class).byJdbc(i)));
+            List<Caller<String>> all = callers(
+                    60, i -> lazy.execute(status -> node.bean(Stock.class).byJdbc(i)));
             assertThat(results(all)).isEqualTo(rows(0, 60));
         }
         assertThat(database.loads()).isEqualTo(60);

@@ -9,7 +9,8 @@ import org.apache.commons.logging.LogFactory;
 /** {@code scripts/benchmark costs}. */
 public final class Costs {
 
-    private static final List<String> PARTS = List.of("memory", "hit", "waiter", "eviction", "pool", "distant", "fleet");
+    private static final List<String> PARTS =
+            List.of("memory", "hit", "waiter", "eviction", "pool", "distant", "fleet");
     private static final String USAGE = """
             Usage: scripts/benchmark costs [part...] [--nodes 4,100] [--scale 0.2]
 

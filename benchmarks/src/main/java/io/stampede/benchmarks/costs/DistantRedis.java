@@ -25,7 +25,13 @@ final class DistantRedis {
 
     static Table measure(Options options) {
         Table table = new Table(
-                "Cold keys of 20 ms under a budget of 8", "Nodes", "Added round trip", "Time", "Loads", "Peak", "Outages");
+                "Cold keys of 20 ms under a budget of 8",
+                "Nodes",
+                "Added round trip",
+                "Time",
+                "Loads",
+                "Peak",
+                "Outages");
         for (int nodes = 1; nodes <= 2; nodes++) {
             try (RedisServer redis = RedisServer.start();
                     RedisProxy proxy = new RedisProxy(redis)) {

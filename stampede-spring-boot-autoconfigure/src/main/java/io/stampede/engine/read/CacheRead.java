@@ -29,7 +29,9 @@ public final class CacheRead {
     private CacheRead(TypedCache typedCache, ReadRequest request) {
         this.typedCache = typedCache;
         this.request = request;
-        transaction = new TransactionRules(request.transaction(), typedCache.cache().context().blockedLoads().holdsConnection(request.transaction()));
+        transaction = new TransactionRules(
+                request.transaction(),
+                typedCache.cache().context().blockedLoads().holdsConnection(request.transaction()));
         waiter = new FlightWaiter(typedCache, request, transaction);
     }
 

@@ -187,7 +187,8 @@ final class FlightWaiter {
 
     /** Waits until a key that has two flights, neither of which the caller may join, has room for another. */
     CompletableFuture<Void> awaitRoom(PendingKey pending, CompletableFuture<Outcome> anyFinished) {
-        return cache.awaitOthers(request.waitStrategy(), withDeadline(pending, anyFinished)).thenAccept(outcome -> settle(pending, outcome, Count.COALESCED));
+        return cache.awaitOthers(request.waitStrategy(), withDeadline(pending, anyFinished))
+                .thenAccept(outcome -> settle(pending, outcome, Count.COALESCED));
     }
 
     private CompletableFuture<Outcome> withDeadline(PendingKey pending, CompletableFuture<Outcome> outcome) {
