@@ -47,7 +47,10 @@ public record StampedeProperties(
      * @param rate Quota that no window exceeds, such as 600/1m.
      * @param queue Most loads that wait for a permit on one node. By default 1000, or 100000 if the concurrency is auto.
      */
-    public record Upstream(@Nullable String concurrency, @Nullable String rate, @Nullable Integer queue) {}
+    public record Upstream(
+            @Nullable String concurrency,
+            @Nullable String rate,
+            @Nullable Integer queue) {}
 
     /**
      * How the caches in mode LOCAL use this process.

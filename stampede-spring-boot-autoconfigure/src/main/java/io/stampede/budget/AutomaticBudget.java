@@ -71,7 +71,8 @@ public final class AutomaticBudget implements Budget {
     public AutomaticBudget(Limits limits, Time time, Set<AutomaticBudget> pressing) {
         this.time = time;
         this.pressing = pressing;
-        queue = new PermitQueue(new Limits(limits.concurrency(), null, limits.queue()), time, rounds::request, Watched::new);
+        queue = new PermitQueue(
+                new Limits(limits.concurrency(), null, limits.queue()), time, rounds::request, Watched::new);
         nextPoll = time.now();
         reportedAt = nextPoll - QUIET_REPORTS;
     }

@@ -108,7 +108,8 @@ final class LimitController {
         int level = LoadTimes.levelOf(Math.max(start.concurrency, meanConcurrency / OVERTAKEN));
         // The other cache may use the same upstream. If the delay that it causes passed for this cache's time without
         // congestion, each would raise its limit in turn.
-        boolean suspect = othersPress && level == 0 && times.levels() > 1 && times.row(0).loads() > 3;
+        boolean suspect =
+                othersPress && level == 0 && times.levels() > 1 && times.row(0).loads() > 3;
         double weight = suspect ? CROWDED_WEIGHT : 1;
         LoadTimes load = LoadTimes.ofLoad(level, took, ending != Ending.RETURNED, weight);
         if (queueing && found.congested()) {

@@ -20,6 +20,9 @@ final class LoadCurve {
     /** The variance that is assumed until loads have shown theirs. */
     private static final double PRIOR_VARIANCE = 0.2;
 
+    /** If load times are very even, a single load would otherwise weigh as much as a well measured level. */
+    private static final double LEAST_VARIANCE = 0.05;
+
     /** The error that a level's mean keeps however many loads it has, since their concurrency is only estimated. */
     private static final double LEVEL_ERROR = 0.08;
 
@@ -36,7 +39,7 @@ final class LoadCurve {
         means = new double[levels];
         weights = new double[levels];
         double failing = all.failures() / all.ended();
-        double variance = times.variance(PRIOR_VARIANCE) + FAILURE_PENALTY * FAILURE_PENALTY * failing * (1 - failing);
+        double variance = Math.max(LEAST_VARIANCE, times.variance(PRIOR_VARIANCE)) + FAILURE_PENALTY * FAILURE_PENALTY * failing * (1 - failing);
         for (int level = 0; level < levels; level++) {
             Row row = times.row(level);
             if (row.ended() >= LoadTimes.NO_WEIGHT) {

@@ -100,7 +100,8 @@ public final class LoadTimes {
         double log = Math.log(PADDING_MILLIS + (double) nanos / 1e6);
         double keeps = 1 - weight / Math.max(REMEMBERED, 2 * concurrencyOf(level));
         List<Row> rows = new ArrayList<>(Collections.nCopies(level, Row.NONE));
-        rows.add(failed ? new Row(0, 0, 0, weight, keeps) : new Row(weight, weight * log, weight * log * log, 0, keeps));
+        rows.add(
+                failed ? new Row(0, 0, 0, weight, keeps) : new Row(weight, weight * log, weight * log * log, 0, keeps));
         return new LoadTimes(rows);
     }
 

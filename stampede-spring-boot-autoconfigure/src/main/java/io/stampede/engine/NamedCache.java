@@ -272,7 +272,8 @@ public final class NamedCache {
                                 + (upstream.isDeclared()
                                         ? " for upstream '" + upstream.name() + "'"
                                         : " for somebody else's load or for the cache's automatic limit")
-                                + ". Raise " + property + ", or " + upstream.capacityAdvice() + " if the upstream can take more.");
+                                + ". Raise " + property + ", or " + upstream.capacityAdvice()
+                                + " if the upstream can take more.");
     }
 
     public IllegalStateException cycle() {

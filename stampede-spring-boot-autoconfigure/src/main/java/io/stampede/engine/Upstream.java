@@ -124,8 +124,9 @@ public final class Upstream {
 
     public UpstreamBusyException queueIsFull() {
         String fix = declared ? "Raise " + Setting.path("upstreams", name) + ".queue, or " : "Lower the demand, or ";
-        return new UpstreamBusyException((declared ? "Upstream '" : "The upstream of cache '") + name + "' is busy, and its queue of "
-                + limits.queue() + " loads is full. " + fix + capacityAdvice() + " if it can take more.");
+        return new UpstreamBusyException(
+                (declared ? "Upstream '" : "The upstream of cache '") + name + "' is busy, and its queue of "
+                        + limits.queue() + " loads is full. " + fix + capacityAdvice() + " if it can take more.");
     }
 
     /** Continues the sentence "Raise some property, or ...". */
@@ -135,5 +136,4 @@ public final class Upstream {
         }
         return Setting.path("upstreams", name) + (limits.rate() == null ? ".concurrency" : ".concurrency or .rate");
     }
-
 }

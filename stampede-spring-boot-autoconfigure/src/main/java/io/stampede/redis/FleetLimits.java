@@ -85,8 +85,9 @@ final class FleetLimits {
                 .limit(MOST_PER_HEARTBEAT)
                 .toList();
         due.forEach(limit -> limit.lastHeartbeat = heartbeat);
-        return new Exchange(
-                due.stream().map(limit -> new Sent(limit, limit.budget.report())).toList());
+        return new Exchange(due.stream()
+                .map(limit -> new Sent(limit, limit.budget.report()))
+                .toList());
     }
 
     /** Reads the answers from the reply. */

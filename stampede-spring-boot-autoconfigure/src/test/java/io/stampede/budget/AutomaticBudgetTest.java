@@ -159,7 +159,8 @@ class AutomaticBudgetTest {
 
     @Test
     void aTableSurvivesItsTextAndDamagedTextIsEmpty() {
-        assertThat(FoundLimit.of(LoadTimes.parse(CAPACITY_EIGHT.format()), false).loads())
+        assertThat(FoundLimit.of(LoadTimes.parse(CAPACITY_EIGHT.format()), false)
+                        .loads())
                 .isEqualTo(11);
         assertThat(List.of("", "1 2 3", "1 2 3 4 x", "1 2 3 NaN 1", "1 -2 3 4 1", "1 2 3 Infinity 1"))
                 .allMatch(text -> LoadTimes.parse(text).isEmpty());

@@ -51,7 +51,9 @@ class AutomaticLimitTargetsTest {
     @ParameterizedTest
     @ValueSource(doubles = {0, 0.7})
     void anUpstreamThatQueuesIsKeptBusyWithLittleDemand(double sigma) {
-        assertThat(worst(sigma, seed -> warmed(pool(8, sigma, seed), 1, KEYS, seed).meanDemand()))
+        assertThat(worst(
+                        sigma,
+                        seed -> warmed(pool(8, sigma, seed), 1, KEYS, seed).meanDemand()))
                 .isLessThanOrEqualTo(20);
         assertThat(worst(sigma, seed -> warmed(pool(8, sigma, seed), 1, KEYS, seed).peak))
                 .isLessThanOrEqualTo(48);
@@ -61,8 +63,10 @@ class AutomaticLimitTargetsTest {
     @ParameterizedTest
     @ValueSource(doubles = {0, 0.7})
     void anUpstreamThatThrashesGetsWarm(double sigma) {
-        assertThat(worst(sigma, seed -> timeOverToldEight(THRASHES, sigma, seed))).isLessThanOrEqualTo(1.25);
-        assertThat(worst(sigma, seed -> warmed(new SimulatedUpstream(THRASHES, 8, sigma, seed), 1, KEYS, seed).failures))
+        assertThat(worst(sigma, seed -> timeOverToldEight(THRASHES, sigma, seed)))
+                .isLessThanOrEqualTo(1.25);
+        assertThat(worst(
+                        sigma, seed -> warmed(new SimulatedUpstream(THRASHES, 8, sigma, seed), 1, KEYS, seed).failures))
                 .isLessThan(KEYS / 100.0);
     }
 
@@ -112,7 +116,9 @@ class AutomaticLimitTargetsTest {
     @ParameterizedTest
     @ValueSource(doubles = {0, 0.7})
     void fiveCachesOnOneUpstreamDoNotDriftUpwards(double sigma) {
-        assertThat(worst(sigma, seed -> warmed(pool(8, sigma, seed), 5, KEYS, seed).meanDemand()))
+        assertThat(worst(
+                        sigma,
+                        seed -> warmed(pool(8, sigma, seed), 5, KEYS, seed).meanDemand()))
                 .isLessThanOrEqualTo(40);
         assertThat(warmed(pool(8, sigma, 0), 5, 10 * KEYS, 0).meanDemand()).isLessThanOrEqualTo(40);
     }
@@ -120,7 +126,9 @@ class AutomaticLimitTargetsTest {
     @ParameterizedTest
     @ValueSource(doubles = {0, 0.7})
     void anUpstreamWithTwoSlotsGetsLittleDemand(double sigma) {
-        assertThat(worst(sigma, seed -> warmed(pool(2, sigma, seed), 1, KEYS, seed).meanDemand()))
+        assertThat(worst(
+                        sigma,
+                        seed -> warmed(pool(2, sigma, seed), 1, KEYS, seed).meanDemand()))
                 .isLessThanOrEqualTo(10);
     }
 

@@ -130,10 +130,13 @@ final class SimulatedFleet {
         if (keysLeft[node] > 0) {
             keysLeft[node]--;
             long arrival = time.now();
-            budgets.get(node).get(random.nextInt(tables.length)).acquire(arrival).thenAccept(permit -> {
-                longestWait = Math.max(longestWait, (time.now() - arrival) / 1e9);
-                load(node, permit.orElseThrow());
-            });
+            budgets.get(node)
+                    .get(random.nextInt(tables.length))
+                    .acquire(arrival)
+                    .thenAccept(permit -> {
+                        longestWait = Math.max(longestWait, (time.now() - arrival) / 1e9);
+                        load(node, permit.orElseThrow());
+                    });
         }
     }
 

@@ -55,7 +55,8 @@ final class SimulatedUpstream {
 
     void call(Consumer<Boolean> onEnd) {
         Call call = new Call();
-        boolean rejected = overload == Overload.REJECTS && calls.stream().filter(each -> !each.fails).count() >= slots;
+        boolean rejected = overload == Overload.REJECTS
+                && calls.stream().filter(each -> !each.fails).count() >= slots;
         call.began = now;
         call.fails = rejected || random.nextDouble() < failing;
         call.workLeft = rejected ? 0 : slowdown * LOAD * Math.exp(sigma * random.nextGaussian() - sigma * sigma / 2);

@@ -96,10 +96,12 @@ class AutomaticLimitTest extends FleetTest {
         Node node = app(Mode.LOCAL, Lookups.class).start();
         Lookups lookups = node.bean(Lookups.class);
         CountDownLatch all = new CountDownLatch(7);
-        var callers = calls(7, id -> () -> lookups.first(id, () -> {
-            all.countDown();
-            return "met " + all.await(30, SECONDS);
-        }));
+        var callers = calls(
+                7,
+                id -> () -> lookups.first(id, () -> {
+                    all.countDown();
+                    return "met " + all.await(30, SECONDS);
+                }));
         await().until(() -> budget(node, "first").queued() == 3);
 
         assertThat(lookups.second(1, () -> "other")).isEqualTo("other");
@@ -116,11 +118,20 @@ class AutomaticLimitTest extends FleetTest {
             return full.await(30, SECONDS);
         };
 
-        var firsts = calls(4, id -> () -> lookups.first(id, () -> bothLimitsAreUsedUp.call()
-                + lookups.first(id + 10, () -> " same")
-                + lookups.second(id + 10, () -> " across")));
-        var seconds = calls(4, id -> () -> lookups.second(id, () -> bothLimitsAreUsedUp.call()
-                + call(() -> lookups.first(id + 20, () -> " elsewhere")).get()));
+        var firsts = calls(
+                4,
+                id -> () -> lookups.first(
+                        id,
+                        () -> bothLimitsAreUsedUp.call()
+                                + lookups.first(id + 10, () -> " same")
+                                + lookups.second(id + 10, () -> " across")));
+        var seconds = calls(
+                4,
+                id -> () -> lookups.second(
+                        id,
+                        () -> bothLimitsAreUsedUp.call()
+                                + call(() -> lookups.first(id + 20, () -> " elsewhere"))
+                                        .get()));
 
         assertThat(results(firsts)).containsOnly("true same across");
         assertThat(results(seconds)).containsOnly("true elsewhere");
@@ -132,7 +143,9 @@ class AutomaticLimitTest extends FleetTest {
         Gate gate = database.holdAll();
         var holders = callers(8, i -> nodes.get(i % 2).bean(Products.class).find(100 + i));
         await().until(() -> nodes.stream()
-                .allMatch(node -> budget(node, "products").running() + budget(node, "products").queued() == 4));
+                .allMatch(node -> budget(node, "products").running()
+                                + budget(node, "products").queued()
+                        == 4));
         var waiting = callers(40, i -> nodes.get(i % 2).bean(Products.class).find(i / 2));
         waiting.forEach(Caller::awaitWaiting);
 
@@ -189,9 +202,11 @@ class AutomaticLimitTest extends FleetTest {
         Gate gate = database.holdAll();
         Lookups lookups = node.bean(Lookups.class);
 
-        var limited = calls(10, id -> () -> id < 5
-                ? lookups.first(id, () -> database.read(id))
-                : lookups.second(id, () -> database.read(id)));
+        var limited = calls(
+                10,
+                id -> () -> id < 5
+                        ? lookups.first(id, () -> database.read(id))
+                        : lookups.second(id, () -> database.read(id)));
         await().until(() -> budget(node, "first").queued() == 6);
         var unlimited = callers(50, node.bean(Products.class)::find);
         await().until(() -> database.running() >= 54);

@@ -64,7 +64,8 @@ class FleetLimitsTest extends FleetTest {
         assertThat(database.running()).isEqualTo(11);
 
         var others = callers(40, i -> nodes.get(1).bean(Products.class).find(100 + i));
-        await().until(() -> budget(nodes.get(1)).running() + budget(nodes.get(1)).queued() == 40);
+        await().until(() ->
+                budget(nodes.get(1)).running() + budget(nodes.get(1)).queued() == 40);
         assertThat(budget(nodes.get(1)).running()).isBetween(1, 6);
         gate.open();
         results(callers);
