@@ -11,7 +11,7 @@ import io.stampede.budget.LoadTimes.Row;
  *
  * <p>The constants here and in the classes that this one uses were chosen with {@code AutomaticLimitTargetsTest}.
  *
- * @param congested whether more loads at a time have made the upstream slower, or nearly all loads fail
+ * @param congested whether more loads at a time have made the upstream slower, or most loads fail
  * @param typicalNanos the usual time of a load, or 0 if none has returned
  */
 record FoundLimit(int loads, boolean congested, long typicalNanos) {
@@ -28,7 +28,7 @@ record FoundLimit(int loads, boolean congested, long typicalNanos) {
     private static final double LOADS_PER_VARIANCE = 70;
 
     /** With more failures than this for each load that returns, the upstream is down, and gets no higher limit. */
-    private static final double FAILURES_PER_LOAD = 9;
+    private static final double FAILURES_PER_LOAD = 3;
 
     /** With fewer recent loads than this at or below the capacity, the limit dips to measure there again. */
     private static final double BASELINE_LOADS = 16;

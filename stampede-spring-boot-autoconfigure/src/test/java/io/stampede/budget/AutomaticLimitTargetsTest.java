@@ -110,7 +110,7 @@ class AutomaticLimitTargetsTest {
                     return Math.max(whileSlow, fleet.runUntil(() -> fleet.limit() >= 100, 100));
                 }))
                 .as("seconds until the limit is 16 again, or 100 after the recovery")
-                .isLessThanOrEqualTo(40);
+                .isLessThanOrEqualTo(60);
     }
 
     @ParameterizedTest
