@@ -90,6 +90,27 @@ class ReshardTest extends FaultTest {
         assertThat(nodes).allMatch(node -> node.redis().outages() == 0);
     }
 
+    /** Such a budget has two keys, so Redis cannot run its script while they are on different servers. */
+    @Test
+    void aBudgetWithARateFailsNoCallWhileItsKeysAreApart() {
+        String upstream = LongStream.iterate(0, number -> number + 1)
+                .mapToObj(number -> "db" + number)
+                .filter(name -> layout.ledger(name).partition() == 0)
+                .findFirst()
+                .orElseThrow();
+        List<Node> nodes = fleet(
+                "stampede.defaults.upstream=" + upstream, "stampede.upstreams." + upstream + ".rate=1000/1m");
+        find(nodes.get(0), idsInSlot.next());
+        RedisServer from = cluster.primaries().get(0);
+        RedisServer to = cluster.primaries().get(1);
+
+        try (SlotMove move = cluster.beginMove(SLOT, from, to)) {
+            move.move(key -> key.endsWith(":quota"));
+            assertEvictionsHold(nodes, idsInSlot.next());
+        }
+        cluster.beginMove(SLOT, to, from).close();
+    }
+
     private void assertEvictionsHold(List<Node> nodes, long id) {
         nodes.forEach(node -> assertThat(find(node, id)).endsWith(":v1"));
         update(nodes.get(1), id);
