@@ -39,7 +39,8 @@ final class LoadCurve {
         means = new double[levels];
         weights = new double[levels];
         double failing = all.failures() / all.ended();
-        double variance = Math.max(LEAST_VARIANCE, times.variance(PRIOR_VARIANCE)) + FAILURE_PENALTY * FAILURE_PENALTY * failing * (1 - failing);
+        double variance = Math.max(LEAST_VARIANCE, times.variance(PRIOR_VARIANCE))
+                + FAILURE_PENALTY * FAILURE_PENALTY * failing * (1 - failing);
         for (int level = 0; level < levels; level++) {
             Row row = times.row(level);
             if (row.ended() >= LoadTimes.NO_WEIGHT) {

@@ -221,22 +221,24 @@ final class Heartbeat {
         FleetLimits.Exchange exchange = first ? limits.beginExchange() : FleetLimits.Exchange.NONE;
         exchange.addArguments(command);
         if (first) {
-            round.counted.forEach(keyCount -> keyCount.addToHeartbeat(command, commands.clock(0).at(time.now())));
+            round.counted.forEach(keyCount ->
+                    keyCount.addToHeartbeat(command, commands.clock(0).at(time.now())));
         }
-        return commands.sendHeartbeat(command, waitFor(availability.of(partition))).thenApply(reply -> {
-            String epoch = reply.text();
-            long evicted = reply.number();
-            round.renewal.answered(partition, epoch, evicted, reply.text(), reply.sent());
-            if (round.wantsLeases) {
-                ifRunning(() -> nearCacheLease.renew(epoch, evicted, reply.sent(), applied));
-            }
-            int nodes = (int) reply.number();
-            if (first) {
-                limits.answered(exchange, epoch, nodes, reply);
-                round.counted.forEach(keyCount -> keyCount.counted(reply.number() * nearCacheLeases.size()));
-            }
-            return nodes;
-        });
+        return commands.sendHeartbeat(command, waitFor(availability.of(partition)))
+                .thenApply(reply -> {
+                    String epoch = reply.text();
+                    long evicted = reply.number();
+                    round.renewal.answered(partition, epoch, evicted, reply.text(), reply.sent());
+                    if (round.wantsLeases) {
+                        ifRunning(() -> nearCacheLease.renew(epoch, evicted, reply.sent(), applied));
+                    }
+                    int nodes = (int) reply.number();
+                    if (first) {
+                        limits.answered(exchange, epoch, nodes, reply);
+                        round.counted.forEach(keyCount -> keyCount.counted(reply.number() * nearCacheLeases.size()));
+                    }
+                    return nodes;
+                });
     }
 
     private Duration waitFor(PartitionAvailability partition) {

@@ -89,7 +89,8 @@ final class PartitionCheck {
         }
         Set<String> plain = new HashSet<>();
         Set<String> elsewhere = new HashSet<>();
-        List<CompletableFuture<Set<String>>> rosters = IntStream.range(0, redis.layout().partitions())
+        List<CompletableFuture<Set<String>>> rosters = IntStream.range(
+                        0, redis.layout().partitions())
                 .mapToObj(partition -> members(partition, redis.layout().roster(partition)))
                 .toList();
         return Futures.all(rosters).thenApply(ignored -> {

@@ -96,7 +96,12 @@ public final class RedisBackend implements Backend {
         Leases leases = new Leases(redis, time);
         context = new StoreContext(redis, leases, nearCacheLeases, time);
         subscriber = new Subscriber(
-                driver, redis.commands(), List.of(layout.events(), layout.inbox(redis.node())), this::onMessage, time, random);
+                driver,
+                redis.commands(),
+                List.of(layout.events(), layout.inbox(redis.node())),
+                this::onMessage,
+                time,
+                random);
         // A renewal is overdue once the next heartbeat has had its turn, and the time to be answered.
         long ticksToRenew = settings.timeout()
                 .plusNanos(Heartbeat.INTERVAL)

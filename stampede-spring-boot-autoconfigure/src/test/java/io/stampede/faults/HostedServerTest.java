@@ -55,7 +55,8 @@ class HostedServerTest extends FaultTest {
         node.cache("products").expire(4);
         node.cache(Catalogue.NAME).contains("sku1");
         node.stampede().evictTag("{tag4}");
-        await("a heartbeat reads a key count").until(() -> redis.cli("INFO", "commandstats").contains("pfcount"));
+        await("a heartbeat reads a key count")
+                .until(() -> redis.cli("INFO", "commandstats").contains("pfcount"));
 
         List<String> named = List.of();
         Set<Character> kinds = new TreeSet<>();
@@ -66,7 +67,9 @@ class HostedServerTest extends FaultTest {
             } else if (command.inScript()) {
                 for (String word : command.words()) {
                     if (word.startsWith(key(""))) {
-                        assertThat(named.contains(word)).as("%s is named for %s", word, command).isTrue();
+                        assertThat(named.contains(word))
+                                .as("%s is named for %s", word, command)
+                                .isTrue();
                         kinds.add(word.charAt(key("").length()));
                     }
                 }
@@ -94,7 +97,8 @@ class HostedServerTest extends FaultTest {
 
     private List<Seen> requestsForEntries(Monitor monitor) throws IOException {
         List<Seen> requests = new ArrayList<>(monitor.drain());
-        requests.removeIf(command -> !command.callsScript() || !command.keys().get(0).startsWith(key("e:")));
+        requests.removeIf(
+                command -> !command.callsScript() || !command.keys().get(0).startsWith(key("e:")));
         return requests;
     }
 

@@ -63,11 +63,13 @@ class ReshardTest extends FaultTest {
 
     @Test
     void everythingWorksAtEachStageOfAMove() {
-        List<Node> nodes = fleet("stampede.defaults.mode=LEASE", "stampede.defaults.upstream=db", "stampede.upstreams.db.concurrency=4");
-        
+        List<Node> nodes = fleet(
+                "stampede.defaults.mode=LEASE", "stampede.defaults.upstream=db", "stampede.upstreams.db.concurrency=4");
+
         RedisServer from = cluster.primaries().get(0);
         RedisServer to = cluster.primaries().get(1);
-        List<Predicate<String>> stages = List.of(key -> false, key -> key.contains(":e:") || key.endsWith(":nodes"), key -> true);
+        List<Predicate<String>> stages =
+                List.of(key -> false, key -> key.contains(":e:") || key.endsWith(":nodes"), key -> true);
 
         for (Predicate<String> stage : stages) {
             long before = idsInSlot.next();
@@ -75,7 +77,9 @@ class ReshardTest extends FaultTest {
             try (SlotMove move = cluster.beginMove(SLOT, from, to)) {
                 move.move(stage);
                 nodes.forEach(node -> assertThat(find(node, before)).endsWith(":v1"));
-                assertThat(loadsOf(before)).as("loads of an entry from before the move").isOne();
+                assertThat(loadsOf(before))
+                        .as("loads of an entry from before the move")
+                        .isOne();
                 assertEvictionsHold(nodes, before);
                 assertEvictionsHold(nodes, idsInSlot.next());
                 assertRunningLoadIsFenced(nodes);
@@ -98,8 +102,8 @@ class ReshardTest extends FaultTest {
                 .filter(name -> layout.ledger(name).partition() == 0)
                 .findFirst()
                 .orElseThrow();
-        List<Node> nodes = fleet(
-                "stampede.defaults.upstream=" + upstream, "stampede.upstreams." + upstream + ".rate=1000/1m");
+        List<Node> nodes =
+                fleet("stampede.defaults.upstream=" + upstream, "stampede.upstreams." + upstream + ".rate=1000/1m");
         find(nodes.get(0), idsInSlot.next());
         RedisServer from = cluster.primaries().get(0);
         RedisServer to = cluster.primaries().get(1);
@@ -171,7 +175,8 @@ class ReshardTest extends FaultTest {
     @Test
     void aShardIsAddedAndRemovedUnderTraffic() {
         List<Node> nodes = fleet();
-        List<Long> ids = LongStream.range(0, 3000).mapToObj(unused -> idsInSlot.next()).toList();
+        List<Long> ids =
+                LongStream.range(0, 3000).mapToObj(unused -> idsInSlot.next()).toList();
         ids.forEach(id -> find(nodes.get(0), id));
         RedisServer first = cluster.primaries().get(0);
         RedisServer added = cluster.addShard();
@@ -186,7 +191,8 @@ class ReshardTest extends FaultTest {
         awaitState(State.UP, nodes);
         awaitCopies(nodes.subList(0, 2));
         assertSharing(nodes);
-        System.out.println("Outages: " + nodes.stream().map(node -> node.redis().outages()).toList());
+        System.out.println(
+                "Outages: " + nodes.stream().map(node -> node.redis().outages()).toList());
     }
 
     private static long keysInSlot(RedisServer server) {
@@ -221,7 +227,9 @@ class ReshardTest extends FaultTest {
                 change.run();
                 return true;
             });
-            await("keys arrive").atMost(Duration.ofSeconds(60)).until(() -> changed.isDone() || keysInSlot(receiver) > 0);
+            await("keys arrive")
+                    .atMost(Duration.ofSeconds(60))
+                    .until(() -> changed.isDone() || keysInSlot(receiver) > 0);
             Map<Long, Integer> written = new ConcurrentHashMap<>();
             for (long id : ids.subList(50, 300)) {
                 database.write(id);
@@ -230,7 +238,8 @@ class ReshardTest extends FaultTest {
             nodes.get(0).cache("products").clear();
             // The writer may have changed a hot row again, which this clear() covers too.
             written.forEach((id, version) -> oldestAllowed.merge(id, version, Math::max));
-            ids.subList(50, 300).forEach(id -> assertNotEvicted(nodes.get((int) (id % nodes.size())), id, oldestAllowed));
+            ids.subList(50, 300)
+                    .forEach(id -> assertNotEvicted(nodes.get((int) (id % nodes.size())), id, oldestAllowed));
             changed.get();
         } finally {
             over.set(true);

@@ -50,7 +50,8 @@ public final class Processes {
                     new ProcessBuilder(command).redirectErrorStream(true).start();
             String output = new String(process.getInputStream().readAllBytes(), UTF_8);
             if (process.onExit().join().exitValue() != 0) {
-                throw new IllegalStateException(command + " failed: " + output.substring(Math.max(0, output.length() - 1000)));
+                throw new IllegalStateException(
+                        command + " failed: " + output.substring(Math.max(0, output.length() - 1000)));
             }
         } catch (IOException e) {
             throw new UncheckedIOException(e);

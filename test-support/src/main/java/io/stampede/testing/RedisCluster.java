@@ -90,7 +90,16 @@ public final class RedisCluster implements AutoCloseable {
     /** Moves a primary's lowest slots to another, with {@code redis-cli --cluster reshard}. It throws if that aborts. */
     public void reshard(RedisServer from, RedisServer to, int slots) {
         awaitAgreement();
-        manage("reshard", from.address(), "--cluster-from", id(from), "--cluster-to", id(to), "--cluster-slots", "" + slots, "--cluster-yes");
+        manage(
+                "reshard",
+                from.address(),
+                "--cluster-from",
+                id(from),
+                "--cluster-to",
+                id(to),
+                "--cluster-slots",
+                "" + slots,
+                "--cluster-yes");
     }
 
     /** Begins to move one slot by hand, so that a test can act at each stage of the move. */
@@ -110,7 +119,8 @@ public final class RedisCluster implements AutoCloseable {
                 .atMost(Duration.ofSeconds(30))
                 .pollInterval(Duration.ofMillis(100))
                 .until(() -> primaries.stream().allMatch(this::knowsEveryPrimary)
-                        && primaries.get(0)
+                        && primaries
+                                .get(0)
                                 .cli("--cluster", "check", primaries.get(0).address())
                                 .contains("All nodes agree"));
     }

@@ -28,7 +28,8 @@ public final class SlotMove implements AutoCloseable {
                 .filter(wanted)
                 .toList();
         if (!keys.isEmpty()) {
-            List<String> command = new ArrayList<>(List.of("MIGRATE", "127.0.0.1", "" + to.port(), "", "0", "10000", "KEYS"));
+            List<String> command =
+                    new ArrayList<>(List.of("MIGRATE", "127.0.0.1", "" + to.port(), "", "0", "10000", "KEYS"));
             command.addAll(keys);
             expectOk(from.cli(command.toArray(String[]::new)));
         }

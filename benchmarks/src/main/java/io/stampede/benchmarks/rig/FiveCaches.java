@@ -22,8 +22,7 @@ class FiveCaches {
     static Burst.Reader reader(Fleet fleet) {
         return (node, key) -> {
             FiveCaches bean = fleet.node(node).context().getBean(FiveCaches.class);
-            List<LongConsumer> caches =
-                    List.of(bean::first, bean::second, bean::third, bean::fourth, bean::fifth);
+            List<LongConsumer> caches = List.of(bean::first, bean::second, bean::third, bean::fourth, bean::fifth);
             caches.get(Math.floorMod(key, COUNT)).accept(key);
         };
     }

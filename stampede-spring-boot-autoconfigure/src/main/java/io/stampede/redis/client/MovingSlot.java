@@ -61,7 +61,8 @@ final class MovingSlot {
         return Futures.all(List.copyOf(asked.values()))
                 .thenCompose(ignored -> {
                     Map<String, byte[]> tokens = new HashMap<>();
-                    asked.forEach((group, reply) -> tokens.put(group, (byte[]) reply.join().get(1)));
+                    asked.forEach((group, reply) ->
+                            tokens.put(group, (byte[]) reply.join().get(1)));
                     return step(command.alone(entry, tokens), RETRIES);
                 })
                 .thenCompose(reply -> EntryReplies.asksForGroups(reply)

@@ -92,7 +92,9 @@ final class TimedConnection {
                 each.lastTick = Math.max(each.lastTick, Math.min(now + each.allowedTicks, each.lastTickInQueue));
             }
             if (!each.reply.isDone() && now > each.lastTick) {
-                fail(each, new TimeoutException("No answer within stampede.redis.timeout, " + timeout.toMillis() + " ms"));
+                fail(
+                        each,
+                        new TimeoutException("No answer within stampede.redis.timeout, " + timeout.toMillis() + " ms"));
             }
             return each.reply.isDone();
         });
@@ -101,7 +103,9 @@ final class TimedConnection {
     /** Returns true once when a command has failed, and two more timeouts have brought no answer from its partition. */
     boolean hasFallenSilent(int partition) {
         long since = silentSince.get(partition);
-        return since != 0 && ticks.get() - since > 2 * ticksPerTimeout && silentSince.compareAndSet(partition, since, 0);
+        return since != 0
+                && ticks.get() - since > 2 * ticksPerTimeout
+                && silentSince.compareAndSet(partition, since, 0);
     }
 
     /** A command that comes while the connection is being opened waits for it, within its own time. */

@@ -49,7 +49,9 @@ final class EvictionBatch {
 
     /** At most how many arguments a change adds. Each group of a put is a key, a bucket and a name. */
     private static int arguments(Change change) {
-        return change instanceof Change.Put put ? 10 + 3 * put.address().groups().size() : 3;
+        return change instanceof Change.Put put
+                ? 10 + 3 * put.address().groups().size()
+                : 3;
     }
 
     int partition() {

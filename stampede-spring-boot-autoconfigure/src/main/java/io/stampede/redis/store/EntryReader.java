@@ -84,9 +84,10 @@ final class EntryReader {
 
     private CompletableFuture<List<Found>> send(Wanted entry) {
         Location location = entry.location;
-        CompletableFuture<Reply> reply = redis.availability().of(location.partition()).isOnline()
-                ? redis.commands().call(command(List.of(entry)))
-                : CompletableFuture.failedFuture(new IllegalStateException("Redis is out"));
+        CompletableFuture<Reply> reply =
+                redis.availability().of(location.partition()).isOnline()
+                        ? redis.commands().call(command(List.of(entry)))
+                        : CompletableFuture.failedFuture(new IllegalStateException("Redis is out"));
         SentRead read = new SentRead(entry, reply.thenApply(answer -> List.of(found(answer))));
         running.put(location.key(), read);
         read.found.whenComplete((found, failure) -> running.remove(location.key(), read));

@@ -69,13 +69,16 @@ final class EntryWriter {
         Command command = new Command(Script.WRITE, partition).with(variant);
         if (partition == 0) {
             Request first = part.get(0);
-            keyCount.addToWrite(command, first.grant.onServer(first.write.lifetime().loadedAt()));
+            keyCount.addToWrite(
+                    command, first.grant.onServer(first.write.lifetime().loadedAt()));
         } else {
             command.with("", 0);
         }
         for (Request request : part) {
             Write write = request.write;
-            command.key(request.location().key()).inGroups(request.grant.lease().groups()).with(write.ticket().id());
+            command.key(request.location().key())
+                    .inGroups(request.grant.lease().groups())
+                    .with(write.ticket().id());
             addValue(
                     command,
                     write.prepared(),

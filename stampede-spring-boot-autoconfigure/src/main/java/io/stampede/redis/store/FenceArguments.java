@@ -26,7 +26,8 @@ final class FenceArguments {
     }
 
     /** Like {@link #add}, without the groups. */
-    static void addBuckets(Command command, Location location, Address address, @Nullable Long began, ServerClock clock) {
+    static void addBuckets(
+            Command command, Location location, Address address, @Nullable Long began, ServerClock clock) {
         if (began == null) {
             command.with(0).withList(List.of());
         } else {

@@ -204,7 +204,8 @@ public final class Leases {
         return redis.commands()
                 .callEach(
                         items.stream()
-                                .filter(item -> availabilityOf(leaseOf.apply(item)).isReachable())
+                                .filter(item ->
+                                        availabilityOf(leaseOf.apply(item)).isReachable())
                                 .toList(),
                         item -> leaseOf.apply(item).location().partition(),
                         (partition, part) -> command(
@@ -216,7 +217,9 @@ public final class Leases {
         Command command = Command.withDeadline(Script.LEASE, partition);
         for (Lease lease : leases) {
             long duration = action == Action.RENEW || action == Action.WAIVE ? lease.duration() : pause;
-            command.key(lease.location().key()).inGroups(lease.groups()).with(action, lease.variant(), lease.ticket(), duration / 1000);
+            command.key(lease.location().key())
+                    .inGroups(lease.groups())
+                    .with(action, lease.variant(), lease.ticket(), duration / 1000);
         }
         return command;
     }

@@ -85,7 +85,8 @@ final class OfflineStore {
                     + "' cannot load while Redis is out, because " + Setting.ON_REDIS_FAILURE.of(cache) + " is fail."));
         }
         Claim claim = RedisEntry.Unanswered.unwrap(pending.claim());
-        PartitionAvailability.State state = availabilityOf(claim.ticket().address()).state();
+        PartitionAvailability.State state =
+                availabilityOf(claim.ticket().address()).state();
         Grant grant = state.isOnline()
                 ? new Grant.AfterFailure(Objects.requireNonNullElse(claim.began(), time.now()))
                 : new Grant.Offline(state.epoch());

@@ -114,7 +114,10 @@ public final class RedisStore implements Store, PutTarget {
             Location location = layout.entry(name, addresses.get(i).key());
             if (availability.of(location.partition()).isOnline()) {
                 reads.computeIfAbsent(location.partition(), unused -> new PartitionRead())
-                        .add(i, new EntryReader.Wanted(location, addresses.get(i).groups()));
+                        .add(
+                                i,
+                                new EntryReader.Wanted(
+                                        location, addresses.get(i).groups()));
             } else {
                 lookups[i] = offline.read(addresses.get(i));
             }
@@ -149,7 +152,8 @@ public final class RedisStore implements Store, PutTarget {
                 Address address = addresses.get(indexes.get(i));
                 lookups[indexes.get(i)] = entries == null
                         ? offline.readAfterFailure(address)
-                        : nearCache.lookup(address.key(), locations.get(i).location().partition(), entries.get(i));
+                        : nearCache.lookup(
+                                address.key(), locations.get(i).location().partition(), entries.get(i));
             }
         }
     }

@@ -89,10 +89,10 @@ final class TicketClaimer {
                         requests,
                         request -> request.lease.location().partition(),
                         (partition, part) -> command(partition, part, duration),
-                        (part, reply) ->
-                                part.forEach(request -> read(request, reply, checks)))
+                        (part, reply) -> part.forEach(request -> read(request, reply, checks)))
                 .handle((ignored, failure) -> Futures.all(List.copyOf(checks))
-                        .thenCompose(checked -> failure == null ? Futures.DONE : CompletableFuture.<Void>failedFuture(failure)))
+                        .thenCompose(checked ->
+                                failure == null ? Futures.DONE : CompletableFuture.<Void>failedFuture(failure)))
                 .thenCompose(Function.identity());
     }
 
@@ -129,9 +129,14 @@ final class TicketClaimer {
         Claim claim = request.pending.claim();
         Location location = request.lease.location();
         int partition = location.partition();
-        Command command = new Command(Script.OUTDATED, partition).key(redis.layout().stamps(partition));
+        Command command =
+                new Command(Script.OUTDATED, partition).key(redis.layout().stamps(partition));
         FenceArguments.addBuckets(
-                command, location, claim.ticket().address(), claim.began(), redis.commands().clock(partition));
+                command,
+                location,
+                claim.ticket().address(),
+                claim.began(),
+                redis.commands().clock(partition));
         return redis.commands().call(command).whenComplete((reply, failure) -> {
             if (failure == null && reply.number() == 0) {
                 request.pending.answerWith(admission(request, "G", 0, granted));
