@@ -29,6 +29,8 @@
     <unpublished>true</unpublished>
     <!-- Surefire leaves out the tests with this tag, and Failsafe runs them. -->
     <tag.left-to-failsafe>slow</tag.left-to-failsafe>
+    <!-- Failsafe leaves out the tests with this tag, unless the profile of the same name is on. -->
+    <tag.left-to-ci>topology</tag.left-to-ci>
     <!-- Most slow tests wait for real time to pass, so two JVMs pay off even on two cores. -->
     <forkCount>2</forkCount>
     <!-- A test JVM ends before the optimizing compiler has earned back the processor time that it takes. -->
@@ -83,6 +85,7 @@
               <include>**/*Test.java</include>
             </includes>
             <groups>slow</groups>
+            <excludedGroups>${tag.left-to-ci}</excludedGroups>
             <!-- Not the jar, since Spring Boot has repackaged the sample's by then. -->
             <classesDirectory>${project.build.outputDirectory}</classesDirectory>
             <properties>
@@ -156,6 +159,13 @@
       <modules>
         <module>upgrade-test</module>
       </modules>
+    </profile>
+    <!-- Adds the slowest tests, which reshard clusters and fail primaries over. -->
+    <profile>
+      <id>topology</id>
+      <properties>
+        <tag.left-to-ci/>
+      </properties>
     </profile>
     <!-- With -Dtest=..., Surefire runs the named tests, slow or not, and no others run. -->
     <profile>
