@@ -48,7 +48,8 @@ final class FleetBudget implements Budget {
     private static final long IDLE = Duration.ofSeconds(1).toNanos();
 
     /**
-     * For so long after an outage this node still keeps to its share, because others may be offline and using theirs.
+     * For so long after an outage or a failed turn this node still keeps to its share, because the ledger may not yet
+     * know that others are using theirs.
      */
     private static final long OTHERS_MAY_BE_OFFLINE = Duration.ofSeconds(2).toNanos();
 
@@ -72,6 +73,7 @@ final class FleetBudget implements Budget {
     private volatile long lease;
 
     private volatile long lastTurn;
+    private volatile long lastFailedTurn;
     private volatile LastSeen lastSeen;
     /** Names the ledger as last seen. It changes if Redis loses the ledger. */
     private volatile String epoch = "";
@@ -94,6 +96,7 @@ final class FleetBudget implements Budget {
         window = rate == null ? 0 : rate.windowNanos();
         queue = new PermitQueue(limits, time, this::queueChanged);
         lastTurn = time.now() - IDLE;
+        lastFailedTurn = time.now() - OTHERS_MAY_BE_OFFLINE;
         lastSeen = new LastSeen(time.now(), 0, limits.concurrency(), quota);
     }
 
@@ -164,19 +167,23 @@ final class FleetBudget implements Budget {
             }
             return Futures.DONE;
         }
-        int most = availability.recoveredWithin(OTHERS_MAY_BE_OFFLINE)
-                ? queue.room(share(limits.concurrency()), share(quota))
-                : NO_LIMIT;
+        int most = othersMayBeOffline() ? queue.room(share(limits.concurrency()), share(quota)) : NO_LIMIT;
         return send(demand, most)
                 .handle((reply, failure) -> {
                     if (failure == null) {
                         grant(demand, reply);
                     } else {
+                        lastFailedTurn = time.now();
                         grantOffline(demand);
                     }
                     return true;
                 })
                 .thenAccept(ignored -> {});
+    }
+
+    private boolean othersMayBeOffline() {
+        return availability.recoveredWithin(OTHERS_MAY_BE_OFFLINE)
+                || time.now() - lastFailedTurn < OTHERS_MAY_BE_OFFLINE;
     }
 
     /**
@@ -212,7 +219,7 @@ final class FleetBudget implements Budget {
         int ours = (int) reply.number();
         long othersFirstArrival = reply.sent() - reply.nanos();
         // Only the ledger can count a permit against the quota, or knows when this node may exceed its share again.
-        boolean keeps = !stale && quota == 0 && !availability.recoveredWithin(OTHERS_MAY_BE_OFFLINE);
+        boolean keeps = !stale && quota == 0 && !othersMayBeOffline();
         long roundTrip = redis.commands().clock(ledger.partition()).roundTrip();
         queue.keep(keeps ? ours : 0, othersFirstArrival + ROUND_TRIPS_OUT_OF_ORDER * roundTrip);
         queue.handOver();
