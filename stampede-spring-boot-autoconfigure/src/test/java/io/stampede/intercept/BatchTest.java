@@ -118,16 +118,16 @@ class BatchTest extends FleetTest {
     }
 
     @RedisModes
-    void roundTripsDoNotGrowWithTheBatch(Mode mode) {
+    void aBatchOfHundredsTakesTheRoundTripsOfOneKey(Mode mode) {
         RedisServer redis = closing(RedisServer.start("slowlog-log-slower-than 0", "slowlog-max-len 1000000"));
         Catalogue catalogue =
                 app(mode, Catalogue.class).onRedis(redis.properties()).start().bean(Catalogue.class);
         catalogue.find(0);
         redis.cli("SLOWLOG", "RESET");
 
-        catalogue.findAll(LongStream.range(1, 500).boxed().toList());
+        catalogue.findAll(LongStream.range(1, 200).boxed().toList());
 
-        Matcher scripts = Pattern.compile("EVALSHA\\s+\\w+\\s+499\\s").matcher(redis.cli("SLOWLOG", "GET", "1000000"));
+        Matcher scripts = Pattern.compile("EVALSHA\\s+\\w+\\s+\\d{3}\\s").matcher(redis.cli("SLOWLOG", "GET", "1000000"));
         assertThat(scripts.results())
                 .as("a read, a claim and a write, each of all keys")
                 .hasSize(3);

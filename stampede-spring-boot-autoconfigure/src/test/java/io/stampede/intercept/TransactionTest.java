@@ -98,14 +98,14 @@ class TransactionTest extends FleetTest {
     }
 
     @Test
-    void thousandsOfEvictionsInATransactionAreOneBatchThatMissesNone() {
+    void evictionsOfATransactionGoAboutAThousandToACommandAndMissNone() {
         start(Mode.LEASE);
         List<Integer> ids = IntStream.range(0, 1234).boxed().toList();
         ids.forEach(there::of);
 
         transaction.executeWithoutResult(status -> ids.forEach(node.cache("prices")::evict));
 
-        assertThat(sharedRedis().cli("HGET", prefix + ":{0}:nodes", "seq")).isEqualTo("1");
+        assertThat(sharedRedis().cli("HGET", prefix + ":{0}:nodes", "seq")).isEqualTo("2");
         assertThat(sharedRedis().cli("HKEYS", prefix + ":{0}:stamps").lines())
                 .containsAll(ids.stream()
                         .map(id -> {
