@@ -223,6 +223,7 @@ public final class AutomaticBudget implements Budget {
         private final Permit permit;
         private LimitController.@Nullable Start start;
         private @Nullable Ending ending;
+        private boolean lent;
         private boolean released;
 
         Watched(Permit permit) {
@@ -252,8 +253,18 @@ public final class AutomaticBudget implements Budget {
                 ending = how;
                 hung += how == Ending.HUNG ? 1 : 0;
                 observe(false);
-                controller.loadEnded(start, how, pressing.size() > (pressing.contains(AutomaticBudget.this) ? 1 : 0));
+                boolean othersPress = pressing.size() > (pressing.contains(AutomaticBudget.this) ? 1 : 0);
+                controller.loadEnded(start, lent ? Ending.INCONCLUSIVE : how, othersPress);
             }
+        }
+
+        /** The lender waits for connections that queued callers hold, so its time shows our queue and not the upstream. */
+        @Override
+        public Permit borrowed() {
+            synchronized (AutomaticBudget.this) {
+                lent = true;
+            }
+            return new Watched(() -> {});
         }
 
         @Override

@@ -58,6 +58,14 @@ public interface Budget {
 
         /** Says how the load went, before the permit is released. Only the first call counts. */
         default void loadEnded(Ending ending) {}
+
+        /**
+         * Says that another load runs on this permit while its own is blocked. That load reports to the result, and
+         * releases it, which leaves this permit held.
+         */
+        default Permit borrowed() {
+            return () -> {};
+        }
     }
 
     /** What a load has shown of its upstream. */

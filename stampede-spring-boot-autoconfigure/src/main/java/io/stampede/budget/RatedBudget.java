@@ -23,6 +23,11 @@ public record RatedBudget(AutomaticBudget concurrency, Budget rate) implements B
         }
 
         @Override
+        public Permit borrowed() {
+            return concurrency.borrowed();
+        }
+
+        @Override
         public void release() {
             try {
                 rate.release();

@@ -65,6 +65,25 @@ class AutomaticBudgetTest {
     }
 
     @Test
+    void aLoadThatRunsOnABlockedLoadsPermitIsTimedInItsPlace() {
+        call(1);
+        SharedPermit blocked = new SharedPermit(loading.get(0));
+        for (int i = 0; i < 3; i++) {
+            Permit loan = blocked.lendWhileBlocked().orElseThrow();
+            loan.loadBegins();
+            time.advance(Duration.ofMillis(100));
+            loan.loadEnded(Ending.RETURNED);
+            loan.release();
+        }
+        assertThat(budget.running()).isEqualTo(1);
+        endAll(Ending.RETURNED);
+
+        LoadTimes.Row loads = budget.report().newest().row(0);
+        assertThat(loads.loads()).isBetween(2.9, 3.0);
+        assertThat(LoadTimes.nanosOf(loads.mean())).isBetween(99_000_000L, 101_000_000L);
+    }
+
+    @Test
     void aCallerRunsAtHalfOfMaxWaitIfTheUpstreamShowsNoCongestion() {
         budget.expectMaxWait(Duration.ofMillis(600));
         call(100);
