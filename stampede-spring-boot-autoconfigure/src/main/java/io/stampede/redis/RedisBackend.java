@@ -79,11 +79,11 @@ public final class RedisBackend implements Backend {
     public RedisBackend(RedisConnectionFactory factory, RedisSettings settings, Time time) {
         this.settings = settings;
         this.time = time;
-        driver = RedisDriver.of(factory);
+        DoubleSupplier random = () -> ThreadLocalRandom.current().nextDouble();
+        driver = RedisDriver.of(factory, time, random);
         KeyLayout layout = new KeyLayout(settings.keyPrefix(), driver.isCluster());
         nearCache = new LocalBackend(time, settings.copier(), settings.nearCacheBytes());
         availability = new RedisAvailability(layout.partitions(), time);
-        DoubleSupplier random = () -> ThreadLocalRandom.current().nextDouble();
         redis = new RedisContext(
                 Tokens.random(),
                 layout,

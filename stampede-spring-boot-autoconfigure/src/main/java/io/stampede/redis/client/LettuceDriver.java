@@ -7,33 +7,41 @@ import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisNoScriptException;
 import io.lettuce.core.ScriptOutputType;
 import io.lettuce.core.api.StatefulConnection;
+import io.lettuce.core.api.async.RedisAsyncCommands;
 import io.lettuce.core.cluster.RedisClusterClient;
-import io.lettuce.core.cluster.api.async.RedisClusterAsyncCommands;
 import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.pubsub.RedisPubSubAdapter;
 import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
 import io.stampede.concurrent.Futures;
+import io.stampede.concurrent.Time;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.DoubleSupplier;
+import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
 /**
  * Opens connections of our own on the application's Lettuce client. The factory's shared connection would not do: it
  * buffers commands without limit while Redis is away and sends them all later, it is slow to reconnect, and it may read
- * from replicas. The monitor covers only {@link #closed}.
+ * from replicas. The monitor covers {@link #closed} and {@link #cluster}.
  */
 final class LettuceDriver implements RedisDriver {
 
-    /** The {@link CommandExecutor} has deadlines of its own, and Lettuce's would cost every command a timer. */
-    private static final Duration NO_TIMEOUT = Duration.ZERO;
+    /** A {@link TimedConnection} has deadlines of its own, and Lettuce's would cost every command a timer. */
+    static final Duration NO_TIMEOUT = Duration.ZERO;
 
     private final LettuceConnectionFactory factory;
+    private final Time time;
+    private final DoubleSupplier random;
+    private @Nullable LettuceCluster cluster;
     private CompletableFuture<?> closed = Futures.DONE;
 
-    LettuceDriver(RedisConnectionFactory factory) {
+    LettuceDriver(RedisConnectionFactory factory, Time time, DoubleSupplier random) {
+        this.time = time;
+        this.random = random;
         this.factory = (LettuceConnectionFactory) factory;
     }
 
@@ -45,31 +53,32 @@ final class LettuceDriver implements RedisDriver {
     @Override
     public Connection connect() {
         AbstractRedisClient client = factory.getRequiredNativeClient();
-        if (client instanceof RedisClusterClient cluster) {
-            cluster.refreshPartitions();
-            var connection = cluster.connect(ByteArrayCodec.INSTANCE);
-            return dedicated(connection, connection.async());
+        if (client instanceof RedisClusterClient) {
+            return cluster(client).connect(this::close);
         }
         try {
             var connection = ((RedisClient) client).connect(ByteArrayCodec.INSTANCE);
-            return dedicated(connection, connection.async());
+            connection.setTimeout(NO_TIMEOUT);
+            return new DedicatedConnection(connection.async(), () -> close(connection));
         } catch (IllegalStateException clientHasNoAddress) {
             // With a static list of primary and replicas, only the factory knows where they are.
             return new BlockingDriver(factory).connect();
         }
     }
 
-    private DedicatedConnection dedicated(
-            StatefulConnection<?, ?> connection, RedisClusterAsyncCommands<byte[], byte[]> commands) {
-        connection.setTimeout(NO_TIMEOUT);
-        return new DedicatedConnection(commands, () -> close(connection));
+    private synchronized LettuceCluster cluster(AbstractRedisClient client) {
+        if (cluster == null) {
+            cluster = new LettuceCluster(factory, client, time, random);
+        }
+        return cluster;
     }
 
     @Override
     public Subscription subscribe(List<String> channels, Consumer<String> listener) {
         AbstractRedisClient client = factory.getRequiredNativeClient();
-        StatefulRedisPubSubConnection<byte[], byte[]> connection = client instanceof RedisClusterClient cluster
-                ? cluster.connectPubSub(ByteArrayCodec.INSTANCE)
+        LettuceCluster servers = client instanceof RedisClusterClient ? cluster(client) : null;
+        StatefulRedisPubSubConnection<byte[], byte[]> connection = servers != null
+                ? servers.client().connectPubSub(ByteArrayCodec.INSTANCE, servers.uri(servers.answering()))
                 : ((RedisClient) client).connectPubSub(ByteArrayCodec.INSTANCE);
         connection.addListener(new RedisPubSubAdapter<>() {
             @Override
@@ -100,6 +109,11 @@ final class LettuceDriver implements RedisDriver {
 
     @Override
     public synchronized CompletableFuture<?> closed() {
+        LettuceCluster ended = cluster;
+        cluster = null;
+        if (ended != null) {
+            closed = closed.handle((ignored, failure) -> ended.client()).thenCompose(RedisClient::shutdownAsync);
+        }
         return closed;
     }
 
@@ -109,7 +123,7 @@ final class LettuceDriver implements RedisDriver {
 
         /**
          * Whether to publish on this connection. RESP2 forbids that while subscribed, so the first failure turns it
-         * off. In a cluster it is off from the start, because the client would open further connections.
+         * off. In a cluster it is off from the start, because a server counts only its own subscribers.
          */
         private volatile boolean takesCommands;
 
@@ -145,7 +159,7 @@ final class LettuceDriver implements RedisDriver {
         }
     }
 
-    private record DedicatedConnection(RedisClusterAsyncCommands<byte[], byte[]> commands, Runnable closer)
+    private record DedicatedConnection(RedisAsyncCommands<byte[], byte[]> commands, Runnable closer)
             implements Connection {
 
         @Override

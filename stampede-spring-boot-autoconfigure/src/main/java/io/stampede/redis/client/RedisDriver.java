@@ -1,9 +1,11 @@
 package io.stampede.redis.client;
 
 import io.stampede.concurrent.Futures;
+import io.stampede.concurrent.Time;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.DoubleSupplier;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.util.ClassUtils;
@@ -62,10 +64,10 @@ public interface RedisDriver {
         }
     }
 
-    static RedisDriver of(RedisConnectionFactory factory) {
+    static RedisDriver of(RedisConnectionFactory factory, Time time, DoubleSupplier random) {
         return ClassUtils.isPresent("io.lettuce.core.RedisClient", RedisDriver.class.getClassLoader())
                         && factory instanceof LettuceConnectionFactory
-                ? new LettuceDriver(factory)
+                ? new LettuceDriver(factory, time, random)
                 : new BlockingDriver(factory);
     }
 }

@@ -1,0 +1,181 @@
+package io.stampede.redis.client;
+
+import io.lettuce.core.AbstractRedisClient;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisCredentialsProvider;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.api.StatefulConnection;
+import io.lettuce.core.cluster.SlotHash;
+import io.lettuce.core.cluster.models.partitions.ClusterPartitionParser;
+import io.lettuce.core.cluster.models.partitions.RedisClusterNode;
+import io.stampede.concurrent.Futures;
+import io.stampede.concurrent.Time;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.function.Consumer;
+import java.util.function.DoubleSupplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.data.redis.connection.RedisClusterConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import org.springframework.data.redis.connection.lettuce.RedisCredentialsProviderFactory;
+
+/**
+ * Knows which server of a cluster has each slot, and how to connect to it. Lettuce's cluster client would not do. It
+ * asks every server for the slots and waits a minute for a silent one, and it cannot replace the connection to one
+ * server while it keeps the others. This class asks a server that is known to answer.
+ *
+ * <p>The monitor covers the timing of those questions. Finding a slot's server takes no lock.
+ */
+final class LettuceCluster {
+
+    record Address(String host, int port) {}
+
+    private record Answer(Address from, long at) {}
+
+    private static final Duration HANDSHAKE = Duration.ofSeconds(5);
+    private static final long BETWEEN_REFRESHES = Duration.ofMillis(400).toNanos();
+    private static final long LATELY = Duration.ofSeconds(1).toNanos();
+    private static final int ASKED_IF_NONE_ANSWERS = 3;
+
+    private final RedisClient client;
+    private final LettuceClientConfiguration settings;
+    private final RedisCredentialsProvider credentials;
+    private final List<Address> seeds;
+    private final Time time;
+    private final DoubleSupplier random;
+    private final AtomicReferenceArray<@Nullable Address> owners = new AtomicReferenceArray<>(SlotHash.SLOT_COUNT);
+    private final List<ClusterConnection> connections = new CopyOnWriteArrayList<>();
+    private volatile List<Address> members;
+    private volatile Answer latestHeartbeat;
+    private long nextRefresh = Long.MIN_VALUE;
+
+    /** @param original the application's client, whose threads and options are used */
+    LettuceCluster(LettuceConnectionFactory factory, AbstractRedisClient original, Time time, DoubleSupplier random) {
+        this.time = time;
+        this.random = random;
+        RedisClusterConfiguration configuration = Objects.requireNonNull(factory.getClusterConfiguration());
+        settings = factory.getClientConfiguration();
+        credentials = Objects.requireNonNull(settings.getRedisCredentialsProviderFactory()
+                .orElseGet(() -> new RedisCredentialsProviderFactory() {})
+                .createCredentialsProvider(configuration));
+        seeds = configuration.getClusterNodes().stream()
+                .map(node -> new Address(Objects.requireNonNull(node.getHost()), Objects.requireNonNull(node.getPort())))
+                .toList();
+        members = seeds;
+        latestHeartbeat = new Answer(seeds.get(0), Long.MIN_VALUE);
+        client = RedisClient.create(original.getResources());
+        // Lettuce would keep calling a server that has left the cluster, and send old commands to one that returns.
+        client.setOptions(original.getOptions().mutate().autoReconnect(false).build());
+    }
+
+    RedisClient client() {
+        return client;
+    }
+
+    RedisURI uri(Address server) {
+        RedisURI.Builder uri = RedisURI.Builder.redis(server.host, server.port)
+                .withAuthentication(credentials)
+                .withSsl(settings.isUseSsl())
+                .withVerifyPeer(settings.getVerifyMode())
+                .withStartTls(settings.isStartTls())
+                .withTimeout(HANDSHAKE);
+        settings.getClientName().ifPresent(uri::withClientName);
+        return uri.build();
+    }
+
+    /** Blocks until one of the configured servers, or of those known from before, has told where the slots are. */
+    ClusterConnection connect(Consumer<StatefulConnection<?, ?>> closer) {
+        ClusterConnection connection = new ClusterConnection(this, closer, time, random);
+        connections.add(connection);
+        try {
+            ask(connection, members).join();
+            return connection;
+        } catch (RuntimeException e) {
+            connection.close();
+            throw e;
+        }
+    }
+
+    void closed(ClusterConnection connection) {
+        connections.remove(connection);
+    }
+
+    /** If no server is known to have the slot, any will do, since it answers with the right one or with an error. */
+    Address ownerOf(byte[] key) {
+        Address owner = owners.get(SlotHash.getSlot(key));
+        return owner == null ? answering() : owner;
+    }
+
+    void moved(int slot, Address owner) {
+        owners.set(slot, owner);
+    }
+
+    /** The server that answered the latest heartbeat. */
+    Address answering() {
+        return latestHeartbeat.from;
+    }
+
+    /** Also opens the other connections to that server, so that no caller has to wait for a handshake. */
+    void answeredHeartbeat(Address server) {
+        latestHeartbeat = new Answer(server, time.now());
+        connections.forEach(connection -> connection.prepare(server));
+    }
+
+    /** Asks again where the slots are, unless that was done a moment ago. */
+    void refresh(ClusterConnection through) {
+        synchronized (this) {
+            if (time.now() < nextRefresh) {
+                return;
+            }
+            nextRefresh = time.now() + BETWEEN_REFRESHES;
+        }
+        Answer latest = latestHeartbeat;
+        ask(through, latest.at > time.now() - LATELY ? List.of(latest.from) : someMembers());
+    }
+
+    private List<Address> someMembers() {
+        List<Address> some = new ArrayList<>(members);
+        while (some.size() > ASKED_IF_NONE_ANSWERS) {
+            some.remove((int) (random.getAsDouble() * some.size()));
+        }
+        return some;
+    }
+
+    /** The first answer counts. If it is out of date, commands are redirected or fail, and either leads to a refresh. */
+    private CompletableFuture<Void> ask(ClusterConnection through, Collection<Address> servers) {
+        CompletableFuture<Runnable> first = new CompletableFuture<>();
+        List<CompletableFuture<?>> answers = new ArrayList<>();
+        for (Address server : servers) {
+            answers.add(through.clusterNodes(server).thenAccept(nodes -> first.complete(() -> learn(server, nodes))));
+        }
+        Futures.all(answers).exceptionally(failure -> {
+            first.completeExceptionally(failure);
+            return null;
+        });
+        return first.thenAccept(Runnable::run);
+    }
+
+    private void learn(Address from, String clusterNodes) {
+        Set<Address> known = new HashSet<>(seeds);
+        for (RedisClusterNode node : ClusterPartitionParser.parse(clusterNodes)) {
+            RedisURI uri = node.getUri();
+            // A server that has never met another does not know its own address.
+            if (uri != null || node.is(RedisClusterNode.NodeFlag.MYSELF)) {
+                Address address = uri == null ? from : new Address(uri.getHost(), uri.getPort());
+                known.add(address);
+                node.forEachSlot(slot -> owners.set(slot, address));
+            }
+        }
+        members = List.copyOf(known);
+        connections.forEach(connection -> connection.forgetAllBut(known));
+    }
+}
