@@ -11,6 +11,7 @@ import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ConcurrentHashMap;
@@ -29,6 +30,8 @@ public final class RedisProxy implements AutoCloseable {
     private boolean holdsAll;
     private boolean holdsSubscriptions;
     private long delayMillis;
+    private String awaitedText = "";
+    private final Set<Socket> held = new HashSet<>();
 
     public RedisProxy(RedisServer server) {
         target = server.port();
@@ -60,6 +63,11 @@ public final class RedisProxy implements AutoCloseable {
         holdsSubscriptions = true;
     }
 
+    /** The same for the next connection that carries this text, from then on. All other connections go on. */
+    public synchronized void holdConnectionThatSends(String text) {
+        awaitedText = text;
+    }
+
     public synchronized void delay(Duration eachWay) {
         delayMillis = eachWay.toMillis();
     }
@@ -68,6 +76,8 @@ public final class RedisProxy implements AutoCloseable {
         holdsAll = false;
         holdsSubscriptions = false;
         delayMillis = 0;
+        awaitedText = "";
+        held.clear();
         notifyAll();
     }
 
@@ -107,6 +117,7 @@ public final class RedisProxy implements AutoCloseable {
                 if (new String(buffer, 0, Math.min(length, 32), ISO_8859_1).contains("SUBSCRIBE")) {
                     subscribed.set(true);
                 }
+                holdIfAwaited(from, buffer, length);
                 wire.add(new Chunk(ByteBuffer.wrap(Arrays.copyOf(buffer, length)), System.nanoTime() + delayNanos()));
             }
         } catch (IOException ended) {
@@ -121,7 +132,7 @@ public final class RedisProxy implements AutoCloseable {
             to.setTcpNoDelay(true);
             for (Chunk chunk = wire.take(); chunk.bytes.hasRemaining(); chunk = wire.take()) {
                 TimeUnit.NANOSECONDS.sleep(chunk.due - System.nanoTime());
-                awaitPassage(subscribed.get());
+                awaitPassage(from, subscribed.get());
                 Channels.newChannel(to.getOutputStream()).write(chunk.bytes);
             }
         } catch (IOException | InterruptedException ended) {
@@ -136,8 +147,15 @@ public final class RedisProxy implements AutoCloseable {
         return TimeUnit.MILLISECONDS.toNanos(delayMillis);
     }
 
-    private synchronized void awaitPassage(boolean subscribed) throws InterruptedException {
-        while (holdsAll || (holdsSubscriptions && subscribed)) {
+    private synchronized void holdIfAwaited(Socket from, byte[] bytes, int length) {
+        if (!awaitedText.isEmpty() && new String(bytes, 0, length, ISO_8859_1).contains(awaitedText)) {
+            awaitedText = "";
+            held.add(from);
+        }
+    }
+
+    private synchronized void awaitPassage(Socket from, boolean subscribed) throws InterruptedException {
+        while (holdsAll || held.contains(from) || (holdsSubscriptions && subscribed)) {
             wait();
         }
     }

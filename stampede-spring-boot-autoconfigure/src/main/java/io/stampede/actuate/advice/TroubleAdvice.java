@@ -55,8 +55,10 @@ public final class TroubleAdvice {
         }
         return Optional.of(new Recommendation(
                 Code.REDIS_OUT,
-                "Redis is out, so this node shares neither entries nor evictions. Bring Redis back or, if it is gone"
-                        + " for good, use mode LOCAL.",
+                (status.state() == Backend.State.PARTIAL
+                                ? "Part of the Redis cluster is out, so for its keys this node shares"
+                                : "Redis is out, so this node shares")
+                        + " neither entries nor evictions. Bring Redis back or, if it is gone for good, use mode LOCAL.",
                 Map.of("evictionsAwaitingReplay", status.awaitingReplay(), "outages", status.outages()),
                 Setting.MODE.of(cache.name()),
                 Mode.LOCAL.name()));
