@@ -141,8 +141,9 @@ class ShardLossTest extends FaultTest {
         assertThat(nodes).allMatch(node -> node.redis().outages() > 0);
         Node late = products(cluster.properties()).properties(client("lettuce")).start();
         awaitAll(List.of(late), State.UP);
-        for (Node node : List.of(nodes.get(1), late)) {
+        for (Node node : List.of(nodes.get(0), nodes.get(1), late)) {
             assertThat(find(node, evicted)).endsWith(":v2");
+            Traffic.ids().forEach(id -> assertThat(find(node, id)).isEqualTo(database.read(id)));
         }
         awaitCopies(nodes);
     }

@@ -14,6 +14,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A command that is slow or lost concerns only its caller, for as long as the heartbeats are answered. */
 class SlowCommandTest extends FaultTest {
@@ -94,11 +96,12 @@ class SlowCommandTest extends FaultTest {
     }
 
     /** Forty callers at once put far more than a timeout's worth of bytes in the queue. */
-    @Test
-    void largeValuesAreNoOutage() {
+    @ParameterizedTest
+    @ValueSource(strings = {"lettuce", "jedis"})
+    void largeValuesAreNoOutage(String client) {
         Node node = app(Documents.class)
                 .onRedis(redis.properties())
-                .properties(NO_COPIES, ONE_SECOND)
+                .properties(NO_COPIES, "stampede.redis.timeout=250ms", client(client))
                 .start();
         Documents documents = node.bean(Documents.class);
         LongStream.range(0, 40).forEach(documents::find);

@@ -9,9 +9,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.LongStream;
 
 /** Reads and writes of the products from 100 to 149 on every node. Closing it throws if any call has failed. */
 final class Traffic implements AutoCloseable {
+
+    private static final long FIRST = 100;
+    private static final long END = 150;
 
     private final List<CompletableFuture<Void>> workers = new ArrayList<>();
     private volatile boolean stopped;
@@ -24,9 +28,13 @@ final class Traffic implements AutoCloseable {
         }
     }
 
+    static LongStream ids() {
+        return LongStream.range(FIRST, END);
+    }
+
     private void work(Node node, Random random) {
         while (!stopped) {
-            long id = random.nextLong(100, 150);
+            long id = random.nextLong(FIRST, END);
             if (random.nextInt(10) == 0) {
                 FaultTest.update(node, id);
             } else {

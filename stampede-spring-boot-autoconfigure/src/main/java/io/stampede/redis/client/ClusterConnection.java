@@ -34,7 +34,10 @@ import java.util.regex.Pattern;
 final class ClusterConnection implements RedisDriver.Connection {
 
     private static final Pattern REDIRECTION = Pattern.compile("(MOVED|ASK) (\\d+) \\[?(.*?)]?:(\\d+)");
-    private static final int MOST_REDIRECTIONS = 5;
+
+    /** Another thread's command can slip in after {@code ASKING} and use it up, which costs two more redirections. */
+    private static final int MOST_REDIRECTIONS = 16;
+
     private static final long LATELY = Duration.ofMillis(500).toNanos();
 
     /** @param asking whether the slot is moving to this server, which then wants {@code ASKING} before each command */
