@@ -173,7 +173,7 @@ final class ClusterConnection implements RedisDriver.Connection {
     }
 
     @Override
-    public boolean reroute(String key) {
+    public boolean reroute(int partition, String key) {
         Server server = servers.get(cluster.ownerOf(key.getBytes(UTF_8)));
         if (server != null && !server.answeredLately()) {
             server.reconnector.replace();

@@ -142,13 +142,11 @@ public final class CommandExecutor {
         reconnect(commands, partition);
     }
 
-    /** Replacing a connection discards what the client has not sent yet, so it is not done while it serves others. */
+    /** Replacing a connection discards what the client has not sent yet. A cluster's does that for one server only. */
     private void reconnect(TimedConnection timed, int partition) {
         RedisDriver.Connection open = timed.connection().current();
         timed.giveUp(each -> each == partition);
-        if (open != null
-                && !open.reroute(layout.roster(partition))
-                && (clocks.size() == 1 || !availability.isReachable())) {
+        if (open != null && !open.reroute(partition, layout.roster(partition))) {
             timed.connection().replace();
         }
     }

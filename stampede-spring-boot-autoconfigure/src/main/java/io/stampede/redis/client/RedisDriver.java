@@ -44,10 +44,12 @@ public interface RedisDriver {
         void publish(String channel, String message);
 
         /**
-         * Gives up on the server of a cluster that this key's commands have been going to, and looks for the one that
-         * has the key now. Returns false if only a new connection can do that.
+         * Gives up on the server of a cluster that a partition's commands have been going to, and looks for the one
+         * that has it now. Returns false if only a new connection can do that.
+         *
+         * @param key any key of the partition
          */
-        default boolean reroute(String key) {
+        default boolean reroute(int partition, String key) {
             return false;
         }
 
@@ -65,9 +67,14 @@ public interface RedisDriver {
     }
 
     static RedisDriver of(RedisConnectionFactory factory, Time time, DoubleSupplier random) {
-        return ClassUtils.isPresent("io.lettuce.core.RedisClient", RedisDriver.class.getClassLoader())
-                        && factory instanceof LettuceConnectionFactory
-                ? new LettuceDriver(factory, time, random)
-                : new BlockingDriver(factory);
+        if (ClassUtils.isPresent("io.lettuce.core.RedisClient", RedisDriver.class.getClassLoader())
+                && factory instanceof LettuceConnectionFactory) {
+            return new LettuceDriver(factory, time, random);
+        }
+        // Jedis is the only blocking client whose cluster is recognized.
+        RedisDriver blocking = new BlockingDriver(factory);
+        return blocking.isCluster()
+                ? new JedisClusterDriver(blocking, new JedisSlots(factory, time, random))
+                : blocking;
     }
 }
