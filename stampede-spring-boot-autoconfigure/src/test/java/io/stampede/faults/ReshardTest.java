@@ -191,8 +191,7 @@ class ReshardTest extends FaultTest {
         awaitState(State.UP, nodes);
         awaitCopies(nodes.subList(0, 2));
         assertSharing(nodes);
-        System.out.println(
-                "Outages: " + nodes.stream().map(node -> node.redis().outages()).toList());
+        assertThat(nodes).allMatch(node -> node.redis().outages() == 0);
     }
 
     private static long keysInSlot(RedisServer server) {
