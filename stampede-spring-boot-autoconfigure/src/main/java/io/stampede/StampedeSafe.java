@@ -71,6 +71,7 @@ public @interface StampedeSafe {
     /**
      * How long after its last read a key is still refreshed before each {@code ttl}, and loaded again after an eviction,
      * as in {@code 30m}. Those loads run on Stampede's threads, with the context that {@link Refresh#BACKGROUND} has.
+     * A call is kept warm only if its key holds all of its arguments.
      */
     String keepWarm() default "";
 

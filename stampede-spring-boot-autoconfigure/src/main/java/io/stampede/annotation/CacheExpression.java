@@ -58,6 +58,7 @@ public final class CacheExpression {
     private final Map<String, Integer> used = new HashMap<>();
     private final boolean hasResult;
     private boolean usesResult;
+    private boolean usesArgs;
     private boolean dependsOnThread;
 
     private CacheExpression(SettingValue text, ExpressionContext context) {
@@ -104,6 +105,7 @@ public final class CacheExpression {
                         "Write #" + property.getName() + " for a parameter, or '" + property.getName() + "' for text.");
             }
             dependsOnThread |= property.getName().equals("target");
+            usesArgs |= property.getName().equals("args");
         }
         dependsOnThread |= node instanceof BeanReference || node instanceof TypeReference;
         for (int i = 0; i < node.getChildCount(); i++) {
@@ -167,6 +169,11 @@ public final class CacheExpression {
 
     public boolean usesResult() {
         return usesResult;
+    }
+
+    /** Whether the expression may read the parameter at this position. */
+    boolean uses(int position) {
+        return usesArgs || used.containsValue(position);
     }
 
     /** Whether the expression uses beans or static methods, which may read thread locals. */

@@ -7,12 +7,14 @@ import io.stampede.policy.SetupException;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.BeanUtils;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.cache.annotation.CacheConfig;
 import org.springframework.cache.annotation.CachingConfigurer;
@@ -125,6 +127,30 @@ public final class KeyResolver {
     /** Whether the key is simply the arguments. */
     public boolean isImplicit() {
         return expression == null && generator() == null;
+    }
+
+    /**
+     * The name of a parameter whose argument could be different under the same key, or null if there is none. A simple
+     * value counts as part of the key if the expression names it, and any other only if it is in {@code source} whole.
+     */
+    public @Nullable String parameterLeftOut(MethodArguments methodArguments, @Nullable Object source) {
+        KeyGenerator generating = generator();
+        if (expression == null && (generating == null || generating.getClass() == SimpleKeyGenerator.class)) {
+            return null;
+        }
+        Collection<?> parts = source instanceof Collection<?> list
+                ? list
+                : source instanceof Object[] array ? Arrays.asList(array) : List.of();
+        for (int i = 0; i < operation.arity(); i++) {
+            Object argument = methodArguments.arguments()[i];
+            boolean inKey = argument == null || BeanUtils.isSimpleValueType(argument.getClass())
+                    ? expression == null || expression.uses(i)
+                    : argument == source || parts.stream().anyMatch(part -> part == argument);
+            if (!inKey) {
+                return operation.method().getParameters()[i].getName();
+            }
+        }
+        return null;
     }
 
     public boolean usesResult() {

@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicReference;
 import org.springframework.core.task.TaskDecorator;
 
 /**
@@ -25,11 +26,13 @@ final class Relay implements Executor {
         }
     }
 
+    private static final Load NONE = new Load(() -> {});
+
     private final Map<Thread, Load> loads = new ConcurrentHashMap<>();
     private final Runnable decorated;
 
     /** A decorator may move the task to a thread of its own. That thread has no load, so it runs the newest. */
-    private volatile Load newest = new Load(() -> {});
+    private final AtomicReference<Load> newest = new AtomicReference<>(NONE);
 
     /** @param decorators the innermost first */
     Relay(List<TaskDecorator> decorators) {
@@ -43,12 +46,14 @@ final class Relay implements Executor {
     @Override
     public void execute(Runnable task) {
         Load load = new Load(task);
-        newest = load;
+        newest.set(load);
         loads.put(Thread.currentThread(), load);
         try {
             decorated.run();
         } finally {
             loads.remove(Thread.currentThread());
+            // A load refers to its result, and the context of a warm key lives for long.
+            newest.compareAndSet(load, NONE);
         }
         if (!load.ran) {
             throw new IllegalStateException("A TaskDecorator did not run the load that it was given");
@@ -56,7 +61,7 @@ final class Relay implements Executor {
     }
 
     private void runLoad() {
-        Load load = loads.getOrDefault(Thread.currentThread(), newest);
+        Load load = loads.getOrDefault(Thread.currentThread(), newest.get());
         load.ran = true;
         load.task.run();
     }

@@ -118,6 +118,10 @@ public final class TypedCache {
         keptWarm = keys;
     }
 
+    public boolean isKeptWarm(Object key) {
+        return keptWarm.test(key);
+    }
+
     /** Notes a method that reads these entries. */
     public void addReader(Object method) {
         readers.add(method);
@@ -198,7 +202,7 @@ public final class TypedCache {
         boolean due = age >= entry.life()
                 || keyState.isRefreshClaimed()
                 || (isDue(keyState, entry, age, random)
-                        && !(timing.leavesToKeepWarm(age, entry.life()) && keptWarm.test(key)));
+                        && !(timing.leavesToKeepWarm(age, entry.life()) && isKeptWarm(key)));
         if (!due || keyState.isPaused(now) || flights.isBusy(key)) {
             return false;
         }

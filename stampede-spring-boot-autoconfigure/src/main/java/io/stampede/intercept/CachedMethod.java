@@ -196,6 +196,11 @@ final class CachedMethod implements MethodInterceptor {
         return propagator.capture();
     }
 
+    @Nullable
+    String parameterLeftOutOfKey(Item item) {
+        return keys.parameterLeftOut(item.methodArguments(), item.source());
+    }
+
     boolean keyDependsOnThread() {
         return keys.dependsOnThread();
     }

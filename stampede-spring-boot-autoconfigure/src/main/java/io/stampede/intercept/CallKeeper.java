@@ -89,6 +89,7 @@ final class CallKeeper {
         List<KeptKey> keptKeys = wanted.stream()
                 .map(item -> new KeptKey(call.address(item), snapshot(new Object[] {method.idOf(item)})))
                 .toList();
+        wanted.forEach(item -> requireKeyOfAllArguments(method, item));
         MethodRunner laterRunner = runner.withoutCaller();
         CallerContext context = propagator.captureToKeep();
 
@@ -116,6 +117,16 @@ final class CallKeeper {
         };
     }
 
+    /** Otherwise a refresh would store a value made from an old argument, even after an eviction. */
+    private static void requireKeyOfAllArguments(CachedMethod method, Item item) {
+        String leftOut = method.parameterLeftOutOfKey(item);
+        if (leftOut != null) {
+            throw new IllegalStateException("Its key does not hold all of '" + leftOut
+                    + "', so a kept copy of that argument could go out of date. Make it part of the key, as in"
+                    + " key = \"{#a, #b}\", or pass only what the key needs.");
+        }
+    }
+
     private @Nullable Object snapshot(@Nullable Object[] arguments) {
         for (Object argument : arguments) {
             if (argument != null) {
@@ -123,6 +134,10 @@ final class CallKeeper {
             }
         }
         copier.classesIn(arguments).forEach(CallKeeper::requireKeepable);
+        if (transactions.contexts().holdsEntities(arguments)) {
+            throw new IllegalStateException(
+                    "Its arguments hold a JPA entity, whose relations need the caller's session. Pass the id instead.");
+        }
         Snapshot snapshot = copier.snapshot(arguments.clone());
         if (snapshot.refusal() != null) {
             throw new IllegalStateException("An argument cannot be copied. " + snapshot.refusal());

@@ -68,6 +68,11 @@ public final class Timing {
         return age < life * 0.95;
     }
 
+    /** How long before its expiry a warm key should be reloaded, by a schedule that is planned at this interval. */
+    public static double warmMargin(long life, double delta, long interval) {
+        return Math.min(0.1 * life + AHEAD_DELTAS * delta + interval, life / 2.0);
+    }
+
     /** How widely refreshes are spread, given the time that loading every key needs. */
     public double window(long life, double needed) {
         return jitter.auto() ? Math.max(0.1 * life, Math.min(needed, 0.5 * life)) : jitter.share() * life;

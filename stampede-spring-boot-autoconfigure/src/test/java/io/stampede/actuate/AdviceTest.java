@@ -24,6 +24,7 @@ import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.springframework.context.Lifecycle;
 
 /** Each piece of advice is raised by its cause, and the same use raises none once its own fix is applied. */
 @Slow
@@ -96,6 +97,23 @@ class AdviceTest extends OperatorTest {
                 raisedAndFixed(Code.UPSTREAM_TOO_SMALL, items(ONE_AT_A_TIME), node -> readKeys(node, 110, 500));
 
         assertThat(fix(advice)).isEqualTo(ITEMS + "ttl=3m");
+    }
+
+    @Test
+    void keysThatAreKeptWarmNeedOnlyFitIntoTheTtlAndAreAllInTheForecast() {
+        Node node = items(ONE_AT_A_TIME).properties(ITEMS + "keep-warm=30m").start();
+        // Refreshes on other threads would move the clock.
+        node.context().getBean("stampedeWarmerLifecycle", Lifecycle.class).stop();
+
+        readKeys(node, 100, 500);
+
+        assertThat(advice(node)).isEmpty();
+        assertThat(overview(node).upstreams().get(0).due().loads().stream()
+                        .mapToLong(Long::longValue)
+                        .sum())
+                .isBetween(105L, 110L);
+        readKeys(node, 115, 500);
+        assertThat(advice(node)).extracting(Recommendation::code).containsExactly(Code.UPSTREAM_TOO_SMALL);
     }
 
     @Test

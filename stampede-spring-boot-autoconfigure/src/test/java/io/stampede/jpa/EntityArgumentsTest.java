@@ -1,6 +1,7 @@
 package io.stampede.jpa;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.stampede.Mode;
 import io.stampede.StampedeEvict;
@@ -14,6 +15,7 @@ import jakarta.persistence.Entity;
 import jakarta.persistence.EntityManager;
 import jakarta.persistence.EntityManagerFactory;
 import jakarta.persistence.Id;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -69,6 +71,16 @@ class EntityArgumentsTest extends FleetTest {
 
         @StampedeEvict(name = "prices")
         void changed(Object entity) {}
+
+        @StampedeSafe(name = "chapters", ttl = "1h", keepWarm = "2h")
+        int chapters(Book book) {
+            return book.headings().size();
+        }
+
+        @StampedeSafe(name = "control", ttl = "1h", keepWarm = "2h")
+        int control() {
+            return 0;
+        }
     }
 
     private Node node;
@@ -168,6 +180,20 @@ class EntityArgumentsTest extends FleetTest {
                         manager -> manager.getReference(Book.class, book.id),
                         manager -> node.cache("books").get(1, () -> null)),
                 manager -> manager.getReference(Book.class, other.id));
+    }
+
+    @Test
+    void aCallWithAnEntityIsNotKeptWarmSinceItsRelationsNeedTheCallersSession() {
+        try (EntityManager manager = factory.createEntityManager()) {
+            assertThat(prices.chapters(manager.find(Book.class, book.id))).isOne();
+        }
+        prices.control();
+
+        List.of("chapters", "control").forEach(name -> node.cache(name).clear());
+
+        await().during(Duration.ofMillis(300)).until(() -> node.count("control", Count.LOAD) == 2);
+        assertThat(node.count("chapters", Count.FAILURE)).isZero();
+        assertThat(node.count("chapters", Count.LOAD)).isOne();
     }
 
     @Test

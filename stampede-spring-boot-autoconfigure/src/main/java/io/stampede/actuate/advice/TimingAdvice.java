@@ -64,7 +64,7 @@ public final class TimingAdvice {
         long loads = Math.round(work.loads());
         double delta = work.delta();
         double needed = work.timeOn(limits);
-        double window = cache.timing().window(ttl, needed);
+        double window = scan.isKeptWarm() ? ttl / HEADROOM : cache.timing().window(ttl, needed);
         if (scan.entries() == 0 || work.fitsAtOnce(limits) || needed <= window) {
             return Optional.empty();
         }
@@ -99,7 +99,7 @@ public final class TimingAdvice {
         }
         return Optional.of(new Recommendation(
                 Code.UPSTREAM_TOO_SMALL,
-                finding + ", which no jitter fits into a ttl of " + readable((double) ttl) + ". Lengthen the ttl, or "
+                finding + (scan.isKeptWarm() ? ", too long to keep them warm with" : ", which no jitter fits into") + " a ttl of " + readable((double) ttl) + ". Lengthen the ttl, or "
                         + (upstream.isCongested()
                                 ? "make the loads cheaper or the upstream larger."
                                 : "enlarge the upstream."),

@@ -64,6 +64,7 @@ public final class CacheScan {
 
     // Only the constructor's pass over the keys changes these.
     private long entries;
+    private long entriesKeptWarm;
     private long bytes;
     private long entriesAtMaxDelta;
     private long keysNeverHit;
@@ -88,7 +89,7 @@ public final class CacheScan {
         fullLife = 0.9 * cache.policy().ttl().toNanos();
         keysPerLoad = Math.max(1, cache.stats().keysPerLoad());
         for (TypedCache typedCache : cache.typedCaches()) {
-            typedCache.store().keyStates().forEach((key, keyState) -> ranking.offer(visit(key, keyState)));
+            typedCache.store().keyStates().forEach((key, keyState) -> ranking.offer(visit(typedCache, key, keyState)));
         }
         // cache.keys() includes keys with no live value until they are swept, so use it only for the keys that
         // this node has not seen.
@@ -117,6 +118,11 @@ public final class CacheScan {
     /** The values on this node that could still be served, stale ones included. */
     public long entries() {
         return entries;
+    }
+
+    /** Whether a schedule refreshes most of the entries, so that jitter does not matter. */
+    public boolean isKeptWarm() {
+        return 2 * entriesKeptWarm > entries;
     }
 
     /** The estimated heap that the keys and values take on this node. */
@@ -157,7 +163,7 @@ public final class CacheScan {
         return deltas > 0 ? deltaSum / deltas : Math.min(cache.stats().meanLoadTime(), ceiling);
     }
 
-    private KeySnapshot visit(Object key, KeyState keyState) {
+    private KeySnapshot visit(TypedCache typedCache, Object key, KeyState keyState) {
         Entry entry = keyState.entry();
         keyStates++;
         bytes += keyState.bytes();
@@ -176,7 +182,11 @@ public final class CacheScan {
         deltas += entry.delta() > 0 ? 1 : 0;
         entriesAtMaxDelta += entry.delta() >= ceiling ? 1 : 0;
         KeySnapshot snapshot = new KeySnapshot(key, keyState, entry, now, readRate(keyState, entry));
-        if (fresh) {
+        if (typedCache.isKeptWarm(key)) {
+            entriesKeptWarm++;
+            double due = entry.life() - Timing.warmMargin(entry.life(), entry.delta(), 0);
+            forecast.add(due - entry.age(now), due, entry.delta(), 1 / keysPerLoad);
+        } else if (fresh) {
             addToForecast(snapshot, entry);
         }
         return snapshot;

@@ -1,5 +1,6 @@
 package io.stampede.engine.warm;
 
+import io.stampede.policy.Timing;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -19,8 +20,8 @@ final class Schedule {
     /** Loads vary, and callers take permits too, so the upstream is not planned to be busy all of the time. */
     private static final double PLANNED_USE = 0.8;
 
-    /** A key should be reloaded with this share of its life left, and is never reloaded before this share is over. */
-    private static final double MARGIN = 0.1;
+    /** A key is never reloaded before this share of its life is over. */
+    private static final double YOUNG = 0.1;
 
     /**
      * A key that could be refreshed.
@@ -31,7 +32,7 @@ final class Schedule {
 
         /** A value that expires after this is a newer one, which somebody else has loaded. */
         long newerAfter() {
-            return expiresAt + (long) (life * MARGIN / 2);
+            return expiresAt + (long) (life * YOUNG / 2);
         }
     }
 
@@ -53,14 +54,14 @@ final class Schedule {
         for (int i = 0; i < ordered.size(); i++) {
             Candidate each = ordered.get(i);
             work += counted.add(each.call) ? cost.applyAsDouble(each) / PLANNED_USE : 0;
-            double margin = Math.min(MARGIN * each.life + 2 * each.delta + interval, each.life / 2.0);
+            double margin = Timing.warmMargin(each.life, each.delta, interval);
             if (work + margin >= each.expiresAt - now) {
                 due = i + 1;
             }
         }
         Map<KeptCall, List<Candidate>> loads = new LinkedHashMap<>();
         for (Candidate each : ordered.subList(0, due)) {
-            if (each.expiresAt - now <= (1 - MARGIN) * each.life) {
+            if (each.expiresAt - now <= (1 - YOUNG) * each.life) {
                 loads.computeIfAbsent(each.call, unused -> new ArrayList<>()).add(each);
             }
         }

@@ -16,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
@@ -173,7 +174,10 @@ final class UpstreamWarmer {
             ended(load, /* refused= */ false);
             return;
         }
-        Futures.attempt(() -> Reload.start(typedCache, first.call().request(newerAfter.keySet()), newerAfter))
+        CompletableFuture<Map<Object, Reload.Result>> reload =
+                Futures.attempt(() -> Reload.start(typedCache, first.call().request(newerAfter.keySet()), newerAfter));
+        // A future that hangs counts as failed, or it would keep its keys busy and its place here for good.
+        time.within(typedCache.cache().policy().loadTimeout().toNanos(), reload, Map.of())
                 .exceptionally(failure -> {
                     log.debug("A kept call of cache '" + typedCache.cache().name() + "' could not be made", failure);
                     return Map.of();

@@ -50,6 +50,7 @@ class WarmerTest {
     private RuntimeException failure;
     private boolean storable = true;
     private boolean automatic;
+    private boolean hangs;
     private int running;
     private int peak;
 
@@ -239,6 +240,23 @@ class WarmerTest {
     }
 
     @Test
+    void aFutureThatHangsDoesNotEndTheRefreshesOfItsKey() {
+        automatic = true;
+        open("keep-warm=30m", "load-timeout=10s");
+        warm(1);
+        hangs = true;
+        caches.apply(List.of(CacheWrite.evict(cache, null, 0L)));
+        assertThat(loadsIn(ofSeconds(2))).isOne();
+        hangs = false;
+        time.advance(ofSeconds(20));
+        read(0);
+
+        time.advance(ofMinutes(5));
+
+        assertThat(typedCache.holdsFresh(0L)).isTrue();
+    }
+
+    @Test
     void loadsNothingWhileStopped() {
         open("keep-warm=30m");
         warm(1);
@@ -261,7 +279,7 @@ class WarmerTest {
             loads.add(key);
             peak = Math.max(peak, ++running);
             CompletableFuture<List<Object>> value = new CompletableFuture<>();
-            time.after(ofMillis(400).toNanos(), () -> {
+            time.after((hangs ? ofMinutes(60) : ofMillis(400)).toNanos(), () -> {
                 running--;
                 if (failure == null) {
                     value.complete(List.of("value"));
