@@ -143,7 +143,8 @@ public final class KeyResolver {
                 : source instanceof Object[] array ? Arrays.asList(array) : List.of();
         for (int i = 0; i < operation.arity(); i++) {
             Object argument = methodArguments.arguments()[i];
-            boolean inKey = argument == null || BeanUtils.isSimpleValueType(argument.getClass())
+            boolean simple = argument == null || BeanUtils.isSimpleValueType(argument.getClass());
+            boolean inKey = simple
                     ? expression == null || expression.uses(i)
                     : argument == source || parts.stream().anyMatch(part -> part == argument);
             if (!inKey) {

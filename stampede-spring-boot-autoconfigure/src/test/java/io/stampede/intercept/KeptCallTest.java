@@ -104,7 +104,7 @@ class KeptCallTest extends FleetTest {
                 labels.ofObject(new Product(1, name)),
                 labels.ofText(1, name),
                 labels.ofBatch(List.of(1L), name).get(1L));
-        read.apply("old");
+        assertThat(read.apply("old")).containsOnly("old:v1");
         labels.whole(new Product(1, "kept"), 1, "kept");
 
         List.of("ofObject", "ofText", "ofBatch", "whole")

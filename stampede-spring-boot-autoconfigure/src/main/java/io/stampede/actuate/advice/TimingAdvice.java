@@ -99,7 +99,8 @@ public final class TimingAdvice {
         }
         return Optional.of(new Recommendation(
                 Code.UPSTREAM_TOO_SMALL,
-                finding + (scan.isKeptWarm() ? ", too long to keep them warm with" : ", which no jitter fits into") + " a ttl of " + readable((double) ttl) + ". Lengthen the ttl, or "
+                finding + (scan.isKeptWarm() ? ", too long to keep them warm with" : ", which no jitter fits into")
+                        + " a ttl of " + readable((double) ttl) + ". Lengthen the ttl, or "
                         + (upstream.isCongested()
                                 ? "make the loads cheaper or the upstream larger."
                                 : "enlarge the upstream."),
