@@ -45,6 +45,7 @@ final class RedisNode implements SharedBackend, SmartLifecycle, DisposableBean {
     private final ValueCopier copier;
     private final Time time;
     private final Duration timeout;
+    private final Duration outageTtl;
     private final int maxValueBytes;
     private final long nearCacheBytes;
     private final AtomicReference<@Nullable CompletableFuture<@Nullable RedisBackend>> joined = new AtomicReference<>();
@@ -62,6 +63,8 @@ final class RedisNode implements SharedBackend, SmartLifecycle, DisposableBean {
         this.copier = copier;
         this.time = time;
         timeout = new SettingValue("stampede.redis.timeout", properties.timeout())
+                .durationOfAtLeast(Duration.ofMillis(10));
+        outageTtl = new SettingValue("stampede.redis.outage-ttl", properties.outageTtl())
                 .durationOfAtLeast(Duration.ofMillis(10));
         SettingValue maxValueSize = new SettingValue("stampede.redis.max-value-size", properties.maxValueSize());
         if (maxValueSize.bytes() > LARGEST_VALUE.toBytes()) {
@@ -135,6 +138,7 @@ final class RedisNode implements SharedBackend, SmartLifecycle, DisposableBean {
         return new RedisSettings(
                 keyPrefix(packages),
                 timeout,
+                outageTtl,
                 maxValueBytes,
                 nearCacheBytes,
                 copier,

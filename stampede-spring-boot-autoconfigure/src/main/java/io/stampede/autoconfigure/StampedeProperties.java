@@ -65,6 +65,8 @@ public record StampedeProperties(
      * @param keyPrefix Start of every key and channel. By default spring.application.name, or else the application's
      *     package.
      * @param timeout Longest wait for an answer from Redis, whatever spring.data.redis.timeout is.
+     * @param outageTtl Age at which a node that cannot reach Redis loads a value again, in a cache that something
+     *     evicts.
      * @param maxValueSize Largest encoded value that is stored.
      * @param nearCacheMemory Most heap that the near cache takes, over all caches. By default a tenth of the heap.
      * @param allowedPackages Packages whose classes may be stored, beyond those allowed by default.
@@ -72,6 +74,7 @@ public record StampedeProperties(
     public record Redis(
             @Nullable String keyPrefix,
             @DefaultValue("250ms") String timeout,
+            @DefaultValue("5s") String outageTtl,
             @DefaultValue("8MB") String maxValueSize,
             @Nullable String nearCacheMemory,
             @DefaultValue List<String> allowedPackages) {}

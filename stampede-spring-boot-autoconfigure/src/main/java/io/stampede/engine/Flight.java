@@ -183,7 +183,7 @@ public final class Flight {
     }
 
     /** Completes with {@link Signal#RETRY} once the flight has left its table. */
-    CompletableFuture<Outcome> finished() {
+    public CompletableFuture<Outcome> finished() {
         return finished.copy();
     }
 

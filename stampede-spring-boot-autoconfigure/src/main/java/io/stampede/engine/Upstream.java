@@ -1,5 +1,6 @@
 package io.stampede.engine;
 
+import io.stampede.budget.ReloadAllowance;
 import io.stampede.UpstreamBusyException;
 import io.stampede.budget.AutomaticBudget;
 import io.stampede.budget.Budget;
@@ -26,6 +27,7 @@ public final class Upstream {
     private final List<NamedCache> caches = new CopyOnWriteArrayList<>();
     private final LongAdder rejected = new LongAdder();
     private final AtomicInteger peakDemand = new AtomicInteger();
+    private final ReloadAllowance reloads = new ReloadAllowance();
     private volatile Budget budget;
 
     /** {@code automatic} is null unless the concurrency is to be found. */
@@ -72,6 +74,10 @@ public final class Upstream {
 
     public Budget budget() {
         return budget;
+    }
+
+    public ReloadAllowance reloads() {
+        return reloads;
     }
 
     public List<NamedCache> caches() {

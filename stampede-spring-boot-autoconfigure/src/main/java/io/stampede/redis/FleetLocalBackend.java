@@ -15,7 +15,6 @@ import io.stampede.store.Store;
 import java.lang.reflect.Type;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,11 +26,13 @@ final class FleetLocalBackend implements Backend {
     private final LocalBackend local;
     private final Backend redis;
     private final LocalLeases leases;
-    private final Consumer<String> onOpen;
+    private final Runnable onOpen;
+    private final long outageTtl;
     private final Time time;
 
-    /** @param onOpen is told the name of each cache, perhaps more than once */
-    FleetLocalBackend(LocalBackend local, Backend redis, LocalLeases leases, Consumer<String> onOpen, Time time) {
+    /** @param onOpen runs whenever a store is opened */
+    FleetLocalBackend(LocalBackend local, Backend redis, LocalLeases leases, Runnable onOpen, long outageTtl, Time time) {
+        this.outageTtl = outageTtl;
         this.local = local;
         this.redis = redis;
         this.leases = leases;
@@ -45,8 +46,8 @@ final class FleetLocalBackend implements Backend {
 
     @Override
     public Store open(String cache, Policy policy, Type valueType, Counts counts) {
-        onOpen.accept(cache);
-        return new FleetLocalStore(local.open(cache, policy, valueType, counts), leaseOf(cache), time);
+        onOpen.run();
+        return new FleetLocalStore(local.open(cache, policy, valueType, counts), leaseOf(cache), outageTtl, time);
     }
 
     @Override
@@ -87,11 +88,13 @@ final class FleetLocalBackend implements Backend {
 
     @Override
     public void expectEvictions(String cache) {
+        redis.expectEvictions(cache);
         leases.expectEvictions(leaseOf(cache));
     }
 
     @Override
     public void expectTagEvictions(String cache) {
+        redis.expectTagEvictions(cache);
         leases.expectTagEvictions(leaseOf(cache));
     }
 

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** A {@link LocalStore} whose entries are served, and whose loads are joined, only while its {@link LocalLease} allows. */
 final class FleetLocalStore implements Store {
 
-    private record Leased(Validity groups, LocalLease lease) implements Validity {
+    private record Leased(Validity groups, LocalLease lease, long outageTtl) implements Validity {
         @Override
         public boolean isNotEvicted() {
             return groups.isNotEvicted();
@@ -29,16 +29,23 @@ final class FleetLocalStore implements Store {
         public boolean isServable(long now) {
             return lease.isServable(now) && groups.isNotEvicted();
         }
+
+        @Override
+        public boolean isOverdue(long age) {
+            return age >= outageTtl && lease.isAlone();
+        }
     }
 
     private final LocalStore local;
     private final LocalLease lease;
+    private final long outageTtl;
     private final Time time;
 
     /** Most entries of a cache have the same groups, so they share one {@link Validity} to save memory. */
     private volatile @Nullable Leased lastValidity;
 
-    FleetLocalStore(LocalStore local, LocalLease lease, Time time) {
+    FleetLocalStore(LocalStore local, LocalLease lease, long outageTtl, Time time) {
+        this.outageTtl = outageTtl;
         this.local = local;
         this.lease = lease;
         this.time = time;
@@ -122,7 +129,7 @@ final class FleetLocalStore implements Store {
     private Validity leased(Validity groups) {
         Leased last = lastValidity;
         if (last == null || !last.groups.equals(groups)) {
-            last = new Leased(groups, lease);
+            last = new Leased(groups, lease, outageTtl);
             lastValidity = last;
         }
         return last;

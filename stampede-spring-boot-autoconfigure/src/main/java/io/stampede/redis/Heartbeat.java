@@ -1,5 +1,7 @@
 package io.stampede.redis;
 
+import io.stampede.redis.invalidation.Recovery;
+import io.stampede.redis.invalidation.Recoveries;
 import io.stampede.concurrent.Futures;
 import io.stampede.concurrent.Time;
 import io.stampede.redis.client.Command;
@@ -70,6 +72,7 @@ final class Heartbeat {
     private final LocalLeases localLeases;
     private final Subscriber subscriber;
     private final Evictions evictions;
+    private final Recoveries recoveries;
     private final FleetLimits limits;
     private final Time time;
     private final List<KeyCountEstimate> keyCounts = new CopyOnWriteArrayList<>();
@@ -88,6 +91,7 @@ final class Heartbeat {
             LocalLeases localLeases,
             Subscriber subscriber,
             Evictions evictions,
+            Recoveries recoveries,
             FleetLimits limits,
             Time time) {
         this.node = redis.node();
@@ -98,6 +102,7 @@ final class Heartbeat {
         this.localLeases = localLeases;
         this.subscriber = subscriber;
         this.evictions = evictions;
+        this.recoveries = recoveries;
         this.limits = limits;
         this.time = time;
     }
@@ -109,6 +114,7 @@ final class Heartbeat {
     /** Returns a future that completes when the first heartbeat has succeeded or failed. */
     synchronized CompletableFuture<?> start() {
         running = true;
+        recoveries.start();
         nextDue = time.now();
         firstHeartbeat = new CompletableFuture<>();
         return firstHeartbeat;
@@ -215,6 +221,10 @@ final class Heartbeat {
         long applied = nearCacheLease.lastApplied();
         Command command = command(
                 partition, round.wantsLeases ? NearCacheLease.LEASE.toNanos() / 1000 : 0, partition == round.lead);
+        Recovery recovery = recoveries.of(partition);
+        Recovery.Exchange makingUp = recovery.begin(
+                availability.of(partition).state().phase() == PartitionAvailability.Phase.OUTAGE, round.wantsLeases);
+        makingUp.addArguments(command);
         round.renewal.addArguments(partition, command);
         // The automatic limits and the key counts are kept in the first partition.
         boolean first = partition == 0;
@@ -228,8 +238,11 @@ final class Heartbeat {
                 .thenApply(reply -> {
                     String epoch = reply.text();
                     long evicted = reply.number();
+                    if (makingUp.answered(epoch, reply)) {
+                        ifRunning(() -> urgent = true);
+                    }
                     round.renewal.answered(partition, epoch, evicted, reply.text(), reply.sent());
-                    if (round.wantsLeases) {
+                    if (round.wantsLeases && recovery.allowsNearCopies()) {
                         ifRunning(() -> nearCacheLease.renew(epoch, evicted, reply.sent(), applied));
                     }
                     int nodes = (int) reply.number();
@@ -284,7 +297,7 @@ final class Heartbeat {
         return Futures.attempt(() -> evictions.replay(partition)).whenComplete((ignored, failure) -> {
             synchronized (this) {
                 replaying.clear(partition);
-                if (running && failure == null) {
+                if (running && failure == null && !recoveries.of(partition).awaitsOtherNodes()) {
                     evictions.ifBacklogIsEmpty(partition, state::backlogReplayed);
                 }
                 if (lead && state.isOnline()) {

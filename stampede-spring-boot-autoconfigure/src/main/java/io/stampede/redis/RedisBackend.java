@@ -1,5 +1,8 @@
 package io.stampede.redis;
 
+import io.stampede.redis.invalidation.Recoveries;
+import io.stampede.redis.store.OfflineRules;
+import io.stampede.redis.invalidation.EvictedCaches;
 import io.stampede.budget.AutomaticBudget;
 import io.stampede.budget.Budget;
 import io.stampede.concurrent.Futures;
@@ -66,6 +69,7 @@ public final class RedisBackend implements Backend {
     private final Heartbeat heartbeat;
     private final PartitionCheck partitionCheck;
     private final FleetLimits automaticLimits;
+    private final EvictedCaches evictedCaches = new EvictedCaches();
     private final Map<String, FleetBudget> budgets = new ConcurrentHashMap<>();
 
     private final Map<LocalBackend, Backend> localBackends = new ConcurrentHashMap<>();
@@ -94,7 +98,9 @@ public final class RedisBackend implements Backend {
                 .toList();
         partitionCheck = new PartitionCheck(redis, time);
         Leases leases = new Leases(redis, time);
-        context = new StoreContext(redis, leases, nearCacheLeases, time);
+        OfflineRules offlineRules = new OfflineRules(
+                settings.outageTtl().toNanos(), 2 * settings.timeout().toNanos(), evictedCaches);
+        context = new StoreContext(redis, leases, nearCacheLeases, offlineRules, time);
         subscriber = new Subscriber(
                 driver,
                 redis.commands(),
@@ -107,9 +113,10 @@ public final class RedisBackend implements Backend {
                 .plusNanos(Heartbeat.INTERVAL)
                 .dividedBy(redis.commands().tickLength());
         localLeases = new LocalLeases(layout.partitions(), availability, ticksToRenew, time);
-        evictions = new Evictions(redis, nearCacheLeases, nearCache, localLeases, subscriber, leases::onEvicted, time);
+        evictions = new Evictions(redis, nearCacheLeases, nearCache, localLeases, subscriber, leases::onEvicted, evictedCaches, time);
+        Recoveries recoveries = new Recoveries(redis, evictions, nearCacheLeases, evictedCaches, settings.outageTtl(), time);
         automaticLimits = new FleetLimits(availability.of(0));
-        heartbeat = new Heartbeat(redis, nearCacheLeases, localLeases, subscriber, evictions, automaticLimits, time);
+        heartbeat = new Heartbeat(redis, nearCacheLeases, localLeases, subscriber, evictions, recoveries, automaticLimits, time);
     }
 
     /**
@@ -160,7 +167,8 @@ public final class RedisBackend implements Backend {
         timers.forEach(timer -> timer.cancel(false));
         if (evictions.backlog() > 0) {
             log.warn("Stopping with " + evictions.backlog() + " evictions that Redis has not confirmed. Unless this"
-                    + " node starts again, others may serve those entries until their ttl ends.");
+                    + " node starts again, the others will clear the caches that it evicts. If Redis was out for this"
+                    + " node alone, they may serve those entries until their ttl ends.");
         }
         // The timer no longer takes turns for callers who queue for a permit, so give them their offline share now.
         budgets.values().forEach(FleetBudget::takeTurn);
@@ -223,7 +231,7 @@ public final class RedisBackend implements Backend {
     /** The backend for caches that keep their entries in {@code local}, and share their evictions through this node. */
     public Backend relaying(LocalBackend local) {
         return localBackends.computeIfAbsent(
-                local, unused -> new FleetLocalBackend(local, this, localLeases, evictions::addLocal, time));
+                local, unused -> new FleetLocalBackend(local, this, localLeases, evictions::addLocal, settings.outageTtl().toNanos(), time));
     }
 
     @Override
@@ -246,6 +254,16 @@ public final class RedisBackend implements Backend {
                     "An eviction came after this node had left Redis. Unless it starts again, others will not hear of it.");
         }
         return evictions.apply(changes);
+    }
+
+    @Override
+    public void expectEvictions(String cache) {
+        evictedCaches.expect(cache, false);
+    }
+
+    @Override
+    public void expectTagEvictions(String cache) {
+        evictedCaches.expect(cache, true);
     }
 
     @Override

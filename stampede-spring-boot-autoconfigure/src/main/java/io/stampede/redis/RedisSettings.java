@@ -15,6 +15,7 @@ import java.util.function.BiFunction;
 public record RedisSettings(
         String keyPrefix,
         Duration timeout,
+        Duration outageTtl,
         int maxValueBytes,
         long nearCacheBytes,
         ValueCopier copier,

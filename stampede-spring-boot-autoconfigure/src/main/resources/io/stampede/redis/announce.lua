@@ -2,13 +2,14 @@
 -- eviction, gives it the next number, and publishes it to all nodes. This file follows roster.lua.
 --
 -- ARGV   deadline, node, a fresh token that also names this eviction, near-cache lease, partition, the message's lines,
---        the eviction's subjects, one to a line; the number of buckets, and each key's bucket; then the
+--        the eviction's subjects, one to a line; the epoch and time of the node's last confirmed write;
+--        the number of buckets, and each key's bucket; then the
 --        arguments of the script itself
 -- Reply  now, the eviction's epoch and number, how long nodes that a lost roster held may still serve near copies; then
 --        each other node that holds a near-cache lease or a lease on one of the subjects, and the time that it has left
 
 local late, node, token, lease, partition, announcement = now > takeNumber(), take(), take(), takeNumber(), take(), take()
-local subjects = take()
+local subjects, knownEpoch, confirmed = take(), take(), takeNumber()
 local buckets = takeNumber()
 local beforeBuckets = taken
 taken = taken + buckets
@@ -44,6 +45,16 @@ local function subjectLease(value)
   return 0
 end
 
+-- Keeps a message for nodes that have missed it. One that is left out costs them their near copies, and no more.
+local function addToLog(number, message)
+  if named[log] and #message <= 2000 then
+    if type(redis.pcall('HSET', log, number % LOG_SIZE, message)) == 'table' then
+      redis.call('DEL', log)
+    end
+    redis.call('PEXPIRE', log, 60000)
+  end
+end
+
 -- While the slot is moving, one call names only the stamps, and a later one only the roster.
 local function announce()
   if named[stamps] then
@@ -54,11 +65,22 @@ local function announce()
   end
   local fields = hash(roster)
   local epoch, born = openRoster(token, fields.epoch, fields.born, fields.seq)
+  local record = fields['w:' .. node]
+  if knownEpoch == epoch then
+    epoch, born = checkForLoss(confirmed, record or fields.unlisted, token, epoch, born, timeOf(fields.rewound))
+  end
+  if record then
+    recordWrite(node, record, settledAt(record))
+  else -- only a heartbeat makes a record, since this node may have left
+    redis.call('HSET', roster, 'unlisted', digits(now))
+  end
   local number = digits(redis.call('HINCRBY', roster, 'seq', '1'))
   for subject in string.gmatch(subjects, '[^\n]+') do
     redis.call('HSET', roster, 's:' .. subject, digits(now) .. ' ' .. number)
   end
-  publish('events', 'E ' .. partition .. ' ' .. epoch .. ' ' .. number .. ' ' .. node .. ' ' .. token .. announcement)
+  local message = 'E ' .. partition .. ' ' .. epoch .. ' ' .. number .. ' ' .. node .. ' ' .. token .. announcement
+  publish('events', message)
+  addToLog(number, message)
 
   local reply = { now, epoch, number, math.max(0, math.min(lease, born + lease - now)) }
   for holder, nearCacheEnds in pairs(livingNodes(fields)) do

@@ -3,10 +3,12 @@
 --
 -- KEYS   the roster; the probe, the stamps, the limits and the key counts
 -- ARGV   node, a fresh token, near-cache lease (0 for none, -1 to leave), whether this is the first partition (1 or 0);
---        unless the node leaves, the epoch and number of the last eviction that its LOCAL caches have applied, a lease,
+--        unless the node leaves, the arguments of recovery.lua,
+--        the epoch and number of the last eviction that its LOCAL caches have applied, a lease,
 --        and the subjects to take that lease on, one to a line; then the number of automatic limits, and the report of
 --        each as in limit.lua; then the names of the two keys of each key count to read
--- Reply  now, epoch, the number of evictions, a line of `<number> <subject>` for each subject that was evicted beyond
+-- Reply  now, epoch, the number of evictions, the reply of recovery.lua,
+--        a line of `<number> <subject>` for each subject that was evicted beyond
 --        where the node has reached, the number of nodes (first partition only); then the answer for each limit;
 --        then each key count
 
@@ -16,7 +18,7 @@ local node, token, lease, first = take(), take(), takeNumber(), take() == '1'
 if named[base .. 'probe'] then
   redis.call('SET', base .. 'probe', '1', 'PX', 1000)
 end
-local epoch, _, evictions = openRoster(token, unpack(redis.pcall('HMGET', roster, 'epoch', 'born', 'seq')))
+local epoch, born, evictions = openRoster(token, unpack(redis.pcall('HMGET', roster, 'epoch', 'born', 'seq')))
 if named[stamps] then
   openStamps()
 end
@@ -25,16 +27,16 @@ end
 -- that leaves has stopped doing so.
 local field, nodes = 'n:' .. node, 0
 local before = redis.call('HGET', roster, field)
+local rewound, missed, reviewed = 0, '', ''
 if lease < 0 then
   redis.call('HDEL', roster, field, 'p:' .. node)
+  forget(node)
 else
+  epoch, rewound, missed, reviewed = recover(node, token, epoch, born, evictions)
   local earlier = math.min(timeOf(before), now + SEEN_FOR) -- capped, in case Redis's clock has gone back
   redis.call('HSET', roster, field, digits(math.max(earlier, now + lease)) .. ' ' .. digits(now))
   keep(roster)
 end
-
--- A subject that nobody has evicted for a day is forgotten, so that new nodes no longer take it for an evicted one.
-local SUBJECT_KEPT_FOR = 86400000000
 
 local function evictedAfter(reached)
   local lines = {}
@@ -71,7 +73,7 @@ if first then
   publish('node:' .. node, 'P')
 end
 
-local reply = { now, epoch, evictions, evicted, nodes }
+local reply = { now, epoch, evictions, rewound, missed, reviewed, evicted, nodes }
 for _ = 1, takeNumber() or 0 do
   shareLimit(node, reply)
 end

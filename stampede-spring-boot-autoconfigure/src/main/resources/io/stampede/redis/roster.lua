@@ -5,9 +5,16 @@
 -- Two more kinds of field serve LOCAL caches. A subject is a cache, or all tags. `s:<subject>` holds the time and the
 -- number of its latest eviction. A node with no subscription holds a lease on some subjects only: `p:<node>` has the
 -- lease's end, and then those subjects, each between line breaks.
+--
+-- The other fields keep evictions from being lost. `w:<node>` is a node's record: the time of its last write here, and
+-- when it was last settled, with no eviction waiting to be sent. `unlisted` stands in for the nodes that have no record.
+-- `c:<subject>` marks a cache that some node evicts, and `t:<subject>` one that has tags.
 
 local SEEN_FOR = 3000000
 local roster, stamps = base .. 'nodes', base .. 'stamps'
+
+-- The log is a hash with the latest evictions' messages, each under its number modulo the log's size.
+local log, LOG_SIZE = base .. 'log', 1000
 
 -- Takes the roster's fields `epoch`, `born` and `seq`, and returns the epoch, its start and its number of evictions. A
 -- roster that is missing or damaged begins anew, with `token` as its epoch.
@@ -20,6 +27,35 @@ local function openRoster(token, epoch, start, seq)
   redis.call('HSET', roster, 'epoch', token, 'born', digits(now), 'seq', 0)
   keep(roster)
   return token, now, 0
+end
+
+local function settledAt(record)
+  return timeOf(string.match(record, ' (%d+)$'))
+end
+
+-- Takes the time of a node's last write that Redis has confirmed to it in this epoch, and the node's record. If the
+-- record is older, a failover has lost writes. A new epoch then makes all nodes drop their copies, and repeat their
+-- evictions from the time in `rewound` on. Returns the epoch, its start and that time.
+local function checkForLoss(confirmed, record, token, epoch, born, rewound)
+  local survived = math.max(timeOf(record), born)
+  if confirmed <= survived then
+    return epoch, born, rewound
+  end
+  if rewound > 0 and now - born < 60000000 then -- some nodes may not have heard of the loss before this one
+    survived = math.min(survived, rewound)
+  end
+  redis.call('HSET', roster, 'epoch', token, 'born', digits(now), 'rewound', digits(survived))
+  return token, now, survived
+end
+
+-- The time never goes back, even if Redis's clock does.
+local function recordWrite(node, record, settled)
+  redis.call('HSET', roster, 'w:' .. node, digits(math.max(timeOf(record), now)) .. ' ' .. digits(settled))
+end
+
+local function forget(node)
+  redis.call('HDEL', roster, 'w:' .. node)
+  redis.call('HSET', roster, 'unlisted', digits(now))
 end
 
 -- Returns when the near-cache lease of each living node ends, and removes the nodes that have been silent too long.

@@ -43,7 +43,8 @@ class LifecycleTest extends FaultTest {
         staying.context().close();
         await("no connection is left")
                 .until(() -> redis.cli("CLIENT", "LIST").lines().count() == 1);
-        assertThat(redis.cli("HKEYS", key("nodes")).lines()).containsExactlyInAnyOrder("epoch", "born", "seq");
+        assertThat(redis.cli("HKEYS", key("nodes")).lines())
+                .containsExactlyInAnyOrder("epoch", "born", "seq", "unlisted", "c:cache:\"products\"");
     }
 
     @ParameterizedTest

@@ -3,8 +3,10 @@ package io.stampede.redis;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
+import static org.awaitility.Awaitility.await;
 
 import io.stampede.Mode;
+import io.stampede.StampedeSafe;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
@@ -135,6 +137,35 @@ class FormatTest extends FleetTest {
 
         assertThat(sharedRedis().cli("HKEYS", key).lines()).containsExactlyInAnyOrder(marker, "g:cache:\"products\"");
         assertThat(sharedRedis().cli("HGET", key, marker)).matches("\\d{16} \\d{1,18} \\d{16} 1 \\d{16}");
+    }
+
+    static class Tagged {
+        @StampedeSafe(name = "tagged", ttl = "10m", tags = "'all'")
+        public String find(long id) {
+            return "value " + id;
+        }
+    }
+
+    @Test
+    void theRosterAndTheLogRecordNodesAndEvictions() {
+        Node node = app(Mode.LEASE, Products.class, Tagged.class).start();
+        String id = node.redis().node();
+        String roster = base + "nodes";
+
+        node.cache("products").evict(42);
+
+        String epoch = sharedRedis().cli("HGET", roster, "epoch");
+        assertThat(sharedRedis().cli("HGET", base + "log", "1"))
+                .matches("E 0 " + epoch + " 1 " + id + " \\w+\nEVICT products 42");
+        assertThat(Long.parseLong(sharedRedis().cli("TTL", base + "log"))).isBetween(1L, 60L);
+        assertThat(sharedRedis().cli("HGET", roster, "w:" + id)).matches("\\d{16} \\d{16}");
+        await().untilAsserted(() -> assertThat(sharedRedis().cli("HMGET", roster, "c:cache:\"products\"", "t:cache:\"tagged\""))
+                .matches("\\d{16}\n\\d{16}"));
+
+        node.context().close();
+
+        assertThat(sharedRedis().cli("HKEYS", roster).lines()).doesNotContain("w:" + id);
+        assertThat(sharedRedis().cli("HGET", roster, "unlisted")).matches("\\d{16}");
     }
 
     @Test

@@ -1,5 +1,7 @@
 package io.stampede.engine.read;
 
+import java.util.concurrent.atomic.AtomicBoolean;
+import io.stampede.store.Backend;
 import io.stampede.budget.Budget;
 import io.stampede.budget.Budget.Permit;
 import io.stampede.budget.SharedPermit;
@@ -234,11 +236,7 @@ final class LoadAdmission {
         Budget budget = upstream.budget();
         boolean queues = queues()
                 || (flights.stream().anyMatch(flight -> flight.need == Need.FALLBACK) && !budget.isKnownLimit());
-        CompletableFuture<Optional<Permit>> asked = queues
-                ? budget.acquire(arrival)
-                : request.purpose() == ReadRequest.Purpose.KEEP_WARM
-                        ? budget.acquireSpare()
-                        : budget.acquireForRefresh();
+        CompletableFuture<Optional<Permit>> asked = queues ? budget.acquire(arrival) : acquireIfFree(upstream);
         group.holdPermit(asked);
         upstream.recordDemand();
         if (asked.isDone() && asked.join().isPresent()) {
@@ -272,6 +270,36 @@ final class LoadAdmission {
                 skipRefresh();
             }
         });
+    }
+
+    private CompletableFuture<Optional<Permit>> acquireIfFree(Upstream upstream) {
+        if (reloadsOverdue()) {
+            return acquireForReload(upstream);
+        }
+        return request.purpose() == ReadRequest.Purpose.KEEP_WARM
+                ? upstream.budget().acquireSpare()
+                : upstream.budget().acquireForRefresh();
+    }
+
+    private boolean reloadsOverdue() {
+        long now = time.now();
+        return flights.stream().allMatch(flight -> flight.need == Need.REFRESH)
+                && flights.stream().anyMatch(flight -> flight.seen != null && flight.seen.isOverdue(now));
+    }
+
+    /** Takes a spare permit, unless the reloads that an outage causes have used up their part of the budget. */
+    private CompletableFuture<Optional<Permit>> acquireForReload(Upstream upstream) {
+        Backend.Status fleet = cache.backend().status();
+        long now = time.now();
+        if (!upstream.reloads().begin(upstream.limits(), fleet == null ? 1 : fleet.nodes(), now)) {
+            return CompletableFuture.completedFuture(Optional.empty());
+        }
+        AtomicBoolean hadPermit = new AtomicBoolean();
+        Futures.all(flights.stream().map(Flight::finished).toList())
+                .thenRun(() -> upstream.reloads().end(now, hadPermit.get()));
+        CompletableFuture<Optional<Permit>> asked = upstream.budget().acquireSpare();
+        asked.thenAccept(answer -> hadPermit.set(answer.isPresent()));
+        return asked;
     }
 
     /** Lets any running load that waits for these flights answer the request with a loan of its own permit. */

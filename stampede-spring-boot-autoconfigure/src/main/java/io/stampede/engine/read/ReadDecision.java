@@ -23,7 +23,7 @@ record ReadDecision(boolean background, boolean softTimeout, boolean asynchronou
         SERVABLE,
         /** The value is fresh, and this call has been chosen to refresh it early. */
         DUE,
-        /** The value is within {@code staleWhileRevalidate}, and this call has been chosen to refresh it. */
+        /** The value is within {@code staleWhileRevalidate} or overdue, and this call has been chosen to refresh it. */
         STALE
     }
 

@@ -22,6 +22,7 @@ public final class KeyLayout {
     // The names of keys within a partition.
     static final String ROSTER = "nodes";
     static final String STAMPS = "stamps";
+    static final String LOG = "log";
     static final String PROBE = "probe";
     static final String GROUP = "g:";
 

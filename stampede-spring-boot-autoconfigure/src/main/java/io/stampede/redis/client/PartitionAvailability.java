@@ -75,6 +75,7 @@ public final class PartitionAvailability {
     private final Time time;
     private volatile State state = new State(Phase.STOPPED, 0);
     private volatile long recoveredAt = Long.MIN_VALUE;
+    private volatile long resumedAt = Long.MIN_VALUE;
     private volatile int failedHeartbeats;
     private long recoveringSince;
 
@@ -105,6 +106,7 @@ public final class PartitionAvailability {
 
     /** Reports that Redis has answered a heartbeat, so that evictions are worth sending again. */
     public synchronized void heartbeatAnswered() {
+        resumedAt = missedHeartbeat() ? time.now() : resumedAt;
         failedHeartbeats = 0;
         if (state.phase == Phase.STOPPED) {
             moveTo(Phase.JOINING);
@@ -153,6 +155,11 @@ public final class PartitionAvailability {
     /** Whether the latest heartbeat failed. */
     public boolean missedHeartbeat() {
         return failedHeartbeats > 0;
+    }
+
+    /** Whether Redis had stalled, and has answered a heartbeat again since this time. */
+    public boolean resumedSince(long instant) {
+        return resumedAt > instant;
     }
 
     /** Whether an outage ended less than so many nanoseconds ago. */

@@ -19,7 +19,7 @@ public enum Script {
     LEASE(Kind.ENTRIES, "common", "groups", "writing", "entry", "opening", "lease"),
     REMOVE(Kind.EVICTION, "common", "writing", "roster", "announce", "remove"),
     CHANGE(Kind.EVICTION, "common", "groups", "writing", "entry", "roster", "announce", "change"),
-    HEARTBEAT(Kind.ONE_TARGET, "common", "writing", "roster", "limit", "heartbeat"),
+    HEARTBEAT(Kind.ONE_TARGET, "common", "writing", "roster", "recovery", "limit", "heartbeat"),
     BUDGET(Kind.ONE_TARGET, "common", "writing", "budget"),
     MEMBERS(Kind.ONE_TARGET, "common", "writing", "roster", "members"),
     GENERATION(Kind.ONE_TARGET, "common", "writing", "generation"),
@@ -63,8 +63,8 @@ public enum Script {
     List<String> bookkeeping() {
         return switch (this) {
             case ADMIT -> List.of(KeyLayout.STAMPS);
-            case REMOVE, CHANGE -> List.of(KeyLayout.ROSTER, KeyLayout.STAMPS);
-            case HEARTBEAT -> List.of(KeyLayout.PROBE, KeyLayout.STAMPS);
+            case REMOVE, CHANGE -> List.of(KeyLayout.ROSTER, KeyLayout.STAMPS, KeyLayout.LOG);
+            case HEARTBEAT -> List.of(KeyLayout.PROBE, KeyLayout.STAMPS, KeyLayout.LOG);
             default -> List.of();
         };
     }

@@ -1,11 +1,10 @@
 package io.stampede.redis.invalidation;
 
-import io.stampede.key.Groups;
 import io.stampede.store.Change;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,16 +16,16 @@ final class EvictionBacklog {
 
     static final int MOST = 10_000;
 
-    private final Set<String> caches;
+    private final Supplier<List<Change>> clearTagged;
 
     /** Each change has a sequence number, so that a replay does not remove a change that was repeated while it ran. */
     private final Map<Change, Long> changes = new LinkedHashMap<>();
 
     private long lastSequence;
 
-    /** @param caches a live view of the names of the caches in Redis */
-    EvictionBacklog(Set<String> caches) {
-        this.caches = caches;
+    /** @param clearTagged gives the changes that empty every cache which may have tags, on any node */
+    EvictionBacklog(Supplier<List<Change>> clearTagged) {
+        this.clearTagged = clearTagged;
     }
 
     /**
@@ -38,33 +37,22 @@ final class EvictionBacklog {
         if (changes.size() > MOST) {
             List<Change> all = List.copyOf(changes.keySet());
             changes.clear();
-            // A tag may also be on caches that only other nodes have. Evicting this node's caches would miss those, so
-            // groups are kept as they are while they fit.
+            // Giving up a tag costs every tagged cache, so groups are kept as they are while they fit.
             boolean groupsFit =
                     all.stream().filter(Change.EvictGroup.class::isInstance).count() <= MOST / 2;
             for (Change each : all) {
-                if (groupsFit && each instanceof Change.EvictGroup) {
-                    changes.put(each, ++lastSequence);
-                } else {
-                    cachesTouchedBy(each)
-                            .forEach(cache ->
-                                    changes.put(new Change.EvictGroup(Groups.cache(cache, null)), ++lastSequence));
-                }
+                boolean kept = groupsFit && each instanceof Change.EvictGroup;
+                changes.put(kept ? each : Subjects.clear(Subjects.of(each)), ++lastSequence);
             }
         }
     }
 
-    private Set<String> cachesTouchedBy(Change change) {
-        if (change instanceof Change.Evict evict) {
-            return Set.of(evict.cache());
+    /** Like {@link #all}, once Redis has answered. Only then is it known which caches of other nodes have tags. */
+    synchronized Map<Change, Long> toReplay() {
+        if (changes.remove(Subjects.clear(Subjects.TAGS)) != null) {
+            clearTagged.get().forEach(change -> changes.put(change, ++lastSequence));
         }
-
-        String group = ((Change.EvictGroup) change).group();
-        return caches.stream()
-                .filter(cache -> group.startsWith(Groups.cache(cache, null)))
-                .findAny()
-                .map(Set::of)
-                .orElse(caches);
+        return all();
     }
 
     synchronized Map<Change, Long> all() {

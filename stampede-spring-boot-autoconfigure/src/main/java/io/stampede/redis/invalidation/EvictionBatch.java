@@ -72,7 +72,7 @@ final class EvictionBatch {
      * @param withMinInterval the caches that have a {@code lease.min-interval}. Their entries cannot simply be deleted,
      *     because the time of the next allowed load must outlive an eviction.
      */
-    Command command(String node, String id, Set<String> withMinInterval) {
+    Command command(String node, String id, RecentEvictions.Confirmed confirmed, Set<String> withMinInterval) {
         boolean onlyRemoves = true;
         for (Change change : changes) {
             onlyRemoves &= change instanceof Change.EvictGroup
@@ -80,7 +80,7 @@ final class EvictionBatch {
         }
         Command command = Command.withDeadline(onlyRemoves ? Script.REMOVE : Script.CHANGE, partition)
                 .with(node, id, NearCacheLease.LEASE.toNanos() / 1000, partition, InvalidationMessage.lines(changes))
-                .with(Subjects.lines(changes))
+                .with(Subjects.lines(changes), confirmed.epoch(), confirmed.time())
                 .withList(locations.stream().map(Location::bucket).toList());
         for (int i = 0; i < changes.size(); i++) {
             command.key(locations.get(i).key());

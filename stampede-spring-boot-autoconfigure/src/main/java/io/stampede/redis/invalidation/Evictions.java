@@ -51,11 +51,14 @@ public final class Evictions {
     private final Consumer<Change> onEvicted;
     private final Time time;
     private final Subscriber subscriber;
-    private final Set<String> caches = ConcurrentHashMap.newKeySet();
+    private final EvictedCaches evictedCaches;
     private final Set<String> withMinInterval = ConcurrentHashMap.newKeySet();
 
     /** One for each partition. */
     private final List<EvictionBacklog> backlogs;
+
+    /** One for each partition. */
+    private final List<RecentEvictions> recent;
 
     private final Map<String, PendingAcks> pendingAcks = new ConcurrentHashMap<>();
     private volatile boolean keepsCopies;
@@ -70,6 +73,7 @@ public final class Evictions {
             LocalLeases localLeases,
             Subscriber subscriber,
             Consumer<Change> onEvicted,
+            EvictedCaches evictedCaches,
             Time time) {
         this.node = redis.node();
         this.commands = redis.commands();
@@ -81,13 +85,14 @@ public final class Evictions {
         this.localLeases = localLeases;
         this.time = time;
         this.subscriber = subscriber;
-        backlogs = Stream.generate(() -> new EvictionBacklog(caches))
+        this.evictedCaches = evictedCaches;
+        recent = Stream.generate(RecentEvictions::new).limit(layout.partitions()).toList();
+        backlogs = Stream.generate(() -> new EvictionBacklog(evictedCaches::clearTagged))
                 .limit(layout.partitions())
                 .toList();
     }
 
     public void add(String cache, Policy policy) {
-        caches.add(cache);
         if (!policy.leaseMinInterval().isZero()) {
             withMinInterval.add(cache);
         }
@@ -96,8 +101,7 @@ public final class Evictions {
         }
     }
 
-    public void addLocal(String cache) {
-        caches.add(cache);
+    public void addLocal() {
         keepsCopies = true;
     }
 
@@ -152,8 +156,23 @@ public final class Evictions {
         availability.of(partition).evictionLost(failure);
     }
 
+    /** Applies removals that make up for a fault to all caches here, and has the next replay send them. */
+    void makeUp(int partition, List<Change> removals, String fault) {
+        addToBacklog(partition, removals, new IllegalStateException(fault));
+        removals.forEach(this::applyHere);
+        localLeases.apply(removals);
+    }
+
+    boolean hasBacklog(int partition) {
+        return backlogs.get(partition).size() > 0;
+    }
+
+    RecentEvictions recent(int partition) {
+        return recent.get(partition);
+    }
+
     public synchronized void ifBacklogIsEmpty(int partition, Runnable action) {
-        if (backlogs.get(partition).size() == 0) {
+        if (!hasBacklog(partition)) {
             action.run();
         }
     }
@@ -169,7 +188,7 @@ public final class Evictions {
     /** Sends a partition's backlog in batches, then waits until no node can serve a near copy of what it evicted. */
     public CompletableFuture<Void> replay(int partition) {
         EvictionBacklog backlog = backlogs.get(partition);
-        Map<Change, Long> due = backlog.all();
+        Map<Change, Long> due = backlog.toReplay();
         List<Change> changes = List.copyOf(due.keySet());
         Queue<CompletableFuture<Void>> confirmed = new ConcurrentLinkedQueue<>();
         CompletableFuture<Void> sent = Futures.DONE;
@@ -206,7 +225,7 @@ public final class Evictions {
             String id = Tokens.random();
             PendingAcks acks = new PendingAcks();
             pendingAcks.put(id, acks);
-            Command command = batch.command(node, id, withMinInterval);
+            Command command = batch.command(node, id, recent(batch.partition()).confirmed(), withMinInterval);
             done.add(commands.send(command, TIMEOUTS)
                     .exceptionallyCompose(failure -> {
                         pendingAcks.remove(id);
@@ -221,8 +240,10 @@ public final class Evictions {
                                 PutTarget.of(put).putSent(put);
                             }
                         }
+                        String epoch = reply.text();
+                        recent(batch.partition()).add(epoch, reply.serverTime(), batch.changes());
                         // With no subscription, the node would otherwise take its own eviction for one that it missed.
-                        localLeases.applied(batch.partition(), reply.text(), Long.parseLong(reply.text()));
+                        localLeases.applied(batch.partition(), epoch, Long.parseLong(reply.text()));
                         return wait.apply(acks.await(reply).thenRun(() -> pendingAcks.remove(id)));
                     }));
         }
@@ -252,6 +273,7 @@ public final class Evictions {
         if (!message.sender().equals(node)) {
             List<Change> changes = message.changes();
             changes.forEach(this::applyHere);
+            changes.stream().map(Subjects::of).distinct().forEach(subject -> evictedCaches.learn(subject, false));
             localLeases.apply(changes);
             if (keepsCopies) {
                 subscriber.reply(layout.inbox(message.sender()), "A " + message.id() + " " + node);
@@ -262,10 +284,23 @@ public final class Evictions {
     }
 
     /**
+     * Applies an eviction from Redis's log to the near cache, unless its message has come meanwhile. An expiry evicts,
+     * because its stale windows would start too late.
+     */
+    void catchUp(InvalidationMessage message) {
+        NearCacheLease lease = nearCacheLeases.get(message.partition());
+        if (message.number() > lease.lastApplied() && !message.sender().equals(node)) {
+            message.changes().forEach(change -> applyHere(change.removal()));
+        }
+        lease.applied(message.epoch(), message.number());
+    }
+
+    /**
      * Ends the waits for nodes whose leases have run out. A timer for each eviction would cost more than this check.
      */
     public void tick() {
         pendingAcks.values().forEach(acks -> acks.check(time.now()));
+        nearCacheLeases.forEach(lease -> lease.tick(time.now()));
     }
 
     /** Called when the ticks stop. One last check, after every lease has run out, ends the waits that are left. */

@@ -14,7 +14,7 @@ import java.util.function.Consumer;
  *   <li><em>Leased:</em> something evicts it, so it is served only until the end of the lease that the heartbeat renews.
  *       If the lease lapses, as after a pause, the entries are kept and callers wait for the renewal.
  *   <li><em>Alone:</em> the lease has lapsed and Redis does not renew it. The cache was emptied at that moment, and what
- *       it has loaded since is served with no lease.
+ *       it has loaded since is served with no lease, and loaded again after {@code stampede.redis.outage-ttl}.
  * </ul>
  *
  * <p>The monitor of {@link LocalLeases} covers all changes. Reading takes no lock.
@@ -46,6 +46,11 @@ public final class LocalLease {
         // The future is read first, so that a renewal between the two reads cannot be missed.
         CompletableFuture<Boolean> renewal = nextRenewal;
         return isServable(now) ? Futures.DONE : renewal.copy();
+    }
+
+    /** Whether something evicts the cache, and the node is not sure to hear of it. */
+    public boolean isAlone() {
+        return evicted && !isLeased();
     }
 
     boolean isEvicted() {

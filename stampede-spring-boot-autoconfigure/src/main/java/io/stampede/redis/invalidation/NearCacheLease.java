@@ -1,5 +1,7 @@
 package io.stampede.redis.invalidation;
 
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.CompletableFuture;
 import io.stampede.store.Change;
 import java.time.Duration;
 import java.util.function.Consumer;
@@ -18,7 +20,8 @@ import java.util.function.Consumer;
  *   <li><em>Lapsed:</em> the end has passed. The copies are kept, but not served.
  * </ul>
  *
- * <p>A node that may have missed an eviction drops all its copies from the partition. The monitor covers all changes,
+ * <p>A node that is behind asks Redis's log for the evictions that it missed. If the log does not have them all, the
+ * node drops all its copies from the partition. The monitor covers all changes,
  * and {@link #isServable} takes no lock.
  */
 public final class NearCacheLease {
@@ -30,6 +33,7 @@ public final class NearCacheLease {
 
     private final String group;
     private final Consumer<Change> nearCache;
+    private final AtomicReference<CompletableFuture<Boolean>> renewal = new AtomicReference<>(new CompletableFuture<>());
     private volatile long until = Long.MIN_VALUE;
 
     // The epoch names one life of the roster. If Redis loses the roster, a new epoch counts from zero.
@@ -61,13 +65,33 @@ public final class NearCacheLease {
         return lastApplied;
     }
 
-    /** Records that this node has applied the eviction with this number. A gap means that a message was lost. */
-    synchronized void applied(String ofEpoch, long number) {
-        if (!ofEpoch.equals(epoch) || number <= lastApplied) {
-            return;
+    /** Whether a heartbeat that is sent now must bring the missed evictions, or else cost the copies. */
+    synchronized boolean needsLog(long now) {
+        return !epoch.isEmpty() && (pendingNumber != 0 || !isServable(now));
+    }
+
+    /** For how much longer callers should wait for a lapsed lease, in case Redis has only stalled. */
+    public long renewalExpectedFor(long now) {
+        long end = until;
+        return now < end || end == Long.MIN_VALUE ? 0 : Math.max(0, end + LEASE.toNanos() - now);
+    }
+
+    /** Completes soon after the lease is held again. It never fails. */
+    public CompletableFuture<Boolean> renewal() {
+        return renewal.updateAndGet(known -> known.isDone() ? new CompletableFuture<>() : known);
+    }
+
+    /** Releases the callers who wait for a {@link #renewal}. It is called with no lock held. */
+    void tick(long now) {
+        if (isServable(now)) {
+            renewal.get().complete(true);
         }
-        if (number > lastApplied + 1) {
-            dropCopies();
+    }
+
+    /** Records that this node has applied the eviction with this number. After a gap it counts only once the log has filled that. */
+    synchronized void applied(String ofEpoch, long number) {
+        if (!ofEpoch.equals(epoch) || number != lastApplied + 1) {
+            return;
         }
         lastApplied = number;
         if (pendingNumber != 0 && lastApplied >= pendingNumber) {

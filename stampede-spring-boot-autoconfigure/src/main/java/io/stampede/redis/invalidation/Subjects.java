@@ -38,6 +38,11 @@ final class Subjects {
         return group.substring(0, end + 1);
     }
 
+    /** The change that evicts all of a subject. For {@link #TAGS} it is a stand-in, which the backlog replaces. */
+    static Change clear(String subject) {
+        return new Change.EvictGroup(subject);
+    }
+
     /** The subjects of these changes, one to a line. */
     static String lines(List<Change> changes) {
         return changes.stream().map(Subjects::of).distinct().collect(Collectors.joining("\n"));

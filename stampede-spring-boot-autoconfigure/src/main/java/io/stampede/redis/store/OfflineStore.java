@@ -1,5 +1,7 @@
 package io.stampede.redis.store;
 
+import java.util.function.LongPredicate;
+import java.util.function.BooleanSupplier;
 import io.stampede.UpstreamBusyException;
 import io.stampede.concurrent.Time;
 import io.stampede.local.LocalStore;
@@ -37,6 +39,7 @@ final class OfflineStore {
     private final String name;
     private final RedisContext redis;
     private final Time time;
+    private final LongPredicate overdue;
 
     OfflineStore(String cache, Policy policy, LocalStore local, Tickets tickets, StoreContext context) {
         this.cache = cache;
@@ -46,6 +49,9 @@ final class OfflineStore {
         name = KeyLayout.name(cache);
         redis = context.redis();
         time = context.time();
+        long outageTtl = context.offlineRules().outageTtl();
+        BooleanSupplier isEvicted = context.offlineRules().evictedCaches().watch(cache);
+        overdue = age -> age >= outageTtl && isEvicted.getAsBoolean();
     }
 
     PartitionAvailability availabilityOf(Address address) {
@@ -84,6 +90,11 @@ final class OfflineStore {
             return new Admission.Denied(new UpstreamBusyException("Cache '" + cache
                     + "' cannot load while Redis is out, because " + Setting.ON_REDIS_FAILURE.of(cache) + " is fail."));
         }
+        if (pending.claim().seen() instanceof RedisEntry.Unanswered seen
+                && availabilityOf(pending.ticket().address()).resumedSince(seen.failedAt)) {
+            // The caller has queued through a stall, and Redis may well have the value.
+            return Admission.Verdict.REFRESHED;
+        }
         Claim claim = RedisEntry.Unanswered.unwrap(pending.claim());
         PartitionAvailability.State state =
                 availabilityOf(claim.ticket().address()).state();
@@ -110,7 +121,7 @@ final class OfflineStore {
                 groups -> new Entry(
                         write.prepared().content(),
                         write.lifetime(),
-                        new Validities.Offline(groups, availability, grant.epoch())));
+                        new Validities.Offline(groups, availability, grant.epoch(), overdue)));
     }
 
     /**

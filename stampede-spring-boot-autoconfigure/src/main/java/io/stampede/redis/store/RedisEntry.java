@@ -19,6 +19,7 @@ final class RedisEntry extends Entry {
      */
     static final class Unanswered extends Entry {
 
+        final long failedAt;
         private final @Nullable Entry held;
 
         Unanswered(@Nullable Entry held, long now) {
@@ -27,6 +28,7 @@ final class RedisEntry extends Entry {
                     held == null ? new Lifetime(now, 0, 0, 0, 0) : held.lifetime(),
                     Validities.NEVER);
             this.held = held;
+            failedAt = now;
         }
 
         /** The same claim, as the store in this process must see it. */

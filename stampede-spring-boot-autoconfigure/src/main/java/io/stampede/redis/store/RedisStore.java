@@ -1,5 +1,6 @@
 package io.stampede.redis.store;
 
+import io.stampede.concurrent.Time;
 import io.stampede.Mode;
 import io.stampede.concurrent.Futures;
 import io.stampede.concurrent.WaitStrategy;
@@ -52,6 +53,8 @@ public final class RedisStore implements Store, PutTarget {
     private final TicketClaimer claimer;
     private final EntryWriter writer;
     private final OfflineStore offline;
+    private final KeptCopies keptCopies;
+    private final Time time;
     private final ServerClock clock;
     private final boolean hasLeases;
 
@@ -75,6 +78,8 @@ public final class RedisStore implements Store, PutTarget {
         claimer = new TicketClaimer(name, variant, policy, tickets, inProcess, context);
         writer = new EntryWriter(name, variant, keyCount, nearCache, inProcess, redis);
         offline = new OfflineStore(cache, policy, local, tickets, context);
+        keptCopies = new KeptCopies(local, context);
+        time = context.time();
     }
 
     public KeyCountEstimate keyCount() {
@@ -110,6 +115,8 @@ public final class RedisStore implements Store, PutTarget {
     public CompletableFuture<List<Lookup>> read(List<Address> addresses, WaitStrategy waitStrategy) {
         Lookup[] lookups = new Lookup[addresses.size()];
         Map<Integer, PartitionRead> reads = new HashMap<>(2);
+        Map<Integer, Integer> unanswered = new HashMap<>(0);
+        long began = time.now();
         for (int i = 0; i < lookups.length; i++) {
             Location location = layout.entry(name, addresses.get(i).key());
             if (availability.of(location.partition()).isOnline()) {
@@ -120,14 +127,18 @@ public final class RedisStore implements Store, PutTarget {
                                         location, addresses.get(i).groups()));
             } else {
                 lookups[i] = offline.read(addresses.get(i));
+                unanswered.put(i, location.partition());
             }
         }
         List<CompletableFuture<?>> replies = new ArrayList<>(reads.size());
         reads.values().forEach(read -> replies.add(read.send()));
-        return waitStrategy.awaitStore(Futures.all(replies)).handle((ignored, failure) -> {
-            reads.values().forEach(read -> read.answer(addresses, lookups));
-            return Arrays.asList(lookups);
-        });
+        return waitStrategy
+                .awaitStore(Futures.all(replies))
+                .handle((ignored, failure) -> {
+                    reads.values().forEach(read -> read.answer(addresses, lookups, unanswered));
+                    return Arrays.asList(lookups);
+                })
+                .thenCompose(found -> keptCopies.awaitLeases(addresses, found, unanswered, began, waitStrategy));
     }
 
     /** The keys of one read that are in one partition. They succeed or fail together, apart from the others. */
@@ -146,10 +157,13 @@ public final class RedisStore implements Store, PutTarget {
             return reader.read(locations).thenAccept(entries -> found = entries);
         }
 
-        void answer(List<Address> addresses, Lookup[] lookups) {
+        void answer(List<Address> addresses, Lookup[] lookups, Map<Integer, Integer> unanswered) {
             List<EntryReader.Found> entries = found;
             for (int i = 0; i < indexes.size(); i++) {
                 Address address = addresses.get(indexes.get(i));
+                if (entries == null) {
+                    unanswered.put(indexes.get(i), locations.get(i).location().partition());
+                }
                 lookups[indexes.get(i)] = entries == null
                         ? offline.readAfterFailure(address)
                         : nearCache.lookup(

@@ -10,4 +10,5 @@ import java.util.List;
  *
  * @param nearCacheLeases one for each partition
  */
-public record StoreContext(RedisContext redis, Leases leases, List<NearCacheLease> nearCacheLeases, Time time) {}
+public record StoreContext(
+        RedisContext redis, Leases leases, List<NearCacheLease> nearCacheLeases, OfflineRules offlineRules, Time time) {}

@@ -4,6 +4,7 @@ import io.stampede.redis.client.PartitionAvailability;
 import io.stampede.redis.invalidation.NearCacheLease;
 import io.stampede.store.Address;
 import io.stampede.store.Validity;
+import java.util.function.LongPredicate;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -46,8 +47,16 @@ final class Validities {
 
     /**
      * For a value that was loaded offline. It ends when the node is online again, since it may have missed evictions.
+     *
+     * @param overdue tells from the value's age whether it is to be loaded again
      */
-    record Offline(Validity groups, PartitionAvailability availability, long epoch) implements Validity {
+    record Offline(Validity groups, PartitionAvailability availability, long epoch, LongPredicate overdue)
+            implements Validity {
+        @Override
+        public boolean isOverdue(long age) {
+            return overdue.test(age);
+        }
+
         @Override
         public boolean isNotEvicted() {
             return availability.state().epoch() == epoch && groups.isNotEvicted();

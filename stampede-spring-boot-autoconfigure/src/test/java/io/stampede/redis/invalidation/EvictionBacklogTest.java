@@ -2,10 +2,11 @@ package io.stampede.redis.invalidation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.ArrayList;
+import java.util.List;
 import io.stampede.key.Groups;
 import io.stampede.store.Change;
 import java.util.Map;
-import java.util.Set;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
@@ -14,7 +15,8 @@ class EvictionBacklogTest {
     private static final Change KEY = new Change.Evict("products", 1L);
     private static final Change TAG = new Change.EvictGroup("tag:\"t\"");
 
-    private final EvictionBacklog backlog = new EvictionBacklog(Set.of("products", "prices"));
+    private final EvictionBacklog backlog = 
+            new EvictionBacklog(() -> List.of(wholeCache("products"), wholeCache("onAnotherNode")));
 
     @Test
     void changesOfOneKeyAreKeptAsOneRemoval() {
@@ -51,11 +53,11 @@ class EvictionBacklogTest {
     }
 
     @Test
-    void tooManyTagsBecomeEveryCache() {
+    void tooManyTagsBecomeEveryTaggedCacheOfTheFleet() {
         LongStream.rangeClosed(0, EvictionBacklog.MOST)
                 .forEach(id -> backlog.add(new Change.EvictGroup("tag:\"" + id + "\"")));
 
-        assertThat(backlog.all()).containsOnlyKeys(wholeCache("products"), wholeCache("prices"));
+        assertThat(backlog.toReplay()).containsOnlyKeys(wholeCache("products"), wholeCache("onAnotherNode"));
     }
 
     @Test
@@ -64,6 +66,19 @@ class EvictionBacklogTest {
                 .forEach(id -> backlog.add(new Change.EvictGroup(Groups.cache("prices", "tenant" + id))));
 
         assertThat(backlog.all()).containsOnlyKeys(wholeCache("prices"));
+    }
+
+    @Test
+    void theTaggedCachesAreThoseThatAreKnownAtTheReplay() {
+        List<Change> tagged = new ArrayList<>();
+        EvictionBacklog early = new EvictionBacklog(() -> tagged);
+        LongStream.rangeClosed(0, EvictionBacklog.MOST)
+                .forEach(id -> early.add(new Change.EvictGroup("tag:\"" + id + "\"")));
+        assertThat(early.all()).hasSize(1);
+
+        tagged.add(wholeCache("learnedLater"));
+
+        assertThat(early.toReplay()).containsOnlyKeys(wholeCache("learnedLater"));
     }
 
     private static Change wholeCache(String name) {

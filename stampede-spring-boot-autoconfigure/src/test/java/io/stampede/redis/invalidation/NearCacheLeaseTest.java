@@ -85,10 +85,17 @@ class NearCacheLeaseTest {
     }
 
     @Test
-    void aGapInTheMessagesDropsTheCopies() {
+    void aGapInTheMessagesCostsNoCopiesOnceTheLogHasFilledIt() {
         lease.applied("a", 12);
+        heartbeat("a", 12);
+        assertThat(lease.lastApplied()).isEqualTo(10);
+        assertThat(lease.needsLog(time.now())).isTrue();
 
-        assertThat(changes).containsExactly(DROP);
+        lease.applied("a", 11);
+        lease.applied("a", 12);
+        heartbeat("a", 12);
+
+        assertThat(changes).isEmpty();
         assertThat(lease.lastApplied()).isEqualTo(12);
     }
 

@@ -1,0 +1,195 @@
+package io.stampede.redis.invalidation;
+
+import java.util.function.Consumer;
+import io.stampede.concurrent.Time;
+import io.stampede.redis.client.Command;
+import io.stampede.redis.client.Reply;
+import io.stampede.redis.client.ServerClock;
+import io.stampede.redis.invalidation.RecentEvictions.Confirmed;
+import io.stampede.store.Change;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+
+/**
+ * The part of one partition's heartbeats that makes up for evictions which a fault has hidden. It is the node's side of
+ * recovery.lua, and covers three cases:
+ *
+ * <ul>
+ *   <li>This node has missed messages. It reads them from Redis's log, and so keeps its near copies.
+ *   <li>Redis has lost writes in a failover. The node repeats its {@link RecentEvictions}.
+ *   <li>Another node is missing from the {@link RollCall} after an outage. This one clears the {@link EvictedCaches}.
+ * </ul>
+ *
+ * <p>A partition's heartbeats run one at a time, so the class has no lock.
+ */
+public final class Recovery {
+
+    /** A <em>review</em> exchanges the evicted caches and reads the list of nodes. One is due this often. */
+    private static final long BETWEEN_REVIEWS = Duration.ofSeconds(10).toNanos();
+
+    private static final Pattern BETWEEN_MESSAGES = Pattern.compile("\n(?=E )");
+
+    private final NearCacheLease lease;
+    private final EvictedCaches evictedCaches;
+    private final int partition;
+    private final Evictions evictions;
+    private final Consumer<RollCall.Absent> onAbsent;
+    private final ServerClock clock;
+    private final long outageTtl;
+    private final Time time;
+    private final RecentEvictions recent;
+    private final RollCall rollCall = new RollCall();
+
+    /** The absent nodes, which stay in the roster until what they may have evicted has been cleared. */
+    private List<String> toForget = List.of();
+
+    /** It follows the roll call, but turns false only once the backlog has what the roll call found. */
+    private volatile boolean awaitsOtherNodes;
+
+    private long nextReview = Long.MIN_VALUE;
+    private int reviewedVersion;
+    private long lastAnswered;
+
+    /** When the last heartbeat was sent whose answer left no node's evictions in doubt. */
+    private long lastSure = Long.MIN_VALUE;
+
+    Recovery(
+            NearCacheLease lease,
+            EvictedCaches evictedCaches,
+            int partition,
+            Evictions evictions,
+            Consumer<RollCall.Absent> onAbsent,
+            ServerClock clock,
+            long outageTtl,
+            Time time) {
+        this.lease = lease;
+        this.evictedCaches = evictedCaches;
+        this.partition = partition;
+        this.evictions = evictions;
+        this.onAbsent = onAbsent;
+        recent = evictions.recent(partition);
+        this.clock = clock;
+        this.outageTtl = outageTtl;
+        this.time = time;
+    }
+
+    void start() {
+        recent.start();
+    }
+
+    /** Whether Redis may still hold values that another node evicted in an outage. */
+    public boolean awaitsOtherNodes() {
+        return awaitsOtherNodes;
+    }
+
+    /** While other nodes are awaited, near copies are served only if that keeps them within {@code outage-ttl}. */
+    public boolean allowsNearCopies() {
+        return !rollCall.isOpen() || time.now() + NearCacheLease.LEASE.toNanos() - outageTtl < lastSure;
+    }
+
+    /**
+     * Begins one heartbeat's exchange.
+     *
+     * @param inOutage whether the heartbeats before it have failed
+     * @param wantsLease whether the heartbeat asks for a near-cache lease
+     */
+    public Exchange begin(boolean inOutage, boolean wantsLease) {
+        return new Exchange(inOutage, wantsLease);
+    }
+
+    /** What one heartbeat asks, and what the node does with the answer. */
+    public final class Exchange {
+
+        private final Confirmed confirmed = recent.confirmed();
+        private final boolean joins = confirmed.equals(Confirmed.NOTHING);
+        private final long began = time.now();
+        private final boolean settled = !evictions.hasBacklog(partition);
+        private final List<String> forgets = settled ? toForget : List.of();
+        private final int version = evictedCaches.ownVersion();
+        private final boolean wasAway;
+        private final boolean reviews;
+        private final boolean catchesUp;
+
+        private Exchange(boolean inOutage, boolean wantsLease) {
+            wasAway = inOutage || (!joins && began - lastAnswered > RollCall.PATIENCE.toNanos());
+            reviews = joins || wasAway || rollCall.isOpen() || began >= nextReview || version != reviewedVersion;
+            catchesUp = wantsLease && lease.needsLog(began);
+        }
+
+        /** Adds the arguments of recovery.lua. */
+        public void addArguments(Command command) {
+            command.with(confirmed.epoch(), confirmed.time(), settled && !joins ? clock.at(began) : 0)
+                    .with(catchesUp ? lease.lastApplied() : -1, String.join(" ", forgets))
+                    .with(reviews, reviews ? evictedCaches.ownLines() : "");
+        }
+
+        /**
+         * Reads the answer of recovery.lua. This must come before the near-cache lease is renewed. Returns whether the
+         * next heartbeat should follow at once, because the other nodes' roll calls wait for it.
+         */
+        public boolean answered(String epoch, Reply reply) {
+            long now = reply.serverTime();
+            long rewound = reply.number();
+            String missed = reply.text();
+            Map<String, Long> others = readReview(reply.text());
+            lastAnswered = reply.received();
+            if (!missed.isEmpty()) {
+                BETWEEN_MESSAGES.splitAsStream(missed).map(InvalidationMessage::parse).forEach(evictions::catchUp);
+            }
+            List<Change> lost = recent.heartbeatAnswered(epoch, now, rewound);
+            if (!lost.isEmpty()) {
+                evictions.makeUp(partition, lost, "A failover has lost evictions");
+            }
+            boolean newEpoch = !joins && !epoch.equals(confirmed.epoch());
+            if (wasAway || (newEpoch && rewound > 0)) {
+                rollCall.open(now);
+            } else if (joins) {
+                rollCall.join(others, now);
+            }
+            if (!forgets.isEmpty()) {
+                toForget = List.of();
+            }
+            if (reviews) {
+                reviewedVersion = version;
+                nextReview = began + BETWEEN_REVIEWS;
+                checkOn(others, now);
+            }
+            if (newEpoch) {
+                nextReview = Long.MIN_VALUE;
+            }
+            awaitsOtherNodes = rollCall.isOpen();
+            if (!awaitsOtherNodes) {
+                lastSure = began;
+            }
+            return newEpoch && rewound > 0;
+        }
+    }
+
+    /** Learns the evicted caches, and returns when each of the other nodes was last settled. */
+    private Map<String, Long> readReview(String review) {
+        Map<String, Long> others = new HashMap<>();
+        review.lines().map(line -> line.split(" ", 3)).forEach(words -> {
+            if (words[0].equals("node")) {
+                others.put(words[2], Long.valueOf(words[1]));
+            } else {
+                evictedCaches.learn(words[2], words[1].equals("1"));
+            }
+        });
+        return others;
+    }
+
+    private void checkOn(Map<String, Long> others, long now) {
+        RollCall.Absent absent = rollCall.check(others, now);
+        if (!absent.nodes().isEmpty()) {
+            List<Change> doubtful = absent.inOutage() ? evictedCaches.clearAll() : List.of();
+            if (!doubtful.isEmpty()) {
+                evictions.makeUp(partition, doubtful, "A node may have lost evictions");
+            }
+            onAbsent.accept(absent);
+            toForget = absent.nodes();
+        }
+    }
+}

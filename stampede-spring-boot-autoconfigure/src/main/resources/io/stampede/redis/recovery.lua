@@ -1,0 +1,75 @@
+-- The part of a heartbeat that makes up for evictions which a fault has hidden. This file follows roster.lua.
+--
+-- ARGV   the epoch and time of the node's last confirmed write; when the node was settled, or 0 if it has a backlog; the
+--        number of the last eviction that its near cache has applied, or -1 if it needs no log; the nodes to forget, with
+--        spaces between them; whether to review (1 or 0), and a line of `<1 if tagged, or 0> <subject>` for each cache
+--        that the node evicts
+-- Reply  the time to which a failover rewound the roster, or 0; the missed messages; and for a review, lines of
+--        `node <settled> <node>` for the other nodes and `cache <1 or 0> <subject>` for the evicted caches
+
+-- A cache that nobody has evicted or listed for a day is forgotten, so that new nodes no longer take it for an evicted one.
+local SUBJECT_KEPT_FOR = 86400000000
+
+-- Returns the messages after number `reached`, or nothing unless the log has them all.
+local function missedMessages(epoch, reached, evictions)
+  if reached < 0 or reached >= evictions or evictions - reached > LOG_SIZE or not named[log] then
+    return ''
+  end
+  local places = {}
+  for number = reached + 1, evictions do
+    places[#places + 1] = number % LOG_SIZE
+  end
+  local messages = redis.pcall('HMGET', log, unpack(places))
+  for i = 1, #places do
+    local ofEpoch, number = string.match(messages[i] or '', '^E %d+ (%x+) (%d+) %S+ %S+\n')
+    if ofEpoch ~= epoch or number + 0 ~= reached + i then
+      return ''
+    end
+  end
+  return table.concat(messages, '\n')
+end
+
+local function review(node, ownCaches)
+  for tagged, subject in string.gmatch(ownCaches, '([01]) ([^\n]+)') do
+    redis.call('HSET', roster, (tagged == '1' and 't:' or 'c:') .. subject, digits(now))
+  end
+  local lines = {}
+  for field, value in pairs(hash(roster)) do
+    local kind, name = string.match(field, '^([wcts]):([^\r\n]+)$')
+    if kind == 'w' then
+      if name ~= node then
+        lines[#lines + 1] = 'node ' .. digits(settledAt(value)) .. ' ' .. name
+      end
+    elseif kind and now - timeOf(value) > SUBJECT_KEPT_FOR then
+      redis.call('HDEL', roster, field)
+    elseif kind then
+      lines[#lines + 1] = (kind == 't' and 'cache 1 ' or 'cache 0 ') .. name
+    end
+  end
+  return table.concat(lines, '\n')
+end
+
+-- Returns the epoch, which is a new one if writes turn out to be lost, and then the three items of the reply.
+local function recover(node, token, epoch, born, evictions)
+  local knownEpoch, confirmed, settled, reached, forgotten = take(), takeNumber(), takeNumber(), takeNumber(), take()
+  local reviews, ownCaches = take() == '1', take()
+  local record, unlisted, rewound = unpack(redis.call('HMGET', roster, 'w:' .. node, 'unlisted', 'rewound'))
+  rewound = timeOf(rewound)
+  if knownEpoch == epoch then
+    epoch, born, rewound = checkForLoss(confirmed, record or unlisted, token, epoch, born, rewound)
+  end
+
+  -- A node that is about to learn of a new epoch may have evictions to repeat, so it is not settled yet.
+  if not record then
+    settled = now
+  elseif settled <= 0 or knownEpoch ~= epoch then
+    settled = settledAt(record)
+  end
+  recordWrite(node, record, math.min(settled, now))
+
+  for other in string.gmatch(forgotten, '%S+') do
+    forget(other)
+  end
+  return epoch, rewound, missedMessages(epoch, reached, evictions), reviews and review(node, ownCaches) or ''
+end
+

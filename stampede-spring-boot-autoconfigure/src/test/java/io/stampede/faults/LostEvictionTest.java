@@ -1,0 +1,106 @@
+package io.stampede.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.stampede.faults.OutageTtlTest.Reader;
+import io.stampede.fixture.App;
+import io.stampede.fixture.Node;
+import io.stampede.store.Backend.State;
+import io.stampede.testing.RedisProxy;
+import io.stampede.testing.RedisServer;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+/** Evictions that Redis never got, or has lost, still take effect. */
+class LostEvictionTest extends FaultTest {
+
+    private final RedisServer redis = ownRedis();
+    private final RedisProxy network = closing(new RedisProxy(redis));
+
+    @AfterEach
+    void mendNetwork() {
+        network.mend();
+    }
+
+    private Node writer() {
+        return products(network.properties()).properties(IMPATIENT).start();
+    }
+
+    private App reader() {
+        return app(Reader.class).onRedis(network.properties()).properties(IMPATIENT);
+    }
+
+    @Test
+    void aNodeThatShutsDownInAnOutageCostsTheCachesThatItEvicts() {
+        Node writer = writer();
+        Node node = reader().start();
+        Reader reader = node.bean(Reader.class);
+        reader.product(1);
+        reader.country(2);
+        Logs logs = closing(new Logs());
+        redis.freeze();
+        awaitState(State.DOWN, List.of(writer, node));
+        update(writer, 1);
+        writer.context().close();
+        assertThat(reader.product(1)).isEqualTo("1:v2");
+
+        redis.thaw();
+
+        await("the reader is back").until(() -> {
+            assertThat(reader.product(1)).isEqualTo("1:v2");
+            return node.redis().state() == State.UP;
+        });
+        assertThat(reader.product(1)).isEqualTo("1:v2");
+        assertThat(reader.country(2)).isEqualTo("2:v1");
+        assertThat(loadsOf(2)).isOne();
+        assertThat(logs.lines()).contains("WARN Evictions may be");
+        await("the lost node is forgotten")
+                .until(() -> redis.cli("HKEYS", key("nodes")).lines().filter(field -> field.startsWith("w:")).count() == 1);
+    }
+
+    @Test
+    void nodesThatComeBackOrHadLeftCostNothing() {
+        List<Node> nodes = List.of(writer(), writer());
+        writer().context().close();
+        find(nodes.get(0), 1);
+        redis.freeze();
+        awaitState(State.DOWN, nodes);
+
+        redis.thaw();
+        awaitState(State.UP, nodes);
+
+        assertThat(find(nodes.get(1), 1)).isEqualTo("1:v1");
+        assertThat(loadsOf(1)).isOne();
+    }
+
+    @Test
+    void aFailoverThatLosesAnEvictionHasItRepeated() {
+        RedisServer replica = closing(redis.startReplica());
+        List<Node> nodes = List.of(writer(), writer());
+        update(nodes.get(0), 2);
+        find(nodes.get(1), 1);
+        find(nodes.get(1), 2);
+        String epoch = redis.cli("HGET", key("nodes"), "epoch");
+        // Evictions are repeated from a node's last surviving heartbeat on, so two more rounds of those must get through.
+        for (int i = 0; i < 4; i++) {
+            String before = replica.cli("HGETALL", key("nodes"));
+            await().until(() -> !replica.cli("HGETALL", key("nodes")).equals(before));
+        }
+        await().until(() -> replica.cli("EXISTS", entry(1), entry(2)).equals("2"));
+        replica.cli("REPLICAOF", "NO", "ONE");
+        update(nodes.get(0), 1);
+
+        network.redirect(replica);
+        redis.kill();
+        await("the loss is noticed").until(() -> !replica.cli("HGET", key("nodes"), "epoch").equals(epoch));
+        assertThat(replica.cli("HGET", key("nodes"), "rewound")).matches("\\d{16}");
+        await("the eviction is repeated").until(() -> replica.cli("HGETALL", entry(1)).isBlank());
+        awaitState(State.UP, nodes);
+
+        nodes.forEach(node -> assertThat(find(node, 1)).isEqualTo("1:v2"));
+        assertThat(find(nodes.get(0), 2)).isEqualTo("2:v2");
+        assertThat(loadsOf(2)).isOne();
+    }
+}

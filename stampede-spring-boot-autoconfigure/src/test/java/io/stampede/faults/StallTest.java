@@ -1,0 +1,127 @@
+package io.stampede.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.stampede.fixture.Database;
+import io.stampede.fixture.Gate;
+import io.stampede.fixture.Node;
+import io.stampede.fixture.Products;
+import io.stampede.store.Backend.State;
+import io.stampede.testing.RedisProxy;
+import io.stampede.testing.RedisServer;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** A node that was out of touch for a moment keeps its near copies. */
+class StallTest extends FaultTest {
+
+    private final RedisServer redis = ownRedis();
+    private final RedisProxy network = closing(new RedisProxy(redis));
+
+    @AfterEach
+    void mendNetwork() {
+        network.mend();
+    }
+
+    private static boolean hasCopy(Node node, long id) {
+        return node.engine("products").typedCaches().get(0).holdsFresh(id);
+    }
+
+    /** The eviction is published while the holder has no subscription, so only the log can tell it. */
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aNodeCatchesUpFromTheLogOrElseDropsItsCopies(boolean logIsWhole) {
+        Node evictor = products(redis.properties()).start();
+        Node holder = products(network.properties()).properties(IMPATIENT).start();
+        LongStream.of(1, 2).forEach(id -> find(holder, id));
+        network.holdAll();
+        awaitState(State.DOWN, List.of(holder));
+        redis.cli("CLIENT", "KILL", "TYPE", "pubsub");
+
+        update(evictor, 1);
+        if (!logIsWhole) {
+            redis.cli("HINCRBY", key("nodes"), "seq", "1"); // as an eviction by the first release does
+        }
+        network.mend();
+        awaitState(State.UP, List.of(holder));
+        awaitCopies(List.of(holder));
+
+        assertThat(hasCopy(holder, 2)).isEqualTo(logIsWhole);
+        assertThat(find(holder, 1)).isEqualTo("1:v2");
+        assertThat(find(holder, 2)).isEqualTo("2:v1");
+        assertThat(loadsOf(2)).isOne();
+    }
+
+    @Test
+    void aCallerWhoQueuedDuringAStallLooksAgain() {
+        Node other = products(redis.properties()).start();
+        Node node = products(network.properties())
+                .properties(IMPATIENT, "stampede.defaults.upstream=db", "stampede.upstreams.db.concurrency=1")
+                .start();
+        find(other, 2);
+        Gate slowLoad = database.holdNext();
+        Caller<String> first = call(() -> find(node, 1));
+        await().until(() -> database.running() == 1);
+        network.holdAll();
+        Caller<String> queued = call(() -> find(node, 2));
+        await().until(() -> node.engine("products").upstream().budget().queued() == 1);
+        awaitState(State.DOWN, List.of(node));
+        network.mend();
+        awaitState(State.UP, List.of(node));
+
+        slowLoad.open();
+
+        assertThat(results(List.of(first, queued))).containsExactly("1:v1", "2:v1");
+        assertThat(loadsOf(2)).isOne();
+    }
+
+    /** It depends on real time, so it runs only where nothing else competes for the cores. */
+    @Test
+    @Tag("topology")
+    void fiveStallsUnderTrafficStartNoStampede() {
+        List<Node> nodes = app(Products.class).onRedis(redis.properties()).start(2);
+        nodes.forEach(node -> LongStream.range(0, 1000).forEach(id -> find(node, id)));
+        database.takes(Duration.ofMillis(50));
+        int before = database.loads();
+        AtomicBoolean done = new AtomicBoolean();
+        List<Caller<Boolean>> traffic = callers(100, i -> {
+            while (!done.get()) {
+                // The second half of the keys is not read, so a copy of those that is lost stays lost.
+                find(nodes.get(i % 2), ThreadLocalRandom.current().nextLong(500));
+                Database.pause(Duration.ofMillis(5));
+            }
+            return true;
+        });
+        try {
+            for (int stall = 0; stall < 5; stall++) {
+                redis.freeze();
+                Caller<Boolean> eviction = call(() -> {
+                    update(nodes.get(0), 0);
+                    return true;
+                });
+                Database.pause(Duration.ofMillis(900));
+                redis.thaw();
+                eviction.get();
+                awaitState(State.UP, nodes);
+                awaitCopies(nodes);
+                Database.pause(Duration.ofMillis(330));
+            }
+        } finally {
+            done.set(true);
+        }
+        results(traffic);
+
+        System.out.printf("Five stalls of 900 ms: %d loads, %d at once%n", database.loads() - before, database.peak());
+        assertThat(database.loads() - before).isLessThan(300);
+        nodes.forEach(node -> assertThat(LongStream.range(500, 1000).filter(id -> hasCopy(node, id))).hasSize(500));
+    }
+}
