@@ -2,6 +2,7 @@ package io.stampede.history;
 
 import static java.util.Comparator.comparingLong;
 
+import java.time.Duration;
 import io.stampede.history.History.Fault;
 import io.stampede.history.History.Fault.Effect;
 import io.stampede.history.History.Load;
@@ -18,7 +19,9 @@ import java.util.function.Predicate;
  * Proves Once, Fresh and Evicted from a history alone, and that no caller saw another's changes.
  *
  * <p>It knows one excuse for an old value: a node that is cut off from Redis neither sends nor hears evictions until it
- * is back. For Once, a flush is an eviction, a paused holder's load is hung, and cut-off nodes load once each.
+ * is back. A reader that is cut off has that excuse only for {@code outage-ttl} and a load.
+ *
+ * <p>For Once, a flush is an eviction, a paused holder's load is hung, and cut-off nodes load once each.
  */
 final class Checker {
 
@@ -34,6 +37,9 @@ final class Checker {
 
     /** Where a value came from. A put may take effect at any time until it returns. */
     private record Origin(int key, long began, long ended, boolean wasPut, Object event) {}
+
+    /** Allows for a thread that stalls between the clock of the history and that of the cache. */
+    private static final long SLACK = Duration.ofMillis(250).toNanos();
 
     private final History history;
     private final List<Fault> faults;
@@ -98,7 +104,7 @@ final class Checker {
                 .filter(write -> write.end() + (write.kind() == Kind.EXPIRE ? window : 0) < read.start())
                 .toList();
         missed.stream()
-                .filter(write -> !wasCutOff(write, read))
+                .filter(write -> !wasCutOff(write, read) || isOverdue(origin, write, read))
                 .findFirst()
                 .ifPresentOrElse(
                         write -> violations.add(new Violation(
@@ -113,6 +119,24 @@ final class Checker {
                         && (fault.node() == write.node() || fault.node() == read.node())
                         && fault.overlaps(write.start(), write.end())
                         && read.start() <= fault.end());
+    }
+
+    /** Whether a reader that was cut off should have loaded the key again. Its cache must have permits to spare. */
+    private boolean isOverdue(Origin origin, Write write, Read read) {
+        if (read.start() <= Math.max(origin.ended, write.end()) + Rows.OUTAGE_TTL.toNanos() + SLACK
+                || !any(fault -> fault.effect() == Effect.CUT_OFF
+                        && fault.node() == read.node()
+                        && fault.overlaps(read.start(), read.start()))) {
+            return false;
+        }
+        // The old value is still served while the reload runs, and while the key backs off after it has failed.
+        List<Load> loads = history.loads().stream()
+                .filter(load -> load.node() == read.node() && load.key() == read.key())
+                .filter(load -> load.called() <= read.start() + SLACK)
+                .sorted(comparingLong(Load::begin))
+                .toList();
+        Load last = loads.isEmpty() ? null : loads.get(loads.size() - 1);
+        return last == null || (last.value() != Load.FAILED && read.start() > last.noted() + SLACK);
     }
 
     private void checkOverlap(Load first, Load second, Writes writes) {

@@ -132,6 +132,30 @@ class CheckerTest {
         assertThat(Checker.check(history, true).excusedReads()).isEqualTo(excused ? 1 : 0);
     }
 
+    /** The eviction ends at 120, so with the slack the value is overdue after 970. */
+    @ParameterizedTest
+    @CsvSource({
+        "within outage-ttl,            2, 970,  0,   0,    false, ''",
+        "past outage-ttl,              2, 971,  0,   0,    false, Evicted",
+        "only the writer is cut off,   1, 2000, 0,   0,    false, ''",
+        "the reload is running,        2, 2000, 900, 2100, false, ''",
+        "the reload has ended,         2, 2000, 900, 1000, false, Evicted",
+        "the reload has failed,        2, 2000, 900, 1000, true,  ''"
+    })
+    void aReaderThatIsCutOffIsExcusedForOutageTtlAndALoad(
+            String story, int cutOff, long readAt, long begin, long end, boolean failed, String broken) {
+        fault(cutOff, Effect.CUT_OFF, 100, 3000);
+        write(1, Kind.EVICT, LASTING, 110, 120);
+        read(2, LASTING, readAt, load(0, LASTING, 0, 5));
+        if (failed) {
+            history.loads().add(new Load(2, LASTING, Load.FAILED, begin * MS, begin * MS, end * MS, end * MS));
+        } else if (end > 0) {
+            load(2, LASTING, begin, end);
+        }
+
+        assertThat(String.join("", broken())).as(story).isEqualTo(broken);
+    }
+
     @Test
     void aCutOffDoesNotExcuseAValuePastItsTtl() {
         fault(0, Effect.CUT_OFF, 0, 200);

@@ -21,7 +21,10 @@ record History(Collection<Read> reads, Collection<Load> loads, Collection<Write>
      * @param called when the call that led it began, which is before it got its ticket
      * @param noted the latest that the cache can have noticed its end
      */
-    record Load(int node, int key, long value, long called, long begin, long end, long noted) {}
+    record Load(int node, int key, long value, long called, long begin, long end, long noted) {
+        /** The value of a load that threw. */
+        static final long FAILED = 0;
+    }
 
     /** @param key for a clear or a tag, any key that it covers */
     record Write(int node, Kind kind, int key, long value, long start, long end) {

@@ -15,6 +15,9 @@ public class Rows {
 
     static final int KEYS = 8;
 
+    /** Short enough for an outage of a second or two to outlast it. Only {@code LASTING} has a longer {@code ttl}. */
+    static final Duration OUTAGE_TTL = Duration.ofMillis(600);
+
     /** Short lives put Fresh to the test, and long ones leave an old value time to show. */
     enum Cache {
         BRIEF(60, 0),
@@ -105,8 +108,8 @@ public class Rows {
         int luck = random.nextInt(1000);
         Database.pause(Duration.ofNanos(random.nextLong(luck < 4 ? 150_000_000 : luck < 50 ? 15_000_000 : 1_000_000)));
         long end = System.nanoTime();
-        Load load = new Load(node, key, newValue(), called, begin, end, end);
-        if (random.nextInt(25) == 0) {
+        Load load = new Load(node, key, random.nextInt(25) == 0 ? Load.FAILED : newValue(), called, begin, end, end);
+        if (load.value() == Load.FAILED) {
             history.loads().add(load);
             throw new UpstreamFailure();
         }

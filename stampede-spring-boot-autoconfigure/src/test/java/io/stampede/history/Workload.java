@@ -39,11 +39,17 @@ final class Workload {
     private final List<Rows> services;
     private final History history;
     private final AtomicLong operations = new AtomicLong();
+    private volatile int muted = -1;
 
     Workload(List<Node> nodes, History history) {
         this.nodes = nodes;
         this.history = history;
         services = nodes.stream().map(node -> node.bean(Rows.class)).toList();
+    }
+
+    /** Stops one node's writer until another is named. In an outage, its own evictions would hide its old values. */
+    void mute(int node) {
+        muted = node;
     }
 
     long operations() {
@@ -106,7 +112,7 @@ final class Workload {
     }
 
     private void write(int node, SplittableRandom random) {
-        if (Math.floorMod(System.nanoTime() / PHASE, 3) == 0) {
+        if (node == muted || Math.floorMod(System.nanoTime() / PHASE, 3) == 0) {
             return;
         }
         operations.incrementAndGet();

@@ -19,7 +19,14 @@ public final class RedisSentinel implements AutoCloseable {
                     "sentinel down-after-milliseconds " + NAME + " 1000",
                     "sentinel failover-timeout " + NAME + " 3000"));
 
+    private RedisServer leading = primary;
+    private RedisServer following = replica;
+
     private RedisSentinel() {
+        awaitReplica();
+    }
+
+    private void awaitReplica() {
         await("Sentinel finds the replica")
                 .atMost(Duration.ofSeconds(30))
                 .pollInterval(Duration.ofMillis(50))
@@ -42,12 +49,23 @@ public final class RedisSentinel implements AutoCloseable {
 
     /** Kills the primary, and returns once Sentinel has promoted the replica. */
     public void failOver() {
-        primary.kill();
+        RedisServer killed = leading;
+        leading = following;
+        following = killed;
+        killed.kill();
         await("Sentinel promotes the replica")
                 .atMost(Duration.ofSeconds(30))
                 .pollInterval(Duration.ofMillis(50))
                 .until(() -> sentinel.cli("SENTINEL", "GET-MASTER-ADDR-BY-NAME", NAME)
-                        .endsWith("\n" + replica.port()));
+                        .endsWith("\n" + leading.port()));
+    }
+
+    /** Starts the server that the last failover killed, as a replica, so that another failover can follow. */
+    public void restartAsReplica() {
+        following.restart();
+        following.cli("REPLICAOF", "127.0.0.1", "" + leading.port());
+        following.awaitSynchronized();
+        awaitReplica();
     }
 
     /** The Spring Boot properties that point an application here. */
