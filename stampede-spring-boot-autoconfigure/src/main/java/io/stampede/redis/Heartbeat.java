@@ -22,7 +22,9 @@ import io.stampede.redis.store.KeyCountEstimate;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
@@ -79,7 +81,7 @@ final class Heartbeat {
     private CompletableFuture<Boolean> firstHeartbeat = new CompletableFuture<>();
     private boolean running;
     private final BitSet inProgress = new BitSet();
-    private final BitSet replaying = new BitSet();
+    private final Map<Integer, CompletableFuture<Boolean>> replays = new HashMap<>();
     private boolean urgent;
     private boolean askedForLeases;
     private long nextDue;
@@ -278,6 +280,7 @@ final class Heartbeat {
     private CompletableFuture<?> answered(int partition, Round round, int nodes) {
         PartitionAvailability state = availability.of(partition);
         boolean lead = partition == round.lead;
+        CompletableFuture<Boolean> replayed = new CompletableFuture<>();
         synchronized (this) {
             inProgress.clear(partition);
             if (!running) {
@@ -289,14 +292,14 @@ final class Heartbeat {
             if (lead) {
                 subscriber.check();
             }
-            if (replaying.get(partition)) {
-                return Futures.DONE;
+            CompletableFuture<Boolean> underWay = replays.putIfAbsent(partition, replayed);
+            if (underWay != null) {
+                return underWay;
             }
-            replaying.set(partition);
         }
         return Futures.attempt(() -> evictions.replay(partition)).whenComplete((ignored, failure) -> {
             synchronized (this) {
-                replaying.clear(partition);
+                replays.remove(partition);
                 if (running && failure == null && !recoveries.of(partition).awaitsOtherNodes()) {
                     evictions.ifBacklogIsEmpty(partition, state::backlogReplayed);
                 }
@@ -304,6 +307,7 @@ final class Heartbeat {
                     availability.counted(nodes);
                 }
             }
+            replayed.complete(true);
         });
     }
 
