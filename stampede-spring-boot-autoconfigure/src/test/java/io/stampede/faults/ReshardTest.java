@@ -13,6 +13,7 @@ import io.stampede.testing.RedisCluster;
 import io.stampede.testing.RedisServer;
 import io.stampede.testing.SlotMove;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -229,7 +230,7 @@ class ReshardTest extends FaultTest {
             await("keys arrive")
                     .atMost(Duration.ofSeconds(60))
                     .until(() -> changed.isDone() || keysInSlot(receiver) > 0);
-            Map<Long, Integer> written = new ConcurrentHashMap<>();
+            Map<Long, Integer> written = new HashMap<>();
             for (long id : ids.subList(50, 300)) {
                 database.write(id);
                 written.put(id, version(database.read(id)));

@@ -126,7 +126,8 @@ class ShardLossTest extends FaultTest {
                     .pollInterval(Duration.ofMillis(100))
                     .until(() -> replica.cli("ROLE").startsWith("master")
                             && remaining.stream()
-                                    .allMatch(each -> each.cli("CLUSTER", "INFO").contains("cluster_state:ok")));
+                                    .allMatch(
+                                            each -> each.cli("CLUSTER", "INFO").contains("cluster_state:ok")));
             long failedOver = System.nanoTime();
             for (Node node : nodes) {
                 awaitAll(List.of(node), State.UP);
@@ -169,13 +170,15 @@ class ShardLossTest extends FaultTest {
 
     private long connectionsReceived() {
         return cluster.primaries().stream()
-                .map(server -> server.cli("INFO", "stats").replaceAll("(?s).*total_connections_received:(\\d+).*", "$1"))
+                .map(server ->
+                        server.cli("INFO", "stats").replaceAll("(?s).*total_connections_received:(\\d+).*", "$1"))
                 .mapToLong(Long::parseLong)
                 .sum();
     }
 
     private int subscribers(RedisServer server) {
-        List<String> reply = server.cli("PUBSUB", "NUMSUB", layout.events()).lines().toList();
+        List<String> reply =
+                server.cli("PUBSUB", "NUMSUB", layout.events()).lines().toList();
         return Integer.parseInt(reply.get(1));
     }
 

@@ -78,9 +78,8 @@ class SlowCommandTest extends FaultTest {
 
     @Test
     void aLostEvictionIsReplayedBeforeItsKeyIsReadAgain() {
-        Node node = products(network.properties())
-                .properties(ONE_SECOND, NO_COPIES)
-                .start();
+        Node node =
+                products(network.properties()).properties(ONE_SECOND, NO_COPIES).start();
         Node other = products(redis.properties()).properties(NO_COPIES).start();
         find(other, 1);
         network.holdConnectionThatSends(entry(1));
@@ -114,7 +113,8 @@ class SlowCommandTest extends FaultTest {
             return true;
         }));
 
-        System.out.println("400 reads of 1 MB took " + Duration.ofNanos(System.nanoTime() - began).toMillis() + " ms");
+        System.out.println("400 reads of 1 MB took "
+                + Duration.ofNanos(System.nanoTime() - began).toMillis() + " ms");
         assertThat(node.redis().outages()).isZero();
         assertThat(database.loads()).isEqualTo(40);
     }

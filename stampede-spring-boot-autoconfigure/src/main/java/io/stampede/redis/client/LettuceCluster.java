@@ -68,7 +68,8 @@ final class LettuceCluster {
                 .orElseGet(() -> new RedisCredentialsProviderFactory() {})
                 .createCredentialsProvider(configuration));
         seeds = configuration.getClusterNodes().stream()
-                .map(node -> new Address(Objects.requireNonNull(node.getHost()), Objects.requireNonNull(node.getPort())))
+                .map(node ->
+                        new Address(Objects.requireNonNull(node.getHost()), Objects.requireNonNull(node.getPort())))
                 .toList();
         members = seeds;
         latestHeartbeat = new Answer(seeds.get(0), Long.MIN_VALUE);

@@ -147,7 +147,11 @@ class CommandExecutorTest {
         tick(20);
         forCommands.get(0).answerOldest();
         executor.call(read());
-        forCommands.get(0).unanswered.get(0).completeExceptionally(new IllegalStateException("OOM command not allowed"));
+        forCommands
+                .get(0)
+                .unanswered
+                .get(0)
+                .completeExceptionally(new IllegalStateException("OOM command not allowed"));
 
         tick(100);
 
