@@ -37,6 +37,8 @@ final class StampedeRuntimeHints implements RuntimeHintsRegistrar {
     private static final List<String> HIKARI_CLASSES =
             List.of("com.zaxxer.hikari.pool.PoolBase", "com.zaxxer.hikari.pool.PoolBase$MetricsTrackerDelegate");
 
+    private static final String LETTUCE = "io.lettuce.core.";
+
     @Override
     public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
         RESOURCES.forEach(hints.resources()::registerPattern);
@@ -54,6 +56,11 @@ final class StampedeRuntimeHints implements RuntimeHintsRegistrar {
                 Stream.of(ClassUtils.resolveClassName(name, loader).getDeclaredFields())
                         .forEach(hints.reflection()::registerField);
             }
+        }
+        if (ClassUtils.isPresent(LETTUCE + "RedisClient", loader)) {
+            hints.proxies().registerJdkProxy(ClassUtils.resolveClassName(LETTUCE + "resource.ClientResources", loader));
+            Stream.of(ClassUtils.resolveClassName(LETTUCE + "RedisClient", loader).getDeclaredFields())
+                    .forEach(hints.reflection()::registerField);
         }
         if (ClassUtils.isPresent("org.springframework.boot.actuate.endpoint.OperationResponseBody", loader)) {
             EndpointHints.register(hints.reflection());

@@ -73,7 +73,7 @@ final class LettuceCluster {
                 .toList();
         members = seeds;
         latestHeartbeat = new Answer(seeds.get(0), Long.MIN_VALUE);
-        client = RedisClient.create(original.getResources());
+        client = RedisClient.create(UnobservedClient.resourcesOf(original));
         // Lettuce would keep calling a server that has left the cluster, and send old commands to one that returns.
         client.setOptions(original.getOptions().mutate().autoReconnect(false).build());
     }

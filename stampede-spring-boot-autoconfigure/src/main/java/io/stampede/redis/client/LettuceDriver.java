@@ -34,6 +34,7 @@ final class LettuceDriver implements RedisDriver {
     static final Duration NO_TIMEOUT = Duration.ZERO;
 
     private final LettuceConnectionFactory factory;
+    private final UnobservedClient unobserved = new UnobservedClient();
     private final Time time;
     private final DoubleSupplier random;
     private @Nullable LettuceCluster cluster;
@@ -57,7 +58,7 @@ final class LettuceDriver implements RedisDriver {
             return cluster(client).connect(this::close);
         }
         try {
-            var connection = ((RedisClient) client).connect(ByteArrayCodec.INSTANCE);
+            var connection = unobserved.copyOf((RedisClient) client).connect(ByteArrayCodec.INSTANCE);
             connection.setTimeout(NO_TIMEOUT);
             return new DedicatedConnection(connection.async(), () -> close(connection));
         } catch (IllegalStateException clientHasNoAddress) {
@@ -79,7 +80,7 @@ final class LettuceDriver implements RedisDriver {
         LettuceCluster servers = client instanceof RedisClusterClient ? cluster(client) : null;
         StatefulRedisPubSubConnection<byte[], byte[]> connection = servers != null
                 ? servers.client().connectPubSub(ByteArrayCodec.INSTANCE, servers.uri(servers.answering()))
-                : ((RedisClient) client).connectPubSub(ByteArrayCodec.INSTANCE);
+                : unobserved.copyOf((RedisClient) client).connectPubSub(ByteArrayCodec.INSTANCE);
         connection.addListener(new RedisPubSubAdapter<>() {
             @Override
             public void message(byte[] channel, byte[] message) {
@@ -114,7 +115,7 @@ final class LettuceDriver implements RedisDriver {
         if (ended != null) {
             closed = closed.handle((ignored, failure) -> ended.client()).thenCompose(RedisClient::shutdownAsync);
         }
-        return closed;
+        return closed.handle((ignored, failure) -> unobserved).thenCompose(UnobservedClient::shutDown);
     }
 
     private final class Subscribed implements Subscription {

@@ -29,8 +29,8 @@ public interface RedisDriver {
     Subscription subscribe(List<String> channels, Consumer<String> listener);
 
     /**
-     * Completes when every connection that was told to close has closed. A client that is shut down before that logs
-     * warnings.
+     * Is called when the node stops, and completes when every connection that was told to close has closed. A client
+     * that is shut down before that logs warnings.
      */
     default CompletableFuture<?> closed() {
         return Futures.DONE;
