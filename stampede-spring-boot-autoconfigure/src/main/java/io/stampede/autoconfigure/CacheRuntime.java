@@ -1,6 +1,7 @@
 package io.stampede.autoconfigure;
 
 import io.stampede.concurrent.ElasticPool;
+import io.stampede.concurrent.Entropy;
 import io.stampede.concurrent.Threads;
 import io.stampede.concurrent.Time;
 import io.stampede.copy.ValueCopier;
@@ -16,7 +17,6 @@ import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
-import java.util.concurrent.ThreadLocalRandom;
 
 /** Owns the caches of one application context, with the threads and the timer that serve them. */
 final class CacheRuntime implements AutoCloseable {
@@ -46,13 +46,8 @@ final class CacheRuntime implements AutoCloseable {
                 time,
                 copier,
                 MemoryLimit.of("stampede.local.max-memory", properties.local().maxMemory()));
-        EngineContext context = new EngineContext(
-                time,
-                () -> ThreadLocalRandom.current().nextDouble(),
-                refreshes,
-                telemetry,
-                answers,
-                new BlockedLoads(pools, time));
+        EngineContext context =
+                new EngineContext(time, Entropy::nextDouble, refreshes, telemetry, answers, new BlockedLoads(pools, time));
         caches = new Caches(context, local, UpstreamLimits.of(properties));
         timers = List.of(
                 time.every(Duration.ofSeconds(1).toNanos(), local::sweep),

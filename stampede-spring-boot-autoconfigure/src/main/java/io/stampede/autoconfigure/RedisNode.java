@@ -16,26 +16,35 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfigurationPackages;
 import org.springframework.context.SmartLifecycle;
+import org.springframework.context.support.DefaultLifecycleProcessor;
+import org.springframework.core.SpringProperties;
 import org.springframework.core.env.Environment;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.serializer.RedisSerializer;
 import org.springframework.util.unit.DataSize;
 
 /**
- * Connects this application to Redis, as one node of a fleet. It joins when the first cache needs Redis, and leaves
- * after the web server has stopped but before the connection factory does.
+ * Connects this application to Redis, as one node of a fleet. It makes the backend when the first cache needs Redis, and
+ * runs it from just after the connection factory has started until just before that stops. Spring takes a checkpoint
+ * outside that time, when there must be no socket. A bean that calls a cache while it is being created starts the
+ * backend early, unless a checkpoint is to follow.
  *
- * <p>It has no lock. The field {@code joined} is null until a thread claims the attempt to join, then holds an
- * incomplete future while that thread waits for Redis's first answer, and at last the started backend.
+ * <p>It has no lock. A thread that makes the backend and one that starts or stops this bean each write their own field
+ * before they read the other's, so one of them always brings the backend to the right state.
  */
 final class RedisNode implements SharedBackend, SmartLifecycle, DisposableBean {
+
+    private enum Phase {
+        NEW,
+        RUNNING,
+        STOPPED
+    }
 
     private static final DataSize LARGEST_VALUE = DataSize.ofMegabytes(256);
 
@@ -48,8 +57,8 @@ final class RedisNode implements SharedBackend, SmartLifecycle, DisposableBean {
     private final Duration outageTtl;
     private final int maxValueBytes;
     private final long nearCacheBytes;
-    private final AtomicReference<@Nullable CompletableFuture<@Nullable RedisBackend>> joined = new AtomicReference<>();
-    private volatile boolean running;
+    private final AtomicReference<@Nullable RedisBackend> backend = new AtomicReference<>();
+    private volatile Phase phase = Phase.NEW;
 
     RedisNode(
             ConfigurableListableBeanFactory beans,
@@ -86,36 +95,28 @@ final class RedisNode implements SharedBackend, SmartLifecycle, DisposableBean {
 
     @Override
     public RedisBackend join() {
-        RedisBackend backend = awaitBackend();
-        while (backend == null) {
-            // Beans are created before the attempt is claimed, so that no thread waits for one that waits for Spring.
-            tryToJoin(connectionFactory(), settings());
-            backend = awaitBackend();
+        if (backend.get() == null) {
+            // A backend holds nothing until it is started, so one that loses the race is simply dropped.
+            RedisBackend made = new RedisBackend(connectionFactory(), settings(), time);
+            if (phase == Phase.NEW && !isCheckpointToFollow()) {
+                made.startOnUse();
+            }
+            backend.compareAndSet(null, made);
         }
-        return backend;
+        RedisBackend joined = Objects.requireNonNull(backend.get());
+        if (phase == Phase.RUNNING && !joined.hasStarted()) {
+            joined.start();
+        }
+        if (phase == Phase.STOPPED) {
+            joined.stop();
+        }
+        return joined;
     }
 
-    /** Creates and starts the backend, unless another thread has begun to. After a failure, the next caller tries. */
-    private void tryToJoin(RedisConnectionFactory factory, RedisSettings settings) {
-        CompletableFuture<@Nullable RedisBackend> attempt = new CompletableFuture<>();
-        if (!joined.compareAndSet(null, attempt)) {
-            return;
-        }
-        try {
-            RedisBackend backend = new RedisBackend(factory, settings, time);
-            backend.start();
-            attempt.complete(backend);
-        } catch (RuntimeException | Error e) {
-            joined.set(null);
-            attempt.complete(null);
-            throw e;
-        }
-    }
-
-    /** The backend, or null if this node has not joined. If it is joining, this waits a few seconds at most. */
-    private @Nullable RedisBackend awaitBackend() {
-        CompletableFuture<@Nullable RedisBackend> attempt = joined.get();
-        return attempt == null ? null : attempt.join();
+    private boolean isCheckpointToFollow() {
+        String property = DefaultLifecycleProcessor.CHECKPOINT_PROPERTY_NAME;
+        return DefaultLifecycleProcessor.ON_REFRESH_VALUE.equalsIgnoreCase(
+                environment.getProperty(property, String.valueOf(SpringProperties.getProperty(property))));
     }
 
     private RedisConnectionFactory connectionFactory() {
@@ -178,25 +179,25 @@ final class RedisNode implements SharedBackend, SmartLifecycle, DisposableBean {
 
     @Override
     public void start() {
-        running = true;
-        RedisBackend backend = awaitBackend();
-        if (backend != null) {
-            backend.start();
+        phase = Phase.RUNNING;
+        RedisBackend joined = backend.get();
+        if (joined != null) {
+            joined.start();
         }
     }
 
     @Override
     public void stop() {
-        running = false;
-        RedisBackend backend = awaitBackend();
-        if (backend != null) {
-            backend.stop();
+        phase = Phase.STOPPED;
+        RedisBackend joined = backend.get();
+        if (joined != null) {
+            joined.stop();
         }
     }
 
     @Override
     public boolean isRunning() {
-        return running;
+        return phase == Phase.RUNNING;
     }
 
     /** Connection factories are in phase 0, so this bean starts after them and stops before them. */

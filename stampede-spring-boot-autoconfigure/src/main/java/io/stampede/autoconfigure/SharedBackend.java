@@ -9,7 +9,10 @@ interface SharedBackend {
     /** Whether the application defines a connection factory. Asking does not create it. */
     boolean isAvailable();
 
-    /** The Redis backend. The first call creates the connection factory, and waits a few seconds at most for Redis. */
+    /**
+     * The Redis backend. The first call creates the connection factory. If the application is running already, it also
+     * waits a few seconds at most for Redis.
+     */
     Backend join();
 
     /** A backend that keeps entries in the given local one, and shares their evictions through Redis. */

@@ -46,6 +46,7 @@ final class FleetBudget implements Budget {
     private static final int ROUND_TRIPS_OUT_OF_ORDER = 8;
     private static final long POLL = Duration.ofMillis(100).toNanos();
     private static final long IDLE = Duration.ofSeconds(1).toNanos();
+    private static final long WHILE_NODE_IS_IDLE = Duration.ofSeconds(15).toNanos();
 
     /**
      * For so long after an outage or a failed turn this node still keeps to its share, because the ledger may not yet
@@ -143,9 +144,13 @@ final class FleetBudget implements Budget {
         takeTurn();
     }
 
-    void tick() {
+    /** @param nodeIsIdle whether nobody has used the node lately, so that it takes fewer turns */
+    void tick(boolean nodeIsIdle) {
         boolean busy = queue.running() > 0 || lastSeen.running > 0;
         long interval = Math.min(queue.queued() > 0 ? POLL : IDLE, busy || queue.queued() > 0 ? lease / 4 : IDLE);
+        if (nodeIsIdle && !busy && queue.queued() == 0) {
+            interval = WHILE_NODE_IS_IDLE;
+        }
         if (time.now() - lastTurn >= interval) {
             takeTurn();
         }

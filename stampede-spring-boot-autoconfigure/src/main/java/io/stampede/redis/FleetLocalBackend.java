@@ -24,14 +24,14 @@ import org.jspecify.annotations.Nullable;
 final class FleetLocalBackend implements Backend {
 
     private final LocalBackend local;
-    private final Backend redis;
+    private final RedisBackend redis;
     private final LocalLeases leases;
     private final Runnable onOpen;
     private final long outageTtl;
     private final Time time;
 
     /** @param onOpen runs whenever a store is opened */
-    FleetLocalBackend(LocalBackend local, Backend redis, LocalLeases leases, Runnable onOpen, long outageTtl, Time time) {
+    FleetLocalBackend(LocalBackend local, RedisBackend redis, LocalLeases leases, Runnable onOpen, long outageTtl, Time time) {
         this.outageTtl = outageTtl;
         this.local = local;
         this.redis = redis;
@@ -47,7 +47,8 @@ final class FleetLocalBackend implements Backend {
     @Override
     public Store open(String cache, Policy policy, Type valueType, Counts counts) {
         onOpen.run();
-        return new FleetLocalStore(local.open(cache, policy, valueType, counts), leaseOf(cache), outageTtl, time);
+        redis.watch(counts);
+        return new FleetLocalStore(local.open(cache, policy, valueType, counts), leaseOf(cache), outageTtl, redis::used, time);
     }
 
     @Override
@@ -57,6 +58,7 @@ final class FleetLocalBackend implements Backend {
 
     @Override
     public CompletableFuture<?> apply(List<Change> changes) {
+        redis.used();
         // Check all puts before applying anything, or a transaction's own evictions would make its puts seem outdated.
         changes.stream()
                 .map(change ->

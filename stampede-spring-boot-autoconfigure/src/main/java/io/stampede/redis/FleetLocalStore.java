@@ -39,15 +39,17 @@ final class FleetLocalStore implements Store {
     private final LocalStore local;
     private final LocalLease lease;
     private final long outageTtl;
+    private final Runnable onUse;
     private final Time time;
 
     /** Most entries of a cache have the same groups, so they share one {@link Validity} to save memory. */
     private volatile @Nullable Leased lastValidity;
 
-    FleetLocalStore(LocalStore local, LocalLease lease, long outageTtl, Time time) {
+    FleetLocalStore(LocalStore local, LocalLease lease, long outageTtl, Runnable onUse, Time time) {
         this.outageTtl = outageTtl;
         this.local = local;
         this.lease = lease;
+        this.onUse = onUse;
         this.time = time;
     }
 
@@ -88,6 +90,7 @@ final class FleetLocalStore implements Store {
     /** While the lease has lapsed, any entry or ticket may have been evicted unheard, so the caller waits to be sure. */
     @Override
     public CompletableFuture<List<Lookup>> read(List<Address> addresses, WaitStrategy waitStrategy) {
+        onUse.run();
         return waitStrategy
                 .awaitStore(lease.whenServable(time.now()))
                 .thenCompose(ignored -> local.read(addresses, waitStrategy));

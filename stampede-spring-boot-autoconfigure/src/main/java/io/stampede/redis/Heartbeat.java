@@ -27,6 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 /**
@@ -41,6 +42,9 @@ import java.util.stream.IntStream;
 final class Heartbeat {
 
     static final long INTERVAL = NearCacheLease.LEASE.toNanos() / 4;
+
+    /** Just over ten intervals, and less than the 3 s of silence after which every release takes a node off the roster. */
+    static final long IDLE_INTERVAL = Duration.ofMillis(2550).toNanos();
 
     /** In place of a lease's duration, this tells heartbeat.lua to take the node off the roster. */
     private static final long LEAVE = -1;
@@ -66,7 +70,7 @@ final class Heartbeat {
      */
     private record Round(int lead, boolean wantsLeases, LocalRenewal renewal, List<KeyCountEstimate> counted) {}
 
-    private final String node;
+    private final Supplier<String> node;
     private final RedisAvailability availability;
     private final CommandExecutor commands;
     private final KeyLayout layout;
@@ -96,7 +100,7 @@ final class Heartbeat {
             Recoveries recoveries,
             FleetLimits limits,
             Time time) {
-        this.node = redis.node();
+        this.node = redis.name();
         this.availability = redis.availability();
         this.commands = redis.commands();
         this.layout = redis.layout();
@@ -135,7 +139,11 @@ final class Heartbeat {
         return Futures.all(left);
     }
 
-    void tick() {
+    /** @param idle whether rounds are due only once in {@link #IDLE_INTERVAL}. Each is the same as any other. */
+    void tick(boolean idle) {
+        if (idle) {
+            subscriber.expectPingsEvery(IDLE_INTERVAL);
+        }
         boolean wantsLeases = evictions.keepsCopies() && subscriber.isListening();
         int[] partitions;
         Round round;
@@ -148,7 +156,7 @@ final class Heartbeat {
                             || availability.wantsHeartbeat()
                             || localLeases.wantsRenewal()
                             || subscriber.wantsPing());
-            if (!running || !isRoundDue()) {
+            if (!running || !isRoundDue(idle)) {
                 return;
             }
             partitions = allPartitions().filter(each -> !inProgress.get(each)).toArray();
@@ -189,8 +197,8 @@ final class Heartbeat {
      * A {@code LOCAL} cache's lease needs a round that all partitions answer. So a round waits for one more interval for
      * a partition that is merely slow, but not for one that has failed already.
      */
-    private boolean isRoundDue() {
-        long late = time.now() - nextDue;
+    private boolean isRoundDue(boolean idle) {
+        long late = time.now() - nextDue - (idle ? IDLE_INTERVAL - INTERVAL : 0);
         if ((late < 0 && !urgent) || inProgress.cardinality() == layout.partitions()) {
             return false;
         }
@@ -273,7 +281,7 @@ final class Heartbeat {
     private Command command(int partition, long leaseMicros, boolean lead) {
         return new Command(Script.HEARTBEAT, partition)
                 .key(layout.roster(partition))
-                .with(node, Tokens.random(), leaseMicros, lead);
+                .with(node.get(), Tokens.random(), leaseMicros, lead);
     }
 
     /** Returns when the replay has ended. The next heartbeat does not wait for that, and tries again if it has failed. */

@@ -21,6 +21,7 @@ final class Lifecycle {
     private final Supplier<CompletableFuture<?>> begin;
     private final Runnable end;
     private volatile State state = State.STOPPED;
+    private boolean wasStopped;
 
     /** Completes when the latest start or stop is over. */
     private CompletableFuture<?> transition = Futures.DONE;
@@ -35,10 +36,22 @@ final class Lifecycle {
     }
 
     void start() {
+        start(true);
+    }
+
+    /** Starts the node unless {@link #stop} has ever been called. */
+    void startUnlessStopped() {
+        start(false);
+    }
+
+    private void start(boolean evenAfterStop) {
         boolean running;
         do {
             CompletableFuture<?> awaited;
             synchronized (this) {
+                if (wasStopped && !evenAfterStop) {
+                    return;
+                }
                 if (state == State.STOPPED) {
                     transition = begin.get();
                     state = State.RUNNING;
@@ -55,6 +68,7 @@ final class Lifecycle {
         CompletableFuture<?> previous;
         boolean stopsHere;
         synchronized (this) {
+            wasStopped = true;
             previous = transition;
             stopsHere = state == State.RUNNING;
             if (stopsHere) {

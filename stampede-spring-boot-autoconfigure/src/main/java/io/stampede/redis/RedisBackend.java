@@ -5,12 +5,14 @@ import io.stampede.redis.store.OfflineRules;
 import io.stampede.redis.invalidation.EvictedCaches;
 import io.stampede.budget.AutomaticBudget;
 import io.stampede.budget.Budget;
+import io.stampede.concurrent.Entropy;
 import io.stampede.concurrent.Futures;
 import io.stampede.concurrent.Time;
 import io.stampede.local.LocalBackend;
 import io.stampede.policy.Limits;
 import io.stampede.policy.Policy;
 import io.stampede.policy.Setting;
+import io.stampede.policy.SetupException;
 import io.stampede.redis.client.CommandExecutor;
 import io.stampede.redis.client.KeyLayout;
 import io.stampede.redis.client.RedisAvailability;
@@ -39,7 +41,6 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.DoubleSupplier;
 import java.util.stream.IntStream;
@@ -70,6 +71,8 @@ public final class RedisBackend implements Backend {
     private final PartitionCheck partitionCheck;
     private final FleetLimits automaticLimits;
     private final EvictedCaches evictedCaches = new EvictedCaches();
+    private final Activity activity;
+    private final ServerCheck check;
     private final Map<String, FleetBudget> budgets = new ConcurrentHashMap<>();
 
     private final Map<LocalBackend, Backend> localBackends = new ConcurrentHashMap<>();
@@ -77,19 +80,27 @@ public final class RedisBackend implements Backend {
     private final Lifecycle lifecycle = new Lifecycle(this::joinFleet, this::leaveFleet);
     private final AtomicBoolean warnedOfStop = new AtomicBoolean();
 
+    /** It is drawn at each start, because all processes that are restored from a checkpoint share what came before. */
+    private volatile String node = "";
+
+    private volatile boolean startsOnUse;
+    private volatile boolean hasStarted;
+    private volatile Optional<SetupException> refusal = Optional.empty();
+
     /** Only a start or a stop touches these, and {@link #lifecycle} runs one at a time. */
     private List<Future<?>> timers = List.of();
 
     public RedisBackend(RedisConnectionFactory factory, RedisSettings settings, Time time) {
         this.settings = settings;
         this.time = time;
-        DoubleSupplier random = () -> ThreadLocalRandom.current().nextDouble();
+        DoubleSupplier random = Entropy::nextDouble;
         driver = RedisDriver.of(factory, time, random);
         KeyLayout layout = new KeyLayout(settings.keyPrefix(), driver.isCluster());
         nearCache = new LocalBackend(time, settings.copier(), settings.nearCacheBytes());
         availability = new RedisAvailability(layout.partitions(), time);
         redis = new RedisContext(
-                Tokens.random(),
+                () -> node,
+                this::used,
                 layout,
                 new CommandExecutor(driver, layout, settings.timeout(), availability, time, random),
                 availability);
@@ -102,12 +113,7 @@ public final class RedisBackend implements Backend {
                 settings.outageTtl().toNanos(), 2 * settings.timeout().toNanos(), evictedCaches);
         context = new StoreContext(redis, leases, nearCacheLeases, offlineRules, time);
         subscriber = new Subscriber(
-                driver,
-                redis.commands(),
-                List.of(layout.events(), layout.inbox(redis.node())),
-                this::onMessage,
-                time,
-                random);
+                driver, redis.commands(), () -> List.of(layout.events(), layout.inbox(node)), this::onMessage, time, random);
         // A renewal is overdue once the next heartbeat has had its turn, and the time to be answered.
         long ticksToRenew = settings.timeout()
                 .plusNanos(Heartbeat.INTERVAL)
@@ -117,19 +123,45 @@ public final class RedisBackend implements Backend {
         Recoveries recoveries = new Recoveries(redis, evictions, nearCacheLeases, evictedCaches, settings.outageTtl(), time);
         automaticLimits = new FleetLimits(availability.of(0));
         heartbeat = new Heartbeat(redis, nearCacheLeases, localLeases, subscriber, evictions, recoveries, automaticLimits, time);
+        activity = new Activity(time, () -> heartbeat.tick(false));
+        check = new ServerCheck(driver, layout, time);
     }
 
     /**
      * Joins the fleet. It waits a few seconds at most to learn whether Redis is there.
      *
-     * @throws io.stampede.policy.SetupException if running nodes divide the keys differently
+     * @throws SetupException if Redis can never serve this node, or if running nodes divide the keys differently
      */
     public void start() {
         lifecycle.start();
-        partitionCheck.atStart().ifPresent(conflict -> {
+        startsOnUse = false;
+        refusal.or(partitionCheck::atStart).ifPresent(problem -> {
             stop();
-            throw conflict;
+            throw problem;
         });
+        hasStarted = true;
+    }
+
+    /** Whether {@link #start} has ever succeeded. */
+    public boolean hasStarted() {
+        return hasStarted;
+    }
+
+    /** Lets a call that comes before {@link #start} start the node, as from a bean that is being created. */
+    public void startOnUse() {
+        startsOnUse = true;
+    }
+
+    void used() {
+        if (startsOnUse) {
+            lifecycle.startUnlessStopped();
+        }
+        activity.used();
+    }
+
+    /** Makes a cache's hits count as use of this node. */
+    void watch(Counts counts) {
+        activity.watch(counts);
     }
 
     /** Gives up this node's leases and permits, then disconnects. Calls go on working, offline. */
@@ -138,12 +170,16 @@ public final class RedisBackend implements Backend {
     }
 
     private CompletableFuture<?> joinFleet() {
+        Entropy.renew();
+        node = Tokens.random();
+        activity.used();
         localLeases.start();
         CompletableFuture<?> firstHeartbeat = heartbeat.start();
         timers = List.of(
                 time.every(redis.commands().tickLength().toNanos(), this::tick),
-                time.every(Duration.ofSeconds(1).toNanos(), nearCache::sweep));
-        return firstHeartbeat;
+                time.every(Duration.ofSeconds(1).toNanos(), nearCache::sweep),
+                time.every(Duration.ofSeconds(1).toNanos(), activity::lookForHits));
+        return CompletableFuture.allOf(firstHeartbeat, check.run().thenAccept(found -> refusal = found));
     }
 
     /** The timers run until the end, because they are what makes the last commands time out. */
@@ -177,11 +213,22 @@ public final class RedisBackend implements Backend {
     private void tick() {
         redis.commands().tick();
         evictions.tick();
-        heartbeat.tick();
+        if (leases() > 0) {
+            activity.used();
+        }
+        boolean idle = isIdle();
+        heartbeat.tick(idle);
         partitionCheck.tick(this::stop);
-        localLeases.tick();
+        // An idle node lets its leases lapse on purpose, which is no reason to empty its LOCAL caches.
+        if (!idle) {
+            localLeases.tick();
+        }
         context.leases().tick();
-        budgets.values().forEach(FleetBudget::tick);
+        budgets.values().forEach(budget -> budget.tick(idle));
+    }
+
+    private boolean isIdle() {
+        return activity.isIdle() && availability.isOnline();
     }
 
     /**
@@ -223,6 +270,7 @@ public final class RedisBackend implements Backend {
                 settings.maxValueBytes());
         RedisStore store =
                 new RedisStore(cache, policy, nearCache.open(cache, policy, valueType, counts), encoder, context);
+        watch(counts);
         evictions.add(cache, policy);
         heartbeat.add(store.keyCount());
         return store;
@@ -249,7 +297,8 @@ public final class RedisBackend implements Backend {
 
     @Override
     public CompletableFuture<?> apply(List<Change> changes) {
-        if (lifecycle.isStopped() && !warnedOfStop.getAndSet(true)) {
+        used();
+        if (lifecycle.isStopped() && !node.isEmpty() && !warnedOfStop.getAndSet(true)) {
             log.warn(
                     "An eviction came after this node had left Redis. Unless it starts again, others will not hear of it.");
         }
@@ -269,8 +318,9 @@ public final class RedisBackend implements Backend {
     @Override
     public Status status() {
         long now = time.now();
-        boolean servesNearCopies =
-                context.nearCacheLeases().stream().allMatch(nearCacheLease -> nearCacheLease.isServable(now));
+        boolean servesNearCopies = isIdle()
+                ? evictions.keepsCopies() && subscriber.isListening()
+                : context.nearCacheLeases().stream().allMatch(nearCacheLease -> nearCacheLease.isServable(now));
         return new Status(
                 availability.reportedState(),
                 redis.node(),

@@ -1,12 +1,12 @@
 package io.stampede.store;
 
+import io.stampede.concurrent.Entropy;
 import io.stampede.concurrent.WaitStrategy;
 import io.stampede.copy.CopyOnRead;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -82,7 +82,7 @@ public interface Store {
 
         /** Ids have at most 18 digits, and are never 0. */
         public static Ticket random(Address address) {
-            return new Ticket(ThreadLocalRandom.current().nextLong(1, 1_000_000_000_000_000_000L), address);
+            return new Ticket(Entropy.nextId(), address);
         }
     }
 

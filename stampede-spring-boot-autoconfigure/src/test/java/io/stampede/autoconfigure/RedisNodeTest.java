@@ -33,6 +33,7 @@ class RedisNodeTest extends FleetTest {
 
     @Test
     void aBeanUnderConstructionJoinsWhileAnotherThreadWaitsForTheConnectionFactory() throws Exception {
+        node.start();
         Gate constructing = new Gate();
         beans.registerBeanDefinition(
                 "factory",
@@ -59,6 +60,7 @@ class RedisNodeTest extends FleetTest {
 
     @Test
     void aJoinThatFailedCanBeRepeated() {
+        node.start();
         AtomicInteger attempts = new AtomicInteger();
         beans.registerBeanDefinition("factory", new RootBeanDefinition(RedisConnectionFactory.class, () -> {
             if (attempts.incrementAndGet() == 1) {

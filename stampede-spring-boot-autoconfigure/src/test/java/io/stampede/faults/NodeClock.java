@@ -14,11 +14,16 @@ import java.util.concurrent.ThreadLocalRandom;
 public final class NodeClock implements Time {
 
     private final Time real = new SystemTime();
-    private final long offset;
+    private volatile long offset;
     private volatile Gate pause;
 
     public NodeClock(Duration offset) {
         this.offset = offset.toNanos();
+    }
+
+    /** Moves the clock forward. The timers keep their pace. */
+    public synchronized void skip(Duration duration) {
+        offset = offset + duration.toNanos();
     }
 
     public void pause() {

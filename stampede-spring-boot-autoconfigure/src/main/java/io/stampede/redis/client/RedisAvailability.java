@@ -23,9 +23,9 @@ public final class RedisAvailability {
 
     /**
      * How long a smaller count of nodes is disbelieved. If Redis loses the roster, the nodes enter it again one by one,
-     * and a share of a budget that was worked out meanwhile would be too large.
+     * the idle ones last, and a share of a budget that was worked out meanwhile would be too large.
      */
-    private static final long ROSTER_REFILL = Duration.ofSeconds(2).toNanos();
+    private static final long ROSTER_REFILL = Duration.ofSeconds(3).toNanos();
 
     private final Time time;
     private final List<PartitionAvailability> partitions;

@@ -1,8 +1,19 @@
 package io.stampede.redis.client;
 
+import java.util.function.Supplier;
+
 /**
  * What every part of a node needs in order to talk to Redis.
  *
- * @param node this node's name in the fleet
+ * @param name gives this node's name in the fleet, which is a new one after each start
+ * @param onUse must be told before a call reads from a store. It wakes an idle node, and starts one that has not been
+ *     started yet.
  */
-public record RedisContext(String node, KeyLayout layout, CommandExecutor commands, RedisAvailability availability) {}
+public record RedisContext(
+        Supplier<String> name, Runnable onUse, KeyLayout layout, CommandExecutor commands, RedisAvailability availability) {
+
+    /** This node's name until it is started again, so it must not be kept. */
+    public String node() {
+        return name.get();
+    }
+}

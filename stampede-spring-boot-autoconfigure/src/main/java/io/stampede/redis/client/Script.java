@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.data.redis.core.script.DigestUtils;
 
@@ -24,6 +26,7 @@ public enum Script {
     MEMBERS(Kind.ONE_TARGET, "common", "writing", "roster", "members"),
     GENERATION(Kind.ONE_TARGET, "common", "writing", "generation"),
     OUTDATED(Kind.ONE_TARGET, "common", "groups", "writing", "entry", "outdated"),
+    CHECK(Kind.ONE_TARGET, "check"),
     DELETE(Kind.ONE_TARGET, "common", "delete");
 
     /** What a script does with its targets, which decides how a call of it can be taken apart. */
@@ -42,17 +45,17 @@ public enum Script {
 
     Script(Kind kind, String... files) {
         this.kind = kind;
-        StringBuilder text = new StringBuilder();
-        for (String file : files) {
-            try {
-                text.append(new ClassPathResource("io/stampede/redis/" + file + ".lua", Script.class.getClassLoader())
-                        .getContentAsString(UTF_8));
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
-            }
-        }
-        source = text.toString();
+        source = Stream.of(files).map(Script::read).collect(Collectors.joining());
         sha = DigestUtils.sha1DigestAsHex(source);
+    }
+
+    static String read(String file) {
+        try {
+            return new ClassPathResource("io/stampede/redis/" + file + ".lua", Script.class.getClassLoader())
+                    .getContentAsString(UTF_8);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     Kind kind() {

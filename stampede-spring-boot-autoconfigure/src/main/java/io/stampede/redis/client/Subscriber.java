@@ -7,6 +7,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.DoubleSupplier;
+import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 
@@ -29,6 +30,8 @@ public final class Subscriber {
     private final Time time;
     private final AtomicBoolean awaitsFirstPing = new AtomicBoolean();
     private volatile long lastPing = Long.MIN_VALUE;
+    private volatile long longInterval;
+    private volatile long longIntervalUntil = Long.MIN_VALUE;
 
     // The monitor covers these.
     private final Backoff retries;
@@ -38,7 +41,7 @@ public final class Subscriber {
     public Subscriber(
             RedisDriver driver,
             CommandExecutor commands,
-            List<String> channels,
+            Supplier<List<String>> channels,
             Consumer<String> messages,
             Time time,
             DoubleSupplier random) {
@@ -46,7 +49,7 @@ public final class Subscriber {
         this.commands = commands;
         this.time = time;
         subscription = new Reconnector<>(
-                () -> driver.subscribe(channels, message -> {
+                () -> driver.subscribe(channels.get(), message -> {
                     if (message.equals("P")) {
                         lastPing = time.now();
                     } else {
@@ -77,7 +80,14 @@ public final class Subscriber {
     }
 
     public boolean isListening() {
-        return lastPing > time.now() - SILENCE;
+        long now = time.now();
+        return lastPing > now - SILENCE - (now < longIntervalUntil ? longInterval : 0);
+    }
+
+    /** Allows for a longer time between pings, until a moment after the last call of this. */
+    public void expectPingsEvery(long nanos) {
+        longInterval = nanos;
+        longIntervalUntil = time.now() + SILENCE;
     }
 
     /**

@@ -1,7 +1,7 @@
 package io.stampede.redis.client;
 
+import io.stampede.concurrent.Entropy;
 import java.util.HexFormat;
-import java.util.concurrent.ThreadLocalRandom;
 
 /** Makes the random names of nodes, evictions and epochs. */
 public final class Tokens {
@@ -10,6 +10,6 @@ public final class Tokens {
 
     /** Returns 16 hexadecimal digits. The scripts take an epoch with any other character for damage. */
     public static String random() {
-        return HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
+        return HexFormat.of().toHexDigits(Entropy.nextLong());
     }
 }

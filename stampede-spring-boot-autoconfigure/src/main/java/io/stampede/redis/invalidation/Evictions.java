@@ -22,6 +22,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
@@ -41,7 +42,7 @@ public final class Evictions {
      */
     private static final double TIMEOUTS = 1.5;
 
-    private final String node;
+    private final Supplier<String> node;
     private final CommandExecutor commands;
     private final RedisAvailability availability;
     private final KeyLayout layout;
@@ -75,7 +76,7 @@ public final class Evictions {
             Consumer<Change> onEvicted,
             EvictedCaches evictedCaches,
             Time time) {
-        this.node = redis.node();
+        this.node = redis.name();
         this.commands = redis.commands();
         this.availability = redis.availability();
         this.layout = redis.layout();
@@ -225,7 +226,7 @@ public final class Evictions {
             String id = Tokens.random();
             PendingAcks acks = new PendingAcks();
             pendingAcks.put(id, acks);
-            Command command = batch.command(node, id, recent(batch.partition()).confirmed(), withMinInterval);
+            Command command = batch.command(node.get(), id, recent(batch.partition()).confirmed(), withMinInterval);
             done.add(commands.send(command, TIMEOUTS)
                     .exceptionallyCompose(failure -> {
                         pendingAcks.remove(id);
@@ -270,13 +271,13 @@ public final class Evictions {
      * are only counted.
      */
     public void onMessage(InvalidationMessage message) {
-        if (!message.sender().equals(node)) {
+        if (!message.sender().equals(node.get())) {
             List<Change> changes = message.changes();
             changes.forEach(this::applyHere);
             changes.stream().map(Subjects::of).distinct().forEach(subject -> evictedCaches.learn(subject, false));
             localLeases.apply(changes);
             if (keepsCopies) {
-                subscriber.reply(layout.inbox(message.sender()), "A " + message.id() + " " + node);
+                subscriber.reply(layout.inbox(message.sender()), "A " + message.id() + " " + node.get());
             }
         }
         nearCacheLeases.get(message.partition()).applied(message.epoch(), message.number());
@@ -289,7 +290,7 @@ public final class Evictions {
      */
     void catchUp(InvalidationMessage message) {
         NearCacheLease lease = nearCacheLeases.get(message.partition());
-        if (message.number() > lease.lastApplied() && !message.sender().equals(node)) {
+        if (message.number() > lease.lastApplied() && !message.sender().equals(node.get())) {
             message.changes().forEach(change -> applyHere(change.removal()));
         }
         lease.applied(message.epoch(), message.number());

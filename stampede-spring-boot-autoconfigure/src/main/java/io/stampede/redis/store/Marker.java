@@ -1,6 +1,6 @@
 package io.stampede.redis.store;
 
-import java.util.concurrent.ThreadLocalRandom;
+import io.stampede.concurrent.Entropy;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -21,7 +21,7 @@ record Marker(long token, long expiries, long expiredAt) {
     private static final Pattern FIELD = Pattern.compile("[0-9]+ ([0-9]{1,18}) [0-9]+ ([0-9]{1,18}) ([0-9]{1,16})");
 
     static long newToken() {
-        return ThreadLocalRandom.current().nextLong(1, 1_000_000_000_000_000_000L);
+        return Entropy.nextId();
     }
 
     /** Returns null if the field is damaged. */

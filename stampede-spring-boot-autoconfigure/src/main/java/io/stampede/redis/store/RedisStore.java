@@ -57,6 +57,7 @@ public final class RedisStore implements Store, PutTarget {
     private final Time time;
     private final ServerClock clock;
     private final boolean hasLeases;
+    private final Runnable onUse;
 
     public RedisStore(String cache, Policy policy, LocalStore local, ValueEncoder encoder, StoreContext context) {
         this.local = local;
@@ -67,6 +68,7 @@ public final class RedisStore implements Store, PutTarget {
         clock = redis.commands().clock(0);
         hasLeases = policy.mode() == Mode.LEASE;
         layout = redis.layout();
+        onUse = redis.onUse();
         availability = redis.availability();
         keyCount = new KeyCountEstimate(name + ":" + variant, policy);
         redis.commands().scripts().outlast(policy.ttl().plus(policy.longestStaleWindow()));
@@ -113,6 +115,7 @@ public final class RedisStore implements Store, PutTarget {
 
     @Override
     public CompletableFuture<List<Lookup>> read(List<Address> addresses, WaitStrategy waitStrategy) {
+        onUse.run();
         Lookup[] lookups = new Lookup[addresses.size()];
         Map<Integer, PartitionRead> reads = new HashMap<>(2);
         Map<Integer, Integer> unanswered = new HashMap<>(0);

@@ -149,10 +149,10 @@ class RedisAvailabilityTest {
     }
 
     @Test
-    void aLargerFleetCountsAtOnceAndASmallerOneAfterTwoSeconds() {
+    void aLargerFleetCountsAtOnceAndASmallerOneAfterThreeSeconds() {
         heartbeat(2);
         heartbeat(5);
-        time.advance(ofMillis(1999));
+        time.advance(ofMillis(2999));
         heartbeat(1);
         assertThat(availability.nodes()).isEqualTo(5);
 

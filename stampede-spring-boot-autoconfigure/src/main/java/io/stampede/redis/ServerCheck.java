@@ -1,0 +1,130 @@
+package io.stampede.redis;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.stampede.concurrent.Futures;
+import io.stampede.concurrent.Threads;
+import io.stampede.concurrent.Time;
+import io.stampede.policy.SetupException;
+import io.stampede.redis.client.Command;
+import io.stampede.redis.client.KeyLayout;
+import io.stampede.redis.client.RedisDriver;
+import io.stampede.redis.client.Script;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.CompletableFuture;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * Finds out whether Redis refuses something that this node cannot do without. Only the refusals that are listed here
+ * count. Any other failure may pass, as when the server is away, loading, full or a replica.
+ */
+final class ServerCheck {
+
+    private static final Duration TIMEOUT = Duration.ofSeconds(3);
+    private static final int DEEPEST_CAUSE = 12;
+
+    private static final Pattern NOT_PERMITTED = Pattern.compile("NOPERM|ACL failure|user executing the script can't");
+    private static final Pattern NOT_OFFERED = Pattern.compile(
+            "unknown (redis )?command|not allowed from script|command (\\S+ )?(is )?(not allowed$|not supported|disabled)",
+            Pattern.CASE_INSENSITIVE);
+
+    /** Redis and its clients go on to quote a command's arguments, which could be a password. */
+    private static final Pattern ARGUMENTS = Pattern.compile("(, with args|\\. channel:| script: ).*", Pattern.DOTALL);
+
+    private static final String OFFER = "Stampede needs Lua scripts and the commands that its page on faults lists. Remove"
+            + " any rename-command for them from the server's configuration, or use a server that has them.";
+
+    private record Refusal(Pattern answer, String problem, String fix) {}
+
+    private final RedisDriver driver;
+    private final String key;
+    private final List<Refusal> refusals;
+    private final Time time;
+
+    ServerCheck(RedisDriver driver, KeyLayout layout, Time time) {
+        this.driver = driver;
+        this.time = time;
+        key = layout.roster(0) + "-check";
+        refusals = List.of(
+                new Refusal(
+                        Pattern.compile("WRONGPASS|NOAUTH|invalid password|without any password|no password is set|^DENIED"),
+                        "Redis does not accept this application's credentials",
+                        "Correct spring.data.redis.username and spring.data.redis.password."),
+                new Refusal(
+                        NOT_PERMITTED,
+                        "This application's Redis user lacks a permission",
+                        "Allow it +eval +evalsha, any command that the answer names, and the keys ~"
+                                + key.substring(0, key.indexOf('{')) + "* with ACL SETUSER."),
+                new Refusal(NOT_OFFERED, "Redis does not offer a command", OFFER),
+                new Refusal(
+                        Pattern.compile("DB index is out of range|SELECT is not allowed"),
+                        "Redis does not have this application's database",
+                        "Correct spring.data.redis.database."),
+                new Refusal(
+                        Pattern.compile("cluster support disabled"),
+                        "Redis is not a cluster",
+                        "Set spring.data.redis.host in place of spring.data.redis.cluster.nodes."));
+    }
+
+    /** Asks on a connection of its own. The result comes within a few seconds, and never fails. */
+    CompletableFuture<Optional<SetupException>> run() {
+        CompletableFuture<RedisDriver.Connection> connecting = CompletableFuture.supplyAsync(
+                driver::connect, task -> Threads.named("redis-check").newThread(task).start());
+        CompletableFuture<Optional<SetupException>> verdict = connecting
+                .thenCompose(connection -> connection.run(new Command(Script.CHECK, 0).key(key)))
+                .handle((reply, failure) -> failure == null ? ofCommands(reply) : of(Futures.unwrap(failure)));
+        return time.within(TIMEOUT.toNanos(), verdict, Optional.empty())
+                .whenComplete((result, failure) -> connecting.thenAccept(RedisDriver.Connection::close));
+    }
+
+    private static Optional<SetupException> ofCommands(List<?> reply) {
+        Set<String> forbidden = new TreeSet<>();
+        Set<String> missing = new TreeSet<>();
+        for (int i = 0; i < reply.size(); i += 2) {
+            String command = new String((byte[]) reply.get(i), UTF_8);
+            String error = new String((byte[]) reply.get(i + 1), UTF_8);
+            if (NOT_PERMITTED.matcher(error).find()) {
+                forbidden.add(command);
+            } else if (NOT_OFFERED.matcher(error).find()) {
+                missing.add(command);
+            }
+        }
+        if (!forbidden.isEmpty()) {
+            return Optional.of(new SetupException(
+                    "This application's Redis user may not run " + String.join(", ", forbidden)
+                            + ", which Stampede needs.",
+                    forbidden.stream()
+                            .map(command -> "+" + command.toLowerCase(Locale.ROOT))
+                            .collect(Collectors.joining(" ", "Allow it ", " with ACL SETUSER."))));
+        }
+        return missing.isEmpty()
+                ? Optional.empty()
+                : Optional.of(new SetupException(
+                        "Redis does not let scripts run " + String.join(", ", missing) + ".", OFFER));
+    }
+
+    private Optional<SetupException> of(Throwable failure) {
+        return messages(failure, DEEPEST_CAUSE)
+                .map(message -> ARGUMENTS.matcher(message).replaceFirst("").strip())
+                .flatMap(answer -> refusals.stream()
+                        .filter(refusal -> refusal.answer.matcher(answer).find())
+                        .map(refusal -> new SetupException(
+                                refusal.problem + ". It answered \"" + answer + "\".", refusal.fix)))
+                .findFirst();
+    }
+
+    /** The innermost message comes first. A cluster's client reports each server's answer as a suppressed exception. */
+    private static Stream<String> messages(Throwable failure, int depth) {
+        Stream<String> inner = Stream.concat(Stream.ofNullable(failure.getCause()), Stream.of(failure.getSuppressed()))
+                .filter(unused -> depth > 0)
+                .flatMap(cause -> messages(cause, depth - 1));
+        return Stream.concat(inner, Stream.ofNullable(failure.getMessage()));
+    }
+}
