@@ -22,7 +22,8 @@ public final class ReloadAllowance {
         while (rate != null && !began.isEmpty() && now - began.element() >= rate.windowNanos()) {
             began.remove();
         }
-        if (running >= half(limits.concurrency(), nodes) || (rate != null && began.size() >= half(rate.loads(), nodes))) {
+        if (running >= half(limits.concurrency(), nodes)
+                || (rate != null && began.size() >= half(rate.loads(), nodes))) {
             return false;
         }
         running++;

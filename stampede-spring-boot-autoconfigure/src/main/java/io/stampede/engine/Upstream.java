@@ -1,10 +1,10 @@
 package io.stampede.engine;
 
-import io.stampede.budget.ReloadAllowance;
 import io.stampede.UpstreamBusyException;
 import io.stampede.budget.AutomaticBudget;
 import io.stampede.budget.Budget;
 import io.stampede.budget.RatedBudget;
+import io.stampede.budget.ReloadAllowance;
 import io.stampede.policy.Limits;
 import io.stampede.policy.Setting;
 import io.stampede.store.Backend;

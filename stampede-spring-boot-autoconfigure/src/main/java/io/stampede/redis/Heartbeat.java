@@ -1,7 +1,5 @@
 package io.stampede.redis;
 
-import io.stampede.redis.invalidation.Recovery;
-import io.stampede.redis.invalidation.Recoveries;
 import io.stampede.concurrent.Futures;
 import io.stampede.concurrent.Time;
 import io.stampede.redis.client.Command;
@@ -18,6 +16,8 @@ import io.stampede.redis.invalidation.Evictions;
 import io.stampede.redis.invalidation.LocalLeases;
 import io.stampede.redis.invalidation.LocalRenewal;
 import io.stampede.redis.invalidation.NearCacheLease;
+import io.stampede.redis.invalidation.Recoveries;
+import io.stampede.redis.invalidation.Recovery;
 import io.stampede.redis.store.KeyCountEstimate;
 import java.time.Duration;
 import java.util.ArrayList;

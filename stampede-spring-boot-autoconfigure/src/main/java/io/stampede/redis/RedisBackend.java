@@ -1,8 +1,5 @@
 package io.stampede.redis;
 
-import io.stampede.redis.invalidation.Recoveries;
-import io.stampede.redis.store.OfflineRules;
-import io.stampede.redis.invalidation.EvictedCaches;
 import io.stampede.budget.AutomaticBudget;
 import io.stampede.budget.Budget;
 import io.stampede.concurrent.Entropy;
@@ -20,11 +17,14 @@ import io.stampede.redis.client.RedisContext;
 import io.stampede.redis.client.RedisDriver;
 import io.stampede.redis.client.Subscriber;
 import io.stampede.redis.client.Tokens;
+import io.stampede.redis.invalidation.EvictedCaches;
 import io.stampede.redis.invalidation.Evictions;
 import io.stampede.redis.invalidation.InvalidationMessage;
 import io.stampede.redis.invalidation.LocalLeases;
 import io.stampede.redis.invalidation.NearCacheLease;
+import io.stampede.redis.invalidation.Recoveries;
 import io.stampede.redis.store.Leases;
+import io.stampede.redis.store.OfflineRules;
 import io.stampede.redis.store.RedisStore;
 import io.stampede.redis.store.StoreContext;
 import io.stampede.redis.store.ValueEncoder;
@@ -119,8 +119,10 @@ public final class RedisBackend implements Backend {
                 .plusNanos(Heartbeat.INTERVAL)
                 .dividedBy(redis.commands().tickLength());
         localLeases = new LocalLeases(layout.partitions(), availability, ticksToRenew, time);
-        evictions = new Evictions(redis, nearCacheLeases, nearCache, localLeases, subscriber, leases::onEvicted, evictedCaches, time);
-        Recoveries recoveries = new Recoveries(redis, evictions, nearCacheLeases, evictedCaches, settings.outageTtl(), time);
+        evictions = new Evictions(
+                redis, nearCacheLeases, nearCache, localLeases, subscriber, leases::onEvicted, evictedCaches, time);
+        Recoveries recoveries =
+                new Recoveries(redis, evictions, nearCacheLeases, evictedCaches, settings.outageTtl(), time);
         automaticLimits = new FleetLimits(availability.of(0));
         heartbeat = new Heartbeat(redis, nearCacheLeases, localLeases, subscriber, evictions, recoveries, automaticLimits, time);
         activity = new Activity(time, () -> heartbeat.tick(false));
@@ -279,7 +281,14 @@ public final class RedisBackend implements Backend {
     /** The backend for caches that keep their entries in {@code local}, and share their evictions through this node. */
     public Backend relaying(LocalBackend local) {
         return localBackends.computeIfAbsent(
-                local, unused -> new FleetLocalBackend(local, this, localLeases, evictions::addLocal, settings.outageTtl().toNanos(), time));
+                local,
+                unused -> new FleetLocalBackend(
+                        local,
+                        this,
+                        localLeases,
+                        evictions::addLocal,
+                        settings.outageTtl().toNanos(),
+                        time));
     }
 
     @Override

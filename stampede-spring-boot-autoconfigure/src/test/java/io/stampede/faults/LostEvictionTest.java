@@ -57,7 +57,11 @@ class LostEvictionTest extends FaultTest {
         assertThat(loadsOf(2)).isOne();
         assertThat(logs.lines()).contains("WARN Evictions may be");
         await("the lost node is forgotten")
-                .until(() -> redis.cli("HKEYS", key("nodes")).lines().filter(field -> field.startsWith("w:")).count() == 1);
+                .until(() -> redis.cli("HKEYS", key("nodes"))
+                                .lines()
+                                .filter(field -> field.startsWith("w:"))
+                                .count()
+                        == 1);
     }
 
     @Test
@@ -83,7 +87,8 @@ class LostEvictionTest extends FaultTest {
         find(nodes.get(1), 1);
         find(nodes.get(1), 2);
         String epoch = redis.cli("HGET", key("nodes"), "epoch");
-        // Evictions are repeated from a node's last surviving heartbeat on, so two more rounds of those must get through.
+        // Evictions are repeated from a node's last surviving heartbeat on, so two more rounds of those must get
+        // through.
         for (int i = 0; i < 4; i++) {
             String before = replica.cli("HGETALL", key("nodes"));
             await().until(() -> !replica.cli("HGETALL", key("nodes")).equals(before));
@@ -94,9 +99,11 @@ class LostEvictionTest extends FaultTest {
 
         network.redirect(replica);
         redis.kill();
-        await("the loss is noticed").until(() -> !replica.cli("HGET", key("nodes"), "epoch").equals(epoch));
+        await("the loss is noticed")
+                .until(() -> !replica.cli("HGET", key("nodes"), "epoch").equals(epoch));
         assertThat(replica.cli("HGET", key("nodes"), "rewound")).matches("\\d{16}");
-        await("the eviction is repeated").until(() -> replica.cli("HGETALL", entry(1)).isBlank());
+        await("the eviction is repeated")
+                .until(() -> replica.cli("HGETALL", entry(1)).isBlank());
         awaitState(State.UP, nodes);
 
         nodes.forEach(node -> assertThat(find(node, 1)).isEqualTo("1:v2"));

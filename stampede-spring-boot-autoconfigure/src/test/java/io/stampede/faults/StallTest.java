@@ -122,6 +122,7 @@ class StallTest extends FaultTest {
 
         System.out.printf("Five stalls of 900 ms: %d loads, %d at once%n", database.loads() - before, database.peak());
         assertThat(database.loads() - before).isLessThan(300);
-        nodes.forEach(node -> assertThat(LongStream.range(500, 1000).filter(id -> hasCopy(node, id))).hasSize(500));
+        nodes.forEach(node -> assertThat(LongStream.range(500, 1000).filter(id -> hasCopy(node, id)))
+                .hasSize(500));
     }
 }

@@ -2,13 +2,13 @@ package io.stampede.history;
 
 import static java.util.Comparator.comparingLong;
 
-import java.time.Duration;
 import io.stampede.history.History.Fault;
 import io.stampede.history.History.Fault.Effect;
 import io.stampede.history.History.Load;
 import io.stampede.history.History.Read;
 import io.stampede.history.History.Write;
 import io.stampede.history.History.Write.Kind;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -59,7 +59,8 @@ class HistoryTest extends AbstractHistoryTest {
                 .<Runnable>map(kind -> () -> mischief.inflict(kind))
                 .toList();
 
-        assertKeptThrough(faults, random, mode, victims.stream().map(Victim::node).toList(), copying + " nodes with copies");
+        assertKeptThrough(
+                faults, random, mode, victims.stream().map(Victim::node).toList(), copying + " nodes with copies");
     }
 
     @Test
@@ -100,5 +101,4 @@ class HistoryTest extends AbstractHistoryTest {
                 .start();
         return new Victim(number, node, network, clock);
     }
-
 }

@@ -45,7 +45,8 @@ class TopologyHistoryTest extends AbstractHistoryTest {
         RedisCluster cluster = closing(RedisCluster.start());
         List<RedisServer> others = new ArrayList<>(cluster.primaries());
         // An eviction that a failover loses shows longest in this cache.
-        String lasting = new KeyLayout(prefix, true).entry(Rows.Cache.LASTING.name(), 2).key();
+        String lasting =
+                new KeyLayout(prefix, true).entry(Rows.Cache.LASTING.name(), 2).key();
         primary = others.stream()
                 .filter(server -> server.cli("EXISTS", lasting).equals("0"))
                 .findFirst()
@@ -149,10 +150,13 @@ class TopologyHistoryTest extends AbstractHistoryTest {
 
     private boolean allSettledSince(long micros) {
         List<String> rosters = primary.cli("KEYS", "*:nodes").lines().toList();
-        return !rosters.isEmpty() && rosters.stream().allMatch(roster -> nodes.stream()
-                .map(node -> primary.cli("HGET", roster, "w:" + node.redis().node()))
-                .allMatch(record -> record.matches("\\d+ \\d+")
-                        && Long.parseLong(record.substring(record.indexOf(' ') + 1)) > micros));
+        return !rosters.isEmpty()
+                && rosters.stream()
+                        .allMatch(roster -> nodes.stream()
+                                .map(node -> primary.cli(
+                                        "HGET", roster, "w:" + node.redis().node()))
+                                .allMatch(record -> record.matches("\\d+ \\d+")
+                                        && Long.parseLong(record.substring(record.indexOf(' ') + 1)) > micros));
     }
 
     private void pause() {

@@ -127,7 +127,8 @@ class BatchTest extends FleetTest {
 
         catalogue.findAll(LongStream.range(1, 200).boxed().toList());
 
-        Matcher scripts = Pattern.compile("EVALSHA\\s+\\w+\\s+\\d{3}\\s").matcher(redis.cli("SLOWLOG", "GET", "1000000"));
+        Matcher scripts =
+                Pattern.compile("EVALSHA\\s+\\w+\\s+\\d{3}\\s").matcher(redis.cli("SLOWLOG", "GET", "1000000"));
         assertThat(scripts.results())
                 .as("a read, a claim and a write, each of all keys")
                 .hasSize(3);

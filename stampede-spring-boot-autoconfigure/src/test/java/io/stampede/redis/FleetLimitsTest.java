@@ -38,7 +38,8 @@ class FleetLimitsTest extends FleetTest {
         Node first = app.start();
         first.bean(Products.class).find(1);
         await().until(() -> sharedRedis().cli("HGET", key, "times").matches("1\\.0 [0-9.]+ [0-9.]+ 0 [0-9.]+"));
-        assertThat(Long.parseLong(sharedRedis().cli("TTL", key))).isGreaterThan(Duration.ofDays(7).toSeconds());
+        assertThat(Long.parseLong(sharedRedis().cli("TTL", key)))
+                .isGreaterThan(Duration.ofDays(7).toSeconds());
 
         sharedRedis().cli("HSET", key, "times", CAPACITY_EIGHT);
         Node second = app.start();

@@ -1,7 +1,5 @@
 package io.stampede.engine.read;
 
-import java.util.concurrent.atomic.AtomicBoolean;
-import io.stampede.store.Backend;
 import io.stampede.budget.Budget;
 import io.stampede.budget.Budget.Permit;
 import io.stampede.budget.SharedPermit;
@@ -18,6 +16,7 @@ import io.stampede.engine.Outcome.Failed;
 import io.stampede.engine.Outcome.Signal;
 import io.stampede.engine.TypedCache;
 import io.stampede.engine.Upstream;
+import io.stampede.store.Backend;
 import io.stampede.store.Count;
 import io.stampede.store.Store.Admission;
 import io.stampede.store.Store.Claim;
@@ -29,6 +28,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 

@@ -87,7 +87,8 @@ public final class Evictions {
         this.time = time;
         this.subscriber = subscriber;
         this.evictedCaches = evictedCaches;
-        recent = Stream.generate(RecentEvictions::new).limit(layout.partitions()).toList();
+        recent =
+                Stream.generate(RecentEvictions::new).limit(layout.partitions()).toList();
         backlogs = Stream.generate(() -> new EvictionBacklog(evictedCaches::clearTagged))
                 .limit(layout.partitions())
                 .toList();

@@ -1,9 +1,9 @@
 package io.stampede.redis.invalidation;
 
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.concurrent.CompletableFuture;
 import io.stampede.store.Change;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 
 /**
@@ -33,7 +33,8 @@ public final class NearCacheLease {
 
     private final String group;
     private final Consumer<Change> nearCache;
-    private final AtomicReference<CompletableFuture<Boolean>> renewal = new AtomicReference<>(new CompletableFuture<>());
+    private final AtomicReference<CompletableFuture<Boolean>> renewal =
+            new AtomicReference<>(new CompletableFuture<>());
     private volatile long until = Long.MIN_VALUE;
 
     // The epoch names one life of the roster. If Redis loses the roster, a new epoch counts from zero.

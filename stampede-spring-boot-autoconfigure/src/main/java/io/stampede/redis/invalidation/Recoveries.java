@@ -56,7 +56,8 @@ public final class Recoveries {
                 absent.inOutage()
                         ? "Evictions may be lost, because the nodes " + nodes + " did not come back from an outage of"
                                 + " Redis. The caches that something evicts are being cleared."
-                        : "The nodes " + nodes + " have fallen silent without leaving the fleet. If they were cut off from"
+                        : "The nodes " + nodes
+                                + " have fallen silent without leaving the fleet. If they were cut off from"
                                 + " Redis and never return, what they evicted meanwhile is served until its ttl ends.");
     }
 }

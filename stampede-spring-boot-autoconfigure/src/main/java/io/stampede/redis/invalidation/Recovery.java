@@ -1,6 +1,5 @@
 package io.stampede.redis.invalidation;
 
-import java.util.function.Consumer;
 import io.stampede.concurrent.Time;
 import io.stampede.redis.client.Command;
 import io.stampede.redis.client.Reply;
@@ -11,6 +10,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 
 /**
@@ -137,7 +137,10 @@ public final class Recovery {
             Map<String, Long> others = readReview(reply.text());
             lastAnswered = reply.received();
             if (!missed.isEmpty()) {
-                BETWEEN_MESSAGES.splitAsStream(missed).map(InvalidationMessage::parse).forEach(evictions::catchUp);
+                BETWEEN_MESSAGES
+                        .splitAsStream(missed)
+                        .map(InvalidationMessage::parse)
+                        .forEach(evictions::catchUp);
             }
             List<Change> lost = recent.heartbeatAnswered(epoch, now, rewound);
             if (!lost.isEmpty()) {

@@ -1,19 +1,19 @@
 package io.stampede.redis.store;
 
-import java.util.Set;
-import java.util.Map;
-import java.util.List;
-import java.util.HashMap;
-import java.util.ArrayList;
-import io.stampede.store.Store.Lookup;
-import io.stampede.concurrent.WaitStrategy;
 import io.stampede.concurrent.Futures;
 import io.stampede.concurrent.Time;
+import io.stampede.concurrent.WaitStrategy;
 import io.stampede.local.LocalStore;
 import io.stampede.redis.invalidation.NearCacheLease;
 import io.stampede.store.Address;
 import io.stampede.store.Entry;
 import io.stampede.store.KeyState;
+import io.stampede.store.Store.Lookup;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
 /** Lets callers wait out a short stall of Redis, in which their near copies are kept but may not be served. */
@@ -57,16 +57,18 @@ final class KeptCopies {
                 renewals.computeIfAbsent(partition, unused -> time.within(wait, lease.renewal(), false));
             }
         });
-        return waitStrategy.awaitStore(Futures.all(List.copyOf(renewals.values()))).thenApply(ignored -> {
-            List<Lookup> better = new ArrayList<>(lookups);
-            for (int index : awaited) {
-                Entry copy = local.read(addresses.get(index)).entry();
-                if (copy != null) {
-                    better.set(index, new Lookup(copy, Set.of()));
-                }
-            }
-            return better;
-        });
+        return waitStrategy
+                .awaitStore(Futures.all(List.copyOf(renewals.values())))
+                .thenApply(ignored -> {
+                    List<Lookup> better = new ArrayList<>(lookups);
+                    for (int index : awaited) {
+                        Entry copy = local.read(addresses.get(index)).entry();
+                        if (copy != null) {
+                            better.set(index, new Lookup(copy, Set.of()));
+                        }
+                    }
+                    return better;
+                });
     }
 
     private boolean holdsFreshCopy(Address address, long now) {

@@ -1,7 +1,5 @@
 package io.stampede.redis.store;
 
-import java.util.function.LongPredicate;
-import java.util.function.BooleanSupplier;
 import io.stampede.UpstreamBusyException;
 import io.stampede.concurrent.Time;
 import io.stampede.local.LocalStore;
@@ -23,6 +21,8 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
+import java.util.function.LongPredicate;
 
 /**
  * Stands in for Redis while a key's partition is offline, with the entries and tickets of this process alone.

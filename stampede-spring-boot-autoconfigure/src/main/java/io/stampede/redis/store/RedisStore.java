@@ -1,8 +1,8 @@
 package io.stampede.redis.store;
 
-import io.stampede.concurrent.Time;
 import io.stampede.Mode;
 import io.stampede.concurrent.Futures;
+import io.stampede.concurrent.Time;
 import io.stampede.concurrent.WaitStrategy;
 import io.stampede.local.LocalStore;
 import io.stampede.policy.Policy;

@@ -11,4 +11,8 @@ import java.util.List;
  * @param nearCacheLeases one for each partition
  */
 public record StoreContext(
-        RedisContext redis, Leases leases, List<NearCacheLease> nearCacheLeases, OfflineRules offlineRules, Time time) {}
+        RedisContext redis,
+        Leases leases,
+        List<NearCacheLease> nearCacheLeases,
+        OfflineRules offlineRules,
+        Time time) {}

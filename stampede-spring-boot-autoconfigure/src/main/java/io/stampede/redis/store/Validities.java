@@ -4,9 +4,9 @@ import io.stampede.redis.client.PartitionAvailability;
 import io.stampede.redis.invalidation.NearCacheLease;
 import io.stampede.store.Address;
 import io.stampede.store.Validity;
-import java.util.function.LongPredicate;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.LongPredicate;
 
 /** The conditions under which the Redis store's entries may be served from this process. */
 final class Validities {

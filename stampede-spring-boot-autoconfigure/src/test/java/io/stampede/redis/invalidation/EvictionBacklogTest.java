@@ -2,10 +2,10 @@ package io.stampede.redis.invalidation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.ArrayList;
-import java.util.List;
 import io.stampede.key.Groups;
 import io.stampede.store.Change;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
@@ -15,7 +15,7 @@ class EvictionBacklogTest {
     private static final Change KEY = new Change.Evict("products", 1L);
     private static final Change TAG = new Change.EvictGroup("tag:\"t\"");
 
-    private final EvictionBacklog backlog = 
+    private final EvictionBacklog backlog =
             new EvictionBacklog(() -> List.of(wholeCache("products"), wholeCache("onAnotherNode")));
 
     @Test

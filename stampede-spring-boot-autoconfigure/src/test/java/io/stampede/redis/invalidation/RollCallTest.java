@@ -16,10 +16,12 @@ class RollCallTest {
     @Test
     void itClosesWhenAllHaveBeenSettledSinceItOpened() {
         rollCall.open(100 * SECOND);
-        assertThat(rollCall.check(Map.of("a", 99 * SECOND), 101 * SECOND).nodes()).isEmpty();
+        assertThat(rollCall.check(Map.of("a", 99 * SECOND), 101 * SECOND).nodes())
+                .isEmpty();
         assertThat(rollCall.isOpen()).isTrue();
 
-        assertThat(rollCall.check(Map.of("a", 101 * SECOND), 102 * SECOND).nodes()).isEmpty();
+        assertThat(rollCall.check(Map.of("a", 101 * SECOND), 102 * SECOND).nodes())
+                .isEmpty();
         assertThat(rollCall.isOpen()).isFalse();
     }
 
