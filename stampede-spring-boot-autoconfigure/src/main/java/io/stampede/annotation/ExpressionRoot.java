@@ -1,5 +1,6 @@
 package io.stampede.annotation;
 
+import java.util.function.Supplier;
 import java.lang.reflect.Method;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -13,12 +14,12 @@ public final class ExpressionRoot {
 
     private final Method method;
     private final MethodArguments methodArguments;
-    private final String cache;
+    private final Supplier<List<?>> caches;
 
-    ExpressionRoot(Method method, MethodArguments methodArguments, String cache) {
+    ExpressionRoot(Method method, MethodArguments methodArguments, Supplier<List<?>> caches) {
         this.method = method;
         this.methodArguments = methodArguments;
-        this.cache = cache;
+        this.caches = caches;
     }
 
     public Method getMethod() {
@@ -42,7 +43,7 @@ public final class ExpressionRoot {
         return methodArguments.arguments();
     }
 
-    public List<CacheName> getCaches() {
-        return List.of(new CacheName(cache));
+    public List<?> getCaches() {
+        return caches.get();
     }
 }

@@ -1,5 +1,6 @@
 package io.stampede.annotation;
 
+import org.springframework.cache.interceptor.CacheAspectSupport;
 import io.stampede.context.LazyBean;
 import io.stampede.key.EvictedKey;
 import io.stampede.key.KeyTypes;
@@ -26,7 +27,8 @@ import org.springframework.util.ObjectUtils;
 
 /**
  * Works out a call's key. It uses the first of these that exists: the {@code key} expression, the annotation's {@code
- * keyGenerator}, that of the class's {@code @CacheConfig}, that of a {@code CachingConfigurer}, the arguments.
+ * keyGenerator}, that of the class's {@code @CacheConfig}, that of a {@code CachingConfigurer}, the arguments. For an
+ * adopted method Spring has applied {@code @CacheConfig} already, and the default generator is that of Spring's aspect.
  */
 public final class KeyResolver {
 
@@ -51,7 +53,7 @@ public final class KeyResolver {
             throw new SetupException(operation + " has both key and keyGenerator.", "Keep one of them.");
         }
         CacheConfig config = AnnotatedElementUtils.findMergedAnnotation(operation.owner(), CacheConfig.class);
-        String named = generatorName.isBlank() && config != null ? config.keyGenerator() : generatorName;
+        String named = generatorName.isBlank() && config != null && !operation.isAdopted() ? config.keyGenerator() : generatorName;
         generator = expression == null ? generator(named.strip(), context.beans()) : null;
         position =
                 expression != null ? expression.soleParameter() : generator == null && operation.arity() == 1 ? 0 : -1;
@@ -65,6 +67,16 @@ public final class KeyResolver {
                         "Declare that bean, or correct the name.");
             }
             return new LazyBean<>(() -> Optional.of(beans.getBean(name, KeyGenerator.class)));
+        }
+        if (operation.isAdopted()) {
+            CacheAspectSupport aspect =
+                    beans.getBeanProvider(CacheAspectSupport.class).getIfUnique();
+            KeyGenerator ofAspect = aspect == null ? new SimpleKeyGenerator() : aspect.getKeyGenerator();
+            // A SimpleKey has the content of the arguments, so a hit need not make one.
+            return ofAspect.getClass() == SimpleKeyGenerator.class
+                            && !operation.method().isVarArgs()
+                    ? null
+                    : () -> Optional.of(ofAspect);
         }
         return beans.getBeanNamesForType(CachingConfigurer.class, true, false).length == 0
                 ? null
@@ -85,11 +97,22 @@ public final class KeyResolver {
         return EvictedKey.of(source(methodArguments, result));
     }
 
-    /** The value that the call's key is made of. */
+    /**
+     * The value that the call's key is made of.
+     *
+     * @throws IllegalArgumentException if an adopted method's expression or generator gives null, as Spring does.
+     *     Otherwise all calls would share one entry if the expression named an unknown variable.
+     */
     public @Nullable Object source(MethodArguments methodArguments, @Nullable Object result) {
-        if (position >= 0) {
-            return methodArguments.arguments()[position];
+        Object source = position >= 0 ? methodArguments.arguments()[position] : compute(methodArguments, result);
+        if (source == null && operation.isAdopted() && !isImplicit()) {
+            throw new IllegalArgumentException("Null key returned for cache operation on " + operation
+                    + ". If the key names a parameter, check its spelling, and compile with -parameters.");
         }
+        return source;
+    }
+
+    private @Nullable Object compute(MethodArguments methodArguments, @Nullable Object result) {
         if (expression != null) {
             return expression.evaluate(methodArguments, result);
         }
@@ -99,20 +122,16 @@ public final class KeyResolver {
                 ? generating.generate(
                         Objects.requireNonNull(methodArguments.target()),
                         operation.method(),
-                        asSpringPassesThem(arguments))
+                        asSpringPassesThem(methodArguments))
                 : arguments.length == 1 ? arguments[0] : arguments;
     }
 
     /** Generators expect varargs spread out, and a place for a suspending function's continuation. */
-    private @Nullable Object[] asSpringPassesThem(@Nullable Object[] arguments) {
+    private @Nullable Object[] asSpringPassesThem(MethodArguments methodArguments) {
         Method method = operation.method();
-        if (!method.isVarArgs()) {
-            return Arrays.copyOf(arguments, method.getParameterCount());
-        }
-        List<@Nullable Object> spread = new ArrayList<>();
-        Collections.addAll(spread, arguments);
-        spread.addAll(Arrays.asList(ObjectUtils.toObjectArray(spread.remove(arguments.length - 1))));
-        return spread.toArray();
+        return method.isVarArgs()
+                ? methodArguments.spread().arguments()
+                : Arrays.copyOf(methodArguments.arguments(), method.getParameterCount());
     }
 
     /** Words the advice for an argument that cannot be a key. */

@@ -1,5 +1,9 @@
 package io.stampede.annotation;
 
+import java.util.List;
+import java.util.ArrayList;
+import java.util.Collections;
+import org.springframework.util.ObjectUtils;
 import java.util.Arrays;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +20,14 @@ public record MethodArguments(
         @Nullable Object[] arguments = invocation.getArguments();
         return new MethodArguments(
                 invocation.getThis(), arguments.length == arity ? arguments : Arrays.copyOf(arguments, arity));
+    }
+
+    /** These arguments with the last one, which is varargs, spread out as Spring's caching passes it. */
+    MethodArguments spread() {
+        List<@Nullable Object> spread = new ArrayList<>();
+        Collections.addAll(spread, arguments);
+        spread.addAll(Arrays.asList(ObjectUtils.toObjectArray(spread.remove(arguments.length - 1))));
+        return new MethodArguments(target, spread.toArray());
     }
 
     public MethodArguments with(int position, @Nullable Object argument) {

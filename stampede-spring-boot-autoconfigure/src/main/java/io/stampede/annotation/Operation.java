@@ -1,5 +1,8 @@
 package io.stampede.annotation;
 
+import org.springframework.cache.interceptor.CacheOperation;
+import org.springframework.cache.interceptor.CacheableOperation;
+import java.util.Collection;
 import io.stampede.StampedeBatch;
 import io.stampede.StampedeEvict;
 import io.stampede.StampedeSafe;
@@ -29,6 +32,7 @@ import org.springframework.util.ReflectionUtils;
  * @param method the most specific declaration
  * @param owner the type that resolves its generics: the bean's class, or its interface if the class is a JDK proxy
  * @param annotated the declaration that has the annotations, whose parameter names may differ
+ * @param adopted all of Spring's cache operations on the method if any of them names an adopted cache, and otherwise none
  */
 public record Operation(
         Method method,
@@ -36,7 +40,8 @@ public record Operation(
         Method annotated,
         @Nullable StampedeSafe safe,
         boolean batch,
-        List<StampedeEvict> evictions) {
+        List<StampedeEvict> evictions,
+        List<CacheOperation> adopted) {
 
     private static final Pattern FRAMEWORK =
             Pattern.compile("(javax?|jakarta|io\\.micrometer|org\\.springframework(?!\\.samples))\\.");
@@ -46,10 +51,7 @@ public record Operation(
      */
     public static @Nullable Operation find(Method called, Class<?> beanClass) {
         Class<?> owner = ownerOf(called, ClassUtils.getUserClass(beanClass));
-        Method method = owner.isInterface()
-                ? BridgeMethodResolver.findBridgedMethod(
-                        ClassUtils.getMethod(owner, called.getName(), called.getParameterTypes()))
-                : AopUtils.getMostSpecificMethod(called, owner);
+        Method method = mostSpecific(called, owner);
         Operation operation = read(method, owner, method);
         if (operation != null || owner.isInterface() || method.getDeclaringClass() == owner) {
             return operation;
@@ -60,6 +62,24 @@ public record Operation(
             operation = operation != null || declared == null ? operation : read(method, owner, declared);
         }
         return operation;
+    }
+
+    /** The operation of a method that has these annotations of Spring's, beside any of ours. */
+    public static Operation adopting(Method called, Class<?> beanClass, Collection<CacheOperation> operations) {
+        Class<?> owner = ownerOf(called, ClassUtils.getUserClass(beanClass));
+        Method method = mostSpecific(called, owner);
+        Operation own = find(called, beanClass);
+        // Spring takes parameter names only from the most specific declaration.
+        return own == null
+                ? new Operation(method, owner, method, null, false, List.of(), List.copyOf(operations))
+                : new Operation(method, owner, method, own.safe, own.batch, own.evictions, List.copyOf(operations));
+    }
+
+    private static Method mostSpecific(Method called, Class<?> owner) {
+        return owner.isInterface()
+                ? BridgeMethodResolver.findBridgedMethod(
+                        ClassUtils.getMethod(owner, called.getName(), called.getParameterTypes()))
+                : AopUtils.getMostSpecificMethod(called, owner);
     }
 
     private static Class<?> ownerOf(Method called, Class<?> type) {
@@ -93,7 +113,8 @@ public record Operation(
                 source instanceof Method declaration ? declaration : method,
                 safe.isPresent() ? safe.synthesize() : null,
                 batch,
-                evictions.stream().map(MergedAnnotation::synthesize).toList());
+                evictions.stream().map(MergedAnnotation::synthesize).toList(),
+                List.of());
     }
 
     /**
@@ -116,6 +137,20 @@ public record Operation(
         }
         ClassUtils.getAllInterfacesForClassAsSet(type).forEach(each -> methods.addAll(List.of(each.getMethods())));
         return methods;
+    }
+
+    public boolean isAdopted() {
+        return !adopted.isEmpty();
+    }
+
+    /** Spring's operations of one kind, in the order in which Spring runs them. */
+    public <T extends CacheOperation> List<T> adopted(Class<T> kind) {
+        return adopted.stream().filter(kind::isInstance).map(kind::cast).toList();
+    }
+
+    /** Whether calls read through a cache. */
+    public boolean isCached() {
+        return safe != null || !adopted(CacheableOperation.class).isEmpty();
     }
 
     /** Whether the annotations stand in a superclass or an interface, from which other classes can have them too. */

@@ -77,6 +77,11 @@ public record ReturnType(Style style, Type result) {
         return raw(result) == Optional.class;
     }
 
+    /** The type of what a cache holds for one call: the result without its {@code Optional}. */
+    public Type value() {
+        return isOptional() ? argument(result, 0) : result;
+    }
+
     /**
      * Whether a value of this class is used up by its first reader, as a stream is, so that callers cannot share it.
      */

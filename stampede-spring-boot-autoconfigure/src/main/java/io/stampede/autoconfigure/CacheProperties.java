@@ -43,6 +43,7 @@ import org.springframework.util.StringUtils;
  * @param fleetEvictions In mode LOCAL with Redis, whether evictions reach every node, as they do by default.
  * @param enabled With false, calls go straight to the method. Evictions still reach the other nodes.
  * @param keepWarm How long after its last read a key is still refreshed before each ttl, such as 30m. Off by default.
+ * @param adopt For a single cache: whether Stampede takes over the Cacheable, CachePut and CacheEvict methods that name it.
  * @param programmatic For a single cache: whether it exists without an annotation, for Stampede.cache(name).
  */
 public record CacheProperties(
@@ -69,6 +70,7 @@ public record CacheProperties(
         @Nullable Boolean fleetEvictions,
         @Nullable Boolean enabled,
         @Nullable String keepWarm,
+        @Nullable Boolean adopt,
         boolean programmatic) {
 
     /**

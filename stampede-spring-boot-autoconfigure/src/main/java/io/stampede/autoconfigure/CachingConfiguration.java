@@ -1,5 +1,8 @@
 package io.stampede.autoconfigure;
 
+import io.stampede.adopt.AdoptedCaches;
+import io.stampede.adopt.AdoptedMethods;
+import io.stampede.adopt.CacheSurvey;
 import io.stampede.Stampede;
 import io.stampede.bootstrap.AnnotatedBeans;
 import io.stampede.bootstrap.CachedMethodRegistry;
@@ -53,8 +56,14 @@ class CachingConfiguration {
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-    static AnnotatedBeans stampedeAnnotatedBeans() {
-        return new AnnotatedBeans();
+    static AdoptedCaches stampedeAdoptedCaches(ConfigurableEnvironment environment) {
+        return new AdoptedCaches(StampedeProperties.of(environment).adoptedNames());
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static AnnotatedBeans stampedeAnnotatedBeans(AdoptedCaches adopted) {
+        return new AnnotatedBeans(adopted);
     }
 
     @Bean
@@ -174,7 +183,8 @@ class CachingConfiguration {
             Transactions transactions,
             ContextPropagator propagator,
             WarmerLifecycle warming,
-            ValueCopier copier) {
+            ValueCopier copier,
+            AdoptedCaches adopted) {
         InterceptorFactory factory = new InterceptorFactory(
                 beans,
                 environment,
@@ -186,7 +196,16 @@ class CachingConfiguration {
                 runtime.continuations(),
                 warming.warmer(),
                 copier);
-        return new CachedMethodRegistry(annotated, beans, factory, definitions, runtime.caches());
+        AdoptedMethods adoptedMethods = new AdoptedMethods(adopted, beans, factory, definitions, scopes, transactions, propagator);
+        return new CachedMethodRegistry(annotated, beans, factory, adoptedMethods, definitions, runtime.caches());
+    }
+
+    @Bean
+    CacheSurvey stampedeCacheSurvey(ConfigurableListableBeanFactory beans, AdoptedCaches adopted, Bound bound) {
+        return new CacheSurvey(
+                beans,
+                adopted,
+                !Boolean.FALSE.equals(bound.properties().defaults().scoped()));
     }
 
     @Bean
@@ -195,8 +214,9 @@ class CachingConfiguration {
             AnnotatedBeans annotated,
             CachedMethodRegistry registry,
             CacheDefinitions definitions,
-            KeyScopes scopes) {
-        return new StartupChecks(beans, annotated, registry, definitions, scopes);
+            KeyScopes scopes,
+            CacheSurvey survey) {
+        return new StartupChecks(beans, annotated, registry, definitions, scopes, survey);
     }
 
     @Bean

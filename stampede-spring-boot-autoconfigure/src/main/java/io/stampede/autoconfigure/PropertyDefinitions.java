@@ -121,6 +121,12 @@ final class PropertyDefinitions implements CacheDefinitions {
         return own != null && isTurnedOff(own) ? define(name, Setting.path("caches", name), Map.of()) : null;
     }
 
+    @Override
+    public @Nullable NamedCache defineIfAdopted(String name) {
+        CacheProperties own = propertiesOf(name);
+        return own != null && Boolean.TRUE.equals(own.adopt()) ? define(name, Setting.ADOPT.of(name), Map.of()) : null;
+    }
+
     private Backend backend(String name, Policy policy) {
         if (redis == null || (policy.mode() == Mode.LOCAL && !policy.fleetEvictions())) {
             return local;

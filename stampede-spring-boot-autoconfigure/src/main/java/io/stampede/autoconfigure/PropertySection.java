@@ -76,7 +76,8 @@ final class PropertySection {
             if (type.isRecord()) {
                 Map<String, Class<?>> types = propertiesOf(type, "");
                 if (path.equals(DEFAULTS)) {
-                    // This property declares one named cache, so it means nothing as a default.
+                    // These properties declare one named cache, so they mean nothing as defaults.
+                    types.remove("adopt");
                     types.remove("programmatic");
                 }
                 sections.add(new PropertySection(path, named, types));

@@ -40,6 +40,13 @@ public record StampedeProperties(
         return PropertyBinder.bind(environment);
     }
 
+    /** The names of the caches that have {@code adopt: true}, as they are written. */
+    List<String> adoptedNames() {
+        return caches.keySet().stream()
+                .filter(name -> Boolean.TRUE.equals(caches.get(name).adopt()))
+                .toList();
+    }
+
     /**
      * The budget of one upstream.
      *

@@ -1,5 +1,6 @@
 package io.stampede.bootstrap;
 
+import org.springframework.cache.interceptor.CacheAspectSupport;
 import io.stampede.annotation.Operation;
 import io.stampede.intercept.AdviceChain;
 import io.stampede.intercept.EvictingMethod;
@@ -25,12 +26,16 @@ import org.springframework.aop.support.MethodMatchers;
  * on hits. No order value could say so, because the transaction and all unordered aspects share the last one. The other
  * advisors keep their order among themselves, except that {@linkplain AdvisorKind#OBSERVER observers} move out of the
  * transaction.
+ *
+ * <p>An adopted method that only puts or evicts has its place inside all of them. Its writes then wait for its own
+ * transaction, and follow the commit even if an exception does too.
  */
 final class AdviceOrder {
 
     private final Method method;
     private final Class<?> targetClass;
     private final boolean cached;
+    private final boolean adopted;
 
     /** They change which methods a pointcut matches. */
     private final List<Advisor> introductions = new ArrayList<>();
@@ -44,9 +49,9 @@ final class AdviceOrder {
     /** How many of them are outside the cache. */
     private final int outside;
 
-    AdviceOrder(Advised proxy, Method method, Class<?> targetClass) {
-        Operation operation = Operation.find(method, targetClass);
-        cached = operation != null && operation.safe() != null;
+    AdviceOrder(Advised proxy, Method method, Class<?> targetClass, @Nullable Operation operation) {
+        cached = operation != null && operation.isCached();
+        adopted = operation != null && operation.isAdopted();
         this.method = method;
         this.targetClass = targetClass;
         Advisor[] all = proxy.getAdvisors();
@@ -67,7 +72,7 @@ final class AdviceOrder {
         if (cached && !fixed) {
             moveObserversOutOfTransaction();
         }
-        outside = fixed ? entry : endOfLast(AdvisorKind::runsOnHits);
+        outside = adopted && !cached ? advisors.size() : fixed ? entry : endOfLast(AdvisorKind::runsOnHits);
     }
 
     /** Otherwise {@code @Timed} or {@code @Validated} would draw the cache into the transaction. */
@@ -102,12 +107,18 @@ final class AdviceOrder {
                                 !introductions.isEmpty()));
     }
 
-    /** Refuses an explicit order under which hits would skip method security. */
+    /** Refuses an explicit order under which hits would skip method security, or the rest of an adopted method's evictions. */
     void requireSecurityOutside() {
         if (advisors.stream().skip(outside).anyMatch(advisor -> AdvisorKind.of(advisor) == AdvisorKind.SECURITY)) {
             throw new SetupException(
                     "stampede.order puts method security inside the cache of " + this + ", so hits would skip it.",
                     "Remove stampede.order, or raise it above the order of method security.");
+        }
+        if (adopted && advisors.stream().skip(outside).anyMatch(each -> each.getAdvice() instanceof CacheAspectSupport)) {
+            throw new SetupException(
+                    "stampede.order puts Spring's cache advice inside the adopted cache of " + this
+                            + ", so hits would skip its @CacheEvict.",
+                    "Remove stampede.order, or adopt the evicted cache too.");
         }
     }
 

@@ -1,5 +1,6 @@
 package io.stampede.bootstrap;
 
+import io.stampede.adopt.AdoptedCaches;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.stampede.annotation.Operation;
@@ -20,7 +21,7 @@ import org.springframework.beans.factory.config.InstantiationAwareBeanPostProces
 import org.springframework.core.PriorityOrdered;
 
 /**
- * Records the bean name of each object that has our annotations, before a proxy hides the object. Default cache names
+ * Records the bean name of each object that has our annotations or adopted ones, before a proxy hides the object. Default cache names
  * are made from bean names.
  *
  * <p>A bean is first <em>unbound</em>, and then bound by {@link CachedMethodRegistry}. The monitor covers only {@link
@@ -41,6 +42,12 @@ public final class AnnotatedBeans implements InstantiationAwareBeanPostProcessor
             Caffeine.newBuilder().weakKeys().executor(Runnable::run).build();
     private final Set<Bean> seen = ConcurrentHashMap.newKeySet();
     private final Queue<Bean> unbound = new ConcurrentLinkedQueue<>();
+
+    private final AdoptedCaches adopted;
+
+    public AnnotatedBeans(AdoptedCaches adopted) {
+        this.adopted = adopted;
+    }
 
     @Override
     public int getOrder() {
@@ -124,11 +131,18 @@ public final class AnnotatedBeans implements InstantiationAwareBeanPostProcessor
         return target == null ? bean : find(target);
     }
 
+    /** The operation that a call of this method runs on a bean of this class, or null if it has none. */
+    @Nullable
+    Operation operation(Method method, Class<?> type) {
+        Operation operation = adopted.find(method, type);
+        return operation != null ? operation : Operation.find(method, type);
+    }
+
     List<Operation> operations(Class<?> type) {
         return operations.computeIfAbsent(type, unused -> {
             Map<Method, Operation> found = new LinkedHashMap<>();
             for (Method method : Operation.methodsOf(type)) {
-                Operation operation = Operation.find(method, type);
+                Operation operation = operation(method, type);
                 if (operation != null) {
                     found.putIfAbsent(operation.method(), operation);
                 }

@@ -1,5 +1,6 @@
 package io.stampede.bootstrap;
 
+import org.springframework.cache.interceptor.CacheableOperation;
 import io.stampede.annotation.Operation;
 import io.stampede.annotation.ReturnType;
 import io.stampede.bootstrap.AnnotatedBeans.Bean;
@@ -31,14 +32,17 @@ record EntryOwners(AnnotatedBeans beans, ConfigurableListableBeanFactory beanFac
     @Nullable
     String of(Bean bean, Operation operation) {
         String cache = cacheName(operation);
-        if (cache.isEmpty()) {
-            return null;
-        }
+        return cache.isEmpty() ? null : of(bean, operation, cache);
+    }
+
+    /** The same for one of a method's caches. Adopted beans share as under Spring, unless that could block a load. */
+    @Nullable
+    String of(Bean bean, Operation operation, String cache) {
         Class<?> type = operation.owner();
         List<Operation> methods = methodsOf(bean, cache);
         // An inherited annotation counts even with no second heir here, since another node may have one.
-        boolean own = methods.stream().anyMatch(Operation::isInherited)
-                || mayHaveTwin(bean, type, cache)
+        boolean own = (!operation.isAdopted()
+                        && (methods.stream().anyMatch(Operation::isInherited) || mayHaveTwin(bean, type, cache)))
                 || callsAcrossThreads(bean, operation, cache);
         // A lambda's class has another name in each process.
         String owner = bean.name() + " " + (type.isHidden() ? "" : type.getName());
@@ -150,7 +154,9 @@ record EntryOwners(AnnotatedBeans beans, ConfigurableListableBeanFactory beanFac
 
     private List<Operation> methodsOf(Bean bean, String cache) {
         return beans.operations(bean.type()).stream()
-                .filter(operation -> cacheName(operation).equals(cache))
+                .filter(operation -> cacheName(operation).equals(cache)
+                        || operation.adopted(CacheableOperation.class).stream()
+                                .anyMatch(cacheable -> cacheable.getCacheNames().contains(cache)))
                 .toList();
     }
 

@@ -26,8 +26,8 @@ record ProxyCheck(ConfigurableListableBeanFactory beans, AnnotatedBeans annotate
             }
             if (bean instanceof Advised proxy) {
                 for (Operation operation : operations) {
-                    if (operation.safe() != null) {
-                        new AdviceOrder(proxy, operation.method(), type).requireSecurityOutside();
+                    if (operation.isCached()) {
+                        new AdviceOrder(proxy, operation.method(), type, operation).requireSecurityOutside();
                     }
                 }
             } else if (annotated.find(bean) != null || !annotated.knows(name)) {

@@ -31,18 +31,20 @@ public final class StampedeAdvisor implements PointcutAdvisor, Ordered {
 
     private static final Log log = LogFactory.getLog(StampedeAdvisor.class);
 
+    private final AnnotatedBeans beans;
     private final Supplier<CachedMethodRegistry> registry;
     private final @Nullable Integer order;
     private final Pointcut pointcut;
     private final Set<String> warnedOf = ConcurrentHashMap.newKeySet();
 
     public StampedeAdvisor(AnnotatedBeans beans, Supplier<CachedMethodRegistry> registry, @Nullable Integer order) {
+        this.beans = beans;
         this.registry = registry;
         this.order = order;
         StaticMethodMatcherPointcut annotated = new StaticMethodMatcherPointcut() {
             @Override
             public boolean matches(Method method, Class<?> targetClass) {
-                return Operation.find(method, targetClass) != null;
+                return beans.operation(method, targetClass) != null;
             }
         };
         annotated.setClassFilter(type -> !beans.operations(type).isEmpty());
@@ -81,16 +83,16 @@ public final class StampedeAdvisor implements PointcutAdvisor, Ordered {
         }
         Object target = invocation.getThis();
         Class<?> targetClass = target == null ? method.getDeclaringClass() : target.getClass();
-        AdviceOrder advice = new AdviceOrder(proxy, method, targetClass);
-        Operation operation = Operation.find(method, targetClass);
-        if (operation != null && operation.safe() != null) {
+        Operation operation = beans.operation(method, targetClass);
+        AdviceOrder advice = new AdviceOrder(proxy, method, targetClass, operation);
+        if (operation != null && operation.isCached()) {
             advice.requireSecurityOutside();
             Class<?> aspect = advice.aspectInsideTransaction();
             if (aspect != null && warnedOf.add(advice.toString())) {
                 log.warn("Every call of " + advice + " opens a transaction, even a hit, because " + aspect.getName()
                         + " runs inside @Transactional and must run on hits too. If the transaction is reactive,"
                         + " nothing is cached. To avoid that, order the aspect before the transaction, as with"
-                        + " @Order(0), or put @StampedeSafe on another bean that calls this method.");
+                        + " @Order(0), or move the annotation to another bean that calls this method.");
             }
         }
         return advice.place(registry.get().interceptorFor(invocation));

@@ -1,5 +1,6 @@
 package io.stampede.bootstrap;
 
+import io.stampede.adopt.CacheSurvey;
 import io.stampede.annotation.Operation;
 import io.stampede.bootstrap.selfcall.SelfInvocationCheck;
 import io.stampede.context.KeyScopes;
@@ -18,18 +19,21 @@ public final class StartupChecks implements SmartInitializingSingleton {
     private final CachedMethodRegistry registry;
     private final CacheDefinitions definitions;
     private final KeyScopes scopes;
+    private final CacheSurvey survey;
 
     public StartupChecks(
             ConfigurableListableBeanFactory beanFactory,
             AnnotatedBeans beans,
             CachedMethodRegistry registry,
             CacheDefinitions definitions,
-            KeyScopes scopes) {
+            KeyScopes scopes,
+            CacheSurvey survey) {
         this.beanFactory = beanFactory;
         this.beans = beans;
         this.registry = registry;
         this.definitions = definitions;
         this.scopes = scopes;
+        this.survey = survey;
     }
 
     @Override
@@ -41,6 +45,8 @@ public final class StartupChecks implements SmartInitializingSingleton {
             createBeansOfUnknownClass();
             requireCacheNamesKnown();
         }
+        survey.requireAdoptable(registry.all());
+        registry.checkAdoptedMethods();
         scopes.requireUnique();
         if (!replacesBeansForTest()) {
             new ProxyCheck(beanFactory, beans).run();
@@ -50,6 +56,7 @@ public final class StartupChecks implements SmartInitializingSingleton {
         beans.all().stream()
                 .map(AnnotatedBeans.Bean::type)
                 .distinct()
+                .filter(type -> !beans.operations(type).stream().allMatch(Operation::isAdopted))
                 .forEach(type -> selfCalls.check(type, beans.operations(type)));
     }
 

@@ -36,10 +36,13 @@ public final class CacheManagerBridge implements BeanPostProcessor {
                     && call.getArguments()[0] instanceof String wanted) {
                 DefaultCache cache = stampede.get().find(wanted);
                 if (cache != null) {
-                    return new SpringCache(cache);
+                    return cache.cache().policy().adopted() ? new AdoptedCache(cache) : new SpringCache(cache);
                 }
             }
             Object result = call.proceed();
+            if (call.getMethod().getName().equals("resetCaches")) {
+                stampede.get().clearAll();
+            }
             if (call.getMethod().getName().equals("getCacheNames") && result instanceof Collection<?> own) {
                 Set<Object> names = new LinkedHashSet<>(own);
                 names.addAll(stampede.get().cacheNames());

@@ -41,7 +41,7 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
      * The value type of the entries that {@link #get} keeps for itself. It accepts what {@code Object} does, and shares
      * that type's entries in Redis, but cannot be mistaken for the type of a method that returns {@code Object}.
      */
-    private static final Type OWN_ENTRIES = OwnEntries.class.getTypeParameters()[0];
+    static final Type OWN_ENTRIES = OwnEntries.class.getTypeParameters()[0];
 
     @SuppressWarnings("UnusedTypeParameter") // it is read by reflection
     private interface OwnEntries<AnyLoadedT> {}
@@ -94,7 +94,7 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
         cache.stats().recordUnusableKey(reason + " Pass a key that is made of plain values, such as an id.");
     }
 
-    private TypedCache typedCacheForGet() {
+    TypedCache typedCacheForGet() {
         List<TypedCache> all = cache.typedCaches();
         List<TypedCache> declared = all.size() == 1 ? all : declared();
         if (declared.size() == 1) {
@@ -133,7 +133,7 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
         return accepts(typedCache, value);
     }
 
-    private static boolean accepts(TypedCache typedCache, @Nullable Object value) {
+    static boolean accepts(TypedCache typedCache, @Nullable Object value) {
         return ClassUtils.isAssignableValue(ReturnType.raw(typedCache.valueType()), value);
     }
 
@@ -153,7 +153,8 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
                         : all.stream().filter(each -> each.owner() == null).toList());
     }
 
-    private @Nullable Entry find(@Nullable Object key, List<TypedCache> candidates) {
+    @Nullable
+    Entry find(@Nullable Object key, List<TypedCache> candidates) {
         if (!cache.policy().enabled()) {
             return null;
         }

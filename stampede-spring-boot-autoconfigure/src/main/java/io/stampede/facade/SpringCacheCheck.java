@@ -1,5 +1,6 @@
 package io.stampede.facade;
 
+import io.stampede.policy.Setting;
 import io.stampede.annotation.Operation;
 import io.stampede.engine.NamedCache;
 import io.stampede.intercept.CacheLookup;
@@ -21,7 +22,8 @@ import org.springframework.util.ClassUtils;
 
 /**
  * Checks Spring's cache annotations that name a Stampede cache. A {@code @CacheEvict} or {@code @CachePut} must really
- * reach that cache, and a {@code @Cacheable} is refused because its loads would have no protection.
+ * reach that cache, and a {@code @Cacheable} is refused because its loads would have no protection. {@code
+ * CacheSurvey} checks those that name an adopted cache.
  */
 public record SpringCacheCheck(ConfigurableListableBeanFactory beans, CacheLookup caches) {
 
@@ -40,7 +42,7 @@ public record SpringCacheCheck(ConfigurableListableBeanFactory beans, CacheLooku
                 for (CacheOperation operation : operations == null ? List.<CacheOperation>of() : operations) {
                     for (String name : operation.getCacheNames()) {
                         NamedCache cache = caches.find(name);
-                        if (cache != null) {
+                        if (cache != null && !cache.policy().adopted()) {
                             check(operation, name, method);
                             cache.expectEvictions();
                         }
@@ -55,7 +57,7 @@ public record SpringCacheCheck(ConfigurableListableBeanFactory beans, CacheLooku
         if (operation instanceof CacheableOperation) {
             throw new SetupException(
                     "@Cacheable on " + method + " names '" + cache + "', which is a Stampede cache.",
-                    "Use @StampedeSafe there too, or give it another name.");
+                    "Use @StampedeSafe there too, set " + Setting.ADOPT.of(cache) + "=true, or give it another name.");
         }
         String problem =
                 "The @CacheEvict or @CachePut on " + method + " names the Stampede cache '" + cache + "', but ";

@@ -51,6 +51,11 @@ public final class TenantCheck {
                 .filter(cache -> cache.policy().enabled() && cache.policy().scoped())
                 .map(NamedCache::name)
                 .toList();
+        requireNoChooser(beans, undecided);
+    }
+
+    /** Passes if there is a {@code KeyScope}, or if nothing could be choosing these caches by tenant. */
+    public static void requireNoChooser(ConfigurableListableBeanFactory beans, List<String> undecided) {
         if (undecided.isEmpty() || beans.getBeanNamesForType(KeyScope.class, true, false).length > 0) {
             return;
         }

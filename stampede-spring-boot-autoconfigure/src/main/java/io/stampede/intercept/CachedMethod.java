@@ -26,7 +26,7 @@ import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The interceptor of one bean's {@code @StampedeSafe} method. It serves a hit from this process itself. Every other
+ * The interceptor of one bean's {@code @StampedeSafe} or adopted {@code @Cacheable} method. It serves a hit from this process itself. Every other
  * call becomes a {@link KeyedCall}, which its {@link ReturnTypeHandler} sends through the read path.
  */
 final class CachedMethod implements MethodInterceptor {
@@ -86,8 +86,7 @@ final class CachedMethod implements MethodInterceptor {
     /** Every hit runs this, so nothing before the last line should allocate more than the key needs. */
     @Override
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
-        if (condition != null && !condition.holds(MethodArguments.of(invocation, arity), null)) {
-            cache.counts().add(Count.BYPASSED_BY_CONDITION);
+        if (!passesCondition(invocation)) {
             return invocation.proceed();
         }
         if (!triesHitFirst) {
@@ -97,9 +96,8 @@ final class CachedMethod implements MethodInterceptor {
         }
         String scope = scopes.current(cache);
         int position = keys.position();
-        Object source = position >= 0
-                ? invocation.getArguments()[position]
-                : keys.source(MethodArguments.of(invocation, arity), null);
+        Object argument = position >= 0 ? invocation.getArguments()[position] : null;
+        Object source = argument != null ? argument : keys.source(MethodArguments.of(invocation, arity), null);
         Object key = Keys.scoped(scope, Keys.orUnusable(source, onUnusableKey));
         Entry entry = RefreshBlock.current() == null ? transactions.hit(typedCache, key) : null;
         Object value = entry == null ? null : entry.value();
@@ -116,6 +114,20 @@ final class CachedMethod implements MethodInterceptor {
         }
         return returnTypeHandler.read(
                 new SingleCall(invocation, scope, new Item(MethodArguments.of(invocation, arity), source, key)));
+    }
+
+    boolean passesCondition(MethodInvocation invocation) {
+        if (condition != null && !condition.holds(MethodArguments.of(invocation, arity), null)) {
+            cache.counts().add(Count.BYPASSED_BY_CONDITION);
+            return false;
+        }
+        return true;
+    }
+
+    /** Sends a call through the read path, without looking for a hit first. */
+    @Nullable
+    Object read(KeyedCall call) throws Throwable {
+        return returnTypeHandler.read(call);
     }
 
     /** Works out the scope and keys, on this thread and from the arguments as they are now. */
@@ -171,7 +183,7 @@ final class CachedMethod implements MethodInterceptor {
      * that it did not find. A method that throws for such an id must not be served that null.
      */
     boolean couldReturn(@Nullable Object value) {
-        return value != null || returnsNull || !typedCache.mayHoldAbsences();
+        return resultAdapter.fits(value) && (value != null || returnsNull || !typedCache.mayHoldAbsences());
     }
 
     /** Whether {@code unless} lets this value be stored. */

@@ -1,5 +1,6 @@
 package io.stampede.intercept;
 
+import java.util.stream.Stream;
 import io.stampede.annotation.MethodArguments;
 import io.stampede.engine.CacheWrite;
 import io.stampede.transaction.EvictingCall;
@@ -61,6 +62,36 @@ final class CallEvictions implements EvictingCall.Writes {
         return recorded != null
                 ? List.of()
                 : collectWherePossible(needResult, eviction -> eviction.writesForAnyResult(scope));
+    }
+
+    /**
+     * The evictions of an asynchronous method. Those that need no result are worked out now, while the caller's thread
+     * locals are in place.
+     *
+     * @param mayHaveCommitted whether a write transaction committed before the method returned its future or publisher
+     */
+    AsyncEvictions async(boolean mayHaveCommitted) {
+        List<CacheWrite> known = known();
+        return new AsyncEvictions() {
+            @Override
+            public List<CacheWrite> afterResult(@Nullable Object result) {
+                return knownAnd(forResult(result));
+            }
+
+            @Override
+            public List<CacheWrite> afterFailure() {
+                return mayHaveCommitted ? knownAnd(forAnyResult()) : known;
+            }
+
+            @Override
+            public List<CacheWrite> afterCancellation() {
+                return knownAnd(forAnyResult());
+            }
+
+            private List<CacheWrite> knownAnd(List<CacheWrite> more) {
+                return Stream.concat(known.stream(), more.stream()).toList();
+            }
+        };
     }
 
     private static @Nullable Object valueOf(@Nullable Object result) {

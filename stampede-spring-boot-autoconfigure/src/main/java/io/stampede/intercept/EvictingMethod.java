@@ -91,7 +91,7 @@ public final class EvictingMethod implements MethodInterceptor {
             throw thrown;
         }
         if (returnTypeHandler instanceof ReturnTypeHandler.Asynchronous asynchronous) {
-            return asynchronous.evictAfter(result, new AsyncEvictions(writes, writes.known(), call.mayHaveCommitted()));
+            return asynchronous.evictAfter(result, writes.async(call.mayHaveCommitted()));
         }
         call.returned(result);
         return result;

@@ -1,5 +1,6 @@
 package io.stampede.intercept;
 
+import java.util.function.UnaryOperator;
 import io.stampede.concurrent.Futures;
 import io.stampede.concurrent.WaitStrategy;
 import io.stampede.context.CallerContext;
@@ -76,6 +77,13 @@ record FutureReturnTypeHandler(
                         .<@Nullable Object>thenCompose(ignored -> outcome),
                 result);
         return result;
+    }
+
+    /** The method starts its work when it is called, so the caller waits here. */
+    @Override
+    public UnaryOperator<@Nullable Object> evictBefore(List<CacheWrite> writes) {
+        caches.apply(writes).join();
+        return returned -> returned;
     }
 
     private CompletableFuture<Void> evict(List<CacheWrite> writes, @Nullable OpenTransaction transaction) {

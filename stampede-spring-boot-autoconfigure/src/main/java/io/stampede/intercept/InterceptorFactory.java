@@ -1,5 +1,6 @@
 package io.stampede.intercept;
 
+import java.util.Objects;
 import io.stampede.KeyScope;
 import io.stampede.StampedeEvict;
 import io.stampede.annotation.AnnotationSettings;
@@ -84,9 +85,7 @@ public final class InterceptorFactory {
         ReturnType returned = ReturnType.of(operation);
         returned.requireKnownEnd(operation);
         Batch batch = operation.batch() ? new Batch(operation, returned.result()) : null;
-        Type valueType = batch != null
-                ? batch.valueType()
-                : returned.isOptional() ? ReturnType.argument(returned.result(), 0) : returned.result();
+        Type valueType = batch != null ? batch.valueType() : returned.value();
         ReturnType.requireCacheable(operation, valueType);
 
         CachedOperation cached = CachedOperation.of(operation, defaultName, beans, environment);
@@ -114,17 +113,55 @@ public final class InterceptorFactory {
         if (batch != null) {
             typedCache.holdsAbsences();
         }
+        return cachedMethod(declaredTags.add(cached, valueType, keyTypes), typedCache, batch, null);
+    }
+
+    /**
+     * One cache of an adopted method.
+     *
+     * @param valueType the type of the entries that the method reads, which may be wider than its own
+     * @param owner as in {@link #caching}
+     */
+    public record Read(CachedOperation cached, Type valueType, @Nullable String owner) {}
+
+    /** The interceptor of an adopted {@code @Cacheable} method of this bean, whose caches this opens. */
+    public CacheableMethod adopting(String bean, List<Read> reads) {
+        List<CachedMethod> methods = new ArrayList<>();
+        for (Read read : reads) {
+            CachedOperation cached = read.cached();
+            Operation operation = cached.operation();
+            NamedCache cache = Objects.requireNonNull(definitions.defineIfAdopted(cached.cacheName()));
+            cache.add(new NamedCache.Member(operation.toString(), cached.keys().types(), false));
+            if (cache.policy().enabled()) {
+                TypedCache typedCache = cache.typedCache(read.valueType(), read.owner());
+                typedCache.addReader(List.of(bean, operation.method()));
+                Class<?> own = ReturnType.raw(ReturnType.of(operation).value());
+                boolean fitsAll = own == void.class || own == ReturnType.raw(read.valueType());
+                methods.add(cachedMethod(cached, typedCache, null, fitsAll ? null : own));
+            }
+        }
+        return new CacheableMethod(methods, transactions);
+    }
+
+    private CachedMethod cachedMethod(
+            CachedOperation cached, TypedCache typedCache, @Nullable Batch batch, @Nullable Class<?> narrowed) {
+        ReturnType returned = ReturnType.of(cached.operation());
         WarmKeys warmKeys = warmer.keysOf(typedCache);
         return new CachedMethod(
-                declaredTags.add(cached, valueType, keyTypes),
+                cached,
                 typedCache,
                 batch,
-                ResultAdapter.of(operation, returned),
+                ResultAdapter.of(cached.operation(), returned, narrowed),
                 handlers.apply(returned.style()),
                 scopes,
                 transactions,
                 propagator,
                 warmKeys == null ? null : new CallKeeper(warmKeys, copier, propagator, transactions));
+    }
+
+    /** What ties evictions to the method's future or publisher. It is null if the method returns a plain value. */
+    public @Nullable AsyncEvictor asyncEvictor(Operation operation) {
+        return handlers.apply(ReturnType.of(operation).style()) instanceof AsyncEvictor evictor ? evictor : null;
     }
 
     /**

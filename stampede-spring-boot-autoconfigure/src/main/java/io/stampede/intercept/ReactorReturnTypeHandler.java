@@ -1,5 +1,7 @@
 package io.stampede.intercept;
 
+import java.util.ArrayList;
+import java.util.function.UnaryOperator;
 import io.stampede.annotation.ReturnType;
 import io.stampede.concurrent.WaitStrategy;
 import io.stampede.context.CallerContext;
@@ -269,10 +271,20 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
                 .contextWrite(subscriber)
                 .subscribe();
         if (isFlux) {
-            return Flux.deferContextual(subscriber -> Flux.<Object>from(publisher)
-                    .doOnCancel(onCancel.apply(subscriber))
-                    .onErrorResume(onError)
-                    .concatWith(evict.apply(() -> evictions.afterResult(null))));
+            return Flux.deferContextual(subscriber -> {
+                List<Object> elements = new ArrayList<>();
+                return Flux.<Object>from(publisher)
+                        .doOnNext(element -> {
+                            if (evictions.needsElements() && elements.size() <= MAX_ELEMENTS) {
+                                elements.add(element);
+                            }
+                        })
+                        .doOnCancel(onCancel.apply(subscriber))
+                        .onErrorResume(onError)
+                        .concatWith(evict.apply(() -> elements.size() > MAX_ELEMENTS
+                                ? evictions.afterCancellation()
+                                : evictions.afterResult(evictions.needsElements() ? elements : null)));
+            });
         }
         return Mono.deferContextual(subscriber -> {
             // Some operators cancel once they have their value, which must not pass for a result that is unknown.
@@ -291,6 +303,17 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
                     }))
                     .flatMap(Mono::justOrEmpty);
         });
+    }
+
+    @Override
+    public UnaryOperator<@Nullable Object> evictBefore(List<CacheWrite> writes) {
+        Mono<Void> evicted = Mono.fromFuture(
+                WaitStrategy.resumingOn(continuations).awaitStore(caches.apply(writes)), /* suppressCancel= */ true);
+        return returned -> {
+            Publisher<?> publisher =
+                    (Publisher<?>) Objects.requireNonNull(returned, "The method returned a null publisher");
+            return isFlux ? evicted.thenMany(publisher) : evicted.then(Mono.from(publisher));
+        };
     }
 
     /** The write may belong to the transaction of the caller's thread or not, so it evicts now and at that commit. */

@@ -1,5 +1,6 @@
 package io.stampede.intercept;
 
+import org.springframework.util.ClassUtils;
 import io.stampede.annotation.Operation;
 import io.stampede.annotation.ReturnType;
 import java.lang.reflect.AnnotatedElement;
@@ -19,13 +20,19 @@ import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
  *     which return the plain type can share the entry.
  * @param filtered whether {@code @PostFilter} will remove elements from the result in place. Each caller then gets a
  *     mutable collection of their own, even if the cached one is immutable, or is shared under {@code copy: false}.
+ * @param narrowed the class that the method returns, if its entries can hold values that it could not return
  */
-record ResultAdapter(boolean optional, boolean filtered) {
+record ResultAdapter(boolean optional, boolean filtered, @Nullable Class<?> narrowed) {
 
-    static ResultAdapter of(Operation operation, ReturnType returned) {
+    static ResultAdapter of(Operation operation, ReturnType returned, @Nullable Class<?> narrowed) {
         return new ResultAdapter(
                 returned.isOptional(),
-                isFiltered(operation.method()) || isFiltered(operation.annotated()) || isFiltered(operation.owner()));
+                isFiltered(operation.method()) || isFiltered(operation.annotated()) || isFiltered(operation.owner()),
+                narrowed);
+    }
+
+    boolean fits(@Nullable Object value) {
+        return narrowed == null || ClassUtils.isAssignableValue(narrowed, value);
     }
 
     private static boolean isFiltered(AnnotatedElement element) {

@@ -61,8 +61,9 @@ public final class LocalBackend implements Backend {
         return new LocalBudget(limits, time);
     }
 
+    /** The monitor keeps other changes from coming between a put's check and its write, where an older put would win. */
     @Override
-    public CompletableFuture<?> apply(List<Change> changes) {
+    public synchronized CompletableFuture<?> apply(List<Change> changes) {
         // Check all puts before applying anything, or a transaction's own evictions would make its puts seem outdated.
         List<Change> checked = new ArrayList<>(changes);
         checked.replaceAll(change -> change instanceof Change.Put put && isOutdated(put) ? put.removal() : change);
@@ -76,7 +77,7 @@ public final class LocalBackend implements Backend {
         return began != null && ((LocalStore) put.store()).mayHaveEvicted(put.address(), began);
     }
 
-    public void apply(Change change) {
+    public synchronized void apply(Change change) {
         if (change instanceof Change.EvictGroup evictGroup) {
             fence.evictGroup(evictGroup.group());
         } else if (change instanceof Change.Evict evict) {

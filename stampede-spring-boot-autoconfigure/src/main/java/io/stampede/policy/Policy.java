@@ -127,6 +127,11 @@ public final class Policy {
         return (boolean) get(Setting.ENABLED);
     }
 
+    /** Whether Stampede runs Spring's cache annotations that name this cache. */
+    public boolean adopted() {
+        return Boolean.TRUE.equals(get(Setting.ADOPT));
+    }
+
     public boolean scoped() {
         return (boolean) get(Setting.SCOPED);
     }

@@ -52,7 +52,8 @@ public enum Setting {
     COPY("copy", flag(true)),
     FLEET_EVICTIONS("fleet-evictions", flag(true)),
     ENABLED("enabled", flag(true)),
-    KEEP_WARM("keep-warm", "keepWarm", duration(Duration.ZERO));
+    KEEP_WARM("keep-warm", "keepWarm", duration(Duration.ZERO)),
+    ADOPT("adopt", flag(false));
 
     private final String property;
     private final @Nullable String attribute;

@@ -1,5 +1,7 @@
 package io.stampede.transaction;
 
+import java.util.HashMap;
+import java.util.function.Supplier;
 import io.stampede.concurrent.Futures;
 import io.stampede.engine.CacheWrite;
 import io.stampede.engine.Caches;
@@ -63,6 +65,9 @@ public final class OpenTransaction implements Transaction {
 
     /** Keyed by what each write removes, so that a later write of a key replaces an earlier one. */
     private final Map<Change, CacheWrite> pendingWrites = new LinkedHashMap<>();
+
+    /** Puts that take the place of their key's pending eviction at the commit. */
+    private final Map<Change, Supplier<CacheWrite>> putsAtCommit = new HashMap<>();
 
     private final List<Action> loads = new ArrayList<>();
     private boolean ended;
@@ -163,6 +168,7 @@ public final class OpenTransaction implements Transaction {
         }
         for (CacheWrite write : more) {
             Change removal = write.change().removal();
+            putsAtCommit.remove(removal);
             if (write.cache() == null && !pendingWrites.containsKey(removal)) {
                 pendingTags++;
             }
@@ -176,7 +182,18 @@ public final class OpenTransaction implements Transaction {
         return true;
     }
 
+    /**
+     * Replaces a key's pending eviction by a put that is made after the commit, when entities have been flushed. A later
+     * write of the key cancels it.
+     */
+    public synchronized void putAtCommit(CacheWrite eviction, Supplier<CacheWrite> put) {
+        if (pendingWrites.containsKey(eviction.change())) {
+            putsAtCommit.put(eviction.change(), put);
+        }
+    }
+
     private void widenToWholeCaches() {
+        putsAtCommit.clear();
         List<NamedCache> touched = pendingWrites.values().stream()
                 .map(CacheWrite::cache)
                 .filter(Objects::nonNull)
@@ -218,6 +235,7 @@ public final class OpenTransaction implements Transaction {
         List<Action> doubtful;
         synchronized (this) {
             partlyRolledBack = true;
+            putsAtCommit.clear();
             pendingWrites.replaceAll((removal, write) -> new CacheWrite(write.cache(), removal));
             doubtful = List.copyOf(loads);
             loads.clear();
@@ -232,6 +250,7 @@ public final class OpenTransaction implements Transaction {
     void end(End end) {
         List<CacheWrite> toApply = new ArrayList<>();
         List<Action> loaded;
+        Map<Change, Supplier<CacheWrite>> puts;
         synchronized (this) {
             if (ended) {
                 return;
@@ -240,6 +259,8 @@ public final class OpenTransaction implements Transaction {
             pendingWrites.forEach((removal, write) ->
                     toApply.add(end == End.COMMITTED ? write : new CacheWrite(write.cache(), removal)));
             pendingWrites.clear();
+            puts = end == End.COMMITTED ? Map.copyOf(putsAtCommit) : Map.of();
+            putsAtCommit.clear();
             loaded = List.copyOf(loads);
             loads.clear();
         }
@@ -248,6 +269,10 @@ public final class OpenTransaction implements Transaction {
         }
         if (needsManagedEntities) {
             bypassing.decrementAndGet();
+        }
+        if (!puts.isEmpty()) {
+            toApply.replaceAll(
+                    write -> puts.getOrDefault(write.change(), () -> write).get());
         }
         if (end != End.ROLLED_BACK) {
             for (int from = 0; from < toApply.size(); from += MAX_BATCH) {

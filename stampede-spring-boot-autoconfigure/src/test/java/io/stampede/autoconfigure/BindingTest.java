@@ -102,7 +102,8 @@ class BindingTest {
     void everySettingHasAComponentOfCachePropertiesAndNoComponentLacksASetting() {
         assertThat(PropertySection.of("stampede.defaults.ttl").properties())
                 .containsExactlyInAnyOrderElementsOf(
-                        Stream.of(Setting.values()).map(Setting::property).toList());
+                        Stream.of(Setting.values()).filter(setting -> setting != Setting.ADOPT) // it is no default
+.map(Setting::property).toList());
     }
 
     @Test

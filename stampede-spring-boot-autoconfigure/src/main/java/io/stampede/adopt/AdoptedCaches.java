@@ -1,0 +1,82 @@
+package io.stampede.adopt;
+
+import io.stampede.annotation.Operation;
+import io.stampede.policy.Setting;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.Collection;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.Advised;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.cache.annotation.AnnotationCacheOperationSource;
+import org.springframework.cache.interceptor.CacheOperation;
+import org.springframework.cache.interceptor.CacheOperationSource;
+import org.springframework.core.DecoratingProxy;
+import org.springframework.core.PriorityOrdered;
+import org.springframework.util.ClassUtils;
+
+/**
+ * Knows which caches are adopted, and divides Spring's cache operations between Stampede and Spring. Spring's own parser
+ * reads them, which brings {@code @CacheConfig}, {@code @Caching} and annotations on classes and interfaces along.
+ *
+ * <p>As a post-processor it wraps the source that Spring's advisor and interceptor share. That bean is created along with
+ * the first proxy, so this one must have priority.
+ */
+public final class AdoptedCaches implements BeanPostProcessor, PriorityOrdered {
+
+    private final Set<String> relaxedNames;
+    private final CacheOperationSource parser = new AnnotationCacheOperationSource(/* publicMethodsOnly= */ false);
+
+    public AdoptedCaches(Collection<String> names) {
+        relaxedNames = names.stream().map(Setting::relaxed).collect(Collectors.toSet());
+    }
+
+    @Override
+    public int getOrder() {
+        return LOWEST_PRECEDENCE;
+    }
+
+    @Override
+    public Object postProcessAfterInitialization(Object bean, String name) {
+        return !isEmpty() && bean.getClass() == AnnotationCacheOperationSource.class
+                ? new RemainingOperations((CacheOperationSource) bean, this)
+                : bean;
+    }
+
+    boolean isEmpty() {
+        return relaxedNames.isEmpty();
+    }
+
+    boolean contains(String cache) {
+        return relaxedNames.contains(Setting.relaxed(cache));
+    }
+
+    /** The operation of a method whose annotations name an adopted cache, or null if none does. */
+    public @Nullable Operation find(Method method, Class<?> beanClass) {
+        if (isEmpty()) {
+            return null;
+        }
+        Collection<CacheOperation> operations = operationsOf(method, beanClass);
+        return operations.stream()
+                        .flatMap(each -> each.getCacheNames().stream())
+                        .anyMatch(this::contains)
+                ? Operation.adopting(method, beanClass, operations)
+                : null;
+    }
+
+    /** An annotation on a class also stands for methods that no proxy intercepts, which are left out here. */
+    Collection<CacheOperation> operationsOf(Method method, Class<?> beanClass) {
+        Class<?> declaring = method.getDeclaringClass();
+        if ((method.getModifiers() & (Modifier.PRIVATE | Modifier.STATIC)) != 0
+                || declaring.isAssignableFrom(Advised.class)
+                || declaring == DecoratingProxy.class
+                || Operation.isFrameworkClass(ClassUtils.getUserClass(beanClass))) {
+            return List.of();
+        }
+        Collection<CacheOperation> operations = parser.getCacheOperations(method, ClassUtils.getUserClass(beanClass));
+        return operations == null ? List.of() : operations;
+    }
+}
