@@ -46,8 +46,8 @@ final class CacheRuntime implements AutoCloseable {
                 time,
                 copier,
                 MemoryLimit.of("stampede.local.max-memory", properties.local().maxMemory()));
-        EngineContext context =
-                new EngineContext(time, Entropy::nextDouble, refreshes, telemetry, answers, new BlockedLoads(pools, time));
+        EngineContext context = new EngineContext(
+                time, Entropy::nextDouble, refreshes, telemetry, answers, new BlockedLoads(pools, time));
         caches = new Caches(context, local, UpstreamLimits.of(properties));
         timers = List.of(
                 time.every(Duration.ofSeconds(1).toNanos(), local::sweep),

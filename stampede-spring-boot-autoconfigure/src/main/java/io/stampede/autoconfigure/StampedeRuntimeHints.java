@@ -59,7 +59,8 @@ final class StampedeRuntimeHints implements RuntimeHintsRegistrar {
         }
         if (ClassUtils.isPresent(LETTUCE + "RedisClient", loader)) {
             hints.proxies().registerJdkProxy(ClassUtils.resolveClassName(LETTUCE + "resource.ClientResources", loader));
-            Stream.of(ClassUtils.resolveClassName(LETTUCE + "RedisClient", loader).getDeclaredFields())
+            Stream.of(ClassUtils.resolveClassName(LETTUCE + "RedisClient", loader)
+                            .getDeclaredFields())
                     .forEach(hints.reflection()::registerField);
         }
         if (ClassUtils.isPresent("org.springframework.boot.actuate.endpoint.OperationResponseBody", loader)) {

@@ -31,7 +31,8 @@ final class FleetLocalBackend implements Backend {
     private final Time time;
 
     /** @param onOpen runs whenever a store is opened */
-    FleetLocalBackend(LocalBackend local, RedisBackend redis, LocalLeases leases, Runnable onOpen, long outageTtl, Time time) {
+    FleetLocalBackend(
+            LocalBackend local, RedisBackend redis, LocalLeases leases, Runnable onOpen, long outageTtl, Time time) {
         this.outageTtl = outageTtl;
         this.local = local;
         this.redis = redis;
@@ -48,7 +49,8 @@ final class FleetLocalBackend implements Backend {
     public Store open(String cache, Policy policy, Type valueType, Counts counts) {
         onOpen.run();
         redis.watch(counts);
-        return new FleetLocalStore(local.open(cache, policy, valueType, counts), leaseOf(cache), outageTtl, redis::used, time);
+        return new FleetLocalStore(
+                local.open(cache, policy, valueType, counts), leaseOf(cache), outageTtl, redis::used, time);
     }
 
     @Override

@@ -113,7 +113,12 @@ public final class RedisBackend implements Backend {
                 settings.outageTtl().toNanos(), 2 * settings.timeout().toNanos(), evictedCaches);
         context = new StoreContext(redis, leases, nearCacheLeases, offlineRules, time);
         subscriber = new Subscriber(
-                driver, redis.commands(), () -> List.of(layout.events(), layout.inbox(node)), this::onMessage, time, random);
+                driver,
+                redis.commands(),
+                () -> List.of(layout.events(), layout.inbox(node)),
+                this::onMessage,
+                time,
+                random);
         // A renewal is overdue once the next heartbeat has had its turn, and the time to be answered.
         long ticksToRenew = settings.timeout()
                 .plusNanos(Heartbeat.INTERVAL)
@@ -124,7 +129,8 @@ public final class RedisBackend implements Backend {
         Recoveries recoveries =
                 new Recoveries(redis, evictions, nearCacheLeases, evictedCaches, settings.outageTtl(), time);
         automaticLimits = new FleetLimits(availability.of(0));
-        heartbeat = new Heartbeat(redis, nearCacheLeases, localLeases, subscriber, evictions, recoveries, automaticLimits, time);
+        heartbeat = new Heartbeat(
+                redis, nearCacheLeases, localLeases, subscriber, evictions, recoveries, automaticLimits, time);
         activity = new Activity(time, () -> heartbeat.tick(false));
         check = new ServerCheck(driver, layout, time);
     }

@@ -38,8 +38,9 @@ final class ServerCheck {
     /** Redis and its clients go on to quote a command's arguments, which could be a password. */
     private static final Pattern ARGUMENTS = Pattern.compile("(, with args|\\. channel:| script: ).*", Pattern.DOTALL);
 
-    private static final String OFFER = "Stampede needs Lua scripts and the commands that its page on faults lists. Remove"
-            + " any rename-command for them from the server's configuration, or use a server that has them.";
+    private static final String OFFER =
+            "Stampede needs Lua scripts and the commands that its page on faults lists. Remove"
+                    + " any rename-command for them from the server's configuration, or use a server that has them.";
 
     private record Refusal(Pattern answer, String problem, String fix) {}
 
@@ -54,7 +55,8 @@ final class ServerCheck {
         key = layout.roster(0) + "-check";
         refusals = List.of(
                 new Refusal(
-                        Pattern.compile("WRONGPASS|NOAUTH|invalid password|without any password|no password is set|^DENIED"),
+                        Pattern.compile(
+                                "WRONGPASS|NOAUTH|invalid password|without any password|no password is set|^DENIED"),
                         "Redis does not accept this application's credentials",
                         "Correct spring.data.redis.username and spring.data.redis.password."),
                 new Refusal(
@@ -76,7 +78,8 @@ final class ServerCheck {
     /** Asks on a connection of its own. The result comes within a few seconds, and never fails. */
     CompletableFuture<Optional<SetupException>> run() {
         CompletableFuture<RedisDriver.Connection> connecting = CompletableFuture.supplyAsync(
-                driver::connect, task -> Threads.named("redis-check").newThread(task).start());
+                driver::connect,
+                task -> Threads.named("redis-check").newThread(task).start());
         CompletableFuture<Optional<SetupException>> verdict = connecting
                 .thenCompose(connection -> connection.run(new Command(Script.CHECK, 0).key(key)))
                 .handle((reply, failure) -> failure == null ? ofCommands(reply) : of(Futures.unwrap(failure)));
@@ -115,8 +118,8 @@ final class ServerCheck {
                 .map(message -> ARGUMENTS.matcher(message).replaceFirst("").strip())
                 .flatMap(answer -> refusals.stream()
                         .filter(refusal -> refusal.answer.matcher(answer).find())
-                        .map(refusal -> new SetupException(
-                                refusal.problem + ". It answered \"" + answer + "\".", refusal.fix)))
+                        .map(refusal ->
+                                new SetupException(refusal.problem + ". It answered \"" + answer + "\".", refusal.fix)))
                 .findFirst();
     }
 

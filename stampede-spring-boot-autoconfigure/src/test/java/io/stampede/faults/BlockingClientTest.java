@@ -53,7 +53,8 @@ class BlockingClientTest extends FaultTest {
     @Test
     void aNodeOnRedissonKeepsCopiesAndSharesWithOneOnLettuce() {
         List<Node> nodes = List.of(
-                on("redisson", redis.properties()).start(), on("lettuce", redis.properties()).start());
+                on("redisson", redis.properties()).start(),
+                on("lettuce", redis.properties()).start());
 
         assertSharing(nodes);
         redis.cli("SCRIPT", "FLUSH");
@@ -91,8 +92,10 @@ class BlockingClientTest extends FaultTest {
     }
 
     private static void readAll(Node node) {
-        List<Caller<Boolean>> callers = callers(CALLERS, caller -> IntStream.range(caller * KEYS_EACH, (caller + 1) * KEYS_EACH)
-                .allMatch(id -> find(node, id).equals(id + ":v1")));
+        List<Caller<Boolean>> callers = callers(
+                CALLERS,
+                caller -> IntStream.range(caller * KEYS_EACH, (caller + 1) * KEYS_EACH)
+                        .allMatch(id -> find(node, id).equals(id + ":v1")));
         assertThat(results(callers)).containsOnly(true);
     }
 }

@@ -71,8 +71,12 @@ class CheckpointTest extends FaultTest {
         List<Node> nodes = List.of(node, app.start());
         awaitCopies(nodes);
         assertSharing(nodes);
-        assertThat(redis.cli("HKEYS", key("nodes"))).contains("n:" + node.redis().node()).doesNotContain("n:" + name);
-        assertThat(redis.cli("PUBSUB", "CHANNELS")).contains(node.redis().node()).doesNotContain(name);
+        assertThat(redis.cli("HKEYS", key("nodes")))
+                .contains("n:" + node.redis().node())
+                .doesNotContain("n:" + name);
+        assertThat(redis.cli("PUBSUB", "CHANNELS"))
+                .contains(node.redis().node())
+                .doesNotContain(name);
     }
 
     @Test

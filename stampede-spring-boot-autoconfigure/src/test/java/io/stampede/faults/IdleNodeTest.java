@@ -51,7 +51,10 @@ class IdleNodeTest extends FaultTest {
         NodeClock clock = new NodeClock(Duration.ZERO);
         RedisProxy network = closing(new RedisProxy(redis));
         Node busy = inMode(mode).start();
-        Node idle = inMode(mode).properties(network.properties()).bean(Time.class, clock).start();
+        Node idle = inMode(mode)
+                .properties(network.properties())
+                .bean(Time.class, clock)
+                .start();
         find(idle, 1);
         makeIdle(idle, clock);
 
@@ -105,7 +108,8 @@ class IdleNodeTest extends FaultTest {
 
         assertSharing(List.of(node));
         node.context().stop();
-        await("no connection is left").until(() -> redis.cli("CLIENT", "LIST").lines().count() == 1);
+        await("no connection is left")
+                .until(() -> redis.cli("CLIENT", "LIST").lines().count() == 1);
         node.context().start();
         assertSharing(List.of(node));
 

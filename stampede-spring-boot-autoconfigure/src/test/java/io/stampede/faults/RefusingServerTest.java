@@ -26,7 +26,8 @@ import org.springframework.core.io.support.PathMatchingResourcePatternResolver;
 class RefusingServerTest extends FaultTest {
 
     private App as(String rules, RedisServer redis) {
-        assertThat(redis.cli(("ACL SETUSER shop reset on >secret " + rules).split(" ", -1))).isEqualTo("OK");
+        assertThat(redis.cli(("ACL SETUSER shop reset on >secret " + rules).split(" ", -1)))
+                .isEqualTo("OK");
         return products(redis.properties())
                 .properties("spring.data.redis.username=shop", "spring.data.redis.password=secret");
     }
@@ -50,13 +51,15 @@ class RefusingServerTest extends FaultTest {
                 as("~* +@all", redis).properties(client(client), "spring.data.redis.password=wrong"),
                 "WRONGPASS",
                 "spring.data.redis.password");
-        await("no connection is left").until(() -> redis.cli("CLIENT", "LIST").lines().count() == 1);
+        await("no connection is left")
+                .until(() -> redis.cli("CLIENT", "LIST").lines().count() == 1);
     }
 
     @Test
     void everyCommandThatAScriptUsesIsTried() throws IOException {
         Set<String> used = new TreeSet<>();
-        for (Resource script : new PathMatchingResourcePatternResolver().getResources("classpath*:io/stampede/redis/*.lua")) {
+        for (Resource script :
+                new PathMatchingResourcePatternResolver().getResources("classpath*:io/stampede/redis/*.lua")) {
             Pattern.compile("redis\\.p?call\\('(\\w+)'")
                     .matcher(script.getContentAsString(UTF_8))
                     .results()
@@ -70,7 +73,8 @@ class RefusingServerTest extends FaultTest {
     @Test
     void aClusterIsCheckedToo() {
         RedisCluster cluster = closing(RedisCluster.start());
-        cluster.primaries().forEach(server -> server.cli("ACL", "SETUSER", "shop", "on", ">secret", "~*", "+@all", "-time"));
+        cluster.primaries()
+                .forEach(server -> server.cli("ACL", "SETUSER", "shop", "on", ">secret", "~*", "+@all", "-time"));
         String[] user = {"spring.data.redis.username=shop", "spring.data.redis.password=secret"};
 
         assertRefused(products(cluster.properties()).properties(user), "may not run TIME");

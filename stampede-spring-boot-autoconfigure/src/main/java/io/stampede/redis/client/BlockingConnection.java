@@ -42,7 +42,11 @@ final class BlockingConnection implements RedisDriver.Connection {
     @Override
     public CompletableFuture<List<?>> run(Command command) {
         Call call = new Call(
-                command.script(), List.of(command.keys()), List.of(command.arguments()), false, new CompletableFuture<>());
+                command.script(),
+                List.of(command.keys()),
+                List.of(command.arguments()),
+                false,
+                new CompletableFuture<>());
         submit(call, cluster ? 1 : SENDERS);
         return call.reply();
     }

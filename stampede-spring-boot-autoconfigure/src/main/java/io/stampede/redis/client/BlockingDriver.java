@@ -90,7 +90,8 @@ final class BlockingDriver implements RedisDriver {
         CompletableFuture<Void> returned =
                 CompletableFuture.runAsync(() -> connection.subscribe(messages, names), this::onOwnThread);
         CompletableFuture<Boolean> ended = new CompletableFuture<>();
-        awaitAtStop(returned.thenCompose(ignored -> ended).whenComplete((ignored, failure) -> quietly(connection::close)));
+        awaitAtStop(
+                returned.thenCompose(ignored -> ended).whenComplete((ignored, failure) -> quietly(connection::close)));
         return () -> {
             wanted.set(false);
             onOwnThread(() -> {

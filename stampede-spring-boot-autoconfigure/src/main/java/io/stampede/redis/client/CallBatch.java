@@ -63,7 +63,8 @@ final class CallBatch {
         for (Call call = waiting.peek(); call != null && calls.size() < MOST_CALLS; call = waiting.peek()) {
             size += 3L + call.keys.size() + call.arguments.size();
             bytes += call.bytes();
-            if (!calls.isEmpty() && (call.alone || calls.get(0).alone || size > Command.MOST_ARGUMENTS || bytes > MOST_BYTES)) {
+            if (!calls.isEmpty()
+                    && (call.alone || calls.get(0).alone || size > Command.MOST_ARGUMENTS || bytes > MOST_BYTES)) {
                 break;
             }
             calls.add(waiting.remove());
@@ -104,7 +105,10 @@ final class CallBatch {
         List<byte[]> arguments = new ArrayList<>();
         for (Call call : calls) {
             keys.addAll(call.keys);
-            Stream.of(call.script == null ? 0 : SCRIPTS.indexOf(call.script) + 1, call.keys.size(), call.arguments.size())
+            Stream.of(
+                            call.script == null ? 0 : SCRIPTS.indexOf(call.script) + 1,
+                            call.keys.size(),
+                            call.arguments.size())
                     .forEach(number -> arguments.add(number.toString().getBytes(UTF_8)));
             arguments.addAll(call.arguments);
         }
@@ -134,7 +138,11 @@ final class CallBatch {
     }
 
     private static List<?> eval(
-            RedisConnection connection, String sha, Supplier<byte[]> source, List<byte[]> keys, List<byte[]> arguments) {
+            RedisConnection connection,
+            String sha,
+            Supplier<byte[]> source,
+            List<byte[]> keys,
+            List<byte[]> arguments) {
         RedisScriptingCommands scripts = connection.scriptingCommands();
         byte[][] values = Stream.concat(keys.stream(), arguments.stream()).toArray(byte[][]::new);
         List<?> reply;

@@ -10,7 +10,11 @@ import java.util.function.Supplier;
  *     started yet.
  */
 public record RedisContext(
-        Supplier<String> name, Runnable onUse, KeyLayout layout, CommandExecutor commands, RedisAvailability availability) {
+        Supplier<String> name,
+        Runnable onUse,
+        KeyLayout layout,
+        CommandExecutor commands,
+        RedisAvailability availability) {
 
     /** This node's name until it is started again, so it must not be kept. */
     public String node() {

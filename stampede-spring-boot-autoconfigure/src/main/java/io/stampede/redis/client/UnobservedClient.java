@@ -34,14 +34,16 @@ final class UnobservedClient {
     /** Returns the client itself if nothing observes it. */
     synchronized RedisClient copyOf(RedisClient original) {
         ClientResources resources = original.getResources();
-        if (!resources.tracing().isEnabled() && !resources.commandLatencyRecorder().isEnabled()) {
+        if (!resources.tracing().isEnabled()
+                && !resources.commandLatencyRecorder().isEnabled()) {
             return original;
         }
         if (copy == null || !copy.original.equals(original)) {
             shutDown();
             // Lettuce has no getter for a client's address.
             DirectFieldAccessor fields = new DirectFieldAccessor(original);
-            if (!fields.isReadableProperty(ADDRESS) || !(fields.getPropertyValue(ADDRESS) instanceof RedisURI address)) {
+            if (!fields.isReadableProperty(ADDRESS)
+                    || !(fields.getPropertyValue(ADDRESS) instanceof RedisURI address)) {
                 log.debug("This version of Lettuce hides its address, so Stampede's commands are observed");
                 return original;
             }

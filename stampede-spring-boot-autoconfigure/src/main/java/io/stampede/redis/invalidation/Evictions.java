@@ -227,7 +227,8 @@ public final class Evictions {
             String id = Tokens.random();
             PendingAcks acks = new PendingAcks();
             pendingAcks.put(id, acks);
-            Command command = batch.command(node.get(), id, recent(batch.partition()).confirmed(), withMinInterval);
+            Command command =
+                    batch.command(node.get(), id, recent(batch.partition()).confirmed(), withMinInterval);
             done.add(commands.send(command, TIMEOUTS)
                     .exceptionallyCompose(failure -> {
                         pendingAcks.remove(id);

@@ -35,8 +35,11 @@ class CallBatchTest {
     }
 
     private static Call read(String key, Object largest) {
-        Command command = new Command(Script.READ, 0).with("v1:a", "s:a", largest, "l:a:local").key("p:{0}:" + key);
-        return new Call(Script.READ, List.of(command.keys()), List.of(command.arguments()), false, new CompletableFuture<>());
+        Command command = new Command(Script.READ, 0)
+                .with("v1:a", "s:a", largest, "l:a:local")
+                .key("p:{0}:" + key);
+        return new Call(
+                Script.READ, List.of(command.keys()), List.of(command.arguments()), false, new CompletableFuture<>());
     }
 
     private List<Call> send(List<Call> calls) {
@@ -47,7 +50,8 @@ class CallBatchTest {
     void eachCallGetsItsOwnReplyOrError() {
         redis.cli("HSET", "p:{0}:one", "v1:a:", "first");
         redis.cli("HSET", "p:{0}:two", "v1:a:", "second");
-        Call message = new Call(null, List.of(), List.of(new byte[] {'c'}, new byte[] {'m'}), false, new CompletableFuture<>());
+        Call message = new Call(
+                null, List.of(), List.of(new byte[] {'c'}, new byte[] {'m'}), false, new CompletableFuture<>());
         List<Call> calls = List.of(read("one", 99), read("one", "no number"), message, read("two", 99));
 
         assertThat(send(calls)).isEmpty();
@@ -61,9 +65,12 @@ class CallBatchTest {
     @Test
     void largeRepliesEndABatchEarly() {
         redis.cli("EVAL", "redis.call('HSET', KEYS[1], 'v1:a:', string.rep('x', 600000))", "1", "p:{0}:large");
-        List<Call> calls = Stream.generate(() -> read("large", 1_000_000)).limit(5).toList();
+        List<Call> calls =
+                Stream.generate(() -> read("large", 1_000_000)).limit(5).toList();
 
-        assertThat(send(calls)).isEqualTo(calls.subList(2, 5)).noneMatch(call -> call.reply().isDone());
+        assertThat(send(calls))
+                .isEqualTo(calls.subList(2, 5))
+                .noneMatch(call -> call.reply().isDone());
         assertThat(calls.subList(0, 2)).allMatch(call -> call.reply().isDone());
     }
 
