@@ -5,7 +5,8 @@
 --        the eviction's subjects, one to a line; the epoch and time of the node's last confirmed write;
 --        the number of buckets, and each key's bucket; then the
 --        arguments of the script itself
--- Reply  now, the eviction's epoch and number, how long nodes that a lost roster held may still serve near copies; then
+-- Reply  now, the eviction's epoch, the time of the node's write before this one or 0, the eviction's number,
+--        how long nodes that a lost roster held may still serve near copies; then
 --        each other node that holds a near-cache lease or a lease on one of the subjects, and the time that it has left
 
 local late, node, token, lease, partition, announcement = now > takeNumber(), take(), take(), takeNumber(), take(), take()
@@ -82,7 +83,7 @@ local function announce()
   publish('events', message)
   addToLog(number, message)
 
-  local reply = { now, epoch, number, math.max(0, math.min(lease, born + lease - now)) }
+  local reply = { now, epoch, timeOf(record), number, math.max(0, math.min(lease, born + lease - now)) }
   for holder, nearCacheEnds in pairs(livingNodes(fields)) do
     local ends = math.max(nearCacheEnds, subjectLease(fields['p:' .. holder]))
     if holder ~= node and ends > now then

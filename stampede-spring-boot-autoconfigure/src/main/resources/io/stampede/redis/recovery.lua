@@ -4,7 +4,8 @@
 --        number of the last eviction that its near cache has applied, or -1 if it needs no log; the nodes to forget, with
 --        spaces between them; whether to review (1 or 0), and a line of `<1 if tagged, or 0> <subject>` for each cache
 --        that the node evicts
--- Reply  the time to which a failover rewound the roster, or 0; the missed messages; and for a review, lines of
+-- Reply  the time to which a failover rewound the roster, or 0; the time of the node's write before this one, or 0;
+--        the missed messages; and for a review, lines of
 --        `node <settled> <node>` for the other nodes and `cache <1 or 0> <subject>` for the evicted caches
 
 -- A cache that nobody has evicted or listed for a day is forgotten, so that new nodes no longer take it for an evicted one.
@@ -49,7 +50,7 @@ local function review(node, ownCaches)
   return table.concat(lines, '\n')
 end
 
--- Returns the epoch, which is a new one if writes turn out to be lost, and then the three items of the reply.
+-- Returns the epoch, which is a new one if writes turn out to be lost, and then the four items of the reply.
 local function recover(node, token, epoch, born, evictions)
   local knownEpoch, confirmed, settled, reached, forgotten = take(), takeNumber(), takeNumber(), takeNumber(), take()
   local reviews, ownCaches = take() == '1', take()
@@ -70,6 +71,6 @@ local function recover(node, token, epoch, born, evictions)
   for other in string.gmatch(forgotten, '%S+') do
     forget(other)
   end
-  return epoch, rewound, missedMessages(epoch, reached, evictions), reviews and review(node, ownCaches) or ''
+  return epoch, rewound, timeOf(record), missedMessages(epoch, reached, evictions), reviews and review(node, ownCaches) or ''
 end
 

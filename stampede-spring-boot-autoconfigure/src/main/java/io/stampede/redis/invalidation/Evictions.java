@@ -165,6 +165,12 @@ public final class Evictions {
         localLeases.apply(removals);
     }
 
+    void repeat(int partition, List<Change> lost) {
+        if (!lost.isEmpty()) {
+            makeUp(partition, lost, "A failover has lost evictions");
+        }
+    }
+
     boolean hasBacklog(int partition) {
         return backlogs.get(partition).size() > 0;
     }
@@ -244,7 +250,9 @@ public final class Evictions {
                             }
                         }
                         String epoch = reply.text();
-                        recent(batch.partition()).add(epoch, reply.serverTime(), batch.changes());
+                        RecentEvictions own = recent(batch.partition());
+                        repeat(batch.partition(), own.lostBetween(epoch, reply.number(), reply.serverTime()));
+                        own.add(epoch, reply.serverTime(), batch.changes());
                         // With no subscription, the node would otherwise take its own eviction for one that it missed.
                         localLeases.applied(batch.partition(), epoch, Long.parseLong(reply.text()));
                         return wait.apply(acks.await(reply).thenRun(() -> pendingAcks.remove(id)));

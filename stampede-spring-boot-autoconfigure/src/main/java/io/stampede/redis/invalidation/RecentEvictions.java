@@ -7,6 +7,7 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.LongPredicate;
 
 /**
  * The evictions that Redis has confirmed to this node in one partition, kept in case a failover loses them.
@@ -31,7 +32,19 @@ final class RecentEvictions {
      *
      * @param forgotten for each subject, the time of the last eviction that no longer fits into {@code latest}
      */
-    private record Epoch(Deque<Sent> latest, Map<String, Long> forgotten) {}
+    private record Epoch(Deque<Sent> latest, Map<String, Long> forgotten) {
+
+        List<Change> madeAt(LongPredicate times) {
+            List<Change> made = new ArrayList<>();
+            latest.stream().filter(each -> times.test(each.time)).forEach(each -> made.add(each.removal));
+            forgotten.forEach((subject, last) -> {
+                if (times.test(last)) {
+                    made.add(Subjects.clear(subject));
+                }
+            });
+            return made;
+        }
+    }
 
     private final Map<String, Epoch> epochs = new HashMap<>();
     private Confirmed confirmed = Confirmed.NOTHING;
@@ -55,6 +68,19 @@ final class RecentEvictions {
     }
 
     /**
+     * Returns the evictions that Redis confirmed between two writes which it now takes for consecutive. They are lost,
+     * and Redis cannot notice that if the second write was sent before they were confirmed, and ran on the new primary.
+     *
+     * @param previous 0 if Redis has no record of this node
+     */
+    synchronized List<Change> lostBetween(String epoch, long previous, long time) {
+        Epoch sent = epochs.get(epoch);
+        return sent == null || previous == 0 || confirmed.time <= previous
+                ? List.of()
+                : sent.madeAt(each -> each > previous && each < time);
+    }
+
+    /**
      * Takes up a heartbeat's answer, and returns what must be evicted again. Where that is more than is remembered, it is
      * the whole cache.
      *
@@ -65,12 +91,7 @@ final class RecentEvictions {
         List<Change> lost = new ArrayList<>();
         epochs.forEach((name, sent) -> {
             if (rewound > 0 && !name.equals(epoch)) {
-                sent.latest.stream().filter(each -> each.time >= rewound).forEach(each -> lost.add(each.removal));
-                sent.forgotten.forEach((subject, last) -> {
-                    if (last >= rewound) {
-                        lost.add(Subjects.clear(subject));
-                    }
-                });
+                lost.addAll(sent.madeAt(each -> each >= rewound));
             }
         });
         epochs.keySet().removeIf(name -> !name.equals(epoch));

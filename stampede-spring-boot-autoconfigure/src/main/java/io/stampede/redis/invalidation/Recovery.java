@@ -133,6 +133,7 @@ public final class Recovery {
         public boolean answered(String epoch, Reply reply) {
             long now = reply.serverTime();
             long rewound = reply.number();
+            long previousWrite = reply.number();
             String missed = reply.text();
             Map<String, Long> others = readReview(reply.text());
             lastAnswered = reply.received();
@@ -142,10 +143,8 @@ public final class Recovery {
                         .map(InvalidationMessage::parse)
                         .forEach(evictions::catchUp);
             }
-            List<Change> lost = recent.heartbeatAnswered(epoch, now, rewound);
-            if (!lost.isEmpty()) {
-                evictions.makeUp(partition, lost, "A failover has lost evictions");
-            }
+            evictions.repeat(partition, recent.lostBetween(epoch, previousWrite, now));
+            evictions.repeat(partition, recent.heartbeatAnswered(epoch, now, rewound));
             boolean newEpoch = !joins && !epoch.equals(confirmed.epoch());
             if (wasAway || (newEpoch && rewound > 0)) {
                 rollCall.open(now);

@@ -27,6 +27,20 @@ class RecentEvictionsTest {
     }
 
     @Test
+    void anEvictionThatRedisSkipsBetweenTwoWritesIsLost() {
+        recent.heartbeatAnswered("a", 5, 0);
+        recent.add("a", 10, List.of(key(1)));
+        recent.add("a", 20, List.of(key(2)));
+
+        assertThat(recent.lostBetween("a", 10, 30)).containsExactly(key(2));
+        assertThat(recent.lostBetween("a", 20, 30)).isEmpty();
+        assertThat(recent.lostBetween("a", 10, 15))
+                .as("a reply that another has overtaken")
+                .isEmpty();
+        assertThat(recent.lostBetween("a", 0, 30)).as("a node with no record").isEmpty();
+    }
+
+    @Test
     void aFlushRepeatsNothing() {
         recent.add("a", 10, List.of(key(1)));
 
