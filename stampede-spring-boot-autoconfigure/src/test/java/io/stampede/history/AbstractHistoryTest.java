@@ -75,6 +75,7 @@ abstract class AbstractHistoryTest extends FleetTest {
 
     void assertKept(Mode mode, List<Node> nodes, Workload workload, String setting) {
         Verdict verdict = verdict(mode, nodes, workload, setting);
+        verdict.violations().stream().limit(5).forEach(System.out::println);
         assertThat(verdict.violations().stream().limit(5))
                 .as("the first violations with seed %d, among %s", SEED, history.faults())
                 .isEmpty();

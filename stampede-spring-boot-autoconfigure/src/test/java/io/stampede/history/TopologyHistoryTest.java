@@ -118,11 +118,15 @@ class TopologyHistoryTest extends AbstractHistoryTest {
         pause();
         List<Long> outages = nodes.stream().map(node -> node.redis().outages()).toList();
         killAndPromote.run();
+        long promoted = System.nanoTime();
+        IntStream.range(0, 3).forEach(node -> history.faults().add(new Fault(node, Effect.REWOUND, start, promoted)));
         RedisServer killed = primary;
         primary = replica;
         replica = killed;
         primary.cli("CONFIG", "SET", "masterauth", "", "repl-diskless-sync-delay", "0");
         awaitReturn(outages, start);
+        // Sentinel has saved the wrong password in the server's file, where the next restart would find it.
+        primary.cli("CONFIG", "REWRITE");
         bringBack.accept(killed);
         await("the old primary follows the new one")
                 .atMost(PATIENCE)
@@ -135,10 +139,10 @@ class TopologyHistoryTest extends AbstractHistoryTest {
         long promoted = ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now());
         List<Integer> away = new ArrayList<>(List.of(0, 1, 2));
         await("every node is back").atMost(PATIENCE).until(() -> {
+            boolean repeated = allSettledSince(promoted);
             for (Integer number : List.copyOf(away)) {
                 Backend.Status status = nodes.get(number).redis();
-                if (status.state() == Backend.State.UP
-                        && (status.outages() > outagesBefore.get(number) || allSettledSince(promoted))) {
+                if (status.state() == Backend.State.UP && (status.outages() > outagesBefore.get(number) || repeated)) {
                     history.faults().add(new Fault(number, Effect.CUT_OFF, start, System.nanoTime()));
                     history.faults().add(new Fault(number, Effect.EMPTIED, start, System.nanoTime()));
                     away.remove(number);
