@@ -112,6 +112,21 @@
           <artifactId>selenium-chrome-driver</artifactId>
           <scope>test</scope>
         </dependency>
+        <dependency>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-webflux</artifactId>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.springframework.security</groupId>
+          <artifactId>spring-security-config</artifactId>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.springframework.security</groupId>
+          <artifactId>spring-security-web</artifactId>
+          <scope>test</scope>
+        </dependency>
       </dependencies>
     </profile>
     <!-- Adds the code of Spring's ahead-of-time processing to the jar. -->

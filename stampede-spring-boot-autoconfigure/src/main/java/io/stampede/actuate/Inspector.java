@@ -5,6 +5,7 @@ import io.stampede.actuate.Overview.UpstreamReport;
 import io.stampede.actuate.advice.CodeAdvice;
 import io.stampede.actuate.advice.MemoryAdvice;
 import io.stampede.actuate.advice.Recommendation;
+import io.stampede.actuate.advice.RedisAdvice;
 import io.stampede.actuate.advice.TimingAdvice;
 import io.stampede.actuate.advice.TroubleAdvice;
 import io.stampede.actuate.advice.UseAdvice;
@@ -131,6 +132,7 @@ public final class Inspector implements AutoCloseable {
         }
         alone.forEach(ranked -> reports.add(report(ranked.scan(), List.of(ranked.scan()), keys.apply(ranked))));
         reports.sort(Comparator.comparing(CacheReport::name));
+        RedisAdvice.keepOne(reports.stream().map(CacheReport::advice).toList());
         return new Findings(
                 new Overview(node.get(), reports, upstreams, RedisReport.of(caches.redis())), due, others.due(null));
     }

@@ -36,6 +36,11 @@ final class WrittenProperties {
         String nameId() {
             return section.path() + Setting.relaxed(name);
         }
+
+        /** Such a property gives a cache its name, so its spelling is the one to keep. */
+        boolean declaresCache() {
+            return property.equals("programmatic") || property.equals(Setting.ADOPT.property());
+        }
     }
 
     private WrittenProperties() {}
@@ -54,7 +59,7 @@ final class WrittenProperties {
         Map<String, String> spellings = new HashMap<>();
         listed.values().stream()
                 .flatMap(List::stream)
-                .sorted(Comparator.comparing(Property::isVariable))
+                .sorted(Comparator.comparing(Property::isVariable).thenComparing(each -> !each.declaresCache()))
                 .forEach(each -> spellings.putIfAbsent(each.nameId(), each.name));
         List<ConfigurationPropertySource> prepared = new ArrayList<>();
         for (PropertySource<?> source : sources) {

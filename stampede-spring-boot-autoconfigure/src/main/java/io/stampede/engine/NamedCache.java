@@ -47,6 +47,7 @@ public final class NamedCache {
     private final EngineContext context;
     private final Counts counts = new Counts();
     private final CacheStats stats;
+    private final WorkingSet workingSet;
     private final List<TypedCache> typedCaches = new CopyOnWriteArrayList<>();
     private final CopyOnWriteArrayList<Member> members = new CopyOnWriteArrayList<>();
     private final AtomicReference<@Nullable String> backgroundDisabledReason = new AtomicReference<>();
@@ -67,6 +68,7 @@ public final class NamedCache {
         this.context = context;
         timing = new Timing(policy);
         stats = new CacheStats(name, counts);
+        workingSet = new WorkingSet(policy.ttl(), context.time().now());
         ownGroup = List.of(Groups.cache(name, null));
     }
 
@@ -151,6 +153,10 @@ public final class NamedCache {
 
     public CacheStats stats() {
         return stats;
+    }
+
+    public WorkingSet workingSet() {
+        return workingSet;
     }
 
     public Counts counts() {

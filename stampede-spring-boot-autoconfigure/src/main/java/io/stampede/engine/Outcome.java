@@ -1,6 +1,7 @@
 package io.stampede.engine;
 
 import io.stampede.copy.CopyOnRead;
+import io.stampede.store.Count;
 import org.jspecify.annotations.Nullable;
 
 /** The answer that a flight gives to its leader or to its joiners. */
@@ -13,16 +14,21 @@ public sealed interface Outcome {
      * The caller gets an exception.
      *
      * @param allowsOldValue whether a caller who has an old value to fall back on gets that instead
+     * @param rejection what to count if Stampede itself turned the caller away, or null if a load failed
      */
-    public record Failed(Throwable cause, boolean allowsOldValue) implements Outcome {
+    public record Failed(Throwable cause, boolean allowsOldValue, @Nullable Count rejection) implements Outcome {
 
         public Failed(Throwable cause) {
-            this(cause, true);
+            this(cause, true, null);
+        }
+
+        public static Failed rejected(Throwable cause, Count rejection) {
+            return new Failed(cause, true, rejection);
         }
 
         /** A failure that no old value may hide. */
         public static Failed visibly(Throwable cause) {
-            return new Failed(cause, false);
+            return new Failed(cause, false, null);
         }
     }
 

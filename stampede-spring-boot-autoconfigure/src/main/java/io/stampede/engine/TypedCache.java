@@ -83,7 +83,7 @@ public final class TypedCache {
                 && (age >= entry.life() || claimsRefresh(key, keyState, entry, now, random))) {
             return null;
         }
-        keyState.countHit();
+        keyState.countHit(now);
         hits.increment();
         return entry;
     }

@@ -8,10 +8,10 @@ import io.stampede.budget.ReloadAllowance;
 import io.stampede.policy.Limits;
 import io.stampede.policy.Setting;
 import io.stampede.store.Backend;
+import io.stampede.store.Count;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,7 +25,6 @@ public final class Upstream {
     private final Limits limits;
     private final @Nullable AutomaticBudget automatic;
     private final List<NamedCache> caches = new CopyOnWriteArrayList<>();
-    private final LongAdder rejected = new LongAdder();
     private final AtomicInteger peakDemand = new AtomicInteger();
     private final ReloadAllowance reloads = new ReloadAllowance();
     private volatile Budget budget;
@@ -95,7 +94,9 @@ public final class Upstream {
 
     /** The loads that were refused a place in the queue, or waited there too long. */
     public long rejected() {
-        return rejected.sum();
+        return caches.stream()
+                .mapToLong(cache -> cache.counts().get(Count.REFUSED_LOAD))
+                .sum();
     }
 
     /** The most loads that ran or waited on this node at once since the last call. Only one sampler may call this. */
@@ -122,10 +123,6 @@ public final class Upstream {
             automatic.expectMaxWait(cache.policy().maxWait());
             backend.share(name, declared, automatic);
         }
-    }
-
-    public void countRejected() {
-        rejected.increment();
     }
 
     public UpstreamBusyException queueIsFull() {

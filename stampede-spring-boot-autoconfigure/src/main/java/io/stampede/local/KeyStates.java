@@ -35,7 +35,7 @@ final class KeyStates {
     private static final Log log = LogFactory.getLog(KeyStates.class);
 
     /** The bytes of a {@link KeyState}, and of its node and slot in Caffeine. */
-    private static final int KEY_OVERHEAD = 144;
+    private static final int KEY_OVERHEAD = 160;
 
     /** The bytes of an {@link Entry}. */
     private static final int ENTRY_OVERHEAD = 48;

@@ -78,6 +78,8 @@ final class Meters<T> {
                 (cause, count) -> meters.with("cause", cause).counter("evictions", "Evictions by cause", of(count)));
         BYPASSES.forEach((cause, count) ->
                 meters.with("cause", cause).counter("bypasses", "Results that were not cached, by cause", of(count)));
+        meters.counter("requests.rejected", "Requests that got UpstreamBusyException", cache ->
+                (double) cache.counts().rejected());
         meters.counter("loads", "Keys whose load began on this node", of(Count.LOAD));
         meters.counter("failures", "Loads that threw", of(Count.FAILURE));
         meters.counter("refreshes.early", "Loads that began while the value was fresh", of(Count.EARLY_REFRESH));

@@ -100,8 +100,13 @@ public enum Setting {
         return name.replaceAll("[^\\p{L}\\p{N}]", "").toLowerCase(Locale.ROOT);
     }
 
-    /** The prefix of a named cache's or upstream's properties, in brackets where Spring Boot needs them. */
+    /**
+     * The prefix of a named cache's or upstream's properties, in brackets where Spring Boot needs them. People paste it
+     * into .properties files, where a key ends at a colon or a space. Punctuation does not count in a name, so a dash
+     * stands for such characters.
+     */
     public static String path(String section, String name) {
-        return "stampede." + section + (name.matches("[A-Za-z0-9_-]+") ? "." + name : "[" + name + "]");
+        String written = name.replaceAll("[:=\\s\\\\\\[\\]]+", "-");
+        return "stampede." + section + (written.matches("[A-Za-z0-9_-]+") ? "." + written : "[" + written + "]");
     }
 }

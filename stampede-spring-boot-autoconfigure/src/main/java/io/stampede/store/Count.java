@@ -11,6 +11,15 @@ public enum Count {
     /** Found nothing to serve, and got the result of somebody else's load. */
     COALESCED,
 
+    /** A request, which is also a miss or coalesced, failed because the upstream's queue was full. */
+    REJECTED_BY_QUEUE,
+    /** The same, because it had waited for {@code max-wait}. */
+    REJECTED_BY_WAIT,
+    /** The same, because {@code on-redis-failure} forbids loads while Redis is out. */
+    REJECTED_BY_OUTAGE,
+    /** A load found the queue full, or waited there too long. Any number of requests may have waited for it. */
+    REFUSED_LOAD,
+
     /** A key's load began on this node. */
     LOAD,
     /** A load began while the value was still fresh. */

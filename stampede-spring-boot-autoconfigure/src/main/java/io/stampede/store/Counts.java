@@ -28,6 +28,11 @@ public final class Counts {
         return adder(count).sum();
     }
 
+    /** The requests that were turned away with an {@code UpstreamBusyException}. */
+    public long rejected() {
+        return get(Count.REJECTED_BY_QUEUE) + get(Count.REJECTED_BY_WAIT) + get(Count.REJECTED_BY_OUTAGE);
+    }
+
     @SuppressWarnings("EnumOrdinal") // an index that is never stored
     public LongAdder adder(Count count) {
         return adders[count.ordinal()];

@@ -26,7 +26,11 @@ public final class KeyState {
 
     private static final int RETIRED = -1;
 
-    private static final VarHandle HITS = hitsHandle();
+    /** Recent reads are counted in periods of 2^31 ns, about two seconds, so that a shift finds a time's period. */
+    private static final int PERIOD_BITS = 31;
+
+    private static final VarHandle HITS = handle("hits", long.class);
+    private static final VarHandle PERIOD = handle("period", int.class);
 
     /** These fields are an object of their own because most keys never fail, and so save the memory. */
     private record FailureState(int failures, int consecutiveFailures, long pausedUntil) {}
@@ -63,11 +67,20 @@ public final class KeyState {
     private int earlyRefreshes;
     private float lastLoad;
 
-    private static VarHandle hitsHandle() {
+    /** The reads that are not among the hits: those that are waiting, and those that waited, loaded or failed. */
+    private int otherReads;
+
+    // The period of the latest read, all reads before it began, and those of the period just before it. The read that
+    // changes the period writes the other two without a lock, so a report may for an instant see them disagree.
+    private int period;
+    private int readsBeforePeriod;
+    private int readsInLastPeriod;
+
+    private static VarHandle handle(String field, Class<?> type) {
         try {
-            return MethodHandles.lookup().findVarHandle(KeyState.class, "hits", long.class);
+            return MethodHandles.lookup().findVarHandle(KeyState.class, field, type);
         } catch (ReflectiveOperationException e) {
-            throw new LinkageError("KeyState.hits", e);
+            throw new LinkageError("KeyState." + field, e);
         }
     }
 
@@ -158,7 +171,55 @@ public final class KeyState {
         return was;
     }
 
-    public void countHit() {
+    /** Counts a read that is served at once. */
+    public void countHit(long now) {
+        enterPeriod(now);
+        addHit();
+    }
+
+    /** Counts a read that is not a plain hit. That is done as it arrives, so that a caller shows while they wait. */
+    public synchronized void countArrival(long now) {
+        enterPeriod(now);
+        otherReads++;
+        idle = false;
+    }
+
+    /** Notes that a read whose arrival was counted has turned out to be a hit. */
+    public synchronized void countArrivalAsHit() {
+        otherReads--;
+        addHit();
+    }
+
+    private void enterPeriod(long now) {
+        int next = (int) (now >> PERIOD_BITS);
+        if (next != period) {
+            changePeriod(next);
+        }
+    }
+
+    private void changePeriod(int next) {
+        int last = period;
+        // A thread that read the clock just before a period ended must not go back to that period.
+        if (next != last && next != last - 1 && PERIOD.weakCompareAndSetPlain(this, last, next)) {
+            int reads = (int) (contendedHits == null ? hits : hits()) + otherReads;
+            readsInLastPeriod = next == last + 1 ? reads - readsBeforePeriod : 0;
+            readsBeforePeriod = reads;
+        }
+    }
+
+    /** The reads in a nanosecond, over the present period and the one before it: the last two to four seconds. */
+    public synchronized double readRate(long now) {
+        int periodsAgo = (int) (now >> PERIOD_BITS) - period;
+        if (periodsAgo > 1) {
+            return 0;
+        }
+        long reads = (long) ((int) hits() + otherReads - readsBeforePeriod) + (periodsAgo == 1 ? 0 : readsInLastPeriod);
+        long length = 1L << PERIOD_BITS;
+        // A scan reads the clock once, so the key may be in a later period by now.
+        return (double) Math.max(0, reads) / (length + (periodsAgo < 0 ? 0 : now & (length - 1)));
+    }
+
+    private void addHit() {
         LongAdder adder = contendedHits;
         if (adder == null) {
             long seen = hits;

@@ -22,6 +22,26 @@ function offset(seconds) {
   return whole === 0 ? 'now' : (seconds < 0 ? '−' : '+') + span;
 }
 
+const legendOf = plot => [...plot.root.querySelectorAll('.u-series th')];
+
+function showPressed(plot) {
+  legendOf(plot).forEach((entry, i) => entry.setAttribute('aria-pressed', plot.series[i + 1].show));
+}
+
+/** uPlot hides a series when its legend is clicked. This lets the keyboard do the same. */
+function makeLegendButtons(plot) {
+  legendOf(plot).forEach((entry, i) => {
+    entry.tabIndex = 0;
+    entry.setAttribute('role', 'button');
+    entry.addEventListener('keydown', event => {
+      if (event.key !== 'Enter' && event.key !== ' ') return;
+      event.preventDefault();
+      plot.setSeries(i + 1, {show: !plot.series[i + 1].show});
+    });
+  });
+  showPressed(plot);
+}
+
 /** A chart over seconds from now that fills its element's width. Returns the function that draws new data. */
 function chart(element, series) {
   const height = 180;
@@ -47,7 +67,9 @@ function chart(element, series) {
       {...axis, size: 46, space: 30, values: (_, at) => at.map(compact.format)},
     ],
     series: [{}, ...series],
+    hooks: {setSeries: [showPressed]},
   }, [[], ...series.map(() => [])], element);
+  makeLegendButtons(plot);
   new ResizeObserver(() => plot.setSize({width: element.clientWidth, height})).observe(element);
   darkScheme.addEventListener('change', () => plot.redraw(false));
   return (from, to, data) => {

@@ -2,7 +2,9 @@
 
 // Whatever comes from the application goes in through textContent, so a key is never read as markup.
 
-const PATIENCE_MILLIS = 5000;
+const PATIENCE_MILLIS = 15_000;
+const LONGEST_REST_MILLIS = 10_000;
+const LIVE_MILLIS = 3000;
 const HOT_KEYS = 10;
 
 const byId = id => document.getElementById(id);
@@ -21,49 +23,93 @@ function element(tag, text, className = '') {
   return Object.assign(document.createElement(tag), {textContent: text, className});
 }
 
-function pill(id, state, text) {
-  byId(id).dataset.state = state;
-  byId(id).textContent = text;
+function isSelected(node) {
+  const selection = getSelection();
+  return !selection.isCollapsed && selection.containsNode(node, true);
 }
 
-/** Changes only the cells that differ, so that a key can be selected and copied while the page runs. */
+/** Selected text is left as it is, so that it can be copied while the page runs. */
+function write(node, text) {
+  if (node.textContent !== text && !isSelected(node)) node.textContent = text;
+}
+
+function pill(id, state, text) {
+  byId(id).dataset.state = state;
+  write(byId(id), text);
+}
+
+/**
+ * Gives the parent one child for each item, in order, and keeps an item's child from one update to the next. Moving or
+ * removing a child would lose a selection or the focus in it. Such a child stays where it is, and fades if its item goes.
+ */
+function list(parent, items, identify, create, update) {
+  const isInUse = child => isSelected(child) || child.contains(document.activeElement);
+  const unused = [...parent.children];
+  const children = items.map(item => {
+    const identity = JSON.stringify(identify(item));
+    const at = unused.findIndex(child => child.identity === identity);
+    const child = at < 0 ? Object.assign(create(), {identity}) : unused.splice(at, 1)[0];
+    child.classList.remove('outdated');
+    update(child, item);
+    return child;
+  });
+  unused.forEach(child => isInUse(child) ? child.classList.add('outdated') : child.remove());
+  let previous = null;
+  for (const child of children) {
+    const next = previous ? previous.nextElementSibling : parent.firstElementChild;
+    if (child !== next && !(child.isConnected && isInUse(child))) parent.insertBefore(child, next);
+    previous = child;
+  }
+}
+
+/** The first column, and any other whose heading has the class "name", says which row is which. */
 function table(id, rows) {
   byId(id).hidden = rows.length === 0;
   byId('no-' + id).hidden = rows.length > 0;
-  const body = byId(id).tBodies[0];
-  while (body.rows.length > rows.length) body.deleteRow(-1);
-  rows.forEach((texts, i) => {
-    const row = body.rows[i] ?? body.insertRow();
-    texts.forEach((text, j) => {
-      const cell = row.cells[j] ?? row.insertCell();
-      if (cell.textContent !== text) cell.textContent = text;
-      if (j < 2) cell.title = text;
+  const headings = [...byId(id).tHead.rows[0].cells];
+  const isName = column => column === 0 || headings[column].classList.contains('name');
+  const create = () => {
+    const row = element('tr', '');
+    headings.forEach((heading, column) => {
+      row.append(element('td', '', isName(column) ? 'name' : heading.className));
+      row.lastChild.dataset.label = heading.textContent;
     });
-  });
+    return row;
+  };
+  list(byId(id).tBodies[0], rows, texts => texts.filter((_, column) => isName(column)), create,
+    (row, texts) => texts.forEach((text, column) => write(row.cells[column], text)));
 }
 
 function showTotals(history, keys) {
   const lately = series => sum(series.slice(-5)) / Math.max(1, series.slice(-5).length);
   const served = lately(history.hits) + lately(history.staleHits);
   const reads = served + lately(history.coalesced) + lately(history.misses);
-  byId('total-reads').textContent = count(reads);
-  byId('total-served').textContent = reads ? Math.floor(served / reads * 1000) / 10 + '%' : '–';
-  byId('total-loads').textContent = count(lately(history.loads));
-  byId('total-herd').textContent = reads && keys.length ? count(keys[0].herd) : '–';
+  write(byId('total-reads'), count(reads));
+  write(byId('total-served'), reads ? Math.floor(served / reads * 1000) / 10 + '%' : '–');
+  write(byId('total-loads'), count(lately(history.loads)));
+  write(byId('total-herd'), reads && keys.length ? count(keys[0].herd) : '–');
+}
+
+/** Spring Boot reads a .properties file as ISO-8859-1, so any other letter in a cache's name is written as an escape. */
+const pasteable = line => line.replace(/[^ -~]/g, letter => '\\u' + letter.charCodeAt(0).toString(16).padStart(4, '0'));
+
+function adviceItem() {
+  const property = Object.assign(element('code', ''), {tabIndex: 0});
+  property.addEventListener('focus', () => getSelection().selectAllChildren(property));
+  const item = element('li', '');
+  item.append(element('b', ''), element('span', '', 'code'), element('p', ''), property);
+  return item;
 }
 
 function showAdvice(caches) {
-  const items = caches.flatMap(cache => cache.advice.map(advice => {
-    const item = element('li', '');
+  const items = caches.flatMap(cache =>
+    cache.advice.map(advice => ({...advice, subject: advice.code === 'REDIS_OUT' ? 'Redis' : cache.name})));
+  list(byId('advice'), items, advice => [advice.subject, advice.code], adviceItem, (item, advice) => {
+    const line = advice.property ? pasteable(advice.property + '=' + advice.value) : '';
     item.dataset.code = advice.code;
-    item.append(element('b', cache.name), element('span', advice.code, 'code'), element('p', advice.message));
-    if (advice.property) item.append(element('code', advice.property + '=' + advice.value));
-    return item;
-  }));
+    [advice.subject, advice.code, advice.message, line].forEach((text, i) => write(item.children[i], text));
+  });
   byId('no-advice').hidden = items.length > 0;
-  if (items.map(item => item.textContent).join('') !== byId('advice').textContent) {
-    byId('advice').replaceChildren(...items);
-  }
 }
 
 const drawOutcomes = chart(byId('outcomes'), [
@@ -78,6 +124,7 @@ function chartsOf({title, automatic}) {
   if (!drawn.has(title)) {
     const root = byId('upstream-template').content.firstElementChild.cloneNode(true);
     root.querySelector('.name').textContent = title;
+    root.querySelector('.due-name').textContent = title.replace(/^Demand/, 'Coming loads');
     byId('upstreams').append(root);
     drawn.set(title, {
       root,
@@ -112,8 +159,8 @@ function showCharts({history, panels}) {
     const steps = [...due.loads, null].map((_, i) => i * due.stepSeconds);
     const capacity = level(charts.root.querySelector('.due'), steps.map(() => due.capacity));
     charts.due(0, steps.at(-1), [steps, [...due.loads, null], capacity]);
-    charts.root.querySelector('.step').textContent =
-      'loads due ' + (due.stepSeconds === 1 ? 'each second' : 'in each ' + due.stepSeconds + ' s');
+    write(charts.root.querySelector('.step'),
+      'due ' + (due.stepSeconds === 1 ? 'each second' : 'in each ' + due.stepSeconds + ' s'));
   }
 }
 
@@ -131,7 +178,7 @@ function show(data) {
   const keys = caches.flatMap(cache => cache.keys.map(key => ({...key, cache: cache.name})))
     .sort((one, other) => other.readsPerSecond - one.readsPerSecond || other.hits - one.hits)
     .slice(0, HOT_KEYS);
-  byId('node').textContent = 'node ' + node.process;
+  write(byId('node'), 'node ' + node.process);
   byId('redis').hidden = redis.state === 'UNUSED';
   pill('redis', redis.state, 'Redis ' + redis.state.toLowerCase());
   byId('no-data').hidden = caches.some(cache => cache.hits + cache.staleHits + cache.coalesced + cache.misses > 0);
@@ -148,22 +195,29 @@ function show(data) {
   table('caches', caches.map(cache => [
     cache.name, cache.mode, duration(cache.settings.ttlMillis), count(cache.entries), count(cache.readsPerSecond),
     duration(cache.deltaMillis), limitOf(cache, upstreams),
-    ...[cache.hits, cache.staleHits, cache.coalesced, cache.misses, cache.loads, cache.failures].map(count),
+    ...[cache.hits, cache.staleHits, cache.coalesced, cache.misses, cache.rejected, cache.loads, cache.failures].map(count),
   ]));
 }
 
-let lastHeard = null;
+/** When the figures on the page came, and what has gone wrong since. */
+const link = {heard: null, problem: null};
 
-function showLink(problem) {
-  pill('status', problem ? 'gone' : 'live', problem ? 'Disconnected' : 'Live');
+/** Runs by the clock, because the answers that would otherwise call it may have stopped. */
+function showLink() {
+  const {heard, problem} = link;
+  const age = heard ? Date.now() - heard : 0;
+  const old = age > LIVE_MILLIS;
+  if (problem) pill('status', 'gone', 'Disconnected');
+  else if (heard) pill('status', old ? 'late' : 'live', old ? 'Waiting' : 'Live');
   document.body.classList.toggle('gone', problem != null);
+  byId('age').hidden = !heard || !(old || problem);
+  write(byId('age'), 'Figures are ' + duration(Math.max(1000, Math.round(age / 1000) * 1000)) + ' old');
+  if (old || problem) pill('redis', 'unknown', 'Redis unknown');
   byId('gone').hidden = problem == null;
   if (problem) {
     byId('no-data').hidden = true;
-    byId('gone').textContent =
-      problem + (lastHeard ? ' These figures are from ' + lastHeard.toLocaleTimeString() + '.' : '') + ' Trying again.';
-  } else {
-    lastHeard = new Date();
+    write(byId('gone'),
+      problem + (heard ? ' These figures are from ' + heard.toLocaleTimeString() + '.' : '') + ' Trying again.');
   }
 }
 
@@ -184,10 +238,12 @@ async function read() {
 /** An answer walks every key, so a slow one earns a longer rest, and a page that nobody sees asks for none. */
 async function poll() {
   const began = performance.now();
-  const {data, problem} = document.hidden && lastHeard ? {} : await read();
-  setTimeout(poll, Math.max(1000, data ? 5 * (performance.now() - began) : 0));
-  if (data || problem) showLink(problem);
+  const {data, problem} = document.hidden && link.heard ? {} : await read();
+  setTimeout(poll, Math.max(1000, data ? Math.min(5 * (performance.now() - began), LONGEST_REST_MILLIS) : 0));
+  if (data || problem) Object.assign(link, {heard: data ? new Date() : link.heard, problem});
+  showLink();
   if (data) show(data);
 }
 
 poll();
+setInterval(showLink, 500);

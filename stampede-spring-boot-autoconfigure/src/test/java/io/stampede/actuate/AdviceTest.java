@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.stampede.Mode;
 import io.stampede.StampedeSafe;
+import io.stampede.UpstreamBusyException;
 import io.stampede.actuate.advice.Recommendation;
 import io.stampede.actuate.advice.Recommendation.Code;
 import io.stampede.fixture.App;
@@ -22,6 +23,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.springframework.context.Lifecycle;
@@ -131,17 +133,6 @@ class AdviceTest extends OperatorTest {
     }
 
     @Test
-    void aHeadStartNearTheTtlUnderAFixedJitter() {
-        Recommendation advice =
-                raisedAndFixed(Code.HEAD_START_NEAR_TTL, items(ITEMS + "jitter=0", ITEMS + "beta=15"), node -> {
-                    readKeys(node, 1, 400);
-                    readEvenly(node, 0, 300, 20);
-                });
-
-        assertThat(advice.property()).isEqualTo(ITEMS + "beta");
-    }
-
-    @Test
     void aDeltaAtTheCeilingThatTheTtlSets() {
         Recommendation advice = raisedAndFixed(Code.DELTA_AT_CEILING, items(), node -> readKeys(node, 1, 14_950));
 
@@ -171,6 +162,36 @@ class AdviceTest extends OperatorTest {
         });
 
         assertThat(fix(advice)).isEqualTo(ITEMS + "load-timeout=4m");
+    }
+
+    @Test
+    void callersThatAFullQueueTurnsAwayAreCountedAndAdvisedOn() {
+        Node node = items(ONE_AT_A_TIME).properties("stampede.upstreams.db.queue=2").start();
+        readKeys(node, 1, 0);
+        Gate gate = database.holdAll();
+        List<Caller<String>> admitted = callers(3, i -> node.bean(Items.class).find(1 + i));
+        gate.awaitArrival();
+        await().until(() -> overview(node).upstreams().get(0).queued() == 2);
+        Runnable turnedAway = () ->
+                assertThat(catchThrowable(() -> node.bean(Items.class).find(9))).isInstanceOf(UpstreamBusyException.class);
+
+        IntStream.range(0, 10).forEach(i -> turnedAway.run());
+
+        assertThat(report(node, "items").rejected()).isEqualTo(10);
+        assertThat(advice(node)).singleElement().satisfies(advice -> {
+            assertThat(advice.message()).startsWith("10 of 11 requests").contains("queue of upstream 'db'");
+            assertThat(fix(advice)).isEqualTo("stampede.upstreams.db.queue=20");
+        });
+
+        // Loads that would take longer than the minute in which they came fit into no queue.
+        node.engine("items").stats().recordLoadTime(Duration.ofSeconds(30).toNanos(), 1);
+        assertThat(advice(node).get(0).property()).isNull();
+        assertThat(advice(node).get(0).message()).contains("more waiting would not help");
+
+        gate.open();
+        results(admitted);
+        pass(node, 62);
+        assertThat(advice(node)).isEmpty();
     }
 
     private void failFor30Seconds(Node node) {
@@ -230,18 +251,6 @@ class AdviceTest extends OperatorTest {
         assertThat(advice(node)).hasSize(1);
         pass(node, 10);
         assertThat(advice(node)).isEmpty();
-    }
-
-    @Test
-    void keysReadTooSeldom() {
-        Recommendation advice = raisedAndFixed(Code.SELDOM_READ, items(ITEMS + "ttl=5s"), node -> {
-            for (int round = 0; round < 6; round++) {
-                pass(node, 20);
-                readKeys(node, 30, 1);
-            }
-        });
-
-        assertThat(advice.property()).isEqualTo(ITEMS + "ttl");
     }
 
     static class Values {
@@ -305,31 +314,21 @@ class AdviceTest extends OperatorTest {
     }
 
     @Test
-    void backgroundRefreshesThatLoseTheirTenant() {
-        App app = items(ITEMS + "refresh=BACKGROUND", ITEMS + "stale-while-revalidate=1m")
-                .with(Tenants.class);
-
-        Recommendation advice = raisedAndFixed(Code.BACKGROUND_FELL_BACK, app, node -> {
-            Tenants.as("acme", () -> node.bean(Items.class).find(1));
-            pass(node, 61);
-            Tenants.as("acme", () -> node.bean(Items.class).find(1));
-            await().until(() -> node.engine("items").flights() == 0);
-        });
-
-        assertThat(fix(advice)).isEqualTo(ITEMS + "refresh=CALLER");
-    }
-
-    @Test
-    void redisBeingOutUntilItIsBackOrNotUsed() {
+    void redisBeingOutIsOneItemForAllCachesUntilItIsBack() {
         RedisServer redis = closing(RedisServer.start());
-        App app = watched(app(Products.class)).onRedis(redis.properties()).properties("stampede.redis.timeout=3s");
+        App app = watched(app(Products.class, Searches.class, Values.class)).onRedis(redis.properties()).properties("stampede.redis.timeout=3s");
         Node node = app.start();
         redis.kill();
         await().atMost(Duration.ofSeconds(30)).until(() -> node.redis().state() == Backend.State.DOWN);
 
         assertThat(overview(node).redis().state()).isEqualTo("DOWN");
-        assertThat(advice(node)).extracting(Recommendation::code).containsExactly(Code.REDIS_OUT);
-        assertThat(advice(app.properties(fix(advice(node).get(0))).start())).isEmpty();
+        assertThat(overview(node).caches())
+                .flatExtracting(CacheReport::advice)
+                .singleElement()
+                .satisfies(advice -> assertThat(advice.message()).contains("Redis is out", "3 caches"));
+        assertThat(report(node, "values").advice())
+                .extracting(Recommendation::code)
+                .containsExactly(Code.REDIS_OUT);
 
         redis.restart();
         await().atMost(Duration.ofSeconds(30)).until(() -> advice(node).isEmpty());

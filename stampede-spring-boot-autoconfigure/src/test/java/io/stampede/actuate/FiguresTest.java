@@ -1,6 +1,7 @@
 package io.stampede.actuate;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.within;
 
 import io.stampede.actuate.stats.Forecast;
@@ -69,6 +70,56 @@ class FiguresTest extends OperatorTest {
 
         pass(node, 12);
         assertThat(report(node, "items").keys().get(0).readsPerSecond()).isZero();
+    }
+
+    @Test
+    void theHottestKeyIsTheOneBeingReadNow() {
+        Node node = items(ITEMS + "ttl=5m").start();
+        readEvenly(node, 1, 1000, 10);
+        readEvenly(node, 2, 50, 5);
+
+        List<KeyReport> keys = report(node, "items", null, "readsPerSecond", null).keys();
+        assertThat(keys).extracting(KeyReport::key).containsExactly("2", "1");
+        assertThat(keys.get(0).readsPerSecond()).isCloseTo(50, within(1.0));
+        assertThat(keys.get(1).readsPerSecond()).isZero();
+
+        readEvenly(node, 1, 400, 5);
+        assertThat(report(node, "items").keys().get(0).readsPerSecond()).isCloseTo(400, within(1.0));
+    }
+
+    @Test
+    void aKeysRateCountsEachCallerOnceWhetherTheyFailOrGetAnOldValue() {
+        Node node = items(ITEMS + "stale-if-error=1h").start();
+        readKeys(node, 1, 0);
+        pass(node, 61);
+        database.failsWith(IllegalStateException::new);
+        for (int i = 0; i < 250; i++) {
+            node.bean(Items.class).find(0);
+            assertThatIllegalStateException().isThrownBy(() -> node.bean(Items.class).find(1));
+            node.bean(ManualTime.class).advance(Duration.ofMillis(20));
+        }
+
+        assertThat(report(node, "items").keys())
+                .hasSize(2)
+                .allSatisfy(key -> assertThat(key.readsPerSecond()).isCloseTo(50, within(1.0)));
+    }
+
+    @Test
+    void aKeysRateCountsCallersWhoAreStillWaiting() {
+        Node node = items().start();
+        Gate gate = database.holdNext();
+        Caller<String> leader = call(() -> node.bean(Items.class).find(1));
+        gate.awaitArrival();
+        List<Caller<String>> joiners = callers(20, i -> node.bean(Items.class).find(1));
+        joiners.forEach(Caller::awaitWaiting);
+
+        double whileWaiting = report(node, "items").keys().get(0).readsPerSecond();
+        gate.open();
+        leader.get();
+        results(joiners);
+
+        assertThat(whileWaiting).isBetween(21 / 4.3, 21 / 2.1);
+        assertThat(report(node, "items").keys().get(0).readsPerSecond()).isCloseTo(whileWaiting, within(0.1));
     }
 
     @Test

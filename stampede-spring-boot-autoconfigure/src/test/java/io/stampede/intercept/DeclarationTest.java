@@ -133,7 +133,7 @@ class DeclarationTest extends FleetTest {
 
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> stampede.cache("a:b"))
-                .withMessageContainingAll("[products]", "stampede.caches[a:b].programmatic=true");
+                .withMessageContainingAll("[products]", "stampede.caches.a-b.programmatic=true");
     }
 
     interface Lookup<K, V> {

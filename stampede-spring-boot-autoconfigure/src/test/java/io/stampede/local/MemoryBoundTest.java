@@ -60,7 +60,7 @@ class MemoryBoundTest {
         void hit(long from, long to, int times) {
             for (long key = from; key < to; key++) {
                 for (int i = 0; i < times; i++) {
-                    store.peek(key).countHit();
+                    store.peek(key).countHit(0);
                 }
             }
         }

@@ -3,6 +3,7 @@ package io.stampede.actuate.advice;
 import io.stampede.Mode;
 import io.stampede.actuate.advice.Recommendation.Code;
 import io.stampede.actuate.stats.RecentCounts;
+import io.stampede.actuate.stats.Units;
 import io.stampede.policy.Policy;
 import io.stampede.store.Count;
 import java.util.Map;
@@ -35,11 +36,11 @@ public final class MemoryAdvice {
         }
         String property = local ? "stampede.local.max-memory" : "stampede.redis.near-cache-memory";
         long limit = recent.cache().counts().memoryLimit();
-        // The count is for one minute. Under steady traffic, the cache needs that much more for each minute of ttl.
-        double minutes = Math.max(1, policy.ttl().toMillis() / 60_000.0);
-        double enough = 1.5 * (limit + minutes * recent.get(Count.BYTES_DROPPED_FOR_MEMORY));
+        double bytesOfOne = (double) recent.get(Count.BYTES_DROPPED_FOR_MEMORY) / (double) (evicted + tooLarge);
+        // The other caches may need all of the present limit.
+        double enough = (double) limit + 1.5 * bytesOfOne * recent.keysToHold(evicted + tooLarge);
         // Estimates may be half of the truth, so more than a third of the heap could starve the application.
-        long megabytes = Math.min((long) Math.ceil(enough / MEGABYTE), maxHeap / 3 / MEGABYTE);
+        long megabytes = Math.min(Units.steady(enough / MEGABYTE), maxHeap / 3 / MEGABYTE);
         boolean heapAllows = megabytes * MEGABYTE > limit;
         String what = keepLeaving
                 ? evicted + (local ? " entries" : " near copies") + " left for lack of memory before they expired"

@@ -26,6 +26,7 @@ public record Recommendation(
         HEAD_START_NEAR_TTL,
         DELTA_AT_CEILING,
         LOAD_HUNG,
+        CALLERS_REJECTED,
         REFRESHES_FAILING,
         FAILURES_HIDDEN,
         LOADS_FAILING,

@@ -89,6 +89,9 @@ public final class TimingAdvice {
                 + (upstream.isCongested() ? " at the automatic limit of " + limits.concurrency() : "")
                 + (upstreamScans.size() > 1 ? ", counting all of its caches" : "");
         if (needed * HEADROOM <= WIDEST_JITTER * ttl) {
+            if (needed * HEADROOM <= scan.spreadOfLoads()) {
+                return Optional.empty();
+            }
             boolean autoFits = needed * HEADROOM <= ttl / 2.0;
             return Optional.of(new Recommendation(
                     Code.JITTER_TOO_NARROW,
@@ -103,10 +106,12 @@ public final class TimingAdvice {
                         + " a ttl of " + readable((double) ttl) + ". Lengthen the ttl, or "
                         + (upstream.isCongested()
                                 ? "make the loads cheaper or the upstream larger."
-                                : "enlarge the upstream."),
+                                : "enlarge the upstream.")
+                        + (policy.jitter().auto() ? "" : " If keys are loaded in bursts, also set jitter to auto.")
+                        + Estimates.caveat(cache),
                 figures,
                 Setting.TTL.of(cache.name()),
-                atLeast(2 * HEADROOM * Workload.atMost(upstreamScans).timeOn(limits))));
+                Units.steadyDuration(2 * HEADROOM * Workload.atMost(upstreamScans).timeOn(limits))));
     }
 
     /**

@@ -1,6 +1,5 @@
 package io.stampede.actuate.advice;
 
-import io.stampede.Mode;
 import io.stampede.Refresh;
 import io.stampede.actuate.advice.Recommendation.Code;
 import io.stampede.actuate.stats.CacheScan;
@@ -10,7 +9,6 @@ import io.stampede.engine.CacheStats;
 import io.stampede.engine.NamedCache;
 import io.stampede.policy.Policy;
 import io.stampede.policy.Setting;
-import io.stampede.store.Backend;
 import io.stampede.store.Count;
 import java.time.Duration;
 import java.util.Map;
@@ -44,24 +42,8 @@ public final class TroubleAdvice {
 
     public Stream<Recommendation> all() {
         return Stream.of(
-                        redisOut(), hung(), failing(), unstorable().or(this::keptInProcess), unusableKeys(), fellBack())
+                        RedisAdvice.of(cache), new RejectionAdvice(recent).find(), hung(), failing(), unstorable().or(this::keptInProcess), unusableKeys(), fellBack())
                 .flatMap(Optional::stream);
-    }
-
-    private Optional<Recommendation> redisOut() {
-        Backend.Status status = cache.backend().status();
-        if (status == null || status.state() == Backend.State.UP) {
-            return Optional.empty();
-        }
-        return Optional.of(new Recommendation(
-                Code.REDIS_OUT,
-                (status.state() == Backend.State.PARTIAL
-                                ? "Part of the Redis cluster is out, so for its keys this node shares"
-                                : "Redis is out, so this node shares")
-                        + " neither entries nor evictions. Bring Redis back or, if it is gone for good, use mode LOCAL.",
-                Map.of("evictionsAwaitingReplay", status.awaitingReplay(), "outages", status.outages()),
-                Setting.MODE.of(cache.name()),
-                Mode.LOCAL.name()));
     }
 
     private Optional<Recommendation> unusableKeys() {

@@ -55,17 +55,14 @@ public final class UseAdvice {
         if (evicted < MIN_EVENTS || evicted * 100 < recent.requests() || !(local || policy.nearCache())) {
             return Optional.empty();
         }
-        // The count is for one minute. Under steady traffic, the cache needs that much more room for each minute of
-        // ttl.
-        double minutes = Math.max(1, policy.ttl().toMillis() / 60_000.0);
-        long enough = policy.maximumSize() + Math.round(minutes * (double) evicted);
+        double enough = Math.max((double) policy.maximumSize(), recent.keysToHold(evicted));
         return Optional.of(new Recommendation(
                 Code.EVICTED_FOR_SIZE,
                 evicted + (local ? " entries" : " near copies") + " left for lack of room in the last minute, before"
-                        + " they expired. Raise maximum-size, if the heap allows.",
+                        + " they expired. Raise maximum-size, if the heap allows." + Estimates.caveat(cache),
                 Map.of("evicted", evicted, "requests", recent.requests(), "maximumSize", policy.maximumSize()),
                 Setting.MAXIMUM_SIZE.of(cache.name()),
-                Long.toString(enough + enough / 2)));
+                Long.toString(Units.steady(1.5 * enough))));
     }
 
     /** Timing a copy would slow every hit, so the cost is estimated from the sizes of the values. */
@@ -115,7 +112,7 @@ public final class UseAdvice {
         if (scan.keysNeverHit() < MIN_EVENTS || misses < MIN_EVENTS || misses < 0.9 * requests || evicted) {
             return Optional.empty();
         }
-        double gap = cache.keys() / recent.readRate();
+        double gap = Math.max((double) cache.keys(), scan.keysInUse()) / recent.readRate();
         return Optional.of(new Recommendation(
                 Code.SELDOM_READ,
                 misses + " of " + requests + " requests missed in the last minute: values expire before they are read"
@@ -132,6 +129,6 @@ public final class UseAdvice {
                         "ttlMillis",
                         policy.ttl().toMillis()),
                 Setting.TTL.of(cache.name()),
-                Units.atLeast(5 * Math.max(gap, (double) policy.ttl().toNanos()))));
+                Units.steadyDuration(5 * Math.max(gap, (double) policy.ttl().toNanos()))));
     }
 }

@@ -21,25 +21,24 @@ record Workload(double keys, double loads, double nanos) {
         for (CacheScan scan : scans) {
             double share =
                     Math.min(1, (double) ttl / scan.cache().policy().ttl().toNanos());
-            sum = sum.plus(scan, share, scan.delta());
+            sum = sum.plus(scan, share * (double) scan.keys(), scan.delta());
         }
         return sum;
     }
 
     /**
-     * The work of loading every key at its measured load time, even where that is above {@code max-delta}. Advice to
-     * lengthen the {@code ttl} uses this, because a longer {@code ttl} also raises the default {@code max-delta}.
+     * The work of loading every key in use at its measured load time. Advice to lengthen the {@code ttl} uses this,
+     * because a longer {@code ttl} keeps more keys alive, and raises the default {@code max-delta}.
      */
     static Workload atMost(List<CacheScan> scans) {
         Workload sum = NONE;
         for (CacheScan scan : scans) {
-            sum = sum.plus(scan, 1, Math.max(scan.delta(), scan.cache().stats().meanLoadTime()));
+            sum = sum.plus(scan, scan.keysInUse(), Math.max(scan.delta(), scan.cache().stats().meanLoadTime()));
         }
         return sum;
     }
 
-    private Workload plus(CacheScan scan, double share, double delta) {
-        double moreKeys = share * (double) scan.keys();
+    private Workload plus(CacheScan scan, double moreKeys, double delta) {
         double moreLoads = moreKeys / scan.keysPerLoad();
         return new Workload(keys + moreKeys, loads + moreLoads, nanos + moreLoads * delta);
     }

@@ -22,10 +22,10 @@ public final class CacheScan {
     public record KeySnapshot(
             Object key, KeyState keyState, @Nullable Entry entry, long now, double readRate) {
 
-        /** The key's expected load time. It is known from an expired entry too. */
+        /** The key's expected load time. It is known from an expired entry too, and else from the last load. */
         public double delta() {
             Entry last = entry == null ? keyState.entry() : entry;
-            return last == null ? 0 : last.delta();
+            return last == null ? (double) keyState.lastLoad() : last.delta();
         }
     }
 
@@ -51,6 +51,8 @@ public final class CacheScan {
      */
     public record HeadStart(KeySnapshot key, double shareOfLife) {}
 
+    private static final int AGE_STEPS = 128;
+
     private final NamedCache cache;
     private final double readRate;
     private final double keysPerLoad;
@@ -61,6 +63,8 @@ public final class CacheScan {
     private final double ceiling;
     private final double fullLife;
     private final double readRatePerHit;
+    private final double ageStep;
+    private final int[] entriesByAge = new int[AGE_STEPS];
 
     // Only the constructor's pass over the keys changes these.
     private long entries;
@@ -87,6 +91,7 @@ public final class CacheScan {
         ceiling = 0.999 * cache.policy().maxDelta().toNanos();
         // A life that has come through Redis may be a little short of the ttl.
         fullLife = 0.9 * cache.policy().ttl().toNanos();
+        ageStep = (double) cache.policy().ttl().toNanos() / AGE_STEPS;
         keysPerLoad = Math.max(1, cache.stats().keysPerLoad());
         for (TypedCache typedCache : cache.typedCaches()) {
             typedCache.store().keyStates().forEach((key, keyState) -> ranking.offer(visit(typedCache, key, keyState)));
@@ -113,6 +118,26 @@ public final class CacheScan {
     /** The keys that have a value, over the whole fleet in the Redis modes. */
     public long keys() {
         return keys;
+    }
+
+    /** The keys that would have a value if none expired. */
+    public double keysInUse() {
+        return Math.max((double) keys, cache.workingSet().keys(entries, now));
+    }
+
+    /**
+     * Over how long a time the loads of the fresh entries were spread, leaving out the pauses between bursts. They fall
+     * due at least as widely spread.
+     */
+    public double spreadOfLoads() {
+        double sum = 0;
+        double squares = 0;
+        for (double count : entriesByAge) {
+            sum += count;
+            squares += count * count;
+        }
+        // For equal counts the quotient is the number of steps that have any. A single burst may touch two.
+        return Math.max(0, sum * sum / Math.max(1, squares) - 2) * ageStep;
     }
 
     /** The values on this node that could still be served, stale ones included. */
@@ -169,34 +194,35 @@ public final class CacheScan {
         bytes += keyState.bytes();
         if (entry == null || !entry.validity().isNotEvicted()) {
             coldFailures = coldFailures.plus(keyState);
-            return new KeySnapshot(key, keyState, null, now, 0);
+            return new KeySnapshot(key, keyState, null, now, keyState.readRate(now));
         }
         boolean fresh = entry.isWithin(0, now);
         refreshFailures = refreshFailures.plus(keyState);
         keysNeverHit += keyState.hits() == 0 && (!fresh || keyState.loads() > 1) && entry.life() >= fullLife ? 1 : 0;
         if (!entry.isWithin(staleWindow, now)) {
-            return new KeySnapshot(key, keyState, null, now, 0);
+            return new KeySnapshot(key, keyState, null, now, keyState.readRate(now));
         }
         entries++;
         deltaSum += entry.delta();
         deltas += entry.delta() > 0 ? 1 : 0;
         entriesAtMaxDelta += entry.delta() >= ceiling ? 1 : 0;
-        KeySnapshot snapshot = new KeySnapshot(key, keyState, entry, now, readRate(keyState, entry));
+        KeySnapshot snapshot = new KeySnapshot(key, keyState, entry, now, keyState.readRate(now));
         if (typedCache.isKeptWarm(key)) {
             entriesKeptWarm++;
             double due = entry.life() - Timing.warmMargin(entry.life(), entry.delta(), 0);
             forecast.add(due - entry.age(now), due, entry.delta(), 1 / keysPerLoad);
         } else if (fresh) {
+            entriesByAge[(int) Math.max(0, Math.min(entry.age(now) / ageStep, AGE_STEPS - 1))]++;
             addToForecast(snapshot, entry);
         }
         return snapshot;
     }
 
     /**
-     * A key's reads in a nanosecond. A value less than a second old has had too few hits to measure, so the rate is
-     * then estimated from the key's share of all the cache's hits.
+     * A key's mean reads in a nanosecond since its load, which say more of the coming minutes than its last seconds do.
+     * A value less than a second old has had too few hits, so the key's share of all the cache's hits is used.
      */
-    private double readRate(KeyState keyState, Entry entry) {
+    private double meanReadRate(KeyState keyState, Entry entry) {
         long age = entry.age(now);
         return Math.min(
                 readRate,
@@ -207,8 +233,8 @@ public final class CacheScan {
         Timing timing = cache.timing();
         long life = entry.life();
         double delta = entry.delta();
-        double rate = snapshot.readRate();
-        double headStart = rate * delta == 0 ? 0 : timing.headStart(delta, rate);
+        double rate = meanReadRate(snapshot.keyState(), entry);
+        double headStart = snapshot.readRate() * delta == 0 ? 0 : timing.headStart(delta, snapshot.readRate());
         if (headStart > (longestHeadStart == null ? 0 : longestHeadStart.shareOfLife() * life)) {
             longestHeadStart = new HeadStart(snapshot, headStart / Math.max(1, life));
         }

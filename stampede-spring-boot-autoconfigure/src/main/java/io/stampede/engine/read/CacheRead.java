@@ -57,6 +57,7 @@ public final class CacheRead {
                             typedCache, address.key(), request.loader().origin())) {
                 pending.loadAsInnerLayer();
             }
+            waiter.countArrival(pending);
             keys.add(pending);
         }
         runRounds();

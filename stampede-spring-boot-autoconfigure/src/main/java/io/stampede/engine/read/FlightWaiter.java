@@ -66,13 +66,20 @@ final class FlightWaiter {
         return started;
     }
 
+    /** Counts a caller's read of the key, whatever will become of it. */
+    void countArrival(PendingKey pending) {
+        if (!pending.innerLayer && request.purpose() != ReadRequest.Purpose.KEEP_WARM) {
+            pending.keyState.countArrival(started);
+        }
+    }
+
     /** Settles the key, and returns true, if the call has tried at least once and has used up its {@code max-wait}. */
     boolean giveUpIfOutOfTime(PendingKey pending) {
         if (!hasHadOutcome || timeLeft() > 0) {
             return false;
         }
         pending.hasWaited = false;
-        settle(pending, new Failed(cache.waitedTooLong()), Count.MISS);
+        settle(pending, Failed.rejected(cache.waitedTooLong(), Count.REJECTED_BY_WAIT), Count.MISS);
         return true;
     }
 
@@ -223,6 +230,9 @@ final class FlightWaiter {
         } else if (outcome instanceof Failed failed) {
             pending.fail(failed.cause());
             count(pending, count == Count.COALESCED ? count : Count.MISS);
+            if (failed.rejection() != null) {
+                cache.counts().add(failed.rejection());
+            }
         }
     }
 
@@ -265,8 +275,11 @@ final class FlightWaiter {
         cache.counts().add(count);
         if (count == Count.COALESCED) {
             pending.keyState.countCoalesced();
-        } else if (count != Count.MISS) {
-            pending.keyState.countHit();
+            return;
+        }
+        cache.workingSet().add(pending.key(), started);
+        if (count != Count.MISS) {
+            pending.keyState.countArrivalAsHit();
         }
     }
 }

@@ -219,7 +219,8 @@ final class LoadAdmission {
             flight.keyState.pauseAsFailing(time.now() + backedOff.pause());
             finish(flight, Signal.STALLED, Signal.STALLED);
         } else if (admission instanceof Admission.Denied denied) {
-            finish(flight, new Failed(denied.reason()), new Failed(denied.reason()));
+            Failed refused = Failed.rejected(denied.reason(), Count.REJECTED_BY_OUTAGE);
+            finish(flight, refused, refused);
         } else {
             if (admission instanceof Admission.Held) {
                 flight.keyState.pauseRefreshes(time.now() + REFRESH_PAUSE);
@@ -258,13 +259,13 @@ final class LoadAdmission {
             if (withdrawn && hasTickets) {
                 finishAll(Signal.RETRY, Signal.RETRY);
             } else if (withdrawn) {
-                upstream.countRejected();
-                finishAll(new Failed(cache.waitedTooLong()), Signal.RETRY);
+                cache.counts().add(Count.REFUSED_LOAD);
+                finishAll(Failed.rejected(cache.waitedTooLong(), Count.REJECTED_BY_WAIT), Signal.RETRY);
             } else if (asked.join().isPresent()) {
                 permit = asked.join().get();
             } else if (queues) {
-                upstream.countRejected();
-                Failed refused = new Failed(upstream.queueIsFull());
+                cache.counts().add(Count.REFUSED_LOAD);
+                Failed refused = Failed.rejected(upstream.queueIsFull(), Count.REJECTED_BY_QUEUE);
                 finishAll(refused, refused);
             } else {
                 skipRefresh();
