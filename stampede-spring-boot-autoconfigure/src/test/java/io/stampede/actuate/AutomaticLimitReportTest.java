@@ -148,7 +148,7 @@ class AutomaticLimitReportTest extends OperatorTest {
         Node node = items(NAMED)
                 .properties("stampede.upstreams.db.rate=5/1s", ITEMS + "jitter=0")
                 .start();
-        readKeys(node, 50, 400);
+        readKeys(node, 50, 220);
 
         assertThat(report(node, "items").advice())
                 .extracting(Recommendation::code)
