@@ -126,7 +126,7 @@ class DashboardInBrowserTest {
                         "management.endpoint.stampede.show-keys=always",
                         "stampede.defaults.ttl=1h")
                 .properties(caches.stream()
-                        .map(name -> "stampede.caches[" + name + "].programmatic=true")
+                        .map(name -> "stampede.caches[" + name.replace(":", "\\:") + "].programmatic=true")
                         .toArray(String[]::new))
                 .properties(properties)
                 .run();
