@@ -50,12 +50,13 @@ public final class AutomaticBudget implements Budget {
     private int loading;
     private int hung;
 
-    /** When a permit was last granted or released. */
+    /** When a permit was last granted or released, or a stall last allowed more. */
     private long lastProgress;
 
     /** How many loads may run because of a stall. It is 0 again as soon as one ends. */
     private int stallAllowance;
 
+    private boolean lastLoadFailed;
     private long nextPoll;
     private int peakDemand;
     private int reportedDemand;
@@ -134,7 +135,9 @@ public final class AutomaticBudget implements Budget {
         long typical = controller.typicalLoad();
         long stall = typical == 0 ? STALL_IF_UNKNOWN : Math.max(SHORTEST_STALL, LOAD_TIMES_PER_STALL * typical);
         if (loading > 0 && now - lastProgress >= stall) {
-            stallAllowance = 2 * queue.running() - hung;
+            // If loads are timing out, those that still run are too many already, so the doubling begins at the share.
+            stallAllowance = lastLoadFailed ? 2 * allowed() : 2 * queue.running() - hung;
+            lastProgress = now;
         }
         int overdue = controller.isCongested() ? 0 : queue.waitingSince(now - patience);
         return Math.max(overdue, allowed() - queue.running());
@@ -251,6 +254,7 @@ public final class AutomaticBudget implements Budget {
                     return;
                 }
                 ending = how;
+                lastLoadFailed = how == Ending.FAILED;
                 hung += how == Ending.HUNG ? 1 : 0;
                 observe(false);
                 boolean othersPress = pressing.size() > (pressing.contains(AutomaticBudget.this) ? 1 : 0);

@@ -35,6 +35,13 @@ final class LimitController {
     private FoundLimit found = FoundLimit.of(times, false);
     private FleetDemand fleet = FleetDemand.NONE;
     private long heardAt;
+
+    /**
+     * Whether this node's demand has only just passed an even share. A burst often reaches all nodes at once, so it keeps to
+     * that share until the others have had a heartbeat in which to report theirs.
+     */
+    private boolean firstClaim;
+
     private int nodes = 1;
     private boolean offline;
 
@@ -55,7 +62,8 @@ final class LimitController {
     }
 
     int share() {
-        return fleet.share(limit(), nodes);
+        int share = fleet.share(limit(), nodes);
+        return firstClaim ? Math.min(share, FleetDemand.NONE.share(limit(), nodes)) : share;
     }
 
     /** Whether the upstream is congested, or was for much of the recent past. Trying a higher level does not end that. */
@@ -150,6 +158,8 @@ final class LimitController {
     /** Takes the answer to a report. The fleet's table includes the reported loads, but none that ended since. */
     void heard(long now, LoadTimes fleetTimes, FleetDemand demand) {
         heardAt = now;
+        int evenShare = FleetDemand.NONE.share(limit(), nodes);
+        firstClaim = fleet.own() <= evenShare && demand.own() > evenShare;
         fleet = demand;
         if (!fleetTimes.isEmpty()) {
             learn(fleetTimes.then(unreported));

@@ -152,6 +152,8 @@ class AutomaticBudgetTest {
         budget.fleetIs(4, true);
         budget.heard(CAPACITY_EIGHT, new FleetDemand(90, 10, 10, 2));
         call(90);
+        assertThat(loading).as("until the others have had time to report").hasSize(3);
+        budget.heard(CAPACITY_EIGHT, new FleetDemand(90, 10, 10, 2));
         assertThat(loading).hasSize(9);
 
         budget.fleetIs(4, false);

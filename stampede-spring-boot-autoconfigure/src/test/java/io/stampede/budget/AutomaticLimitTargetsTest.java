@@ -72,6 +72,20 @@ class AutomaticLimitTargetsTest {
 
     @ParameterizedTest
     @ValueSource(doubles = {0, 0.7})
+    void anUpstreamThatShrinksUntilEveryLoadTimesOutIsLeftToRecover(double sigma) {
+        assertThat(worst(sigma, seed -> {
+                    SimulatedUpstream upstream = new SimulatedUpstream(THRASHES, NO_LIMIT, sigma, seed);
+                    SimulatedFleet fleet = SimulatedFleet.automatic(upstream, 1, seed);
+                    fleet.warm(100);
+                    upstream.slots = 8;
+                    return fleet.warm(KEYS);
+                }))
+                .as("seconds; a limit of 8 takes 51")
+                .isLessThanOrEqualTo(120);
+    }
+
+    @ParameterizedTest
+    @ValueSource(doubles = {0, 0.7})
     void anUpstreamWithRoomIsDelayedOnlyAtFirst(double sigma) {
         assertThat(worst(sigma, seed -> {
                     double found = SimulatedFleet.automatic(SimulatedUpstream.unlimited(sigma, seed), 1, seed)

@@ -61,6 +61,20 @@ final class SimulatedFleet {
                     fleet.random.nextLong(250_000_000), () -> fleet.time.every(250_000_000, () -> fleet.beat(index)));
         }
         fleet.time.advance(Duration.ofSeconds(1));
+        // Half of all fleets have had some light traffic, so they meet their first burst with a limit above the floor.
+        for (int load = 0; load < (seed % 4 < 2 ? 0 : 3 * NODES * caches); load++) {
+            Permit permit = fleet.budgets
+                    .get(load % NODES)
+                    .get(load % caches)
+                    .acquire(fleet.time.now())
+                    .join()
+                    .orElseThrow();
+            permit.loadBegins();
+            fleet.time.advance(Duration.ofMillis(Math.round(1000 * SimulatedUpstream.LOAD * upstream.slowdown)));
+            permit.loadEnded(Ending.RETURNED);
+            permit.release();
+        }
+        fleet.time.advance(Duration.ofSeconds(4));
         return fleet;
     }
 
