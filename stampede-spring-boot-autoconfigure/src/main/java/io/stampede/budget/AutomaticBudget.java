@@ -139,7 +139,7 @@ public final class AutomaticBudget implements Budget {
             stallAllowance = lastLoadFailed ? 2 * allowed() : 2 * queue.running() - hung;
             lastProgress = now;
         }
-        int overdue = controller.isCongested() ? 0 : queue.waitingSince(now - patience);
+        int overdue = controller.isSurelyCongested() ? 0 : queue.waitingSince(now - patience);
         return Math.max(overdue, allowed() - queue.running());
     }
 

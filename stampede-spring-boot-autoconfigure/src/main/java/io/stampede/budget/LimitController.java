@@ -21,6 +21,9 @@ final class LimitController {
     /** The upstream counts as congested until it was so for less than this share of about the last 64 loads. */
     private static final double CONGESTED_SHARE = 0.05;
 
+    /** A few unlucky loads can look like congestion. With a sigma of 0.7, it is certain after about 75 more. */
+    private static final double LOADS_PER_VARIANCE = 150;
+
     /** A load belongs to the level at which it began, unless the mean concurrency beside it was this much higher. */
     private static final double OVERTAKEN = 1.25;
 
@@ -48,6 +51,9 @@ final class LimitController {
     /** The share of recent loads that ended while the upstream was congested. */
     private double congestedShare;
 
+    /** An estimate of the fleet's loads since the upstream became congested. */
+    private double congestedLoads;
+
     private boolean queueing;
     private long pressedUntil = Long.MIN_VALUE;
     private boolean crowded;
@@ -69,6 +75,13 @@ final class LimitController {
     /** Whether the upstream is congested, or was for much of the recent past. Trying a higher level does not end that. */
     boolean isCongested() {
         return found.congested() || congestedShare > CONGESTED_SHARE;
+    }
+
+    /** Whether the congestion has lasted too long to be chance, or loads have failed. Only then may callers time out for it. */
+    boolean isSurelyCongested() {
+        return isCongested()
+                && (congestedLoads >= LOADS_PER_VARIANCE * times.variance(0)
+                        || times.upTo(times.levels()).failures() >= LoadTimes.FLOOR);
     }
 
     /** Whether this limit's loads are above the floor and want more, so that they may be slowing another cache's. */
@@ -128,6 +141,7 @@ final class LimitController {
         unreported = unreported.then(load);
         learn(times.then(load));
         congestedShare += ((found.congested() ? 1 : 0) - congestedShare) / 64;
+        congestedLoads = isCongested() ? congestedLoads + nodes : 0;
     }
 
     /** This is 32 load times, and fewer near the floor, where a wrong limit does the most harm. */

@@ -168,7 +168,7 @@ class AutomaticLimitTargetsTest {
     @ParameterizedTest
     @ValueSource(doubles = {0, 0.7})
     void tenThousandCallersOfASlowUpstreamWithRoomAllBeginWithinMaxWait(double sigma) {
-        for (long seed = 0; seed < 3; seed++) {
+        for (long seed = 0; seed < 8; seed++) {
             SimulatedUpstream upstream = SimulatedUpstream.unlimited(sigma, seed);
             upstream.slowdown = 12;
             SimulatedFleet fleet = SimulatedFleet.automatic(upstream, 1, seed);
