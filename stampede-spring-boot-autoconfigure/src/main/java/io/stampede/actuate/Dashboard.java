@@ -13,7 +13,7 @@ import org.springframework.boot.actuate.endpoint.SecurityContext;
 /** What the page draws. Only the page reads it, so its shape is free to change. */
 record Dashboard(Overview overview, History history, List<Panel> panels) implements OperationResponseBody {
 
-    private static final int HOT_KEYS = 10;
+    static final int HOT_KEYS = 10;
 
     /** Time series over all caches, with a point for each sample. Counts of requests and loads are rates per second. */
     record History(
@@ -26,11 +26,22 @@ record Dashboard(Overview overview, History history, List<Panel> panels) impleme
             List<Double> failures) {}
 
     static Dashboard of(Inspector inspector, SecurityContext user) {
+        return of(inspector, user, HOT_KEYS, busiest(inspector));
+    }
+
+    /** The caches that get a panel of their own, by this node's demand. */
+    static List<NamedCache> busiest(Inspector inspector) {
+        return Panel.busiest(inspector.caches().all(), inspector.history());
+    }
+
+    /** @param apart the caches that get a panel of their own, if they have a limit of their own */
+    static Dashboard of(Inspector inspector, SecurityContext user, int hotKeys, List<NamedCache> apart) {
         List<Sample> samples = inspector.history();
         // There is a point for each interval between samples, and the oldest sample ends none.
         List<Sample> points = samples.subList(1, samples.size());
         Collection<NamedCache> caches = inspector.caches().all();
-        Inspector.Findings findings = inspector.withHotKeys(HOT_KEYS, Panel.busiest(caches, points), user);
+        Inspector.Findings findings = inspector.withHotKeys(
+                hotKeys, apart.stream().filter(Panel::hasOwnLimit).toList(), user);
         long now = inspector.caches().time().now();
         History history = new History(
                 points.stream()

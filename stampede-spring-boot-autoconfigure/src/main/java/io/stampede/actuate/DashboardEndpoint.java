@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.Set;
 import org.springframework.boot.actuate.endpoint.Access;
+import org.springframework.boot.actuate.endpoint.OperationResponseBody;
 import org.springframework.boot.actuate.endpoint.SecurityContext;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
@@ -23,18 +24,20 @@ public class DashboardEndpoint {
 
     private static final String PAGE = "dashboard.html";
     private static final Set<String> FILES = Set.of(
-            PAGE, "dashboard.css", "dashboard.js", "charts.js", "uplot/uPlot.min.css", "uplot/uPlot.iife.min.js");
+            PAGE, "dashboard.css", "dashboard.js", "charts.js", "fleet.js", "uplot/uPlot.min.css", "uplot/uPlot.iife.min.js");
 
     private final Inspector inspector;
+    private final FleetInspector fleet;
 
-    public DashboardEndpoint(Inspector inspector) {
+    public DashboardEndpoint(Inspector inspector, FleetInspector fleet) {
         this.inspector = inspector;
+        this.fleet = fleet;
     }
 
     @ReadOperation(produces = {"text/html", "text/css", "text/javascript", "application/json"})
-    public WebEndpointResponse<Object> page(SecurityContext user, @Nullable String part) throws IOException {
+    public WebEndpointResponse<Object> page(SecurityContext user, @Nullable String part, @Nullable String node) throws IOException {
         if ("data".equals(part)) {
-            return new WebEndpointResponse<>(Dashboard.of(inspector, user), MimeTypeUtils.APPLICATION_JSON);
+            return new WebEndpointResponse<>(data(user, node), MimeTypeUtils.APPLICATION_JSON);
         }
         String file = part == null ? PAGE : part;
         if (!FILES.contains(file)) {
@@ -44,5 +47,12 @@ public class DashboardEndpoint {
         return new WebEndpointResponse<>(
                 new ClassPathResource(file, DashboardEndpoint.class).getContentAsByteArray(),
                 new MimeType("text", subtype, StandardCharsets.UTF_8));
+    }
+
+    private Object data(SecurityContext user, @Nullable String node) {
+        if (inspector.peers() != null) {
+            return OperationResponseBody.of(fleet.page(node, user).fields());
+        }
+        return Dashboard.of(inspector, user);
     }
 }

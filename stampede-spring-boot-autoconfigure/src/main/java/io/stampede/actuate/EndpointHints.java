@@ -1,5 +1,7 @@
 package io.stampede.actuate;
 
+import io.stampede.actuate.fleet.Question;
+import io.stampede.actuate.fleet.Survey;
 import org.springframework.aot.hint.BindingReflectionHintsRegistrar;
 import org.springframework.aot.hint.ReflectionHints;
 
@@ -18,6 +20,9 @@ public final class EndpointHints {
                         Overview.class,
                         CacheReport.class,
                         Dashboard.class,
+                        Question.class,
+                        Survey.Summary.class,
+                        Survey.Row.class,
                         RefusedRequestException.Problem.class);
     }
 }

@@ -19,6 +19,7 @@ import io.stampede.actuate.stats.Sampler;
 import io.stampede.engine.Caches;
 import io.stampede.engine.NamedCache;
 import io.stampede.engine.Upstream;
+import io.stampede.store.Peers;
 import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -27,7 +28,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.SecurityContext;
@@ -50,7 +50,8 @@ public final class Inspector implements AutoCloseable {
     private final Caches caches;
     private final Sampler sampler;
     private final KeyNames names;
-    private final Predicate<SecurityContext> showsKeys;
+    private final KeyVisibility visibility;
+    private final Supplier<@Nullable Peers> peers;
 
     /** Made on first use, because finding the host's name can be slow and would delay start-up. */
     private final Supplier<Overview.Node> node = SingletonSupplier.of(() -> new Overview.Node(
@@ -59,11 +60,12 @@ public final class Inspector implements AutoCloseable {
 
     /**
      * @param tenants whether the application has a {@code KeyScope}
-     * @param showsKeys whether a user may see keys, and not just their fingerprints
+     * @param peers gives the nodes of the fleet, or null while no cache uses Redis
      */
-    public Inspector(Caches caches, boolean tenants, Predicate<SecurityContext> showsKeys) {
+    public Inspector(Caches caches, boolean tenants, KeyVisibility visibility, Supplier<@Nullable Peers> peers) {
         this.caches = caches;
-        this.showsKeys = showsKeys;
+        this.visibility = visibility;
+        this.peers = peers;
         names = new KeyNames(tenants);
         sampler = new Sampler(caches);
     }
@@ -77,7 +79,31 @@ public final class Inspector implements AutoCloseable {
     }
 
     boolean showsKeysTo(SecurityContext user) {
-        return showsKeys.test(user);
+        return visibility.showsTo(user);
+    }
+
+    KeyVisibility visibility() {
+        return visibility;
+    }
+
+    @Nullable
+    Peers peers() {
+        return peers.get();
+    }
+
+    /** In a fleet, the node's id is its name there. */
+    Overview.Node node() {
+        Peers fleet = peers.get();
+        return fleet == null ? node.get() : new Overview.Node(fleet.name(), node.get().process());
+    }
+
+    /** Takes the fleet's secret for the fingerprints that follow. While Redis is out, the last one stays. */
+    void shareSecret() {
+        Peers fleet = peers.get();
+        if (fleet != null) {
+            byte[] own = names.secret();
+            names.useSecret(fleet.secret(own).exceptionally(outage -> own).join());
+        }
     }
 
     List<Sampler.Sample> history() {
@@ -88,6 +114,11 @@ public final class Inspector implements AutoCloseable {
         return inspect(List.of(), Ranking::none, ranked -> null).overview();
     }
 
+    /** An overview that has only these caches. */
+    Overview overviewOf(List<CacheReport> reports) {
+        return new Overview(node(), reports, List.of(), RedisReport.of(caches.redis()));
+    }
+
     /** The overview, with so many of each cache's most read keys. The caches in {@code apart} must name no upstream. */
     Findings withHotKeys(int limit, List<NamedCache> apart, SecurityContext user) {
         return inspect(apart, () -> new Ranking(key -> true, KeyOrder.RATE, limit), ranked -> keys(ranked, user));
@@ -95,8 +126,12 @@ public final class Inspector implements AutoCloseable {
 
     /**
      * The report of one cache. The other caches of its upstream are scanned too, since its advice counts their loads.
+     *
+     * @param key the text of the key to list, or empty for any
      */
-    CacheReport cache(NamedCache cache, Ranking ranking, SecurityContext user) {
+    CacheReport cache(NamedCache cache, String key, KeyOrder order, int limit, SecurityContext user) {
+        Ranking ranking =
+                new Ranking(key.isEmpty() ? any -> true : names.matching(cache, key, showsKeysTo(user)), order, limit);
         Upstream upstream = cache.declaredUpstream();
         List<NamedCache> members = upstream == null ? List.of(cache) : upstream.caches();
         Forecast forecast = new Forecast(members);
@@ -134,7 +169,7 @@ public final class Inspector implements AutoCloseable {
         reports.sort(Comparator.comparing(CacheReport::name));
         RedisAdvice.keepOne(reports.stream().map(CacheReport::advice).toList());
         return new Findings(
-                new Overview(node.get(), reports, upstreams, RedisReport.of(caches.redis())), due, others.due(null));
+                new Overview(node(), reports, upstreams, RedisReport.of(caches.redis())), due, others.due(null));
     }
 
     private List<RankedScan> scanAll(List<NamedCache> members, Forecast forecast, Supplier<Ranking> rankings) {

@@ -2,7 +2,9 @@ package io.stampede.actuate;
 
 import io.stampede.engine.NamedCache;
 import io.stampede.key.Keys;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -14,12 +16,26 @@ final class KeyNames {
     private static final Pattern WITH_TENANT =
             Pattern.compile("(" + KeyText.QUOTED + "|" + NO_TENANT + ")\\s*/\\s*(.+)", Pattern.DOTALL);
 
-    private final Fingerprints fingerprints = new Fingerprints();
     private final boolean tenants;
+    private volatile Fingerprints fingerprints = Fingerprints.random();
 
     /** @param tenants whether the application has a {@code KeyScope} */
     KeyNames(boolean tenants) {
         this.tenants = tenants;
+    }
+
+    byte[] secret() {
+        return fingerprints.secret();
+    }
+
+    String secretId() {
+        return fingerprints.secretId();
+    }
+
+    void useSecret(byte[] secret) {
+        if (!Arrays.equals(secret, secret())) {
+            fingerprints = new Fingerprints(secret);
+        }
     }
 
     String show(NamedCache cache, Object key, boolean inClear) {
@@ -40,10 +56,7 @@ final class KeyNames {
         if (Fingerprints.isFingerprint(text)) {
             return fingerprints.matching(text);
         }
-        if (!inClear) {
-            throw RefusedRequestException.badRequest("Keys are hidden from you, so key must be a fingerprint."
-                    + " management.endpoint.stampede.show-keys says who may see keys and ask for them.");
-        }
+        requireAllowed(text, inClear);
         if (hasTenants(cache) && !WITH_TENANT.matcher(text).matches()) {
             Object wanted = KeyText.read(text, keyTypes(cache));
             return key -> Keys.withoutScope(key).equals(wanted);
@@ -51,20 +64,29 @@ final class KeyNames {
         return exactly(cache, text)::equals;
     }
 
+    /** Refuses a key in clear from a user who may not see keys. The empty text stands for no key. */
+    static void requireAllowed(String written, boolean inClear) {
+        if (!inClear && !written.isEmpty() && !Fingerprints.isFingerprint(nonBlank(written))) {
+            throw RefusedRequestException.badRequest("Keys are hidden from you, so key must be a fingerprint."
+                    + " management.endpoint.stampede.show-keys says who may see keys and ask for them."
+                    + " With scope=fleet, every node must allow it.");
+        }
+    }
+
+    /** The key with this fingerprint, if this node holds it. */
+    Optional<Object> held(NamedCache cache, String fingerprint) {
+        return cache.typedCaches().stream()
+                .flatMap(typedCache -> typedCache.store().keyStates().keySet().stream())
+                .filter(matching(cache, fingerprint, false))
+                .findAny();
+    }
+
     /**
-     * The one key that the text stands for, to evict it. Where a cache has tenants the text must name one, since this
+     * The one key that a text in clear stands for, to evict it. Where a cache has tenants the text must name one, since this
      * node cannot know all the tenants for whom other nodes have loaded the key.
      */
     Object exactly(NamedCache cache, String written) {
         String text = nonBlank(written);
-        if (Fingerprints.isFingerprint(text)) {
-            return cache.typedCaches().stream()
-                    .flatMap(typedCache -> typedCache.store().keyStates().keySet().stream())
-                    .filter(fingerprints.matching(text))
-                    .findAny()
-                    .orElseThrow(() -> RefusedRequestException.notFound("This node holds no key with that fingerprint."
-                            + " A fingerprint is good only on the node that showed it, until that restarts."));
-        }
         if (!hasTenants(cache)) {
             return KeyText.read(text, keyTypes(cache));
         }

@@ -1,5 +1,6 @@
 package io.stampede.actuate;
 
+import io.stampede.Mode;
 import io.stampede.actuate.stats.Capacity;
 import io.stampede.actuate.stats.Forecast;
 import io.stampede.engine.NamedCache;
@@ -16,7 +17,7 @@ record Overview(Node node, List<CacheReport> caches, List<UpstreamReport> upstre
         implements OperationResponseBody {
 
     /**
-     * @param id changes with each start, as fingerprints do
+     * @param id changes with each start
      * @param process the process id and host
      */
     record Node(String id, String process) {}
@@ -27,12 +28,14 @@ record Overview(Node node, List<CacheReport> caches, List<UpstreamReport> upstre
      *
      * @param automatic whether {@code concurrency} was found from the load times, and not declared
      * @param congested whether the upstream has lately shown that it can take no more than an automatic concurrency
+     * @param shared whether the nodes share the budget through Redis. If not, each has one of its own.
      */
     record UpstreamReport(
             String name,
             int concurrency,
             boolean automatic,
             boolean congested,
+            boolean shared,
             @Nullable String rate,
             int queue,
             int running,
@@ -40,6 +43,10 @@ record Overview(Node node, List<CacheReport> caches, List<UpstreamReport> upstre
             long rejected,
             List<String> caches,
             Forecast.Due due) {
+
+        static boolean isShared(List<NamedCache> caches) {
+            return caches.stream().anyMatch(cache -> cache.policy().mode() != Mode.LOCAL);
+        }
 
         static UpstreamReport of(Upstream upstream, Forecast forecast) {
             Limits limits = upstream.limits();
@@ -49,6 +56,7 @@ record Overview(Node node, List<CacheReport> caches, List<UpstreamReport> upstre
                     limits.concurrency(),
                     limits.automatic(),
                     upstream.isCongested(),
+                    isShared(upstream.caches()),
                     rate == null ? null : rate.loads() + "/" + rate.period().toMillis() + "ms",
                     limits.queue(),
                     upstream.budget().running(),

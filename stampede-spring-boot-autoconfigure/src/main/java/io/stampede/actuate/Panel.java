@@ -19,16 +19,17 @@ import java.util.stream.Collectors;
  * Most caches have a limit of their own, so only the busiest of them get a panel, and the others share the last.
  *
  * @param automatic whether the limit was found, and not declared
+ * @param shared whether all nodes share the limit and the loads, through Redis
  * @param limit the concurrency in force at each point of {@code demand}; empty if there is none to draw
  */
-record Panel(String title, boolean automatic, List<Long> demand, List<Integer> limit, Forecast.Due due) {
+record Panel(String title, boolean automatic, boolean shared, List<Long> demand, List<Integer> limit, Forecast.Due due) {
 
     private static final int MOST_CACHES = 3;
 
     /** The caches with a limit of their own whose demand in these samples was highest, in order of name. */
     static List<NamedCache> busiest(Collection<NamedCache> caches, List<Sample> samples) {
         Map<NamedCache, Long> peaks = caches.stream()
-                .filter(cache -> cache.upstream() != null && cache.declaredUpstream() == null)
+                .filter(Panel::hasOwnLimit)
                 .collect(Collectors.toMap(
                         cache -> cache,
                         cache -> samples.stream()
@@ -44,6 +45,10 @@ record Panel(String title, boolean automatic, List<Long> demand, List<Integer> l
                 .toList();
     }
 
+    static boolean hasOwnLimit(NamedCache cache) {
+        return cache.upstream() != null && cache.declaredUpstream() == null;
+    }
+
     /** All panels, with a point for each of these samples. */
     static List<Panel> all(Collection<NamedCache> caches, Inspector.Findings findings, List<Sample> samples) {
         List<Panel> panels = new ArrayList<>();
@@ -52,7 +57,7 @@ record Panel(String title, boolean automatic, List<Long> demand, List<Integer> l
             boolean limited = upstream.concurrency() < Limits.MAX_CONCURRENCY;
             List<Demand> points =
                     each(samples, sample -> sample.upstreams().getOrDefault(upstream.name(), Demand.NONE));
-            panels.add(of("Demand on " + upstream.name(), upstream.automatic(), limited, points, upstream.due()));
+            panels.add(of("Demand on " + upstream.name(), upstream.automatic(), upstream.shared(), limited, points, upstream.due()));
         }
         List<NamedCache> others = new ArrayList<>();
         for (NamedCache cache : caches) {
@@ -61,6 +66,7 @@ record Panel(String title, boolean automatic, List<Long> demand, List<Integer> l
                 panels.add(of(
                         "Demand of cache " + cache.name(),
                         true,
+                        UpstreamReport.isShared(List.of(cache)),
                         true,
                         each(samples, sample -> demandOf(cache, sample)),
                         due));
@@ -75,14 +81,14 @@ record Panel(String title, boolean automatic, List<Long> demand, List<Integer> l
                             .mapToLong(cache -> demandOf(cache, sample).loads())
                             .sum());
             String title = panels.isEmpty() ? "Demand of all caches" : "Demand of the other caches";
-            panels.add(new Panel(title, false, sums, List.of(), findings.others()));
+            panels.add(new Panel(title, false, UpstreamReport.isShared(others), sums, List.of(), findings.others()));
         }
         return panels;
     }
 
-    private static Panel of(String title, boolean automatic, boolean limited, List<Demand> points, Forecast.Due due) {
+    private static Panel of(String title, boolean automatic, boolean shared, boolean limited, List<Demand> points, Forecast.Due due) {
         return new Panel(
-                title, automatic, each(points, Demand::loads), limited ? each(points, Demand::limit) : List.of(), due);
+                title, automatic, shared, each(points, Demand::loads), limited ? each(points, Demand::limit) : List.of(), due);
     }
 
     private static Demand demandOf(NamedCache cache, Sample sample) {

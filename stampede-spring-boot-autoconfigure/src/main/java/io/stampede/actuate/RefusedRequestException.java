@@ -25,6 +25,10 @@ final class RefusedRequestException extends RuntimeException {
         return new RefusedRequestException(WebEndpointResponse.STATUS_NOT_FOUND, message);
     }
 
+    static RefusedRequestException unavailable(String message) {
+        return new RefusedRequestException(WebEndpointResponse.STATUS_SERVICE_UNAVAILABLE, message);
+    }
+
     WebEndpointResponse<Object> response() {
         return new WebEndpointResponse<>(new Problem(status, String.valueOf(getMessage())), status);
     }

@@ -1,13 +1,13 @@
 package io.stampede.actuate;
 
 import io.stampede.actuate.stats.KeyOrder;
-import io.stampede.actuate.stats.Ranking;
 import io.stampede.engine.CacheWrite;
 import io.stampede.engine.NamedCache;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import org.springframework.boot.actuate.endpoint.Access;
+import org.springframework.boot.actuate.endpoint.OperationResponseBody;
 import org.springframework.boot.actuate.endpoint.SecurityContext;
 import org.springframework.boot.actuate.endpoint.annotation.DeleteOperation;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
@@ -16,7 +16,7 @@ import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 import org.springframework.boot.actuate.endpoint.web.annotation.WebEndpoint;
 import org.springframework.lang.Nullable;
 
-/** Shows this node's caches, and evicts from them. */
+/** Shows the caches of this node or of the fleet, and evicts from them. */
 @WebEndpoint(id = StampedeEndpoint.ID, defaultAccess = Access.READ_ONLY)
 @SuppressWarnings("deprecation") // Spring Boot 3.5 takes a parameter as optional only with Spring's @Nullable
 public class StampedeEndpoint {
@@ -27,14 +27,21 @@ public class StampedeEndpoint {
     private static final int LARGEST_LIMIT = 10_000;
 
     private final Inspector inspector;
+    private final FleetInspector fleet;
 
-    public StampedeEndpoint(Inspector inspector) {
+    public StampedeEndpoint(Inspector inspector, FleetInspector fleet) {
         this.inspector = inspector;
+        this.fleet = fleet;
     }
 
     @ReadOperation
-    public WebEndpointResponse<Object> overview() {
-        return new WebEndpointResponse<>(inspector.overview());
+    public WebEndpointResponse<Object> overview(@Nullable String scope) {
+        try {
+            return new WebEndpointResponse<>(
+                    isFleet(scope) ? OperationResponseBody.of(fleet.overview().fields()) : inspector.overview());
+        } catch (RefusedRequestException refused) {
+            return refused.response();
+        }
     }
 
     @ReadOperation
@@ -43,16 +50,19 @@ public class StampedeEndpoint {
             @Selector String name,
             @Nullable String key,
             @Nullable String sort,
-            @Nullable String limit) {
+            @Nullable String limit,
+            @Nullable String scope) {
         try {
-            NamedCache cache = find(name);
-            Ranking ranking = new Ranking(
-                    key == null || key.isEmpty()
-                            ? any -> true
-                            : inspector.names().matching(cache, key, inspector.showsKeysTo(user)),
-                    sort == null || sort.isEmpty() ? KeyOrder.HITS : order(sort),
-                    limit == null || limit.isEmpty() ? DEFAULT_LIMIT : limit(limit));
-            return new WebEndpointResponse<>(inspector.cache(cache, ranking, user));
+            String wanted = key == null ? "" : key;
+            KeyOrder order = sort == null || sort.isEmpty() ? KeyOrder.HITS : order(sort);
+            if (isFleet(scope)) {
+                int most = limit(limit, FleetInspector.LARGEST_LIMIT);
+                return new WebEndpointResponse<>(OperationResponseBody.of(
+                        fleet.cache(name, wanted, order, most, user).fields()));
+            }
+            inspector.shareSecret();
+            return new WebEndpointResponse<>(
+                    inspector.cache(find(name), wanted, order, limit(limit, LARGEST_LIMIT), user));
         } catch (RefusedRequestException refused) {
             return refused.response();
         }
@@ -68,20 +78,28 @@ public class StampedeEndpoint {
             @Selector String cacheToEvict, @Nullable String key, @Nullable String tag) {
         try {
             NamedCache cache = find(cacheToEvict);
+            if (tag != null && tag.isBlank()) {
+                throw RefusedRequestException.badRequest("The tag is empty.");
+            }
             List<CacheWrite> writes = new ArrayList<>();
-            if (key != null) {
+            if (key != null && Fingerprints.isFingerprint(key.strip())) {
+                inspector.shareSecret();
+                inspector
+                        .names()
+                        .held(cache, key)
+                        .ifPresentOrElse(
+                                held -> writes.add(CacheWrite.evict(cache, null, held)),
+                                () -> fleet.evict(cache, key.strip()));
+            } else if (key != null) {
                 writes.add(CacheWrite.evict(cache, null, inspector.names().exactly(cache, key)));
             }
             if (tag != null) {
-                if (tag.isBlank()) {
-                    throw RefusedRequestException.badRequest("The tag is empty.");
-                }
                 writes.addAll(CacheWrite.evictTags(null, List.of(tag)));
             }
-            inspector
-                    .caches()
-                    .apply(writes.isEmpty() ? List.of(CacheWrite.clear(cache, null)) : writes)
-                    .join();
+            if (key == null && tag == null) {
+                writes.add(CacheWrite.clear(cache, null));
+            }
+            inspector.caches().apply(writes).join();
             return new WebEndpointResponse<>(WebEndpointResponse.STATUS_NO_CONTENT);
         } catch (RefusedRequestException refused) {
             return refused.response();
@@ -102,9 +120,19 @@ public class StampedeEndpoint {
                         + Arrays.stream(KeyOrder.values()).map(KeyOrder::field).toList() + "."));
     }
 
-    private static int limit(String text) {
-        if (!text.matches("[0-9]{1,9}") || Integer.parseInt(text) > LARGEST_LIMIT) {
-            throw RefusedRequestException.badRequest("limit must be a whole number from 0 to " + LARGEST_LIMIT + ".");
+    private static boolean isFleet(@Nullable String scope) {
+        if (scope != null && !List.of("", "node", "fleet").contains(scope)) {
+            throw RefusedRequestException.badRequest("scope must be node or fleet.");
+        }
+        return "fleet".equals(scope);
+    }
+
+    private static int limit(@Nullable String text, int largest) {
+        if (text == null || text.isEmpty()) {
+            return DEFAULT_LIMIT;
+        }
+        if (!text.matches("[0-9]{1,9}") || Integer.parseInt(text) > largest) {
+            throw RefusedRequestException.badRequest("limit must be a whole number from 0 to " + largest + ".");
         }
         return Integer.parseInt(text);
     }

@@ -1,15 +1,18 @@
 package io.stampede.autoconfigure;
 
 import io.stampede.KeyScope;
+import io.stampede.actuate.FleetInspector;
 import io.stampede.actuate.Inspector;
+import io.stampede.actuate.KeyVisibility;
 import io.stampede.engine.Caches;
 import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Lazy;
 
-/** Declares the {@link Inspector}, which the endpoint and the dashboard page share. */
+/** Declares the {@link Inspector} and the {@link FleetInspector}, which the endpoint and the dashboard page share. */
 @Configuration(proxyBeanMethods = false)
 @EnableConfigurationProperties(StampedeEndpointProperties.class)
 class InspectorConfiguration {
@@ -17,8 +20,26 @@ class InspectorConfiguration {
     /** Never lazy, because it must start to record its history before the first request asks for that. */
     @Bean
     @Lazy(false)
-    Inspector stampedeInspector(Caches caches, ListableBeanFactory beans, StampedeEndpointProperties properties) {
+    Inspector stampedeInspector(
+            Caches caches,
+            ListableBeanFactory beans,
+            StampedeEndpointProperties properties,
+            ObjectProvider<SharedBackend> redis) {
         boolean tenants = beans.getBeanNamesForType(KeyScope.class, true, false).length > 0;
-        return new Inspector(caches, tenants, user -> properties.showKeys().isShown(user, properties.roles()));
+        SharedBackend shared = redis.getIfAvailable();
+        return new Inspector(
+                caches,
+                tenants,
+                new KeyVisibility(properties.showKeys(), properties.roles()),
+                () -> shared == null ? null : shared.peers());
+    }
+
+    /** Never lazy, because other nodes may ask before any request has come to this one. */
+    @Bean
+    @Lazy(false)
+    FleetInspector stampedeFleetInspector(Inspector inspector, ObjectProvider<SharedBackend> redis) {
+        FleetInspector fleet = new FleetInspector(inspector);
+        redis.ifAvailable(shared -> shared.answerWith(fleet::answer));
+        return fleet;
     }
 }

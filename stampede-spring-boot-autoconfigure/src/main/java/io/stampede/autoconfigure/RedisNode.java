@@ -11,12 +11,14 @@ import io.stampede.policy.SetupException;
 import io.stampede.redis.RedisBackend;
 import io.stampede.redis.RedisSettings;
 import io.stampede.store.Backend;
+import io.stampede.store.Peers;
 import java.lang.reflect.Type;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -59,6 +61,7 @@ final class RedisNode implements SharedBackend, SmartLifecycle, DisposableBean {
     private final long nearCacheBytes;
     private final AtomicReference<@Nullable RedisBackend> backend = new AtomicReference<>();
     private volatile Phase phase = Phase.NEW;
+    private volatile UnaryOperator<byte[]> responder = question -> new byte[0];
 
     RedisNode(
             ConfigurableListableBeanFactory beans,
@@ -98,6 +101,7 @@ final class RedisNode implements SharedBackend, SmartLifecycle, DisposableBean {
         if (backend.get() == null) {
             // A backend holds nothing until it is started, so one that loses the race is simply dropped.
             RedisBackend made = new RedisBackend(connectionFactory(), settings(), time);
+            made.answerWith(question -> responder.apply(question));
             if (phase == Phase.NEW && !isCheckpointToFollow()) {
                 made.startOnUse();
             }
@@ -111,6 +115,17 @@ final class RedisNode implements SharedBackend, SmartLifecycle, DisposableBean {
             joined.stop();
         }
         return joined;
+    }
+
+    @Override
+    public @Nullable Peers peers() {
+        RedisBackend joined = backend.get();
+        return joined == null ? null : joined.peers();
+    }
+
+    @Override
+    public void answerWith(UnaryOperator<byte[]> answers) {
+        responder = answers;
     }
 
     private boolean isCheckpointToFollow() {

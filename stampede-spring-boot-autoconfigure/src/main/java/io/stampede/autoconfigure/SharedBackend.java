@@ -2,6 +2,9 @@ package io.stampede.autoconfigure;
 
 import io.stampede.local.LocalBackend;
 import io.stampede.store.Backend;
+import io.stampede.store.Peers;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /** {@link RedisNode} without its Redis types, for code that must also load when Spring Data Redis is absent. */
 interface SharedBackend {
@@ -17,4 +20,11 @@ interface SharedBackend {
 
     /** A backend that keeps entries in the given local one, and shares their evictions through Redis. */
     Backend relaying(LocalBackend local);
+
+    /** The nodes of the fleet, or null while no cache has needed Redis. */
+    @Nullable
+    Peers peers();
+
+    /** Sets what answers the questions of those nodes. */
+    void answerWith(UnaryOperator<byte[]> responder);
 }

@@ -2,6 +2,7 @@ package io.stampede.autoconfigure;
 
 import io.stampede.actuate.DashboardEndpoint;
 import io.stampede.actuate.DeleteGuard;
+import io.stampede.actuate.FleetInspector;
 import io.stampede.actuate.Inspector;
 import io.stampede.actuate.StampedeEndpoint;
 import io.stampede.engine.Caches;
@@ -26,8 +27,8 @@ public class StampedeEndpointAutoConfiguration {
     static class EndpointConfiguration {
 
         @Bean
-        StampedeEndpoint stampedeEndpoint(Inspector inspector) {
-            return new StampedeEndpoint(inspector);
+        StampedeEndpoint stampedeEndpoint(Inspector inspector, FleetInspector fleet) {
+            return new StampedeEndpoint(inspector, fleet);
         }
 
         @Bean
@@ -42,8 +43,8 @@ public class StampedeEndpointAutoConfiguration {
     static class DashboardConfiguration {
 
         @Bean
-        DashboardEndpoint stampedeDashboardEndpoint(Inspector inspector) {
-            return new DashboardEndpoint(inspector);
+        DashboardEndpoint stampedeDashboardEndpoint(Inspector inspector, FleetInspector fleet) {
+            return new DashboardEndpoint(inspector, fleet);
         }
     }
 }

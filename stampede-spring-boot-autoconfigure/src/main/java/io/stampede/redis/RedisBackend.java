@@ -31,6 +31,7 @@ import io.stampede.redis.store.ValueEncoder;
 import io.stampede.store.Backend;
 import io.stampede.store.Change;
 import io.stampede.store.Counts;
+import io.stampede.store.Peers;
 import io.stampede.store.Store;
 import java.lang.reflect.Type;
 import java.time.Duration;
@@ -43,6 +44,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.DoubleSupplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -73,6 +75,7 @@ public final class RedisBackend implements Backend {
     private final EvictedCaches evictedCaches = new EvictedCaches();
     private final Activity activity;
     private final ServerCheck check;
+    private final Surveys surveys;
     private final Map<String, FleetBudget> budgets = new ConcurrentHashMap<>();
 
     private final Map<LocalBackend, Backend> localBackends = new ConcurrentHashMap<>();
@@ -133,6 +136,7 @@ public final class RedisBackend implements Backend {
                 redis, nearCacheLeases, localLeases, subscriber, evictions, recoveries, automaticLimits, time);
         activity = new Activity(time, () -> heartbeat.tick(false));
         check = new ServerCheck(driver, layout, time);
+        surveys = new Surveys(redis, time);
     }
 
     /**
@@ -241,8 +245,8 @@ public final class RedisBackend implements Backend {
 
     /**
      * Passes on a message by its first letter: an Eviction, an Acknowledgement of one, a Wake-up for a lease's waiters,
-     * or a free permit of an Upstream. A malformed message is dropped. If it was an eviction, the near-cache lease
-     * notices the gap in the numbers.
+     * a free permit of an Upstream, or a Question. A malformed message is dropped. If it was an eviction, the near-cache
+     * lease notices the gap in the numbers.
      */
     private void onMessage(String message) {
         try {
@@ -253,6 +257,7 @@ public final class RedisBackend implements Backend {
                     evictions.onAck(rest.substring(0, rest.indexOf(' ')), rest.substring(rest.indexOf(' ') + 1));
                 case 'W' -> context.leases().wake(rest);
                 case 'U' -> Optional.ofNullable(budgets.get(rest)).ifPresent(FleetBudget::takeTurn);
+                case 'Q' -> surveys.onQuestion(rest);
                 default -> log.debug("Ignored a message of an unknown kind");
             }
         } catch (RuntimeException e) {
@@ -343,6 +348,15 @@ public final class RedisBackend implements Backend {
                 evictions.backlog(),
                 availability.outages(),
                 servesNearCopies);
+    }
+
+    public Peers peers() {
+        return surveys;
+    }
+
+    /** Sets what makes this node's answers to the questions of its {@link #peers}. An empty answer means that it has none. */
+    public void answerWith(UnaryOperator<byte[]> responder) {
+        surveys.answerWith(responder);
     }
 
     /** How many leases on loads this node is renewing. It is 0 when no load is running or waiting for a permit. */

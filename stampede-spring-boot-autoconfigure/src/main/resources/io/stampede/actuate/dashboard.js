@@ -183,7 +183,8 @@ function show(data) {
   pill('redis', redis.state, 'Redis ' + redis.state.toLowerCase());
   byId('no-data').hidden = caches.some(cache => cache.hits + cache.staleHits + cache.coalesced + cache.misses > 0);
   byId('no-data').textContent =
-    'No data yet: ' + (caches.length ? 'no cached method has been called on this node.' : 'this application has no caches.');
+    'No data yet: ' + (caches.length ? 'no cached method has been called.' : 'this application has no caches.');
+  showFleet(data);
   showTotals(data.history, keys);
   showAdvice(caches);
   showCharts(data);
@@ -224,7 +225,7 @@ function showLink() {
 async function read() {
   try {
     // Built from parts, since fetch refuses a relative address on a page whose own holds a user name.
-    const response = await fetch(location.origin + location.pathname + '?part=data',
+    const response = await fetch(location.origin + location.pathname + '?part=data' + pickedNode(),
       {cache: 'no-store', redirect: 'manual', signal: AbortSignal.timeout(PATIENCE_MILLIS)});
     if (response.type === 'opaqueredirect' || response.status === 401 || response.status === 403) {
       return {problem: 'The application wants you to sign in again. Reload the page.'};

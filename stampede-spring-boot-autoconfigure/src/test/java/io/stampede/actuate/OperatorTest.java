@@ -94,12 +94,12 @@ abstract class OperatorTest extends FleetTest {
     }
 
     static Overview overview(Node node) {
-        return (Overview) node.bean(StampedeEndpoint.class).overview().getBody();
+        return (Overview) node.bean(StampedeEndpoint.class).overview(null).getBody();
     }
 
     static CacheReport report(Node node, String cache, String key, String sort, String limit) {
         return (CacheReport) node.bean(StampedeEndpoint.class)
-                .cache(SecurityContext.NONE, cache, key, sort, limit)
+                .cache(SecurityContext.NONE, cache, key, sort, limit, null)
                 .getBody();
     }
 

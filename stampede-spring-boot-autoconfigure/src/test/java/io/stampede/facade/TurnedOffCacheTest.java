@@ -7,6 +7,7 @@ import io.stampede.Mode;
 import io.stampede.StampedeCache;
 import io.stampede.StampedeEvict;
 import io.stampede.StampedeSafe;
+import io.stampede.actuate.FleetInspector;
 import io.stampede.actuate.Inspector;
 import io.stampede.actuate.StampedeEndpoint;
 import io.stampede.autoconfigure.StampedeEndpointAutoConfiguration;
@@ -107,8 +108,8 @@ class TurnedOffCacheTest extends FleetTest {
                         "management.endpoints.web.exposure.include=stampede")
                 .autoConfigured(StampedeEndpointAutoConfiguration.class)
                 .start();
-        StampedeEndpoint endpoint = new StampedeEndpoint(lean.bean(Inspector.class));
-        assertThat(endpoint.overview().getStatus()).isEqualTo(200);
+        StampedeEndpoint endpoint = new StampedeEndpoint(lean.bean(Inspector.class), lean.bean(FleetInspector.class));
+        assertThat(endpoint.overview(null).getStatus()).isEqualTo(200);
         List<Runnable> evictions = List.of(
                 () -> off.cache("productPrices").put(1, "put"),
                 () -> off.cache("productPrices").clear(),

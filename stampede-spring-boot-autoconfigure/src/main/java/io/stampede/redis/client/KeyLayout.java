@@ -120,6 +120,16 @@ public final class KeyLayout {
         return new Location(partition, bases.get(partition) + "u:" + upstream, 0);
     }
 
+    /** Where the nodes' answers to the question with this digest are. */
+    public String survey(String digest) {
+        return bases.get(0) + "q:" + digest;
+    }
+
+    /** Where the secret behind the fingerprints of keys is. */
+    public String secret() {
+        return bases.get(0) + "secret";
+    }
+
     /** The channel that every node subscribes to. */
     public String events() {
         return prefix + "events";

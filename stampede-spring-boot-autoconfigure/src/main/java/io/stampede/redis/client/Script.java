@@ -26,6 +26,10 @@ public enum Script {
     MEMBERS(Kind.ONE_TARGET, "common", "writing", "roster", "members"),
     GENERATION(Kind.ONE_TARGET, "common", "writing", "generation"),
     OUTDATED(Kind.ONE_TARGET, "common", "groups", "writing", "entry", "outdated"),
+    PEERS(Kind.ONE_TARGET, "common", "writing", "roster", "peers"),
+    ASK(Kind.ONE_TARGET, "common", "writing", "ask"),
+    ANSWER(Kind.ONE_TARGET, "common", "answer"),
+    SECRET(Kind.ONE_TARGET, "common", "writing", "secret"),
     CHECK(Kind.ONE_TARGET, "check"),
     DELETE(Kind.ONE_TARGET, "common", "delete");
 
