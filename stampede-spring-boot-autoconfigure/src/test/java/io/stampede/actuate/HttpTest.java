@@ -135,7 +135,7 @@ class HttpTest {
                 .results()
                 .map(link -> link.group(1))
                 .toList();
-        assertThat(parts).hasSize(5).allSatisfy(part -> {
+        assertThat(parts).hasSize(6).allSatisfy(part -> {
             assertThat(part).startsWith("?part=");
             HttpResponse<String> file = app.send("GET", path + part);
             assertThat(file.statusCode()).isEqualTo(200);

@@ -13,10 +13,10 @@ import java.util.Map;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
 
-/** What loads, evictions and idle nodes ask of Redis, in fleets of several sizes. Calls come one at a time. */
+/** What loads, evictions, idle nodes and an open page ask of Redis, in fleets of several sizes. Calls come one at a time. */
 final class FleetWork {
 
-    private static final List<String> BUDGET = List.of("stampede.upstreams.database.concurrency=8");
+    private static final List<String> SETTINGS = List.of("stampede.upstreams.database.concurrency=8", Watching.EXPOSED);
 
     /** A second cache, whose loads need a permit. */
     static class Budgeted {
@@ -41,7 +41,7 @@ final class FleetWork {
                 "CPU, us");
         for (int size : sizes) {
             try (Fleet fleet =
-                    new Fleet(Contender.LEASE, size, node -> id -> Product.of(id, 0), BUDGET, Budgeted.class)) {
+                    new Fleet(Contender.LEASE, size, node -> id -> Product.of(id, 0), SETTINGS, Budgeted.class)) {
                 measure(fleet, options)
                         .forEach((what, work) -> table.add(
                                 what,
@@ -70,7 +70,6 @@ final class FleetWork {
         int calls = options.scaled(500);
         Map<String, Work> work = new LinkedHashMap<>();
         try (RedisMeter meter = new RedisMeter(fleet.redis(), options.scaledSeconds(4))) {
-            work.put("An idle node, each second", meter.idle().per(fleet.size()));
             work.put("A miss and its load", meter.each(calls, load));
             work.put("The same on a budget with free permits", meter.each(calls, budgetedLoad));
             work.put(
@@ -78,6 +77,7 @@ final class FleetWork {
                     meter.each(calls, key -> fleet.catalog(key + 1).find(key)));
             work.put("An eviction", meter.each(calls, eviction));
         }
+        work.putAll(Watching.measure(fleet, options.scaledSeconds(20)));
         return work;
     }
 }
