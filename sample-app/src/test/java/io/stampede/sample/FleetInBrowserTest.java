@@ -10,7 +10,7 @@ import org.junit.jupiter.api.Test;
 @Slow
 class FleetInBrowserTest {
 
-    private static final String LOADS = "#caches tbody td:nth-child(12)";
+    private static final String LOADS = "#caches tbody td[data-label=Loads]";
 
     @Test
     void thePageShowsTheFleetAndThenOneNodeAndThenAnOutage() throws IOException {
