@@ -11,7 +11,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.cache.interceptor.CacheEvictOperation;
 import org.springframework.cache.interceptor.CacheOperation;
@@ -41,7 +40,7 @@ record MethodObstacles(Operation method, Predicate<String> adopted, Configurable
         }
         attempt(this::checkReturnType, found);
         method.adopted().stream()
-                .filter(operation -> operation.getCacheNames().stream().anyMatch(adopted))
+                .filter(operation -> decidesWhetherMethodRuns(operation) || operation.getCacheNames().stream().anyMatch(adopted))
                 .forEach(operation -> attempt(() -> check(operation), found));
         return found;
     }
@@ -49,12 +48,15 @@ record MethodObstacles(Operation method, Predicate<String> adopted, Configurable
     /** The caches that must be adopted too. Only evictions can stay with Spring beside a {@code @Cacheable}. */
     List<String> companions() {
         return method.adopted().stream()
-                .filter(operation -> method.isCached() && !(operation instanceof CacheEvictOperation))
-                .flatMap(operation -> operation.getCacheNames().isEmpty()
-                        ? Stream.of(operation.getCacheResolver())
-                        : operation.getCacheNames().stream().filter(adopted.negate()))
+                .filter(this::decidesWhetherMethodRuns)
+                .flatMap(operation -> operation.getCacheNames().stream())
+                .filter(adopted.negate())
                 .distinct()
                 .toList();
+    }
+
+    private boolean decidesWhetherMethodRuns(CacheOperation operation) {
+        return method.isCached() && !(operation instanceof CacheEvictOperation);
     }
 
     private void checkReturnType() {
@@ -70,7 +72,11 @@ record MethodObstacles(Operation method, Predicate<String> adopted, Configurable
             throw new SetupException(
                     method + " has the cacheResolver '" + operation.getCacheResolver()
                             + "', which may choose another cache for each call.",
-                    "Remove it, or do not adopt " + operation.getCacheNames() + ".");
+                    "Remove it, or adopt none of this method's caches.");
+        }
+        if (operation.getCacheNames().isEmpty()) {
+            throw new SetupException(
+                    method + " has an annotation that names no cache.", "Name one, or adopt none of this method's caches.");
         }
         if (!operation.getCacheNames().stream().allMatch(adopted)
                 && (operation.getKey() + operation.getCondition() + unless(operation)).contains("caches")) {

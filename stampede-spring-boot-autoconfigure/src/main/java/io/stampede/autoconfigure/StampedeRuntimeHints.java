@@ -2,6 +2,8 @@ package io.stampede.autoconfigure;
 
 import io.stampede.actuate.EndpointHints;
 import io.stampede.annotation.ExpressionRoot;
+import io.stampede.facade.AdoptedCache;
+import org.springframework.cache.Cache;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -43,6 +45,8 @@ final class StampedeRuntimeHints implements RuntimeHintsRegistrar {
     public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
         RESOURCES.forEach(hints.resources()::registerPattern);
         hints.reflection()
+                .registerType(Cache.class, MemberCategory.INVOKE_PUBLIC_METHODS)
+                .registerType(AdoptedCache.class, MemberCategory.INVOKE_PUBLIC_METHODS)
                 .registerType(ExpressionRoot.class, MemberCategory.INVOKE_PUBLIC_METHODS)
                 .registerType(ExpressionRoot.CacheName.class, MemberCategory.INVOKE_PUBLIC_METHODS);
         BindableRuntimeHintsRegistrar.forTypes(StampedeProperties.class).registerHints(hints, loader);

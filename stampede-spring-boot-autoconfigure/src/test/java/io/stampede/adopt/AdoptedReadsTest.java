@@ -5,6 +5,10 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import io.stampede.Mode;
+import io.stampede.bootstrap.StampedeAdvisor;
+import io.stampede.fixture.Tenant;
+import java.time.Duration;
+import org.springframework.aop.framework.Advised;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
@@ -216,6 +220,63 @@ class AdoptedReadsTest extends AdoptingTest {
         assertThat(node.bean(Sizes.class).label(2)).isEqualTo("size");
     }
 
+    @Test
+    void springsAdviceIsNotInTheWayOfAHit() {
+        Advised proxy = (Advised) adopting(Mode.LOCAL, Typed.class).start().bean(Typed.class);
+
+        assertThat(proxy.getAdvisors()).singleElement().isInstanceOf(StampedeAdvisor.class);
+    }
+
+    static class Outer {
+        private final Shop shop;
+
+        Outer(Shop shop) {
+            this.shop = shop;
+        }
+
+        @Cacheable("a")
+        public String find(long id) {
+            return shop.find(id);
+        }
+
+        @Cacheable("a")
+        public CompletableFuture<String> findElsewhere(long id) {
+            return CompletableFuture.supplyAsync(() -> shop.find(id));
+        }
+    }
+
+    @LocalAndLease
+    void twoLayersWithOneKeyDoNotWaitForEachOther(Mode mode) {
+        Outer outer = adopting(mode, Shop.class, Outer.class).start().bean(Outer.class);
+
+        assertThat(outer.find(1)).isEqualTo("1:v1");
+        assertThat(outer.findElsewhere(2)).succeedsWithin(Duration.ofSeconds(10));
+        assertThat(database.loads()).isEqualTo(2);
+    }
+
+    @LocalAndLease
+    void tenantsHaveTheirOwnEntries(Mode mode) {
+        Shop shop = adopting(mode, Shop.class, Tenant.class).start().bean(Shop.class);
+        List.of("x", "y").forEach(tenant -> Tenant.run(tenant, () -> shop.find(1)));
+        database.write(1L);
+        Tenant.run("x", () -> shop.changed(1));
+
+        assertThat(Tenant.as("x", () -> shop.find(1))).isEqualTo("1:v2");
+        assertThat(Tenant.as("y", () -> shop.find(1))).isEqualTo("1:v1");
+    }
+
+    @Test
+    void anInterfaceProxyIsAdoptedToo() {
+        Node node = adopting(Mode.LOCAL, Colours.class)
+                .properties("spring.aop.proxy-target-class=false")
+                .start();
+        Labels labels = node.bean(Labels.class);
+
+        assertThat(labels).isNotInstanceOf(Colours.class);
+        assertThat(labels.label(1)).isEqualTo(labels.label(1));
+        assertThat(node.engine("a").members()).hasSize(1);
+    }
+
     @Cacheable("a")
     static class Confusable {
         public List<String> all() {
@@ -309,6 +370,20 @@ class AdoptedReadsTest extends AdoptingTest {
         node.cache("a").evict(1);
         assertThat(twice.find(1)).isEqualTo("1:v2");
         assertThat(database.loads()).isEqualTo(3);
+    }
+
+    @LocalAndLease
+    void aHerdOnSeveralCachesLoadsOnce(Mode mode) {
+        Twice twice = adoptingBoth(mode, Twice.class).start().bean(Twice.class);
+        Gate load = database.holdNext();
+        Caller<String> leader = call(() -> twice.find(1));
+        load.awaitArrival();
+        List<Caller<String>> herd = callers(4, i -> twice.find(1));
+        herd.forEach(Caller::awaitWaiting);
+        load.open();
+
+        assertThat(results(herd)).containsOnly(leader.get());
+        assertThat(database.loads()).isOne();
     }
 
     @EnableMethodSecurity

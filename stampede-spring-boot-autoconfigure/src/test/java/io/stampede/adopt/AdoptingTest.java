@@ -13,7 +13,7 @@ import org.springframework.cache.annotation.EnableCaching;
 import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
 import org.springframework.context.annotation.Bean;
 
-/** A test of applications that have a {@code CacheManager} of their own, and adopt the caches "a" and "b". */
+/** A test of applications that have a {@code CacheManager} of their own, and adopt the cache "a" or also "b". */
 abstract class AdoptingTest extends FleetTest {
 
     @Target(ElementType.METHOD)

@@ -196,6 +196,13 @@ class AdoptionObstaclesTest extends AdoptingTest {
     }
 
     @Test
+    void anAdoptedCacheNeedsATtl() {
+        assertThatExceptionOfType(SetupException.class)
+                .isThrownBy(app(SpringCaching.class, Plain.class).properties("stampede.caches.a.adopt=true")::start)
+                .withMessageContaining("stampede.caches.a.ttl");
+    }
+
+    @Test
     void cachesCannotBeAdoptedByDefault() {
         assertThatThrownBy(app().properties("stampede.defaults.adopt=true")::start)
                 .hasStackTraceContaining("a property that Stampede does not have");
