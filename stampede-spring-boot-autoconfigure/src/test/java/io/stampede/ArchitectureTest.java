@@ -45,7 +45,8 @@ class ArchitectureTest {
             .layer("backends")
             .definedBy(packages("local", "redis"))
             .layer("spring")
-            .definedBy(packages("annotation", "context", "transaction", "jpa", "intercept", "facade", "adopt", "bootstrap"))
+            .definedBy(packages(
+                    "annotation", "context", "transaction", "jpa", "intercept", "facade", "adopt", "bootstrap"))
             .layer("monitoring")
             .definedBy(packages("actuate", "metrics"))
             .layer("autoconfigure")

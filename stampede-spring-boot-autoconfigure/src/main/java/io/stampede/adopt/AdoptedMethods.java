@@ -70,7 +70,8 @@ public final class AdoptedMethods {
             String bean, Operation method, List<Operation> known, Function<String, @Nullable String> owners) {
         List<SetupException> obstacles = obstacles(method);
         if (!obstacles.isEmpty()) {
-            return new RefusedMethod(obstacles.get(0).problem(), obstacles.get(0).fix());
+            return new RefusedMethod(
+                    obstacles.get(0).problem(), obstacles.get(0).fix());
         }
         List<InterceptorFactory.Read> reads = new ArrayList<>();
         for (CachedOperation read : readsOf(method)) {
@@ -136,7 +137,8 @@ public final class AdoptedMethods {
         return reads;
     }
 
-    private <T extends CacheOperation> List<AnnotatedWrite> writes(Operation method, Class<T> kind, Predicate<T> which) {
+    private <T extends CacheOperation> List<AnnotatedWrite> writes(
+            Operation method, Class<T> kind, Predicate<T> which) {
         return method.adopted(kind).stream()
                 .filter(operation ->
                         which.test(operation) && !cachesOf(operation).isEmpty())

@@ -5,7 +5,7 @@ import io.stampede.policy.Setting;
 import io.stampede.policy.SetupException;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
+import org.springframework.beans.BeansException;
 import org.springframework.beans.factory.annotation.BeanFactoryAnnotationUtils;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.cache.CacheManager;
@@ -38,7 +38,7 @@ record AspectObstacles(
             throw refusal(methods.get(0), "without @EnableCaching its annotations do nothing.", "Add @EnableCaching");
         }
         aspects.forEach(this::requireStock);
-        Map<CacheManager, Operation> managers = new IdentityHashMap<>();
+        IdentityHashMap<CacheManager, Operation> managers = new IdentityHashMap<>();
         for (Operation method : methods) {
             for (CacheOperation operation : method.adopted()) {
                 if (operation.getCacheNames().contains(cache)
@@ -85,6 +85,14 @@ record AspectObstacles(
     }
 
     private CacheManager managerOf(Operation method, CacheOperation operation, CacheAspectSupport aspect) {
+        try {
+            return findManager(method, operation, aspect);
+        } catch (BeansException e) {
+            throw refusal(method, "its CacheManager cannot be found (" + e.getMessage() + ").", "Declare that bean");
+        }
+    }
+
+    private CacheManager findManager(Operation method, CacheOperation operation, CacheAspectSupport aspect) {
         if (!operation.getCacheManager().isEmpty()) {
             return BeanFactoryAnnotationUtils.qualifiedBeanOfType(
                     beans, CacheManager.class, operation.getCacheManager());

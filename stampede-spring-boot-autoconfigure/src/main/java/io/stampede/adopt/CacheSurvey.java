@@ -7,7 +7,9 @@ import io.stampede.facade.TenantCheck;
 import io.stampede.policy.SetupException;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Supplier;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.cache.interceptor.CacheableOperation;
@@ -22,8 +24,8 @@ public final class CacheSurvey {
      * A cache that has a {@code @Cacheable} method and is not adopted.
      *
      * @param methods all whose annotations name the cache
-     * @param obstacles what would stop start-up if only this cache were adopted as well, each with its fix
-     * @param companions the other caches that must be adopted together with this one
+     * @param obstacles what would stop start-up if this cache and its companions were adopted, each with its fix
+     * @param companions the other caches that must be adopted together with this one, or with one of those
      */
     public record Candidate(String name, List<String> methods, List<String> obstacles, List<String> companions) {}
 
@@ -53,7 +55,7 @@ public final class CacheSurvey {
             boolean enabled = open.stream()
                     .noneMatch(cache ->
                             cache.name().equals(name) && !cache.policy().enabled());
-            List<SetupException> obstacles = adopted.contains(name) ? obstacles(name, uses, enabled) : List.of();
+            List<SetupException> obstacles = adopted.contains(name) ? obstacles(name, Set.of(), uses, enabled) : List.of();
             if (!obstacles.isEmpty()) {
                 throw obstacles.get(0);
             }
@@ -72,26 +74,38 @@ public final class CacheSurvey {
     }
 
     private Candidate candidate(String name, CacheUses uses) {
-        List<Operation> methods = uses.methodsOf(name);
-        List<SetupException> obstacles = obstacles(name, uses, true);
+        Set<String> together = withCompanions(name, uses);
+        List<SetupException> obstacles = new ArrayList<>();
+        together.forEach(each -> obstacles.addAll(obstacles(each, together, uses, true)));
         if (scopedByDefault) {
-            MethodObstacles.attempt(() -> TenantCheck.requireNoChooser(beans, List.of(name)), obstacles);
+            MethodObstacles.attempt(() -> TenantCheck.requireNoChooser(beans, List.copyOf(together)), obstacles);
         }
         return new Candidate(
                 name,
-                methods.stream().map(Operation::toString).toList(),
+                uses.methodsOf(name).stream().map(Operation::toString).toList(),
                 obstacles.stream()
                         .map(obstacle -> obstacle.problem() + " " + obstacle.fix())
                         .distinct()
                         .toList(),
-                methods.stream()
-                        .flatMap(method -> ifAdopted(name, method).companions().stream())
-                        .distinct()
-                        .sorted()
-                        .toList());
+                together.stream().skip(1).sorted().toList());
     }
 
-    private List<SetupException> obstacles(String name, CacheUses uses, boolean enabled) {
+    /** The cache comes first. */
+    private Set<String> withCompanions(String name, CacheUses uses) {
+        Set<String> together = new LinkedHashSet<>(List.of(name));
+        List<String> more = List.of(name);
+        while (!more.isEmpty()) {
+            more = more.stream()
+                    .flatMap(each -> uses.methodsOf(each).stream())
+                    .flatMap(method -> ifAdopted(together, method).companions().stream())
+                    .toList();
+            together.addAll(more);
+        }
+        return together;
+    }
+
+    /** @param assumed the caches that count as adopted, beside those that are */
+    private List<SetupException> obstacles(String name, Set<String> assumed, CacheUses uses, boolean enabled) {
         List<SetupException> found = new ArrayList<>();
         for (String use : uses.jsr107Of(name)) {
             found.add(new SetupException(
@@ -102,11 +116,11 @@ public final class CacheSurvey {
         if (!methods.isEmpty()) {
             MethodObstacles.attempt(new AspectObstacles(name, methods, enabled, adopted, beans)::check, found);
         }
-        methods.forEach(method -> found.addAll(ifAdopted(name, method).all()));
+        methods.forEach(method -> found.addAll(ifAdopted(assumed, method).all()));
         return found;
     }
 
-    private MethodObstacles ifAdopted(String name, Operation method) {
-        return new MethodObstacles(method, other -> other.equals(name) || adopted.contains(other), beans);
+    private MethodObstacles ifAdopted(Set<String> assumed, Operation method) {
+        return new MethodObstacles(method, name -> assumed.contains(name) || adopted.contains(name), beans);
     }
 }

@@ -35,11 +35,20 @@ final class CacheUses {
                 continue;
             }
             for (Method method : Operation.methodsOf(type)) {
-                add(method, type, parser.operationsOf(method, type));
+                add(method, type, parse(parser, method, type));
                 if (hasJsr107) {
                     addJsr107(method, type);
                 }
             }
+        }
+    }
+
+    /** Spring rejects a malformed annotation itself if it ever makes a proxy for the bean. */
+    private static Collection<CacheOperation> parse(AdoptedCaches parser, Method method, Class<?> type) {
+        try {
+            return parser.operationsOf(method, type);
+        } catch (IllegalStateException malformed) {
+            return List.of();
         }
     }
 

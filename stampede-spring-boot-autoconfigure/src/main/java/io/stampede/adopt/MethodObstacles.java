@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Predicate;
+import org.springframework.beans.BeansException;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.cache.interceptor.CacheEvictOperation;
 import org.springframework.cache.interceptor.CacheOperation;
@@ -40,7 +41,8 @@ record MethodObstacles(Operation method, Predicate<String> adopted, Configurable
         }
         attempt(this::checkReturnType, found);
         method.adopted().stream()
-                .filter(operation -> decidesWhetherMethodRuns(operation) || operation.getCacheNames().stream().anyMatch(adopted))
+                .filter(operation -> decidesWhetherMethodRuns(operation)
+                        || operation.getCacheNames().stream().anyMatch(adopted))
                 .forEach(operation -> attempt(() -> check(operation), found));
         return found;
     }
@@ -76,7 +78,8 @@ record MethodObstacles(Operation method, Predicate<String> adopted, Configurable
         }
         if (operation.getCacheNames().isEmpty()) {
             throw new SetupException(
-                    method + " has an annotation that names no cache.", "Name one, or adopt none of this method's caches.");
+                    method + " has an annotation that names no cache.",
+                    "Name one, or adopt none of this method's caches.");
         }
         if (!operation.getCacheNames().stream().allMatch(adopted)
                 && (operation.getKey() + operation.getCondition() + unless(operation)).contains("caches")) {
@@ -103,6 +106,9 @@ record MethodObstacles(Operation method, Predicate<String> adopted, Configurable
             check.run();
         } catch (SetupException obstacle) {
             found.add(obstacle);
+        } catch (BeansException e) {
+            found.add(new SetupException(
+                    "A bean that Spring's caching needs cannot be created (" + e.getMessage() + ").", "Mend that bean.", e));
         }
     }
 }

@@ -70,7 +70,7 @@ final class RemainingOperations implements CacheOperationSource {
             builder = evicting;
         } else if (operation instanceof CachePutOperation put) {
             CachePutOperation.Builder putting = new CachePutOperation.Builder();
-            putting.setUnless(String.valueOf(put.getUnless()));
+            putting.setUnless(MethodObstacles.unless(put));
             builder = putting;
         } else {
             // A @Cacheable that is partly adopted stops start-up.

@@ -53,7 +53,8 @@ record SharedEntries(CachedOperation reader, List<CachedOperation> readers) {
         boolean confusable = !types.contains(Object.class)
                 && readers.stream()
                         .filter(other -> !other.keys().types().contains(Object.class))
-                        .filter(other -> KeyShapes.canCoincide(types, other.keys().types()))
+                        .filter(other ->
+                                KeyShapes.canCoincide(types, other.keys().types()))
                         .filter(other -> !shape(other).equals(shape))
                         .anyMatch(other -> valueType(other).equals(valueType()));
         return confusable ? "keys " + shape : null;

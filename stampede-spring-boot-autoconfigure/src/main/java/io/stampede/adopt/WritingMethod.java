@@ -58,7 +58,8 @@ record WritingMethod(
                     .filter(fill -> fill.mayApply(arguments))
                     .forEach(fill -> call.missed.add(new Fill(fill, fill.key(arguments, null))));
         }
-        Object returned = skipsReads ? invocation.proceed() : reads.interceptor().invoke(invocation);
+        Object returned =
+                skipsReads ? invocation.proceed() : reads.interceptor().invoke(invocation);
         return afterEarlyEvictions.apply(puts.isEmpty() && lateEvictions.isEmpty() ? returned : call.finish(returned));
     }
 
@@ -122,7 +123,9 @@ record WritingMethod(
 
         @Override
         public List<CacheWrite> afterResult(@Nullable Object result) {
-            return mayBeUncommitted ? writes(result).evictions() : writes(result).now();
+            return mayBeUncommitted
+                    ? writes(result).evictions()
+                    : writes(result).now();
         }
 
         @Override

@@ -1,18 +1,15 @@
 package io.stampede.annotation;
 
-import java.util.function.Supplier;
-import java.util.Arrays;
-import java.util.concurrent.atomic.AtomicBoolean;
-import org.springframework.expression.EvaluationException;
-import org.springframework.expression.spel.ast.OpPlus;
-import org.springframework.expression.spel.ast.StringLiteral;
 import io.stampede.policy.SettingValue;
 import java.lang.reflect.Method;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -20,13 +17,16 @@ import org.springframework.beans.BeanUtils;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.context.expression.BeanFactoryResolver;
 import org.springframework.core.DefaultParameterNameDiscoverer;
+import org.springframework.expression.EvaluationException;
 import org.springframework.expression.ParseException;
 import org.springframework.expression.spel.SpelNode;
 import org.springframework.expression.spel.ast.BeanReference;
 import org.springframework.expression.spel.ast.CompoundExpression;
 import org.springframework.expression.spel.ast.InlineList;
 import org.springframework.expression.spel.ast.InlineMap;
+import org.springframework.expression.spel.ast.OpPlus;
 import org.springframework.expression.spel.ast.PropertyOrFieldReference;
+import org.springframework.expression.spel.ast.StringLiteral;
 import org.springframework.expression.spel.ast.TypeReference;
 import org.springframework.expression.spel.ast.VariableReference;
 import org.springframework.expression.spel.standard.SpelExpression;
@@ -159,13 +159,14 @@ public final class CacheExpression {
     public boolean mayHold(MethodArguments methodArguments) {
         StandardEvaluationContext known = context(methodArguments, null);
         AtomicBoolean neededResult = new AtomicBoolean();
-        StandardEvaluationContext watched = new StandardEvaluationContext(known.getRootObject().getValue()) {
-            @Override
-            public @Nullable Object lookupVariable(String name) {
-                neededResult.compareAndSet(false, name.equals("result"));
-                return known.lookupVariable(name);
-            }
-        };
+        StandardEvaluationContext watched =
+                new StandardEvaluationContext(known.getRootObject().getValue()) {
+                    @Override
+                    public @Nullable Object lookupVariable(String name) {
+                        neededResult.compareAndSet(false, name.equals("result"));
+                        return known.lookupVariable(name);
+                    }
+                };
         prototype.applyDelegatesTo(watched);
         try {
             return Boolean.TRUE.equals(parsed.getValue(watched, Boolean.class)) || neededResult.get();

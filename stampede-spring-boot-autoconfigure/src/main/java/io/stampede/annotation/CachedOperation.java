@@ -1,6 +1,5 @@
 package io.stampede.annotation;
 
-import org.springframework.cache.interceptor.CacheableOperation;
 import io.stampede.StampedeSafe;
 import io.stampede.policy.Setting;
 import io.stampede.policy.SettingValue;
@@ -8,6 +7,7 @@ import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.cache.interceptor.CacheableOperation;
 import org.springframework.core.env.PropertyResolver;
 
 /**
@@ -58,7 +58,7 @@ public record CachedOperation(
                 new KeyResolver(cacheable.getKey(), cacheable.getKeyGenerator(), context),
                 TagExpressions.of(new String[0], context),
                 CacheExpression.of("condition", cacheable.getCondition(), context),
-                CacheExpression.of("unless", cacheable.getUnless(), context.withResult()),
+                CacheExpression.of("unless", Objects.toString(cacheable.getUnless(), ""), context.withResult()),
                 Map.of());
     }
 

@@ -1,8 +1,8 @@
 package io.stampede.annotation;
 
-import java.util.function.Supplier;
 import java.lang.reflect.Method;
 import java.util.List;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
 

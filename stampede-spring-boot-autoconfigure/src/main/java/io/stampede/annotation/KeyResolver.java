@@ -1,15 +1,12 @@
 package io.stampede.annotation;
 
-import org.springframework.cache.interceptor.CacheAspectSupport;
 import io.stampede.context.LazyBean;
 import io.stampede.key.EvictedKey;
 import io.stampede.key.KeyTypes;
 import io.stampede.policy.SetupException;
 import java.lang.reflect.Method;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
-import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -19,11 +16,11 @@ import org.springframework.beans.BeanUtils;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.cache.annotation.CacheConfig;
 import org.springframework.cache.annotation.CachingConfigurer;
+import org.springframework.cache.interceptor.CacheAspectSupport;
 import org.springframework.cache.interceptor.KeyGenerator;
 import org.springframework.cache.interceptor.SimpleKeyGenerator;
 import org.springframework.core.ResolvableType;
 import org.springframework.core.annotation.AnnotatedElementUtils;
-import org.springframework.util.ObjectUtils;
 
 /**
  * Works out a call's key. It uses the first of these that exists: the {@code key} expression, the annotation's {@code
@@ -53,7 +50,9 @@ public final class KeyResolver {
             throw new SetupException(operation + " has both key and keyGenerator.", "Keep one of them.");
         }
         CacheConfig config = AnnotatedElementUtils.findMergedAnnotation(operation.owner(), CacheConfig.class);
-        String named = generatorName.isBlank() && config != null && !operation.isAdopted() ? config.keyGenerator() : generatorName;
+        String named = generatorName.isBlank() && config != null && !operation.isAdopted()
+                ? config.keyGenerator()
+                : generatorName;
         generator = expression == null ? generator(named.strip(), context.beans()) : null;
         position =
                 expression != null ? expression.soleParameter() : generator == null && operation.arity() == 1 ? 0 : -1;

@@ -1,12 +1,12 @@
 package io.stampede.annotation;
 
-import java.util.List;
 import java.util.ArrayList;
-import java.util.Collections;
-import org.springframework.util.ObjectUtils;
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.ObjectUtils;
 
 /**
  * The target and arguments of a call, from which keys and expressions are evaluated. The continuation of a Kotlin

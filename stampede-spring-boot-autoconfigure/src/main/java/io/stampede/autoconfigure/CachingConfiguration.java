@@ -1,9 +1,9 @@
 package io.stampede.autoconfigure;
 
+import io.stampede.Stampede;
 import io.stampede.adopt.AdoptedCaches;
 import io.stampede.adopt.AdoptedMethods;
 import io.stampede.adopt.CacheSurvey;
-import io.stampede.Stampede;
 import io.stampede.bootstrap.AnnotatedBeans;
 import io.stampede.bootstrap.CachedMethodRegistry;
 import io.stampede.bootstrap.StampedeAdvisor;
@@ -196,7 +196,8 @@ class CachingConfiguration {
                 runtime.continuations(),
                 warming.warmer(),
                 copier);
-        AdoptedMethods adoptedMethods = new AdoptedMethods(adopted, beans, factory, definitions, scopes, transactions, propagator);
+        AdoptedMethods adoptedMethods =
+                new AdoptedMethods(adopted, beans, factory, definitions, scopes, transactions, propagator);
         return new CachedMethodRegistry(annotated, beans, factory, adoptedMethods, definitions, runtime.caches());
     }
 

@@ -42,8 +42,9 @@ public record StampedeProperties(
 
     /** The names of the caches that have {@code adopt: true}, as they are written. */
     List<String> adoptedNames() {
-        return caches.keySet().stream()
-                .filter(name -> Boolean.TRUE.equals(caches.get(name).adopt()))
+        return caches.entrySet().stream()
+                .filter(each -> Boolean.TRUE.equals(each.getValue().adopt()))
+                .map(Map.Entry::getKey)
                 .toList();
     }
 

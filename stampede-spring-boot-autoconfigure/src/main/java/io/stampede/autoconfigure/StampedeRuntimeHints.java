@@ -3,7 +3,6 @@ package io.stampede.autoconfigure;
 import io.stampede.actuate.EndpointHints;
 import io.stampede.annotation.ExpressionRoot;
 import io.stampede.facade.AdoptedCache;
-import org.springframework.cache.Cache;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -14,6 +13,7 @@ import org.springframework.aot.hint.ReflectionHints;
 import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.aot.hint.RuntimeHintsRegistrar;
 import org.springframework.boot.context.properties.bind.BindableRuntimeHintsRegistrar;
+import org.springframework.cache.Cache;
 import org.springframework.util.ClassUtils;
 
 /** Names the resources that we read and the classes that we reach by reflection, for ahead-of-time processing. */

@@ -1,6 +1,5 @@
 package io.stampede.bootstrap;
 
-import org.springframework.cache.interceptor.CacheAspectSupport;
 import io.stampede.annotation.Operation;
 import io.stampede.intercept.AdviceChain;
 import io.stampede.intercept.EvictingMethod;
@@ -20,6 +19,7 @@ import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AdvisedSupport;
 import org.springframework.aop.support.DefaultPointcutAdvisor;
 import org.springframework.aop.support.MethodMatchers;
+import org.springframework.cache.interceptor.CacheAspectSupport;
 
 /**
  * Finds the cache's place among the advisors of one method. By default that is just inside the last one that must run
@@ -114,7 +114,8 @@ final class AdviceOrder {
                     "stampede.order puts method security inside the cache of " + this + ", so hits would skip it.",
                     "Remove stampede.order, or raise it above the order of method security.");
         }
-        if (adopted && advisors.stream().skip(outside).anyMatch(each -> each.getAdvice() instanceof CacheAspectSupport)) {
+        if (adopted
+                && advisors.stream().skip(outside).anyMatch(each -> each.getAdvice() instanceof CacheAspectSupport)) {
             throw new SetupException(
                     "stampede.order puts Spring's cache advice inside the adopted cache of " + this
                             + ", so hits would skip its @CacheEvict.",

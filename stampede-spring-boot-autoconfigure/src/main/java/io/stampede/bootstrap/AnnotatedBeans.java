@@ -1,8 +1,8 @@
 package io.stampede.bootstrap;
 
-import io.stampede.adopt.AdoptedCaches;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import io.stampede.adopt.AdoptedCaches;
 import io.stampede.annotation.Operation;
 import java.lang.reflect.Method;
 import java.util.LinkedHashMap;

@@ -1,6 +1,5 @@
 package io.stampede.bootstrap;
 
-import org.springframework.cache.interceptor.CacheableOperation;
 import io.stampede.annotation.Operation;
 import io.stampede.annotation.ReturnType;
 import io.stampede.bootstrap.AnnotatedBeans.Bean;
@@ -16,6 +15,7 @@ import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.scope.ScopedProxyUtils;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.cache.interceptor.CacheableOperation;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.ReflectionUtils;
 

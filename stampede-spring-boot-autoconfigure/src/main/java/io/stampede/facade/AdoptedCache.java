@@ -104,11 +104,16 @@ public final class AdoptedCache extends SpringCache {
             return found;
         }
         AtomicBoolean absent = new AtomicBoolean();
-        Object stored = this.<@Nullable Object>get(key, () -> {
-            absent.set(true);
-            return value;
-        });
+        Object stored = get(key, putting(value, absent));
         return absent.get() ? null : toValueWrapper(toStoreValue(stored));
+    }
+
+    @SuppressWarnings("NullAway") // Spring's signature does not show that a loader may return null
+    private static Callable<Object> putting(@Nullable Object value, AtomicBoolean called) {
+        return () -> {
+            called.set(true);
+            return value;
+        };
     }
 
     @Override

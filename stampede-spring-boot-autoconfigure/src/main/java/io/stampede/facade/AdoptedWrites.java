@@ -40,7 +40,7 @@ public final class AdoptedWrites {
             @Nullable String scope,
             @Nullable Long began) {
 
-        /** @param began when the caller began to work out what they may put, or null if that is unknown */
+        /** This thread's caller, who began to work out what they may put at that time, if it is known. */
         public static Caller of(KeyScopes scopes, Transactions transactions, @Nullable Long began) {
             Long firstRead = transactions.contexts().firstRead();
             Long own = firstRead != null && (began == null || firstRead < began) ? firstRead : began;
@@ -49,7 +49,8 @@ public final class AdoptedWrites {
         }
     }
 
-    private record Put(TypedCache target, Address address, @Nullable Object value) {}
+    private record Put(
+            TypedCache target, Address address, @Nullable Object value) {}
 
     /** @param put what takes the place of the eviction, if it may be stored */
     private record Write(CacheWrite eviction, @Nullable Put put) {}
@@ -71,7 +72,7 @@ public final class AdoptedWrites {
         return this;
     }
 
-    /** @param declared the type that the value is declared to have, which tells lists of different elements apart */
+    /** Adds a put. The type that the value is declared to have tells lists of different elements apart. */
     public AdoptedWrites put(NamedCache cache, @Nullable Object key, @Nullable Object value, Type declared) {
         evict(cache, key);
         Object plain = Keys.orUnusable(key);
@@ -100,8 +101,8 @@ public final class AdoptedWrites {
                 .toList();
         if (fitting.size() > 1) {
             fitting = fitting.stream()
-                    .filter(each -> ResolvableType.forType(each.valueType())
-                            .isAssignableFrom(ResolvableType.forType(declared)))
+                    .filter(each ->
+                            ResolvableType.forType(each.valueType()).isAssignableFrom(ResolvableType.forType(declared)))
                     .toList();
         }
         return fitting.size() == 1 ? fitting.get(0) : cache.typedCache(DefaultCache.OWN_ENTRIES);

@@ -1,9 +1,9 @@
 package io.stampede.facade;
 
-import io.stampede.policy.Setting;
 import io.stampede.annotation.Operation;
 import io.stampede.engine.NamedCache;
 import io.stampede.intercept.CacheLookup;
+import io.stampede.policy.Setting;
 import io.stampede.policy.SetupException;
 import java.lang.reflect.Method;
 import java.util.Collection;

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 /** What an asynchronous method evicts or puts, for each way in which its future or publisher can end. */
 public interface AsyncEvictions {
 
-    /** @param result for a {@code Flux}, its elements if {@link #needsElements}, and otherwise null */
+    /** The result of a {@code Flux} is its elements if {@link #needsElements}, and otherwise null. */
     List<CacheWrite> afterResult(@Nullable Object result);
 
     List<CacheWrite> afterFailure();

@@ -55,7 +55,9 @@ public final class CacheableMethod {
                 continue;
             }
             KeyedCall call = method.resolveKeys(invocation);
-            if (RefreshBlock.current() == null && missed.stream().allMatch(CacheableMethod::canLook) && hasValue(call)) {
+            if (RefreshBlock.current() == null
+                    && missed.stream().allMatch(CacheableMethod::canLook)
+                    && hasValue(call)) {
                 return method.invoke(invocation);
             }
             if (missed.stream().noneMatch(other -> NESTING.compare(other, call) == 0)) {

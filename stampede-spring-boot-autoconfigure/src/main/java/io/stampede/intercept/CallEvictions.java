@@ -1,6 +1,5 @@
 package io.stampede.intercept;
 
-import java.util.stream.Stream;
 import io.stampede.annotation.MethodArguments;
 import io.stampede.engine.CacheWrite;
 import io.stampede.transaction.EvictingCall;
@@ -8,6 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;

@@ -1,6 +1,5 @@
 package io.stampede.intercept;
 
-import java.util.function.UnaryOperator;
 import io.stampede.concurrent.Futures;
 import io.stampede.concurrent.WaitStrategy;
 import io.stampede.context.CallerContext;
@@ -15,6 +14,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,6 +1,5 @@
 package io.stampede.intercept;
 
-import java.util.Objects;
 import io.stampede.KeyScope;
 import io.stampede.StampedeEvict;
 import io.stampede.annotation.AnnotationSettings;
@@ -23,6 +22,7 @@ import io.stampede.transaction.Transactions;
 import java.lang.reflect.Type;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
 import org.aopalliance.intercept.MethodInterceptor;
@@ -122,7 +122,10 @@ public final class InterceptorFactory {
      * @param valueType the type of the entries that the method reads, which may be wider than its own
      * @param owner as in {@link #caching}
      */
-    public record Read(CachedOperation cached, Type valueType, @Nullable String owner) {}
+    public record Read(
+            CachedOperation cached,
+            Type valueType,
+            @Nullable String owner) {}
 
     /** The interceptor of an adopted {@code @Cacheable} method of this bean, whose caches this opens. */
     public CacheableMethod adopting(String bean, List<Read> reads) {

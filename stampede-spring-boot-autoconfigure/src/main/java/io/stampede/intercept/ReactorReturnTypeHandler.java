@@ -1,7 +1,5 @@
 package io.stampede.intercept;
 
-import java.util.ArrayList;
-import java.util.function.UnaryOperator;
 import io.stampede.annotation.ReturnType;
 import io.stampede.concurrent.WaitStrategy;
 import io.stampede.context.CallerContext;
@@ -17,6 +15,7 @@ import io.stampede.transaction.OpenTransaction;
 import io.stampede.transaction.ReactiveTransactions;
 import io.stampede.transaction.Transactions;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,6 +25,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;

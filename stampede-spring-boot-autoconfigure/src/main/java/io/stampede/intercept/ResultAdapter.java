@@ -1,6 +1,5 @@
 package io.stampede.intercept;
 
-import org.springframework.util.ClassUtils;
 import io.stampede.annotation.Operation;
 import io.stampede.annotation.ReturnType;
 import java.lang.reflect.AnnotatedElement;
@@ -12,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.CollectionFactory;
 import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
+import org.springframework.util.ClassUtils;
 
 /**
  * Converts between what a method returns and what its cache holds.
@@ -22,7 +22,8 @@ import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
  *     mutable collection of their own, even if the cached one is immutable, or is shared under {@code copy: false}.
  * @param narrowed the class that the method returns, if its entries can hold values that it could not return
  */
-record ResultAdapter(boolean optional, boolean filtered, @Nullable Class<?> narrowed) {
+record ResultAdapter(
+        boolean optional, boolean filtered, @Nullable Class<?> narrowed) {
 
     static ResultAdapter of(Operation operation, ReturnType returned, @Nullable Class<?> narrowed) {
         return new ResultAdapter(

@@ -1,7 +1,5 @@
 package io.stampede.transaction;
 
-import java.util.HashMap;
-import java.util.function.Supplier;
 import io.stampede.concurrent.Futures;
 import io.stampede.engine.CacheWrite;
 import io.stampede.engine.Caches;
@@ -11,6 +9,7 @@ import io.stampede.store.Address;
 import io.stampede.store.Change;
 import io.stampede.store.Store;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,6 +17,7 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 
 /**
  * What one transaction holds back until it ends: its evictions and puts, and the storing of the values that it has

@@ -6,19 +6,19 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 
 import io.stampede.Mode;
 import io.stampede.bootstrap.StampedeAdvisor;
-import io.stampede.fixture.Tenant;
-import java.time.Duration;
-import org.springframework.aop.framework.Advised;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
+import io.stampede.fixture.Tenant;
 import io.stampede.testing.Slow;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
+import org.springframework.aop.framework.Advised;
 import org.springframework.cache.Cache;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.CacheConfig;
@@ -104,7 +104,8 @@ class AdoptedReadsTest extends AdoptingTest {
         Gate load = database.holdNext();
         Caller<String> leader = call(() -> nodes.get(0).bean(Shop.class).find(1));
         load.awaitArrival();
-        List<Caller<String>> herd = callers(6, i -> nodes.get(i % 2).bean(Shop.class).find(1));
+        List<Caller<String>> herd =
+                callers(6, i -> nodes.get(i % 2).bean(Shop.class).find(1));
         herd.forEach(Caller::awaitWaiting);
         load.open();
 

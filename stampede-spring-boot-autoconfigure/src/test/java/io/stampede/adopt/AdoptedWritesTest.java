@@ -89,7 +89,9 @@ class AdoptedWritesTest extends AdoptingTest {
             throw new IllegalStateException();
         }
 
-        @CacheEvict(cacheNames = {"a", "other"}, allEntries = true)
+        @CacheEvict(
+                cacheNames = {"a", "other"},
+                allEntries = true)
         public Mono<Void> clear() {
             return Mono.empty();
         }
@@ -195,7 +197,8 @@ class AdoptedWritesTest extends AdoptingTest {
         cache.put("count", 7);
         assertThat(cache.get("count", () -> 8)).isEqualTo(7);
         assertThat(cache.get("sum", () -> 9)).isEqualTo(9);
-        assertThat(cache.retrieve("sum", () -> CompletableFuture.completedFuture(10))).isCompletedWithValue(9);
+        assertThat(cache.retrieve("sum", () -> CompletableFuture.completedFuture(10)))
+                .isCompletedWithValue(9);
 
         assertThat(cache.evictIfPresent(1L)).isTrue();
         assertThat(shop.find(1)).isEqualTo("1:v1");
@@ -226,6 +229,8 @@ class AdoptedWritesTest extends AdoptingTest {
 
     private static List<String> advice(Node node) {
         return new CodeAdvice(node.engine("a"))
-                .all().map(Recommendation::message).toList();
+                .all()
+                .map(Recommendation::message)
+                .toList();
     }
 }

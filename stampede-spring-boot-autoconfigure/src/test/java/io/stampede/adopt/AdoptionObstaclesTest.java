@@ -17,6 +17,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.cache.Cache;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.CacheEvict;
@@ -66,6 +67,20 @@ class AdoptionObstaclesTest extends AdoptingTest {
         @Cacheable("a")
         public Stream<String> find(long id) {
             return Stream.of();
+        }
+    }
+
+    static class Unmanaged {
+        @Cacheable(cacheNames = "a", cacheManager = "missing")
+        public String find(long id) {
+            return "";
+        }
+    }
+
+    static class Further {
+        @Cacheable({"b", "c"})
+        public String find(long id) {
+            return "";
         }
     }
 
@@ -134,9 +149,8 @@ class AdoptionObstaclesTest extends AdoptingTest {
     static Stream<Arguments> obstacles() {
         return Stream.of(
                 besidePlain(Resolved.class, "Resolved.find(long) has the cacheResolver 'resolver'"),
-                besidePlain(Partly.class, "Partly.find(long) has a @Cacheable and also uses [b]"),
-                besidePlain(PutElsewhere.class, "PutElsewhere.find(long) has a @Cacheable and also uses [b]"),
                 besidePlain(Streaming.class, "Streaming.find(long) returns java.util.stream.Stream"),
+                besidePlain(Unmanaged.class, "Unmanaged.find(long), because its CacheManager cannot be found"),
                 besidePlain(Mixed.class, "Mixed.find(long) has both"),
                 besidePlain(Standard.class, "Standard.find names cache 'a', and Stampede does not take over JSR-107"),
                 besidePlain(SecondManager.class, "SecondManager.changed(long) use it through different CacheManagers"),
@@ -161,6 +175,21 @@ class AdoptionObstaclesTest extends AdoptingTest {
         assertThatExceptionOfType(SetupException.class)
                 .isThrownBy(app.properties("stampede.caches.a.adopt=true")::start)
                 .withMessage(candidate.obstacles().get(0));
+    }
+
+    @ParameterizedTest
+    @ValueSource(classes = {Partly.class, PutElsewhere.class})
+    void cachesThatShareACacheableMethodAreAdoptedTogether(Class<?> bean) {
+        App app = app(SpringCaching.class, bean, Further.class).properties("stampede.defaults.ttl=1h");
+        Candidate candidate = app.start().bean(CacheSurvey.class).candidates().get(0);
+        assertThat(candidate.companions()).containsExactly("b", "c");
+        assertThat(candidate.obstacles()).isEmpty();
+
+        assertThatExceptionOfType(SetupException.class)
+                .isThrownBy(app.properties("stampede.caches.a.adopt=true")::start)
+                .withMessageContaining(bean.getSimpleName() + ".find(long) has a @Cacheable and also uses [b]");
+        app.properties("stampede.caches.b.adopt=true", "stampede.caches.c.adopt=true");
+        assertThat(app.start().stampede().cacheNames()).containsExactly("a", "b", "c");
     }
 
     static class Elsewhere {

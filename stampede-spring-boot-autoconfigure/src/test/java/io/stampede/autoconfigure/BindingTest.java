@@ -101,9 +101,10 @@ class BindingTest {
     @Test
     void everySettingHasAComponentOfCachePropertiesAndNoComponentLacksASetting() {
         assertThat(PropertySection.of("stampede.defaults.ttl").properties())
-                .containsExactlyInAnyOrderElementsOf(
-                        Stream.of(Setting.values()).filter(setting -> setting != Setting.ADOPT) // it is no default
-.map(Setting::property).toList());
+                .containsExactlyInAnyOrderElementsOf(Stream.of(Setting.values())
+                        .filter(setting -> setting != Setting.ADOPT) // it is no default
+                        .map(Setting::property)
+                        .toList());
     }
 
     @Test

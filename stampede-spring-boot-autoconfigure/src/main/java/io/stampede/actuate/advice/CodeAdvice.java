@@ -1,8 +1,8 @@
 package io.stampede.actuate.advice;
 
-import java.util.List;
 import io.stampede.actuate.advice.Recommendation.Code;
 import io.stampede.engine.NamedCache;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
