@@ -55,7 +55,8 @@ public final class CacheSurvey {
             boolean enabled = open.stream()
                     .noneMatch(cache ->
                             cache.name().equals(name) && !cache.policy().enabled());
-            List<SetupException> obstacles = adopted.contains(name) ? obstacles(name, Set.of(), uses, enabled) : List.of();
+            List<SetupException> obstacles =
+                    adopted.contains(name) ? obstacles(name, Set.of(), uses, enabled) : List.of();
             if (!obstacles.isEmpty()) {
                 throw obstacles.get(0);
             }

@@ -108,7 +108,9 @@ record MethodObstacles(Operation method, Predicate<String> adopted, Configurable
             found.add(obstacle);
         } catch (BeansException e) {
             found.add(new SetupException(
-                    "A bean that Spring's caching needs cannot be created (" + e.getMessage() + ").", "Mend that bean.", e));
+                    "A bean that Spring's caching needs cannot be created (" + e.getMessage() + ").",
+                    "Mend that bean.",
+                    e));
         }
     }
 }

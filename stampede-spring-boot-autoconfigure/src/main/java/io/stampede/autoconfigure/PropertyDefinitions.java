@@ -124,7 +124,9 @@ final class PropertyDefinitions implements CacheDefinitions {
     @Override
     public @Nullable NamedCache defineIfAdopted(String name) {
         CacheProperties own = propertiesOf(name);
-        return own != null && Boolean.TRUE.equals(own.adopt()) ? define(name, "The adopted cache '" + name + "'", Map.of()) : null;
+        return own != null && Boolean.TRUE.equals(own.adopt())
+                ? define(name, "The adopted cache '" + name + "'", Map.of())
+                : null;
     }
 
     private Backend backend(String name, Policy policy) {
