@@ -5,10 +5,12 @@ import static org.awaitility.Awaitility.await;
 
 import io.stampede.faults.OutageTtlTest.Reader;
 import io.stampede.fixture.App;
+import io.stampede.fixture.Database;
 import io.stampede.fixture.Node;
 import io.stampede.store.Backend.State;
 import io.stampede.testing.RedisProxy;
 import io.stampede.testing.RedisServer;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -76,6 +78,61 @@ class LostEvictionTest extends FaultTest {
         awaitState(State.UP, nodes);
 
         assertThat(find(nodes.get(1), 1)).isEqualTo("1:v1");
+        assertThat(loadsOf(1)).isOne();
+    }
+
+    @Test
+    void aNodeThatShutsDownWhileItRecoversStillLeaves() {
+        Node node = writer();
+        List.of(1, 2).forEach(id -> find(node, id));
+        redis.freeze();
+        awaitState(State.DOWN, List.of(node));
+        update(node, 1);
+        redis.thaw();
+        awaitState(State.RECOVERING, List.of(node));
+
+        node.context().close();
+
+        assertThat(redis.cli("HKEYS", key("nodes"))).doesNotContain("w:");
+        Node next = writer();
+        assertThat(List.of(find(next, 1), find(next, 2))).containsExactly("1:v2", "2:v1");
+        assertThat(loadsOf(2)).isOne();
+    }
+
+    /** Jedis would send the two on different connections. */
+    @Test
+    void aSlowHeartbeatDoesNotListANodeThatHasLeft() {
+        Node node = products(network.properties()).properties(client("jedis")).start();
+        network.holdConnectionThatSends(key("probe"));
+        Database.pause(Duration.ofMillis(600));
+
+        Caller<Boolean> closing = call(() -> {
+            node.context().close();
+            return true;
+        });
+        Database.pause(Duration.ofMillis(300));
+        network.mend();
+        closing.get();
+
+        await("no connection is left")
+                .until(() -> redis.cli("CLIENT", "LIST").lines().count() == 1);
+        assertThat(redis.cli("HKEYS", key("nodes"))).doesNotContain("w:");
+    }
+
+    @Test
+    void aNodeThatDiesWhileRedisIsUpCostsNothing() {
+        Node dying = writer();
+        Node survivor = products(redis.properties()).start();
+        find(dying, 1);
+        network.holdAll();
+        awaitState(State.DOWN, List.of(dying));
+        dying.context().close();
+        awaitFleetOf(List.of(survivor));
+
+        Node replacement = products(redis.properties()).start();
+
+        assertThat(replacement.redis().state()).isEqualTo(State.UP);
+        assertThat(List.of(find(survivor, 1), find(replacement, 1))).containsOnly("1:v1");
         assertThat(loadsOf(1)).isOne();
     }
 

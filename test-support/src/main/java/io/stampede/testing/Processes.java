@@ -44,7 +44,7 @@ public final class Processes {
     }
 
     /** Runs a command to its end, and throws with the end of what it printed if it fails. */
-    static void runOrThrow(List<String> command) {
+    public static void runOrThrow(List<String> command) {
         try {
             Process process =
                     new ProcessBuilder(command).redirectErrorStream(true).start();

@@ -12,12 +12,10 @@ public final class RedisSentinel implements AutoCloseable {
 
     private final RedisServer primary = RedisServer.start();
     private final RedisServer replica = primary.startReplica();
-    private final RedisServer sentinel = RedisServer.start(
-            List.of("--sentinel"),
-            List.of(
-                    "sentinel monitor " + NAME + " 127.0.0.1 " + primary.port() + " 1",
-                    "sentinel down-after-milliseconds " + NAME + " 1000",
-                    "sentinel failover-timeout " + NAME + " 3000"));
+    private final RedisServer sentinel = RedisServer.startSentinel(
+            "sentinel monitor " + NAME + " 127.0.0.1 " + primary.port() + " 1",
+            "sentinel down-after-milliseconds " + NAME + " 1000",
+            "sentinel failover-timeout " + NAME + " 3000");
 
     private RedisServer leading = primary;
     private RedisServer following = replica;

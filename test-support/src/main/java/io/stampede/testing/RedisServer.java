@@ -38,7 +38,12 @@ public final class RedisServer implements AutoCloseable {
         return start(List.of("--save", ""), List.of(configuration));
     }
 
-    static RedisServer start(List<String> flags, List<String> configuration) {
+    /** Starts a Sentinel with these further lines of configuration. */
+    public static RedisServer startSentinel(String... configuration) {
+        return start(List.of("--sentinel"), List.of(configuration));
+    }
+
+    private static RedisServer start(List<String> flags, List<String> configuration) {
         try {
             return new RedisServer(flags, configuration);
         } catch (IOException e) {
