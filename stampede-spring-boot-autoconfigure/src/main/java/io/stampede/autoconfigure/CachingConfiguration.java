@@ -52,7 +52,7 @@ import org.springframework.util.ClassUtils;
 @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
 class CachingConfiguration {
 
-    static final String HIKARI = "com.zaxxer.hikari.HikariDataSource";
+    private static final String HIKARI = "com.zaxxer.hikari.HikariDataSource";
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)

@@ -15,6 +15,7 @@ import org.springframework.aot.hint.RuntimeHintsRegistrar;
 import org.springframework.boot.context.properties.bind.BindableRuntimeHintsRegistrar;
 import org.springframework.cache.Cache;
 import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
 
 /** Names the resources that we read and the classes that we reach by reflection, for ahead-of-time processing. */
 final class StampedeRuntimeHints implements RuntimeHintsRegistrar {
@@ -35,11 +36,14 @@ final class StampedeRuntimeHints implements RuntimeHintsRegistrar {
             "WS", "FS", // weak keys
             "SI", "PW"); // weak values
 
-    /** Their fields lead to a pool's metrics tracker. */
-    private static final List<String> HIKARI_CLASSES =
-            List.of("com.zaxxer.hikari.pool.PoolBase", "com.zaxxer.hikari.pool.PoolBase$MetricsTrackerDelegate");
+    /** Their fields lead to a pool's metrics tracker, a Lettuce client's address, and the slots that Jedis knows. */
+    private static final List<String> CLASSES_WITH_FIELDS_READ = List.of(
+            "com.zaxxer.hikari.pool.PoolBase",
+            "com.zaxxer.hikari.pool.PoolBase$MetricsTrackerDelegate",
+            "io.lettuce.core.RedisClient",
+            "redis.clients.jedis.UnifiedJedis");
 
-    private static final String LETTUCE = "io.lettuce.core.";
+    private static final String LETTUCE_RESOURCES = "io.lettuce.core.resource.ClientResources";
 
     @Override
     public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
@@ -55,17 +59,14 @@ final class StampedeRuntimeHints implements RuntimeHintsRegistrar {
         for (String name : CAFFEINE_CLASSES) {
             registerGenerated(hints.reflection(), ClassUtils.resolveClassName(CAFFEINE + name, loader));
         }
-        if (ClassUtils.isPresent(CachingConfiguration.HIKARI, loader)) {
-            for (String name : HIKARI_CLASSES) {
-                Stream.of(ClassUtils.resolveClassName(name, loader).getDeclaredFields())
-                        .forEach(hints.reflection()::registerField);
+        for (String name : CLASSES_WITH_FIELDS_READ) {
+            if (ClassUtils.isPresent(name, loader)) {
+                ReflectionUtils.doWithFields(
+                        ClassUtils.resolveClassName(name, loader), hints.reflection()::registerField);
             }
         }
-        if (ClassUtils.isPresent(LETTUCE + "RedisClient", loader)) {
-            hints.proxies().registerJdkProxy(ClassUtils.resolveClassName(LETTUCE + "resource.ClientResources", loader));
-            Stream.of(ClassUtils.resolveClassName(LETTUCE + "RedisClient", loader)
-                            .getDeclaredFields())
-                    .forEach(hints.reflection()::registerField);
+        if (ClassUtils.isPresent(LETTUCE_RESOURCES, loader)) {
+            hints.proxies().registerJdkProxy(ClassUtils.resolveClassName(LETTUCE_RESOURCES, loader));
         }
         if (ClassUtils.isPresent("org.springframework.boot.actuate.endpoint.OperationResponseBody", loader)) {
             EndpointHints.register(hints.reflection());

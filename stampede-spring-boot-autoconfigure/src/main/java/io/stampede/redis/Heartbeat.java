@@ -85,6 +85,7 @@ final class Heartbeat {
     private CompletableFuture<Boolean> firstHeartbeat = new CompletableFuture<>();
     private boolean running;
     private final BitSet inProgress = new BitSet();
+    private final Map<Integer, CompletableFuture<Boolean>> latestEnds = new HashMap<>();
     private final Map<Integer, CompletableFuture<Boolean>> replays = new HashMap<>();
     private boolean urgent;
     private boolean askedForLeases;
@@ -126,17 +127,29 @@ final class Heartbeat {
         return firstHeartbeat;
     }
 
-    /** Leaves the rosters, so that no eviction waits for this node. */
-    synchronized CompletableFuture<?> stop() {
-        running = false;
-        nearCacheLeases.forEach(NearCacheLease::end);
-        List<CompletableFuture<?>> left = new ArrayList<>();
-        for (int partition = 0; partition < nearCacheLeases.size(); partition++) {
-            if (availability.of(partition).isOnline()) {
-                left.add(commands.sendHeartbeat(command(partition, LEAVE, false), Duration.ZERO));
-            }
+    /** Leaves the rosters, so that no eviction and no roll call waits for this node. */
+    CompletableFuture<?> stop() {
+        Map<Integer, CompletableFuture<Boolean>> lastEnds;
+        synchronized (this) {
+            running = false;
+            nearCacheLeases.forEach(NearCacheLease::end);
+            lastEnds = Map.copyOf(latestEnds);
         }
-        return Futures.all(left);
+        // A heartbeat that reached Redis after the leave would enter the node again.
+        return Futures.all(lastEnds.entrySet().stream()
+                .filter(end -> availability.of(end.getKey()).isReachable())
+                .map(end -> end.getValue().thenCompose(ignored -> leave(end.getKey())))
+                .toList());
+    }
+
+    /** A node with evictions that it cannot send stays listed, so that the others can find it missing. */
+    private CompletableFuture<?> leave(int partition) {
+        return evictions
+                .replay(partition)
+                .thenCompose(ignored -> evictions.hasBacklog(partition)
+                        ? Futures.DONE
+                        : commands.sendHeartbeat(command(partition, LEAVE, false), Duration.ZERO)
+                                .thenAccept(reply -> {}));
     }
 
     /** @param idle whether rounds are due only once in {@link #IDLE_INTERVAL}. Each is the same as any other. */
@@ -149,6 +162,7 @@ final class Heartbeat {
         Round round;
         CompletableFuture<Boolean> first;
         CompletableFuture<Void> connecting;
+        Map<Integer, CompletableFuture<Boolean>> over = new HashMap<>();
         synchronized (this) {
             // Some things should not wait for the next interval: a first lease, a failed command, and a first ping.
             urgent |= availability.isReachable()
@@ -160,7 +174,11 @@ final class Heartbeat {
                 return;
             }
             partitions = allPartitions().filter(each -> !inProgress.get(each)).toArray();
-            IntStream.of(partitions).forEach(inProgress::set);
+            for (int partition : partitions) {
+                inProgress.set(partition);
+                over.put(partition, new CompletableFuture<>());
+            }
+            latestEnds.putAll(over);
             int lead = IntStream.of(partitions)
                     .filter(each -> !availability.of(each).missedHeartbeat())
                     .findFirst()
@@ -176,13 +194,14 @@ final class Heartbeat {
                 availability.isReachable() ? Futures.DONE : within(connecting, !first.isDone());
         List<CompletableFuture<?>> answers = new ArrayList<>();
         List<CompletableFuture<?>> ends = new ArrayList<>();
-        for (int partition : partitions) {
+        over.forEach((partition, ended) -> {
             CompletableFuture<Integer> answer = connected.thenCompose(ignored -> send(partition, round));
+            answer.whenComplete((nodes, failure) -> ended.complete(true));
             answers.add(answer);
             ends.add(answer.handle((nodes, failure) ->
                             failure == null ? answered(partition, round, nodes) : failed(partition, failure))
                     .thenCompose(end -> end));
-        }
+        });
         if (partitions.length == layout.partitions()) {
             ends.add(Futures.all(answers).thenRun(round.renewal::finish));
             Futures.all(ends).whenComplete((ignored, failure) -> first.complete(true));

@@ -200,9 +200,6 @@ public final class RedisBackend implements Backend {
         List<CompletableFuture<?>> lastCommands =
                 new ArrayList<>(List.of(heartbeat.stop(), context.leases().endAll()));
         budgets.values().forEach(budget -> lastCommands.add(budget.leave()));
-        IntStream.range(0, redis.layout().partitions())
-                .filter(partition -> availability.of(partition).isReachable())
-                .forEach(partition -> lastCommands.add(evictions.replay(partition)));
         // Wait for a subscription that is still connecting, because a client that is shut down meanwhile logs errors.
         lastCommands.add(time.within(settings.timeout().toNanos(), subscriber.settled(), false));
         availability.stop();

@@ -58,7 +58,12 @@ final class ServerCheck {
                         Pattern.compile(
                                 "WRONGPASS|NOAUTH|invalid password|without any password|no password is set|^DENIED"),
                         "Redis does not accept this application's credentials",
-                        "Correct spring.data.redis.username and spring.data.redis.password."),
+                        "Correct spring.data.redis.username and spring.data.redis.password. A Sentinel has its own, in"
+                                + " spring.data.redis.sentinel.username and spring.data.redis.sentinel.password."),
+                new Refusal(
+                        Pattern.compile("PKIX path|No subject alternative|No name matching"),
+                        "This application does not accept Redis's certificate",
+                        "Trust its issuer through spring.data.redis.ssl.bundle, and use a host name that it lists."),
                 new Refusal(
                         NOT_PERMITTED,
                         "This application's Redis user lacks a permission",
@@ -118,8 +123,8 @@ final class ServerCheck {
                 .map(message -> ARGUMENTS.matcher(message).replaceFirst("").strip())
                 .flatMap(answer -> refusals.stream()
                         .filter(refusal -> refusal.answer.matcher(answer).find())
-                        .map(refusal ->
-                                new SetupException(refusal.problem + ". It answered \"" + answer + "\".", refusal.fix)))
+                        .map(refusal -> new SetupException(
+                                refusal.problem + ". The error was \"" + answer + "\".", refusal.fix)))
                 .findFirst();
     }
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.springframework.aot.hint.predicate.RuntimeHintsPredicates.reflection;
 import static org.springframework.aot.hint.predicate.RuntimeHintsPredicates.resource;
 
+import io.lettuce.core.RedisClient;
 import io.stampede.Stampede;
 import io.stampede.annotation.ExpressionRoot;
 import java.io.File;
@@ -14,6 +15,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.aot.hint.TypeReference;
+import redis.clients.jedis.UnifiedJedis;
 
 class RuntimeHintsTest {
 
@@ -39,6 +41,13 @@ class RuntimeHintsTest {
                     .allSatisfy(name ->
                             assertThat(resource().forResource(name)).as(name).accepts(hints));
         }
+    }
+
+    @Test
+    void coverTheFieldsThatAreReadFromRedisClients() {
+        assertThat(hints)
+                .matches(reflection().onFieldAccess(RedisClient.class, "redisURI"))
+                .matches(reflection().onFieldAccess(UnifiedJedis.class, "provider"));
     }
 
     @Test

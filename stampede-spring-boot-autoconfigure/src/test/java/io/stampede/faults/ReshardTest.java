@@ -95,6 +95,36 @@ class ReshardTest extends FaultTest {
         assertThat(nodes).allMatch(node -> node.redis().outages() == 0);
     }
 
+    /** Jedis's callers share one script, whose keys are then on the old server, the new one, or both. */
+    @Test
+    void callersWhoShareRoundTripsFollowAMove() {
+        Node node = products(cluster.properties())
+                .properties(client("jedis"), NO_COPIES)
+                .start();
+        RedisServer from = cluster.primaries().get(0);
+        RedisServer to = cluster.primaries().get(1);
+        List<Long> ids = LongStream.generate(idsInSlot::next).limit(30).boxed().toList();
+        ids.forEach(id -> find(node, id));
+        List<Predicate<String>> stages = List.of(key -> false, key -> key.hashCode() % 2 == 0, key -> true);
+
+        try (SlotMove move = cluster.beginMove(SLOT, from, to)) {
+            for (int stage = 0; stage < stages.size(); stage++) {
+                move.move(stages.get(stage));
+                int version = stage + 1;
+                results(callers(ids.size(), caller -> {
+                    long id = ids.get(caller);
+                    assertThat(find(node, id)).isEqualTo(id + ":v" + version);
+                    update(node, id);
+                    return assertThat(find(node, id)).isEqualTo(id + ":v" + (version + 1));
+                }));
+            }
+        }
+        cluster.beginMove(SLOT, to, from).close();
+
+        assertThat(database.loads()).isEqualTo(ids.size() * (stages.size() + 1));
+        assertThat(node.redis().outages()).isZero();
+    }
+
     /** Such a budget has two keys, so Redis cannot run its script while they are on different servers. */
     @Test
     void aBudgetWithARateFailsNoCallWhileItsKeysAreApart() {

@@ -43,7 +43,8 @@ class SecuredServerTest extends FaultTest {
 
     @BeforeAll
     static void makeCertificate() {
-        String request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=redis -addext subjectAltName=IP:127.0.0.1";
+        String request =
+                "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=redis -addext subjectAltName=IP:127.0.0.1";
         List<String> command = new ArrayList<>(List.of(request.split(" ", -1)));
         command.addAll(List.of("-keyout", file("key"), "-out", file("certificate")));
         Processes.runOrThrow(command);
@@ -108,7 +109,9 @@ class SecuredServerTest extends FaultTest {
             assertSharing(nodes);
         }
         for (RedisServer server : servers) {
-            assertThat(server.cli("CLIENT", "LIST").lines().filter(line -> !line.matches(".*(name=sentinel|client\\|list).*")))
+            assertThat(server.cli("CLIENT", "LIST")
+                            .lines()
+                            .filter(line -> !line.matches(".*(name=sentinel|client\\|list).*")))
                     .isNotEmpty()
                     .allMatch(line -> line.contains("user=shop"));
         }
@@ -167,7 +170,9 @@ class SecuredServerTest extends FaultTest {
         int port = Processes.freePort();
         List<String> configuration = new ArrayList<>(tls(port));
         configuration.addAll(List.of(
-                "tls-replication yes", "requirepass other", "sentinel monitor main 127.0.0.1 " + secure(primary) + " 1"));
+                "tls-replication yes",
+                "requirepass other",
+                "sentinel monitor main 127.0.0.1 " + secure(primary) + " 1"));
         closing(RedisServer.startSentinel(configuration.toArray(String[]::new)));
         App app = secured(
                 client,

@@ -171,7 +171,7 @@ public final class Evictions {
         }
     }
 
-    boolean hasBacklog(int partition) {
+    public boolean hasBacklog(int partition) {
         return backlogs.get(partition).size() > 0;
     }
 
