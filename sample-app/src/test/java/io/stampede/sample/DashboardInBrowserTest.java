@@ -168,6 +168,7 @@ class DashboardInBrowserTest {
                                 || each.getBoundingClientRect().right > %d)
                               .map(each => each.outerHTML.slice(0, 80)).join()""".formatted(width)))
                     .isEqualTo(""));
+            assertThat(browser.find("#keys").getText()).contains("two  spaces");
             for (String part : List.of("header", "#keys", "#caches")) {
                 browser.run("document.querySelector('" + part + "').scrollIntoView()");
                 browser.photograph("dashboard-" + width + "-" + part.replace("#", ""));

@@ -9,7 +9,7 @@ const HOT_KEYS = 10;
 
 const byId = id => document.getElementById(id);
 const sum = numbers => numbers.reduce((total, each) => total + each, 0);
-const count = number => number.toLocaleString('en', {maximumFractionDigits: number < 10 ? 1 : 0});
+const count = number => number == null ? '–' : number.toLocaleString('en', {maximumFractionDigits: number < 10 ? 1 : 0});
 
 function duration(millis) {
   if (!millis) return '–';
@@ -97,7 +97,7 @@ function adviceItem() {
   const property = Object.assign(element('code', ''), {tabIndex: 0});
   property.addEventListener('focus', () => getSelection().selectAllChildren(property));
   const item = element('li', '');
-  item.append(element('b', ''), element('span', '', 'code'), element('p', ''), property);
+  item.append(element('b', ''), element('span', '', 'code'), element('p', ''), element('p', ''), property);
   return item;
 }
 
@@ -106,8 +106,9 @@ function showAdvice(caches) {
     cache.advice.map(advice => ({...advice, subject: advice.code === 'REDIS_OUT' ? 'Redis' : cache.name})));
   list(byId('advice'), items, advice => [advice.subject, advice.code], adviceItem, (item, advice) => {
     const line = advice.property ? pasteable(advice.property + '=' + advice.value) : '';
+    const examples = advice.exampleKeys?.length ? 'For example: ' + advice.exampleKeys.join(', ') : '';
     item.dataset.code = advice.code;
-    [advice.subject, advice.code, advice.message, line].forEach((text, i) => write(item.children[i], text));
+    [advice.subject, advice.code, advice.message, examples, line].forEach((text, i) => write(item.children[i], text));
   });
   byId('no-advice').hidden = items.length > 0;
 }
@@ -190,13 +191,14 @@ function show(data) {
   showCharts(data);
   table('keys', keys.map(key => [
     key.key, key.cache, count(key.readsPerSecond), duration(key.deltaMillis),
-    ...[key.herd, key.hits, key.coalesced, key.loads, key.earlyRefreshes, key.failures].map(count),
+    ...[key.herd, key.hits, key.coalesced, key.loads, key.earlyRefreshes, key.changedRefreshes, key.failures].map(count),
     duration(key.expiresInMillis),
   ]));
   table('caches', caches.map(cache => [
     cache.name, cache.mode, duration(cache.settings.ttlMillis), count(cache.entries), count(cache.readsPerSecond),
     duration(cache.deltaMillis), limitOf(cache, upstreams),
-    ...[cache.hits, cache.staleHits, cache.coalesced, cache.misses, cache.rejected, cache.loads, cache.failures].map(count),
+    ...[cache.hits, cache.staleHits, cache.coalesced, cache.misses, cache.rejected, cache.loads, cache.changedRefreshes,
+      cache.failures].map(count),
   ]));
 }
 
