@@ -9,7 +9,9 @@ import io.stampede.testing.Slow;
 import jakarta.servlet.Filter;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -112,6 +114,8 @@ class DashboardInBrowserTest {
     }
 
     private void start(List<Class<?>> sources, List<String> caches, String... properties) {
+        Map<String, Object> programmatic = new HashMap<>();
+        caches.forEach(name -> programmatic.put("stampede.caches[" + name + "].programmatic", true));
         app = new SpringApplicationBuilder(Application.class)
                 .sources(sources.toArray(Class<?>[]::new))
                 .properties(
@@ -125,9 +129,7 @@ class DashboardInBrowserTest {
                         "management.endpoints.web.exposure.include=stampededashboard",
                         "management.endpoint.stampede.show-keys=always",
                         "stampede.defaults.ttl=1h")
-                .properties(caches.stream()
-                        .map(name -> "stampede.caches[" + name.replace(":", "\\:") + "].programmatic=true")
-                        .toArray(String[]::new))
+                .properties(programmatic)
                 .properties(properties)
                 .run();
     }
@@ -162,12 +164,13 @@ class DashboardInBrowserTest {
 
         for (int width : List.of(390, 1280)) {
             browser.resize(width, 1500);
-            await().pollInSameThread().untilAsserted(() -> assertThat(browser.run("""
+            await().pollInSameThread()
+                    .untilAsserted(
+                            () -> assertThat(browser.run("""
                             return [...document.querySelectorAll('html, .scrolls, td, h2, #advice li')]
                               .filter(each => each.scrollWidth > each.clientWidth + 1
                                 || each.getBoundingClientRect().right > %d)
-                              .map(each => each.outerHTML.slice(0, 80)).join()""".formatted(width)))
-                    .isEqualTo(""));
+                              .map(each => each.outerHTML.slice(0, 80)).join()""".formatted(width))).isEqualTo(""));
             assertThat(browser.find("#keys").getText()).contains("two  spaces");
             for (String part : List.of("header", "#keys", "#caches")) {
                 browser.run("document.querySelector('" + part + "').scrollIntoView()");

@@ -16,7 +16,10 @@ public sealed interface Outcome {
      * @param allowsOldValue whether a caller who has an old value to fall back on gets that instead
      * @param rejection what to count if Stampede itself turned the caller away, or null if a load failed
      */
-    public record Failed(Throwable cause, boolean allowsOldValue, @Nullable Count rejection) implements Outcome {
+    public record Failed(
+            Throwable cause,
+            boolean allowsOldValue,
+            @Nullable Count rejection) implements Outcome {
 
         public Failed(Throwable cause) {
             this(cause, true, null);

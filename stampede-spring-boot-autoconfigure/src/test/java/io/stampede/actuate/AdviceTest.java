@@ -166,14 +166,16 @@ class AdviceTest extends OperatorTest {
 
     @Test
     void callersThatAFullQueueTurnsAwayAreCountedAndAdvisedOn() {
-        Node node = items(ONE_AT_A_TIME).properties("stampede.upstreams.db.queue=2").start();
+        Node node =
+                items(ONE_AT_A_TIME).properties("stampede.upstreams.db.queue=2").start();
         readKeys(node, 1, 0);
         Gate gate = database.holdAll();
         List<Caller<String>> admitted = callers(3, i -> node.bean(Items.class).find(1 + i));
         gate.awaitArrival();
         await().until(() -> overview(node).upstreams().get(0).queued() == 2);
-        Runnable turnedAway = () ->
-                assertThat(catchThrowable(() -> node.bean(Items.class).find(9))).isInstanceOf(UpstreamBusyException.class);
+        Runnable turnedAway =
+                () -> assertThat(catchThrowable(() -> node.bean(Items.class).find(9)))
+                        .isInstanceOf(UpstreamBusyException.class);
 
         IntStream.range(0, 10).forEach(i -> turnedAway.run());
 
@@ -316,7 +318,9 @@ class AdviceTest extends OperatorTest {
     @Test
     void redisBeingOutIsOneItemForAllCachesUntilItIsBack() {
         RedisServer redis = closing(RedisServer.start());
-        App app = watched(app(Products.class, Searches.class, Values.class)).onRedis(redis.properties()).properties("stampede.redis.timeout=3s");
+        App app = watched(app(Products.class, Searches.class, Values.class))
+                .onRedis(redis.properties())
+                .properties("stampede.redis.timeout=3s");
         Node node = app.start();
         redis.kill();
         await().atMost(Duration.ofSeconds(30)).until(() -> node.redis().state() == Backend.State.DOWN);

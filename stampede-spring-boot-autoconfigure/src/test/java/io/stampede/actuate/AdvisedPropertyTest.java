@@ -134,7 +134,8 @@ class AdvisedPropertyTest extends OperatorTest {
         Set<String> sizes = new HashSet<>();
         Set<String> ttls = new HashSet<>();
         for (int round = 0; round < 80; round++) {
-            sizes.add(only(Code.EVICTED_FOR_SIZE, atRandom(small, 40, 20, 1, 10)).value());
+            sizes.add(
+                    only(Code.EVICTED_FOR_SIZE, atRandom(small, 40, 20, 1, 10)).value());
             ttls.add(only(Code.UPSTREAM_TOO_SMALL, atRandom(brief, 1200, 20, 50, 10))
                     .value());
         }
@@ -157,7 +158,8 @@ class AdvisedPropertyTest extends OperatorTest {
     private static Recommendation assertOneChangeEnds(Code code, Trial trial) throws IOException {
         Recommendation advice = only(code, trial.workload.apply(trial.app.start()));
 
-        List<Recommendation> after = trial.workload.apply(pasted(advice, trial.app).start());
+        List<Recommendation> after =
+                trial.workload.apply(pasted(advice, trial.app).start());
 
         // Old values hide failures from callers, but the upstream still fails.
         assertThat(after)
@@ -240,7 +242,10 @@ class AdvisedPropertyTest extends OperatorTest {
     }
 
     private static void awaitAllButOneStopped(List<Caller<Object>> calls) {
-        await().until(() -> calls.stream().filter(call -> !call.isDone() && !call.isWaiting()).count() <= 1);
+        await().until(() -> calls.stream()
+                        .filter(call -> !call.isDone() && !call.isWaiting())
+                        .count()
+                <= 1);
     }
 
     private List<Recommendation> failAfterOneLoad(Node node) {
@@ -257,9 +262,11 @@ class AdvisedPropertyTest extends OperatorTest {
     private static List<Recommendation> readALargeValue(Node node) {
         for (int i = 0; i < 800; i++) {
             node.bean(Profiles.class)
-                    .find(1, () -> IntStream.range(0, 20_000)
-                            .mapToObj(row -> new int[] {row})
-                            .toList());
+                    .find(
+                            1,
+                            () -> IntStream.range(0, 20_000)
+                                    .mapToObj(row -> new int[] {row})
+                                    .toList());
             node.bean(ManualTime.class).advance(Duration.ofSeconds(1).dividedBy(800));
         }
         return advice(node);

@@ -78,7 +78,8 @@ class FiguresTest extends OperatorTest {
         readEvenly(node, 1, 1000, 10);
         readEvenly(node, 2, 50, 5);
 
-        List<KeyReport> keys = report(node, "items", null, "readsPerSecond", null).keys();
+        List<KeyReport> keys =
+                report(node, "items", null, "readsPerSecond", null).keys();
         assertThat(keys).extracting(KeyReport::key).containsExactly("2", "1");
         assertThat(keys.get(0).readsPerSecond()).isCloseTo(50, within(1.0));
         assertThat(keys.get(1).readsPerSecond()).isZero();
@@ -95,7 +96,8 @@ class FiguresTest extends OperatorTest {
         database.failsWith(IllegalStateException::new);
         for (int i = 0; i < 250; i++) {
             node.bean(Items.class).find(0);
-            assertThatIllegalStateException().isThrownBy(() -> node.bean(Items.class).find(1));
+            assertThatIllegalStateException()
+                    .isThrownBy(() -> node.bean(Items.class).find(1));
             node.bean(ManualTime.class).advance(Duration.ofMillis(20));
         }
 

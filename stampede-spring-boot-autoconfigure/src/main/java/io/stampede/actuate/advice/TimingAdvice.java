@@ -111,7 +111,8 @@ public final class TimingAdvice {
                         + Estimates.caveat(cache),
                 figures,
                 Setting.TTL.of(cache.name()),
-                Units.steadyDuration(2 * HEADROOM * Workload.atMost(upstreamScans).timeOn(limits))));
+                Units.steadyDuration(
+                        2 * HEADROOM * Workload.atMost(upstreamScans).timeOn(limits))));
     }
 
     /**

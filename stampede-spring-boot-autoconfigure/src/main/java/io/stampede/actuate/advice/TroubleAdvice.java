@@ -42,7 +42,13 @@ public final class TroubleAdvice {
 
     public Stream<Recommendation> all() {
         return Stream.of(
-                        RedisAdvice.of(cache), new RejectionAdvice(recent).find(), hung(), failing(), unstorable().or(this::keptInProcess), unusableKeys(), fellBack())
+                        RedisAdvice.of(cache),
+                        new RejectionAdvice(recent).find(),
+                        hung(),
+                        failing(),
+                        unstorable().or(this::keptInProcess),
+                        unusableKeys(),
+                        fellBack())
                 .flatMap(Optional::stream);
     }
 

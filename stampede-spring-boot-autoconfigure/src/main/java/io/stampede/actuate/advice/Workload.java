@@ -33,7 +33,10 @@ record Workload(double keys, double loads, double nanos) {
     static Workload atMost(List<CacheScan> scans) {
         Workload sum = NONE;
         for (CacheScan scan : scans) {
-            sum = sum.plus(scan, scan.keysInUse(), Math.max(scan.delta(), scan.cache().stats().meanLoadTime()));
+            sum = sum.plus(
+                    scan,
+                    scan.keysInUse(),
+                    Math.max(scan.delta(), scan.cache().stats().meanLoadTime()));
         }
         return sum;
     }

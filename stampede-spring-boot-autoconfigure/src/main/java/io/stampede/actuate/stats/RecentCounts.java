@@ -30,8 +30,10 @@ public record RecentCounts(NamedCache cache, Sampler.Sample since, long now) {
         long held = cache.typedCaches().stream()
                 .mapToLong(each -> each.store().keyStates().size())
                 .sum();
-        Duration stay = cache.policy().ttl().plus(cache.policy().longestStaleWindow()).plus(UNTIL_SWEPT);
-        double arriving = (double) dropped * (double) stay.toNanos() / (double) Math.max(Units.SECOND, now - since.at());
+        Duration stay =
+                cache.policy().ttl().plus(cache.policy().longestStaleWindow()).plus(UNTIL_SWEPT);
+        double arriving =
+                (double) dropped * (double) stay.toNanos() / (double) Math.max(Units.SECOND, now - since.at());
         return Math.min(cache.workingSet().keys(held, now), (double) held + arriving);
     }
 
