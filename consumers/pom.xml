@@ -13,6 +13,8 @@
     <module>redis</module>
     <module>web</module>
     <module>kotlin</module>
+    <module>catalogue-library</module>
+    <module>adopting</module>
   </modules>
 
   <properties>

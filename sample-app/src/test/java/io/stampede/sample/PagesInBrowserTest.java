@@ -77,6 +77,21 @@ class PagesInBrowserTest {
         assertSoundInLightAndDark("dashboard");
     }
 
+    @Test
+    void theDashboardShowsTheLinesThatAdoptTheOtherCache() throws IOException {
+        browser.open(sample.url(DASHBOARD));
+        browser.awaitText("#other-caches", "Can be adopted");
+
+        browser.find("#other-caches summary").click();
+
+        assertThat(browser.find("#other-caches .methods").getText()).contains("CacheableCatalogue.find(String)");
+        assertThat(browser.find("#other-caches .yaml").getText().lines())
+                .containsExactly(
+                        "stampede.caches.cacheable-products.adopt: true",
+                        "stampede.caches.cacheable-products.ttl: 3600s");
+        browser.photograph("dashboard-other-caches");
+    }
+
     private int figure(String side, String name) {
         return Integer.parseInt(
                 browser.find("#" + side + " [data-figure=" + name + "]").getText());

@@ -24,7 +24,14 @@ public class DashboardEndpoint {
 
     private static final String PAGE = "dashboard.html";
     private static final Set<String> FILES = Set.of(
-            PAGE, "dashboard.css", "dashboard.js", "charts.js", "fleet.js", "uplot/uPlot.min.css", "uplot/uPlot.iife.min.js");
+            PAGE,
+            "dashboard.css",
+            "dashboard.js",
+            "charts.js",
+            "fleet.js",
+            "other-caches.js",
+            "uplot/uPlot.min.css",
+            "uplot/uPlot.iife.min.js");
 
     private final Inspector inspector;
     private final FleetInspector fleet;

@@ -52,6 +52,7 @@ public final class Inspector implements AutoCloseable {
     private final KeyNames names;
     private final KeyVisibility visibility;
     private final Supplier<@Nullable Peers> peers;
+    private final Supplier<List<OtherCache>> otherCaches;
 
     /** Made on first use, because finding the host's name can be slow and would delay start-up. */
     private final Supplier<Overview.Node> node = SingletonSupplier.of(() -> new Overview.Node(
@@ -62,10 +63,16 @@ public final class Inspector implements AutoCloseable {
      * @param tenants whether the application has a {@code KeyScope}
      * @param peers gives the nodes of the fleet, or null while no cache uses Redis
      */
-    public Inspector(Caches caches, boolean tenants, KeyVisibility visibility, Supplier<@Nullable Peers> peers) {
+    public Inspector(
+            Caches caches,
+            boolean tenants,
+            KeyVisibility visibility,
+            Supplier<@Nullable Peers> peers,
+            Supplier<List<OtherCache>> otherCaches) {
         this.caches = caches;
         this.visibility = visibility;
         this.peers = peers;
+        this.otherCaches = otherCaches;
         names = new KeyNames(tenants);
         sampler = new Sampler(caches);
     }
@@ -116,7 +123,7 @@ public final class Inspector implements AutoCloseable {
 
     /** An overview that has only these caches. */
     Overview overviewOf(List<CacheReport> reports) {
-        return new Overview(node(), reports, List.of(), RedisReport.of(caches.redis()));
+        return new Overview(node(), reports, List.of(), RedisReport.of(caches.redis()), List.of());
     }
 
     /** The overview, with so many of each cache's most read keys. The caches in {@code apart} must name no upstream. */
@@ -169,7 +176,9 @@ public final class Inspector implements AutoCloseable {
         reports.sort(Comparator.comparing(CacheReport::name));
         RedisAdvice.keepOne(reports.stream().map(CacheReport::advice).toList());
         return new Findings(
-                new Overview(node(), reports, upstreams, RedisReport.of(caches.redis())), due, others.due(null));
+                new Overview(node(), reports, upstreams, RedisReport.of(caches.redis()), otherCaches.get()),
+                due,
+                others.due(null));
     }
 
     private List<RankedScan> scanAll(List<NamedCache> members, Forecast forecast, Supplier<Ranking> rankings) {

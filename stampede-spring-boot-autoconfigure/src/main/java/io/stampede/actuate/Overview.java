@@ -12,8 +12,13 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
 
-/** The answer to {@code GET /actuator/stampede}: this node's caches and upstreams, and its view of Redis. */
-record Overview(Node node, List<CacheReport> caches, List<UpstreamReport> upstreams, RedisReport redis)
+/** The answer to {@code GET /actuator/stampede}: this node's caches and upstreams, its view of Redis, and the caches that Spring still runs. */
+record Overview(
+        Node node,
+        List<CacheReport> caches,
+        List<UpstreamReport> upstreams,
+        RedisReport redis,
+        List<OtherCache> otherCaches)
         implements OperationResponseBody {
 
     /**

@@ -4,6 +4,7 @@ import io.stampede.annotation.Operation;
 import io.stampede.context.LazyBean;
 import io.stampede.engine.NamedCache;
 import io.stampede.facade.TenantCheck;
+import io.stampede.policy.Setting;
 import io.stampede.policy.SetupException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -78,6 +79,7 @@ public final class CacheSurvey {
         Set<String> together = withCompanions(name, uses);
         List<SetupException> obstacles = new ArrayList<>();
         together.forEach(each -> obstacles.addAll(obstacles(each, together, uses, true)));
+        together.forEach(each -> MethodObstacles.attempt(() -> requireOwnProperties(each, uses), obstacles));
         if (scopedByDefault) {
             MethodObstacles.attempt(() -> TenantCheck.requireNoChooser(beans, List.copyOf(together)), obstacles);
         }
@@ -89,6 +91,17 @@ public final class CacheSurvey {
                         .distinct()
                         .toList(),
                 together.stream().skip(1).sorted().toList());
+    }
+
+    private static void requireOwnProperties(String name, CacheUses uses) {
+        List<String> alike = uses.names().stream()
+                .filter(other -> Setting.relaxed(other).equals(Setting.relaxed(name)))
+                .toList();
+        if (alike.size() > 1) {
+            throw new SetupException(
+                    "No property can tell the caches " + alike + " apart: they differ only in case or punctuation.",
+                    "Rename one of them.");
+        }
     }
 
     /** The cache comes first. */

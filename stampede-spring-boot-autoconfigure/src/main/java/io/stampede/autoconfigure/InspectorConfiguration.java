@@ -4,6 +4,8 @@ import io.stampede.KeyScope;
 import io.stampede.actuate.FleetInspector;
 import io.stampede.actuate.Inspector;
 import io.stampede.actuate.KeyVisibility;
+import io.stampede.adopt.CacheSurvey;
+import io.stampede.context.LazyBean;
 import io.stampede.engine.Caches;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
@@ -11,6 +13,7 @@ import org.springframework.boot.context.properties.EnableConfigurationProperties
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Lazy;
+import org.springframework.core.env.Environment;
 
 /** Declares the {@link Inspector} and the {@link FleetInspector}, which the endpoint and the dashboard page share. */
 @Configuration(proxyBeanMethods = false)
@@ -24,14 +27,18 @@ class InspectorConfiguration {
             Caches caches,
             ListableBeanFactory beans,
             StampedeEndpointProperties properties,
-            ObjectProvider<SharedBackend> redis) {
+            ObjectProvider<SharedBackend> redis,
+            CacheSurvey survey,
+            CachingConfiguration.Bound bound,
+            Environment environment) {
         boolean tenants = beans.getBeanNamesForType(KeyScope.class, true, false).length > 0;
         SharedBackend shared = redis.getIfAvailable();
         return new Inspector(
                 caches,
                 tenants,
                 new KeyVisibility(properties.showKeys(), properties.roles()),
-                () -> shared == null ? null : shared.peers());
+                () -> shared == null ? null : shared.peers(),
+                new LazyBean<>(new OtherCaches(survey, bound.properties(), environment)::list));
     }
 
     /** Never lazy, because other nodes may ask before any request has come to this one. */

@@ -94,6 +94,11 @@ final class PropertyDefinitions implements CacheDefinitions {
                 .orElse(null);
     }
 
+    private boolean isLeftToSpring(String name) {
+        CacheProperties own = propertiesOf(name);
+        return own != null && Boolean.FALSE.equals(own.adopt());
+    }
+
     private boolean isTurnedOff(@Nullable CacheProperties own) {
         Boolean enabled = own == null ? null : own.enabled();
         return Boolean.FALSE.equals(
@@ -208,13 +213,16 @@ final class PropertyDefinitions implements CacheDefinitions {
             String path = Setting.path("caches", name);
             if (matching.isEmpty() && defineIfTurnedOff(name) != null) {
                 log.info("Cache '" + name + "' is turned off, and no annotation in this application names it.");
+            } else if (matching.isEmpty() && isLeftToSpring(name)) {
+                log.info("Cache '" + name + "' is not adopted, so its other properties have no effect.");
             } else if (matching.isEmpty()) {
                 throw new SetupException(
                         path + " is set, but no annotation has the cache name '" + name + "'.",
                         "Use one of "
                                 + caches.all().stream().map(NamedCache::name).toList() + ", or set " + path
                                 + ".programmatic=true. If a profile leaves the cache's bean out, set "
-                                + Setting.ENABLED.of(name) + "=false there.");
+                                + Setting.ENABLED.of(name) + "=false there. If it is a cache of @Cacheable, set "
+                                + Setting.ADOPT.of(name) + " to true or false.");
             }
             if (matching.size() > 1) {
                 throw new SetupException(

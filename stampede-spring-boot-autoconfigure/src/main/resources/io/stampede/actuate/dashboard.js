@@ -175,7 +175,7 @@ function limitOf(cache, upstreams) {
 }
 
 function show(data) {
-  const {node, caches, upstreams, redis} = data.overview;
+  const {node, caches, upstreams, redis, otherCaches} = data.overview;
   const keys = caches.flatMap(cache => cache.keys.map(key => ({...key, cache: cache.name})))
     .sort((one, other) => other.readsPerSecond - one.readsPerSecond || other.hits - one.hits)
     .slice(0, HOT_KEYS);
@@ -183,8 +183,9 @@ function show(data) {
   byId('redis').hidden = redis.state === 'UNUSED';
   pill('redis', redis.state, 'Redis ' + redis.state.toLowerCase());
   byId('no-data').hidden = caches.some(cache => cache.hits + cache.staleHits + cache.coalesced + cache.misses > 0);
-  byId('no-data').textContent =
-    'No data yet: ' + (caches.length ? 'no cached method has been called.' : 'this application has no caches.');
+  byId('no-data').textContent = 'No data yet: ' + (caches.length ? 'no cached method has been called.'
+    : otherCaches.length ? 'no cache is adopted. See "Other caches" below.' : 'this application has no caches.');
+  showOtherCaches(otherCaches);
   showFleet(data);
   showTotals(data.history, keys);
   showAdvice(caches);

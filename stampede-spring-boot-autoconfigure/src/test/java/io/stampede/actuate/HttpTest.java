@@ -51,7 +51,7 @@ class HttpTest {
 
     private static void showsTheFigures(WebApp app) {
         JsonNode all = app.json("/actuator/stampede");
-        assertThat(all.propertyNames()).containsExactly("node", "caches", "upstreams", "redis");
+        assertThat(all.propertyNames()).containsExactly("node", "caches", "upstreams", "redis", "otherCaches");
         assertThat(all.at("/caches/0").propertyNames())
                 .contains("name", "mode", "settings", "entries", "hits", "staleHits", "misses", "coalesced", "loads")
                 .contains("earlyRefreshes", "failures", "deltaMillis", "advice", "methods", "evictions", "bypasses");
@@ -135,7 +135,7 @@ class HttpTest {
                 .results()
                 .map(link -> link.group(1))
                 .toList();
-        assertThat(parts).hasSize(6).allSatisfy(part -> {
+        assertThat(parts).hasSize(7).allSatisfy(part -> {
             assertThat(part).startsWith("?part=");
             HttpResponse<String> file = app.send("GET", path + part);
             assertThat(file.statusCode()).isEqualTo(200);

@@ -13,6 +13,8 @@ import java.util.stream.Stream;
  */
 public record Contender(String id, String label, List<Class<?>> beans, List<String> properties) {
 
+    private static final String ADOPT = "stampede.caches." + Catalog.CACHE + ".adopt=true";
+
     public static final Contender LOCAL = stampede(Mode.LOCAL);
     public static final Contender XFETCH = stampede(Mode.XFETCH);
     public static final Contender LEASE = stampede(Mode.LEASE);
@@ -50,6 +52,9 @@ public record Contender(String id, String label, List<Class<?>> beans, List<Stri
     public static final Contender REDISSON =
             peer("redisson", "@Cacheable on Redisson, sync", Catalog.Sync.class, Peers.OnRedisson.class);
 
+    public static final Contender CAFFEINE_ADOPTED = CAFFEINE.adopted(Mode.LOCAL);
+    public static final Contender REDIS_ADOPTED = REDIS.adopted(Mode.LEASE);
+
     private static Contender stampede(Mode mode) {
         return new Contender(
                 mode.name().toLowerCase(Locale.ROOT),
@@ -71,8 +76,18 @@ public record Contender(String id, String label, List<Class<?>> beans, List<Stri
                 Stream.concat(properties.stream(), Stream.of(more)).toList());
     }
 
+    /** The same beans, with properties that give their cache to Stampede. */
+    private Contender adopted(Mode mode) {
+        return variant(
+                "adopted",
+                "adopted",
+                ADOPT,
+                "stampede.caches." + Catalog.CACHE + ".ttl=${catalog.ttl}",
+                "stampede.defaults.mode=" + mode);
+    }
+
     public boolean isStampede() {
-        return Catalog.Safe.class.isAssignableFrom(beans.get(0));
+        return Catalog.Safe.class.isAssignableFrom(beans.get(0)) || properties.contains(ADOPT);
     }
 
     /** Whether its nodes share a Redis. */

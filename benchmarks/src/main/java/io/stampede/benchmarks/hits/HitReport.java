@@ -59,6 +59,7 @@ final class HitReport {
         row("LocalHit.stampede", Contender.LOCAL.label());
         row("LocalHit.stampedeLate", "Stampede LOCAL, past half of the ttl");
         row("LocalHit.cacheable", Contender.CAFFEINE.label());
+        row("LocalHit.stampedeAdopted", Contender.CAFFEINE_ADOPTED.label());
         row("LocalHit.cacheableSync", Contender.CAFFEINE_SYNC.label());
         row("LocalHit.stampedeKey", Contender.LOCAL_BY_EXPRESSION.label());
         row("LocalHit.cacheableKey", Contender.CAFFEINE_BY_EXPRESSION.label());
@@ -98,6 +99,7 @@ final class HitReport {
         faster("LOCAL against @Cacheable(sync) on Caffeine", "LocalHit.stampede", "LocalHit.cacheableSync", 3);
         faster("The same past half of the ttl", "LocalHit.stampedeLate", "LocalHit.cacheableSync", 3);
         faster("LOCAL against @Cacheable, key=\"#id\"", "LocalHit.stampedeKey", "LocalHit.cacheableKey", 6);
+        atMost("An adopted @Cacheable against @StampedeSafe", "LocalHit.stampedeAdopted", "LocalHit.stampede", 1.1);
         compare("LocalHit.stampede", "Floor.proxy", (ours, floor) -> {
             double extra = ours.bytes - floor.bytes;
             targets.target(

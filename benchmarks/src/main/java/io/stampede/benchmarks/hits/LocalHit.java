@@ -26,6 +26,12 @@ public class LocalHit extends Defaults {
         }
     }
 
+    public static class Adopted extends Warm {
+        public Adopted() {
+            super(Contender.CAFFEINE_ADOPTED, Keys.FEW);
+        }
+    }
+
     public static class Million extends Warm {
         public Million() {
             super(Contender.LOCAL, Keys.MILLION);
@@ -71,6 +77,11 @@ public class LocalHit extends Defaults {
 
     @Benchmark
     public Product stampede(Local state) {
+        return state.next();
+    }
+
+    @Benchmark
+    public Product stampedeAdopted(Adopted state) {
         return state.next();
     }
 

@@ -40,7 +40,8 @@ final class EvictionRace implements Scenario {
     @Override
     public List<Contender> contenders() {
         return Stream.concat(
-                        Entrants.withPeers(Contender.LEASE, Contender.XFETCH, Contender.LOCAL).stream(),
+                        Entrants.withPeers(Contender.LEASE, Contender.XFETCH, Contender.LOCAL, Contender.REDIS_ADOPTED)
+                                .stream(),
                         Stream.of(Contender.REDIS_IMMEDIATE))
                 .filter(contender -> !contender.equals(Contender.CAFFEINE_STALE))
                 .toList();

@@ -53,9 +53,10 @@ final class HotKey implements Scenario {
 
     @Override
     public List<Contender> contenders() {
-        return Entrants.withPeers(Stream.of(Contender.LOCAL, Contender.XFETCH, Contender.LEASE)
-                .flatMap(mode -> Stream.of(mode, Entrants.background(mode)))
-                .toArray(Contender[]::new));
+        Stream<Contender> annotated = Stream.of(Contender.LOCAL, Contender.XFETCH, Contender.LEASE)
+                .flatMap(mode -> Stream.of(mode, Entrants.background(mode)));
+        return Entrants.withPeers(
+                Stream.concat(annotated, Stream.of(Contender.REDIS_ADOPTED)).toArray(Contender[]::new));
     }
 
     @Override

@@ -20,6 +20,9 @@ class CacheableCatalogue implements Catalogue {
         return table.find(sku);
     }
 
+    @CacheEvict("cacheable-products")
+    public void forget(String sku) {}
+
     @Override
     @CacheEvict(cacheNames = "cacheable-products", allEntries = true)
     public void forgetAll() {}

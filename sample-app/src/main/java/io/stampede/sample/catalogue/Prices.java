@@ -2,7 +2,6 @@ package io.stampede.sample.catalogue;
 
 import io.stampede.StampedeEvict;
 import java.math.BigDecimal;
-import org.springframework.cache.annotation.CacheEvict;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Service;
 
@@ -10,18 +9,20 @@ import org.springframework.stereotype.Service;
 class Prices {
 
     private final JdbcClient jdbc;
+    private final CacheableCatalogue cacheable;
 
-    Prices(JdbcClient jdbc) {
+    Prices(JdbcClient jdbc, CacheableCatalogue cacheable) {
         this.jdbc = jdbc;
+        this.cacheable = cacheable;
     }
 
     /** Returns whether there is such a product. */
     @StampedeEvict(name = "products", key = "#sku")
-    @CacheEvict(cacheNames = "cacheable-products", key = "#sku")
     public boolean reprice(String sku, BigDecimal price) {
-        return jdbc.sql("update product set price = ? where sku = ?")
-                        .params(price, sku)
-                        .update()
-                > 0;
+        int changed = jdbc.sql("update product set price = ? where sku = ?")
+                .params(price, sku)
+                .update();
+        cacheable.forget(sku);
+        return changed > 0;
     }
 }

@@ -1,0 +1,12 @@
+package io.stampede.differential;
+
+import org.springframework.beans.factory.annotation.Autowired;
+
+/** A bean whose public methods the generated sequences call. */
+abstract class Bean {
+
+    record Query(String id, String other) {}
+
+    @Autowired
+    Source source;
+}
