@@ -54,7 +54,7 @@ public final class FleetInspector {
 
     Tree overview() {
         Survey survey = ask(Question.of(Question.OVERVIEW, Viewer.NOBODY, List.of()));
-        return survey.describe(survey.merged().tree("overview"));
+        return survey.describe(survey.merged().tree("overview").with("otherCaches", inspector.otherCaches()));
     }
 
     Tree cache(String name, String key, KeyOrder order, int limit, SecurityContext user) {
@@ -84,6 +84,7 @@ public final class FleetInspector {
                 .findFirst()
                 .map(member -> member.answer().with("picked", member.id()))
                 .orElseGet(survey::merged);
+        page = Responder.withOtherCaches(page, inspector.otherCaches());
         return survey.describe(
                 Survey.withCaches(page, cache -> withFirstKeys(cache, KeyOrder.RATE, Dashboard.HOT_KEYS)));
     }

@@ -81,6 +81,10 @@ public final class Inspector implements AutoCloseable {
         return caches;
     }
 
+    List<OtherCache> otherCaches() {
+        return otherCaches.get();
+    }
+
     KeyNames names() {
         return names;
     }

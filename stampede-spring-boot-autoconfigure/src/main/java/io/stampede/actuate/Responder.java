@@ -41,13 +41,20 @@ final class Responder {
         if (!question.secret().equals(inspector.names().secretId())) {
             inspector.shareSecret();
         }
-        Tree answer = answer(question);
+        Tree answer = withOtherCaches(answer(question), List.of());
         Optional<byte[]> encoded = TreeCodec.encode(answer);
         for (int most = question.limit(); encoded.isEmpty() && most > 0; most /= 2) {
             encoded = TreeCodec.encode(withFirstKeys(answer, most / 2).with("shortened", true));
         }
         return encoded.or(() -> TreeCodec.encode(Survey.saying(PROBLEM, "Its report is too large to send.")))
                 .orElseThrow();
+    }
+
+    /** This list can be long and is the same on all nodes. So it is never sent, and the node that asks adds its own. */
+    static Tree withOtherCaches(Tree report, List<OtherCache> caches) {
+        return report.has("overview")
+                ? report.with("overview", report.tree("overview").with("otherCaches", caches))
+                : report;
     }
 
     private static Tree withFirstKeys(Tree answer, int most) {
