@@ -42,7 +42,8 @@ public class DashboardEndpoint {
     }
 
     @ReadOperation(produces = {"text/html", "text/css", "text/javascript", "application/json"})
-    public WebEndpointResponse<Object> page(SecurityContext user, @Nullable String part, @Nullable String node) throws IOException {
+    public WebEndpointResponse<Object> page(SecurityContext user, @Nullable String part, @Nullable String node)
+            throws IOException {
         if ("data".equals(part)) {
             return new WebEndpointResponse<>(data(user, node), MimeTypeUtils.APPLICATION_JSON);
         }

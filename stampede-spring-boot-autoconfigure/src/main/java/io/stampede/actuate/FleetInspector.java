@@ -99,7 +99,9 @@ public final class FleetInspector {
         }
         if (!survey.reached() || survey.members().stream().anyMatch(member -> member.status() == Status.NO_ANSWER)) {
             throw RefusedRequestException.unavailable("This node holds no key with that fingerprint, and "
-                    + (survey.reached() ? "not all other nodes have answered." : "cannot ask others while Redis is out.")
+                    + (survey.reached()
+                            ? "not all other nodes have answered."
+                            : "cannot ask others while Redis is out.")
                     + " Try again.");
         }
         throw RefusedRequestException.notFound("No node holds a key with that fingerprint.");
@@ -148,8 +150,9 @@ public final class FleetInspector {
         if (members.stream().noneMatch(member -> member.id().equals(self.id()))) {
             members.add(new Member(self.id(), self.process(), Status.ANSWERED, 0, responder.answer(question)));
         }
-        members.sort(Comparator.<Member, Boolean>comparing(member -> !member.id().equals(self.id()))
-                .thenComparing(Member::id));
+        members.sort(
+                Comparator.<Member, Boolean>comparing(member -> !member.id().equals(self.id()))
+                        .thenComparing(Member::id));
         return new Survey(
                 members,
                 answers.expected(),
@@ -170,6 +173,10 @@ public final class FleetInspector {
             processes.put(peer.name(), process);
         }
         return new Member(
-                peer.name(), processes.getIfPresent(peer.name()), status, peer.silence().toSeconds(), answer);
+                peer.name(),
+                processes.getIfPresent(peer.name()),
+                status,
+                peer.silence().toSeconds(),
+                answer);
     }
 }

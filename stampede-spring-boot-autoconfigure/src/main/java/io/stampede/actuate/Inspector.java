@@ -105,7 +105,9 @@ public final class Inspector implements AutoCloseable {
     /** In a fleet, the node's id is its name there. */
     Overview.Node node() {
         Peers fleet = peers.get();
-        return fleet == null ? node.get() : new Overview.Node(fleet.name(), node.get().process());
+        return fleet == null
+                ? node.get()
+                : new Overview.Node(fleet.name(), node.get().process());
     }
 
     /** Takes the fleet's secret for the fingerprints that follow. While Redis is out, the last one stays. */

@@ -60,7 +60,8 @@ final class Responder {
     private static Tree withFirstKeys(Tree answer, int most) {
         return Survey.withCaches(
                 answer,
-                cache -> cache.with("keys", cache.list("keys").stream().limit(most).toList()));
+                cache -> cache.with(
+                        "keys", cache.list("keys").stream().limit(most).toList()));
     }
 
     Tree answer(Question question) {
@@ -89,9 +90,11 @@ final class Responder {
 
     private Tree cache(List<NamedCache> caches, Question question, int limit, SecurityContext user) {
         KeyOrder order = KeyOrder.named(question.sort()).orElse(KeyOrder.HITS);
-        return Survey.saying("overview", inspector.overviewOf(caches.stream()
-                .map(cache -> inspector.cache(cache, question.key(), order, limit, user))
-                .toList()));
+        return Survey.saying(
+                "overview",
+                inspector.overviewOf(caches.stream()
+                        .map(cache -> inspector.cache(cache, question.key(), order, limit, user))
+                        .toList()));
     }
 
     /** The node that holds the key evicts it, so that the key need not be sent to the node that asks. */
