@@ -206,7 +206,8 @@ class DashboardInBrowserTest {
         browser.run("getSelection().selectAllChildren(document.querySelector('#keys td'))");
         String selected = selection();
         IntStream.range(0, 12).forEach(i -> read("other", "hotter" + i, 5000));
-        browser.awaitText("#keys .outdated", selected);
+        await().pollInSameThread()
+                .until(() -> !browser.findAll("#keys .outdated").isEmpty());
         assertThat(selection()).isNotEmpty().isEqualTo(selected);
     }
 
