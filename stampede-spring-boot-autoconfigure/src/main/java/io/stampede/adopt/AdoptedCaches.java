@@ -4,6 +4,7 @@ import io.stampede.annotation.Operation;
 import io.stampede.policy.Setting;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
+import java.lang.reflect.Proxy;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;
@@ -17,6 +18,7 @@ import org.springframework.cache.interceptor.CacheOperationSource;
 import org.springframework.core.DecoratingProxy;
 import org.springframework.core.PriorityOrdered;
 import org.springframework.util.ClassUtils;
+import org.springframework.util.CollectionUtils;
 
 /**
  * Knows which caches are adopted, and divides Spring's cache operations between Stampede and Spring. Spring's own parser
@@ -26,6 +28,9 @@ import org.springframework.util.ClassUtils;
  * the first proxy, so this one must have priority.
  */
 public final class AdoptedCaches implements BeanPostProcessor, PriorityOrdered {
+
+    private static final @Nullable Class<?> REPOSITORY =
+            classIfPresent("org.springframework.data.repository.Repository");
 
     private final Set<String> relaxedNames;
     private final CacheOperationSource parser = new AnnotationCacheOperationSource(/* publicMethodsOnly= */ false);
@@ -77,6 +82,24 @@ public final class AdoptedCaches implements BeanPostProcessor, PriorityOrdered {
             return List.of();
         }
         Collection<CacheOperation> operations = parser.getCacheOperations(method, ClassUtils.getUserClass(beanClass));
-        return operations == null ? List.of() : operations;
+        // Spring sees a repository as the class behind its proxy, which does not implement the application's interface.
+        // So
+        // an annotation on that interface does not reach the methods that it inherits, such as save and deleteById.
+        return operations == null
+                        || (isRepository(beanClass)
+                                && CollectionUtils.isEmpty(parser.getCacheOperations(method, declaring)))
+                ? List.of()
+                : operations;
+    }
+
+    private static boolean isRepository(Class<?> type) {
+        return REPOSITORY != null
+                && REPOSITORY.isAssignableFrom(type)
+                && (type.isInterface() || Proxy.isProxyClass(type));
+    }
+
+    private static @Nullable Class<?> classIfPresent(String name) {
+        ClassLoader loader = AdoptedCaches.class.getClassLoader();
+        return ClassUtils.isPresent(name, loader) ? ClassUtils.resolveClassName(name, loader) : null;
     }
 }

@@ -76,10 +76,7 @@ public final class AdoptedMethods {
         List<InterceptorFactory.Read> reads = new ArrayList<>();
         for (CachedOperation read : readsOf(method)) {
             SharedEntries shared = new SharedEntries(read, readersOf(read.cacheName(), known));
-            String ofBean = owners.apply(read.cacheName());
-            String ofKeys = shared.owner();
-            String owner = ofBean == null ? ofKeys : ofKeys == null ? ofBean : ofBean + " " + ofKeys;
-            reads.add(new InterceptorFactory.Read(read, shared.valueType(), owner));
+            reads.add(new InterceptorFactory.Read(read, shared.valueType(), owners.apply(read.cacheName())));
         }
         CacheableMethod cacheable = factory.adopting(bean, reads);
         List<AnnotatedWrite> early = writes(method, CacheEvictOperation.class, CacheEvictOperation::isBeforeInvocation);

@@ -100,7 +100,7 @@ final class AnnotatedWrite {
                 }
                 writes.evict(cache, key);
             } else {
-                writes.put(cache, key, result, valueType);
+                writes.put(cache, key, keys.shapeOf(key), result, valueType);
             }
         }
     }

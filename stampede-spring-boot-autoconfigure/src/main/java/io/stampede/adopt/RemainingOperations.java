@@ -1,10 +1,12 @@
 package io.stampede.adopt;
 
+import io.stampede.annotation.Operation;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.interceptor.CacheEvictOperation;
@@ -38,11 +40,14 @@ final class RemainingOperations implements CacheOperationSource {
         if (operations == null || operations.isEmpty()) {
             return operations;
         }
-        return remaining.computeIfAbsent(
-                new MethodClassKey(method, targetClass),
-                unused -> without(
-                        operations,
-                        adopted.operationsOf(method, targetClass == null ? method.getDeclaringClass() : targetClass)));
+        return remaining.computeIfAbsent(new MethodClassKey(method, targetClass), unused -> {
+            // For a repository, Spring's interceptor passes the framework's class that is behind the proxy.
+            boolean byMethod = targetClass == null || Operation.isFrameworkClass(targetClass);
+            return without(
+                    operations,
+                    adopted.operationsOf(
+                            method, byMethod ? method.getDeclaringClass() : Objects.requireNonNull(targetClass)));
+        });
     }
 
     /** An operation that Stampede does not see, such as one from a custom parser, stays with Spring whatever it names. */

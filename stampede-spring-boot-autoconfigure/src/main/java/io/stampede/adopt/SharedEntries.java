@@ -2,11 +2,8 @@ package io.stampede.adopt;
 
 import io.stampede.annotation.CachedOperation;
 import io.stampede.annotation.ReturnType;
-import io.stampede.key.KeyShapes;
 import java.lang.reflect.Type;
-import java.util.Collection;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.ClassUtils;
 
@@ -40,36 +37,5 @@ record SharedEntries(CachedOperation reader, List<CachedOperation> readers) {
         return type instanceof Class<?> plain
                 ? plain == void.class ? Void.class : ClassUtils.resolvePrimitiveIfNecessary(plain)
                 : type;
-    }
-
-    /**
-     * Names entries of the reader's own, if another reader has keys that Spring tells from its keys and Stampede does not.
-     * Examples are {@code 42} and {@code 42L}, or no arguments and an empty list. Otherwise it is null.
-     */
-    @Nullable
-    String owner() {
-        List<Class<?>> types = reader.keys().types();
-        String shape = shape(reader);
-        boolean confusable = !types.contains(Object.class)
-                && readers.stream()
-                        .filter(other -> !other.keys().types().contains(Object.class))
-                        .filter(other ->
-                                KeyShapes.canCoincide(types, other.keys().types()))
-                        .filter(other -> !shape(other).equals(shape))
-                        .anyMatch(other -> valueType(other).equals(valueType()));
-        return confusable ? "keys " + shape : null;
-    }
-
-    /** The parts of a key's type that matter to {@code equals} and not to its content. */
-    private static String shape(CachedOperation one) {
-        List<Class<?>> types = one.keys().types();
-        boolean simpleKey = one.keys().isImplicit() && types.size() != 1;
-        return (simpleKey ? "SimpleKey" : "")
-                + types.stream()
-                        .map(ClassUtils::resolvePrimitiveIfNecessary)
-                        .map(type -> Number.class.isAssignableFrom(type) || type.isArray()
-                                ? type.getSimpleName()
-                                : Collection.class.isAssignableFrom(type) ? "Collection" : "Object")
-                        .toList();
     }
 }

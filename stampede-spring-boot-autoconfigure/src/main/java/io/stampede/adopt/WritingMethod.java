@@ -92,7 +92,8 @@ record WritingMethod(
 
         @Nullable
         Object finish(@Nullable Object returned) {
-            if (async == null) {
+            // An @Async method may return null in place of a future.
+            if (async == null || returned == null) {
                 writes(returned).apply();
                 return returned;
             }

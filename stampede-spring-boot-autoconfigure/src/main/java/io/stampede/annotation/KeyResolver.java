@@ -2,6 +2,7 @@ package io.stampede.annotation;
 
 import io.stampede.context.LazyBean;
 import io.stampede.key.EvictedKey;
+import io.stampede.key.KeyShapes;
 import io.stampede.key.KeyTypes;
 import io.stampede.policy.SetupException;
 import java.lang.reflect.Method;
@@ -109,6 +110,13 @@ public final class KeyResolver {
                     + ". If the key names a parameter, check its spelling, and compile with -parameters.");
         }
         return source;
+    }
+
+    /** The {@linkplain KeyShapes shape} of the key that Spring would have in place of this {@link #source}. */
+    public int shapeOf(@Nullable Object source) {
+        return position < 0 && source instanceof Object[] arguments && isImplicit()
+                ? KeyShapes.ofArguments(arguments)
+                : KeyShapes.of(source);
     }
 
     private @Nullable Object compute(MethodArguments methodArguments, @Nullable Object result) {

@@ -28,7 +28,8 @@ import org.springframework.cache.interceptor.CacheAspectSupport;
  * transaction.
  *
  * <p>An adopted method that only puts or evicts has its place inside all of them. Its writes then wait for its own
- * transaction, and follow the commit even if an exception does too.
+ * transaction, and follow the commit even if an exception does too. With an explicit order it has the place of the
+ * readers, so that it puts what they would have stored.
  */
 final class AdviceOrder {
 
@@ -72,7 +73,11 @@ final class AdviceOrder {
         if (cached && !fixed) {
             moveObserversOutOfTransaction();
         }
-        outside = adopted && !cached ? advisors.size() : fixed ? entry : endOfLast(AdvisorKind::runsOnHits);
+        if (adopted && !cached) {
+            outside = fixed ? endOfLast(kind -> kind == AdvisorKind.SECURITY) : advisors.size();
+        } else {
+            outside = fixed ? entry : endOfLast(AdvisorKind::runsOnHits);
+        }
     }
 
     /** Otherwise {@code @Timed} or {@code @Validated} would draw the cache into the transaction. */

@@ -56,7 +56,6 @@ public final class StartupChecks implements SmartInitializingSingleton {
         beans.all().stream()
                 .map(AnnotatedBeans.Bean::type)
                 .distinct()
-                .filter(type -> !beans.operations(type).stream().allMatch(Operation::isAdopted))
                 .forEach(type -> selfCalls.check(type, beans.operations(type)));
     }
 

@@ -5,6 +5,7 @@ import io.stampede.context.KeyScopes;
 import io.stampede.engine.NamedCache;
 import io.stampede.engine.TypedCache;
 import io.stampede.facade.AdoptedWrites.Caller;
+import io.stampede.key.KeyShapes;
 import io.stampede.store.Entry;
 import io.stampede.transaction.Transactions;
 import java.util.List;
@@ -52,7 +53,7 @@ public final class AdoptedCache extends SpringCache {
         });
         if (loaded.get()
                 && !AdoptedWrites.target(cache.cache(), value, Object.class).equals(usual)) {
-            writes.put(cache.cache(), key, value, Object.class).apply();
+            put(writes, key, value);
         }
         return value;
     }
@@ -60,6 +61,7 @@ public final class AdoptedCache extends SpringCache {
     private @Nullable ValueWrapper findOutside(TypedCache usual, Object key) {
         List<TypedCache> others = cache.cache().typedCaches().stream()
                 .filter(each -> !each.equals(usual) && each.owner() == null)
+                .map(each -> cache.forKey(each, key))
                 .toList();
         Entry entry = others.isEmpty() ? null : cache.find(key, others);
         Object value = entry == null ? null : entry.value();
@@ -84,7 +86,7 @@ public final class AdoptedCache extends SpringCache {
         // A value that arrives on another thread may show what the caller's transaction has not committed.
         return loader.get().thenApply(value -> {
             if (!inTransaction) {
-                writes.put(cache.cache(), key, value, Object.class).apply();
+                put(writes, key, value);
             }
             return value;
         });
@@ -93,7 +95,11 @@ public final class AdoptedCache extends SpringCache {
     @Override
     public void put(Object key, @Nullable Object value) {
         Object plain = cache.cache().members().isEmpty() ? value : ObjectUtils.unwrapOptional(value);
-        writes(null).put(cache.cache(), key, plain, Object.class).apply();
+        put(writes(null), key, plain);
+    }
+
+    private void put(AdoptedWrites writes, Object key, @Nullable Object value) {
+        writes.put(cache.cache(), key, KeyShapes.of(key), value, Object.class).apply();
     }
 
     /** Callers who race share one load, so only one of them is told that the key was absent. */

@@ -72,14 +72,20 @@ public final class AdoptedWrites {
         return this;
     }
 
-    /** Adds a put. The type that the value is declared to have tells lists of different elements apart. */
-    public AdoptedWrites put(NamedCache cache, @Nullable Object key, @Nullable Object value, Type declared) {
+    /**
+     * Adds a put.
+     *
+     * @param shape the key's, from {@link KeyShapes}
+     * @param declared the type that the value is declared to have, which tells lists of different elements apart
+     */
+    public AdoptedWrites put(NamedCache cache, @Nullable Object key, int shape, @Nullable Object value, Type declared) {
         evict(cache, key);
         Object plain = Keys.orUnusable(key);
         if (cache.policy().enabled() && !Keys.isUnusable(plain)) {
             String scope = cache.policy().scoped() ? caller.scope : null;
             Address address = caller.scopes.address(cache, scope, Keys.scoped(scope, plain), key, null);
-            add(cache, CacheWrite.evict(cache, scope, plain), new Put(target(cache, value, declared), address, value));
+            TypedCache target = target(cache, value, declared).forShape(shape);
+            add(cache, CacheWrite.evict(cache, scope, plain), new Put(target, address, value));
         }
         return this;
     }

@@ -17,6 +17,7 @@ import io.stampede.engine.read.ReadRequest.Purpose;
 import io.stampede.intercept.BlockingReturnTypeHandler;
 import io.stampede.intercept.RefreshBlock;
 import io.stampede.key.EvictedKey;
+import io.stampede.key.KeyShapes;
 import io.stampede.key.Keys;
 import io.stampede.store.Address;
 import io.stampede.store.Entry;
@@ -56,7 +57,7 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
         if (!cache.policy().enabled()) {
             return loader.get();
         }
-        TypedCache typedCache = typedCacheForGet();
+        TypedCache typedCache = forKey(typedCacheForGet(), key);
         typedCache.expectLayers();
         String scope = scopes.current(cache);
         Object scoped = Keys.scoped(scope, Keys.orUnusable(key, this::recordUnusable));
@@ -94,8 +95,21 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
         cache.stats().recordUnusableKey(reason + " Pass a key that is made of plain values, such as an id.");
     }
 
-    TypedCache typedCacheForGet() {
+    /** Those of these entries that the key belongs among. Only an adopted cache keeps keys apart by their shape. */
+    TypedCache forKey(TypedCache entries, @Nullable Object key) {
+        return cache.policy().adopted() ? entries.forShape(KeyShapes.of(key)) : entries;
+    }
+
+    /** The cache's entries, without those that {@link #forKey} leads to. */
+    private List<TypedCache> typedCaches() {
         List<TypedCache> all = cache.typedCaches();
+        return all.size() == 1
+                ? all
+                : all.stream().filter(each -> !each.isForShape()).toList();
+    }
+
+    TypedCache typedCacheForGet() {
+        List<TypedCache> all = typedCaches();
         List<TypedCache> declared = all.size() == 1 ? all : declared();
         if (declared.size() == 1) {
             return declared.get(0);
@@ -108,7 +122,7 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
 
     /** The entries of the value types that methods or properties have declared. */
     private List<TypedCache> declared() {
-        return cache.typedCaches().stream()
+        return typedCaches().stream()
                 .filter(typedCache -> !typedCache.valueType().equals(OWN_ENTRIES))
                 .toList();
     }
@@ -145,12 +159,13 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
     /** The key's entry. Where beans have entries of their own, none of those is the cache's answer. */
     @Nullable
     Entry find(@Nullable Object key) {
-        List<TypedCache> all = cache.typedCaches();
+        List<TypedCache> all = typedCaches();
         return find(
                 key,
-                all.size() == 1
-                        ? all
-                        : all.stream().filter(each -> each.owner() == null).toList());
+                all.stream()
+                        .filter(each -> all.size() == 1 || each.owner() == null)
+                        .map(each -> forKey(each, key))
+                        .toList());
     }
 
     @Nullable
@@ -211,7 +226,7 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
         Address address = address(key);
         boolean usable = !Keys.isUnusable(address.key());
         CacheWrite own = enabled && usable && fitting.size() == 1 && !contexts.haveUnsavedChanges()
-                ? CacheWrite.put(fitting.get(0), address, value, began)
+                ? CacheWrite.put(forKey(fitting.get(0), key), address, value, began)
                 : CacheWrite.evict(cache, scopes.current(), Keys.withoutScope(address.key()));
         if (!followsMiss) {
             apply(CacheWrite.afterEvictingOthers(cache, scopes.current(cache), EvictedKey.of(key), own));

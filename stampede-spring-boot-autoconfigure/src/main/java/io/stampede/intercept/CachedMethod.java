@@ -21,6 +21,7 @@ import io.stampede.transaction.Transactions;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.IntFunction;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -46,6 +47,10 @@ final class CachedMethod implements MethodInterceptor {
     private final Transactions transactions;
     private final ContextPropagator propagator;
     private final @Nullable CallKeeper keeper;
+
+    /** For an adopted method, gives its reader of the keys that have some shape other than 0. */
+    private final @Nullable IntFunction<CachedMethod> ofShape;
+
     private final boolean triesHitFirst;
     private final Consumer<String> onUnusableKey;
 
@@ -61,7 +66,9 @@ final class CachedMethod implements MethodInterceptor {
             KeyScopes scopes,
             Transactions transactions,
             ContextPropagator propagator,
-            @Nullable CallKeeper keeper) {
+            @Nullable CallKeeper keeper,
+            @Nullable IntFunction<CachedMethod> ofShape) {
+        this.ofShape = ofShape;
         this.keeper = keeper;
         operation = cached.operation();
         arity = operation.arity();
@@ -83,7 +90,6 @@ final class CachedMethod implements MethodInterceptor {
         returnsNull = batch != null || resultAdapter.optional();
     }
 
-    /** Every hit runs this, so nothing before the last line should allocate more than the key needs. */
     @Override
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
         if (!passesCondition(invocation)) {
@@ -98,6 +104,20 @@ final class CachedMethod implements MethodInterceptor {
         int position = keys.position();
         Object argument = position >= 0 ? invocation.getArguments()[position] : null;
         Object source = argument != null ? argument : keys.source(MethodArguments.of(invocation, arity), null);
+        return readerOf(source).hitOrRead(invocation, scope, source);
+    }
+
+    private CachedMethod readerOf(@Nullable Object source) {
+        if (ofShape == null) {
+            return this;
+        }
+        int shape = keys.shapeOf(source);
+        return shape == 0 ? this : ofShape.apply(shape);
+    }
+
+    /** Every hit runs this, so nothing before the last line should allocate more than the key needs. */
+    private @Nullable Object hitOrRead(MethodInvocation invocation, @Nullable String scope, @Nullable Object source)
+            throws Throwable {
         Object key = Keys.scoped(scope, Keys.orUnusable(source, onUnusableKey));
         Entry entry = RefreshBlock.current() == null ? transactions.hit(typedCache, key) : null;
         Object value = entry == null ? null : entry.value();
@@ -134,9 +154,11 @@ final class CachedMethod implements MethodInterceptor {
     KeyedCall resolveKeys(MethodInvocation invocation) {
         String scope = scope();
         MethodArguments methodArguments = MethodArguments.of(invocation, arity);
-        return batch == null
-                ? new SingleCall(invocation, scope, item(scope, methodArguments))
-                : batch.call(this, invocation, scope, methodArguments);
+        if (batch != null) {
+            return batch.call(this, invocation, scope, methodArguments);
+        }
+        Item item = item(scope, methodArguments);
+        return readerOf(item.source()).new SingleCall(invocation, scope, item);
     }
 
     /** Rebuilds a kept call, without working out its keys. Only a batch has ids. */

@@ -22,9 +22,12 @@ import io.stampede.transaction.Transactions;
 import java.lang.reflect.Type;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
+import java.util.function.IntFunction;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -113,7 +116,7 @@ public final class InterceptorFactory {
         if (batch != null) {
             typedCache.holdsAbsences();
         }
-        return cachedMethod(declaredTags.add(cached, valueType, keyTypes), typedCache, batch, null);
+        return cachedMethod(declaredTags.add(cached, valueType, keyTypes), typedCache, batch, null, null);
     }
 
     /**
@@ -140,14 +143,31 @@ public final class InterceptorFactory {
                 typedCache.addReader(List.of(bean, operation.method()));
                 Class<?> own = ReturnType.raw(ReturnType.of(operation).value());
                 boolean fitsAll = own == void.class || own == ReturnType.raw(read.valueType());
-                methods.add(cachedMethod(cached, typedCache, null, fitsAll ? null : own));
+                methods.add(adoptedMethod(cached, typedCache, fitsAll ? null : own));
             }
         }
         return new CacheableMethod(methods, transactions);
     }
 
+    /** Opening a store may wait, so it happens outside the map's lock. */
+    private CachedMethod adoptedMethod(CachedOperation cached, TypedCache typedCache, @Nullable Class<?> narrowed) {
+        Map<Integer, CachedMethod> byShape = new ConcurrentHashMap<>();
+        return cachedMethod(cached, typedCache, null, narrowed, shape -> {
+            CachedMethod known = byShape.get(shape);
+            if (known != null) {
+                return known;
+            }
+            CachedMethod made = cachedMethod(cached, typedCache.forShape(shape), null, narrowed, null);
+            return Objects.requireNonNullElse(byShape.putIfAbsent(shape, made), made);
+        });
+    }
+
     private CachedMethod cachedMethod(
-            CachedOperation cached, TypedCache typedCache, @Nullable Batch batch, @Nullable Class<?> narrowed) {
+            CachedOperation cached,
+            TypedCache typedCache,
+            @Nullable Batch batch,
+            @Nullable Class<?> narrowed,
+            @Nullable IntFunction<CachedMethod> ofShape) {
         ReturnType returned = ReturnType.of(cached.operation());
         WarmKeys warmKeys = warmer.keysOf(typedCache);
         return new CachedMethod(
@@ -159,7 +179,8 @@ public final class InterceptorFactory {
                 scopes,
                 transactions,
                 propagator,
-                warmKeys == null ? null : new CallKeeper(warmKeys, copier, propagator, transactions));
+                warmKeys == null ? null : new CallKeeper(warmKeys, copier, propagator, transactions),
+                ofShape);
     }
 
     /** What ties evictions to the method's future or publisher. It is null if the method returns a plain value. */

@@ -186,12 +186,22 @@ sealed class KeyWriter permits IdentityWriter {
 
     /** Writes Spring's {@code SimpleKey} as the arguments in it, so that it equals our key for the same call. */
     private String arguments(Object simpleKey) {
-        Field field = KeyTypes.fields(SimpleKey.class).stream()
+        @Nullable Object[] arguments = argumentsOf(simpleKey);
+        return text(arguments.length == 1 ? arguments[0] : arguments);
+    }
+
+    static @Nullable Object[] argumentsOf(Object simpleKey) {
+        return (Object[]) Objects.requireNonNull(ReflectionUtils.getField(SimpleKeyField.ARGUMENTS, simpleKey));
+    }
+
+    /** It is looked up when the first {@code SimpleKey} is met. */
+    private static final class SimpleKeyField {
+        static final Field ARGUMENTS = KeyTypes.fields(SimpleKey.class).stream()
                 .filter(candidate -> candidate.getType() == Object[].class)
                 .findFirst()
                 .orElseThrow();
-        Object arguments = ReflectionUtils.getField(field, simpleKey);
-        return text(arguments instanceof Object[] array && array.length == 1 ? array[0] : arguments);
+
+        private SimpleKeyField() {}
     }
 
     String object(Object value) {

@@ -13,6 +13,7 @@ import jakarta.persistence.Id;
 import jakarta.persistence.Version;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.springframework.cache.annotation.CacheConfig;
 import org.springframework.cache.annotation.CacheEvict;
@@ -21,6 +22,7 @@ import org.springframework.cache.annotation.Cacheable;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.env.Environment;
 import org.springframework.data.jpa.repository.support.JpaRepositoryFactoryBean;
+import org.springframework.data.repository.CrudRepository;
 import org.springframework.data.repository.Repository;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.orm.jpa.JpaTransactionManager;
@@ -175,5 +177,45 @@ class AdoptedEntitiesTest extends AdoptingTest {
         assertThatIllegalStateException().isThrownBy(editor::fail);
 
         assertThat(node.cache("a").contains(1)).isFalse();
+    }
+
+    @Cacheable("a")
+    interface AllCached extends CrudRepository<Note, Long> {
+        @Cacheable(cacheNames = "a", key = "'report'")
+        @CacheEvict(cacheNames = "other", allEntries = true)
+        default String report(Supplier<String> load) {
+            return load.get();
+        }
+    }
+
+    static class SecondRepository {
+        @Bean
+        JpaRepositoryFactoryBean<AllCached, Note, Long> allCached() {
+            return new JpaRepositoryFactoryBean<>(AllCached.class);
+        }
+    }
+
+    @Test
+    void anAnnotationOnARepositoryDoesNotReachTheMethodsThatItInherits() {
+        AllCached repository = adopting(Mode.LOCAL, Persistence.class, SecondRepository.class)
+                .start()
+                .bean(AllCached.class);
+        assertThat(repository.count()).isZero();
+        repository.save(new Note());
+
+        assertThat(repository.count()).isOne();
+    }
+
+    @Test
+    void springRunsOnlyTheOtherCachesOfARepositorysMethod() {
+        node = adopting(Mode.LOCAL, Persistence.class, SecondRepository.class).start();
+        AllCached repository = node.bean(AllCached.class);
+        repository.report(() -> {
+            node.cache("a").evict("report");
+            return "evicted during its load";
+        });
+
+        assertThat(repository.report(() -> "new")).isEqualTo("new");
+        assertThat(repository.report(() -> "missed")).isEqualTo("new");
     }
 }

@@ -23,6 +23,7 @@ import org.springframework.cache.Cache;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.CacheConfig;
 import org.springframework.cache.annotation.CacheEvict;
+import org.springframework.cache.annotation.CachePut;
 import org.springframework.cache.annotation.Cacheable;
 import org.springframework.cache.annotation.Caching;
 import org.springframework.cache.annotation.CachingConfigurer;
@@ -303,6 +304,61 @@ class AdoptedReadsTest extends AdoptingTest {
 
         assertThat(List.of(bean.all(), bean.some(List.of()), bean.byId(1), bean.byNumber(1)))
                 .containsExactly(List.of("all"), List.of(), "id", "number");
+    }
+
+    @CacheConfig(cacheNames = "a")
+    static class Untyped {
+        @Cacheable
+        public String one(Object key, String... unused) {
+            return "varargs";
+        }
+
+        @Cacheable(key = "#key")
+        public String by(Object key, String answer) {
+            return answer;
+        }
+
+        @Cacheable(key = "#key")
+        public Mono<String> later(Object key, String answer) {
+            return Mono.just(answer);
+        }
+
+        @Cacheable
+        public String two(int first, long second) {
+            return "two";
+        }
+
+        @CachePut
+        public String putTwo(int first, long second) {
+            return "put";
+        }
+    }
+
+    @LocalAndLease
+    void keysWhoseTypesShowOnlyAtRunTimeShareEntriesAsUnderSpring(Mode mode) {
+        List<Node> nodes = pair(adopting(mode, Untyped.class));
+        Untyped bean = nodes.get(0).bean(Untyped.class);
+        Cache cache = nodes.get(0).bean(CacheManager.class).getCache("a");
+        List<Object> keys =
+                List.of(1, 1L, (short) 1, List.of(1, 2L), List.of(1L, 2), new SimpleKey(1L, 2), new SimpleKey(1L, 2L));
+        for (int i = 0; i < keys.size(); i++) {
+            assertThat(cache.get(keys.get(i))).isNull();
+            assertThat(bean.by(keys.get(i), "key " + i)).isEqualTo("key " + i);
+            assertThat(bean.later(keys.get(i), "missed").block()).isEqualTo("key " + i);
+            assertThat(cache.get(keys.get(i), () -> "missed")).isEqualTo("key " + i);
+        }
+        assertThat(bean.one(1)).isEqualTo("key 0");
+        assertThat(bean.two(1, 2)).isEqualTo("two");
+        assertThat(bean.by(new SimpleKey(1, 2L), "missed")).isEqualTo("two");
+
+        bean.putTwo(1, 2);
+        cache.put(7, "seven");
+        assertThat(List.of(bean.two(1, 2), bean.by(7, "missed"), bean.by(7L, "long")))
+                .containsExactly("put", "seven", "long");
+
+        // Spring's Redis cache compares keys as text, so there an eviction of 1L reaches 1 too.
+        nodes.get(1).bean(CacheManager.class).getCache("a").evict(1L);
+        assertThat(bean.by(1, "evicted")).isEqualTo("evicted");
     }
 
     static class Generators implements CachingConfigurer {

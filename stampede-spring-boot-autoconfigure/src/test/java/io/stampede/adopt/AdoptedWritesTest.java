@@ -13,6 +13,9 @@ import io.stampede.testing.Slow;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import org.aspectj.lang.ProceedingJoinPoint;
+import org.aspectj.lang.annotation.Around;
+import org.aspectj.lang.annotation.Aspect;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.InitializingBean;
 import org.springframework.cache.Cache;
@@ -225,6 +228,76 @@ class AdoptedWritesTest extends AdoptingTest {
         cache.evict("42");
         node.bean(Mistaken.class).firstOf(List.of("42"));
         assertThat(advice(node)).hasSize(3).last().asString().contains("Mistaken.firstOf");
+    }
+
+    @CacheConfig(cacheNames = "a")
+    static class SelfCalling {
+        @Cacheable
+        public String find(long id) {
+            return "found";
+        }
+
+        @CacheEvict
+        public void delete(long id) {}
+
+        @CachePut(key = "#id")
+        public String save(long id) {
+            return "saved";
+        }
+
+        public void bypassing(long id) {
+            save(id);
+            delete(find(id).length());
+        }
+
+        @CacheEvict(allEntries = true)
+        public void losingNothing(long id) {
+            save(id);
+            delete(id);
+        }
+
+        @CacheEvict
+        public CompletableFuture<Void> withoutFuture(long id) {
+            return null;
+        }
+    }
+
+    @Test
+    void aCallOnThisRaisesAdviceUnlessItsCallerMakesUpForIt() {
+        assertThat(advice(adopting(Mode.LOCAL, SelfCalling.class).start()))
+                .hasSize(3)
+                .allMatch(message -> message.contains("bypassing"))
+                .anyMatch(message -> message.contains("find(long)") && message.contains("it is not cached."))
+                .anyMatch(message -> message.contains("save(long)") && message.contains("it puts nothing."))
+                .anyMatch(message -> message.contains("delete(long)") && message.contains("it evicts nothing."));
+    }
+
+    @Test
+    void aMethodThatReturnsNullForAFutureEvicts() {
+        SelfCalling bean = adopting(Mode.LOCAL, SelfCalling.class).start().bean(SelfCalling.class);
+        bean.save(1);
+
+        assertThat(bean.withoutFuture(1)).isNull();
+        assertThat(bean.find(1)).isEqualTo("found");
+    }
+
+    @Aspect
+    static class Decorating {
+        @Around("execution(String *..SelfCalling.*(..))")
+        public Object decorate(ProceedingJoinPoint call) throws Throwable {
+            return call.proceed() + "!";
+        }
+    }
+
+    @Test
+    void withAnExplicitOrderAPutStoresWhatAReaderWouldHave() {
+        SelfCalling bean = adopting(Mode.LOCAL, SelfCalling.class, Decorating.class)
+                .properties("stampede.order=0")
+                .start()
+                .bean(SelfCalling.class);
+        bean.save(1);
+
+        assertThat(List.of(bean.find(1), bean.find(2))).containsExactly("saved!", "found!");
     }
 
     private static List<String> advice(Node node) {

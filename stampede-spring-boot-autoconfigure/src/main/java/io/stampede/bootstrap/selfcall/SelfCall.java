@@ -1,6 +1,9 @@
 package io.stampede.bootstrap.selfcall;
 
 import io.stampede.annotation.Operation;
+import java.util.StringJoiner;
+import org.springframework.cache.interceptor.CacheEvictOperation;
+import org.springframework.cache.interceptor.CachePutOperation;
 
 /**
  * A call on {@code this} that goes without the caching or the evictions of the method that it calls.
@@ -11,9 +14,17 @@ record SelfCall(String caller, Operation callee, String place) {
 
     /** What is wrong, and the fix. */
     String message() {
-        String loss = callee.evictions().isEmpty()
-                ? "is not cached"
-                : callee.safe() == null ? "evicts nothing" : "is not cached and evicts nothing";
+        StringJoiner loss = new StringJoiner(" and ");
+        if (callee.isCached()) {
+            loss.add("is not cached");
+        }
+        if (!callee.adopted(CachePutOperation.class).isEmpty()) {
+            loss.add("puts nothing");
+        }
+        if (!callee.evictions().isEmpty()
+                || !callee.adopted(CacheEvictOperation.class).isEmpty()) {
+            loss.add("evicts nothing");
+        }
         return caller + " calls " + callee.method().getName() + callee.signature() + " on 'this'"
                 + (place.isEmpty() ? "" : " (" + place + ")") + ". That call bypasses Spring's proxy, so it " + loss
                 + ". Move one of the two methods to another bean, or inject the bean into itself with @Lazy and call"
