@@ -39,7 +39,7 @@ class ArchitectureTest {
             .layer("api")
             .definedBy("io.stampede")
             .layer("basics")
-            .definedBy(packages("policy", "key", "concurrent", "codec", "copy", "heap", "budget", "store"))
+            .definedBy(packages("policy", "key", "concurrent", "codec", "copy", "heap", "diff", "budget", "store"))
             .layer("engine")
             .definedBy(packages("engine"))
             .layer("backends")

@@ -52,8 +52,8 @@ public final class FleetInspector {
         return responder.answer(question);
     }
 
-    Tree overview() {
-        Survey survey = ask(Question.of(Question.OVERVIEW, Viewer.NOBODY, List.of()));
+    Tree overview(SecurityContext user) {
+        Survey survey = ask(Question.of(Question.OVERVIEW, inspector.visibility().describe(user), List.of()));
         return survey.describe(survey.merged().tree("overview").with("otherCaches", inspector.otherCaches()));
     }
 

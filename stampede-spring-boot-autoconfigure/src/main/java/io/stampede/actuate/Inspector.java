@@ -2,6 +2,7 @@ package io.stampede.actuate;
 
 import io.stampede.actuate.Overview.RedisReport;
 import io.stampede.actuate.Overview.UpstreamReport;
+import io.stampede.actuate.advice.ChangeAdvice;
 import io.stampede.actuate.advice.CodeAdvice;
 import io.stampede.actuate.advice.MemoryAdvice;
 import io.stampede.actuate.advice.Recommendation;
@@ -123,8 +124,8 @@ public final class Inspector implements AutoCloseable {
         return sampler.history();
     }
 
-    Overview overview() {
-        return inspect(List.of(), Ranking::none, ranked -> null).overview();
+    Overview overview(SecurityContext user) {
+        return inspect(List.of(), Ranking::none, ranked -> null, user).overview();
     }
 
     /** An overview that has only these caches. */
@@ -134,7 +135,7 @@ public final class Inspector implements AutoCloseable {
 
     /** The overview, with so many of each cache's most read keys. The caches in {@code apart} must name no upstream. */
     Findings withHotKeys(int limit, List<NamedCache> apart, SecurityContext user) {
-        return inspect(apart, () -> new Ranking(key -> true, KeyOrder.RATE, limit), ranked -> keys(ranked, user));
+        return inspect(apart, () -> new Ranking(key -> true, KeyOrder.RATE, limit), ranked -> keys(ranked, user), user);
     }
 
     /**
@@ -152,11 +153,14 @@ public final class Inspector implements AutoCloseable {
         List<CacheScan> upstreamScans = members.stream()
                 .map(each -> each.equals(cache) ? own : scan(each, forecast, Ranking.none()))
                 .toList();
-        return report(own, upstreamScans, keys(new RankedScan(own, ranking), user));
+        return report(own, upstreamScans, keys(new RankedScan(own, ranking), user), user);
     }
 
     private Findings inspect(
-            List<NamedCache> apart, Supplier<Ranking> rankings, Function<RankedScan, @Nullable List<KeyReport>> keys) {
+            List<NamedCache> apart,
+            Supplier<Ranking> rankings,
+            Function<RankedScan, @Nullable List<KeyReport>> keys,
+            SecurityContext user) {
         List<CacheReport> reports = new ArrayList<>();
         List<UpstreamReport> upstreams = new ArrayList<>();
         for (Upstream upstream : caches.upstreams()) {
@@ -164,7 +168,7 @@ public final class Inspector implements AutoCloseable {
             List<RankedScan> members = scanAll(upstream.caches(), forecast, rankings);
             List<CacheScan> upstreamScans =
                     members.stream().map(RankedScan::scan).toList();
-            members.forEach(ranked -> reports.add(report(ranked.scan(), upstreamScans, keys.apply(ranked))));
+            members.forEach(ranked -> reports.add(report(ranked.scan(), upstreamScans, keys.apply(ranked), user)));
             upstreams.add(UpstreamReport.of(upstream, forecast));
         }
         List<NamedCache> rest = caches.all().stream()
@@ -178,7 +182,7 @@ public final class Inspector implements AutoCloseable {
             alone.addAll(scanAll(List.of(cache), forecast, rankings));
             due.put(cache, forecast.due(Capacity.of(cache.upstream())));
         }
-        alone.forEach(ranked -> reports.add(report(ranked.scan(), List.of(ranked.scan()), keys.apply(ranked))));
+        alone.forEach(ranked -> reports.add(report(ranked.scan(), List.of(ranked.scan()), keys.apply(ranked), user)));
         reports.sort(Comparator.comparing(CacheReport::name));
         RedisAdvice.keepOne(reports.stream().map(CacheReport::advice).toList());
         return new Findings(
@@ -207,13 +211,17 @@ public final class Inspector implements AutoCloseable {
         return new CacheScan(sampler.recent(cache, RATE_SECONDS), forecast, ranking);
     }
 
-    private CacheReport report(CacheScan scan, List<CacheScan> upstreamScans, @Nullable List<KeyReport> keys) {
+    private CacheReport report(
+            CacheScan scan, List<CacheScan> upstreamScans, @Nullable List<KeyReport> keys, SecurityContext user) {
         RecentCounts recent = sampler.recent(scan.cache(), ADVICE_SECONDS);
         List<Recommendation> advice = new ArrayList<>();
         new TroubleAdvice(scan, recent).all().forEach(advice::add);
         new TimingAdvice(scan, upstreamScans).all().forEach(advice::add);
         new MemoryAdvice(recent, Runtime.getRuntime().maxMemory()).all().forEach(advice::add);
         new UseAdvice(scan, recent).all().forEach(advice::add);
+        new ChangeAdvice(recent, key -> names.show(scan.cache(), key, showsKeysTo(user)))
+                .all()
+                .forEach(advice::add);
         new CodeAdvice(scan.cache()).all().forEach(advice::add);
         return CacheReport.of(scan, advice, keys);
     }

@@ -23,6 +23,8 @@ record KeyReport(
         long loads,
         long earlyRefreshes,
         long failures,
+        long changedRefreshes,
+        long unchangedRefreshes,
         double readsPerSecond,
         double herd) {
 
@@ -42,6 +44,8 @@ record KeyReport(
                 keyState.loads(),
                 keyState.earlyRefreshes(),
                 keyState.failures(),
+                keyState.changedRefreshes(),
+                keyState.unchangedRefreshes(),
                 Units.rounded(snapshot.readRate() * Units.SECOND),
                 Units.rounded(snapshot.readRate() * snapshot.delta()));
     }

@@ -76,7 +76,7 @@ final class Responder {
         int limit = Math.max(0, Math.min(question.limit(), MOST_KEYS));
         try {
             return switch (question.kind()) {
-                case Question.OVERVIEW -> Survey.saying("overview", inspector.overview());
+                case Question.OVERVIEW -> Survey.saying("overview", inspector.overview(user));
                 case Question.PAGE -> Tree.of(Dashboard.of(inspector, user, limit, caches));
                 case Question.CACHE -> cache(caches, question, limit, user);
                 case Question.EVICT ->

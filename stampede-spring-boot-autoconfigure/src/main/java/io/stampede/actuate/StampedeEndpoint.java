@@ -35,10 +35,10 @@ public class StampedeEndpoint {
     }
 
     @ReadOperation
-    public WebEndpointResponse<Object> overview(@Nullable String scope) {
+    public WebEndpointResponse<Object> overview(SecurityContext user, @Nullable String scope) {
         try {
             return new WebEndpointResponse<>(
-                    isFleet(scope) ? OperationResponseBody.of(fleet.overview().fields()) : inspector.overview());
+                    isFleet(scope) ? OperationResponseBody.of(fleet.overview(user).fields()) : inspector.overview(user));
         } catch (RefusedRequestException refused) {
             return refused.response();
         }

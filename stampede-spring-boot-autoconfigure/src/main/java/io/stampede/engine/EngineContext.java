@@ -16,10 +16,18 @@ public record EngineContext(
         Executor refreshes,
         Telemetry telemetry,
         Answers answers,
-        BlockedLoads blockedLoads) {
+        BlockedLoads blockedLoads,
+        RefreshChecker refreshChecker) {
 
     /** For an application with no connection pool. */
     public EngineContext(Time time, DoubleSupplier random, Executor refreshes, Telemetry telemetry, Answers answers) {
-        this(time, random, refreshes, telemetry, answers, new BlockedLoads(ConnectionPools.NONE, time));
+        this(
+                time,
+                random,
+                refreshes,
+                telemetry,
+                answers,
+                new BlockedLoads(ConnectionPools.NONE, time),
+                new RefreshChecker(time, object -> false));
     }
 }

@@ -48,6 +48,7 @@ public final class NamedCache {
     private final Counts counts = new Counts();
     private final CacheStats stats;
     private final WorkingSet workingSet;
+    private final ChangeHistory changes;
     private final List<TypedCache> typedCaches = new CopyOnWriteArrayList<>();
     private final CopyOnWriteArrayList<Member> members = new CopyOnWriteArrayList<>();
     private final AtomicReference<@Nullable String> backgroundDisabledReason = new AtomicReference<>();
@@ -69,6 +70,7 @@ public final class NamedCache {
         timing = new Timing(policy);
         stats = new CacheStats(name, counts);
         workingSet = new WorkingSet(policy.ttl(), context.time().now());
+        changes = new ChangeHistory(counts, policy.ttl());
         ownGroup = List.of(Groups.cache(name, null));
     }
 
@@ -123,6 +125,15 @@ public final class NamedCache {
             backend.expectEvictions(name);
             evicted = true;
         }
+    }
+
+    /** Whether the application means to evict what it changes: it has an evicting method or tags, or has evicted. */
+    public boolean hasEvictions() {
+        return evicted || tagged;
+    }
+
+    public ChangeHistory changes() {
+        return changes;
     }
 
     public String name() {

@@ -35,7 +35,7 @@ final class KeyStates {
     private static final Log log = LogFactory.getLog(KeyStates.class);
 
     /** The bytes of a {@link KeyState}, and of its node and slot in Caffeine. */
-    private static final int KEY_OVERHEAD = 160;
+    private static final int KEY_OVERHEAD = 176;
 
     /** The bytes of an {@link Entry}. */
     private static final int ENTRY_OVERHEAD = 48;
@@ -144,6 +144,7 @@ final class KeyStates {
     private KeyState getOrCreate(Object key, long bytes) {
         KeyState keyState = table.get(key, unused -> {
             KeyState created = new KeyState();
+            created.mayHaveBeenEvictedUntil(time.now());
             memory.add(created.hold(null, bytes));
             return created;
         });

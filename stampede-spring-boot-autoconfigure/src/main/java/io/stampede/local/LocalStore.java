@@ -257,6 +257,9 @@ public final class LocalStore implements Store {
         tickets.compute(key, (unused, voided) -> {
             KeyState keyState = keyStates.findQuietly(key);
             Entry entry = keyState == null ? null : keyState.entry();
+            if (keyState != null) {
+                keyState.mayHaveBeenEvictedUntil(time.now());
+            }
             if (keyState != null && entry != null) {
                 keyStates.change(keyState, change.apply(entry), keyBytes);
             }

@@ -28,6 +28,10 @@ final class Meters<T> {
             "expire", Count.EXPIRED_KEY,
             "size", Count.EVICTED_FOR_SIZE,
             "memory", Count.EVICTED_FOR_MEMORY);
+    private static final Map<String, Count> COMPARISONS = Map.of(
+            "changed", Count.REFRESH_CHANGED,
+            "unchanged", Count.REFRESH_UNCHANGED,
+            "inconclusive", Count.REFRESH_INCONCLUSIVE);
     private static final Map<String, Count> BYPASSES = Map.of(
             "condition", Count.BYPASSED_BY_CONDITION,
             "unless", Count.BYPASSED_BY_UNLESS,
@@ -80,6 +84,8 @@ final class Meters<T> {
                 meters.with("cause", cause).counter("bypasses", "Results that were not cached, by cause", of(count)));
         meters.counter("requests.rejected", "Requests that got UpstreamBusyException", cache ->
                 (double) cache.counts().rejected());
+        COMPARISONS.forEach((result, count) -> meters.with("result", result)
+                .counter("refreshes.compared", "Refreshes with no eviction between, by what they found", of(count)));
         meters.counter("loads", "Keys whose load began on this node", of(Count.LOAD));
         meters.counter("failures", "Loads that threw", of(Count.FAILURE));
         meters.counter("refreshes.early", "Loads that began while the value was fresh", of(Count.EARLY_REFRESH));

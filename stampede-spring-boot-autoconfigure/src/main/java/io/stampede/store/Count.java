@@ -30,6 +30,12 @@ public enum Count {
     SKIPPED_REFRESH,
     /** A load's result was refused, because an eviction or a later load came first. */
     FENCED_WRITE,
+    /** A refresh found a changed value, and no eviction came for the change. */
+    REFRESH_CHANGED,
+    /** A refresh found the same value again. */
+    REFRESH_UNCHANGED,
+    /** A refresh's comparison could tell neither, as when only a field differed that does so on every load. */
+    REFRESH_INCONCLUSIVE,
 
     EVICTED_KEY,
     EVICTED_ALL,

@@ -39,6 +39,16 @@ public class Entry {
         return content;
     }
 
+    /** Like {@link #content}, for an entry that gives its own object to a caller, who may then change it. */
+    public @Nullable Object untouchedContent() {
+        return content;
+    }
+
+    /** The heap that {@link #untouchedContent} takes beyond what the store has counted for the key. */
+    public long untouchedBytes() {
+        return 0;
+    }
+
     public final Validity validity() {
         return validity;
     }

@@ -66,6 +66,11 @@ public final class KeyState {
     private int loads;
     private int earlyRefreshes;
     private float lastLoad;
+    private int changedRefreshes;
+    private int unchangedRefreshes;
+
+    /** When the key was last evicted, expired or put, or else when this node began to keep track of it. */
+    private long unevictedSince;
 
     /** The reads that are not among the hits: those that are waiting, and those that waited, loaded or failed. */
     private int otherReads;
@@ -249,6 +254,28 @@ public final class KeyState {
         countUse();
         earlyRefreshes += early ? 1 : 0;
         idle = false;
+    }
+
+    public synchronized void countRefresh(boolean changed) {
+        changedRefreshes += changed ? 1 : 0;
+        unchangedRefreshes += changed ? 0 : 1;
+    }
+
+    public synchronized long changedRefreshes() {
+        return Integer.toUnsignedLong(changedRefreshes);
+    }
+
+    public synchronized long unchangedRefreshes() {
+        return Integer.toUnsignedLong(unchangedRefreshes);
+    }
+
+    public synchronized void mayHaveBeenEvictedUntil(long time) {
+        unevictedSince = time;
+    }
+
+    /** Whether the key itself is known to have had no eviction since then. A retired state hears of none. */
+    public synchronized boolean isUnevictedSince(long time) {
+        return words != RETIRED && unevictedSince < time;
     }
 
     public synchronized void loadTook(long nanos) {

@@ -50,6 +50,7 @@ class AdvisedPropertyTest extends OperatorTest {
     private static final Map<Code, String> WITHOUT_PROPERTY = Map.of(
             Code.SELF_INVOCATION, "The call must change.",
             Code.EVICTION_KEY_MISMATCH, "The annotation's key must change.",
+            Code.CHANGED_WITHOUT_EVICTION, "The write must evict.",
             Code.KEYS_UNUSABLE, "The annotation needs a key.",
             Code.FAILURES_HIDDEN, "The upstream must be mended.",
             Code.LOADS_FAILING, "The upstream must be mended.");
@@ -91,6 +92,12 @@ class AdvisedPropertyTest extends OperatorTest {
             case EVICTED_FOR_MEMORY ->
                 new Trial(local("stampede.local.max-memory=1MB"), node -> atRandom(node, 9000, 1000, 0, 30));
             case SELDOM_READ -> new Trial(local(OWN + "ttl=5s"), node -> atRandom(node, 2000, 2, 1, 2000));
+            case VALUES_RARELY_CHANGE ->
+                new Trial(local(OWN + "ttl=5s"), node -> {
+                    atRandom(node, 50, 100, 0, 40);
+                    node.engine(NAME).context().refreshChecker().run();
+                    return advice(node);
+                });
             case COPYING_COSTLY -> new Trial(local(), AdvisedPropertyTest::readALargeValue);
             case VALUES_UNSTORABLE ->
                 new Trial(

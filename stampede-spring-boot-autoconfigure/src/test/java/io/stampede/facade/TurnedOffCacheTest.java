@@ -22,6 +22,7 @@ import io.stampede.testing.Slow;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.boot.actuate.endpoint.SecurityContext;
 import org.springframework.cache.Cache;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
@@ -109,7 +110,7 @@ class TurnedOffCacheTest extends FleetTest {
                 .autoConfigured(StampedeEndpointAutoConfiguration.class)
                 .start();
         StampedeEndpoint endpoint = new StampedeEndpoint(lean.bean(Inspector.class), lean.bean(FleetInspector.class));
-        assertThat(endpoint.overview(null).getStatus()).isEqualTo(200);
+        assertThat(endpoint.overview(SecurityContext.NONE, null).getStatus()).isEqualTo(200);
         List<Runnable> evictions = List.of(
                 () -> off.cache("productPrices").put(1, "put"),
                 () -> off.cache("productPrices").clear(),

@@ -1,5 +1,6 @@
 package io.stampede.actuate.advice;
 
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -9,13 +10,17 @@ import org.jspecify.annotations.Nullable;
  *
  * @param figures the measurements that raised the advice
  * @param property the property to set to {@code value}, or null if no setting helps
+ * @param exampleKeys some keys that the advice is about, as its reader may see them. A message never holds a key.
+ * @param fields the names of the values' fields that the advice is about
  */
 public record Recommendation(
         Code code,
         String message,
         Map<String, Number> figures,
         @Nullable String property,
-        @Nullable String value) {
+        @Nullable String value,
+        @Nullable List<String> exampleKeys,
+        @Nullable List<String> fields) {
 
     /** Operators' alerts match on these names, so they must not change. */
     public enum Code {
@@ -33,6 +38,8 @@ public record Recommendation(
         EVICTED_FOR_SIZE,
         EVICTED_FOR_MEMORY,
         SELDOM_READ,
+        CHANGED_WITHOUT_EVICTION,
+        VALUES_RARELY_CHANGE,
         COPYING_COSTLY,
         VALUES_UNSTORABLE,
         KEYS_UNUSABLE,
@@ -42,5 +49,10 @@ public record Recommendation(
 
     public Recommendation {
         figures = new TreeMap<>(figures);
+    }
+
+    public Recommendation(
+            Code code, String message, Map<String, Number> figures, @Nullable String property, @Nullable String value) {
+        this(code, message, figures, property, value, null, null);
     }
 }

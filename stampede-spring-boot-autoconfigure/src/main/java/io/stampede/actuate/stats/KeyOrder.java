@@ -22,6 +22,8 @@ public enum KeyOrder {
     COALESCED("coalesced"),
     LOADS("loads"),
     EARLY_REFRESHES("earlyRefreshes"),
+    CHANGED_REFRESHES("changedRefreshes"),
+    UNCHANGED_REFRESHES("unchangedRefreshes"),
     FAILURES("failures");
 
     /**
@@ -65,6 +67,8 @@ public enum KeyOrder {
             case COALESCED -> (double) snapshot.keyState().coalesced();
             case LOADS -> (double) snapshot.keyState().loads();
             case EARLY_REFRESHES -> (double) snapshot.keyState().earlyRefreshes();
+            case CHANGED_REFRESHES -> (double) snapshot.keyState().changedRefreshes();
+            case UNCHANGED_REFRESHES -> (double) snapshot.keyState().unchangedRefreshes();
             case FAILURES -> snapshot.keyState().failures();
         };
     }

@@ -243,7 +243,7 @@ final class LoadExecution {
             return Futures.DONE;
         }
         Backend relay = cache.backend().relay();
-        cache.expectEvictions();
+        cache.backend().expectEvictions(cache.name());
         return CompletableFuture.allOf(
                 cache.backend().apply(evictions), relay == null ? Futures.DONE : relay.apply(evictions));
     }

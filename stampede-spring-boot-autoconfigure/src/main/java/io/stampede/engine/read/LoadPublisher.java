@@ -101,12 +101,14 @@ final class LoadPublisher {
 
     private CompletableFuture<Void> store(List<LoadResult> storing, WaitStrategy waitStrategy) {
         List<Write> writes = new ArrayList<>();
+        List<Runnable> checks = new ArrayList<>();
         List<LoadResult> unstored = new ArrayList<>();
         for (LoadResult each : storing) {
             if (each.write == null) {
                 unstored.add(each);
             } else {
                 writes.add(each.write);
+                checks.add(cache.context().refreshChecker().beforeWrite(typedCache, each.flight, each.write));
                 each.flight.written = each.write.lifetime();
             }
         }
@@ -121,8 +123,18 @@ final class LoadPublisher {
                 .thenCompose(ignored -> typedCache.store().write(writes, waitStrategy))
                 .thenCompose(accepted -> {
                     finishFlights(storing, accepted.iterator(), wakers);
+                    checkStored(checks, accepted);
                     return replaceNearCopies(writes, accepted, beforeWrite, waitStrategy);
                 });
+    }
+
+    /** An application asks for a refresh because it knows of a change, so that change is not a forgotten one. */
+    private void checkStored(List<Runnable> checks, List<Boolean> accepted) {
+        for (int i = 0; i < checks.size() && purpose != ReadRequest.Purpose.REFRESH; i++) {
+            if (accepted.get(i)) {
+                checks.get(i).run();
+            }
+        }
     }
 
     /**

@@ -61,9 +61,12 @@ final class NearCache {
                 break;
             }
             try {
-                Object content = enabled ? encoder.shareable(value.payload()) : encoder.decode(value.payload());
+                byte[] payload = value.payload();
+                Object content = enabled ? encoder.shareable(payload) : encoder.decode(payload);
                 keep(new Address(key, found.groups()), partition, found.sent(), content, value.lifetime(), seen);
-                return new Lookup(RedisEntry.found(content, value.lifetime(), found.version(), seen), tickets);
+                RedisEntry entry = RedisEntry.found(content, value.lifetime(), found.version(), seen);
+                return new Lookup(
+                        enabled ? entry : entry.decodedAgainBy(encoder.decoder(payload), payload.length), tickets);
             } catch (CodecException e) {
                 log.debug("A value in Redis is not one that this node can read", e);
             }

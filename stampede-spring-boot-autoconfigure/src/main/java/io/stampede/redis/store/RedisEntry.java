@@ -2,6 +2,7 @@ package io.stampede.redis.store;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.stampede.copy.CopyOnRead;
 import io.stampede.store.Entry;
 import io.stampede.store.Lifetime;
 import io.stampede.store.Store.Claim;
@@ -42,17 +43,43 @@ final class RedisEntry extends Entry {
     private final String version;
     private final @Nullable InProcessValidity inProcess;
 
+    private final @Nullable Object untouched;
+    private final int untouchedBytes;
+
     private RedisEntry(
-            @Nullable Object content, Lifetime lifetime, String version, @Nullable InProcessValidity inProcess) {
+            @Nullable Object content,
+            Lifetime lifetime,
+            String version,
+            @Nullable InProcessValidity inProcess,
+            @Nullable Object untouched,
+            int untouchedBytes) {
         super(content, lifetime, Validities.NEVER);
         this.version = version;
         this.inProcess = inProcess;
+        this.untouched = untouched;
+        this.untouchedBytes = untouchedBytes;
+    }
+
+    /** The same entry, whose value can be decoded a second time from so many bytes. */
+    RedisEntry decodedAgainBy(CopyOnRead decoder, int bytes) {
+        return new RedisEntry(content(), lifetime(), version, inProcess, decoder, bytes);
+    }
+
+    @Override
+    public @Nullable Object untouchedContent() {
+        return untouched;
+    }
+
+    /** A decoded value takes several times the heap of its bytes. */
+    @Override
+    public long untouchedBytes() {
+        return 4L * untouchedBytes;
     }
 
     /** @param inProcess of the value that this process held for the key at the time, whether or not it was valid */
     static RedisEntry found(
             @Nullable Object content, Lifetime lifetime, String version, @Nullable InProcessValidity inProcess) {
-        return new RedisEntry(content, lifetime, version, inProcess);
+        return new RedisEntry(content, lifetime, version, inProcess, content, 0);
     }
 
     /**

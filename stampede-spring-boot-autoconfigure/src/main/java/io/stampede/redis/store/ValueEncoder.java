@@ -100,7 +100,12 @@ public final class ValueEncoder {
     @Nullable
     Object shareable(byte[] bytes) throws CodecException {
         Snapshot snapshot = snapshots.apply(codec.decode(bytes));
-        return snapshot.refusal() == null ? snapshot.content() : new CopyOnRead(() -> decodeAgain(bytes));
+        return snapshot.refusal() == null ? snapshot.content() : decoder(bytes);
+    }
+
+    /** Makes each copy by decoding bytes that have been decoded before. */
+    CopyOnRead decoder(byte[] bytes) {
+        return new CopyOnRead(() -> decodeAgain(bytes));
     }
 
     private @Nullable Object decodeAgain(byte[] bytes) {
