@@ -9,6 +9,7 @@ const LEAST_TOP = { demand: 10, waitMillis: 500 };
 const buttons = document.querySelectorAll('button');
 const charts = [];
 let report = null;
+let refused = false;
 
 function colour(name) {
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
@@ -58,25 +59,40 @@ function draw() {
   }
 }
 
+// A side whose reads fail makes few queries, which alone would look like a win.
+function outcome({ reads, failures, queries }, annotation) {
+  const made = `${queries} ${queries === 1 ? 'query' : 'queries'}`;
+  return failures > 0 ? `${failures} of ${reads} reads failed with ${annotation} (${made})` : `${made} with ${annotation}`;
+}
+
 function summary() {
   if (!report) {
     return 'Pick a load to begin.';
   }
+  const name = document.querySelector(`#${report.scenario} span`).textContent;
   if (!report.running) {
-    return `Done: ${report.cacheable.queries} queries with @Cacheable, ${report.stampede.queries} with @StampedeSafe.`;
+    return `${name}. Done: ${outcome(report.cacheable, '@Cacheable')}; ${outcome(report.stampede, '@StampedeSafe')}.`;
   }
   const left = Math.ceil(report.seconds - report.stampede.demand.length * report.sampleMillis / 1000);
-  return left > 0 ? `Running: ${left} s left.` : 'Waiting for the last answers.';
+  const progress = left > 0 ? `Running: ${left} s left.` : 'Waiting for the last answers.';
+  return `${refused ? 'Another tab has already started a run. ' : ''}${name}. ${progress}`;
 }
 
+// A button that is really disabled would lose the keyboard's focus.
 function show(status, canStart) {
   document.getElementById('status').textContent = status;
-  buttons.forEach(button => button.disabled = !canStart);
+  buttons.forEach(button => button.setAttribute('aria-disabled', !canStart));
+  document.querySelectorAll('[data-about]').forEach(note => note.hidden = note.dataset.about !== report?.scenario);
 }
 
 async function request(path, method) {
   try {
     const response = await fetch(path, { method, signal: AbortSignal.timeout(5000) });
+    if (response.status === 409) {
+      refused = true;
+      await request('demo', 'GET');
+      return;
+    }
     if (!response.ok) {
       show(`The sample answered with status ${response.status}.`, false);
       return;
@@ -86,6 +102,7 @@ async function request(path, method) {
     show('The sample does not answer. Is it still running?', false);
     return;
   }
+  refused &&= report?.running;
   show(summary(), !report?.running);
   draw();
 }
@@ -101,8 +118,10 @@ for (const side of SIDES) {
   section.querySelectorAll('[data-chart]').forEach(element => charts.push(createChart(element, side)));
 }
 buttons.forEach(button => button.addEventListener('click', () => {
-  show('Starting.', false);
-  request(`demo/${button.id}`, 'PUT');
+  if (button.getAttribute('aria-disabled') === 'false') {
+    show('Starting.', false);
+    request(`demo/${button.id}`, 'PUT');
+  }
 }));
 matchMedia('(prefers-color-scheme: dark)').addEventListener('change', draw);
 poll();

@@ -60,6 +60,19 @@ class OneInstanceTest {
     }
 
     @Test
+    void aColdStartWithNoBudgetKeepsMostOfTheHerdOutOfThePool() {
+        try (Instance cold = Instance.start("catalogue.ttl=1h", "demo.duration=1s")) {
+            assertThat(cold.status(PUT, "/demo/COLD_START")).isEqualTo(200);
+            await().atMost(Duration.ofSeconds(40))
+                    .until(() -> cold.read("/demo", "running").equals(false));
+
+            assertThat(cold.read("/demo", "stampede.failures")).isEqualTo(0);
+            assertThat((double) cold.read("/demo", "max($.stampede.demand)"))
+                    .isLessThan((double) cold.read("/demo", "max($.cacheable.demand)"));
+        }
+    }
+
+    @Test
     void theDemoRunsOneStampedeAtATimeAndGivesBothSidesTheSameReads() {
         assertThat(sample.status(PUT, "/demo/NO_SUCH_LOAD")).isEqualTo(400);
         assertThat(sample.status(PUT, "/demo/MANY_KEYS")).isEqualTo(200);

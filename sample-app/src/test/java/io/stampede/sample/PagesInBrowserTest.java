@@ -2,6 +2,7 @@ package io.stampede.sample;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.zaxxer.hikari.HikariDataSource;
 import io.stampede.sample.catalogue.Catalogue;
 import io.stampede.testing.Slow;
 import java.io.IOException;
@@ -27,8 +28,10 @@ class PagesInBrowserTest {
         browser.awaitText("#status", "Pick a load");
 
         browser.find("#HOT_KEY").click();
-        assertThat(browser.find("#MANY_KEYS").isEnabled()).isFalse();
-        browser.awaitText("#status", "Done");
+        browser.awaitText("#status", "One hot key. Running");
+        assertThat(browser.find("#MANY_KEYS").getDomAttribute("aria-disabled")).isEqualTo("true");
+        browser.awaitText("#status", "One hot key. Done");
+        assertThat(browser.run("return document.activeElement.id")).isEqualTo("HOT_KEY");
 
         assertThat(figure("stampede", "reads")).isEqualTo(300);
         assertThat(figure("cacheable", "reads")).isEqualTo(300);
@@ -37,11 +40,42 @@ class PagesInBrowserTest {
                 .isEqualTo(sample.queries("cacheable"))
                 .isGreaterThan(8);
         assertThat(browser.findAll("canvas")).hasSize(4);
-        assertThat(browser.find("#MANY_KEYS").isEnabled()).isTrue();
+        assertThat(browser.find("#MANY_KEYS").getDomAttribute("aria-disabled")).isEqualTo("false");
         assertSoundInLightAndDark("demo");
 
         sample.close();
         browser.awaitText("#status", "does not answer");
+    }
+
+    @Test
+    void theDemoSaysThatReadsFailedAndThatAnotherTabWasFirst() {
+        sample.context().getBean("secondPool", HikariDataSource.class).close();
+        browser.open(sample.url("/"));
+        browser.awaitText("#status", "Pick a load");
+
+        // The request blocks the page, which so cannot learn of that run before the click.
+        browser.run("const other = new XMLHttpRequest(); other.open('PUT', 'demo/MANY_KEYS', false); other.send();"
+                + " document.getElementById('HOT_KEY').click();");
+
+        browser.awaitText("#status", "Another tab has already started a run. Many keys.");
+        browser.awaitText("#status", "Many keys. Done: 100 of 100 reads failed with @Cacheable");
+    }
+
+    @Test
+    void theDashboardFindsTheDemosForgottenEviction() {
+        try (Instance quick = Instance.start("catalogue.ttl=3s", "demo.duration=12s")) {
+            browser.open(quick.url("/"));
+            browser.awaitText("#status", "Pick a load");
+            browser.find("#FORGOTTEN_EVICTION").click();
+            browser.awaitText("[data-about=FORGOTTEN_EVICTION]", "the dashboard");
+
+            browser.open(quick.url(DASHBOARD));
+
+            browser.awaitText("body", "What differed: price.");
+            assertThat(browser.find("[data-code=CHANGED_WITHOUT_EVICTION]").getText())
+                    .contains("p1")
+                    .doesNotContain("p2");
+        }
     }
 
     @Test

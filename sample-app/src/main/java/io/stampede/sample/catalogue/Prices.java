@@ -5,8 +5,9 @@ import java.math.BigDecimal;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Service;
 
+/** The writes to the catalogue. */
 @Service
-class Prices {
+public class Prices {
 
     private final JdbcClient jdbc;
     private final CacheableCatalogue cacheable;
@@ -24,5 +25,10 @@ class Prices {
                 .update();
         cacheable.forget(sku);
         return changed > 0;
+    }
+
+    /** This write lacks its evictions on purpose, so that the demo has a fault for Stampede to find. */
+    public void addSurcharge(String sku) {
+        jdbc.sql("update product set price = price + 1 where sku = ?").param(sku).update();
     }
 }

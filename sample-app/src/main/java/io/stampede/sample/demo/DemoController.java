@@ -1,6 +1,7 @@
 package io.stampede.sample.demo;
 
 import io.stampede.sample.catalogue.Catalogue;
+import io.stampede.sample.catalogue.Prices;
 import io.stampede.sample.catalogue.ProductTable;
 import jakarta.annotation.PreDestroy;
 import java.time.Duration;
@@ -20,6 +21,7 @@ import org.springframework.web.server.ResponseStatusException;
 class DemoController {
 
     private final Function<Scenario, Run> runs;
+    private final Prices prices;
     private @Nullable Run latest;
 
     DemoController(
@@ -27,7 +29,9 @@ class DemoController {
             ProductTable cacheableTable,
             Catalogue stampedeCatalogue,
             ProductTable stampedeTable,
+            Prices prices,
             @Value("${demo.duration}") Duration duration) {
+        this.prices = prices;
         runs = scenario -> new Run(
                 scenario,
                 duration,
@@ -42,7 +46,7 @@ class DemoController {
             throw new ResponseStatusException(HttpStatus.CONFLICT, "A stampede is already running.");
         }
         latest = runs.apply(scenario);
-        latest.start();
+        latest.start(prices);
         return latest.report();
     }
 

@@ -1,5 +1,6 @@
 package io.stampede.sample.demo;
 
+import io.stampede.sample.catalogue.Prices;
 import java.time.Duration;
 import java.util.List;
 import java.util.Random;
@@ -40,7 +41,10 @@ final class Run {
         readsLeft = duration.toSeconds() * scenario.readsPerSecond;
     }
 
-    void start() {
+    void start(Prices prices) {
+        if (scenario == Scenario.FORGOTTEN_EVICTION) {
+            clock.scheduleAtFixedRate(new Repricing(prices, scenario.keys), 2, 2, TimeUnit.SECONDS);
+        }
         long gap = Duration.ofSeconds(1).dividedBy(scenario.readsPerSecond).toNanos();
         clock.scheduleAtFixedRate(this::sample, 0, SAMPLE_MILLIS, TimeUnit.MILLISECONDS);
         clock.scheduleAtFixedRate(this::read, 0, gap, TimeUnit.NANOSECONDS);
