@@ -94,7 +94,10 @@ class AdvisedPropertyTest extends OperatorTest {
             case SELDOM_READ -> new Trial(local(OWN + "ttl=5s"), node -> atRandom(node, 2000, 2, 1, 2000));
             case VALUES_RARELY_CHANGE ->
                 new Trial(local(OWN + "ttl=5s"), node -> {
-                    atRandom(node, 50, 100, 0, 40);
+                    for (int second = 0; second < 40; second++) {
+                        IntStream.range(0, 50).forEach(id -> node.bean(Profiles.class).find(id, () -> "same"));
+                        pass(node, 1);
+                    }
                     node.engine(NAME).context().refreshChecker().run();
                     return advice(node);
                 });
@@ -205,7 +208,8 @@ class AdvisedPropertyTest extends OperatorTest {
     private static void read(Node node, long id, long loadMillis) {
         node.bean(Profiles.class).find(id, () -> {
             node.bean(ManualTime.class).advance(Duration.ofMillis(loadMillis));
-            return "profile";
+            // A value that never changed would add VALUES_RARELY_CHANGE to the advice on trial.
+            return node.bean(ManualTime.class).now();
         });
     }
 
