@@ -53,7 +53,8 @@ public final class FleetInspector {
     }
 
     Tree overview(SecurityContext user) {
-        Survey survey = ask(Question.of(Question.OVERVIEW, inspector.visibility().describe(user), List.of()));
+        Survey survey =
+                ask(Question.of(Question.OVERVIEW, inspector.visibility().describe(user), List.of()));
         return survey.describe(survey.merged().tree("overview").with("otherCaches", inspector.otherCaches()));
     }
 

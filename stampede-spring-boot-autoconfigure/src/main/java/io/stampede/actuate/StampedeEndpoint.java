@@ -38,7 +38,9 @@ public class StampedeEndpoint {
     public WebEndpointResponse<Object> overview(SecurityContext user, @Nullable String scope) {
         try {
             return new WebEndpointResponse<>(
-                    isFleet(scope) ? OperationResponseBody.of(fleet.overview(user).fields()) : inspector.overview(user));
+                    isFleet(scope)
+                            ? OperationResponseBody.of(fleet.overview(user).fields())
+                            : inspector.overview(user));
         } catch (RefusedRequestException refused) {
             return refused.response();
         }

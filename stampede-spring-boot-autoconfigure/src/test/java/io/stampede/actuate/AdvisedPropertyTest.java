@@ -95,7 +95,8 @@ class AdvisedPropertyTest extends OperatorTest {
             case VALUES_RARELY_CHANGE ->
                 new Trial(local(OWN + "ttl=5s"), node -> {
                     for (int second = 0; second < 40; second++) {
-                        IntStream.range(0, 50).forEach(id -> node.bean(Profiles.class).find(id, () -> "same"));
+                        IntStream.range(0, 50)
+                                .forEach(id -> node.bean(Profiles.class).find(id, () -> "same"));
                         pass(node, 1);
                     }
                     node.engine(NAME).context().refreshChecker().run();

@@ -94,7 +94,9 @@ abstract class OperatorTest extends FleetTest {
     }
 
     static Overview overview(Node node) {
-        return (Overview) node.bean(StampedeEndpoint.class).overview(SecurityContext.NONE, null).getBody();
+        return (Overview) node.bean(StampedeEndpoint.class)
+                .overview(SecurityContext.NONE, null)
+                .getBody();
     }
 
     static CacheReport report(Node node, String cache, String key, String sort, String limit) {

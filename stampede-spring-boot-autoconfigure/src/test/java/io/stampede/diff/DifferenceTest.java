@@ -88,6 +88,7 @@ class DifferenceTest {
     }
 
     @Test
+    @SuppressWarnings({"JavaUtilDate", "UnnecessaryStringBuilder"}) // the types under test
     void theJdksValuesAndWrappersCountByContent() {
         assertSame(Optional.of(new Date(5)), Optional.of(new Date(5)));
         assertSame(new byte[] {1}, new byte[] {1});

@@ -29,6 +29,8 @@ public class Prices {
 
     /** This write lacks its evictions on purpose, so that the demo has a fault for Stampede to find. */
     public void addSurcharge(String sku) {
-        jdbc.sql("update product set price = price + 1 where sku = ?").param(sku).update();
+        jdbc.sql("update product set price = price + 1 where sku = ?")
+                .param(sku)
+                .update();
     }
 }
