@@ -61,7 +61,7 @@ class OneInstanceTest {
 
     @Test
     void aColdStartWithNoBudgetKeepsMostOfTheHerdOutOfThePool() {
-        try (Instance cold = Instance.start("catalogue.ttl=1h", "demo.duration=1s")) {
+        try (Instance cold = Instance.start("catalogue.ttl=1h", "demo.duration=3s")) {
             assertThat(cold.status(PUT, "/demo/COLD_START")).isEqualTo(200);
             await().atMost(Duration.ofSeconds(40))
                     .until(() -> cold.read("/demo", "running").equals(false));

@@ -17,6 +17,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.actuate.endpoint.SecurityContext;
 import org.springframework.boot.env.PropertiesPropertySourceLoader;
 import org.springframework.boot.env.PropertySourceLoader;
 import org.springframework.boot.env.YamlPropertySourceLoader;
@@ -204,7 +205,7 @@ class OtherCachesTest extends FleetTest {
     }
 
     private static List<OtherCache> listed(Node node) {
-        return node.bean(Inspector.class).overview().otherCaches();
+        return node.bean(Inspector.class).overview(SecurityContext.NONE).otherCaches();
     }
 
     /** Pastes the lines at the end of a file that has some of Stampede's properties already. */
