@@ -47,6 +47,31 @@ final class ReadingBeans {
             return source.read();
         }
 
+        @Cacheable("shapes")
+        public String shapedAsList(List<String> ids) throws IOException {
+            return source.read();
+        }
+
+        @Cacheable(cacheNames = "shapes", key = "{#id, #other}")
+        public String shapedAsInlineList(String id, String other) throws IOException {
+            return source.read();
+        }
+
+        @Cacheable("shapes")
+        public String shapedAsArguments(String id, String other) throws IOException {
+            return source.read();
+        }
+
+        @Cacheable("shapes")
+        public String shapedAsLong(long id) throws IOException {
+            return source.read();
+        }
+
+        @Cacheable(cacheNames = "shapes", key = "#id == null ? 0L : #id.length()")
+        public String shapedByTheCall(String id) throws IOException {
+            return source.read();
+        }
+
         @Cacheable("byList")
         public String byList(List<String> ids) throws IOException {
             return source.read();

@@ -31,8 +31,8 @@ import org.springframework.cache.interceptor.NamedCacheResolver;
  * Makes the same generated calls, one at a time, on an application that Spring caches and on one whose caches are
  * adopted. Spring's answers are the expected ones. In {@code LEASE} the calls are spread over two nodes.
  *
- * <p>The beans avoid two differences that the reference lists. A key that is a list never shares a cache with a key of
- * several arguments, and no {@code @CachePut} method evicts its own key through another method.
+ * <p>The beans avoid two differences that the reference lists. No key is put or evicted in the cache that mixes lists
+ * with several arguments, and no {@code @CachePut} method evicts its own key through another method.
  *
  * <p>{@code -Ddifferential.seed} and {@code -Ddifferential.rounds} give other sequences, and more of them.
  */
@@ -44,7 +44,7 @@ class SameAnswersTest extends FleetTest {
     private static final int CALLS = 30;
     private static final int MOST_DIFFERENCES = 5;
 
-    private static final List<String> ADOPTED = List.of("a", "b", "lists", "numbers", "nothing", "byList");
+    private static final List<String> ADOPTED = List.of("a", "b", "lists", "numbers", "nothing", "byList", "shapes");
     private static final String NOT_ADOPTED = "spring";
 
     private static final List<Class<?>> BEANS = List.of(
@@ -69,7 +69,7 @@ class SameAnswersTest extends FleetTest {
 
     /** Plain readers of each kind of key, which show what the other calls have done to the caches. */
     private static final List<Target> OBSERVERS = Stream.of(
-                    "plain", "plainInB", "notAdopted", "noArgument", "twoArguments", "byRecord", "byList")
+                    "plain", "plainInB", "notAdopted", "noArgument", "twoArguments", "byRecord", "byList", "shapedAsList", "shapedAsArguments", "shapedAsLong")
             .flatMap(name ->
                     TARGETS.stream().filter(target -> target.method().getName().equals(name)))
             .toList();

@@ -28,6 +28,7 @@ import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.hibernate.autoconfigure.HibernateJpaAutoConfiguration;
 import org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration;
 import org.springframework.boot.jdbc.autoconfigure.JdbcTemplateAutoConfiguration;
@@ -167,9 +168,12 @@ class PoolTest extends FleetTest {
         assertThat(database.loads()).isEqualTo(60);
     }
 
-    @Test
-    void holdersOnTwoNodesDoNotWaitForEachOthersBlockedLoads() {
-        List<Node> nodes = shop(Mode.LEASE).start(2);
+    /** With no limit every plain load is blocked. Under the automatic one, some still queue, and a holder may do those. */
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void holdersOnTwoNodesDoNotWaitForEachOthersBlockedLoads(boolean limited) {
+        App shop = shop(Mode.LEASE);
+        List<Node> nodes = (limited ? shop : shop.properties("stampede.defaults.upstream=none")).start(2);
         for (Holder holder : Holder.values()) {
             Gate gate = new Gate();
             long first = ids.getAndAdd(2 * POOL);
@@ -180,14 +184,14 @@ class PoolTest extends FleetTest {
                 long own = first + (long) n * POOL;
                 holders.addAll(fillPool(node, holder, gate, Stock::byRepository, first + (1L - n) * POOL));
                 plain.addAll(callers(POOL, i -> node.bean(Stock.class).byRepository(own + i)));
-                await().until(() -> pool(node).getThreadsAwaitingConnection() >= 1);
+                await().until(() -> pool(node).getThreadsAwaitingConnection() >= (limited ? 1 : POOL));
             }
             gate.open();
             assertThat(results(holders)).containsExactlyInAnyOrderElementsOf(rows(first, 2 * POOL));
             assertThat(results(plain)).isEqualTo(rows(first, 2 * POOL));
         }
         // A blocked load cannot be called back, so its key may be loaded by it and by one holder.
-        assertThat((long) database.loads()).isBetween(ids.get() + 2, 2 * ids.get());
+        assertThat((long) database.loads()).isBetween(ids.get() + (limited ? 0 : 2), 2 * ids.get());
     }
 
     @Test
