@@ -22,7 +22,8 @@ import java.util.stream.Collectors;
  * @param shared whether all nodes share the limit and the loads, through Redis
  * @param limit the concurrency in force at each point of {@code demand}; empty if there is none to draw
  */
-record Panel(String title, boolean automatic, boolean shared, List<Long> demand, List<Integer> limit, Forecast.Due due) {
+record Panel(
+        String title, boolean automatic, boolean shared, List<Long> demand, List<Integer> limit, Forecast.Due due) {
 
     private static final int MOST_CACHES = 3;
 
@@ -57,7 +58,13 @@ record Panel(String title, boolean automatic, boolean shared, List<Long> demand,
             boolean limited = upstream.concurrency() < Limits.MAX_CONCURRENCY;
             List<Demand> points =
                     each(samples, sample -> sample.upstreams().getOrDefault(upstream.name(), Demand.NONE));
-            panels.add(of("Demand on " + upstream.name(), upstream.automatic(), upstream.shared(), limited, points, upstream.due()));
+            panels.add(of(
+                    "Demand on " + upstream.name(),
+                    upstream.automatic(),
+                    upstream.shared(),
+                    limited,
+                    points,
+                    upstream.due()));
         }
         List<NamedCache> others = new ArrayList<>();
         for (NamedCache cache : caches) {
@@ -86,9 +93,15 @@ record Panel(String title, boolean automatic, boolean shared, List<Long> demand,
         return panels;
     }
 
-    private static Panel of(String title, boolean automatic, boolean shared, boolean limited, List<Demand> points, Forecast.Due due) {
+    private static Panel of(
+            String title, boolean automatic, boolean shared, boolean limited, List<Demand> points, Forecast.Due due) {
         return new Panel(
-                title, automatic, shared, each(points, Demand::loads), limited ? each(points, Demand::limit) : List.of(), due);
+                title,
+                automatic,
+                shared,
+                each(points, Demand::loads),
+                limited ? each(points, Demand::limit) : List.of(),
+                due);
     }
 
     private static Demand demandOf(NamedCache cache, Sample sample) {

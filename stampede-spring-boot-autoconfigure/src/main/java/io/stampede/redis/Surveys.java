@@ -149,8 +149,8 @@ final class Surveys implements Peers {
 
     private static Answers answered(Roster roster, Map<String, byte[]> answers, long askedAt) {
         List<Peer> peers = new ArrayList<>();
-        answers.forEach((name, answer) ->
-                peers.add(new Peer(name, answer.length == 0 ? Status.NOT_EXPOSED : Status.ANSWERED, Duration.ZERO, answer)));
+        answers.forEach((name, answer) -> peers.add(
+                new Peer(name, answer.length == 0 ? Status.NOT_EXPOSED : Status.ANSWERED, Duration.ZERO, answer)));
         roster.peers.stream().filter(peer -> !answers.containsKey(peer.name())).forEach(peers::add);
         return new Answers(askedAt, roster.expected, true, peers);
     }
@@ -175,7 +175,10 @@ final class Surveys implements Peers {
         }
         long ends = time.now() + LIFE.toNanos();
         CompletableFuture.supplyAsync(
-                        () -> Optional.of(question).filter(unused -> time.now() < ends).map(responder), answering)
+                        () -> Optional.of(question)
+                                .filter(unused -> time.now() < ends)
+                                .map(responder),
+                        answering)
                 .thenAccept(found -> found.ifPresent(answer -> send(new Command(Script.ANSWER, 0)
                         .key(redis.layout().survey(parts[0]))
                         .with(parts[1], name(), answer))))

@@ -46,7 +46,8 @@ class FleetHttpTest {
         redis = RedisServer.start();
         one = start("management.endpoint.stampede.show-keys=always");
         two = start("management.endpoint.stampede.show-keys=always");
-        await().untilAsserted(() -> assertThat(redis.cli("PUBSUB", "NUMSUB", "shop:events")).endsWith("2"));
+        await().untilAsserted(() ->
+                assertThat(redis.cli("PUBSUB", "NUMSUB", "shop:events")).endsWith("2"));
     }
 
     @AfterAll
@@ -186,7 +187,8 @@ class FleetHttpTest {
                 assertThat(page.get("picked").asString()).isEqualTo(id(hiding));
                 assertThat(page.toString()).contains("fp-").doesNotContain("secret@");
             });
-            assertThat(app.status("GET", USERS + "?scope=fleet&key=secret@example.com")).isEqualTo(400);
+            assertThat(app.status("GET", USERS + "?scope=fleet&key=secret@example.com"))
+                    .isEqualTo(400);
         }
         assertThat(answersInRedis(hiding)).isNotEmpty().noneMatch(text -> text.contains("secret@"));
     }
@@ -235,7 +237,10 @@ class FleetHttpTest {
 
         redis.cli("HDEL", ROSTER, "w:dead", "w:deaf", "n:deaf", "n:01d");
         unexposed.close();
-        eventually(one, ALL, all -> assertThat(all.at("/fleet/complete").asBoolean()).isTrue());
+        eventually(
+                one,
+                ALL,
+                all -> assertThat(all.at("/fleet/complete").asBoolean()).isTrue());
     }
 
     @Test
@@ -252,8 +257,11 @@ class FleetHttpTest {
         });
 
         redis.restart();
-        eventually(one, ALL, all -> assertThat(each(all.get("nodes"), "status"))
-                .containsExactly("ANSWERED", "ANSWERED", "ANSWERED"));
+        eventually(
+                one,
+                ALL,
+                all -> assertThat(each(all.get("nodes"), "status"))
+                        .containsExactly("ANSWERED", "ANSWERED", "ANSWERED"));
         hiding.bean(Shop.class).user("secret@example.com");
         assertThat(each(hiding.json(USERS).get("keys"), "key")).containsExactly(fingerprint);
     }

@@ -29,9 +29,10 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
 class SurveyFormatTest extends OperatorTest {
 
     private static final String SECRET = "0123456789abcdef0123456789abcdef";
-    private static final String QUESTION = "eJw1js8KwjAMxiNrZSefxaEyPHoRRHeaLzDb6MJmK01V9vauKeYQfl/+fEkDAGU7JzWQswm06UyPiZYfwi+GZsYi6Z"
-            + "IR+YwTX7Oih0N7ckfZCn5EPswEsspoAsaEq11ttt1mvcf7raor6coJmV6I1St4+zaRkygGnNq/j2IfxEX1lNt6pCfF"
-            + "C+TQUnLeGfkYflRZK+I=";
+    private static final String QUESTION =
+            "eJw1js8KwjAMxiNrZSefxaEyPHoRRHeaLzDb6MJmK01V9vauKeYQfl/+fEkDAGU7JzWQswm06UyPiZYfwi+GZsYi6Z"
+                    + "IR+YwTX7Oih0N7ckfZCn5EPswEsspoAsaEq11ttt1mvcf7raor6coJmV6I1St4+zaRkygGnNq/j2IfxEX1lNt6pCfF"
+                    + "C+TQUnLeGfkYflRZK+I=";
 
     private final String base = prefix + ":{0}:";
 
@@ -42,12 +43,14 @@ class SurveyFormatTest extends OperatorTest {
         assertThat(fingerprints.secretId()).isEqualTo("57c4a309efb171");
         assertThat(List.of("42", "\"abc\"", "[42,\"red\"]", "\"acme\"/42"))
                 .map(key -> fingerprints.of(Keys.parse(key)))
-                .containsExactly("fp-5a83b12d0412db185", "fp-14085a2e97898b388", "fp-7e39a8077506c0892", "fp-c87890ecf03a3dd39");
+                .containsExactly(
+                        "fp-5a83b12d0412db185", "fp-14085a2e97898b388", "fp-7e39a8077506c0892", "fp-c87890ecf03a3dd39");
     }
 
     @Test
     void everyKindOfValueIsReadAndDamageIsNoticed() {
-        byte[] golden = HexFormat.of().parseHex("789cf3656060600c0611898e4092d5870102185dec1f4058216e2069a6c32b01578e0555");
+        byte[] golden =
+                HexFormat.of().parseHex("789cf3656060600c0611898e4092d5870102185dec1f4058216e2069a6c32b01578e0555");
         Tree tree = new Tree(Map.of("a", List.of(1L, 0.5, true, false, "é")));
 
         assertThat(TreeCodec.decode(golden)).contains(tree);
@@ -69,8 +72,12 @@ class SurveyFormatTest extends OperatorTest {
 
         try (RedisConnection redis = node.bean(RedisConnectionFactory.class).getConnection()) {
             byte[] answer = await().until(
-                    () -> redis.hashCommands().hGet((base + "q:abc").getBytes(UTF_8), field), Objects::nonNull);
-            Tree cache = TreeCodec.decode(answer).orElseThrow().tree("overview").trees("caches").get(0);
+                            () -> redis.hashCommands().hGet((base + "q:abc").getBytes(UTF_8), field), Objects::nonNull);
+            Tree cache = TreeCodec.decode(answer)
+                    .orElseThrow()
+                    .tree("overview")
+                    .trees("caches")
+                    .get(0);
             assertThat(cache.fields()).containsEntry("name", "products").containsEntry("loads", 1L);
             assertThat(cache.trees("keys").get(0).text("key")).isEqualTo("42");
         }
@@ -85,12 +92,14 @@ class SurveyFormatTest extends OperatorTest {
         List<Node> nodes = watched(app(Mode.LEASE, Products.class)).start(2);
         byte[] question = Base64.getDecoder().decode(QUESTION);
 
-        Peers.Answers first = nodes.get(0).bean(Inspector.class).peers().ask(question).join();
+        Peers.Answers first =
+                nodes.get(0).bean(Inspector.class).peers().ask(question).join();
         String key = sharedRedis().cli("KEYS", base + "q:*");
         assertThat(key).matches(".*:q:[0-9a-f]{40}");
         assertThat(Long.parseLong(sharedRedis().cli("PTTL", key))).isBetween(1L, 3001L);
         sharedRedis().cli("HSET", key, "n:" + nodes.get(0).redis().node(), "marked");
-        Peers.Answers second = nodes.get(1).bean(Inspector.class).peers().ask(question).join();
+        Peers.Answers second =
+                nodes.get(1).bean(Inspector.class).peers().ask(question).join();
 
         assertThat(first.peers()).hasSize(2).allMatch(peer -> peer.status() == Peers.Status.ANSWERED);
         assertThat(second.peers()).map(peer -> new String(peer.answer(), UTF_8)).contains("marked");
@@ -109,8 +118,7 @@ class SurveyFormatTest extends OperatorTest {
             node.bean(WebApp.Shop.class).user(Base64.getEncoder().encodeToString(noise));
         }
 
-        Tree users = node.bean(FleetInspector.class)
-                .cache("users", "", KeyOrder.HITS, 1000, SecurityContext.NONE);
+        Tree users = node.bean(FleetInspector.class).cache("users", "", KeyOrder.HITS, 1000, SecurityContext.NONE);
 
         assertThat(users.list("keys")).hasSizeBetween(100, 500);
         assertThat(users.trees("nodes").get(0).text("message")).contains("left out some keys");

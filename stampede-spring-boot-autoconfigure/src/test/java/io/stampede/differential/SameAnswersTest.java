@@ -69,7 +69,16 @@ class SameAnswersTest extends FleetTest {
 
     /** Plain readers of each kind of key, which show what the other calls have done to the caches. */
     private static final List<Target> OBSERVERS = Stream.of(
-                    "plain", "plainInB", "notAdopted", "noArgument", "twoArguments", "byRecord", "byList", "shapedAsList", "shapedAsArguments", "shapedAsLong")
+                    "plain",
+                    "plainInB",
+                    "notAdopted",
+                    "noArgument",
+                    "twoArguments",
+                    "byRecord",
+                    "byList",
+                    "shapedAsList",
+                    "shapedAsArguments",
+                    "shapedAsLong")
             .flatMap(name ->
                     TARGETS.stream().filter(target -> target.method().getName().equals(name)))
             .toList();

@@ -152,7 +152,8 @@ public final class Merge {
         lists.forEach(list -> list.forEach(item -> alike.computeIfAbsent(identity(item), unused -> new ArrayList<>())
                 .add(item)));
         return alike.entrySet().stream()
-                .map(same -> same.getKey() instanceof Map ? same.getKey() : field(name, Rule.SUM, same.getValue(), shared))
+                .map(same ->
+                        same.getKey() instanceof Map ? same.getKey() : field(name, Rule.SUM, same.getValue(), shared))
                 .toList();
     }
 

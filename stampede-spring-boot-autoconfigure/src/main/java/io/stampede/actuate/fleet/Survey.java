@@ -39,7 +39,12 @@ public record Survey(List<Member> members, int expected, boolean reached, long a
     }
 
     /** How much of the fleet a report covers. */
-    public record Summary(boolean complete, int nodes, int answered, long ageMillis, @Nullable String message) {}
+    public record Summary(
+            boolean complete,
+            int nodes,
+            int answered,
+            long ageMillis,
+            @Nullable String message) {}
 
     /** The part of its row that every node has, whether or not it has answered. */
     public record Row(
@@ -104,7 +109,8 @@ public record Survey(List<Member> members, int expected, boolean reached, long a
         List<Tree> caches = member.caches();
         row = row.with("redis", member.answer.tree("overview").tree("redis"));
         for (String name : TOTALS) {
-            double total = caches.stream().mapToDouble(cache -> cache.number(name)).sum();
+            double total =
+                    caches.stream().mapToDouble(cache -> cache.number(name)).sum();
             row = name.equals("readsPerSecond") ? row.with(name, Units.rounded(total)) : row.with(name, (long) total);
         }
         return row.with(
@@ -120,8 +126,10 @@ public record Survey(List<Member> members, int expected, boolean reached, long a
         return switch (member.status) {
             case ANSWERED ->
                 member.answer.flag("shortened") ? "It has left out some keys, to keep its report small." : null;
-            case NO_ANSWER -> "It has not answered in time. It is busy, has just stopped, or gets no messages from Redis.";
-            case SILENT -> "Redis has not heard from it for " + member.silentSeconds + " s. It is dead, paused or cut off.";
+            case NO_ANSWER ->
+                "It has not answered in time. It is busy, has just stopped, or gets no messages from Redis.";
+            case SILENT ->
+                "Redis has not heard from it for " + member.silentSeconds + " s. It is dead, paused or cut off.";
             case OLD_VERSION -> "It runs a release of Stampede that does not report to other nodes.";
             case NOT_EXPOSED -> "It exposes neither the endpoint nor the page.";
             case UNREADABLE ->

@@ -53,6 +53,7 @@ class MergeTest {
     private static Map<String, Object> advice(String message, long figure, List<String> nodes) {
         return Map.of(
                 "advice",
-                List.of(Map.of("code", "NEW_CODE", "message", message, "figures", Map.of("by", figure), "nodes", nodes)));
+                List.of(Map.of(
+                        "code", "NEW_CODE", "message", message, "figures", Map.of("by", figure), "nodes", nodes)));
     }
 }
