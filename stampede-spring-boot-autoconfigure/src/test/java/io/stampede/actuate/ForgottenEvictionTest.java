@@ -11,7 +11,9 @@ import io.stampede.actuate.advice.Recommendation.Code;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.Node;
 import io.stampede.jpa.Book;
+import io.stampede.store.Backend;
 import io.stampede.store.Count;
+import io.stampede.testing.RedisServer;
 import io.stampede.testing.Slow;
 import jakarta.persistence.EntityManager;
 import jakarta.persistence.EntityManagerFactory;
@@ -27,6 +29,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.CacheEvict;
 import org.springframework.cache.annotation.Cacheable;
@@ -151,6 +154,52 @@ class ForgottenEvictionTest extends OperatorTest {
         Recommendation advice = readUntilAdvised(reader, read);
         assertThat(advice.exampleKeys()).containsExactly("3");
         assertThat(advice.fields()).containsExactly("text");
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"LOCAL", "LEASE"})
+    void anEvictionThatAnOutageHidesIsNotForgotten(Mode mode) {
+        RedisServer redis = closing(RedisServer.start());
+        List<Node> nodes = watched(app(Rows.class))
+                .onRedis(redis.properties())
+                .properties("stampede.redis.timeout=1s", "stampede.caches.rows.mode=" + mode)
+                .start(2);
+        Node reader = nodes.get(0);
+        Rows rows = reader.bean(Rows.class);
+        readUntil(() -> rows.find(1), () -> reader.count("rows", Count.REFRESH_UNCHANGED) > 0);
+        redis.kill();
+        readUntil(() -> rows.find(1), () -> reader.redis().state() == Backend.State.DOWN);
+        int loads = database.loads();
+        readUntil(() -> rows.find(1), () -> database.loads() > loads + 1);
+
+        database.write(1L);
+        nodes.get(1).bean(Rows.class).evict(1);
+        readUntil(() -> {}, () -> rows.find(1).text.endsWith("v2"));
+        await().until(() -> reader.engine("rows").flights() == 0);
+        reader.engine("rows").context().refreshChecker().run();
+
+        assertThat(reader.engine("rows").changes().suspects()).isZero();
+        assertThat(reader.count("rows", Count.REFRESH_CHANGED)).isZero();
+    }
+
+    @Test
+    void anExampleKeyInTheOverviewHasTheFingerprintThatOtherNodesKnow() {
+        List<Node> nodes = watched(app(Mode.LEASE, Rows.class))
+                .properties("management.endpoint.stampede.show-keys=never")
+                .start(2);
+        Node reader = nodes.get(0);
+        nodes.get(1).bean(Rows.class).find(1);
+        List<String> known = keys(report(nodes.get(1), "rows"));
+        Runnable readHere = () -> reader.bean(Rows.class).find(1);
+        readUntil(readHere, () -> reader.count("rows", Count.REFRESH_UNCHANGED) > 0);
+
+        database.write(1L);
+        readUntil(readHere, () -> reader.count("rows", Count.REFRESH_CHANGED) > 0);
+
+        assertThat(overview(reader).caches().get(0).advice())
+                .filteredOn(advice -> advice.code() == Code.CHANGED_WITHOUT_EVICTION)
+                .extracting(Recommendation::exampleKeys)
+                .containsExactly(known);
     }
 
     @Test

@@ -8,12 +8,14 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Date;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.IntStream;
+import org.hibernate.collection.spi.PersistentSet;
 import org.junit.jupiter.api.Test;
 
 class DifferenceTest {
@@ -117,6 +119,34 @@ class DifferenceTest {
 
         assertThat(difference.differing()).isEmpty();
         assertThat(difference.complete()).isFalse();
+    }
+
+    @Test
+    void theOrderOfAFetchedSetOfEntitiesIsNoDifference() {
+        assertSame(
+                new PersistentSet<>(null, new LinkedHashSet<>(List.of(1, 2))),
+                new PersistentSet<>(null, new LinkedHashSet<>(List.of(2, 1))));
+    }
+
+    /** Its transient fields are filled on first use, as in Guava's collections. */
+    static class Label {
+        transient String upperCase;
+        transient int hash;
+    }
+
+    @Test
+    void aTransientFieldThatOnlyOneValueHasFilledIsNoChange() {
+        Label used = new Label();
+        used.upperCase = "A";
+        used.hash = 65;
+        Label other = new Label();
+        other.upperCase = "B";
+        other.hash = 65;
+
+        assertThat(between(used, new Label()).differing()).isEmpty();
+        assertThat(between(used, new Label()).complete()).isFalse();
+        assertThat(between(used, other).differing()).containsExactly("upperCase");
+        assertSame(new Label(), new Label());
     }
 
     @Test
