@@ -3,6 +3,7 @@ package io.stampede.actuate;
 import io.stampede.actuate.stats.KeyOrder;
 import io.stampede.engine.CacheWrite;
 import io.stampede.engine.NamedCache;
+import io.stampede.store.Count;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -40,10 +41,18 @@ public class StampedeEndpoint {
             return new WebEndpointResponse<>(
                     isFleet(scope)
                             ? OperationResponseBody.of(fleet.overview(user).fields())
-                            : inspector.overview(user));
+                            : nodeOverview(user));
         } catch (RefusedRequestException refused) {
             return refused.response();
         }
+    }
+
+    /** Its only keys are the examples of changed values, so until there are some it needs no secret from Redis. */
+    private Overview nodeOverview(SecurityContext user) {
+        if (inspector.caches().all().stream().anyMatch(cache -> cache.counts().get(Count.REFRESH_CHANGED) > 0)) {
+            inspector.shareSecret();
+        }
+        return inspector.overview(user);
     }
 
     @ReadOperation

@@ -25,7 +25,7 @@ public record Difference(Set<String> differing, Set<String> same, boolean comple
         return new Difference(
                 comparison.differing,
                 comparison.same,
-                one.isComplete() && other.isComplete() && !comparison.reordered,
+                one.isComplete() && other.isComplete() && !comparison.uncertain,
                 one.parts() + other.parts());
     }
 
@@ -34,7 +34,7 @@ public record Difference(Set<String> differing, Set<String> same, boolean comple
         private final Set<String> differing = new HashSet<>();
         private final Set<String> same = new HashSet<>();
         private final int deepest;
-        private boolean reordered;
+        private boolean uncertain;
 
         Comparison(int deepest) {
             this.deepest = deepest;
@@ -46,10 +46,14 @@ public record Difference(Set<String> differing, Set<String> same, boolean comple
             if (depth > deepest || (lazy && (one.hasValue || other.hasValue))) {
                 return;
             }
+            if (one.hasUnsetTransient || other.hasUnsetTransient) {
+                uncertain |= one.content != other.content || !one.children.isEmpty();
+                return;
+            }
             if (one.content != other.content) {
                 differing.add(one.name());
             } else if (one.order != other.order) {
-                reordered = true;
+                uncertain = true;
             } else if (one.hasValue || lazy) {
                 same.add(one.name());
             }

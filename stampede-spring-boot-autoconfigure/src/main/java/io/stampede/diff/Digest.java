@@ -2,6 +2,7 @@ package io.stampede.diff;
 
 import io.stampede.copy.shared.Sharing;
 import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Collection;
@@ -88,7 +89,10 @@ final class Digest {
         Part holder = new Part(object, part.holder, part.field, part.level, part.keys, part.places);
         return switch (shape.kind()) {
             case ELEMENTS ->
-                queueElements(object instanceof Object[] array ? Arrays.asList(array) : (Collection<?>) object, holder);
+                queueElements(
+                        object instanceof Object[] array ? Arrays.asList(array) : (Collection<?>) object,
+                        object instanceof Set<?> || part.object instanceof Set<?>,
+                        holder);
             case ENTRIES -> queueEntries((Map<?, ?>) object, holder);
             case FIELDS -> queueFields(object, shape, holder);
             default -> {
@@ -101,17 +105,28 @@ final class Digest {
     private long queueFields(Object object, Shape shape, Part holder) {
         if (mayQueue(shape.fields().size(), holder)) {
             for (Field field : shape.fields()) {
-                queue(ReflectionUtils.getField(field, object), holder, field.getName(), holder.keys, holder.places);
+                Object value = ReflectionUtils.getField(field, object);
+                if (Modifier.isTransient(field.getModifiers()) && isUnset(value)) {
+                    holder.field.child(field.getName()).hasUnsetTransient = true;
+                } else {
+                    queue(value, holder, field.getName(), holder.keys, holder.places);
+                }
             }
         }
         return object.getClass().getName().hashCode();
     }
 
-    private long queueElements(Collection<?> elements, Part holder) {
+    private static boolean isUnset(@Nullable Object value) {
+        return value == null
+                || (value instanceof Boolean flag && !flag)
+                || (value instanceof Number number && number.doubleValue() == 0);
+    }
+
+    private long queueElements(Collection<?> elements, boolean unordered, Part holder) {
         if (mayQueue(elements.size(), holder)) {
             int index = 0;
             for (Object element : elements) {
-                long places = elements instanceof Set<?> ? holder.places : mix(holder.places, ++index);
+                long places = unordered ? holder.places : mix(holder.places, ++index);
                 queue(element, holder, FieldDigest.ELEMENTS, holder.keys, places);
             }
         }

@@ -23,6 +23,9 @@ final class FieldDigest {
     boolean hasValue;
     boolean hasUnfetched;
 
+    /** A transient field is null, zero or false here. Such a field often remembers a result from its first use. */
+    boolean hasUnsetTransient;
+
     FieldDigest(String path) {
         this.path = path;
     }

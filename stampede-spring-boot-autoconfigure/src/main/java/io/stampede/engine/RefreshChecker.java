@@ -8,8 +8,6 @@ import io.stampede.policy.Policy;
 import io.stampede.store.Count;
 import io.stampede.store.Entry;
 import io.stampede.store.Store;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -103,16 +101,13 @@ public final class RefreshChecker {
 
     /** Compares what is queued, and counts the changes for which no eviction has come. To be called once a second. */
     public synchronized void run() {
-        List<Pair> pairs = new ArrayList<>();
-        for (int left = queue.size(); left > 0; left--) {
-            pairs.add(queue.remove());
-        }
         int parts = 0;
-        for (Pair pair : pairs) {
+        for (int left = queue.size(); left > 0; left--) {
+            Pair pair = queue.remove();
+            queuedBytes.addAndGet(-pair.bytes);
             if (parts < MOST_PARTS_IN_A_RUN && pair.reloaded.hadNoEviction()) {
                 parts += compare(pair);
             }
-            queuedBytes.addAndGet(-pair.bytes);
         }
         unsettled.removeIf(history -> history.settle(time.now()));
     }
@@ -126,8 +121,7 @@ public final class RefreshChecker {
             unsettled.add(cache.changes());
             return difference.parts();
         } catch (RuntimeException | LinkageError | StackOverflowError e) {
-            // Making a copy runs the application's constructors, and under copy: false a caller may be changing a
-            // value.
+            // A copy runs the application's constructors. Under copy: false, a caller may be changing the value.
             log.debug("Cache '" + cache.name() + "' could not compare a value with its refresh", e);
             cache.counts().add(Count.REFRESH_INCONCLUSIVE);
             return 0;

@@ -1,5 +1,6 @@
 package io.stampede.engine;
 
+import io.stampede.store.Backend;
 import io.stampede.store.KeyState;
 import io.stampede.store.Validity;
 
@@ -22,6 +23,14 @@ record Reloaded(
 
     /** Whether this node knows that nothing has evicted, expired or put the key since the old value was loaded. */
     boolean hadNoEviction() {
-        return validity.isNotEvicted() && keyState.isUnevictedSince(oldLoadedAt);
+        return validity.isNotEvicted() && keyState.isUnevictedSince(oldLoadedAt) && hearsEvictions();
+    }
+
+    /** While Redis is out, another node may have evicted the key without this one hearing of it. */
+    private boolean hearsEvictions() {
+        Backend backend = typedCache.cache().backend();
+        Backend relay = backend.relay();
+        Backend.Status status = (relay == null ? backend : relay).status();
+        return status == null || status.state() == Backend.State.UP;
     }
 }
