@@ -30,6 +30,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.boot.actuate.endpoint.SecurityContext;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.CacheEvict;
 import org.springframework.cache.annotation.Cacheable;
@@ -183,7 +184,7 @@ class ForgottenEvictionTest extends OperatorTest {
     }
 
     @Test
-    void anExampleKeyInTheOverviewHasTheFingerprintThatOtherNodesKnow() {
+    void aHiddenExampleKeyHasOneFingerprintOnItsNodeAndInTheFleet() {
         List<Node> nodes = watched(app(Mode.LEASE, Rows.class))
                 .properties("management.endpoint.stampede.show-keys=never")
                 .start(2);
@@ -200,6 +201,14 @@ class ForgottenEvictionTest extends OperatorTest {
                 .filteredOn(advice -> advice.code() == Code.CHANGED_WITHOUT_EVICTION)
                 .extracting(Recommendation::exampleKeys)
                 .containsExactly(known);
+
+        StampedeEndpoint showingKeys =
+                watched(app(Mode.LEASE, Rows.class)).start().bean(StampedeEndpoint.class);
+        await().atMost(Duration.ofSeconds(30))
+                .untilAsserted(() -> assertThat(
+                                showingKeys.overview(SecurityContext.NONE, "fleet").getBody())
+                        .asString()
+                        .contains("CHANGED_WITHOUT_EVICTION", "exampleKeys=" + known, "fields=[text]"));
     }
 
     @Test

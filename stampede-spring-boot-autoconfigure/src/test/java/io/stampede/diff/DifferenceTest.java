@@ -123,9 +123,16 @@ class DifferenceTest {
 
     @Test
     void theOrderOfAFetchedSetOfEntitiesIsNoDifference() {
-        assertSame(
-                new PersistentSet<>(null, new LinkedHashSet<>(List.of(1, 2))),
-                new PersistentSet<>(null, new LinkedHashSet<>(List.of(2, 1))));
+        class Fetched extends PersistentSet<Integer> {
+            private static final long serialVersionUID = 1;
+
+            Fetched(Integer... elements) {
+                set = new LinkedHashSet<>(List.of(elements));
+                setInitialized();
+            }
+        }
+        assertSame(new Fetched(1, 2), new Fetched(2, 1));
+        assertThat(between(new Fetched(1, 2), new Fetched(1, 3)).differing()).containsExactly("[]");
     }
 
     /** Its transient fields are filled on first use, as in Guava's collections. */
