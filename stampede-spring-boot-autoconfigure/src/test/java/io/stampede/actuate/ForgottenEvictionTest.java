@@ -205,8 +205,9 @@ class ForgottenEvictionTest extends OperatorTest {
         StampedeEndpoint showingKeys =
                 watched(app(Mode.LEASE, Rows.class)).start().bean(StampedeEndpoint.class);
         await().atMost(Duration.ofSeconds(30))
-                .untilAsserted(() -> assertThat(
-                                showingKeys.overview(SecurityContext.NONE, "fleet").getBody())
+                .untilAsserted(() -> assertThat(showingKeys
+                                .overview(SecurityContext.NONE, "fleet")
+                                .getBody())
                         .asString()
                         .contains("CHANGED_WITHOUT_EVICTION", "exampleKeys=" + known, "fields=[text]"));
     }
