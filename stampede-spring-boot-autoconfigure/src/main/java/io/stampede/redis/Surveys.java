@@ -48,6 +48,10 @@ final class Surveys implements Peers {
     /** The nodes before any has answered, and how many there should be. */
     private record Roster(List<Peer> peers, int expected) {
 
+        boolean hasOnly(String node) {
+            return expected <= 1 && List.of(node).containsAll(awaited());
+        }
+
         List<String> awaited() {
             return peers.stream()
                     .filter(peer -> peer.status() == Status.NO_ANSWER)
@@ -97,12 +101,19 @@ final class Surveys implements Peers {
         long deadline = time.now() + WAIT.toNanos();
         send(new Command(Script.PEERS, 0).key(redis.layout().roster(0)).with(micros(LISTED_FOR)))
                 .thenApply(this::roster)
-                .thenCompose(roster -> collect(text, roster, deadline, FIRST_PAUSE.toNanos()))
+                .thenCompose(roster -> roster.hasOnly(name())
+                        ? CompletableFuture.completedFuture(answered(roster, Map.of(), time.now()))
+                        : collect(text, roster, deadline, FIRST_PAUSE.toNanos()))
                 .exceptionally(this::unreachable)
                 .thenAccept(answers -> {
-                    long left = answers.reached() ? answers.askedAt() + LIFE.toNanos() - time.now() : 0;
+                    if (answers.peers().stream().anyMatch(peer -> peer.status() == Status.ANSWERED)) {
+                        time.after(
+                                Math.max(0, answers.askedAt() + LIFE.toNanos() - time.now()),
+                                () -> recent.remove(text));
+                    } else {
+                        recent.remove(text);
+                    }
                     result.complete(answers);
-                    time.after(Math.max(0, left), () -> recent.remove(text));
                 });
         return result;
     }

@@ -18,11 +18,13 @@ public interface Peers {
 
     /**
      * Asks every node, this one included. Whoever asks the same within a few seconds, on any node, gets the same
-     * answers. The future never fails.
+     * answers. If no other node can answer, nobody is asked. The future never fails.
      */
     CompletableFuture<Answers> ask(byte[] question);
 
     /**
+     * What has come of one question.
+     *
      * @param askedAt when the nodes were asked, on this node's clock
      * @param expected how many nodes there are thought to be, which can be more than are known by name
      * @param reached whether the backend's server has answered
@@ -30,6 +32,8 @@ public interface Peers {
     record Answers(long askedAt, int expected, boolean reached, List<Peer> peers) {}
 
     /**
+     * One node, with its answer.
+     *
      * @param silence how long ago the server last heard from it
      * @param answer empty unless it has answered
      */

@@ -243,7 +243,7 @@ async function read() {
 async function poll() {
   const began = performance.now();
   const {data, problem} = document.hidden && link.heard ? {} : await read();
-  setTimeout(poll, Math.max(1000, data ? Math.min(5 * (performance.now() - began), LONGEST_REST_MILLIS) : 0));
+  setTimeout(poll, Math.max(1000, data && !isShared(data) ? Math.min(5 * (performance.now() - began), LONGEST_REST_MILLIS) : 0));
   if (data || problem) Object.assign(link, {heard: data ? new Date() : link.heard, problem});
   showLink();
   if (data) show(data);

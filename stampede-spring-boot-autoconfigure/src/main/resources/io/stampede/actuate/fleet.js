@@ -10,13 +10,16 @@ function pickedNode() {
   return picker.value ? '&node=' + encodeURIComponent(picker.value) : '';
 }
 
+/** The nodes of a fleet answer at most every 3 s, however often they are asked, so the page need not rest for long. */
+const isShared = ({fleet}) => fleet?.answered > 1;
+
 function addFleetElements() {
   byId('node').after(picker);
   byId('gone').after(Object.assign(element('p', '', 'banner'), {id: 'fleet-gaps', role: 'status'}));
   const nodes = Object.assign(element('table', ''), {id: 'nodes'});
   nodes.createTHead().insertRow().append(
     ...['Node', 'Process', 'Status', 'Redis', 'Entries', 'Reads/s', 'Hits', 'Misses', 'Loads', 'Failures', 'Advice']
-      .map(title => element('th', title)));
+      .map(title => element('th', title, ['Process', 'Advice'].includes(title) ? 'words' : '')));
   nodes.createTBody();
   const scrolls = element('div', '', 'scrolls');
   scrolls.append(nodes);

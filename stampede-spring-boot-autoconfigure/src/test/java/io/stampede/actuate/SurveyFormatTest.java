@@ -107,10 +107,26 @@ class SurveyFormatTest extends OperatorTest {
     }
 
     @Test
+    void aNodeThatIsAloneAnswersWithoutASurvey() {
+        Node node = watched(app(Mode.LEASE, Products.class)).start();
+
+        for (long id = 1; id <= 2; id++) {
+            node.bean(Products.class).find(id);
+            Tree all = node.bean(FleetInspector.class).overview(SecurityContext.NONE);
+            assertThat(all.tree("fleet").fields())
+                    .containsEntry("complete", true)
+                    .containsEntry("nodes", 1L);
+            assertThat(all.trees("nodes").get(0).fields()).containsEntry("loads", id);
+        }
+        assertThat(sharedRedis().cli("KEYS", base + "q:*")).isBlank();
+    }
+
+    @Test
     void aReportThatIsTooLargeLosesKeysAndSaysSo() {
         Node node = watched(app(Mode.LEASE, WebApp.Shop.class))
                 .properties("stampede.caches.users.mode=local", "stampede.upstreams.db.concurrency=8")
-                .start();
+                .start(2)
+                .get(0);
         Random random = new Random(1);
         byte[] noise = new byte[150];
         for (int i = 0; i < 1000; i++) {

@@ -48,6 +48,7 @@ public final class Merge {
             entry("redis", Rule.FIRST),
             entry("settings", Rule.FIRST),
             entry("figures", Rule.FIRST),
+            entry("exampleKeys", Rule.FIRST),
             entry("stepSeconds", Rule.FIRST),
             entry("secondsAgo", Rule.MAX),
             entry("lastFailure", Rule.LATEST),

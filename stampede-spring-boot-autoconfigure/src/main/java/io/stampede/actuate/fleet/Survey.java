@@ -21,9 +21,20 @@ public record Survey(List<Member> members, int expected, boolean reached, long a
 
     /** The figures of a node's row, each a total over the caches that it has reported. */
     private static final List<String> TOTALS = List.of(
-            "entries", "hits", "staleHits", "misses", "coalesced", "loads", "failures", "readsPerSecond", "heapBytes");
+            "entries",
+            "hits",
+            "staleHits",
+            "misses",
+            "coalesced",
+            "rejected",
+            "loads",
+            "failures",
+            "readsPerSecond",
+            "heapBytes");
 
     /**
+     * One node, with its answer.
+     *
      * @param process its process id and host, if this node has ever learned them
      * @param answer empty unless it has answered
      */
