@@ -7,6 +7,7 @@ import io.stampede.store.Count;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Stream;
 import org.springframework.boot.actuate.endpoint.Access;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
 import org.springframework.boot.actuate.endpoint.SecurityContext;
@@ -132,10 +133,10 @@ public class StampedeEndpoint {
     }
 
     private static boolean isFleet(@Nullable String scope) {
-        if (scope != null && !List.of("", "node", "fleet").contains(scope)) {
+        if (scope != null && Stream.of("", "node", "fleet").noneMatch(scope::equalsIgnoreCase)) {
             throw RefusedRequestException.badRequest("scope must be node or fleet.");
         }
-        return "fleet".equals(scope);
+        return "fleet".equalsIgnoreCase(scope);
     }
 
     private static int limit(@Nullable String text, int largest) {

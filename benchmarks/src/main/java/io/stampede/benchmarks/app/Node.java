@@ -45,7 +45,10 @@ public record Node(ConfigurableApplicationContext context, Catalog catalog) impl
 
     /** The properties that let any contender hold so many entries. */
     public static List<String> holding(int entries) {
-        return List.of("catalog.size=" + entries, "stampede.defaults.maximum-size=" + entries);
+        return List.of(
+                "catalog.size=" + entries,
+                "stampede.defaults.maximum-size=" + entries,
+                "stampede.local.max-memory=1GB");
     }
 
     @Override
