@@ -107,10 +107,10 @@ class FleetHttpTest {
         assertThat(redis.cli("KEYS", "*:q:*") + redis.cli("KEYS", "*secret")).isBlank();
         assertThat(one.json("/actuator/stampede").has("nodes")).isFalse();
         assertThat(one.status("GET", "/actuator/stampede?scope=all")).isEqualTo(400);
-        assertThat(one.status("GET", "/actuator/stampede?scope=FLEET")).isEqualTo(200);
         assertThat(one.status("GET", PRODUCTS + "&limit=1001")).isEqualTo(400);
         assertThat(one.status("GET", PRODUCTS + "&key=abc")).isEqualTo(400);
         assertThat(one.status("GET", "/actuator/stampede/none?scope=fleet")).isEqualTo(404);
+        assertThat(one.status("GET", "/actuator/stampede/none?scope=FLEET")).isEqualTo(404);
     }
 
     @Test
