@@ -69,7 +69,11 @@ final class LimitController {
 
     int share() {
         int share = fleet.share(limit(), nodes);
-        return firstClaim ? Math.min(share, FleetDemand.NONE.share(limit(), nodes)) : share;
+        return firstClaim ? Math.min(share, evenShare()) : share;
+    }
+
+    private int evenShare() {
+        return FleetDemand.NONE.share(limit(), nodes);
     }
 
     /** Whether the upstream is congested, or was for much of the recent past. Trying a higher level does not end that. */
@@ -172,8 +176,7 @@ final class LimitController {
     /** Takes the answer to a report. The fleet's table includes the reported loads, but none that ended since. */
     void heard(long now, LoadTimes fleetTimes, FleetDemand demand) {
         heardAt = now;
-        int evenShare = FleetDemand.NONE.share(limit(), nodes);
-        firstClaim = fleet.own() <= evenShare && demand.own() > evenShare;
+        firstClaim = fleet.own() <= evenShare() && demand.own() > evenShare();
         fleet = demand;
         if (!fleetTimes.isEmpty()) {
             learn(fleetTimes.then(unreported));

@@ -146,11 +146,10 @@ final class FleetBudget implements Budget {
 
     /** @param nodeIsIdle whether nobody has used the node lately, so that it takes fewer turns */
     void tick(boolean nodeIsIdle) {
-        boolean busy = queue.running() > 0 || lastSeen.running > 0;
-        long interval = Math.min(queue.queued() > 0 ? POLL : IDLE, busy || queue.queued() > 0 ? lease / 4 : IDLE);
-        if (nodeIsIdle && !busy && queue.queued() == 0) {
-            interval = WHILE_NODE_IS_IDLE;
-        }
+        boolean callersQueue = queue.queued() > 0;
+        boolean busy = callersQueue || queue.running() > 0 || lastSeen.running > 0;
+        long whileUnused = nodeIsIdle ? WHILE_NODE_IS_IDLE : IDLE;
+        long interval = busy ? Math.min(callersQueue ? POLL : IDLE, lease / 4) : whileUnused;
         if (time.now() - lastTurn >= interval) {
             takeTurn();
         }
