@@ -84,7 +84,7 @@ public final class TypedCache {
             return null;
         }
         long age = entry.age(now);
-        if ((!timing.isTooYoungToRefresh(age, entry.life(), entry.delta()) || entry.isOverdue(now))
+        if ((!timing.isTooYoungToRefresh(age, entry.life(), entry.delta()) || store.isOverdue(entry, now))
                 && (age >= entry.life() || claimsRefresh(key, keyState, entry, now, random))) {
             return null;
         }
@@ -227,7 +227,7 @@ public final class TypedCache {
     public boolean claimsRefresh(Object key, KeyState keyState, Entry entry, long now, double random) {
         long age = entry.age(now);
         boolean due = age >= entry.life()
-                || entry.isOverdue(now)
+                || store.isOverdue(entry, now)
                 || keyState.isRefreshClaimed()
                 || (isDue(keyState, entry, age, random)
                         && !(timing.leavesToKeepWarm(age, entry.life()) && isKeptWarm(key)));

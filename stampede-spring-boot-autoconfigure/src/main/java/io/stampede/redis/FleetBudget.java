@@ -21,6 +21,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 
@@ -29,8 +30,8 @@ import java.util.stream.Collectors;
  *
  * <p>In a <em>turn</em> at the ledger, a node reports its running loads and its oldest waiters, and is told how many
  * permits it may hand out. It takes a turn when its queue or its loads change, when another node says that a permit
- * is free, and often enough that its report does not expire. An offline node keeps to its <em>share</em>, which is the
- * budget divided by the number of nodes.
+ * is free, and often enough that its report does not expire. A node that is offline, or whose commands have stalled, keeps
+ * to its <em>share</em>, which is the budget divided by the number of nodes.
  *
  * <p>A permit that the ledger counts as this node's passes to the next local caller without waiting for a turn, unless
  * a caller on another node came several round trips earlier. Otherwise a distant Redis would leave permits idle.
@@ -83,6 +84,7 @@ final class FleetBudget implements Budget {
     private volatile long unreported;
 
     private volatile CompletableFuture<?> offlineReport = Futures.DONE;
+    private volatile CompletableFuture<Reply> awaitedReply = new CompletableFuture<>();
 
     FleetBudget(String upstream, Limits limits, long lease, RedisContext redis, Time time) {
         this.upstream = upstream;
@@ -146,6 +148,9 @@ final class FleetBudget implements Budget {
 
     /** @param nodeIsIdle whether nobody has used the node lately, so that it takes fewer turns */
     void tick(boolean nodeIsIdle) {
+        if (isStalled() && !awaitedReply.isDone()) {
+            awaitedReply.completeExceptionally(new TimeoutException("Another command has timed out"));
+        }
         boolean callersQueue = queue.queued() > 0;
         boolean busy = callersQueue || queue.running() > 0 || lastSeen.running > 0;
         long whileUnused = nodeIsIdle ? WHILE_NODE_IS_IDLE : IDLE;
@@ -163,7 +168,9 @@ final class FleetBudget implements Budget {
     private CompletableFuture<Void> turn() {
         lastTurn = time.now();
         Demand demand = queue.demand(Math.min(limits.concurrency() + 1, MOST_ARRIVALS));
-        if (!availability.isOnline()) {
+        boolean stalled = isStalled();
+        if (stalled || !availability.isOnline()) {
+            lastFailedTurn = stalled ? lastTurn : lastFailedTurn;
             grantOffline(demand);
             // While the fleet recovers, report the running loads, so that nodes which are online allow for them.
             if (availability.isReachable() && offlineReport.isDone()) {
@@ -172,7 +179,8 @@ final class FleetBudget implements Budget {
             return Futures.DONE;
         }
         int most = othersMayBeOffline() ? queue.room(share(limits.concurrency()), share(quota)) : NO_LIMIT;
-        return send(demand, most)
+        awaitedReply = send(demand, most).copy();
+        return awaitedReply
                 .handle((reply, failure) -> {
                     if (failure == null) {
                         grant(demand, reply);
@@ -183,6 +191,10 @@ final class FleetBudget implements Budget {
                     return true;
                 })
                 .thenAccept(ignored -> {});
+    }
+
+    private boolean isStalled() {
+        return redis.commands().isStalled(ledger.partition());
     }
 
     private boolean othersMayBeOffline() {

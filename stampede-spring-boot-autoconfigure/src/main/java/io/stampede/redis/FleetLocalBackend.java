@@ -8,6 +8,7 @@ import io.stampede.policy.Limits;
 import io.stampede.policy.Policy;
 import io.stampede.redis.invalidation.LocalLease;
 import io.stampede.redis.invalidation.LocalLeases;
+import io.stampede.redis.invalidation.OutageTtl;
 import io.stampede.store.Backend;
 import io.stampede.store.Change;
 import io.stampede.store.Counts;
@@ -27,12 +28,17 @@ final class FleetLocalBackend implements Backend {
     private final RedisBackend redis;
     private final LocalLeases leases;
     private final Runnable onOpen;
-    private final long outageTtl;
+    private final OutageTtl outageTtl;
     private final Time time;
 
     /** @param onOpen runs whenever a store is opened */
     FleetLocalBackend(
-            LocalBackend local, RedisBackend redis, LocalLeases leases, Runnable onOpen, long outageTtl, Time time) {
+            LocalBackend local,
+            RedisBackend redis,
+            LocalLeases leases,
+            Runnable onOpen,
+            OutageTtl outageTtl,
+            Time time) {
         this.outageTtl = outageTtl;
         this.local = local;
         this.redis = redis;
@@ -49,8 +55,9 @@ final class FleetLocalBackend implements Backend {
     public Store open(String cache, Policy policy, Type valueType, Counts counts) {
         onOpen.run();
         redis.watch(counts);
+        LocalLease lease = leaseOf(cache);
         return new FleetLocalStore(
-                local.open(cache, policy, valueType, counts), leaseOf(cache), outageTtl, redis::used, time);
+                local.open(cache, policy, valueType, counts), lease, outageTtl.of(cache, lease), redis::used, time);
     }
 
     @Override

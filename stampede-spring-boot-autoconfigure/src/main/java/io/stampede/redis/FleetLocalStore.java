@@ -4,6 +4,7 @@ import io.stampede.concurrent.Time;
 import io.stampede.concurrent.WaitStrategy;
 import io.stampede.local.LocalStore;
 import io.stampede.redis.invalidation.LocalLease;
+import io.stampede.redis.invalidation.OutageTtl;
 import io.stampede.store.Address;
 import io.stampede.store.Change;
 import io.stampede.store.Entry;
@@ -18,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 /** A {@link LocalStore} whose entries are served, and whose loads are joined, only while its {@link LocalLease} allows. */
 final class FleetLocalStore implements Store {
 
-    private record Leased(Validity groups, LocalLease lease, long outageTtl) implements Validity {
+    private record Leased(Validity groups, LocalLease lease) implements Validity {
         @Override
         public boolean isNotEvicted() {
             return groups.isNotEvicted();
@@ -29,23 +30,18 @@ final class FleetLocalStore implements Store {
         public boolean isServable(long now) {
             return lease.isServable(now) && groups.isNotEvicted();
         }
-
-        @Override
-        public boolean isOverdue(long age) {
-            return age >= outageTtl && lease.isAlone();
-        }
     }
 
     private final LocalStore local;
     private final LocalLease lease;
-    private final long outageTtl;
+    private final OutageTtl.OfCache outageTtl;
     private final Runnable onUse;
     private final Time time;
 
     /** Most entries of a cache have the same groups, so they share one {@link Validity} to save memory. */
     private volatile @Nullable Leased lastValidity;
 
-    FleetLocalStore(LocalStore local, LocalLease lease, long outageTtl, Runnable onUse, Time time) {
+    FleetLocalStore(LocalStore local, LocalLease lease, OutageTtl.OfCache outageTtl, Runnable onUse, Time time) {
         this.outageTtl = outageTtl;
         this.local = local;
         this.lease = lease;
@@ -85,6 +81,11 @@ final class FleetLocalStore implements Store {
     @Override
     public long keys() {
         return local.keys();
+    }
+
+    @Override
+    public boolean isOverdue(Entry entry, long now) {
+        return outageTtl.isOverdue(entry.age(now), now, lease.isAlone());
     }
 
     /** While the lease has lapsed, any entry or ticket may have been evicted unheard, so the caller waits to be sure. */
@@ -132,7 +133,7 @@ final class FleetLocalStore implements Store {
     private Validity leased(Validity groups) {
         Leased last = lastValidity;
         if (last == null || !last.groups.equals(groups)) {
-            last = new Leased(groups, lease, outageTtl);
+            last = new Leased(groups, lease);
             lastValidity = last;
         }
         return last;

@@ -22,6 +22,7 @@ import io.stampede.redis.invalidation.Evictions;
 import io.stampede.redis.invalidation.InvalidationMessage;
 import io.stampede.redis.invalidation.LocalLeases;
 import io.stampede.redis.invalidation.NearCacheLease;
+import io.stampede.redis.invalidation.OutageTtl;
 import io.stampede.redis.invalidation.Recoveries;
 import io.stampede.redis.store.Leases;
 import io.stampede.redis.store.OfflineRules;
@@ -73,6 +74,7 @@ public final class RedisBackend implements Backend {
     private final PartitionCheck partitionCheck;
     private final FleetLimits automaticLimits;
     private final EvictedCaches evictedCaches = new EvictedCaches();
+    private final OutageTtl outageTtl;
     private final Activity activity;
     private final ServerCheck check;
     private final Surveys surveys;
@@ -112,8 +114,9 @@ public final class RedisBackend implements Backend {
                 .toList();
         partitionCheck = new PartitionCheck(redis, time);
         Leases leases = new Leases(redis, time);
-        OfflineRules offlineRules = new OfflineRules(
-                settings.outageTtl().toNanos(), 2 * settings.timeout().toNanos(), evictedCaches);
+        outageTtl = new OutageTtl(settings.outageTtl(), evictedCaches, layout.partitions());
+        OfflineRules offlineRules =
+                new OfflineRules(outageTtl, settings.timeout().toNanos() * 3 / 2);
         context = new StoreContext(redis, leases, nearCacheLeases, offlineRules, time);
         subscriber = new Subscriber(
                 driver,
@@ -129,8 +132,7 @@ public final class RedisBackend implements Backend {
         localLeases = new LocalLeases(layout.partitions(), availability, ticksToRenew, time);
         evictions = new Evictions(
                 redis, nearCacheLeases, nearCache, localLeases, subscriber, leases::onEvicted, evictedCaches, time);
-        Recoveries recoveries =
-                new Recoveries(redis, evictions, nearCacheLeases, evictedCaches, settings.outageTtl(), time);
+        Recoveries recoveries = new Recoveries(redis, evictions, nearCacheLeases, evictedCaches, outageTtl, time);
         automaticLimits = new FleetLimits(availability.of(0));
         heartbeat = new Heartbeat(
                 redis, nearCacheLeases, localLeases, subscriber, evictions, recoveries, automaticLimits, time);
@@ -242,7 +244,7 @@ public final class RedisBackend implements Backend {
 
     /**
      * Passes on a message by its first letter: an Eviction, an Acknowledgement of one, a Wake-up for a lease's waiters,
-     * a free permit of an Upstream, or a Question. A malformed message is dropped. If it was an eviction, the near-cache
+     * a free permit of an Upstream, a Question, or a new primary's request for a Heartbeat. A malformed message is dropped. If it was an eviction, the near-cache
      * lease notices the gap in the numbers.
      */
     private void onMessage(String message) {
@@ -255,6 +257,7 @@ public final class RedisBackend implements Backend {
                 case 'W' -> context.leases().wake(rest);
                 case 'U' -> Optional.ofNullable(budgets.get(rest)).ifPresent(FleetBudget::takeTurn);
                 case 'Q' -> surveys.onQuestion(rest);
+                case 'H' -> availability.hurryHeartbeat();
                 default -> log.debug("Ignored a message of an unknown kind");
             }
         } catch (RuntimeException e) {
@@ -289,14 +292,7 @@ public final class RedisBackend implements Backend {
     /** The backend for caches that keep their entries in {@code local}, and share their evictions through this node. */
     public Backend relaying(LocalBackend local) {
         return localBackends.computeIfAbsent(
-                local,
-                unused -> new FleetLocalBackend(
-                        local,
-                        this,
-                        localLeases,
-                        evictions::addLocal,
-                        settings.outageTtl().toNanos(),
-                        time));
+                local, unused -> new FleetLocalBackend(local, this, localLeases, evictions::addLocal, outageTtl, time));
     }
 
     @Override

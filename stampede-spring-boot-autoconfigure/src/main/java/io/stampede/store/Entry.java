@@ -57,11 +57,6 @@ public class Entry {
         return now - loadedAt;
     }
 
-    /** Whether the entry is to be loaded again because of an outage, as {@link Validity#isOverdue} describes. */
-    public final boolean isOverdue(long now) {
-        return validity.isOverdue(age(now));
-    }
-
     public final long life() {
         return life;
     }

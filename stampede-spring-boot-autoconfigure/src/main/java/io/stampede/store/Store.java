@@ -37,6 +37,14 @@ public interface Store {
     /** About how many keys are in use, over the whole fleet where there is one. */
     long keys();
 
+    /**
+     * Whether an entry should be loaded again although it is fresh, because a fault may have kept its eviction from this
+     * node. The entry may still be served if no permit is spare. Every hit calls this.
+     */
+    default boolean isOverdue(Entry entry, long now) {
+        return false;
+    }
+
     /** Whether the store grants leases, and takes so long to answer that a load should not hold a permit meanwhile. */
     default boolean hasDistantLeases() {
         return false;

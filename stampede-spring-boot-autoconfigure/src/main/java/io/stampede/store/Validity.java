@@ -10,12 +10,4 @@ public interface Validity {
      * Whether the entry is not evicted, and this node can be sure of that. A node that is cut off from Redis cannot be.
      */
     boolean isServable(long now);
-
-    /**
-     * Whether an entry of this age should be loaded again although it is fresh, because this node has not heard the
-     * fleet's evictions for too long. The entry may still be served if no permit is spare.
-     */
-    default boolean isOverdue(long age) {
-        return false;
-    }
 }

@@ -6,7 +6,7 @@
 --        the number of buckets, and each key's bucket; then the
 --        arguments of the script itself
 -- Reply  now, the eviction's epoch, the time of the node's write before this one or 0, the eviction's number,
---        how long nodes that a lost roster held may still serve near copies; then
+--        how long nodes whose leases Redis has lost may still serve near copies; then
 --        each other node that holds a near-cache lease or a lease on one of the subjects, and the time that it has left
 
 local late, node, token, lease, partition, announcement = now > takeNumber(), take(), take(), takeNumber(), take(), take()
@@ -83,7 +83,9 @@ local function announce()
   publish('events', message)
   addToLog(number, message)
 
-  local reply = { now, epoch, timeOf(record), number, math.max(0, math.min(lease, born + lease - now)) }
+  -- A new roster knows none of the leases from before its time, and a new primary may lack their last renewals.
+  local unknownLeasesEnd = math.max(born, doubtedSince(fields.verified) or 0) + lease
+  local reply = { now, epoch, timeOf(record), number, math.max(0, math.min(lease, unknownLeasesEnd - now)) }
   for holder, nearCacheEnds in pairs(livingNodes(fields)) do
     local ends = math.max(nearCacheEnds, subjectLease(fields['p:' .. holder]))
     if holder ~= node and ends > now then

@@ -1,5 +1,5 @@
 -- Every script begins with this file. Times are microseconds of Redis's clock, and every reply begins with `now`. A
--- script that refuses to run because its deadline has passed replies with minus `now` alone.
+-- script that refuses to run, as when its deadline has passed, replies with minus `now` alone.
 --
 -- A script touches no key that is not in KEYS. Its targets, which are the keys that it works on, come first. The keys
 -- that it needs beside them follow. While a cluster moves the slot, a call has only one key, and the script does what it

@@ -27,12 +27,12 @@ end
 -- that leaves has stopped doing so.
 local field, nodes = 'n:' .. node, 0
 local before = redis.call('HGET', roster, field)
-local rewound, previous, missed, reviewed = 0, 0, '', ''
+local rewound, previous, doubted, missed, reviewed = 0, 0, 0, '', ''
 if lease < 0 then
   redis.call('HDEL', roster, field, 'p:' .. node)
   forget(node)
 else
-  epoch, rewound, previous, missed, reviewed = recover(node, token, epoch, born, evictions)
+  epoch, rewound, previous, doubted, missed, reviewed = recover(node, token, epoch, born, evictions)
   local earlier = math.min(timeOf(before), now + SEEN_FOR) -- capped, in case Redis's clock has gone back
   redis.call('HSET', roster, field, digits(math.max(earlier, now + lease)) .. ' ' .. digits(now))
   keep(roster)
@@ -73,7 +73,7 @@ if first then
   publish('node:' .. node, 'P')
 end
 
-local reply = { now, epoch, evictions, rewound, previous, missed, reviewed, evicted, nodes }
+local reply = { now, epoch, evictions, rewound, previous, doubted, missed, reviewed, evicted, nodes }
 for _ = 1, takeNumber() or 0 do
   shareLimit(node, reply)
 end

@@ -2,7 +2,7 @@
 -- for this script, so it is written for speed. It makes one pass over the fields, and defines no function, because
 -- Redis would build each function anew on every call.
 --
--- KEYS   the entries; their groups
+-- KEYS   the entries; the roster, and their groups
 -- ARGV   `v1:<variant>`, `s:<variant>`, the size of the largest value to send, `l:<variant>:local`
 -- Reply  now; then for each entry the number of items, and the items:
 --        `g:<group>`, `t:<ticket>`, 1 followed by a value, 2 followed by the version, or 3 followed by the marker

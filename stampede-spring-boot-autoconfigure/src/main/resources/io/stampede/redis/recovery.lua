@@ -5,11 +5,50 @@
 --        spaces between them; whether to review (1 or 0), and a line of `<1 if tagged, or 0> <subject>` for each cache
 --        that the node evicts
 -- Reply  the time to which a failover rewound the roster, or 0; the time of the node's write before this one, or 0;
---        the missed messages; and for a review, lines of
---        `node <settled> <node>` for the other nodes and `cache <1 or 0> <subject>` for the evicted caches
+--        since when the server has been in doubt, or 0; the missed messages; and for a review, lines of
+--        `node <settled> <node>` for the other nodes, `lost <settled>` for the last node that was given up on, and
+--        `cache <1 or 0> <subject>` for the evicted caches
 
 -- A cache that nobody has evicted or listed for a day is forgotten, so that new nodes no longer take it for an evicted one.
 local SUBJECT_KEPT_FOR = 86400000000
+
+-- A little more than the longest time between two heartbeats of a living node. A snapshot that Redis restarts from has
+-- the field `verified`, and is in doubt only because that has run out.
+local VERIFIED_FOR = 3500000
+
+local function allSettledSince(time)
+  for field, record in pairs(hash(roster)) do
+    if string.sub(field, 1, 2) == 'w:' and settledAt(record) < time then
+      return false
+    end
+  end
+  return true
+end
+
+-- Renews the field `verified`, or begins or ends a doubt. Returns since when the server has been in doubt, or 0.
+local function verify()
+  local before = redis.call('HGET', roster, 'verified')
+  local since = doubtedSince(before)
+  if since and allSettledSince(since) then
+    since = nil
+  end
+  local after = digits(since and -since or now + VERIFIED_FOR)
+  if since and after ~= before then
+    publish('events', 'H ' .. base)
+  end
+
+  -- Replicas get the deletion, since a full copy of the data has the field, but not the write. Some servers have no
+  -- such choice. There a failover is found only when the field runs out, or when a node misses its own last write.
+  redis.call('HDEL', roster, 'verified')
+  local withheld = pcall(function()
+    redis.set_repl(redis.REPL_NONE)
+  end)
+  redis.pcall('HSET', roster, 'verified', after)
+  if withheld then
+    redis.set_repl(redis.REPL_ALL)
+  end
+  return since or 0
+end
 
 -- Returns the messages after number `reached`, or nothing unless the log has them all.
 local function missedMessages(epoch, reached, evictions)
@@ -37,7 +76,9 @@ local function review(node, ownCaches)
   local lines = {}
   for field, value in pairs(hash(roster)) do
     local kind, name = string.match(field, '^([wcts]):([^\r\n]+)$')
-    if kind == 'w' then
+    if field == 'lost' then
+      lines[#lines + 1] = 'lost ' .. digits(timeOf(value))
+    elseif kind == 'w' then
       if name ~= node then
         lines[#lines + 1] = 'node ' .. digits(settledAt(value)) .. ' ' .. name
       end
@@ -50,7 +91,7 @@ local function review(node, ownCaches)
   return table.concat(lines, '\n')
 end
 
--- Returns the epoch, which is a new one if writes turn out to be lost, and then the four items of the reply.
+-- Returns the epoch, which is a new one if writes turn out to be lost, and then the five items of the reply.
 local function recover(node, token, epoch, born, evictions)
   local knownEpoch, confirmed, settled, reached, forgotten = take(), takeNumber(), takeNumber(), takeNumber(), take()
   local reviews, ownCaches = take() == '1', take()
@@ -69,8 +110,13 @@ local function recover(node, token, epoch, born, evictions)
   recordWrite(node, record, math.min(settled, now))
 
   for other in string.gmatch(forgotten, '%S+') do
-    forget(other)
+    local last, lost = unpack(redis.call('HMGET', roster, 'w:' .. other, 'lost'))
+    if last then
+      redis.call('HSET', roster, 'lost', digits(math.max(settledAt(last), timeOf(lost))))
+      forget(other)
+    end
   end
-  return epoch, rewound, timeOf(record), missedMessages(epoch, reached, evictions), reviews and review(node, ownCaches) or ''
+  local doubted, missed = verify(), missedMessages(epoch, reached, evictions)
+  return epoch, rewound, timeOf(record), doubted, missed, reviews and review(node, ownCaches) or ''
 end
 

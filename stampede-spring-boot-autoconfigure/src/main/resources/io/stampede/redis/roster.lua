@@ -7,8 +7,13 @@
 -- lease's end, and then those subjects, each between line breaks.
 --
 -- The other fields keep evictions from being lost. `w:<node>` is a node's record: the time of its last write here, and
--- when it was last settled, with no eviction waiting to be sent. `unlisted` stands in for the nodes that have no record.
+-- when it was last settled, with no eviction waiting to be sent. `unlisted` stands in for the nodes that have no record,
+-- and `lost` is the latest time at which a node was settled that the others have since given up on.
 -- `c:<subject>` marks a cache that some node evicts, and `t:<subject>` one that has tags.
+--
+-- `verified` is the time until which this server is known to have all evictions. No replica gets that field, so it is
+-- missing after a failover. The server is then in doubt until every node has been settled on it, and meanwhile the
+-- field holds minus the time at which the doubt began.
 
 local SEEN_FOR = 3000000
 local roster, stamps = base .. 'nodes', base .. 'stamps'
@@ -33,6 +38,12 @@ local function settledAt(record)
   return timeOf(string.match(record, ' (%d+)$'))
 end
 
+-- Takes the field `verified`, and returns since when the server has been in doubt, or nil if it is not.
+local function doubtedSince(verified)
+  local time = tonumber(verified) or -now
+  return time < now and math.min(math.abs(time), now) or nil
+end
+
 -- Takes the time of a node's last write that Redis has confirmed to it in this epoch, and the node's record. If the
 -- record is older, a failover has lost writes. A new epoch then makes all nodes drop their copies, and repeat their
 -- evictions from the time in `rewound` on. Returns the epoch, its start and that time.
@@ -45,6 +56,7 @@ local function checkForLoss(confirmed, record, token, epoch, born, rewound)
     survived = math.min(survived, rewound)
   end
   redis.call('HSET', roster, 'epoch', token, 'born', digits(now), 'rewound', digits(survived))
+  redis.call('HDEL', roster, 'verified')
   return token, now, survived
 end
 

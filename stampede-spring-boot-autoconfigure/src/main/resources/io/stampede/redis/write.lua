@@ -1,7 +1,7 @@
 -- Stores values whose tickets are still good, and ends their leases. It needs no deadline: if an eviction or a later
 -- load came first, the ticket is void, and otherwise a late write does no harm.
 --
--- KEYS   the entries; their groups, and the key count
+-- KEYS   the entries; the roster, their groups, and the key count
 -- ARGV   variant, the name of the key count to add the keys to ('' for none), that count's span of time;
 --        then for each entry: ticket, shape, value
 --        For a value that stays in the process, the shape is `local` and the value is its header and a fresh token.

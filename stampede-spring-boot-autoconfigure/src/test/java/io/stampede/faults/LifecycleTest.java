@@ -44,7 +44,7 @@ class LifecycleTest extends FaultTest {
         await("no connection is left")
                 .until(() -> redis.cli("CLIENT", "LIST").lines().count() == 1);
         assertThat(redis.cli("HKEYS", key("nodes")).lines())
-                .containsExactlyInAnyOrder("epoch", "born", "seq", "unlisted", "c:cache:\"products\"");
+                .containsExactlyInAnyOrder("epoch", "born", "seq", "verified", "unlisted", "c:cache:\"products\"");
     }
 
     @ParameterizedTest

@@ -120,7 +120,7 @@ class LostEvictionTest extends FaultTest {
     }
 
     @Test
-    void aNodeThatDiesWhileRedisIsUpCostsNothing() {
+    void aNodeThatDiesWhileRedisIsUpClearsNothing() {
         Node dying = writer();
         Node survivor = products(redis.properties()).start();
         find(dying, 1);
@@ -132,8 +132,7 @@ class LostEvictionTest extends FaultTest {
         Node replacement = products(redis.properties()).start();
 
         assertThat(replacement.redis().state()).isEqualTo(State.UP);
-        assertThat(List.of(find(survivor, 1), find(replacement, 1))).containsOnly("1:v1");
-        assertThat(loadsOf(1)).isOne();
+        assertThat(redis.cli("EXISTS", entry(1), key("g:cache:\"products\""))).isEqualTo("2");
     }
 
     @Test

@@ -3,6 +3,8 @@ package io.stampede.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.stampede.budget.Budget;
+import io.stampede.budget.Budget.Permit;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
@@ -12,6 +14,8 @@ import io.stampede.testing.RedisProxy;
 import io.stampede.testing.RedisServer;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.LongStream;
@@ -82,6 +86,26 @@ class StallTest extends FaultTest {
 
         assertThat(results(List.of(first, queued))).containsExactly("1:v1", "2:v1");
         assertThat(loadsOf(2)).isOne();
+    }
+
+    @Test
+    void afterATimeoutPermitsComeWithoutWaitingForRedis() {
+        Node node = products(network.properties())
+                .properties(NO_COPIES, "stampede.defaults.upstream=db", "stampede.upstreams.db.concurrency=4")
+                .start();
+        find(node, 1);
+        network.holdConnectionThatSends(entry(2));
+        Budget budget = node.engine("products").upstream().budget();
+        Gate load = database.holdNext();
+
+        Caller<String> caller = call(() -> find(node, 2));
+        load.awaitArrival();
+        CompletableFuture<Optional<Permit>> permit = budget.acquire(System.nanoTime());
+
+        assertThat(permit).as("well within the timeout of 3 s").succeedsWithin(Duration.ofSeconds(1));
+        permit.join().orElseThrow().release();
+        load.open();
+        assertThat(caller.get()).isEqualTo("2:v1");
     }
 
     /** It depends on real time, so it runs only where nothing else competes for the cores. */

@@ -18,9 +18,9 @@ import java.util.function.Predicate;
 /**
  * Proves Once, Fresh and Evicted from a history alone, and that no caller saw another's changes.
  *
- * <p>It knows two excuses for an old value. A node that is cut off from Redis neither sends nor hears evictions until it
- * is back. A reader that is cut off has that excuse only for {@code outage-ttl} and a load. A failover also
- * undoes the evictions that the replica had not heard, on every node, until the nodes have noticed it.
+ * <p>It knows one excuse for an old value: a node that is cut off from Redis neither sends nor hears evictions until it
+ * is back. A reader that is cut off has that excuse only for {@code outage-ttl} and a load. A failover is
+ * no excuse for an eviction that returned before the primary died.
  *
  * <p>For Once, a flush is an eviction, a paused holder's load is hung, and cut-off nodes load once each.
  */
@@ -41,9 +41,6 @@ final class Checker {
 
     /** Allows for a thread that stalls between the clock of the history and that of the cache. */
     private static final long SLACK = Duration.ofMillis(250).toNanos();
-
-    /** A node notices a failover at the latest when two heartbeats have timed out, after a second each in these tests. */
-    private static final long TO_NOTICE_FAILOVER = Duration.ofSeconds(2).toNanos();
 
     private final History history;
     private final List<Fault> faults;
@@ -108,7 +105,6 @@ final class Checker {
                 .filter(write -> write.end() + (write.kind() == Kind.EXPIRE ? window : 0) < read.start())
                 .toList();
         missed.stream()
-                .filter(write -> !wasUndone(write, read))
                 .filter(write -> !wasCutOff(write, read) || isOverdue(origin, write, read))
                 .findFirst()
                 .ifPresentOrElse(
@@ -124,14 +120,6 @@ final class Checker {
                         && (fault.node() == write.node() || fault.node() == read.node())
                         && fault.overlaps(write.start(), write.end())
                         && read.start() <= fault.end());
-    }
-
-    /** Whether a failover lost the write, and the read began before its node was back or must have noticed that. */
-    private boolean wasUndone(Write write, Read read) {
-        return any(fault -> fault.effect() == Effect.REWOUND
-                        && fault.overlaps(write.start(), write.end())
-                        && read.start() <= fault.end() + TO_NOTICE_FAILOVER)
-                && isCutOff(read);
     }
 
     private boolean isCutOff(Read read) {

@@ -156,24 +156,6 @@ class CheckerTest {
         assertThat(String.join("", broken())).as(story).isEqualTo(broken);
     }
 
-    @ParameterizedTest
-    @CsvSource({
-        "the failover has lost it,    110, 3000, 2200, ''",
-        "the node must have noticed,  110, 3000, 2201, Evicted",
-        "the node is back,            110, 500,  501,  Evicted",
-        "the replica had heard it,    50,  3000, 300,  Evicted",
-        "it came after the failover,  210, 3000, 300,  Evicted"
-    })
-    void aFailoverUndoesANodesOwnEvictionOnlyUntilItIsNoticed(
-            String story, long writeAt, long backAt, long readAt, String broken) {
-        fault(1, Effect.REWOUND, 100, 200);
-        fault(1, Effect.CUT_OFF, 100, backAt);
-        write(1, Kind.EVICT, LASTING, writeAt, writeAt + 10);
-        read(1, LASTING, readAt, load(0, LASTING, 0, 5));
-
-        assertThat(String.join("", broken())).as(story).isEqualTo(broken);
-    }
-
     @Test
     void aCutOffDoesNotExcuseAValuePastItsTtl() {
         fault(0, Effect.CUT_OFF, 0, 200);

@@ -54,8 +54,6 @@ record History(Collection<Read> reads, Collection<Load> loads, Collection<Write>
             CUT_OFF,
             /** Redis lost everything, tickets and leases too. */
             EMPTIED,
-            /** The replica heard nothing in this time, and became the primary at its end. */
-            REWOUND,
             PAUSED
         }
 

@@ -117,14 +117,13 @@ class TopologyHistoryTest extends AbstractHistoryTest {
         replica.cli("CLIENT", "KILL", "TYPE", "master");
         pause();
         List<Long> outages = nodes.stream().map(node -> node.redis().outages()).toList();
+        long killedAt = System.nanoTime();
         killAndPromote.run();
-        long promoted = System.nanoTime();
-        IntStream.range(0, 3).forEach(node -> history.faults().add(new Fault(node, Effect.REWOUND, start, promoted)));
         RedisServer killed = primary;
         primary = replica;
         replica = killed;
         primary.cli("CONFIG", "SET", "masterauth", "", "repl-diskless-sync-delay", "0");
-        awaitReturn(outages, start);
+        awaitReturn(outages, start, killedAt);
         // Sentinel has saved the wrong password in the server's file, where the next restart would find it.
         primary.cli("CONFIG", "REWRITE");
         bringBack.accept(killed);
@@ -135,7 +134,7 @@ class TopologyHistoryTest extends AbstractHistoryTest {
     }
 
     /** A node is back once it is up after its outage. If it had none, it is back once all have repeated their evictions. */
-    private void awaitReturn(List<Long> outagesBefore, long start) {
+    private void awaitReturn(List<Long> outagesBefore, long lossBegan, long killedAt) {
         long promoted = ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now());
         List<Integer> away = new ArrayList<>(List.of(0, 1, 2));
         await("every node is back").atMost(PATIENCE).until(() -> {
@@ -143,8 +142,8 @@ class TopologyHistoryTest extends AbstractHistoryTest {
             for (Integer number : List.copyOf(away)) {
                 Backend.Status status = nodes.get(number).redis();
                 if (status.state() == Backend.State.UP && (status.outages() > outagesBefore.get(number) || repeated)) {
-                    history.faults().add(new Fault(number, Effect.CUT_OFF, start, System.nanoTime()));
-                    history.faults().add(new Fault(number, Effect.EMPTIED, start, System.nanoTime()));
+                    history.faults().add(new Fault(number, Effect.CUT_OFF, killedAt, System.nanoTime()));
+                    history.faults().add(new Fault(number, Effect.EMPTIED, lossBegan, System.nanoTime()));
                     away.remove(number);
                 }
             }

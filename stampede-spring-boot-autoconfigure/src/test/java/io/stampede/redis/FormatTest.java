@@ -159,6 +159,7 @@ class FormatTest extends FleetTest {
                 .matches("E 0 " + epoch + " 1 " + id + " \\w+\nEVICT products 42");
         assertThat(Long.parseLong(sharedRedis().cli("TTL", base + "log"))).isBetween(1L, 60L);
         assertThat(sharedRedis().cli("HGET", roster, "w:" + id)).matches("\\d{16} \\d{16}");
+        assertThat(sharedRedis().cli("HGET", roster, "verified")).matches("\\d{16}");
         await().untilAsserted(() -> assertThat(
                         sharedRedis().cli("HMGET", roster, "c:cache:\"products\"", "t:cache:\"tagged\""))
                 .matches("\\d{16}\n\\d{16}"));

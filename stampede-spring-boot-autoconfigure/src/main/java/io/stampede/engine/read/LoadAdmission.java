@@ -285,10 +285,12 @@ final class LoadAdmission {
     private boolean reloadsOverdue() {
         long now = time.now();
         return flights.stream().allMatch(flight -> flight.need == Need.REFRESH)
-                && flights.stream().anyMatch(flight -> flight.seen != null && flight.seen.isOverdue(now));
+                && flights.stream()
+                        .anyMatch(flight ->
+                                flight.seen != null && typedCache.store().isOverdue(flight.seen, now));
     }
 
-    /** Takes a spare permit, unless the reloads that an outage causes have used up their part of the budget. */
+    /** Takes a spare permit, unless the reloads of overdue values have used up their part of the budget. */
     private CompletableFuture<Optional<Permit>> acquireForReload(Upstream upstream) {
         Backend.Status fleet = cache.backend().status();
         long now = time.now();

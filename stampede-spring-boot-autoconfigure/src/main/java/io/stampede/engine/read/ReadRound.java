@@ -105,7 +105,7 @@ final class ReadRound {
             if (pending.hasWaited || !typedCache.claimsRefresh(pending.key(), pending.keyState, entry, now, random)) {
                 return Found.SERVABLE;
             }
-            return entry.isWithin(0, now) && !entry.isOverdue(now) ? Found.DUE : Found.STALE;
+            return entry.isWithin(0, now) && !typedCache.store().isOverdue(entry, now) ? Found.DUE : Found.STALE;
         }
         if (!typedCache.isUsableAsFallback(entry)) {
             return Found.NOTHING;

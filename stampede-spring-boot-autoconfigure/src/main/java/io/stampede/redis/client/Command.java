@@ -97,6 +97,10 @@ public final class Command {
         return lapsesAt;
     }
 
+    boolean hasDeadline() {
+        return hasDeadline;
+    }
+
     /** Returns a copy that carries this deadline on Redis's clock, or the command itself if it takes no deadline. */
     Command dueBy(long deadline, ServerClock clock) {
         if (!hasDeadline) {

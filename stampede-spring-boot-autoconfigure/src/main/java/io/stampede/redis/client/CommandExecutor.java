@@ -49,7 +49,7 @@ public final class CommandExecutor {
     private TimedConnection timed(Supplier<RedisDriver.Connection> opener, Time time, DoubleSupplier random) {
         Reconnector<RedisDriver.Connection> connection =
                 new Reconnector<>(opener, RedisDriver.Connection::close, Backoff.forConnections(time, random), time);
-        return new TimedConnection(connection, scripts, clocks, timeout, tick, time);
+        return new TimedConnection(connection, scripts, clocks, timeout, tick, availability::hurryHeartbeat, time);
     }
 
     /** How often {@link #tick()} must be called. */
@@ -76,6 +76,14 @@ public final class CommandExecutor {
     /** The clock of the server that holds a partition. In a cluster the servers' clocks may differ. */
     public ServerClock clock(int partition) {
         return clocks.get(partition);
+    }
+
+    /**
+     * Whether a command has timed out in this partition, and nothing has been answered there since. A caller who has
+     * waited once should not then wait for another command.
+     */
+    public boolean isStalled(int partition) {
+        return commands.isStalled(partition);
     }
 
     /** Sends a command. If it fails, the next heartbeat comes early. */

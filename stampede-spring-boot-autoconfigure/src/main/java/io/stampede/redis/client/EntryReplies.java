@@ -37,7 +37,7 @@ final class EntryReplies {
 
     /**
      * Joins the replies for the parts of a command. The result has the latest of their times, which makes a value seem
-     * older and never younger. If any part came after its deadline, so did the whole.
+     * older and never younger. If any part was refused, so was the whole.
      */
     static CompletableFuture<List<?>> joined(List<CompletableFuture<List<?>>> parts) {
         if (parts.size() == 1) {
@@ -46,15 +46,15 @@ final class EntryReplies {
         return Futures.all(List.copyOf(parts)).thenApply(ignored -> {
             List<Object> items = new ArrayList<>(List.of(0L));
             long latest = 0;
-            boolean late = false;
+            boolean refused = false;
             for (CompletableFuture<List<?>> part : parts) {
                 List<?> reply = part.join();
                 long time = (Long) reply.get(0);
-                late |= time < 0;
+                refused |= time < 0;
                 latest = Math.max(latest, Math.abs(time));
                 items.addAll(reply.subList(1, reply.size()));
             }
-            items.set(0, late ? -latest : latest);
+            items.set(0, refused ? -latest : latest);
             return items;
         });
     }

@@ -49,10 +49,14 @@ public final class RedisAvailability {
     /** A failed command changes no state. It only brings the next heartbeat forward, which finds out why it failed. */
     void commandFailed(Throwable cause) {
         log.debug("A Redis command failed", cause);
+        hurryHeartbeat();
+    }
+
+    public void hurryHeartbeat() {
         wantsHeartbeat.set(true);
     }
 
-    /** Returns true once after commands have failed. */
+    /** Returns true once after {@link #hurryHeartbeat}. */
     public boolean wantsHeartbeat() {
         return wantsHeartbeat.get() && wantsHeartbeat.getAndSet(false);
     }

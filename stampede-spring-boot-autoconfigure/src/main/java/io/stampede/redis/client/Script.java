@@ -15,9 +15,9 @@ import org.springframework.data.redis.core.script.DigestUtils;
  * uses. A line number in an error from Redis therefore counts from the start of the first file.
  */
 public enum Script {
-    READ(Kind.ENTRIES, "common", "groups", "read"),
+    READ(Kind.ENTRIES, "common", "verified", "groups", "read"),
     ADMIT(Kind.ENTRIES, "common", "groups", "writing", "entry", "opening", "admit"),
-    WRITE(Kind.ENTRIES, "common", "groups", "writing", "entry", "opening", "write"),
+    WRITE(Kind.ENTRIES, "common", "verified", "groups", "writing", "entry", "opening", "write"),
     LEASE(Kind.ENTRIES, "common", "groups", "writing", "entry", "opening", "lease"),
     REMOVE(Kind.EVICTION, "common", "writing", "roster", "announce", "remove"),
     CHANGE(Kind.EVICTION, "common", "groups", "writing", "entry", "roster", "announce", "change"),
@@ -69,6 +69,7 @@ public enum Script {
     /** The names of the keys that every call touches beside its targets. */
     List<String> bookkeeping() {
         return switch (this) {
+            case READ, WRITE -> List.of(KeyLayout.ROSTER);
             case ADMIT -> List.of(KeyLayout.STAMPS);
             case REMOVE, CHANGE -> List.of(KeyLayout.ROSTER, KeyLayout.STAMPS, KeyLayout.LOG);
             case HEARTBEAT -> List.of(KeyLayout.PROBE, KeyLayout.STAMPS, KeyLayout.LOG);

@@ -5,7 +5,9 @@ import io.stampede.concurrent.Time;
 import java.time.Duration;
 import java.util.List;
 import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
@@ -14,7 +16,8 @@ import java.util.function.IntPredicate;
 
 /**
  * Sends commands on one connection, and fails each that is not answered in time. A command's time starts again whenever
- * an earlier one is answered, because it was then waiting in our own queue and not for Redis.
+ * an earlier one is answered, because it was then waiting in our own queue and not for Redis. A command that a new
+ * primary refuses, as verified.lua describes, is sent again at each tick until its time is up.
  *
  * <p>Timeouts are counted in ticks of the node's timer. A command then needs no timer of its own, and a pause of this
  * process, in which nothing ticks, is not mistaken for a slow Redis. The class has no lock.
@@ -36,6 +39,7 @@ final class TimedConnection {
         final long lastTickInQueue;
         volatile long lastTick;
         volatile boolean wasQueued;
+        volatile boolean wasRefused;
 
         Pending(Command command, long allowedTicks) {
             this.command = command;
@@ -51,6 +55,7 @@ final class TimedConnection {
     private final Duration timeout;
     private final long tickNanos;
     private final long ticksPerTimeout;
+    private final Runnable onRefusal;
     private final Time time;
     private final Queue<Pending> pending = new ConcurrentLinkedQueue<>();
     private final AtomicLong ticks = new AtomicLong();
@@ -62,13 +67,22 @@ final class TimedConnection {
     /** For each partition, the tick at which a command failed, if no answer has come since. Otherwise 0. */
     private final AtomicLongArray silentSince;
 
+    /** The partitions in which a command has timed out, and no answer has come since. */
+    private final Set<Integer> stalled = ConcurrentHashMap.newKeySet();
+
+    /** Only the timer uses this. */
+    private long nextReportOfRefusal;
+
+    /** @param onRefusal runs once in each timeout for as long as a new primary refuses commands */
     TimedConnection(
             Reconnector<RedisDriver.Connection> connection,
             ScriptRunner scripts,
             List<ServerClock> clocks,
             Duration timeout,
             Duration tick,
+            Runnable onRefusal,
             Time time) {
+        this.onRefusal = onRefusal;
         this.connection = connection;
         this.scripts = scripts;
         this.clocks = clocks;
@@ -92,12 +106,39 @@ final class TimedConnection {
                 each.lastTick = Math.max(each.lastTick, Math.min(now + each.allowedTicks, each.lastTickInQueue));
             }
             if (!each.reply.isDone() && now > each.lastTick) {
-                fail(
-                        each,
-                        new TimeoutException("No answer within stampede.redis.timeout, " + timeout.toMillis() + " ms"));
+                timeOut(each);
+            }
+            if (!each.reply.isDone() && each.wasRefused) {
+                sendAgain(each, now);
             }
             return each.reply.isDone();
         });
+    }
+
+    private void timeOut(Pending call) {
+        String within = " within stampede.redis.timeout, " + timeout.toMillis() + " ms";
+        if (call.wasRefused) {
+            call.reply.completeExceptionally(new TimeoutException("A new primary was not verified" + within));
+        } else {
+            stalled.add(call.command.partition());
+            fail(call, new TimeoutException("No answer" + within));
+        }
+    }
+
+    boolean isStalled(int partition) {
+        return stalled.contains(partition);
+    }
+
+    private void sendAgain(Pending call, long tick) {
+        if (tick >= nextReportOfRefusal) {
+            nextReportOfRefusal = tick + ticksPerTimeout;
+            onRefusal.run();
+        }
+        RedisDriver.Connection open = connection.current();
+        if (open != null) {
+            call.wasRefused = false;
+            attempt(open, call);
+        }
     }
 
     /** Returns true once when a command has failed, and two more timeouts have brought no answer from its partition. */
@@ -130,7 +171,7 @@ final class TimedConnection {
 
     /**
      * The script gets a deadline that is no later than our timeout, so that it cannot take effect after its caller has
-     * given up. A script that arrives too late replies with a negative time.
+     * given up. A script that arrives too late replies with a negative time, and so does one that a new primary refuses.
      */
     private void attempt(RedisDriver.Connection open, Pending call) {
         Command command = call.command;
@@ -139,8 +180,14 @@ final class TimedConnection {
         long deadline = sentAt + (call.lastTick - ticks.get()) * tickNanos;
         Futures.attempt(() -> scripts.run(open, command.dueBy(deadline, clock)))
                 .thenAccept(items -> {
-                    answered(call);
                     Reply reply = new Reply(items, sentAt, time.now());
+                    if (reply.serverTime() < 0 && !command.hasDeadline()) {
+                        // This gives later commands no more time, since they are not waiting behind it.
+                        heardFrom(command.partition());
+                        call.wasRefused = true;
+                        return;
+                    }
+                    answered(call);
                     if (command.script() != Script.READ) {
                         clock.observe(Math.abs(reply.serverTime()), sentAt, reply.received());
                     }
@@ -169,9 +216,14 @@ final class TimedConnection {
         if (call.number < earliestAnswered.get()) {
             earliestAnswered.accumulateAndGet(call.number, Math::min);
         }
-        if (silentSince.get(call.command.partition()) != 0) {
-            silentSince.set(call.command.partition(), 0);
+        heardFrom(call.command.partition());
+    }
+
+    private void heardFrom(int partition) {
+        if (silentSince.get(partition) != 0) {
+            silentSince.set(partition, 0);
         }
+        stalled.remove(partition);
         connection.works();
     }
 
@@ -184,6 +236,7 @@ final class TimedConnection {
 
     /** Stops waiting for the commands of some partitions. */
     void giveUp(IntPredicate partitions) {
+        stalled.removeIf(partitions::test);
         for (Pending each : pending) {
             if (partitions.test(each.command.partition())) {
                 each.reply.completeExceptionally(new IllegalStateException("Disconnected"));

@@ -29,7 +29,7 @@ public final class EvictedCaches {
     }
 
     /** Tells, whenever it is asked, whether the cache is known to be evicted. */
-    public BooleanSupplier watch(String cache) {
+    BooleanSupplier watch(String cache) {
         String subject = Subjects.ofCache(cache);
         return () -> evicted.contains(subject);
     }

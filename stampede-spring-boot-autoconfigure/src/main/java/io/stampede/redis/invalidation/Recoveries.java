@@ -2,7 +2,6 @@ package io.stampede.redis.invalidation;
 
 import io.stampede.concurrent.Time;
 import io.stampede.redis.client.RedisContext;
-import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
@@ -23,7 +22,7 @@ public final class Recoveries {
             Evictions evictions,
             List<NearCacheLease> leases,
             EvictedCaches evictedCaches,
-            Duration outageTtl,
+            OutageTtl outageTtl,
             Time time) {
         partitions = IntStream.range(0, leases.size())
                 .mapToObj(partition -> new Recovery(
@@ -33,7 +32,7 @@ public final class Recoveries {
                         evictions,
                         this::logAbsent,
                         redis.commands().clock(partition),
-                        outageTtl.toNanos(),
+                        outageTtl,
                         time))
                 .toList();
     }
@@ -57,7 +56,7 @@ public final class Recoveries {
                         ? "Evictions may be lost, because the nodes " + nodes + " did not come back from an outage of"
                                 + " Redis. The caches that something evicts are being cleared."
                         : "The nodes " + nodes
-                                + " have fallen silent without leaving the fleet. If they were cut off from"
-                                + " Redis and never return, what they evicted meanwhile is served until its ttl ends.");
+                                + " have fallen silent without leaving the fleet, so their last evictions may be lost. The"
+                                + " caches that something evicts are loading their values again, with spare permits.");
     }
 }

@@ -15,12 +15,14 @@ import java.util.regex.Pattern;
 
 /**
  * The part of one partition's heartbeats that makes up for evictions which a fault has hidden. It is the node's side of
- * recovery.lua, and covers three cases:
+ * recovery.lua, and covers four cases:
  *
  * <ul>
  *   <li>This node has missed messages. It reads them from Redis's log, and so keeps its near copies.
- *   <li>Redis has lost writes in a failover. The node repeats its {@link RecentEvictions}.
+ *   <li>Redis has lost writes in a failover. The node repeats its {@link RecentEvictions}. A new primary is <em>in
+ *       doubt</em>, and serves no entry, until all nodes have done so.
  *   <li>Another node is missing from the {@link RollCall} after an outage. This one clears the {@link EvictedCaches}.
+ *   <li>Another node has fallen silent while Redis was up. This one tells {@link OutageTtl}.
  * </ul>
  *
  * <p>A partition's heartbeats run one at a time, so the class has no lock.
@@ -28,7 +30,10 @@ import java.util.regex.Pattern;
 public final class Recovery {
 
     /** A <em>review</em> exchanges the evicted caches and reads the list of nodes. One is due this often. */
-    private static final long BETWEEN_REVIEWS = Duration.ofSeconds(10).toNanos();
+    private static final long BETWEEN_REVIEWS = Duration.ofSeconds(5).toNanos();
+
+    /** Calls wait for a server that is in doubt as for one that stalls. After this long the node does without it. */
+    private static final long DOUBT_TO_OFFLINE = NearCacheLease.LEASE.toNanos();
 
     private static final Pattern BETWEEN_MESSAGES = Pattern.compile("\n(?=E )");
 
@@ -38,7 +43,7 @@ public final class Recovery {
     private final Evictions evictions;
     private final Consumer<RollCall.Absent> onAbsent;
     private final ServerClock clock;
-    private final long outageTtl;
+    private final OutageTtl outageTtl;
     private final Time time;
     private final RecentEvictions recent;
     private final RollCall rollCall = new RollCall();
@@ -49,6 +54,10 @@ public final class Recovery {
     /** It follows the roll call, but turns false only once the backlog has what the roll call found. */
     private volatile boolean awaitsOtherNodes;
 
+    /** Since when the server has been in doubt, on its own clock. It is 0 if it is not. */
+    private long doubtedSince;
+
+    private long doubtNoticedAt;
     private long nextReview = Long.MIN_VALUE;
     private int reviewedVersion;
     private long lastAnswered;
@@ -63,7 +72,7 @@ public final class Recovery {
             Evictions evictions,
             Consumer<RollCall.Absent> onAbsent,
             ServerClock clock,
-            long outageTtl,
+            OutageTtl outageTtl,
             Time time) {
         this.lease = lease;
         this.evictedCaches = evictedCaches;
@@ -87,7 +96,7 @@ public final class Recovery {
 
     /** While other nodes are awaited, near copies are served only if that keeps them within {@code outage-ttl}. */
     public boolean allowsNearCopies() {
-        return !rollCall.isOpen() || time.now() + NearCacheLease.LEASE.toNanos() - outageTtl < lastSure;
+        return !rollCall.isOpen() || time.now() + NearCacheLease.LEASE.toNanos() - outageTtl.nanos() < lastSure;
     }
 
     /**
@@ -128,14 +137,15 @@ public final class Recovery {
 
         /**
          * Reads the answer of recovery.lua. This must come before the near-cache lease is renewed. Returns whether the
-         * next heartbeat should follow at once, because the other nodes' roll calls wait for it.
+         * next heartbeat should follow at once, because a server that is in doubt waits for it.
          */
         public boolean answered(String epoch, Reply reply) {
             long now = reply.serverTime();
             long rewound = reply.number();
             long previousWrite = reply.number();
+            long doubted = reply.number();
             String missed = reply.text();
-            Map<String, Long> others = readReview(reply.text());
+            Review review = readReview(reply.text());
             lastAnswered = reply.received();
             if (!missed.isEmpty()) {
                 BETWEEN_MESSAGES
@@ -146,41 +156,73 @@ public final class Recovery {
             evictions.repeat(partition, recent.lostBetween(epoch, previousWrite, now));
             evictions.repeat(partition, recent.heartbeatAnswered(epoch, now, rewound));
             boolean newEpoch = !joins && !epoch.equals(confirmed.epoch());
-            if (wasAway || (newEpoch && rewound > 0)) {
-                rollCall.open(now);
-            } else if (joins) {
-                rollCall.join(others, now);
+            if (wasAway) {
+                rollCall.open(now, now);
             }
+            if (joins) {
+                rollCall.join(now);
+            }
+            boolean newDoubt = follow(doubted, reply);
             if (!forgets.isEmpty()) {
                 toForget = List.of();
             }
             if (reviews) {
                 reviewedVersion = version;
                 nextReview = began + BETWEEN_REVIEWS;
-                checkOn(others, now);
+                checkOn(review.others, now);
+                noteSilence(review, reply);
             }
             if (newEpoch) {
                 nextReview = Long.MIN_VALUE;
             }
-            awaitsOtherNodes = rollCall.isOpen();
+            awaitsOtherNodes = rollCall.isOpen() || doubted != 0;
             if (!awaitsOtherNodes) {
                 lastSure = began;
             }
-            return newEpoch && rewound > 0;
+            return newDoubt;
         }
     }
 
-    /** Learns the evicted caches, and returns when each of the other nodes was last settled. */
-    private Map<String, Long> readReview(String review) {
+    /** Takes up since when the server has been in doubt, and returns whether that is news. */
+    private boolean follow(long doubted, Reply reply) {
+        boolean isNew = doubted != 0 && doubted != doubtedSince;
+        if (isNew) {
+            rollCall.open(doubted, reply.serverTime());
+            doubtNoticedAt = doubtedSince == 0 ? reply.received() : doubtNoticedAt;
+        }
+        doubtedSince = doubted;
+        if (doubted != 0 && reply.received() - doubtNoticedAt > DOUBT_TO_OFFLINE) {
+            evictions.makeUp(partition, List.of(), "A new primary may lack evictions");
+        }
+        return isNew;
+    }
+
+    /**
+     * @param others when each of the other nodes was last settled
+     * @param lost the latest such time among the nodes that were taken off the list, or 0
+     */
+    private record Review(Map<String, Long> others, long lost) {}
+
+    /** It also learns the evicted caches. */
+    private Review readReview(String lines) {
         Map<String, Long> others = new HashMap<>();
-        review.lines().map(line -> line.split(" ", 3)).forEach(words -> {
-            if (words[0].equals("node")) {
-                others.put(words[2], Long.valueOf(words[1]));
-            } else {
-                evictedCaches.learn(words[2], words[1].equals("1"));
+        long lost = 0;
+        for (String[] words : lines.lines().map(line -> line.split(" ", 3)).toList()) {
+            switch (words[0]) {
+                case "node" -> others.put(words[2], Long.valueOf(words[1]));
+                case "lost" -> lost = Long.parseLong(words[1]);
+                default -> evictedCaches.learn(words[2], words[1].equals("1"));
             }
-        });
-        return others;
+        }
+        return new Review(others, lost);
+    }
+
+    private void noteSilence(Review review, Reply reply) {
+        long now = reply.serverTime();
+        long since = Math.max(review.lost, RollCall.latestSilence(review.others, now));
+        outageTtl.silentSince(
+                partition,
+                since == 0 ? OutageTtl.NOBODY_IS_SILENT : reply.received() - Math.max(0, now - since) * 1000);
     }
 
     private void checkOn(Map<String, Long> others, long now) {

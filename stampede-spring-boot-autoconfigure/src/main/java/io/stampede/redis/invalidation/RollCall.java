@@ -11,10 +11,10 @@ import java.util.Map;
  * had no eviction waiting to be sent. The roll call is in one of two states:
  *
  * <ul>
- *   <li><em>Open:</em> this node is back from an outage, and waits until every other has been settled since. Those that
- *       take longer than {@link #PATIENCE} are lost.
- *   <li><em>Closed:</em> a node that falls silent now has most likely crashed while Redis was there to take its
- *       evictions. It is taken off the list after a while.
+ *   <li><em>Open:</em> there has been an outage or a failover, and this node waits until every other has been settled
+ *       since. Those that take longer than {@link #PATIENCE} are lost.
+ *   <li><em>Closed:</em> a node that falls silent now has crashed, or is the only one that is cut off. {@link OutageTtl}
+ *       allows for that, and the node is taken off the list after a while.
  * </ul>
  *
  * <p>Times are microseconds of Redis's clock. Only heartbeats change the state, and they run one at a time.
@@ -33,22 +33,28 @@ final class RollCall {
     /** It is 0 while the roll call is closed. */
     private long openedAt;
 
+    private long awaitedSince;
     private long joinedAt;
 
     boolean isOpen() {
         return openedAt != 0;
     }
 
-    void open(long now) {
+    /** @param since the time after which all nodes must have been settled */
+    void open(long since, long now) {
+        awaitedSince = isOpen() ? Math.max(awaitedSince, since) : since;
         openedAt = now;
     }
 
-    /** A node that starts cannot know of an outage before its time. It assumes one if all the listed nodes are silent. */
-    void join(Map<String, Long> settled, long now) {
+    void join(long now) {
         joinedAt = now;
-        if (!settled.isEmpty() && settledBefore(now - PATIENCE_MICROS, settled).size() == settled.size()) {
-            open(now);
-        }
+    }
+
+    /** The latest time at which one of the nodes that are now silent was settled, or 0 if none is silent. */
+    static long latestSilence(Map<String, Long> settled, long now) {
+        return settled.values().stream()
+                .filter(time -> time < now - PATIENCE_MICROS)
+                .reduce(0L, Math::max);
     }
 
     /** @param settled when each of the other nodes was last settled */
@@ -59,7 +65,8 @@ final class RollCall {
             return new Absent(isNew ? List.of() : settledBefore(now - SILENT_UNTIL_GONE, settled), false);
         }
         openedAt = Math.min(openedAt, now); // in case Redis's clock has gone back
-        List<String> missing = settledBefore(openedAt, settled);
+        awaitedSince = Math.min(awaitedSince, now);
+        List<String> missing = settledBefore(awaitedSince, settled);
         if (!missing.isEmpty() && now - openedAt < PATIENCE_MICROS) {
             return new Absent(List.of(), true);
         }

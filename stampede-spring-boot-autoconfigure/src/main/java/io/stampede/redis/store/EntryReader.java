@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -106,10 +107,14 @@ final class EntryReader {
             this.found = found;
         }
 
-        /** A read of the same key that is sent when this one has ended. */
+        /** A read of the same key that is sent when this one has ended, unless its callers have waited out a stall. */
         synchronized CompletableFuture<List<Found>> next() {
             if (next == null) {
-                next = found.handle((result, failure) -> entry).thenCompose(EntryReader.this::send);
+                next = found.handle((result, failure) ->
+                                failure != null && redis.commands().isStalled(entry.location.partition())
+                                        ? CompletableFuture.<List<Found>>failedFuture(failure)
+                                        : send(entry))
+                        .thenCompose(Function.identity());
             }
             return next;
         }

@@ -1,11 +1,10 @@
 package io.stampede.redis.store;
 
-import io.stampede.redis.invalidation.EvictedCaches;
+import io.stampede.redis.invalidation.OutageTtl;
 
 /**
- * How a node's stores treat their values while Redis is out. Times are in nanoseconds.
+ * How a node's stores treat their values while Redis is out.
  *
- * @param outageTtl the age at which a value that was loaded offline is overdue, if its cache is evicted
- * @param longestWait how long a caller may wait for the lease of a near copy to be renewed
+ * @param longestWait how many nanoseconds a caller may wait for the lease of a near copy to be renewed
  */
-public record OfflineRules(long outageTtl, long longestWait, EvictedCaches evictedCaches) {}
+public record OfflineRules(OutageTtl outageTtl, long longestWait) {}

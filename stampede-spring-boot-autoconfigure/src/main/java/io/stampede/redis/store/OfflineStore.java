@@ -21,8 +21,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
-import java.util.function.BooleanSupplier;
-import java.util.function.LongPredicate;
 
 /**
  * Stands in for Redis while a key's partition is offline, with the entries and tickets of this process alone.
@@ -39,7 +37,6 @@ final class OfflineStore {
     private final String name;
     private final RedisContext redis;
     private final Time time;
-    private final LongPredicate overdue;
 
     OfflineStore(String cache, Policy policy, LocalStore local, Tickets tickets, StoreContext context) {
         this.cache = cache;
@@ -49,9 +46,6 @@ final class OfflineStore {
         name = KeyLayout.name(cache);
         redis = context.redis();
         time = context.time();
-        long outageTtl = context.offlineRules().outageTtl();
-        BooleanSupplier isEvicted = context.offlineRules().evictedCaches().watch(cache);
-        overdue = age -> age >= outageTtl && isEvicted.getAsBoolean();
     }
 
     PartitionAvailability availabilityOf(Address address) {
@@ -121,7 +115,7 @@ final class OfflineStore {
                 groups -> new Entry(
                         write.prepared().content(),
                         write.lifetime(),
-                        new Validities.Offline(groups, availability, grant.epoch(), overdue)));
+                        new Validities.Offline(groups, availability, grant.epoch())));
     }
 
     /**

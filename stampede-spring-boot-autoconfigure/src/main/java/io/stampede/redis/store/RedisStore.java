@@ -12,9 +12,11 @@ import io.stampede.redis.client.KeyLayout.Location;
 import io.stampede.redis.client.RedisAvailability;
 import io.stampede.redis.client.RedisContext;
 import io.stampede.redis.client.ServerClock;
+import io.stampede.redis.invalidation.OutageTtl;
 import io.stampede.redis.invalidation.PutTarget;
 import io.stampede.store.Address;
 import io.stampede.store.Change;
+import io.stampede.store.Entry;
 import io.stampede.store.KeyState;
 import io.stampede.store.Store;
 import java.time.Duration;
@@ -54,6 +56,7 @@ public final class RedisStore implements Store, PutTarget {
     private final EntryWriter writer;
     private final OfflineStore offline;
     private final KeptCopies keptCopies;
+    private final OutageTtl.OfCache outageTtl;
     private final Time time;
     private final ServerClock clock;
     private final boolean hasLeases;
@@ -81,6 +84,7 @@ public final class RedisStore implements Store, PutTarget {
         writer = new EntryWriter(name, variant, keyCount, nearCache, inProcess, redis);
         offline = new OfflineStore(cache, policy, local, tickets, context);
         keptCopies = new KeptCopies(local, context);
+        outageTtl = context.offlineRules().outageTtl().of(cache);
         time = context.time();
     }
 
@@ -106,6 +110,11 @@ public final class RedisStore implements Store, PutTarget {
     @Override
     public long keys() {
         return Math.max(keyCount.keys(), local.keys());
+    }
+
+    @Override
+    public boolean isOverdue(Entry entry, long now) {
+        return outageTtl.isOverdue(entry.age(now), now, entry.validity() instanceof Validities.Offline);
     }
 
     @Override

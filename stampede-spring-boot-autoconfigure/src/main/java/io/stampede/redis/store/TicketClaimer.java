@@ -63,7 +63,7 @@ final class TicketClaimer {
         ticketLife = Duration.ofMinutes(5).plus(policy.loadTimeout().multipliedBy(2));
     }
 
-    /** Answers the claims. If a command fails, the claims that it carried stay unanswered. */
+    /** Answers the claims. Those in a partition that has stalled stay unanswered, as do those of a command that fails. */
     CompletableFuture<Void> answer(List<PendingClaim> claims) {
         List<Request> requests = new ArrayList<>(claims.size());
         long duration = claims.stream().allMatch(pending -> pending.claim().need() == Need.REFRESH)
@@ -79,6 +79,9 @@ final class TicketClaimer {
             }
             Ticket ticket = pending.ticket();
             Location location = redis.layout().entry(name, ticket.address().key());
+            if (redis.commands().isStalled(location.partition())) {
+                continue;
+            }
             Lease lease = new Lease(location, ticket.address().groups(), variant, ticket.id(), duration);
             leases.watch(lease, pending.freed());
             requests.add(new Request(pending, lease));

@@ -6,7 +6,6 @@ import io.stampede.store.Address;
 import io.stampede.store.Validity;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.LongPredicate;
 
 /** The conditions under which the Redis store's entries may be served from this process. */
 final class Validities {
@@ -45,18 +44,8 @@ final class Validities {
         }
     }
 
-    /**
-     * For a value that was loaded offline. It ends when the node is online again, since it may have missed evictions.
-     *
-     * @param overdue tells from the value's age whether it is to be loaded again
-     */
-    record Offline(Validity groups, PartitionAvailability availability, long epoch, LongPredicate overdue)
-            implements Validity {
-        @Override
-        public boolean isOverdue(long age) {
-            return overdue.test(age);
-        }
-
+    /** For a value that was loaded offline. It ends when the node is online again, since it may have missed evictions. */
+    record Offline(Validity groups, PartitionAvailability availability, long epoch) implements Validity {
         @Override
         public boolean isNotEvicted() {
             return availability.state().epoch() == epoch && groups.isNotEvicted();

@@ -26,6 +26,7 @@ class CallBatchTest {
     @BeforeEach
     void start() {
         factory.afterPropertiesSet();
+        redis.cli("HSET", "p:{0}:nodes", "verified", "" + Long.MAX_VALUE);
     }
 
     @AfterEach

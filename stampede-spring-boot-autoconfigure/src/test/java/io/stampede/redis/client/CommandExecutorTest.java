@@ -120,6 +120,38 @@ class CommandExecutorTest {
     }
 
     @Test
+    void aCommandThatANewPrimaryRefusesIsSentAgainUntilItsTimeIsUp() {
+        CompletableFuture<Reply> first = executor.call(read());
+        CompletableFuture<Reply> second = executor.call(read());
+        List<CompletableFuture<List<?>>> unanswered = forCommands.get(0).unanswered;
+
+        for (int i = 0; i < 11; i++) {
+            assertThat(unanswered).hasSize(2);
+            assertThat(second).isNotDone();
+            unanswered.remove(0).complete(List.of(-1L));
+            unanswered.remove(0).complete(List.of(-1L));
+            tick(1);
+            assertThat(availability.wantsHeartbeat()).as("tick %d", i).isEqualTo(i == 0 || i == 10);
+        }
+
+        assertThat(List.of(first, second)).allMatch(CompletableFuture::isCompletedExceptionally);
+        assertThat(executor.isStalled(0)).isFalse();
+    }
+
+    @Test
+    void aPartitionIsStalledFromATimeoutUntilTheNextAnswer() {
+        executor.call(read());
+        tick(10);
+        assertThat(executor.isStalled(0)).isFalse();
+        tick(1);
+        assertThat(executor.isStalled(0)).isTrue();
+
+        forCommands.get(0).answerOldest();
+
+        assertThat(executor.isStalled(0)).isFalse();
+    }
+
+    @Test
     void answersToLaterCommandsGainNoTime() {
         CompletableFuture<Reply> lost = executor.call(read());
         executor.call(read());

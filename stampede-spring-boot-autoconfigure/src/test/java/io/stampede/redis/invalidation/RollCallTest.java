@@ -15,7 +15,7 @@ class RollCallTest {
 
     @Test
     void itClosesWhenAllHaveBeenSettledSinceItOpened() {
-        rollCall.open(100 * SECOND);
+        rollCall.open(100 * SECOND, 100 * SECOND);
         assertThat(rollCall.check(Map.of("a", 99 * SECOND), 101 * SECOND).nodes())
                 .isEmpty();
         assertThat(rollCall.isOpen()).isTrue();
@@ -27,7 +27,7 @@ class RollCallTest {
 
     @Test
     void aNodeThatTakesTooLongIsLost() {
-        rollCall.open(100 * SECOND);
+        rollCall.open(100 * SECOND, 100 * SECOND);
 
         assertThat(rollCall.check(Map.of("a", 99 * SECOND, "b", 103 * SECOND), 104 * SECOND))
                 .isEqualTo(new Absent(List.of("a"), true));
@@ -43,18 +43,29 @@ class RollCallTest {
     @Test
     void aNewNodeLeavesASilentOneToThoseThatSawTheOutage() {
         Map<String, Long> others = Map.of("a", 10 * SECOND, "b", 99 * SECOND);
-        rollCall.join(others, 100 * SECOND);
+        rollCall.join(100 * SECOND);
 
         assertThat(rollCall.check(others, 104 * SECOND).nodes()).isEmpty();
     }
 
     @Test
-    void aNewNodeAssumesAnOutageOnlyIfAllOthersAreSilent() {
-        rollCall.join(Map.of(), 100 * SECOND);
-        rollCall.join(Map.of("a", 10 * SECOND, "b", 99 * SECOND), 100 * SECOND);
-        assertThat(rollCall.isOpen()).isFalse();
+    void patienceCountsFromWhenThisNodeLearntOfTheFault() {
+        rollCall.open(90 * SECOND, 100 * SECOND);
 
-        rollCall.join(Map.of("a", 10 * SECOND), 100 * SECOND);
-        assertThat(rollCall.isOpen()).isTrue();
+        assertThat(rollCall.check(Map.of("a", 89 * SECOND, "b", 91 * SECOND), 103 * SECOND)
+                        .nodes())
+                .isEmpty();
+        assertThat(rollCall.check(Map.of("a", 89 * SECOND, "b", 91 * SECOND), 104 * SECOND)
+                        .nodes())
+                .containsExactly("a");
+    }
+
+    @Test
+    void anIdleNodeIsNotSilent() {
+        assertThat(RollCall.latestSilence(Map.of("idle", 97 * SECOND), 100 * SECOND))
+                .isZero();
+        assertThat(RollCall.latestSilence(
+                        Map.of("idle", 97 * SECOND, "a", 90 * SECOND, "b", 95 * SECOND), 100 * SECOND))
+                .isEqualTo(95 * SECOND);
     }
 }
