@@ -19,8 +19,7 @@ taken = taken + buckets
 local MOST_ARGUMENTS = 1000
 
 -- Writes the time into each key's bucket, so that transactions which began earlier cannot store what they read.
-local function stamp()
-  local time = digits(now)
+local function stamp(time)
   for from = 1, buckets, MOST_ARGUMENTS / 2 do
     local fields, size = {}, 0
     for k = from, math.min(from + MOST_ARGUMENTS / 2 - 1, buckets) do
@@ -52,33 +51,36 @@ local function addToLog(number, message)
     if type(redis.pcall('HSET', log, number % LOG_SIZE, message)) == 'table' then
       redis.call('DEL', log)
     end
-    redis.call('PEXPIRE', log, 60000)
+    redis.call('PEXPIRE', log, '60000')
   end
 end
 
 -- While the slot is moving, one call names only the stamps, and a later one only the roster.
 local function announce()
+  local time = digits(now)
   if named[stamps] then
-    stamp()
+    stamp(time)
   end
   if not named[roster] then
     return { now }
   end
   local fields = hash(roster)
-  local epoch, born = openRoster(token, fields.epoch, fields.born, fields.seq)
+  local epoch, born, evictions = openRoster(token, fields.epoch, fields.born, fields.seq)
   local record = fields['w:' .. node]
   if knownEpoch == epoch then
     epoch, born = checkForLoss(confirmed, record or fields.unlisted, token, epoch, born, timeOf(fields.rewound))
   end
+
+  -- The roster's changes share one command. Only a heartbeat makes a record, since this node may have left.
+  local number = digits(evictions + 1)
+  local changes = { 'seq', number, 'unlisted', time }
   if record then
-    recordWrite(node, record, settledAt(record))
-  else -- only a heartbeat makes a record, since this node may have left
-    redis.call('HSET', roster, 'unlisted', digits(now))
+    changes[3], changes[4] = 'w:' .. node, recordOf(record, settledAt(record))
   end
-  local number = digits(redis.call('HINCRBY', roster, 'seq', '1'))
   for subject in string.gmatch(subjects, '[^\n]+') do
-    redis.call('HSET', roster, 's:' .. subject, digits(now) .. ' ' .. number)
+    changes[#changes + 1], changes[#changes + 2] = 's:' .. subject, time .. ' ' .. number
   end
+  redis.call('HSET', roster, unpack(changes))
   local message = 'E ' .. partition .. ' ' .. epoch .. ' ' .. number .. ' ' .. node .. ' ' .. token .. announcement
   publish('events', message)
   addToLog(number, message)

@@ -107,7 +107,7 @@ local function recover(node, token, epoch, born, evictions)
   elseif settled <= 0 or knownEpoch ~= epoch then
     settled = settledAt(record)
   end
-  recordWrite(node, record, math.min(settled, now))
+  redis.call('HSET', roster, 'w:' .. node, recordOf(record, math.min(settled, now)))
 
   for other in string.gmatch(forgotten, '%S+') do
     local last, lost = unpack(redis.call('HMGET', roster, 'w:' .. other, 'lost'))

@@ -60,9 +60,9 @@ local function checkForLoss(confirmed, record, token, epoch, born, rewound)
   return token, now, survived
 end
 
--- The time never goes back, even if Redis's clock does.
-local function recordWrite(node, record, settled)
-  redis.call('HSET', roster, 'w:' .. node, digits(math.max(timeOf(record), now)) .. ' ' .. digits(settled))
+-- Returns a node's record after a write. The time never goes back, even if Redis's clock does.
+local function recordOf(before, settled)
+  return digits(math.max(timeOf(before), now)) .. ' ' .. digits(settled)
 end
 
 local function forget(node)
@@ -74,7 +74,8 @@ end
 local function livingNodes(fields)
   local nodes = {}
   for field, value in pairs(fields) do
-    if string.sub(field, 1, 2) == 'n:' then
+    local kind = string.sub(field, 1, 2)
+    if kind == 'n:' then
       local node, ends, seen = string.sub(field, 3), string.match(value, '^(%d+) (%d+)$')
       local silence = seen and now - seen or SEEN_FOR
       if silence < 0 then -- Redis's clock has gone back
@@ -85,7 +86,7 @@ local function livingNodes(fields)
       else
         redis.call('HDEL', roster, field)
       end
-    elseif string.sub(field, 1, 2) == 'p:' and timeOf(value) < now then
+    elseif kind == 'p:' and timeOf(value) < now then
       redis.call('HDEL', roster, field)
     end
   end

@@ -16,7 +16,6 @@ import io.stampede.testing.RedisServer;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration;
@@ -90,8 +89,12 @@ class IdleNodeTest extends FaultTest {
         return await().pollInterval(Duration.ofMillis(50)).until(() -> lastSeen(node), seen -> seen > after);
     }
 
-    @Test
-    void onlyTheApplicationsOwnCommandsAreObserved() {
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void onlyTheApplicationsOwnCommandsAreObserved(boolean staticList) {
+        String[] connection = staticList
+                ? new String[] {"spring.data.redis.masterreplica.nodes=" + redis.address()}
+                : redis.properties();
         AtomicInteger observations = new AtomicInteger();
         ObservationRegistry registry = ObservationRegistry.create();
         registry.observationConfig().observationHandler(context -> observations.incrementAndGet() > 0);
@@ -102,7 +105,7 @@ class IdleNodeTest extends FaultTest {
         Node node = app(Products.class)
                 .autoConfigured(DataRedisAutoConfiguration.class)
                 .bean(ClientResources.class, traced)
-                .properties(redis.properties())
+                .properties(connection)
                 .properties(PATIENT, "spring.data.redis.database=3")
                 .start();
 

@@ -133,6 +133,28 @@ class TopologyTest extends FaultTest {
         assertStaysOff(replica, "spring.data.redis.masterreplica.nodes=" + replica.address() + "," + primary.address());
     }
 
+    @Test
+    void aStaticListHasNearCopiesAndFollowsAFailover() {
+        RedisServer primary = ownRedis();
+        RedisServer replica = closing(primary.startReplica());
+        List<Node> nodes = products(
+                        "spring.data.redis.masterreplica.nodes=" + replica.address() + "," + primary.address())
+                .properties(IMPATIENT, "spring.data.redis.database=3")
+                .start(2);
+        awaitCopies(nodes);
+        assertSharing(nodes);
+
+        primary.freeze();
+        replica.cli("REPLICAOF", "NO", "ONE");
+        await("both nodes leave the silent primary")
+                .until(() -> nodes.stream().allMatch(node -> node.redis().outages() == 1));
+        awaitState(State.UP, nodes);
+
+        awaitCopies(nodes);
+        assertSharing(nodes);
+        assertThat(replica.cli("-n", "3", "KEYS", "*:e:*")).contains(prefix);
+    }
+
     private void assertStaysOff(RedisServer replica, String... connection) {
         App app = shop(connection).properties(PREFERS_REPLICAS, NO_COPIES);
 

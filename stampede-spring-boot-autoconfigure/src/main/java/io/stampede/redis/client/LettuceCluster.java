@@ -2,7 +2,6 @@ package io.stampede.redis.client;
 
 import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.RedisClient;
-import io.lettuce.core.RedisCredentialsProvider;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.cluster.SlotHash;
@@ -24,9 +23,7 @@ import java.util.function.Consumer;
 import java.util.function.DoubleSupplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.RedisClusterConfiguration;
-import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
-import org.springframework.data.redis.connection.lettuce.RedisCredentialsProviderFactory;
 
 /**
  * Knows which server of a cluster has each slot, and how to connect to it. Lettuce's cluster client would not do. It
@@ -41,14 +38,12 @@ final class LettuceCluster {
 
     private record Answer(Address from, long at) {}
 
-    private static final Duration HANDSHAKE = Duration.ofSeconds(5);
     private static final long BETWEEN_REFRESHES = Duration.ofMillis(400).toNanos();
     private static final long LATELY = Duration.ofSeconds(1).toNanos();
     private static final int ASKED_IF_NONE_ANSWERS = 3;
 
     private final RedisClient client;
-    private final LettuceClientConfiguration settings;
-    private final RedisCredentialsProvider credentials;
+    private final LettuceUris uris;
     private final List<Address> seeds;
     private final Time time;
     private final DoubleSupplier random;
@@ -63,10 +58,7 @@ final class LettuceCluster {
         this.time = time;
         this.random = random;
         RedisClusterConfiguration configuration = Objects.requireNonNull(factory.getClusterConfiguration());
-        settings = factory.getClientConfiguration();
-        credentials = Objects.requireNonNull(settings.getRedisCredentialsProviderFactory()
-                .orElseGet(() -> new RedisCredentialsProviderFactory() {})
-                .createCredentialsProvider(configuration));
+        uris = new LettuceUris(factory.getClientConfiguration(), configuration);
         seeds = configuration.getClusterNodes().stream()
                 .map(node ->
                         new Address(Objects.requireNonNull(node.getHost()), Objects.requireNonNull(node.getPort())))
@@ -83,14 +75,7 @@ final class LettuceCluster {
     }
 
     RedisURI uri(Address server) {
-        RedisURI.Builder uri = RedisURI.Builder.redis(server.host, server.port)
-                .withAuthentication(credentials)
-                .withSsl(settings.isUseSsl())
-                .withVerifyPeer(settings.getVerifyMode())
-                .withStartTls(settings.isStartTls())
-                .withTimeout(HANDSHAKE);
-        settings.getClientName().ifPresent(uri::withClientName);
-        return uri.build();
+        return uris.of(server.host, server.port, 0);
     }
 
     /** Blocks until one of the configured servers, or of those known from before, has told where the slots are. */

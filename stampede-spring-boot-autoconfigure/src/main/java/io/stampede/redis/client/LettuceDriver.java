@@ -57,14 +57,23 @@ final class LettuceDriver implements RedisDriver {
         if (client instanceof RedisClusterClient) {
             return cluster(client).connect(this::close);
         }
-        try {
-            var connection = unobserved.copyOf((RedisClient) client).connect(ByteArrayCodec.INSTANCE);
-            connection.setTimeout(NO_TIMEOUT);
-            return new DedicatedConnection(connection.async(), () -> close(connection));
-        } catch (IllegalStateException clientHasNoAddress) {
-            // With a static list of primary and replicas, only the factory knows where they are.
-            return new BlockingDriver(factory).connect();
+        RedisClient own = unobserved.copyOf((RedisClient) client);
+        var connection = StaticServers.of(factory)
+                .map(servers -> own.connect(ByteArrayCodec.INSTANCE, servers.findPrimary(own)))
+                .orElseGet(() -> own.connect(ByteArrayCodec.INSTANCE));
+        connection.setTimeout(NO_TIMEOUT);
+        return new DedicatedConnection(connection.async(), () -> close(connection));
+    }
+
+    private StatefulRedisPubSubConnection<byte[], byte[]> connectForMessages(AbstractRedisClient client) {
+        if (client instanceof RedisClusterClient) {
+            LettuceCluster servers = cluster(client);
+            return servers.client().connectPubSub(ByteArrayCodec.INSTANCE, servers.uri(servers.answering()));
         }
+        RedisClient own = unobserved.copyOf((RedisClient) client);
+        return StaticServers.of(factory)
+                .map(servers -> own.connectPubSub(ByteArrayCodec.INSTANCE, servers.findPrimary(own)))
+                .orElseGet(() -> own.connectPubSub(ByteArrayCodec.INSTANCE));
     }
 
     private synchronized LettuceCluster cluster(AbstractRedisClient client) {
@@ -77,10 +86,7 @@ final class LettuceDriver implements RedisDriver {
     @Override
     public Subscription subscribe(List<String> channels, Consumer<String> listener) {
         AbstractRedisClient client = factory.getRequiredNativeClient();
-        LettuceCluster servers = client instanceof RedisClusterClient ? cluster(client) : null;
-        StatefulRedisPubSubConnection<byte[], byte[]> connection = servers != null
-                ? servers.client().connectPubSub(ByteArrayCodec.INSTANCE, servers.uri(servers.answering()))
-                : unobserved.copyOf((RedisClient) client).connectPubSub(ByteArrayCodec.INSTANCE);
+        var connection = connectForMessages(client);
         connection.addListener(new RedisPubSubAdapter<>() {
             @Override
             public void message(byte[] channel, byte[] message) {

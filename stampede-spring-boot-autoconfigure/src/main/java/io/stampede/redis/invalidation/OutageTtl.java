@@ -35,7 +35,7 @@ public final class OutageTtl {
             this.isEvicted = isEvicted;
         }
 
-        /** @param loadedAlone whether this node loaded the value while it was cut off */
+        /** Judges a value of this age, which this node may have loaded alone while it was cut off. */
         public boolean isOverdue(long age, long now, boolean loadedAlone) {
             return age >= nanos && (loadedAlone || outlastsSilence(age, now)) && isEvicted.getAsBoolean();
         }

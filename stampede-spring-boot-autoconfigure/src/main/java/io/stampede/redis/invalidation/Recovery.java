@@ -7,7 +7,6 @@ import io.stampede.redis.client.ServerClock;
 import io.stampede.redis.invalidation.RecentEvictions.Confirmed;
 import io.stampede.store.Change;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -29,7 +28,7 @@ import java.util.regex.Pattern;
  */
 public final class Recovery {
 
-    /** A <em>review</em> exchanges the evicted caches and reads the list of nodes. One is due this often. */
+    /** A {@link Review} is due this often. */
     private static final long BETWEEN_REVIEWS = Duration.ofSeconds(5).toNanos();
 
     /** Calls wait for a server that is in doubt as for one that stalls. After this long the node does without it. */
@@ -145,7 +144,7 @@ public final class Recovery {
             long previousWrite = reply.number();
             long doubted = reply.number();
             String missed = reply.text();
-            Review review = readReview(reply.text());
+            Review review = Review.parse(reply.text());
             lastAnswered = reply.received();
             if (!missed.isEmpty()) {
                 BETWEEN_MESSAGES
@@ -169,8 +168,9 @@ public final class Recovery {
             if (reviews) {
                 reviewedVersion = version;
                 nextReview = began + BETWEEN_REVIEWS;
-                checkOn(review.others, now);
-                noteSilence(review, reply);
+                review.evictedCaches().forEach(evictedCaches::learn);
+                checkOn(review.others(), now);
+                outageTtl.silentSince(partition, review.latestSilence(reply));
             }
             if (newEpoch) {
                 nextReview = Long.MIN_VALUE;
@@ -195,34 +195,6 @@ public final class Recovery {
             evictions.makeUp(partition, List.of(), "A new primary may lack evictions");
         }
         return isNew;
-    }
-
-    /**
-     * @param others when each of the other nodes was last settled
-     * @param lost the latest such time among the nodes that were taken off the list, or 0
-     */
-    private record Review(Map<String, Long> others, long lost) {}
-
-    /** It also learns the evicted caches. */
-    private Review readReview(String lines) {
-        Map<String, Long> others = new HashMap<>();
-        long lost = 0;
-        for (String[] words : lines.lines().map(line -> line.split(" ", 3)).toList()) {
-            switch (words[0]) {
-                case "node" -> others.put(words[2], Long.valueOf(words[1]));
-                case "lost" -> lost = Long.parseLong(words[1]);
-                default -> evictedCaches.learn(words[2], words[1].equals("1"));
-            }
-        }
-        return new Review(others, lost);
-    }
-
-    private void noteSilence(Review review, Reply reply) {
-        long now = reply.serverTime();
-        long since = Math.max(review.lost, RollCall.latestSilence(review.others, now));
-        outageTtl.silentSince(
-                partition,
-                since == 0 ? OutageTtl.NOBODY_IS_SILENT : reply.received() - Math.max(0, now - since) * 1000);
     }
 
     private void checkOn(Map<String, Long> others, long now) {
