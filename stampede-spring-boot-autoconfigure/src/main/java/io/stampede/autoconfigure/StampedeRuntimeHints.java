@@ -36,11 +36,12 @@ final class StampedeRuntimeHints implements RuntimeHintsRegistrar {
             "WS", "FS", // weak keys
             "SI", "PW"); // weak values
 
-    /** Their fields lead to a pool's metrics tracker, a Lettuce client's address, and the slots that Jedis knows. */
+    /** Their fields lead to a pool's metrics tracker, Lettuce's addresses, and the slots that Jedis knows. */
     private static final List<String> CLASSES_WITH_FIELDS_READ = List.of(
             "com.zaxxer.hikari.pool.PoolBase",
             "com.zaxxer.hikari.pool.PoolBase$MetricsTrackerDelegate",
             "io.lettuce.core.RedisClient",
+            "org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory",
             "redis.clients.jedis.UnifiedJedis");
 
     private static final String LETTUCE_RESOURCES = "io.lettuce.core.resource.ClientResources";

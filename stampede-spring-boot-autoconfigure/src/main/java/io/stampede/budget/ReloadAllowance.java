@@ -6,7 +6,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 
 /**
- * Keeps the reloads that an outage causes to half of this node's share of a budget, so that the other half is left for
+ * Keeps the reloads of overdue values to half of this node's share of a budget, so that the other half is left for
  * callers who have no value. Half of a share of one is one. The monitor covers all state.
  */
 public final class ReloadAllowance {

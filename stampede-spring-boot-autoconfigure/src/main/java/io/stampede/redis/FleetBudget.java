@@ -244,7 +244,8 @@ final class FleetBudget implements Budget {
     /**
      * Hands out permits from this node's share. At first it also keeps to what was free at its last turn, because other
      * nodes may have had more than their shares. Their loads are taken to last as long as ours do, and the quota that
-     * they used stays used for one window.
+     * they used stays used for one window. If only this node's commands have stalled, the others still use the ledger, so
+     * it never takes more than was free.
      */
     private void grantOffline(Demand demand) {
         queue.keep(0, 0);
@@ -253,8 +254,9 @@ final class FleetBudget implements Budget {
         int concurrency = share(limits.concurrency());
         int quotaShare = share(quota);
         long othersGoOn = queue.lastHeld() == 0 ? lease : Math.min(queue.lastHeld(), lease);
+        boolean othersUseLedger = isStalled() && availability.isOnline() && !availability.missedHeartbeat();
         int room = queue.room(
-                since < othersGoOn ? Math.min(concurrency, seen.concurrency) : concurrency,
+                since < othersGoOn || othersUseLedger ? Math.min(concurrency, seen.concurrency) : concurrency,
                 since < window ? Math.min(quotaShare, seen.quota) : quotaShare);
         handOut(demand, Math.min(room, demand.size()));
     }

@@ -144,12 +144,14 @@ final class Heartbeat {
 
     /** A node with evictions that it cannot send stays listed, so that the others can find it missing. */
     private CompletableFuture<?> leave(int partition) {
-        return evictions
-                .replay(partition)
-                .thenCompose(ignored -> evictions.hasBacklog(partition)
-                        ? Futures.DONE
-                        : commands.sendHeartbeat(command(partition, LEAVE, false), Duration.ZERO)
-                                .thenAccept(reply -> {}));
+        return evictions.replay(partition).thenCompose(ignored -> {
+            if (evictions.hasBacklog(partition)) {
+                return Futures.DONE;
+            }
+            Command command = command(partition, LEAVE, false);
+            recoveries.of(partition).addArgumentsToLeave(command);
+            return commands.sendHeartbeat(command, Duration.ZERO).thenAccept(reply -> {});
+        });
     }
 
     /** @param idle whether rounds are due only once in {@link #IDLE_INTERVAL}. Each is the same as any other. */
@@ -271,6 +273,9 @@ final class Heartbeat {
                         ifRunning(() -> urgent = true);
                     }
                     round.renewal.answered(partition, epoch, evicted, reply.text(), reply.sent());
+                    if (recovery.isInDoubt()) {
+                        round.renewal.withhold();
+                    }
                     if (round.wantsLeases && recovery.allowsNearCopies()) {
                         ifRunning(() -> nearCacheLease.renew(epoch, evicted, reply.sent(), applied));
                     }

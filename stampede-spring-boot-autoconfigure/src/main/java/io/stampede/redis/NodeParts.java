@@ -103,8 +103,8 @@ final class NodeParts {
 
     /**
      * Passes on a message by its first letter: an Eviction, an Acknowledgement of one, a Wake-up for a lease's waiters,
-     * a free permit of an Upstream, a Question, or a new primary's request for a Heartbeat. A malformed message is dropped. If it was an eviction, the near-cache
-     * lease notices the gap in the numbers.
+     * a free permit of an Upstream, a Question, or a new primary's request for a Heartbeat. A malformed message is dropped.
+     * If it was an eviction, the near-cache lease notices the gap in the numbers.
      */
     private void onMessage(String message) {
         try {

@@ -3,7 +3,7 @@
 --
 -- KEYS   the roster; the probe, the stamps, the limits and the key counts
 -- ARGV   node, a fresh token, near-cache lease (0 for none, -1 to leave), whether this is the first partition (1 or 0);
---        unless the node leaves, the arguments of recovery.lua,
+--        the arguments of recovery.lua, of which a node that leaves sends the first two and nothing more;
 --        the epoch and number of the last eviction that its LOCAL caches have applied, a lease,
 --        and the subjects to take that lease on, one to a line; then the number of automatic limits, and the report of
 --        each as in limit.lua; then the names of the two keys of each key count to read
@@ -30,7 +30,7 @@ local before = redis.call('HGET', roster, field)
 local rewound, previous, doubted, missed, reviewed = 0, 0, 0, '', ''
 if lease < 0 then
   redis.call('HDEL', roster, field, 'p:' .. node)
-  forget(node)
+  leave(node, token, epoch, born)
 else
   epoch, rewound, previous, doubted, missed, reviewed = recover(node, token, epoch, born, evictions)
   local earlier = math.min(timeOf(before), now + SEEN_FOR) -- capped, in case Redis's clock has gone back

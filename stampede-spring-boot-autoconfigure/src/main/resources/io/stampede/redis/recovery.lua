@@ -16,24 +16,30 @@ local SUBJECT_KEPT_FOR = 86400000000
 -- the field `verified`, and is in doubt only because that has run out.
 local VERIFIED_FOR = 3500000
 
-local function allSettledSince(time)
+-- When a doubt begins, the other nodes have not been here yet. If their records say otherwise, they were written on a
+-- server whose clock is ahead, and are set back.
+local function allSettledSince(time, begins, node)
+  local all = true
   for field, record in pairs(hash(roster)) do
-    if string.sub(field, 1, 2) == 'w:' and settledAt(record) < time then
-      return false
+    if string.sub(field, 1, 2) == 'w:' then
+      local ahead = begins and field ~= 'w:' .. node and settledAt(record) >= time
+      if ahead then
+        redis.call('HSET', roster, field, digits(timeOf(record)) .. ' ' .. digits(time - 1))
+      end
+      all = all and not ahead and settledAt(record) >= time
     end
   end
-  return true
+  return all
 end
 
 -- Renews the field `verified`, or begins or ends a doubt. Returns since when the server has been in doubt, or 0.
-local function verify()
+local function verify(node)
   local before = redis.call('HGET', roster, 'verified')
   local since = doubtedSince(before)
-  if since and allSettledSince(since) then
+  local begins = since and digits(-since) ~= before
+  if since and allSettledSince(since, begins, node) then
     since = nil
-  end
-  local after = digits(since and -since or now + VERIFIED_FOR)
-  if since and after ~= before then
+  elseif begins then
     publish('events', 'H ' .. base)
   end
 
@@ -43,7 +49,7 @@ local function verify()
   local withheld = pcall(function()
     redis.set_repl(redis.REPL_NONE)
   end)
-  redis.pcall('HSET', roster, 'verified', after)
+  redis.pcall('HSET', roster, 'verified', digits(since and -since or now + VERIFIED_FOR))
   if withheld then
     redis.set_repl(redis.REPL_ALL)
   end
@@ -91,15 +97,31 @@ local function review(node, ownCaches)
   return table.concat(lines, '\n')
 end
 
--- Returns the epoch, which is a new one if writes turn out to be lost, and then the five items of the reply.
-local function recover(node, token, epoch, born, evictions)
-  local knownEpoch, confirmed, settled, reached, forgotten = take(), takeNumber(), takeNumber(), takeNumber(), take()
-  local reviews, ownCaches = take() == '1', take()
+-- Takes the first two arguments. Returns the epoch that the node knows, the epoch after a check for lost writes, the time
+-- to which a failover rewound the roster, and the node's record.
+local function checkLastWrite(node, token, epoch, born)
+  local knownEpoch, confirmed = take(), takeNumber()
   local record, unlisted, rewound = unpack(redis.call('HMGET', roster, 'w:' .. node, 'unlisted', 'rewound'))
   rewound = timeOf(rewound)
   if knownEpoch == epoch then
     epoch, born, rewound = checkForLoss(confirmed, record or unlisted, token, epoch, born, rewound)
   end
+  return knownEpoch, epoch, rewound, record
+end
+
+-- Removes a node's record, unless a failover has lost writes and the node has not heard of that. It then stays listed,
+-- so that the others find it missing.
+local function leave(node, token, epoch, born)
+  local knownEpoch, epochNow, rewound = checkLastWrite(node, token, epoch, born)
+  if knownEpoch == epochNow or rewound == 0 then
+    forget(node)
+  end
+end
+
+-- Returns the epoch, which is a new one if writes turn out to be lost, and then the five items of the reply.
+local function recover(node, token, epochBefore, born, evictions)
+  local knownEpoch, epoch, rewound, record = checkLastWrite(node, token, epochBefore, born)
+  local settled, reached, forgotten, reviews, ownCaches = takeNumber(), takeNumber(), take(), take() == '1', take()
 
   -- A node that is about to learn of a new epoch may have evictions to repeat, so it is not settled yet.
   if not record then
@@ -116,7 +138,7 @@ local function recover(node, token, epoch, born, evictions)
       forget(other)
     end
   end
-  local doubted, missed = verify(), missedMessages(epoch, reached, evictions)
+  local doubted, missed = verify(node), missedMessages(epoch, reached, evictions)
   return epoch, rewound, timeOf(record), doubted, missed, reviews and review(node, ownCaches) or ''
 end
 

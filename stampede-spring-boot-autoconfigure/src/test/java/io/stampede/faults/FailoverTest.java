@@ -3,11 +3,15 @@ package io.stampede.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.stampede.concurrent.Time;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
 import io.stampede.store.Backend.State;
 import io.stampede.testing.RedisProxy;
 import io.stampede.testing.RedisServer;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -41,6 +45,30 @@ class FailoverTest extends FaultTest {
         primary.kill();
     }
 
+    private void awaitDoubtOrItsEnd() {
+        await("a heartbeat reaches the new primary")
+                .until(() -> !replica.cli("HGET", key("nodes"), "verified").isBlank());
+    }
+
+    /** Returns just after one of the node's rare heartbeats, so that the next is over two seconds away. */
+    private void makeIdle(Node node, NodeClock clock) {
+        await("heartbeats are rare").atMost(Duration.ofSeconds(30)).until(() -> {
+            clock.skip(Duration.ofSeconds(31));
+            String seen = nextHeartbeat(node, "");
+            long from = System.nanoTime();
+            nextHeartbeat(node, seen);
+            return System.nanoTime() - from > Duration.ofSeconds(1).toNanos();
+        });
+    }
+
+    private String nextHeartbeat(Node node, String after) {
+        return await().pollInterval(Duration.ofMillis(30))
+                .until(
+                        () -> primary.cli(
+                                "HGET", key("nodes"), "n:" + node.redis().node()),
+                        seen -> !seen.equals(after));
+    }
+
     /** The replica has all of the reader's own writes, and the reader has heard nothing of the eviction. */
     @Test
     void aNodeThatKnowsOfNoLossStillReadsNoEvictedValue() {
@@ -55,8 +83,7 @@ class FailoverTest extends FaultTest {
         leavePrimary();
 
         readersNetwork.mend();
-        await("the reader is connected")
-                .until(() -> replica.cli("INFO", "commandstats").contains("cmdstat_eval"));
+        awaitDoubtOrItsEnd();
 
         assertThat(find(reader, 1)).isEqualTo("1:v2");
     }
@@ -94,8 +121,7 @@ class FailoverTest extends FaultTest {
         writersNetwork.holdAll();
         leavePrimary();
         readersNetwork.mend();
-        await("the reader is connected")
-                .until(() -> replica.cli("INFO", "commandstats").contains("cmdstat_eval"));
+        awaitDoubtOrItsEnd();
 
         load.open();
 
@@ -115,13 +141,126 @@ class FailoverTest extends FaultTest {
         promoteReplica();
         leavePrimary();
         mendNetworks();
-        await("a node is connected")
-                .until(() -> replica.cli("INFO", "commandstats").contains("cmdstat_eval"));
+        awaitDoubtOrItsEnd();
 
         assertThat(find(nodes.get(1), 1)).isEqualTo("1:v1");
 
         assertThat(loadsOf(1)).isOne();
         assertThat(nodes).allMatch(node -> node.redis().outages() == 0);
         assertSharing(nodes);
+    }
+
+    /** The eviction has returned because the reader's lease ran out, and its message is lost with the old primary. */
+    @ParameterizedTest
+    @ValueSource(strings = {"LEASE", "LOCAL"})
+    void aCopyGetsNoNewLeaseFromAServerThatMayLackItsEviction(String mode) {
+        String inMode = "stampede.defaults.mode=" + mode;
+        Node writer = products(writersNetwork.properties()).properties(inMode).start();
+        Node reader = products(readersNetwork.properties()).properties(inMode).start();
+        awaitCopies(List.of(reader));
+        find(reader, 1);
+        readersNetwork.holdAll();
+        promoteReplica();
+        update(writer, 1);
+        writersNetwork.holdAll();
+        leavePrimary();
+        readersNetwork.cut();
+
+        readersNetwork.mend();
+        awaitDoubtOrItsEnd();
+
+        await().during(Duration.ofMillis(1500)).until(() -> {
+            assertThat(find(reader, 1)).isEqualTo("1:v2");
+            return true;
+        });
+    }
+
+    @Test
+    void aNodeThatLeavesBeforeItHasRepeatedItsEvictionsCountsAsLost() {
+        NodeClock clock = new NodeClock(Duration.ZERO);
+        Node writer =
+                products(writersNetwork.properties()).bean(Time.class, clock).start();
+        find(writer, 1);
+        promoteReplica();
+        update(writer, 1);
+        makeIdle(writer, clock);
+        writersNetwork.holdSubscriptions();
+        leavePrimary();
+        await("it is connected again")
+                .until(() -> replica.cli("CLIENT", "LIST").lines().count() > 2);
+
+        writer.context().close();
+
+        Node late = products(replica.properties()).start();
+        awaitState(State.UP, List.of(late));
+        assertThat(find(late, 1)).isEqualTo("1:v2");
+    }
+
+    @Test
+    void aNewPrimaryWhoseClockIsBehindStillWaitsForTheNodes() {
+        Node writer = products(writersNetwork.properties()).start();
+        find(writer, 1);
+        promoteReplica();
+        update(writer, 1);
+        writersNetwork.holdAll();
+        leavePrimary();
+        long ahead = ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now().plusSeconds(60));
+        replica.cli("HSET", key("nodes"), "w:" + writer.redis().node(), ahead + " " + ahead);
+
+        assertThat(find(products(replica.properties()).start(), 1)).isEqualTo("1:v2");
+    }
+
+    /** It is not subscribed when the new primary asks for heartbeats. */
+    @Test
+    void anIdleNodeComesToANewPrimaryWithoutWaitingForItsTurn() {
+        NodeClock clock = new NodeClock(Duration.ZERO);
+        Node idle =
+                products(writersNetwork.properties()).bean(Time.class, clock).start();
+        Node busy = products(readersNetwork.properties())
+                .properties(NO_COPIES, "stampede.redis.timeout=1s")
+                .start();
+        find(busy, 1);
+        makeIdle(idle, clock);
+        writersNetwork.holdAll();
+        promoteReplica();
+        leavePrimary();
+        awaitDoubtOrItsEnd();
+
+        writersNetwork.mend();
+
+        assertThat(find(busy, 1)).isEqualTo("1:v1");
+        assertThat(loadsOf(1)).isOne();
+    }
+
+    /** An address can lead to the new primary while an open connection stays with the old one, which is a replica now. */
+    @Test
+    void aConnectionThatIsLeftOnTheOldPrimaryIsReplaced() {
+        Node node = products(readersNetwork.properties())
+                .properties(NO_COPIES, IMPATIENT)
+                .start();
+        find(node, 1);
+        String heartbeats = await("only the heartbeats' connection has been used lately")
+                .until(
+                        () -> primary.cli("CLIENT", "LIST")
+                                .lines()
+                                .filter(client -> client.contains(" idle=0 ") && client.contains("cmd=eval"))
+                                .toList(),
+                        clients -> clients.size() == 1)
+                .get(0);
+        promoteReplica();
+        readersNetwork.redirect(replica);
+        primary.cli("CLIENT", "KILL", "ID", heartbeats.substring("id=".length(), heartbeats.indexOf(' ')));
+        awaitDoubtOrItsEnd();
+
+        primary.cli("REPLICAOF", "127.0.0.1", "" + replica.port());
+        await("the old primary has lost its mark")
+                .atMost(Duration.ofSeconds(20))
+                .until(() -> primary.cli("HGET", key("nodes"), "verified").isBlank());
+
+        await("reads hit again").until(() -> {
+            long before = loadsOf(1);
+            find(node, 1);
+            return loadsOf(1) == before;
+        });
     }
 }

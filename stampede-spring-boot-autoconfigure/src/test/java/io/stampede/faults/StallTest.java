@@ -108,6 +108,33 @@ class StallTest extends FaultTest {
         assertThat(caller.get()).isEqualTo("2:v1");
     }
 
+    @Test
+    void aTimeoutOnOneNodeTakesNoPermitThatTheOthersHold() {
+        String[] budget = {"stampede.defaults.upstream=db", "stampede.upstreams.db.concurrency=4"};
+        Node other = products(redis.properties()).properties(budget).start();
+        Node node = products(network.properties())
+                .properties(budget)
+                .properties("stampede.redis.timeout=1s")
+                .start();
+        find(node, 100);
+        Gate loads = database.holdAll();
+        List<Caller<String>> running = callers(4, id -> find(other, id));
+        await().until(() -> database.running() == 4);
+        Caller<String> queued = call(() -> find(node, 9)).awaitWaiting();
+        Database.pause(Duration.ofMillis(300)); // for its turn at the ledger, which finds no permit free
+
+        network.holdConnectionThatSends(entry(10));
+        Caller<String> timedOut = call(() -> find(node, 10));
+        await("the read has timed out")
+                .until(() -> node.engine("products").upstream().budget().queued() == 2 || database.running() > 4);
+        Database.pause(Duration.ofMillis(300));
+
+        assertThat(database.running()).isEqualTo(4);
+        loads.open();
+        assertThat(results(running)).hasSize(4);
+        assertThat(results(List.of(queued, timedOut))).containsExactly("9:v1", "10:v1");
+    }
+
     /** It depends on real time, so it runs only where nothing else competes for the cores. */
     @Test
     @Tag("topology")

@@ -19,7 +19,7 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 
-/** The network between one node and a {@link RedisServer}. It can delay bytes or hold them back, and loses none. */
+/** The network between one node and a {@link RedisServer}. It can delay bytes, hold them back, or cut the connections. */
 public final class RedisProxy implements AutoCloseable {
 
     private final ServerSocket entrance;
@@ -51,6 +51,11 @@ public final class RedisProxy implements AutoCloseable {
     /** New connections go to this server. Those that are open stay where they are. */
     public void redirect(RedisServer server) {
         target = server.port();
+    }
+
+    /** Closes the connections that are open. The bytes that were held back on them are lost. */
+    public void cut() {
+        sockets.forEach(this::close);
     }
 
     /** Nothing gets through until {@link #mend}, when all of it arrives late. */
@@ -178,7 +183,7 @@ public final class RedisProxy implements AutoCloseable {
     @Override
     public void close() throws IOException {
         entrance.close();
-        sockets.forEach(this::close);
+        cut();
         mend();
     }
 }

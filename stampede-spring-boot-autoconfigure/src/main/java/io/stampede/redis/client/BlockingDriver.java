@@ -53,16 +53,20 @@ final class BlockingDriver implements RedisDriver {
     }
 
     @Override
-    public Subscription subscribe(List<String> channels, Consumer<String> listener) {
+    public Subscription subscribe(List<String> channels, Consumer<String> listener, Runnable onGap) {
         RedisConnection connection = factory.getConnection();
-        return isJedis() ? withJedis(connection, channels, listener) : withAnyClient(connection, channels, listener);
+        return isJedis()
+                ? withJedis(connection, channels, listener, onGap)
+                : withAnyClient(connection, channels, listener);
     }
 
-    private Subscription withJedis(RedisConnection connection, List<String> channels, Consumer<String> listener) {
+    private Subscription withJedis(
+            RedisConnection connection, List<String> channels, Consumer<String> listener, Runnable onGap) {
         JedisSubscription subscription = new JedisSubscription(listener);
         Runnable listen = () -> {
             quietly(() -> subscription.listen(connection.getNativeConnection(), channels));
             quietly(connection::close);
+            onGap.run();
         };
         awaitAtStop(CompletableFuture.runAsync(listen, this::onOwnThread));
         return () -> onOwnThread(() -> quietly(subscription::end));

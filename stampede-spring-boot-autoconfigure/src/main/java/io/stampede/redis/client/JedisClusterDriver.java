@@ -36,8 +36,8 @@ final class JedisClusterDriver implements RedisDriver {
     }
 
     @Override
-    public Subscription subscribe(List<String> channels, Consumer<String> listener) {
-        return blocking.subscribe(channels, listener);
+    public Subscription subscribe(List<String> channels, Consumer<String> listener, Runnable onGap) {
+        return blocking.subscribe(channels, listener, onGap);
     }
 
     @Override

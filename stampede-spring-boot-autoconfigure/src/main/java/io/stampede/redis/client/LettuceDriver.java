@@ -84,13 +84,19 @@ final class LettuceDriver implements RedisDriver {
     }
 
     @Override
-    public Subscription subscribe(List<String> channels, Consumer<String> listener) {
+    public Subscription subscribe(List<String> channels, Consumer<String> listener, Runnable onGap) {
         AbstractRedisClient client = factory.getRequiredNativeClient();
         var connection = connectForMessages(client);
         connection.addListener(new RedisPubSubAdapter<>() {
             @Override
             public void message(byte[] channel, byte[] message) {
                 listener.accept(new String(message, UTF_8));
+            }
+
+            /** Lettuce subscribes again by itself after it has reconnected. */
+            @Override
+            public void subscribed(byte[] channel, long count) {
+                onGap.run();
             }
         });
         try {

@@ -25,8 +25,12 @@ public interface RedisDriver {
         return connect();
     }
 
-    /** A subscription can stop delivering with no error. {@link Subscriber} finds that out with pings. */
-    Subscription subscribe(List<String> channels, Consumer<String> listener);
+    /**
+     * A subscription can stop delivering with no error. {@link Subscriber} finds that out with pings.
+     *
+     * @param onGap runs if the client notices that messages may have been missed
+     */
+    Subscription subscribe(List<String> channels, Consumer<String> listener, Runnable onGap);
 
     /**
      * Is called when the node stops, and completes when every connection that was told to close has closed. A client

@@ -18,11 +18,15 @@ import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactor
  */
 record StaticServers(List<RedisURI> servers) {
 
+    private static final String CONFIGURATION = "configuration";
+
     /** It is empty if the factory is for any other kind of Redis. */
     static Optional<StaticServers> of(LettuceConnectionFactory factory) {
         // Spring Data has no getter for this kind of configuration.
-        if (!(new DirectFieldAccessor(factory).getPropertyValue("configuration")
-                instanceof RedisStaticMasterReplicaConfiguration configuration)) {
+        DirectFieldAccessor fields = new DirectFieldAccessor(factory);
+        if (!fields.isReadableProperty(CONFIGURATION)
+                || !(fields.getPropertyValue(CONFIGURATION)
+                        instanceof RedisStaticMasterReplicaConfiguration configuration)) {
             return Optional.empty();
         }
         LettuceUris uris = new LettuceUris(factory.getClientConfiguration(), configuration);

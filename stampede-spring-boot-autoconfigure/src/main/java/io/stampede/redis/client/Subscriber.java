@@ -28,7 +28,7 @@ public final class Subscriber {
     private final Reconnector<RedisDriver.Subscription> subscription;
     private final CommandExecutor commands;
     private final Time time;
-    private final AtomicBoolean awaitsFirstPing = new AtomicBoolean();
+    private final AtomicBoolean wantsPing = new AtomicBoolean();
     private volatile long lastPing = Long.MIN_VALUE;
     private volatile long longInterval;
     private volatile long longIntervalUntil = Long.MIN_VALUE;
@@ -49,13 +49,16 @@ public final class Subscriber {
         this.commands = commands;
         this.time = time;
         subscription = new Reconnector<>(
-                () -> driver.subscribe(channels.get(), message -> {
-                    if (message.equals("P")) {
-                        lastPing = time.now();
-                    } else {
-                        messages.accept(message);
-                    }
-                }),
+                () -> driver.subscribe(
+                        channels.get(),
+                        message -> {
+                            if (message.equals("P")) {
+                                lastPing = time.now();
+                            } else {
+                                messages.accept(message);
+                            }
+                        },
+                        () -> wantsPing.set(true)),
                 RedisDriver.Subscription::end,
                 Backoff.forConnections(time, random),
                 time);
@@ -107,16 +110,16 @@ public final class Subscriber {
             }
             retries.attempted();
             subscription.drop();
-            subscription.connect().thenRun(() -> awaitsFirstPing.set(true));
+            subscription.connect().thenRun(() -> wantsPing.set(true));
         }
     }
 
     /**
-     * Returns true once after each new subscription. The heartbeat then runs early, and its ping proves that the
-     * subscription works.
+     * Returns true once after each new subscription, and after a gap in one. The heartbeat then runs early. Its ping proves
+     * that the subscription works, and its answer makes up for a missed request from a new primary.
      */
     public boolean wantsPing() {
-        return awaitsFirstPing.get() && awaitsFirstPing.getAndSet(false);
+        return wantsPing.get() && wantsPing.getAndSet(false);
     }
 
     public CompletableFuture<Boolean> settled() {

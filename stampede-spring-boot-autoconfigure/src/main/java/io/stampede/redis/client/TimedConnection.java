@@ -118,7 +118,8 @@ final class TimedConnection {
     private void timeOut(Pending call) {
         String within = " within stampede.redis.timeout, " + timeout.toMillis() + " ms";
         if (call.wasRefused) {
-            call.reply.completeExceptionally(new TimeoutException("A new primary was not verified" + within));
+            // This counts as silence, because a connection that is left on an old primary would be refused for ever.
+            fail(call, new TimeoutException("The server was not verified as the primary" + within));
         } else {
             stalled.add(call.command.partition());
             fail(call, new TimeoutException("No answer" + within));
@@ -183,7 +184,7 @@ final class TimedConnection {
                     Reply reply = new Reply(items, sentAt, time.now());
                     if (reply.serverTime() < 0 && !command.hasDeadline()) {
                         // This gives later commands no more time, since they are not waiting behind it.
-                        heardFrom(command.partition());
+                        stalled.remove(command.partition());
                         call.wasRefused = true;
                         return;
                     }
@@ -216,10 +217,7 @@ final class TimedConnection {
         if (call.number < earliestAnswered.get()) {
             earliestAnswered.accumulateAndGet(call.number, Math::min);
         }
-        heardFrom(call.command.partition());
-    }
-
-    private void heardFrom(int partition) {
+        int partition = call.command.partition();
         if (silentSince.get(partition) != 0) {
             silentSince.set(partition, 0);
         }

@@ -24,6 +24,7 @@ public final class LocalRenewal {
     private final List<LocalLease> leases;
     private final boolean subscribed;
     private final AtomicLong began = new AtomicLong(Long.MAX_VALUE);
+    private volatile boolean withheld;
 
     /** @param positions one for each partition */
     LocalRenewal(LocalLeases owner, List<Position> positions, List<LocalLease> leases, boolean subscribed) {
@@ -64,8 +65,15 @@ public final class LocalRenewal {
         began.accumulateAndGet(owner.catchUp(partition, answer), Math::min);
     }
 
+    /** Leaves the leases as they are, because one partition's answer cannot be relied on. */
+    public void withhold() {
+        withheld = true;
+    }
+
     /** Called when every partition has answered. */
     public void finish() {
-        owner.renew(leases, began.get());
+        if (!withheld) {
+            owner.renew(leases, began.get());
+        }
     }
 }

@@ -31,6 +31,8 @@ public final class Recovery {
     /** A {@link Review} is due this often. */
     private static final long BETWEEN_REVIEWS = Duration.ofSeconds(5).toNanos();
 
+    private static final long WHILE_A_NODE_IS_SILENT = Duration.ofSeconds(1).toNanos();
+
     /** Calls wait for a server that is in doubt as for one that stalls. After this long the node does without it. */
     private static final long DOUBT_TO_OFFLINE = NearCacheLease.LEASE.toNanos();
 
@@ -50,7 +52,7 @@ public final class Recovery {
     /** The absent nodes, which stay in the roster until what they may have evicted has been cleared. */
     private List<String> toForget = List.of();
 
-    /** It follows the roll call, but turns false only once the backlog has what the roll call found. */
+    /** It follows the roll call and the server's doubt, but turns false only once the backlog has what the roll call found. */
     private volatile boolean awaitsOtherNodes;
 
     /** Since when the server has been in doubt, on its own clock. It is 0 if it is not. */
@@ -88,14 +90,26 @@ public final class Recovery {
         recent.start();
     }
 
-    /** Whether Redis may still hold values that another node evicted in an outage. */
+    /** Whether Redis may still hold values that another node evicted in an outage, or before a failover. */
     public boolean awaitsOtherNodes() {
         return awaitsOtherNodes;
     }
 
+    /** A server in doubt cannot tell which evictions this node has missed, so no lease from it may be used. */
+    public boolean isInDoubt() {
+        return doubtedSince != 0;
+    }
+
     /** While other nodes are awaited, near copies are served only if that keeps them within {@code outage-ttl}. */
     public boolean allowsNearCopies() {
-        return !rollCall.isOpen() || time.now() + NearCacheLease.LEASE.toNanos() - outageTtl.nanos() < lastSure;
+        return !isInDoubt()
+                && (!rollCall.isOpen() || time.now() + NearCacheLease.LEASE.toNanos() - outageTtl.nanos() < lastSure);
+    }
+
+    /** Adds the arguments with which a node leaves the roster. */
+    public void addArgumentsToLeave(Command command) {
+        Confirmed confirmed = recent.confirmed();
+        command.with(confirmed.epoch(), confirmed.time());
     }
 
     /**
@@ -167,10 +181,13 @@ public final class Recovery {
             }
             if (reviews) {
                 reviewedVersion = version;
-                nextReview = began + BETWEEN_REVIEWS;
+                nextReview = began + (review.hasSilentNodes(now) ? WHILE_A_NODE_IS_SILENT : BETWEEN_REVIEWS);
                 review.evictedCaches().forEach(evictedCaches::learn);
                 checkOn(review.others(), now);
-                outageTtl.silentSince(partition, review.latestSilence(reply));
+                // During a roll call the others seem silent only because they have not come back yet.
+                if (!rollCall.isOpen()) {
+                    outageTtl.silentSince(partition, review.latestSilence(reply, outageTtl.nanos()));
+                }
             }
             if (newEpoch) {
                 nextReview = Long.MIN_VALUE;

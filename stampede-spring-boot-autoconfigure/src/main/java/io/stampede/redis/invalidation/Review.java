@@ -27,10 +27,21 @@ record Review(Map<String, Long> others, long lost, Map<String, Boolean> evictedC
         return new Review(others, lost, evictedCaches);
     }
 
-    /** When a node last fell silent and has not come back, on this node's clock, or {@link OutageTtl#NOBODY_IS_SILENT}. */
-    long latestSilence(Reply reply) {
+    /** Whether a listed node has missed its heartbeats, which even an idle one does not. */
+    boolean hasSilentNodes(long now) {
+        return others.values().stream().anyMatch(settled -> now - settled > RollCall.PATIENCE_MICROS);
+    }
+
+    /**
+     * When a node last fell silent and has not come back, on this node's clock, or {@link OutageTtl#NOBODY_IS_SILENT}.
+     *
+     * @param tolerated for how many nanoseconds a listed node may be silent without counting
+     */
+    long latestSilence(Reply reply, long tolerated) {
         long now = reply.serverTime();
-        long since = Math.max(lost, RollCall.latestSilence(others, now));
+        long since = others.values().stream()
+                .filter(settled -> now - settled > Math.max(RollCall.PATIENCE_MICROS, tolerated / 1000))
+                .reduce(lost, Math::max);
         return since == 0 ? OutageTtl.NOBODY_IS_SILENT : reply.received() - Math.max(0, now - since) * 1000;
     }
 }

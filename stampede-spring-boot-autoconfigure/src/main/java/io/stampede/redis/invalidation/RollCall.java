@@ -24,7 +24,7 @@ final class RollCall {
     /** A little more than the longest time between two heartbeats of a living node. */
     static final Duration PATIENCE = Duration.ofMillis(3500);
 
-    private static final long PATIENCE_MICROS = PATIENCE.toNanos() / 1000;
+    static final long PATIENCE_MICROS = PATIENCE.toNanos() / 1000;
     private static final long SILENT_UNTIL_GONE = Duration.ofSeconds(15).toNanos() / 1000;
 
     /** The nodes to take off the list, and whether they went missing in an outage. */
@@ -48,13 +48,6 @@ final class RollCall {
 
     void join(long now) {
         joinedAt = now;
-    }
-
-    /** The latest time at which one of the nodes that are now silent was settled, or 0 if none is silent. */
-    static long latestSilence(Map<String, Long> settled, long now) {
-        return settled.values().stream()
-                .filter(time -> time < now - PATIENCE_MICROS)
-                .reduce(0L, Math::max);
     }
 
     /** @param settled when each of the other nodes was last settled */

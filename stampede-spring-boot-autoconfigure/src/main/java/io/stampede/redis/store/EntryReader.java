@@ -107,7 +107,7 @@ final class EntryReader {
             this.found = found;
         }
 
-        /** A read of the same key that is sent when this one has ended, unless its callers have waited out a stall. */
+        /** A read of the same key that is sent when this one has ended, unless this one has timed out and Redis is still silent. */
         synchronized CompletableFuture<List<Found>> next() {
             if (next == null) {
                 next = found.handle((result, failure) ->

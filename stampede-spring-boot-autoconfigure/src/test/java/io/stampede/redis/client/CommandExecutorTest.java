@@ -69,7 +69,7 @@ class CommandExecutorTest {
         }
 
         @Override
-        public Subscription subscribe(List<String> channels, Consumer<String> listener) {
+        public Subscription subscribe(List<String> channels, Consumer<String> listener, Runnable onGap) {
             throw new UnsupportedOperationException();
         }
     };

@@ -59,13 +59,4 @@ class RollCallTest {
                         .nodes())
                 .containsExactly("a");
     }
-
-    @Test
-    void anIdleNodeIsNotSilent() {
-        assertThat(RollCall.latestSilence(Map.of("idle", 97 * SECOND), 100 * SECOND))
-                .isZero();
-        assertThat(RollCall.latestSilence(
-                        Map.of("idle", 97 * SECOND, "a", 90 * SECOND, "b", 95 * SECOND), 100 * SECOND))
-                .isEqualTo(95 * SECOND);
-    }
 }
