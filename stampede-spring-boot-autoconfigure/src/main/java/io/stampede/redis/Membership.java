@@ -82,14 +82,20 @@ final class Membership {
     private CompletableFuture<?> joinFleet() {
         Entropy.renew();
         node = Tokens.random();
+        log.info("This node joins the fleet in Redis as " + node + ".");
         parts.activity.used();
         parts.localLeases.start();
+        CompletableFuture<Boolean> goesOn = new CompletableFuture<>();
+        parts.availability.warnOnlyIf(goesOn);
         CompletableFuture<?> firstHeartbeat = parts.heartbeat.start();
         timers = List.of(
                 time.every(parts.redis.commands().tickLength().toNanos(), this::tick),
                 time.every(Duration.ofSeconds(1).toNanos(), parts.nearCache::sweep),
                 time.every(Duration.ofSeconds(1).toNanos(), parts.activity::lookForHits));
-        return CompletableFuture.allOf(firstHeartbeat, parts.check.run().thenAccept(found -> refusal = found));
+        return CompletableFuture.allOf(firstHeartbeat, parts.check.run().thenAccept(found -> {
+            refusal = found;
+            goesOn.complete(found.isEmpty());
+        }));
     }
 
     /** The timers run until the end, because they are what makes the last commands time out. */

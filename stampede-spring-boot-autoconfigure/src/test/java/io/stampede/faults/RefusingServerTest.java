@@ -43,6 +43,7 @@ class RefusingServerTest extends FaultTest {
     @ValueSource(strings = {"lettuce", "jedis"})
     void aMissingPermissionOrAWrongPasswordIsNamed(String client) {
         RedisServer redis = ownRedis();
+        Logs logs = closing(new Logs());
 
         assertRefused(as("~* +@all -time", redis).properties(client(client)), "may not run TIME", "+time");
         assertRefused(as("~* +@all -eval", redis).properties(client(client)), "may not run EVAL", "+eval");
@@ -51,6 +52,7 @@ class RefusingServerTest extends FaultTest {
                 as("~* +@all", redis).properties(client(client), "spring.data.redis.password=wrong"),
                 "WRONGPASS",
                 "spring.data.redis.password");
+        assertThat(logs.lines()).as("no outage is announced before the cause").doesNotContain(Logs.OUT);
         await("no connection is left")
                 .until(() -> redis.cli("CLIENT", "LIST").lines().count() == 1);
     }

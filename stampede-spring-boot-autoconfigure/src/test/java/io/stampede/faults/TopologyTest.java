@@ -10,6 +10,7 @@ import io.stampede.store.Backend.State;
 import io.stampede.testing.RedisCluster;
 import io.stampede.testing.RedisSentinel;
 import io.stampede.testing.RedisServer;
+import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
@@ -111,6 +112,52 @@ class TopologyTest extends FaultTest {
         assertThat(find(nodes.get(1), 51)).isEqualTo("51:v2");
         assertSharing(nodes);
         awaitCopies(nodes);
+    }
+
+    /** Jedis moves to the new primary when Sentinel announces it, while Lettuce by itself would stay on the old one. */
+    @Test
+    void aPlannedSentinelFailoverDoesNotSplitTheFleet() {
+        RedisSentinel sentinel = closing(RedisSentinel.start());
+        App app = products(sentinel.properties());
+        List<Node> nodes = List.of(
+                app.properties(client("lettuce")).start(),
+                app.properties(client("jedis")).start());
+        nodes.forEach(node -> find(node, 1));
+
+        sentinel.switchOver();
+        await("no node is left on the old primary")
+                .atMost(Duration.ofSeconds(5))
+                .until(() -> !sentinel.primary().cli("CLIENT", "LIST").contains("cmd=eval"));
+        update(nodes.get(0), 1);
+
+        assertThat(find(nodes.get(1), 1)).isEqualTo("1:v2");
+        awaitState(State.UP, nodes);
+        assertSharing(nodes);
+        nodes.get(1).context().close();
+        nodes.get(0).context().stop();
+        await("a node that has stopped holds no connection to Sentinel").until(() -> sentinel.clients() == 0);
+    }
+
+    @Test
+    void anOldPrimaryThatRestartsAsOneIsPassedOverInAStaticList() {
+        RedisServer primary = ownRedis();
+        RedisServer replica = closing(primary.startReplica());
+        App app = products("spring.data.redis.masterreplica.nodes=" + primary.address() + "," + replica.address());
+        Node running = app.properties(IMPATIENT).start();
+        find(running, 1);
+        await().until(() -> replica.cli("EXISTS", entry(1)).equals("1"));
+        primary.kill();
+        replica.cli("REPLICAOF", "NO", "ONE");
+        await().until(() -> running.redis().outages() == 1);
+        awaitState(State.UP, List.of(running));
+        primary.restart();
+        Logs logs = closing(new Logs());
+
+        Node restarted = app.start();
+
+        assertSharing(List.of(running, restarted));
+        assertThat(primary.cli("DBSIZE")).isEqualTo("0");
+        assertThat(logs.lines()).contains("WARN Several servers of");
     }
 
     @Test

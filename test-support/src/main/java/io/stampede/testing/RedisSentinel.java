@@ -58,6 +58,28 @@ public final class RedisSentinel implements AutoCloseable {
                         .endsWith("\n" + leading.port()));
     }
 
+    /**
+     * Has Sentinel promote the replica while the primary is healthy, and returns once it has announced that. The old
+     * primary goes on taking writes for some ten seconds, until Sentinel tells it to follow.
+     */
+    public void switchOver() {
+        RedisServer old = leading;
+        leading = following;
+        following = old;
+        await("Sentinel begins the failover")
+                .atMost(Duration.ofSeconds(30))
+                .until(() -> sentinel.cli("SENTINEL", "FAILOVER", NAME).equals("OK"));
+        await("Sentinel announces the new primary")
+                .atMost(Duration.ofSeconds(30))
+                .pollInterval(Duration.ofMillis(20))
+                .until(() -> sentinel.cli("SENTINEL", "MASTER", NAME).contains("\nport\n" + leading.port() + "\n"));
+    }
+
+    /** How many connections Sentinel has, apart from the one that asks. */
+    public long clients() {
+        return sentinel.cli("CLIENT", "LIST").lines().count() - 1;
+    }
+
     /** Starts the server that the last failover killed, as a replica, so that another failover can follow. */
     public void restartAsReplica() {
         following.restart();

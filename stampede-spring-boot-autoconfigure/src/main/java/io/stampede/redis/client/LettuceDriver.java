@@ -5,8 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisNoScriptException;
+import io.lettuce.core.RedisURI;
 import io.lettuce.core.ScriptOutputType;
 import io.lettuce.core.api.StatefulConnection;
+import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.api.async.RedisAsyncCommands;
 import io.lettuce.core.cluster.RedisClusterClient;
 import io.lettuce.core.codec.ByteArrayCodec;
@@ -26,7 +28,7 @@ import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactor
 /**
  * Opens connections of our own on the application's Lettuce client. The factory's shared connection would not do: it
  * buffers commands without limit while Redis is away and sends them all later, it is slow to reconnect, and it may read
- * from replicas. The monitor covers {@link #closed} and {@link #cluster}.
+ * from replicas. The monitor covers {@link #closed}, {@link #cluster} and {@link #sentinels}.
  */
 final class LettuceDriver implements RedisDriver {
 
@@ -38,6 +40,7 @@ final class LettuceDriver implements RedisDriver {
     private final Time time;
     private final DoubleSupplier random;
     private @Nullable LettuceCluster cluster;
+    private @Nullable SentinelWatch sentinels;
     private CompletableFuture<?> closed = Futures.DONE;
 
     LettuceDriver(RedisConnectionFactory factory, Time time, DoubleSupplier random) {
@@ -62,7 +65,16 @@ final class LettuceDriver implements RedisDriver {
                 .map(servers -> own.connect(ByteArrayCodec.INSTANCE, servers.findPrimary(own)))
                 .orElseGet(() -> own.connect(ByteArrayCodec.INSTANCE));
         connection.setTimeout(NO_TIMEOUT);
-        return new DedicatedConnection(connection.async(), () -> close(connection));
+        followFailovers(own, connection);
+        return new DedicatedConnection(connection, () -> close(connection));
+    }
+
+    private synchronized void followFailovers(RedisClient client, StatefulRedisConnection<?, ?> connection) {
+        RedisURI address = UnobservedClient.addressOf(client);
+        if (address != null && !address.getSentinels().isEmpty()) {
+            sentinels = sentinels == null ? new SentinelWatch(client, address) : sentinels;
+            sentinels.add(connection);
+        }
     }
 
     private StatefulRedisPubSubConnection<byte[], byte[]> connectForMessages(AbstractRedisClient client) {
@@ -71,9 +83,11 @@ final class LettuceDriver implements RedisDriver {
             return servers.client().connectPubSub(ByteArrayCodec.INSTANCE, servers.uri(servers.answering()));
         }
         RedisClient own = unobserved.copyOf((RedisClient) client);
-        return StaticServers.of(factory)
+        var connection = StaticServers.of(factory)
                 .map(servers -> own.connectPubSub(ByteArrayCodec.INSTANCE, servers.findPrimary(own)))
                 .orElseGet(() -> own.connectPubSub(ByteArrayCodec.INSTANCE));
+        followFailovers(own, connection);
+        return connection;
     }
 
     private synchronized LettuceCluster cluster(AbstractRedisClient client) {
@@ -105,7 +119,7 @@ final class LettuceDriver implements RedisDriver {
                     .subscribe(
                             channels.stream().map(name -> name.getBytes(UTF_8)).toArray(byte[][]::new));
         } catch (RuntimeException e) {
-            connection.closeAsync();
+            close(connection);
             throw e;
         }
         connection.setTimeout(NO_TIMEOUT);
@@ -116,6 +130,11 @@ final class LettuceDriver implements RedisDriver {
     private void close(StatefulConnection<?, ?> connection) {
         CompletableFuture<Void> closing = connection.closeAsync();
         synchronized (this) {
+            // The watch ends with the last connection, which may be one that was opened after the node had stopped.
+            if (sentinels != null && sentinels.release(connection)) {
+                closed = CompletableFuture.allOf(closed, sentinels.close());
+                sentinels = null;
+            }
             closed = CompletableFuture.allOf(closed, closing);
         }
     }
@@ -172,11 +191,12 @@ final class LettuceDriver implements RedisDriver {
         }
     }
 
-    private record DedicatedConnection(RedisAsyncCommands<byte[], byte[]> commands, Runnable closer)
+    private record DedicatedConnection(StatefulRedisConnection<byte[], byte[]> connection, Runnable closer)
             implements Connection {
 
         @Override
         public CompletableFuture<List<?>> run(Command command) {
+            RedisAsyncCommands<byte[], byte[]> commands = connection.async();
             Script script = command.script();
             byte[][] keys = command.keys();
             byte[][] arguments = command.arguments();
@@ -189,7 +209,12 @@ final class LettuceDriver implements RedisDriver {
 
         @Override
         public void publish(String channel, String message) {
-            commands.publish(channel.getBytes(UTF_8), message.getBytes(UTF_8));
+            connection.async().publish(channel.getBytes(UTF_8), message.getBytes(UTF_8));
+        }
+
+        @Override
+        public boolean isReconnecting() {
+            return !connection.isOpen();
         }
 
         @Override

@@ -71,7 +71,6 @@ public final class PartitionAvailability {
     private static final long RECOVERY = Duration.ofSeconds(1).toNanos();
 
     private final RedisAvailability node;
-    private final int partition;
     private final Time time;
     private volatile State state = new State(Phase.STOPPED, 0);
     private volatile long recoveredAt = Long.MIN_VALUE;
@@ -79,9 +78,8 @@ public final class PartitionAvailability {
     private volatile int failedHeartbeats;
     private long recoveringSince;
 
-    PartitionAvailability(RedisAvailability node, int partition, Time time) {
+    PartitionAvailability(RedisAvailability node, Time time) {
         this.node = node;
-        this.partition = partition;
         this.time = time;
     }
 
@@ -100,7 +98,7 @@ public final class PartitionAvailability {
             return false;
         }
         moveTo(Phase.OUTAGE);
-        node.wentOut(partition, cause);
+        node.wentOut(cause);
         return true;
     }
 

@@ -4,6 +4,7 @@ import io.stampede.concurrent.Time;
 import io.stampede.store.Backend;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import org.apache.commons.logging.Log;
@@ -32,13 +33,14 @@ public final class RedisAvailability {
     private final AtomicBoolean wantsHeartbeat = new AtomicBoolean();
     private volatile int nodes = 1;
     private volatile long outages;
+    private CompletableFuture<Boolean> warnings = CompletableFuture.completedFuture(true);
     private boolean inOutage;
     private long nodesSeenAt;
 
     public RedisAvailability(int partitions, Time time) {
         this.time = time;
         this.partitions = IntStream.range(0, partitions)
-                .mapToObj(partition -> new PartitionAvailability(this, partition, time))
+                .mapToObj(partition -> new PartitionAvailability(this, time))
                 .toList();
     }
 
@@ -61,19 +63,29 @@ public final class RedisAvailability {
         return wantsHeartbeat.get() && wantsHeartbeat.getAndSet(false);
     }
 
-    synchronized void wentOut(int partition, Throwable cause) {
+    synchronized void wentOut(Throwable cause) {
         if (inOutage) {
             return;
         }
         inOutage = true;
         outages = outages + 1;
         String reason = NestedExceptionUtils.getMostSpecificCause(cause).toString();
-        log.warn(
-                partitions.size() == 1
-                        ? "Redis is out (" + reason + "). This node caches alone, within its share of each budget, and"
-                                + " will replay its evictions."
-                        : "Redis is out for some or all of the cluster's slots (partition " + partition + ": " + reason
-                                + "). This node caches the keys of those slots alone, and will replay their evictions.");
+        String warning = partitions.size() == 1
+                ? "Redis is out (" + reason + "). This node caches alone, within its share of each budget, and"
+                        + " will replay its evictions."
+                : "Redis is out for some or all of the cluster's slots (" + reason
+                        + "). This node caches the keys of those slots alone, and will replay their evictions.";
+        warnings = warnings.thenApply(goesOn -> {
+            if (goesOn) {
+                log.warn(warning);
+            }
+            return goesOn;
+        });
+    }
+
+    /** Holds back the warning of an outage until it is known whether the node goes on. If not, start-up gives the cause. */
+    public synchronized void warnOnlyIf(CompletableFuture<Boolean> goesOn) {
+        warnings = goesOn;
     }
 
     /** Logs before the last partition goes online, so that whoever sees the node up can find the line. */

@@ -57,6 +57,11 @@ public interface RedisDriver {
             return false;
         }
 
+        /** Whether the client has lost its socket, and holds commands back until it has a new one. */
+        default boolean isReconnecting() {
+            return false;
+        }
+
         void close();
     }
 

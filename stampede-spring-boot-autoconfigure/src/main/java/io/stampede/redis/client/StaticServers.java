@@ -4,10 +4,17 @@ import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.codec.StringCodec;
 import io.stampede.concurrent.Futures;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.data.redis.connection.RedisStaticMasterReplicaConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
@@ -18,7 +25,14 @@ import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactor
  */
 record StaticServers(List<RedisURI> servers) {
 
+    private static final Log log = LogFactory.getLog(StaticServers.class);
     private static final String CONFIGURATION = "configuration";
+
+    /** How long a silent server can delay the choice, once a primary has answered. */
+    private static final Duration WAIT_FOR_OTHERS = Duration.ofMillis(200);
+
+    /** @param offset how many bytes of writes the server has passed on to replicas, or has taken as one */
+    private record Primary(RedisURI server, long offset) {}
 
     /** It is empty if the factory is for any other kind of Redis. */
     static Optional<StaticServers> of(LettuceConnectionFactory factory) {
@@ -35,26 +49,44 @@ record StaticServers(List<RedisURI> servers) {
                 .toList()));
     }
 
-    /** Asks all servers at once, so that a silent one delays nothing, and blocks until one says that it is the primary. */
+    /**
+     * Asks all servers at once, and blocks until one says that it is the primary. A former primary that has restarted with
+     * its old configuration says so too, so the one that has replicated the most is chosen.
+     */
     RedisURI findPrimary(RedisClient client) {
-        CompletableFuture<RedisURI> primary = new CompletableFuture<>();
-        List<CompletableFuture<Boolean>> answers = servers.stream()
-                .map(server ->
-                        roleOf(server, client).thenApply(role -> role.equals("master") && primary.complete(server)))
+        Queue<Primary> primaries = new ConcurrentLinkedQueue<>();
+        CompletableFuture<Boolean> enough = new CompletableFuture<>();
+        List<CompletableFuture<Void>> answers = servers.stream()
+                .map(server -> roleOf(server, client).thenAccept(role -> {
+                    if (role.get(0).equals("master")) {
+                        primaries.add(new Primary(server, (Long) role.get(1)));
+                        enough.completeOnTimeout(true, WAIT_FOR_OTHERS.toNanos(), TimeUnit.NANOSECONDS);
+                    }
+                }))
                 .toList();
-        Futures.all(answers)
-                .whenComplete((ignored, failure) -> primary.completeExceptionally(
-                        new IllegalStateException("None of the listed servers answers as the primary", failure)));
-        return primary.join();
+        Futures.all(answers).whenComplete((ignored, failure) -> {
+            if (primaries.isEmpty()) {
+                enough.completeExceptionally(
+                        new IllegalStateException("None of the listed servers answers as the primary", failure));
+            }
+            enough.complete(true);
+        });
+        enough.join();
+        RedisURI chosen = Collections.max(primaries, Comparator.comparingLong(Primary::offset)).server;
+        if (primaries.size() > 1) {
+            log.warn("Several servers of spring.data.redis.masterreplica.nodes are primaries. This node uses "
+                    + chosen.getHost() + ":" + chosen.getPort() + ". Make the others its replicas, or nodes that use"
+                    + " different primaries will miss each other's evictions.");
+        }
+        return chosen;
     }
 
-    private static CompletableFuture<Object> roleOf(RedisURI server, RedisClient client) {
+    private static CompletableFuture<List<Object>> roleOf(RedisURI server, RedisClient client) {
         return client.connectAsync(StringCodec.UTF8, server)
                 .toCompletableFuture()
                 .thenCompose(connection -> connection
                         .async()
                         .role()
-                        .thenApply(role -> role.get(0))
                         .toCompletableFuture()
                         .orTimeout(LettuceUris.HANDSHAKE.toNanos(), TimeUnit.NANOSECONDS)
                         .whenComplete((role, failure) -> connection.closeAsync()));

@@ -122,7 +122,12 @@ final class TimedConnection {
             fail(call, new TimeoutException("The server was not verified as the primary" + within));
         } else {
             stalled.add(call.command.partition());
-            fail(call, new TimeoutException("No answer" + within));
+            RedisDriver.Connection open = connection.current();
+            boolean connected = open != null && !open.isReconnecting();
+            fail(
+                    call,
+                    new TimeoutException(
+                            connected ? "No answer" + within : "The connection was lost, and is not back"));
         }
     }
 

@@ -40,10 +40,8 @@ final class UnobservedClient {
         }
         if (copy == null || !copy.original.equals(original)) {
             shutDown();
-            // Lettuce has no getter for a client's address.
-            DirectFieldAccessor fields = new DirectFieldAccessor(original);
-            if (!fields.isReadableProperty(ADDRESS)
-                    || !(fields.getPropertyValue(ADDRESS) instanceof RedisURI address)) {
+            RedisURI address = addressOf(original);
+            if (address == null) {
                 log.debug("This version of Lettuce hides its address, so Stampede's commands are observed");
                 return original;
             }
@@ -52,6 +50,14 @@ final class UnobservedClient {
             copy = new Copy(original, client);
         }
         return copy.client;
+    }
+
+    /** Lettuce has no getter for a client's address. */
+    static @Nullable RedisURI addressOf(RedisClient client) {
+        DirectFieldAccessor fields = new DirectFieldAccessor(client);
+        return fields.isReadableProperty(ADDRESS) && fields.getPropertyValue(ADDRESS) instanceof RedisURI address
+                ? address
+                : null;
     }
 
     /** The threads go on, since they belong to the application. */

@@ -25,6 +25,8 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 
 /**
  * Sends this node's evictions and puts to Redis, waits until other nodes have dropped their near copies, and applies
@@ -34,6 +36,8 @@ import java.util.stream.Stream;
  * going online. Otherwise the node could be online with an eviction unsent, and read back the evicted value.
  */
 public final class Evictions {
+
+    private static final Log log = LogFactory.getLog(Evictions.class);
 
     private static final int REPLAYED_AT_ONCE = 500;
 
@@ -167,6 +171,8 @@ public final class Evictions {
 
     void repeat(int partition, List<Change> lost) {
         if (!lost.isEmpty()) {
+            log.info("Redis has lost writes, as in a failover. This node repeats " + lost.size()
+                    + " evictions, and caches alone until they are confirmed.");
             makeUp(partition, lost, "A failover has lost evictions");
         }
     }

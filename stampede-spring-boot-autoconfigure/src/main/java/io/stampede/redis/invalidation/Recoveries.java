@@ -53,10 +53,11 @@ public final class Recoveries {
         }
         log.warn(
                 absent.inOutage()
-                        ? "Evictions may be lost, because the nodes " + nodes + " did not come back from an outage of"
-                                + " Redis. The caches that something evicts are being cleared."
-                        : "The nodes " + nodes
-                                + " have fallen silent without leaving the fleet, so their last evictions may be lost. The"
-                                + " caches that something evicts are loading their values again, with spare permits.");
+                        ? "Evictions may be lost, because the nodes " + nodes
+                                + " are missing after an outage, a failover or"
+                                + " a time when no node was running. The caches that something evicts are being cleared."
+                        : "The nodes " + nodes + " have been silent for 15 s without leaving the fleet, so their last"
+                                + " evictions may be lost. For some minutes, the caches that something evicts load their"
+                                + " values again more often, with spare permits.");
     }
 }
