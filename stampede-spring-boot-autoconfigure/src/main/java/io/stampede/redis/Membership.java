@@ -82,7 +82,7 @@ final class Membership {
     private CompletableFuture<?> joinFleet() {
         Entropy.renew();
         node = Tokens.random();
-        log.info("This node joins the fleet in Redis as " + node + ".");
+        log.info("The name of this node in its fleet is " + node + ".");
         parts.activity.used();
         parts.localLeases.start();
         CompletableFuture<Boolean> goesOn = new CompletableFuture<>();

@@ -68,7 +68,7 @@ class LifecycleTest extends FaultTest {
         assertThat(find(stopped, 1)).isEqualTo("1:v3");
         assertThat(find(nodes.get(1), 2)).isEqualTo("2:v2");
         assertSharing(nodes);
-        assertThat(logs.lines()).containsExactly("WARN An eviction came");
+        assertThat(logs.lines()).containsExactly("WARN An eviction came", Logs.STARTED);
     }
 
     @Test

@@ -10,6 +10,7 @@ import org.slf4j.LoggerFactory;
 /** What Stampede logs from now until this is closed, each line as its level and first three words. */
 final class Logs extends AppenderBase<ILoggingEvent> implements AutoCloseable {
 
+    static final String STARTED = "INFO The name of";
     static final String OUT = "WARN Redis is out";
     static final String BACK = "INFO Redis is back.";
 

@@ -117,7 +117,7 @@ class UpTest extends FaultTest {
         Node late = products(redis.properties()).start();
         awaitState(State.UP, List.of(early));
         assertSharing(List.of(early, late));
-        assertThat(logs.lines()).containsExactly(OUT, BACK);
+        assertThat(logs.lines()).containsExactly(Logs.STARTED, OUT, Logs.STARTED, BACK);
     }
 
     @Test
