@@ -70,7 +70,7 @@ final class NodeParts {
                 new CommandExecutor(driver, layout, settings.timeout(), availability, time, random),
                 availability);
         List<NearCacheLease> nearCacheLeases = IntStream.range(0, layout.partitions())
-                .mapToObj(partition -> new NearCacheLease(partition, nearCache::apply))
+                .mapToObj(partition -> new NearCacheLease(partition, settings.outageTtl(), nearCache::apply))
                 .toList();
         partitionCheck = new PartitionCheck(redis, time);
         Leases leases = new Leases(redis, time);

@@ -31,6 +31,7 @@ public final class NearCacheLease {
     /** A little less than the lease, because this node's clock may run slower than that of a node that waits for it. */
     static final long SERVABLE_FOR = LEASE.minusMillis(20).toNanos();
 
+    private final long servableFor;
     private final String group;
     private final Consumer<Change> nearCache;
     private final AtomicReference<CompletableFuture<Boolean>> renewal =
@@ -47,8 +48,15 @@ public final class NearCacheLease {
     /** Zero if no renewal is pending. */
     private long pendingNumber;
 
-    /** @param nearCache applies a change to the copies in this process */
-    public NearCacheLease(int partition, Consumer<Change> nearCache) {
+    /**
+     * Makes a lease that has lapsed.
+     *
+     * @param outageTtl if it is shorter than the lease, the copies are served for only that long, since an outage may have
+     *     begun just after the heartbeat. They are served for half of the lease at least, which spans two heartbeats.
+     * @param nearCache applies a change to the copies in this process
+     */
+    public NearCacheLease(int partition, Duration outageTtl, Consumer<Change> nearCache) {
+        servableFor = Math.min(SERVABLE_FOR, Math.max(outageTtl.toNanos(), LEASE.toNanos() / 2));
         this.group = "partition:" + partition;
         this.nearCache = nearCache;
     }
@@ -119,10 +127,10 @@ public final class NearCacheLease {
             lastApplied = evictions;
         }
         if (lastApplied >= evictions) {
-            serveUntil(sent + SERVABLE_FOR);
+            serveUntil(sent + servableFor);
         } else {
             pendingNumber = evictions;
-            pendingUntil = sent + SERVABLE_FOR;
+            pendingUntil = sent + servableFor;
         }
     }
 

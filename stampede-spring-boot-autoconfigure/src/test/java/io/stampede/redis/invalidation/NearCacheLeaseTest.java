@@ -6,10 +6,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stampede.fixture.ManualTime;
 import io.stampede.store.Change;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Each test begins with a lease that was just granted, in epoch "a" and after 10 evictions. */
 class NearCacheLeaseTest {
@@ -18,7 +21,7 @@ class NearCacheLeaseTest {
 
     private final ManualTime time = new ManualTime();
     private final List<Change> changes = new ArrayList<>();
-    private final NearCacheLease lease = new NearCacheLease(3, changes::add);
+    private final NearCacheLease lease = new NearCacheLease(3, Duration.ofSeconds(5), changes::add);
 
     @BeforeEach
     void join() {
@@ -144,5 +147,16 @@ class NearCacheLeaseTest {
 
     private boolean isServable() {
         return lease.isServable(time.now());
+    }
+
+    @ParameterizedTest
+    @CsvSource({"10, 500", "600, 600", "5000, 980"})
+    void aShortOutageTtlEndsItEarly(long outageTtlMillis, long servableMillis) {
+        NearCacheLease brief = new NearCacheLease(0, Duration.ofMillis(outageTtlMillis), change -> {});
+
+        brief.renew("a", 0, 0, 0);
+
+        long end = Duration.ofMillis(servableMillis).toNanos();
+        assertThat(List.of(brief.isServable(end - 1), brief.isServable(end))).containsExactly(true, false);
     }
 }
