@@ -113,7 +113,11 @@ abstract class SuspendingFunctions(private val mode: String) {
 
     private fun gate(id: String) = CompletableDeferred<Unit>().also { database.gates[id] = it }
 
-    private fun get(path: String) = URI("http://127.0.0.1:$port$path").toURL().readText()
+    private fun get(path: String): String {
+        val connection = URI("http://127.0.0.1:$port$path").toURL().openConnection()
+        connection.readTimeout = 30_000
+        return connection.getInputStream().use { it.readBytes().decodeToString() }
+    }
 
     private fun test(body: suspend CoroutineScope.() -> Unit) = runBlocking { withTimeout(30_000, body) }
 }

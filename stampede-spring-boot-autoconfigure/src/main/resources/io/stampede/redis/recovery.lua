@@ -127,7 +127,7 @@ local function recover(node, token, epochBefore, born, evictions)
   if not record then
     settled = now
   elseif settled <= 0 or knownEpoch ~= epoch then
-    settled = settledAt(record)
+    settled = math.min(settledAt(record), now - 1) -- the record may be from a server whose clock is ahead
   end
   redis.call('HSET', roster, 'w:' .. node, recordOf(record, math.min(settled, now)))
 
