@@ -24,6 +24,7 @@ class FailoverTest extends FaultTest {
     private final RedisServer primary = ownRedis();
     private final RedisServer replica = closing(primary.startReplica());
     private final RedisProxy writersNetwork = closing(new RedisProxy(primary));
+    private final Heartbeats heartbeats = new Heartbeats(primary, key("nodes"));
     private final RedisProxy readersNetwork = closing(new RedisProxy(primary));
 
     @AfterEach
@@ -50,23 +51,12 @@ class FailoverTest extends FaultTest {
                 .until(() -> !replica.cli("HGET", key("nodes"), "verified").isBlank());
     }
 
-    /** Returns just after one of the node's rare heartbeats, so that the next is over two seconds away. */
-    private void makeIdle(Node node, NodeClock clock) {
-        await("heartbeats are rare").atMost(Duration.ofSeconds(30)).until(() -> {
-            clock.skip(Duration.ofSeconds(31));
-            String seen = nextHeartbeat(node, "");
-            long from = System.nanoTime();
-            nextHeartbeat(node, seen);
-            return System.nanoTime() - from > Duration.ofSeconds(1).toNanos();
-        });
-    }
-
-    private String nextHeartbeat(Node node, String after) {
-        return await().pollInterval(Duration.ofMillis(30))
-                .until(
-                        () -> primary.cli(
-                                "HGET", key("nodes"), "n:" + node.redis().node()),
-                        seen -> !seen.equals(after));
+    /** The writer evicts product 1 too late for the replica, and cannot reach that to repeat the eviction. */
+    private void loseEvictionInFailover(Node writer) {
+        promoteReplica();
+        update(writer, 1);
+        writersNetwork.holdAll();
+        leavePrimary();
     }
 
     /** The replica has all of the reader's own writes, and the reader has heard nothing of the eviction. */
@@ -77,10 +67,7 @@ class FailoverTest extends FaultTest {
                 products(readersNetwork.properties()).properties(NO_COPIES).start();
         find(reader, 1);
         readersNetwork.holdAll();
-        promoteReplica();
-        update(writer, 1);
-        writersNetwork.holdAll();
-        leavePrimary();
+        loseEvictionInFailover(writer);
 
         readersNetwork.mend();
         awaitDoubtOrItsEnd();
@@ -93,10 +80,7 @@ class FailoverTest extends FaultTest {
     void aNodeThatJoinsAfterTheFailoverReadsNoEvictedValue(String client) {
         Node writer = products(writersNetwork.properties()).start();
         find(writer, 1);
-        promoteReplica();
-        update(writer, 1);
-        writersNetwork.holdAll();
-        leavePrimary();
+        loseEvictionInFailover(writer);
 
         Node late = products(replica.properties()).properties(client(client)).start();
 
@@ -116,10 +100,7 @@ class FailoverTest extends FaultTest {
         Caller<String> early = call(() -> find(reader, 1));
         await().until(() -> database.running() == 1);
         readersNetwork.holdAll();
-        promoteReplica();
-        update(writer, 1);
-        writersNetwork.holdAll();
-        leavePrimary();
+        loseEvictionInFailover(writer);
         readersNetwork.mend();
         awaitDoubtOrItsEnd();
 
@@ -160,10 +141,7 @@ class FailoverTest extends FaultTest {
         awaitCopies(List.of(reader));
         find(reader, 1);
         readersNetwork.holdAll();
-        promoteReplica();
-        update(writer, 1);
-        writersNetwork.holdAll();
-        leavePrimary();
+        loseEvictionInFailover(writer);
         readersNetwork.cut();
 
         readersNetwork.mend();
@@ -183,7 +161,7 @@ class FailoverTest extends FaultTest {
         find(writer, 1);
         promoteReplica();
         update(writer, 1);
-        makeIdle(writer, clock);
+        heartbeats.makeIdle(writer, clock);
         writersNetwork.holdSubscriptions();
         leavePrimary();
         await("it is connected again")
@@ -200,10 +178,7 @@ class FailoverTest extends FaultTest {
     void aNewPrimaryWhoseClockIsBehindStillWaitsForTheNodes() {
         Node writer = products(writersNetwork.properties()).start();
         find(writer, 1);
-        promoteReplica();
-        update(writer, 1);
-        writersNetwork.holdAll();
-        leavePrimary();
+        loseEvictionInFailover(writer);
         long ahead = ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now().plusSeconds(60));
         replica.cli("HSET", key("nodes"), "w:" + writer.redis().node(), ahead + " " + ahead);
 
@@ -220,7 +195,7 @@ class FailoverTest extends FaultTest {
                 .properties(NO_COPIES, "stampede.redis.timeout=1s")
                 .start();
         find(busy, 1);
-        makeIdle(idle, clock);
+        heartbeats.makeIdle(idle, clock);
         writersNetwork.holdAll();
         promoteReplica();
         leavePrimary();

@@ -25,6 +25,7 @@ import org.springframework.data.redis.core.StringRedisTemplate;
 class IdleNodeTest extends FaultTest {
 
     private final RedisServer redis = ownRedis();
+    private final Heartbeats heartbeats = new Heartbeats(redis, key("nodes"));
 
     @ParameterizedTest
     @ValueSource(strings = {"LEASE", "LOCAL"})
@@ -34,14 +35,14 @@ class IdleNodeTest extends FaultTest {
         Node idle = inMode(mode).bean(Time.class, clock).start();
         List.of(1, 2).forEach(id -> find(idle, id));
 
-        makeIdle(idle, clock);
+        heartbeats.makeIdle(idle, clock);
         // By then its lease has lapsed.
         Database.pause(Duration.ofMillis(1500));
         update(busy, 1);
         assertThat(List.of(find(idle, 1), find(idle, 2))).containsExactly("1:v2", "2:v1");
         assertThat(loadsOf(2)).isOne();
         assertThat(idle.redis().outages()).isZero();
-        await("the node is awake").until(() -> nextGap(idle) < 1_000_000);
+        await("the node is awake").until(() -> heartbeats.nextGap(idle) < 1_000_000);
     }
 
     @ParameterizedTest
@@ -55,7 +56,7 @@ class IdleNodeTest extends FaultTest {
                 .bean(Time.class, clock)
                 .start();
         find(idle, 1);
-        makeIdle(idle, clock);
+        heartbeats.makeIdle(idle, clock);
 
         network.holdSubscriptions();
         update(busy, 1);
@@ -63,30 +64,8 @@ class IdleNodeTest extends FaultTest {
         assertThat(find(idle, 1)).isEqualTo("1:v2");
     }
 
-    /** Returns just after a heartbeat, when the node has a lease. */
-    private void makeIdle(Node node, NodeClock clock) {
-        nextGap(node);
-        clock.skip(Duration.ofSeconds(31));
-        await("heartbeats are rare").atMost(Duration.ofSeconds(30)).until(() -> nextGap(node) >= 2_500_000);
-    }
-
-    private long nextGap(Node node) {
-        long last = lastSeen(node);
-        return nextHeartbeat(node, last) - last;
-    }
-
     private App inMode(String mode) {
         return products(redis.properties()).properties("stampede.defaults.mode=" + mode);
-    }
-
-    /** When Redis last had a heartbeat from the node, in microseconds. */
-    private long lastSeen(Node node) {
-        String record = redis.cli("HGET", key("nodes"), "n:" + node.redis().node());
-        return record.isEmpty() ? 0 : Long.parseLong(record.substring(record.indexOf(' ') + 1));
-    }
-
-    private long nextHeartbeat(Node node, long after) {
-        return await().pollInterval(Duration.ofMillis(50)).until(() -> lastSeen(node), seen -> seen > after);
     }
 
     @ParameterizedTest

@@ -21,6 +21,8 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.DoubleSupplier;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
@@ -61,12 +63,20 @@ final class LettuceDriver implements RedisDriver {
             return cluster(client).connect(this::close);
         }
         RedisClient own = unobserved.copyOf((RedisClient) client);
-        var connection = StaticServers.of(factory)
-                .map(servers -> own.connect(ByteArrayCodec.INSTANCE, servers.findPrimary(own)))
-                .orElseGet(() -> own.connect(ByteArrayCodec.INSTANCE));
+        var connection = connectToPrimary(
+                own, uri -> own.connect(ByteArrayCodec.INSTANCE, uri), () -> own.connect(ByteArrayCodec.INSTANCE));
         connection.setTimeout(NO_TIMEOUT);
-        followFailovers(own, connection);
         return new DedicatedConnection(connection, () -> close(connection));
+    }
+
+    /** The client's own address leads to the primary, unless the application has a fixed list of servers. */
+    private <C extends StatefulRedisConnection<byte[], byte[]>> C connectToPrimary(
+            RedisClient client, Function<RedisURI, C> toServer, Supplier<C> toOwnAddress) {
+        C connection = StaticServers.of(factory)
+                .map(servers -> toServer.apply(servers.findPrimary(client)))
+                .orElseGet(toOwnAddress);
+        followFailovers(client, connection);
+        return connection;
     }
 
     private synchronized void followFailovers(RedisClient client, StatefulRedisConnection<?, ?> connection) {
@@ -83,11 +93,10 @@ final class LettuceDriver implements RedisDriver {
             return servers.client().connectPubSub(ByteArrayCodec.INSTANCE, servers.uri(servers.answering()));
         }
         RedisClient own = unobserved.copyOf((RedisClient) client);
-        var connection = StaticServers.of(factory)
-                .map(servers -> own.connectPubSub(ByteArrayCodec.INSTANCE, servers.findPrimary(own)))
-                .orElseGet(() -> own.connectPubSub(ByteArrayCodec.INSTANCE));
-        followFailovers(own, connection);
-        return connection;
+        return connectToPrimary(
+                own,
+                uri -> own.connectPubSub(ByteArrayCodec.INSTANCE, uri),
+                () -> own.connectPubSub(ByteArrayCodec.INSTANCE));
     }
 
     private synchronized LettuceCluster cluster(AbstractRedisClient client) {
