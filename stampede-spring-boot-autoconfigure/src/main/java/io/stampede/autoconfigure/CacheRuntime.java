@@ -53,7 +53,7 @@ final class CacheRuntime implements AutoCloseable {
         comparisons.setRejectedExecutionHandler(new ThreadPoolExecutor.DiscardPolicy());
         EngineContext context = new EngineContext(
                 time, Entropy::nextDouble, refreshes, telemetry, answers, new BlockedLoads(pools, time), checker);
-        caches = new Caches(context, local, UpstreamLimits.of(properties));
+        caches = new Caches(context, UpstreamLimits.of(properties));
         timers = List.of(
                 time.every(Duration.ofSeconds(1).toNanos(), local::sweep),
                 time.every(Duration.ofSeconds(1).toNanos(), caches::maintain),

@@ -8,7 +8,7 @@ import java.time.Duration;
  * added, the {@link FoundLimit} that follows from them, and this node's share of it. The limit can therefore grow between
  * two heartbeats, and goes on adapting without any.
  *
- * <p>This class is pure: it has no clock, thread or lock. {@link AutomaticBudget} calls it under its own monitor.
+ * <p>This class is pure: it has no clock, thread or lock. {@link AutomaticLimit} calls it under its own monitor.
  */
 final class LimitController {
 

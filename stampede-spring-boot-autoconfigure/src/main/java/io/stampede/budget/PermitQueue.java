@@ -1,6 +1,7 @@
 package io.stampede.budget;
 
 import io.stampede.budget.Budget.Permit;
+import io.stampede.budget.Budget.Priority;
 import io.stampede.concurrent.Time;
 import io.stampede.policy.Limits;
 import io.stampede.policy.Rate;
@@ -20,8 +21,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One node's side of a budget: which loads wait, how many run, and when their permits were granted. It does not decide
- * how many permits there are. The budget that owns it does, in rounds: it takes the {@link #demand}, works out how much
- * of that can be met, and calls {@link #grant}. The owner runs one round at a time.
+ * how many permits there are. The budget's {@link Allowance} does, in rounds: it takes the {@link #demand}, works out how
+ * much of that can be met, and calls {@link #grant}. One round runs at a time.
  *
  * <p>The monitor covers all state. Futures are completed outside it.
  */
@@ -34,40 +35,48 @@ public final class PermitQueue {
      * @param arrivals when each of the first callers in the queue began their call
      * @param spares the requests for a spare permit. They do not queue, so this round must grant or refuse them.
      */
-    public record Demand(int running, List<Long> arrivals, List<CompletableFuture<Optional<Permit>>> spares) {
+    public record Demand(int running, List<Long> arrivals, List<Request> spares) {
         public int size() {
             return arrivals.size() + spares.size();
+        }
+
+        /** The first so many requests. */
+        public Demand atMost(int most) {
+            int callers = Math.min(most, arrivals.size());
+            return new Demand(
+                    running, arrivals.subList(0, callers), spares.subList(0, Math.min(most - callers, spares.size())));
         }
     }
 
     /** A permit that counts against the quota. Ids rise by one from each to the next. */
     public record Grant(long id, long at) {}
 
-    private record Waiter(long arrival, long id, CompletableFuture<Optional<Permit>> future) {}
+    public record Request(Priority priority, long arrival, long id, CompletableFuture<Optional<Permit>> future) {}
 
     private final Limits limits;
     private final Time time;
     private final Runnable onChange;
     private final UnaryOperator<Permit> decorator;
-    private final TreeSet<Waiter> waiters =
-            new TreeSet<>(Comparator.comparingLong(Waiter::arrival).thenComparingLong(Waiter::id));
-    private final Set<CompletableFuture<Optional<Permit>>> spares = new LinkedHashSet<>();
+    private final TreeSet<Request> waiters = new TreeSet<>(Comparator.comparing(Request::priority)
+            .thenComparingLong(Request::arrival)
+            .thenComparingLong(Request::id));
+    private final Set<Request> spares = new LinkedHashSet<>();
     private final Deque<Grant> grants = new ArrayDeque<>();
-    private long waiterIds;
+    private final Deque<Grant> reloadGrants = new ArrayDeque<>();
+    private long requestIds;
     private long grantIds;
     private int running;
+    private int reloading;
     private long lastHeld;
 
-    // What the owner has let this queue {@link #keep}.
+    // What the allowance has let this queue {@link #keep}.
     private int kept;
     private long keptForArrivalsBefore;
 
-    /** Creates an empty queue. It calls {@code onChange} when a request or a release makes a new round worthwhile. */
-    public PermitQueue(Limits limits, Time time, Runnable onChange) {
-        this(limits, time, onChange, UnaryOperator.identity());
-    }
-
-    /** Creates a queue that passes each permit through {@code decorator}, outside its monitor, as it hands it out. */
+    /**
+     * @param onChange is called when a request or a release makes a new round worthwhile
+     * @param decorator is given each permit as it is handed out, outside the monitor
+     */
     PermitQueue(Limits limits, Time time, Runnable onChange, UnaryOperator<Permit> decorator) {
         this.decorator = decorator;
         this.limits = limits;
@@ -75,29 +84,42 @@ public final class PermitQueue {
         this.onChange = onChange;
     }
 
-    public CompletableFuture<Optional<Permit>> join(long arrival) {
-        Waiter waiter;
+    CompletableFuture<Optional<Permit>> join(Priority priority, long arrival) {
+        Request waiter;
         synchronized (this) {
-            waiter = new Waiter(arrival, waiterIds++, new CompletableFuture<>());
+            waiter = new Request(priority, arrival, requestIds++, new CompletableFuture<>());
             waiters.add(waiter);
         }
         waiter.future.whenComplete((permit, withdrawn) -> leave(waiter));
         return announce(waiter.future);
     }
 
-    private synchronized void leave(Waiter waiter) {
+    private synchronized void leave(Request waiter) {
         waiters.remove(waiter);
     }
 
-    public CompletableFuture<Optional<Permit>> askForSpare() {
+    /** @param limit the concurrency in force, which so many nodes share */
+    CompletableFuture<Optional<Permit>> askForSpare(Priority priority, int limit, int nodes) {
         CompletableFuture<Optional<Permit>> future = new CompletableFuture<>();
         synchronized (this) {
-            if (!waiters.isEmpty() || running >= limits.concurrency()) {
+            boolean busy = !waiters.isEmpty() || running >= limits.concurrency();
+            if (busy || (priority == Priority.RELOAD && reloadsHaveHalf(limit, nodes))) {
                 return CompletableFuture.completedFuture(Optional.empty());
             }
-            spares.add(future);
+            spares.add(new Request(priority, 0, requestIds++, future));
         }
         return announce(future);
+    }
+
+    /** Half of a share of one is one. */
+    private boolean reloadsHaveHalf(int limit, int nodes) {
+        forgetOldGrants();
+        Rate rate = limits.rate();
+        long asking = spares.stream()
+                .filter(spare -> spare.priority == Priority.RELOAD)
+                .count();
+        return asking + reloading >= Math.max(1, limit / nodes / 2)
+                || (rate != null && asking + reloadGrants.size() >= Math.max(1, rate.loads() / nodes / 2));
     }
 
     /**
@@ -106,7 +128,7 @@ public final class PermitQueue {
      * @param passesQueue whether to take it even though callers are waiting
      */
     Optional<Permit> takeNow(int most, boolean passesQueue) {
-        Permit permit = new HeldPermit(time.now());
+        Permit permit = new HeldPermit(time.now(), false);
         synchronized (this) {
             if (running >= most || !(passesQueue || waiters.isEmpty())) {
                 return Optional.empty();
@@ -121,13 +143,17 @@ public final class PermitQueue {
         }
     }
 
-    /** How many of the waiting callers began their calls before this time. */
-    synchronized int waitingSince(long arrival) {
-        return waiters.headSet(new Waiter(arrival, -1, new CompletableFuture<>()))
+    /** When the first caller in the queue began their call, or 0 if nobody waits. */
+    synchronized long oldestArrival() {
+        return waiters.isEmpty() ? 0 : waiters.first().arrival;
+    }
+
+    synchronized int queuedWithConnection() {
+        return waiters.headSet(new Request(Priority.CALLER, Long.MIN_VALUE, -1, new CompletableFuture<>()))
                 .size();
     }
 
-    /** Asks the owner for a round. If that throws, the caller never gets their request, so it is withdrawn here. */
+    /** Asks for a round. If that throws, the caller never gets their request, so it is withdrawn here. */
     private CompletableFuture<Optional<Permit>> announce(CompletableFuture<Optional<Permit>> request) {
         try {
             onChange.run();
@@ -138,12 +164,12 @@ public final class PermitQueue {
         }
     }
 
-    /** The owner may report the demand to others, so the queue keeps no more permits than it names as running. */
+    /** The allowance may report the demand to others, so the queue keeps no more permits than it names as running. */
     public synchronized Demand demand(int mostArrivals) {
         kept = Math.min(kept, running);
         return new Demand(
                 running,
-                waiters.stream().limit(mostArrivals).map(Waiter::arrival).toList(),
+                waiters.stream().limit(mostArrivals).map(Request::arrival).toList(),
                 List.copyOf(spares));
     }
 
@@ -152,30 +178,40 @@ public final class PermitQueue {
      * queue, the callers beyond its maximum length are refused.
      */
     public void grant(Demand demand, int permits) {
-        List<CompletableFuture<Optional<Permit>>> served = new ArrayList<>();
-        List<CompletableFuture<Optional<Permit>>> refused = new ArrayList<>();
+        List<Request> served = new ArrayList<>();
+        List<Request> refused = new ArrayList<>();
         long now = time.now();
         synchronized (this) {
             while (served.size() < permits && !waiters.isEmpty()) {
-                served.add(waiters.pollFirst().future);
+                served.add(waiters.pollFirst());
             }
             demand.spares.forEach(spares::remove);
             demand.spares.forEach(spare -> (served.size() < permits ? served : refused).add(spare));
             while (permits < demand.arrivals.size() && waiters.size() > limits.queue()) {
-                refused.add(waiters.pollLast().future);
+                refused.add(waiters.pollLast());
             }
             running += served.size();
             for (int i = 0; i < permits && limits.rate() != null; i++) {
                 grants.add(new Grant(grantIds++, now));
             }
+            for (Request request : served) {
+                if (request.priority == Priority.RELOAD) {
+                    reloading++;
+                    if (limits.rate() != null) {
+                        reloadGrants.add(grants.getLast());
+                    }
+                }
+            }
             forgetOldGrants();
         }
-        refused.forEach(future -> future.complete(Optional.empty()));
-        for (CompletableFuture<Optional<Permit>> future : served) {
-            Permit permit = decorator.apply(new HeldPermit(now));
-            if (!future.complete(Optional.of(permit))) {
-                permit.release();
-            }
+        refused.forEach(request -> request.future.complete(Optional.empty()));
+        served.forEach(request -> serve(request, now));
+    }
+
+    private void serve(Request request, long now) {
+        Permit permit = decorator.apply(new HeldPermit(now, request.priority == Priority.RELOAD));
+        if (!request.future.complete(Optional.of(permit))) {
+            permit.release();
         }
     }
 
@@ -187,15 +223,12 @@ public final class PermitQueue {
 
     /** Passes the kept permits that are free to the first callers in the queue. It needs no round, and ignores the quota. */
     public void handOver() {
-        for (Waiter next = nextForKeptPermit(); next != null; next = nextForKeptPermit()) {
-            Permit permit = decorator.apply(new HeldPermit(time.now()));
-            if (!next.future.complete(Optional.of(permit))) {
-                permit.release();
-            }
+        for (Request next = nextForKeptPermit(); next != null; next = nextForKeptPermit()) {
+            serve(next, time.now());
         }
     }
 
-    private synchronized @Nullable Waiter nextForKeptPermit() {
+    private synchronized @Nullable Request nextForKeptPermit() {
         if (running >= kept || waiters.isEmpty() || waiters.first().arrival >= keptForArrivalsBefore) {
             return null;
         }
@@ -204,7 +237,7 @@ public final class PermitQueue {
     }
 
     /** Counts one load against the quota without granting a permit, unless so many count already. */
-    public synchronized boolean countAgainst(int quota) {
+    synchronized boolean countAgainst(int quota) {
         forgetOldGrants();
         return grants.size() < quota && grants.add(new Grant(grantIds++, time.now()));
     }
@@ -212,9 +245,11 @@ public final class PermitQueue {
     private final class HeldPermit implements Permit {
 
         private final long grantedAt;
+        private final boolean reload;
         private boolean released;
 
-        HeldPermit(long grantedAt) {
+        HeldPermit(long grantedAt, boolean reload) {
+            this.reload = reload;
             this.grantedAt = grantedAt;
         }
 
@@ -224,6 +259,7 @@ public final class PermitQueue {
                 if (!released) {
                     released = true;
                     running--;
+                    reloading -= reload ? 1 : 0;
                     lastHeld = time.now() - grantedAt;
                 }
             }
@@ -264,7 +300,9 @@ public final class PermitQueue {
     private void forgetOldGrants() {
         Rate rate = limits.rate();
         while (rate != null && !grants.isEmpty() && time.now() - grants.element().at >= rate.windowNanos()) {
-            grants.remove();
+            if (grants.remove().equals(reloadGrants.peek())) {
+                reloadGrants.remove();
+            }
         }
     }
 

@@ -51,7 +51,7 @@ public final class SharedPermit {
         if (!isFree()) {
             return Optional.empty();
         }
-        loan = new Loan(permit, blocked);
+        loan = new Loan(blocked);
         return Optional.of(loan);
     }
 
@@ -140,36 +140,12 @@ public final class SharedPermit {
         /** Set by an exchange. The lender's new permit may come from this very loan, so the loan must leave it alone. */
         volatile boolean ownsPermit;
 
-        private final Permit lender;
-        private volatile Permit borrower = () -> {};
-
-        Loan(Permit lender, boolean blocked) {
-            this.lender = lender;
+        Loan(boolean blocked) {
             this.blocked = blocked;
-        }
-
-        /** A nested load is part of the lender's time. Any other is a load of its own. */
-        @Override
-        public void loadBegins() {
-            if (blocked) {
-                borrower = lender.borrowed();
-                borrower.loadBegins();
-            }
-        }
-
-        @Override
-        public void loadEnded(Budget.Ending ending) {
-            borrower.loadEnded(ending);
-        }
-
-        @Override
-        public Permit borrowed() {
-            return borrower.borrowed();
         }
 
         @Override
         public void release() {
-            borrower.release();
             synchronized (SharedPermit.this) {
                 if (loan == this) {
                     loan = null;

@@ -1,6 +1,7 @@
 package io.stampede.engine;
 
-import io.stampede.budget.AutomaticBudget;
+import io.stampede.budget.AutomaticLimit;
+import io.stampede.budget.Budget;
 import io.stampede.concurrent.Futures;
 import io.stampede.concurrent.Time;
 import io.stampede.key.Groups;
@@ -16,6 +17,7 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
@@ -28,15 +30,13 @@ import org.jspecify.annotations.Nullable;
 public final class Caches {
 
     private final EngineContext context;
-    private final Backend local;
-    private final Set<AutomaticBudget> pressing = ConcurrentHashMap.newKeySet();
+    private final Set<AutomaticLimit> pressing = ConcurrentHashMap.newKeySet();
     private final Map<String, NamedCache> caches = new ConcurrentSkipListMap<>();
     private final Map<String, Upstream> upstreams = new TreeMap<>();
     private final Set<Backend> backends = new CopyOnWriteArraySet<>();
 
-    public Caches(EngineContext context, Backend local, Map<String, Limits> limits) {
+    public Caches(EngineContext context, Map<String, Limits> limits) {
         this.context = context;
-        this.local = local;
         limits.forEach((name, each) -> upstreams.put(name, upstream(name, true, each)));
     }
 
@@ -46,8 +46,9 @@ public final class Caches {
     }
 
     private Upstream upstream(String name, boolean declared, Limits limits) {
-        AutomaticBudget automatic = limits.automatic() ? new AutomaticBudget(limits, context.time(), pressing) : null;
-        return new Upstream(name, declared, limits, automatic, local);
+        Budget budget = new Budget(limits, context.time());
+        Optional.ofNullable(budget.automatic()).ifPresent(automatic -> automatic.standsBeside(pressing));
+        return new Upstream(name, declared, budget);
     }
 
     /** The cache of this name, made if need be. One that exists keeps its policy. */

@@ -1,18 +1,14 @@
 package io.stampede.engine;
 
 import io.stampede.UpstreamBusyException;
-import io.stampede.budget.AutomaticBudget;
+import io.stampede.budget.AutomaticLimit;
 import io.stampede.budget.Budget;
-import io.stampede.budget.RatedBudget;
-import io.stampede.budget.ReloadAllowance;
 import io.stampede.policy.Limits;
 import io.stampede.policy.Setting;
-import io.stampede.store.Backend;
 import io.stampede.store.Count;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A system behind some caches, with the budget that their loads spend. It is declared under {@code stampede.upstreams},
@@ -22,27 +18,14 @@ public final class Upstream {
 
     private final String name;
     private final boolean declared;
-    private final Limits limits;
-    private final @Nullable AutomaticBudget automatic;
+    private final Budget budget;
     private final List<NamedCache> caches = new CopyOnWriteArrayList<>();
     private final AtomicInteger peakDemand = new AtomicInteger();
-    private final ReloadAllowance reloads = new ReloadAllowance();
-    private volatile Budget budget;
 
-    /** {@code automatic} is null unless the concurrency is to be found. */
-    Upstream(String name, boolean declared, Limits limits, @Nullable AutomaticBudget automatic, Backend local) {
+    Upstream(String name, boolean declared, Budget budget) {
         this.name = name;
         this.declared = declared;
-        this.limits = limits;
-        this.automatic = automatic;
-        this.budget = budgetOn(local, 0);
-    }
-
-    private Budget budgetOn(Backend backend, long lease) {
-        if (automatic == null) {
-            return backend.budget(name, limits, lease);
-        }
-        return limits.rate() == null ? automatic : new RatedBudget(automatic, backend.budget(name, limits, lease));
+        this.budget = budget;
     }
 
     public boolean isDeclared() {
@@ -54,7 +37,7 @@ public final class Upstream {
      * because a permit that turns out not to be needed is given back at no cost. One that counts against a rate is not.
      */
     public boolean reservesKeys() {
-        return automatic == null || limits.rate() != null;
+        return budget.isDeclared();
     }
 
     public String name() {
@@ -63,20 +46,17 @@ public final class Upstream {
 
     /** The limits in force. An automatic concurrency is the one found so far. */
     public Limits limits() {
-        return automatic == null ? limits : limits.withConcurrency(automatic.limit());
+        return budget.declared().withConcurrency(budget.limit());
     }
 
     /** Whether the concurrency is automatic, and loads have lately shown that the upstream can take no more. */
     public boolean isCongested() {
-        return automatic != null && automatic.isKnownLimit();
+        AutomaticLimit automatic = budget.automatic();
+        return automatic != null && automatic.isCongested();
     }
 
     public Budget budget() {
         return budget;
-    }
-
-    public ReloadAllowance reloads() {
-        return reloads;
     }
 
     public List<NamedCache> caches() {
@@ -115,21 +95,19 @@ public final class Upstream {
      */
     void add(NamedCache cache) {
         caches.add(cache);
-        Backend backend = cache.backend();
-        if (backend.status() != null) {
-            budget = budgetOn(backend, cache.policy().leaseDuration().toNanos());
-        }
+        AutomaticLimit automatic = budget.automatic();
         if (automatic != null) {
             automatic.expectMaxWait(cache.policy().maxWait());
-            backend.share(name, declared, automatic);
         }
+        cache.backend()
+                .share(name, declared, budget, cache.policy().leaseDuration().toNanos());
     }
 
     public UpstreamBusyException queueIsFull() {
         String fix = declared ? "Raise " + Setting.path("upstreams", name) + ".queue, or " : "Lower the demand, or ";
         return new UpstreamBusyException(
                 (declared ? "Upstream '" : "The upstream of cache '") + name + "' is busy, and its queue of "
-                        + limits.queue() + " loads is full. " + fix + capacityAdvice() + " if it can take more.");
+                        + limits().queue() + " loads is full. " + fix + capacityAdvice() + " if it can take more.");
     }
 
     /** Continues the sentence "Raise some property, or ...". */
@@ -137,6 +115,6 @@ public final class Upstream {
         if (!declared) {
             return "set " + Setting.UPSTREAM.of(name) + " to none or to an upstream with a declared concurrency";
         }
-        return Setting.path("upstreams", name) + (limits.rate() == null ? ".concurrency" : ".concurrency or .rate");
+        return Setting.path("upstreams", name) + (limits().rate() == null ? ".concurrency" : ".concurrency or .rate");
     }
 }

@@ -1,11 +1,8 @@
 package io.stampede.local;
 
-import io.stampede.budget.Budget;
-import io.stampede.budget.LocalBudget;
 import io.stampede.concurrent.Futures;
 import io.stampede.concurrent.Time;
 import io.stampede.copy.ValueCopier;
-import io.stampede.policy.Limits;
 import io.stampede.policy.Policy;
 import io.stampede.store.Backend;
 import io.stampede.store.Change;
@@ -54,11 +51,6 @@ public final class LocalBackend implements Backend {
         counts.setMemoryLimit(memory.limit());
         stores.computeIfAbsent(cache, unused -> new CopyOnWriteArrayList<>()).add(store);
         return store;
-    }
-
-    @Override
-    public Budget budget(String upstream, Limits limits, long lease) {
-        return new LocalBudget(limits, time);
     }
 
     /** The monitor keeps other changes from coming between a put's check and its write, where an older put would win. */

@@ -1,6 +1,6 @@
 package io.stampede.redis;
 
-import io.stampede.budget.AutomaticBudget;
+import io.stampede.budget.AutomaticLimit;
 import io.stampede.budget.FleetDemand;
 import io.stampede.budget.LoadTimes;
 import io.stampede.redis.client.Command;
@@ -26,20 +26,20 @@ final class FleetLimits {
     private static final class Shared {
 
         final String name;
-        final AutomaticBudget budget;
+        final AutomaticLimit budget;
 
         /** The roster's epoch when this limit was last answered. */
         volatile String epoch = "";
 
         volatile long lastHeartbeat;
 
-        Shared(String name, AutomaticBudget budget) {
+        Shared(String name, AutomaticLimit budget) {
             this.name = name;
             this.budget = budget;
         }
     }
 
-    private record Sent(Shared limit, AutomaticBudget.Report report) {}
+    private record Sent(Shared limit, AutomaticLimit.Report report) {}
 
     /** The reports that one heartbeat carries. */
     static final class Exchange {
@@ -71,7 +71,7 @@ final class FleetLimits {
         this.availability = availability;
     }
 
-    void add(String name, AutomaticBudget budget) {
+    void add(String name, AutomaticLimit budget) {
         limits.putIfAbsent(name, new Shared(name, budget));
         budget.fleetIs(availability.nodes(), availability.isOnline());
     }

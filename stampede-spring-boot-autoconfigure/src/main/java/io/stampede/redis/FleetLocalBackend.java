@@ -1,10 +1,8 @@
 package io.stampede.redis;
 
-import io.stampede.budget.Budget;
 import io.stampede.concurrent.Futures;
 import io.stampede.concurrent.Time;
 import io.stampede.local.LocalBackend;
-import io.stampede.policy.Limits;
 import io.stampede.policy.Policy;
 import io.stampede.redis.invalidation.LocalLease;
 import io.stampede.redis.invalidation.LocalLeases;
@@ -58,11 +56,6 @@ final class FleetLocalBackend implements Backend {
         LocalLease lease = leaseOf(cache);
         return new FleetLocalStore(
                 local.open(cache, policy, valueType, counts), lease, outageTtl.of(cache, lease), redis::used, time);
-    }
-
-    @Override
-    public Budget budget(String upstream, Limits limits, long lease) {
-        return local.budget(upstream, limits, lease);
     }
 
     @Override

@@ -121,7 +121,7 @@ final class Membership {
                     + " they may serve those entries until their ttl ends.");
         }
         // The timer no longer takes turns for callers who queue for a permit, so give them their offline share now.
-        parts.budgets.values().forEach(FleetBudget::takeTurn);
+        parts.budgets.values().forEach(LedgerAllowance::takeTurn);
     }
 
     private void tick() {

@@ -53,7 +53,7 @@ final class NodeParts {
     final Surveys surveys;
 
     /** By the relaxed name of their upstream. */
-    final Map<String, FleetBudget> budgets = new ConcurrentHashMap<>();
+    final Map<String, LedgerAllowance> budgets = new ConcurrentHashMap<>();
 
     /** @param onUse runs whenever a call needs more than a hit */
     NodeParts(
@@ -114,7 +114,7 @@ final class NodeParts {
                 case 'A' ->
                     evictions.onAck(rest.substring(0, rest.indexOf(' ')), rest.substring(rest.indexOf(' ') + 1));
                 case 'W' -> context.leases().wake(rest);
-                case 'U' -> Optional.ofNullable(budgets.get(rest)).ifPresent(FleetBudget::takeTurn);
+                case 'U' -> Optional.ofNullable(budgets.get(rest)).ifPresent(LedgerAllowance::takeTurn);
                 case 'Q' -> surveys.onQuestion(rest);
                 case 'H' -> availability.hurryHeartbeat();
                 default -> log.debug("Ignored a message of an unknown kind");

@@ -1,10 +1,9 @@
 package io.stampede.redis;
 
-import io.stampede.budget.AutomaticBudget;
+import io.stampede.budget.AutomaticLimit;
 import io.stampede.budget.Budget;
 import io.stampede.concurrent.Time;
 import io.stampede.local.LocalBackend;
-import io.stampede.policy.Limits;
 import io.stampede.policy.Policy;
 import io.stampede.policy.Setting;
 import io.stampede.policy.SetupException;
@@ -113,16 +112,18 @@ public final class RedisBackend implements Backend {
     }
 
     @Override
-    public Budget budget(String upstream, Limits limits, long lease) {
-        FleetBudget budget = parts.budgets.computeIfAbsent(
-                Setting.relaxed(upstream), name -> new FleetBudget(name, limits, lease, parts.redis, time));
-        budget.shortenLease(lease);
-        return budget;
-    }
-
-    @Override
-    public void share(String name, boolean declared, AutomaticBudget budget) {
-        parts.automaticLimits.add(declared ? "u:" + Setting.relaxed(name) : "c:" + KeyLayout.name(name), budget);
+    public void share(String name, boolean declared, Budget budget, long lease) {
+        budget.isSharedBy(() -> status().nodes());
+        if (budget.isDeclared()) {
+            LedgerAllowance ledger = parts.budgets.computeIfAbsent(
+                    Setting.relaxed(name), upstream -> new LedgerAllowance(upstream, budget, lease, parts.redis, time));
+            ledger.shortenLease(lease);
+            budget.use(ledger);
+        }
+        AutomaticLimit automatic = budget.automatic();
+        if (automatic != null) {
+            parts.automaticLimits.add(declared ? "u:" + Setting.relaxed(name) : "c:" + KeyLayout.name(name), automatic);
+        }
     }
 
     @Override

@@ -1,8 +1,6 @@
 package io.stampede.store;
 
-import io.stampede.budget.AutomaticBudget;
 import io.stampede.budget.Budget;
-import io.stampede.policy.Limits;
 import io.stampede.policy.Policy;
 import java.lang.reflect.Type;
 import java.util.List;
@@ -23,17 +21,12 @@ public interface Backend {
     }
 
     /**
-     * The budget that all nodes on this backend share. A dead node's permits are free again after {@code lease}
-     * nanoseconds.
-     */
-    Budget budget(String upstream, Limits limits, long lease);
-
-    /**
-     * Makes an automatic limit one for all nodes on this backend. Calling this twice is harmless.
+     * Makes a budget one for all nodes on this backend. Calling this twice is harmless.
      *
      * @param declared whether {@code name} is that of a declared upstream, and not of a cache
+     * @param lease after how many nanoseconds a dead node's permits are free again
      */
-    default void share(String name, boolean declared, AutomaticBudget budget) {}
+    default void share(String name, boolean declared, Budget budget, long lease) {}
 
     /**
      * Applies evictions and puts. The future completes once no later call, on any reachable node, can see the old

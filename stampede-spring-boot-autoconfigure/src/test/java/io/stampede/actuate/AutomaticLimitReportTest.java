@@ -11,6 +11,7 @@ import io.stampede.actuate.advice.Recommendation.Code;
 import io.stampede.budget.Budget;
 import io.stampede.budget.Budget.Ending;
 import io.stampede.budget.Budget.Permit;
+import io.stampede.budget.Budget.Priority;
 import io.stampede.engine.Caches;
 import io.stampede.engine.Upstream;
 import io.stampede.fixture.App;
@@ -43,7 +44,8 @@ class AutomaticLimitReportTest extends OperatorTest {
         Upstream upstream = upstream(node, cache);
         Budget budget = upstream.budget();
         for (int round = 0; round < rounds; round++) {
-            List<Permit> permits = Stream.generate(() -> budget.acquireSpare().join())
+            List<Permit> permits = Stream.generate(
+                            () -> budget.acquire(Priority.SPARE, 0).join())
                     .takeWhile(Optional::isPresent)
                     .map(Optional::orElseThrow)
                     .toList();

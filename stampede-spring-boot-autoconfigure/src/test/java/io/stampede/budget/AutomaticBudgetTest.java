@@ -4,15 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stampede.budget.Budget.Ending;
 import io.stampede.budget.Budget.Permit;
+import io.stampede.budget.Budget.Priority;
 import io.stampede.fixture.ManualTime;
 import io.stampede.policy.Limits;
-import io.stampede.policy.Rate;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
 class AutomaticBudgetTest {
@@ -21,7 +18,8 @@ class AutomaticBudgetTest {
     private static final LoadTimes CAPACITY_EIGHT = table(400, 400, 400, 566, 800, 1131);
 
     private final ManualTime time = new ManualTime();
-    private final AutomaticBudget budget = new AutomaticBudget(Limits.AUTOMATIC, time, new HashSet<>());
+    private final Budget budget = new Budget(Limits.AUTOMATIC, time);
+    private final AutomaticLimit limit = budget.automatic();
     private final List<Permit> loading = new ArrayList<>();
 
     private static LoadTimes table(int... millisByLevel) {
@@ -34,7 +32,7 @@ class AutomaticBudgetTest {
 
     private void call(int callers) {
         for (int i = 0; i < callers; i++) {
-            budget.acquire(time.now()).thenAccept(permit -> {
+            budget.acquire(Priority.CALLER, time.now()).thenAccept(permit -> {
                 permit.orElseThrow().loadBegins();
                 loading.add(permit.orElseThrow());
             });
@@ -65,27 +63,8 @@ class AutomaticBudgetTest {
     }
 
     @Test
-    void aLoadThatRunsOnABlockedLoadsPermitIsTimedInItsPlace() {
-        call(1);
-        SharedPermit blocked = new SharedPermit(loading.get(0));
-        for (int i = 0; i < 3; i++) {
-            Permit loan = blocked.lendWhileBlocked().orElseThrow();
-            loan.loadBegins();
-            time.advance(Duration.ofMillis(100));
-            loan.loadEnded(Ending.RETURNED);
-            loan.release();
-        }
-        assertThat(budget.running()).isEqualTo(1);
-        endAll(Ending.RETURNED);
-
-        LoadTimes.Row loads = budget.report().newest().row(0);
-        assertThat(loads.loads()).isBetween(2.9, 3.0);
-        assertThat(LoadTimes.nanosOf(loads.mean())).isBetween(99_000_000L, 101_000_000L);
-    }
-
-    @Test
     void aCallerRunsAtHalfOfMaxWaitIfTheUpstreamShowsNoCongestion() {
-        budget.expectMaxWait(Duration.ofMillis(600));
+        limit.expectMaxWait(Duration.ofMillis(600));
         call(100);
         time.advance(Duration.ofMillis(250));
         assertThat(loading).hasSize(4);
@@ -95,22 +74,22 @@ class AutomaticBudgetTest {
 
     @Test
     void aCongestedUpstreamKeepsItsLimitAtMaxWaitAndForRefreshes() {
-        budget.expectMaxWait(Duration.ofMillis(600));
-        budget.heard(CAPACITY_EIGHT, FleetDemand.NONE);
+        limit.expectMaxWait(Duration.ofMillis(600));
+        limit.heard(CAPACITY_EIGHT, FleetDemand.NONE);
         call(100);
         time.advance(Duration.ofSeconds(1));
 
         assertThat(budget.limit()).isEqualTo(11);
         assertThat(loading).hasSize(11);
-        assertThat(budget.acquireForRefresh().join()).isEmpty();
+        assertThat(budget.acquire(Priority.REFRESH, 0).join()).isEmpty();
     }
 
     @Test
     void aRefreshNeedNotWaitForALimitThatHasYetToGrow() {
         call(10);
 
-        assertThat(budget.acquireSpare().join()).isEmpty();
-        assertThat(budget.acquireForRefresh().join()).isPresent();
+        assertThat(budget.acquire(Priority.SPARE, 0).join()).isEmpty();
+        assertThat(budget.acquire(Priority.REFRESH, 0).join()).isPresent();
     }
 
     @Test
@@ -126,56 +105,40 @@ class AutomaticBudgetTest {
 
     @Test
     void aFewMillisecondsAreNoCongestion() {
-        budget.heard(table(0, 1, 1, 2, 3, 4), FleetDemand.NONE);
+        limit.heard(table(0, 1, 1, 2, 3, 4), FleetDemand.NONE);
 
         assertThat(budget.limit()).isGreaterThan(46);
     }
 
     @Test
     void onlyALimitInUseIsReported() {
-        assertThat(budget.wantsToReport()).isFalse();
+        assertThat(limit.wantsToReport()).isFalse();
         call(6);
-        assertThat(budget.wantsToReport()).isTrue();
-        assertThat(budget.report().demand()).isEqualTo(6);
+        assertThat(limit.wantsToReport()).isTrue();
+        assertThat(limit.report().demand()).isEqualTo(6);
 
         endAll(Ending.RETURNED);
         endAll(Ending.RETURNED);
-        assertThat(budget.report().newest().upTo(30).loads()).isBetween(5.5, 6.0);
+        assertThat(limit.report().newest().upTo(30).loads()).isBetween(5.5, 6.0);
         time.advance(Duration.ofSeconds(1));
-        assertThat(budget.report().demand()).isZero();
+        assertThat(limit.report().demand()).isZero();
         time.advance(Duration.ofSeconds(1));
-        assertThat(budget.wantsToReport()).isFalse();
+        assertThat(limit.wantsToReport()).isFalse();
     }
 
     @Test
     void sharesFollowDemandAndAreEvenInAnOutage() {
-        budget.fleetIs(4, true);
-        budget.heard(CAPACITY_EIGHT, new FleetDemand(90, 10, 10, 2));
+        limit.fleetIs(4, true);
+        limit.heard(CAPACITY_EIGHT, new FleetDemand(90, 10, 10, 2));
         call(90);
         assertThat(loading).as("until the others have had time to report").hasSize(3);
-        budget.heard(CAPACITY_EIGHT, new FleetDemand(90, 10, 10, 2));
+        limit.heard(CAPACITY_EIGHT, new FleetDemand(90, 10, 10, 2));
         assertThat(loading).hasSize(9);
 
-        budget.fleetIs(4, false);
+        limit.fleetIs(4, false);
         endAll(Ending.INCONCLUSIVE);
         assertThat(loading).hasSize(3);
         assertThat(new FleetDemand(1, 500, 500, 10).share(11, 4)).isEqualTo(1);
-    }
-
-    @Test
-    void aRequestBesideARateLeavesNoPermitBehind() {
-        Budget rate = new LocalBudget(new Limits(100, new Rate(2, Duration.ofSeconds(1)), 10), time);
-        Budget both = new RatedBudget(budget, rate);
-        List<CompletableFuture<Optional<Permit>>> requests = new ArrayList<>();
-        for (int i = 0; i < 6; i++) {
-            requests.add(both.acquire(time.now()));
-        }
-        assertThat(both.running()).isEqualTo(2);
-        assertThat(both.queued()).isEqualTo(4);
-        assertThat(both.acquireForRefresh().join()).isEmpty();
-
-        requests.forEach(Budget::giveUp);
-        assertThat(budget.running() + rate.running() + both.queued()).isZero();
     }
 
     @Test

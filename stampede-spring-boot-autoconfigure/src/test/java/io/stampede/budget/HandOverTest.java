@@ -3,6 +3,7 @@ package io.stampede.budget;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stampede.budget.Budget.Permit;
+import io.stampede.budget.Budget.Priority;
 import io.stampede.fixture.ManualTime;
 import io.stampede.policy.Limits;
 import java.util.Optional;
@@ -13,13 +14,14 @@ import org.junit.jupiter.api.Test;
 /** Permits that go from one load to another without a round of the budget. */
 class HandOverTest {
 
-    private final PermitQueue queue = new PermitQueue(new Limits(8, null, 10), new ManualTime(), () -> {});
+    private final PermitQueue queue =
+            new PermitQueue(new Limits(8, null, 10), new ManualTime(), () -> {}, permit -> permit);
 
     @Test
     void aKeptPermitPassesOnlyToCallersWhoCameEarlyEnough() {
-        CompletableFuture<Optional<Permit>> first = queue.join(1);
-        CompletableFuture<Optional<Permit>> second = queue.join(2);
-        CompletableFuture<Optional<Permit>> late = queue.join(3);
+        CompletableFuture<Optional<Permit>> first = queue.join(Priority.CALLER, 1);
+        CompletableFuture<Optional<Permit>> second = queue.join(Priority.CALLER, 2);
+        CompletableFuture<Optional<Permit>> late = queue.join(Priority.CALLER, 3);
         queue.keep(1, 3);
         queue.handOver();
         assertThat(second).isNotDone();
@@ -38,7 +40,7 @@ class HandOverTest {
         queue.keep(1, 10);
         assertThat(queue.demand(1).running()).isZero();
 
-        CompletableFuture<Optional<Permit>> request = queue.join(1);
+        CompletableFuture<Optional<Permit>> request = queue.join(Priority.CALLER, 1);
         queue.handOver();
 
         assertThat(request).isNotDone();

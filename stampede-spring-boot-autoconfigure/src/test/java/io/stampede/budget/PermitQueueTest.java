@@ -3,6 +3,7 @@ package io.stampede.budget;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stampede.budget.Budget.Permit;
+import io.stampede.budget.Budget.Priority;
 import io.stampede.fixture.ManualTime;
 import io.stampede.policy.Limits;
 import io.stampede.policy.Rate;
@@ -13,17 +14,17 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-/** The queue on fake time, with {@link LocalBudget} as the owner that runs its rounds. */
+/** The queue on fake time, in a budget with a {@link FixedAllowance}. */
 class PermitQueueTest {
 
     private final ManualTime time = new ManualTime();
 
     @Test
     void permitsGoOutInOrderOfArrivalAndNotOfAsking() {
-        Budget budget = new LocalBudget(new Limits(1, null, 10), time);
-        Permit held = permit(budget.acquire(0));
-        var later = budget.acquire(20);
-        var earlier = budget.acquire(10);
+        Budget budget = new Budget(new Limits(1, null, 10), time);
+        Permit held = permit(budget.acquire(Priority.CALLER, 0));
+        var later = budget.acquire(Priority.CALLER, 20);
+        var earlier = budget.acquire(Priority.CALLER, 10);
 
         held.release();
 
@@ -34,10 +35,10 @@ class PermitQueueTest {
 
     @Test
     void aFullQueueRefusesTheLatestArrival() {
-        Budget budget = new LocalBudget(new Limits(1, null, 1), time);
-        budget.acquire(0);
-        var latest = budget.acquire(20);
-        var earlier = budget.acquire(10);
+        Budget budget = new Budget(new Limits(1, null, 1), time);
+        budget.acquire(Priority.CALLER, 0);
+        var latest = budget.acquire(Priority.CALLER, 20);
+        var earlier = budget.acquire(Priority.CALLER, 10);
 
         assertThat(latest).isCompletedWithValue(Optional.empty());
         assertThat(earlier).isNotDone();
@@ -45,10 +46,10 @@ class PermitQueueTest {
 
     @Test
     void aWithdrawnRequestLeavesTheQueueAndTakesNoPermit() {
-        Budget budget = new LocalBudget(new Limits(1, null, 10), time);
-        Permit held = permit(budget.acquire(0));
+        Budget budget = new Budget(new Limits(1, null, 10), time);
+        Permit held = permit(budget.acquire(Priority.CALLER, 0));
 
-        budget.acquire(1).cancel(false);
+        budget.acquire(Priority.CALLER, 1).cancel(false);
         assertThat(budget.queued()).isZero();
         held.release();
 
@@ -57,18 +58,18 @@ class PermitQueueTest {
 
     @Test
     void aSparePermitIsGrantedOrRefusedAtOnce() {
-        Budget budget = new LocalBudget(new Limits(1, null, 10), time);
+        Budget budget = new Budget(new Limits(1, null, 10), time);
 
-        assertThat(budget.acquireSpare().getNow(Optional.empty())).isPresent();
-        assertThat(budget.acquireSpare()).isCompletedWithValue(Optional.empty());
+        assertThat(budget.acquire(Priority.SPARE, 0).getNow(Optional.empty())).isPresent();
+        assertThat(budget.acquire(Priority.SPARE, 0)).isCompletedWithValue(Optional.empty());
     }
 
     @Test
     void releasingAPermitTwiceFreesOnePlace() {
-        Budget budget = new LocalBudget(new Limits(1, null, 10), time);
-        Permit held = permit(budget.acquire(0));
-        budget.acquire(1);
-        var third = budget.acquire(2);
+        Budget budget = new Budget(new Limits(1, null, 10), time);
+        Permit held = permit(budget.acquire(Priority.CALLER, 0));
+        budget.acquire(Priority.CALLER, 1);
+        var third = budget.acquire(Priority.CALLER, 2);
 
         held.release();
         held.release();
@@ -79,10 +80,10 @@ class PermitQueueTest {
 
     @Test
     void aQuotaHoldsLoadsBackUntilItsWindowHasPassed() {
-        Budget budget = new LocalBudget(new Limits(10, new Rate(2, Duration.ofSeconds(1)), 10), time);
-        permit(budget.acquire(0)).release();
-        permit(budget.acquire(1)).release();
-        var third = budget.acquire(2);
+        Budget budget = new Budget(new Limits(10, new Rate(2, Duration.ofSeconds(1)), 10), time);
+        permit(budget.acquire(Priority.CALLER, 0)).release();
+        permit(budget.acquire(Priority.CALLER, 1)).release();
+        var third = budget.acquire(Priority.CALLER, 2);
 
         time.advance(Duration.ofMillis(1049));
         assertThat(third).isNotDone();
@@ -93,14 +94,14 @@ class PermitQueueTest {
 
     @Test
     void racingThreadsNeverHoldMoreThanTheLimitAndAllAreServed() {
-        Budget budget = new LocalBudget(new Limits(1, null, 10_000), time);
+        Budget budget = new Budget(new Limits(1, null, 10_000), time);
         AtomicInteger running = new AtomicInteger();
         AtomicInteger peak = new AtomicInteger();
         AtomicInteger served = new AtomicInteger();
 
         IntStream.range(0, 5_000)
                 .parallel()
-                .forEach(arrival -> budget.acquire(arrival).thenAccept(permit -> {
+                .forEach(arrival -> budget.acquire(Priority.CALLER, arrival).thenAccept(permit -> {
                     peak.accumulateAndGet(running.incrementAndGet(), Math::max);
                     served.incrementAndGet();
                     running.decrementAndGet();

@@ -3,6 +3,7 @@ package io.stampede.budget;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stampede.budget.Budget.Permit;
+import io.stampede.budget.Budget.Priority;
 import io.stampede.fixture.ManualTime;
 import io.stampede.policy.Limits;
 import java.util.Optional;
@@ -11,9 +12,9 @@ import org.junit.jupiter.api.Test;
 
 class SharedPermitTest {
 
-    private final Budget budget = new LocalBudget(new Limits(1, null, 10), new ManualTime());
+    private final Budget budget = new Budget(new Limits(1, null, 10), new ManualTime());
     private final SharedPermit shared =
-            new SharedPermit(budget.acquire(0).join().orElseThrow());
+            new SharedPermit(budget.acquire(Priority.CALLER, 0).join().orElseThrow());
 
     @Test
     void isLentToOneNestedLoadAtATimeInOrder() {
@@ -64,14 +65,14 @@ class SharedPermitTest {
 
         second.release();
         shared.end();
-        budget.acquire(1);
+        budget.acquire(Priority.CALLER, 1);
         shared.end();
 
         assertThat(budget.running()).isOne();
     }
 
     private CompletableFuture<Optional<Permit>> offered() {
-        CompletableFuture<Optional<Permit>> request = budget.acquire(1);
+        CompletableFuture<Optional<Permit>> request = budget.acquire(Priority.CALLER, 1);
         shared.offerTo(request);
         return request;
     }

@@ -1,8 +1,9 @@
 package io.stampede.budget;
 
-import io.stampede.budget.AutomaticBudget.Report;
+import io.stampede.budget.AutomaticLimit.Report;
 import io.stampede.budget.Budget.Ending;
 import io.stampede.budget.Budget.Permit;
+import io.stampede.budget.Budget.Priority;
 import io.stampede.fixture.ManualTime;
 import io.stampede.policy.Limits;
 import java.time.Duration;
@@ -47,12 +48,13 @@ final class SimulatedFleet {
     static SimulatedFleet automatic(SimulatedUpstream upstream, int caches, long seed) {
         SimulatedFleet fleet = new SimulatedFleet(upstream, caches, seed);
         for (int node = 0; node < NODES; node++) {
-            Set<AutomaticBudget> pressing = new HashSet<>();
+            Set<AutomaticLimit> pressing = new HashSet<>();
             List<Budget> ofNode = new ArrayList<>();
             for (int cache = 0; cache < caches; cache++) {
-                AutomaticBudget budget = new AutomaticBudget(Limits.AUTOMATIC, fleet.time, pressing);
-                budget.fleetIs(NODES, true);
-                budget.expectMaxWait(Duration.ofSeconds(60));
+                Budget budget = new Budget(Limits.AUTOMATIC, fleet.time);
+                budget.automatic().standsBeside(pressing);
+                budget.automatic().fleetIs(NODES, true);
+                budget.automatic().expectMaxWait(Duration.ofSeconds(60));
                 ofNode.add(budget);
             }
             fleet.budgets.add(ofNode);
@@ -66,7 +68,7 @@ final class SimulatedFleet {
             Permit permit = fleet.budgets
                     .get(load % NODES)
                     .get(load % caches)
-                    .acquire(fleet.time.now())
+                    .acquire(Priority.CALLER, fleet.time.now())
                     .join()
                     .orElseThrow();
             permit.loadBegins();
@@ -80,7 +82,7 @@ final class SimulatedFleet {
 
     static SimulatedFleet told(int concurrency, SimulatedUpstream upstream) {
         SimulatedFleet fleet = new SimulatedFleet(upstream, 1, 0);
-        Budget budget = new LocalBudget(new Limits(concurrency, null, 100_000), fleet.time);
+        Budget budget = new Budget(new Limits(concurrency, null, 100_000), fleet.time);
         for (int node = 0; node < NODES; node++) {
             fleet.budgets.add(List.of(budget));
         }
@@ -90,7 +92,7 @@ final class SimulatedFleet {
     /** Does what heartbeat.lua does. */
     private void beat(int node) {
         for (int cache = 0; cache < tables.length; cache++) {
-            AutomaticBudget budget = (AutomaticBudget) budgets.get(node).get(cache);
+            AutomaticLimit budget = budgets.get(node).get(cache).automatic();
             if (!budget.wantsToReport()) {
                 continue;
             }
@@ -146,7 +148,7 @@ final class SimulatedFleet {
             long arrival = time.now();
             budgets.get(node)
                     .get(random.nextInt(tables.length))
-                    .acquire(arrival)
+                    .acquire(Priority.CALLER, arrival)
                     .thenAccept(permit -> {
                         longestWait = Math.max(longestWait, (time.now() - arrival) / 1e9);
                         load(node, permit.orElseThrow());

@@ -32,7 +32,6 @@ final class TestEngine {
     TestEngine(Time time, Backend backend, Telemetry telemetry, Executor refreshes, String... settings) {
         caches = new Caches(
                 new EngineContext(time, () -> 0.5, refreshes, telemetry, Answers.NONE),
-                backend,
                 Map.of("db", new Limits(2, null, 10)));
         upstream = caches.upstreams().iterator().next();
         cache = caches.open("cache", Policies.of(settings), backend, upstream);

@@ -2,7 +2,6 @@ package io.stampede.engine;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.stampede.budget.Budget;
 import io.stampede.concurrent.Time;
 import io.stampede.concurrent.WaitStrategy;
 import io.stampede.fixture.Backends;
@@ -128,7 +127,7 @@ class ThrowableInReadPathTest {
         lastFailing = first + count - 1;
     }
 
-    /** The stores and budgets that the collaborator hands out fail in the same way. */
+    /** The stores that the collaborator hands out fail in the same way. */
     private <T> T failing(Class<T> type, T target) {
         ProxyFactory proxy = new ProxyFactory(type, (MethodInterceptor) call -> {
             calls++;
@@ -136,10 +135,7 @@ class ThrowableInReadPathTest {
                 throw new StackOverflowError("as planned");
             }
             Object result = call.proceed();
-            if (result instanceof Store store) {
-                return failing(Store.class, store);
-            }
-            return result instanceof Budget budget ? failing(Budget.class, budget) : result;
+            return result instanceof Store store ? failing(Store.class, store) : result;
         });
         proxy.setTarget(target);
         return type.cast(proxy.getProxy());

@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.stampede.UpstreamBusyException;
 import io.stampede.budget.Budget;
+import io.stampede.budget.Budget.Priority;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
 import io.stampede.store.Backend.State;
@@ -101,7 +102,7 @@ class BudgetFaultTest extends FaultTest {
                 .start();
         Budget budget = node.engine("products").upstream().budget();
         List<Budget.Permit> permits = Stream.generate(
-                        () -> budget.acquire(0).join().orElseThrow())
+                        () -> budget.acquire(Priority.CALLER, 0).join().orElseThrow())
                 .limit(4)
                 .toList();
         Caller<String> queued = call(() -> find(node, 1)).awaitWaiting();

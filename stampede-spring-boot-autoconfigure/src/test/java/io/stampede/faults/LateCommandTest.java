@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.stampede.StampedeSafe;
+import io.stampede.budget.Budget.Priority;
 import io.stampede.concurrent.Time;
 import io.stampede.concurrent.WaitStrategy;
 import io.stampede.fixture.Database;
@@ -64,7 +65,12 @@ class LateCommandTest extends FaultTest {
         network.holdAll();
 
         Caller<Boolean> permit = call(() -> {
-            slow.engine("products").upstream().budget().acquireSpare().join().ifPresent(granted -> granted.release());
+            slow.engine("products")
+                    .upstream()
+                    .budget()
+                    .acquire(Priority.SPARE, 0)
+                    .join()
+                    .ifPresent(granted -> granted.release());
             return true;
         });
         slow.cache("products").put(1, "late");

@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.stampede.budget.Budget;
 import io.stampede.budget.Budget.Permit;
+import io.stampede.budget.Budget.Priority;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
@@ -100,7 +101,7 @@ class StallTest extends FaultTest {
 
         Caller<String> caller = call(() -> find(node, 2));
         load.awaitArrival();
-        CompletableFuture<Optional<Permit>> permit = budget.acquire(System.nanoTime());
+        CompletableFuture<Optional<Permit>> permit = budget.acquire(Priority.CALLER, System.nanoTime());
 
         assertThat(permit).as("well within the timeout of 3 s").succeedsWithin(Duration.ofSeconds(1));
         permit.join().orElseThrow().release();

@@ -57,7 +57,7 @@ final class HotKeySimulation {
         Backend backend = withOneStore(policy);
         EngineContext context =
                 new EngineContext(time, random::nextDouble, Runnable::run, Telemetry.NONE, Answers.NONE);
-        nodes = Stream.generate(() -> new Caches(context, backend, Map.of())
+        nodes = Stream.generate(() -> new Caches(context, Map.of())
                         .open(CACHE, policy, backend, null)
                         .typedCache(Long.class))
                 .limit(nodeCount)

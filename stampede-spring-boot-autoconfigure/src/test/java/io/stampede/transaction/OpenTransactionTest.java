@@ -3,7 +3,6 @@ package io.stampede.transaction;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.stampede.budget.Budget;
 import io.stampede.concurrent.Futures;
 import io.stampede.engine.Answers;
 import io.stampede.engine.CacheWrite;
@@ -14,7 +13,6 @@ import io.stampede.engine.Telemetry;
 import io.stampede.engine.Transaction;
 import io.stampede.fixture.Backends;
 import io.stampede.fixture.ManualTime;
-import io.stampede.policy.Limits;
 import io.stampede.policy.Policy;
 import io.stampede.policy.Setting;
 import io.stampede.policy.SettingValue;
@@ -43,8 +41,8 @@ class OpenTransactionTest {
 
     private final ManualTime time = new ManualTime();
     private final RecordingBackend backend = new RecordingBackend();
-    private final Caches caches = new Caches(
-            new EngineContext(time, () -> 0.5, Runnable::run, Telemetry.NONE, Answers.NONE), backend, Map.of());
+    private final Caches caches =
+            new Caches(new EngineContext(time, () -> 0.5, Runnable::run, Telemetry.NONE, Answers.NONE), Map.of());
     private final NamedCache products = open("products");
     private final NamedCache prices = open("prices");
     private final AtomicInteger evicting = new AtomicInteger();
@@ -304,11 +302,6 @@ class OpenTransactionTest {
         @Override
         public Store open(String cache, Policy policy, Type valueType, Counts counts) {
             return local.open(cache, policy, valueType, counts);
-        }
-
-        @Override
-        public Budget budget(String upstream, Limits limits, long lease) {
-            return local.budget(upstream, limits, lease);
         }
 
         @Override

@@ -2,6 +2,7 @@ package io.stampede.engine.read;
 
 import io.stampede.budget.Budget;
 import io.stampede.budget.Budget.Permit;
+import io.stampede.budget.Budget.Priority;
 import io.stampede.budget.SharedPermit;
 import io.stampede.concurrent.Futures;
 import io.stampede.concurrent.Time;
@@ -16,7 +17,6 @@ import io.stampede.engine.Outcome.Failed;
 import io.stampede.engine.Outcome.Signal;
 import io.stampede.engine.TypedCache;
 import io.stampede.engine.Upstream;
-import io.stampede.store.Backend;
 import io.stampede.store.Count;
 import io.stampede.store.Store.Admission;
 import io.stampede.store.Store.Claim;
@@ -28,7 +28,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -237,7 +236,7 @@ final class LoadAdmission {
         Budget budget = upstream.budget();
         boolean queues = queues()
                 || (flights.stream().anyMatch(flight -> flight.need == Need.FALLBACK) && !budget.isKnownLimit());
-        CompletableFuture<Optional<Permit>> asked = queues ? budget.acquire(arrival) : acquireIfFree(upstream);
+        CompletableFuture<Optional<Permit>> asked = budget.acquire(priority(queues), arrival);
         group.holdPermit(asked);
         upstream.recordDemand();
         if (asked.isDone() && asked.join().isPresent()) {
@@ -245,7 +244,7 @@ final class LoadAdmission {
             return Futures.DONE;
         }
         acceptLoans(upstream, asked);
-        if (queues && group.transaction.holdsConnection()) {
+        if (queues && group.transaction.holdsConnection() && budget.automatic() == null) {
             cache.context().blockedLoads().offerLoanTo(upstream, asked);
         }
 
@@ -273,13 +272,14 @@ final class LoadAdmission {
         });
     }
 
-    private CompletableFuture<Optional<Permit>> acquireIfFree(Upstream upstream) {
-        if (reloadsOverdue()) {
-            return acquireForReload(upstream);
+    private Priority priority(boolean queues) {
+        if (queues) {
+            return group.transaction.holdsConnection() ? Priority.CALLER_WITH_CONNECTION : Priority.CALLER;
         }
-        return request.purpose() == ReadRequest.Purpose.KEEP_WARM
-                ? upstream.budget().acquireSpare()
-                : upstream.budget().acquireForRefresh();
+        if (reloadsOverdue()) {
+            return Priority.RELOAD;
+        }
+        return request.purpose() == ReadRequest.Purpose.KEEP_WARM ? Priority.SPARE : Priority.REFRESH;
     }
 
     private boolean reloadsOverdue() {
@@ -288,21 +288,6 @@ final class LoadAdmission {
                 && flights.stream()
                         .anyMatch(flight ->
                                 flight.seen != null && typedCache.store().isOverdue(flight.seen, now));
-    }
-
-    /** Takes a spare permit, unless the reloads of overdue values have used up their part of the budget. */
-    private CompletableFuture<Optional<Permit>> acquireForReload(Upstream upstream) {
-        Backend.Status fleet = cache.backend().status();
-        long now = time.now();
-        if (!upstream.reloads().begin(upstream.limits(), fleet == null ? 1 : fleet.nodes(), now)) {
-            return CompletableFuture.completedFuture(Optional.empty());
-        }
-        AtomicBoolean hadPermit = new AtomicBoolean();
-        Futures.all(flights.stream().map(Flight::finished).toList())
-                .thenRun(() -> upstream.reloads().end(now, hadPermit.get()));
-        CompletableFuture<Optional<Permit>> asked = upstream.budget().acquireSpare();
-        asked.thenAccept(answer -> hadPermit.set(answer.isPresent()));
-        return asked;
     }
 
     /** Lets any running load that waits for these flights answer the request with a loan of its own permit. */

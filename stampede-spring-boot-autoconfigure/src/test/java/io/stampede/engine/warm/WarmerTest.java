@@ -6,6 +6,7 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stampede.budget.Budget.Permit;
+import io.stampede.budget.Budget.Priority;
 import io.stampede.concurrent.WaitStrategy;
 import io.stampede.engine.CacheWrite;
 import io.stampede.engine.Caches;
@@ -59,7 +60,7 @@ class WarmerTest {
         Random random = new Random(1);
         EngineContext context = new EngineContext(
                 time, random::nextDouble, Runnable::run, Telemetry.NONE, NoSuchElementException.class::isInstance);
-        caches = new Caches(context, backend, Map.of("db", new Limits(8, null, 10_000)));
+        caches = new Caches(context, Map.of("db", new Limits(8, null, 10_000)));
         String[] all = Stream.concat(Stream.of("ttl=60s", "mode=local"), Stream.of(settings))
                 .toArray(String[]::new);
         Upstream upstream = automatic
@@ -159,8 +160,11 @@ class WarmerTest {
             read(key);
             time.advance(ofSeconds(1));
         }
-        List<Permit> taken = Stream.generate(
-                        () -> cache.upstream().budget().acquire(0).join().orElseThrow())
+        List<Permit> taken = Stream.generate(() -> cache.upstream()
+                        .budget()
+                        .acquire(Priority.CALLER, 0)
+                        .join()
+                        .orElseThrow())
                 .limit(8)
                 .toList();
         assertThat(loadsIn(ofSeconds(55))).isZero();

@@ -1,11 +1,11 @@
 package io.stampede.redis;
 
+import io.stampede.budget.Allowance;
 import io.stampede.budget.Budget;
 import io.stampede.budget.PermitQueue;
 import io.stampede.budget.PermitQueue.Demand;
 import io.stampede.budget.PermitQueue.Grant;
 import io.stampede.concurrent.Futures;
-import io.stampede.concurrent.SerialTask;
 import io.stampede.concurrent.Time;
 import io.stampede.policy.Limits;
 import io.stampede.policy.Rate;
@@ -19,14 +19,13 @@ import io.stampede.redis.client.ServerClock;
 import io.stampede.redis.client.Tokens;
 import java.time.Duration;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 
 /**
- * A budget that spans the fleet. Callers queue on their own node, and the nodes share a <em>ledger</em> in Redis.
+ * Makes a budget span the fleet. Callers queue on their own node, and the nodes share a <em>ledger</em> in Redis.
  *
  * <p>In a <em>turn</em> at the ledger, a node reports its running loads and its oldest waiters, and is told how many
  * permits it may hand out. It takes a turn when its queue or its loads change, when another node says that a permit
@@ -36,10 +35,9 @@ import java.util.stream.Collectors;
  * <p>A permit that the ledger counts as this node's passes to the next local caller without waiting for a turn, unless
  * a caller on another node came several round trips earlier. Otherwise a distant Redis would leave permits idle.
  *
- * <p>One turn runs at a time, which {@link SerialTask} ensures. The monitor covers only changes to the
- * lease.
+ * <p>A turn is a round of the budget, so one runs at a time. The monitor covers only changes to the lease.
  */
-final class FleetBudget implements Budget {
+final class LedgerAllowance implements Allowance {
 
     private static final int MOST_ARRIVALS = 64;
     private static final int MOST_REPORTED = 1000;
@@ -69,7 +67,7 @@ final class FleetBudget implements Budget {
     private final KeyLayout.Location ledger;
     private final Time time;
     private final PermitQueue queue;
-    private final SerialTask turnTask = new SerialTask(this::turn);
+    private final Budget budget;
     private final AtomicLong turns = new AtomicLong();
     /** How long the ledger keeps a report. The permits of a node that has died are free again after that. */
     private volatile long lease;
@@ -86,9 +84,10 @@ final class FleetBudget implements Budget {
     private volatile CompletableFuture<?> offlineReport = Futures.DONE;
     private volatile CompletableFuture<Reply> awaitedReply = new CompletableFuture<>();
 
-    FleetBudget(String upstream, Limits limits, long lease, RedisContext redis, Time time) {
+    LedgerAllowance(String upstream, Budget budget, long lease, RedisContext redis, Time time) {
         this.upstream = upstream;
-        this.limits = limits;
+        this.budget = budget;
+        this.limits = budget.declared();
         this.lease = lease;
         this.redis = redis;
         this.ledger = redis.layout().ledger(upstream);
@@ -97,7 +96,7 @@ final class FleetBudget implements Budget {
         Rate rate = limits.rate();
         quota = rate == null ? 0 : rate.loads();
         window = rate == null ? 0 : rate.windowNanos();
-        queue = new PermitQueue(limits, time, this::queueChanged);
+        queue = budget.queue();
         lastTurn = time.now() - IDLE;
         lastFailedTurn = time.now() - OTHERS_MAY_BE_OFFLINE;
         lastSeen = new LastSeen(time.now(), 0, limits.concurrency(), quota);
@@ -108,42 +107,15 @@ final class FleetBudget implements Budget {
     }
 
     @Override
-    public CompletableFuture<Optional<Permit>> acquire(long arrival) {
-        return queue.join(arrival);
+    public int quota(int declared) {
+        return availability.isOnline() ? lastSeen.quota : Math.min(lastSeen.quota, share(declared));
     }
 
     @Override
-    public CompletableFuture<Optional<Permit>> acquireSpare() {
-        return queue.askForSpare();
-    }
-
-    @Override
-    public int limit() {
-        return limits.concurrency();
-    }
-
-    @Override
-    public int running() {
-        return queue.running();
-    }
-
-    @Override
-    public int queued() {
-        return queue.queued();
-    }
-
-    @Override
-    public boolean countAgainstRate() {
-        return quota == 0
-                || queue.countAgainst(
-                        availability.isOnline() ? lastSeen.quota : Math.min(lastSeen.quota, share(quota)));
-    }
-
-    private void queueChanged() {
+    public void queueChanged() {
         if (availability.isOnline() && time.now() - lastSeen.at < lease / 2) {
             queue.handOver();
         }
-        takeTurn();
     }
 
     /** @param nodeIsIdle whether nobody has used the node lately, so that it takes fewer turns */
@@ -162,31 +134,32 @@ final class FleetBudget implements Budget {
 
     /** Takes a turn. All the requests that come while one turn runs are served by a single further turn. */
     void takeTurn() {
-        turnTask.request();
+        budget.requestRound();
     }
 
-    private CompletableFuture<Void> turn() {
+    @Override
+    public CompletableFuture<?> grant(int most) {
         lastTurn = time.now();
-        Demand demand = queue.demand(Math.min(limits.concurrency() + 1, MOST_ARRIVALS));
+        Demand demand = queue.demand(Math.min(Math.min(most, limits.concurrency()) + 1, MOST_ARRIVALS));
         boolean stalled = isStalled();
         if (stalled || !availability.isOnline()) {
             lastFailedTurn = stalled ? lastTurn : lastFailedTurn;
-            grantOffline(demand);
+            grantOffline(demand, most);
             // While the fleet recovers, report the running loads, so that nodes which are online allow for them.
             if (availability.isReachable() && offlineReport.isDone()) {
                 offlineReport = send(new Demand(queue.running(), List.of(), List.of()), 0);
             }
             return Futures.DONE;
         }
-        int most = othersMayBeOffline() ? queue.room(share(limits.concurrency()), share(quota)) : NO_LIMIT;
-        awaitedReply = send(demand, most).copy();
+        int ownShare = othersMayBeOffline() ? queue.room(share(limits.concurrency()), share(quota)) : NO_LIMIT;
+        awaitedReply = send(demand.atMost(most), ownShare).copy();
         return awaitedReply
                 .handle((reply, failure) -> {
                     if (failure == null) {
                         grant(demand, reply);
                     } else {
                         lastFailedTurn = time.now();
-                        grantOffline(demand);
+                        grantOffline(demand, most);
                     }
                     return true;
                 })
@@ -247,7 +220,7 @@ final class FleetBudget implements Budget {
      * they used stays used for one window. If only this node's commands have stalled, the others still use the ledger, so
      * it never takes more than was free.
      */
-    private void grantOffline(Demand demand) {
+    private void grantOffline(Demand demand, int most) {
         queue.keep(0, 0);
         LastSeen seen = lastSeen;
         long since = time.now() - seen.at;
@@ -258,7 +231,7 @@ final class FleetBudget implements Budget {
         int room = queue.room(
                 since < othersGoOn || othersUseLedger ? Math.min(concurrency, seen.concurrency) : concurrency,
                 since < window ? Math.min(quotaShare, seen.quota) : quotaShare);
-        handOut(demand, Math.min(room, demand.size()));
+        handOut(demand, Math.min(room, demand.atMost(most).size()));
     }
 
     private void handOut(Demand demand, int permits) {

@@ -1,17 +1,15 @@
 package io.stampede.budget;
 
-import io.stampede.concurrent.Futures;
-import io.stampede.concurrent.SerialTask;
+import io.stampede.budget.Budget.Ending;
+import io.stampede.budget.Budget.Permit;
 import io.stampede.concurrent.Time;
-import io.stampede.policy.Limits;
 import java.time.Duration;
-import java.util.Optional;
+import java.util.HashSet;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A budget whose limit a {@link LimitController} finds. It hands out this node's share without asking Redis. In a fleet,
+ * Tells a {@link Budget} how many loads may run, as a {@link LimitController} finds. It never waits for Redis. In a fleet,
  * the heartbeat carries its {@link #report} and brings the answer.
  *
  * <p>Nobody has asked for this limit, so it gives way wherever it could do harm. A hung load does not count. If callers
@@ -21,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * <p>The monitor covers the controller and all fields that change. The queue's monitor is taken inside it. Permits are
  * handed out outside it.
  */
-public final class AutomaticBudget implements Budget {
+public final class AutomaticLimit {
 
     private static final long POLL = Duration.ofMillis(50).toNanos();
     private static final long SHORTEST_STALL = Duration.ofSeconds(1).toNanos();
@@ -41,11 +39,10 @@ public final class AutomaticBudget implements Budget {
     public record Report(int demand, int running, LoadTimes newest, LoadTimes known) {}
 
     private final Time time;
-    private final Set<AutomaticBudget> pressing;
-    private final PermitQueue queue;
-    private final SerialTask rounds = new SerialTask(this::grantPermits);
+    private final Budget budget;
     private final LimitController controller = new LimitController();
 
+    private Set<AutomaticLimit> pressing = new HashSet<>();
     private long patience = Long.MAX_VALUE / 2;
     private int loading;
     private int hung;
@@ -63,19 +60,16 @@ public final class AutomaticBudget implements Budget {
     private long reportedAt;
     private boolean heldBack;
 
-    /**
-     * Creates a budget that knows nothing of its upstream yet.
-     *
-     * @param pressing a concurrent set that all automatic budgets of this node share. Each is in it while its loads
-     *     may be slowing those of the others.
-     */
-    public AutomaticBudget(Limits limits, Time time, Set<AutomaticBudget> pressing) {
+    AutomaticLimit(Budget budget, Time time) {
+        this.budget = budget;
         this.time = time;
-        this.pressing = pressing;
-        queue = new PermitQueue(
-                new Limits(limits.concurrency(), null, limits.queue()), time, rounds::request, Watched::new);
         nextPoll = time.now();
         reportedAt = nextPoll - QUIET_REPORTS;
+    }
+
+    /** Takes the concurrent set that all limits of this node share. Each is in it while it may be slowing the others. */
+    public synchronized void standsBeside(Set<AutomaticLimit> pressing) {
+        this.pressing = pressing;
     }
 
     /** Notes the {@code max-wait} of a cache that uses this budget. The shortest counts. */
@@ -83,82 +77,54 @@ public final class AutomaticBudget implements Budget {
         patience = Math.min(patience, maxWait.toNanos() / 2);
     }
 
-    @Override
-    public CompletableFuture<Optional<Permit>> acquire(long arrival) {
-        Optional<Permit> free = queue.takeNow(allowed(), false);
-        return free.isPresent() ? CompletableFuture.completedFuture(free) : queue.join(arrival);
-    }
-
-    @Override
-    public CompletableFuture<Optional<Permit>> acquireSpare() {
-        return takeOrRefuse(allowed(), false);
-    }
-
-    @Override
-    public CompletableFuture<Optional<Permit>> acquireForRefresh() {
-        return isKnownLimit() ? acquireSpare() : takeOrRefuse(allowed() + 2 * limit(), true);
-    }
-
-    private CompletableFuture<Optional<Permit>> takeOrRefuse(int most, boolean passesQueue) {
-        Optional<Permit> permit = queue.takeNow(most, passesQueue);
-        if (permit.isEmpty()) {
-            refused();
-        }
-        return CompletableFuture.completedFuture(permit);
+    /** Wraps each permit as it is handed out, to hear when its load begins, how it ends and when it is released. */
+    Permit watch(Permit permit) {
+        return new Watched(permit);
     }
 
     /** A refused request is demand too, or a node that only refreshes would never get a larger share. */
-    private synchronized void refused() {
+    synchronized void refusedSpare() {
         observe(true);
-        peakDemand = Math.max(peakDemand, 2 * queue.running());
+        peakDemand = Math.max(peakDemand, 2 * budget.running());
     }
 
-    private synchronized int allowed() {
+    /** How many loads may run on this node while nobody queues. Every request for a permit asks this. */
+    synchronized int allowed() {
         return Math.max(controller.share() + hung, stallAllowance);
     }
 
-    private CompletableFuture<Void> grantPermits() {
-        int room = room();
-        if (queue.queued() > 0) {
-            PermitQueue.Demand demand = queue.demand(room + 1);
-            queue.grant(demand, Math.min(room, demand.size()));
-            pollWhileCallersQueue();
-        }
-        return Futures.DONE;
-    }
-
-    private synchronized int room() {
+    /**
+     * How many loads may run on this node now. Every round asks this, and so does every release of a permit. If all that
+     * it allows is granted and callers still queue, another round follows at once. Beside a rate, callers may queue although
+     * this limit has room. Callers who hold a connection run whatever the answer.
+     *
+     * @param oldestArrival when the first caller in the queue began their call, if anybody queues
+     */
+    synchronized int allowed(int running, int queued, long oldestArrival) {
         long now = observe(false);
-        if (queue.queued() == 0) {
-            return 0;
+        if (queued == 0) {
+            return allowed();
+        }
+        if (now - nextPoll >= 0) {
+            nextPoll = now + POLL;
+            time.after(POLL, budget::requestRound);
         }
         long typical = controller.typicalLoad();
         long stall = typical == 0 ? STALL_IF_UNKNOWN : Math.max(SHORTEST_STALL, LOAD_TIMES_PER_STALL * typical);
         if (loading > 0 && now - lastProgress >= stall) {
             // If loads are timing out, those that still run are too many already, so the doubling begins at the share.
-            stallAllowance = lastLoadFailed ? 2 * allowed() : 2 * queue.running() - hung;
+            stallAllowance = lastLoadFailed ? 2 * allowed() : 2 * budget.running() - hung;
             lastProgress = now;
         }
-        int overdue = controller.isSurelyCongested() ? 0 : queue.waitingSince(now - patience);
-        return Math.max(overdue, allowed() - queue.running());
-    }
-
-    private void pollWhileCallersQueue() {
-        synchronized (this) {
-            long now = observe(false);
-            if (queue.queued() == 0 || now - nextPoll < 0) {
-                return;
-            }
-            nextPoll = now + POLL;
-        }
-        time.after(POLL, rounds::request);
+        boolean overdue = !controller.isSurelyCongested() && now - oldestArrival > patience;
+        return Math.max(allowed(), overdue ? running + 1 : 0);
     }
 
     /** Tells the controller of this node's loads, and returns the time. The caller holds the monitor. */
     private long observe(boolean refused) {
         long now = time.now();
-        int running = Math.max(0, queue.running() - hung);
-        int queued = queue.queued();
+        int running = Math.max(0, budget.running() - hung);
+        int queued = budget.queued();
         controller.observe(now, running, refused || queued > 0);
         peakDemand = Math.max(peakDemand, running + queued);
         heldBack |= refused || queued > 0;
@@ -184,7 +150,7 @@ public final class AutomaticBudget implements Budget {
         heldBack = false;
         observe(false);
         return new Report(
-                reportedDemand, Math.max(0, queue.running() - hung), controller.takeUnreported(), controller.times());
+                reportedDemand, Math.max(0, budget.running() - hung), controller.takeUnreported(), controller.times());
     }
 
     /** Takes the fleet's answer to the last report. */
@@ -192,7 +158,7 @@ public final class AutomaticBudget implements Budget {
         synchronized (this) {
             controller.heard(time.now(), times, demand);
         }
-        rounds.request();
+        budget.requestRound();
     }
 
     /** Notes how many nodes share the limit, and whether this one can hear from them. */
@@ -200,24 +166,14 @@ public final class AutomaticBudget implements Budget {
         controller.fleetIs(nodes, online);
     }
 
-    @Override
-    public synchronized boolean isKnownLimit() {
+    /** Whether loads have lately shown that the upstream can take no more. */
+    public synchronized boolean isCongested() {
         return controller.isCongested();
     }
 
-    @Override
-    public synchronized int limit() {
+    /** The limit of all nodes together. */
+    synchronized int limit() {
         return controller.limit();
-    }
-
-    @Override
-    public int running() {
-        return queue.running();
-    }
-
-    @Override
-    public int queued() {
-        return queue.queued();
     }
 
     /** A permit that tells the controller of its load. The budget's monitor covers its fields. */
@@ -226,19 +182,18 @@ public final class AutomaticBudget implements Budget {
         private final Permit permit;
         private LimitController.@Nullable Start start;
         private @Nullable Ending ending;
-        private boolean lent;
         private boolean released;
 
         Watched(Permit permit) {
             this.permit = permit;
-            synchronized (AutomaticBudget.this) {
+            synchronized (AutomaticLimit.this) {
                 lastProgress = observe(false);
             }
         }
 
         @Override
         public void loadBegins() {
-            synchronized (AutomaticBudget.this) {
+            synchronized (AutomaticLimit.this) {
                 if (start == null && !released) {
                     observe(false);
                     start = controller.loadBegins();
@@ -249,7 +204,7 @@ public final class AutomaticBudget implements Budget {
 
         @Override
         public void loadEnded(Ending how) {
-            synchronized (AutomaticBudget.this) {
+            synchronized (AutomaticLimit.this) {
                 if (start == null || ending != null || released) {
                     return;
                 }
@@ -257,23 +212,14 @@ public final class AutomaticBudget implements Budget {
                 lastLoadFailed = how == Ending.FAILED;
                 hung += how == Ending.HUNG ? 1 : 0;
                 observe(false);
-                boolean othersPress = pressing.size() > (pressing.contains(AutomaticBudget.this) ? 1 : 0);
-                controller.loadEnded(start, lent ? Ending.INCONCLUSIVE : how, othersPress);
+                boolean othersPress = pressing.size() > (pressing.contains(AutomaticLimit.this) ? 1 : 0);
+                controller.loadEnded(start, how, othersPress);
             }
-        }
-
-        /** The lender waits for connections that queued callers hold, so its time shows our queue and not the upstream. */
-        @Override
-        public Permit borrowed() {
-            synchronized (AutomaticBudget.this) {
-                lent = true;
-            }
-            return new Watched(() -> {});
         }
 
         @Override
         public void release() {
-            synchronized (AutomaticBudget.this) {
+            synchronized (AutomaticLimit.this) {
                 if (!released) {
                     released = true;
                     hung -= ending == Ending.HUNG ? 1 : 0;
