@@ -7,6 +7,7 @@ import com.zaxxer.hikari.HikariDataSource;
 import com.zaxxer.hikari.metrics.IMetricsTracker;
 import com.zaxxer.hikari.pool.HikariPool;
 import io.stampede.Mode;
+import io.stampede.budget.Budget;
 import io.stampede.fixture.App;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Gate;
@@ -23,6 +24,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
+import java.util.function.ToIntFunction;
 import java.util.stream.LongStream;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
@@ -39,11 +41,12 @@ import org.springframework.orm.jpa.EntityManagerHolder;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.transaction.support.TransactionTemplate;
 
-/** Callers who hold every connection of a real pool, beside loads that need one. A deadlock ends in Hikari's timeout. */
+/** Callers who hold every connection of a real pool, beside loads that need one. A deadlock ends in its timeout. */
 @Slow
 class PoolTest extends FleetTest {
 
     private static final int POOL = 4;
+    private static final int CROWD = 100;
     private static final String[] BUDGET = {"stampede.defaults.upstream=db", "stampede.upstreams.db.concurrency=3"};
     private static final List<BiFunction<Stock, Long, String>> LOADS =
             List.of(Stock::byJdbc, Stock::byRepository, Stock::inTransaction);
@@ -86,7 +89,10 @@ class PoolTest extends FleetTest {
                 .properties(
                         "spring.datasource.url=jdbc:h2:mem:" + prefix,
                         "spring.datasource.hikari.maximum-pool-size=" + POOL,
-                        "spring.datasource.hikari.connection-timeout=10000");
+                        "spring.datasource.hikari.connection-timeout=10000",
+                        "spring.datasource.tomcat.initial-size=" + POOL,
+                        "spring.datasource.tomcat.max-active=" + POOL,
+                        "spring.datasource.tomcat.max-wait=10000");
     }
 
     private static HikariPool pool(Node node) {
@@ -147,6 +153,40 @@ class PoolTest extends FleetTest {
             return i % 4 < 2 ? holder.holding(node, work) : work.get();
         });
         assertThat(results(all)).isEqualTo(rows(first, 48));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "com.zaxxer.hikari.HikariDataSource, TRANSACTION",
+        "com.zaxxer.hikari.HikariDataSource, OPEN_IN_VIEW",
+        "org.apache.tomcat.jdbc.pool.DataSource, TRANSACTION",
+        "org.apache.tomcat.jdbc.pool.DataSource, OPEN_IN_VIEW"
+    })
+    void holdersPassAnAutomaticLimitForWhichOthersQueue(Class<?> pool, Holder holder) {
+        Node node = shop(Mode.LEASE)
+                .properties("spring.datasource.type=" + pool.getName())
+                .start();
+        assertThat(node.bean(DataSource.class)).isInstanceOf(pool);
+        Gate gate = new Gate();
+        List<Caller<String>> all = new ArrayList<>(fillPool(node, holder, gate, Stock::byRepository, 0));
+        all.addAll(callers(CROWD, i -> node.bean(Stock.class).byRepository(POOL + i)));
+        await().until(() -> sum(node, Budget::running) + sum(node, Budget::queued) == CROWD);
+        Gate queries = database.holdAll();
+
+        gate.open();
+        await().until(() -> database.running() == POOL);
+
+        // The holders came last. Had they queued, everybody else would have left the queue before them.
+        assertThat(sum(node, Budget::queued)).isPositive();
+        queries.open();
+        assertThat(results(all)).isEqualTo(rows(0, POOL + CROWD));
+        assertThat(database.loads()).isEqualTo(POOL + CROWD);
+    }
+
+    private static int sum(Node node, ToIntFunction<Budget> figure) {
+        return node.caches().all().stream()
+                .mapToInt(cache -> figure.applyAsInt(cache.upstream().budget()))
+                .sum();
     }
 
     /** Such a transaction borrows a permit although it has no connection yet, and is then blocked like its lender. */
