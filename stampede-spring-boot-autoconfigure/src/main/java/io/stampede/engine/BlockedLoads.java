@@ -8,6 +8,7 @@ import io.stampede.concurrent.Time;
 import io.stampede.concurrent.WaitStrategy;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -17,7 +18,6 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -34,10 +34,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class BlockedLoads {
 
-    /** A pool does not say when a thread begins to wait, so we look this often while somebody needs a loan. */
+    /** A pool does not say when a thread begins to wait, so we look this often while a connection's holder waits. */
     private static final long POLL = Duration.ofMillis(5).toNanos();
 
-    /** Looking at a thread is dear, so after finding that its load is not blocked we leave it alone for this long. */
+    /** Reading a thread's stack pauses the thread, so a load that was not blocked is left alone for this long. */
     private static final long PAUSE = Duration.ofMillis(20).toNanos();
 
     /** A load whose method is on a thread's stack, inside those that it is nested in. */
@@ -58,10 +58,14 @@ public final class BlockedLoads {
     /** @param counts whether the loan starts a new load, which must then count against the upstream's quota */
     private record Request(Upstream upstream, CompletableFuture<Optional<Permit>> permit, boolean counts) {}
 
+    /** A caller who holds a connection, and waits for a flight whose leader holds none. */
+    private record Joiner(Flight flight, CompletableFuture<Outcome> outcome) {}
+
     private final ConnectionPools pools;
     private final Time time;
     private final Map<Thread, Running> running = new ConcurrentHashMap<>();
     private final Queue<Request> requests = new ConcurrentLinkedQueue<>();
+    private final Set<Joiner> joiners = ConcurrentHashMap.newKeySet();
     private final SerialTask rounds = new SerialTask(this::lend);
     private final AtomicBoolean polling = new AtomicBoolean();
 
@@ -112,14 +116,38 @@ public final class BlockedLoads {
         if (wait.isDone() || !pools.find()) {
             return;
         }
-        Future<?> poll = time.every(POLL, () -> {
-            if (flight.state() != Flight.State.FOLLOWING
-                    && pools.haveWaiters(this::takePermitsBack)
-                    && isBlocked(flight.load())) {
-                wait.complete(Outcome.Signal.RETRY);
+        Joiner joiner = new Joiner(flight, wait);
+        joiners.add(joiner);
+        wait.whenComplete((outcome, failure) -> joiners.remove(joiner));
+        schedulePoll();
+    }
+
+    /** One timer serves all joiners and all requests for a loan, and runs only while there are any. */
+    private void schedulePoll() {
+        if (polling.compareAndSet(false, true)) {
+            time.after(POLL, () -> {
+                polling.set(false);
+                rounds.request();
+                endBlockedWaits();
+            });
+        }
+    }
+
+    private void endBlockedWaits() {
+        if (joiners.isEmpty()) {
+            return;
+        }
+        schedulePoll();
+        if (!pools.haveWaiters(this::takePermitsBack)) {
+            return;
+        }
+        Map<@Nullable LoadContext, Boolean> blocked = new HashMap<>();
+        for (Joiner joiner : joiners) {
+            if (joiner.flight.state() != Flight.State.FOLLOWING
+                    && blocked.computeIfAbsent(joiner.flight.load(), this::isBlocked)) {
+                joiner.outcome.complete(Outcome.Signal.RETRY);
             }
-        });
-        wait.whenComplete((outcome, failure) -> poll.cancel(false));
+        }
     }
 
     /** @param load null for any load */
@@ -154,12 +182,7 @@ public final class BlockedLoads {
         if (requests.isEmpty()) {
             return Futures.DONE;
         }
-        if (polling.compareAndSet(false, true)) {
-            time.after(POLL, () -> {
-                polling.set(false);
-                rounds.request();
-            });
-        }
+        schedulePoll();
         if (pools.haveWaiters(this::takePermitsBack)) {
             Set<Upstream> exhausted = new HashSet<>();
             for (Request request : requests) {

@@ -37,6 +37,11 @@ public final class HikariPools implements ConnectionPools {
     /** Whether each pool has our tracker. A routing {@code DataSource} may drop its pools, so the keys are weak. */
     private final Map<HikariPool, Boolean> pools = new WeakHashMap<>();
 
+    /** The names of the {@code DataSource} beans, as found when the factory had so many definitions and singletons. */
+    private record Scan(int definitions, int singletons, List<String> names) {}
+
+    private volatile Scan scan = new Scan(-1, -1, List.of());
+
     public HikariPools(ConfigurableListableBeanFactory beans, BooleanSupplier heldBySession) {
         this.beans = beans;
         this.heldBySession = heldBySession;
@@ -49,7 +54,7 @@ public final class HikariPools implements ConnectionPools {
 
     @Override
     public boolean find() {
-        for (String name : beans.getBeanNamesForType(DataSource.class, true, false)) {
+        for (String name : dataSourceNames()) {
             Object bean = beans.getSingleton(name);
             try {
                 if (bean instanceof DataSource source
@@ -64,6 +69,18 @@ public final class HikariPools implements ConnectionPools {
         synchronized (this) {
             return !pools.isEmpty();
         }
+    }
+
+    /** Spring does not cache a search that must initialize no bean, so we repeat it only when beans have come or gone. */
+    private List<String> dataSourceNames() {
+        int definitions = beans.getBeanDefinitionCount();
+        int singletons = beans.getSingletonCount();
+        Scan last = scan;
+        if (last.definitions != definitions || last.singletons != singletons) {
+            last = new Scan(definitions, singletons, List.of(beans.getBeanNamesForType(DataSource.class, true, false)));
+            scan = last;
+        }
+        return last.names;
     }
 
     private synchronized void add(HikariPool pool) {
