@@ -37,9 +37,15 @@ public final class Options {
         scale = Double.parseDouble(share);
     }
 
-    /** Those named, or all if none is. */
+    /** Those named, or all if none is. A name also stands for all that begin with it and a hyphen. */
     public List<String> chosen(Collection<String> all) {
-        return among(names, all);
+        List<String> given = new ArrayList<>();
+        for (String name : names) {
+            List<String> group =
+                    all.stream().filter(each -> each.startsWith(name + "-")).toList();
+            given.addAll(group.isEmpty() || all.contains(name) ? List.of(name) : group);
+        }
+        return among(given, all);
     }
 
     /** Those that the option lists, or all if it is absent. */

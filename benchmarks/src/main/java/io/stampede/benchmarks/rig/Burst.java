@@ -1,6 +1,7 @@
 package io.stampede.benchmarks.rig;
 
 import io.stampede.benchmarks.app.Clock;
+import io.stampede.benchmarks.app.Fleet;
 import io.stampede.benchmarks.report.Table;
 import java.time.Duration;
 import java.util.List;
@@ -21,6 +22,10 @@ final class Burst {
     @FunctionalInterface
     interface Reader {
         void read(int node, long key);
+
+        static Reader of(Fleet fleet) {
+            return (node, key) -> fleet.catalog(node).find(key);
+        }
     }
 
     /** @param warmAfter in nanoseconds, or NaN if the burst was cut off */
@@ -33,12 +38,18 @@ final class Burst {
 
     private final Trial trial;
     private final Reader reader;
-    private final List<Workers> workers =
-            Stream.generate(Workers::new).limit(Trial.NODES).toList();
+    private final List<Workers> workers;
     private final AtomicInteger failedReads = new AtomicInteger();
     private volatile boolean over;
 
     Burst(Trial trial, Reader reader) {
+        this(trial, reader, Workers.THREADS);
+    }
+
+    Burst(Trial trial, Reader reader, int threadsPerNode) {
+        workers = Stream.generate(() -> new Workers(threadsPerNode))
+                .limit(Trial.NODES)
+                .toList();
         this.trial = trial;
         this.reader = reader;
     }

@@ -1,6 +1,8 @@
 package io.stampede.benchmarks.rig;
 
+import io.stampede.benchmarks.app.Catalog;
 import io.stampede.benchmarks.app.Contender;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -11,10 +13,9 @@ final class Entrants {
     static final String NO_LIMIT = "stampede.defaults.upstream=none";
     static final String IN_BACKGROUND = "stampede.defaults.refresh=BACKGROUND";
 
-    /** The bare annotation, in an application that has Redis. */
     static final Contender AUTOMATIC = automatic(Contender.LEASE);
 
-    static final Contender UNLIMITED = Contender.LEASE.variant("unlimited", "no limit", NO_LIMIT);
+    static final Contender UNLIMITED = unlimited(Contender.LEASE);
 
     static final Contender BUDGETED = Contender.LEASE.variant(
             "budget",
@@ -37,9 +38,27 @@ final class Entrants {
 
     private Entrants() {}
 
-    /** The same contender, labelled for a table in which others have a budget or no limit. */
+    /** The same contender with an automatic limit for the catalog. */
     static Contender automatic(Contender bare) {
-        return new Contender(bare.id(), bare.label() + ", automatic limit", bare.beans(), bare.properties());
+        return automatic(bare, List.of(Catalog.CACHE));
+    }
+
+    /**
+     * The one place that turns the automatic limit on, whatever the default is. Each cache gets an upstream of its own,
+     * because caches that named the same one would share a limit.
+     */
+    static Contender automatic(Contender bare, List<String> caches) {
+        List<String> properties = new ArrayList<>(bare.properties());
+        for (String cache : caches) {
+            String upstream = cache + "-source";
+            properties.add("stampede.caches." + cache + ".upstream=" + upstream);
+            properties.add("stampede.upstreams." + upstream + ".concurrency=auto");
+        }
+        return new Contender(bare.id(), bare.label() + ", automatic limit", bare.beans(), List.copyOf(properties));
+    }
+
+    static Contender unlimited(Contender bare) {
+        return bare.variant("unlimited", "no limit", NO_LIMIT);
     }
 
     /** Each contender with loads that all take the same time, and then each with log-normal load times. */

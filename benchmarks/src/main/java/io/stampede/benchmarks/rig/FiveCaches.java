@@ -10,7 +10,8 @@ import java.util.function.LongConsumer;
 /** Five caches that call one upstream, and do not know it. */
 class FiveCaches {
 
-    static final int COUNT = 5;
+    static final List<String> NAMES = List.of("first", "second", "third", "fourth", "fifth");
+    static final int COUNT = NAMES.size();
 
     private final Source source;
 
@@ -27,27 +28,27 @@ class FiveCaches {
         };
     }
 
-    @StampedeSafe(ttl = "${catalog.ttl}")
+    @StampedeSafe(name = "first", ttl = "${catalog.ttl}")
     public Product first(long id) {
         return source.load(id);
     }
 
-    @StampedeSafe(ttl = "${catalog.ttl}")
+    @StampedeSafe(name = "second", ttl = "${catalog.ttl}")
     public Product second(long id) {
         return source.load(id);
     }
 
-    @StampedeSafe(ttl = "${catalog.ttl}")
+    @StampedeSafe(name = "third", ttl = "${catalog.ttl}")
     public Product third(long id) {
         return source.load(id);
     }
 
-    @StampedeSafe(ttl = "${catalog.ttl}")
+    @StampedeSafe(name = "fourth", ttl = "${catalog.ttl}")
     public Product fourth(long id) {
         return source.load(id);
     }
 
-    @StampedeSafe(ttl = "${catalog.ttl}")
+    @StampedeSafe(name = "fifth", ttl = "${catalog.ttl}")
     public Product fifth(long id) {
         return source.load(id);
     }

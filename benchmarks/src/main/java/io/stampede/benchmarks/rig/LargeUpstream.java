@@ -1,31 +1,22 @@
 package io.stampede.benchmarks.rig;
 
-import io.stampede.benchmarks.app.Catalog;
 import io.stampede.benchmarks.app.Clock;
 import io.stampede.benchmarks.app.Contender;
 import io.stampede.benchmarks.app.Fleet;
 import io.stampede.benchmarks.report.Options;
 import io.stampede.benchmarks.report.Table;
-import io.stampede.engine.Caches;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 
 /** Two bursts of cold keys meet an upstream that takes any number of calls. The automatic limit must get out of the way. */
 final class LargeUpstream implements Scenario {
 
-    /** These bursts are short and keep the processors busy, so only one trial runs at a time. */
-    private static final Object TURN = new Object();
-
     private static final Duration PAUSE = Duration.ofSeconds(1);
     private static final Duration CUT_OFF = Duration.ofSeconds(30);
     private static final int SLOWDOWN = 3;
-
-    /** Where an automatic limit begins, and the least that it falls to. */
-    private static final int FLOOR = 4;
 
     /** @param limit the automatic limit when the burst had ended, or 0 if there is none */
     private record Round(Burst.Result burst, int limit) {}
@@ -64,17 +55,13 @@ final class LargeUpstream implements Scenario {
 
     @Override
     public Wave wave(Contender contender) {
-        return Wave.LARGE_UPSTREAMS;
+        return Wave.ONE_AT_A_TIME;
     }
 
     @Override
     public Supplier<List<Object>> prepare(Trial trial) {
         Fleet fleet = trial.start(Duration.ofMinutes(10));
-        return () -> {
-            synchronized (TURN) {
-                return run(trial, fleet);
-            }
-        };
+        return () -> Turns.alone(() -> run(trial, fleet));
     }
 
     private List<Object> run(Trial trial, Fleet fleet) {
@@ -102,17 +89,8 @@ final class LargeUpstream implements Scenario {
     }
 
     private Round round(Trial trial, Fleet fleet, long firstKey) {
-        Burst.Result burst =
-                new Burst(trial, (node, key) -> fleet.catalog(node).find(key)).run(firstKey, keys, CUT_OFF);
-        return new Round(burst, trial.hasAutomaticLimit() ? limit(fleet) : 0);
-    }
-
-    private static int limit(Fleet fleet) {
-        return fleet.node(0).context().getBean(Caches.class).all().stream()
-                .filter(cache -> cache.name().equals(Catalog.CACHE))
-                .mapToInt(cache ->
-                        Objects.requireNonNull(cache.upstream()).budget().limit())
-                .sum();
+        Burst.Result burst = new Burst(trial, Burst.Reader.of(fleet)).run(firstKey, keys, CUT_OFF);
+        return new Round(burst, trial.hasAutomaticLimit() ? Trial.limit(fleet) : 0);
     }
 
     @Override
@@ -122,24 +100,17 @@ final class LargeUpstream implements Scenario {
             return;
         }
         int failed = ours.stream().mapToInt(round -> round.burst.failedReads()).sum();
-        trial.target("failed reads", "" + failed, "0", failed == 0);
+        trial.targetNone("failed reads", failed);
         List<Round> unlimited = results.get(Entrants.onLoadsOf(trial.contender(), Entrants.UNLIMITED));
-        if (slowsDown) {
-            targetAboveFloor(trial, "limit while the upstream is slow", ours.get(0).limit);
-            targetAboveFloor(trial, "limit after it has recovered", ours.get(1).limit);
-        } else if (unlimited != null) {
+        if (unlimited != null) {
             int most = Entrants.sigma(trial.contender()) == 0 ? 8 : 20;
+            double loadTime = (double) Upstream.LOAD.toNanos() * (slowsDown ? SLOWDOWN : 1);
             double later =
-                    (ours.get(0).burst.warmAfter() - unlimited.get(0).burst.warmAfter())
-                            / (double) Upstream.LOAD.toNanos();
-            trial.target("load times slower than with no limit", Table.number(later), "at most " + most, later <= most);
+                    ours.get(0).burst.warmAfter() - unlimited.get(0).burst.warmAfter();
+            trial.targetAtMost("load times slower than with no limit", later / loadTime, most, Table::number);
             double ratio =
                     ours.get(1).burst.warmAfter() / unlimited.get(1).burst.warmAfter();
-            trial.target("second burst, against no limit", Table.times(ratio), "at most 1.50 x", ratio <= 1.5);
+            trial.targetAtMost("second burst, against no limit", ratio, 1.5, Table::times);
         }
-    }
-
-    private static void targetAboveFloor(Trial trial, String measure, int limit) {
-        trial.target(measure, "" + limit, "over twice its floor of " + FLOOR, limit > 2 * FLOOR);
     }
 }

@@ -29,7 +29,10 @@ public final class Rig {
 
             Scenarios: hot-key expiry cold-start many-keys evicted-hot-key eviction-race
                        dead-holder paused-holder redis-frozen redis-killed redis-flushed
-                       limit-queues limit-thrashes limit-five-caches limit-two-slots limit-roomy limit-slower
+                       limit-queues limit-thrashes limit-five-caches limit-two-slots limit-times-out limit-refuses
+                       limit-shrinks limit-roomy limit-slower limit-new-node limit-mixed limit-slow-tenant limit-job
+                       limit-throwing limit-slow-period limit-after-timeouts
+                       A first word, such as limit, names all that begin with it.
               --only   runs these contenders; each table gives their names
               --scale  shrinks the lengths of runs, and numbers of keys with their ttls, for a trial run""";
 
@@ -61,7 +64,13 @@ public final class Rig {
                 new PausedHolder()));
         Stream.of(RedisFault.Fault.values()).forEach(fault -> all.add(new RedisFault(fault, options)));
         Stream.of(SmallUpstream.Kind.values()).forEach(kind -> all.add(new SmallUpstream(kind, options)));
-        all.addAll(List.of(new LargeUpstream(false, options), new LargeUpstream(true, options)));
+        Stream.of(FailingUpstream.Kind.values()).forEach(kind -> all.add(new FailingUpstream(kind, options)));
+        all.addAll(List.of(
+                new ShrinkingUpstream(options),
+                new LargeUpstream(false, options),
+                new LargeUpstream(true, options),
+                new NewNode()));
+        Workload.ALL.forEach(workload -> all.add(new RoomyUpstream(workload, options)));
         List<String> chosen = options.chosen(all.stream().map(Scenario::name).toList());
         return all.stream().filter(scenario -> chosen.contains(scenario.name())).toList();
     }

@@ -17,9 +17,10 @@ interface Scenario {
         STAMPEDES_EXPIRY(200),
         STAMPEDES_COLD_START(4 * Workers.THREADS + 1),
         /** These trials take turns, and so share their threads. */
-        LARGE_UPSTREAMS(0),
+        ONE_AT_A_TIME(0),
         HOT_KEY(100),
         REDIS_FAULTS(100),
+        ROOMY_UPSTREAMS(150),
         PEERS_REDIS_FAULTS(500),
         /** Hundreds of waiters that poll Redis keep a processor busy, which would disturb any other trial. */
         POLLING(700),

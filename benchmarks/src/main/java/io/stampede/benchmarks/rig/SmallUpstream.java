@@ -1,8 +1,6 @@
 package io.stampede.benchmarks.rig;
 
-import io.stampede.benchmarks.app.Clock;
 import io.stampede.benchmarks.app.Contender;
-import io.stampede.benchmarks.app.Fleet;
 import io.stampede.benchmarks.report.Options;
 import io.stampede.benchmarks.report.Table;
 import java.time.Duration;
@@ -29,15 +27,16 @@ final class SmallUpstream implements Scenario {
         }
     }
 
-    /** The first moment of a burst keeps the processors busy, so the trials of a wave begin one after another. */
-    private static final Object START = new Object();
+    /** How much worse than a reference figure a result may be. */
+    private static final double MARGIN = 1.25;
 
-    private static final Duration BETWEEN_STARTS = Duration.ofSeconds(1);
+    private static final int HIGHEST_PEAK = 64;
 
     private final Kind kind;
     private final int keys;
     private final Duration cutOff;
     private final Map<Contender, Burst.Result> results = new ConcurrentHashMap<>();
+    private final Map<Contender, Integer> loads = new ConcurrentHashMap<>();
 
     SmallUpstream(Kind kind, Options options) {
         this.kind = kind;
@@ -62,10 +61,12 @@ final class SmallUpstream implements Scenario {
 
     @Override
     public List<Contender> contenders() {
-        // With no limit, every request thread queues at the upstream. It is enough to show that for one that queues.
-        return kind == Kind.QUEUES || kind == Kind.THRASHES
-                ? Entrants.evenAndUneven(Entrants.AUTOMATIC, Entrants.BUDGETED, Entrants.UNLIMITED)
-                : Entrants.evenAndUneven(Entrants.AUTOMATIC, Entrants.BUDGETED);
+        Contender automatic =
+                kind == Kind.FIVE_CACHES ? Entrants.automatic(Contender.LEASE, FiveCaches.NAMES) : Entrants.AUTOMATIC;
+        // A budget of 8 is the right one for all but two slots.
+        return kind == Kind.TWO_SLOTS
+                ? Entrants.evenAndUneven(automatic, Entrants.UNLIMITED)
+                : Entrants.evenAndUneven(automatic, Entrants.BUDGETED, Entrants.UNLIMITED);
     }
 
     @Override
@@ -83,19 +84,18 @@ final class SmallUpstream implements Scenario {
             case TWO_SLOTS -> Server.queueing(2);
         };
         return () -> {
-            synchronized (START) {
-                Clock.sleep(BETWEEN_STARTS);
-            }
+            Turns.awaitStart();
             upstream.open(server, Entrants.sigma(trial.contender()));
             Burst.Result result = burst.run(0, keys, cutOff);
             upstream.close();
             results.put(trial.contender(), result);
+            loads.put(trial.contender(), upstream.loads().size());
             return List.of(
                     result.meanDemand(),
                     upstream.peak(),
                     result.warm(),
                     upstream.loads().size(),
-                    upstream.timeouts(),
+                    upstream.failures(),
                     result.failedReads());
         };
     }
@@ -103,11 +103,10 @@ final class SmallUpstream implements Scenario {
     private Burst.Reader start(Trial trial) {
         Duration ttl = Duration.ofMinutes(10);
         if (kind != Kind.FIVE_CACHES) {
-            Fleet fleet = trial.start(ttl);
-            return (node, key) -> fleet.catalog(node).find(key);
+            return Burst.Reader.of(trial.start(ttl));
         }
         Burst.Reader reader = FiveCaches.reader(trial.start(ttl, FiveCaches.class));
-        trial.practise(reader, FiveCaches.COUNT);
+        trial.practise(reader, FiveCaches.COUNT, Upstream.LOAD);
         return reader;
     }
 
@@ -117,34 +116,51 @@ final class SmallUpstream implements Scenario {
         if (result == null || !trial.hasAutomaticLimit()) {
             return;
         }
-        Upstream upstream = trial.upstream();
+        boolean even = Entrants.sigma(trial.contender()) == 0;
         switch (kind) {
             case QUEUES -> {
-                targetMeanDemand(trial, result, 20);
-                trial.target("peak demand", "" + upstream.peak(), "at most 48", upstream.peak() <= 48);
-                targetWarm(trial, result, 1.1);
+                targetMeanDemand(trial, result, even ? 12 : 10);
+                targetWarm(trial, result, even ? 0.98 : 1.06);
             }
             case THRASHES -> {
-                targetWarm(trial, result, 1.25);
-                double share = (double) upstream.timeouts()
-                        / (upstream.timeouts() + upstream.loads().size());
+                targetMeanDemand(trial, result, 11);
+                targetWarm(trial, result, even ? 1.05 : 1.10);
+                double share = trial.upstream().failedShareAfter(Duration.ZERO);
                 trial.target("loads that timed out", Table.percent(share), "under 1%", share < 0.01);
             }
-            case FIVE_CACHES -> targetMeanDemand(trial, result, 40);
-            case TWO_SLOTS -> targetMeanDemand(trial, result, 10);
+            case FIVE_CACHES -> {
+                targetMeanDemand(trial, result, even ? 28 : 36);
+                targetWarm(trial, result, even ? 0.98 : 1.02);
+            }
+            case TWO_SLOTS -> {
+                targetMeanDemand(trial, result, even ? 5.3 : 6.0);
+                targetPace(trial);
+            }
+        }
+        if (kind != Kind.FIVE_CACHES) {
+            int peak = trial.upstream().peak();
+            trial.target("peak demand", "" + peak, "at most " + HIGHEST_PEAK, peak <= HIGHEST_PEAK);
         }
     }
 
-    private static void targetMeanDemand(Trial trial, Burst.Result result, int most) {
-        trial.target("mean demand", Table.number(result.meanDemand()), "at most " + most, result.meanDemand() <= most);
+    private static void targetMeanDemand(Trial trial, Burst.Result result, double reference) {
+        trial.targetAtMost("mean demand", result.meanDemand(), MARGIN * reference, Table::number);
     }
 
-    private void targetWarm(Trial trial, Burst.Result result, double most) {
+    private void targetWarm(Trial trial, Burst.Result result, double reference) {
         Burst.Result told = results.get(Entrants.onLoadsOf(trial.contender(), Entrants.BUDGETED));
         if (told != null) {
             double ratio = result.warmAfter() / told.warmAfter();
-            String measured = Double.isNaN(ratio) ? "not by the end" : Table.times(ratio);
-            trial.target("time until warm, against budget 8", measured, "at most " + Table.times(most), ratio <= most);
+            trial.targetAtMost("time until warm, against budget 8", ratio, MARGIN * reference, Table::times);
+        }
+    }
+
+    /** Stands for the time until warm where no contender is warm by the end. With no limit, no slot is ever idle. */
+    private void targetPace(Trial trial) {
+        Integer most = loads.get(Entrants.onLoadsOf(trial.contender(), Entrants.UNLIMITED));
+        if (most != null) {
+            double ratio = (double) most / trial.upstream().loads().size();
+            trial.targetAtMost("time for each key, against no limit", ratio, MARGIN, Table::times);
         }
     }
 }

@@ -18,8 +18,8 @@ import org.jspecify.annotations.Nullable;
 final class Thrashing {
 
     static final Duration TIMEOUT = Duration.ofSeconds(5);
+    static final double EXPONENT = 1.3;
 
-    private static final double EXPONENT = 1.3;
     private static final ScheduledExecutorService TIMER = Executors.newSingleThreadScheduledExecutor();
 
     private record Call(double doneAt, CountDownLatch done) {}

@@ -1,14 +1,18 @@
 package io.stampede.benchmarks.rig;
 
+import io.stampede.benchmarks.app.Catalog;
 import io.stampede.benchmarks.app.Contender;
 import io.stampede.benchmarks.app.Fleet;
 import io.stampede.benchmarks.report.Table;
 import io.stampede.benchmarks.report.Timings;
+import io.stampede.engine.Caches;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.Objects;
+import java.util.function.DoubleFunction;
 
 /** One contender in one scenario, with its own upstream, nodes and Redis. One thread uses it at a time. */
 final class Trial {
@@ -56,18 +60,32 @@ final class Trial {
         return contender.isStampede() && !hasBudget() && !contender.properties().contains(Entrants.NO_LIMIT);
     }
 
+    /** The automatic limit of the fleet's catalog, as its first node knows it. */
+    static int limit(Fleet fleet) {
+        return fleet.node(0).context().getBean(Caches.class).all().stream()
+                .filter(cache -> cache.name().equals(Catalog.CACHE))
+                .mapToInt(cache ->
+                        Objects.requireNonNull(cache.upstream()).limits().concurrency())
+                .sum();
+    }
+
     /** Starts the nodes, and has each connect and load its classes on a key that is never measured. */
     Fleet start(Duration ttl, Class<?>... moreBeans) {
+        return start(ttl, Upstream.LOAD, moreBeans);
+    }
+
+    /** The same, for an upstream whose calls will take that time. */
+    Fleet start(Duration ttl, Duration loadTime, Class<?>... moreBeans) {
         Fleet fleet = new Fleet(
                 contender, NODES, node -> key -> upstream.load(node, key), List.of("catalog.ttl=" + ttl), moreBeans);
         atEnd(fleet::close);
-        practise((node, key) -> fleet.catalog(node).find(key), 1);
+        practise(Burst.Reader.of(fleet), 1, loadTime);
         return fleet;
     }
 
     /** Reads so many negative keys, which no traffic uses. An automatic limit learns from these loads, so they take their real time. */
-    void practise(Burst.Reader reader, int keys) {
-        upstream.unlimited(hasAutomaticLimit() ? Upstream.LOAD : Duration.ZERO);
+    void practise(Burst.Reader reader, int keys, Duration loadTime) {
+        upstream.unlimited(hasAutomaticLimit() ? loadTime : Duration.ZERO);
         for (int read = 0; read < PRACTICE_READS; read++) {
             reader.read(read, -1 - read % keys);
         }
@@ -76,7 +94,12 @@ final class Trial {
 
     /** Runs the traffic, which ends the measurement. */
     Reads drive(Fleet fleet, Traffic traffic) {
-        reads = traffic.run(fleet);
+        return ended(traffic.run(fleet));
+    }
+
+    /** Ends the measurement with these reads. */
+    Reads ended(Reads measured) {
+        reads = measured;
         upstream.close();
         reads.all().forEach(read -> lagged(read.lag()));
         return reads;
@@ -97,13 +120,22 @@ final class Trial {
         targets.add(new Target(measure, measured, target, met));
     }
 
+    void targetAtMost(String measure, double measured, double most, DoubleFunction<String> format) {
+        String text = Double.isNaN(measured) ? "not by the end" : format.apply(measured);
+        target(measure, text, "at most " + format.apply(most), measured <= most);
+    }
+
+    void targetNone(String measure, long count) {
+        target(measure, "" + count, "0", count == 0);
+    }
+
     void targetBudget() {
         int peak = upstream.peak();
         target("peak demand", "" + peak, "at most " + Upstream.CAPACITY, peak <= Upstream.CAPACITY);
     }
 
     void targetAllServed() {
-        target("reads failed or cut off", "" + reads.unserved(), "0", reads.unserved() == 0);
+        targetNone("reads failed or cut off", reads.unserved());
     }
 
     void addTargetsTo(Table table) {

@@ -6,7 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.concurrent.atomic.AtomicLong;
-import org.springframework.dao.QueryTimeoutException;
+import java.util.function.LongFunction;
 
 /**
  * The simulated upstream. By default a call takes 400 ms, 8 run at a time, and the rest queue in order. Its demand is the
@@ -28,14 +28,14 @@ final class Upstream {
     private final AtomicLong version = new AtomicLong(1);
     private final List<Load> loads = new ArrayList<>();
     private final List<Change> changes = new ArrayList<>();
+    private final List<Long> failures = new ArrayList<>();
     private volatile Duration loadTime = Duration.ZERO;
-    private volatile Server server = Server.queueing(CAPACITY);
+    private volatile LongFunction<Server> servers = always(Server.queueing(CAPACITY));
     private volatile double sigma;
     private volatile boolean limited;
     private volatile boolean closed;
     private long origin;
     private int demand;
-    private int timeouts;
 
     /** Whether this thread has called an upstream since that instant. */
     static boolean wasCalledSince(long instant) {
@@ -57,8 +57,13 @@ final class Upstream {
 
     /** Begins the measurement on another server, with load times that are log-normal around their mean of 400 ms. */
     void open(Server other, double logSigma) {
-        server = other;
         sigma = logSigma;
+        openByKey(always(other));
+    }
+
+    /** Begins the measurement, with a server for each key. */
+    void openByKey(LongFunction<Server> others) {
+        servers = others;
         open(LOAD);
     }
 
@@ -88,7 +93,7 @@ final class Upstream {
         }
         change(1);
         try {
-            Product product = query(server, key);
+            Product product = query(servers.apply(key), key);
             answered(new Load(node, key, began, product.loadedAt()));
             return product;
         } finally {
@@ -113,8 +118,16 @@ final class Upstream {
         return changes.stream().mapToInt(Change::demand).max().orElse(0);
     }
 
-    synchronized int timeouts() {
-        return timeouts;
+    synchronized int failures() {
+        return failures.size();
+    }
+
+    /** The share that failed of the calls that ended after this much of the measurement. */
+    synchronized double failedShareAfter(Duration time) {
+        long since = origin + time.toNanos();
+        long failed = failures.stream().filter(at -> at >= since).count();
+        long answered = loads.stream().filter(load -> load.ended >= since).count();
+        return (double) failed / (double) (failed + answered);
     }
 
     /** The demand from that instant until now, averaged over time. */
@@ -150,8 +163,8 @@ final class Upstream {
             return closed ? Duration.ZERO : timeOf(key);
         });
         if (!served) {
-            timedOut();
-            throw new QueryTimeoutException("The upstream did not answer in time");
+            failed();
+            throw new IllegalStateException("The upstream failed, or did not answer in time");
         }
         return Product.of(key, seen.get());
     }
@@ -162,8 +175,14 @@ final class Upstream {
         return Duration.ofNanos((long) ((double) loadTime.toNanos() * factor));
     }
 
-    private synchronized void timedOut() {
-        timeouts += closed ? 0 : 1;
+    private static LongFunction<Server> always(Server server) {
+        return key -> server;
+    }
+
+    private synchronized void failed() {
+        if (!closed) {
+            failures.add(System.nanoTime());
+        }
     }
 
     private synchronized void change(int by) {

@@ -14,7 +14,16 @@ final class Workers implements Executor {
 
     private final Queue<Runnable> queue = new ArrayDeque<>();
     private final Set<Thread> working = new HashSet<>();
+    private final int threads;
     private int borrowed;
+
+    Workers() {
+        this(THREADS);
+    }
+
+    Workers(int threads) {
+        this.threads = threads;
+    }
 
     @Override
     public void execute(Runnable request) {
@@ -35,7 +44,7 @@ final class Workers implements Executor {
 
     private synchronized boolean needsThread(Runnable request) {
         queue.add(request);
-        if (borrowed == THREADS) {
+        if (borrowed == threads) {
             return false;
         }
         borrowed++;
