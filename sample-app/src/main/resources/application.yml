@@ -3,6 +3,10 @@ server.address: 127.0.0.1
 catalogue.ttl: 10s # short, so that a run of the demo sees entries expire
 demo.duration: 30s
 
+stampede: # finds how many queries at once the database can take, and keeps to that
+  defaults.upstream: database
+  upstreams.database.concurrency: auto
+
 spring:
   application.name: catalogue
   datasource.hikari.maximum-pool-size: 8

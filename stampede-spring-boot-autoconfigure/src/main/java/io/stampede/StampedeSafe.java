@@ -80,8 +80,8 @@ public @interface StampedeSafe {
 
     /**
      * The name of a budget under {@code stampede.upstreams}, which limits the concurrency or rate of the method's
-     * loads. Without one, the cache finds a concurrency limit of its own from its load times. {@code "none"} turns that
-     * off.
+     * loads. Without one, loads of different keys never wait for each other. {@code "none"} says the same, and
+     * overrides {@code stampede.defaults.upstream}.
      */
     String upstream() default "";
 

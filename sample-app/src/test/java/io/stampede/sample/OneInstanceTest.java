@@ -60,7 +60,7 @@ class OneInstanceTest {
     }
 
     @Test
-    void aColdStartWithNoBudgetKeepsMostOfTheHerdOutOfThePool() {
+    void aColdStartWithAnAutomaticLimitKeepsMostOfTheHerdOutOfThePool() {
         try (Instance cold = Instance.start("catalogue.ttl=1h", "demo.duration=3s")) {
             assertThat(cold.status(PUT, "/demo/COLD_START")).isEqualTo(200);
             await().atMost(Duration.ofSeconds(40))

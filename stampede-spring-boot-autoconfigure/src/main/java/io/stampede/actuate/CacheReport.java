@@ -6,7 +6,6 @@ import io.stampede.actuate.stats.CacheScan;
 import io.stampede.actuate.stats.Units;
 import io.stampede.engine.CacheStats;
 import io.stampede.engine.NamedCache;
-import io.stampede.engine.Upstream;
 import io.stampede.policy.Policy;
 import io.stampede.policy.Setting;
 import io.stampede.store.Count;
@@ -23,7 +22,6 @@ import org.springframework.boot.actuate.endpoint.OperationResponseBody;
  * What the endpoint shows of one cache on this node.
  *
  * @param herd the loads that would begin, with no protection, if all its keys expired at once
- * @param automaticLimit its own limit, or null if it names an upstream or has {@code upstream: none}
  * @param keys the keys that were asked for, or null in the list of all caches
  */
 record CacheReport(
@@ -51,7 +49,6 @@ record CacheReport(
         double jitterWindowMillis,
         double readsPerSecond,
         double herd,
-        @Nullable AutomaticLimit automaticLimit,
         Evictions evictions,
         Bypasses bypasses,
         long heapBytes,
@@ -60,21 +57,6 @@ record CacheReport(
         List<Recommendation> advice,
         @Nullable List<KeyReport> keys)
         implements OperationResponseBody {
-
-    /** The fields mean what those of an {@link Overview.UpstreamReport} do. */
-    record AutomaticLimit(int concurrency, boolean congested, int running, int queued, long rejected) {
-
-        static @Nullable AutomaticLimit of(@Nullable Upstream upstream) {
-            return upstream == null || upstream.isDeclared()
-                    ? null
-                    : new AutomaticLimit(
-                            upstream.limits().concurrency(),
-                            upstream.isCongested(),
-                            upstream.budget().running(),
-                            upstream.budget().queued(),
-                            upstream.rejected());
-        }
-    }
 
     record Evictions(long key, long all, long tag, long expire, long size, long memory) {}
 
@@ -133,7 +115,6 @@ record CacheReport(
                 Units.millis(cache.window(policy.ttl().toNanos(), scan.delta())),
                 Units.rounded(scan.readRate() * Units.SECOND),
                 Units.rounded(scan.readRate() * scan.delta()),
-                AutomaticLimit.of(cache.upstream()),
                 new Evictions(
                         counts.get(Count.EVICTED_KEY),
                         counts.get(Count.EVICTED_ALL),

@@ -34,14 +34,16 @@ record Dashboard(Overview overview, History history, List<Panel> panels) impleme
         return Panel.busiest(inspector.caches().all(), inspector.history());
     }
 
-    /** @param apart the caches that get a panel of their own, if they have a limit of their own */
+    /** @param apart the caches that get a panel of their own, if they name no upstream */
     static Dashboard of(Inspector inspector, SecurityContext user, int hotKeys, List<NamedCache> apart) {
         List<Sample> samples = inspector.history();
         // There is a point for each interval between samples, and the oldest sample ends none.
         List<Sample> points = samples.subList(1, samples.size());
         Collection<NamedCache> caches = inspector.caches().all();
         Inspector.Findings findings = inspector.withHotKeys(
-                hotKeys, apart.stream().filter(Panel::hasOwnLimit).toList(), user);
+                hotKeys,
+                apart.stream().filter(cache -> cache.upstream() == null).toList(),
+                user);
         long now = inspector.caches().time().now();
         History history = new History(
                 points.stream()

@@ -11,7 +11,6 @@ import io.stampede.actuate.advice.TimingAdvice;
 import io.stampede.actuate.advice.TroubleAdvice;
 import io.stampede.actuate.advice.UseAdvice;
 import io.stampede.actuate.stats.CacheScan;
-import io.stampede.actuate.stats.Capacity;
 import io.stampede.actuate.stats.Forecast;
 import io.stampede.actuate.stats.KeyOrder;
 import io.stampede.actuate.stats.Ranking;
@@ -146,7 +145,7 @@ public final class Inspector implements AutoCloseable {
     CacheReport cache(NamedCache cache, String key, KeyOrder order, int limit, SecurityContext user) {
         Ranking ranking =
                 new Ranking(key.isEmpty() ? any -> true : names.matching(cache, key, showsKeysTo(user)), order, limit);
-        Upstream upstream = cache.declaredUpstream();
+        Upstream upstream = cache.upstream();
         List<NamedCache> members = upstream == null ? List.of(cache) : upstream.caches();
         Forecast forecast = new Forecast(members);
         CacheScan own = scan(cache, forecast, ranking);
@@ -172,7 +171,7 @@ public final class Inspector implements AutoCloseable {
             upstreams.add(UpstreamReport.of(upstream, forecast));
         }
         List<NamedCache> rest = caches.all().stream()
-                .filter(cache -> cache.declaredUpstream() == null && !apart.contains(cache))
+                .filter(cache -> cache.upstream() == null && !apart.contains(cache))
                 .toList();
         Forecast others = new Forecast(rest);
         List<RankedScan> alone = new ArrayList<>(scanAll(rest, others, rankings));
@@ -180,7 +179,7 @@ public final class Inspector implements AutoCloseable {
         for (NamedCache cache : apart) {
             Forecast forecast = new Forecast(List.of(cache));
             alone.addAll(scanAll(List.of(cache), forecast, rankings));
-            due.put(cache, forecast.due(Capacity.of(cache.upstream())));
+            due.put(cache, forecast.due(null));
         }
         alone.forEach(ranked -> reports.add(report(ranked.scan(), List.of(ranked.scan()), keys.apply(ranked), user)));
         reports.sort(Comparator.comparing(CacheReport::name));

@@ -15,8 +15,8 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /**
- * One pair of charts on the page: past demand against the limit, and the coming loads. Each declared upstream has one.
- * Most caches have a limit of their own, so only the busiest of them get a panel, and the others share the last.
+ * One pair of charts on the page: past demand against the limit, and the coming loads. Each upstream has one.
+ * Most caches name no upstream, so only the busiest of them get a panel, and the others share the last.
  *
  * @param automatic whether the limit was found, and not declared
  * @param shared whether all nodes share the limit and the loads, through Redis
@@ -27,14 +27,14 @@ record Panel(
 
     private static final int MOST_CACHES = 3;
 
-    /** The caches with a limit of their own whose demand in these samples was highest, in order of name. */
+    /** The caches that name no upstream and whose demand in these samples was highest, in order of name. */
     static List<NamedCache> busiest(Collection<NamedCache> caches, List<Sample> samples) {
         Map<NamedCache, Long> peaks = caches.stream()
-                .filter(Panel::hasOwnLimit)
+                .filter(cache -> cache.upstream() == null)
                 .collect(Collectors.toMap(
                         cache -> cache,
                         cache -> samples.stream()
-                                .mapToLong(sample -> demandOf(cache, sample).loads())
+                                .mapToLong(sample -> demandOf(cache, sample))
                                 .reduce(0, Math::max)));
         return peaks.entrySet().stream()
                 .sorted(Map.Entry.<NamedCache, Long>comparingByValue()
@@ -46,10 +46,6 @@ record Panel(
                 .toList();
     }
 
-    static boolean hasOwnLimit(NamedCache cache) {
-        return cache.upstream() != null && cache.declaredUpstream() == null;
-    }
-
     /** All panels, with a point for each of these samples. */
     static List<Panel> all(Collection<NamedCache> caches, Inspector.Findings findings, List<Sample> samples) {
         List<Panel> panels = new ArrayList<>();
@@ -58,54 +54,41 @@ record Panel(
             boolean limited = upstream.concurrency() < Limits.MAX_CONCURRENCY;
             List<Demand> points =
                     each(samples, sample -> sample.upstreams().getOrDefault(upstream.name(), Demand.NONE));
-            panels.add(of(
+            panels.add(new Panel(
                     "Demand on " + upstream.name(),
                     upstream.automatic(),
                     upstream.shared(),
-                    limited,
-                    points,
+                    each(points, Demand::loads),
+                    limited ? each(points, Demand::limit) : List.of(),
                     upstream.due()));
         }
         List<NamedCache> others = new ArrayList<>();
         for (NamedCache cache : caches) {
             Forecast.Due due = findings.apart().get(cache);
             if (due != null) {
-                panels.add(of(
-                        "Demand of cache " + cache.name(),
-                        true,
-                        UpstreamReport.isShared(List.of(cache)),
-                        true,
-                        each(samples, sample -> demandOf(cache, sample)),
-                        due));
-            } else if (cache.declaredUpstream() == null) {
+                panels.add(unlimited("Demand of cache " + cache.name(), List.of(cache), samples, due));
+            } else if (cache.upstream() == null) {
                 others.add(cache);
             }
         }
         if (!others.isEmpty()) {
-            List<Long> sums = each(
-                    samples,
-                    sample -> others.stream()
-                            .mapToLong(cache -> demandOf(cache, sample).loads())
-                            .sum());
             String title = panels.isEmpty() ? "Demand of all caches" : "Demand of the other caches";
-            panels.add(new Panel(title, false, UpstreamReport.isShared(others), sums, List.of(), findings.others()));
+            panels.add(unlimited(title, others, samples, findings.others()));
         }
         return panels;
     }
 
-    private static Panel of(
-            String title, boolean automatic, boolean shared, boolean limited, List<Demand> points, Forecast.Due due) {
-        return new Panel(
-                title,
-                automatic,
-                shared,
-                each(points, Demand::loads),
-                limited ? each(points, Demand::limit) : List.of(),
-                due);
+    private static Panel unlimited(String title, List<NamedCache> caches, List<Sample> samples, Forecast.Due due) {
+        List<Long> sums = each(
+                samples,
+                sample -> caches.stream()
+                        .mapToLong(cache -> demandOf(cache, sample))
+                        .sum());
+        return new Panel(title, false, UpstreamReport.isShared(caches), sums, List.of(), due);
     }
 
-    private static Demand demandOf(NamedCache cache, Sample sample) {
-        return sample.ownDemand().getOrDefault(cache.name(), Demand.NONE);
+    private static long demandOf(NamedCache cache, Sample sample) {
+        return sample.loadsAtOnce().getOrDefault(cache.name(), 0);
     }
 
     private static <S, T> List<T> each(List<S> points, Function<S, T> figure) {

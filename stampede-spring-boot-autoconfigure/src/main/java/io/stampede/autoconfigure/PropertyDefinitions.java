@@ -74,7 +74,7 @@ final class PropertyDefinitions implements CacheDefinitions {
             throw new SettingValue(Setting.SOFT_TIMEOUT.of(name), own.softTimeout())
                     .refused("works only with refresh BACKGROUND", "Set " + Setting.REFRESH.of(name) + "=background.");
         }
-        Upstream upstream = upstream(name, settings.apply(Setting.UPSTREAM));
+        Upstream upstream = upstream(settings.apply(Setting.UPSTREAM));
         Declaration first = declarations.computeIfAbsent(name, unused -> new Declaration(owner, policy, settings));
         if (!first.policy.equals(policy)) {
             throw new SetupException(
@@ -166,9 +166,9 @@ final class PropertyDefinitions implements CacheDefinitions {
     }
 
     /** An upstream that is declared under the name {@code none} is an upstream like any other. */
-    private @Nullable Upstream upstream(String cache, @Nullable SettingValue name) {
+    private @Nullable Upstream upstream(@Nullable SettingValue name) {
         if (name == null) {
-            return caches.ownUpstream(cache);
+            return null;
         }
         Upstream declared = caches.upstreams().stream()
                 .filter(each -> isSameName(each.name(), name.value()))

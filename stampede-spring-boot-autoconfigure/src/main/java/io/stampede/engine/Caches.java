@@ -1,6 +1,5 @@
 package io.stampede.engine;
 
-import io.stampede.budget.AutomaticLimit;
 import io.stampede.budget.Budget;
 import io.stampede.concurrent.Futures;
 import io.stampede.concurrent.Time;
@@ -17,11 +16,9 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.CopyOnWriteArraySet;
 import org.jspecify.annotations.Nullable;
@@ -30,25 +27,13 @@ import org.jspecify.annotations.Nullable;
 public final class Caches {
 
     private final EngineContext context;
-    private final Set<AutomaticLimit> pressing = ConcurrentHashMap.newKeySet();
     private final Map<String, NamedCache> caches = new ConcurrentSkipListMap<>();
     private final Map<String, Upstream> upstreams = new TreeMap<>();
     private final Set<Backend> backends = new CopyOnWriteArraySet<>();
 
     public Caches(EngineContext context, Map<String, Limits> limits) {
         this.context = context;
-        limits.forEach((name, each) -> upstreams.put(name, upstream(name, true, each)));
-    }
-
-    /** A new upstream with an automatic limit, for a cache that names none. */
-    public Upstream ownUpstream(String cache) {
-        return upstream(cache, false, Limits.AUTOMATIC);
-    }
-
-    private Upstream upstream(String name, boolean declared, Limits limits) {
-        Budget budget = new Budget(limits, context.time());
-        Optional.ofNullable(budget.automatic()).ifPresent(automatic -> automatic.standsBeside(pressing));
-        return new Upstream(name, declared, budget);
+        limits.forEach((name, each) -> upstreams.put(name, new Upstream(name, new Budget(each, context.time()))));
     }
 
     /** The cache of this name, made if need be. One that exists keeps its policy. */
@@ -89,7 +74,7 @@ public final class Caches {
         return Collections.unmodifiableCollection(caches.values());
     }
 
-    /** The declared upstreams, in order of name. */
+    /** In order of name. */
     public Collection<Upstream> upstreams() {
         return Collections.unmodifiableCollection(upstreams.values());
     }

@@ -47,6 +47,7 @@ public final class NamedCache {
     private final EngineContext context;
     private final Counts counts = new Counts();
     private final CacheStats stats;
+    private final ConcurrentLoads concurrentLoads;
     private final WorkingSet workingSet;
     private final ChangeHistory changes;
     private final List<TypedCache> typedCaches = new CopyOnWriteArrayList<>();
@@ -69,6 +70,7 @@ public final class NamedCache {
         this.context = context;
         timing = new Timing(policy);
         stats = new CacheStats(name, counts);
+        concurrentLoads = new ConcurrentLoads(context.time().now());
         workingSet = new WorkingSet(policy.ttl(), context.time().now());
         changes = new ChangeHistory(counts, policy.ttl());
         ownGroup = List.of(Groups.cache(name, null));
@@ -152,14 +154,13 @@ public final class NamedCache {
         return backend;
     }
 
-    /** The upstream whose budget the loads spend, which may be this cache's own. It is null with {@code upstream: none}. */
+    /** The upstream whose budget the loads spend, or null if the cache names none and so has no limit. */
     public @Nullable Upstream upstream() {
         return upstream;
     }
 
-    /** The upstream that this cache names, if it names one. */
-    public @Nullable Upstream declaredUpstream() {
-        return upstream != null && upstream.isDeclared() ? upstream : null;
+    public ConcurrentLoads concurrentLoads() {
+        return concurrentLoads;
     }
 
     public CacheStats stats() {
@@ -286,10 +287,8 @@ public final class NamedCache {
                 upstream == null
                         ? waited + " for somebody else's load. Raise " + property + "."
                         : waited
-                                + (upstream.isDeclared()
-                                        ? " for upstream '" + upstream.name() + "'"
-                                        : " for somebody else's load or for the cache's automatic limit")
-                                + ". Raise " + property + ", or " + upstream.capacityAdvice()
+                                + " for upstream '" + upstream.name() + "'. Raise " + property + ", or "
+                                + upstream.capacityAdvice()
                                 + " if the upstream can take more.");
     }
 

@@ -10,26 +10,17 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/**
- * A system behind some caches, with the budget that their loads spend. It is declared under {@code stampede.upstreams},
- * or it is the own upstream of one cache that names none, and then has that cache's name.
- */
+/** A system behind some caches, named under {@code stampede.upstreams}, with the budget that their loads spend. */
 public final class Upstream {
 
     private final String name;
-    private final boolean declared;
     private final Budget budget;
     private final List<NamedCache> caches = new CopyOnWriteArrayList<>();
     private final AtomicInteger peakDemand = new AtomicInteger();
 
-    Upstream(String name, boolean declared, Budget budget) {
+    Upstream(String name, Budget budget) {
         this.name = name;
-        this.declared = declared;
         this.budget = budget;
-    }
-
-    public boolean isDeclared() {
-        return declared;
     }
 
     /**
@@ -99,22 +90,17 @@ public final class Upstream {
         if (automatic != null) {
             automatic.expectMaxWait(cache.policy().maxWait());
         }
-        cache.backend()
-                .share(name, declared, budget, cache.policy().leaseDuration().toNanos());
+        cache.backend().share(name, budget, cache.policy().leaseDuration().toNanos());
     }
 
     public UpstreamBusyException queueIsFull() {
-        String fix = declared ? "Raise " + Setting.path("upstreams", name) + ".queue, or " : "Lower the demand, or ";
         return new UpstreamBusyException(
-                (declared ? "Upstream '" : "The upstream of cache '") + name + "' is busy, and its queue of "
-                        + limits().queue() + " loads is full. " + fix + capacityAdvice() + " if it can take more.");
+                "Upstream '" + name + "' is busy, and its queue of " + limits().queue() + " loads is full. Raise "
+                        + Setting.path("upstreams", name) + ".queue, or " + capacityAdvice() + " if it can take more.");
     }
 
     /** Continues the sentence "Raise some property, or ...". */
     String capacityAdvice() {
-        if (!declared) {
-            return "set " + Setting.UPSTREAM.of(name) + " to none or to an upstream with a declared concurrency";
-        }
         return Setting.path("upstreams", name) + (limits().rate() == null ? ".concurrency" : ".concurrency or .rate");
     }
 }

@@ -55,15 +55,8 @@ final class Meters<T> {
         Tags tags = Tags.of("cache", cache.name());
         ofCache(new Meters<>(registry, cache, tags));
         Upstream upstream = cache.upstream();
-        if (upstream != null && upstream.isDeclared()) {
-            Meters<Upstream> meters = new Meters<>(registry, upstream, Tags.of("upstream", upstream.name()));
-            ofLimit(meters, "upstream");
-            meters.gauge(
-                    "upstream.automatic",
-                    "1 if the concurrency is found, and 0 if it is declared",
-                    each -> each.limits().automatic() ? 1 : 0);
-        } else if (upstream != null) {
-            ofLimit(new Meters<>(registry, upstream, tags), "limit");
+        if (upstream != null) {
+            ofUpstream(new Meters<>(registry, upstream, Tags.of("upstream", upstream.name())));
         }
         Backend shared = Objects.requireNonNullElse(cache.backend().relay(), cache.backend());
         if (shared.status() != null) {
@@ -96,21 +89,24 @@ final class Meters<T> {
                 (double) cache.loadsRunningFor(cache.policy().loadTimeout()));
     }
 
-    /** A cache's own limit has other meter names than a declared upstream, because it has another tag. */
-    private static void ofLimit(Meters<Upstream> meters, String prefix) {
+    private static void ofUpstream(Meters<Upstream> meters) {
         meters.gauge(
-                prefix + ".concurrency",
+                "upstream.automatic",
+                "1 if the concurrency is found, and 0 if it is declared",
+                upstream -> upstream.limits().automatic() ? 1 : 0);
+        meters.gauge(
+                "upstream.concurrency",
                 "Permits for all nodes",
                 upstream -> upstream.limits().concurrency());
         meters.gauge(
-                prefix + ".running",
+                "upstream.running",
                 "Permits that this node holds",
                 upstream -> upstream.budget().running());
         meters.gauge(
-                prefix + ".queued",
+                "upstream.queued",
                 "Loads waiting for a permit",
                 upstream -> upstream.budget().queued());
-        meters.counter(prefix + ".rejected", "Loads that got no permit", upstream -> (double) upstream.rejected());
+        meters.counter("upstream.rejected", "Loads that got no permit", upstream -> (double) upstream.rejected());
     }
 
     private static void ofRedis(Meters<Backend> meters) {

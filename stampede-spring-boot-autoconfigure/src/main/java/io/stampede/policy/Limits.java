@@ -15,10 +15,10 @@ public record Limits(int concurrency, @Nullable Rate rate, int queue, boolean au
     /** The largest concurrency. An upstream that declares no number has this one. */
     public static final int MAX_CONCURRENCY = 100_000;
 
-    /** The limits of a cache that names no upstream. Its queue is so long that no burst of callers is refused. */
+    /** The limits of {@code concurrency: auto}. The queue is so long that no burst of callers is refused. */
     public static final Limits AUTOMATIC = new Limits(MAX_CONCURRENCY, null, 100_000, true);
 
-    /** The limits that automatic jitter assumes for a cache with {@code upstream: none}. They are not enforced. */
+    /** The limits that automatic jitter assumes for a cache that names no upstream. They are not enforced. */
     public static final Limits ASSUMED = new Limits(8, null, 0);
 
     public Limits(int concurrency, @Nullable Rate rate, int queue) {

@@ -7,7 +7,6 @@ import io.stampede.local.LocalBackend;
 import io.stampede.policy.Policy;
 import io.stampede.policy.Setting;
 import io.stampede.policy.SetupException;
-import io.stampede.redis.client.KeyLayout;
 import io.stampede.redis.store.RedisStore;
 import io.stampede.redis.store.ValueEncoder;
 import io.stampede.store.Backend;
@@ -112,7 +111,7 @@ public final class RedisBackend implements Backend {
     }
 
     @Override
-    public void share(String name, boolean declared, Budget budget, long lease) {
+    public void share(String name, Budget budget, long lease) {
         budget.isSharedBy(() -> status().nodes());
         if (budget.isDeclared()) {
             LedgerAllowance ledger = parts.budgets.computeIfAbsent(
@@ -122,7 +121,7 @@ public final class RedisBackend implements Backend {
         }
         AutomaticLimit automatic = budget.automatic();
         if (automatic != null) {
-            parts.automaticLimits.add(declared ? "u:" + Setting.relaxed(name) : "c:" + KeyLayout.name(name), automatic);
+            parts.automaticLimits.add("u:" + Setting.relaxed(name), automatic);
         }
     }
 

@@ -23,10 +23,9 @@ public interface Backend {
     /**
      * Makes a budget one for all nodes on this backend. Calling this twice is harmless.
      *
-     * @param declared whether {@code name} is that of a declared upstream, and not of a cache
      * @param lease after how many nanoseconds a dead node's permits are free again
      */
-    default void share(String name, boolean declared, Budget budget, long lease) {}
+    default void share(String upstream, Budget budget, long lease) {}
 
     /**
      * Applies evictions and puts. The future completes once no later call, on any reachable node, can see the old

@@ -166,7 +166,6 @@ function showCharts({history, panels}) {
 }
 
 function limitOf(cache, upstreams) {
-  if (cache.automaticLimit) return count(cache.automaticLimit.concurrency) + ' found';
   const upstream = upstreams.find(each => each.caches.includes(cache.name));
   if (!upstream) return 'none';
   const onlyRate = upstream.rate && upstream.concurrency >= 100_000;

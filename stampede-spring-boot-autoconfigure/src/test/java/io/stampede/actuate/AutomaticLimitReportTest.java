@@ -1,6 +1,7 @@
 package io.stampede.actuate;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
@@ -15,6 +16,7 @@ import io.stampede.budget.Budget.Priority;
 import io.stampede.engine.Caches;
 import io.stampede.engine.Upstream;
 import io.stampede.fixture.App;
+import io.stampede.fixture.Gate;
 import io.stampede.fixture.ManualTime;
 import io.stampede.fixture.Node;
 import io.stampede.metrics.MeteredTelemetry;
@@ -70,31 +72,6 @@ class AutomaticLimitReportTest extends OperatorTest {
     }
 
     @Test
-    void aCachesOwnLimitShowsAsItGrows() {
-        Node node = items().start();
-        MeterRegistry meters = meters(node);
-        pass(node, 2);
-        saturate(node, "items", 3, HAS_ROOM);
-        pass(node, 2);
-
-        int limit = upstream(node, "items").budget().limit();
-        assertThat(limit).isGreaterThan(4);
-        assertThat(report(node, "items").automaticLimit())
-                .isEqualTo(new CacheReport.AutomaticLimit(limit, false, 0, 0, 0));
-        assertThat(overview(node).upstreams()).isEmpty();
-        assertThat(meters.get("stampede.limit.concurrency")
-                        .tag("cache", "items")
-                        .gauge()
-                        .value())
-                .isEqualTo(limit);
-        assertThat(meters.find("stampede.upstream.concurrency").gauge()).isNull();
-        assertThat(panels(node)).singleElement().satisfies(panel -> {
-            assertThat(panel.automatic()).isTrue();
-            assertThat(panel.limit()).startsWith(4).endsWith(limit);
-        });
-    }
-
-    @Test
     void aNamedUpstreamSaysThatItsConcurrencyWasFound() {
         Node node = items(NAMED).start();
         MeterRegistry meters = meters(node);
@@ -108,19 +85,22 @@ class AutomaticLimitReportTest extends OperatorTest {
         assertThat(db.automatic()).isTrue();
         assertThat(db.congested()).isFalse();
         assertThat(db.due().capacity()).isNull();
-        assertThat(report(node, "items").automaticLimit()).isNull();
         assertThat(meters.get("stampede.upstream.concurrency").gauge().value()).isEqualTo(db.concurrency());
         assertThat(meters.get("stampede.upstream.automatic").gauge().value()).isEqualTo(1);
+        pass(node, 2);
+        assertThat(panels(node)).singleElement().satisfies(panel -> {
+            assertThat(panel.automatic()).isTrue();
+            assertThat(panel.limit()).endsWith(upstream(node, "items").budget().limit());
+        });
     }
 
     @Test
     void aCacheWithNoLimitShowsNoneAndGetsNoAdviceFromAGuess() {
-        Node node = items(ITEMS + "upstream=none", ITEMS + "jitter=0").start();
+        Node node = items(ITEMS + "jitter=0").start();
         readKeys(node, 100, 400);
 
-        assertThat(report(node, "items").automaticLimit()).isNull();
         assertThat(report(node, "items").advice()).isEmpty();
-        assertThat(meters(node).find("stampede.limit.concurrency").gauge()).isNull();
+        assertThat(meters(node).find("stampede.upstream.concurrency").gauge()).isNull();
         assertThat(panels(node))
                 .singleElement()
                 .satisfies(panel -> assertThat(panel.limit()).isEmpty());
@@ -128,20 +108,20 @@ class AutomaticLimitReportTest extends OperatorTest {
 
     @Test
     void adviceReliesOnAnAutomaticLimitOnlyOnceTheUpstreamIsCongested() {
-        Node node = items(ITEMS + "ttl=1h", ITEMS + "jitter=0").start();
+        Node node =
+                items(NAMED).properties(ITEMS + "ttl=1h", ITEMS + "jitter=0").start();
         readKeys(node, 100, 400);
         assertThat(report(node, "items").advice()).isEmpty();
 
         saturate(node, "items", 20, 8);
 
         CacheReport report = report(node, "items");
-        assertThat(report.automaticLimit().congested()).isTrue();
+        UpstreamReport db = overview(node).upstreams().get(0);
+        assertThat(db.congested()).isTrue();
         assertThat(report.advice()).singleElement().satisfies(advice -> {
             assertThat(advice.code()).isEqualTo(Code.JITTER_TOO_NARROW);
             assertThat(advice.property()).isEqualTo(ITEMS + "jitter");
-            assertThat(advice.message())
-                    .contains("at the automatic limit of "
-                            + report.automaticLimit().concurrency());
+            assertThat(advice.message()).contains("at the automatic limit of " + db.concurrency());
         });
     }
 
@@ -164,7 +144,13 @@ class AutomaticLimitReportTest extends OperatorTest {
             app = app.properties("stampede.caches.c" + i + ".ttl=1m", "stampede.caches.c" + i + ".programmatic=true");
         }
         Node node = app.start();
-        List.of("c35", "c20", "c30").forEach(cache -> saturate(node, cache, 1, HAS_ROOM));
+        List.of("c35", "c20", "c30").forEach(cache -> {
+            Gate gate = database.holdAll();
+            var callers = callers(4, i -> node.cache(cache).get(i, () -> database.read(i)));
+            await().until(() -> database.running() == 4);
+            gate.open();
+            results(callers);
+        });
         readKeys(node, 1, 400);
         pass(node, 2);
 

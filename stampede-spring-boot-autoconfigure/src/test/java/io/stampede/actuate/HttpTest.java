@@ -58,10 +58,6 @@ class HttpTest {
         assertThat(all.at("/upstreams/0").propertyNames())
                 .contains("name", "concurrency", "running", "queued", "rejected", "due");
         assertThat(all.at("/upstreams/0/automatic").asBoolean()).isFalse();
-        assertThat(app.json("/actuator/stampede/users")
-                        .at("/automaticLimit/concurrency")
-                        .asInt())
-                .isEqualTo(4);
         assertThat(all.at("/redis/state").asString()).isEqualTo("UNUSED");
 
         JsonNode advice = app.json("/actuator/stampede/users").at("/advice/0");

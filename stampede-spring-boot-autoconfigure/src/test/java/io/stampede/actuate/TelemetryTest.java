@@ -61,11 +61,8 @@ class TelemetryTest extends OperatorTest {
                             "stampede_waits_seconds_count{cache=\"users\",region=\"north\"} 1",
                             "stampede_upstream_concurrency{region=\"north\",upstream=\"db\"} 8.0",
                             "stampede_upstream_automatic{region=\"north\",upstream=\"db\"} 0.0",
-                            "stampede_limit_running{cache=\"users\",region=\"north\"} 0.0",
                             "stampede_redis_up{region=\"north\"} 1.0");
-            assertThat(scrape)
-                    .doesNotContain(
-                            "example.com", "upstream=\"users\"", "stampede_limit_concurrency{cache=\"products\"");
+            assertThat(scrape).doesNotContain("example.com", "upstream=\"users\"");
             String docs = Files.readString(Path.of("../docs/monitoring.md"));
             assertThat(docs.lines().filter(line -> line.contains("- alert:"))).hasSize(3);
             assertThat(metrics(scrape)).containsAll(metrics(docs));

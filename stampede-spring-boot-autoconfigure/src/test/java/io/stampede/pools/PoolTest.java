@@ -48,6 +48,8 @@ class PoolTest extends FleetTest {
     private static final int POOL = 4;
     private static final int CROWD = 100;
     private static final String[] BUDGET = {"stampede.defaults.upstream=db", "stampede.upstreams.db.concurrency=3"};
+    private static final String[] AUTOMATIC = {"stampede.defaults.upstream=db", "stampede.upstreams.db.concurrency=auto"
+    };
     private static final List<BiFunction<Stock, Long, String>> LOADS =
             List.of(Stock::byJdbc, Stock::byRepository, Stock::inTransaction);
 
@@ -164,6 +166,7 @@ class PoolTest extends FleetTest {
     })
     void holdersPassAnAutomaticLimitForWhichOthersQueue(Class<?> pool, Holder holder) {
         Node node = shop(Mode.LEASE)
+                .properties(AUTOMATIC)
                 .properties("spring.datasource.type=" + pool.getName())
                 .start();
         assertThat(node.bean(DataSource.class)).isInstanceOf(pool);
@@ -184,8 +187,8 @@ class PoolTest extends FleetTest {
     }
 
     private static int sum(Node node, ToIntFunction<Budget> figure) {
-        return node.caches().all().stream()
-                .mapToInt(cache -> figure.applyAsInt(cache.upstream().budget()))
+        return node.caches().upstreams().stream()
+                .mapToInt(upstream -> figure.applyAsInt(upstream.budget()))
                 .sum();
     }
 
@@ -213,7 +216,7 @@ class PoolTest extends FleetTest {
     @ValueSource(booleans = {false, true})
     void holdersOnTwoNodesDoNotWaitForEachOthersBlockedLoads(boolean limited) {
         App shop = shop(Mode.LEASE);
-        List<Node> nodes = (limited ? shop : shop.properties("stampede.defaults.upstream=none")).start(2);
+        List<Node> nodes = (limited ? shop.properties(AUTOMATIC) : shop).start(2);
         for (Holder holder : Holder.values()) {
             Gate gate = new Gate();
             long first = ids.getAndAdd(2 * POOL);

@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 import io.stampede.Mode;
 import io.stampede.StampedeSafe;
 import io.stampede.budget.Budget;
+import io.stampede.fixture.App;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Gate;
@@ -25,9 +26,16 @@ import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-/** A cache that names no upstream protects it all the same, and does no harm to one that has room. */
+/** An automatic limit protects a small upstream, and does no harm to one that has room. */
 @Slow
 class AutomaticLimitTest extends FleetTest {
+
+    private static final String[] AUTOMATIC = {"stampede.defaults.upstream=db", "stampede.upstreams.db.concurrency=auto"
+    };
+
+    private static final String[] SECOND_APART = {
+        "stampede.caches.second.upstream=other", "stampede.upstreams.other.concurrency=auto"
+    };
 
     static class Lookups {
 
@@ -48,6 +56,10 @@ class AutomaticLimitTest extends FleetTest {
         }
     }
 
+    private App limited(Mode mode, Class<?>... beans) {
+        return app(mode, beans).properties(AUTOMATIC);
+    }
+
     private static Budget budget(Node node, String cache) {
         return node.engine(cache).upstream().budget();
     }
@@ -58,7 +70,10 @@ class AutomaticLimitTest extends FleetTest {
 
     @Test
     void anUpstreamThatTimesOutPastEightCallsFailsNone() throws Exception {
-        Lookups lookups = app(Mode.LOCAL, Lookups.class).start().bean(Lookups.class);
+        Lookups lookups = limited(Mode.LOCAL, Lookups.class)
+                .properties(SECOND_APART)
+                .start()
+                .bean(Lookups.class);
         AtomicInteger running = new AtomicInteger();
         AtomicInteger next = new AtomicInteger();
         Callable<String> fragile = () -> {
@@ -83,7 +98,10 @@ class AutomaticLimitTest extends FleetTest {
 
     @Test
     void tenThousandCallersAtOnceAllGetTheirValues() {
-        Lookups lookups = app(Mode.LOCAL, Lookups.class).start().bean(Lookups.class);
+        Lookups lookups = limited(Mode.LOCAL, Lookups.class)
+                .properties(SECOND_APART)
+                .start()
+                .bean(Lookups.class);
 
         List<CompletableFuture<Long>> values =
                 IntStream.range(0, 10_000).mapToObj(lookups::later).toList();
@@ -93,7 +111,7 @@ class AutomaticLimitTest extends FleetTest {
 
     @Test
     void loadsThatWaitForEachOtherFinishAndHoldUpNoOtherCache() throws Exception {
-        Node node = app(Mode.LOCAL, Lookups.class).start();
+        Node node = limited(Mode.LOCAL, Lookups.class).properties(SECOND_APART).start();
         Lookups lookups = node.bean(Lookups.class);
         CountDownLatch all = new CountDownLatch(7);
         var callers = calls(
@@ -111,7 +129,10 @@ class AutomaticLimitTest extends FleetTest {
 
     @Test
     void nestedCallsFinishOnTheSameCacheOnOtherThreadsAndAcrossCaches() {
-        Lookups lookups = app(Mode.LOCAL, Lookups.class).start().bean(Lookups.class);
+        Lookups lookups = limited(Mode.LOCAL, Lookups.class)
+                .properties(SECOND_APART)
+                .start()
+                .bean(Lookups.class);
         CountDownLatch full = new CountDownLatch(8);
         Callable<Boolean> bothLimitsAreUsedUp = () -> {
             full.countDown();
@@ -139,7 +160,7 @@ class AutomaticLimitTest extends FleetTest {
 
     @Test
     void nodesThatQueueForTheSameKeysLoadEachOnceAndSeeAnEvictionDuringTheWait() {
-        List<Node> nodes = app(Mode.LEASE, Products.class).start(2);
+        List<Node> nodes = limited(Mode.LEASE, Products.class).start(2);
         Gate gate = database.holdAll();
         var holders = callers(8, i -> nodes.get(i % 2).bean(Products.class).find(100 + i));
         await().until(() -> nodes.stream()
@@ -159,7 +180,7 @@ class AutomaticLimitTest extends FleetTest {
 
     @Test
     void aValueKeptForErrorsIsNotServedJustBecauseTheLimitHasNotGrown() {
-        Node node = app(Mode.LOCAL, Products.class)
+        Node node = limited(Mode.LOCAL, Products.class)
                 .properties("stampede.defaults.stale-if-error=1h")
                 .start();
         Products products = node.bean(Products.class);
@@ -179,7 +200,7 @@ class AutomaticLimitTest extends FleetTest {
 
     @Test
     void exceptionsThatAreAnswersAreNoFailures() {
-        Node node = app(Mode.LOCAL, Products.class)
+        Node node = limited(Mode.LOCAL, Products.class)
                 .properties("stampede.answer-exceptions=java.lang.ArithmeticException")
                 .start();
         database.failsWith(ArithmeticException::new);

@@ -44,15 +44,15 @@ class OnceTest extends FleetTest {
     }
 
     @EveryMode
-    void differentKeysDoNotWaitForEachOther(Mode mode) {
+    void twoHundredCallersOfDifferentKeysAllLoadAtOnce(Mode mode) {
         Products products = app(mode, Products.class).start().bean(Products.class);
         Gate gate = database.holdAll();
 
-        var callers = callers(4, products::find);
-        await().until(() -> database.running() == 4);
+        var callers = callers(200, products::find);
+        await().until(() -> database.running() == 200);
         gate.open();
 
-        assertThat(results(callers)).containsExactly("0:v1", "1:v1", "2:v1", "3:v1");
+        assertThat(results(callers)).hasSize(200).startsWith("0:v1", "1:v1").doesNotHaveDuplicates();
     }
 
     @Test

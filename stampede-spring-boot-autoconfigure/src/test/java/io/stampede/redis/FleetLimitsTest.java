@@ -22,11 +22,18 @@ import org.junit.jupiter.api.Test;
 @Slow
 class FleetLimitsTest extends FleetTest {
 
+    private static final String[] AUTOMATIC = {"stampede.defaults.upstream=db", "stampede.upstreams.db.concurrency=auto"
+    };
+
     /** At each level, 20 loads: of about 20 s up to 8 at a time, and of twice that at 16. It gives a limit of 11. */
     private static final String CAPACITY_EIGHT =
             "20 198 1960.2 0 0 20 198 1960.2 0 0 20 198 1960.2 0 0 0 0 0 0 0 20 211.86 2244.24 0 0";
 
-    private final String key = prefix + ":{0}:a:c:products";
+    private final String key = prefix + ":{0}:a:u:db";
+
+    private App limited(Mode mode, Class<?>... beans) {
+        return app(mode, beans).properties(AUTOMATIC);
+    }
 
     private static Budget budget(Node node) {
         return node.engine("products").upstream().budget();
@@ -34,7 +41,7 @@ class FleetLimitsTest extends FleetTest {
 
     @Test
     void loadsAreMergedIntoTheFleetsTableWhichANewNodeReads() {
-        App app = app(Mode.LEASE, Products.class);
+        App app = limited(Mode.LEASE, Products.class);
         Node first = app.start();
         first.bean(Products.class).find(1);
         await().until(() -> sharedRedis().cli("HGET", key, "times").matches("1\\.0 [0-9.]+ [0-9.]+ 0 [0-9.]+"));
@@ -53,7 +60,7 @@ class FleetLimitsTest extends FleetTest {
     @Test
     void nodesShareTheLimitByTheirDemand() {
         sharedRedis().cli("HSET", key, "times", CAPACITY_EIGHT);
-        List<Node> nodes = app(Mode.LEASE, Products.class).start(2);
+        List<Node> nodes = limited(Mode.LEASE, Products.class).start(2);
         await().until(() -> nodes.stream()
                 .allMatch(node -> budget(node).limit() == 11 && node.redis().nodes() == 2));
         Gate gate = database.holdAll();
@@ -76,7 +83,7 @@ class FleetLimitsTest extends FleetTest {
     @Test
     void damagedFieldsAreReplaced() {
         sharedRedis().cli("HSET", key, "times", "1 nan 3 4 5", "n:other", "99999999999999999999 x");
-        app(Mode.LEASE, Products.class).start().bean(Products.class).find(1);
+        limited(Mode.LEASE, Products.class).start().bean(Products.class).find(1);
         await().until(() -> sharedRedis().cli("HGET", key, "times").startsWith("1.0 "));
         assertThat(sharedRedis().cli("HEXISTS", key, "n:other")).isEqualTo("0");
     }
@@ -86,6 +93,7 @@ class FleetLimitsTest extends FleetTest {
         RedisServer redis = closing(RedisServer.start());
         redis.cli("HSET", key, "times", CAPACITY_EIGHT);
         List<Node> nodes = app(Products.class)
+                .properties(AUTOMATIC)
                 .onRedis(redis.properties())
                 .properties("stampede.defaults.mode=lease")
                 .start(2);
@@ -109,6 +117,7 @@ class FleetLimitsTest extends FleetTest {
     void aLoadSendsNoMoreCommandsThanWithNoLimit() {
         RedisServer redis = closing(RedisServer.start());
         Products products = app(Products.class)
+                .properties(AUTOMATIC)
                 .onRedis(redis.properties())
                 .properties("stampede.defaults.mode=lease", "stampede.redis.timeout=3s")
                 .start()

@@ -10,6 +10,7 @@ import java.util.stream.Stream;
 final class Entrants {
 
     static final String BUDGET = "stampede.defaults.upstream=database";
+    static final String AUTOMATIC_LIMIT = "stampede.upstreams.source.concurrency=auto";
     static final String NO_LIMIT = "stampede.defaults.upstream=none";
     static final String IN_BACKGROUND = "stampede.defaults.refresh=BACKGROUND";
 
@@ -43,17 +44,11 @@ final class Entrants {
         return automatic(bare, List.of(Catalog.CACHE));
     }
 
-    /**
-     * The one place that turns the automatic limit on, whatever the default is. Each cache gets an upstream of its own,
-     * because caches that named the same one would share a limit.
-     */
+    /** The one place that turns the automatic limit on. The caches call one system, so they name one upstream. */
     static Contender automatic(Contender bare, List<String> caches) {
         List<String> properties = new ArrayList<>(bare.properties());
-        for (String cache : caches) {
-            String upstream = cache + "-source";
-            properties.add("stampede.caches." + cache + ".upstream=" + upstream);
-            properties.add("stampede.upstreams." + upstream + ".concurrency=auto");
-        }
+        properties.add(AUTOMATIC_LIMIT);
+        caches.forEach(cache -> properties.add("stampede.caches." + cache + ".upstream=source"));
         return new Contender(bare.id(), bare.label() + ", automatic limit", bare.beans(), List.copyOf(properties));
     }
 

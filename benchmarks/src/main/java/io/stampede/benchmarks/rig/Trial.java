@@ -57,7 +57,7 @@ final class Trial {
     }
 
     boolean hasAutomaticLimit() {
-        return contender.isStampede() && !hasBudget() && !contender.properties().contains(Entrants.NO_LIMIT);
+        return contender.properties().contains(Entrants.AUTOMATIC_LIMIT);
     }
 
     /** The automatic limit of the fleet's catalog, as its first node knows it. */

@@ -32,6 +32,7 @@ public record Recommendation(
         DELTA_AT_CEILING,
         LOAD_HUNG,
         CALLERS_REJECTED,
+        POSSIBLE_CONGESTION,
         REFRESHES_FAILING,
         FAILURES_HIDDEN,
         LOADS_FAILING,

@@ -51,15 +51,12 @@ final class RejectionAdvice {
                     null,
                     null);
         }
-        if (queueFull < waitedTooLong) {
+        if (upstream == null || queueFull < waitedTooLong) {
             long maxWait = cache.policy().maxWait().toNanos();
             return advice(
                     "Raise max-wait or, if callers cannot wait longer, make the loads quicker.",
                     Setting.MAX_WAIT.of(cache.name()),
                     Units.steadyDuration(2 * Math.max((double) maxWait, needed + asked.delta())));
-        }
-        if (upstream == null || !upstream.isDeclared()) {
-            return advice("Lower the demand, or name an upstream with a longer queue.", null, null);
         }
         long refused = members().stream()
                 .mapToLong(each -> each.get(Count.REFUSED_LOAD))
@@ -92,11 +89,9 @@ final class RejectionAdvice {
 
     private Optional<Recommendation> advice(String cure, @Nullable String property, @Nullable String value) {
         long maxWait = cache.policy().maxWait().toMillis();
-        String cause = queueFull < waitedTooLong
+        String cause = upstream == null || queueFull < waitedTooLong
                 ? "they had waited for the max-wait of " + Units.readable(maxWait * 1e6)
-                : upstream != null && upstream.isDeclared()
-                        ? "the queue of upstream '" + upstream.name() + "' was full"
-                        : "the cache's queue was full";
+                : "the queue of upstream '" + upstream.name() + "' was full";
         return Optional.of(new Recommendation(
                 Code.CALLERS_REJECTED,
                 (queueFull + waitedTooLong) + " of " + recent.requests() + " requests got UpstreamBusyException in the"

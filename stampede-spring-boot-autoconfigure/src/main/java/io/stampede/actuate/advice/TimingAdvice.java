@@ -85,7 +85,7 @@ public final class TimingAdvice {
                 policy.ttl().toMillis());
         String finding = "Loading " + keys + " keys" + (loads == keys ? "" : " in " + loads + " loads") + " of "
                 + readable(delta) + " each takes " + readable(needed)
-                + (upstream.isDeclared() ? " on upstream '" + upstream.name() + "'" : "")
+                + " on upstream '" + upstream.name() + "'"
                 + (upstream.isCongested() ? " at the automatic limit of " + limits.concurrency() : "")
                 + (upstreamScans.size() > 1 ? ", counting all of its caches" : "");
         if (needed * HEADROOM <= WIDEST_JITTER * ttl) {

@@ -44,6 +44,7 @@ public final class TroubleAdvice {
         return Stream.of(
                         RedisAdvice.of(cache),
                         new RejectionAdvice(recent).find(),
+                        CongestionAdvice.of(cache, recent.now()),
                         hung(),
                         failing(),
                         unstorable().or(this::keptInProcess),

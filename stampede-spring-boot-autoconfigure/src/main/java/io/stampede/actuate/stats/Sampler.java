@@ -23,11 +23,11 @@ public final class Sampler implements AutoCloseable {
      * The counts of all caches at one time.
      *
      * @param counts by cache
-     * @param upstreams the demand on each declared upstream
-     * @param ownDemand the demand of each cache that names no upstream
+     * @param upstreams the demand on each upstream
+     * @param loadsAtOnce the most loads that each cache ran at once since the sample before
      */
     public record Sample(
-            long at, Map<String, Totals> counts, Map<String, Demand> upstreams, Map<String, Demand> ownDemand) {
+            long at, Map<String, Totals> counts, Map<String, Demand> upstreams, Map<String, Integer> loadsAtOnce) {
 
         long get(NamedCache cache, Count count) {
             Totals totals = counts.get(cache.name());
@@ -36,10 +36,10 @@ public final class Sampler implements AutoCloseable {
     }
 
     /**
-     * The loads of one upstream or cache, against its limit.
+     * The loads of one upstream, against its limit.
      *
-     * @param loads the most that ran or waited since the sample before. With no limit, those under way at the sample.
-     * @param limit the concurrency in force, or 0 if there is none
+     * @param loads the most that ran or waited since the sample before
+     * @param limit the concurrency in force
      */
     public record Demand(long loads, int limit) {
 
@@ -80,19 +80,14 @@ public final class Sampler implements AutoCloseable {
 
     private void sample() {
         Map<String, Totals> counts = new HashMap<>();
-        Map<String, Demand> own = new HashMap<>();
+        Map<String, Integer> loadsAtOnce = new HashMap<>();
         for (NamedCache cache : caches.all()) {
             counts.put(cache.name(), new Totals(cache));
-            Upstream upstream = cache.upstream();
-            if (upstream == null) {
-                own.put(cache.name(), new Demand(cache.flights(), 0));
-            } else if (!upstream.isDeclared()) {
-                own.put(cache.name(), Demand.take(upstream));
-            }
+            loadsAtOnce.put(cache.name(), cache.concurrentLoads().takePeak());
         }
-        Map<String, Demand> declared = new HashMap<>();
-        caches.upstreams().forEach(upstream -> declared.put(upstream.name(), Demand.take(upstream)));
-        Sample sample = new Sample(caches.time().now(), counts, declared, own);
+        Map<String, Demand> upstreams = new HashMap<>();
+        caches.upstreams().forEach(upstream -> upstreams.put(upstream.name(), Demand.take(upstream)));
+        Sample sample = new Sample(caches.time().now(), counts, upstreams, loadsAtOnce);
         synchronized (samples) {
             samples.add(sample);
             if (samples.size() > KEPT + 1) {

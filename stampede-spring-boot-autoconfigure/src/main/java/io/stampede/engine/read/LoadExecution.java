@@ -95,12 +95,15 @@ final class LoadExecution {
             markHung();
         });
         permit.loadBegins();
+        int atOnce = cache.concurrentLoads().loadBegins();
         CompletableFuture<List<@Nullable Object>> result = blockedLoads.watch(load, cache, () -> callInContext(load));
         leftRollbackOnly = result.isCompletedExceptionally() && group.transaction.isRollbackOnly();
         return result.handle((values, failure) -> {
                     timeout.cancel(false);
                     long ended = time.now();
-                    permit.loadEnded(failure == null ? Ending.RETURNED : endingOf(failure));
+                    Ending ending = failure == null ? Ending.RETURNED : endingOf(failure);
+                    cache.concurrentLoads().loadEnded(atOnce, ending, ended - load.began(), ended);
+                    permit.loadEnded(ending);
                     group.releasePermit();
                     blockedLoads.awaitLoansOf(load, cache);
                     return failure == null ? succeed(values, ended - load.began(), ended) : fail(failure);

@@ -60,12 +60,10 @@ class WarmerTest {
         Random random = new Random(1);
         EngineContext context = new EngineContext(
                 time, random::nextDouble, Runnable::run, Telemetry.NONE, NoSuchElementException.class::isInstance);
-        caches = new Caches(context, Map.of("db", new Limits(8, null, 10_000)));
+        caches = new Caches(context, Map.of("db", automatic ? Limits.AUTOMATIC : new Limits(8, null, 10_000)));
         String[] all = Stream.concat(Stream.of("ttl=60s", "mode=local"), Stream.of(settings))
                 .toArray(String[]::new);
-        Upstream upstream = automatic
-                ? caches.ownUpstream("cache")
-                : caches.upstreams().iterator().next();
+        Upstream upstream = caches.upstreams().iterator().next();
         cache = caches.open("cache", Policies.of(all), backend, upstream);
         typedCache = cache.typedCache(String.class);
         keys = warmer.keysOf(typedCache);
