@@ -1,6 +1,7 @@
 package io.stampede.actuate;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.stampede.StampedeSafe;
 import io.stampede.actuate.advice.Recommendation;
@@ -80,7 +81,7 @@ class CongestionAdviceTest extends OperatorTest {
                 })
                 .toList();
         pass(node, 10);
-        assertThat(calls).allMatch(CompletableFuture::isDone);
+        await().until(() -> calls.stream().allMatch(CompletableFuture::isDone));
     }
 
     private List<Recommendation> advice() {
