@@ -52,6 +52,7 @@ class AdvisedPropertyTest extends OperatorTest {
             Code.EVICTION_KEY_MISMATCH, "The annotation's key must change.",
             Code.CHANGED_WITHOUT_EVICTION, "The write must evict.",
             Code.KEYS_UNUSABLE, "The annotation needs a key.",
+            Code.POSSIBLE_CONGESTION, "It takes two properties, which CongestionAdviceTest pastes.",
             Code.FAILURES_HIDDEN, "The upstream must be mended.",
             Code.LOADS_FAILING, "The upstream must be mended.");
 
