@@ -4,17 +4,11 @@ import io.stampede.budget.Budget.Ending;
 import io.stampede.budget.Budget.Permit;
 import io.stampede.concurrent.Time;
 import java.time.Duration;
-import java.util.HashSet;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells a {@link Budget} how many loads may run, as a {@link LimitController} finds. It never waits for Redis. In a fleet,
- * the heartbeat carries its {@link #report} and brings the answer.
- *
- * <p>Nobody has asked for this limit, so it gives way wherever it could do harm. A hung load does not count. If callers
- * queue and no load ends, twice as many may run, since the running loads may be waiting for the queued ones. And unless
- * the upstream is congested, a caller who has used half of {@code max-wait} runs, and a refresh may exceed the share.
+ * Tells a {@link Budget} how many loads may run on this node: its share of the limit that a {@link LimitController} finds.
+ * It never waits for Redis. In a fleet, the heartbeat carries its {@link #report} and brings the answer.
  *
  * <p>The monitor covers the controller and all fields that change. The queue's monitor is taken inside it. Permits are
  * handed out outside it.
@@ -22,38 +16,37 @@ import org.jspecify.annotations.Nullable;
 public final class AutomaticLimit {
 
     private static final long POLL = Duration.ofMillis(50).toNanos();
-    private static final long SHORTEST_STALL = Duration.ofSeconds(1).toNanos();
-    private static final long STALL_IF_UNKNOWN = Duration.ofSeconds(2).toNanos();
-    private static final int LOAD_TIMES_PER_STALL = 4;
 
     /** A limit that holds no caller back is reported only this often. */
     private static final long QUIET_REPORTS = Duration.ofSeconds(1).toNanos();
+
+    /** How long the other nodes' reports are believed. Redis keeps one for as long. */
+    private static final long REPORT_LIFE = Duration.ofSeconds(3).toNanos();
 
     /**
      * What a node tells the fleet.
      *
      * @param demand the most loads that ran or waited at once since the last report
-     * @param newest the loads that ended since then
-     * @param known all that the node knows, for a Redis that has lost the fleet's table
      */
-    public record Report(int demand, int running, LoadTimes newest, LoadTimes known) {}
+    public record Report(int demand, LimitDecision decision, Votes votes) {}
 
     private final Time time;
     private final Budget budget;
-    private final LimitController controller = new LimitController();
+    private final LimitController controller;
 
-    private Set<AutomaticLimit> pressing = new HashSet<>();
-    private long patience = Long.MAX_VALUE / 2;
-    private int loading;
+    private FleetDemand fleet = FleetDemand.NONE;
+    private int nodes = 1;
+    private long heardAt;
+
+    /**
+     * Whether this node's demand has only just passed an even share. A burst often reaches all nodes at once, so it keeps to
+     * that share until the others have had a heartbeat in which to report theirs.
+     */
+    private boolean firstClaim;
+
+    private long halfOfMaxWait = Long.MAX_VALUE / 2;
+    private long refusedAt;
     private int hung;
-
-    /** When a permit was last granted or released, or a stall last allowed more. */
-    private long lastProgress;
-
-    /** How many loads may run because of a stall. It is 0 again as soon as one ends. */
-    private int stallAllowance;
-
-    private boolean lastLoadFailed;
     private long nextPoll;
     private int peakDemand;
     private int reportedDemand;
@@ -64,17 +57,13 @@ public final class AutomaticLimit {
         this.budget = budget;
         this.time = time;
         nextPoll = time.now();
-        reportedAt = nextPoll - QUIET_REPORTS;
-    }
-
-    /** Takes the concurrent set that all limits of this node share. Each is in it while it may be slowing the others. */
-    public synchronized void standsBeside(Set<AutomaticLimit> pressing) {
-        this.pressing = pressing;
+        reportedAt = refusedAt = nextPoll - QUIET_REPORTS;
+        controller = new LimitController(this::share, nextPoll);
     }
 
     /** Notes the {@code max-wait} of a cache that uses this budget. The shortest counts. */
     public synchronized void expectMaxWait(Duration maxWait) {
-        patience = Math.min(patience, maxWait.toNanos() / 2);
+        halfOfMaxWait = Math.min(halfOfMaxWait, maxWait.toNanos() / 2);
     }
 
     /** Wraps each permit as it is handed out, to hear when its load begins, how it ends and when it is released. */
@@ -84,120 +73,122 @@ public final class AutomaticLimit {
 
     /** A refused request is demand too, or a node that only refreshes would never get a larger share. */
     synchronized void refusedSpare() {
-        observe(true);
+        refusedAt = observe();
+        heldBack = true;
         peakDemand = Math.max(peakDemand, 2 * budget.running());
     }
 
     /** How many loads may run on this node while nobody queues. Every request for a permit asks this. */
     synchronized int allowed() {
-        return Math.max(controller.share() + hung, stallAllowance);
+        return share() + hung + controller.extraPlaces();
     }
 
     /**
      * How many loads may run on this node now. Every round asks this, and so does every release of a permit. If all that
      * it allows is granted and callers still queue, another round follows at once. Beside a rate, callers may queue although
-     * this limit has room. Callers who hold a connection run whatever the answer.
+     * this limit has room. No caller times out for a limit that has merely not grown yet.
      *
      * @param oldestArrival when the first caller in the queue began their call, if anybody queues
      */
     synchronized int allowed(int running, int queued, long oldestArrival) {
-        long now = observe(false);
-        if (queued == 0) {
-            return allowed();
-        }
-        if (now - nextPoll >= 0) {
+        long now = observe();
+        if (queued > 0 && now - nextPoll >= 0) {
             nextPoll = now + POLL;
             time.after(POLL, budget::requestRound);
         }
-        long typical = controller.typicalLoad();
-        long stall = typical == 0 ? STALL_IF_UNKNOWN : Math.max(SHORTEST_STALL, LOAD_TIMES_PER_STALL * typical);
-        if (loading > 0 && now - lastProgress >= stall) {
-            // If loads are timing out, those that still run are too many already, so the doubling begins at the share.
-            stallAllowance = lastLoadFailed ? 2 * allowed() : 2 * budget.running() - hung;
-            lastProgress = now;
-        }
-        boolean overdue = !controller.isSurelyCongested() && now - oldestArrival > patience;
+        boolean overdue = queued > 0 && now - oldestArrival > halfOfMaxWait && !isCongested();
         return Math.max(allowed(), overdue ? running + 1 : 0);
     }
 
-    /** Tells the controller of this node's loads, and returns the time. The caller holds the monitor. */
-    private long observe(boolean refused) {
+    private int share() {
+        int share = fleet.share(limit(), nodes);
+        return firstClaim ? Math.min(share, evenShare()) : share;
+    }
+
+    private int evenShare() {
+        return FleetDemand.NONE.share(limit(), nodes);
+    }
+
+    /** Lets the controller review its trial, and returns the time. The caller holds the monitor. */
+    private long observe() {
         long now = time.now();
-        int running = Math.max(0, budget.running() - hung);
-        int queued = budget.queued();
-        controller.observe(now, running, refused || queued > 0);
-        peakDemand = Math.max(peakDemand, running + queued);
-        heldBack |= refused || queued > 0;
-        if (running > 0 && controller.isPressing()) {
-            pressing.add(this);
-        } else {
-            pressing.remove(this);
+        if (now - heardAt > REPORT_LIFE) {
+            forgetFleet(now);
         }
+        int queued = budget.queued();
+        int demand = Math.max(0, budget.running() - hung) + queued;
+        controller.review(now, demand, queued > 0 || now - refusedAt < QUIET_REPORTS, nodes);
+        peakDemand = Math.max(peakDemand, demand);
+        heldBack |= queued > 0;
         return now;
+    }
+
+    private void forgetFleet(long now) {
+        fleet = FleetDemand.NONE;
+        controller.heard(now, controller.decision(), Votes.NONE);
     }
 
     /** Whether this node has something to tell the fleet. That is never so for a limit that is not in use. */
     public synchronized boolean wantsToReport() {
-        boolean inUse = peakDemand > 0 || reportedDemand > 0 || controller.hasUnreported();
-        boolean urgent = heldBack || reportedDemand > controller.share();
-        return inUse && (urgent || time.now() - reportedAt >= QUIET_REPORTS);
+        boolean urgent = heldBack || reportedDemand > share();
+        return (peakDemand > 0 || reportedDemand > 0) && (urgent || time.now() - reportedAt >= QUIET_REPORTS);
     }
 
     public synchronized Report report() {
-        reportedAt = observe(false);
+        reportedAt = observe();
         reportedDemand = peakDemand;
         peakDemand = 0;
         heldBack = false;
-        observe(false);
-        return new Report(
-                reportedDemand, Math.max(0, budget.running() - hung), controller.takeUnreported(), controller.times());
+        observe();
+        return new Report(reportedDemand, controller.decision(), controller.votes(reportedAt));
     }
 
-    /** Takes the fleet's answer to the last report. */
-    public void heard(LoadTimes times, FleetDemand demand) {
+    /** Takes the fleet's answer to the last report: its decision, the other nodes' votes on that, and their demand. */
+    public void heard(LimitDecision decision, Votes votes, FleetDemand demand) {
         synchronized (this) {
-            controller.heard(time.now(), times, demand);
+            heardAt = time.now();
+            firstClaim = fleet.own() <= evenShare() && demand.own() > evenShare();
+            fleet = demand;
+            controller.heard(heardAt, decision, votes);
         }
         budget.requestRound();
     }
 
-    /** Notes how many nodes share the limit, and whether this one can hear from them. */
-    public synchronized void fleetIs(int nodes, boolean online) {
-        controller.fleetIs(nodes, online);
+    /** Notes how many nodes share the limit. A node that cannot hear from them keeps to an even share. */
+    public synchronized void fleetIs(int nodeCount, boolean online) {
+        nodes = nodeCount;
+        if (!online) {
+            forgetFleet(time.now());
+        }
     }
 
-    /** Whether loads have lately shown that the upstream can take no more. */
+    /** Whether, within the last minute, this node has used a limit that was lowered because that made loads better. */
     public synchronized boolean isCongested() {
-        return controller.isCongested();
+        return controller.wasCongestedLately(time.now());
     }
 
     /** The limit of all nodes together. */
     synchronized int limit() {
-        return controller.limit();
+        return controller.decision().limit();
     }
 
-    /** A permit that tells the controller of its load. The budget's monitor covers its fields. */
+    /** A permit that tells the controller of its load. The limit's monitor covers its fields. */
     private final class Watched implements Permit {
 
         private final Permit permit;
-        private LimitController.@Nullable Start start;
-        private @Nullable Ending ending;
+        private @Nullable TimedLoad load;
+        private boolean hangs;
         private boolean released;
 
         Watched(Permit permit) {
             this.permit = permit;
-            synchronized (AutomaticLimit.this) {
-                lastProgress = observe(false);
-            }
         }
 
         @Override
         public void loadBegins() {
             synchronized (AutomaticLimit.this) {
-                if (start == null && !released) {
-                    observe(false);
-                    start = controller.loadBegins();
-                    loading++;
+                if (load == null && !released) {
+                    load = controller.loadBegins(observe());
                 }
             }
         }
@@ -205,30 +196,21 @@ public final class AutomaticLimit {
         @Override
         public void loadEnded(Ending how) {
             synchronized (AutomaticLimit.this) {
-                if (start == null || ending != null || released) {
-                    return;
+                if (load != null && !load.hasEnded()) {
+                    hangs = how == Ending.HUNG;
+                    hung += hangs ? 1 : 0;
+                    controller.loadEnded(load, time.now(), hangs || how == Ending.FAILED);
+                    observe();
                 }
-                ending = how;
-                lastLoadFailed = how == Ending.FAILED;
-                hung += how == Ending.HUNG ? 1 : 0;
-                observe(false);
-                boolean othersPress = pressing.size() > (pressing.contains(AutomaticLimit.this) ? 1 : 0);
-                controller.loadEnded(start, how, othersPress);
             }
         }
 
         @Override
         public void release() {
             synchronized (AutomaticLimit.this) {
-                if (!released) {
-                    released = true;
-                    hung -= ending == Ending.HUNG ? 1 : 0;
-                    if (start != null) {
-                        loading--;
-                        stallAllowance = 0;
-                        lastProgress = time.now();
-                    }
-                }
+                loadEnded(Ending.RETURNED);
+                hung -= hangs && !released ? 1 : 0;
+                released = true;
             }
             permit.release();
         }

@@ -6,11 +6,10 @@ package io.stampede.budget;
  * @param own this node's demand
  * @param before the demand of the nodes whose names sort before this one's
  * @param after the demand of the other nodes
- * @param runningElsewhere the loads that all other nodes were running
  */
-public record FleetDemand(long own, long before, long after, long runningElsewhere) {
+public record FleetDemand(long own, long before, long after) {
 
-    static final FleetDemand NONE = new FleetDemand(0, 0, 0, 0);
+    static final FleetDemand NONE = new FleetDemand(0, 0, 0);
 
     /**
      * This node's part of a limit, which is at least 1. If the limit covers all demand, the rest is split evenly. If it

@@ -1,194 +1,199 @@
 package io.stampede.budget;
 
-import io.stampede.budget.Budget.Ending;
+import io.stampede.budget.LimitDecision.Step;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.IntSupplier;
 
 /**
- * One node's knowledge of an automatic limit: the fleet's {@link LoadTimes} as last heard with this node's newer loads
- * added, the {@link FoundLimit} that follows from them, and this node's share of it. The limit can therefore grow between
- * two heartbeats, and goes on adapting without any.
+ * Runs the trials of an automatic limit on one node. It picks the loads for the trial of the present {@link LimitDecision},
+ * adds their {@link Votes} to the other nodes', and takes the next decision as soon as there is a verdict. Any node may
+ * decide, so the limit can grow between two heartbeats, and goes on adapting without any.
  *
  * <p>This class is pure: it has no clock, thread or lock. {@link AutomaticLimit} calls it under its own monitor.
  */
 final class LimitController {
 
-    /** How long the other nodes' demand is believed. Redis keeps a report for as long. */
-    private static final long DEMAND_LIFE = Duration.ofSeconds(3).toNanos();
+    /** A decision reaches the other nodes within two heartbeats. */
+    private static final long REACHES_FLEET = Duration.ofMillis(500).toNanos();
 
-    /** For so long after its callers last queued, a limit may still be one of several that crowd an upstream. */
-    private static final long PRESSURE_LIFE = Duration.ofMinutes(1).toNanos();
+    private static final long CONGESTION_LIFE = Duration.ofMinutes(1).toNanos();
 
-    /** The upstream counts as congested until it was so for less than this share of about the last 64 loads. */
-    private static final double CONGESTED_SHARE = 0.05;
+    private static final int SMALL_TRIAL = 8;
+    private static final int LARGE_TRIAL = 32;
 
-    /** A few unlucky loads can look like congestion. With a sigma of 0.7, it is certain after about 75 more. */
-    private static final double LOADS_PER_VARIANCE = 150;
+    private final IntSupplier share;
+    private final RunningLoads running = new RunningLoads();
 
-    /** A load belongs to the level at which it began, unless the mean concurrency beside it was this much higher. */
-    private static final double OVERTAKEN = 1.25;
+    /** The latest loads of finished trials, by their limit. They are forgotten whenever the limit is not in use. */
+    private final Map<Integer, List<TimedLoad>> measured = new HashMap<>();
 
-    /** The weight of a load at the floor while other caches are pressing. */
-    private static final double CROWDED_WEIGHT = 0.125;
-
-    /** A load that has begun, with the concurrency at that time and the value of {@link #loadNanos}. */
-    record Start(long at, double concurrency, double loadNanos) {}
-
-    private LoadTimes times = LoadTimes.EMPTY;
-    private LoadTimes unreported = LoadTimes.EMPTY;
-    private FoundLimit found = FoundLimit.of(times, false);
-    private FleetDemand fleet = FleetDemand.NONE;
-    private long heardAt;
-
-    /**
-     * Whether this node's demand has only just passed an even share. A burst often reaches all nodes at once, so it keeps to
-     * that share until the others have had a heartbeat in which to report theirs.
-     */
-    private boolean firstClaim;
-
+    private LimitDecision decision = LimitDecision.FIRST;
+    private List<TimedLoad> trial = new ArrayList<>();
+    private int lastTrialSize;
+    private Votes otherNodes = Votes.NONE;
     private int nodes = 1;
-    private boolean offline;
+    private long decidedAt;
+    private long usedAt;
+    private long congestedAt;
+    private long countedAt;
+    private boolean newFailure;
 
-    /** The share of recent loads that ended while the upstream was congested. */
-    private double congestedShare;
+    /** After a fleet's limit is lowered, its trial begins only when the other nodes have come down to it too. */
+    private long trialBeginsAt;
 
-    /** An estimate of the fleet's loads since the upstream became congested. */
-    private double congestedLoads;
-
-    private boolean queueing;
-    private long pressedUntil = Long.MIN_VALUE;
-    private boolean crowded;
-    private double concurrency;
-    private long observedAt;
-
-    /** The fleet's concurrency, summed over time. Its growth during a load gives the mean concurrency for that load. */
-    private double loadNanos;
-
-    int limit() {
-        return found.loads();
+    /** @param share gives this node's part of the limit */
+    LimitController(IntSupplier share, long now) {
+        this.share = share;
+        decidedAt = usedAt = countedAt = trialBeginsAt = now;
+        congestedAt = now - CONGESTION_LIFE;
     }
 
-    int share() {
-        int share = fleet.share(limit(), nodes);
-        return firstClaim ? Math.min(share, evenShare()) : share;
+    LimitDecision decision() {
+        return decision;
     }
 
-    private int evenShare() {
-        return FleetDemand.NONE.share(limit(), nodes);
-    }
-
-    /** Whether the upstream is congested, or was for much of the recent past. Trying a higher level does not end that. */
-    boolean isCongested() {
-        return found.congested() || congestedShare > CONGESTED_SHARE;
-    }
-
-    /** Whether the congestion has lasted too long to be chance, or loads have failed. Only then may callers time out for it. */
-    boolean isSurelyCongested() {
-        return isCongested()
-                && (congestedLoads >= LOADS_PER_VARIANCE * times.variance(0)
-                        || times.upTo(times.levels()).failures() >= LoadTimes.FLOOR);
-    }
-
-    /** Whether this limit's loads are above the floor and want more, so that they may be slowing another cache's. */
-    boolean isPressing() {
-        return LoadTimes.levelOf(concurrency) > 0 && (observedAt < pressedUntil || isCongested());
-    }
-
-    /** The usual time of a load in nanoseconds, or 0 if it is not known. */
-    long typicalLoad() {
-        return found.typicalNanos();
+    boolean wasCongestedLately(long now) {
+        return now - congestedAt < CONGESTION_LIFE;
     }
 
     /**
-     * Notes this node's loads, and estimates the fleet's. Reports lag behind a growing limit, so a node whose callers
-     * queue assumes that the others use their shares as fully as it uses its own.
+     * How many loads may run beyond this node's share. Each late load frees its place and adds one, so that slow loads never
+     * hold up quick ones. A congested upstream gets more only if no load ends at all, since those may wait for queued ones.
      */
-    void observe(long now, int running, boolean callersQueue) {
-        if (now - heardAt > DEMAND_LIFE) {
-            fleet = FleetDemand.NONE;
+    int extraPlaces() {
+        return !decision.isCongested() || running.isStalled() ? 2 * running.late() : 0;
+    }
+
+    /** Whether so many loads come near enough to this node's share to show what the limit does. */
+    private boolean isUsedBy(int loads) {
+        return loads > share.getAsInt() * (decision.isCautious() ? 0.75 : 0.5);
+    }
+
+    private int trialSize() {
+        return decision.isCautious() ? LARGE_TRIAL : Math.max(SMALL_TRIAL, Math.min(LARGE_TRIAL, decision.limit() / 2));
+    }
+
+    TimedLoad loadBegins(long now) {
+        TimedLoad load = running.begin(now);
+        if (now - trialBeginsAt >= 0 && isUsedBy(running.count()) && trial.size() + otherNodes.loads() < trialSize()) {
+            // The first trial of a burst takes all that run, so that the limit can be raised after one load time.
+            trial.addAll(trial.isEmpty() && measured.isEmpty() ? running.onTime(LARGE_TRIAL) : List.of(load));
         }
-        loadNanos += concurrency * (double) (now - observedAt);
-        observedAt = now;
-        queueing = callersQueue;
-        pressedUntil = callersQueue ? now + PRESSURE_LIFE : pressedUntil;
-        double reported = offline ? (double) running * nodes : (double) (running + fleet.runningElsewhere());
-        concurrency = callersQueue ? Math.max(reported, limit() * Math.min(1, (double) running / share())) : reported;
+        return load;
     }
 
-    Start loadBegins() {
-        return new Start(observedAt, concurrency, loadNanos);
+    void loadEnded(TimedLoad load, long now, boolean failed) {
+        running.end(load, now, failed);
+        newFailure |= failed;
+    }
+
+    /** This node's votes. In a fleet, a node that has not measured the previous limit leaves the vote to the others. */
+    Votes votes(long now) {
+        List<TimedLoad> earlier = measured.getOrDefault(decision.previous(), List.of());
+        boolean othersMayVote = nodes > 1 && (otherNodes.loads() > 0 || now - decidedAt < 4 * REACHES_FLEET);
+        if (earlier.isEmpty() && decision.step() != Step.HOLD && othersMayVote) {
+            return Votes.NONE;
+        }
+        // A cut often follows a change in the upstream, and loads from before that would hide what it gains.
+        List<TimedLoad> compared = decision.step() == Step.CUT ? last(earlier, lastTrialSize) : earlier;
+        return Votes.count(trial, compared, decision.limit() < decision.previous(), now);
     }
 
     /**
-     * Learns from a load that ended at the time last observed.
+     * Takes the next decision if the trial has a verdict.
      *
-     * @param othersPress whether another of this node's limits {@linkplain #isPressing is pressing}
+     * @param demand this node's loads that run or wait
+     * @param queueing whether the limit holds any load back
      */
-    void loadEnded(Start start, Ending ending, boolean othersPress) {
-        if (ending == Ending.INCONCLUSIVE) {
+    void review(long now, int demand, boolean queueing, int nodeCount) {
+        nodes = nodeCount;
+        long lateAfter = running.findLate(now, decision);
+        if (isUsedBy(demand)) {
+            usedAt = now;
+            congestedAt = decision.isCongested() ? now : congestedAt;
+        } else if (now - usedAt > lateAfter) {
+            trial.clear();
+            measured.clear();
+        }
+        if (trialBeginsAt != decidedAt && trial.isEmpty() && running.count() - running.late() > share.getAsInt()) {
+            trialBeginsAt = now + REACHES_FLEET;
+        }
+        // Counting takes some microseconds, so quick loads do not each pay for it.
+        if (newFailure || now - countedAt >= Math.max(running.usual() / 8, 1_000_000)) {
+            countedAt = now;
+            newFailure = false;
+            decide(now, demand, queueing);
+        }
+    }
+
+    private void decide(long now, int demand, boolean queueing) {
+        Votes own = votes(now);
+        Votes all = own.plus(otherNodes);
+        Boolean worse = all.verdict(trialSize());
+        if (worse == null) {
+            // The other nodes' votes are up to two heartbeats old, which is too long for a burst or for failing loads.
+            worse = own.verdict(trialSize());
+            if (worse == null || (!worse && decision.isCautious())) {
+                return;
+            }
+        }
+        boolean early = nodes > 1 && decision.step() == Step.RAISE && now - decidedAt < 2 * REACHES_FLEET;
+        if (!worse && early && wasCongestedLately(now)) {
+            // Only this node may have followed the decision yet, and it alone changes too little for loads to show it.
+            trial.clear();
             return;
         }
-        crowded = othersPress;
-        long took = Math.max(1, observedAt - start.at);
-        double meanConcurrency = (loadNanos - start.loadNanos) / (double) took;
-        int level = LoadTimes.levelOf(Math.max(start.concurrency, meanConcurrency / OVERTAKEN));
-        // The other cache may use the same upstream. If the delay that it causes passed for this cache's time without
-        // congestion, each would raise its limit in turn.
-        boolean suspect =
-                othersPress && level == 0 && times.levels() > 1 && times.row(0).loads() > 3;
-        double weight = suspect ? CROWDED_WEIGHT : 1;
-        LoadTimes load = LoadTimes.ofLoad(level, took, ending != Ending.RETURNED, weight);
-        if (queueing && found.congested()) {
-            // While the limit holds callers back, the other levels fade, so that they are measured again.
-            load = load.then(
-                    times.ageing(1 - weight / loadsToFade(level), other -> other != level && (other > 0 || !crowded)));
+        int failures = Math.max(all.failures(), own.failures() * nodes);
+        follow(decision.next(worse, all.loads(), failures, wanted(demand), queueing), now);
+    }
+
+    /** Twice or four times the limit, or twice what runs already if late loads have let more in. */
+    private int wanted(int demand) {
+        int own = share.getAsInt();
+        if (demand < own) {
+            return 0;
         }
-        unreported = unreported.then(load);
-        learn(times.then(load));
-        congestedShare += ((found.congested() ? 1 : 0) - congestedShare) / 64;
-        congestedLoads = isCongested() ? congestedLoads + nodes : 0;
+        double factor = Math.max(demand > 1.5 * own ? 4 : 2, 2.0 * running.late() / own);
+        return (int) (factor * decision.limit());
     }
 
-    /** This is 32 load times, and fewer near the floor, where a wrong limit does the most harm. */
-    private static double loadsToFade(int level) {
-        return 32.0 * LoadTimes.concurrencyOf(level) / (1 << Math.max(0, 3 - level));
-    }
-
-    private void learn(LoadTimes table) {
-        times = table;
-        found = FoundLimit.of(table, crowded);
-    }
-
-    LoadTimes times() {
-        return times;
-    }
-
-    boolean hasUnreported() {
-        return !unreported.isEmpty();
-    }
-
-    /** The loads since the last call. If their report is lost, the fleet does without them. */
-    LoadTimes takeUnreported() {
-        LoadTimes taken = unreported;
-        unreported = LoadTimes.EMPTY;
-        return taken;
-    }
-
-    /** Takes the answer to a report. The fleet's table includes the reported loads, but none that ended since. */
-    void heard(long now, LoadTimes fleetTimes, FleetDemand demand) {
-        heardAt = now;
-        firstClaim = fleet.own() <= evenShare() && demand.own() > evenShare();
-        fleet = demand;
-        if (!fleetTimes.isEmpty()) {
-            learn(fleetTimes.then(unreported));
+    /** Takes the fleet's decision, unless this node has a later one, with the other nodes' votes on it. */
+    void heard(long now, LimitDecision fleets, Votes votes) {
+        if (fleets.number() >= decision.number() && !fleets.equals(decision)) {
+            if (fleets.step() == decision.step() && fleets.step() != Step.HOLD && fleets.limit() == decision.limit()) {
+                // Another node has come to the same conclusion, so the trial goes on.
+                decision = fleets;
+            } else {
+                follow(fleets, now);
+            }
         }
+        otherNodes = fleets.equals(decision) ? votes : Votes.NONE;
     }
 
-    /** A node that is offline keeps to an even share. */
-    void fleetIs(int nodeCount, boolean online) {
-        nodes = nodeCount;
-        offline = !online;
-        if (offline) {
-            fleet = FleetDemand.NONE;
+    private void follow(LimitDecision next, long now) {
+        if (!trial.isEmpty()) {
+            // A limit that is held collects the loads of several trials, which makes the next comparison surer.
+            boolean collects = decision.step() == Step.HOLD && decision.isCongested();
+            List<TimedLoad> loads =
+                    new ArrayList<>(collects ? measured.getOrDefault(decision.limit(), List.of()) : List.of());
+            loads.addAll(trial);
+            measured.keySet().removeIf(limit -> limit != decision.previous() && limit != next.limit());
+            measured.put(decision.limit(), last(loads, 3 * LARGE_TRIAL));
+            lastTrialSize = trial.size();
         }
+        boolean waits = nodes > 1 && next.limit() != decision.limit() && next.step() != Step.RAISE;
+        trialBeginsAt = waits ? now + REACHES_FLEET : now;
+        decidedAt = now;
+        decision = next;
+        trial = new ArrayList<>();
+        otherNodes = Votes.NONE;
+    }
+
+    private static List<TimedLoad> last(List<TimedLoad> loads, int most) {
+        return loads.subList(Math.max(0, loads.size() - most), loads.size());
     }
 }

@@ -2,7 +2,8 @@ package io.stampede.redis;
 
 import io.stampede.budget.AutomaticLimit;
 import io.stampede.budget.FleetDemand;
-import io.stampede.budget.LoadTimes;
+import io.stampede.budget.LimitDecision;
+import io.stampede.budget.Votes;
 import io.stampede.redis.client.Command;
 import io.stampede.redis.client.PartitionAvailability;
 import io.stampede.redis.client.Reply;
@@ -14,7 +15,7 @@ import java.util.concurrent.ConcurrentHashMap;
 /**
  * Shares this node's automatic limits with the fleet, through the first partition's heartbeat and limit.lua. A heartbeat
  * carries only the limits that are in use, and those that have not met the present roster yet. That is how a new node
- * learns what the fleet knows, and how a Redis that has lost its data learns it again.
+ * learns the fleet's limit, and how a Redis that has lost its data learns it again.
  *
  * <p>Any thread may add a limit. The other methods belong to the heartbeat, of which one runs at a time.
  */
@@ -22,6 +23,9 @@ final class FleetLimits {
 
     /** This bounds the time that one heartbeat takes in Redis. If more limits are due, they take turns. */
     private static final int MOST_PER_HEARTBEAT = 16;
+
+    /** Redis returns only whole numbers from a script. */
+    private static final double PARTS_OF_A_VOTE = 1000;
 
     private static final class Shared {
 
@@ -55,9 +59,11 @@ final class FleetLimits {
         void addArguments(Command command) {
             command.with(sent.size());
             for (Sent each : sent) {
-                command.touching("a:" + each.limit.name)
-                        .with(each.limit.name, each.report.demand(), each.report.running())
-                        .with(each.report.newest().format(), each.report.known().format());
+                Votes votes = each.report.votes();
+                command.touching("l:" + each.limit.name)
+                        .with(each.limit.name, each.report.decision().format(), each.report.demand())
+                        .with(votes.loads(), Math.round(votes.worse() * PARTS_OF_A_VOTE))
+                        .with(Math.round(votes.notWorse() * PARTS_OF_A_VOTE), votes.failures());
             }
         }
     }
@@ -97,13 +103,16 @@ final class FleetLimits {
         int fleet = Math.max(nodes, availability.nodes());
         limits.values().forEach(limit -> limit.budget.fleetIs(fleet, true));
         for (Sent each : exchange.sent) {
-            LoadTimes times = LoadTimes.parse(reply.text());
+            LimitDecision decision = LimitDecision.parse(reply.text());
             long before = reply.number();
-            FleetDemand demand = new FleetDemand(each.report.demand(), before, reply.number(), reply.number());
+            FleetDemand demand = new FleetDemand(each.report.demand(), before, reply.number());
+            Votes votes = new Votes(
+                    (int) reply.number(), reply.number() / PARTS_OF_A_VOTE, reply.number() / PARTS_OF_A_VOTE, (int)
+                            reply.number());
             // While the slot is moving, the heartbeat cannot reach the limit's key, and the last answer stands.
             if (before >= 0) {
                 each.limit.epoch = rosterEpoch;
-                each.limit.budget.heard(times, demand);
+                each.limit.budget.heard(decision, votes, demand);
             }
         }
     }

@@ -1,77 +1,60 @@
--- Shares one automatic limit, for heartbeat.lua. This file follows writing.lua. Redis only merges what the nodes send,
--- and each node works out the limit from the result.
+-- Shares one automatic limit, for heartbeat.lua. This file follows writing.lua. The nodes decide on the limit. Redis only
+-- keeps the decision with the highest number, and adds up what the nodes report.
 --
--- ARGV   the limit's name, the node's demand, its running loads, the table of its newest loads, and its whole table
--- Reply  the fleet's table, the demand of the nodes whose names sort before this one's, the demand of those after it,
---        and the loads that all of those are running. The numbers are -1 if the call does not name the limit's key.
+-- ARGV   the limit's name, the node's decision, its demand, and its four figures of votes on that decision
+-- Reply  the fleet's decision, the demand of the nodes whose names sort before this one's, the demand of those after it,
+--        and the sums of their votes. The first demand is -1 if the call does not name the limit's key.
 
 local LIMIT_MILLIS = 604800000
 local REPORT_LIFE = 3000000
-local FIGURES, MOST_LEVELS = 5, 30
+local STEPS = { HOLD = true, RAISE = true, UNDO = true, CUT = true }
 
--- Returns the numbers of a table of load times, or none if it is missing or damaged.
-local function figuresOf(text)
-  local figures = {}
-  for word in string.gmatch(text or '', '%S+') do
-    local figure = tonumber(word)
-    if not (figure and figure >= 0 and figure < 1e12) or #figures == FIGURES * MOST_LEVELS then
-      return {}
-    end
-    figures[#figures + 1] = figure
-  end
-  return #figures % FIGURES == 0 and figures or {}
-end
-
--- The last figure of each level of the newer table says how much weight the older figures keep. This is LoadTimes.then.
-local function merged(older, newer)
-  local words = {}
-  for i = 1, math.max(#older, #newer) do
-    local keeps = newer[math.ceil(i / FIGURES) * FIGURES] or 1
-    local figure = i % FIGURES == 0 and 0 or (older[i] or 0) * keeps + (newer[i] or 0)
-    words[i] = figure < 1e-9 and '0' or string.format('%.8g', figure)
-  end
-  return table.concat(words, ' ')
+-- A missing or damaged decision loses to every other.
+local function numberOf(decision)
+  local number, step = string.match(decision or '', '^(%d+) (%u+) [1-9]%d* [1-9]%d* %d+ %d+$')
+  return step and STEPS[step] and #decision < 64 and #number < 16 and tonumber(number) or -1
 end
 
 local function shareLimit(node, reply)
-  local key, demand, running, newest, known = base .. 'a:' .. take(), takeNumber(), takeNumber(), take(), take()
-  if not named[key] then
-    reply[#reply + 1], reply[#reply + 2], reply[#reply + 3], reply[#reply + 4] = '', -1, -1, -1
-    return
-  end
-  local fields, wrongType = hash(key)
-  if wrongType then
-    redis.call('DEL', key)
-  end
+  local key, own, demand = base .. 'l:' .. take(), take(), takeNumber()
+  local votes = table.concat({ take(), take(), take(), take() }, ' ')
+  local decision, sums = '', { -1, 0, 0, 0, 0, 0 }
+  if named[key] then
+    local fields, wrongType = hash(key)
+    if wrongType then
+      redis.call('DEL', key)
+    end
+    decision, sums[1] = fields.decision, 0
+    if numberOf(own) > numberOf(decision) then
+      decision = own
+      redis.call('HSET', key, 'decision', own)
+    end
 
-  local older = figuresOf(fields.times)
-  local times = #older == 0 and known or merged(older, figuresOf(newest))
-  if times ~= '' and times ~= fields.times then
-    redis.call('HSET', key, 'times', times)
-  end
-
-  local own, before, after, elsewhere = 'n:' .. node, 0, 0, 0
-  for field, value in pairs(fields) do
-    if field ~= own and string.sub(field, 1, 2) == 'n:' then
-      local left, wanted, loads = timeOf(value) - now, string.match(value, '^%d+ (%d+) (%d+)$')
-      if not wanted or #value > 32 or #wanted > 7 or left <= 0 or left > REPORT_LIFE then
-        redis.call('HDEL', key, field)
-      elseif field < own then
-        before, elsewhere = before + wanted, elsewhere + loads
-      else
-        after, elsewhere = after + wanted, elsewhere + loads
+    local ownField = 'n:' .. node
+    for field, value in pairs(fields) do
+      if field ~= ownField and string.sub(field, 1, 2) == 'n:' then
+        local left, report = timeOf(value) - now, { string.match(value, '^%d+ (%d+) (%d+) (%d+) (%d+) (%d+) (.+)$') }
+        if not report[1] or #report[1] > 7 or left <= 0 or left > REPORT_LIFE then
+          redis.call('HDEL', key, field)
+        else
+          local side = field < ownField and 1 or 2
+          sums[side] = sums[side] + report[1]
+          for i = 2, report[6] == decision and 5 or 0 do
+            sums[i + 1] = sums[i + 1] + math.min(tonumber(report[i]), 1e6)
+          end
+        end
       end
     end
+    if demand > 0 then
+      redis.call('HSET', key, ownField, table.concat({ digits(now + REPORT_LIFE), demand, votes, own }, ' '))
+    elseif fields[ownField] then
+      redis.call('HDEL', key, ownField)
+    end
+    keep(key, LIMIT_MILLIS)
   end
-  if demand > 0 then
-    redis.call('HSET', key, own, digits(now + REPORT_LIFE) .. ' ' .. demand .. ' ' .. running)
-  elseif fields[own] then
-    redis.call('HDEL', key, own)
-  end
-  keep(key, LIMIT_MILLIS)
 
-  for _, answer in ipairs({ times, before, after, elsewhere }) do
-    reply[#reply + 1] = answer
+  reply[#reply + 1] = decision
+  for _, sum in ipairs(sums) do
+    reply[#reply + 1] = sum
   end
 end
-

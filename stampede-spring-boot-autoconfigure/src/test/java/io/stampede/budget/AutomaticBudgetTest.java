@@ -9,26 +9,18 @@ import io.stampede.fixture.ManualTime;
 import io.stampede.policy.Limits;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class AutomaticBudgetTest {
 
-    /** Loads take 400 ms up to 8 at a time, and then longer in proportion. */
-    private static final LoadTimes CAPACITY_EIGHT = table(400, 400, 400, 566, 800, 1131);
+    private static final LimitDecision CONGESTED_AT_TWELVE = LimitDecision.parse("9 HOLD 12 12 2 1000");
 
     private final ManualTime time = new ManualTime();
     private final Budget budget = new Budget(Limits.AUTOMATIC, time);
     private final AutomaticLimit limit = budget.automatic();
     private final List<Permit> loading = new ArrayList<>();
-
-    private static LoadTimes table(int... millisByLevel) {
-        LoadTimes times = LoadTimes.EMPTY;
-        for (int i = 0; i < 30 * millisByLevel.length; i++) {
-            times = times.then(LoadTimes.ofLoad(i / 30, millisByLevel[i / 30] * 1_000_000L, false, 1));
-        }
-        return times;
-    }
 
     private void call(int callers) {
         for (int i = 0; i < callers; i++) {
@@ -48,18 +40,31 @@ class AutomaticBudgetTest {
         }
     }
 
+    /** Ends the running loads after so long, and lets the limit see that. */
+    private void endAllAfter(int millis, Ending ending) {
+        time.advance(Duration.ofMillis(millis));
+        endAll(ending);
+        time.advance(Duration.ofMillis(60));
+    }
+
     @Test
-    void twiceAsManyRunEachTimeThatNoLoadEnds() {
+    void moreLoadsRunEachTimeThatTheRunningOnesBecomeLate() {
         call(100);
         time.advance(Duration.ofMillis(1900));
-        assertThat(loading).hasSize(4);
-        time.advance(Duration.ofMillis(200));
         assertThat(loading).hasSize(8);
-        time.advance(Duration.ofMillis(4200));
-        assertThat(loading).hasSize(32);
+        time.advance(Duration.ofMillis(200));
+        assertThat(loading).hasSize(24);
+        time.advance(Duration.ofMillis(2100));
+        assertThat(loading).hasSize(56);
+    }
 
-        endAll(Ending.INCONCLUSIVE);
-        assertThat(loading).hasSize(4);
+    @Test
+    void loadsThatWaitForQueuedOnesFinishOnACongestedUpstreamToo() {
+        limit.heard(CONGESTED_AT_TWELVE, Votes.NONE, FleetDemand.NONE);
+        call(20);
+        assertThat(loading).hasSize(12);
+        time.advance(Duration.ofMillis(2100));
+        assertThat(loading).hasSize(20);
     }
 
     @Test
@@ -67,7 +72,7 @@ class AutomaticBudgetTest {
         limit.expectMaxWait(Duration.ofMillis(600));
         call(100);
         time.advance(Duration.ofMillis(250));
-        assertThat(loading).hasSize(4);
+        assertThat(loading).hasSize(8);
         time.advance(Duration.ofMillis(150));
         assertThat(loading).hasSize(100);
     }
@@ -75,12 +80,11 @@ class AutomaticBudgetTest {
     @Test
     void aCongestedUpstreamKeepsItsLimitAtMaxWaitAndForRefreshes() {
         limit.expectMaxWait(Duration.ofMillis(600));
-        limit.heard(CAPACITY_EIGHT, FleetDemand.NONE);
+        limit.heard(CONGESTED_AT_TWELVE, Votes.NONE, FleetDemand.NONE);
         call(100);
         time.advance(Duration.ofSeconds(1));
 
-        assertThat(budget.limit()).isEqualTo(11);
-        assertThat(loading).hasSize(11);
+        assertThat(loading).hasSize(12);
         assertThat(budget.acquire(Priority.REFRESH, 0).join()).isEmpty();
     }
 
@@ -97,29 +101,48 @@ class AutomaticBudgetTest {
         call(3);
         loading.forEach(permit -> permit.loadEnded(Ending.HUNG));
         call(10);
-        assertThat(loading).hasSize(7);
+        assertThat(loading).hasSize(11);
 
         List.copyOf(loading.subList(0, 3)).forEach(Permit::release);
-        assertThat(budget.running()).isEqualTo(4);
+        assertThat(budget.running()).isEqualTo(8);
+    }
+
+    @Test
+    void loadsThatFailUnderEveryLimitAreNoCongestion() {
+        call(1000);
+        for (int round = 0; round < 3; round++) {
+            endAllAfter(400, Ending.FAILED);
+        }
+
+        assertThat(limit.isCongested()).isFalse();
+        assertThat(budget.limit()).isGreaterThanOrEqualTo(128);
     }
 
     @Test
     void aFewMillisecondsAreNoCongestion() {
-        limit.heard(table(0, 1, 1, 2, 3, 4), FleetDemand.NONE);
+        assertThat(verdictOn(4, 1)).isFalse();
+        assertThat(verdictOn(40, 10)).isTrue();
+    }
 
-        assertThat(budget.limit()).isGreaterThan(46);
+    private static Boolean verdictOn(int millis, int earlierMillis) {
+        TimedLoad load = new TimedLoad(0);
+        load.end(millis * 1_000_000L, false);
+        TimedLoad earlier = new TimedLoad(0);
+        earlier.end(earlierMillis * 1_000_000L, false);
+        return Votes.count(Collections.nCopies(8, load), List.of(earlier), false, 0)
+                .verdict(8);
     }
 
     @Test
     void onlyALimitInUseIsReported() {
         assertThat(limit.wantsToReport()).isFalse();
-        call(6);
+        call(10);
         assertThat(limit.wantsToReport()).isTrue();
-        assertThat(limit.report().demand()).isEqualTo(6);
+        assertThat(limit.report().demand()).isEqualTo(10);
 
         endAll(Ending.RETURNED);
         endAll(Ending.RETURNED);
-        assertThat(limit.report().newest().upTo(30).loads()).isBetween(5.5, 6.0);
+        assertThat(limit.report().demand()).isEqualTo(10);
         time.advance(Duration.ofSeconds(1));
         assertThat(limit.report().demand()).isZero();
         time.advance(Duration.ofSeconds(1));
@@ -129,24 +152,22 @@ class AutomaticBudgetTest {
     @Test
     void sharesFollowDemandAndAreEvenInAnOutage() {
         limit.fleetIs(4, true);
-        limit.heard(CAPACITY_EIGHT, new FleetDemand(90, 10, 10, 2));
+        limit.heard(CONGESTED_AT_TWELVE, Votes.NONE, new FleetDemand(90, 10, 10));
         call(90);
         assertThat(loading).as("until the others have had time to report").hasSize(3);
-        limit.heard(CAPACITY_EIGHT, new FleetDemand(90, 10, 10, 2));
+        limit.heard(CONGESTED_AT_TWELVE, Votes.NONE, new FleetDemand(90, 10, 10));
         assertThat(loading).hasSize(9);
 
         limit.fleetIs(4, false);
-        endAll(Ending.INCONCLUSIVE);
+        endAll(Ending.RETURNED);
         assertThat(loading).hasSize(3);
-        assertThat(new FleetDemand(1, 500, 500, 10).share(11, 4)).isEqualTo(1);
+        assertThat(new FleetDemand(1, 500, 500).share(11, 4)).isEqualTo(1);
     }
 
     @Test
-    void aTableSurvivesItsTextAndDamagedTextIsEmpty() {
-        assertThat(FoundLimit.of(LoadTimes.parse(CAPACITY_EIGHT.format()), false)
-                        .loads())
-                .isEqualTo(11);
-        assertThat(List.of("", "1 2 3", "1 2 3 4 x", "1 2 3 NaN 1", "1 -2 3 4 1", "1 2 3 Infinity 1"))
-                .allMatch(text -> LoadTimes.parse(text).isEmpty());
+    void aDecisionSurvivesItsTextAndDamagedTextIsTheFirstDecision() {
+        assertThat(CONGESTED_AT_TWELVE.format()).isEqualTo("9 HOLD 12 12 2 1000");
+        assertThat(List.of("", "1 HOLD 8", "1 WAIT 8 8 0 0", "1 HOLD 0 8 0 0", "1 HOLD 8 8 -1 0", "1e3 HOLD 8 8 0 0"))
+                .allMatch(text -> LimitDecision.parse(text).equals(LimitDecision.FIRST));
     }
 }

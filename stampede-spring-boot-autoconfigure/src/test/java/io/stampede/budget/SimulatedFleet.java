@@ -4,174 +4,182 @@ import io.stampede.budget.AutomaticLimit.Report;
 import io.stampede.budget.Budget.Ending;
 import io.stampede.budget.Budget.Permit;
 import io.stampede.budget.Budget.Priority;
+import io.stampede.budget.SimulatedUpstream.Overload;
 import io.stampede.fixture.ManualTime;
 import io.stampede.policy.Limits;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
-import java.util.Set;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.DoublePredicate;
+import java.util.function.DoubleSupplier;
+import java.util.function.DoubleUnaryOperator;
 
-/** Four nodes with real budgets in virtual time. They hear of each other only through a heartbeat every 250 ms. */
+/**
+ * Nodes with real budgets that call one upstream in virtual time. They hear of each other only through a heartbeat every
+ * 250 ms. Times are in seconds.
+ */
 final class SimulatedFleet {
 
-    private static final int NODES = 4;
-    private static final Duration STEP = Duration.ofMillis(20);
+    private static final long HEARTBEAT = 250_000_000;
+    private static final double MAX_WAIT = 60;
+
+    /** One caller. {@code work} is what the call would take with no limit, on an upstream with room. */
+    record Call(double arrived, double began, double ended, double work, boolean failed) {
+
+        double waited() {
+            return began - arrived;
+        }
+    }
+
+    final Random random;
+    final SimulatedUpstream upstream;
+    final List<Call> calls = new ArrayList<>();
 
     private final ManualTime time = new ManualTime();
-    private final SimulatedUpstream upstream;
-    private final Random random;
+    private final List<Budget> budgets = new ArrayList<>();
+    private final Report[] reports;
+    private LimitDecision stored = LimitDecision.FIRST;
+    private int unfinished;
+    private int keysLeft;
 
-    /** By node, and then by cache. */
-    private final List<List<Budget>> budgets = new ArrayList<>();
-
-    private final LoadTimes[] tables;
-    private final Report[][] reports;
-    private final int[] keysLeft = new int[NODES];
-    private int unloaded;
-
-    int callersPerNode = 200;
-    int loaded;
-    double longestWait;
-
-    private SimulatedFleet(SimulatedUpstream upstream, int caches, long seed) {
-        this.upstream = upstream;
-        random = new Random(~seed * 0x9E3779B97F4A7C15L);
-        tables = new LoadTimes[caches];
-        Arrays.fill(tables, LoadTimes.EMPTY);
-        reports = new Report[caches][NODES];
-    }
-
-    static SimulatedFleet automatic(SimulatedUpstream upstream, int caches, long seed) {
-        SimulatedFleet fleet = new SimulatedFleet(upstream, caches, seed);
-        for (int node = 0; node < NODES; node++) {
-            Set<AutomaticLimit> pressing = new HashSet<>();
-            List<Budget> ofNode = new ArrayList<>();
-            for (int cache = 0; cache < caches; cache++) {
-                Budget budget = new Budget(Limits.AUTOMATIC, fleet.time);
-                budget.automatic().standsBeside(pressing);
-                budget.automatic().fleetIs(NODES, true);
-                budget.automatic().expectMaxWait(Duration.ofSeconds(60));
-                ofNode.add(budget);
+    SimulatedFleet(int nodes, Limits limits, Overload overload, int slots, long seed) {
+        random = new Random(seed * 0x9E3779B97F4A7C15L + 1);
+        upstream = new SimulatedUpstream(time, overload, slots);
+        reports = new Report[nodes];
+        for (int node = 0; node < nodes; node++) {
+            Budget budget = new Budget(limits, time);
+            budgets.add(budget);
+            long firstBeat = random.nextLong(HEARTBEAT);
+            if (limits.automatic()) {
+                budget.automatic().fleetIs(nodes, true);
+                budget.automatic().expectMaxWait(Duration.ofSeconds((long) MAX_WAIT));
             }
-            fleet.budgets.add(ofNode);
-            int index = node;
-            fleet.time.after(
-                    fleet.random.nextLong(250_000_000), () -> fleet.time.every(250_000_000, () -> fleet.beat(index)));
+            int beating = node;
+            if (nodes > 1) {
+                time.after(firstBeat, () -> time.every(HEARTBEAT, () -> beat(beating)));
+            }
         }
-        fleet.time.advance(Duration.ofSeconds(1));
-        // Half of all fleets have had some light traffic, so they meet their first burst with a limit above the floor.
-        for (int load = 0; load < (seed % 4 < 2 ? 0 : 3 * NODES * caches); load++) {
-            Permit permit = fleet.budgets
-                    .get(load % NODES)
-                    .get(load % caches)
-                    .acquire(Priority.CALLER, fleet.time.now())
-                    .join()
-                    .orElseThrow();
-            permit.loadBegins();
-            fleet.time.advance(Duration.ofMillis(Math.round(1000 * SimulatedUpstream.LOAD * upstream.slowdown)));
-            permit.loadEnded(Ending.RETURNED);
-            permit.release();
-        }
-        fleet.time.advance(Duration.ofSeconds(4));
-        return fleet;
     }
 
-    static SimulatedFleet told(int concurrency, SimulatedUpstream upstream) {
-        SimulatedFleet fleet = new SimulatedFleet(upstream, 1, 0);
-        Budget budget = new Budget(new Limits(concurrency, null, 100_000), fleet.time);
-        for (int node = 0; node < NODES; node++) {
-            fleet.budgets.add(List.of(budget));
-        }
-        return fleet;
+    static SimulatedFleet withRoom(int nodes, long seed) {
+        return new SimulatedFleet(nodes, Limits.AUTOMATIC, Overload.NEVER, 0, seed);
     }
 
-    /** Does what heartbeat.lua does. */
+    /** Does what limit.lua does. */
     private void beat(int node) {
-        for (int cache = 0; cache < tables.length; cache++) {
-            AutomaticLimit budget = budgets.get(node).get(cache).automatic();
-            if (!budget.wantsToReport()) {
-                continue;
+        AutomaticLimit limit = budgets.get(node).automatic();
+        if (!limit.wantsToReport()) {
+            return;
+        }
+        Report own = limit.report();
+        reports[node] = own;
+        stored = own.decision().number() > stored.number() ? own.decision() : stored;
+        long before = 0;
+        long after = 0;
+        Votes votes = Votes.NONE;
+        for (int other = 0; other < reports.length; other++) {
+            Report report = reports[other];
+            if (report != null && other != node) {
+                before += other < node ? report.demand() : 0;
+                after += other > node ? report.demand() : 0;
+                votes = report.decision().equals(stored) ? votes.plus(report.votes()) : votes;
             }
-            Report report = budget.report();
-            reports[cache][node] = report;
-            tables[cache] = tables[cache].isEmpty() ? report.known() : tables[cache].then(report.newest());
-            long before = 0;
-            long after = 0;
-            long running = 0;
-            for (int other = 0; other < NODES; other++) {
-                Report others = reports[cache][other];
-                if (others != null && other != node) {
-                    before += other < node ? others.demand() : 0;
-                    after += other > node ? others.demand() : 0;
-                    running += others.running();
-                }
-            }
-            budget.heard(tables[cache], new FleetDemand(report.demand(), before, after, running));
+        }
+        limit.heard(stored, votes, new FleetDemand(own.demand(), before, after));
+    }
+
+    /**
+     * Callers arrive at random, at random nodes. Both functions are given the time of arrival, and each call takes up to a
+     * fifth more or less than {@code work} says. The list fills as the calls end.
+     */
+    List<Call> flow(double perSecond, double from, double to, DoubleUnaryOperator work, DoublePredicate fails) {
+        List<Call> ended = new ArrayList<>();
+        for (double at = from + gap(perSecond); at < to; at += gap(perSecond)) {
+            double seconds = work.applyAsDouble(at) * random.nextDouble(0.8, 1.2);
+            boolean failing = fails.test(at);
+            int node = random.nextInt(budgets.size());
+            unfinished++;
+            time.after((long) (at * 1e9), () -> call(node, seconds, failing, ended::add));
+        }
+        return ended;
+    }
+
+    List<Call> flow(double perSecond, double from, double to, double work) {
+        return flow(perSecond, from, to, at -> work, at -> false);
+    }
+
+    private double gap(double perSecond) {
+        return random.nextExponential() / perSecond;
+    }
+
+    /** So many threads read so many cold keys. A key whose load fails is asked for again. */
+    SimulatedFleet read(int keys, int threads, DoubleSupplier work) {
+        keysLeft = keys;
+        for (int thread = 0; thread < threads; thread++) {
+            readNext(thread % budgets.size(), work);
+        }
+        return this;
+    }
+
+    private void readNext(int node, DoubleSupplier work) {
+        if (keysLeft > 0) {
+            keysLeft--;
+            unfinished++;
+            call(node, work.getAsDouble(), false, call -> {
+                keysLeft += call.failed() ? 1 : 0;
+                readNext(node, work);
+            });
         }
     }
 
-    /** Loads so many cold keys, and returns the seconds that it took. A key whose load fails is asked for again. */
-    double warm(int keys) {
-        begin(keys);
-        return runUntil(() -> unloaded == 0, 600);
-    }
-
-    void begin(int keys) {
-        unloaded = keys;
-        Arrays.fill(keysLeft, keys / NODES);
-        for (int caller = 0; caller < callersPerNode * NODES; caller++) {
-            callNext(caller % NODES);
-        }
-    }
-
-    void run(double seconds) {
-        runUntil(() -> false, seconds);
-    }
-
-    double runUntil(BooleanSupplier done, double mostSeconds) {
-        double step = STEP.toMillis() / 1000.0;
-        int steps = 0;
-        for (; !done.getAsBoolean() && steps * step < mostSeconds; steps++) {
-            time.advance(STEP);
-            upstream.advance(step);
-        }
-        return steps * step;
-    }
-
-    private void callNext(int node) {
-        if (keysLeft[node] > 0) {
-            keysLeft[node]--;
-            long arrival = time.now();
-            budgets.get(node)
-                    .get(random.nextInt(tables.length))
-                    .acquire(Priority.CALLER, arrival)
-                    .thenAccept(permit -> {
-                        longestWait = Math.max(longestWait, (time.now() - arrival) / 1e9);
-                        load(node, permit.orElseThrow());
-                    });
-        }
-    }
-
-    private void load(int node, Permit permit) {
-        permit.loadBegins();
-        upstream.call(returned -> {
-            permit.loadEnded(returned ? Ending.RETURNED : Ending.FAILED);
-            permit.release();
-            if (returned) {
-                unloaded--;
-                loaded++;
-            } else {
-                keysLeft[node]++;
-            }
-            callNext(node);
+    private void call(int node, double work, boolean fails, Consumer<Call> onEnd) {
+        double arrived = now();
+        budgets.get(node).acquire(Priority.CALLER, time.now()).thenAccept(granted -> {
+            Permit permit = granted.orElseThrow();
+            double began = now();
+            permit.loadBegins();
+            upstream.call(work, spared -> {
+                Call call = new Call(arrived, began, now(), work, fails || !spared);
+                permit.loadEnded(call.failed() ? Ending.FAILED : Ending.RETURNED);
+                permit.release();
+                unfinished--;
+                calls.add(call);
+                onEnd.accept(call);
+            });
         });
     }
 
+    /** Runs until every call has ended, and returns the time. A call that was refused a permit never ends, and fails this. */
+    double finish() {
+        runUntil(() -> unfinished == 0, 600);
+        if (unfinished > 0) {
+            throw new AssertionError(unfinished + " calls have not ended");
+        }
+        return now();
+    }
+
+    /** Returns how long it took. */
+    double runUntil(BooleanSupplier done, double mostSeconds) {
+        double began = now();
+        while (!done.getAsBoolean() && now() - began < mostSeconds) {
+            time.advance(Duration.ofMillis(20));
+        }
+        return now() - began;
+    }
+
+    /** Whether every call got its permit within {@code max-wait}, after which a real caller is rejected. */
+    boolean rejectedNone() {
+        return calls.stream().allMatch(call -> call.waited() < MAX_WAIT);
+    }
+
     int limit() {
-        return budgets.get(0).get(0).limit();
+        return budgets.get(0).limit();
+    }
+
+    private double now() {
+        return time.now() / 1e9;
     }
 }

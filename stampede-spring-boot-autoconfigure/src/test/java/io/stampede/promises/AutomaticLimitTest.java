@@ -2,6 +2,7 @@ package io.stampede.promises;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
 
 import io.stampede.Mode;
@@ -20,11 +21,14 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** An automatic limit protects a small upstream, and does no harm to one that has room. */
 @Slow
@@ -113,9 +117,9 @@ class AutomaticLimitTest extends FleetTest {
     void loadsThatWaitForEachOtherFinishAndHoldUpNoOtherCache() throws Exception {
         Node node = limited(Mode.LOCAL, Lookups.class).properties(SECOND_APART).start();
         Lookups lookups = node.bean(Lookups.class);
-        CountDownLatch all = new CountDownLatch(7);
+        CountDownLatch all = new CountDownLatch(11);
         var callers = calls(
-                7,
+                11,
                 id -> () -> lookups.first(id, () -> {
                     all.countDown();
                     return "met " + all.await(30, SECONDS);
@@ -133,21 +137,21 @@ class AutomaticLimitTest extends FleetTest {
                 .properties(SECOND_APART)
                 .start()
                 .bean(Lookups.class);
-        CountDownLatch full = new CountDownLatch(8);
+        CountDownLatch full = new CountDownLatch(16);
         Callable<Boolean> bothLimitsAreUsedUp = () -> {
             full.countDown();
             return full.await(30, SECONDS);
         };
 
         var firsts = calls(
-                4,
+                8,
                 id -> () -> lookups.first(
                         id,
                         () -> bothLimitsAreUsedUp.call()
                                 + lookups.first(id + 10, () -> " same")
                                 + lookups.second(id + 10, () -> " across")));
         var seconds = calls(
-                4,
+                8,
                 id -> () -> lookups.second(
                         id,
                         () -> bothLimitsAreUsedUp.call()
@@ -162,11 +166,11 @@ class AutomaticLimitTest extends FleetTest {
     void nodesThatQueueForTheSameKeysLoadEachOnceAndSeeAnEvictionDuringTheWait() {
         List<Node> nodes = limited(Mode.LEASE, Products.class).start(2);
         Gate gate = database.holdAll();
-        var holders = callers(8, i -> nodes.get(i % 2).bean(Products.class).find(100 + i));
+        var holders = callers(16, i -> nodes.get(i % 2).bean(Products.class).find(100 + i));
         await().until(() -> nodes.stream()
                 .allMatch(node -> budget(node, "products").running()
                                 + budget(node, "products").queued()
-                        == 4));
+                        == 8));
         var waiting = callers(40, i -> nodes.get(i % 2).bean(Products.class).find(i / 2));
         waiting.forEach(Caller::awaitWaiting);
 
@@ -175,7 +179,7 @@ class AutomaticLimitTest extends FleetTest {
 
         results(holders);
         assertThat(results(waiting)).filteredOn(value -> value.startsWith("7:")).containsExactly("7:v2", "7:v2");
-        assertThat(database.loads()).isEqualTo(28);
+        assertThat(database.loads()).isEqualTo(36);
     }
 
     @Test
@@ -198,18 +202,39 @@ class AutomaticLimitTest extends FleetTest {
         results(holders);
     }
 
-    @Test
-    void exceptionsThatAreAnswersAreNoFailures() {
-        Node node = limited(Mode.LOCAL, Products.class)
+    /** The upstream throws at once while 8 calls run. That holds the limit down only if the exception is a failure. */
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void exceptionsThatAreAnswersAreNoFailures(boolean answer) {
+        Node node = limited(Mode.LOCAL, Lookups.class)
                 .properties("stampede.answer-exceptions=java.lang.ArithmeticException")
                 .start();
-        database.failsWith(ArithmeticException::new);
-        callers(20, node.bean(Products.class)::find).forEach(Caller::failure);
-        assertThat(budget(node, "products").isKnownLimit()).isFalse();
+        Semaphore slots = new Semaphore(8);
+        Callable<String> refusing = () -> {
+            if (!slots.tryAcquire()) {
+                Database.pause(Duration.ofMillis(5));
+                throw answer ? new ArithmeticException() : new IllegalStateException();
+            }
+            Database.pause(Duration.ofMillis(150));
+            slots.release();
+            return "value";
+        };
 
-        database.failsWith(IllegalStateException::new);
-        callers(20, node.bean(Products.class)::find).forEach(Caller::failure);
-        assertThat(budget(node, "products").isKnownLimit()).isTrue();
+        AtomicInteger ids = new AtomicInteger();
+        AtomicInteger refused = new AtomicInteger();
+        long end = System.nanoTime() + Duration.ofSeconds(2).toNanos();
+
+        results(calls(40, thread -> () -> {
+            while (System.nanoTime() < end) {
+                Throwable thrown =
+                        catchThrowable(() -> node.bean(Lookups.class).first(ids.incrementAndGet(), refusing));
+                refused.addAndGet(thrown == null ? 0 : 1);
+            }
+            return thread;
+        }));
+
+        assertThat(refused).hasPositiveValue();
+        assertThat(budget(node, "first").isKnownLimit()).isEqualTo(!answer);
     }
 
     @Test
@@ -224,13 +249,13 @@ class AutomaticLimitTest extends FleetTest {
         Lookups lookups = node.bean(Lookups.class);
 
         var limited = calls(
-                10,
-                id -> () -> id < 5
+                14,
+                id -> () -> id < 7
                         ? lookups.first(id, () -> database.read(id))
                         : lookups.second(id, () -> database.read(id)));
         await().until(() -> budget(node, "first").queued() == 6);
         var unlimited = callers(50, node.bean(Products.class)::find);
-        await().until(() -> database.running() >= 54);
+        await().until(() -> database.running() >= 58);
 
         assertThat(node.engine("products").upstream()).isNull();
         gate.open();

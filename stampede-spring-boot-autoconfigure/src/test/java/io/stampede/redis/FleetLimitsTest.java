@@ -16,6 +16,8 @@ import io.stampede.testing.Slow;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 
 /** An automatic limit is one for the fleet. The key and its fields are those of docs/contributing/redis-format.md. */
@@ -25,11 +27,9 @@ class FleetLimitsTest extends FleetTest {
     private static final String[] AUTOMATIC = {"stampede.defaults.upstream=db", "stampede.upstreams.db.concurrency=auto"
     };
 
-    /** At each level, 20 loads: of about 20 s up to 8 at a time, and of twice that at 16. It gives a limit of 11. */
-    private static final String CAPACITY_EIGHT =
-            "20 198 1960.2 0 0 20 198 1960.2 0 0 20 198 1960.2 0 0 0 0 0 0 0 20 211.86 2244.24 0 0";
+    private static final String CONGESTED_AT_ELEVEN = "9 HOLD 11 11 2 100000";
 
-    private final String key = prefix + ":{0}:a:u:db";
+    private final String key = prefix + ":{0}:l:u:db";
 
     private App limited(Mode mode, Class<?>... beans) {
         return app(mode, beans).properties(AUTOMATIC);
@@ -40,26 +40,64 @@ class FleetLimitsTest extends FleetTest {
     }
 
     @Test
-    void loadsAreMergedIntoTheFleetsTableWhichANewNodeReads() {
+    void theDecisionWithTheHighestNumberStandsAndANewNodeReadsIt() {
         App app = limited(Mode.LEASE, Products.class);
         Node first = app.start();
-        first.bean(Products.class).find(1);
-        await().until(() -> sharedRedis().cli("HGET", key, "times").matches("1\\.0 [0-9.]+ [0-9.]+ 0 [0-9.]+"));
+        await().until(() -> sharedRedis().cli("HGET", key, "decision").equals("0 HOLD 8 8 0 0"));
         assertThat(Long.parseLong(sharedRedis().cli("TTL", key)))
                 .isGreaterThan(Duration.ofDays(7).toSeconds());
 
-        sharedRedis().cli("HSET", key, "times", CAPACITY_EIGHT);
+        sharedRedis().cli("HSET", key, "decision", CONGESTED_AT_ELEVEN);
         Node second = app.start();
         await().until(() -> budget(second).limit() == 11);
 
-        second.bean(Products.class).find(2);
-        await().until(() -> sharedRedis().cli("HGET", key, "times").startsWith("20.58333"));
-        assertThat(sharedRedis().cli("HGET", key, "times")).endsWith(" 20 211.86 2244.24 0 0");
+        first.bean(Products.class).find(1);
+        await().until(() -> budget(first).limit() == 11);
+        assertThat(sharedRedis().cli("HGET", key, "decision")).isEqualTo(CONGESTED_AT_ELEVEN);
+    }
+
+    @Test
+    void otherNodesVotesDecideATrialOnlyIfTheyBelongToIt() {
+        String raised = "9 RAISE 16 8 2 0";
+        sharedRedis().cli("HSET", key, "decision", raised);
+        Node node = limited(Mode.LEASE, Products.class).start();
+        await().until(() -> budget(node).limit() == 16);
+        AtomicLong ids = new AtomicLong();
+        Consumer<String> voteWorseOn = decision -> {
+            long end =
+                    Long.parseLong(sharedRedis().cli("TIME").lines().findFirst().orElseThrow()) + 2;
+            sharedRedis().cli("HSET", key, "n:other", end + "000000 5 32 17000 0 0 " + decision);
+            node.bean(Products.class).find(ids.incrementAndGet());
+        };
+
+        await().during(Duration.ofMillis(1500)).until(() -> {
+            voteWorseOn.accept("8 RAISE 16 8 2 0");
+            return budget(node).limit() == 16;
+        });
+        await().until(() -> {
+            voteWorseOn.accept(raised);
+            return sharedRedis().cli("HGET", key, "decision").equals("10 HOLD 8 8 3 48");
+        });
+    }
+
+    @Test
+    void theLoadTimesOfReleaseC3c41bfAreNeitherReadNorChanged() {
+        String oldKey = prefix + ":{0}:a:u:db";
+        String limitOfEleven = "20 198 1960.2 0 0 20 198 1960.2 0 0 20 198 1960.2 0 0 0 0 0 0 0 20 211.86 2244.24 0 0";
+        sharedRedis().cli("HSET", oldKey, "times", limitOfEleven);
+        Node node = limited(Mode.LEASE, Products.class).start();
+
+        node.bean(Products.class).find(1);
+        await().until(() ->
+                sharedRedis().cli("HEXISTS", key, "n:" + node.redis().node()).equals("1"));
+
+        assertThat(budget(node).limit()).isEqualTo(8);
+        assertThat(sharedRedis().cli("HGETALL", oldKey).lines()).containsExactly("times", limitOfEleven);
     }
 
     @Test
     void nodesShareTheLimitByTheirDemand() {
-        sharedRedis().cli("HSET", key, "times", CAPACITY_EIGHT);
+        sharedRedis().cli("HSET", key, "decision", CONGESTED_AT_ELEVEN);
         List<Node> nodes = limited(Mode.LEASE, Products.class).start(2);
         await().until(() -> nodes.stream()
                 .allMatch(node -> budget(node).limit() == 11 && node.redis().nodes() == 2));
@@ -68,8 +106,8 @@ class FleetLimitsTest extends FleetTest {
         var callers = callers(40, nodes.get(0).bean(Products.class)::find);
         await().until(() -> sharedRedis()
                 .cli("HGET", key, "n:" + nodes.get(0).redis().node())
-                .matches("[0-9]{16} 40 11"));
-        assertThat(database.running()).isEqualTo(11);
+                .matches("[0-9]{16} 40 [0-9]+ 0 0 0 " + CONGESTED_AT_ELEVEN));
+        await().until(() -> database.running() == 11);
 
         var others = callers(40, i -> nodes.get(1).bean(Products.class).find(100 + i));
         await().until(() ->
@@ -82,16 +120,16 @@ class FleetLimitsTest extends FleetTest {
 
     @Test
     void damagedFieldsAreReplaced() {
-        sharedRedis().cli("HSET", key, "times", "1 nan 3 4 5", "n:other", "99999999999999999999 x");
+        sharedRedis().cli("HSET", key, "decision", "99 HOLD 0 0 0 0", "n:other", "99999999999999999999 x");
         limited(Mode.LEASE, Products.class).start().bean(Products.class).find(1);
-        await().until(() -> sharedRedis().cli("HGET", key, "times").startsWith("1.0 "));
+        await().until(() -> sharedRedis().cli("HGET", key, "decision").equals("0 HOLD 8 8 0 0"));
         assertThat(sharedRedis().cli("HEXISTS", key, "n:other")).isEqualTo("0");
     }
 
     @Test
     void theLimitOutlivesAFlushAndIsSharedEvenlyInAnOutage() {
         RedisServer redis = closing(RedisServer.start());
-        redis.cli("HSET", key, "times", CAPACITY_EIGHT);
+        redis.cli("HSET", key, "decision", CONGESTED_AT_ELEVEN);
         List<Node> nodes = app(Products.class)
                 .properties(AUTOMATIC)
                 .onRedis(redis.properties())
@@ -101,7 +139,7 @@ class FleetLimitsTest extends FleetTest {
                 .allMatch(node -> budget(node).limit() == 11 && node.redis().nodes() == 2));
 
         redis.cli("FLUSHALL");
-        await().until(() -> redis.cli("HGET", key, "times").startsWith("20"));
+        await().until(() -> redis.cli("HGET", key, "decision").equals(CONGESTED_AT_ELEVEN));
         assertThat(nodes).allMatch(node -> budget(node).limit() == 11);
 
         redis.kill();
