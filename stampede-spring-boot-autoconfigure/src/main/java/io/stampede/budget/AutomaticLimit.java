@@ -47,6 +47,10 @@ public final class AutomaticLimit {
     private long halfOfMaxWait = Long.MAX_VALUE / 2;
     private long refusedAt;
     private int hung;
+
+    /** The permits that have been handed out, and whose load has yet to begin or to end. */
+    private int inUse;
+
     private long nextPoll;
     private int peakDemand;
     private int reportedDemand;
@@ -67,8 +71,10 @@ public final class AutomaticLimit {
     }
 
     /** Wraps each permit as it is handed out, to hear when its load begins, how it ends and when it is released. */
-    Permit watch(Permit permit) {
-        return new Watched(permit);
+    synchronized Permit watch(Permit permit) {
+        Permit watched = new Watched(permit);
+        inUse++;
+        return watched;
     }
 
     /** A refused request is demand too, or a node that only refreshes would never get a larger share. */
@@ -188,7 +194,7 @@ public final class AutomaticLimit {
         public void loadBegins() {
             synchronized (AutomaticLimit.this) {
                 if (load == null && !released) {
-                    load = controller.loadBegins(observe());
+                    load = controller.loadBegins(observe(), inUse);
                 }
             }
         }
@@ -199,6 +205,7 @@ public final class AutomaticLimit {
                 if (load != null && !load.hasEnded()) {
                     hangs = how == Ending.HUNG;
                     hung += hangs ? 1 : 0;
+                    inUse--;
                     controller.loadEnded(load, time.now(), hangs || how == Ending.FAILED);
                     observe();
                 }
@@ -210,6 +217,7 @@ public final class AutomaticLimit {
             synchronized (AutomaticLimit.this) {
                 loadEnded(Ending.RETURNED);
                 hung -= hangs && !released ? 1 : 0;
+                inUse -= load == null && !released ? 1 : 0;
                 released = true;
             }
             permit.release();

@@ -107,8 +107,16 @@ public final class Budget {
             return allowance.grant(Limits.MAX_CONCURRENCY);
         }
         int running = running();
-        int room = automatic.allowed(running, queued(), queue.oldestArrival()) - running;
-        return allowance.grant(Math.max(room, queue.queuedWithConnection()));
+        int queued = queued();
+        int room = automatic.allowed(running, queued, queue.oldestArrival()) - running;
+        int most = Math.max(room, queue.queuedWithConnection());
+        return allowance.grant(most).thenRun(() -> {
+            int left = queued();
+            if (most > 0 && left > 0 && left <= queued - most) {
+                // The automatic limit may allow more once it knows who is first in the queue now.
+                requestRound();
+            }
+        });
     }
 
     /** Makes the declared concurrency and rate those of a whole fleet. */

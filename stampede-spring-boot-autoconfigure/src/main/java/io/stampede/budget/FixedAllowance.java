@@ -28,10 +28,6 @@ final class FixedAllowance implements Allowance {
         int room = Math.min(most, queue.room(limits.concurrency(), rate == null ? 0 : rate.loads()));
         PermitQueue.Demand demand = queue.demand(room + 1);
         queue.grant(demand, Math.min(room, demand.size()));
-        if (room == most && most > 0 && queue.queued() > 0) {
-            // The automatic limit may allow more once it knows who is first in the queue now.
-            budget.requestRound();
-        }
 
         long wait = queue.untilQuotaGrows();
         if (wait > 0 && queue.queued() > 0 && quotaTimer.isDone()) {

@@ -26,7 +26,7 @@ final class LimitController {
     private static final int LARGE_TRIAL = 32;
 
     private final IntSupplier share;
-    private final RunningLoads running = new RunningLoads();
+    private final RunningLoads running;
 
     /** The latest loads of finished trials, by their limit. They are forgotten whenever the limit is not in use. */
     private final Map<Integer, List<TimedLoad>> measured = new HashMap<>();
@@ -48,6 +48,7 @@ final class LimitController {
     /** @param share gives this node's part of the limit */
     LimitController(IntSupplier share, long now) {
         this.share = share;
+        running = new RunningLoads(now);
         decidedAt = usedAt = countedAt = trialBeginsAt = now;
         congestedAt = now - CONGESTION_LIFE;
     }
@@ -77,9 +78,10 @@ final class LimitController {
         return decision.isCautious() ? LARGE_TRIAL : Math.max(SMALL_TRIAL, Math.min(LARGE_TRIAL, decision.limit() / 2));
     }
 
-    TimedLoad loadBegins(long now) {
+    /** @param permits how many are in use. Some may still wait for Redis, and fill the limit although they run no load. */
+    TimedLoad loadBegins(long now, int permits) {
         TimedLoad load = running.begin(now);
-        if (now - trialBeginsAt >= 0 && isUsedBy(running.count()) && trial.size() + otherNodes.loads() < trialSize()) {
+        if (now - trialBeginsAt >= 0 && isUsedBy(permits) && trial.size() + otherNodes.loads() < trialSize()) {
             // The first trial of a burst takes all that run, so that the limit can be raised after one load time.
             trial.addAll(trial.isEmpty() && measured.isEmpty() ? running.onTime(LARGE_TRIAL) : List.of(load));
         }
@@ -119,7 +121,10 @@ final class LimitController {
             trial.clear();
             measured.clear();
         }
-        if (trialBeginsAt != decidedAt && trial.isEmpty() && running.count() - running.late() > share.getAsInt()) {
+        // Once the loads from before the decision have ended or are late, an excess has another cause and may never
+        // end.
+        boolean comingDown = trialBeginsAt != decidedAt && trial.isEmpty() && now - decidedAt <= lateAfter;
+        if (comingDown && running.count() - running.late() > share.getAsInt()) {
             trialBeginsAt = now + REACHES_FLEET;
         }
         // Counting takes some microseconds, so quick loads do not each pay for it.

@@ -27,6 +27,10 @@ final class RunningLoads {
     private int running;
     private boolean stalled;
 
+    RunningLoads(long now) {
+        lastEnd = now;
+    }
+
     TimedLoad begin(long now) {
         TimedLoad load = new TimedLoad(now);
         onTime.add(load);

@@ -9,10 +9,12 @@ local LIMIT_MILLIS = 604800000
 local REPORT_LIFE = 3000000
 local STEPS = { HOLD = true, RAISE = true, UNDO = true, CUT = true }
 
--- A missing or damaged decision loses to every other.
+-- A missing or damaged decision loses to every other. Whatever LimitDecision cannot parse is damaged.
 local function numberOf(decision)
-  local number, step = string.match(decision or '', '^(%d+) (%u+) [1-9]%d* [1-9]%d* %d+ %d+$')
-  return step and STEPS[step] and #decision < 64 and #number < 16 and tonumber(number) or -1
+  local number, step, limit, previous, confirmed, rest =
+    string.match(decision or '', '^(%d+) (%u+) ([1-9]%d*) ([1-9]%d*) (%d+) (%d+)$')
+  local fits = number and #number <= 15 and math.max(#limit, #previous) <= 6 and math.max(#confirmed, #rest) <= 9
+  return fits and STEPS[step] and tonumber(number) or -1
 end
 
 local function shareLimit(node, reply)

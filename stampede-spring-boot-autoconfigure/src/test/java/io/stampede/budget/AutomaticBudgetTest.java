@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.stampede.budget.Budget.Ending;
 import io.stampede.budget.Budget.Permit;
 import io.stampede.budget.Budget.Priority;
+import io.stampede.concurrent.Futures;
 import io.stampede.fixture.ManualTime;
 import io.stampede.policy.Limits;
 import java.time.Duration;
@@ -68,6 +69,17 @@ class AutomaticBudgetTest {
     }
 
     @Test
+    void loadsThatNeverEndAreNoticedWhereverTheClockBegins() {
+        long start = -Duration.ofDays(1).toNanos();
+        LimitController controller = new LimitController(() -> 12, start);
+        controller.heard(start, CONGESTED_AT_TWELVE, Votes.NONE);
+        controller.loadBegins(start, 1);
+        controller.review(start + Duration.ofSeconds(3).toNanos(), 1, false, 1);
+
+        assertThat(controller.extraPlaces()).isEqualTo(2);
+    }
+
+    @Test
     void aCallerRunsAtHalfOfMaxWaitIfTheUpstreamShowsNoCongestion() {
         limit.expectMaxWait(Duration.ofMillis(600));
         call(100);
@@ -75,6 +87,53 @@ class AutomaticBudgetTest {
         assertThat(loading).hasSize(8);
         time.advance(Duration.ofMillis(150));
         assertThat(loading).hasSize(100);
+    }
+
+    /** Like the ledger in Redis, this allowance grants what the automatic limit leaves room for, and no more. */
+    @Test
+    void allCallersRunAtHalfOfMaxWaitWhicheverAllowanceGrantsThePermits() {
+        budget.use(most -> {
+            PermitQueue.Demand demand = budget.queue().demand(most + 1);
+            budget.queue().grant(demand, demand.atMost(most).size());
+            return Futures.DONE;
+        });
+        limit.expectMaxWait(Duration.ofMillis(600));
+        call(100);
+        time.advance(Duration.ofMillis(400));
+
+        assertThat(loading).hasSize(100);
+    }
+
+    /** A permit is held while its key is claimed in Redis, which here takes ten times as long as the load. */
+    @Test
+    void theLimitGrowsAlthoughItsPermitsSpendMostOfTheirTimeBeforeTheLoad() {
+        for (int caller = 0; caller < 2000; caller++) {
+            budget.acquire(Priority.CALLER, time.now())
+                    .thenAccept(permit -> time.after(20_000_000, () -> {
+                        permit.orElseThrow().loadBegins();
+                        time.after(2_000_000, permit.orElseThrow()::release);
+                    }));
+            time.advance(Duration.ofMillis(1));
+        }
+
+        assertThat(budget.queued()).isZero();
+    }
+
+    /** Each late load lets a further one in, so this node never comes down to its share while callers queue. */
+    @Test
+    void aFleetsTrialOfALowerLimitEndsAlthoughSomeLoadsAreLate() {
+        limit.fleetIs(2, true);
+        call(1);
+        loading.clear();
+        time.advance(Duration.ofSeconds(3));
+        call(5000);
+        LimitDecision lowered = LimitDecision.parse("99 UNDO 16 64 0 0");
+        limit.heard(lowered, Votes.NONE, FleetDemand.NONE);
+        for (int round = 0; round < 100; round++) {
+            endAllAfter(20, Ending.RETURNED);
+        }
+
+        assertThat(limit.report().decision()).isNotEqualTo(lowered);
     }
 
     @Test

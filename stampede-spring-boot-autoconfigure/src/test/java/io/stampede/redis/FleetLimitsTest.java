@@ -19,6 +19,8 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** An automatic limit is one for the fleet. The key and its fields are those of docs/contributing/redis-format.md. */
 @Slow
@@ -118,9 +120,10 @@ class FleetLimitsTest extends FleetTest {
         results(others);
     }
 
-    @Test
-    void damagedFieldsAreReplaced() {
-        sharedRedis().cli("HSET", key, "decision", "99 HOLD 0 0 0 0", "n:other", "99999999999999999999 x");
+    @ParameterizedTest
+    @ValueSource(strings = {"99 HOLD 0 0 0 0", "99 HOLD 1000000 8 0 0", "99 HOLD 8 8 0 1000000000"})
+    void damagedFieldsAreReplaced(String decision) {
+        sharedRedis().cli("HSET", key, "decision", decision, "n:other", "99999999999999999999 x");
         limited(Mode.LEASE, Products.class).start().bean(Products.class).find(1);
         await().until(() -> sharedRedis().cli("HGET", key, "decision").equals("0 HOLD 8 8 0 0"));
         assertThat(sharedRedis().cli("HEXISTS", key, "n:other")).isEqualTo("0");
