@@ -8,6 +8,7 @@ import io.stampede.jpa.EntityCopyRule;
 import io.stampede.jpa.HibernateContexts;
 import io.stampede.jpa.Sessions;
 import io.stampede.transaction.PersistenceContexts;
+import io.stampede.transaction.Usage;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -25,8 +26,10 @@ class JpaConfiguration {
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-    static Sessions stampedeSessions(ObjectProvider<Time> time) {
-        return new Sessions(new LazyBean<>(time::getObject));
+    static Sessions stampedeSessions(
+            ObjectProvider<Time> time, ObjectProvider<Usage> usage, ObjectProvider<ValueCopier> copier) {
+        return new Sessions(
+                new LazyBean<>(time::getObject), new LazyBean<>(usage::getObject), new LazyBean<>(copier::getObject));
     }
 
     @Bean

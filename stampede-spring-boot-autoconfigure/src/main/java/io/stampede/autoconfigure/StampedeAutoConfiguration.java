@@ -9,7 +9,7 @@ import org.springframework.context.annotation.Import;
 
 /** Sets Stampede up. Redis is looked for once all beans are defined, so no order among auto-configurations matters. */
 @AutoConfiguration
-@Import({CachingConfiguration.class, JpaConfiguration.class})
+@Import({CachingConfiguration.class, JpaConfiguration.class, ApplicationUsage.class})
 public class StampedeAutoConfiguration {
 
     @Bean

@@ -2,6 +2,8 @@ package io.stampede.jpa;
 
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.stampede.concurrent.Time;
+import io.stampede.copy.ValueCopier;
+import io.stampede.transaction.Usage;
 import jakarta.persistence.EntityManager;
 import jakarta.persistence.EntityManagerFactory;
 import jakarta.persistence.PersistenceException;
@@ -15,6 +17,7 @@ import java.util.function.Supplier;
 import org.hibernate.engine.spi.SessionFactoryImplementor;
 import org.hibernate.engine.spi.SessionImplementor;
 import org.hibernate.event.spi.EventType;
+import org.hibernate.event.spi.PostLoadEvent;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.beans.factory.config.BeanPostProcessor;
@@ -32,6 +35,8 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 public final class Sessions implements BeanPostProcessor, PriorityOrdered {
 
     private final Supplier<Time> time;
+    private final Supplier<Usage> usage;
+    private final Supplier<ValueCopier> copier;
     private final List<EntityManagerFactory> beans = new CopyOnWriteArrayList<>();
     private final Map<SessionFactoryImplementor, Boolean> listenedTo = new ConcurrentHashMap<>();
 
@@ -42,8 +47,10 @@ public final class Sessions implements BeanPostProcessor, PriorityOrdered {
             .<Object, SessionWatch>build()
             .asMap();
 
-    public Sessions(Supplier<Time> time) {
+    public Sessions(Supplier<Time> time, Supplier<Usage> usage, Supplier<ValueCopier> copier) {
         this.time = time;
+        this.usage = usage;
+        this.copier = copier;
     }
 
     @Override
@@ -67,16 +74,23 @@ public final class Sessions implements BeanPostProcessor, PriorityOrdered {
     }
 
     private void opened(EntityManager manager) {
-        SessionImplementor session = sessionOf(manager);
+        SessionImplementor session = usage.get().isPossible() ? sessionOf(manager) : null;
         if (session != null) {
             listenedTo.computeIfAbsent(session.getFactory(), factory -> {
                 factory.getEventEngine()
                         .getListenerRegistry()
                         .getEventListenerGroup(EventType.POST_LOAD)
-                        .appendListener(ReadOnlyState::remember);
+                        .appendListener(this::loaded);
                 return true;
             });
             watch(session).sawOpening();
+        }
+    }
+
+    /** Hibernate cannot remove a listener, and a session may have opened before start-up found Stampede unused. */
+    private void loaded(PostLoadEvent event) {
+        if (usage.get().isPossible()) {
+            ReadOnlyState.remember(event, copier.get());
         }
     }
 

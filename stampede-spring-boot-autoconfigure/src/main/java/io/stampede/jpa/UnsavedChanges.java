@@ -1,5 +1,6 @@
 package io.stampede.jpa;
 
+import io.stampede.jpa.ReadOnlyState.Parts;
 import java.util.Map;
 import org.hibernate.bytecode.enhance.spi.LazyPropertyInitializer;
 import org.hibernate.collection.spi.PersistentCollection;
@@ -80,14 +81,17 @@ final class UnsavedChanges {
             return !(current instanceof PersistentCollection<?>);
         }
         // A session has one object for each row, so relations are compared by identity, which fetches nothing.
-        if (saved == null || current == null || type.isAssociationType()) {
+        if (saved == null || saved == ReadOnlyState.UNKNOWN || current == null || type.isAssociationType()) {
             return true;
         }
         if (type instanceof CompositeType embedded) {
-            return saved.getClass() != current.getClass()
+            Parts before = saved instanceof Parts parts
+                    ? parts
+                    : new Parts(saved.getClass(), embedded.getPropertyValues(saved, session));
+            return before.type != current.getClass()
                     || differ(
                             embedded.getSubtypes(),
-                            embedded.getPropertyValues(saved, session),
+                            before.values,
                             embedded.getPropertyValues(current, session),
                             session);
         }

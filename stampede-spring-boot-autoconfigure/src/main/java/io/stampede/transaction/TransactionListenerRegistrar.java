@@ -1,7 +1,10 @@
 package io.stampede.transaction;
 
+import java.util.Objects;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.BeanFactoryAware;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.core.PriorityOrdered;
 import org.springframework.transaction.ConfigurableTransactionManager;
@@ -13,12 +16,18 @@ import org.springframework.transaction.TransactionExecutionListener;
  * Listens to every transaction manager, to learn when each transaction begins. A load in a transaction may read a
  * snapshot from that moment, so any eviction since then must keep its value out of the cache.
  */
-public final class TransactionListenerRegistrar implements BeanPostProcessor, PriorityOrdered {
+public final class TransactionListenerRegistrar implements BeanPostProcessor, BeanFactoryAware, PriorityOrdered {
 
     private final Supplier<Transactions> transactions;
+    private @Nullable BeanFactory beans;
 
     public TransactionListenerRegistrar(Supplier<Transactions> transactions) {
         this.transactions = transactions;
+    }
+
+    @Override
+    public void setBeanFactory(BeanFactory beans) {
+        this.beans = beans;
     }
 
     @Override
@@ -29,17 +38,25 @@ public final class TransactionListenerRegistrar implements BeanPostProcessor, Pr
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
         if (bean instanceof PlatformTransactionManager && bean instanceof ConfigurableTransactionManager manager) {
-            Transactions listening = transactions.get();
-            manager.addListener(new TransactionExecutionListener() {
-                @Override
-                public void afterBegin(TransactionExecution transaction, @Nullable Throwable failure) {
-                    listening.transactionAttempted();
-                    if (failure == null) {
-                        listening.afterBegin(transaction::isRollbackOnly);
-                    }
-                }
-            });
+            Listener ours = new Listener(
+                    transactions.get(), Objects.requireNonNull(beans).getBean(Usage.class));
+            manager.setTransactionExecutionListeners(
+                    new ListenersWithOurs(ours, manager.getTransactionExecutionListeners()));
         }
         return bean;
+    }
+
+    private record Listener(Transactions transactions, Usage usage) implements TransactionExecutionListener {
+
+        @Override
+        public void afterBegin(TransactionExecution transaction, @Nullable Throwable failure) {
+            if (!usage.isPossible()) {
+                return;
+            }
+            transactions.transactionAttempted();
+            if (failure == null) {
+                transactions.afterBegin(transaction::isRollbackOnly);
+            }
+        }
     }
 }

@@ -30,7 +30,7 @@ class EnhancedEntitiesTest {
 
     @Test
     void anEnhancedEntityIsCopiedOnlyOnceItsAttributesAreFetched() throws Exception {
-        rules.add(new EntityCopyRule(new Sessions(SystemTime::new), () -> copier));
+        rules.add(new EntityCopyRule(new Sessions(SystemTime::new, () -> () -> true, () -> copier), () -> copier));
         Class<?> type = new Enhancer().loadClass(Article.class.getName());
         Object saved = type.getConstructor().newInstance();
         try (SessionFactory factory = new Configuration(new BootstrapServiceRegistryBuilder()

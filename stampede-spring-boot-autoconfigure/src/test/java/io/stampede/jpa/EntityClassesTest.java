@@ -2,6 +2,7 @@ package io.stampede.jpa;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.stampede.copy.ValueCopier;
 import io.stampede.fixture.ManualTime;
 import jakarta.persistence.EntityManagerFactory;
 import java.lang.reflect.Proxy;
@@ -13,7 +14,7 @@ class EntityClassesTest {
     /** Every copy asks about its classes, and with {@code bootstrap-mode: deferred} a call of the factory would wait. */
     @Test
     void aFactoryThatSpringMayStillBeBuildingIsNotAsked() {
-        Sessions sessions = new Sessions(ManualTime::new);
+        Sessions sessions = new Sessions(ManualTime::new, () -> () -> true, ValueCopier::new);
         Object factory = Proxy.newProxyInstance(
                 getClass().getClassLoader(),
                 new Class<?>[] {EntityManagerFactory.class, EntityManagerFactoryInfo.class},

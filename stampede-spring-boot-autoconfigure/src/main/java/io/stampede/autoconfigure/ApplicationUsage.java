@@ -1,0 +1,70 @@
+package io.stampede.autoconfigure;
+
+import io.stampede.annotation.Operation;
+import io.stampede.engine.Caches;
+import io.stampede.transaction.Usage;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
+import org.springframework.boot.context.properties.source.ConfigurationPropertySource;
+import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyState;
+import org.springframework.context.annotation.Conditional;
+import org.springframework.context.annotation.Role;
+import org.springframework.core.env.Environment;
+
+/**
+ * Decides at the end of start-up whether the application may use Stampede. Any doubt counts as a use, and so does a cache
+ * that is opened later.
+ */
+@Conditional(OnEnabled.class)
+@Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+final class ApplicationUsage implements Usage, SmartInitializingSingleton {
+
+    private final ConfigurableListableBeanFactory beans;
+    private final Environment environment;
+
+    /** Null during start-up, and for good if a property or a bean may open a cache later. */
+    private volatile @Nullable Caches decidingCaches;
+
+    ApplicationUsage(ConfigurableListableBeanFactory beans, Environment environment) {
+        this.beans = beans;
+        this.environment = environment;
+    }
+
+    @Override
+    public void afterSingletonsInstantiated() {
+        if (!hasProperties() && Stream.of(beans.getBeanDefinitionNames()).noneMatch(this::mayHideAnnotations)) {
+            decidingCaches = beans.getBean(Caches.class);
+        }
+    }
+
+    /** An application that only evicts other nodes' tags has no cache, but it has joined Redis. */
+    @Override
+    public boolean isPossible() {
+        Caches caches = decidingCaches;
+        return caches == null || !caches.all().isEmpty() || caches.redis() != null;
+    }
+
+    private boolean hasProperties() {
+        ConfigurationPropertyName prefix = ConfigurationPropertyName.of("stampede");
+        for (ConfigurationPropertySource source : ConfigurationPropertySources.get(environment)) {
+            if (source.containsDescendantOf(prefix) == ConfigurationPropertyState.PRESENT) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** A bean that is declared by an interface shows its annotations only once it exists. */
+    private boolean mayHideAnnotations(String name) {
+        if (beans.containsSingleton(name) || beans.getBeanDefinition(name).isAbstract()) {
+            return false;
+        }
+        Class<?> type = beans.getType(name, false);
+        return type != null && type.isInterface() && !Operation.isFrameworkClass(type);
+    }
+}
