@@ -23,8 +23,9 @@
     <spring-boot.version>4.2.0</spring-boot.version>
     <!-- What the published poms ask for is the oldest that works: Gradle takes the newest version that anyone names. -->
     <oldest.spring-boot.version>3.5.16</oldest.spring-boot.version>
-    <oldest.caffeine.version>3.2.4</oldest.caffeine.version>
     <oldest.jspecify.version>1.0.0</oldest.jspecify.version>
+    <!-- The version of the copy inside our jar. -->
+    <bundled.caffeine.version>3.2.4</bundled.caffeine.version>
     <!-- Only a module that sets this is installed or deployed. -->
     <unpublished>true</unpublished>
     <!-- Surefire leaves out the tests with this tag, and Failsafe runs them. -->

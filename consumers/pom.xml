@@ -15,6 +15,8 @@
     <module>kotlin</module>
     <module>catalogue-library</module>
     <module>adopting</module>
+    <module>spring-map</module>
+    <module>spring-caffeine</module>
   </modules>
 
   <properties>

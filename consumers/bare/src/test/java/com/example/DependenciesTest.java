@@ -23,7 +23,7 @@ class DependenciesTest {
     }
 
     @Test
-    void theStarterBringsOnlySpringBootCaffeineAndJSpecify() throws IOException {
+    void theStarterBringsOnlySpringBootAndJSpecify() throws IOException {
         List<Dependency> tree = new ClassPathResource("dependency-tree.txt")
                 .getContentAsString(UTF_8)
                 .lines()
@@ -35,12 +35,8 @@ class DependenciesTest {
         assertThat(brought)
                 .filteredOn(dependency -> !broughtByBoot.contains(dependency))
                 .extracting(Dependency::name)
-                .contains(BOOT_STARTER, "com.github.ben-manes.caffeine:caffeine")
-                .isSubsetOf(
-                        "io.stampede:stampede-spring-boot-autoconfigure",
-                        BOOT_STARTER,
-                        "com.github.ben-manes.caffeine:caffeine",
-                        "org.jspecify:jspecify");
+                .contains(BOOT_STARTER)
+                .isSubsetOf("io.stampede:stampede-spring-boot-autoconfigure", BOOT_STARTER, "org.jspecify:jspecify");
     }
 
     /** All that the dependency of this name brings, directly or not. */

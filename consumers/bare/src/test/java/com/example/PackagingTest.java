@@ -33,6 +33,7 @@ class PackagingTest {
                 "org.springframework.boot.actuate.endpoint.annotation.Endpoint",
                 "org.springframework.web.context.WebApplicationContext",
                 "org.springframework.transaction.TransactionManager",
+                "com.github.benmanes.caffeine.cache.Caffeine",
                 "io.micrometer.core.instrument.MeterRegistry",
                 "reactor.core.publisher.Mono"
             })
