@@ -1,140 +1,66 @@
 package io.stampede.adopt;
 
 import io.stampede.annotation.Operation;
-import io.stampede.context.LazyBean;
-import io.stampede.engine.NamedCache;
-import io.stampede.facade.TenantCheck;
-import io.stampede.policy.Setting;
-import io.stampede.policy.SetupException;
+import java.lang.reflect.Method;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Set;
-import java.util.function.Supplier;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.springframework.aop.framework.Advised;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import org.springframework.cache.interceptor.CacheableOperation;
+import org.springframework.cache.annotation.AnnotationCacheOperationSource;
+import org.springframework.cache.interceptor.CacheOperation;
+import org.springframework.cache.interceptor.CacheOperationSource;
+import org.springframework.util.ClassUtils;
 
-/**
- * Tells whether the application's caches can be adopted. The same checks stop start-up for a cache that is adopted, and
- * describe one that is not. No bean is scanned until a cache is adopted or somebody asks.
- */
+/** Lists what the beans' cache annotations say, as Spring's own parser reads them. It creates no bean. */
 public final class CacheSurvey {
 
-    /**
-     * A cache that has a {@code @Cacheable} method and is not adopted.
-     *
-     * @param methods all whose annotations name the cache
-     * @param obstacles what would stop start-up if this cache and its companions were adopted, each with its fix
-     * @param companions the other caches that must be adopted together with this one, or with one of those
-     */
-    public record Candidate(String name, List<String> methods, List<String> obstacles, List<String> companions) {}
+    /** One annotation of Spring's on one method. */
+    public record Use(Class<?> type, Method method, CacheOperation operation) {
 
-    private final ConfigurableListableBeanFactory beans;
-    private final AdoptedCaches adopted;
-    private final boolean scopedByDefault;
-    private final Supplier<List<Candidate>> candidates = new LazyBean<>(this::survey);
-
-    public CacheSurvey(ConfigurableListableBeanFactory beans, AdoptedCaches adopted, boolean scopedByDefault) {
-        this.beans = beans;
-        this.adopted = adopted;
-        this.scopedByDefault = scopedByDefault;
-    }
-
-    /** In order of name. The first call scans the beans. */
-    public List<Candidate> candidates() {
-        return candidates.get();
-    }
-
-    /** Throws the first obstacle of any adopted cache. The check for tenants runs later, for all caches at once. */
-    public void requireAdoptable(Collection<NamedCache> open) {
-        if (adopted.isEmpty()) {
-            return;
+        public String methodName() {
+            return Arrays.stream(method.getParameterTypes())
+                    .map(Class::getSimpleName)
+                    .collect(Collectors.joining(
+                            ",", ClassUtils.getUserClass(type).getName() + "." + method.getName() + "(", ")"));
         }
-        CacheUses uses = new CacheUses(beans, adopted);
-        for (String name : uses.names()) {
-            boolean enabled = open.stream()
-                    .noneMatch(cache ->
-                            cache.name().equals(name) && !cache.policy().enabled());
-            List<SetupException> obstacles =
-                    adopted.contains(name) ? obstacles(name, Set.of(), uses, enabled) : List.of();
-            if (!obstacles.isEmpty()) {
-                throw obstacles.get(0);
+    }
+
+    private CacheSurvey() {}
+
+    /** The uses of each cache, in order of its name. */
+    public static Map<String, List<Use>> of(ConfigurableListableBeanFactory beans) {
+        CacheOperationSource parser = new AnnotationCacheOperationSource(/* publicMethodsOnly= */ false);
+        Map<String, List<Use>> uses = new TreeMap<>();
+        for (String bean : beans.getBeanDefinitionNames()) {
+            Class<?> declared = beans.getBeanDefinition(bean).isAbstract() ? null : beans.getType(bean, false);
+            Class<?> type = beans.getSingleton(bean) instanceof Advised proxy ? proxy.getTargetClass() : declared;
+            if (type == null) {
+                continue;
+            }
+            for (Method method : Operation.methodsOf(type)) {
+                for (CacheOperation operation : parse(parser, method, type)) {
+                    operation
+                            .getCacheNames()
+                            .forEach(name -> uses.computeIfAbsent(name, unused -> new ArrayList<>())
+                                    .add(new Use(type, method, operation)));
+                }
             }
         }
+        return uses;
     }
 
-    private List<Candidate> survey() {
-        CacheUses uses = new CacheUses(beans, adopted);
-        return uses.names().stream()
-                .filter(name -> !adopted.contains(name))
-                .filter(name -> uses.methodsOf(name).stream()
-                        .flatMap(method -> method.adopted(CacheableOperation.class).stream())
-                        .anyMatch(cacheable -> cacheable.getCacheNames().contains(name)))
-                .map(name -> candidate(name, uses))
-                .toList();
-    }
-
-    private Candidate candidate(String name, CacheUses uses) {
-        Set<String> together = withCompanions(name, uses);
-        List<SetupException> obstacles = new ArrayList<>();
-        together.forEach(each -> obstacles.addAll(obstacles(each, together, uses, true)));
-        together.forEach(each -> MethodObstacles.attempt(() -> requireOwnProperties(each, uses), obstacles));
-        if (scopedByDefault) {
-            MethodObstacles.attempt(() -> TenantCheck.requireNoChooser(beans, List.copyOf(together)), obstacles);
+    /** Spring rejects a malformed annotation itself, if it ever makes a proxy for the bean. */
+    private static Collection<CacheOperation> parse(CacheOperationSource parser, Method method, Class<?> type) {
+        try {
+            Collection<CacheOperation> operations = parser.getCacheOperations(method, type);
+            return operations == null ? List.of() : operations;
+        } catch (IllegalStateException malformed) {
+            return List.of();
         }
-        return new Candidate(
-                name,
-                uses.methodsOf(name).stream().map(Operation::toString).toList(),
-                obstacles.stream()
-                        .map(obstacle -> obstacle.problem() + " " + obstacle.fix())
-                        .distinct()
-                        .toList(),
-                together.stream().skip(1).sorted().toList());
-    }
-
-    private static void requireOwnProperties(String name, CacheUses uses) {
-        List<String> alike = uses.names().stream()
-                .filter(other -> Setting.relaxed(other).equals(Setting.relaxed(name)))
-                .toList();
-        if (alike.size() > 1) {
-            throw new SetupException(
-                    "No property can tell the caches " + alike + " apart: they differ only in case or punctuation.",
-                    "Rename one of them.");
-        }
-    }
-
-    /** The cache comes first. */
-    private Set<String> withCompanions(String name, CacheUses uses) {
-        Set<String> together = new LinkedHashSet<>(List.of(name));
-        List<String> more = List.of(name);
-        while (!more.isEmpty()) {
-            more = more.stream()
-                    .flatMap(each -> uses.methodsOf(each).stream())
-                    .flatMap(method -> ifAdopted(together, method).companions().stream())
-                    .toList();
-            together.addAll(more);
-        }
-        return together;
-    }
-
-    /** @param assumed the caches that count as adopted, beside those that are */
-    private List<SetupException> obstacles(String name, Set<String> assumed, CacheUses uses, boolean enabled) {
-        List<SetupException> found = new ArrayList<>();
-        for (String use : uses.jsr107Of(name)) {
-            found.add(new SetupException(
-                    use + " names cache '" + name + "', and Stampede does not take over JSR-107's annotations.",
-                    "Use Spring's annotations there, or do not adopt the cache."));
-        }
-        List<Operation> methods = uses.methodsOf(name);
-        if (!methods.isEmpty()) {
-            MethodObstacles.attempt(new AspectObstacles(name, methods, enabled, adopted, beans)::check, found);
-        }
-        methods.forEach(method -> found.addAll(ifAdopted(assumed, method).all()));
-        return found;
-    }
-
-    private MethodObstacles ifAdopted(Set<String> assumed, Operation method) {
-        return new MethodObstacles(method, name -> assumed.contains(name) || adopted.contains(name), beans);
     }
 }

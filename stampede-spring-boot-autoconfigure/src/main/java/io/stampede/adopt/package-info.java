@@ -1,5 +1,5 @@
 /**
- * Takes over the methods that have Spring's cache annotations, for the caches that properties adopt.
+ * Protects the loads of caches that stay the application's own. Spring reads the annotations, and its caches hold the values.
  *
  * <p>This package is internal: any release may change it.
  */

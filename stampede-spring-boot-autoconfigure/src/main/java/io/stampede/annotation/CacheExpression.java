@@ -2,14 +2,11 @@ package io.stampede.annotation;
 
 import io.stampede.policy.SettingValue;
 import java.lang.reflect.Method;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -17,16 +14,13 @@ import org.springframework.beans.BeanUtils;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.context.expression.BeanFactoryResolver;
 import org.springframework.core.DefaultParameterNameDiscoverer;
-import org.springframework.expression.EvaluationException;
 import org.springframework.expression.ParseException;
 import org.springframework.expression.spel.SpelNode;
 import org.springframework.expression.spel.ast.BeanReference;
 import org.springframework.expression.spel.ast.CompoundExpression;
 import org.springframework.expression.spel.ast.InlineList;
 import org.springframework.expression.spel.ast.InlineMap;
-import org.springframework.expression.spel.ast.OpPlus;
 import org.springframework.expression.spel.ast.PropertyOrFieldReference;
-import org.springframework.expression.spel.ast.StringLiteral;
 import org.springframework.expression.spel.ast.TypeReference;
 import org.springframework.expression.spel.ast.VariableReference;
 import org.springframework.expression.spel.standard.SpelExpression;
@@ -37,8 +31,7 @@ import org.springframework.util.ReflectionUtils;
 
 /**
  * A SpEL expression in an annotation. It is checked at start-up, because SpEL takes an unknown variable for null: with
- * a misspelt {@code #id} as the key, all calls would share one entry. An adopted method may not be editable, so its
- * expressions mean what they mean to Spring, and only their syntax is checked.
+ * a misspelt {@code #id} as the key, all calls would share one entry.
  */
 public final class CacheExpression {
 
@@ -57,11 +50,7 @@ public final class CacheExpression {
 
     private final SettingValue text;
     private final Operation operation;
-    private final Supplier<List<?>> caches;
-    private final boolean strict;
-
-    /** Whether varargs are spread out, as Spring does for an adopted method. */
-    private final boolean spreads;
+    private final List<?> caches;
 
     private final ConfigurableListableBeanFactory beans;
     private final SpelExpression parsed;
@@ -76,9 +65,7 @@ public final class CacheExpression {
     private CacheExpression(SettingValue text, ExpressionContext context) {
         this.text = text;
         operation = context.operation();
-        caches = context.caches();
-        strict = !operation.isAdopted();
-        spreads = !strict && operation.method().isVarArgs();
+        caches = List.of(new ExpressionRoot.CacheName(context.cache()));
         hasResult = context.hasResult();
         beans = context.beans();
         try {
@@ -110,10 +97,10 @@ public final class CacheExpression {
         String name = node.toStringAST().substring(1);
         if (node instanceof VariableReference) {
             checkVariable(name);
-        } else if (strict && node instanceof BeanReference && !beans.containsBean(name.replace("'", ""))) {
+        } else if (node instanceof BeanReference && !beans.containsBean(name.replace("'", ""))) {
             throw text.refused("names no bean: @" + name, "Correct the bean's name.");
         } else if (node instanceof PropertyOrFieldReference property) {
-            if (strict && bareName == BareName.PROPERTY_OF_ROOT && !ROOT_PROPERTIES.contains(property.getName())) {
+            if (bareName == BareName.PROPERTY_OF_ROOT && !ROOT_PROPERTIES.contains(property.getName())) {
                 throw text.refused(
                         "has a bare name: " + property.getName(),
                         "Write #" + property.getName() + " for a parameter, or '" + property.getName() + "' for text.");
@@ -135,7 +122,7 @@ public final class CacheExpression {
             usesResult = true;
         } else if (position != null) {
             used.put(name, position);
-        } else if (strict && !name.equals("root") && !name.equals("this")) {
+        } else if (!name.equals("root") && !name.equals("this")) {
             boolean nameless = operation.arity() > 0
                     && !operation.method().getParameters()[0].isNamePresent();
             throw text.refused(
@@ -155,43 +142,12 @@ public final class CacheExpression {
         return Boolean.TRUE.equals(parsed.getValue(context(methodArguments, result), Boolean.class));
     }
 
-    /** Whether the condition holds before the method has run, or cannot be decided without the result. */
-    public boolean mayHold(MethodArguments methodArguments) {
-        StandardEvaluationContext known = context(methodArguments, null);
-        AtomicBoolean neededResult = new AtomicBoolean();
-        StandardEvaluationContext watched =
-                new StandardEvaluationContext(known.getRootObject().getValue()) {
-                    @Override
-                    public @Nullable Object lookupVariable(String name) {
-                        neededResult.compareAndSet(false, name.equals("result"));
-                        return known.lookupVariable(name);
-                    }
-                };
-        prototype.applyDelegatesTo(watched);
-        try {
-            return Boolean.TRUE.equals(parsed.getValue(watched, Boolean.class)) || neededResult.get();
-        } catch (EvaluationException e) {
-            if (neededResult.get()) {
-                return true;
-            }
-            throw e;
-        }
-    }
-
-    /** Spring gives a varargs parameter no value for no elements, the element for one, and an array for more. */
-    private @Nullable Object variable(@Nullable Object[] arguments, int position) {
-        if (!spreads || position < operation.arity() - 1 || arguments.length == position + 1) {
-            return arguments[position];
-        }
-        return arguments.length == position ? null : Arrays.copyOfRange(arguments, position, arguments.length);
-    }
-
-    private StandardEvaluationContext context(MethodArguments given, @Nullable Object result) {
-        MethodArguments methodArguments = spreads ? given.spread() : given;
+    private StandardEvaluationContext context(MethodArguments methodArguments, @Nullable Object result) {
         StandardEvaluationContext context =
                 new StandardEvaluationContext(new ExpressionRoot(operation.method(), methodArguments, caches));
         prototype.applyDelegatesTo(context);
-        used.forEach((name, position) -> context.setVariable(name, variable(methodArguments.arguments(), position)));
+        used.forEach(
+                (name, position) -> context.setVariable(name, methodArguments.arguments()[position]));
         if (usesResult) {
             context.setVariable("result", result);
         }
@@ -228,7 +184,7 @@ public final class CacheExpression {
 
     /** If the expression is just one parameter, such as {@code #id}, that parameter's position. Otherwise -1. */
     int soleParameter() {
-        return parsed.getAST() instanceof VariableReference && used.size() == 1 && !spreads
+        return parsed.getAST() instanceof VariableReference && used.size() == 1
                 ? used.values().iterator().next()
                 : -1;
     }
@@ -247,12 +203,6 @@ public final class CacheExpression {
     }
 
     private Class<?> typeOf(SpelNode node) {
-        if (spreads) {
-            return Object.class;
-        }
-        if (!strict && isText(node)) {
-            return String.class;
-        }
         Integer position =
                 node instanceof VariableReference ? used.get(node.toStringAST().substring(1)) : null;
         if (position != null) {
@@ -266,11 +216,5 @@ public final class CacheExpression {
             type = reader == null ? Object.class : reader.getReturnType();
         }
         return type;
-    }
-
-    private static boolean isText(SpelNode node) {
-        return node instanceof StringLiteral
-                || (node instanceof OpPlus
-                        && IntStream.range(0, node.getChildCount()).anyMatch(i -> isText(node.getChild(i))));
     }
 }

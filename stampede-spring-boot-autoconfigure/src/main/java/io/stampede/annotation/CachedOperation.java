@@ -7,11 +7,10 @@ import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import org.springframework.cache.interceptor.CacheableOperation;
 import org.springframework.core.env.PropertyResolver;
 
 /**
- * What a method's {@code @StampedeSafe} annotation, or an adopted {@code @Cacheable}, says of one cache, parsed and checked.
+ * What a method's {@code @StampedeSafe} annotation says, parsed and checked.
  *
  * @param settings only those that the annotation sets; properties may override them
  */
@@ -48,18 +47,6 @@ public record CachedOperation(
                 CacheExpression.of("condition", safe.condition(), context),
                 CacheExpression.of("unless", safe.unless(), context.withResult()),
                 AnnotationSettings.settings(safe, operation, properties));
-    }
-
-    /** Reads a {@code @Cacheable} for one of the caches that it names. Only properties hold that cache's settings. */
-    public static CachedOperation adopting(CacheableOperation cacheable, String name, ExpressionContext context) {
-        return new CachedOperation(
-                context.operation(),
-                name,
-                new KeyResolver(cacheable.getKey(), cacheable.getKeyGenerator(), context),
-                TagExpressions.of(new String[0], context),
-                CacheExpression.of("condition", cacheable.getCondition(), context),
-                CacheExpression.of("unless", Objects.toString(cacheable.getUnless(), ""), context.withResult()),
-                Map.of());
     }
 
     CachedOperation withTags(TagExpressions other) {

@@ -1,6 +1,6 @@
 package io.stampede.annotation;
 
-import io.stampede.key.KeyShapes;
+import io.stampede.key.KeyTypes;
 import java.lang.reflect.Type;
 import java.util.List;
 import java.util.Map;
@@ -23,7 +23,7 @@ public final class DeclaredTags {
 
     private record Declaration(String method, List<Class<?>> keyTypes, Set<String> tags) {
         boolean lacksTagsOf(Declaration other) {
-            return !tags.containsAll(other.tags) && KeyShapes.canCoincide(keyTypes, other.keyTypes);
+            return !tags.containsAll(other.tags) && KeyTypes.canCoincide(keyTypes, other.keyTypes);
         }
     }
 

@@ -2,7 +2,6 @@ package io.stampede.annotation;
 
 import java.lang.reflect.Method;
 import java.util.List;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
 
@@ -14,9 +13,9 @@ public final class ExpressionRoot {
 
     private final Method method;
     private final MethodArguments methodArguments;
-    private final Supplier<List<?>> caches;
+    private final List<?> caches;
 
-    ExpressionRoot(Method method, MethodArguments methodArguments, Supplier<List<?>> caches) {
+    ExpressionRoot(Method method, MethodArguments methodArguments, List<?> caches) {
         this.method = method;
         this.methodArguments = methodArguments;
         this.caches = caches;
@@ -44,6 +43,6 @@ public final class ExpressionRoot {
     }
 
     public List<?> getCaches() {
-        return caches.get();
+        return caches;
     }
 }

@@ -2,7 +2,6 @@ package io.stampede.annotation;
 
 import io.stampede.context.LazyBean;
 import io.stampede.key.EvictedKey;
-import io.stampede.key.KeyShapes;
 import io.stampede.key.KeyTypes;
 import io.stampede.policy.SetupException;
 import java.lang.reflect.Method;
@@ -17,7 +16,6 @@ import org.springframework.beans.BeanUtils;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.cache.annotation.CacheConfig;
 import org.springframework.cache.annotation.CachingConfigurer;
-import org.springframework.cache.interceptor.CacheAspectSupport;
 import org.springframework.cache.interceptor.KeyGenerator;
 import org.springframework.cache.interceptor.SimpleKeyGenerator;
 import org.springframework.core.ResolvableType;
@@ -25,8 +23,7 @@ import org.springframework.core.annotation.AnnotatedElementUtils;
 
 /**
  * Works out a call's key. It uses the first of these that exists: the {@code key} expression, the annotation's {@code
- * keyGenerator}, that of the class's {@code @CacheConfig}, that of a {@code CachingConfigurer}, the arguments. For an
- * adopted method Spring has applied {@code @CacheConfig} already, and the default generator is that of Spring's aspect.
+ * keyGenerator}, that of the class's {@code @CacheConfig}, that of a {@code CachingConfigurer}, the arguments.
  */
 public final class KeyResolver {
 
@@ -51,9 +48,7 @@ public final class KeyResolver {
             throw new SetupException(operation + " has both key and keyGenerator.", "Keep one of them.");
         }
         CacheConfig config = AnnotatedElementUtils.findMergedAnnotation(operation.owner(), CacheConfig.class);
-        String named = generatorName.isBlank() && config != null && !operation.isAdopted()
-                ? config.keyGenerator()
-                : generatorName;
+        String named = generatorName.isBlank() && config != null ? config.keyGenerator() : generatorName;
         generator = expression == null ? generator(named.strip(), context.beans()) : null;
         position =
                 expression != null ? expression.soleParameter() : generator == null && operation.arity() == 1 ? 0 : -1;
@@ -67,16 +62,6 @@ public final class KeyResolver {
                         "Declare that bean, or correct the name.");
             }
             return new LazyBean<>(() -> Optional.of(beans.getBean(name, KeyGenerator.class)));
-        }
-        if (operation.isAdopted()) {
-            CacheAspectSupport aspect =
-                    beans.getBeanProvider(CacheAspectSupport.class).getIfUnique();
-            KeyGenerator ofAspect = aspect == null ? new SimpleKeyGenerator() : aspect.getKeyGenerator();
-            // A SimpleKey has the content of the arguments, so a hit need not make one.
-            return ofAspect.getClass() == SimpleKeyGenerator.class
-                            && !operation.method().isVarArgs()
-                    ? null
-                    : () -> Optional.of(ofAspect);
         }
         return beans.getBeanNamesForType(CachingConfigurer.class, true, false).length == 0
                 ? null
@@ -97,26 +82,9 @@ public final class KeyResolver {
         return EvictedKey.of(source(methodArguments, result));
     }
 
-    /**
-     * The value that the call's key is made of.
-     *
-     * @throws IllegalArgumentException if an adopted method's expression or generator gives null, as Spring does.
-     *     Otherwise all calls would share one entry if the expression named an unknown variable.
-     */
+    /** The value that the call's key is made of. */
     public @Nullable Object source(MethodArguments methodArguments, @Nullable Object result) {
-        Object source = position >= 0 ? methodArguments.arguments()[position] : compute(methodArguments, result);
-        if (source == null && operation.isAdopted() && !isImplicit()) {
-            throw new IllegalArgumentException("Null key returned for cache operation on " + operation
-                    + ". If the key names a parameter, check its spelling, and compile with -parameters.");
-        }
-        return source;
-    }
-
-    /** The {@linkplain KeyShapes shape} of the key that Spring would have in place of this {@link #source}. */
-    public int shapeOf(@Nullable Object source) {
-        return position < 0 && source instanceof Object[] arguments && isImplicit()
-                ? KeyShapes.ofArguments(arguments)
-                : KeyShapes.of(source);
+        return position >= 0 ? methodArguments.arguments()[position] : compute(methodArguments, result);
     }
 
     private @Nullable Object compute(MethodArguments methodArguments, @Nullable Object result) {

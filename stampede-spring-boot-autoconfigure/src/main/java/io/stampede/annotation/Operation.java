@@ -6,7 +6,6 @@ import io.stampede.StampedeSafe;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.util.Arrays;
-import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -15,8 +14,6 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
-import org.springframework.cache.interceptor.CacheOperation;
-import org.springframework.cache.interceptor.CacheableOperation;
 import org.springframework.core.BridgeMethodResolver;
 import org.springframework.core.KotlinDetector;
 import org.springframework.core.annotation.MergedAnnotation;
@@ -32,7 +29,6 @@ import org.springframework.util.ReflectionUtils;
  * @param method the most specific declaration
  * @param owner the type that resolves its generics: the bean's class, or its interface if the class is a JDK proxy
  * @param annotated the declaration that has the annotations, whose parameter names may differ
- * @param adopted all of Spring's cache operations on the method if any of them names an adopted cache, and otherwise none
  */
 public record Operation(
         Method method,
@@ -40,8 +36,7 @@ public record Operation(
         Method annotated,
         @Nullable StampedeSafe safe,
         boolean batch,
-        List<StampedeEvict> evictions,
-        List<CacheOperation> adopted) {
+        List<StampedeEvict> evictions) {
 
     private static final Pattern FRAMEWORK =
             Pattern.compile("(javax?|jakarta|io\\.micrometer|org\\.springframework(?!\\.samples))\\.");
@@ -62,17 +57,6 @@ public record Operation(
             operation = operation != null || declared == null ? operation : read(method, owner, declared);
         }
         return operation;
-    }
-
-    /** The operation of a method that has these annotations of Spring's, beside any of ours. */
-    public static Operation adopting(Method called, Class<?> beanClass, Collection<CacheOperation> operations) {
-        Class<?> owner = ownerOf(called, ClassUtils.getUserClass(beanClass));
-        Method method = mostSpecific(called, owner);
-        Operation own = find(called, beanClass);
-        // Spring takes parameter names only from the most specific declaration.
-        return own == null
-                ? new Operation(method, owner, method, null, false, List.of(), List.copyOf(operations))
-                : new Operation(method, owner, method, own.safe, own.batch, own.evictions, List.copyOf(operations));
     }
 
     private static Method mostSpecific(Method called, Class<?> owner) {
@@ -113,8 +97,7 @@ public record Operation(
                 source instanceof Method declaration ? declaration : method,
                 safe.isPresent() ? safe.synthesize() : null,
                 batch,
-                evictions.stream().map(MergedAnnotation::synthesize).toList(),
-                List.of());
+                evictions.stream().map(MergedAnnotation::synthesize).toList());
     }
 
     /**
@@ -139,18 +122,9 @@ public record Operation(
         return methods;
     }
 
-    public boolean isAdopted() {
-        return !adopted.isEmpty();
-    }
-
-    /** Spring's operations of one kind, in the order in which Spring runs them. */
-    public <T extends CacheOperation> List<T> adopted(Class<T> kind) {
-        return adopted.stream().filter(kind::isInstance).map(kind::cast).toList();
-    }
-
     /** Whether calls read through a cache. */
     public boolean isCached() {
-        return safe != null || !adopted(CacheableOperation.class).isEmpty();
+        return safe != null;
     }
 
     /** Whether the annotations stand in a superclass or an interface, from which other classes can have them too. */

@@ -34,7 +34,7 @@ import org.springframework.util.StringUtils;
  * @param loadTimeout Running time after which a load counts as hung and one waiter takes over, 30s by default.
  * @param maxWait Longest wait for somebody else's load or for a permit, 60s by default.
  * @param softTimeout With refresh BACKGROUND, how long to wait for a load before serving stale-if-error's value.
- * @param nearCache Whether the Redis modes keep copies in this process, as they do by default.
+ * @param nearCache Whether the Redis modes keep copies in this process, as they do by default unless the cache is adopted.
  * @param serializer Name of a RedisSerializer bean to use in place of the default codec.
  * @param scoped Whether the KeyScope is part of every key, as it is by default.
  * @param onRedisFailure Whether loads run (the default) or fail while Redis cannot coordinate them.
@@ -43,7 +43,7 @@ import org.springframework.util.StringUtils;
  * @param fleetEvictions In mode LOCAL with Redis, whether evictions reach every node, as they do by default.
  * @param enabled With false, calls go straight to the method. Evictions still reach the other nodes.
  * @param keepWarm How long after its last read a key is still refreshed before each ttl, such as 30m. Off by default.
- * @param adopt For a single cache: whether Stampede takes over the Cacheable, CachePut and CacheEvict methods that name it.
+ * @param adopt Whether Stampede protects the loads of a cache that Cacheable fills. The values stay in that cache.
  * @param programmatic For a single cache: whether it exists without an annotation, for Stampede.cache(name).
  */
 public record CacheProperties(

@@ -1,9 +1,7 @@
 package io.stampede.autoconfigure;
 
 import io.stampede.Stampede;
-import io.stampede.adopt.AdoptedCaches;
-import io.stampede.adopt.AdoptedMethods;
-import io.stampede.adopt.CacheSurvey;
+import io.stampede.adopt.Adoption;
 import io.stampede.bootstrap.AnnotatedBeans;
 import io.stampede.bootstrap.CachedMethodRegistry;
 import io.stampede.bootstrap.StampedeAdvisor;
@@ -29,6 +27,7 @@ import io.stampede.transaction.PersistenceContexts;
 import io.stampede.transaction.TransactionListenerRegistrar;
 import io.stampede.transaction.Transactions;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -56,14 +55,8 @@ class CachingConfiguration {
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-    static AdoptedCaches stampedeAdoptedCaches(ConfigurableEnvironment environment) {
-        return new AdoptedCaches(StampedeProperties.of(environment).adoptedNames());
-    }
-
-    @Bean
-    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-    static AnnotatedBeans stampedeAnnotatedBeans(AdoptedCaches adopted) {
-        return new AnnotatedBeans(adopted);
+    static AnnotatedBeans stampedeAnnotatedBeans() {
+        return new AnnotatedBeans();
     }
 
     @Bean
@@ -81,13 +74,20 @@ class CachingConfiguration {
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     static CacheManagerBridge stampedeCacheManagerBridge(
-            ObjectProvider<CachedMethodRegistry> registry,
-            ObjectProvider<KeyScopes> scopes,
-            ObjectProvider<Transactions> transactions,
-            ObjectProvider<ContextPropagator> propagator) {
+            ConfigurableListableBeanFactory beans, ConfigurableEnvironment environment) {
         // The bridge does not use the Stampede bean, because the application may have replaced that with its own.
-        return new CacheManagerBridge(new LazyBean<>(() -> new DefaultStampede(
-                registry.getObject(), scopes.getObject(), transactions.getObject(), propagator.getObject())));
+        Supplier<DefaultStampede> stampede = new LazyBean<>(() -> new DefaultStampede(
+                beans.getBean(CachedMethodRegistry.class),
+                beans.getBean(Adoption.class),
+                beans.getBean(KeyScopes.class),
+                beans.getBean(Transactions.class),
+                beans.getBean(ContextPropagator.class)));
+        return new CacheManagerBridge(beans, stampede, new LazyBean<>(() -> beans.getBean(Adoption.class)), () -> {
+            StampedeProperties properties = StampedeProperties.of(environment);
+            return !properties.caches().isEmpty()
+                    || Boolean.TRUE.equals(properties.defaults().adopt())
+                    || beans.getBean(AnnotatedBeans.class).mayHaveAny(beans);
+        });
     }
 
     @Bean
@@ -166,7 +166,7 @@ class CachingConfiguration {
     CacheDefinitions stampedeCacheDefinitions(Bound bound, CacheRuntime runtime, ObjectProvider<SharedBackend> redis) {
         SharedBackend shared = redis.getIfAvailable();
         return new PropertyDefinitions(
-                bound.properties(),
+                new CacheSettings(bound.properties()),
                 runtime.caches(),
                 runtime.local(),
                 shared != null && shared.isAvailable() ? shared : null);
@@ -183,8 +183,7 @@ class CachingConfiguration {
             Transactions transactions,
             ContextPropagator propagator,
             WarmerLifecycle warming,
-            ValueCopier copier,
-            AdoptedCaches adopted) {
+            ValueCopier copier) {
         InterceptorFactory factory = new InterceptorFactory(
                 beans,
                 environment,
@@ -196,17 +195,37 @@ class CachingConfiguration {
                 runtime.continuations(),
                 warming.warmer(),
                 copier);
-        AdoptedMethods adoptedMethods =
-                new AdoptedMethods(adopted, beans, factory, definitions, scopes, transactions, propagator);
-        return new CachedMethodRegistry(annotated, beans, factory, adoptedMethods, definitions, runtime.caches());
+        return new CachedMethodRegistry(annotated, beans, factory, definitions, runtime.caches());
     }
 
     @Bean
-    CacheSurvey stampedeCacheSurvey(ConfigurableListableBeanFactory beans, AdoptedCaches adopted, Bound bound) {
-        return new CacheSurvey(
+    Adoption stampedeAdoption(
+            ConfigurableListableBeanFactory beans,
+            Bound bound,
+            CacheRuntime runtime,
+            ObjectProvider<SharedBackend> redis,
+            CachedMethodRegistry registry,
+            Transactions transactions,
+            ContextPropagator propagator,
+            ValueCopier copier,
+            WarmerLifecycle warming) {
+        SharedBackend shared = redis.getIfAvailable();
+        CacheSettings settings = new CacheSettings(bound.properties());
+        return new Adoption(
+                new AdoptionProperties(
+                        settings,
+                        runtime.caches(),
+                        runtime.local(),
+                        shared != null && shared.isAvailable() ? shared : null,
+                        settings.adoptsAny()),
+                registry,
+                (name, cache) -> shared == null ? null : RedisCacheKind.of(name, cache),
                 beans,
-                adopted,
-                !Boolean.FALSE.equals(bound.properties().defaults().scoped()));
+                transactions,
+                propagator,
+                copier,
+                warming.warmer(),
+                runtime.continuations());
     }
 
     @Bean
@@ -216,15 +235,19 @@ class CachingConfiguration {
             CachedMethodRegistry registry,
             CacheDefinitions definitions,
             KeyScopes scopes,
-            CacheSurvey survey) {
-        return new StartupChecks(beans, annotated, registry, definitions, scopes, survey);
+            Adoption adoption) {
+        return new StartupChecks(beans, annotated, registry, definitions, scopes, adoption);
     }
 
     @Bean
     @ConditionalOnMissingBean
     Stampede stampede(
-            CachedMethodRegistry registry, KeyScopes scopes, Transactions transactions, ContextPropagator propagator) {
-        return new DefaultStampede(registry, scopes, transactions, propagator);
+            CachedMethodRegistry registry,
+            Adoption adoption,
+            KeyScopes scopes,
+            Transactions transactions,
+            ContextPropagator propagator) {
+        return new DefaultStampede(registry, adoption, scopes, transactions, propagator);
     }
 
     @Configuration(proxyBeanMethods = false)

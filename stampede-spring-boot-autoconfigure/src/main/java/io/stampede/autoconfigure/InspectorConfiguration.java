@@ -4,7 +4,7 @@ import io.stampede.KeyScope;
 import io.stampede.actuate.FleetInspector;
 import io.stampede.actuate.Inspector;
 import io.stampede.actuate.KeyVisibility;
-import io.stampede.adopt.CacheSurvey;
+import io.stampede.adopt.Adoption;
 import io.stampede.context.LazyBean;
 import io.stampede.engine.Caches;
 import org.springframework.beans.factory.ListableBeanFactory;
@@ -13,7 +13,6 @@ import org.springframework.boot.context.properties.EnableConfigurationProperties
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Lazy;
-import org.springframework.core.env.Environment;
 
 /** Declares the {@link Inspector} and the {@link FleetInspector}, which the endpoint and the dashboard page share. */
 @Configuration(proxyBeanMethods = false)
@@ -28,9 +27,7 @@ class InspectorConfiguration {
             ListableBeanFactory beans,
             StampedeEndpointProperties properties,
             ObjectProvider<SharedBackend> redis,
-            CacheSurvey survey,
-            CachingConfiguration.Bound bound,
-            Environment environment) {
+            Adoption adoption) {
         boolean tenants = beans.getBeanNamesForType(KeyScope.class, true, false).length > 0;
         SharedBackend shared = redis.getIfAvailable();
         return new Inspector(
@@ -38,7 +35,7 @@ class InspectorConfiguration {
                 tenants,
                 new KeyVisibility(properties.showKeys(), properties.roles()),
                 () -> shared == null ? null : shared.peers(),
-                new LazyBean<>(new OtherCaches(survey, bound.properties(), environment)::list));
+                new LazyBean<>(new OtherCaches(adoption)::list));
     }
 
     /** Never lazy, because other nodes may ask before any request has come to this one. */

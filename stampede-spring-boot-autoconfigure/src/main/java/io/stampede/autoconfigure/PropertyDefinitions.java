@@ -21,10 +21,10 @@ import java.util.stream.Collectors;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.ConcurrentLruCache;
 
 /**
- * Opens caches. For each setting, the cache's own property comes first, then the annotation, then {@code
- * stampede.defaults}.
+ * Opens the caches whose values Stampede holds, with their {@link CacheSettings}.
  *
  * <p>Threads may use this class at the same time, and it has no lock. The first declaration of a name is recorded
  * before its cache is opened, and any later one must have the same policy.
@@ -40,15 +40,23 @@ final class PropertyDefinitions implements CacheDefinitions {
     private record Declaration(String owner, Policy policy, Function<Setting, @Nullable SettingValue> settings) {}
 
     private final StampedeProperties properties;
+    private final CacheSettings written;
+    private final boolean turnsAnyOff;
     private final Caches caches;
     private final LocalBackend local;
     private final @Nullable SharedBackend redis;
+    /** Spring asks for a cache by name on every call, and relaxing a name is slow. */
+    private final ConcurrentLruCache<String, Boolean> turnedOff;
+
     private final Map<String, Declaration> declarations = new ConcurrentHashMap<>();
 
     /** @param redis null if the application has none */
-    PropertyDefinitions(
-            StampedeProperties properties, Caches caches, LocalBackend local, @Nullable SharedBackend redis) {
-        this.properties = properties;
+    PropertyDefinitions(CacheSettings written, Caches caches, LocalBackend local, @Nullable SharedBackend redis) {
+        this.written = written;
+        properties = written.properties();
+        turnsAnyOff = written.turnsAnyOff();
+        turnedOff = new ConcurrentLruCache<>(
+                1024, name -> written.own(name) != null && written.isTurnedOff(name) && !written.adopts(name));
         this.caches = caches;
         this.local = local;
         this.redis = redis;
@@ -56,25 +64,14 @@ final class PropertyDefinitions implements CacheDefinitions {
 
     @Override
     public NamedCache define(String name, String owner, Map<Setting, SettingValue> attributes) {
-        CacheProperties own = propertiesOf(name);
-        Function<Setting, @Nullable SettingValue> settings = setting -> {
-            SettingValue text = own == null ? null : SettingValue.of(setting.of(name), own.get(setting));
-            text = text == null ? attributes.get(setting) : text;
-            return text != null
-                    ? text
-                    : SettingValue.of(
-                            "stampede.defaults." + setting.property(),
-                            properties.defaults().get(setting));
-        };
-        if (isTurnedOff(own)) {
+        Function<Setting, @Nullable SettingValue> all = written.of(name, attributes);
+        Function<Setting, @Nullable SettingValue> settings =
+                setting -> setting == Setting.ADOPT ? null : all.apply(setting);
+        if (written.isTurnedOff(name)) {
             return openTurnedOff(name, owner, settings);
         }
-        Policy policy = Policy.of(name, owner, settings, redis != null);
-        if (own != null && own.softTimeout() != null && policy.softTimeout() == null) {
-            throw new SettingValue(Setting.SOFT_TIMEOUT.of(name), own.softTimeout())
-                    .refused("works only with refresh BACKGROUND", "Set " + Setting.REFRESH.of(name) + "=background.");
-        }
-        Upstream upstream = upstream(settings.apply(Setting.UPSTREAM));
+        Policy policy = written.policy(name, owner, settings, redis != null);
+        Upstream upstream = written.upstream(settings, caches);
         Declaration first = declarations.computeIfAbsent(name, unused -> new Declaration(owner, policy, settings));
         if (!first.policy.equals(policy)) {
             throw new SetupException(
@@ -86,23 +83,9 @@ final class PropertyDefinitions implements CacheDefinitions {
         return caches.open(name, policy, backend(name, policy), upstream);
     }
 
-    private @Nullable CacheProperties propertiesOf(String name) {
-        return properties.caches().entrySet().stream()
-                .filter(each -> isSameName(each.getKey(), name))
-                .map(Map.Entry::getValue)
-                .findFirst()
-                .orElse(null);
-    }
-
     private boolean isLeftToSpring(String name) {
-        CacheProperties own = propertiesOf(name);
+        CacheProperties own = written.own(name);
         return own != null && Boolean.FALSE.equals(own.adopt());
-    }
-
-    private boolean isTurnedOff(@Nullable CacheProperties own) {
-        Boolean enabled = own == null ? null : own.enabled();
-        return Boolean.FALSE.equals(
-                enabled != null ? enabled : properties.defaults().enabled());
     }
 
     /** The profile that turns a cache off may also lack its ttl, its upstream, its serializer or Redis. */
@@ -122,16 +105,8 @@ final class PropertyDefinitions implements CacheDefinitions {
 
     @Override
     public @Nullable NamedCache defineIfTurnedOff(String name) {
-        CacheProperties own = propertiesOf(name);
-        return own != null && isTurnedOff(own) ? define(name, Setting.path("caches", name), Map.of()) : null;
-    }
-
-    @Override
-    public @Nullable NamedCache defineIfAdopted(String name) {
-        CacheProperties own = propertiesOf(name);
-        return own != null && Boolean.TRUE.equals(own.adopt())
-                ? define(name, "The adopted cache '" + name + "'", Map.of())
-                : null;
+        boolean off = turnsAnyOff && turnedOff.get(name);
+        return off ? define(name, Setting.path("caches", name), Map.of()) : null;
     }
 
     private Backend backend(String name, Policy policy) {
@@ -155,31 +130,14 @@ final class PropertyDefinitions implements CacheDefinitions {
     private static String differences(
             Function<Setting, @Nullable SettingValue> one, Function<Setting, @Nullable SettingValue> other) {
         return Arrays.stream(Setting.values())
-                .filter(setting -> !written(one.apply(setting)).equals(written(other.apply(setting))))
-                .map(setting -> setting.property() + " " + written(one.apply(setting)) + " and "
-                        + written(other.apply(setting)))
+                .filter(setting -> !shown(one.apply(setting)).equals(shown(other.apply(setting))))
+                .map(setting ->
+                        setting.property() + " " + shown(one.apply(setting)) + " and " + shown(other.apply(setting)))
                 .collect(Collectors.joining(", "));
     }
 
-    private static String written(@Nullable SettingValue text) {
+    private static String shown(@Nullable SettingValue text) {
         return text == null ? "unset" : "\"" + text.value() + "\"";
-    }
-
-    /** An upstream that is declared under the name {@code none} is an upstream like any other. */
-    private @Nullable Upstream upstream(@Nullable SettingValue name) {
-        if (name == null) {
-            return null;
-        }
-        Upstream declared = caches.upstreams().stream()
-                .filter(each -> isSameName(each.name(), name.value()))
-                .findFirst()
-                .orElse(null);
-        if (declared == null && !name.value().equalsIgnoreCase("none")) {
-            throw name.refused(
-                    "is not one of the upstreams " + properties.upstreams().keySet(),
-                    "Set " + Setting.path("upstreams", name.value()) + ".concurrency, or correct the name.");
-        }
-        return declared;
     }
 
     @Override
@@ -187,7 +145,7 @@ final class PropertyDefinitions implements CacheDefinitions {
         properties.caches().forEach((name, own) -> {
             String path = Setting.path("caches", name);
             // A cache that this property has declared is defined again, since another thread may be only halfway.
-            if (own.programmatic() && !isTurnedOff(own) && !isDeclaredByOther(name, path)) {
+            if (own.programmatic() && !written.isTurnedOff(name) && !isDeclaredByOther(name, path)) {
                 define(name, path, Map.of()).typedCache(Object.class);
             }
         });
@@ -211,6 +169,9 @@ final class PropertyDefinitions implements CacheDefinitions {
         for (String name : properties.caches().keySet()) {
             List<String> matching = matching(name);
             String path = Setting.path("caches", name);
+            if (matching.isEmpty() && written.adopts(name)) {
+                continue;
+            }
             if (matching.isEmpty() && defineIfTurnedOff(name) != null) {
                 log.info("Cache '" + name + "' is turned off, and no annotation in this application names it.");
             } else if (matching.isEmpty() && isLeftToSpring(name)) {
@@ -232,10 +193,11 @@ final class PropertyDefinitions implements CacheDefinitions {
         }
     }
 
-    private List<String> matching(String written) {
+    private List<String> matching(String property) {
         return caches.all().stream()
+                .filter(cache -> !cache.policy().adopted())
                 .map(NamedCache::name)
-                .filter(name -> isSameName(written, name))
+                .filter(name -> isSameName(property, name))
                 .toList();
     }
 

@@ -76,8 +76,7 @@ final class PropertySection {
             if (type.isRecord()) {
                 Map<String, Class<?>> types = propertiesOf(type, "");
                 if (path.equals(DEFAULTS)) {
-                    // These properties declare one named cache, so they mean nothing as defaults.
-                    types.remove("adopt");
+                    // This property declares one named cache, so it means nothing as a default.
                     types.remove("programmatic");
                 }
                 sections.add(new PropertySection(path, named, types));

@@ -40,14 +40,6 @@ public record StampedeProperties(
         return PropertyBinder.bind(environment);
     }
 
-    /** The names of the caches that have {@code adopt: true}, as they are written. */
-    List<String> adoptedNames() {
-        return caches.entrySet().stream()
-                .filter(each -> Boolean.TRUE.equals(each.getValue().adopt()))
-                .map(Map.Entry::getKey)
-                .toList();
-    }
-
     /**
      * The budget of one upstream.
      *

@@ -2,7 +2,6 @@ package io.stampede.autoconfigure;
 
 import io.stampede.actuate.EndpointHints;
 import io.stampede.annotation.ExpressionRoot;
-import io.stampede.facade.AdoptedCache;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -51,7 +50,6 @@ final class StampedeRuntimeHints implements RuntimeHintsRegistrar {
         RESOURCES.forEach(hints.resources()::registerPattern);
         hints.reflection()
                 .registerType(Cache.class, MemberCategory.INVOKE_PUBLIC_METHODS)
-                .registerType(AdoptedCache.class, MemberCategory.INVOKE_PUBLIC_METHODS)
                 .registerType(ExpressionRoot.class, MemberCategory.INVOKE_PUBLIC_METHODS)
                 .registerType(ExpressionRoot.CacheName.class, MemberCategory.INVOKE_PUBLIC_METHODS);
         BindableRuntimeHintsRegistrar.forTypes(StampedeProperties.class).registerHints(hints, loader);

@@ -19,24 +19,18 @@ import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AdvisedSupport;
 import org.springframework.aop.support.DefaultPointcutAdvisor;
 import org.springframework.aop.support.MethodMatchers;
-import org.springframework.cache.interceptor.CacheAspectSupport;
 
 /**
  * Finds the cache's place among the advisors of one method. By default that is just inside the last one that must run
  * on hits. No order value could say so, because the transaction and all unordered aspects share the last one. The other
  * advisors keep their order among themselves, except that {@linkplain AdvisorKind#OBSERVER observers} move out of the
  * transaction.
- *
- * <p>An adopted method that only puts or evicts has its place inside all of them. Its writes then wait for its own
- * transaction, and follow the commit even if an exception does too. With an explicit order it has the place of the
- * readers, so that it puts what they would have stored.
  */
 final class AdviceOrder {
 
     private final Method method;
     private final Class<?> targetClass;
     private final boolean cached;
-    private final boolean adopted;
 
     /** They change which methods a pointcut matches. */
     private final List<Advisor> introductions = new ArrayList<>();
@@ -52,7 +46,6 @@ final class AdviceOrder {
 
     AdviceOrder(Advised proxy, Method method, Class<?> targetClass, @Nullable Operation operation) {
         cached = operation != null && operation.isCached();
-        adopted = operation != null && operation.isAdopted();
         this.method = method;
         this.targetClass = targetClass;
         Advisor[] all = proxy.getAdvisors();
@@ -73,11 +66,7 @@ final class AdviceOrder {
         if (cached && !fixed) {
             moveObserversOutOfTransaction();
         }
-        if (adopted && !cached) {
-            outside = fixed ? endOfLast(kind -> kind == AdvisorKind.SECURITY) : advisors.size();
-        } else {
-            outside = fixed ? entry : endOfLast(AdvisorKind::runsOnHits);
-        }
+        outside = fixed ? entry : endOfLast(AdvisorKind::runsOnHits);
     }
 
     /** Otherwise {@code @Timed} or {@code @Validated} would draw the cache into the transaction. */
@@ -112,19 +101,12 @@ final class AdviceOrder {
                                 !introductions.isEmpty()));
     }
 
-    /** Refuses an explicit order under which hits would skip method security, or the rest of an adopted method's evictions. */
+    /** Refuses an explicit order under which hits would skip method security. */
     void requireSecurityOutside() {
         if (advisors.stream().skip(outside).anyMatch(advisor -> AdvisorKind.of(advisor) == AdvisorKind.SECURITY)) {
             throw new SetupException(
                     "stampede.order puts method security inside the cache of " + this + ", so hits would skip it.",
                     "Remove stampede.order, or raise it above the order of method security.");
-        }
-        if (adopted
-                && advisors.stream().skip(outside).anyMatch(each -> each.getAdvice() instanceof CacheAspectSupport)) {
-            throw new SetupException(
-                    "stampede.order puts Spring's cache advice inside the adopted cache of " + this
-                            + ", so hits would skip its @CacheEvict.",
-                    "Remove stampede.order, or adopt the evicted cache too.");
         }
     }
 

@@ -2,9 +2,10 @@ package io.stampede.bootstrap;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import io.stampede.adopt.AdoptedCaches;
 import io.stampede.annotation.Operation;
 import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -21,7 +22,7 @@ import org.springframework.beans.factory.config.InstantiationAwareBeanPostProces
 import org.springframework.core.PriorityOrdered;
 
 /**
- * Records the bean name of each object that has our annotations or adopted ones, before a proxy hides the object. Default cache names
+ * Records the bean name of each object that has our annotations, before a proxy hides the object. Default cache names
  * are made from bean names.
  *
  * <p>A bean is first <em>unbound</em>, and then bound by {@link CachedMethodRegistry}. The monitor covers only {@link
@@ -42,12 +43,6 @@ public final class AnnotatedBeans implements InstantiationAwareBeanPostProcessor
             Caffeine.newBuilder().weakKeys().executor(Runnable::run).build();
     private final Set<Bean> seen = ConcurrentHashMap.newKeySet();
     private final Queue<Bean> unbound = new ConcurrentLinkedQueue<>();
-
-    private final AdoptedCaches adopted;
-
-    public AnnotatedBeans(AdoptedCaches adopted) {
-        this.adopted = adopted;
-    }
 
     @Override
     public int getOrder() {
@@ -114,6 +109,24 @@ public final class AnnotatedBeans implements InstantiationAwareBeanPostProcessor
         }
     }
 
+    /**
+     * Whether the application has an annotated bean, or could turn out to have one. A bean that is declared by one of the
+     * application's own interfaces shows its annotations only once it exists.
+     */
+    public boolean mayHaveAny(ConfigurableListableBeanFactory beanFactory) {
+        return !seen.isEmpty()
+                || Arrays.stream(beanFactory.getBeanDefinitionNames())
+                        .filter(name -> !beanFactory.getBeanDefinition(name).isAbstract())
+                        .anyMatch(name ->
+                                mayBeAnnotated(beanFactory.getType(name, false), beanFactory.isFactoryBean(name)));
+    }
+
+    private boolean mayBeAnnotated(@Nullable Class<?> type, boolean madeByFactoryBean) {
+        return type != null
+                && !Operation.isFrameworkClass(type)
+                && (!operations(type).isEmpty() || (Modifier.isAbstract(type.getModifiers()) && !madeByFactoryBean));
+    }
+
     /** The annotated beans that are known so far. */
     List<Bean> all() {
         return List.copyOf(seen);
@@ -134,8 +147,7 @@ public final class AnnotatedBeans implements InstantiationAwareBeanPostProcessor
     /** The operation that a call of this method runs on a bean of this class, or null if it has none. */
     @Nullable
     Operation operation(Method method, Class<?> type) {
-        Operation operation = adopted.find(method, type);
-        return operation != null ? operation : Operation.find(method, type);
+        return Operation.find(method, type);
     }
 
     List<Operation> operations(Class<?> type) {

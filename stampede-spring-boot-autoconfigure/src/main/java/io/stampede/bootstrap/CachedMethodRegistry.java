@@ -1,6 +1,5 @@
 package io.stampede.bootstrap;
 
-import io.stampede.adopt.AdoptedMethods;
 import io.stampede.annotation.Operation;
 import io.stampede.bootstrap.AnnotatedBeans.Bean;
 import io.stampede.engine.Caches;
@@ -52,7 +51,6 @@ public final class CachedMethodRegistry implements CacheLookup {
     private final AnnotatedBeans beans;
     private final ConfigurableListableBeanFactory beanFactory;
     private final InterceptorFactory factory;
-    private final AdoptedMethods adopted;
     private final CacheDefinitions definitions;
     private final Caches caches;
     private final Map<BeanMethod, MethodInterceptor> interceptors = new ConcurrentHashMap<>();
@@ -68,13 +66,11 @@ public final class CachedMethodRegistry implements CacheLookup {
             AnnotatedBeans beans,
             ConfigurableListableBeanFactory beanFactory,
             InterceptorFactory factory,
-            AdoptedMethods adopted,
             CacheDefinitions definitions,
             Caches caches) {
         this.beans = beans;
         this.beanFactory = beanFactory;
         this.factory = factory;
-        this.adopted = adopted;
         this.definitions = definitions;
         this.caches = caches;
     }
@@ -83,7 +79,6 @@ public final class CachedMethodRegistry implements CacheLookup {
     public @Nullable NamedCache find(String name) {
         bindAll();
         NamedCache cache = caches.find(name);
-        cache = cache != null ? cache : definitions.defineIfAdopted(name);
         return cache != null ? cache : definitions.defineIfTurnedOff(name);
     }
 
@@ -126,12 +121,6 @@ public final class CachedMethodRegistry implements CacheLookup {
         }
     }
 
-    /** Checks the adopted methods against their caches, all of whose methods must be known by now. */
-    void checkAdoptedMethods() {
-        bindAll();
-        adopted.checkWriters();
-    }
-
     /** Returns once every annotated bean that is known so far has been bound. */
     void bindAll() {
         if (scanned || !scanning.add(Thread.currentThread())) {
@@ -162,10 +151,6 @@ public final class CachedMethodRegistry implements CacheLookup {
             if (interceptors.containsKey(key)) {
                 continue;
             }
-            if (operation.isAdopted()) {
-                interceptors.putIfAbsent(key, adopt(bean, operation));
-                continue;
-            }
             requireInterceptable(operation);
             MethodInterceptor interceptor = operation.safe() == null
                     ? MethodInvocation::proceed
@@ -185,21 +170,6 @@ public final class CachedMethodRegistry implements CacheLookup {
             }
             interceptors.putIfAbsent(key, interceptor);
         }
-    }
-
-    private MethodInterceptor adopt(Bean bean, Operation operation) {
-        EntryOwners owners = new EntryOwners(beans, beanFactory);
-        MethodInterceptor interceptor = adopted.interceptor(
-                bean.name(),
-                operation,
-                beans.all().stream()
-                        .flatMap(each -> beans.operations(each.type()).stream())
-                        .toList(),
-                cache -> owners.of(bean, operation, cache));
-        if (interceptor instanceof RefusedMethod refused && !scanned) {
-            throw refused.refusal();
-        }
-        return interceptor;
     }
 
     private static void requireInterceptable(Operation operation) {

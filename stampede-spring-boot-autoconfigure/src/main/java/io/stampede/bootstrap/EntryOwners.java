@@ -15,7 +15,6 @@ import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.scope.ScopedProxyUtils;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import org.springframework.cache.interceptor.CacheableOperation;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.ReflectionUtils;
 
@@ -32,17 +31,14 @@ record EntryOwners(AnnotatedBeans beans, ConfigurableListableBeanFactory beanFac
     @Nullable
     String of(Bean bean, Operation operation) {
         String cache = cacheName(operation);
-        return cache.isEmpty() ? null : of(bean, operation, cache);
-    }
-
-    /** The same for one of a method's caches. Adopted beans share as under Spring, unless that could block a load. */
-    @Nullable
-    String of(Bean bean, Operation operation, String cache) {
+        if (cache.isEmpty()) {
+            return null;
+        }
         Class<?> type = operation.owner();
         List<Operation> methods = methodsOf(bean, cache);
         // An inherited annotation counts even with no second heir here, since another node may have one.
-        boolean own = (!operation.isAdopted()
-                        && (methods.stream().anyMatch(Operation::isInherited) || mayHaveTwin(bean, type, cache)))
+        boolean own = methods.stream().anyMatch(Operation::isInherited)
+                || mayHaveTwin(bean, type, cache)
                 || callsAcrossThreads(bean, operation, cache);
         // A lambda's class has another name in each process.
         String owner = bean.name() + " " + (type.isHidden() ? "" : type.getName());
@@ -154,9 +150,7 @@ record EntryOwners(AnnotatedBeans beans, ConfigurableListableBeanFactory beanFac
 
     private List<Operation> methodsOf(Bean bean, String cache) {
         return beans.operations(bean.type()).stream()
-                .filter(operation -> cacheName(operation).equals(cache)
-                        || operation.adopted(CacheableOperation.class).stream()
-                                .anyMatch(cacheable -> cacheable.getCacheNames().contains(cache)))
+                .filter(operation -> cacheName(operation).equals(cache))
                 .toList();
     }
 

@@ -1,6 +1,6 @@
 package io.stampede.bootstrap;
 
-import io.stampede.adopt.CacheSurvey;
+import io.stampede.adopt.Adoption;
 import io.stampede.annotation.Operation;
 import io.stampede.bootstrap.selfcall.SelfInvocationCheck;
 import io.stampede.context.KeyScopes;
@@ -19,7 +19,7 @@ public final class StartupChecks implements SmartInitializingSingleton {
     private final CachedMethodRegistry registry;
     private final CacheDefinitions definitions;
     private final KeyScopes scopes;
-    private final CacheSurvey survey;
+    private final Adoption adoption;
 
     public StartupChecks(
             ConfigurableListableBeanFactory beanFactory,
@@ -27,13 +27,13 @@ public final class StartupChecks implements SmartInitializingSingleton {
             CachedMethodRegistry registry,
             CacheDefinitions definitions,
             KeyScopes scopes,
-            CacheSurvey survey) {
+            Adoption adoption) {
         this.beanFactory = beanFactory;
         this.beans = beans;
         this.registry = registry;
         this.definitions = definitions;
         this.scopes = scopes;
-        this.survey = survey;
+        this.adoption = adoption;
     }
 
     @Override
@@ -45,13 +45,12 @@ public final class StartupChecks implements SmartInitializingSingleton {
             createBeansOfUnknownClass();
             requireCacheNamesKnown();
         }
-        survey.requireAdoptable(registry.all());
-        registry.checkAdoptedMethods();
         scopes.requireUnique();
         if (!replacesBeansForTest()) {
             new ProxyCheck(beanFactory, beans).run();
         }
         new SpringCacheCheck(beanFactory, registry).run();
+        adoption.start();
         SelfInvocationCheck selfCalls = new SelfInvocationCheck(registry.all(), beanFactory::resolveEmbeddedValue);
         beans.all().stream()
                 .map(AnnotatedBeans.Bean::type)

@@ -19,8 +19,10 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.CopyOnWriteArraySet;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** All of an application's caches and upstreams. The monitor covers only the adding of a cache. */
@@ -28,6 +30,10 @@ public final class Caches {
 
     private final EngineContext context;
     private final Map<String, NamedCache> caches = new ConcurrentSkipListMap<>();
+
+    /** The same caches, for {@link #find}, which every call of a cache of Spring's pays for. */
+    private final Map<String, NamedCache> byName = new ConcurrentHashMap<>();
+
     private final Map<String, Upstream> upstreams = new TreeMap<>();
     private final Set<Backend> backends = new CopyOnWriteArraySet<>();
 
@@ -49,6 +55,7 @@ public final class Caches {
             }
             add(backend);
             caches.put(name, cache);
+            byName.put(name, cache);
         }
         context.telemetry().opened(cache);
         return cache;
@@ -66,7 +73,7 @@ public final class Caches {
     }
 
     public @Nullable NamedCache find(String name) {
-        return caches.get(name);
+        return byName.get(name);
     }
 
     /** In order of name. */
@@ -102,6 +109,11 @@ public final class Caches {
         Map<Backend, List<Change>> batches = new LinkedHashMap<>();
         for (CacheWrite write : writes) {
             NamedCache cache = write.cache();
+            Consumer<Change> external = cache == null ? null : cache.externalStore();
+            if (external != null) {
+                external.accept(write.change());
+                continue;
+            }
             count(write);
             if (cache != null) {
                 cache.expectEvictions();

@@ -212,7 +212,7 @@ public final class Flight {
     }
 
     /** Whether the method is running, and has been for at least so long. */
-    boolean hasRunFor(long nanos, long now) {
+    public boolean hasRunFor(long nanos, long now) {
         LoadContext running = load;
         return running != null && !running.hasEnded() && now - running.began() >= nanos;
     }

@@ -111,6 +111,11 @@ public final class Flights {
                 && (flights.size() >= MOST_PER_KEY || flights.get(0).takesJoiners());
     }
 
+    /** Whether this thread has started a flight of the key that is not finished, so that blocking on it might never end. */
+    public boolean isLedByThisThread(Object key) {
+        return byKey.getOrDefault(key, List.of()).stream().anyMatch(flight -> flight.leader == Thread.currentThread());
+    }
+
     void trackIfUnshared(Flight flight) {
         if (flight.unshared && flight.state() == Flight.State.ADMITTING) {
             unshared.add(flight);

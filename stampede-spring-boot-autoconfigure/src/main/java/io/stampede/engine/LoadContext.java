@@ -2,9 +2,11 @@ package io.stampede.engine;
 
 import io.stampede.budget.Budget.Permit;
 import io.stampede.budget.SharedPermit;
+import io.stampede.store.Store.Ticket;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -23,6 +25,7 @@ public final class LoadContext {
 
     private final TypedCache typedCache;
     private final Set<Object> keys;
+    private final List<Ticket> tickets;
     private final Object origin;
     private final @Nullable LoadContext parent;
     private final SharedPermit sharedPermit;
@@ -37,6 +40,7 @@ public final class LoadContext {
     public LoadContext(
             TypedCache typedCache,
             Set<Object> keys,
+            List<Ticket> tickets,
             Object origin,
             @Nullable LoadContext parent,
             Permit permit,
@@ -44,6 +48,7 @@ public final class LoadContext {
         this.origin = origin;
         this.typedCache = typedCache;
         this.keys = keys;
+        this.tickets = tickets;
         this.parent = parent;
         this.sharedPermit = new SharedPermit(permit);
         this.began = began;
@@ -64,6 +69,11 @@ public final class LoadContext {
 
     public Set<Object> keys() {
         return keys;
+    }
+
+    /** The tickets of the keys whose values may be stored. */
+    public List<Ticket> tickets() {
+        return tickets;
     }
 
     /** Notes that no caller has asked for this load. */

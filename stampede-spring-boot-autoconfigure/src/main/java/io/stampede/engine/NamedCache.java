@@ -9,6 +9,7 @@ import io.stampede.policy.Policy;
 import io.stampede.policy.Setting;
 import io.stampede.policy.Timing;
 import io.stampede.store.Backend;
+import io.stampede.store.Change;
 import io.stampede.store.Count;
 import io.stampede.store.Counts;
 import io.stampede.store.Store;
@@ -19,6 +20,7 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -54,6 +56,7 @@ public final class NamedCache {
     private final CopyOnWriteArrayList<Member> members = new CopyOnWriteArrayList<>();
     private final AtomicReference<@Nullable String> backgroundDisabledReason = new AtomicReference<>();
     private final List<String> ownGroup;
+    private volatile @Nullable Consumer<Change> externalStore;
     private volatile boolean tagged;
     private volatile boolean evicted;
 
@@ -132,6 +135,16 @@ public final class NamedCache {
     /** Whether the application means to evict what it changes: it has an evicting method or tags, or has evicted. */
     public boolean hasEvictions() {
         return evicted || tagged;
+    }
+
+    /** Says that the cache's values are held elsewhere, and gives what carries out the application's evictions there. */
+    public void holdsValuesIn(Consumer<Change> store) {
+        externalStore = store;
+    }
+
+    @Nullable
+    Consumer<Change> externalStore() {
+        return externalStore;
     }
 
     public ChangeHistory changes() {

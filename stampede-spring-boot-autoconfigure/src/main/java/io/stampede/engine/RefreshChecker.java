@@ -56,7 +56,8 @@ public final class RefreshChecker {
     /** Notes the value that a write is about to replace. Run the result if the store accepts the write. */
     public Runnable beforeWrite(TypedCache typedCache, Flight flight, Store.Write write) {
         Entry held = flight.keyState.entry();
-        Entry old = held == null
+        // An adopted cache's entries are not its values.
+        Entry old = held == null || typedCache.cache().policy().adopted()
                 ? null
                 : withValue(held, flight.seen, typedCache.cache().policy());
         if (held == null || old == null) {

@@ -16,7 +16,6 @@ import io.stampede.store.Store;
 import java.lang.reflect.Type;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
@@ -33,9 +32,6 @@ public final class TypedCache {
     /** Most hits need no random number, so one is made only when the entry is old enough to be refreshed. */
     private static final double NO_RANDOM_YET = 0;
 
-    /** Begins the owner of the entries that {@link #forShape} opens. */
-    private static final String SHAPE = "#shape ";
-
     private final NamedCache cache;
     private final Type valueType;
     private final @Nullable String owner;
@@ -48,7 +44,6 @@ public final class TypedCache {
     private volatile boolean mayHoldAbsences;
     private volatile Predicate<Object> keptWarm = key -> false;
     private final Set<Object> readers = ConcurrentHashMap.newKeySet(1);
-    private final Map<Integer, TypedCache> shapes = new ConcurrentHashMap<>(1);
 
     /** Whether one reader's load may call another reader. Only then does a hit look at the thread's running load. */
     private volatile boolean mayHaveLayers;
@@ -139,29 +134,7 @@ public final class TypedCache {
     public void expectLayers() {
         if (!mayHaveLayers) {
             mayHaveLayers = true;
-            shapes.values().forEach(TypedCache::expectLayers);
         }
-    }
-
-    /**
-     * The same readers' entries for keys of one {@linkplain io.stampede.key.KeyShapes shape}, opened if need be. An adopted
-     * cache keeps {@code 42} and {@code 42L} apart in this way, while an eviction of either reaches both.
-     */
-    public TypedCache forShape(int shape) {
-        TypedCache shaped = shape == 0 ? this : shapes.get(shape);
-        if (shaped == null) {
-            shaped = cache.typedCache(valueType, SHAPE + shape + (owner == null ? "" : " " + owner));
-            shapes.put(shape, shaped);
-        }
-        if (mayHaveLayers) {
-            shaped.expectLayers();
-        }
-        return shaped;
-    }
-
-    /** Whether {@link #forShape} has opened these entries. */
-    public boolean isForShape() {
-        return owner != null && owner.startsWith(SHAPE);
     }
 
     /** The random number in (0, 1] that XFetch uses to decide whether a read refreshes. */

@@ -17,7 +17,6 @@ import io.stampede.engine.read.ReadRequest.Purpose;
 import io.stampede.intercept.BlockingReturnTypeHandler;
 import io.stampede.intercept.RefreshBlock;
 import io.stampede.key.EvictedKey;
-import io.stampede.key.KeyShapes;
 import io.stampede.key.Keys;
 import io.stampede.store.Address;
 import io.stampede.store.Entry;
@@ -57,7 +56,7 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
         if (!cache.policy().enabled()) {
             return loader.get();
         }
-        TypedCache typedCache = forKey(typedCacheForGet(), key);
+        TypedCache typedCache = typedCacheForGet();
         typedCache.expectLayers();
         String scope = scopes.current(cache);
         Object scoped = Keys.scoped(scope, Keys.orUnusable(key, this::recordUnusable));
@@ -95,21 +94,8 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
         cache.stats().recordUnusableKey(reason + " Pass a key that is made of plain values, such as an id.");
     }
 
-    /** Those of these entries that the key belongs among. Only an adopted cache keeps keys apart by their shape. */
-    TypedCache forKey(TypedCache entries, @Nullable Object key) {
-        return cache.policy().adopted() ? entries.forShape(KeyShapes.of(key)) : entries;
-    }
-
-    /** The cache's entries, without those that {@link #forKey} leads to. */
-    private List<TypedCache> typedCaches() {
+    private TypedCache typedCacheForGet() {
         List<TypedCache> all = cache.typedCaches();
-        return all.size() == 1
-                ? all
-                : all.stream().filter(each -> !each.isForShape()).toList();
-    }
-
-    TypedCache typedCacheForGet() {
-        List<TypedCache> all = typedCaches();
         List<TypedCache> declared = all.size() == 1 ? all : declared();
         if (declared.size() == 1) {
             return declared.get(0);
@@ -122,7 +108,7 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
 
     /** The entries of the value types that methods or properties have declared. */
     private List<TypedCache> declared() {
-        return typedCaches().stream()
+        return cache.typedCaches().stream()
                 .filter(typedCache -> !typedCache.valueType().equals(OWN_ENTRIES))
                 .toList();
     }
@@ -147,7 +133,7 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
         return accepts(typedCache, value);
     }
 
-    static boolean accepts(TypedCache typedCache, @Nullable Object value) {
+    private static boolean accepts(TypedCache typedCache, @Nullable Object value) {
         return ClassUtils.isAssignableValue(ReturnType.raw(typedCache.valueType()), value);
     }
 
@@ -159,12 +145,11 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
     /** The key's entry. Where beans have entries of their own, none of those is the cache's answer. */
     @Nullable
     Entry find(@Nullable Object key) {
-        List<TypedCache> all = typedCaches();
+        List<TypedCache> all = cache.typedCaches();
         return find(
                 key,
                 all.stream()
                         .filter(each -> all.size() == 1 || each.owner() == null)
-                        .map(each -> forKey(each, key))
                         .toList());
     }
 
@@ -226,7 +211,7 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
         Address address = address(key);
         boolean usable = !Keys.isUnusable(address.key());
         CacheWrite own = enabled && usable && fitting.size() == 1 && !contexts.haveUnsavedChanges()
-                ? CacheWrite.put(forKey(fitting.get(0), key), address, value, began)
+                ? CacheWrite.put(fitting.get(0), address, value, began)
                 : CacheWrite.evict(cache, scopes.current(), Keys.withoutScope(address.key()));
         if (!followsMiss) {
             apply(CacheWrite.afterEvictingOthers(cache, scopes.current(cache), EvictedKey.of(key), own));

@@ -2,6 +2,7 @@ package io.stampede.facade;
 
 import io.stampede.Stampede;
 import io.stampede.StampedeCache;
+import io.stampede.adopt.Adoption;
 import io.stampede.context.ContextPropagator;
 import io.stampede.context.KeyScopes;
 import io.stampede.engine.CacheWrite;
@@ -20,13 +21,19 @@ import org.jspecify.annotations.Nullable;
 public final class DefaultStampede implements Stampede {
 
     private final CacheLookup caches;
+    private final Adoption adoption;
     private final KeyScopes scopes;
     private final Transactions transactions;
     private final ContextPropagator propagator;
 
     public DefaultStampede(
-            CacheLookup caches, KeyScopes scopes, Transactions transactions, ContextPropagator propagator) {
+            CacheLookup caches,
+            Adoption adoption,
+            KeyScopes scopes,
+            Transactions transactions,
+            ContextPropagator propagator) {
         this.caches = caches;
+        this.adoption = adoption;
         this.scopes = scopes;
         this.transactions = transactions;
         this.propagator = propagator;
@@ -34,7 +41,8 @@ public final class DefaultStampede implements Stampede {
 
     @Override
     public StampedeCache cache(String name) {
-        DefaultCache cache = find(name);
+        DefaultCache own = find(name);
+        StampedeCache cache = own != null ? own : adoption.stampedeCache(name);
         if (cache == null) {
             throw new IllegalArgumentException("There is no cache '" + name + "'. Use one of " + cacheNames()
                     + ", or set " + Setting.path("caches", name) + ".programmatic=true.");
@@ -42,16 +50,26 @@ public final class DefaultStampede implements Stampede {
         return cache;
     }
 
+    /** The cache of this name whose values Stampede holds itself. */
     @Nullable
     DefaultCache find(String name) {
         NamedCache cache = caches.find(name);
-        return cache == null ? null : new DefaultCache(cache, scopes, transactions, propagator);
+        return cache == null || cache.policy().adopted()
+                ? null
+                : new DefaultCache(cache, scopes, transactions, propagator);
     }
 
     @Override
     public Set<String> cacheNames() {
         return Collections.unmodifiableSet(
                 new LinkedHashSet<>(caches.all().stream().map(NamedCache::name).toList()));
+    }
+
+    List<String> ownCacheNames() {
+        return caches.all().stream()
+                .filter(cache -> !cache.policy().adopted())
+                .map(NamedCache::name)
+                .toList();
     }
 
     @Override

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.cache.support.AbstractValueAdaptingCache;
 
 /** One of our caches, as Spring's cache abstraction sees it. */
-sealed class SpringCache extends AbstractValueAdaptingCache permits AdoptedCache {
+final class SpringCache extends AbstractValueAdaptingCache {
 
     /** A look-up that found nothing, by the instance that it was given and the key which that then had. */
     private record Miss(String cache, WeakReference<Object> given, Object key) {}
@@ -49,12 +49,7 @@ sealed class SpringCache extends AbstractValueAdaptingCache permits AdoptedCache
 
     @Override
     public <T> @Nullable T get(Object key, Callable<T> loader) {
-        return get(key, loader.getClass(), loader);
-    }
-
-    /** @param origin the class of the application's loader */
-    <T> @Nullable T get(Object key, Class<?> origin, Callable<T> loader) {
-        return cache.get(key, origin, () -> {
+        return cache.get(key, loader.getClass(), () -> {
             try {
                 return loader.call();
             } catch (Exception e) {

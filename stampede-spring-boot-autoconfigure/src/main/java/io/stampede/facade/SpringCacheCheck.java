@@ -1,29 +1,22 @@
 package io.stampede.facade;
 
-import io.stampede.annotation.Operation;
+import io.stampede.adopt.CacheSurvey;
 import io.stampede.engine.NamedCache;
 import io.stampede.intercept.CacheLookup;
-import io.stampede.policy.Setting;
 import io.stampede.policy.SetupException;
 import java.lang.reflect.Method;
-import java.util.Collection;
-import java.util.List;
-import org.springframework.aop.framework.Advised;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import org.springframework.cache.annotation.AnnotationCacheOperationSource;
 import org.springframework.cache.interceptor.AbstractCacheResolver;
 import org.springframework.cache.interceptor.CacheAspectSupport;
 import org.springframework.cache.interceptor.CacheEvictOperation;
 import org.springframework.cache.interceptor.CacheOperation;
-import org.springframework.cache.interceptor.CacheOperationSource;
 import org.springframework.cache.interceptor.CacheResolver;
 import org.springframework.cache.interceptor.CacheableOperation;
 import org.springframework.util.ClassUtils;
 
 /**
  * Checks Spring's cache annotations that name a Stampede cache. A {@code @CacheEvict} or {@code @CachePut} must really
- * reach that cache, and a {@code @Cacheable} is refused because its loads would have no protection. {@code
- * CacheSurvey} checks those that name an adopted cache.
+ * reach that cache, and a {@code @Cacheable} is refused because its loads would have no protection.
  */
 public record SpringCacheCheck(ConfigurableListableBeanFactory beans, CacheLookup caches) {
 
@@ -32,24 +25,13 @@ public record SpringCacheCheck(ConfigurableListableBeanFactory beans, CacheLooku
             return;
         }
         TenantCheck.run(beans, caches.all());
-        CacheOperationSource source = new AnnotationCacheOperationSource(false);
-        for (String bean : beans.getBeanDefinitionNames()) {
-            Class<?> declared = beans.getBeanDefinition(bean).isAbstract() ? null : beans.getType(bean, false);
-            Object singleton = beans.getSingleton(bean);
-            Class<?> type = singleton instanceof Advised proxy ? proxy.getTargetClass() : declared;
-            for (Method method : type == null ? List.<Method>of() : Operation.methodsOf(type)) {
-                Collection<CacheOperation> operations = source.getCacheOperations(method, type);
-                for (CacheOperation operation : operations == null ? List.<CacheOperation>of() : operations) {
-                    for (String name : operation.getCacheNames()) {
-                        NamedCache cache = caches.find(name);
-                        if (cache != null && !cache.policy().adopted()) {
-                            check(operation, name, method);
-                            cache.expectEvictions();
-                        }
-                    }
-                }
+        CacheSurvey.of(beans).forEach((name, uses) -> {
+            NamedCache cache = caches.find(name);
+            if (cache != null && !cache.policy().adopted()) {
+                uses.forEach(use -> check(use.operation(), name, use.method()));
+                cache.expectEvictions();
             }
-        }
+        });
     }
 
     private void check(CacheOperation operation, String cache, Method annotated) {
@@ -57,7 +39,7 @@ public record SpringCacheCheck(ConfigurableListableBeanFactory beans, CacheLooku
         if (operation instanceof CacheableOperation) {
             throw new SetupException(
                     "@Cacheable on " + method + " names '" + cache + "', which is a Stampede cache.",
-                    "Use @StampedeSafe there too, set " + Setting.ADOPT.of(cache) + "=true, or give it another name.");
+                    "Use @StampedeSafe there too, or give it another name. A cache cannot be both Stampede's and adopted.");
         }
         String problem =
                 "The @CacheEvict or @CachePut on " + method + " names the Stampede cache '" + cache + "', but ";

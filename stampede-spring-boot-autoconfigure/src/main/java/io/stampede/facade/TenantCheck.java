@@ -45,17 +45,14 @@ public final class TenantCheck {
         this.beans = beans;
     }
 
-    /** Passes if there is a {@code KeyScope}, or if each of these caches is off or has {@code scoped: false}. */
+    /** Passes if there is a {@code KeyScope}, or if each of these caches is off, is adopted or has {@code scoped: false}. */
     public static void run(ConfigurableListableBeanFactory beans, Collection<NamedCache> caches) {
         List<String> undecided = caches.stream()
-                .filter(cache -> cache.policy().enabled() && cache.policy().scoped())
+                .filter(cache -> cache.policy().enabled()
+                        && cache.policy().scoped()
+                        && !cache.policy().adopted())
                 .map(NamedCache::name)
                 .toList();
-        requireNoChooser(beans, undecided);
-    }
-
-    /** Passes if there is a {@code KeyScope}, or if nothing could be choosing these caches by tenant. */
-    public static void requireNoChooser(ConfigurableListableBeanFactory beans, List<String> undecided) {
         if (undecided.isEmpty() || beans.getBeanNamesForType(KeyScope.class, true, false).length > 0) {
             return;
         }

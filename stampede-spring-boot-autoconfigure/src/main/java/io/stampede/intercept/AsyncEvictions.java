@@ -4,18 +4,14 @@ import io.stampede.engine.CacheWrite;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What an asynchronous method evicts or puts, for each way in which its future or publisher can end. */
+/** What an asynchronous method evicts, for each way in which its future or publisher can end. */
 public interface AsyncEvictions {
 
-    /** The result of a {@code Flux} is its elements if {@link #needsElements}, and otherwise null. */
+    /** The result of a {@code Flux} is null. */
     List<CacheWrite> afterResult(@Nullable Object result);
 
     List<CacheWrite> afterFailure();
 
     /** The write may have succeeded, and its result will never be known. */
     List<CacheWrite> afterCancellation();
-
-    default boolean needsElements() {
-        return false;
-    }
 }

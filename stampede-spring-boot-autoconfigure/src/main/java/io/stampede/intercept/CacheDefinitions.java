@@ -22,10 +22,6 @@ public interface CacheDefinitions {
     @Nullable
     NamedCache defineIfTurnedOff(String name);
 
-    /** Opens a cache if its properties adopt it, and otherwise returns null. It takes the caller's spelling too. */
-    @Nullable
-    NamedCache defineIfAdopted(String name);
-
     /** Opens the caches that only properties declare. */
     void defineProgrammatic();
 

@@ -21,13 +21,12 @@ import io.stampede.transaction.Transactions;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.Consumer;
-import java.util.function.IntFunction;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The interceptor of one bean's {@code @StampedeSafe} or adopted {@code @Cacheable} method. It serves a hit from this process itself. Every other
+ * The interceptor of one bean's {@code @StampedeSafe} method. It serves a hit from this process itself. Every other
  * call becomes a {@link KeyedCall}, which its {@link ReturnTypeHandler} sends through the read path.
  */
 final class CachedMethod implements MethodInterceptor {
@@ -48,9 +47,6 @@ final class CachedMethod implements MethodInterceptor {
     private final ContextPropagator propagator;
     private final @Nullable CallKeeper keeper;
 
-    /** For an adopted method, gives its reader of the keys that have some shape other than 0. */
-    private final @Nullable IntFunction<CachedMethod> ofShape;
-
     private final boolean triesHitFirst;
     private final Consumer<String> onUnusableKey;
 
@@ -66,9 +62,7 @@ final class CachedMethod implements MethodInterceptor {
             KeyScopes scopes,
             Transactions transactions,
             ContextPropagator propagator,
-            @Nullable CallKeeper keeper,
-            @Nullable IntFunction<CachedMethod> ofShape) {
-        this.ofShape = ofShape;
+            @Nullable CallKeeper keeper) {
         this.keeper = keeper;
         operation = cached.operation();
         arity = operation.arity();
@@ -104,15 +98,7 @@ final class CachedMethod implements MethodInterceptor {
         int position = keys.position();
         Object argument = position >= 0 ? invocation.getArguments()[position] : null;
         Object source = argument != null ? argument : keys.source(MethodArguments.of(invocation, arity), null);
-        return readerOf(source).hitOrRead(invocation, scope, source);
-    }
-
-    private CachedMethod readerOf(@Nullable Object source) {
-        if (ofShape == null) {
-            return this;
-        }
-        int shape = keys.shapeOf(source);
-        return shape == 0 ? this : ofShape.apply(shape);
+        return hitOrRead(invocation, scope, source);
     }
 
     /** Every hit runs this, so nothing before the last line should allocate more than the key needs. */
@@ -136,18 +122,12 @@ final class CachedMethod implements MethodInterceptor {
                 new SingleCall(invocation, scope, new Item(MethodArguments.of(invocation, arity), source, key)));
     }
 
-    boolean passesCondition(MethodInvocation invocation) {
+    private boolean passesCondition(MethodInvocation invocation) {
         if (condition != null && !condition.holds(MethodArguments.of(invocation, arity), null)) {
             cache.counts().add(Count.BYPASSED_BY_CONDITION);
             return false;
         }
         return true;
-    }
-
-    /** Sends a call through the read path, without looking for a hit first. */
-    @Nullable
-    Object read(KeyedCall call) throws Throwable {
-        return returnTypeHandler.read(call);
     }
 
     /** Works out the scope and keys, on this thread and from the arguments as they are now. */
@@ -158,7 +138,7 @@ final class CachedMethod implements MethodInterceptor {
             return batch.call(this, invocation, scope, methodArguments);
         }
         Item item = item(scope, methodArguments);
-        return readerOf(item.source()).new SingleCall(invocation, scope, item);
+        return new SingleCall(invocation, scope, item);
     }
 
     /** Rebuilds a kept call, without working out its keys. Only a batch has ids. */
@@ -205,7 +185,7 @@ final class CachedMethod implements MethodInterceptor {
      * that it did not find. A method that throws for such an id must not be served that null.
      */
     boolean couldReturn(@Nullable Object value) {
-        return resultAdapter.fits(value) && (value != null || returnsNull || !typedCache.mayHoldAbsences());
+        return value != null || returnsNull || !typedCache.mayHoldAbsences();
     }
 
     /** Whether {@code unless} lets this value be stored. */

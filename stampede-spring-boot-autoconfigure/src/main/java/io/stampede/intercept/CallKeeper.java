@@ -3,9 +3,6 @@ package io.stampede.intercept;
 import io.stampede.concurrent.WaitStrategy;
 import io.stampede.context.CallerContext;
 import io.stampede.context.ContextPropagator;
-import io.stampede.context.RequestState;
-import io.stampede.copy.CopyOnRead;
-import io.stampede.copy.Snapshot;
 import io.stampede.copy.ValueCopier;
 import io.stampede.engine.LoadContext;
 import io.stampede.engine.read.ReadRequest;
@@ -84,10 +81,10 @@ final class CallKeeper {
         String scope = call.scope();
         @Nullable Object[] none = new Object[invocation.getArguments().length];
         MethodInvocation withoutArguments = AdviceChain.withArguments(invocation, none, none);
-        Object arguments = snapshot(call.argumentsFor(List.of()));
-        Object argumentsOfAspects = snapshot(AdviceChain.argumentsToRepeat(invocation));
+        KeptArguments arguments = kept(call.argumentsFor(List.of()));
+        KeptArguments argumentsOfAspects = kept(AdviceChain.argumentsToRepeat(invocation));
         List<KeptKey> keptKeys = wanted.stream()
-                .map(item -> new KeptKey(call.address(item), snapshot(new Object[] {method.idOf(item)})))
+                .map(item -> new KeptKey(call.address(item), kept(new Object[] {method.idOf(item)})))
                 .toList();
         wanted.forEach(item -> requireKeyOfAllArguments(method, item));
         MethodRunner laterRunner = runner.withoutCaller();
@@ -95,10 +92,10 @@ final class CallKeeper {
 
         // Nothing below may refer to the call, its invocation or its items.
         Function<List<KeptKey>, KeyedCall> restore = some -> method.restore(
-                AdviceChain.withArguments(withoutArguments, open(arguments), open(argumentsOfAspects)),
+                AdviceChain.withArguments(withoutArguments, arguments.copy(), argumentsOfAspects.copy()),
                 scope,
                 some.stream().map(each -> each.address.key()).toList(),
-                some.stream().<@Nullable Object>map(each -> open(each.id)[0]).toList());
+                some.stream().<@Nullable Object>map(each -> each.id.copy()[0]).toList());
         KeyedCall trial = restore.apply(keptKeys);
         if (!method.keyDependsOnThread() && !trial.items().stream().allMatch(trial::hasSameKey)) {
             throw new IllegalStateException("A copy of its arguments gives another key.");
@@ -127,35 +124,10 @@ final class CallKeeper {
         }
     }
 
-    private @Nullable Object snapshot(@Nullable Object[] arguments) {
-        for (Object argument : arguments) {
-            if (argument != null) {
-                requireKeepable(argument.getClass());
-            }
-        }
-        copier.classesIn(arguments).forEach(CallKeeper::requireKeepable);
-        if (transactions.contexts().holdsEntities(arguments)) {
-            throw new IllegalStateException(
-                    "Its arguments hold a JPA entity, whose relations need the caller's session. Pass the id instead.");
-        }
-        Snapshot snapshot = copier.snapshot(arguments.clone());
-        if (snapshot.refusal() != null) {
-            throw new IllegalStateException("An argument cannot be copied. " + snapshot.refusal());
-        }
-        return snapshot.content();
-    }
-
-    private static void requireKeepable(Class<?> type) {
-        if (RequestState.mayBeHeldBy(type)) {
-            throw new IllegalStateException("Its arguments hold a " + type.getName()
-                    + ", which may not outlive the call. Pass plain values instead.");
-        }
-    }
-
-    private static @Nullable Object[] open(@Nullable Object snapshot) {
-        return (Object[]) Objects.requireNonNull(CopyOnRead.open(snapshot));
+    private KeptArguments kept(@Nullable Object[] arguments) {
+        return new KeptArguments(arguments, copier, transactions.contexts());
     }
 
     /** One key of a kept call. In a batch, {@code id} is a snapshot of the key's id. */
-    private record KeptKey(Address address, @Nullable Object id) {}
+    private record KeptKey(Address address, KeptArguments id) {}
 }

@@ -1,11 +1,10 @@
 package io.stampede.intercept;
 
 import io.stampede.concurrent.WaitStrategy;
+import io.stampede.context.EventLoops;
 import io.stampede.engine.Transaction;
-import io.stampede.key.Supertypes;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,16 +13,6 @@ import org.jspecify.annotations.Nullable;
  * The thread of an event loop never blocks.
  */
 final class CallerThreadWaitStrategy implements WaitStrategy {
-
-    private static final Pattern NON_BLOCKING = Pattern.compile(
-            "reactor\\.core\\.scheduler\\.NonBlocking|.*netty\\.util\\.concurrent\\.FastThreadLocalThread");
-
-    private static final ClassValue<Boolean> EVENT_LOOP = new ClassValue<>() {
-        @Override
-        protected Boolean computeValue(Class<?> type) {
-            return Supertypes.match(type, NON_BLOCKING);
-        }
-    };
 
     /** The waits for which the caller's thread blocks. */
     enum Blocks {
@@ -48,7 +37,7 @@ final class CallerThreadWaitStrategy implements WaitStrategy {
 
     CallerThreadWaitStrategy(Executor executor, Blocks blocks) {
         this.elsewhere = WaitStrategy.resumingOn(executor);
-        this.blocks = EVENT_LOOP.get(callerThread.getClass()) ? Blocks.NEVER : blocks;
+        this.blocks = EventLoops.isCurrentThread() ? Blocks.NEVER : blocks;
     }
 
     /** Notes that the cached method has returned its future or publisher, so the caller's thread must block no more. */

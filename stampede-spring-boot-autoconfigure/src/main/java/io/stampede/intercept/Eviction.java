@@ -10,7 +10,7 @@ import io.stampede.annotation.TagExpressions;
 import io.stampede.engine.CacheWrite;
 import io.stampede.engine.NamedCache;
 import io.stampede.key.EvictedKey;
-import io.stampede.key.KeyShapes;
+import io.stampede.key.KeyTypes;
 import io.stampede.policy.Setting;
 import io.stampede.policy.SettingValue;
 import io.stampede.policy.SetupException;
@@ -89,7 +89,7 @@ final class Eviction {
         boolean known = keys.isImplicit() || !types.equals(List.of(Object.class));
         if (known
                 && !members.isEmpty()
-                && members.stream().noneMatch(each -> KeyShapes.canCoincide(types, each.keyTypes()))) {
+                && members.stream().noneMatch(each -> KeyTypes.canCoincide(types, each.keyTypes()))) {
             throw new SetupException(
                     "The key of " + operation + " is made of "
                             + types.stream().map(Class::getSimpleName).toList() + ", which cannot form a key of cache '"

@@ -14,7 +14,6 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
-import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -77,13 +76,6 @@ record FutureReturnTypeHandler(
                         .<@Nullable Object>thenCompose(ignored -> outcome),
                 result);
         return result;
-    }
-
-    /** The method starts its work when it is called, so the caller waits here. */
-    @Override
-    public UnaryOperator<@Nullable Object> evictBefore(List<CacheWrite> writes) {
-        caches.apply(writes).join();
-        return returned -> returned;
     }
 
     private CompletableFuture<Void> evict(List<CacheWrite> writes, @Nullable OpenTransaction transaction) {

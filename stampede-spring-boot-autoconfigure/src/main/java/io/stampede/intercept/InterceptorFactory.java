@@ -22,12 +22,8 @@ import io.stampede.transaction.Transactions;
 import java.lang.reflect.Type;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
-import java.util.function.IntFunction;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -116,76 +112,22 @@ public final class InterceptorFactory {
         if (batch != null) {
             typedCache.holdsAbsences();
         }
-        return cachedMethod(declaredTags.add(cached, valueType, keyTypes), typedCache, batch, null, null);
+        return cachedMethod(declaredTags.add(cached, valueType, keyTypes), typedCache, batch);
     }
 
-    /**
-     * One cache of an adopted method.
-     *
-     * @param valueType the type of the entries that the method reads, which may be wider than its own
-     * @param owner as in {@link #caching}
-     */
-    public record Read(
-            CachedOperation cached,
-            Type valueType,
-            @Nullable String owner) {}
-
-    /** The interceptor of an adopted {@code @Cacheable} method of this bean, whose caches this opens. */
-    public CacheableMethod adopting(String bean, List<Read> reads) {
-        List<CachedMethod> methods = new ArrayList<>();
-        for (Read read : reads) {
-            CachedOperation cached = read.cached();
-            Operation operation = cached.operation();
-            NamedCache cache = Objects.requireNonNull(definitions.defineIfAdopted(cached.cacheName()));
-            cache.add(new NamedCache.Member(operation.toString(), cached.keys().types(), false));
-            if (cache.policy().enabled()) {
-                TypedCache typedCache = cache.typedCache(read.valueType(), read.owner());
-                typedCache.addReader(List.of(bean, operation.method()));
-                Class<?> own = ReturnType.raw(ReturnType.of(operation).value());
-                boolean fitsAll = own == void.class || own == ReturnType.raw(read.valueType());
-                methods.add(adoptedMethod(cached, typedCache, fitsAll ? null : own));
-            }
-        }
-        return new CacheableMethod(methods, transactions);
-    }
-
-    /** Opening a store may wait, so it happens outside the map's lock. */
-    private CachedMethod adoptedMethod(CachedOperation cached, TypedCache typedCache, @Nullable Class<?> narrowed) {
-        Map<Integer, CachedMethod> byShape = new ConcurrentHashMap<>();
-        return cachedMethod(cached, typedCache, null, narrowed, shape -> {
-            CachedMethod known = byShape.get(shape);
-            if (known != null) {
-                return known;
-            }
-            CachedMethod made = cachedMethod(cached, typedCache.forShape(shape), null, narrowed, null);
-            return Objects.requireNonNullElse(byShape.putIfAbsent(shape, made), made);
-        });
-    }
-
-    private CachedMethod cachedMethod(
-            CachedOperation cached,
-            TypedCache typedCache,
-            @Nullable Batch batch,
-            @Nullable Class<?> narrowed,
-            @Nullable IntFunction<CachedMethod> ofShape) {
+    private CachedMethod cachedMethod(CachedOperation cached, TypedCache typedCache, @Nullable Batch batch) {
         ReturnType returned = ReturnType.of(cached.operation());
         WarmKeys warmKeys = warmer.keysOf(typedCache);
         return new CachedMethod(
                 cached,
                 typedCache,
                 batch,
-                ResultAdapter.of(cached.operation(), returned, narrowed),
+                ResultAdapter.of(cached.operation(), returned),
                 handlers.apply(returned.style()),
                 scopes,
                 transactions,
                 propagator,
-                warmKeys == null ? null : new CallKeeper(warmKeys, copier, propagator, transactions),
-                ofShape);
-    }
-
-    /** What ties evictions to the method's future or publisher. It is null if the method returns a plain value. */
-    public @Nullable AsyncEvictor asyncEvictor(Operation operation) {
-        return handlers.apply(ReturnType.of(operation).style()) instanceof AsyncEvictor evictor ? evictor : null;
+                warmKeys == null ? null : new CallKeeper(warmKeys, copier, propagator, transactions));
     }
 
     /**

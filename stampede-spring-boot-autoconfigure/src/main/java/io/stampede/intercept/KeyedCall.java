@@ -27,10 +27,6 @@ abstract class KeyedCall {
     private final @Nullable RefreshBlock refresh = RefreshBlock.current();
     private volatile boolean hasRefreshed;
 
-    // For a method with several caches. Both are set before the call is read.
-    private List<CachedMethod> alsoFilled = List.of();
-    private boolean loadsAnew;
-
     /** @param items with distinct keys, except for those that are unusable */
     KeyedCall(CachedMethod method, MethodInvocation invocation, @Nullable String scope, List<Item> items) {
         this.method = method;
@@ -54,21 +50,7 @@ abstract class KeyedCall {
      */
     final @Nullable Object proceed(List<Item> wanted) throws Throwable {
         MethodInvocation clone = ((ProxyMethodInvocation) invocation).invocableClone(argumentsFor(wanted));
-        if (alsoFilled.isEmpty()) {
-            return ExposeInvocationInterceptor.INSTANCE.invoke(clone);
-        }
-        KeyedCall inner = alsoFilled.get(0).resolveKeys(clone);
-        inner.loadsAnew = true;
-        return inner.readAndFill(alsoFilled.subList(1, alsoFilled.size()));
-    }
-
-    /**
-     * Reads this call's key. Its load runs inside a load in each of the other caches, so one run of the method fills them
-     * all. Those loads never serve a cached value, which would pass for a new one in this cache.
-     */
-    final @Nullable Object readAndFill(List<CachedMethod> others) throws Throwable {
-        alsoFilled = others;
-        return method.read(this);
+        return ExposeInvocationInterceptor.INSTANCE.invoke(clone);
     }
 
     /** Whether the scope and these items' keys, worked out again on this thread, are what they were for the caller. */
@@ -85,9 +67,6 @@ abstract class KeyedCall {
      * outlives the block does so only for its first subscriber.
      */
     final boolean beginsRefresh() {
-        if (loadsAnew) {
-            return true;
-        }
         if (refresh == null || (hasRefreshed && refresh.hasEnded())) {
             return false;
         }

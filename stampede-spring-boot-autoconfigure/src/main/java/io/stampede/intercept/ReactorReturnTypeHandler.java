@@ -15,7 +15,6 @@ import io.stampede.transaction.OpenTransaction;
 import io.stampede.transaction.ReactiveTransactions;
 import io.stampede.transaction.Transactions;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,7 +24,6 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import java.util.function.UnaryOperator;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
@@ -271,20 +269,10 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
                 .contextWrite(subscriber)
                 .subscribe();
         if (isFlux) {
-            return Flux.deferContextual(subscriber -> {
-                List<Object> elements = new ArrayList<>();
-                return Flux.<Object>from(publisher)
-                        .doOnNext(element -> {
-                            if (evictions.needsElements() && elements.size() <= MAX_ELEMENTS) {
-                                elements.add(element);
-                            }
-                        })
-                        .doOnCancel(onCancel.apply(subscriber))
-                        .onErrorResume(onError)
-                        .concatWith(evict.apply(() -> elements.size() > MAX_ELEMENTS
-                                ? evictions.afterCancellation()
-                                : evictions.afterResult(evictions.needsElements() ? elements : null)));
-            });
+            return Flux.deferContextual(subscriber -> Flux.<Object>from(publisher)
+                    .doOnCancel(onCancel.apply(subscriber))
+                    .onErrorResume(onError)
+                    .concatWith(evict.apply(() -> evictions.afterResult(null))));
         }
         return Mono.deferContextual(subscriber -> {
             // Some operators cancel once they have their value, which must not pass for a result that is unknown.
@@ -303,17 +291,6 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
                     }))
                     .flatMap(Mono::justOrEmpty);
         });
-    }
-
-    @Override
-    public UnaryOperator<@Nullable Object> evictBefore(List<CacheWrite> writes) {
-        Mono<Void> evicted = Mono.fromFuture(
-                WaitStrategy.resumingOn(continuations).awaitStore(caches.apply(writes)), /* suppressCancel= */ true);
-        return returned -> {
-            Publisher<?> publisher =
-                    (Publisher<?>) Objects.requireNonNull(returned, "The method returned a null publisher");
-            return isFlux ? evicted.thenMany(publisher) : evicted.then(Mono.from(publisher));
-        };
     }
 
     /** The write may belong to the transaction of the caller's thread or not, so it evicts now and at that commit. */

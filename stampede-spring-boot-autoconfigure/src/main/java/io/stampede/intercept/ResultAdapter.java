@@ -11,7 +11,6 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.CollectionFactory;
 import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
-import org.springframework.util.ClassUtils;
 
 /**
  * Converts between what a method returns and what its cache holds.
@@ -20,20 +19,13 @@ import org.springframework.util.ClassUtils;
  *     which return the plain type can share the entry.
  * @param filtered whether {@code @PostFilter} will remove elements from the result in place. Each caller then gets a
  *     mutable collection of their own, even if the cached one is immutable, or is shared under {@code copy: false}.
- * @param narrowed the class that the method returns, if its entries can hold values that it could not return
  */
-record ResultAdapter(
-        boolean optional, boolean filtered, @Nullable Class<?> narrowed) {
+record ResultAdapter(boolean optional, boolean filtered) {
 
-    static ResultAdapter of(Operation operation, ReturnType returned, @Nullable Class<?> narrowed) {
+    static ResultAdapter of(Operation operation, ReturnType returned) {
         return new ResultAdapter(
                 returned.isOptional(),
-                isFiltered(operation.method()) || isFiltered(operation.annotated()) || isFiltered(operation.owner()),
-                narrowed);
-    }
-
-    boolean fits(@Nullable Object value) {
-        return narrowed == null || ClassUtils.isAssignableValue(narrowed, value);
+                isFiltered(operation.method()) || isFiltered(operation.annotated()) || isFiltered(operation.owner()));
     }
 
     private static boolean isFiltered(AnnotatedElement element) {

@@ -3,8 +3,10 @@ package io.stampede.key;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
+import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
@@ -12,9 +14,11 @@ import java.util.Set;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
+import org.springframework.util.ClassUtils;
 
 /** Which types can be keys, and which of their fields are their content. */
 public final class KeyTypes {
@@ -171,5 +175,29 @@ public final class KeyTypes {
 
     private static boolean hasNoContent(Class<?> type) {
         return !Enum.class.isAssignableFrom(type) && !type.isRecord() && Supertypes.match(type, NO_CONTENT);
+    }
+
+    /** Whether a key of the first types could equal one of the second. A list or array can stand for several arguments. */
+    public static boolean canCoincide(List<Class<?>> first, List<Class<?>> second) {
+        if (first.size() != second.size()) {
+            return (first.size() == 1 && isSequence(first.get(0))) || (second.size() == 1 && isSequence(second.get(0)));
+        }
+        return IntStream.range(0, first.size()).allMatch(i -> {
+            Class<?> one = ClassUtils.resolvePrimitiveIfNecessary(first.get(i));
+            Class<?> other = ClassUtils.resolvePrimitiveIfNecessary(second.get(i));
+            return one.isAssignableFrom(other)
+                    || other.isAssignableFrom(one)
+                    || (isWholeNumber(one) && isWholeNumber(other))
+                    || (isSequence(one) && isSequence(other));
+        });
+    }
+
+    private static boolean isWholeNumber(Class<?> type) {
+        return Set.of(Long.class, Integer.class, Short.class, Byte.class, BigInteger.class)
+                .contains(type);
+    }
+
+    private static boolean isSequence(Class<?> type) {
+        return type.isArray() || (Collection.class.isAssignableFrom(type) && !Set.class.isAssignableFrom(type));
     }
 }

@@ -190,7 +190,7 @@ sealed class KeyWriter permits IdentityWriter {
         return text(arguments.length == 1 ? arguments[0] : arguments);
     }
 
-    static @Nullable Object[] argumentsOf(Object simpleKey) {
+    private static @Nullable Object[] argumentsOf(Object simpleKey) {
         return (Object[]) Objects.requireNonNull(ReflectionUtils.getField(SimpleKeyField.ARGUMENTS, simpleKey));
     }
 

@@ -53,6 +53,11 @@ public final class Keys {
         return flat != null ? flat : written(value);
     }
 
+    /** The key of a text, which is a number if the text is one. */
+    public static Object ofText(String text) {
+        return isWholeNumber(text) ? unscoped(text) : of(text);
+    }
+
     private static Object written(@Nullable Object value) {
         KeyWriter writer = new KeyWriter();
         return writer.keyOf(writer.text(value));
@@ -109,7 +114,8 @@ public final class Keys {
                 : unscoped(text);
     }
 
-    static Object digested(String text) {
+    /** A key that shows nothing of this text. */
+    public static Object digested(String text) {
         return new TextKey("sha256:" + digest(text));
     }
 

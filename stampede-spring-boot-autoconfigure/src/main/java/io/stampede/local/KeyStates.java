@@ -108,6 +108,9 @@ final class KeyStates {
     /** An entry with its estimated heap bytes, which include those of its key. A null entry removes the old one. */
     record Measured(Object key, @Nullable Entry entry, long bytes) {}
 
+    /** An adopted cache's key is the application's own object, which may refer to anything. */
+    private static final long LARGEST_KEY = 4096;
+
     /** Estimating goes through the whole value, so the caller must hold no key's lock. */
     Measured measure(Address address, Entry entry) {
         long keyBytes = bytesOfKey(address.key());
@@ -138,7 +141,7 @@ final class KeyStates {
     }
 
     long bytesOfKey(Object key) {
-        return KEY_OVERHEAD + HeapSize.of(key, Long.MAX_VALUE, part -> false);
+        return KEY_OVERHEAD + HeapSize.of(key, LARGEST_KEY, copier::isBean);
     }
 
     private KeyState getOrCreate(Object key, long bytes) {

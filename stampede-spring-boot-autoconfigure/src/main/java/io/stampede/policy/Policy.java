@@ -107,8 +107,9 @@ public final class Policy {
         return (Duration) find(Setting.SOFT_TIMEOUT);
     }
 
+    /** Whether a store in Redis keeps near copies. That of an adopted cache always does, since it holds no values. */
     public boolean nearCache() {
-        return (boolean) get(Setting.NEAR_CACHE);
+        return adopted() || (boolean) get(Setting.NEAR_CACHE);
     }
 
     public @Nullable String serializer() {
@@ -127,7 +128,7 @@ public final class Policy {
         return (boolean) get(Setting.ENABLED);
     }
 
-    /** Whether Stampede runs Spring's cache annotations that name this cache. */
+    /** Whether the values are in the application's own cache, and Stampede only coordinates their loads. */
     public boolean adopted() {
         return Boolean.TRUE.equals(get(Setting.ADOPT));
     }

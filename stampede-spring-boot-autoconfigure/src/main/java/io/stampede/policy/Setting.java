@@ -8,6 +8,7 @@ import static io.stampede.policy.SettingRule.text;
 
 import java.time.Duration;
 import java.util.Locale;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.Conventions;
 
@@ -41,7 +42,7 @@ public enum Setting {
     LOAD_TIMEOUT("load-timeout", positiveDuration(Duration.ofSeconds(30))),
     MAX_WAIT("max-wait", positiveDuration(Duration.ofSeconds(60))),
     SOFT_TIMEOUT("soft-timeout", SettingResolver::softTimeout),
-    NEAR_CACHE("near-cache", flag(true)),
+    NEAR_CACHE("near-cache", SettingResolver::nearCache),
     SERIALIZER("serializer", text()),
     SCOPED("scoped", flag(true)),
     ON_REDIS_FAILURE("on-redis-failure", parsed(written -> written.oneOf(OnRedisFailure.class), OnRedisFailure.LOAD)),
@@ -54,6 +55,8 @@ public enum Setting {
     ENABLED("enabled", flag(true)),
     KEEP_WARM("keep-warm", "keepWarm", duration(Duration.ZERO)),
     ADOPT("adopt", flag(false));
+
+    private static final Pattern PUNCTUATION = Pattern.compile("[^\\p{L}\\p{N}]");
 
     private final String property;
     private final @Nullable String attribute;
@@ -97,7 +100,7 @@ public enum Setting {
 
     /** A name's letters and digits in lower case, which is all that an environment variable keeps of it. */
     public static String relaxed(String name) {
-        return name.replaceAll("[^\\p{L}\\p{N}]", "").toLowerCase(Locale.ROOT);
+        return PUNCTUATION.matcher(name).replaceAll("").toLowerCase(Locale.ROOT);
     }
 
     /**

@@ -59,6 +59,12 @@ record SettingResolver(String cache, String owner, Function<Setting, @Nullable S
         return durationOf(Setting.STALE_WHILE_REVALIDATE).isZero() ? Refresh.CALLER : Refresh.BACKGROUND;
     }
 
+    /** A copy of an adopted cache's value is safe only under conditions that Stampede cannot check. */
+    Object nearCache(@Nullable SettingValue written) {
+        boolean adopted = Boolean.TRUE.equals(resolve(Setting.ADOPT));
+        return Objects.requireNonNull(SettingRule.flag(!adopted).apply(this, written));
+    }
+
     Duration nullTtl(@Nullable SettingValue written) {
         Duration ttl = durationOf(Setting.TTL);
         Duration nullTtl = written == null ? ttl : written.duration();

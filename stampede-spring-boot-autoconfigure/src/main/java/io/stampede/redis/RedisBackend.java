@@ -3,10 +3,14 @@ package io.stampede.redis;
 import io.stampede.budget.AutomaticLimit;
 import io.stampede.budget.Budget;
 import io.stampede.concurrent.Time;
+import io.stampede.key.Groups;
 import io.stampede.local.LocalBackend;
 import io.stampede.policy.Policy;
 import io.stampede.policy.Setting;
 import io.stampede.policy.SetupException;
+import io.stampede.redis.client.Command;
+import io.stampede.redis.client.KeyLayout;
+import io.stampede.redis.client.Script;
 import io.stampede.redis.store.RedisStore;
 import io.stampede.redis.store.ValueEncoder;
 import io.stampede.store.Backend;
@@ -20,6 +24,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -133,6 +138,27 @@ public final class RedisBackend implements Backend {
                     "An eviction came after this node had left Redis. Unless it starts again, others will not hear of it.");
         }
         return parts.evictions.apply(changes);
+    }
+
+    @Override
+    public void confirmEvictionsAfter(Supplier<CompletableFuture<?>> pending) {
+        parts.evictions.confirmAfter(pending);
+    }
+
+    @Override
+    public CompletableFuture<Boolean> holdsOldEntries(String cache, String scope, boolean cleared) {
+        used();
+        if (!parts.availability.of(0).isReachable()) {
+            return CompletableFuture.failedFuture(new IllegalStateException("Redis is out"));
+        }
+        String generation = "g:" + Groups.cache(cache, null);
+        String limit = "a:c:" + KeyLayout.name(cache);
+        Command command = new Command(Script.CLEARED, 0)
+                .key(parts.redis.layout().cleared(cache, scope))
+                .touching(generation)
+                .touching(limit)
+                .with(generation, limit, cleared ? 1 : 0);
+        return parts.redis.commands().call(command).thenApply(reply -> reply.number() == 1);
     }
 
     @Override

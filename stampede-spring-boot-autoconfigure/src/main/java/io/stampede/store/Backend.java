@@ -5,6 +5,7 @@ import io.stampede.policy.Policy;
 import java.lang.reflect.Type;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A place where stores and budgets live: this process, or Redis. */
@@ -39,6 +40,20 @@ public interface Backend {
      */
     default @Nullable Backend relay() {
         return null;
+    }
+
+    /**
+     * Has this node confirm another node's eviction only after the future that {@code pending} then gives has completed. The
+     * evicting node waits for that for as long as this node's near-cache lease lasts.
+     */
+    default void confirmEvictionsAfter(Supplier<CompletableFuture<?>> pending) {}
+
+    /**
+     * Whether release c3c41bf has held the values of this adopted cache, and nobody has {@code cleared} this scope of the
+     * application's cache since. The future fails if Redis is away.
+     */
+    default CompletableFuture<Boolean> holdsOldEntries(String cache, String scope, boolean cleared) {
+        return CompletableFuture.completedFuture(false);
     }
 
     /** Says that something evicts from this cache, so that it must not be served while evictions may be missed. */

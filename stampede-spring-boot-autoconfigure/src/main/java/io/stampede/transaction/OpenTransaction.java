@@ -9,7 +9,6 @@ import io.stampede.store.Address;
 import io.stampede.store.Change;
 import io.stampede.store.Store;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,7 +16,6 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
-import java.util.function.Supplier;
 
 /**
  * What one transaction holds back until it ends: its evictions and puts, and the storing of the values that it has
@@ -66,8 +64,8 @@ public final class OpenTransaction implements Transaction {
     /** Keyed by what each write removes, so that a later write of a key replaces an earlier one. */
     private final Map<Change, CacheWrite> pendingWrites = new LinkedHashMap<>();
 
-    /** Puts that take the place of their key's pending eviction at the commit. */
-    private final Map<Change, Supplier<CacheWrite>> putsAtCommit = new HashMap<>();
+    /** What adopted caches do at the commit, in order. Their writes have been made already. */
+    private final Map<Object, Runnable> repeats = new LinkedHashMap<>();
 
     private final List<Action> loads = new ArrayList<>();
     private boolean ended;
@@ -168,7 +166,6 @@ public final class OpenTransaction implements Transaction {
         }
         for (CacheWrite write : more) {
             Change removal = write.change().removal();
-            putsAtCommit.remove(removal);
             if (write.cache() == null && !pendingWrites.containsKey(removal)) {
                 pendingTags++;
             }
@@ -182,18 +179,19 @@ public final class OpenTransaction implements Transaction {
         return true;
     }
 
-    /**
-     * Replaces a key's pending eviction by a put that is made after the commit, when entities have been flushed. A later
-     * write of the key cancels it.
-     */
-    public synchronized void putAtCommit(CacheWrite eviction, Supplier<CacheWrite> put) {
-        if (pendingWrites.containsKey(eviction.change())) {
-            putsAtCommit.put(eviction.change(), put);
+    /** Runs an action at the end, unless that is a rollback. It replaces an earlier one for the same subject. */
+    public synchronized void atCommit(Object subject, Runnable action) {
+        if (!ended) {
+            repeats.remove(subject);
+            repeats.put(subject, action);
         }
     }
 
+    public synchronized boolean actsAtCommit(Object subject) {
+        return repeats.containsKey(subject);
+    }
+
     private void widenToWholeCaches() {
-        putsAtCommit.clear();
         List<NamedCache> touched = pendingWrites.values().stream()
                 .map(CacheWrite::cache)
                 .filter(Objects::nonNull)
@@ -235,7 +233,6 @@ public final class OpenTransaction implements Transaction {
         List<Action> doubtful;
         synchronized (this) {
             partlyRolledBack = true;
-            putsAtCommit.clear();
             pendingWrites.replaceAll((removal, write) -> new CacheWrite(write.cache(), removal));
             doubtful = List.copyOf(loads);
             loads.clear();
@@ -250,7 +247,7 @@ public final class OpenTransaction implements Transaction {
     void end(End end) {
         List<CacheWrite> toApply = new ArrayList<>();
         List<Action> loaded;
-        Map<Change, Supplier<CacheWrite>> puts;
+        List<Runnable> repeated;
         synchronized (this) {
             if (ended) {
                 return;
@@ -259,8 +256,8 @@ public final class OpenTransaction implements Transaction {
             pendingWrites.forEach((removal, write) ->
                     toApply.add(end == End.COMMITTED ? write : new CacheWrite(write.cache(), removal)));
             pendingWrites.clear();
-            puts = end == End.COMMITTED ? Map.copyOf(putsAtCommit) : Map.of();
-            putsAtCommit.clear();
+            repeated = List.copyOf(repeats.values());
+            repeats.clear();
             loaded = List.copyOf(loads);
             loads.clear();
         }
@@ -270,15 +267,12 @@ public final class OpenTransaction implements Transaction {
         if (needsManagedEntities) {
             bypassing.decrementAndGet();
         }
-        if (!puts.isEmpty()) {
-            toApply.replaceAll(
-                    write -> puts.getOrDefault(write.change(), () -> write).get());
-        }
         if (end != End.ROLLED_BACK) {
             for (int from = 0; from < toApply.size(); from += MAX_BATCH) {
                 caches.apply(toApply.subList(from, Math.min(from + MAX_BATCH, toApply.size())))
                         .join();
             }
+            repeated.forEach(Runnable::run);
         }
         synchronized (this) {
             committed = end == End.COMMITTED;

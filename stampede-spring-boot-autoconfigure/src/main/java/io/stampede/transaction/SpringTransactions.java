@@ -40,6 +40,19 @@ final class SpringTransactions {
         return OpenTransaction.alreadyEnded(caches, bypassing);
     }
 
+    boolean afterCommit(Runnable action) {
+        boolean active = TransactionSynchronizationManager.isSynchronizationActive();
+        if (active) {
+            TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+                @Override
+                public void afterCommit() {
+                    action.run();
+                }
+            });
+        }
+        return active;
+    }
+
     /** @param call the innermost evicting method that is running on this thread, if there is one */
     void afterBegin(@Nullable EvictingCall call, BooleanSupplier rollbackOnly) {
         if (TransactionSynchronizationManager.isActualTransactionActive()

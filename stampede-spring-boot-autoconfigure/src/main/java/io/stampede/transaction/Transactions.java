@@ -1,6 +1,5 @@
 package io.stampede.transaction;
 
-import io.stampede.concurrent.Futures;
 import io.stampede.engine.CacheWrite;
 import io.stampede.engine.Caches;
 import io.stampede.engine.Transaction;
@@ -68,25 +67,14 @@ public final class Transactions {
         }
     }
 
-    /**
-     * Like {@link #applyOrDefer}, but a rollback evicts too. Spring's caching evicts at once, so adopted code may count on
-     * that for a write that is no part of the transaction.
-     */
-    public void applyOrDeferToAnyEnd(List<CacheWrite> pendingWrites) {
-        OpenTransaction transaction = current();
-        if (transaction == null || !transaction.defer(pendingWrites)) {
-            caches.apply(pendingWrites).join();
-            return;
-        }
-        List<CacheWrite> removals = pendingWrites.stream()
-                .map(write -> new CacheWrite(write.cache(), write.change().removal()))
-                .toList();
-        transaction.whenDecided(committed -> committed ? Futures.DONE : caches.apply(removals));
-    }
-
     /** The present time, on the clock of {@link Transaction#began}. */
     public long now() {
         return caches.time().now();
+    }
+
+    /** Leaves an action until this thread's transaction has committed, or returns false if the thread has none. */
+    public boolean afterCommit(Runnable action) {
+        return spring != null && spring.afterCommit(action);
     }
 
     /** Whether the method is known to start a write transaction when it is called outside one. */

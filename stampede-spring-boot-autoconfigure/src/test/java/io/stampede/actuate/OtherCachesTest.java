@@ -9,13 +9,11 @@ import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Node;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
-import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.actuate.endpoint.SecurityContext;
 import org.springframework.boot.env.PropertiesPropertySourceLoader;
@@ -78,43 +76,6 @@ class OtherCachesTest extends FleetTest {
         }
     }
 
-    static class Chained {
-        @Cacheable({"first", "second"})
-        public String one(long id) {
-            return "one";
-        }
-
-        @Cacheable({"second", "third"})
-        public String other(long id) {
-            return "other";
-        }
-    }
-
-    static class Blocked {
-        @Cacheable(cacheNames = "resolved", cacheResolver = "byRegion")
-        public String resolved(long id) {
-            return "resolved";
-        }
-
-        @Cacheable(cacheNames = "unmanaged", cacheManager = "missing")
-        public String unmanaged(long id) {
-            return "unmanaged";
-        }
-
-        @Cacheable({"resolved", "tied"})
-        public String tied(long id) {
-            return "tied";
-        }
-
-        @CacheEvict("Look-Alike")
-        public void forgetAlike(long id) {}
-
-        @Cacheable("lookAlike")
-        public String alike(long id) {
-            return "alike";
-        }
-    }
-
     @Test
     void aCacheIsListedWithItsMethodsUntilItIsAdopted() throws IOException {
         List<OtherCache> listed = listed(application(Products.class).start());
@@ -125,76 +86,20 @@ class OtherCachesTest extends FleetTest {
                     .satisfiesExactly(
                             method -> assertThat(method).endsWith("Products.find(long)"),
                             method -> assertThat(method).endsWith("Products.forget(long)"));
-            assertThat(cache.adoptable()).isTrue();
-            assertThat(cache.yaml())
-                    .isEqualTo("stampede.caches.products.adopt: true\nstampede.caches.products.ttl: 1m\n");
+            assertThat(cache.yaml()).isEqualTo("stampede.caches.products.adopt: true\n");
         });
-        assertThat(listed(pasted("yaml", listed.get(0), Products.class))).isEmpty();
+        assertThat(listed(pasted("yaml", listed, Products.class))).isEmpty();
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"yaml", "properties"})
     void theLinesWorkForAnyName(String format) throws IOException {
-        Node node = pasted(format, listed(application(OddNames.class).start()).get(0), OddNames.class);
+        Node node = pasted(format, listed(application(OddNames.class).start()), OddNames.class);
 
         assertThat(node.caches().all()).map(NamedCache::name).containsExactlyInAnyOrderElementsOf(ODD_NAMES);
         assertThat(node.bean(OddNames.class).find(1))
                 .isEqualTo(node.bean(OddNames.class).find(1));
         assertThat(listed(node)).isEmpty();
-    }
-
-    @Test
-    void theLinesAdoptAllCachesThatShareMethods() throws IOException {
-        OtherCache first = listed(application(Chained.class).start()).get(0);
-
-        assertThat(first.adoptable()).isTrue();
-        assertThat(first.companions()).containsExactly("second", "third");
-        assertThat(pasted("properties", first, Chained.class).caches().all()).hasSize(3);
-    }
-
-    @Test
-    void anObstacleIsNamedForEachCacheThatItHoldsBack() {
-        var caches = listed(application(Blocked.class, Products.class).start()).stream()
-                .collect(Collectors.toMap(OtherCache::name, cache -> cache));
-
-        assertThat(caches.values())
-                .filteredOn(OtherCache::adoptable)
-                .map(OtherCache::name)
-                .containsExactly("products");
-        assertThat(caches.get("resolved").obstacles())
-                .singleElement()
-                .asString()
-                .contains("resolved(long)", "byRegion");
-        assertThat(caches.get("tied").obstacles())
-                .isEqualTo(caches.get("resolved").obstacles());
-        assertThat(caches.get("lookAlike").obstacles())
-                .singleElement()
-                .asString()
-                .contains("Look-Alike");
-        assertThat(caches.get("unmanaged").obstacles())
-                .singleElement()
-                .asString()
-                .contains("missing");
-    }
-
-    @ParameterizedTest
-    @CsvSource(
-            delimiter = '|',
-            value = {
-                "spring.cache.redis.time-to-live=600000 | PT10M",
-                "spring.cache.redis.timeToLive=1500ms | PT1.5S",
-                "spring.cache.caffeine.spec=maximumSize=5, expireAfterWrite=30s | PT30S",
-                "spring.cache.redis.time-to-live=0 | PT1M",
-                "spring.cache.redis.time-to-live=soon | PT1M",
-                "stampede.defaults.ttl=2h | PT2H"
-            })
-    void theLinesKeepTheExpiryThatPropertiesGive(String property, Duration ttl) throws IOException {
-        App app = application(Products.class).properties(property);
-
-        Node node = withFile(
-                app, new YamlPropertySourceLoader(), listed(app.start()).get(0).yaml());
-
-        assertThat(node.engine("products").policy().ttl()).isEqualTo(ttl);
     }
 
     private App application(Class<?>... beans) {
@@ -209,16 +114,18 @@ class OtherCachesTest extends FleetTest {
     }
 
     /** Pastes the lines at the end of a file that has some of Stampede's properties already. */
-    private Node pasted(String format, OtherCache cache, Class<?> bean) throws IOException {
+    private Node pasted(String format, List<OtherCache> caches, Class<?> bean) throws IOException {
         return format.equals("yaml")
                 ? withFile(
                         application(bean),
                         new YamlPropertySourceLoader(),
-                        "stampede:\n  enabled: true\n" + cache.yaml())
+                        "stampede:\n  enabled: true\n"
+                                + caches.stream().map(OtherCache::yaml).collect(Collectors.joining()))
                 : withFile(
                         application(bean),
                         new PropertiesPropertySourceLoader(),
-                        "stampede.enabled=true\n" + cache.properties());
+                        "stampede.enabled=true\n"
+                                + caches.stream().map(OtherCache::properties).collect(Collectors.joining()));
     }
 
     private static Node withFile(App app, PropertySourceLoader loader, String text) throws IOException {

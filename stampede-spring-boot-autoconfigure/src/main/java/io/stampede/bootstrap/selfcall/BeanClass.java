@@ -27,7 +27,6 @@ final class BeanClass {
     private final Set<String> supertypes = new HashSet<>();
     private final Set<String> ofInterfaces = new HashSet<>();
     private final Set<String> annotatedNames = new HashSet<>();
-    private final List<Operation> adopted;
     private final Map<Method, Optional<Operation>> operations = new HashMap<>();
 
     /** For each name and descriptor, the method that a virtual call runs. */
@@ -40,7 +39,6 @@ final class BeanClass {
         this.type = type;
         this.files = files;
         annotated.forEach(operation -> annotatedNames.add(operation.method().getName()));
-        adopted = annotated.stream().filter(Operation::isAdopted).toList();
         add(type);
     }
 
@@ -91,16 +89,10 @@ final class BeanClass {
         return executable instanceof Method method
                         && annotatedNames.contains(method.getName())
                         && !Modifier.isPrivate(method.getModifiers())
-                ? operations.computeIfAbsent(method, unused -> find(method)).orElse(null)
+                ? operations
+                        .computeIfAbsent(method, unused -> Optional.ofNullable(Operation.find(method, type)))
+                        .orElse(null)
                 : null;
-    }
-
-    private Optional<Operation> find(Method method) {
-        Method specific = AopUtils.getMostSpecificMethod(method, type);
-        return adopted.stream()
-                .filter(operation -> operation.method().equals(specific))
-                .findFirst()
-                .or(() -> Optional.ofNullable(Operation.find(method, type)));
     }
 
     /** The constructors and the methods in which a call of the bean can begin. Helpers come last. */

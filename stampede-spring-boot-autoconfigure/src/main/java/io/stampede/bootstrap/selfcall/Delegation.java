@@ -12,9 +12,6 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.cache.interceptor.CacheEvictOperation;
-import org.springframework.cache.interceptor.CacheOperation;
-import org.springframework.cache.interceptor.CachePutOperation;
 import org.springframework.core.DefaultParameterNameDiscoverer;
 
 /**
@@ -33,26 +30,7 @@ record Delegation(Operation caller, Operation callee, List<Origin> passed) {
     boolean losesNothing() {
         return sharesEntry()
                 && callee.evictions().stream()
-                        .allMatch(lost -> caller.evictions().stream().anyMatch(own -> covers(own, lost)))
-                && callee.adopted().stream()
-                        .allMatch(lost -> caller.adopted().stream().anyMatch(own -> covers(own, lost)));
-    }
-
-    /** A caller's eviction makes up for a put too, since it leaves no old value either. */
-    private boolean covers(CacheOperation own, CacheOperation lost) {
-        boolean sameEffect = own.getClass() == lost.getClass()
-                || (own instanceof CacheEvictOperation && lost instanceof CachePutOperation);
-        return sameEffect
-                && own.getCacheNames().containsAll(lost.getCacheNames())
-                && (own.getCondition().isBlank() || ofCaller(own.getCondition()).equals(ofCallee(lost.getCondition())))
-                && (evictsAll(own)
-                        || (!evictsAll(lost)
-                                && sameKey(
-                                        own.getKey(), own.getKeyGenerator(), lost.getKey(), lost.getKeyGenerator())));
-    }
-
-    private static boolean evictsAll(CacheOperation operation) {
-        return operation instanceof CacheEvictOperation evict && evict.isCacheWide();
+                        .allMatch(lost -> caller.evictions().stream().anyMatch(own -> covers(own, lost)));
     }
 
     /** A batch and its method for one key fill the same entries, whichever of them calls the other. */

@@ -2,8 +2,6 @@ package io.stampede.bootstrap.selfcall;
 
 import io.stampede.annotation.Operation;
 import java.util.StringJoiner;
-import org.springframework.cache.interceptor.CacheEvictOperation;
-import org.springframework.cache.interceptor.CachePutOperation;
 
 /**
  * A call on {@code this} that goes without the caching or the evictions of the method that it calls.
@@ -18,11 +16,7 @@ record SelfCall(String caller, Operation callee, String place) {
         if (callee.isCached()) {
             loss.add("is not cached");
         }
-        if (!callee.adopted(CachePutOperation.class).isEmpty()) {
-            loss.add("puts nothing");
-        }
-        if (!callee.evictions().isEmpty()
-                || !callee.adopted(CacheEvictOperation.class).isEmpty()) {
+        if (!callee.evictions().isEmpty()) {
             loss.add("evicts nothing");
         }
         return caller + " calls " + callee.method().getName() + callee.signature() + " on 'this'"

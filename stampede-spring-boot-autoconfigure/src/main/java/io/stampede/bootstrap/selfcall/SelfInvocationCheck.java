@@ -60,8 +60,6 @@ public final class SelfInvocationCheck {
     private boolean concerns(Operation callee, NamedCache cache) {
         String method = callee.toString();
         return cache.members().stream().anyMatch(member -> member.method().equals(method))
-                || callee.adopted().stream()
-                        .anyMatch(operation -> operation.getCacheNames().contains(cache.name()))
                 || callee.evictions().stream()
                         .anyMatch(evict -> evict.name().isBlank()
                                 ? cache.isTagged()

@@ -31,7 +31,8 @@ public final class CacheRead {
         this.request = request;
         transaction = new TransactionRules(
                 request.transaction(),
-                typedCache.cache().context().blockedLoads().holdsConnection(request.transaction()));
+                request.loader().holdsConnection()
+                        || typedCache.cache().context().blockedLoads().holdsConnection(request.transaction()));
         waiter = new FlightWaiter(typedCache, request, transaction);
     }
 
@@ -48,8 +49,9 @@ public final class CacheRead {
             PendingKey pending =
                     new PendingKey(keys.size(), address, typedCache.store().keyState(address.key()));
             boolean unusable = Keys.isUnusable(address.key());
-            pending.unshared =
-                    unusable || transaction.bypasses(typedCache.cache().name(), address);
+            pending.unshared = unusable
+                    || request.purpose() == ReadRequest.Purpose.ALONE
+                    || transaction.bypasses(typedCache.cache().name(), address);
             LoadContext parent = request.parent();
             if (parent != null
                     && !unusable

@@ -131,7 +131,7 @@ final class FlightWaiter {
             }
             return Futures.DONE;
         }
-        CompletableFuture<Outcome> wait = withDeadline(pending, flight.joinerResult());
+        CompletableFuture<Outcome> wait = withDeadline(pending, flight.joinerResult(), waitsOnlyBrieflyFor(flight));
         if (transaction.holdsConnection() && !flight.group.transaction.holdsConnection()) {
             cache.context().blockedLoads().endWaitIfBlocked(flight, wait);
         }
@@ -194,14 +194,15 @@ final class FlightWaiter {
 
     /** Waits until a key that has two flights, neither of which the caller may join, has room for another. */
     CompletableFuture<Void> awaitRoom(PendingKey pending, CompletableFuture<Outcome> anyFinished) {
-        return cache.awaitOthers(request.waitStrategy(), withDeadline(pending, anyFinished))
+        return cache.awaitOthers(request.waitStrategy(), withDeadline(pending, anyFinished, false))
                 .thenAccept(outcome -> settle(pending, outcome, Count.COALESCED));
     }
 
-    private CompletableFuture<Outcome> withDeadline(PendingKey pending, CompletableFuture<Outcome> outcome) {
+    private CompletableFuture<Outcome> withDeadline(
+            PendingKey pending, CompletableFuture<Outcome> outcome, boolean brief) {
         pending.hasWaited = true;
         long now = time.now();
-        boolean holdsResources = transaction.holdsConnection() || request.parent() != null;
+        boolean holdsResources = brief || transaction.holdsConnection() || request.parent() != null;
         long limit = holdsResources ? Math.min(timeLeft(), RECHECK_INTERVAL) : timeLeft();
         Signal onTimeout = Signal.RETRY;
         Duration soft = policy.softTimeout();
@@ -210,6 +211,11 @@ final class FlightWaiter {
             onTimeout = Signal.STALLED;
         }
         return time.within(limit, outcome, onTimeout);
+    }
+
+    boolean waitsOnlyBrieflyFor(Flight flight) {
+        LoadContext load = flight.load();
+        return load != null && request.loader().mayBeAwaitedBy(load);
     }
 
     private long timeLeft() {

@@ -72,6 +72,7 @@ final class LoadExecution {
         LoadContext load = new LoadContext(
                 typedCache,
                 flights.stream().map(Flight::key).collect(Collectors.toSet()),
+                FlightGroup.ticketsOf(flights),
                 loader.origin(),
                 parent,
                 permit,
@@ -82,7 +83,9 @@ final class LoadExecution {
         // From here on nested loads may borrow the permit, and it is released once they have ended too.
         group.holdPermit(load::end);
         for (Flight flight : flights) {
-            boolean early = flight.seen != null && flight.seen.isWithin(0, load.began());
+            boolean early = flight.seen != null
+                    && loader.accepts(flight.seen, load.began())
+                    && flight.seen.isWithin(0, load.began());
             flight.loadStarted(load);
             if (!flight.innerLayer) {
                 flight.keyState.countLoad(early);
@@ -180,7 +183,8 @@ final class LoadExecution {
             return new LoadResult(flight, value, whyNotShared(flight, value), null);
         }
         double previousDelta = flight.seen == null ? 0 : flight.seen.delta();
-        Lifetime lifetime = typedCache.lifetime(value, ended, cache.timing().nextDelta(previousDelta, took), random);
+        Lifetime lifetime = typedCache.lifetime(
+                loader.timedAs(value), ended, cache.timing().nextDelta(previousDelta, took), random);
         flight.loaded(ended + lifetime.life());
         boolean wanted = loader.keeps(flight.position, value);
         if (!wanted) {

@@ -1,6 +1,7 @@
 package io.stampede.engine.read;
 
 import io.stampede.engine.LoadContext;
+import io.stampede.store.Entry;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
@@ -44,6 +45,31 @@ public interface Loader {
      */
     default boolean couldReturn(@Nullable Object value) {
         return true;
+    }
+
+    /** Whether an entry that the call has found can answer it. If not, a load replaces the entry. */
+    default boolean accepts(Entry entry, long now) {
+        return true;
+    }
+
+    /** Whether a load may replace an entry that can still be served. */
+    default boolean mayRefresh(Entry entry) {
+        return true;
+    }
+
+    /** Whether the caller holds a pooled connection although their request names no transaction. */
+    default boolean holdsConnection() {
+        return false;
+    }
+
+    /** Whether a running load of the key could be waiting for this caller, who then waits for it only briefly. */
+    default boolean mayBeAwaitedBy(LoadContext load) {
+        return false;
+    }
+
+    /** The object that decides a loaded value's lifetime, by being null or {@code Expiring}. */
+    default @Nullable Object timedAs(@Nullable Object value) {
+        return value;
     }
 
     /** Whether a shareable value may be stored. */

@@ -15,6 +15,8 @@ record ReadDecision(boolean background, boolean softTimeout, boolean asynchronou
     enum Found {
         /** There is no value that could be served. */
         NOTHING,
+        /** The call will take no value that the store has now, and not even if its load fails. */
+        REFUSED,
         /** The value has expired, and may be served only if its load fails: it is within {@code staleIfError}. */
         FALLBACK,
         /** The same, and the key's last load has failed. The key is backing off, or another caller is trying it. */
@@ -45,7 +47,7 @@ record ReadDecision(boolean background, boolean softTimeout, boolean asynchronou
     /** @param loadsOtherKeys whether this call is a batch that calls the method anyway, so that a refresh costs nothing */
     Action decide(Found found, boolean loadsOtherKeys) {
         return switch (found) {
-            case NOTHING -> Action.LOAD;
+            case NOTHING, REFUSED -> Action.LOAD;
             case FALLBACK -> background && softTimeout ? Action.LOAD_IN_BACKGROUND : Action.LOAD;
             case FALLBACK_WHILE_FAILING, SERVABLE -> Action.SERVE;
             case DUE, STALE -> refresh(found, loadsOtherKeys);

@@ -26,6 +26,8 @@ public record ReadRequest(
         READ,
         /** A caller wants values whose loads begin after the call, and never an old one. */
         REFRESH,
+        /** A caller loads for themselves, within the budget. Nothing is looked up, shared or stored. */
+        ALONE,
         /** There is no caller. */
         KEEP_WARM
     }

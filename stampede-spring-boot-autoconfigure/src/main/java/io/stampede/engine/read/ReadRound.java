@@ -95,14 +95,16 @@ final class ReadRound {
     }
 
     private Found classify(PendingKey pending) {
-        if (loadsAnew()) {
-            return Found.NOTHING;
-        }
         Entry entry = pending.found;
         long now = cache.context().time().now();
+        if (loadsAnew() || (entry != null && !request.loader().accepts(entry, now))) {
+            return Found.REFUSED;
+        }
         if (entry != null && typedCache.isServable(entry)) {
             // A caller who has already waited for somebody's load is not made to wait for a refresh as well.
-            if (pending.hasWaited || !typedCache.claimsRefresh(pending.key(), pending.keyState, entry, now, random)) {
+            if (pending.hasWaited
+                    || !request.loader().mayRefresh(entry)
+                    || !typedCache.claimsRefresh(pending.key(), pending.keyState, entry, now, random)) {
                 return Found.SERVABLE;
             }
             return entry.isWithin(0, now) && !typedCache.store().isOverdue(entry, now) ? Found.DUE : Found.STALE;
@@ -154,10 +156,8 @@ final class ReadRound {
             inBackground.abortIfFailed();
             throw thrown;
         }
-        if (loadsAnew()) {
-            // The flights have noted what they replace. The caller must not fall back on it.
-            items.forEach(item -> item.pending.found = null);
-        }
+        // The flights have noted what they replace. The caller must not fall back on it.
+        items.stream().filter(item -> item.found == Found.REFUSED).forEach(item -> item.pending.found = null);
         servedOldValue.forEach(waiter::serveIfStillServable);
         return Futures.inTurn(waits);
     }
@@ -235,7 +235,9 @@ final class ReadRound {
                 .joinOrStart(
                         pending.key(),
                         flight -> flight.isTicketedAfter(ticketsBeforeLookup) || hadValidTicket(flight, item.lookup),
-                        flight -> transaction.overtakes(flight, now, blocked, pending.hasWaited),
+                        flight -> transaction.overtakes(flight, now, blocked, pending.hasWaited)
+                                || (waiter.waitsOnlyBrieflyFor(flight)
+                                        && flight.hasRunFor(TransactionRules.LONGEST_WAIT, now)),
                         replaces -> group.add(pending, need, replaces));
 
         if (result instanceof JoinResult.Full full) {

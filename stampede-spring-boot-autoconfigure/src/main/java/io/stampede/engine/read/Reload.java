@@ -88,6 +88,8 @@ public final class Reload {
         Entry found = pending.found;
         if (found != null && found.isWithin(0, now) && found.isWithin(0, newerAfter)) {
             results.put(pending.key(), new Current(found.lifetime()));
+        } else if (found != null && found.isWithin(0, now) && !request.loader().mayRefresh(found)) {
+            results.put(pending.key(), NoValue.NOTHING_TO_KEEP);
         } else if (pending.keyState.isPaused(now) || !startsFlight(pending)) {
             results.put(pending.key(), NoValue.LATER);
         }

@@ -125,6 +125,11 @@ public final class KeyLayout {
         return bases.get(0) + "q:" + digest;
     }
 
+    /** Where the mark is that one scope of an adopted cache has been cleared of its old entries. */
+    public String cleared(String cache, String scope) {
+        return bases.get(0) + "c:" + name(cache) + ":" + escape(scope, "%{}");
+    }
+
     /** Where the secret behind the fingerprints of keys is. */
     public String secret() {
         return bases.get(0) + "secret";

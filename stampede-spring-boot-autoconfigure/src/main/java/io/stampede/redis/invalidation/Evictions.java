@@ -67,6 +67,7 @@ public final class Evictions {
 
     private final Map<String, PendingAcks> pendingAcks = new ConcurrentHashMap<>();
     private volatile boolean keepsCopies;
+    private volatile Supplier<CompletableFuture<?>> pendingWork = () -> Futures.DONE;
 
     /**
      * @param onEvicted is told of each change that was applied here, so that it can wake those who wait for the entry
@@ -105,6 +106,11 @@ public final class Evictions {
         if (policy.nearCache()) {
             keepsCopies = true;
         }
+    }
+
+    /** See {@code Backend.confirmEvictionsAfter}. */
+    public void confirmAfter(Supplier<CompletableFuture<?>> pending) {
+        pendingWork = pending;
     }
 
     public void addLocal() {
@@ -293,7 +299,8 @@ public final class Evictions {
             changes.stream().map(Subjects::of).distinct().forEach(subject -> evictedCaches.learn(subject, false));
             localLeases.apply(changes);
             if (keepsCopies) {
-                subscriber.reply(layout.inbox(message.sender()), "A " + message.id() + " " + node.get());
+                String confirmation = "A " + message.id() + " " + node.get();
+                pendingWork.get().thenRun(() -> subscriber.reply(layout.inbox(message.sender()), confirmation));
             }
         }
         nearCacheLeases.get(message.partition()).applied(message.epoch(), message.number());

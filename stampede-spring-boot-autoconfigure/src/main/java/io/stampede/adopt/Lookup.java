@@ -1,0 +1,148 @@
+package io.stampede.adopt;
+
+import io.stampede.concurrent.WaitStrategy;
+import io.stampede.engine.TypedCache;
+import io.stampede.store.Address;
+import io.stampede.store.Count;
+import io.stampede.store.Entry;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.springframework.cache.Cache.ValueWrapper;
+import org.springframework.cache.support.SimpleValueWrapper;
+
+/** One caller's read of one key in an adopted cache. It decides whether what the cache holds is a hit. */
+final class Lookup {
+
+    final AdoptedCache adopted;
+    final Object key;
+
+    /** Whether the caller reads with {@code retrieve}, and so must not be blocked by a second read. */
+    final boolean retrieves;
+
+    /** The value that the cache holds, if it may have expired or is to be refreshed. */
+    @Nullable
+    ValueWrapper held;
+
+    /** The record that this process had for that value. */
+    @Nullable
+    Entry known;
+
+    /** Whether the cache threw, so that there is no point in waiting for others to fill it. */
+    boolean failed;
+
+    /** Whether the cache said at once that it has no value, so that Spring would call the method on this thread. */
+    boolean missedAtOnce = true;
+
+    private final @Nullable Object recordKey;
+    private final @Nullable Entry beforeRead;
+    private @Nullable Address address;
+
+    Lookup(AdoptedCache adopted, Object key, boolean retrieves) {
+        this.adopted = adopted;
+        this.key = key;
+        this.retrieves = retrieves;
+        // The scope may come from a thread local, and the answer of a retrieve comes on another thread.
+        address = retrieves && adopted.kind.isShared() ? adopted.address(key) : null;
+        recordKey = address != null ? address.key() : adopted.expires ? adopted.recordKey(key) : null;
+        beforeRead = recordKey != null && adopted.shared.copies() != null ? adopted.records.peek(recordKey) : null;
+    }
+
+    /** A look-up of the same entry, for a load that outlives this caller. */
+    Lookup withoutValue() {
+        Lookup same = new Lookup(adopted, key, retrieves);
+        same.address = address();
+        return same;
+    }
+
+    boolean isOfSameEntry(Lookup other) {
+        return adopted.records == other.adopted.records && address().equals(other.address());
+    }
+
+    Address address() {
+        if (address == null) {
+            address = adopted.address(key);
+        }
+        return address;
+    }
+
+    @Nullable
+    Object recordKey() {
+        return recordKey;
+    }
+
+    /** What {@code Cache.retrieve} has answered. Some caches give the value, and some a wrapper. */
+    static @Nullable ValueWrapper wrapped(@Nullable Object retrieved) {
+        return retrieved == null || retrieved instanceof ValueWrapper
+                ? (ValueWrapper) retrieved
+                : new SimpleValueWrapper(retrieved);
+    }
+
+    /** Whether this process can tell that the value is a hit. If it cannot, the value may be {@link #held}. */
+    boolean isHit(ValueWrapper value) {
+        if (recordKey == null || !adopted.expires) {
+            return countHit();
+        }
+        TypedCache entries = adopted.records.entries();
+        if (entries.isLoadedByThisThread(recordKey)) {
+            // A refresh that was served the old value would store it again as a new one.
+            return false;
+        }
+        Entry entry = entries.hit(recordKey);
+        if (entry != null && Note.standsForAValue(Note.recordOf(entry))) {
+            NearCopies copies = adopted.shared.copies();
+            if (copies != null && Note.recordOf(entry) == Note.recordOf(beforeRead)) {
+                copies.keep(adopted.scope(), key, value.get(), recordKey, Note.recordOf(entry), entry.lifetime());
+            }
+            return true;
+        }
+        known = adopted.records.peek(recordKey);
+        if (isFresh() ? !Note.isLoaded(Note.recordOf(known), value.get()) : !adopted.needsRecord) {
+            return countHit();
+        }
+        held = value;
+        return false;
+    }
+
+    /** Whether the value that is held has not expired, so that it is only due for an early refresh. */
+    boolean isFresh() {
+        return known != null && Note.standsForAValue(Note.recordOf(known)) && known.isWithin(0, adopted.now());
+    }
+
+    /** For a caller who cannot refresh the value that is held: whether they may be given it. It is no longer held. */
+    CompletableFuture<Boolean> mayServeHeld(WaitStrategy waitStrategy) {
+        held = null;
+        return isFresh()
+                ? CompletableFuture.completedFuture(countHit())
+                : adopted.records
+                        .read(address(), waitStrategy)
+                        .thenApply(found -> Note.standsForAValue(Note.recordOf(found.entry()))
+                                && adopted.records.entries().isServable(found.entry())
+                                && countHit());
+    }
+
+    private boolean countHit() {
+        adopted.named.counts().add(Count.HIT);
+        return true;
+    }
+
+    /** Reads the caller's cache once more, after somebody else's load. On another thread it may be another cache. */
+    CompletableFuture<Optional<ValueWrapper>> readAgain() {
+        NearCopies copies = adopted.shared.copies();
+        if (!adopted.address(key).equals(address())) {
+            return answer(null);
+        }
+        if (copies != null && adopted.isUnreachable()) {
+            return answer(copies.find(adopted.scope(), key));
+        }
+        if (!retrieves) {
+            return answer(adopted.cache.get(key));
+        }
+        CompletableFuture<?> found = adopted.cache.retrieve(key);
+        return found == null ? answer(null) : found.thenApply(retrieved -> Optional.ofNullable(wrapped(retrieved)));
+    }
+
+    private static CompletableFuture<Optional<ValueWrapper>> answer(@Nullable ValueWrapper value) {
+        return CompletableFuture.completedFuture(Optional.ofNullable(value));
+    }
+}

@@ -1,0 +1,124 @@
+package io.stampede.autoconfigure;
+
+import io.stampede.Mode;
+import io.stampede.adopt.AdoptionSettings;
+import io.stampede.engine.Caches;
+import io.stampede.engine.NamedCache;
+import io.stampede.engine.Upstream;
+import io.stampede.local.LocalBackend;
+import io.stampede.policy.Policy;
+import io.stampede.policy.Setting;
+import io.stampede.policy.SettingValue;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Opens the engine's side of adopted caches, with the settings that their properties give.
+ *
+ * @param redis null if the application has none
+ */
+record AdoptionProperties(
+        CacheSettings settings,
+        Caches caches,
+        LocalBackend local,
+        @Nullable SharedBackend redis,
+        boolean adoptsAny) implements AdoptionSettings {
+
+    /** Stands in for the {@code ttl} of a cache whose entries have no one expiry, and is the longest that a record lasts. */
+    private static final Duration LONGEST_TTL = Duration.ofDays(1);
+
+    private static final Duration TEN_YEARS = Duration.ofDays(3650);
+
+    /** Each of these configured something that is now the application's own cache's to decide. */
+    private static final Map<Setting, String> MEANINGLESS = Map.of(
+            Setting.SERIALIZER, "Set the serializer on your CacheManager.",
+            Setting.SCOPED, "Your CacheManager, its prefix or your keys must keep tenants apart.",
+            Setting.FLEET_EVICTIONS,
+                    "An eviction reaches other nodes only if they share the cache. For a cache in each process whose"
+                            + " evictions reach all nodes, use @StampedeSafe with mode LOCAL.");
+
+    @Override
+    public boolean adopts(String name) {
+        return adoptsAny && settings.adopts(name);
+    }
+
+    @Override
+    public Set<String> configuredNames() {
+        return settings.properties().caches().keySet().stream()
+                .filter(this::adopts)
+                .collect(Collectors.toSet());
+    }
+
+    @Override
+    public boolean isDeclaredShared(String name) {
+        CacheProperties own = settings.own(name);
+        return own != null && (own.mode() == Mode.LEASE || own.mode() == Mode.XFETCH);
+    }
+
+    @Override
+    public void check(String name) {
+        CacheProperties own = settings.own(name);
+        MEANINGLESS.forEach((setting, fix) -> {
+            SettingValue written = own == null ? null : SettingValue.of(setting.of(name), own.get(setting));
+            if (written != null) {
+                throw written.refused(
+                        "has no effect, because an adopted cache keeps its values in your own Cache",
+                        "Remove the property. " + fix);
+            }
+        });
+        Function<Setting, @Nullable SettingValue> written = written(name, /* shared= */ true, null);
+        settings.policy(name, owner(name), written, redis != null);
+        settings.upstream(written, caches);
+    }
+
+    private static String owner(String name) {
+        return "The adopted cache '" + name + "'";
+    }
+
+    private Function<Setting, @Nullable SettingValue> written(String name, boolean shared, @Nullable Duration expiry) {
+        Function<Setting, @Nullable SettingValue> written = settings.of(name, Map.of());
+        Duration ttl = expiry == null || expiry.compareTo(TEN_YEARS) > 0 ? LONGEST_TTL : expiry;
+        return setting -> switch (setting) {
+            case ADOPT -> new SettingValue(setting.of(name), "true");
+            case TTL ->
+                Objects.requireNonNullElse(
+                        written.apply(setting), new SettingValue(setting.of(name), ttl.toMillis() + "ms"));
+            case MODE -> shared ? written.apply(setting) : new SettingValue(setting.of(name), "local");
+            case SCOPED, FLEET_EVICTIONS -> new SettingValue(setting.of(name), "false");
+            case SERIALIZER -> null;
+            default -> written.apply(setting);
+        };
+    }
+
+    @Override
+    public Opened open(String name, boolean shared, @Nullable Duration expiry) {
+        check(name);
+        Function<Setting, @Nullable SettingValue> written = written(name, shared, expiry);
+        Policy policy = settings.policy(name, owner(name), written, redis != null);
+        Upstream upstream = settings.upstream(written, caches);
+        SharedBackend fleet = policy.mode() == Mode.LOCAL ? null : redis;
+        NamedCache cache = caches.open(name, policy, fleet == null ? local : fleet.join(), upstream);
+        if (cache.policy().mode() != policy.mode()) {
+            // Two managers have a cache of this name, and only one of the two is shared.
+            String other = name + (shared ? " (shared)" : " (local)");
+            cache = caches.open(other, policy, fleet == null ? local : fleet.join(), upstream);
+        }
+        if (upstream != null && redis != null && fleet == null && !settings.isLocal(name)) {
+            // The nodes have a cache each, and still call one upstream.
+            redis.join()
+                    .share(
+                            upstream.name(),
+                            upstream.budget(),
+                            policy.leaseDuration().toNanos());
+        }
+        boolean hasTtl = settings.of(name, Map.of()).apply(Setting.TTL) != null;
+        // Without Redis, no eviction on another node could reach a copy.
+        boolean copies = fleet != null && Boolean.TRUE.equals(policy.get(Setting.NEAR_CACHE));
+        return new Opened(cache, hasTtl, copies ? local : null);
+    }
+}
