@@ -30,7 +30,7 @@ public enum Script {
     ASK(Kind.ONE_TARGET, "common", "writing", "ask"),
     ANSWER(Kind.ONE_TARGET, "common", "answer"),
     SECRET(Kind.ONE_TARGET, "common", "writing", "secret"),
-    CLEARED(Kind.ONE_TARGET, "common", "cleared"),
+    CLEARED(Kind.ONE_TARGET, "common", "writing", "cleared"),
     CHECK(Kind.ONE_TARGET, "check"),
     DELETE(Kind.ONE_TARGET, "common", "delete");
 
