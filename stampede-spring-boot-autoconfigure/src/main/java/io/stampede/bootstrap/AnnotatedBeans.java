@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.scope.ScopedObject;
 import org.springframework.aop.scope.ScopedProxyUtils;
+import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.config.InstantiationAwareBeanPostProcessor;
 import org.springframework.core.PriorityOrdered;
@@ -116,9 +117,16 @@ public final class AnnotatedBeans implements InstantiationAwareBeanPostProcessor
     public boolean mayHaveAny(ConfigurableListableBeanFactory beanFactory) {
         return !seen.isEmpty()
                 || Arrays.stream(beanFactory.getBeanDefinitionNames())
-                        .filter(name -> !beanFactory.getBeanDefinition(name).isAbstract())
+                        .filter(name -> isApplications(beanFactory.getBeanDefinition(name)))
                         .anyMatch(name ->
                                 mayBeAnnotated(beanFactory.getType(name, false), beanFactory.isFactoryBean(name)));
+    }
+
+    /** Some of Stampede's own beans are declared by interfaces too, and may not exist yet. */
+    private static boolean isApplications(BeanDefinition definition) {
+        String configuration = definition.getFactoryBeanName();
+        return !definition.isAbstract()
+                && (configuration == null || !configuration.startsWith("io.stampede.autoconfigure."));
     }
 
     private boolean mayBeAnnotated(@Nullable Class<?> type, boolean madeByFactoryBean) {
