@@ -4,6 +4,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 
@@ -21,7 +22,10 @@ final class OldEntries {
 
     private static final CompletableFuture<Boolean> CLEAN = CompletableFuture.completedFuture(false);
 
-    /** For each scope, whether it must be cleared. */
+    /** A caller who must not wait can only begin a clear, and nothing tells when that ends. It is given this long. */
+    private static final long BACKGROUND_CLEAR_MILLIS = 1000;
+
+    /** For each scope, whether it must be cleared. While a caller clears it, the answer is not complete. */
     private final Map<String, CompletableFuture<Boolean>> answers = new ConcurrentHashMap<>();
 
     /** Whether the caller may read the cache now. A caller who must not wait for Redis's answer may not. */
@@ -47,16 +51,42 @@ final class OldEntries {
             answers.remove(scope, answer);
             return true;
         }
-        synchronized (answer) {
-            if (answer.join() && answers.get(scope) != CLEAN) {
-                log.info(
-                        "Cache '" + adopted.named.name() + "' is cleared once, since it has missed the evictions of the"
-                                + " Stampede release that held its values.");
-                adopted.writer.clear();
-                adopted.named.backend().holdsOldEntries(adopted.named.name(), scope, /* cleared= */ true);
-            }
+        if (!answer.join()) {
             answers.put(scope, CLEAN);
+            return true;
         }
-        return true;
+        CompletableFuture<Boolean> clearing = new CompletableFuture<>();
+        if (answers.replace(scope, answer, clearing)) {
+            boolean inBackground = adopted.writer.mustNotWait();
+            long longest = inBackground
+                    ? BACKGROUND_CLEAR_MILLIS
+                    : adopted.named.policy().maxWait().toMillis();
+            clearing.completeOnTimeout(false, longest, TimeUnit.MILLISECONDS);
+            clear(adopted, scope);
+            if (!inBackground) {
+                clearing.complete(false);
+            }
+        }
+        return areGone(adopted);
+    }
+
+    private static void clear(AdoptedCache adopted, String scope) {
+        String name = adopted.named.name();
+        String problem = "Cache '" + name + "' has missed the evictions of the Stampede release that held its values";
+        String byHand = " Remove its old entries yourself, if you have not done so yet.";
+        // Spring clears a Redis cache by deleting every key that has its prefix. With no prefix, that is all of Redis.
+        if (adopted.scope() != null && !scope.contains(adopted.target.getName())) {
+            log.warn(problem + ". It is not cleared, because its keys have no prefix with its name, so other data"
+                    + " would go too." + byHand);
+            return;
+        }
+        try {
+            adopted.writer.clear();
+        } catch (RuntimeException e) {
+            log.warn(problem + ", and clearing it has failed. The next start tries again." + byHand, e);
+            return;
+        }
+        log.info(problem + ", so it has been cleared once.");
+        adopted.named.backend().holdsOldEntries(name, scope, /* cleared= */ true);
     }
 }

@@ -26,6 +26,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -148,17 +149,25 @@ public final class RedisBackend implements Backend {
     @Override
     public CompletableFuture<Boolean> holdsOldEntries(String cache, String scope, boolean cleared) {
         used();
-        if (!parts.availability.of(0).isReachable()) {
+        KeyLayout layout = parts.redis.layout();
+        if (!IntStream.range(0, layout.partitions())
+                .allMatch(partition -> parts.availability.of(partition).isReachable())) {
             return CompletableFuture.failedFuture(new IllegalStateException("Redis is out"));
         }
         String generation = "g:" + Groups.cache(cache, null);
         String limit = "a:c:" + KeyLayout.name(cache);
-        Command command = new Command(Script.CLEARED, 0)
-                .key(parts.redis.layout().cleared(cache, scope))
-                .touching(generation)
-                .touching(limit)
-                .with(generation, limit, cleared ? 1 : 0);
-        return parts.redis.commands().call(command).thenApply(reply -> reply.number() == 1);
+        CompletableFuture<Boolean> anywhere = CompletableFuture.completedFuture(false);
+        // A partition has the generation only if it has held one of the cache's entries.
+        for (int partition = 0; partition < layout.partitions(); partition++) {
+            Command command = new Command(Script.CLEARED, partition)
+                    .key(layout.cleared(partition, cache))
+                    .touching(generation)
+                    .touching(limit)
+                    .with(generation, limit, scope, cleared);
+            anywhere = anywhere.thenCombine(
+                    parts.redis.commands().call(command), (found, reply) -> reply.number() == 1 || found);
+        }
+        return anywhere;
     }
 
     @Override

@@ -1,21 +1,37 @@
--- Tells whether an adopted cache must be cleared once, because release c3c41bf has held its values. That release sent no
--- eviction to the application's own cache, so whatever was left there may be out of date.
+-- Tells whether one scope of an adopted cache must be cleared, because release c3c41bf has held the cache's values. That
+-- release sent no eviction to the application's own cache, so whatever was left there may be out of date. This file
+-- follows writing.lua.
 --
--- KEYS   the mark that the cache has been cleared; the two keys that the release left, which are the generation of the
---        cache's entries and its automatic limit
--- ARGV   the names of those two keys, and 1 to set the mark
--- Reply  now, and 1 if the cache must be cleared
+-- The release's keys may expire within hours, and a tenant's first caller may come much later. So the first node that
+-- finds them makes a list of the cleared scopes, and from then on that list is the sign.
+--
+-- KEYS   the list; the two keys that the release left, which are the generation of the cache's entries and its
+--        automatic limit
+-- ARGV   the names of those two keys, the scope, and 1 if the scope has just been cleared
+-- Reply  now, and 1 if the scope must be cleared
 
--- The mark must outlast the release's keys, so each node that asks renews it.
-local MARK_MILLIS = 2592000000
-local mark, generation, limit, sets = KEYS[1], base .. take(), base .. take(), take() == '1'
+local LIST_MILLIS = 2592000000
+local list, generation, limit, field, cleared = KEYS[1], base .. take(), base .. take(), 's:' .. take(), take() == '1'
 
 local function exists(key)
   return named[key] and redis.call('PTTL', key) ~= -2
 end
 
-if sets or redis.call('PTTL', mark) ~= -2 then
-  redis.call('SET', mark, '1', 'PX', MARK_MILLIS)
+local done = redis.pcall('HGET', list, field)
+if type(done) == 'table' then
+  redis.call('DEL', list)
+  done = false
+end
+
+-- The list must outlast the release's keys, or its scopes would be cleared again.
+if exists(generation) or exists(limit) then
+  redis.call('HSET', list, 'held', 1)
+  redis.call('PEXPIRE', list, LIST_MILLIS)
+elseif not exists(list) then
   return { now, 0 }
 end
-return { now, (exists(generation) or exists(limit)) and 1 or 0 }
+
+if cleared then
+  redis.call('HSET', list, field, 1)
+end
+return { now, (cleared or done) and 0 or 1 }

@@ -125,9 +125,9 @@ public final class KeyLayout {
         return bases.get(0) + "q:" + digest;
     }
 
-    /** Where the mark is that one scope of an adopted cache has been cleared of its old entries. */
-    public String cleared(String cache, String scope) {
-        return bases.get(0) + "c:" + name(cache) + ":" + escape(scope, "%{}");
+    /** Where one partition lists the scopes of an adopted cache that have been cleared of their old entries. */
+    public String cleared(int partition, String cache) {
+        return bases.get(partition) + "c:" + name(cache);
     }
 
     /** Where the secret behind the fingerprints of keys is. */
