@@ -114,15 +114,13 @@ class PagesInBrowserTest {
     @Test
     void theDashboardShowsTheLinesThatAdoptTheOtherCache() throws IOException {
         browser.open(sample.url(DASHBOARD));
-        browser.awaitText("#other-caches", "Can be adopted");
+        browser.awaitText("#other-caches", "stampede.defaults.adopt=true");
 
         browser.find("#other-caches summary").click();
 
         assertThat(browser.find("#other-caches .methods").getText()).contains("CacheableCatalogue.find(String)");
         assertThat(browser.find("#other-caches .yaml").getText().lines())
-                .containsExactly(
-                        "stampede.caches.cacheable-products.adopt: true",
-                        "stampede.caches.cacheable-products.ttl: 3600s");
+                .containsExactly("stampede.caches.cacheable-products.adopt: true");
         browser.photograph("dashboard-other-caches");
     }
 

@@ -2,6 +2,7 @@ package io.stampede.actuate;
 
 import io.stampede.actuate.Overview.RedisReport;
 import io.stampede.actuate.Overview.UpstreamReport;
+import io.stampede.actuate.advice.AdoptedAdvice;
 import io.stampede.actuate.advice.ChangeAdvice;
 import io.stampede.actuate.advice.CodeAdvice;
 import io.stampede.actuate.advice.MemoryAdvice;
@@ -222,6 +223,7 @@ public final class Inspector implements AutoCloseable {
                 .all()
                 .forEach(advice::add);
         new CodeAdvice(scan.cache()).all().forEach(advice::add);
+        advice.replaceAll(item -> AdoptedAdvice.fit(scan.cache(), item));
         return CacheReport.of(scan, advice, keys);
     }
 

@@ -20,7 +20,6 @@ public final class CacheStats {
 
     private static final Log log = LogFactory.getLog(CacheStats.class);
     private static final Duration QUIET_AFTER_WARNING = Duration.ofMinutes(1);
-    private static final int MAX_MISMATCHES = 20;
 
     /** Something that went wrong: an exception's type, or the reason that a value could not be stored. */
     public record Incident(String what, Instant at) {}
@@ -28,7 +27,6 @@ public final class CacheStats {
     private final String cache;
     private final Counts counts;
     private final CopyOnWriteArrayList<String> selfInvocations = new CopyOnWriteArrayList<>();
-    private final CopyOnWriteArrayList<String> mismatchedEvictions = new CopyOnWriteArrayList<>();
     private final AtomicReference<@Nullable Incident> lastUnstorable = new AtomicReference<>();
     private final AtomicReference<@Nullable Incident> lastKeptInProcess = new AtomicReference<>();
     private final AtomicReference<@Nullable Incident> lastUnusableKey = new AtomicReference<>();
@@ -105,17 +103,6 @@ public final class CacheStats {
 
     public void recordSelfInvocation(String description) {
         selfInvocations.addIfAbsent(description);
-    }
-
-    /** Describes each eviction whose key has a type that none of the cache's methods could use. */
-    public List<String> mismatchedEvictions() {
-        return List.copyOf(mismatchedEvictions);
-    }
-
-    public void recordMismatchedEviction(String description) {
-        if (mismatchedEvictions.size() < MAX_MISMATCHES && mismatchedEvictions.addIfAbsent(description)) {
-            log.warn(description);
-        }
     }
 
     void stopWarning() {

@@ -49,7 +49,6 @@ class AdvisedPropertyTest extends OperatorTest {
     /** A new code needs a case in {@link #trial}, or its reason here. */
     private static final Map<Code, String> WITHOUT_PROPERTY = Map.of(
             Code.SELF_INVOCATION, "The call must change.",
-            Code.EVICTION_KEY_MISMATCH, "The annotation's key must change.",
             Code.CHANGED_WITHOUT_EVICTION, "The write must evict.",
             Code.KEYS_UNUSABLE, "The annotation needs a key.",
             Code.POSSIBLE_CONGESTION, "It takes two properties, which CongestionAdviceTest pastes.",

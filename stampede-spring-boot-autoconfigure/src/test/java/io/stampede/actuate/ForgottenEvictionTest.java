@@ -31,17 +31,11 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.boot.actuate.endpoint.SecurityContext;
-import org.springframework.cache.CacheManager;
-import org.springframework.cache.annotation.CacheEvict;
-import org.springframework.cache.annotation.Cacheable;
-import org.springframework.cache.annotation.EnableCaching;
-import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
-import org.springframework.context.annotation.Bean;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.orm.jpa.LocalContainerEntityManagerFactoryBean;
 import org.springframework.orm.jpa.vendor.HibernateJpaVendorAdapter;
 
-/** Forgotten evictions in real time: on two nodes with Redis, in an adopted cache, and with entities. */
+/** Forgotten evictions in real time: on two nodes with Redis, and with entities. */
 @Slow
 @Tag("topology")
 class ForgottenEvictionTest extends OperatorTest {
@@ -65,30 +59,6 @@ class ForgottenEvictionTest extends OperatorTest {
         }
 
         @StampedeEvict(name = "rows")
-        public void evict(long id) {}
-    }
-
-    @EnableCaching
-    static class Caching {
-        @Bean
-        CacheManager cacheManager() {
-            return new ConcurrentMapCacheManager();
-        }
-    }
-
-    static class SpringRows {
-        private final Database database;
-
-        SpringRows(Database database) {
-            this.database = database;
-        }
-
-        @Cacheable("rows")
-        public String find(long id) {
-            return database.read(id);
-        }
-
-        @CacheEvict("rows")
         public void evict(long id) {}
     }
 
@@ -210,19 +180,6 @@ class ForgottenEvictionTest extends OperatorTest {
                                 .getBody())
                         .asString()
                         .contains("CHANGED_WITHOUT_EVICTION", "exampleKeys=" + known, "fields=[text]"));
-    }
-
-    @Test
-    void anAdoptedCacheWithCacheEvictGetsTheAdvice() {
-        Node node = watched(app(Caching.class, SpringRows.class))
-                .properties("stampede.caches.rows.adopt=true", "stampede.caches.rows.ttl=300ms")
-                .start();
-        Runnable read = () -> node.bean(SpringRows.class).find(1);
-        read.run();
-
-        database.write(1L);
-
-        assertThat(readUntilAdvised(node, read).fields()).containsExactly("(the value)");
     }
 
     @Test

@@ -101,10 +101,8 @@ class BindingTest {
     @Test
     void everySettingHasAComponentOfCachePropertiesAndNoComponentLacksASetting() {
         assertThat(PropertySection.of("stampede.defaults.ttl").properties())
-                .containsExactlyInAnyOrderElementsOf(Stream.of(Setting.values())
-                        .filter(setting -> setting != Setting.ADOPT) // it is no default
-                        .map(Setting::property)
-                        .toList());
+                .containsExactlyInAnyOrderElementsOf(
+                        Stream.of(Setting.values()).map(Setting::property).toList());
     }
 
     @Test
@@ -141,7 +139,7 @@ class BindingTest {
             stampede.enable | true | Under stampede, use one of [enabled, order, answer-exceptions], defaults, caches, upstreams, local or redis.
             stampede.upstreams.db.size | 8 | Under stampede.upstreams.<name>, use one of [concurrency, rate, queue].
             stampede.redis.prefix | a | Under stampede.redis, use one of [key-prefix, timeout, outage-ttl, max-value-size, near-cache-memory, allowed-packages].
-            stampede.defaults.programmatic | true | lease.duration, lease.min-interval, copy, fleet-evictions, enabled, keep-warm].
+            stampede.defaults.programmatic | true | lease.duration, lease.min-interval, copy, fleet-evictions, enabled, keep-warm, adopt].
             """)
     void aMistakeIsNamedWithItsFix(String name, String value, String ending) {
         assertThatExceptionOfType(SetupException.class)

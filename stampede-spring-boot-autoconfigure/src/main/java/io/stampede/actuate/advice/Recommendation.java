@@ -25,7 +25,6 @@ public record Recommendation(
     /** Operators' alerts match on these names, so they must not change. */
     public enum Code {
         SELF_INVOCATION,
-        EVICTION_KEY_MISMATCH,
         JITTER_TOO_NARROW,
         UPSTREAM_TOO_SMALL,
         HEAD_START_NEAR_TTL,
