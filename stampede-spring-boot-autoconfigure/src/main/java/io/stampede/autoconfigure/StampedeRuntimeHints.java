@@ -3,6 +3,8 @@ package io.stampede.autoconfigure;
 import io.stampede.actuate.EndpointHints;
 import io.stampede.annotation.ExpressionRoot;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aot.hint.BindingReflectionHintsRegistrar;
@@ -43,6 +45,24 @@ final class StampedeRuntimeHints implements RuntimeHintsRegistrar {
             "org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory",
             "redis.clients.jedis.UnifiedJedis");
 
+    /** The application's own Caffeine. The build would move a text that names the whole package, as it does the one above. */
+    private static final String OWN_CAFFEINE = String.join(".", "com.github", "benmanes", "caffeine.cache.");
+
+    /** The methods that tell an adopted cache's keys and expiry, and how it writes. */
+    private static final Map<String, Set<String>> METHODS_OF_ADOPTED_CACHES = Map.of(
+            "org.springframework.cache.transaction.TransactionAwareCacheDecorator",
+            Set.of("getTargetCache"),
+            "org.springframework.data.redis.cache.RedisCache",
+            Set.of("createCacheKey", "serializeCacheKey", "clear"),
+            "org.springframework.data.redis.cache.RedisCacheWriter",
+            Set.of("evictIfPresent"),
+            OWN_CAFFEINE + "Cache",
+            Set.of("policy"),
+            OWN_CAFFEINE + "Policy",
+            Set.of("expireAfterWrite"),
+            OWN_CAFFEINE + "Policy$FixedExpiration",
+            Set.of("getExpiresAfter"));
+
     private static final String LETTUCE_RESOURCES = "io.lettuce.core.resource.ClientResources";
 
     @Override
@@ -64,6 +84,13 @@ final class StampedeRuntimeHints implements RuntimeHintsRegistrar {
                         ClassUtils.resolveClassName(name, loader), hints.reflection()::registerField);
             }
         }
+        METHODS_OF_ADOPTED_CACHES.forEach((name, methods) -> {
+            if (ClassUtils.isPresent(name, loader)) {
+                Stream.of(ClassUtils.resolveClassName(name, loader).getDeclaredMethods())
+                        .filter(method -> methods.contains(method.getName()))
+                        .forEach(method -> hints.reflection().registerMethod(method, ExecutableMode.INVOKE));
+            }
+        });
         if (ClassUtils.isPresent(LETTUCE_RESOURCES, loader)) {
             hints.proxies().registerJdkProxy(ClassUtils.resolveClassName(LETTUCE_RESOURCES, loader));
         }

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.springframework.aot.hint.predicate.RuntimeHintsPredicates.reflection;
 import static org.springframework.aot.hint.predicate.RuntimeHintsPredicates.resource;
 
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Policy;
 import io.lettuce.core.RedisClient;
 import io.stampede.Stampede;
 import io.stampede.annotation.ExpressionRoot;
@@ -15,6 +17,8 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.aot.hint.TypeReference;
+import org.springframework.cache.transaction.TransactionAwareCacheDecorator;
+import org.springframework.data.redis.cache.RedisCache;
 import redis.clients.jedis.UnifiedJedis;
 
 class RuntimeHintsTest {
@@ -48,6 +52,17 @@ class RuntimeHintsTest {
         assertThat(hints)
                 .matches(reflection().onFieldAccess(RedisClient.class, "redisURI"))
                 .matches(reflection().onFieldAccess(UnifiedJedis.class, "provider"));
+    }
+
+    @Test
+    void coverWhatIsAskedOfAnAdoptedCache() throws NoSuchMethodException {
+        assertThat(hints)
+                .matches(reflection().onMethodInvocation(RedisCache.class, "createCacheKey"))
+                .matches(reflection().onMethodInvocation(RedisCache.class, "serializeCacheKey"))
+                .matches(reflection().onMethodInvocation(TransactionAwareCacheDecorator.class, "getTargetCache"))
+                .matches(reflection().onMethodInvocation(Cache.class, "policy"))
+                .matches(reflection().onMethodInvocation(Policy.class, "expireAfterWrite"))
+                .matches(reflection().onMethodInvocation(Policy.FixedExpiration.class.getMethod("getExpiresAfter")));
     }
 
     @Test
