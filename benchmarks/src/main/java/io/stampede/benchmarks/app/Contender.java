@@ -13,7 +13,7 @@ import java.util.stream.Stream;
  */
 public record Contender(String id, String label, List<Class<?>> beans, List<String> properties) {
 
-    private static final String ADOPT = "stampede.caches." + Catalog.CACHE + ".adopt=true";
+    private static final String ADOPT = "stampede.defaults.adopt=true";
 
     public static final Contender LOCAL = stampede(Mode.LOCAL);
     public static final Contender XFETCH = stampede(Mode.XFETCH);
@@ -52,8 +52,17 @@ public record Contender(String id, String label, List<Class<?>> beans, List<Stri
     public static final Contender REDISSON =
             peer("redisson", "@Cacheable on Redisson, sync", Catalog.Sync.class, Peers.OnRedisson.class);
 
-    public static final Contender CAFFEINE_ADOPTED = CAFFEINE.adopted(Mode.LOCAL);
-    public static final Contender REDIS_ADOPTED = REDIS.adopted(Mode.LEASE);
+    public static final Contender CAFFEINE_ADOPTED = CAFFEINE.variant("adopted", "adopted", ADOPT);
+    public static final Contender CAFFEINE_LEFT_OUT = CAFFEINE.variant(
+            "left-out",
+            "not adopted, while other caches are",
+            ADOPT,
+            "stampede.caches." + Catalog.CACHE + ".adopt=false");
+    public static final Contender CAFFEINE_WITH_STARTER =
+            CAFFEINE.variant("starter", "with only the starter", "stampede.enabled=true");
+    public static final Contender REDIS_ADOPTED = REDIS.variant("adopted", "adopted", ADOPT);
+    public static final Contender REDIS_ADOPTED_NEAR =
+            REDIS_ADOPTED.variant("near", "near-cache=true", "stampede.defaults.near-cache=true");
 
     private static Contender stampede(Mode mode) {
         return new Contender(
@@ -76,18 +85,13 @@ public record Contender(String id, String label, List<Class<?>> beans, List<Stri
                 Stream.concat(properties.stream(), Stream.of(more)).toList());
     }
 
-    /** The same beans, with properties that give their cache to Stampede. */
-    private Contender adopted(Mode mode) {
-        return variant(
-                "adopted",
-                "adopted",
-                ADOPT,
-                "stampede.caches." + Catalog.CACHE + ".ttl=${catalog.ttl}",
-                "stampede.defaults.mode=" + mode);
+    /** Whether the application has the starter. A peer has none of its beans. */
+    public boolean isStampede() {
+        return isAnnotated() || properties.contains(ADOPT) || properties.contains("stampede.enabled=true");
     }
 
-    public boolean isStampede() {
-        return Catalog.Safe.class.isAssignableFrom(beans.get(0)) || properties.contains(ADOPT);
+    private boolean isAnnotated() {
+        return Catalog.Safe.class.isAssignableFrom(beans.get(0));
     }
 
     /** Whether its nodes share a Redis. */
@@ -96,6 +100,6 @@ public record Contender(String id, String label, List<Class<?>> beans, List<Stri
     }
 
     boolean usesLettuce() {
-        return isStampede() ? !properties.containsAll(LOCAL.properties) : beans.contains(Peers.OnRedis.class);
+        return isAnnotated() ? !properties.containsAll(LOCAL.properties) : beans.contains(Peers.OnRedis.class);
     }
 }

@@ -27,6 +27,7 @@ final class HitCommands {
                 Contender.LEASE,
                 Contender.LEASE_WITHOUT_COPIES,
                 Contender.REDIS,
+                Contender.REDIS_ADOPTED,
                 Contender.REDIS_LOCKING,
                 Contender.REDISSON)) {
             Work hit = perHit(contender, options.scaled(5000));
@@ -34,7 +35,7 @@ final class HitCommands {
             if (contender.isStampede()) {
                 int expected = contender.equals(Contender.LEASE) ? 0 : 1;
                 targets.target(
-                        expected == 0 ? "Commands for a near-copy hit" : "Round trips for a hit with near-cache=false",
+                        "Commands for a hit: " + contender.label(),
                         Table.number(hit.commands()),
                         "" + expected,
                         Math.abs(hit.commands() - expected) < NOISE);

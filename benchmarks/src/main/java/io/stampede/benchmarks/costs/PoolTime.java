@@ -75,7 +75,9 @@ final class PoolTime {
     /** Returns the worst ratio. The budget grows with the pools, since half as many queries must take twice as long. */
     private double addRows(Table table, boolean declared) {
         int nodes = templates.length;
-        List<String> settings = declared ? Burst.budget(BUDGET * nodes) : List.of();
+        List<String> settings = declared
+                ? Burst.budget(BUDGET * nodes)
+                : List.of("stampede.defaults.upstream=source", "stampede.upstreams.source.concurrency=auto");
         try (Fleet fleet = new Fleet(Contender.LEASE, nodes, node -> id -> query(node, id), settings, Pool.class)) {
             for (int node = 0; node < nodes; node++) {
                 templates[node] = new JdbcTemplate(fleet.node(node).context().getBean(HikariDataSource.class));
@@ -89,7 +91,7 @@ final class PoolTime {
                 worst = Math.max(worst, cached.nanos() / bare);
                 table.add(
                         nodes,
-                        declared ? BUDGET * nodes : "default",
+                        declared ? BUDGET * nodes : "automatic",
                         "1 in " + mix[0],
                         mix[1],
                         Table.time(bare),

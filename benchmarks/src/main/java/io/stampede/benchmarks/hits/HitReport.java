@@ -59,7 +59,9 @@ final class HitReport {
         row("LocalHit.stampede", Contender.LOCAL.label());
         row("LocalHit.stampedeLate", "Stampede LOCAL, past half of the ttl");
         row("LocalHit.cacheable", Contender.CAFFEINE.label());
-        row("LocalHit.stampedeAdopted", Contender.CAFFEINE_ADOPTED.label());
+        row("LocalHit.cacheableWithStarter", Contender.CAFFEINE_WITH_STARTER.label());
+        row("LocalHit.cacheableLeftOut", Contender.CAFFEINE_LEFT_OUT.label());
+        row("LocalHit.cacheableAdopted", Contender.CAFFEINE_ADOPTED.label());
         row("LocalHit.cacheableSync", Contender.CAFFEINE_SYNC.label());
         row("LocalHit.stampedeKey", Contender.LOCAL_BY_EXPRESSION.label());
         row("LocalHit.cacheableKey", Contender.CAFFEINE_BY_EXPRESSION.label());
@@ -69,6 +71,8 @@ final class HitReport {
         row("RedisHit.stampedeRemote", Contender.LEASE_WITHOUT_COPIES.label());
         row("RedisHit.lettuceGet", "Raw Lettuce GET");
         row("RedisHit.cacheable", Contender.REDIS.label());
+        row("RedisHit.cacheableAdopted", Contender.REDIS_ADOPTED.label());
+        row("RedisHit.cacheableAdoptedNear", Contender.REDIS_ADOPTED_NEAR.label());
         row("RedisHit.cacheableSync", Contender.REDIS_SYNC.label());
         row("RedisHit.cacheableLocking", Contender.REDIS_LOCKING.label());
         row("RedisHit.redisson", Contender.REDISSON.label());
@@ -99,7 +103,11 @@ final class HitReport {
         faster("LOCAL against @Cacheable(sync) on Caffeine", "LocalHit.stampede", "LocalHit.cacheableSync", 3);
         faster("The same past half of the ttl", "LocalHit.stampedeLate", "LocalHit.cacheableSync", 3);
         faster("LOCAL against @Cacheable, key=\"#id\"", "LocalHit.stampedeKey", "LocalHit.cacheableKey", 6);
-        atMost("An adopted @Cacheable against @StampedeSafe", "LocalHit.stampedeAdopted", "LocalHit.stampede", 1.1);
+        atMost("@Cacheable with only the starter", "LocalHit.cacheableWithStarter", "LocalHit.cacheable", 1.05);
+        atMost("@Cacheable, not adopted", "LocalHit.cacheableLeftOut", "LocalHit.cacheable", 1.05);
+        atMost("@Cacheable on Caffeine, adopted", "LocalHit.cacheableAdopted", "LocalHit.cacheable", 1.3);
+        atMost("@Cacheable on Redis, adopted", "RedisHit.cacheableAdopted", "RedisHit.cacheable", 1.1);
+        faster("The same with near-cache=true", "RedisHit.cacheableAdoptedNear", "RedisHit.cacheable", 100);
         compare("LocalHit.stampede", "Floor.proxy", (ours, floor) -> {
             double extra = ours.bytes - floor.bytes;
             targets.target(

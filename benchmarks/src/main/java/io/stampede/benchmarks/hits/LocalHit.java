@@ -32,6 +32,18 @@ public class LocalHit extends Defaults {
         }
     }
 
+    public static class LeftOut extends Warm {
+        public LeftOut() {
+            super(Contender.CAFFEINE_LEFT_OUT, Keys.FEW);
+        }
+    }
+
+    public static class WithStarter extends Warm {
+        public WithStarter() {
+            super(Contender.CAFFEINE_WITH_STARTER, Keys.FEW);
+        }
+    }
+
     public static class Million extends Warm {
         public Million() {
             super(Contender.LOCAL, Keys.MILLION);
@@ -81,7 +93,17 @@ public class LocalHit extends Defaults {
     }
 
     @Benchmark
-    public Product stampedeAdopted(Adopted state) {
+    public Product cacheableAdopted(Adopted state) {
+        return state.next();
+    }
+
+    @Benchmark
+    public Product cacheableLeftOut(LeftOut state) {
+        return state.next();
+    }
+
+    @Benchmark
+    public Product cacheableWithStarter(WithStarter state) {
         return state.next();
     }
 

@@ -35,6 +35,18 @@ public class RedisHit extends Defaults {
         }
     }
 
+    public static class Adopted extends Warm {
+        public Adopted() {
+            super(Contender.REDIS_ADOPTED, Keys.FEW);
+        }
+    }
+
+    public static class AdoptedNear extends Warm {
+        public AdoptedNear() {
+            super(Contender.REDIS_ADOPTED_NEAR, Keys.FEW);
+        }
+    }
+
     public static class Sync extends Warm {
         public Sync() {
             super(Contender.REDIS_SYNC, Keys.FEW);
@@ -86,6 +98,17 @@ public class RedisHit extends Defaults {
 
     @Benchmark
     public Product cacheable(Plain state) {
+        return state.next();
+    }
+
+    @Benchmark
+    public Product cacheableAdopted(Adopted state) {
+        return state.next();
+    }
+
+    @Benchmark
+    @Warmup(iterations = 3, time = 1)
+    public Product cacheableAdoptedNear(AdoptedNear state) {
         return state.next();
     }
 
