@@ -55,9 +55,11 @@ final class CacheSettings {
                 || byRelaxedName.values().stream().anyMatch(own -> Boolean.TRUE.equals(own.adopt()));
     }
 
+    /** The default does not reach a programmatic cache, whose values Stampede is to hold. */
     boolean adopts(String name) {
         CacheProperties own = own(name);
-        return Boolean.TRUE.equals(ownOrDefault(name, CacheProperties::adopt)) && (own == null || !own.programmatic());
+        Boolean adopt = own != null && own.programmatic() ? own.adopt() : ownOrDefault(name, CacheProperties::adopt);
+        return Boolean.TRUE.equals(adopt);
     }
 
     boolean isTurnedOff(String name) {
