@@ -145,7 +145,10 @@ final class PropertyDefinitions implements CacheDefinitions {
         properties.caches().forEach((name, own) -> {
             String path = Setting.path("caches", name);
             // A cache that this property has declared is defined again, since another thread may be only halfway.
-            if (own.programmatic() && !written.adopts(name) && !written.isTurnedOff(name) && !isDeclaredByOther(name, path)) {
+            if (own.programmatic()
+                    && !written.adopts(name)
+                    && !written.isTurnedOff(name)
+                    && !isDeclaredByOther(name, path)) {
                 define(name, path, Map.of()).typedCache(Object.class);
             }
         });
