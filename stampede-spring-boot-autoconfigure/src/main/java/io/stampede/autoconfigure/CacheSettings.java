@@ -58,7 +58,7 @@ final class CacheSettings {
     /** The default does not reach a programmatic cache, whose values Stampede is to hold. */
     boolean adopts(String name) {
         CacheProperties own = own(name);
-        Boolean adopt = own != null && own.programmatic() ? own.adopt() : ownOrDefault(name, CacheProperties::adopt);
+        Boolean adopt = (own != null && own.programmatic()) ? own.adopt() : ownOrDefault(name, CacheProperties::adopt);
         return Boolean.TRUE.equals(adopt);
     }
 
