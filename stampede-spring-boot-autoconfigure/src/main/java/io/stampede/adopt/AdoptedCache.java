@@ -1,5 +1,6 @@
 package io.stampede.adopt;
 
+import io.stampede.context.LazyBean;
 import io.stampede.engine.NamedCache;
 import io.stampede.engine.warm.WarmKeys;
 import io.stampede.key.Keys;
@@ -8,6 +9,9 @@ import io.stampede.store.Address;
 import io.stampede.transaction.Transactions;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.Cache;
 import org.springframework.util.ClassUtils;
@@ -50,9 +54,12 @@ final class AdoptedCache {
     /** Whether it is known when values expire. If not, a hit does not look for a record. */
     final boolean expires;
 
+    /** The scope on a thread that has no caller's thread locals. It is found when it is first needed. */
+    private final Supplier<CompletableFuture<@Nullable String>> scopeElsewhere;
+
     private volatile @Nullable Cache proxy;
 
-    AdoptedCache(Cache cache, CacheKind kind, Shared shared, Transactions transactions) {
+    AdoptedCache(Cache cache, CacheKind kind, Shared shared, Transactions transactions, Executor executor) {
         this.cache = cache;
         this.kind = kind;
         this.shared = shared;
@@ -67,6 +74,7 @@ final class AdoptedCache {
                 shared.copies != null || (limitsAge && (expiry == null || expiry.compareTo(policy.nullTtl()) > 0));
         expires = needsRecord || kind.hasExpiry();
         writer = new CacheWriter(this);
+        scopeElsewhere = new LazyBean<>(() -> CompletableFuture.supplyAsync(kind::scope, executor));
     }
 
     static Cache targetOf(Cache cache) {
@@ -93,6 +101,22 @@ final class AdoptedCache {
         return Objects.equals(scope, shared.plainScope) ? null : scope;
     }
 
+    /** A cache may throw on a thread that has no tenant. */
+    boolean hasScope(@Nullable String scope) {
+        try {
+            return Objects.equals(scope, scope());
+        } catch (RuntimeException noTenant) {
+            return false;
+        }
+    }
+
+    boolean hasScopeOfAnyThread() {
+        return scopeElsewhere
+                .get()
+                .handle((scope, failure) -> failure == null && hasScope(scope))
+                .join();
+    }
+
     Object recordKey(Object key) {
         return Keys.scoped(scope(), kind.recordKey(key));
     }
@@ -109,9 +133,9 @@ final class AdoptedCache {
         return own == null || own.compareTo(longest) > 0 ? longest : own;
     }
 
-    /** Returns whether the cache is known to hold no {@link OldEntries} now. */
-    boolean clearOldEntries() {
-        return !kind.isShared() || shared.oldEntries.areGone(this);
+    /** Answers whether what the cache holds now is free of {@link OldEntries}. For a caller who waits, it is. */
+    CompletableFuture<Boolean> clearOldEntries(boolean waits) {
+        return kind.isShared() ? shared.oldEntries.areGone(this, waits) : OldEntries.GONE;
     }
 
     /** With copies, an outage of Redis leaves the application's cache alone, since its calls would only time out. */

@@ -64,7 +64,6 @@ final class AdoptedLoad implements Loader {
     private final CompletableFuture<List<@Nullable Object>> outcome = new CompletableFuture<>();
     private volatile CompletableFuture<List<@Nullable Object>> read = new CompletableFuture<>();
     private volatile Duration life = Duration.ZERO;
-    private volatile boolean putting;
     private volatile boolean replayed;
     private volatile long missedAt;
     private long refused;
@@ -115,8 +114,9 @@ final class AdoptedLoad implements Loader {
             served = lookup.held;
             return CompletableFuture.completedFuture(this);
         }
-        boolean stillHoldsOldValue = Note.NOTHING.isOn(record) && (lookup.held != null || purpose == Purpose.REFRESH);
-        CompletableFuture<Optional<ValueWrapper>> again = stillHoldsOldValue
+        boolean mayHoldOldValue = !Note.standsForAValue(record)
+                && (lookup.held != null || lookup.adopted.needsRecord || purpose == Purpose.REFRESH);
+        CompletableFuture<Optional<ValueWrapper>> again = mayHoldOldValue
                 ? CompletableFuture.completedFuture(Optional.empty())
                 : Objects.requireNonNull(call).readAgain(lookup);
         return waits.awaitStore(again).thenCompose(value -> {
@@ -186,29 +186,19 @@ final class AdoptedLoad implements Loader {
         return missedAt;
     }
 
-    /** Takes over the end of the load, and returns the task that puts its result. */
-    Runnable put(Object key, @Nullable Object value) {
-        putting = true;
-        AdoptedCache adopted = lookup.adopted;
+    /** Puts the result and ends the load, or returns false if the load has no ticket to do so with. */
+    boolean put(Object key, @Nullable Object value) {
         List<Ticket> tickets = context == null || outcome.isDone() ? List.of() : context.tickets();
-        return () -> {
-            try {
-                life = adopted.life(key, value);
-                if (tickets.isEmpty() || !adopted.address(key).equals(lookup.address())) {
-                    adopted.writer.putLoaded(missedAt, key, value);
-                } else {
-                    outcome.complete(List.of(adopted.writer.putLoaded(tickets.get(0), key, value)));
-                }
-            } finally {
-                putting = false;
-                end();
-            }
-        };
+        if (!tickets.isEmpty()) {
+            life = lookup.adopted.life(key, value);
+            outcome.complete(List.of(lookup.adopted.writer.putLoaded(tickets.get(0), key, value)));
+        }
+        return !tickets.isEmpty();
     }
 
     /** Ends the load if Spring has put nothing. Calling this twice is harmless. */
     void end() {
-        if (!putting && !outcome.isDone()) {
+        if (!outcome.isDone()) {
             outcome.complete(List.of(Note.NOTHING.newRecord(null)));
         }
     }

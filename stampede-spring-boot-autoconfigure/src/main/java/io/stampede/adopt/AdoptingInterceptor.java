@@ -166,11 +166,11 @@ public final class AdoptingInterceptor extends CacheInterceptor {
         return resolved;
     }
 
-    /** During an adopted call, the application's handler is given the application's caches, and not our wrappers. */
+    /** The application's handler is given the application's caches, and not our wrappers, on whichever thread a call ends. */
     @Override
     public CacheErrorHandler getErrorHandler() {
         CacheErrorHandler handler = super.getErrorHandler();
-        return CURRENT.get() == null ? handler : new Unwrapping(handler);
+        return adopts ? new Unwrapping(handler) : handler;
     }
 
     private record Unwrapping(CacheErrorHandler handler) implements CacheErrorHandler {

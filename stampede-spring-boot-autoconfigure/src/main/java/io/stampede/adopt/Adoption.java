@@ -144,7 +144,7 @@ public final class Adoption {
                     .forEach(use ->
                             opened.cache().add(new NamedCache.Member(use.methodName(), List.of(Object.class), false)));
         }
-        return new AdoptedCache(cache, kind, shared, transactions);
+        return new AdoptedCache(cache, kind, shared, transactions, executor);
     }
 
     /** What {@code CacheManager.getCache} returns in place of this cache. */

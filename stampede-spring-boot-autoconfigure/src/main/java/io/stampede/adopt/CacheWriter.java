@@ -46,6 +46,11 @@ final class CacheWriter {
         return adopted.kind.isShared() && EventLoops.isCurrentThread();
     }
 
+    /** Whether a write should move to a thread that may wait. There the cache might act on another tenant's entries. */
+    boolean movesWrites() {
+        return mustNotWait() && adopted.hasScopeOfAnyThread();
+    }
+
     private void await(CompletableFuture<?> change) {
         if (!mustNotWait()) {
             change.join();
@@ -65,6 +70,11 @@ final class CacheWriter {
 
     void put(Object key, @Nullable Object value) {
         Address address = adopted.address(key);
+        if (adopted.needsRecord && !mustNotWait() && !records.vouchesForAValue(records.read(address))) {
+            // The next record would vouch for any expired value that the cache still holds.
+            cache.evict(key);
+            awaitWrite(key);
+        }
         await(records.put(address, Note.WRITING.newRecord(value), LONGEST_PUT));
         try {
             cache.put(key, value);
@@ -76,16 +86,24 @@ final class CacheWriter {
         recordPut(address, key, value);
     }
 
+    /** The cache alone decides whether the key is absent, because only it can do so atomically. */
     @Nullable
     ValueWrapper putIfAbsent(Object key, @Nullable Object value) {
         ValueWrapper present = cache.putIfAbsent(key, value);
         if (present == null) {
-            recordPut(adopted.address(key), key, value);
-        } else if (adopted.needsRecord && !mustNotWait() && records.entries().find(adopted.address(key)) == null) {
-            put(key, value);
-            return null;
+            Address address = adopted.address(key);
+            if (!mustNotWait() && hasLoad(records.read(address))) {
+                // The loads could not be stopped beforehand, so one may have put its result over this value.
+                put(key, value);
+            } else {
+                recordPut(address, key, value);
+            }
         }
         return present;
+    }
+
+    private static boolean hasLoad(Store.Lookup found) {
+        return !found.tickets().isEmpty() || Note.LOADED.isOn(Note.recordOf(found.entry()));
     }
 
     private void recordPut(Address address, Object key, @Nullable Object value) {
@@ -125,9 +143,9 @@ final class CacheWriter {
         return present;
     }
 
-    /** Without a record to time them, no stale window could serve the value. */
+    /** The value is kept only for a stale window, which needs a record to time it. */
     void expire(Object key) {
-        if (!adopted.needsRecord) {
+        if (!adopted.needsRecord || adopted.named.policy().longestStaleWindow().isZero()) {
             evict(key);
             return;
         }
@@ -186,13 +204,24 @@ final class CacheWriter {
         return clearing.proceed();
     }
 
-    /** The commit has happened, and without Stampede its caller would see no exception. */
+    /**
+     * Runs the action at the commit. Without Stampede the committer would see no exception, so none is thrown. If the thread
+     * has another tenant by then, the cache would act on that tenant's entries, so only the running loads are stopped.
+     */
     private void atCommit(Object subject, Runnable action) {
         OpenTransaction transaction = adopted.transactions.current();
         if (transaction != null) {
+            String scope = adopted.scope();
             transaction.atCommit(subject, () -> {
                 try {
-                    action.run();
+                    if (adopted.hasScope(scope)) {
+                        action.run();
+                    } else {
+                        await(
+                                subject instanceof Address key
+                                        ? records.evict(key)
+                                        : records.clear(records.group(scope)));
+                    }
                 } catch (RuntimeException e) {
                     log.warn("Cache '" + adopted.named.name() + "' may hold a value from before a commit.", e);
                 }

@@ -8,7 +8,10 @@ import io.stampede.engine.TypedCache;
 import io.stampede.engine.read.Loader.ContextLostException;
 import io.stampede.engine.read.ReadRequest.Purpose;
 import io.stampede.intercept.RefreshBlock;
+import io.stampede.store.Store.Ticket;
 import io.stampede.transaction.OpenTransaction;
+import java.util.IdentityHashMap;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -43,17 +46,20 @@ final class CachingCall {
     /** The load that has made this call through the proxy, to refresh a value in the background. */
     private final @Nullable AdoptedLoad replayed;
 
+    /** The scope that each cache had on the caller's thread. It is null for a blocking call, which stays there. */
+    private final @Nullable Map<AdoptedCache, @Nullable String> scopes;
+
     private int cacheables;
     private boolean shared;
     private boolean sync;
     private boolean refreshes;
-    private boolean nested;
     private long invokedAt;
     private @Nullable Lookup miss;
+    private @Nullable Ticket outerTicket;
     private @Nullable AdoptedLoad load;
 
     /** The writes that were moved off an event loop. The method's future or publisher completes after them. */
-    private CompletableFuture<?> writes = Futures.DONE;
+    private volatile CompletableFuture<?> writes = Futures.DONE;
 
     CachingCall(
             Adoption adoption,
@@ -64,10 +70,14 @@ final class CachingCall {
         this.method = method;
         this.invocation = invocation;
         this.replayed = replayed;
+        scopes = method.style() == CachingMethod.Style.BLOCKING ? null : new IdentityHashMap<>(2);
     }
 
     Cache wrap(Cache cache, @Nullable AdoptedCache adopted, boolean cacheable) {
         cacheables += cacheable ? 1 : 0;
+        if (scopes != null && adopted != null && cacheable) {
+            scopes.put(adopted, adopted.scope());
+        }
         shared |= adopted != null && adopted.kind.isShared();
         return adopted != null || cacheable ? new CoordinatedCache(cache, adopted, this, cacheable) : cache;
     }
@@ -114,6 +124,9 @@ final class CachingCall {
 
     void missed(Lookup lookup) {
         if (miss == null && cacheables > 0 && lookup.adopted.named.policy().enabled()) {
+            // This throws if the cache can make no key, and Spring's error handler then decides what becomes of the
+            // call.
+            lookup.address();
             miss = lookup;
             refreshes = RefreshBlock.current() != null;
             if (!refreshes && lookup.missedAtOnce) {
@@ -131,14 +144,15 @@ final class CachingCall {
             ContextLostException.unless(() -> lookup != null && lookup.isOfSameEntry(replayed.lookup), method);
             replayed.replayArrived();
         }
-        // A load of this very key is running around this call, and its result is the one to keep.
-        nested = lookup != null
-                && replayed == null
-                && lookup.adopted
-                        .records
-                        .entries()
-                        .isLoadedByThisThread(lookup.address().key());
-        if (lookup == null || nested) {
+        if (lookup == null) {
+            return invoker.get();
+        }
+        if (replayed == null && lookup.isLoadedByThisThread()) {
+            // A load of this very key is running around this call, which has no need of another lease.
+            outerTicket = Objects.requireNonNull(LoadContext.current()).tickets().stream()
+                    .filter(ticket -> ticket.address().equals(lookup.address()))
+                    .findAny()
+                    .orElse(null);
             return invoker.get();
         }
         return switch (method.style()) {
@@ -237,12 +251,13 @@ final class CachingCall {
         AdoptedLoad.Caller caller = new AdoptedLoad.Caller(
                 method, transaction != null, transaction != null && transaction.writes(), context, parent, readSince);
         TypedCache entries = lookup.adopted.records.entries();
+        // This thread may have to go on before a future that it has asked for earlier can complete.
+        boolean awaitsItself = blocks
+                && method.style() == CachingMethod.Style.FUTURE
+                && lookup.held == null
+                && entries.flights().isLedByThisThread(lookup.address().key());
         // With a @CachePut, Spring runs the method on a hit too.
-        boolean alone = method.puts()
-                || lookup.failed
-                || (blocks
-                        && entries.flights().isLedByThisThread(lookup.address().key())
-                        && lookup.held == null);
+        boolean alone = method.puts() || lookup.failed || awaitsItself;
         Purpose purpose = alone ? Purpose.ALONE : refreshes ? Purpose.REFRESH : Purpose.READ;
         return new AdoptedLoad(lookup, caller, invoker, this)
                 .start(purpose, new CallerWaits(adoption.executor(), blocks));
@@ -278,27 +293,42 @@ final class CachingCall {
             return;
         }
         long began = own == null ? invokedAt : own.missedAt();
-        Runnable withoutTicket = () -> adopted.writer.putLoaded(began, key, value);
-        boolean first = miss != null && miss.adopted == adopted && Objects.equals(miss.key, key);
-        if (adopted.named.policy().enabled() && !(first && nested) && !adopted.writer.deferred(withoutTicket)) {
-            write(
-                    adopted.writer,
-                    first && own != null ? own.put(key, value) : withoutTicket,
-                    (errors, e) -> errors.handleCachePutError(e, cache, key, value));
+        Runnable withoutTicket = () -> {
+            // An asynchronous call may end on a thread that has another tenant or none, and its result is not theirs.
+            if (scopes == null || adopted.hasScope(scopes.get(adopted))) {
+                adopted.writer.putLoaded(began, key, value);
+            }
+        };
+        // Under sync = true Spring leaves the put to the cache itself, so no decorator holds it back until the commit.
+        if (!adopted.named.policy().enabled() || (!sync && adopted.writer.deferred(withoutTicket))) {
+            return;
         }
+        Lookup missed = miss;
+        Ticket outer = outerTicket;
+        Runnable put = () -> {
+            boolean first =
+                    missed != null && missed.adopted == adopted && missed.key.equals(key) && missed.isOfSameEntryHere();
+            if (first && outer != null) {
+                adopted.writer.putLoaded(outer, key, value);
+            } else if (!first || own == null || !own.put(key, value)) {
+                withoutTicket.run();
+            }
+        };
+        write(adopted.writer.mustNotWait(), put, (errors, e) -> errors.handleCachePutError(e, cache, key, value));
     }
 
-    /** Makes a write here, or on another thread if this one must not wait and the caller's result can. */
-    void write(CacheWriter writer, Runnable write, OnError onError) {
-        if (method.style() == CachingMethod.Style.BLOCKING || (writes.isDone() && !writer.mustNotWait())) {
+    /** Makes a write here, or on another thread if it should move and the caller's result can wait for it. */
+    void write(boolean moves, Runnable write, OnError onError) {
+        if (method.style() == CachingMethod.Style.BLOCKING || (writes.isDone() && !moves)) {
             write.run();
             return;
         }
+        CallerContext context = adoption.propagator().capture();
         CompletableFuture<?> earlier = writes;
         CompletableFuture<?> own = earlier.handleAsync(
                 (done, failure) -> {
                     try {
-                        write.run();
+                        context.execute(write);
                     } catch (RuntimeException e) {
                         onError.accept(method.errorHandler(), e);
                     }
@@ -314,8 +344,13 @@ final class CachingCall {
 
     void endLoad() {
         if (load != null) {
-            load.end();
+            end(load);
         }
+    }
+
+    /** A load lasts until its put has been made, on whichever thread. */
+    void end(AdoptedLoad own) {
+        writes.whenComplete((done, failure) -> own.end());
     }
 
     /** Takes what Spring returns to the caller, and ends the load when Spring can no longer put its result. */

@@ -4,6 +4,7 @@ import io.stampede.concurrent.Futures;
 import io.stampede.concurrent.WaitStrategy;
 import io.stampede.intercept.RefreshBlock;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -58,7 +59,7 @@ public final class CoordinatedCache implements Cache {
     }
 
     private boolean skipsCache(AdoptedCache in) {
-        return loadsAnew() || in.isUnreachable() || !in.named.policy().enabled() || !in.clearOldEntries();
+        return loadsAnew() || in.isUnreachable() || !in.named.policy().enabled();
     }
 
     @Override
@@ -70,13 +71,18 @@ public final class CoordinatedCache implements Cache {
         if (copy != null) {
             return copy;
         }
+        adopted.clearOldEntries(/* waits= */ true);
         Lookup lookup = new Lookup(adopted, key, false);
         ValueWrapper value = skipsCache(adopted) ? null : read(lookup, () -> cache.get(key));
         if (value != null && lookup.isHit(value)) {
             call.read(lookup);
             return value;
         }
-        return isHitAfterAll(lookup, WaitStrategy.BLOCKING).join() ? value : null;
+        CompletableFuture<Optional<ValueWrapper>> hit = hitAfterAll(lookup, WaitStrategy.BLOCKING);
+        if (Futures.failureOf(hit) instanceof RuntimeException e) {
+            throw e;
+        }
+        return hit.join().orElse(null);
     }
 
     @Override
@@ -88,6 +94,7 @@ public final class CoordinatedCache implements Cache {
         if (copy != null) {
             return CompletableFuture.completedFuture(copy);
         }
+        CompletableFuture<Boolean> usable = adopted.clearOldEntries(/* waits= */ !adopted.writer.mustNotWait());
         Lookup lookup = new Lookup(adopted, key, true);
         CompletableFuture<?> found = skipsCache(adopted) ? null : read(lookup, () -> cache.retrieve(key));
         WaitStrategy elsewhere = WaitStrategy.resumingOn(call.adoption.executor());
@@ -99,19 +106,24 @@ public final class CoordinatedCache implements Cache {
         lookup.missedAtOnce = atOnce;
         call.read(lookup);
         CompletableFuture<@Nullable Object> answer = new CompletableFuture<>();
-        found.whenComplete((retrieved, failure) -> {
-            if (failure != null) {
-                lookup.failed = true;
-                call.missed(lookup);
-                answer.completeExceptionally(failure);
-                return;
-            }
-            ValueWrapper value = Lookup.wrapped(retrieved);
-            CompletableFuture<Boolean> hit = Futures.attempt(() -> value != null && lookup.isHit(value)
-                    ? CompletableFuture.completedFuture(true)
-                    : isHitAfterAll(lookup, elsewhere));
-            Futures.<@Nullable Object>forward(hit.thenApply(isHit -> isHit ? retrieved : null), answer);
-        });
+        found.thenCombine(usable, (retrieved, isUsable) -> isUsable ? retrieved : null)
+                .whenComplete((retrieved, failure) -> {
+                    if (failure != null) {
+                        lookup.failed = true;
+                        call.missed(lookup);
+                        found.whenComplete((none, own) -> answer.completeExceptionally(own));
+                        return;
+                    }
+                    ValueWrapper value = Lookup.wrapped(retrieved);
+                    CompletableFuture<Optional<ValueWrapper>> hit =
+                            Futures.attempt(() -> value != null && lookup.isHit(value)
+                                    ? CompletableFuture.completedFuture(Optional.of(value))
+                                    : hitAfterAll(lookup, elsewhere));
+                    Futures.<@Nullable Object>forward(
+                            hit.thenApply(served ->
+                                    served.isPresent() && served.get() == value ? retrieved : served.orElse(null)),
+                            answer);
+                });
         return atOnce && !answer.isCompletedExceptionally() && answer.getNow(true) == null ? null : answer;
     }
 
@@ -126,15 +138,15 @@ public final class CoordinatedCache implements Cache {
     }
 
     /** A value that is held counts as a miss if the call can refresh it, because only a miss makes Spring run the method. */
-    private CompletableFuture<Boolean> isHitAfterAll(Lookup lookup, WaitStrategy waitStrategy) {
-        CompletableFuture<Boolean> hit = lookup.held != null && !(cacheable && call.mayRefresh())
-                ? lookup.mayServeHeld(waitStrategy)
-                : CompletableFuture.completedFuture(false);
-        return hit.thenApply(isHit -> {
-            if (!isHit) {
+    private CompletableFuture<Optional<ValueWrapper>> hitAfterAll(Lookup lookup, WaitStrategy waitStrategy) {
+        CompletableFuture<Optional<ValueWrapper>> hit = lookup.held != null && !(cacheable && call.mayRefresh())
+                ? lookup.withoutRefresh(waitStrategy)
+                : CompletableFuture.completedFuture(Optional.empty());
+        return hit.thenApply(served -> {
+            if (served.isEmpty()) {
                 call.missed(lookup);
             }
-            return isHit;
+            return served;
         });
     }
 
@@ -178,12 +190,14 @@ public final class CoordinatedCache implements Cache {
             return cache.retrieve(key, loader);
         }
         call.synchronizes();
+        // A stage that a caller has cancelled never runs, so the caller gets a copy.
         Supplier<CompletableFuture<T>> load = () -> loader.get()
                 .thenApply(value -> {
                     put(key, value);
                     return value;
                 })
-                .whenComplete((value, failure) -> call.endLoad());
+                .whenComplete((value, failure) -> call.endLoad())
+                .copy();
         CompletableFuture<?> found = retrieve(key);
         return found == null
                 ? load.get()
@@ -229,14 +243,14 @@ public final class CoordinatedCache implements Cache {
     /** Only a cache that is adopted is wrapped for anything but a {@code @Cacheable}. Old entries go first, or a put would go with them. */
     private CacheWriter writer() {
         AdoptedCache in = Objects.requireNonNull(adopted);
-        in.clearOldEntries();
+        in.clearOldEntries(/* waits= */ !in.writer.mustNotWait());
         return in.writer;
     }
 
     private void write(Consumer<CacheWriter> write, CachingCall.OnError onError) {
         CacheWriter writer = writer();
         if (!writer.deferred(() -> write.accept(writer))) {
-            call.write(writer, () -> write.accept(writer), onError);
+            call.write(writer.movesWrites(), () -> write.accept(writer), onError);
         }
     }
 }

@@ -35,7 +35,10 @@ final class Lookup {
     boolean missedAtOnce = true;
 
     private final @Nullable Object recordKey;
+
+    /** Only a record from before the read can vouch for the value. A later one may be that of its successor. */
     private final @Nullable Entry beforeRead;
+
     private @Nullable Address address;
 
     Lookup(AdoptedCache adopted, Object key, boolean retrieves) {
@@ -45,7 +48,7 @@ final class Lookup {
         // The scope may come from a thread local, and the answer of a retrieve comes on another thread.
         address = retrieves && adopted.kind.isShared() ? adopted.address(key) : null;
         recordKey = address != null ? address.key() : adopted.expires ? adopted.recordKey(key) : null;
-        beforeRead = recordKey != null && adopted.shared.copies() != null ? adopted.records.peek(recordKey) : null;
+        beforeRead = recordKey != null && adopted.needsRecord ? adopted.records.peek(recordKey) : null;
     }
 
     /** A look-up of the same entry, for a load that outlives this caller. */
@@ -57,6 +60,19 @@ final class Lookup {
 
     boolean isOfSameEntry(Lookup other) {
         return adopted.records == other.adopted.records && address().equals(other.address());
+    }
+
+    /** Whether the key still names the same entry. It may have been changed, and this thread may have another tenant. */
+    boolean isOfSameEntryHere() {
+        try {
+            return adopted.address(key).equals(address());
+        } catch (RuntimeException noTenant) {
+            return false;
+        }
+    }
+
+    boolean isLoadedByThisThread() {
+        return adopted.records.entries().isLoadedByThisThread(address().key());
     }
 
     Address address() {
@@ -84,19 +100,21 @@ final class Lookup {
             return countHit();
         }
         TypedCache entries = adopted.records.entries();
-        if (entries.isLoadedByThisThread(recordKey)) {
+        if (entries.isLoadedByThisThread(recordKey) && !Note.PUT.isOn(Note.recordOf(adopted.records.peek(recordKey)))) {
             // A refresh that was served the old value would store it again as a new one.
             return false;
         }
         Entry entry = entries.hit(recordKey);
-        if (entry != null && Note.standsForAValue(Note.recordOf(entry))) {
+        if (entry != null
+                && Note.standsForAValue(Note.recordOf(entry))
+                && (!adopted.needsRecord || Note.recordOf(entry) == Note.recordOf(beforeRead))) {
             NearCopies copies = adopted.shared.copies();
-            if (copies != null && Note.recordOf(entry) == Note.recordOf(beforeRead)) {
+            if (copies != null) {
                 copies.keep(adopted.scope(), key, value.get(), recordKey, Note.recordOf(entry), entry.lifetime());
             }
             return true;
         }
-        known = adopted.records.peek(recordKey);
+        known = adopted.needsRecord ? beforeRead : adopted.records.peek(recordKey);
         if (isFresh() ? !Note.isLoaded(Note.recordOf(known), value.get()) : !adopted.needsRecord) {
             return countHit();
         }
@@ -109,16 +127,16 @@ final class Lookup {
         return known != null && Note.standsForAValue(Note.recordOf(known)) && known.isWithin(0, adopted.now());
     }
 
-    /** For a caller who cannot refresh the value that is held: whether they may be given it. It is no longer held. */
-    CompletableFuture<Boolean> mayServeHeld(WaitStrategy waitStrategy) {
+    /** For a caller who cannot refresh the value that is held: what they may be given. The value is no longer held. */
+    CompletableFuture<Optional<ValueWrapper>> withoutRefresh(WaitStrategy waitStrategy) {
+        ValueWrapper value = held;
         held = null;
-        return isFresh()
-                ? CompletableFuture.completedFuture(countHit())
+        CompletableFuture<Optional<ValueWrapper>> found = isFresh()
+                ? answer(value)
                 : adopted.records
                         .read(address(), waitStrategy)
-                        .thenApply(found -> Note.standsForAValue(Note.recordOf(found.entry()))
-                                && adopted.records.entries().isServable(found.entry())
-                                && countHit());
+                        .thenCompose(record -> adopted.records.vouchesForAValue(record) ? readAgain() : answer(null));
+        return found.thenApply(served -> served.filter(unused -> countHit()));
     }
 
     private boolean countHit() {
@@ -129,7 +147,7 @@ final class Lookup {
     /** Reads the caller's cache once more, after somebody else's load. On another thread it may be another cache. */
     CompletableFuture<Optional<ValueWrapper>> readAgain() {
         NearCopies copies = adopted.shared.copies();
-        if (!adopted.address(key).equals(address())) {
+        if (!isOfSameEntryHere()) {
             return answer(null);
         }
         if (copies != null && adopted.isUnreachable()) {

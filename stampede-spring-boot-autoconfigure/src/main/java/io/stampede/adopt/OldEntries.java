@@ -22,18 +22,23 @@ final class OldEntries {
 
     private static final CompletableFuture<Boolean> CLEAN = CompletableFuture.completedFuture(false);
 
+    static final CompletableFuture<Boolean> GONE = CompletableFuture.completedFuture(true);
+
+    /** The answer while a caller clears the scope. What is read meanwhile may be old. */
+    private static final class Clearing extends CompletableFuture<Boolean> {}
+
     /** A caller who must not wait can only begin a clear, and nothing tells when that ends. It is given this long. */
     private static final long BACKGROUND_CLEAR_MILLIS = 1000;
 
-    /** For each scope, whether it must be cleared. While a caller clears it, the answer is not complete. */
+    /** For each scope, whether it must be cleared. */
     private final Map<String, CompletableFuture<Boolean>> answers = new ConcurrentHashMap<>();
 
-    /** Whether the caller may read the cache now. A caller who must not wait for Redis's answer may not. */
-    boolean areGone(AdoptedCache adopted) {
+    /** Whether the caller may use what they read from the cache now. A caller who does not wait may learn that later. */
+    CompletableFuture<Boolean> areGone(AdoptedCache adopted, boolean waits) {
         String scope = Objects.requireNonNullElse(adopted.scope(), "");
         CompletableFuture<Boolean> answer = answers.get(scope);
         if (answer == CLEAN) {
-            return true;
+            return GONE;
         }
         if (answer == null) {
             if (answers.size() >= MOST_SCOPES) {
@@ -42,20 +47,21 @@ final class OldEntries {
             answer = adopted.named.backend().holdsOldEntries(adopted.named.name(), scope, /* cleared= */ false);
             answer = Objects.requireNonNullElse(answers.putIfAbsent(scope, answer), answer);
         }
-        if (!answer.isDone() && adopted.writer.mustNotWait()) {
-            return false;
+        if (!answer.isDone() && !waits) {
+            return answer instanceof Clearing
+                    ? CompletableFuture.completedFuture(false)
+                    : answer.handle((old, failure) -> failure != null || !old);
         }
         if (answer.handle((old, failure) -> failure != null).join()) {
-            // Redis is away. The application's cache is read as it would be without Stampede, and the next caller asks
-            // again.
+            // Redis is away. The cache is read as it would be without Stampede, and the next caller asks again.
             answers.remove(scope, answer);
-            return true;
+            return GONE;
         }
         if (!answer.join()) {
             answers.put(scope, CLEAN);
-            return true;
+            return GONE;
         }
-        CompletableFuture<Boolean> clearing = new CompletableFuture<>();
+        CompletableFuture<Boolean> clearing = new Clearing();
         if (answers.replace(scope, answer, clearing)) {
             boolean inBackground = adopted.writer.mustNotWait();
             long longest = inBackground
@@ -67,7 +73,7 @@ final class OldEntries {
                 clearing.complete(false);
             }
         }
-        return areGone(adopted);
+        return areGone(adopted, waits);
     }
 
     private static void clear(AdoptedCache adopted, String scope) {

@@ -96,7 +96,7 @@ final class Publishers {
                 // Spring has put the result by now, unless it does so through a future, as under sync = true.
                 .doFinally(signal -> {
                     if (!call.isSync()) {
-                        own.end();
+                        call.end(own);
                     }
                 });
     }

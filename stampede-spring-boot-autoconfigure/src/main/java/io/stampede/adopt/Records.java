@@ -79,6 +79,10 @@ final class Records {
         return read(address, WaitStrategy.BLOCKING).join();
     }
 
+    boolean vouchesForAValue(Store.Lookup found) {
+        return Note.standsForAValue(Note.recordOf(found.entry())) && entries.isServable(found.entry());
+    }
+
     /** Whether other nodes wait for this one's puts. They do so only while it holds a near-cache lease. */
     boolean isAwaitedByWriters() {
         Backend.Status status = cache.backend().status();
