@@ -30,8 +30,13 @@ class DirectUse extends Bean {
         return cache().get(key(id), Integer.class);
     }
 
+    /** A cache that refuses to store the value may wrap its exception as it wraps the loader's. */
     public String getOrLoad(String id) {
-        return cache().get(key(id), source::read);
+        try {
+            return cache().get(key(id), source::read);
+        } catch (Cache.ValueRetrievalException e) {
+            throw e.getCause() instanceof IllegalArgumentException refused ? refused : e;
+        }
     }
 
     public String retrieve(String id) {

@@ -239,6 +239,16 @@ final class ReadingBeans {
             return self.getObject().sync(id) + source.read();
         }
 
+        @Cacheable(cacheNames = "a", unless = "#result.endsWith('!')")
+        public String nestedWithOneKey(String id) throws IOException {
+            return self.getObject().unlessNull(id) + source.read();
+        }
+
+        @Cacheable(cacheResolver = "byArgument")
+        public String resolvedByArgument(String id) throws IOException {
+            return source.read();
+        }
+
         public String selfInvocation(String id) throws IOException {
             return unlessNull(id) + source.read();
         }

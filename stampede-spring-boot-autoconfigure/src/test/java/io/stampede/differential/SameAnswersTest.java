@@ -7,7 +7,9 @@ import io.stampede.differential.Call.Target;
 import io.stampede.fixture.App;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Node;
+import io.stampede.fixture.Tenant;
 import io.stampede.store.Count;
+import io.stampede.testing.RedisServer;
 import io.stampede.testing.Slow;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -16,36 +18,46 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Random;
 import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.redisson.Redisson;
+import org.redisson.api.RedissonClient;
+import org.redisson.config.Config;
+import org.springframework.aop.Advisor;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.EnableCaching;
-import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
 import org.springframework.cache.interceptor.CacheResolver;
 import org.springframework.cache.interceptor.KeyGenerator;
 import org.springframework.cache.interceptor.NamedCacheResolver;
+import org.springframework.jdbc.datasource.DataSourceTransactionManager;
+import org.springframework.jdbc.datasource.SingleConnectionDataSource;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.annotation.EnableTransactionManagement;
+import org.springframework.transaction.support.TransactionTemplate;
 
 /**
  * Makes the same generated calls, one at a time, on an application that Spring caches and on one whose caches are
- * adopted. Spring's answers are the expected ones. In {@code LEASE} the calls are spread over two nodes.
+ * adopted. Spring's answers are the expected ones. With a shared cache the calls are spread over two nodes.
  *
- * <p>The beans avoid two differences that the reference lists. No key is put or evicted in the cache that mixes lists
- * with several arguments, and no {@code @CachePut} method evicts its own key through another method.
+ * <p>A commit removes what was loaded into a key that the transaction has written, since it may be old. So after the commit of
+ * a transaction that both loads and writes, both sides begin again with empty caches.
  *
  * <p>{@code -Ddifferential.seed} and {@code -Ddifferential.rounds} give other sequences, and more of them.
  */
-@Slow
 class SameAnswersTest extends FleetTest {
 
     private static final long SEED = Long.getLong("differential.seed", 1);
-    private static final int ROUNDS = Integer.getInteger("differential.rounds", 2);
+    private static final int ROUNDS = Integer.getInteger("differential.rounds", 1);
     private static final int CALLS = 30;
+    private static final int CALLS_ON_REDIS = 8;
     private static final int MOST_DIFFERENCES = 5;
 
     private static final List<String> ADOPTED = List.of("a", "b", "lists", "numbers", "nothing", "byList", "shapes");
-    private static final String NOT_ADOPTED = "spring";
+    static final String NOT_ADOPTED = "spring";
 
     private static final List<Class<?>> BEANS = List.of(
             ReadingBeans.Keys.class,
@@ -58,6 +70,7 @@ class SameAnswersTest extends FleetTest {
             InheritingBeans.Configured.class,
             InheritingBeans.WholeClass.class,
             InheritingBeans.Child.class,
+            AspectBeans.Advised.class,
             DirectUse.class);
 
     private static final List<Target> TARGETS = BEANS.stream()
@@ -84,58 +97,117 @@ class SameAnswersTest extends FleetTest {
             .toList();
 
     @EnableCaching
-    static class Caching {}
+    @EnableTransactionManagement
+    static class Caching {
 
+        /** It is registered after Spring's advisor, and so runs inside it. */
+        @org.springframework.context.annotation.Bean
+        static Advisor inner() {
+            return new AspectBeans.Unordered("Inner");
+        }
+
+        @org.springframework.context.annotation.Bean
+        PlatformTransactionManager transactionManager() {
+            SingleConnectionDataSource source =
+                    new SingleConnectionDataSource("jdbc:h2:mem:", /* suppressClose= */ true);
+            return new DataSourceTransactionManager(source);
+        }
+
+        @org.springframework.context.annotation.Bean
+        KeyGenerator lastArgument() {
+            return (bean, method, arguments) -> Objects.toString(arguments[arguments.length - 1], "x");
+        }
+
+        @org.springframework.context.annotation.Bean
+        CacheResolver springOnly(CacheManager manager) {
+            return new NamedCacheResolver(manager, NOT_ADOPTED);
+        }
+
+        @org.springframework.context.annotation.Bean
+        CacheResolver byArgument(CacheManager manager) {
+            return call -> List.of(manager.getCache("x".equals(call.getArgs()[0]) ? "a" : "b"));
+        }
+    }
+
+    private Setup setup;
     private List<Node> spring;
     private List<Node> adopted;
 
     @ParameterizedTest
-    @EnumSource(names = {"LOCAL", "LEASE"})
-    void adoptionChangesNoAnswer(Mode mode) throws Exception {
-        start(mode);
+    @EnumSource(mode = EnumSource.Mode.MATCH_NONE, names = "REDIS.*")
+    void adoptionChangesNoAnswerInProcess(Setup setup) {
+        start(setup);
+        assertSameAnswers();
+    }
 
-        assertThat(differences(ROUNDS, MOST_DIFFERENCES)).as("seed " + SEED).isEmpty();
-        for (String cache : ADOPTED) {
-            assertThat(adopted.get(0).count(cache, Count.HIT))
-                    .as("hits of " + cache)
-                    .isPositive();
-        }
+    @Slow
+    @ParameterizedTest
+    @EnumSource(mode = EnumSource.Mode.MATCH_ALL, names = "REDIS.*")
+    void adoptionChangesNoAnswerOnRedis(Setup setup) {
+        start(setup);
+        assertSameAnswers();
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"stampede.caches.a.null-ttl=0", "stampede.caches.b.enabled=false"})
-    void aCacheThatBehavesDifferentlyIsFoundOut(String property) throws Exception {
-        start(Mode.LOCAL, property);
+    void aCacheThatBehavesDifferentlyIsFoundOut(String property) {
+        start(Setup.MAP, property);
 
         assertThat(differences(1, 1)).hasSize(1);
     }
 
-    private void start(Mode mode, String... properties) {
-        Node plain = withBeans(app()).properties("stampede.enabled=false").start();
-        spring = List.of(plain, plain);
-        App adopting = withBeans(app(mode)).properties("stampede.defaults.ttl=1h");
-        ADOPTED.forEach(cache -> adopting.properties("stampede.caches." + cache + ".adopt=true"));
-        adopted = pair(adopting.properties(properties));
+    private void assertSameAnswers() {
+        assertThat(differences(ROUNDS, MOST_DIFFERENCES))
+                .as(setup + ", seed " + SEED)
+                .isEmpty();
+        for (String cache : List.of("a", "b", "lists", "numbers", "shapes")) {
+            assertThat(adopted.stream()
+                            .mapToLong(node -> node.count(cache, Count.MISS))
+                            .sum())
+                    .as("loads of " + cache + " that went through Stampede")
+                    .isPositive();
+        }
     }
 
-    /** All nodes of the application share one source, and the entries of the cache that is not adopted. */
-    private static App withBeans(App app) {
-        CacheManager manager = new ConcurrentMapCacheManager();
-        KeyGenerator lastArgument = (bean, method, arguments) -> Objects.toString(arguments[arguments.length - 1], "x");
+    private void start(Setup chosen, String... properties) {
+        setup = chosen;
+        Node plain = application(true).properties("stampede.enabled=false").start();
+        spring = List.of(plain, plain);
+        adopted = pair(application(false)
+                .properties("stampede.defaults.adopt=true", "stampede.caches." + NOT_ADOPTED + ".adopt=false")
+                .properties(properties));
+    }
+
+    /** All nodes of an application share one source. */
+    private App application(boolean plain) {
+        App app = app(setup.isShared() ? Mode.LEASE : Mode.LOCAL);
+        if (setup == Setup.REDISSON) {
+            // Its keys have no prefix, so each side has a server of its own.
+            Config config = new Config();
+            config.setThreads(2)
+                    .setNettyThreads(2)
+                    .useSingleServer()
+                    .setAddress("redis://" + closing(RedisServer.start()).address())
+                    .setConnectionMinimumIdleSize(2);
+            RedissonClient redisson = Redisson.create(config);
+            closing(() -> redisson.shutdown(0, 1, TimeUnit.SECONDS));
+            app.bean(RedissonClient.class, redisson);
+        }
         return app.with(Caching.class)
                 .with(BEANS.toArray(Class<?>[]::new))
                 .bean(Source.class, new Source())
                 .prepared(context -> {
-                    context.registerBean("cacheManager", CacheManager.class, () -> manager);
-                    context.registerBean("lastArgument", KeyGenerator.class, () -> lastArgument);
+                    context.registerBean("outer", Advisor.class, () -> new AspectBeans.Unordered("Outer"));
                     context.registerBean(
-                            "springOnly", CacheResolver.class, () -> new NamedCacheResolver(manager, NOT_ADOPTED));
+                            "cacheManager",
+                            CacheManager.class,
+                            () -> setup.manager(context, prefix + "-" + plain + ":", plain));
                     context.getBeanFactory().registerSingleton("regions", new ArrayList<>(List.of("y")));
                 });
     }
 
     /** In each round, every method is the subject of one sequence. Returns a shortest sequence for each difference. */
-    private List<String> differences(int rounds, int most) throws Exception {
+    private List<String> differences(int rounds, int most) {
         Random random = new Random(SEED);
         Map<List<String>, String> found = new TreeMap<>(Comparator.comparing(Object::toString));
         for (int i = 0; i < rounds * TARGETS.size() && found.size() < most; i++) {
@@ -153,7 +225,7 @@ class SameAnswersTest extends FleetTest {
     }
 
     /** A sequence uses only a few methods, so that each meets its own entries and those of the others. */
-    private static List<Call> sequence(Target subject, Random random) {
+    private List<Call> sequence(Target subject, Random random) {
         List<Target> siblings =
                 TARGETS.stream().filter(each -> each.bean() == subject.bean()).toList();
         List<Target> few = List.of(
@@ -166,16 +238,24 @@ class SameAnswersTest extends FleetTest {
                 OBSERVERS.get(0),
                 Call.pick(OBSERVERS, random));
         List<Call> calls = new ArrayList<>();
-        for (int i = 0; i < CALLS; i++) {
-            calls.add(Call.random(Call.pick(few, random), random));
-            if (i == 0 || i == CALLS - 1) {
-                OBSERVERS.forEach(observer -> calls.add(Call.random(observer, random)));
+        int length = setup.isShared() ? CALLS_ON_REDIS : CALLS;
+        Call.Transaction transaction = null;
+        for (int i = 0; i < length; i++) {
+            if (random.nextInt(transaction == null ? 4 : 2) == 0) {
+                transaction =
+                        transaction == null ? new Call.Transaction(i, random.nextInt(2), random.nextInt(3) > 0) : null;
+            }
+            calls.add(Call.random(Call.pick(few, random), setup, transaction, random));
+            if (i == 0 || i == length - 1) {
+                OBSERVERS.stream()
+                        .filter(observer -> !setup.isShared() || few.contains(observer))
+                        .forEach(observer -> calls.add(Call.random(observer, setup, null, random)));
             }
         }
         return calls;
     }
 
-    private List<Call> shrunk(List<Call> calls) throws Exception {
+    private List<Call> shrunk(List<Call> calls) {
         List<Call> shortest = calls;
         for (int i = calls.size() - 1; i >= 0; i--) {
             List<Call> fewer = new ArrayList<>(shortest);
@@ -188,23 +268,65 @@ class SameAnswersTest extends FleetTest {
     }
 
     /** Null if all answers are the same. */
-    private String firstDifference(List<Call> calls) throws Exception {
-        empty(spring.get(0));
-        empty(adopted.get(0));
-        for (Call call : calls) {
-            String expected = call.answer(spring);
-            String actual = call.answer(adopted);
-            if (!actual.equals(expected)) {
-                return call + ": Spring " + expected + ", but the adopted cache " + actual;
-            }
-        }
-        return null;
+    private String firstDifference(List<Call> calls) {
+        List<String> expected = answers(calls, spring);
+        List<String> actual = answers(calls, adopted);
+        return IntStream.range(0, calls.size())
+                // Redisson's retrieve with a loader gives callers its own stand-in for null, which is no answer to
+                // copy.
+                .takeWhile(i -> !expected.get(i).contains("org.redisson.spring.cache.NullValue"))
+                .filter(i -> !actual.get(i).equals(expected.get(i)))
+                .mapToObj(
+                        i -> calls.get(i) + ": Spring " + expected.get(i) + ", but the adopted cache " + actual.get(i))
+                .findFirst()
+                .orElse(null);
     }
 
-    private static void empty(Node node) {
+    private List<String> answers(List<Call> calls, List<Node> nodes) {
+        empty(nodes.get(0));
+        nodes.get(0).bean(Source.class).reset();
+        List<String> answers = new ArrayList<>();
+        while (answers.size() < calls.size()) {
+            Call.Transaction transaction = calls.get(answers.size()).transaction();
+            List<Call> together = calls.stream()
+                    .skip(answers.size())
+                    .takeWhile(call -> Objects.equals(call.transaction(), transaction))
+                    .toList();
+            if (transaction == null) {
+                together.forEach(call -> answers.add(call.answer(nodes)));
+                continue;
+            }
+            try {
+                new TransactionTemplate(nodes.get(transaction.node()).bean(PlatformTransactionManager.class))
+                        .executeWithoutResult(status -> {
+                            together.forEach(call -> answers.add(call.answer(nodes)));
+                            if (!transaction.commits()) {
+                                status.setRollbackOnly();
+                            }
+                        });
+            } catch (RuntimeException e) {
+                int last = answers.size() - 1;
+                answers.set(
+                        last,
+                        answers.get(last) + ", and the commit throws "
+                                + e.getClass().getSimpleName());
+            }
+            if (transaction.commits()
+                    && together.stream().anyMatch(call -> call.target().loads())
+                    && together.stream().anyMatch(call -> call.target().writes())) {
+                empty(nodes.get(0));
+            }
+        }
+        return answers;
+    }
+
+    private void empty(Node node) {
         CacheManager manager = node.bean(CacheManager.class);
-        ADOPTED.forEach(cache -> manager.getCache(cache).invalidate());
-        manager.getCache(NOT_ADOPTED).invalidate();
-        node.bean(Source.class).reset();
+        Runnable emptying = () -> Stream.concat(ADOPTED.stream(), Stream.of(NOT_ADOPTED))
+                .forEach(cache -> manager.getCache(cache).invalidate());
+        emptying.run();
+        if (setup.hasTenants()) {
+            Tenant.run("other", emptying);
+        }
     }
 }

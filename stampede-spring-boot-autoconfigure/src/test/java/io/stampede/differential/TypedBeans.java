@@ -71,6 +71,11 @@ final class TypedBeans {
             return source.mono();
         }
 
+        @Cacheable(cacheNames = "a", sync = true)
+        public Mono<String> syncMono(String id) {
+            return source.mono();
+        }
+
         @CachePut("a")
         public Mono<String> putMono(String id) {
             return source.mono();
@@ -106,6 +111,19 @@ final class TypedBeans {
 
         @CachePut("lists")
         public Flux<String> putFlux(String id) {
+            return source.flux();
+        }
+
+        @Cacheable(cacheNames = "lists", sync = true)
+        public Flux<String> syncFlux(String id) {
+            return source.flux();
+        }
+
+        @CacheEvict(
+                cacheNames = "lists",
+                key = "#result.size() == 2 ? 'x' : 'y'",
+                condition = "!#result.contains('v1')")
+        public Flux<String> evictFluxByResult() {
             return source.flux();
         }
 

@@ -2,6 +2,7 @@ package io.stampede.differential;
 
 import java.io.IOException;
 import java.util.List;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.cache.annotation.CacheEvict;
 import org.springframework.cache.annotation.CachePut;
@@ -17,6 +18,9 @@ final class WritingBeans {
 
         @Autowired
         private ReadingBeans.Reads reads;
+
+        @Autowired
+        private ObjectProvider<Writes> self;
 
         @CachePut("a")
         public String put(String id) throws IOException {
@@ -133,6 +137,27 @@ final class WritingBeans {
                 beforeInvocation = true)
         public void evictAllBefore() throws IOException {
             source.read();
+        }
+
+        @CacheEvict("shapes")
+        public void evictShapedAsList(List<String> ids) throws IOException {
+            source.read();
+        }
+
+        @CachePut("shapes")
+        public String putShapedAsArguments(String id, String other) throws IOException {
+            return source.read();
+        }
+
+        @CacheEvict(cacheResolver = "byArgument")
+        public void evictResolved(String id) throws IOException {
+            source.read();
+        }
+
+        @CachePut("a")
+        public String putAfterEvicting(String id) throws IOException {
+            self.getObject().evict(id);
+            return source.read();
         }
 
         @CacheEvict("a")

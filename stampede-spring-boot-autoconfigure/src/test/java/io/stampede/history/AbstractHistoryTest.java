@@ -92,12 +92,16 @@ abstract class AbstractHistoryTest extends FleetTest {
         assertThat(history.writes()).isNotEmpty();
     }
 
+    Verdict check(boolean leased) {
+        return Checker.check(history, leased);
+    }
+
     Verdict verdict(Mode mode, List<Node> nodes, Workload workload, String setting) {
         await("background loads end")
                 .until(() -> nodes.stream()
                         .flatMap(node -> node.caches().all().stream())
                         .allMatch(cache -> cache.flights() == 0));
-        Verdict verdict = Checker.check(history, mode == Mode.LEASE);
+        Verdict verdict = check(mode == Mode.LEASE);
         System.out.printf(
                 "History of %s, %s, seed %d: %d operations, %d loads, %d writes, %d violations, %d reads and %d loads excused%n",
                 mode,

@@ -45,12 +45,14 @@ final class Checker {
     private final History history;
     private final List<Fault> faults;
     private final boolean leased;
+    private final boolean adopted;
     private final List<Violation> violations = new ArrayList<>();
     private final Map<Long, Origin> origins = new HashMap<>();
     private long excusedReads;
     private long excusedLoads;
 
-    private Checker(History history, boolean leased) {
+    private Checker(History history, boolean leased, boolean adopted) {
+        this.adopted = adopted;
         this.history = history;
         this.faults = List.copyOf(history.faults());
         this.leased = leased;
@@ -64,7 +66,15 @@ final class Checker {
 
     /** @param leased whether Once spans the fleet, for the values that Redis can hold */
     static Verdict check(History history, boolean leased) {
-        Checker checker = new Checker(history, leased);
+        return check(new Checker(history, leased, /* adopted= */ false));
+    }
+
+    /** In an adopted cache a value's age counts from the end of its put, and those who waited for a failure load side by side. */
+    static Verdict checkAdopted(History history, boolean leased) {
+        return check(new Checker(history, leased, /* adopted= */ true));
+    }
+
+    private static Verdict check(Checker checker) {
         for (int key = 0; key < Rows.KEYS; key++) {
             checker.checkKey(key);
         }
@@ -97,7 +107,7 @@ final class Checker {
         }
         Rows.Cache cache = Rows.cacheOf(read.key());
         long window = cache.staleWindow.toNanos();
-        if (read.start() - origin.ended > cache.ttl.toNanos() + window) {
+        if (read.start() - origin.ended > cache.ttl.toNanos() + window + (adopted ? SLACK : 0)) {
             violations.add(new Violation("Fresh", read + " got the value of " + origin.event));
         }
         List<Write> missed = writes.startingBetween(origin.began, read.start()).stream()
@@ -147,17 +157,26 @@ final class Checker {
     private void checkOverlap(Load first, Load second, Writes writes) {
         boolean sameNode = first.node() == second.node();
         long since = Math.min(first.called(), second.called());
-        boolean oncePerFleet = leased && Rows.cacheOf(first.key()) != Rows.Cache.HELD;
+        boolean oncePerFleet = leased && (adopted || Rows.cacheOf(first.key()) != Rows.Cache.HELD);
         if ((!sameNode && !oncePerFleet) || writes.anyTookEffectBetween(since, second.begin())) {
             return;
         }
-        if (any(fault -> fault.overlaps(since, second.begin())
-                && (fault.node() == first.node() || fault.node() == second.node())
-                && (fault.effect() == Effect.EMPTIED || !sameNode))) {
+        if ((adopted && followsFailure(second, since))
+                || any(fault -> fault.overlaps(since, second.begin())
+                        && (fault.node() == first.node() || fault.node() == second.node())
+                        && (fault.effect() == Effect.EMPTIED || !sameNode))) {
             excusedLoads++;
         } else {
             violations.add(new Violation("Once", second + " began during " + first));
         }
+    }
+
+    private boolean followsFailure(Load second, long since) {
+        return history.loads().stream()
+                .anyMatch(load -> load.value() == Load.FAILED
+                        && load.key() == second.key()
+                        && load.end() > since - SLACK
+                        && load.end() < second.begin());
     }
 
     /** A write that met a cut-off may void a ticket later than it returns: when it is replayed, or heard. */

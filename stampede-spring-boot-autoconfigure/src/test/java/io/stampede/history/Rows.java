@@ -11,7 +11,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** One node's service in a history: eight keys in four caches, under two tags. Its loads pause and fail at random. */
-public class Rows {
+public class Rows implements RowService {
 
     static final int KEYS = 8;
 
@@ -69,11 +69,13 @@ public class Rows {
         return VALUES.incrementAndGet();
     }
 
+    @Override
     @StampedeSafe(name = "BRIEF", ttl = "60ms", key = "#key", tags = "#tag", unless = "@rows.note(#result.value())")
     public Row brief(int key, String tag, long called) {
         return new Row(load(key, called));
     }
 
+    @Override
     @StampedeSafe(
             name = "STALE",
             ttl = "50ms",
@@ -86,17 +88,20 @@ public class Rows {
         return load(key, called);
     }
 
+    @Override
     @StampedeSafe(name = "LASTING", ttl = "4s", key = "#key", tags = "#tag", unless = "@rows.note(#result.value())")
     public Row lasting(int key, String tag, long called) {
         return new Row(load(key, called));
     }
 
+    @Override
     @StampedeSafe(name = "HELD", ttl = "400ms", key = "#key", tags = "#tag", unless = "@rows.note(#result.value())")
     public Row.Held held(int key, String tag, long called) {
         return new Row.Held(load(key, called));
     }
 
     /** The write itself needs no record: a load that began before this call is taken to have read the old row. */
+    @Override
     @StampedeEvict(name = "BRIEF", key = "#key", condition = "#key == 0 or #key == 3")
     @StampedeEvict(name = "STALE", key = "#key", condition = "#key == 1 or #key == 4")
     @StampedeEvict(name = "LASTING", key = "#key", condition = "#key == 2 or #key == 5")
@@ -120,8 +125,11 @@ public class Rows {
     /** The cache asks this just after it has read the clock for a load's end, however long the thread stalled before. */
     public boolean note(long value) {
         Load load = unnoted.remove(value);
-        history.loads()
-                .add(new Load(node, load.key(), value, load.called(), load.begin(), load.end(), System.nanoTime()));
+        // Spring also asks about a value that an adopted cache has served in place of a load.
+        if (load != null) {
+            history.loads()
+                    .add(new Load(node, load.key(), value, load.called(), load.begin(), load.end(), System.nanoTime()));
+        }
         return false;
     }
 }

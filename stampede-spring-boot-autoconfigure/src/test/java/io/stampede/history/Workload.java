@@ -36,7 +36,7 @@ final class Workload {
     private static final long PHASE = Duration.ofMillis(250).toNanos();
 
     private final List<Node> nodes;
-    private final List<Rows> services;
+    private final List<RowService> services;
     private final History history;
     private final AtomicLong operations = new AtomicLong();
     private volatile int muted = -1;
@@ -44,7 +44,7 @@ final class Workload {
     Workload(List<Node> nodes, History history) {
         this.nodes = nodes;
         this.history = history;
-        services = nodes.stream().map(node -> node.bean(Rows.class)).toList();
+        services = nodes.stream().map(node -> node.bean(RowService.class)).toList();
     }
 
     /** Stops one node's writer until another is named. In an outage, its own evictions would hide its old values. */
@@ -84,7 +84,7 @@ final class Workload {
 
     private void read(int node, int key) {
         operations.incrementAndGet();
-        Rows rows = services.get(node);
+        RowService rows = services.get(node);
         String tag = Rows.tagOf(key);
         long start = System.nanoTime();
         try {
@@ -118,6 +118,9 @@ final class Workload {
         operations.incrementAndGet();
         int key = random.nextInt(Rows.KEYS);
         Kind kind = MIX[random.nextInt(MIX.length)];
+        if (kind == Kind.TAG && services.get(node) instanceof AdoptedRows) {
+            kind = Kind.EVICT;
+        }
         StampedeCache cache = nodes.get(node).cache(Rows.cacheOf(key).name());
         long value = Rows.newValue();
         long start = System.nanoTime();
