@@ -9,4 +9,4 @@ spring:
 
 stampede:
   caches:
-    products: { adopt: true, ttl: 10m }
+    products: { adopt: true }

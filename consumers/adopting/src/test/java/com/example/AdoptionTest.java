@@ -118,11 +118,45 @@ class AdoptionTest {
     }
 
     @Test
-    void withoutAdoptionSpringHasTheCacheAgain() {
+    void aNodeThatHasNotAdoptedSharesTheEntriesAndTheEvictions() {
         try (ConfigurableApplicationContext next = start("--stampede.caches.products.adopt=false")) {
-            next.getBean(Catalogue.class).find("back", NO_DELAY);
+            Catalogue plain = next.getBean(Catalogue.class);
+            Product loaded = one.find("back", NO_DELAY);
+            assertThat(plain.find("back", NO_DELAY)).isEqualTo(loaded);
 
-            await().until(() -> redis.hasKey("products::back"));
+            plain.delete("back");
+            await().until(() -> !redis.hasKey("products::back"));
+            assertThat(one.find("back", NO_DELAY)).isNotEqualTo(loaded);
+
+            one.delete("back");
+            assertThat(redis.hasKey("products::back")).isFalse();
+        }
+    }
+
+    @Test
+    void theValuesStayInSpringsCacheWithItsExpiry() {
+        one.find("kept", NO_DELAY);
+
+        assertThat(redis.getExpire("products::kept")).isBetween(500L, 600L);
+        assertThat(JsonPath.<String>read(overview(first), "caches[0].mode")).isEqualTo("LEASE");
+        assertThat(JsonPath.<Integer>read(overview(first), "caches[0].settings.ttlMillis")).isEqualTo(600_000);
+    }
+
+    /** Stampede's own Caffeine has another package name in the jar, so only reflection can read the application's. */
+    @Test
+    void oneLineAdoptsCaffeinesCachesAndFindsTheirExpiry() {
+        try (ConfigurableApplicationContext next = start(
+                "--stampede.defaults.adopt=true",
+                "--spring.cache.type=caffeine",
+                "--spring.cache.caffeine.spec=expireAfterWrite=7m")) {
+            Catalogue catalogue = next.getBean(Catalogue.class);
+
+            assertThat(catalogue.reviews("jug")).isEqualTo(catalogue.reviews("jug"));
+            assertThat(next.getBean(CacheManager.class).getCache("product:reviews").getNativeCache())
+                    .isInstanceOf(com.github.benmanes.caffeine.cache.Cache.class);
+            assertThat(JsonPath.<List<Integer>>read(overview(next), "caches[*].settings.ttlMillis"))
+                    .containsExactly(420_000, 420_000);
+            assertThat(JsonPath.<List<String>>read(overview(next), "caches[*].mode")).containsOnly("LOCAL");
         }
     }
 
