@@ -37,6 +37,9 @@ public record LimitDecision(long number, Step step, int limit, int previous, int
     /** Each load that a raise made fail adds this many loads to the rest, so that trials fail under 3% of all loads. */
     private static final int REST_PER_FAILURE = 40;
 
+    /** An outage that merely coincides with a raise must not put the next one off for good. */
+    private static final int LONGEST_REST = 3000;
+
     private static final Pattern TEXT =
             Pattern.compile("(\\d{1,15}) (HOLD|RAISE|UNDO|CUT) ([1-9]\\d{0,5}) ([1-9]\\d{0,5}) (\\d{1,9}) (\\d{1,9})");
 
@@ -73,7 +76,7 @@ public record LimitDecision(long number, Step step, int limit, int previous, int
                     // One trial can be wrong, so it takes two good raises in a row to end congestion.
                     yield raise(confirmed > 1 ? 1 : 0, wanted, queueing);
                 }
-                int pause = REST * Math.min(confirmed + 1, 4) + REST_PER_FAILURE * failures;
+                int pause = REST * Math.min(confirmed + 1, 4) + Math.min(LONGEST_REST, REST_PER_FAILURE * failures);
                 yield isCongested() ? hold(previous, confirmed + 1, pause) : move(Step.UNDO, previous, 0, 0);
             }
             case UNDO -> worse ? hold(limit, 2, 0) : raise(0, wanted, queueing);

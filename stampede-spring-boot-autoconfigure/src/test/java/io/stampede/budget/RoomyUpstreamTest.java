@@ -91,6 +91,15 @@ class RoomyUpstreamTest {
     }
 
     @Test
+    void nineteenLoadsInTwentyThrowAtOnce() {
+        assertHarmless(20, 5, fleet -> {
+            List<Call> goodKeys = fleet.flow(50, 0, 20, 0.5);
+            fleet.flow(950, 0, 20, at -> 0.002, at -> true);
+            return goodKeys;
+        });
+    }
+
+    @Test
     void allLoadsAreSlowForAWhile() {
         assertHarmless(20, 0, fleet -> fleet.flow(50, 0, 60, at -> at > 10 && at < 40 ? 1 : 0.05, at -> false));
     }
