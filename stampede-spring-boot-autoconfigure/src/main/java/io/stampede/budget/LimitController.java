@@ -42,6 +42,9 @@ final class LimitController {
     private long countedAt;
     private boolean newFailure;
 
+    /** Whether the decision before this one undid a raise. */
+    private boolean wentBack;
+
     /** After a fleet's limit is lowered, its trial begins only when the other nodes have come down to it too. */
     private long trialBeginsAt;
 
@@ -153,6 +156,9 @@ final class LimitController {
             return;
         }
         int failures = Math.max(all.failures(), own.failures() * nodes);
+        // While a fleet's shares settle, it can exceed its limit, and the earlier loads may have been refused for that. So
+        // refusals pass for normal only once they have also been seen after going back.
+        worse |= decision.step() == Step.RAISE && !wentBack && running.areMostlyRefused(trial, now);
         follow(decision.next(worse, all.loads(), failures, wanted(demand), queueing), now);
     }
 
@@ -192,6 +198,7 @@ final class LimitController {
         }
         boolean waits = nodes > 1 && next.limit() != decision.limit() && next.step() != Step.RAISE;
         trialBeginsAt = waits ? now + REACHES_FLEET : now;
+        wentBack = decision.step() == Step.UNDO;
         decidedAt = now;
         decision = next;
         trial = new ArrayList<>();

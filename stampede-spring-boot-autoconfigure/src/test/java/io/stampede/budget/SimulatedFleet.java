@@ -1,5 +1,7 @@
 package io.stampede.budget;
 
+import java.util.stream.IntStream;
+
 import io.stampede.budget.AutomaticLimit.Report;
 import io.stampede.budget.Budget.Ending;
 import io.stampede.budget.Budget.Permit;
@@ -120,6 +122,20 @@ final class SimulatedFleet {
         keysLeft = keys;
         for (int thread = 0; thread < threads; thread++) {
             readNext(thread % budgets.size(), work);
+        }
+        return this;
+    }
+
+    /** Like {@link #read}, but the burst reaches each node up to 600 ms late. */
+    SimulatedFleet readUnevenly(int keys, int threadsPerNode, DoubleSupplier work) {
+        keysLeft = keys;
+        for (int node = 0; node < budgets.size(); node++) {
+            int starting = node;
+            unfinished++;
+            time.after(random.nextLong(600_000_000), () -> {
+                IntStream.range(0, threadsPerNode).forEach(thread -> readNext(starting, work));
+                unfinished--;
+            });
         }
         return this;
     }

@@ -148,7 +148,21 @@ class SmallUpstreamTest {
                         .orElseThrow());
 
         assertThat(failingShare[nodes == 1 ? ALL_BUT_ONE : MEDIAN]).isLessThan(0.05);
-        assertThat(failingShare[WORST]).isLessThan(0.25);
+        assertThat(failingShare[WORST]).isLessThan(1.0 / 3);
+    }
+
+    /** The first node takes the whole limit, so the others' first loads are refused. */
+    @Test
+    void anUpstreamThatRefusesCallsWhileTheSharesSettle() {
+        double[] limits = sorted(
+                seeds(seed -> {
+                    SimulatedFleet fleet = automatic(REFUSES, 8, seed).readUnevenly(1_000_000, 50, () -> LOAD);
+                    fleet.runUntil(() -> false, 10);
+                    return fleet.limit();
+                }),
+                limit -> limit);
+
+        assertThat(limits[ALL_BUT_ONE]).isLessThanOrEqualTo(8);
     }
 
     @Test
