@@ -111,10 +111,8 @@ final class AdoptedCache {
     }
 
     boolean hasScopeOfAnyThread() {
-        return scopeElsewhere
-                .get()
-                .handle((scope, failure) -> failure == null && hasScope(scope))
-                .join();
+        CompletableFuture<@Nullable String> elsewhere = scopeElsewhere.get();
+        return elsewhere.handle((scope, failure) -> failure == null).join() && hasScope(elsewhere.join());
     }
 
     Object recordKey(Object key) {
