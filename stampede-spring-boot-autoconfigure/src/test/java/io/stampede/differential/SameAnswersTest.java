@@ -296,6 +296,9 @@ class SameAnswersTest extends FleetTest {
                 together.forEach(call -> answers.add(call.answer(nodes)));
                 continue;
             }
+            boolean dropsLoads = transaction.commits()
+                    && together.stream().anyMatch(call -> call.target().loads())
+                    && together.stream().anyMatch(call -> call.target().writes());
             try {
                 new TransactionTemplate(nodes.get(transaction.node()).bean(PlatformTransactionManager.class))
                         .executeWithoutResult(status -> {
@@ -305,15 +308,11 @@ class SameAnswersTest extends FleetTest {
                             }
                         });
             } catch (RuntimeException e) {
-                int last = answers.size() - 1;
-                answers.set(
-                        last,
-                        answers.get(last) + ", and the commit throws "
-                                + e.getClass().getSimpleName());
+                // A put that is left out cannot throw.
+                String thrown = dropsLoads ? "" : ", and the commit throws " + e.getClass();
+                answers.add(answers.remove(answers.size() - 1) + thrown);
             }
-            if (transaction.commits()
-                    && together.stream().anyMatch(call -> call.target().loads())
-                    && together.stream().anyMatch(call -> call.target().writes())) {
+            if (dropsLoads) {
                 empty(nodes.get(0));
             }
         }
