@@ -34,11 +34,7 @@ final class AdoptedName {
     /** Adopting may wait for Redis, so it happens outside the map's lock. */
     @Nullable
     AdoptedCache of(Cache cache, Function<Cache, @Nullable AdoptedCache> adopting) {
-        AdoptedCache known = first;
-        if (known != null && known.cache == cache) {
-            return known;
-        }
-        known = caches.get(cache);
+        AdoptedCache known = caches.get(cache);
         if (known == null) {
             AdoptedCache made = adopting.apply(cache);
             AdoptedCache earlier = made == null ? null : caches.putIfAbsent(cache, made);

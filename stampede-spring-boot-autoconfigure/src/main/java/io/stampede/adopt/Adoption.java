@@ -111,9 +111,13 @@ public final class Adoption {
     /** The adopted form of a cache that was asked for by this name, or null if it is left to Spring. */
     @Nullable
     AdoptedCache adopt(String name, Cache cache) {
+        AdoptedName named = named(name);
+        AdoptedCache first = named == null ? null : named.first();
+        if (first != null && first.cache == cache) {
+            return first;
+        }
         AdoptedCache direct = DirectCache.behind(cache);
-        AdoptedName named = direct == null ? named(name) : null;
-        return named == null ? direct : named.of(cache, found -> open(name, named, found));
+        return named == null || direct != null ? direct : named.of(cache, found -> open(name, named, found));
     }
 
     private @Nullable AdoptedCache open(String name, AdoptedName named, Cache cache) {

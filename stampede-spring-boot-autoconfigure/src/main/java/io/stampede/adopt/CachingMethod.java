@@ -68,8 +68,9 @@ final class CachingMethod {
         return new CachingMethod(null, Object.class, style, List.of(), SimpleCacheErrorHandler::new);
     }
 
+    @SuppressWarnings("ReferenceEquality") // a shortcut before equals
     boolean is(Method other) {
-        return other.equals(bridged);
+        return other == bridged || other.equals(bridged);
     }
 
     List<CacheOperation> operations() {

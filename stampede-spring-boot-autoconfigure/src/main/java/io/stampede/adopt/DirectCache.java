@@ -27,6 +27,8 @@ record DirectCache(Adoption adoption, AdoptedCache adopted) implements MethodInt
         Cache cache = adopted.cache;
         ProxyFactory factory = new ProxyFactory(cache);
         factory.setProxyTargetClass(!Modifier.isFinal(cache.getClass().getModifiers()));
+        // This only keeps Spring from warning of the final methods, which are provided for below.
+        factory.setOptimize(factory.isProxyTargetClass());
         factory.addAdvice(new DirectCache(adoption, adopted));
         Cache proxy = (Cache) factory.getProxy(cache.getClass().getClassLoader());
         if (cache.getClass().isInstance(proxy) && !AopUtils.isAopProxy(cache)) {

@@ -11,6 +11,7 @@ import io.stampede.store.Address;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -31,9 +32,12 @@ record Replay(Adoption adoption, CachingMethod method, MethodInvocation invocati
 
     private static final ThreadLocal<@Nullable AdoptedLoad> PENDING = new ThreadLocal<>();
 
+    /** While no replay is running, a hit need not look at the thread local. */
+    private static final AtomicInteger RUNNING = new AtomicInteger();
+
     /** The load that is making this call, if it is a replay. */
     static @Nullable AdoptedLoad take(CachingMethod called) {
-        AdoptedLoad load = PENDING.get();
+        AdoptedLoad load = RUNNING.get() == 0 ? null : PENDING.get();
         if (load == null || load.origin() != called) {
             return null;
         }
@@ -71,6 +75,7 @@ record Replay(Adoption adoption, CachingMethod method, MethodInvocation invocati
     }
 
     private static @Nullable Object call(AdoptedLoad load, Object proxy, Method called, @Nullable Object[] arguments) {
+        RUNNING.incrementAndGet();
         PENDING.set(load);
         try {
             Object result = AopUtils.invokeJoinpointUsingReflection(proxy, called, arguments);
@@ -88,6 +93,7 @@ record Replay(Adoption adoption, CachingMethod method, MethodInvocation invocati
                     ? new ThrowableWrapper(thrown)
                     : ContextLostException.stoppedByAspect(called, thrown);
         } finally {
+            RUNNING.decrementAndGet();
             PENDING.remove();
         }
     }

@@ -156,7 +156,8 @@ final class LimitController {
             return;
         }
         int failures = Math.max(all.failures(), own.failures() * nodes);
-        // While a fleet's shares settle, it can exceed its limit, and the earlier loads may have been refused for that. So
+        // While a fleet's shares settle, it can exceed its limit, and the earlier loads may have been refused for that.
+        // So
         // refusals pass for normal only once they have also been seen after going back.
         worse |= decision.step() == Step.RAISE && !wentBack && running.areMostlyRefused(trial, now);
         follow(decision.next(worse, all.loads(), failures, wanted(demand), queueing), now);

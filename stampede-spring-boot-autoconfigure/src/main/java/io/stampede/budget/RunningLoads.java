@@ -69,7 +69,11 @@ final class RunningLoads {
     /** Whether most of these loads have failed far sooner than a load usually ends, as with status 503. */
     boolean areMostlyRefused(List<TimedLoad> loads, long now) {
         long soon = usual == 0 ? SOONEST_LATE : usual / 2;
-        return 2 * loads.stream().filter(load -> load.hasFailed() && load.time(now) < soon).count() > loads.size();
+        return 2
+                        * loads.stream()
+                                .filter(load -> load.hasFailed() && load.time(now) < soon)
+                                .count()
+                > loads.size();
     }
 
     int count() {

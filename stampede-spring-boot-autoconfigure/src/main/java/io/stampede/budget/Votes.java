@@ -44,7 +44,8 @@ public record Votes(int loads, double worse, double notWorse, int failures) {
                 if (!low.hasFailed() && (high.hasFailed() || high.time(now) > SLOWER * low.time(now) + SLACK)) {
                     worse += low.hasEnded() ? 1 : 0;
                 } else {
-                    // Beside an earlier failure, a new load cannot be worse. It must still end first, or no time would pass.
+                    // Beside an earlier failure, a new load cannot be worse. It must still end first, or no time would
+                    // pass.
                     notWorse += high.hasEnded() || load.hasFailed() ? 1 : 0;
                 }
             }

@@ -1,7 +1,5 @@
 package io.stampede.budget;
 
-import java.util.stream.IntStream;
-
 import io.stampede.budget.AutomaticLimit.Report;
 import io.stampede.budget.Budget.Ending;
 import io.stampede.budget.Budget.Permit;
@@ -18,6 +16,7 @@ import java.util.function.Consumer;
 import java.util.function.DoublePredicate;
 import java.util.function.DoubleSupplier;
 import java.util.function.DoubleUnaryOperator;
+import java.util.stream.IntStream;
 
 /**
  * Nodes with real budgets that call one upstream in virtual time. They hear of each other only through a heartbeat every
