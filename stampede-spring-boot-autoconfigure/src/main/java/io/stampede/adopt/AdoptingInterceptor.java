@@ -14,8 +14,10 @@ import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.cache.Cache;
+import org.springframework.cache.Cache.ValueWrapper;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.interceptor.CacheErrorHandler;
 import org.springframework.cache.interceptor.CacheInterceptor;
@@ -35,8 +37,14 @@ import org.springframework.core.MethodClassKey;
 @SuppressWarnings("serial") // It holds the application's beans.
 public final class AdoptingInterceptor extends CacheInterceptor {
 
-    /** @param method null if the method can use no adopted cache */
-    private record Plan(Class<?> targetClass, @Nullable CachingMethod method) {}
+    /**
+     * @param method null if the method can use no adopted cache
+     * @param plainRead the method's one operation, if a hit on it needs nothing but the condition, the key and the cache
+     */
+    private record Plan(
+            Class<?> targetClass,
+            @Nullable CachingMethod method,
+            @Nullable CacheOperationMetadata plainRead) {}
 
     private static final ThreadLocal<@Nullable CachingCall> CURRENT = new ThreadLocal<>();
 
@@ -65,23 +73,32 @@ public final class AdoptingInterceptor extends CacheInterceptor {
 
     @Override
     public void afterSingletonsInstantiated() {
-        adopts = adoption.get().isUsed();
         super.afterSingletonsInstantiated();
+        adopts = adoption.get().isUsed();
     }
 
     @Override
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
         Object target = invocation.getThis();
-        CachingMethod method = adopts && target != null ? planOf(invocation.getMethod(), target).method : null;
-        if (method == null || target == null) {
+        Plan plan = adopts && target != null ? planOf(invocation.getMethod(), target) : null;
+        CachingMethod method = plan == null ? null : plan.method;
+        if (plan == null || method == null || target == null) {
             return super.invoke(invocation);
         }
         CachingCall call = new CachingCall(adoption.get(), method, invocation, Replay.take(method));
-        CacheOperationInvoker invoker = () -> call.invoke(() -> proceed(invocation));
         CachingCall outer = CURRENT.get();
         CURRENT.set(call);
         boolean returned = false;
         try {
+            if (plan.plainRead != null) {
+                PlainRead read = new PlainRead(plan.plainRead, invocation.getArguments(), target);
+                ValueWrapper hit = read.findHit();
+                if (hit != null) {
+                    return method.resultOf(hit);
+                }
+                call.firstContext = read;
+            }
+            CacheOperationInvoker invoker = () -> call.invoke(() -> proceed(invocation));
             Object result = call.returning(execute(invoker, target, invocation.getMethod(), invocation.getArguments()));
             returned = true;
             return result;
@@ -95,6 +112,54 @@ public final class AdoptingInterceptor extends CacheInterceptor {
         }
     }
 
+    /**
+     * Spring's own context for a lone {@code @Cacheable}, which looks for a hit before Spring has sorted the call's operations.
+     * That sorting costs as much as all that adoption adds to a hit. After a miss Spring goes on with this context, so that
+     * the condition, the key and the read each happen once.
+     */
+    private final class PlainRead extends CacheOperationContext {
+
+        private @Nullable Object key;
+
+        PlainRead(CacheOperationMetadata metadata, @Nullable Object[] arguments, Object target) {
+            super(metadata, arguments, target);
+        }
+
+        @Override
+        protected @Nullable Object generateKey(@Nullable Object result) {
+            key = key == null ? super.generateKey(result) : key;
+            return key;
+        }
+
+        @Nullable
+        ValueWrapper findHit() {
+            Object wanted = getCaches().size() == 1 && isConditionPassing(null) ? generateKey(null) : null;
+            if (wanted == null || !(getCaches().iterator().next() instanceof CoordinatedCache cache)) {
+                return null;
+            }
+            ValueWrapper hit = doGet(cache, wanted);
+            if (hit == null) {
+                cache.missesAgain();
+            }
+            return hit;
+        }
+    }
+
+    @Override
+    protected CacheOperationContext getOperationContext(
+            CacheOperation operation,
+            Method method,
+            @Nullable Object[] arguments,
+            Object target,
+            Class<?> targetClass) {
+        CachingCall call = adopts ? CURRENT.get() : null;
+        if (call != null && call.firstContext instanceof PlainRead read) {
+            call.firstContext = null;
+            return read;
+        }
+        return super.getOperationContext(operation, method, arguments, target, targetClass);
+    }
+
     private static @Nullable Object proceed(MethodInvocation invocation) {
         try {
             return invocation.proceed();
@@ -106,8 +171,13 @@ public final class AdoptingInterceptor extends CacheInterceptor {
     private Plan planOf(Method method, Object target) {
         Plan plan = firstPlans.get(method);
         if (plan == null || plan.targetClass != target.getClass()) {
-            plan = plans.computeIfAbsent(
-                    new MethodClassKey(method, target.getClass()), unused -> newPlan(method, target));
+            // Making a plan may create beans, so it happens outside the map's lock.
+            MethodClassKey key = new MethodClassKey(method, target.getClass());
+            plan = plans.get(key);
+            if (plan == null) {
+                Plan made = newPlan(method, target);
+                plan = Objects.requireNonNullElse(plans.putIfAbsent(key, made), made);
+            }
             firstPlans.putIfAbsent(method, plan);
         }
         return plan;
@@ -121,8 +191,19 @@ public final class AdoptingInterceptor extends CacheInterceptor {
                 .anyMatch(operation -> !operation.getCacheResolver().isEmpty()
                         || (operation.getCacheManager().isEmpty() && managerOf(getCacheResolver()) == null)
                         || operation.getCacheNames().stream().anyMatch(adoption.get()::isConfigured));
-        return new Plan(
-                target.getClass(), mayAdopt ? CachingMethod.of(method, operations, super::getErrorHandler) : null);
+        CachingMethod caching = mayAdopt ? CachingMethod.of(method, operations, super::getErrorHandler) : null;
+        // Before the call, Spring lets #result stand for a parameter of that name, and PlainRead cannot.
+        boolean plain = caching != null
+                && caching.style() == CachingMethod.Style.BLOCKING
+                && !AopUtils.isAopProxy(target)
+                && operations.size() == 1
+                && operations.get(0) instanceof CacheableOperation cacheable
+                && !cacheable.isSync()
+                && !(cacheable.getKey() + cacheable.getCondition()).contains("result");
+        CacheOperationMetadata plainRead = plain
+                ? getCacheOperationMetadata(operations.get(0), method, AopProxyUtils.ultimateTargetClass(target))
+                : null;
+        return new Plan(target.getClass(), caching, plainRead);
     }
 
     /** The manager of a resolver that only asks it for the annotation's names. */

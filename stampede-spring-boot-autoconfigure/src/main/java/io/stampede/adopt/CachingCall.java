@@ -49,6 +49,10 @@ final class CachingCall {
     /** The scope that each cache had on the caller's thread. It is null for a blocking call, which stays there. */
     private final @Nullable Map<AdoptedCache, @Nullable String> scopes;
 
+    /** The context in which the interceptor has looked for a hit already, until Spring asks for it. */
+    @Nullable
+    Object firstContext;
+
     private int cacheables;
     private boolean shared;
     private boolean sync;
@@ -175,9 +179,7 @@ final class CachingCall {
         if (served == null) {
             return own.result;
         }
-        return method.returnsOptional() && !(served.get() instanceof Optional)
-                ? Optional.ofNullable(served.get())
-                : served.get();
+        return method.resultOf(served);
     }
 
     /** An old value would let a transaction go on that the failure has marked for rollback. */

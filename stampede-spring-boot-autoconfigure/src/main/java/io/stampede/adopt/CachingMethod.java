@@ -6,6 +6,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.cache.Cache.ValueWrapper;
 import org.springframework.cache.interceptor.CacheErrorHandler;
 import org.springframework.cache.interceptor.CacheOperation;
 import org.springframework.cache.interceptor.CachePutOperation;
@@ -85,8 +86,11 @@ final class CachingMethod {
         return returnType;
     }
 
-    boolean returnsOptional() {
-        return returnType == Optional.class;
+    /** What a blocking method returns for a cached value. Spring's caches hold the content of an {@code Optional}. */
+    @Nullable
+    Object resultOf(ValueWrapper cached) {
+        Object value = cached.get();
+        return returnType == Optional.class && !(value instanceof Optional) ? Optional.ofNullable(value) : value;
     }
 
     /** Whether the method has a {@code @CachePut}. */

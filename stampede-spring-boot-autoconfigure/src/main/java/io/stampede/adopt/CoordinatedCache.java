@@ -27,6 +27,7 @@ public final class CoordinatedCache implements Cache {
 
     private final CachingCall call;
     private final boolean cacheable;
+    private boolean hasMissed;
 
     CoordinatedCache(Cache cache, @Nullable AdoptedCache adopted, CachingCall call, boolean cacheable) {
         this.cache = cache;
@@ -62,8 +63,17 @@ public final class CoordinatedCache implements Cache {
         return loadsAnew() || in.isUnreachable() || !in.named.policy().enabled();
     }
 
+    /** Makes the next read a miss, because it is Spring's repetition of one that has just been made. */
+    void missesAgain() {
+        hasMissed = true;
+    }
+
     @Override
     public @Nullable ValueWrapper get(Object key) {
+        if (hasMissed) {
+            hasMissed = false;
+            return null;
+        }
         if (adopted == null) {
             return loadsAnew() ? null : cache.get(key);
         }
