@@ -1,7 +1,6 @@
 package io.stampede.adopt;
 
 import java.lang.reflect.Method;
-import java.lang.reflect.Modifier;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -10,35 +9,19 @@ import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.Advised;
-import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.cache.Cache;
 import org.springframework.cache.interceptor.CacheOperationInvoker.ThrowableWrapper;
 import org.springframework.util.ClassUtils;
-import org.springframework.util.ReflectionUtils;
 
 /**
- * Makes what {@code CacheManager.getCache} returns for an adopted cache. That is a proxy of the cache's own class, because
- * applications and Spring Boot's meters cast to it. The methods of {@code Cache} are coordinated, and all others pass through.
+ * Makes what {@code CacheManager.getCache} returns for an adopted cache. The methods of {@code Cache} are coordinated, and
+ * all others pass through.
  */
 record DirectCache(Adoption adoption, AdoptedCache adopted) implements MethodInterceptor {
 
     static Cache proxy(Adoption adoption, AdoptedCache adopted) {
-        Cache cache = adopted.cache;
-        ProxyFactory factory = new ProxyFactory(cache);
-        factory.setProxyTargetClass(!Modifier.isFinal(cache.getClass().getModifiers()));
-        // This only keeps Spring from warning of the final methods, which are provided for below.
-        factory.setOptimize(factory.isProxyTargetClass());
-        factory.addAdvice(new DirectCache(adoption, adopted));
-        Cache proxy = (Cache) factory.getProxy(cache.getClass().getClassLoader());
-        if (cache.getClass().isInstance(proxy) && !AopUtils.isAopProxy(cache)) {
-            // A final method, such as getNativeCache in Spring's own caches, runs on the proxy's fields.
-            ReflectionUtils.doWithFields(
-                    cache.getClass(),
-                    field -> field.set(proxy, field.get(cache)),
-                    field -> !Modifier.isStatic(field.getModifiers()) && field.trySetAccessible());
-        }
-        return proxy;
+        return (Cache) Proxies.of(adopted.cache, new DirectCache(adoption, adopted));
     }
 
     /** The cache behind a proxy that this class has made, or null if this is no such proxy. */

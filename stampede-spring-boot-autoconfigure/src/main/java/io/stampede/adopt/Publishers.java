@@ -27,10 +27,14 @@ final class Publishers {
 
     /** Where Spring would call the method on the caller's thread, it is called there, and only its publisher waits. */
     static @Nullable Object invoke(CachingCall call, Lookup lookup, Supplier<@Nullable Object> invoker) {
-        boolean callsNow = lookup.missedAtOnce;
+        if (!lookup.missedAtOnce) {
+            // Spring reads asynchronously for a suspending function only where it then expects a Mono of it.
+            ReactiveAdapter expected = Objects.requireNonNull(adapterOf(call.method, Mono.empty()));
+            return load(call, lookup, expected, invoker, null);
+        }
         Object returned;
         try {
-            returned = callsNow ? invoker.get() : null;
+            returned = invoker.get();
         } catch (RuntimeException e) {
             ReactiveAdapter declared = adapterOf(call.method, null);
             if (declared == null || lookup.held == null || !lookup.isFresh()) {
@@ -40,12 +44,9 @@ final class Publishers {
             return load(call, lookup, declared, () -> declared.fromPublisher(Mono.error(e)), null);
         }
         ReactiveAdapter adapter = adapterOf(call.method, returned);
-        if (adapter == null || (callsNow && returned == null)) {
-            return returned;
-        }
-        return callsNow
-                ? load(call, lookup, adapter, () -> returned, call.invokedAt())
-                : load(call, lookup, adapter, invoker, null);
+        return adapter == null || returned == null
+                ? returned
+                : load(call, lookup, adapter, () -> returned, call.invokedAt());
     }
 
     private static Object load(
@@ -109,7 +110,7 @@ final class Publishers {
 
     /** A publisher like the result, which completes only after the call's writes. */
     static Object after(Object result, CachingMethod method, Supplier<CompletableFuture<?>> writes) {
-        ReactiveAdapter adapter = ReactiveAdapterRegistry.getSharedInstance().getAdapter(method.returnType());
+        ReactiveAdapter adapter = adapterOf(method, result);
         if (adapter == null) {
             return result;
         }

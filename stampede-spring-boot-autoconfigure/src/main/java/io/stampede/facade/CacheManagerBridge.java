@@ -2,7 +2,7 @@ package io.stampede.facade;
 
 import io.stampede.adopt.AdoptingInterceptor;
 import io.stampede.adopt.Adoption;
-import java.lang.reflect.Modifier;
+import io.stampede.adopt.Proxies;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.IdentityHashMap;
@@ -10,10 +10,8 @@ import java.util.LinkedHashSet;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
-import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
-import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.cache.Cache;
@@ -62,10 +60,7 @@ public final class CacheManagerBridge implements BeanPostProcessor, PriorityOrde
         if (!(bean instanceof CacheManager manager) || !isStampedeUsed.getAsBoolean()) {
             return bean;
         }
-        ProxyFactory factory = new ProxyFactory(bean);
-        factory.setProxyTargetClass(!Modifier.isFinal(bean.getClass().getModifiers()));
-        factory.addAdvice((MethodInterceptor) this::intercept);
-        Object proxy = factory.getProxy(bean.getClass().getClassLoader());
+        Object proxy = Proxies.of(bean, this::intercept);
         if (beans.containsBean(name) && beans.isSingleton(name)) {
             remember(proxy, manager);
         }

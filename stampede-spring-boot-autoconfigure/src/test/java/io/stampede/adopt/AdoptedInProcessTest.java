@@ -202,6 +202,21 @@ class AdoptedInProcessTest extends AdoptingTest {
         assertThat(List.of(cache.invalidate(), cache.invalidate())).containsExactly(true, false);
     }
 
+    static class NamedManager extends ConcurrentMapCacheManager {
+        private final List<String> regions = List.of("north");
+
+        public final List<String> regions() {
+            return regions;
+        }
+    }
+
+    @Test
+    void aFinalMethodOfTheManagerSeesItsFields() {
+        Node node = adopting(app(Mode.LOCAL), beans -> new NamedManager()).start();
+
+        assertThat(((NamedManager) node.bean(CacheManager.class)).regions()).containsExactly("north");
+    }
+
     @Test
     void aMethodSeesItsOwnPutOfTheKeyThatItLoads() {
         Node node = adopting(OwnCache.CAFFEINE).start();
