@@ -6,6 +6,7 @@ import io.stampede.concurrent.Time;
 import io.stampede.store.Validity;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.stream.Stream;
 
 /**
  * Remembers this process's evictions in bounded space, so that a value which was read before one is not stored after
@@ -23,7 +24,12 @@ final class EvictionFence {
     private static final int BUCKETS = 4096;
 
     private static final class Generation {
+        final String group;
         volatile boolean ended;
+
+        Generation(String group) {
+            this.group = group;
+        }
     }
 
     /** An entry is valid until the generation of one of its groups has ended. */
@@ -49,6 +55,11 @@ final class EvictionFence {
         public boolean isServable(long now) {
             return isNotEvicted();
         }
+
+        @Override
+        public List<String> groupNames() {
+            return Stream.of(generations).map(generation -> generation.group).toList();
+        }
     }
 
     private final Time time;
@@ -65,7 +76,7 @@ final class EvictionFence {
 
     Validity validity(List<String> groups) {
         return new Generations(groups.stream()
-                .map(group -> generations.get(group, unused -> new Generation()))
+                .map(group -> generations.get(group, Generation::new))
                 .toArray(Generation[]::new));
     }
 

@@ -1,5 +1,7 @@
 package io.stampede.store;
 
+import java.util.List;
+
 /** Says whether an entry that this process holds may still be used. */
 public interface Validity {
 
@@ -10,4 +12,9 @@ public interface Validity {
      * Whether the entry is not evicted, and this node can be sure of that. A node that is cut off from Redis cannot be.
      */
     boolean isServable(long now);
+
+    /** The groups that the entry is in, where they are known. */
+    default List<String> groupNames() {
+        return List.of();
+    }
 }

@@ -4,6 +4,7 @@ import io.stampede.redis.store.EntryReader.Found;
 import io.stampede.store.Entry;
 import io.stampede.store.Lifetime;
 import io.stampede.store.Validity;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -63,6 +64,11 @@ final class InProcessValidity implements Validity {
     @Override
     public boolean isServable(long now) {
         return current.isServable(now);
+    }
+
+    @Override
+    public List<String> groupNames() {
+        return current.groupNames();
     }
 
     /** Whether the other value's load began after this one's, with no eviction in between. */

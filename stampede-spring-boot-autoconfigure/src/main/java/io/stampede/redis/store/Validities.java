@@ -42,6 +42,14 @@ final class Validities {
         public boolean isServable(long now) {
             return nearCacheLease.isServable(now) && groups.isNotEvicted();
         }
+
+        /** Leaves out the lease's group, which exists only in this process. */
+        @Override
+        public List<String> groupNames() {
+            return groups.groupNames().stream()
+                    .filter(group -> !group.equals(nearCacheLease.group()))
+                    .toList();
+        }
     }
 
     /** For a value that was loaded offline. It ends when the node is online again, since it may have missed evictions. */
