@@ -52,7 +52,7 @@ record Replay(Adoption adoption, CachingMethod method, MethodInvocation invocati
                 proxy(),
                 invocation.getMethod(),
                 invocation.getArguments().clone(),
-                adoption.propagator().capture());
+                adoption.propagator().captureForBackground());
     }
 
     private Object proxy() {

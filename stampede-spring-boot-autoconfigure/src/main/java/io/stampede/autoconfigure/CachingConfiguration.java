@@ -158,8 +158,11 @@ class CachingConfiguration {
 
     @Bean
     ContextPropagator stampedeContextPropagator(
-            ConfigurableListableBeanFactory beans, ObjectProvider<Telemetry> telemetry) {
-        return new ContextPropagator(beans, telemetry.getIfAvailable(() -> Telemetry.NONE)::inCallersTrace);
+            ConfigurableListableBeanFactory beans, ObjectProvider<Telemetry> telemetry, Transactions transactions) {
+        return new ContextPropagator(
+                beans,
+                telemetry.getIfAvailable(() -> Telemetry.NONE)::inCallersTrace,
+                transactions.contexts()::ownFilters);
     }
 
     @Bean

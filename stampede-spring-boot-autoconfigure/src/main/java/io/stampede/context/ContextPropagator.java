@@ -1,6 +1,7 @@
 package io.stampede.context;
 
 import io.micrometer.context.ContextSnapshotFactory;
+import io.stampede.engine.read.Loader.ContextLostException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -30,9 +31,14 @@ public final class ContextPropagator {
     private final List<TaskDecorator> builtIn = new ArrayList<>(List.of(ContextPropagator::withLocale));
     private final List<TaskDecorator> builtInWithoutTrace;
     private final Supplier<List<TaskDecorator>> applicationDecorators;
+    private final Supplier<Set<String>> sessionFilters;
 
-    /** @param tracing carries the current observation, where there is a registry */
-    public ContextPropagator(ListableBeanFactory beans, TaskDecorator tracing) {
+    /**
+     * @param tracing carries the current observation, where there is a registry
+     * @param sessionFilters gives the query filters of this thread's Hibernate sessions, which no other thread can have
+     */
+    public ContextPropagator(ListableBeanFactory beans, TaskDecorator tracing, Supplier<Set<String>> sessionFilters) {
+        this.sessionFilters = sessionFilters;
         if (isPresent("org.springframework.security.core.context.SecurityContextHolder")) {
             builtIn.add(new Security());
         }
@@ -75,12 +81,28 @@ public final class ContextPropagator {
         return new CallerContext(restoring, () -> false);
     }
 
+    /** Like {@link #capture}, for a background load. That load fails at once if it would lack its caller's filters. */
+    public CallerContext captureForBackground() {
+        Set<String> filters = sessionFilters.get();
+        if (filters.isEmpty()) {
+            return capture();
+        }
+        Executor refusing = task -> {
+            throw ContextLostException.lacksFilters(filters);
+        };
+        return new CallerContext(refusing, () -> false);
+    }
+
     /**
      * Captures this thread's context for loads that run long after its request has ended. The decorators do not see the
      * request, because a server reuses that object for other callers. The trace is left out too, as it refers to the
      * request. A decorator's exception is thrown at once.
      */
     public CallerContext captureToKeep() {
+        Set<String> filters = sessionFilters.get();
+        if (!filters.isEmpty()) {
+            throw ContextLostException.lacksFilters(filters);
+        }
         List<TaskDecorator> decorators = new ArrayList<>(applicationDecorators.get());
         decorators.addAll(builtInWithoutTrace);
         return new CallerContext(RequestState.hiddenFrom(() -> new Relay(decorators)), () -> false);

@@ -65,6 +65,6 @@ record SupplierLoader(
     @Override
     public Loader detached() {
         return new SupplierLoader(
-                supplier, origin, fits, key, keyNow, persistenceContexts, propagator, propagator.capture());
+                supplier, origin, fits, key, keyNow, persistenceContexts, propagator, propagator.captureForBackground());
     }
 }

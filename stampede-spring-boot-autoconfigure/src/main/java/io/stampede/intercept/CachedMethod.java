@@ -207,7 +207,7 @@ final class CachedMethod implements MethodInterceptor {
     }
 
     CallerContext captureContext() {
-        return propagator.capture();
+        return propagator.captureForBackground();
     }
 
     @Nullable

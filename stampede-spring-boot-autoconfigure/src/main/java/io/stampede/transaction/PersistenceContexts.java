@@ -1,5 +1,6 @@
 package io.stampede.transaction;
 
+import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -16,6 +17,14 @@ public interface PersistenceContexts {
     /** Whether the application has any {@code EntityManagerFactory}. */
     default boolean inUse() {
         return false;
+    }
+
+    /** Notes that this thread has just begun a transaction, whose manager may have opened a context for it. */
+    default void transactionBegan() {}
+
+    /** The names of the query filters in which these contexts may differ from one that another thread would open. */
+    default Set<String> ownFilters() {
+        return Set.of();
     }
 
     /** When the oldest of the contexts that hold entities first read, on Stampede's clock. Null if none holds any. */

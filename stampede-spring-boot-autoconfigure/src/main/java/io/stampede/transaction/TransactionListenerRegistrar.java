@@ -55,6 +55,7 @@ public final class TransactionListenerRegistrar implements BeanPostProcessor, Be
             }
             transactions.transactionAttempted();
             if (failure == null) {
+                transactions.contexts().transactionBegan();
                 transactions.afterBegin(transaction::isRollbackOnly);
             }
         }

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import io.stampede.fixture.Gate;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
@@ -68,7 +69,7 @@ class ContextPropagatorTest {
     }
 
     private static Executor captureWith(TaskDecorator decorator) {
-        return new ContextPropagator(new StaticListableBeanFactory(Map.of("decorator", decorator)), task -> task)
+        return new ContextPropagator(new StaticListableBeanFactory(Map.of("decorator", decorator)), task -> task, Set::of)
                 .capture()::execute;
     }
 }

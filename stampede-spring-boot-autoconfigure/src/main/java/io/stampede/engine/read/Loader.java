@@ -3,6 +3,7 @@ package io.stampede.engine.read;
 import io.stampede.engine.LoadContext;
 import io.stampede.store.Entry;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -95,6 +96,16 @@ public interface Loader {
         private ContextLostException(String message) {
             super(message + " on another thread. To load there, declare a TaskDecorator bean that carries the"
                     + " caller's context, and do not change arguments after a call.");
+        }
+
+        private ContextLostException(Set<String> filters) {
+            super("The caller's Hibernate session has the filters " + filters
+                    + ", which a load on another thread would lack.");
+        }
+
+        /** A session belongs to one thread, so no {@code TaskDecorator} could carry its filters over. */
+        public static ContextLostException lacksFilters(Set<String> filters) {
+            return new ContextLostException(filters);
         }
 
         /** An aspect around the method let the caller through, but returned or threw without running the load. */
