@@ -3,14 +3,20 @@ package io.stampede.jpa;
 import io.stampede.copy.ValueCopier;
 import io.stampede.transaction.PersistenceContexts;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Predicate;
+import org.hibernate.engine.spi.FilterDefinition;
 import org.hibernate.engine.spi.SessionImplementor;
 import org.jspecify.annotations.Nullable;
 
 /** Answers for the Hibernate sessions that are bound to the calling thread, whichever factories they belong to. */
 public final class HibernateContexts implements PersistenceContexts {
+
+    private static final String TENANT_FILTER = "_tenantId";
 
     private final Sessions sessions;
     private final ValueCopier copier;
@@ -28,12 +34,41 @@ public final class HibernateContexts implements PersistenceContexts {
     }
 
     @Override
+    public void transactionBegan() {
+        sessions.bound().forEach(sessions::watch);
+    }
+
+    /**
+     * Every session has the filters that are enabled automatically, but their parameters may differ. The filter of {@code
+     * TenantId} does not count, because a background load compares its {@code KeyScope} with the caller's.
+     */
+    @Override
+    public Set<String> ownFilters() {
+        Set<String> own = new TreeSet<>();
+        for (SessionImplementor session : sessions.bound()) {
+            Set<String> enabled = session.getLoadQueryInfluencers().getEnabledFilterNames();
+            Set<String> differing = new HashSet<>(enabled);
+            for (FilterDefinition automatic : session.getFactory().getAutoEnabledFilters()) {
+                if (!enabled.contains(automatic.getFilterName())) {
+                    differing.add(automatic.getFilterName());
+                } else if (automatic.getParameterNames().isEmpty()) {
+                    differing.remove(automatic.getFilterName());
+                }
+            }
+            own.addAll(differing);
+        }
+        own.remove(TENANT_FILTER);
+        return own;
+    }
+
+    @Override
     public @Nullable Long firstRead() {
+        sessions.loadBegins();
         Long earliest = null;
         for (SessionImplementor session : sessions.bound()) {
-            Long first = session.getPersistenceContextInternal().getNumberOfManagedEntities() == 0
-                    ? null
-                    : sessions.watch(session).firstRead();
+            SessionWatch watch = sessions.watch(session);
+            Long first =
+                    session.getPersistenceContextInternal().getNumberOfManagedEntities() == 0 ? null : watch.firstRead();
             if (first != null && (earliest == null || first < earliest)) {
                 earliest = first;
             }

@@ -19,15 +19,13 @@ final class SessionWatch implements SessionEventListener {
     private final Time time;
     private final Set<LazyInitializer> proxies = Collections.newSetFromMap(new WeakHashMap<>(2));
 
-    /** Null while the session has read nothing. A session whose opening was not seen may have read at any time. */
-    private @Nullable Long firstRead = Store.UNKNOWN_START;
+    /** Null while the session has read nothing. */
+    private @Nullable Long firstRead;
 
-    SessionWatch(Time time) {
+    /** @param holdsEntities whether the session has entities already, which it may have read at any time */
+    SessionWatch(Time time, boolean holdsEntities) {
         this.time = time;
-    }
-
-    void sawOpening() {
-        firstRead = null;
+        firstRead = holdsEntities ? Store.UNKNOWN_START : null;
     }
 
     @Nullable

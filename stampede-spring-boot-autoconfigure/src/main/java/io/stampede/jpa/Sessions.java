@@ -10,16 +10,18 @@ import jakarta.persistence.PersistenceException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.hibernate.engine.spi.SessionFactoryImplementor;
 import org.hibernate.engine.spi.SessionImplementor;
 import org.hibernate.event.spi.EventType;
 import org.hibernate.event.spi.PostLoadEvent;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.core.PriorityOrdered;
 import org.springframework.orm.jpa.AbstractEntityManagerFactoryBean;
@@ -29,11 +31,15 @@ import org.springframework.orm.jpa.EntityManagerHolder;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /**
- * Finds the application's Hibernate sessions, and puts a {@link SessionWatch} on each one as it opens. A session is
- * Hibernate's persistence context. All threads share this class, which keeps its state in concurrent collections.
+ * Finds the application's Hibernate sessions, and puts a {@link SessionWatch} on each one. A session is Hibernate's
+ * persistence context. Only Spring's JPA factory beans tell of a session as it opens, so any other is first seen when a
+ * transaction or a load begins. All threads share this class, which keeps its state in concurrent collections.
  */
 public final class Sessions implements BeanPostProcessor, PriorityOrdered {
 
+    private static final Log log = LogFactory.getLog(Sessions.class);
+
+    private final EntityManagerInitializers initializers;
     private final Supplier<Time> time;
     private final Supplier<Usage> usage;
     private final Supplier<ValueCopier> copier;
@@ -47,7 +53,19 @@ public final class Sessions implements BeanPostProcessor, PriorityOrdered {
             .<Object, SessionWatch>build()
             .asMap();
 
+    /** The factory beans that could not be given an initializer, and that no warning has named yet. */
+    private final Queue<String> withoutInitializer = new ConcurrentLinkedQueue<>();
+
     public Sessions(Supplier<Time> time, Supplier<Usage> usage, Supplier<ValueCopier> copier) {
+        this(EntityManagerInitializers.SPRINGS, time, usage, copier);
+    }
+
+    Sessions(
+            EntityManagerInitializers initializers,
+            Supplier<Time> time,
+            Supplier<Usage> usage,
+            Supplier<ValueCopier> copier) {
+        this.initializers = initializers;
         this.time = time;
         this.usage = usage;
         this.copier = copier;
@@ -59,14 +77,11 @@ public final class Sessions implements BeanPostProcessor, PriorityOrdered {
     }
 
     @Override
-    @SuppressWarnings("unchecked") // the field's declared type
     public Object postProcessAfterInitialization(Object bean, String name) {
         if (bean instanceof AbstractEntityManagerFactoryBean factory) {
-            // Spring has room for one initializer and no getter for it, and the application's own must go on running.
-            Consumer<EntityManager> own = (Consumer<EntityManager>)
-                    new DirectFieldAccessor(factory).getPropertyValue("entityManagerInitializer");
-            Consumer<EntityManager> ours = this::opened;
-            factory.setEntityManagerInitializer(own == null ? ours : ours.andThen(own));
+            if (!initializers.add(factory, this::opened)) {
+                withoutInitializer.add(name);
+            }
         } else if (bean instanceof EntityManagerFactory factory) {
             beans.add(factory);
         }
@@ -76,20 +91,23 @@ public final class Sessions implements BeanPostProcessor, PriorityOrdered {
     private void opened(EntityManager manager) {
         SessionImplementor session = usage.get().isPossible() ? sessionOf(manager) : null;
         if (session != null) {
-            listenedTo.computeIfAbsent(session.getFactory(), factory -> {
-                factory.getEventEngine()
-                        .getListenerRegistry()
-                        .getEventListenerGroup(EventType.POST_LOAD)
-                        .appendListener(this::loaded);
-                return true;
-            });
-            watch(session).sawOpening();
+            watch(session);
         }
+    }
+
+    private void listenTo(SessionFactoryImplementor factory) {
+        listenedTo.computeIfAbsent(factory, unused -> {
+            factory.getEventEngine()
+                    .getListenerRegistry()
+                    .getEventListenerGroup(EventType.POST_LOAD)
+                    .appendListener(this::loaded);
+            return true;
+        });
     }
 
     /** Hibernate cannot remove a listener, and a session may have opened before start-up found Stampede unused. */
     private void loaded(PostLoadEvent event) {
-        if (usage.get().isPossible()) {
+        if (usage.get().isPossible() && event.getSession() != null) {
             ReadOnlyState.remember(event, copier.get());
         }
     }
@@ -97,11 +115,23 @@ public final class Sessions implements BeanPostProcessor, PriorityOrdered {
     SessionWatch watch(SessionImplementor session) {
         SessionWatch watch = watches.get(session);
         if (watch == null) {
-            watch = new SessionWatch(time.get());
+            listenTo(session.getFactory());
+            watch = new SessionWatch(
+                    time.get(), session.getPersistenceContextInternal().getNumberOfManagedEntities() > 0);
             session.addEventListeners(watch);
             watches.put(session, watch);
         }
         return watch;
+    }
+
+    /** Prepares for a load, which may open a session that nobody has seen yet. */
+    void loadBegins() {
+        readyFactories().forEach(this::listenTo);
+        String factory = withoutInitializer.poll();
+        if (factory != null) {
+            log.warn("With this version of Spring, Stampede cannot tell when '" + factory + "' opens a session. If a"
+                    + " session has read entities outside a transaction, a load in it may not be stored.");
+        }
     }
 
     boolean hasFactories() {
@@ -144,8 +174,7 @@ public final class Sessions implements BeanPostProcessor, PriorityOrdered {
         List<SessionImplementor> sessions = new ArrayList<>(1);
         for (Object resource :
                 TransactionSynchronizationManager.getResourceMap().values()) {
-            SessionImplementor session =
-                    resource instanceof EntityManagerHolder holder ? sessionOf(holder.getEntityManager()) : null;
+            SessionImplementor session = resource instanceof EntityManagerHolder holder ? sessionIn(holder) : null;
             if (session != null) {
                 sessions.add(session);
             }
@@ -172,13 +201,22 @@ public final class Sessions implements BeanPostProcessor, PriorityOrdered {
         return null;
     }
 
+    /** A holder may have only a stateless session, which holds no entities. It has no public method that says so. */
+    private static @Nullable SessionImplementor sessionIn(EntityManagerHolder holder) {
+        try {
+            return sessionOf(holder.getEntityManager());
+        } catch (IllegalStateException onlyStateless) {
+            return null;
+        }
+    }
+
     private static @Nullable SessionImplementor sessionOf(@Nullable EntityManager manager) {
         return manager != null && manager.isOpen() && manager.getDelegate() instanceof SessionImplementor session
                 ? session
                 : null;
     }
 
-    private static @Nullable SessionFactoryImplementor factoryOf(EntityManagerFactory bean) {
+    static @Nullable SessionFactoryImplementor factoryOf(EntityManagerFactory bean) {
         try {
             return bean.unwrap(SessionFactoryImplementor.class);
         } catch (PersistenceException anotherProvider) {

@@ -24,7 +24,18 @@ import org.jspecify.annotations.Nullable;
  */
 final class UnsavedChanges {
 
+    private static final Object HIDDEN_FOREIGN_KEY = hiddenForeignKey();
+
     private UnsavedChanges() {}
+
+    /** The marker is internal to Hibernate. Without it an entity with such a key may look changed, which is safe. */
+    private static Object hiddenForeignKey() {
+        try {
+            return PropertyAccessStrategyBackRefImpl.UNKNOWN;
+        } catch (LinkageError anotherVersionOfHibernate) {
+            return new Object();
+        }
+    }
 
     static boolean existIn(SessionImplementor session) {
         PersistenceContext context = session.getPersistenceContextInternal();
@@ -40,8 +51,7 @@ final class UnsavedChanges {
 
     /** False for the markers that Hibernate puts in place of an unfetched attribute or a hidden foreign key. */
     static boolean isValue(@Nullable Object value) {
-        return value != LazyPropertyInitializer.UNFETCHED_PROPERTY
-                && value != PropertyAccessStrategyBackRefImpl.UNKNOWN;
+        return value != LazyPropertyInitializer.UNFETCHED_PROPERTY && value != HIDDEN_FOREIGN_KEY;
     }
 
     private static boolean isChanged(Object entity, EntityEntry entry, SessionImplementor session) {

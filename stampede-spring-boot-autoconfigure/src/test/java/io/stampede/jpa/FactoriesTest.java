@@ -1,5 +1,16 @@
 package io.stampede.jpa;
 
+import io.stampede.concurrent.Time;
+import io.stampede.copy.ValueCopier;
+import io.stampede.transaction.Usage;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.springframework.beans.factory.support.AbstractBeanDefinition;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.orm.jpa.JpaTransactionManager;
+import org.springframework.orm.jpa.SharedEntityManagerCreator;
+import org.springframework.transaction.support.TransactionTemplate;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stampede.Mode;
@@ -83,6 +94,49 @@ class FactoriesTest extends FleetTest {
 
         assertThat(hit.author.getName()).isEqualTo("Ann");
         assertThat(hit.headings()).containsExactly("one");
+    }
+
+    @Test
+    void springStillKeepsItsInitializerInTheFieldThatIsRead() {
+        assertThat(EntityManagerInitializers.SPRINGS.add(factory("any"), manager -> {}))
+                .isTrue();
+    }
+
+    @Test
+    @ExtendWith(OutputCaptureExtension.class)
+    void withoutThatFieldTheApplicationsInitializerRunsAndTransactionsStillCache(CapturedOutput log) {
+        Node node = app(Mode.LOCAL)
+                .properties("stampede.caches.authors.programmatic=true", "stampede.defaults.ttl=1h")
+                .prepared(context -> {
+                    context.registerBean("only", LocalContainerEntityManagerFactoryBean.class, () -> factory("only"));
+                    context.registerBean(
+                            JpaTransactionManager.class,
+                            () -> new JpaTransactionManager(context.getBean(EntityManagerFactory.class)));
+                    context.addBeanFactoryPostProcessor(
+                            beans -> ((AbstractBeanDefinition) beans.getBeanDefinition("stampedeSessions"))
+                                    .setInstanceSupplier(() -> new Sessions(
+                                            new EntityManagerInitializers("renamed"),
+                                            () -> beans.getBean(Time.class),
+                                            () -> beans.getBean(Usage.class),
+                                            () -> beans.getBean(ValueCopier.class))));
+                })
+                .start();
+        EntityManager manager =
+                SharedEntityManagerCreator.createSharedEntityManager(node.bean(EntityManagerFactory.class));
+        TransactionTemplate transaction = new TransactionTemplate(node.bean(JpaTransactionManager.class));
+        transaction.executeWithoutResult(status -> manager.persist(new Author("Ann", null)));
+        assertThat(log.getAll()).doesNotContain("cannot tell when");
+        node.cache("authors").evict(1);
+
+        transaction.setReadOnly(true);
+        transaction.executeWithoutResult(status -> {
+            Author author = manager.find(Author.class, 1L);
+            node.cache("authors").get(1, author::getName);
+        });
+
+        assertThat(node.cache("authors").contains(1)).isTrue();
+        assertThat(initialized).hasValue(2);
+        assertThat(log.getAll()).containsOnlyOnce("cannot tell when 'only' opens a session");
     }
 
     /** Fills the database, and binds an empty context to this thread as open-in-view would. */
