@@ -16,10 +16,12 @@ final class CacheSettings {
 
     private final StampedeProperties properties;
     private final Map<String, CacheProperties> byRelaxedName = new HashMap<>();
+    private final Map<String, String> upstreamsByRelaxedName = new HashMap<>();
 
     CacheSettings(StampedeProperties properties) {
         this.properties = properties;
         properties.caches().forEach((name, own) -> byRelaxedName.putIfAbsent(Setting.relaxed(name), own));
+        properties.upstreams().keySet().forEach(name -> upstreamsByRelaxedName.put(Setting.relaxed(name), name));
     }
 
     StampedeProperties properties() {
@@ -91,8 +93,9 @@ final class CacheSettings {
         if (name == null) {
             return null;
         }
+        String spelling = upstreamsByRelaxedName.get(Setting.relaxed(name.value()));
         Upstream declared = caches.upstreams().stream()
-                .filter(each -> Setting.relaxed(each.name()).equals(Setting.relaxed(name.value())))
+                .filter(each -> each.name().equals(spelling))
                 .findFirst()
                 .orElse(null);
         if (declared == null && !name.value().equalsIgnoreCase("none")) {

@@ -10,7 +10,8 @@ final class OnEnabled implements Condition {
 
     @Override
     public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
-        return StampedeProperties.of((ConfigurableEnvironment) context.getEnvironment())
+        return new PropertyBinder((ConfigurableEnvironment) context.getEnvironment())
+                .bindUnnamed()
                 .enabled();
     }
 }

@@ -3,6 +3,10 @@ package io.stampede.autoconfigure;
 import io.stampede.policy.SettingValue;
 import io.stampede.policy.SetupException;
 import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.BindContext;
 import org.springframework.boot.context.properties.bind.BindException;
@@ -21,18 +25,48 @@ import org.springframework.core.env.ConfigurableEnvironment;
 final class PropertyBinder implements BindHandler {
 
     private final ConfigurableEnvironment environment;
+    private final WrittenProperties written;
 
-    private PropertyBinder(ConfigurableEnvironment environment) {
+    PropertyBinder(ConfigurableEnvironment environment) {
         this.environment = environment;
+        written = new WrittenProperties(environment);
     }
 
-    static StampedeProperties bind(ConfigurableEnvironment environment) {
-        PropertyBinder handler = new PropertyBinder(environment);
-        Binder binder = new Binder(WrittenProperties.sources(environment), handler::resolve);
+    StampedeProperties bind() {
+        StampedeProperties rest = bindUnnamed();
+        return new StampedeProperties(
+                rest.enabled(),
+                rest.order(),
+                rest.answerExceptions(),
+                rest.defaults(),
+                bindNamed("stampede.caches", CacheProperties.class),
+                bindNamed("stampede.upstreams", StampedeProperties.Upstream.class),
+                rest.local(),
+                rest.redis());
+    }
+
+    /** Leaves out the named caches and upstreams, which take most of the time. */
+    StampedeProperties bindUnnamed() {
+        return with(
+                written.unnamed(),
+                binder -> binder.bindOrCreate("stampede", Bindable.of(StampedeProperties.class), this));
+    }
+
+    private <T> Map<String, T> bindNamed(String section, Class<T> type) {
+        Map<String, T> bound = new LinkedHashMap<>();
+        written.named(section).forEach((name, sources) -> {
+            ConfigurationPropertyName prefix = ConfigurationPropertyName.adapt(section + "[" + name + "]", '.');
+            with(sources, binder -> binder.bind(prefix, Bindable.of(type), this))
+                    .ifBound(value -> bound.put(name, value));
+        });
+        return bound;
+    }
+
+    private <T> T with(List<ConfigurationPropertySource> sources, Function<Binder, T> binding) {
         try {
-            return binder.bindOrCreate("stampede", Bindable.of(StampedeProperties.class), handler);
+            return binding.apply(new Binder(sources, this::resolve));
         } catch (BindException e) {
-            throw e.getCause() instanceof SetupException cause ? cause : handler.explain(e);
+            throw e.getCause() instanceof SetupException cause ? cause : explain(e);
         }
     }
 

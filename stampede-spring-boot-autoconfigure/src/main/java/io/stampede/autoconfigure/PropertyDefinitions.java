@@ -11,7 +11,9 @@ import io.stampede.policy.Setting;
 import io.stampede.policy.SettingValue;
 import io.stampede.policy.SetupException;
 import io.stampede.store.Backend;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -142,23 +144,22 @@ final class PropertyDefinitions implements CacheDefinitions {
 
     @Override
     public void defineProgrammatic() {
+        Map<String, List<String>> owners = new HashMap<>();
+        declarations.forEach((name, declaration) -> owners.computeIfAbsent(Setting.relaxed(name), key -> new ArrayList<>())
+                .add(declaration.owner));
         properties.caches().forEach((name, own) -> {
             String path = Setting.path("caches", name);
             // A cache that this property has declared is defined again, since another thread may be only halfway.
             if (own.programmatic()
                     && !written.adopts(name)
                     && !written.isTurnedOff(name)
-                    && !isDeclaredByOther(name, path)) {
+                    && owners.getOrDefault(Setting.relaxed(name), List.of()).stream()
+                            .allMatch(path::equals)) {
                 define(name, path, Map.of()).typedCache(Object.class);
             }
         });
     }
 
-    private boolean isDeclaredByOther(String name, String owner) {
-        return declarations.entrySet().stream()
-                .anyMatch(each -> isSameName(each.getKey(), name)
-                        && !each.getValue().owner.equals(owner));
-    }
 
     @Override
     public void prepareTagEvictions() {
@@ -169,8 +170,12 @@ final class PropertyDefinitions implements CacheDefinitions {
 
     @Override
     public void requireAllUsed() {
+        Map<String, List<String>> byRelaxedName = caches.all().stream()
+                .filter(cache -> !cache.policy().adopted())
+                .map(NamedCache::name)
+                .collect(Collectors.groupingBy(Setting::relaxed));
         for (String name : properties.caches().keySet()) {
-            List<String> matching = matching(name);
+            List<String> matching = byRelaxedName.getOrDefault(Setting.relaxed(name), List.of());
             String path = Setting.path("caches", name);
             if (matching.isEmpty() && written.adopts(name)) {
                 continue;
@@ -194,17 +199,5 @@ final class PropertyDefinitions implements CacheDefinitions {
                         "Rename one of them.");
             }
         }
-    }
-
-    private List<String> matching(String property) {
-        return caches.all().stream()
-                .filter(cache -> !cache.policy().adopted())
-                .map(NamedCache::name)
-                .filter(name -> isSameName(property, name))
-                .toList();
-    }
-
-    private static boolean isSameName(String one, String other) {
-        return Setting.relaxed(one).equals(Setting.relaxed(other));
     }
 }

@@ -12,6 +12,9 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySource;
 import org.springframework.boot.context.properties.source.MapConfigurationPropertySource;
 import org.springframework.core.env.ConfigurableEnvironment;
@@ -33,8 +36,8 @@ final class WrittenProperties {
     private record Property(PropertySection section, String name, String property, String value, boolean isVariable) {
 
         /** Equal for all spellings of one cache's or upstream's name. */
-        String nameId() {
-            return section.path() + Setting.relaxed(name);
+        String part() {
+            return name.isEmpty() ? UNNAMED : section.path() + Setting.relaxed(name);
         }
 
         /** Such a property gives a cache its name, so its spelling is the one to keep. */
@@ -43,41 +46,79 @@ final class WrittenProperties {
         }
     }
 
-    private WrittenProperties() {}
+    /** The key of the part that holds every property outside the named caches and upstreams. */
+    private static final String UNNAMED = "";
 
-    /** The sources in their order of precedence. */
-    static List<ConfigurationPropertySource> sources(ConfigurableEnvironment environment) {
-        List<PropertySource<?>> sources =
-                environment.getPropertySources().stream().toList();
+    /**
+     * For each source in order of precedence, what it gives to the binder for one part. A part is one cache, one upstream
+     * or all the rest. The binder searches a whole source for each property, so all parts at once would be slow.
+     */
+    private final List<Function<String, @Nullable ConfigurationPropertySource>> sources = new ArrayList<>();
+
+    /** The first property of each part, under its {@link Property#part}. */
+    private final Map<String, Property> parts = new LinkedHashMap<>();
+
+    /** The spelling of each part's name that is kept. */
+    private final Map<String, String> spellings = new HashMap<>();
+
+    WrittenProperties(ConfigurableEnvironment environment) {
+        List<PropertySource<?>> all = environment.getPropertySources().stream().toList();
         Map<PropertySource<?>, List<Property>> listed = new LinkedHashMap<>();
-        for (PropertySource<?> source : sources) {
+        for (PropertySource<?> source : all) {
             if (source instanceof EnumerablePropertySource<?> enumerable) {
                 listed.put(source, read(enumerable));
             }
         }
+        listed.values().stream().flatMap(List::stream).forEach(each -> parts.putIfAbsent(each.part(), each));
         // A variable has lost the case and punctuation of a cache's name, so any other spelling is the better one.
-        Map<String, String> spellings = new HashMap<>();
         listed.values().stream()
                 .flatMap(List::stream)
                 .sorted(Comparator.comparing(Property::isVariable).thenComparing(each -> !each.declaresCache()))
-                .forEach(each -> spellings.putIfAbsent(each.nameId(), each.name));
-        List<ConfigurationPropertySource> prepared = new ArrayList<>();
-        for (PropertySource<?> source : sources) {
+                .forEach(each -> spellings.putIfAbsent(each.part(), each.name));
+        for (PropertySource<?> source : all) {
             List<Property> properties = listed.get(source);
-            // Spring Boot returns null for the source that it adds itself as a view of all the others.
-            ConfigurationPropertySource next =
-                    properties == null ? ConfigurationPropertySource.from(source) : canonical(properties, spellings);
-            if (next != null) {
-                prepared.add(next);
+            if (properties == null) {
+                // Spring Boot returns null for the source that it adds itself as a view of all the others.
+                ConfigurationPropertySource whole = ConfigurationPropertySource.from(source);
+                sources.add(part -> whole);
+            } else {
+                Map<String, List<Property>> byPart = properties.stream().collect(Collectors.groupingBy(Property::part));
+                sources.add(part -> byPart.containsKey(part) ? canonical(byPart.get(part)) : null);
             }
         }
-        return prepared;
     }
 
-    private static ConfigurationPropertySource canonical(List<Property> properties, Map<String, String> spellings) {
+    /** The sources of the properties that belong to no named cache or upstream, in their order of precedence. */
+    List<ConfigurationPropertySource> unnamed() {
+        return sourcesOf(UNNAMED);
+    }
+
+    /** Each name in a section such as {@code stampede.caches}, with the sources of its properties. */
+    Map<String, List<ConfigurationPropertySource>> named(String section) {
+        Map<String, List<ConfigurationPropertySource>> named = new LinkedHashMap<>();
+        parts.forEach((part, first) -> {
+            if (first.section.path().equals(section)) {
+                named.put(spelling(first), sourcesOf(part));
+            }
+        });
+        return named;
+    }
+
+    private List<ConfigurationPropertySource> sourcesOf(String part) {
+        return sources.stream()
+                .map(source -> source.apply(part))
+                .filter(Objects::nonNull)
+                .toList();
+    }
+
+    private String spelling(Property property) {
+        return Objects.requireNonNull(spellings.get(property.part()));
+    }
+
+    private ConfigurationPropertySource canonical(List<Property> properties) {
         Map<String, String> values = new LinkedHashMap<>();
         for (Property each : properties) {
-            String key = each.section.canonicalKey(Objects.requireNonNull(spellings.get(each.nameId())), each.property);
+            String key = each.section.canonicalKey(spelling(each), each.property);
             values.merge(
                     key,
                     each.value,

@@ -8,7 +8,6 @@ import io.stampede.engine.NamedCache;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 
@@ -18,7 +17,9 @@ import java.util.function.Supplier;
  */
 public final class MeteredTelemetry extends ObservedTelemetry implements MeterBinder {
 
-    private final Set<MeterRegistry> registries = new CopyOnWriteArraySet<>();
+    /** Each registry, with the upstreams and the Redis that have meters in it. */
+    private final Map<MeterRegistry, Set<Object>> registries = new ConcurrentHashMap<>();
+
     private final Map<NamedCache, Map<MeterRegistry, Timer>> waits = new ConcurrentHashMap<>();
 
     public MeteredTelemetry(Supplier<ObservationRegistry> observations) {
@@ -27,15 +28,17 @@ public final class MeteredTelemetry extends ObservedTelemetry implements MeterBi
 
     @Override
     public void bindTo(MeterRegistry registry) {
-        registries.add(registry);
-        waits.forEach((cache, timers) -> timers.computeIfAbsent(registry, unused -> Meters.register(cache, registry)));
+        Set<Object> registered = registries.computeIfAbsent(registry, unused -> ConcurrentHashMap.newKeySet());
+        waits.forEach((cache, timers) ->
+                timers.computeIfAbsent(registry, unused -> Meters.register(cache, registry, registered)));
     }
 
     @Override
     public void opened(NamedCache cache) {
         Map<MeterRegistry, Timer> timers = new ConcurrentHashMap<>();
         waits.put(cache, timers);
-        registries.forEach(registry -> timers.computeIfAbsent(registry, unused -> Meters.register(cache, registry)));
+        registries.forEach((registry, registered) ->
+                timers.computeIfAbsent(registry, unused -> Meters.register(cache, registry, registered)));
     }
 
     @Override

@@ -11,6 +11,7 @@ import io.stampede.store.Backend;
 import io.stampede.store.Count;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.ToDoubleFunction;
 
 /**
@@ -50,16 +51,21 @@ final class Meters<T> {
         this.tags = tags;
     }
 
-    /** Registers the meters of a cache and of what it uses, and returns the timer for its waits. */
-    static Timer register(NamedCache cache, MeterRegistry registry) {
+    /**
+     * Registers the meters of a cache and of what it uses, and returns the timer for its waits.
+     *
+     * @param registered the upstreams and the Redis that have meters in this registry already. Caches share those, and
+     *     Micrometer warns of a meter that is registered twice.
+     */
+    static Timer register(NamedCache cache, MeterRegistry registry, Set<Object> registered) {
         Tags tags = Tags.of("cache", cache.name());
         ofCache(new Meters<>(registry, cache, tags));
         Upstream upstream = cache.upstream();
-        if (upstream != null) {
+        if (upstream != null && registered.add(upstream)) {
             ofUpstream(new Meters<>(registry, upstream, Tags.of("upstream", upstream.name())));
         }
         Backend shared = Objects.requireNonNullElse(cache.backend().relay(), cache.backend());
-        if (shared.status() != null) {
+        if (shared.status() != null && registered.add(shared)) {
             ofRedis(new Meters<>(registry, shared, Tags.empty()));
         }
         return Timer.builder("stampede.waits")
@@ -136,26 +142,16 @@ final class Meters<T> {
     }
 
     private void counter(String name, String description, ToDoubleFunction<T> value) {
-        if (isNew(name)) {
-            FunctionCounter.builder("stampede." + name, source, value)
-                    .description(description)
-                    .tags(tags)
-                    .register(registry);
-        }
+        FunctionCounter.builder("stampede." + name, source, value)
+                .description(description)
+                .tags(tags)
+                .register(registry);
     }
 
     private void gauge(String name, String description, ToDoubleFunction<T> value) {
-        if (isNew(name)) {
-            Gauge.builder("stampede." + name, source, value)
-                    .description(description)
-                    .tags(tags)
-                    .register(registry);
-        }
-    }
-
-    /** Caches share upstreams and Redis, and Micrometer warns of a meter that is registered twice. */
-    private boolean isNew(String name) {
-        return source instanceof NamedCache
-                || registry.find("stampede." + name).tags(tags).meter() == null;
+        Gauge.builder("stampede." + name, source, value)
+                .description(description)
+                .tags(tags)
+                .register(registry);
     }
 }
