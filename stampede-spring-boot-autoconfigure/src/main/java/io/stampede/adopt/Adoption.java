@@ -2,6 +2,7 @@ package io.stampede.adopt;
 
 import io.stampede.KeyScope;
 import io.stampede.StampedeCache;
+import io.stampede.annotation.BeanIndex;
 import io.stampede.annotation.Operation;
 import io.stampede.context.ContextPropagator;
 import io.stampede.context.LazyBean;
@@ -20,6 +21,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -76,7 +78,7 @@ public final class Adoption {
         this.copier = copier;
         this.warmer = warmer;
         this.executor = executor;
-        uses = new LazyBean<>(() -> CacheSurvey.of(beans));
+        uses = new LazyBean<>(() -> CacheSurvey.of(beans.getBean(BeanIndex.class)));
     }
 
     boolean isUsed() {
@@ -204,11 +206,15 @@ public final class Adoption {
             return;
         }
         List<String> annotated = uses().keySet().stream().filter(this::adopts).toList();
+        Set<String> named = annotated.stream().map(Setting::relaxed).collect(Collectors.toSet());
+        Set<String> own = stampedeCaches.all().stream()
+                .filter(cache -> !cache.policy().adopted())
+                .map(cache -> Setting.relaxed(cache.name()))
+                .collect(Collectors.toSet());
         for (String name : settings.configuredNames()) {
-            if (stampedeCaches.all().stream()
-                    .noneMatch(cache -> !cache.policy().adopted() && isSame(cache.name(), name))) {
+            if (!own.contains(Setting.relaxed(name))) {
                 settings.check(name);
-                if (annotated.stream().noneMatch(each -> isSame(each, name))) {
+                if (!named.contains(Setting.relaxed(name))) {
                     log.info("Cache '" + name + "' is adopted, and no annotation in this application names it.");
                 }
             }
@@ -230,10 +236,6 @@ public final class Adoption {
             log.warn("The KeyScope does not apply to the adopted caches " + annotated
                     + ". They keep tenants apart only if" + " their own CacheManager, prefix or keys do.");
         }
-    }
-
-    private static boolean isSame(String one, String other) {
-        return Setting.relaxed(one).equals(Setting.relaxed(other));
     }
 
     void warnOnce(Object subject, String message) {

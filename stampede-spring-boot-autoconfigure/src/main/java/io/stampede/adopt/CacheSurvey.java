@@ -1,5 +1,6 @@
 package io.stampede.adopt;
 
+import io.stampede.annotation.BeanIndex;
 import io.stampede.annotation.Operation;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
@@ -10,7 +11,6 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.springframework.aop.framework.Advised;
-import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.cache.annotation.AnnotationCacheOperationSource;
 import org.springframework.cache.interceptor.CacheOperation;
 import org.springframework.cache.interceptor.CacheOperationSource;
@@ -33,12 +33,13 @@ public final class CacheSurvey {
     private CacheSurvey() {}
 
     /** The uses of each cache, in order of its name. */
-    public static Map<String, List<Use>> of(ConfigurableListableBeanFactory beans) {
+    public static Map<String, List<Use>> of(BeanIndex beans) {
         CacheOperationSource parser = new AnnotationCacheOperationSource(/* publicMethodsOnly= */ false);
         Map<String, List<Use>> uses = new TreeMap<>();
-        for (String bean : beans.getBeanDefinitionNames()) {
-            Class<?> declared = beans.getBeanDefinition(bean).isAbstract() ? null : beans.getType(bean, false);
-            Class<?> type = beans.getSingleton(bean) instanceof Advised proxy ? proxy.getTargetClass() : declared;
+        for (BeanIndex.Definition bean : beans.all()) {
+            Class<?> type = beans.factory().getSingleton(bean.name()) instanceof Advised proxy
+                    ? proxy.getTargetClass()
+                    : bean.type();
             if (type == null) {
                 continue;
             }

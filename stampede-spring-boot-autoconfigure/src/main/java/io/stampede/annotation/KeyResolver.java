@@ -63,7 +63,7 @@ public final class KeyResolver {
             }
             return new LazyBean<>(() -> Optional.of(beans.getBean(name, KeyGenerator.class)));
         }
-        return beans.getBeanNamesForType(CachingConfigurer.class, true, false).length == 0
+        return beans.getBean(BeanIndex.class).namesOf(CachingConfigurer.class).isEmpty()
                 ? null
                 : new LazyBean<>(() -> Optional.ofNullable(
                         beans.getBean(CachingConfigurer.class).keyGenerator()));

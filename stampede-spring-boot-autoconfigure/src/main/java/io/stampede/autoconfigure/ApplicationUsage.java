@@ -1,13 +1,11 @@
 package io.stampede.autoconfigure;
 
-import io.stampede.annotation.Operation;
+import io.stampede.annotation.BeanIndex;
 import io.stampede.engine.Caches;
 import io.stampede.transaction.Usage;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanDefinition;
-import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySource;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
@@ -24,21 +22,21 @@ import org.springframework.core.env.Environment;
 @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
 final class ApplicationUsage implements Usage, SmartInitializingSingleton {
 
-    private final ConfigurableListableBeanFactory beans;
+    private final BeanIndex beans;
     private final Environment environment;
 
     /** Null during start-up, and for good if a property or a bean may open a cache later. */
     private volatile @Nullable Caches decidingCaches;
 
-    ApplicationUsage(ConfigurableListableBeanFactory beans, Environment environment) {
+    ApplicationUsage(BeanIndex beans, Environment environment) {
         this.beans = beans;
         this.environment = environment;
     }
 
     @Override
     public void afterSingletonsInstantiated() {
-        if (!hasProperties() && Stream.of(beans.getBeanDefinitionNames()).noneMatch(this::mayHideAnnotations)) {
-            decidingCaches = beans.getBean(Caches.class);
+        if (!hasProperties() && beans.all().stream().noneMatch(BeanIndex.Definition::mayHideAnnotations)) {
+            decidingCaches = beans.factory().getBean(Caches.class);
         }
     }
 
@@ -57,14 +55,5 @@ final class ApplicationUsage implements Usage, SmartInitializingSingleton {
             }
         }
         return false;
-    }
-
-    /** A bean that is declared by an interface shows its annotations only once it exists. */
-    private boolean mayHideAnnotations(String name) {
-        if (beans.containsSingleton(name) || beans.getBeanDefinition(name).isAbstract()) {
-            return false;
-        }
-        Class<?> type = beans.getType(name, false);
-        return type != null && type.isInterface() && !Operation.isFrameworkClass(type);
     }
 }

@@ -2,6 +2,7 @@ package io.stampede.autoconfigure;
 
 import io.stampede.Stampede;
 import io.stampede.adopt.Adoption;
+import io.stampede.annotation.BeanIndex;
 import io.stampede.bootstrap.AnnotatedBeans;
 import io.stampede.bootstrap.CachedMethodRegistry;
 import io.stampede.bootstrap.StampedeAdvisor;
@@ -55,6 +56,12 @@ class CachingConfiguration {
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static BeanIndex stampedeBeanIndex(ConfigurableListableBeanFactory beans) {
+        return new BeanIndex(beans);
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     static AnnotatedBeans stampedeAnnotatedBeans() {
         return new AnnotatedBeans();
     }
@@ -68,7 +75,7 @@ class CachingConfiguration {
         return new StampedeAdvisor(
                 annotated,
                 new LazyBean<>(registry::getObject),
-                StampedeProperties.of(environment).order());
+                new PropertyBinder(environment).bindUnnamed().order());
     }
 
     @Bean
@@ -86,7 +93,7 @@ class CachingConfiguration {
             StampedeProperties properties = StampedeProperties.of(environment);
             return !properties.caches().isEmpty()
                     || Boolean.TRUE.equals(properties.defaults().adopt())
-                    || beans.getBean(AnnotatedBeans.class).mayHaveAny(beans);
+                    || beans.getBean(AnnotatedBeans.class).mayHaveAny(beans.getBean(BeanIndex.class));
         });
     }
 
@@ -179,6 +186,7 @@ class CachingConfiguration {
     CachedMethodRegistry stampedeMethodRegistry(
             ConfigurableListableBeanFactory beans,
             ConfigurableEnvironment environment,
+            BeanIndex index,
             AnnotatedBeans annotated,
             CacheDefinitions definitions,
             CacheRuntime runtime,
@@ -198,7 +206,7 @@ class CachingConfiguration {
                 runtime.continuations(),
                 warming.warmer(),
                 copier);
-        return new CachedMethodRegistry(annotated, beans, factory, definitions, runtime.caches());
+        return new CachedMethodRegistry(annotated, index, factory, definitions, runtime.caches());
     }
 
     @Bean
@@ -233,7 +241,7 @@ class CachingConfiguration {
 
     @Bean
     StartupChecks stampedeStartupChecks(
-            ConfigurableListableBeanFactory beans,
+            BeanIndex beans,
             AnnotatedBeans annotated,
             CachedMethodRegistry registry,
             CacheDefinitions definitions,

@@ -2,10 +2,13 @@ package io.stampede.bootstrap;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import io.stampede.annotation.BeanIndex;
+import io.stampede.annotation.BeanIndex.Definition;
 import io.stampede.annotation.Operation;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
-import java.util.Arrays;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,8 +20,6 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.scope.ScopedObject;
 import org.springframework.aop.scope.ScopedProxyUtils;
-import org.springframework.beans.factory.config.BeanDefinition;
-import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.config.InstantiationAwareBeanPostProcessor;
 import org.springframework.core.PriorityOrdered;
 
@@ -26,8 +27,8 @@ import org.springframework.core.PriorityOrdered;
  * Records the bean name of each object that has our annotations, before a proxy hides the object. Default cache names
  * are made from bean names.
  *
- * <p>A bean is first <em>unbound</em>, and then bound by {@link CachedMethodRegistry}. The monitor covers only {@link
- * #add} and {@link #knows}, so that no thread finds a bean known before it is in the queue of unbound ones.
+ * <p>A bean is first <em>unbound</em>, and then bound by {@link CachedMethodRegistry}. The monitor covers the known
+ * beans, so that no thread finds a bean known before it is in the queue of unbound ones.
  */
 public final class AnnotatedBeans implements InstantiationAwareBeanPostProcessor, PriorityOrdered {
 
@@ -43,6 +44,8 @@ public final class AnnotatedBeans implements InstantiationAwareBeanPostProcessor
     private final Cache<Object, Bean> byInstance =
             Caffeine.newBuilder().weakKeys().executor(Runnable::run).build();
     private final Set<Bean> seen = ConcurrentHashMap.newKeySet();
+    private final List<Bean> inOrder = new ArrayList<>();
+    private final Set<String> names = new HashSet<>();
     private final Queue<Bean> unbound = new ConcurrentLinkedQueue<>();
 
     @Override
@@ -73,6 +76,8 @@ public final class AnnotatedBeans implements InstantiationAwareBeanPostProcessor
 
     synchronized void add(Bean bean) {
         if (seen.add(bean)) {
+            inOrder.add(bean);
+            names.add(bean.name());
             unbound.add(bean);
         }
     }
@@ -94,15 +99,13 @@ public final class AnnotatedBeans implements InstantiationAwareBeanPostProcessor
      * Adds the annotated beans that are defined but may not exist yet. One that is declared by an interface is left
      * until it exists, because its class may have other annotations.
      */
-    void addDefinitions(ConfigurableListableBeanFactory beanFactory) {
-        for (String name : beanFactory.getBeanDefinitionNames()) {
-            boolean skipped = beanFactory.getBeanDefinition(name).isAbstract()
-                    || beanFactory.containsBeanDefinition(ScopedProxyUtils.getTargetBeanName(name));
-            Class<?> type = skipped ? null : beanFactory.getType(name, false);
-            if (type != null
+    void addDefinitions(BeanIndex index) {
+        for (Definition definition : index.all()) {
+            Class<?> type = definition.type();
+            if (!definition.isScopedProxy()
                     && !operations(type).isEmpty()
-                    && (!type.isInterface() || beanFactory.isFactoryBean(name))) {
-                Bean bean = Bean.of(name, type);
+                    && (!type.isInterface() || index.factory().isFactoryBean(definition.name()))) {
+                Bean bean = Bean.of(definition.name(), type);
                 if (!knows(bean.name())) {
                     add(bean);
                 }
@@ -114,34 +117,37 @@ public final class AnnotatedBeans implements InstantiationAwareBeanPostProcessor
      * Whether the application has an annotated bean, or could turn out to have one. A bean that is declared by one of the
      * application's own interfaces shows its annotations only once it exists.
      */
-    public boolean mayHaveAny(ConfigurableListableBeanFactory beanFactory) {
-        return !seen.isEmpty()
-                || Arrays.stream(beanFactory.getBeanDefinitionNames())
-                        .filter(name -> isApplications(beanFactory.getBeanDefinition(name)))
-                        .anyMatch(name ->
-                                mayBeAnnotated(beanFactory.getType(name, false), beanFactory.isFactoryBean(name)));
+    public boolean mayHaveAny(BeanIndex index) {
+        return !all().isEmpty()
+                || index.all().stream()
+                        .filter(AnnotatedBeans::isApplications)
+                        .anyMatch(bean ->
+                                mayBeAnnotated(bean.type(), index.factory().isFactoryBean(bean.name())));
     }
 
     /** Some of Stampede's own beans are declared by interfaces too, and may not exist yet. */
-    private static boolean isApplications(BeanDefinition definition) {
-        String configuration = definition.getFactoryBeanName();
-        return !definition.isAbstract()
-                && (configuration == null || !configuration.startsWith("io.stampede.autoconfigure."));
+    private static boolean isApplications(Definition bean) {
+        String configuration = bean.source().getFactoryBeanName();
+        return configuration == null || !configuration.startsWith("io.stampede.autoconfigure.");
     }
 
-    private boolean mayBeAnnotated(@Nullable Class<?> type, boolean madeByFactoryBean) {
-        return type != null
-                && !Operation.isFrameworkClass(type)
+    private boolean mayBeAnnotated(Class<?> type, boolean madeByFactoryBean) {
+        return !Operation.isFrameworkClass(type)
                 && (!operations(type).isEmpty() || (Modifier.isAbstract(type.getModifiers()) && !madeByFactoryBean));
     }
 
-    /** The annotated beans that are known so far. */
+    /** The annotated beans that are known so far, in the order in which they became known. */
     List<Bean> all() {
-        return List.copyOf(seen);
+        return after(0);
+    }
+
+    /** Like {@link #all}, but without so many of the first. */
+    synchronized List<Bean> after(int count) {
+        return List.copyOf(inOrder.subList(count, inOrder.size()));
     }
 
     synchronized boolean knows(String name) {
-        return seen.stream().anyMatch(bean -> bean.name.equals(name));
+        return names.contains(name);
     }
 
     /** The bean that this object is, or is a proxy of. */

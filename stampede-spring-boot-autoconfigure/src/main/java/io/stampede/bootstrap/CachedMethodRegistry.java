@@ -1,5 +1,6 @@
 package io.stampede.bootstrap;
 
+import io.stampede.annotation.BeanIndex;
 import io.stampede.annotation.Operation;
 import io.stampede.bootstrap.AnnotatedBeans.Bean;
 import io.stampede.engine.Caches;
@@ -24,7 +25,6 @@ import java.util.function.Consumer;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.StringUtils;
 
@@ -49,7 +49,8 @@ public final class CachedMethodRegistry implements CacheLookup {
     }
 
     private final AnnotatedBeans beans;
-    private final ConfigurableListableBeanFactory beanFactory;
+    private final BeanIndex index;
+    private final EntryOwners owners;
     private final InterceptorFactory factory;
     private final CacheDefinitions definitions;
     private final Caches caches;
@@ -64,12 +65,13 @@ public final class CachedMethodRegistry implements CacheLookup {
 
     public CachedMethodRegistry(
             AnnotatedBeans beans,
-            ConfigurableListableBeanFactory beanFactory,
+            BeanIndex index,
             InterceptorFactory factory,
             CacheDefinitions definitions,
             Caches caches) {
         this.beans = beans;
-        this.beanFactory = beanFactory;
+        this.index = index;
+        owners = new EntryOwners(beans, index);
         this.factory = factory;
         this.definitions = definitions;
         this.caches = caches;
@@ -128,7 +130,7 @@ public final class CachedMethodRegistry implements CacheLookup {
             return;
         }
         try {
-            beans.addDefinitions(beanFactory);
+            beans.addDefinitions(index);
             bindUnboundBeans();
             definitions.defineProgrammatic();
             scanned = true;
@@ -157,8 +159,8 @@ public final class CachedMethodRegistry implements CacheLookup {
                     : factory.caching(
                             operation,
                             defaultName(bean, operation, operations),
-                            new EntryOwners(beans, beanFactory).of(bean, operation),
-                            new InstanceState(beanFactory).of(bean.name(), operation.owner()));
+                            owners.of(bean, operation),
+                            new InstanceState(index).of(bean.name(), operation.owner()));
             if (interceptor instanceof RefusedMethod refused && !scanned) {
                 throw refused.refusal();
             }

@@ -1,20 +1,21 @@
 package io.stampede.bootstrap;
 
+import io.stampede.annotation.BeanIndex;
 import io.stampede.annotation.Operation;
 import io.stampede.annotation.ReturnType;
 import io.stampede.bootstrap.AnnotatedBeans.Bean;
 import java.lang.reflect.Field;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Executor;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
-import org.springframework.aop.scope.ScopedProxyUtils;
-import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.ReflectionUtils;
 
@@ -25,7 +26,20 @@ import org.springframework.util.ReflectionUtils;
  * <p>Giving a bean its own entries is always safe, because evictions go by name and key, and reach them all. So nodes
  * need not agree, and a doubt is settled that way.
  */
-record EntryOwners(AnnotatedBeans beans, ConfigurableListableBeanFactory beanFactory) {
+final class EntryOwners {
+
+    private final AnnotatedBeans beans;
+    private final BeanIndex index;
+
+    /** For each cache name that an annotation gives, the methods of each bean. The monitor covers it and its count. */
+    private final Map<String, Map<Bean, List<Operation>>> methodsByCache = new HashMap<>();
+
+    private int beansSorted;
+
+    EntryOwners(AnnotatedBeans beans, BeanIndex index) {
+        this.beans = beans;
+        this.index = index;
+    }
 
     /** The text that stands for the bean on every node, or null if it shares the entries of the method's cache. */
     @Nullable
@@ -50,20 +64,12 @@ record EntryOwners(AnnotatedBeans beans, ConfigurableListableBeanFactory beanFac
 
     /** Whether another bean is of this class, or has not been created and is declared by a type that allows it. */
     private boolean mayHaveTwin(Bean bean, Class<?> type, String cache) {
-        return others(bean).stream()
+        return others(bean, cache).stream()
                         .flatMap(other -> methodsOf(other, cache).stream())
                         .anyMatch(method -> method.owner() == type)
-                || Arrays.stream(beanFactory.getBeanDefinitionNames())
-                        .filter(name -> !Bean.of(name, type).name().equals(bean.name()))
-                        .anyMatch(name -> mayTurnOutAs(name, type));
-    }
-
-    private boolean mayTurnOutAs(String name, Class<?> type) {
-        boolean open = !beanFactory.containsSingleton(name)
-                && !beanFactory.getBeanDefinition(name).isAbstract()
-                && !beanFactory.containsBeanDefinition(ScopedProxyUtils.getTargetBeanName(name));
-        Class<?> declared = open ? beanFactory.getType(name, false) : null;
-        return declared != null && !Operation.isFrameworkClass(declared) && declared.isAssignableFrom(type);
+                || index.uncreated().stream()
+                        .filter(other -> other.type().isAssignableFrom(type))
+                        .anyMatch(other -> !Bean.of(other.name(), type).name().equals(bean.name()));
     }
 
     /**
@@ -72,8 +78,8 @@ record EntryOwners(AnnotatedBeans beans, ConfigurableListableBeanFactory beanFac
      */
     private boolean callsAcrossThreads(Bean bean, Operation operation, String cache) {
         Class<?> type = operation.owner();
-        return others(bean).stream()
-                .filter(inner -> !methodsOf(inner, cache).isEmpty() && leadsTo(type, inner.type()))
+        return others(bean, cache).stream()
+                .filter(inner -> leadsTo(type, inner.type()))
                 .anyMatch(inner -> hasExecutor(type)
                         || isAsynchronous(bean, cache)
                         || isAsynchronous(inner, cache)
@@ -132,9 +138,9 @@ record EntryOwners(AnnotatedBeans beans, ConfigurableListableBeanFactory beanFac
     }
 
     private List<Class<?>> beanClassesOf(Class<?> type) {
-        return Arrays.stream(beanFactory.getBeanNamesForType(type, true, false))
-                .filter(beanFactory::containsBeanDefinition)
-                .<Class<?>>map(name -> beanFactory
+        return index.namesOf(type).stream()
+                .filter(index.factory()::containsBeanDefinition)
+                .<Class<?>>map(name -> index.factory()
                         .getMergedBeanDefinition(name)
                         .getResolvableType()
                         .resolve(type))
@@ -142,23 +148,34 @@ record EntryOwners(AnnotatedBeans beans, ConfigurableListableBeanFactory beanFac
                 .toList();
     }
 
-    private List<Bean> others(Bean bean) {
-        return beans.all().stream()
+    /** The other beans that have a method with this cache name. */
+    private synchronized List<Bean> others(Bean bean, String cache) {
+        return usersOf(cache).keySet().stream()
                 .filter(other -> !other.name().equals(bean.name()))
                 .toList();
     }
 
-    private List<Operation> methodsOf(Bean bean, String cache) {
-        return beans.operations(bean.type()).stream()
-                .filter(operation -> cacheName(operation).equals(cache))
-                .toList();
+    private synchronized List<Operation> methodsOf(Bean bean, String cache) {
+        return usersOf(cache).getOrDefault(bean, List.of());
+    }
+
+    private synchronized Map<Bean, List<Operation>> usersOf(String cache) {
+        for (Bean bean : beans.after(beansSorted)) {
+            beans.operations(bean.type()).stream()
+                    .collect(Collectors.groupingBy(this::cacheName))
+                    .forEach((name, methods) -> methodsByCache
+                            .computeIfAbsent(name, unused -> new HashMap<>())
+                            .put(bean, methods));
+            beansSorted++;
+        }
+        return methodsByCache.getOrDefault(cache, Map.of());
     }
 
     /** The name that the annotation gives, or an empty text. A default name has the bean's name in it already. */
     private String cacheName(Operation operation) {
         String written = operation.safe() == null ? "" : operation.safe().name();
         try {
-            String resolved = beanFactory.resolveEmbeddedValue(written);
+            String resolved = index.factory().resolveEmbeddedValue(written);
             return (resolved == null ? written : resolved).strip();
         } catch (IllegalArgumentException reportedWhenThatMethodIsBound) {
             return written;

@@ -1,5 +1,6 @@
 package io.stampede.bootstrap;
 
+import io.stampede.annotation.BeanIndex;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
@@ -9,18 +10,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import org.springframework.aop.scope.ScopedProxyUtils;
 import org.springframework.beans.BeanUtils;
 import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.beans.factory.annotation.Value;
-import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.util.ReflectionUtils;
 
 /**
  * Finds the fields in which the instances of a prototype or scoped bean could differ. All instances share the bean's
  * entries, so an answer that depends on such a field would reach other users.
  */
-record InstanceState(ConfigurableListableBeanFactory beans) {
+record InstanceState(BeanIndex beans) {
 
     /** The scopes that have one instance at a time. */
     private static final Set<String> SINGLE = Set.of("", "singleton", "application", "refresh");
@@ -30,7 +29,7 @@ record InstanceState(ConfigurableListableBeanFactory beans) {
     /** Describes the bean's state for a message, or returns null if it has one instance or no state. */
     @Nullable
     String of(String bean, Class<?> type) {
-        String scope = scopeOf(bean);
+        String scope = beans.scopeOf(bean);
         if (SINGLE.contains(scope)) {
             return null;
         }
@@ -56,16 +55,7 @@ record InstanceState(ConfigurableListableBeanFactory beans) {
                 || Map.class.isAssignableFrom(type)) {
             return false;
         }
-        String[] names = BeanFactoryUtils.beanNamesForTypeIncludingAncestors(beans, type, true, false);
-        return names.length > 0 && Arrays.stream(names).map(this::scopeOf).allMatch(SINGLE::contains);
-    }
-
-    private String scopeOf(String bean) {
-        String target = ScopedProxyUtils.getTargetBeanName(bean);
-        String name = beans.containsBeanDefinition(target) ? target : bean;
-        String scope = beans.containsBeanDefinition(name)
-                ? beans.getMergedBeanDefinition(name).getScope()
-                : null;
-        return scope == null ? "" : scope;
+        String[] names = BeanFactoryUtils.beanNamesForTypeIncludingAncestors(beans.factory(), type, true, false);
+        return names.length > 0 && Arrays.stream(names).map(beans::scopeOf).allMatch(SINGLE::contains);
     }
 }

@@ -1,21 +1,26 @@
 package io.stampede.bootstrap;
 
+import io.stampede.annotation.BeanIndex;
 import io.stampede.annotation.Operation;
+import io.stampede.annotation.StartupCheck;
 import io.stampede.policy.SetupException;
+import java.util.ArrayList;
+import java.util.List;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.beans.factory.FactoryBean;
-import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 
 /**
  * Checks that annotated singletons have our advice, and that method security runs before it. For beans that are created
  * later, {@link StampedeAdvisor} checks the order on the first call.
  */
-record ProxyCheck(ConfigurableListableBeanFactory beans, AnnotatedBeans annotated) {
+record ProxyCheck(AnnotatedBeans annotated) implements StartupCheck {
 
-    void run() {
-        for (String name : beans.getSingletonNames()) {
-            Object bean = beans.getSingleton(name);
+    @Override
+    public List<SetupException> problems(BeanIndex beans) {
+        List<SetupException> problems = new ArrayList<>();
+        for (String name : beans.factory().getSingletonNames()) {
+            Object bean = beans.factory().getSingleton(name);
             if (bean == null || bean instanceof FactoryBean) {
                 continue;
             }
@@ -25,17 +30,20 @@ record ProxyCheck(ConfigurableListableBeanFactory beans, AnnotatedBeans annotate
                 continue;
             }
             if (bean instanceof Advised proxy) {
-                for (Operation operation : operations) {
-                    if (operation.isCached()) {
-                        new AdviceOrder(proxy, operation.method(), type, operation).requireSecurityOutside();
-                    }
+                try {
+                    operations.stream()
+                            .filter(Operation::isCached)
+                            .forEach(each -> new AdviceOrder(proxy, each.method(), type, each).requireSecurityOutside());
+                } catch (SetupException securityInside) {
+                    problems.add(securityInside);
                 }
             } else if (annotated.find(bean) != null || !annotated.knows(name)) {
-                throw new SetupException(
+                problems.add(new SetupException(
                         "Bean '" + name + "' has no proxy, so the annotation on " + operations.get(0)
                                 + " does nothing.",
-                        "Let Spring create the bean, and do not inject it into a BeanPostProcessor without @Lazy.");
+                        "Let Spring create the bean, and do not inject it into a BeanPostProcessor without @Lazy."));
             }
         }
+        return problems;
     }
 }

@@ -1,20 +1,21 @@
 package io.stampede.bootstrap;
 
 import io.stampede.adopt.Adoption;
-import io.stampede.annotation.Operation;
+import io.stampede.annotation.BeanIndex;
+import io.stampede.annotation.StartupCheck;
 import io.stampede.bootstrap.selfcall.SelfInvocationCheck;
 import io.stampede.context.KeyScopes;
 import io.stampede.facade.SpringCacheCheck;
 import io.stampede.intercept.CacheDefinitions;
 import io.stampede.policy.SetupException;
+import java.util.List;
+import java.util.stream.Collectors;
 import org.springframework.beans.factory.SmartInitializingSingleton;
-import org.springframework.beans.factory.config.BeanDefinition;
-import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 
 /** Binds all annotated methods once the singletons exist, and stops start-up if the set-up cannot work. */
 public final class StartupChecks implements SmartInitializingSingleton {
 
-    private final ConfigurableListableBeanFactory beanFactory;
+    private final BeanIndex index;
     private final AnnotatedBeans beans;
     private final CachedMethodRegistry registry;
     private final CacheDefinitions definitions;
@@ -22,13 +23,13 @@ public final class StartupChecks implements SmartInitializingSingleton {
     private final Adoption adoption;
 
     public StartupChecks(
-            ConfigurableListableBeanFactory beanFactory,
+            BeanIndex index,
             AnnotatedBeans beans,
             CachedMethodRegistry registry,
             CacheDefinitions definitions,
             KeyScopes scopes,
             Adoption adoption) {
-        this.beanFactory = beanFactory;
+        this.index = index;
         this.beans = beans;
         this.registry = registry;
         this.definitions = definitions;
@@ -46,16 +47,27 @@ public final class StartupChecks implements SmartInitializingSingleton {
             requireCacheNamesKnown();
         }
         scopes.requireUnique();
-        if (!replacesBeansForTest()) {
-            new ProxyCheck(beanFactory, beans).run();
-        }
-        new SpringCacheCheck(beanFactory, registry).run();
+        requireNoProblems(List.of(
+                replacesBeansForTest() ? unused -> List.of() : new ProxyCheck(beans),
+                all -> TenantCheck.problems(all, registry.all()),
+                new SpringCacheCheck(registry)));
         adoption.start();
-        SelfInvocationCheck selfCalls = new SelfInvocationCheck(registry.all(), beanFactory::resolveEmbeddedValue);
+        SelfInvocationCheck selfCalls = new SelfInvocationCheck(registry.all(), index.factory()::resolveEmbeddedValue);
         beans.all().stream()
                 .map(AnnotatedBeans.Bean::type)
                 .distinct()
                 .forEach(type -> selfCalls.check(type, beans.operations(type)));
+    }
+
+    /** Reports all problems at once, so that nobody has to restart for each. */
+    private void requireNoProblems(List<StartupCheck> checks) {
+        List<SetupException> problems =
+                checks.stream().flatMap(check -> check.problems(index).stream()).toList();
+        if (!problems.isEmpty()) {
+            throw new SetupException(
+                    problems.stream().map(SetupException::problem).distinct().collect(Collectors.joining("\n")),
+                    problems.stream().map(SetupException::fix).distinct().collect(Collectors.joining("\n")));
+        }
     }
 
     /** Checks the cache names that evictions and properties use. */
@@ -73,14 +85,9 @@ public final class StartupChecks implements SmartInitializingSingleton {
 
     /** A lazy bean that is declared by an interface shows its annotations, and so its caches, only once it exists. */
     private void createBeansOfUnknownClass() {
-        for (String name : beanFactory.getBeanDefinitionNames()) {
-            BeanDefinition definition = beanFactory.getBeanDefinition(name);
-            Class<?> type =
-                    definition.isAbstract() || !definition.isSingleton() ? null : beanFactory.getType(name, false);
-            if (type != null && type.isInterface() && !Operation.isFrameworkClass(type)) {
-                beanFactory.getBean(name);
-            }
-        }
+        index.all().stream()
+                .filter(bean -> bean.mayHideAnnotations() && bean.source().isSingleton())
+                .forEach(bean -> index.factory().getBean(bean.name()));
     }
 
     /**
@@ -88,6 +95,7 @@ public final class StartupChecks implements SmartInitializingSingleton {
      * it replaces, so that bean's caches may be missing.
      */
     private boolean replacesBeansForTest() {
-        return beanFactory.containsBean("org.springframework.test.context.bean.override.internalBeanOverrideRegistry");
+        return index.factory()
+                .containsBean("org.springframework.test.context.bean.override.internalBeanOverrideRegistry");
     }
 }

@@ -1,11 +1,17 @@
 package io.stampede.facade;
 
 import io.stampede.adopt.CacheSurvey;
+import io.stampede.annotation.BeanIndex;
+import io.stampede.annotation.StartupCheck;
 import io.stampede.engine.NamedCache;
 import io.stampede.intercept.CacheLookup;
 import io.stampede.policy.SetupException;
 import java.lang.reflect.Method;
-import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.cache.interceptor.AbstractCacheResolver;
 import org.springframework.cache.interceptor.CacheAspectSupport;
 import org.springframework.cache.interceptor.CacheEvictOperation;
@@ -18,26 +24,32 @@ import org.springframework.util.ClassUtils;
  * Checks Spring's cache annotations that name a Stampede cache. A {@code @CacheEvict} or {@code @CachePut} must really
  * reach that cache, and a {@code @Cacheable} is refused because its loads would have no protection.
  */
-public record SpringCacheCheck(ConfigurableListableBeanFactory beans, CacheLookup caches) {
+public record SpringCacheCheck(CacheLookup caches) implements StartupCheck {
 
-    public void run() {
+    @Override
+    public List<SetupException> problems(BeanIndex beans) {
         if (caches.all().isEmpty()) {
-            return;
+            return List.of();
         }
-        TenantCheck.run(beans, caches.all());
+        List<SetupException> problems = new ArrayList<>();
         CacheSurvey.of(beans).forEach((name, uses) -> {
             NamedCache cache = caches.find(name);
             if (cache != null && !cache.policy().adopted()) {
-                uses.forEach(use -> check(use.operation(), name, use.method()));
+                uses.stream()
+                        .map(use -> problemOf(use.operation(), name, use.method(), beans.factory()))
+                        .filter(Objects::nonNull)
+                        .forEach(problems::add);
                 cache.expectEvictions();
             }
         });
+        return problems;
     }
 
-    private void check(CacheOperation operation, String cache, Method annotated) {
+    private static @Nullable SetupException problemOf(
+            CacheOperation operation, String cache, Method annotated, BeanFactory beans) {
         String method = ClassUtils.getQualifiedMethodName(annotated);
         if (operation instanceof CacheableOperation) {
-            throw new SetupException(
+            return new SetupException(
                     "@Cacheable on " + method + " names '" + cache + "', which is a Stampede cache.",
                     "Use @StampedeSafe there too, or give it another name. A cache cannot be both Stampede's and adopted.");
         }
@@ -46,29 +58,30 @@ public record SpringCacheCheck(ConfigurableListableBeanFactory beans, CacheLooku
         CacheAspectSupport aspect =
                 beans.getBeanProvider(CacheAspectSupport.class).getIfUnique();
         if (aspect == null) {
-            throw new SetupException(
+            return new SetupException(
                     problem + "without @EnableCaching it does nothing.", "Use @StampedeEvict, or add @EnableCaching.");
         }
         boolean implicitKey = operation.getKey().isEmpty()
                 && operation.getKeyGenerator().isEmpty()
                 && !(operation instanceof CacheEvictOperation evict && evict.isCacheWide());
         if (implicitKey && annotated.isVarArgs()) {
-            throw new SetupException(
+            return new SetupException(
                     problem + "Spring spreads varargs out in its key, and Stampede keeps them as one array.",
                     "Use @StampedeEvict, or name the key with key=.");
         }
         if (!operation.getCacheManager().isEmpty()) {
-            return;
+            return null;
         }
         CacheResolver resolver = operation.getCacheResolver().isEmpty()
                 ? aspect.getCacheResolver()
                 : beans.getBean(operation.getCacheResolver(), CacheResolver.class);
         // A null resolver means that Spring's aspect will use the CacheManager bean, which CacheManagerBridge wraps.
         if (resolver != null && !isBridged(resolver, cache)) {
-            throw new SetupException(
+            return new SetupException(
                     problem + "its CacheResolver or CacheManager does not lead there.",
                     "Use @StampedeEvict, or resolve caches through a CacheManager that is a bean.");
         }
+        return null;
     }
 
     private static boolean isBridged(CacheResolver resolver, String cache) {

@@ -1,6 +1,7 @@
-package io.stampede.facade;
+package io.stampede.bootstrap;
 
 import io.stampede.KeyScope;
+import io.stampede.annotation.BeanIndex;
 import io.stampede.engine.NamedCache;
 import io.stampede.policy.Setting;
 import io.stampede.policy.SetupException;
@@ -16,8 +17,6 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
-import org.springframework.aop.scope.ScopedProxyUtils;
-import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.interceptor.CacheAspectSupport;
 import org.springframework.cache.interceptor.CacheResolver;
@@ -28,7 +27,7 @@ import org.springframework.util.ReflectionUtils;
  * Stops start-up if Spring's caching may be keeping tenants apart and Stampede would not. An application's own {@code
  * CacheManager} or {@code CacheResolver} can choose a cache by the current tenant, and Stampede never asks either.
  */
-public final class TenantCheck {
+final class TenantCheck {
 
     /** The makers of stock managers. Any other library may be a company's own, and may know its tenants. */
     private static final Pattern STOCK = Pattern.compile("(java|jdk|org\\.springframework(?!\\.samples)|org\\.redisson"
@@ -38,58 +37,50 @@ public final class TenantCheck {
     /** The scopes that give all callers the same instance at any one time, or that nothing resolves for each call. */
     private static final Set<String> SHARED_SCOPES = Set.of("", "singleton", "prototype", "refresh", "application");
 
-    private final ConfigurableListableBeanFactory beans;
+    private final BeanIndex beans;
     private final Set<Object> seen = Collections.newSetFromMap(new IdentityHashMap<>());
 
-    private TenantCheck(ConfigurableListableBeanFactory beans) {
+    private TenantCheck(BeanIndex beans) {
         this.beans = beans;
     }
 
     /** Passes if there is a {@code KeyScope}, or if each of these caches is off, is adopted or has {@code scoped: false}. */
-    public static void run(ConfigurableListableBeanFactory beans, Collection<NamedCache> caches) {
+    static List<SetupException> problems(BeanIndex beans, Collection<NamedCache> caches) {
         List<String> undecided = caches.stream()
                 .filter(cache -> cache.policy().enabled()
                         && cache.policy().scoped()
                         && !cache.policy().adopted())
                 .map(NamedCache::name)
                 .toList();
-        if (undecided.isEmpty() || beans.getBeanNamesForType(KeyScope.class, true, false).length > 0) {
-            return;
+        if (undecided.isEmpty() || !beans.namesOf(KeyScope.class).isEmpty()) {
+            return List.of();
         }
         String chooser = new TenantCheck(beans).findChooser();
         if (chooser != null) {
-            throw new SetupException(
+            return List.of(new SetupException(
                     chooser + " could be choosing caches by tenant. Stampede does not use it and there is no KeyScope,"
                             + " so all tenants would share the entries of " + undecided + ".",
                     "Declare a KeyScope bean that returns the current tenant. If all callers may share the entries, set "
                             + Setting.SCOPED.of(undecided.get(0)) + "=false, and likewise for each cache, or set"
-                            + " stampede.defaults.scoped=false for all.");
+                            + " stampede.defaults.scoped=false for all."));
         }
+        return List.of();
     }
 
     private @Nullable String findChooser() {
         List<@Nullable Object> candidates = new ArrayList<>();
         for (Class<?> kind : List.of(CacheManager.class, CacheResolver.class)) {
-            for (String name : beans.getBeanNamesForType(kind)) {
-                String scope = scopeOf(name);
+            for (String name : beans.factory().getBeanNamesForType(kind)) {
+                String scope = beans.scopeOf(name);
                 if (!SHARED_SCOPES.contains(scope)) {
                     return "The " + kind.getSimpleName() + " '" + name + "', whose scope is '" + scope + "',";
                 }
-                candidates.add(beans.getBean(name));
+                candidates.add(beans.factory().getBean(name));
             }
         }
         // What a CachingConfigurer returns need not be a bean.
-        beans.getBeanProvider(CacheAspectSupport.class).forEach(aspect -> candidates.add(aspect.getCacheResolver()));
+        beans.factory().getBeanProvider(CacheAspectSupport.class).forEach(aspect -> candidates.add(aspect.getCacheResolver()));
         return findAmong(candidates);
-    }
-
-    private String scopeOf(String name) {
-        String target = ScopedProxyUtils.getTargetBeanName(name);
-        String defined = beans.containsBeanDefinition(target) ? target : name;
-        String scope = beans.containsBeanDefinition(defined)
-                ? beans.getBeanDefinition(defined).getScope()
-                : null;
-        return scope == null ? "" : scope;
     }
 
     private @Nullable String findAmong(Collection<? extends @Nullable Object> candidates) {
