@@ -1,11 +1,13 @@
 package io.stampede.autoconfigure;
 
+import io.stampede.bootstrap.TenantSource;
 import io.stampede.concurrent.Time;
 import io.stampede.context.LazyBean;
 import io.stampede.copy.CopyRule;
 import io.stampede.copy.ValueCopier;
 import io.stampede.jpa.EntityCopyRule;
 import io.stampede.jpa.HibernateContexts;
+import io.stampede.jpa.HibernateTenants;
 import io.stampede.jpa.Sessions;
 import io.stampede.transaction.PersistenceContexts;
 import io.stampede.transaction.Usage;
@@ -30,6 +32,11 @@ class JpaConfiguration {
             ObjectProvider<Time> time, ObjectProvider<Usage> usage, ObjectProvider<ValueCopier> copier) {
         return new Sessions(
                 new LazyBean<>(time::getObject), new LazyBean<>(usage::getObject), new LazyBean<>(copier::getObject));
+    }
+
+    @Bean
+    TenantSource stampedeHibernateTenants() {
+        return new HibernateTenants();
     }
 
     @Bean

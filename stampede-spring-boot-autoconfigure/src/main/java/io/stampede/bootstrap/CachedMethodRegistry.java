@@ -2,6 +2,7 @@ package io.stampede.bootstrap;
 
 import io.stampede.annotation.BeanIndex;
 import io.stampede.annotation.Operation;
+import io.stampede.annotation.StartupCheck;
 import io.stampede.bootstrap.AnnotatedBeans.Bean;
 import io.stampede.engine.Caches;
 import io.stampede.engine.NamedCache;
@@ -22,6 +23,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -62,6 +64,9 @@ public final class CachedMethodRegistry implements CacheLookup {
 
     /** Whether some thread has read all bean definitions and opened the programmatic caches. */
     private volatile boolean scanned;
+
+    /** Makes the check of the caches that a method opens after start-up. It is null until then. */
+    private volatile @Nullable Function<List<NamedCache>, StartupCheck> laterCheck;
 
     public CachedMethodRegistry(
             AnnotatedBeans beans,
@@ -123,6 +128,11 @@ public final class CachedMethodRegistry implements CacheLookup {
         }
     }
 
+    /** A bean whose class shows only after start-up can no longer stop it, so a method that fails refuses its calls. */
+    void checkLaterCaches(Function<List<NamedCache>, StartupCheck> check) {
+        laterCheck = check;
+    }
+
     /** Returns once every annotated bean that is known so far has been bound. */
     void bindAll() {
         if (scanned || !scanning.add(Thread.currentThread())) {
@@ -164,6 +174,7 @@ public final class CachedMethodRegistry implements CacheLookup {
             if (interceptor instanceof RefusedMethod refused && !scanned) {
                 throw refused.refusal();
             }
+            interceptor = refusedIfFailingLaterCheck(operation, interceptor);
             if (!operation.evictions().isEmpty()) {
                 EvictingMethod evicting = factory.evicting(operation, interceptor, this);
                 // Queued before it is registered, so that start-up cannot find the method bound and miss its check.
@@ -172,6 +183,22 @@ public final class CachedMethodRegistry implements CacheLookup {
             }
             interceptors.putIfAbsent(key, interceptor);
         }
+    }
+
+    private MethodInterceptor refusedIfFailingLaterCheck(Operation operation, MethodInterceptor interceptor) {
+        Function<List<NamedCache>, StartupCheck> check = laterCheck;
+        if (check == null) {
+            return interceptor;
+        }
+        String method = operation.toString();
+        List<NamedCache> opened = caches.all().stream()
+                .filter(cache -> cache.members().stream()
+                        .anyMatch(member -> member.method().equals(method)))
+                .toList();
+        List<SetupException> problems = check.apply(opened).problems(index);
+        return problems.isEmpty()
+                ? interceptor
+                : new RefusedMethod(problems.get(0).problem(), problems.get(0).fix());
     }
 
     private static void requireInterceptable(Operation operation) {

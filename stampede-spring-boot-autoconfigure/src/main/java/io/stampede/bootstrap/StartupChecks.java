@@ -10,6 +10,7 @@ import io.stampede.intercept.CacheDefinitions;
 import io.stampede.policy.SetupException;
 import java.util.List;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 
 /** Binds all annotated methods once the singletons exist, and stops start-up if the set-up cannot work. */
@@ -47,10 +48,15 @@ public final class StartupChecks implements SmartInitializingSingleton {
             requireCacheNamesKnown();
         }
         scopes.requireUnique();
+        List<TenantSource> tenants = Stream.concat(
+                        index.factory().getBeanProvider(TenantSource.class).stream(),
+                        Stream.of(new TenantCacheManagers()))
+                .toList();
         requireNoProblems(List.of(
                 replacesBeansForTest() ? unused -> List.of() : new ProxyCheck(beans),
-                all -> TenantCheck.problems(all, registry.all()),
+                new TenantCheck(tenants, registry.all()),
                 new SpringCacheCheck(registry)));
+        registry.checkLaterCaches(caches -> new TenantCheck(tenants, caches));
         adoption.start();
         SelfInvocationCheck selfCalls = new SelfInvocationCheck(registry.all(), index.factory()::resolveEmbeddedValue);
         beans.all().stream()

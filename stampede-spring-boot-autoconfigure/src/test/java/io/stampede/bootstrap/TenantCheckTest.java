@@ -1,4 +1,4 @@
-package io.stampede.facade;
+package io.stampede.bootstrap;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
@@ -23,6 +23,7 @@ import org.springframework.cache.support.CompositeCacheManager;
 import org.springframework.cache.transaction.TransactionAwareCacheManagerProxy;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Lazy;
+import org.springframework.context.annotation.Primary;
 import org.springframework.context.annotation.Scope;
 import org.springframework.context.annotation.ScopedProxyMode;
 import org.springframework.data.redis.cache.RedisCacheManager;
@@ -81,6 +82,33 @@ class TenantCheckTest extends FleetTest {
         assertThatExceptionOfType(SetupException.class)
                 .isThrownBy(app(Orders.class, caching)::start)
                 .withMessageContainingAll("by tenant", "KeyScope", "stampede.caches.orders.scoped=false");
+    }
+
+    static class Counting extends ConcurrentMapCacheManager {
+        public int count() {
+            return getCacheNames().size();
+        }
+    }
+
+    static class TwoManagers {
+        @Bean
+        CacheManager reference() {
+            return new Counting();
+        }
+
+        @Bean
+        @Primary
+        CacheManager perTenant() {
+            return new ByTenant();
+        }
+    }
+
+    @Test
+    void namesEveryManagerThatCouldBeChoosing() {
+        assertThatExceptionOfType(SetupException.class)
+                .isThrownBy(app(Orders.class, TwoManagers.class)::start)
+                .withMessageContainingAll(
+                        "'reference'", Counting.class.getName(), "'perTenant'", ByTenant.class.getName());
     }
 
     @Test
