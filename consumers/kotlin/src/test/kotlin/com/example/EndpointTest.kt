@@ -13,7 +13,6 @@ import org.springframework.boot.test.context.SpringBootTest.WebEnvironment.RANDO
 import org.springframework.boot.test.context.TestComponent
 import org.springframework.boot.test.web.server.LocalServerPort
 import org.springframework.context.annotation.Import
-import org.springframework.context.annotation.Lazy
 
 interface Priced {
     fun price(id: String, rate: Int = 1): Int
@@ -24,8 +23,6 @@ interface Priced {
 /** Each function whose name begins with `bad` bypasses the proxy. What the compiler adds by itself does not. */
 @TestComponent
 class Prices : Priced {
-
-    @Autowired @Lazy lateinit var self: Prices
 
     @StampedeSafe(name = "prices", ttl = "1h")
     override fun price(id: String, rate: Int) = id.length * rate
@@ -54,14 +51,6 @@ class Prices : Priced {
     }
 
     suspend fun badInCoroutine(id: String) = coroutineScope { later(id) + 1 }
-
-    fun throughProxy(id: String) = self.quote(id) + with(self) { price(id) } + callWith(id, self::price)
-
-    suspend fun throughProxyAfterSuspending(id: String): Int {
-        val proxy = self
-        yield()
-        return proxy.later(id) + self.later(id)
-    }
 
     private fun callWith(id: String, function: (String, Int) -> Int) = function(id, 2)
 }

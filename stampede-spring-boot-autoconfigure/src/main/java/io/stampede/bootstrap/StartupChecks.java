@@ -3,7 +3,6 @@ package io.stampede.bootstrap;
 import io.stampede.adopt.Adoption;
 import io.stampede.annotation.BeanIndex;
 import io.stampede.annotation.StartupCheck;
-import io.stampede.bootstrap.selfcall.SelfInvocationCheck;
 import io.stampede.context.KeyScopes;
 import io.stampede.facade.SpringCacheCheck;
 import io.stampede.intercept.CacheDefinitions;
@@ -59,10 +58,7 @@ public final class StartupChecks implements SmartInitializingSingleton {
         registry.checkLaterCaches(caches -> new TenantCheck(tenants, caches));
         adoption.start();
         SelfInvocationCheck selfCalls = new SelfInvocationCheck(registry.all(), index.factory()::resolveEmbeddedValue);
-        beans.all().stream()
-                .map(AnnotatedBeans.Bean::type)
-                .distinct()
-                .forEach(type -> selfCalls.check(type, beans.operations(type)));
+        beans.all().stream().map(AnnotatedBeans.Bean::type).distinct().forEach(selfCalls::check);
     }
 
     /** Reports all problems at once, so that nobody has to restart for each. */

@@ -1,8 +1,6 @@
 package io.stampede.bootstrap;
 
 import io.stampede.annotation.Operation;
-import java.io.IOException;
-import java.io.InputStream;
 import java.lang.reflect.Method;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -12,17 +10,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
-import org.springframework.asm.ClassReader;
-import org.springframework.asm.ClassVisitor;
-import org.springframework.asm.Handle;
-import org.springframework.asm.MethodVisitor;
-import org.springframework.asm.SpringAsmInfo;
 import org.springframework.asm.Type;
 import org.springframework.core.annotation.AnnotatedElementUtils;
-import org.springframework.core.io.ClassPathResource;
 import org.springframework.scheduling.annotation.Async;
-import org.springframework.util.ClassUtils;
 
 /** Reads a class's bytecode to tell whether its methods pass work to other threads, as a parallel stream does. */
 final class ThreadHandOffs {
@@ -47,10 +37,14 @@ final class ThreadHandOffs {
 
     ThreadHandOffs(Class<?> type) {
         this.type = type;
-        for (Class<?> each = type; each != null; each = each.getSuperclass()) {
-            read(each);
+        for (Class<?> each : ClassFile.ownSupertypes(type)) {
+            ClassFile file = ClassFile.of(each);
+            ownClasses.add(file.name);
+            for (ClassFile.Call call : file.calls) {
+                calls.computeIfAbsent(call.caller().name() + call.caller().descriptor(), method -> new HashSet<>())
+                        .add(call.owner() + "." + call.name() + call.descriptor());
+            }
         }
-        ClassUtils.getAllInterfacesForClassAsSet(type).forEach(this::read);
     }
 
     boolean inAnyMethod() {
@@ -80,53 +74,5 @@ final class ThreadHandOffs {
 
     private static boolean isHandOff(String call) {
         return HAND_OFF.matcher(call).lookingAt();
-    }
-
-    private void read(Class<?> declaring) {
-        String name = Type.getInternalName(declaring);
-        if (Operation.isFrameworkClass(declaring) || !ownClasses.add(name)) {
-            return;
-        }
-        try (InputStream bytes = new ClassPathResource(name + ".class", declaring.getClassLoader()).getInputStream()) {
-            new ClassReader(bytes).accept(new Methods(), ClassReader.SKIP_DEBUG | ClassReader.SKIP_FRAMES);
-        } catch (IOException | RuntimeException noClassFile) {
-            // A native image has no class files, and a newer compiler may write what ASM does not know.
-            ownClasses.remove(name);
-        }
-    }
-
-    private final class Methods extends ClassVisitor {
-        Methods() {
-            super(SpringAsmInfo.ASM_VERSION);
-        }
-
-        @Override
-        public MethodVisitor visitMethod(
-                int access, String name, String descriptor, @Nullable String signature, String @Nullable [] thrown) {
-            return new Calls(calls.computeIfAbsent(name + descriptor, method -> new HashSet<>()));
-        }
-    }
-
-    private static final class Calls extends MethodVisitor {
-        private final Set<String> found;
-
-        Calls(Set<String> found) {
-            super(SpringAsmInfo.ASM_VERSION);
-            this.found = found;
-        }
-
-        @Override
-        public void visitMethodInsn(int opcode, String owner, String name, String descriptor, boolean isInterface) {
-            found.add(owner + "." + name + descriptor);
-        }
-
-        @Override
-        public void visitInvokeDynamicInsn(String name, String descriptor, Handle factory, Object... arguments) {
-            for (Object argument : arguments) {
-                if (argument instanceof Handle target) {
-                    found.add(target.getOwner() + "." + target.getName() + target.getDesc());
-                }
-            }
-        }
     }
 }

@@ -1,10 +1,9 @@
-package io.stampede.bootstrap.selfcall;
+package io.stampede.bootstrap;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stampede.StampedeSafe;
-import io.stampede.bootstrap.selfcall.Callers.Delegating;
-import io.stampede.bootstrap.selfcall.Callers.Reads;
+import io.stampede.bootstrap.Callers.Reads;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Node;
 import java.io.ByteArrayInputStream;
@@ -44,7 +43,8 @@ class SelfInvocationTest extends FleetTest {
         List<String> missing = new ArrayList<>();
         long id = 0;
         for (Method method : Reads.class.getMethods()) {
-            if (method.getReturnType() == String.class && method.getParameterCount() == 1) {
+            if (method.getReturnType() == String.class && method.getParameterCount() == 1
+                    && method.getParameterTypes()[0] != String.class) {
                 id++;
                 Object first = method.invoke(reads, id);
                 database.write(id);
@@ -55,23 +55,28 @@ class SelfInvocationTest extends FleetTest {
         }
 
         assertThat(missing).allMatch(name -> name.startsWith("bad"));
-        assertThat(callers(log)).hasSize(11).hasSameElementsAs(missing);
+        assertThat(callers(log)).hasSize(7).hasSameElementsAs(missing);
         assertThat(log.getAll())
                 .containsPattern("Reads.badDirect calls find\\(Long\\) on 'this' \\(Callers.java:\\d+\\)")
                 .contains("is not cached", "another bean", "@Lazy");
     }
 
     @Test
-    void staysQuietWhereTheCallersOwnAnnotationDoesTheWork(CapturedOutput log) {
-        Node node = start(Delegating.class);
+    void notesEachCallOnTheCacheThatItBypasses(CapturedOutput log) {
+        Node node = start(Callers.Writes.class);
 
-        assertThat(callers(log))
-                .containsExactlyInAnyOrder(
-                        "badOtherEntry", "badRecursion", "badOtherKey", "badSometimes", "badOtherCache", "badWarmUp");
+        assertThat(callers(log)).containsExactlyInAnyOrder("badRecursion", "badRemoval", "badWarmUp");
         assertThat(callers(node.engine("items").stats().selfInvocations().toString()))
-                .containsExactlyInAnyOrder(
-                        "badOtherEntry", "badOtherKey", "badSometimes", "badOtherCache", "badWarmUp");
+                .containsExactlyInAnyOrder("badRemoval", "badWarmUp");
         assertThat(log.getAll()).contains("evicts nothing");
+    }
+
+    @ParameterizedTest
+    @ValueSource(classes = {Callers.InjectsItself.class, Callers.LooksItselfUp.class})
+    void skipsAClassWithAFieldOfItsOwnType(Class<?> bean, CapturedOutput log) {
+        start(bean);
+
+        assertThat(callers(log)).isEmpty();
     }
 
     @Test

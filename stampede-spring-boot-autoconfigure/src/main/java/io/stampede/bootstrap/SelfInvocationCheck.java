@@ -1,16 +1,12 @@
-package io.stampede.bootstrap.selfcall;
+package io.stampede.bootstrap;
 
 import io.stampede.annotation.Operation;
 import io.stampede.engine.NamedCache;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.HashSet;
-import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
-import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.StringValueResolver;
 
@@ -18,27 +14,23 @@ import org.springframework.util.StringValueResolver;
  * Warns of each call on {@code this} that bypasses a cached or evicting method, and notes it on the caches concerned,
  * for the endpoint's advice. It never stops start-up.
  */
-public final class SelfInvocationCheck {
+final class SelfInvocationCheck {
 
     private static final Log log = LogFactory.getLog(SelfInvocationCheck.class);
 
     private final Collection<NamedCache> caches;
     private final StringValueResolver placeholders;
-    private final Map<@Nullable ClassLoader, ClassFiles> files = new HashMap<>();
     private final Set<String> logged = new HashSet<>();
 
-    public SelfInvocationCheck(Collection<NamedCache> caches, StringValueResolver placeholders) {
+    SelfInvocationCheck(Collection<NamedCache> caches, StringValueResolver placeholders) {
         this.caches = caches;
         this.placeholders = placeholders;
     }
 
-    /** Checks one bean's class, whose annotated methods are these. */
-    public void check(Class<?> beanClass, List<Operation> operations) {
+    void check(Class<?> beanClass) {
         Class<?> type = ClassUtils.getUserClass(beanClass);
         try {
-            BeanClass bean =
-                    new BeanClass(type, operations, files.computeIfAbsent(type.getClassLoader(), ClassFiles::new));
-            CallTracer.selfCallsOf(bean).forEach(this::report);
+            SelfCall.findIn(type).forEach(this::report);
         } catch (RuntimeException | LinkageError e) {
             log.debug(type.getName() + " cannot be checked for self-invocation.", e);
         }
