@@ -39,7 +39,8 @@ class ArchitectureTest {
             .layer("api")
             .definedBy("io.stampede")
             .layer("basics")
-            .definedBy(packages("policy", "key", "concurrent", "codec", "copy", "heap", "diff", "budget", "store"))
+            .definedBy(packages(
+                    "policy", "model", "key", "concurrent", "codec", "copy", "heap", "diff", "budget", "store"))
             .layer("engine")
             .definedBy(packages("engine"))
             .layer("backends")

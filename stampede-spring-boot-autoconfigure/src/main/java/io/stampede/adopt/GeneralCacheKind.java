@@ -1,7 +1,7 @@
 package io.stampede.adopt;
 
 import io.stampede.key.Keys;
-import io.stampede.key.Supertypes;
+import io.stampede.model.Supertypes;
 import java.lang.reflect.Method;
 import java.time.Duration;
 import java.util.Objects;

@@ -1,6 +1,6 @@
 package io.stampede.annotation;
 
-import io.stampede.key.Supertypes;
+import io.stampede.model.Supertypes;
 import io.stampede.policy.SetupException;
 import java.lang.reflect.Method;
 import java.lang.reflect.ParameterizedType;

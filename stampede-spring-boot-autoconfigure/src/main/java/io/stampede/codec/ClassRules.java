@@ -1,6 +1,6 @@
 package io.stampede.codec;
 
-import io.stampede.key.Supertypes;
+import io.stampede.model.Supertypes;
 import java.io.Externalizable;
 import java.io.ObjectInputStream;
 import java.io.ObjectOutputStream;

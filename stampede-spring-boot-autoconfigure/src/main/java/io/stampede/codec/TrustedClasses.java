@@ -1,6 +1,6 @@
 package io.stampede.codec;
 
-import io.stampede.key.Supertypes;
+import io.stampede.model.Supertypes;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;

@@ -1,6 +1,6 @@
 package io.stampede.context;
 
-import io.stampede.key.Supertypes;
+import io.stampede.model.Supertypes;
 import java.util.regex.Pattern;
 
 /** Recognizes the threads of Reactor and Netty that must never block. The Redis client reads its replies on such threads. */

@@ -1,7 +1,7 @@
 package io.stampede.context;
 
-import io.stampede.copy.shared.Sharing;
-import io.stampede.key.Supertypes;
+import io.stampede.model.Sharing;
+import io.stampede.model.Supertypes;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.springframework.util.ClassUtils;

@@ -1,8 +1,8 @@
 package io.stampede.copy;
 
 import io.stampede.copy.serial.SerialForm;
-import io.stampede.copy.shared.Sharing;
-import io.stampede.copy.shared.Types;
+import io.stampede.model.Sharing;
+import io.stampede.model.Types;
 import java.io.Externalizable;
 import java.io.Serializable;
 import java.lang.reflect.Field;

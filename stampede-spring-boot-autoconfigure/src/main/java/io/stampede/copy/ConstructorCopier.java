@@ -1,7 +1,7 @@
 package io.stampede.copy;
 
 import io.stampede.copy.serial.Calls;
-import io.stampede.copy.shared.Types;
+import io.stampede.model.Types;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;

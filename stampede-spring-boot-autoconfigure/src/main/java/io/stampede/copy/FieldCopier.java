@@ -1,8 +1,8 @@
 package io.stampede.copy;
 
 import io.stampede.copy.serial.Calls;
-import io.stampede.copy.shared.Sharing;
-import io.stampede.copy.shared.Types;
+import io.stampede.model.Sharing;
+import io.stampede.model.Types;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;

@@ -1,7 +1,7 @@
 package io.stampede.copy;
 
-import io.stampede.copy.shared.Constants;
-import io.stampede.copy.shared.Sharing;
+import io.stampede.model.Constants;
+import io.stampede.model.Sharing;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;

@@ -7,7 +7,7 @@ import static io.stampede.copy.BuiltCopier.first;
 import static io.stampede.copy.BuiltCopier.only;
 
 import io.stampede.copy.serial.SerialFields;
-import io.stampede.copy.shared.Types;
+import io.stampede.model.Types;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.nio.ByteBuffer;

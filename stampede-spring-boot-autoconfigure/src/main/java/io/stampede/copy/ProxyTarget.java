@@ -1,6 +1,6 @@
 package io.stampede.copy;
 
-import io.stampede.copy.shared.Types;
+import io.stampede.model.Types;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.IdentityHashMap;

@@ -1,6 +1,6 @@
 package io.stampede.copy;
 
-import io.stampede.copy.shared.Sharing;
+import io.stampede.model.Sharing;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Date;

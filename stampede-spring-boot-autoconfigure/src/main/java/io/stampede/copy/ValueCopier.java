@@ -2,7 +2,7 @@ package io.stampede.copy;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import io.stampede.copy.shared.Sharing;
+import io.stampede.model.Sharing;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Set;

@@ -1,6 +1,6 @@
 package io.stampede.diff;
 
-import io.stampede.copy.shared.Sharing;
+import io.stampede.model.Sharing;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.ArrayDeque;

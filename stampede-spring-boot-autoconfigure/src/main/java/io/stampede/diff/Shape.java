@@ -1,7 +1,7 @@
 package io.stampede.diff;
 
-import io.stampede.copy.shared.Sharing;
-import io.stampede.copy.shared.Types;
+import io.stampede.model.Sharing;
+import io.stampede.model.Types;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;

@@ -1,7 +1,7 @@
 package io.stampede.diff;
 
 import io.stampede.codec.JdkFields;
-import io.stampede.copy.shared.Types;
+import io.stampede.model.Types;
 import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.Collection;

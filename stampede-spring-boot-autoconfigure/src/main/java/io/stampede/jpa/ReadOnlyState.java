@@ -3,7 +3,7 @@ package io.stampede.jpa;
 import io.stampede.copy.CopyOnRead;
 import io.stampede.copy.Snapshot;
 import io.stampede.copy.ValueCopier;
-import io.stampede.copy.shared.Sharing;
+import io.stampede.model.Sharing;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;

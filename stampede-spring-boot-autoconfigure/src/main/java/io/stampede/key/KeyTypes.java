@@ -1,5 +1,6 @@
 package io.stampede.key;
 
+import io.stampede.model.Supertypes;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;

@@ -1,4 +1,4 @@
-package io.stampede.copy.shared;
+package io.stampede.model;
 
 import java.io.InputStream;
 import java.lang.reflect.Method;

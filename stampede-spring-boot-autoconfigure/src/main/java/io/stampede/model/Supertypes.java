@@ -1,4 +1,4 @@
-package io.stampede.key;
+package io.stampede.model;
 
 import java.util.Arrays;
 import java.util.regex.Pattern;

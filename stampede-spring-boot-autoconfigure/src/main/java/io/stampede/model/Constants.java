@@ -1,4 +1,4 @@
-package io.stampede.copy.shared;
+package io.stampede.model;
 
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
