@@ -31,11 +31,17 @@ local function numbers(text)
   return list
 end
 
+-- Redis gives a score as text, and Dragonfly as a number. A table is the error for a key of another type.
+local function hasMember(key, member)
+  local score = redis.pcall('ZSCORE', key, member)
+  return score and type(score) ~= 'table'
+end
+
 -- If Redis has lost either key, the ledger begins anew, knowing nothing of the loads that are running. When a node that
 -- knew the old epoch comes, a quiet time begins: no permit is granted until all nodes have had time to report.
 local fields = hash(ledger)
 local damaged = not string.find(fields.epoch or '', '^%x+$') or timeOf(fields.born) > now
-if damaged or (quota > 0 and type(redis.pcall('ZSCORE', grants, 'epoch')) ~= 'string') then
+if damaged or (quota > 0 and not hasMember(grants, 'epoch')) then
   fields = { epoch = token, born = digits(now) }
   redis.call('DEL', unpack(KEYS))
   redis.call('HSET', ledger, 'epoch', fields.epoch, 'born', fields.born)
