@@ -7,6 +7,7 @@ import io.stampede.concurrent.Threads;
 import io.stampede.concurrent.Time;
 import io.stampede.policy.SetupException;
 import io.stampede.redis.client.Command;
+import io.stampede.redis.client.ErrorReplies;
 import io.stampede.redis.client.KeyLayout;
 import io.stampede.redis.client.RedisDriver;
 import io.stampede.redis.client.Script;
@@ -22,13 +23,22 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Finds out whether Redis refuses something that this node cannot do without. Only the refusals that are listed here
- * count. Any other failure may pass, as when the server is away, loading, full or a replica.
+ * Finds out whether Redis refuses something that this node cannot do without. A known refusal counts at once. An
+ * error that is known to pass never counts, as when the server is loading, full or a replica, and nor does a server that
+ * cannot be reached. Any other error counts if the server gives it three times in a row.
  */
 final class ServerCheck {
 
     private static final Duration TIMEOUT = Duration.ofSeconds(3);
     private static final int DEEPEST_CAUSE = 12;
+    private static final int TRIES = 3;
+    private static final Duration BETWEEN_TRIES = Duration.ofMillis(400);
+
+    /** The codes of Redis's passing errors, then the words of errors without a code, such as a proxy's that has no server. */
+    private static final Pattern PASSING = Pattern.compile(
+            "\\b(LOADING|BUSY|OOM|READONLY|MISCONF|NOREPLICAS|MASTERDOWN|CLUSTERDOWN|TRYAGAIN|MOVED|ASK|REDIRECT|WRONGTYPE)\\b"
+                    + "|(?i:number of clients|non local key|rehashing|is down|script killed|upstream|backend|connect"
+                    + "|timed? ?out|try again|retry|temporar|unavailable|throttl|limit|exceed)");
 
     private static final Pattern NOT_PERMITTED = Pattern.compile("NOPERM|ACL failure|user executing the script can't");
     private static final Pattern NOT_OFFERED = Pattern.compile(
@@ -43,6 +53,9 @@ final class ServerCheck {
                     + " any rename-command for them from the server's configuration, or use a server that has them.";
 
     private record Refusal(Pattern answer, String problem, String fix) {}
+
+    /** @param known whether the error is one that no retry would change */
+    private record Finding(SetupException problem, boolean known) {}
 
     private final RedisDriver driver;
     private final String key;
@@ -85,16 +98,33 @@ final class ServerCheck {
         CompletableFuture<RedisDriver.Connection> connecting = CompletableFuture.supplyAsync(
                 driver::connect,
                 task -> Threads.named("redis-check").newThread(task).start());
-        CompletableFuture<Optional<SetupException>> verdict = connecting
-                .thenCompose(connection -> connection.run(new Command(Script.CHECK, 0).key(key)))
-                .handle((reply, failure) -> failure == null ? ofCommands(reply) : of(Futures.unwrap(failure)));
-        return time.within(TIMEOUT.toNanos(), verdict, Optional.empty())
+        return ask(connecting, TRIES)
                 .whenComplete((result, failure) -> connecting.thenAccept(RedisDriver.Connection::close));
     }
 
-    private static Optional<SetupException> ofCommands(List<?> reply) {
+    private CompletableFuture<Optional<SetupException>> ask(
+            CompletableFuture<RedisDriver.Connection> connecting, int tries) {
+        CompletableFuture<Optional<Finding>> answer = connecting
+                .thenCompose(connection -> connection.run(new Command(Script.CHECK, 0).key(key)))
+                .handle((reply, failure) -> failure == null
+                        ? ofCommands(reply)
+                        : knownRefusal(Futures.unwrap(failure))
+                                .or(() -> connecting.isCompletedExceptionally()
+                                        ? Optional.empty()
+                                        : unknownRefusal(failure)));
+        return time.within(TIMEOUT.toNanos(), answer, Optional.empty()).thenCompose(found -> {
+            if (found.isEmpty() || found.get().known || tries == 1) {
+                return CompletableFuture.completedFuture(found.map(Finding::problem));
+            }
+            return time.within(BETWEEN_TRIES.toNanos(), new CompletableFuture<Boolean>(), true)
+                    .thenCompose(paused -> ask(connecting, tries - 1));
+        });
+    }
+
+    private static Optional<Finding> ofCommands(List<?> reply) {
         Set<String> forbidden = new TreeSet<>();
         Set<String> missing = new TreeSet<>();
+        Optional<Finding> other = Optional.empty();
         for (int i = 0; i < reply.size(); i += 2) {
             String command = new String((byte[]) reply.get(i), UTF_8);
             String error = new String((byte[]) reply.get(i + 1), UTF_8);
@@ -102,10 +132,12 @@ final class ServerCheck {
                 forbidden.add(command);
             } else if (NOT_OFFERED.matcher(error).find()) {
                 missing.add(command);
+            } else {
+                other = other.or(() -> unlessPassing(command + " in scripts", error));
             }
         }
         if (!forbidden.isEmpty()) {
-            return Optional.of(new SetupException(
+            return Optional.of(known(
                     "This application's Redis user may not run " + String.join(", ", forbidden)
                             + ", which Stampede needs.",
                     forbidden.stream()
@@ -113,19 +145,38 @@ final class ServerCheck {
                             .collect(Collectors.joining(" ", "Allow it ", " with ACL SETUSER."))));
         }
         return missing.isEmpty()
-                ? Optional.empty()
-                : Optional.of(new SetupException(
-                        "Redis does not let scripts run " + String.join(", ", missing) + ".", OFFER));
+                ? other
+                : Optional.of(known("Redis does not let scripts run " + String.join(", ", missing) + ".", OFFER));
     }
 
-    private Optional<SetupException> of(Throwable failure) {
+    private Optional<Finding> knownRefusal(Throwable failure) {
         return messages(failure, DEEPEST_CAUSE)
-                .map(message -> ARGUMENTS.matcher(message).replaceFirst("").strip())
+                .map(ServerCheck::withoutArguments)
                 .flatMap(answer -> refusals.stream()
                         .filter(refusal -> refusal.answer.matcher(answer).find())
-                        .map(refusal -> new SetupException(
-                                refusal.problem + ". The error was \"" + answer + "\".", refusal.fix)))
+                        .map(refusal -> known(refusal.problem + ". The error was \"" + answer + "\".", refusal.fix)))
                 .findFirst();
+    }
+
+    private static Finding known(String problem, String fix) {
+        return new Finding(new SetupException(problem, fix), true);
+    }
+
+    private static Optional<Finding> unknownRefusal(Throwable failure) {
+        return ErrorReplies.isReply(failure)
+                ? unlessPassing("Stampede's scripts", ErrorReplies.text(failure))
+                : Optional.empty();
+    }
+
+    private static Optional<Finding> unlessPassing(String refused, String error) {
+        String problem = "Redis keeps refusing " + refused + ". The error was \"" + withoutArguments(error) + "\".";
+        return PASSING.matcher(error).find()
+                ? Optional.empty()
+                : Optional.of(new Finding(new SetupException(problem, OFFER), false));
+    }
+
+    private static String withoutArguments(String message) {
+        return ARGUMENTS.matcher(message).replaceFirst("").strip();
     }
 
     /** The innermost message comes first. A cluster's client reports each server's answer as a suppressed exception. */

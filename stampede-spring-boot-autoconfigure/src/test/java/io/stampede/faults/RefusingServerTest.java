@@ -92,6 +92,34 @@ class RefusingServerTest extends FaultTest {
         assertRefused(products(ownRedis("rename-command EVAL \"\"").properties()), "'EVAL'", "rename-command");
     }
 
+    /** Another command stands in for the real one, and complains of its arguments. */
+    @ParameterizedTest
+    @ValueSource(strings = {"lettuce", "jedis"})
+    void anUnknownErrorIsQuoted(String client) {
+        RedisServer noScripts = ownRedis("rename-command EVALSHA \"\"", "rename-command GETRANGE EVALSHA");
+        RedisServer noCommand = ownRedis("rename-command PFADD \"\"", "rename-command LSET PFADD");
+
+        assertRefused(products(noScripts.properties()).properties(client(client)), "scripts", "wrong number of arguments");
+        assertRefused(products(noCommand.properties()).properties(client(client)), "PFADD", "number of args");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"lettuce", "jedis"})
+    void aServerThatLacksReplicasOrItsPrimaryOrIsBusyStopsNothing(String client) {
+        RedisServer redis = ownRedis("min-replicas-to-write 1", "lua-time-limit 10");
+        assertStartsAlone(redis, client(client));
+
+        RedisServer replica = closing(redis.startReplica());
+        replica.cli("CONFIG", "SET", "replica-serve-stale-data", "no");
+        call(() -> redis.cli("EVAL", "local ends = redis.call('TIME')[1] + 20 while redis.call('TIME')[1] + 0 < ends do end", "0"));
+        await("Redis is busy").until(() -> redis.cli("PING").contains("BUSY"));
+        assertStartsAlone(redis, client(client));
+
+        redis.kill();
+        await("the replica has no primary").until(() -> replica.cli("GET", "a").contains("MASTERDOWN"));
+        assertStartsAlone(replica, client(client));
+    }
+
     @Test
     void otherMistakesInTheConnectionAreNamed() {
         RedisServer redis = ownRedis();
@@ -131,8 +159,8 @@ class RefusingServerTest extends FaultTest {
         assertStartsAlone(redis);
     }
 
-    private void assertStartsAlone(RedisServer redis) {
-        Node node = products(redis.properties()).startAtOnce();
+    private void assertStartsAlone(RedisServer redis, String... properties) {
+        Node node = products(redis.properties()).properties(properties).startAtOnce();
         assertThat(node.redis().state()).isEqualTo(State.DOWN);
         assertThat(find(node, 1)).isEqualTo("1:v1");
         node.context().close();

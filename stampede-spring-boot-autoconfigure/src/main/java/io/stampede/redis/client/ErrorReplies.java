@@ -1,5 +1,6 @@
 package io.stampede.redis.client;
 
+import java.util.Set;
 import java.util.regex.Pattern;
 import org.springframework.core.NestedExceptionUtils;
 
@@ -9,7 +10,18 @@ public final class ErrorReplies {
     private static final Pattern ERROR = Pattern.compile(
             "(ERR|OOM|LOADING|BUSY|MISCONF|NOREPLICAS|NOPERM|WRONGTYPE|TRYAGAIN|ASK|CLUSTERDOWN|CROSSSLOT)\\b");
 
+    /** The exceptions in which Lettuce and Jedis pass on an error that they do not know. Either may be absent. */
+    private static final Set<String> REPLY_CLASSES = Set.of(
+            "io.lettuce.core.RedisCommandExecutionException", "redis.clients.jedis.exceptions.JedisDataException");
+
     private ErrorReplies() {}
+
+    /** Whether the server itself has answered with this error, whatever the error says. */
+    public static boolean isReply(Throwable failure) {
+        Throwable cause = NestedExceptionUtils.getMostSpecificCause(failure);
+        return REPLY_CLASSES.contains(cause.getClass().getName())
+                || ERROR.matcher(text(cause)).lookingAt();
+    }
 
     /**
      * Whether the connection works, and a new one would get the same answer. That is not so for {@code READONLY} or
@@ -20,7 +32,7 @@ public final class ErrorReplies {
         return ERROR.matcher(text).lookingAt() && !text.contains("READONLY");
     }
 
-    static String text(Throwable failure) {
+    public static String text(Throwable failure) {
         return String.valueOf(NestedExceptionUtils.getMostSpecificCause(failure).getMessage());
     }
 }
