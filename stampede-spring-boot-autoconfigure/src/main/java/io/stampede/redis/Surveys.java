@@ -124,8 +124,8 @@ final class Surveys implements Peers {
         while (reply.hasMore()) {
             String name = reply.text();
             Duration silence = Duration.ofNanos(reply.nanos());
-            Status alive = reply.number() == 1 ? Status.NO_ANSWER : Status.OLD_VERSION;
-            peers.add(new Peer(name, silence.compareTo(SEEN_FOR) < 0 ? alive : Status.SILENT, silence, NOTHING));
+            Status status = silence.compareTo(SEEN_FOR) < 0 ? Status.NO_ANSWER : Status.SILENT;
+            peers.add(new Peer(name, status, silence, NOTHING));
         }
         lastAlive = peers.stream()
                 .filter(peer -> peer.status() != Status.SILENT)

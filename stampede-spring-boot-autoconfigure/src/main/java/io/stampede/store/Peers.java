@@ -47,8 +47,6 @@ public interface Peers {
         NO_ANSWER,
         /** It has stopped sending heartbeats, without having left. */
         SILENT,
-        /** Its release cannot be asked. */
-        OLD_VERSION,
         /** It has nothing that answers questions. */
         NOT_EXPOSED,
         /** It has answered, but not with a report that this node can use. */

@@ -2,8 +2,7 @@
 --
 -- KEYS   the roster
 -- ARGV   for how long a node that has fallen silent is still listed
--- Reply  now, the roster's age; then for each node its name, how long it has been silent, and whether it has a record
---        (1 or 0). Only the nodes of the first release have none.
+-- Reply  now, the roster's age; then for each node its name, and how long it has been silent
 
 local listedFor, fields, seen = takeNumber(), hash(roster), {}
 for field, value in pairs(fields) do
@@ -16,7 +15,7 @@ end
 local reply = { now, fields.born and now - timeOf(fields.born) or 0 }
 for node, time in pairs(seen) do
   if now - time < listedFor then
-    reply[#reply + 1], reply[#reply + 2], reply[#reply + 3] = node, math.max(0, now - time), fields['w:' .. node] and 1 or 0
+    reply[#reply + 1], reply[#reply + 2] = node, math.max(0, now - time)
   end
 end
 return reply

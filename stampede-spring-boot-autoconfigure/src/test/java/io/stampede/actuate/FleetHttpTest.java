@@ -219,24 +219,24 @@ class FleetHttpTest {
         WebApp unexposed = start("management.endpoints.web.exposure.include=health");
         long now = Long.parseLong(redis.cli("TIME").lines().findFirst().orElseThrow()) * 1_000_000;
         long later = now + 60_000_000;
-        // What the roster holds of a node of the first release, of one that gets no messages, and of a dead one.
+        // What the roster holds of a node that gets no messages, and of a dead one.
         String alive = later + " " + later;
         String dead = (now - 20_000_000) + " " + (now - 20_000_000);
         redis.cli("HSET", ROSTER, "w:dead", dead);
 
         await().atMost(Duration.ofSeconds(20)).ignoreExceptions().untilAsserted(() -> {
-            redis.cli("HSET", ROSTER, "n:01d", "0 " + later, "n:deaf", "0 " + later, "w:deaf", alive);
+            redis.cli("HSET", ROSTER, "n:deaf", "0 " + later, "w:deaf", alive);
             JsonNode all = one.json(ALL);
             assertThat(each(all.get("nodes"), "status"))
                     .containsExactlyInAnyOrder(
-                            "ANSWERED", "ANSWERED", "ANSWERED", "NOT_EXPOSED", "OLD_VERSION", "NO_ANSWER", "SILENT");
+                            "ANSWERED", "ANSWERED", "ANSWERED", "NOT_EXPOSED", "NO_ANSWER", "SILENT");
             assertThat(row(all, "dead").get("silentSeconds").asInt()).isGreaterThanOrEqualTo(20);
             assertThat(all.at("/fleet/complete").asBoolean()).isFalse();
-            assertThat(all.at("/fleet/message").asString()).contains("4 of 7");
+            assertThat(all.at("/fleet/message").asString()).contains("3 of 6");
         });
         assertThat(one.status("DELETE", USERS + "?key=fp-" + "0".repeat(17))).isEqualTo(503);
 
-        redis.cli("HDEL", ROSTER, "w:dead", "w:deaf", "n:deaf", "n:01d");
+        redis.cli("HDEL", ROSTER, "w:dead", "w:deaf", "n:deaf");
         unexposed.close();
         eventually(
                 one,

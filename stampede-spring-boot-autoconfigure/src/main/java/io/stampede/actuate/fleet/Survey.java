@@ -141,7 +141,6 @@ public record Survey(List<Member> members, int expected, boolean reached, long a
                 "It has not answered in time. It is busy, has just stopped, or gets no messages from Redis.";
             case SILENT ->
                 "Redis has not heard from it for " + member.silentSeconds + " s. It is dead, paused or cut off.";
-            case OLD_VERSION -> "It runs a release of Stampede that does not report to other nodes.";
             case NOT_EXPOSED -> "It exposes neither the endpoint nor the page.";
             case UNREADABLE ->
                 member.answer.has("problem") ? member.answer.text("problem") : "Its report cannot be read.";
