@@ -41,7 +41,6 @@ final class StampedeRuntimeHints implements RuntimeHintsRegistrar {
     private static final List<String> CLASSES_WITH_FIELDS_READ = List.of(
             "com.zaxxer.hikari.pool.PoolBase",
             "com.zaxxer.hikari.pool.PoolBase$MetricsTrackerDelegate",
-            "io.lettuce.core.RedisClient",
             "org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory",
             "redis.clients.jedis.UnifiedJedis");
 
@@ -62,8 +61,6 @@ final class StampedeRuntimeHints implements RuntimeHintsRegistrar {
             Set.of("expireAfterWrite"),
             OWN_CAFFEINE + "Policy$FixedExpiration",
             Set.of("getExpiresAfter"));
-
-    private static final String LETTUCE_RESOURCES = "io.lettuce.core.resource.ClientResources";
 
     @Override
     public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
@@ -91,9 +88,9 @@ final class StampedeRuntimeHints implements RuntimeHintsRegistrar {
                         .forEach(method -> hints.reflection().registerMethod(method, ExecutableMode.INVOKE));
             }
         });
-        if (ClassUtils.isPresent(LETTUCE_RESOURCES, loader)) {
-            hints.proxies().registerJdkProxy(ClassUtils.resolveClassName(LETTUCE_RESOURCES, loader));
-        }
+        hints.reflection()
+                .registerTypeIfPresent(
+                        loader, "com.zaxxer.hikari.util.ConcurrentBag", MemberCategory.INVOKE_PUBLIC_METHODS);
         if (ClassUtils.isPresent("org.springframework.boot.actuate.endpoint.OperationResponseBody", loader)) {
             EndpointHints.register(hints.reflection());
         }

@@ -1,11 +1,10 @@
 package io.stampede.transaction;
 
-import static java.util.Objects.requireNonNull;
-
 import com.zaxxer.hikari.HikariDataSource;
 import com.zaxxer.hikari.metrics.IMetricsTracker;
 import com.zaxxer.hikari.pool.HikariPool;
 import io.stampede.engine.ConnectionPools;
+import io.stampede.model.PrivateField;
 import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.List;
@@ -16,8 +15,8 @@ import java.util.function.BooleanSupplier;
 import javax.sql.DataSource;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
-import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.util.ClassUtils;
 
 /**
  * Looks into the Hikari pools behind the application's {@code DataSource} beans. It wraps no bean, since Spring Boot reads
@@ -30,6 +29,9 @@ public final class HikariPools implements ConnectionPools {
 
     private static final Log log = LogFactory.getLog(HikariPools.class);
     private static final String BAG = "com.zaxxer.hikari.util.ConcurrentBag";
+    private static final String BORROW = "borrow";
+    private static final String NO_TRACKER = "$NopMetricsTrackerDelegate";
+    private static final String UNTRACKED = "While that pool is empty, loads may exceed a budget.";
 
     private final ConfigurableListableBeanFactory beans;
     private final BooleanSupplier heldBySession;
@@ -95,22 +97,36 @@ public final class HikariPools implements ConnectionPools {
         for (HikariPool pool : exhausted) {
             if (pools.replace(pool, false, true)) {
                 track(pool, onConnection);
+                warnUnlessBorrowExists();
             }
         }
         return !exhausted.isEmpty();
     }
 
-    /** Hikari has room for one tracker and no getter for it, and the application's own must go on running. */
+    /**
+     * Hikari has room for one tracker and no getter for it. The application's own must go on running, so a pool whose
+     * tracker cannot be read is left alone.
+     */
     private static void track(HikariPool pool, Runnable onConnection) {
-        try {
-            DirectFieldAccessor delegate = new DirectFieldAccessor(
-                    requireNonNull(new DirectFieldAccessor(pool).getPropertyValue("metricsTracker")));
-            IMetricsTracker own = delegate.isReadableProperty("tracker")
-                    ? (IMetricsTracker) requireNonNull(delegate.getPropertyValue("tracker"))
-                    : new IMetricsTracker() {};
+        Object delegate = new PrivateField<>("metricsTracker", Object.class, UNTRACKED).of(pool);
+        if (delegate == null) {
+            return;
+        }
+        IMetricsTracker own = delegate.getClass().getName().endsWith(NO_TRACKER)
+                ? new IMetricsTracker() {}
+                : new PrivateField<>("tracker", IMetricsTracker.class, UNTRACKED).of(delegate);
+        if (own != null) {
             pool.setMetricsTrackerFactory((name, stats) -> new Tracker(own, onConnection));
-        } catch (RuntimeException e) {
-            log.warn("Stampede cannot follow pool " + pool + ". While it is empty, loads may exceed a budget.", e);
+        }
+    }
+
+    /** Stacks are searched for this method by name, which would otherwise fail in silence if Hikari renamed it. */
+    private static void warnUnlessBorrowExists() {
+        ClassLoader loader = HikariPool.class.getClassLoader();
+        if (!ClassUtils.isPresent(BAG, loader)
+                || !ClassUtils.hasAtLeastOneMethodWithName(ClassUtils.resolveClassName(BAG, loader), BORROW)) {
+            log.warn("Stampede cannot find " + BAG + "." + BORROW + ", so it cannot see that a load waits for a"
+                    + " connection. While a pool is empty, callers in transactions may wait until they time out.");
         }
     }
 
@@ -119,7 +135,7 @@ public final class HikariPools implements ConnectionPools {
         return LockSupport.getBlocker(thread) != null
                 && Arrays.stream(thread.getStackTrace())
                         .anyMatch(frame -> frame.getClassName().equals(BAG)
-                                && frame.getMethodName().equals("borrow"));
+                                && frame.getMethodName().equals(BORROW));
     }
 
     private record Tracker(IMetricsTracker own, Runnable onConnection) implements IMetricsTracker {

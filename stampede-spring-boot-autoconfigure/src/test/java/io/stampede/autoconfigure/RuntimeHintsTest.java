@@ -6,7 +6,6 @@ import static org.springframework.aot.hint.predicate.RuntimeHintsPredicates.reso
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Policy;
-import io.lettuce.core.RedisClient;
 import io.stampede.Stampede;
 import io.stampede.annotation.ExpressionRoot;
 import java.io.File;
@@ -19,6 +18,7 @@ import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.aot.hint.TypeReference;
 import org.springframework.cache.transaction.TransactionAwareCacheDecorator;
 import org.springframework.data.redis.cache.RedisCache;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import redis.clients.jedis.UnifiedJedis;
 
 class RuntimeHintsTest {
@@ -50,7 +50,7 @@ class RuntimeHintsTest {
     @Test
     void coverTheFieldsThatAreReadFromRedisClients() {
         assertThat(hints)
-                .matches(reflection().onFieldAccess(RedisClient.class, "redisURI"))
+                .matches(reflection().onFieldAccess(LettuceConnectionFactory.class, "configuration"))
                 .matches(reflection().onFieldAccess(UnifiedJedis.class, "provider"));
     }
 

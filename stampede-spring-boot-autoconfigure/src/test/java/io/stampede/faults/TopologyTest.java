@@ -3,6 +3,7 @@ package io.stampede.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.lettuce.core.resource.ClientResources;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
@@ -12,17 +13,31 @@ import io.stampede.testing.RedisSentinel;
 import io.stampede.testing.RedisServer;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.data.redis.connection.RedisClusterConfiguration;
+import org.springframework.data.redis.connection.RedisConfiguration;
+import org.springframework.data.redis.connection.RedisConfiguration.WithAuthentication;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
+import org.springframework.data.redis.connection.RedisStaticMasterReplicaConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration.LettuceClientConfigurationBuilder;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
 /** Everything works on every kind of Redis, with either client. */
 class TopologyTest extends FaultTest {
 
     private static final String PREFERS_REPLICAS = "spring.data.redis.lettuce.read-from=replica-preferred";
+
+    private static final String FIELD_IS_GONE = "WARN Stampede cannot read";
 
     private static RedisCluster cluster;
 
@@ -70,6 +85,7 @@ class TopologyTest extends FaultTest {
                 .properties(client(client), IMPATIENT)
                 .start(2);
         RedisServer primary = cluster.primaries().get(1);
+        Logs logs = closing(new Logs());
 
         try (Traffic ignored = new Traffic(nodes, 2)) {
             primary.freeze();
@@ -82,6 +98,7 @@ class TopologyTest extends FaultTest {
         }
 
         assertSharing(nodes);
+        assertThat(logs.lines()).as("the client's slots can be refreshed").doesNotContain(FIELD_IS_GONE);
     }
 
     /** One node of each client, so that they share a failover. */
@@ -200,6 +217,93 @@ class TopologyTest extends FaultTest {
         awaitCopies(nodes);
         assertSharing(nodes);
         assertThat(replica.cli("-n", "3", "KEYS", "*:e:*")).contains(prefix);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aUserNeedsNoPassword(boolean inCluster) {
+        List<RedisServer> servers = inCluster ? cluster.primaries() : List.of(ownRedis());
+        String user = addUser("only", servers);
+        String kind = inCluster ? "cluster" : "masterreplica";
+
+        assertSharing(products("spring.data.redis." + kind + ".nodes=" + servers.get(0).address())
+                .properties("spring.data.redis.username=" + user)
+                .start(2));
+
+        assertThat(scriptUsers(servers)).containsOnly(user);
+    }
+
+    /** As under {@code @RefreshScope}, the bean is a proxy, and a refresh destroys the factory behind it. */
+    @ParameterizedTest
+    @CsvSource({"cluster, false", "cluster, true", "single, false", "single, true", "list, true"})
+    void aRefreshedConnectionFactoryIsFollowed(String kind, boolean sharesThreads) {
+        List<RedisServer> servers = kind.equals("cluster") ? cluster.primaries() : List.of(ownRedis());
+        AtomicReference<String> user = new AtomicReference<>(addUser("old", servers));
+        String[] connection = kind.equals("cluster") ? cluster.properties() : servers.get(0).properties();
+        Node node = products(connection)
+                .prepared(context -> RefreshedFactory.register(context, () -> {
+                    LettuceClientConfigurationBuilder settings = LettuceClientConfiguration.builder();
+                    if (sharesThreads) {
+                        settings.clientResources(context.getBean(ClientResources.class));
+                    }
+                    return new LettuceConnectionFactory(
+                            configuration(kind, servers.get(0), user.get()), settings.build());
+                }))
+                .start();
+        assertSharing(List.of(node));
+
+        user.set(addUser("new", servers));
+        RefreshedFactory.refresh(node.context());
+
+        await().untilAsserted(() -> assertThat(scriptUsers(servers)).containsOnly(user.get()));
+        awaitState(State.UP, List.of(node));
+        awaitCopies(List.of(node));
+        assertSharing(List.of(node, products(connection).start()));
+    }
+
+    /** An opaque proxy has none of the factory's fields, which is how a release that has renamed them would look. */
+    @Test
+    void aFactoryWhoseFieldsCannotBeReadStillWorks() {
+        RedisServer redis = ownRedis();
+        LettuceConnectionFactory factory = new LettuceConnectionFactory("127.0.0.1", redis.port());
+        factory.start();
+        closing(factory::destroy);
+        ProxyFactory proxy = new ProxyFactory(factory);
+        proxy.setProxyTargetClass(true);
+        proxy.setOpaque(true);
+        Logs logs = closing(new Logs());
+
+        assertSharing(products(redis.properties())
+                .bean(RedisConnectionFactory.class, (RedisConnectionFactory) proxy.getProxy())
+                .start(2));
+
+        assertThat(logs.lines()).contains(FIELD_IS_GONE);
+    }
+
+    private static RedisConfiguration configuration(String kind, RedisServer server, String user) {
+        RedisConfiguration configuration = switch (kind) {
+            case "cluster" -> new RedisClusterConfiguration(List.of(server.address()));
+            case "list" -> new RedisStaticMasterReplicaConfiguration("127.0.0.1", server.port());
+            default -> new RedisStandaloneConfiguration("127.0.0.1", server.port());
+        };
+        ((WithAuthentication) configuration).setUsername(user);
+        ((WithAuthentication) configuration).setPassword("any");
+        return configuration;
+    }
+
+    private String addUser(String name, List<RedisServer> servers) {
+        String user = prefix + "-" + name;
+        servers.forEach(server -> server.cli("ACL", "SETUSER", user, "on", "nopass", "~*", "&*", "+@all"));
+        return user;
+    }
+
+    /** The user of each connection whose last command was a script. */
+    private static List<String> scriptUsers(List<RedisServer> servers) {
+        return servers.stream()
+                .flatMap(server -> server.cli("CLIENT", "LIST").lines())
+                .filter(line -> line.contains("cmd=eval"))
+                .map(line -> line.replaceAll(".* user=(\\S+).*", "$1"))
+                .toList();
     }
 
     private void assertStaysOff(RedisServer replica, String... connection) {

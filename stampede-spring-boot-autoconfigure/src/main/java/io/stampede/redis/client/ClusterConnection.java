@@ -175,6 +175,9 @@ final class ClusterConnection implements RedisDriver.Connection {
 
     @Override
     public boolean reroute(int partition, String key) {
+        if (cluster.hasEnded()) {
+            return false;
+        }
         Server server = servers.get(cluster.ownerOf(key.getBytes(UTF_8)));
         if (server != null && !server.answeredLately()) {
             server.reconnector.replace();

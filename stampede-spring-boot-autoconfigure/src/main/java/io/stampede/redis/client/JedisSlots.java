@@ -3,17 +3,17 @@ package io.stampede.redis.client;
 import io.stampede.concurrent.Futures;
 import io.stampede.concurrent.Threads;
 import io.stampede.concurrent.Time;
+import io.stampede.model.PrivateField;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.DoubleSupplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
-import org.springframework.beans.DirectFieldAccessor;
+import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.ClusterSlotHashUtil;
 import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
@@ -36,6 +36,8 @@ final class JedisSlots {
     private final Time time;
     private final DoubleSupplier random;
     private final Executor threads = Threads.rejecting("redis-slots", MOST_AT_ONCE);
+    private final PrivateField<ClusterConnectionProvider> providerField = new PrivateField<>(
+            "provider", ClusterConnectionProvider.class, "After a failover it finds the new primary more slowly.");
     private CompletableFuture<Void> latest = Futures.DONE;
     private long nextRefresh = Long.MIN_VALUE;
 
@@ -60,6 +62,9 @@ final class JedisSlots {
 
     private void ask(String unansweredKey) {
         ClusterConnectionProvider provider = provider();
+        if (provider == null) {
+            return;
+        }
         Map<String, ConnectionPool> servers = provider.getNodes();
         List<ConnectionPool> others = new ArrayList<>(servers.values());
         others.remove(servers.get(String.valueOf(provider.getNode(ClusterSlotHashUtil.calculateSlot(unansweredKey)))));
@@ -76,11 +81,10 @@ final class JedisSlots {
         provider.renewSlotCache();
     }
 
-    /** Jedis has no getter for it. Spring Data reads the same field. */
-    private ClusterConnectionProvider provider() {
+    /** Jedis's public {@code refreshClusterTopology} would not do, because it may ask the silent server first. */
+    private @Nullable ClusterConnectionProvider provider() {
         try (RedisConnection connection = factory.getConnection()) {
-            return (ClusterConnectionProvider) Objects.requireNonNull(
-                    new DirectFieldAccessor(connection.getNativeConnection()).getPropertyValue("provider"));
+            return providerField.of(connection.getNativeConnection());
         }
     }
 }

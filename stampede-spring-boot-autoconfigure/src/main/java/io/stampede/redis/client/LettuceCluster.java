@@ -1,6 +1,5 @@
 package io.stampede.redis.client;
 
-import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.api.StatefulConnection;
@@ -23,7 +22,6 @@ import java.util.function.Consumer;
 import java.util.function.DoubleSupplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.RedisClusterConfiguration;
-import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
 /**
  * Knows which server of a cluster has each slot, and how to connect to it. Lettuce's cluster client would not do. It
@@ -51,23 +49,25 @@ final class LettuceCluster {
     private final List<ClusterConnection> connections = new CopyOnWriteArrayList<>();
     private volatile List<Address> members;
     private volatile Answer latestHeartbeat;
+    private volatile boolean ended;
     private long nextRefresh = Long.MIN_VALUE;
 
-    /** @param original the application's client, whose threads and options are used */
-    LettuceCluster(LettuceConnectionFactory factory, AbstractRedisClient original, Time time, DoubleSupplier random) {
+    LettuceCluster(
+            RedisClient client,
+            LettuceUris uris,
+            RedisClusterConfiguration configuration,
+            Time time,
+            DoubleSupplier random) {
+        this.client = client;
+        this.uris = uris;
         this.time = time;
         this.random = random;
-        RedisClusterConfiguration configuration = Objects.requireNonNull(factory.getClusterConfiguration());
-        uris = new LettuceUris(factory.getClientConfiguration(), configuration);
         seeds = configuration.getClusterNodes().stream()
                 .map(node ->
                         new Address(Objects.requireNonNull(node.getHost()), Objects.requireNonNull(node.getPort())))
                 .toList();
         members = seeds;
         latestHeartbeat = new Answer(seeds.get(0), Long.MIN_VALUE);
-        client = RedisClient.create(UnobservedClient.resourcesOf(original));
-        // Lettuce would keep calling a server that has left the cluster, and send old commands to one that returns.
-        client.setOptions(original.getOptions().mutate().autoReconnect(false).build());
     }
 
     RedisClient client() {
@@ -83,12 +83,25 @@ final class LettuceCluster {
         ClusterConnection connection = new ClusterConnection(this, closer, time, random);
         connections.add(connection);
         try {
+            if (ended) {
+                throw new IllegalStateException("Disconnected");
+            }
             ask(connection, members).join();
             return connection;
         } catch (RuntimeException e) {
             connection.close();
             throw e;
         }
+    }
+
+    /** Closes all connections, and refuses new ones. */
+    void end() {
+        ended = true;
+        connections.forEach(ClusterConnection::close);
+    }
+
+    boolean hasEnded() {
+        return ended;
     }
 
     void closed(ClusterConnection connection) {

@@ -2,53 +2,62 @@ package io.stampede.redis.client;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.lettuce.core.AbstractRedisClient;
-import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisNoScriptException;
-import io.lettuce.core.RedisURI;
 import io.lettuce.core.ScriptOutputType;
-import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.api.async.RedisAsyncCommands;
-import io.lettuce.core.cluster.RedisClusterClient;
-import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.pubsub.RedisPubSubAdapter;
 import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
 import io.stampede.concurrent.Futures;
+import io.stampede.concurrent.Threads;
 import io.stampede.concurrent.Time;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.DoubleSupplier;
-import java.util.function.Function;
-import java.util.function.Supplier;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.Advised;
+import org.springframework.aop.support.AopUtils;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
 /**
- * Opens connections of our own on the application's Lettuce client. The factory's shared connection would not do: it
- * buffers commands without limit while Redis is away and sends them all later, it is slow to reconnect, and it may read
- * from replicas. The monitor covers {@link #closed}, {@link #cluster} and {@link #sentinels}.
+ * Opens connections of our own through Lettuce. The factory's shared connection would not do: it buffers commands without
+ * limit while Redis is away and sends them all later, it is slow to reconnect, and it may read from replicas.
+ *
+ * <p>The application may get a new client, with other servers or credentials, as when a factory in {@code @RefreshScope} is
+ * refreshed. The old {@link LettuceConnector} is then shut down, so its heartbeats fail and the node connects anew. The
+ * class has no lock.
  */
 final class LettuceDriver implements RedisDriver {
 
     /** A {@link TimedConnection} has deadlines of its own, and Lettuce's would cost every command a timer. */
     static final Duration NO_TIMEOUT = Duration.ZERO;
 
+    private static final Log log = LogFactory.getLog(LettuceDriver.class);
+    private static final long BETWEEN_CHECKS = Duration.ofMillis(500).toNanos();
+
     private final LettuceConnectionFactory factory;
-    private final UnobservedClient unobserved = new UnobservedClient();
     private final Time time;
     private final DoubleSupplier random;
-    private @Nullable LettuceCluster cluster;
-    private @Nullable SentinelWatch sentinels;
-    private CompletableFuture<?> closed = Futures.DONE;
+    private final AtomicReference<@Nullable LettuceConnector> current = new AtomicReference<>();
+
+    /** Asking a proxy for its client may create a bean, which must not happen on the timer. */
+    private final Executor checks;
+
+    /** Only the timer touches this. */
+    private long nextCheck = Long.MIN_VALUE;
 
     LettuceDriver(RedisConnectionFactory factory, Time time, DoubleSupplier random) {
         this.time = time;
         this.random = random;
         this.factory = (LettuceConnectionFactory) factory;
+        checks = AopUtils.isAopProxy(factory) ? Threads.rejecting("redis-factory", 1) : Runnable::run;
     }
 
     @Override
@@ -57,59 +66,71 @@ final class LettuceDriver implements RedisDriver {
     }
 
     @Override
+    public void tick() {
+        if (time.now() < nextCheck || current.get() == null) {
+            return;
+        }
+        nextCheck = time.now() + BETWEEN_CHECKS;
+        Futures.attempt(() -> CompletableFuture.runAsync(this::dropIfReplaced, checks))
+                .exceptionally(failure -> {
+                    log.debug("The connection factory has no client at present", failure);
+                    return null;
+                });
+    }
+
+    private void dropIfReplaced() {
+        LettuceConnector connector = current.get();
+        if (connector != null
+                && !connector.isFor(factory.getRequiredNativeClient())
+                && current.compareAndSet(connector, null)) {
+            connector.shutDown();
+        }
+    }
+
+    private LettuceConnector connector() {
+        dropIfReplaced();
+        LettuceConnector connector = current.get();
+        if (connector != null) {
+            return connector;
+        }
+        LettuceConnectionFactory target = targetOf(factory);
+        LettuceConnector made = new LettuceConnector(target, target.getRequiredNativeClient(), time, random);
+        LettuceConnector earlier = current.compareAndExchange(null, made);
+        if (earlier == null) {
+            return made;
+        }
+        made.shutDown();
+        return earlier;
+    }
+
+    /** A proxy has none of its target's fields, and may pass two calls to two targets. */
+    private static LettuceConnectionFactory targetOf(LettuceConnectionFactory factory) {
+        try {
+            return factory instanceof Advised proxy
+                            && proxy.getTargetSource().getTarget() instanceof LettuceConnectionFactory target
+                    ? targetOf(target)
+                    : factory;
+        } catch (Exception e) {
+            throw new IllegalStateException("The connection factory cannot be created", e);
+        }
+    }
+
+    @Override
     public Connection connect() {
-        AbstractRedisClient client = factory.getRequiredNativeClient();
-        if (client instanceof RedisClusterClient) {
-            return cluster(client).connect(this::close);
+        LettuceConnector connector = connector();
+        LettuceCluster cluster = connector.cluster();
+        if (cluster != null) {
+            return cluster.connect(connector::close);
         }
-        RedisClient own = unobserved.copyOf((RedisClient) client);
-        var connection = connectToPrimary(
-                own, uri -> own.connect(ByteArrayCodec.INSTANCE, uri), () -> own.connect(ByteArrayCodec.INSTANCE));
+        var connection = connector.connectForCommands();
         connection.setTimeout(NO_TIMEOUT);
-        return new DedicatedConnection(connection, () -> close(connection));
-    }
-
-    /** The client's own address leads to the primary, unless the application has a fixed list of servers. */
-    private <C extends StatefulRedisConnection<byte[], byte[]>> C connectToPrimary(
-            RedisClient client, Function<RedisURI, C> toServer, Supplier<C> toOwnAddress) {
-        C connection = StaticServers.of(factory)
-                .map(servers -> toServer.apply(servers.findPrimary(client)))
-                .orElseGet(toOwnAddress);
-        followFailovers(client, connection);
-        return connection;
-    }
-
-    private synchronized void followFailovers(RedisClient client, StatefulRedisConnection<?, ?> connection) {
-        RedisURI address = UnobservedClient.addressOf(client);
-        if (address != null && !address.getSentinels().isEmpty()) {
-            sentinels = sentinels == null ? new SentinelWatch(client, address) : sentinels;
-            sentinels.add(connection);
-        }
-    }
-
-    private StatefulRedisPubSubConnection<byte[], byte[]> connectForMessages(AbstractRedisClient client) {
-        if (client instanceof RedisClusterClient) {
-            LettuceCluster servers = cluster(client);
-            return servers.client().connectPubSub(ByteArrayCodec.INSTANCE, servers.uri(servers.answering()));
-        }
-        RedisClient own = unobserved.copyOf((RedisClient) client);
-        return connectToPrimary(
-                own,
-                uri -> own.connectPubSub(ByteArrayCodec.INSTANCE, uri),
-                () -> own.connectPubSub(ByteArrayCodec.INSTANCE));
-    }
-
-    private synchronized LettuceCluster cluster(AbstractRedisClient client) {
-        if (cluster == null) {
-            cluster = new LettuceCluster(factory, client, time, random);
-        }
-        return cluster;
+        return new DedicatedConnection(connection, () -> connector.close(connection));
     }
 
     @Override
     public Subscription subscribe(List<String> channels, Consumer<String> listener, Runnable onGap) {
-        AbstractRedisClient client = factory.getRequiredNativeClient();
-        var connection = connectForMessages(client);
+        LettuceConnector connector = connector();
+        var connection = connector.connectForMessages();
         connection.addListener(new RedisPubSubAdapter<>() {
             @Override
             public void message(byte[] channel, byte[] message) {
@@ -128,38 +149,22 @@ final class LettuceDriver implements RedisDriver {
                     .subscribe(
                             channels.stream().map(name -> name.getBytes(UTF_8)).toArray(byte[][]::new));
         } catch (RuntimeException e) {
-            close(connection);
+            connector.close(connection);
             throw e;
         }
         connection.setTimeout(NO_TIMEOUT);
-        return new Subscribed(connection, client instanceof RedisClient);
-    }
-
-    /** Closes outside the monitor, because Lettuce fails unsent commands on this thread, which runs their callbacks. */
-    private void close(StatefulConnection<?, ?> connection) {
-        CompletableFuture<Void> closing = connection.closeAsync();
-        synchronized (this) {
-            // The watch ends with the last connection, which may be one that was opened after the node had stopped.
-            if (sentinels != null && sentinels.release(connection)) {
-                closed = CompletableFuture.allOf(closed, sentinels.close());
-                sentinels = null;
-            }
-            closed = CompletableFuture.allOf(closed, closing);
-        }
+        return new Subscribed(connection, connector);
     }
 
     @Override
-    public synchronized CompletableFuture<?> closed() {
-        LettuceCluster ended = cluster;
-        cluster = null;
-        if (ended != null) {
-            closed = closed.handle((ignored, failure) -> ended.client()).thenCompose(RedisClient::shutdownAsync);
-        }
-        return closed.handle((ignored, failure) -> unobserved).thenCompose(UnobservedClient::shutDown);
+    public CompletableFuture<?> closed() {
+        LettuceConnector ended = current.getAndSet(null);
+        return ended == null ? Futures.DONE : ended.shutDown();
     }
 
-    private final class Subscribed implements Subscription {
+    private static final class Subscribed implements Subscription {
 
+        private final LettuceConnector connector;
         private final StatefulRedisPubSubConnection<byte[], byte[]> connection;
 
         /**
@@ -168,9 +173,10 @@ final class LettuceDriver implements RedisDriver {
          */
         private volatile boolean takesCommands;
 
-        Subscribed(StatefulRedisPubSubConnection<byte[], byte[]> connection, boolean takesCommands) {
+        Subscribed(StatefulRedisPubSubConnection<byte[], byte[]> connection, LettuceConnector connector) {
             this.connection = connection;
-            this.takesCommands = takesCommands;
+            this.connector = connector;
+            takesCommands = connector.cluster() == null;
         }
 
         @Override
@@ -196,7 +202,7 @@ final class LettuceDriver implements RedisDriver {
 
         @Override
         public void end() {
-            close(connection);
+            connector.close(connection);
         }
     }
 

@@ -32,6 +32,9 @@ public interface RedisDriver {
      */
     Subscription subscribe(List<String> channels, Consumer<String> listener, Runnable onGap);
 
+    /** Is called on the timer, many times a second, while the node runs. */
+    default void tick() {}
+
     /**
      * Is called when the node stops, and completes when every connection that was told to close has closed. A client
      * that is shut down before that logs warnings.

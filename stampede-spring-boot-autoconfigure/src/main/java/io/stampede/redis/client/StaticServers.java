@@ -8,14 +8,12 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
-import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.data.redis.connection.RedisStaticMasterReplicaConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
@@ -26,7 +24,6 @@ import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactor
 record StaticServers(List<RedisURI> servers) {
 
     private static final Log log = LogFactory.getLog(StaticServers.class);
-    private static final String CONFIGURATION = "configuration";
 
     /** How long a silent server can delay the choice, once a primary has answered. */
     private static final Duration WAIT_FOR_OTHERS = Duration.ofMillis(200);
@@ -34,19 +31,11 @@ record StaticServers(List<RedisURI> servers) {
     /** @param offset how many bytes of writes the server has passed on to replicas, or has taken as one */
     private record Primary(RedisURI server, long offset) {}
 
-    /** It is empty if the factory is for any other kind of Redis. */
-    static Optional<StaticServers> of(LettuceConnectionFactory factory) {
-        // Spring Data has no getter for this kind of configuration.
-        DirectFieldAccessor fields = new DirectFieldAccessor(factory);
-        if (!fields.isReadableProperty(CONFIGURATION)
-                || !(fields.getPropertyValue(CONFIGURATION)
-                        instanceof RedisStaticMasterReplicaConfiguration configuration)) {
-            return Optional.empty();
-        }
-        LettuceUris uris = new LettuceUris(factory.getClientConfiguration(), configuration);
-        return Optional.of(new StaticServers(configuration.getNodes().stream()
+    static StaticServers of(LettuceConnectionFactory factory, RedisStaticMasterReplicaConfiguration configuration) {
+        LettuceUris uris = new LettuceUris(factory, configuration);
+        return new StaticServers(configuration.getNodes().stream()
                 .map(node -> uris.of(node.getHostName(), node.getPort(), factory.getDatabase()))
-                .toList()));
+                .toList());
     }
 
     /**
