@@ -91,6 +91,7 @@ final class Membership {
         timers = List.of(
                 time.every(parts.redis.commands().tickLength().toNanos(), this::tick),
                 time.every(Duration.ofSeconds(1).toNanos(), parts.nearCache::sweep),
+                time.every(EntryToucher.TICK.toNanos(), parts.toucher::tick),
                 time.every(Duration.ofSeconds(1).toNanos(), parts.activity::lookForHits));
         return CompletableFuture.allOf(firstHeartbeat, parts.check.run().thenAccept(found -> {
             refusal = found;
@@ -125,6 +126,7 @@ final class Membership {
     }
 
     private void tick() {
+        parts.driver.tick();
         parts.redis.commands().tick();
         parts.evictions.tick();
         if (parts.context.leases().renewing() > 0) {

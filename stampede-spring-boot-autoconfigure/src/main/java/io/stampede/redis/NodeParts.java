@@ -49,6 +49,7 @@ final class NodeParts {
     final EvictedCaches evictedCaches = new EvictedCaches();
     final OutageTtl outageTtl;
     final Activity activity;
+    final EntryToucher toucher;
     final ServerCheck check;
     final Surveys surveys;
 
@@ -97,6 +98,7 @@ final class NodeParts {
         heartbeat = new Heartbeat(
                 redis, nearCacheLeases, localLeases, subscriber, evictions, recoveries, automaticLimits, time);
         activity = new Activity(time, () -> heartbeat.tick(false));
+        toucher = new EntryToucher(redis, time);
         check = new ServerCheck(driver, layout, time);
         surveys = new Surveys(redis, time);
     }

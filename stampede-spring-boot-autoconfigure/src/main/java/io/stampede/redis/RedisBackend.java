@@ -105,6 +105,9 @@ public final class RedisBackend implements Backend {
         watch(counts);
         parts.evictions.add(cache, policy);
         parts.heartbeat.add(store.keyCount());
+        if (policy.nearCache()) {
+            parts.toucher.add(cache, store, counts);
+        }
         return store;
     }
 

@@ -4,13 +4,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.stampede.faults.Monitor.Seen;
+import io.stampede.fixture.App;
 import io.stampede.fixture.Node;
 import io.stampede.testing.RedisServer;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
@@ -117,6 +120,39 @@ class HostedServerTest extends FaultTest {
         assertThat(entry).isGreaterThan(20 * 86_400);
         await().untilAsserted(() -> assertThat(List.of("nodes", "stamps", "u:db", "u:db:quota"))
                 .allSatisfy(name -> assertThat(secondsLeft(key(name))).as(name).isGreaterThan(entry)));
+    }
+
+    /** The filler is written after the entries, so Redis would drop the entries first if it saw no use of them. */
+    @Test
+    void aFullServerKeepsWhatIsReadFromNearCopies() throws IOException {
+        redis.cli("CONFIG", "SET", "maxmemory-policy", "allkeys-lru", "maxmemory-samples", "64");
+        App app = products(redis.properties()).with(Catalogue.class).properties("stampede.defaults.mode=LEASE");
+        Node node = app.start();
+        List<String> skus = IntStream.range(0, 500).mapToObj(i -> "sku" + i).toList();
+        node.bean(Catalogue.class).findAll(skus);
+        find(node, 1);
+        await().until(() -> secondsUnused(entry(1)) >= 1);
+        redis.cli("EVAL", "for i = 1, 2000 do redis.call('SETRANGE', 'filler' .. i, 8000, 'x') end", "0");
+        Monitor monitor = closing(new Monitor(redis));
+        AtomicInteger rounds = new AtomicInteger();
+
+        await().atMost(Duration.ofSeconds(20)).pollInterval(Duration.ofMillis(50)).until(() -> {
+            node.bean(Catalogue.class).findAll(skus);
+            rounds.incrementAndGet();
+            return secondsUnused("filler2000") >= 5;
+        });
+        assertThat(requestsForEntries(monitor)).hasSizeLessThan(rounds.get() / 2);
+        assertThat(secondsUnused(entry(1))).as("an entry that nobody reads").isGreaterThanOrEqualTo(5);
+        monitor.close();
+        redis.cli("CONFIG", "SET", "maxmemory", "12mb");
+        await("Redis has dropped keys").until(() -> Long.parseLong(redis.cli("DBSIZE")) < 2000);
+
+        assertThat(app.start().bean(Catalogue.class).findAll(skus)).hasSize(500);
+        assertThat(database.loads()).isEqualTo(501);
+    }
+
+    private long secondsUnused(String key) {
+        return Long.parseLong(redis.cli("OBJECT", "IDLETIME", key));
     }
 
     private long secondsLeft(String key) {

@@ -19,6 +19,7 @@ public enum Script {
     ADMIT(Kind.ENTRIES, "common", "groups", "writing", "entry", "opening", "admit"),
     WRITE(Kind.ENTRIES, "common", "verified", "groups", "writing", "entry", "opening", "write"),
     LEASE(Kind.ENTRIES, "common", "groups", "writing", "entry", "opening", "lease"),
+    TOUCH(Kind.ENTRIES, "common", "touch"),
     REMOVE(Kind.EVICTION, "common", "writing", "roster", "announce", "remove"),
     CHANGE(Kind.EVICTION, "common", "groups", "writing", "entry", "roster", "announce", "change"),
     HEARTBEAT(Kind.ONE_TARGET, "common", "writing", "roster", "recovery", "limit", "heartbeat"),
