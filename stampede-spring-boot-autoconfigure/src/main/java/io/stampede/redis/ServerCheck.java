@@ -23,9 +23,9 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Finds out whether Redis refuses something that this node cannot do without. A known refusal counts at once. An
- * error that is known to pass never counts, as when the server is loading, full or a replica, and nor does a server that
- * cannot be reached. Any other error counts if the server gives it three times in a row.
+ * Finds out whether Redis refuses something that this node cannot do without. A known refusal counts at once. An error
+ * that is known to pass never counts, as when the server is away, loading, full or a replica. Any other error counts if
+ * the server gives it three times in a row.
  */
 final class ServerCheck {
 
@@ -34,11 +34,11 @@ final class ServerCheck {
     private static final int TRIES = 3;
     private static final Duration BETWEEN_TRIES = Duration.ofMillis(400);
 
-    /** The codes of Redis's passing errors, then the words of errors without a code, such as a proxy's that has no server. */
+    /** The codes of errors that pass, then words for those without a code, as from a proxy that has no server. */
     private static final Pattern PASSING = Pattern.compile(
-            "\\b(LOADING|BUSY|OOM|READONLY|MISCONF|NOREPLICAS|MASTERDOWN|CLUSTERDOWN|TRYAGAIN|MOVED|ASK|REDIRECT|WRONGTYPE)\\b"
-                    + "|(?i:number of clients|non local key|rehashing|is down|script killed|upstream|backend|connect"
-                    + "|timed? ?out|try again|retry|temporar|unavailable|throttl|limit|exceed)");
+            "\\b(LOADING|BUSY|OOM|READONLY|MISCONF|NOREPLICAS|MASTERDOWN|CLUSTERDOWN|TRYAGAIN|MOVED|ASK|REDIRECT)\\b"
+                    + "|(?i:wrongtype|number of clients|non local key|rehashing|is down|script killed|upstream|backend"
+                    + "|connect|timed? ?out|try again|retry|temporar|unavailable|throttl|limit|exceed)");
 
     private static final Pattern NOT_PERMITTED = Pattern.compile("NOPERM|ACL failure|user executing the script can't");
     private static final Pattern NOT_OFFERED = Pattern.compile(

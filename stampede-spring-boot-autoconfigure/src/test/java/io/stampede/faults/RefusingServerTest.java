@@ -99,7 +99,7 @@ class RefusingServerTest extends FaultTest {
         RedisServer noScripts = ownRedis("rename-command EVALSHA \"\"", "rename-command GETRANGE EVALSHA");
         RedisServer noCommand = ownRedis("rename-command PFADD \"\"", "rename-command LSET PFADD");
 
-        assertRefused(products(noScripts.properties()).properties(client(client)), "scripts", "wrong number of arguments");
+        assertRefused(products(noScripts.properties()).properties(client(client)), "scripts", "'getrange'");
         assertRefused(products(noCommand.properties()).properties(client(client)), "PFADD", "number of args");
     }
 
@@ -111,7 +111,8 @@ class RefusingServerTest extends FaultTest {
 
         RedisServer replica = closing(redis.startReplica());
         replica.cli("CONFIG", "SET", "replica-serve-stale-data", "no");
-        call(() -> redis.cli("EVAL", "local ends = redis.call('TIME')[1] + 20 while redis.call('TIME')[1] + 0 < ends do end", "0"));
+        String slow = "local ends = redis.call('TIME')[1] + 20 while redis.call('TIME')[1] + 0 < ends do end";
+        call(() -> redis.cli("EVAL", slow, "0"));
         await("Redis is busy").until(() -> redis.cli("PING").contains("BUSY"));
         assertStartsAlone(redis, client(client));
 

@@ -27,12 +27,12 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
 /**
- * Opens connections of our own through Lettuce. The factory's shared connection would not do: it buffers commands without
- * limit while Redis is away and sends them all later, it is slow to reconnect, and it may read from replicas.
+ * Opens connections of our own through Lettuce. The factory's shared connection would not do: it buffers commands
+ * without limit while Redis is away and sends them all later, it is slow to reconnect, and it may read from replicas.
  *
- * <p>The application may get a new client, with other servers or credentials, as when a factory in {@code @RefreshScope} is
- * refreshed. The old {@link LettuceConnector} is then shut down, so its heartbeats fail and the node connects anew. The
- * class has no lock.
+ * <p>The application may get a new client, with other servers or credentials, as when a factory in {@code RefreshScope}
+ * is refreshed. The old {@link LettuceConnector} is then shut down, so its heartbeats fail and the node connects anew.
+ * The class has no lock.
  */
 final class LettuceDriver implements RedisDriver {
 

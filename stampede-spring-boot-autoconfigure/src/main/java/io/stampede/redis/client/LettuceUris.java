@@ -14,8 +14,8 @@ import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactor
 import org.springframework.data.redis.connection.lettuce.LettuceConverters;
 
 /**
- * Makes addresses as Spring Data does, with the application's credentials and its settings for TLS. Lettuce has no getter
- * for those that the application's client has.
+ * Makes addresses as Spring Data does, with the application's credentials and its settings for TLS. Lettuce has no
+ * getter for those that the application's client has.
  */
 final class LettuceUris {
 
