@@ -54,7 +54,7 @@ class StallTest extends FaultTest {
 
         update(evictor, 1);
         if (!logIsWhole) {
-            redis.cli("HINCRBY", key("nodes"), "seq", "1"); // as an eviction by the first release does
+            redis.cli("HINCRBY", key("nodes"), "seq", "1"); // as an eviction that is too large for the log does
         }
         network.mend();
         awaitState(State.UP, List.of(holder));
