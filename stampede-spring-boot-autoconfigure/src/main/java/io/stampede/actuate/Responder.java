@@ -102,6 +102,7 @@ final class Responder {
         Optional<Object> key = inspector.names().held(cache, fingerprint);
         key.ifPresent(found -> inspector
                 .caches()
+                .writes()
                 .apply(List.of(CacheWrite.evict(cache, null, found)))
                 .join());
         return key.isPresent();

@@ -111,7 +111,7 @@ public class StampedeEndpoint {
             if (key == null && tag == null) {
                 writes.add(CacheWrite.clear(cache, null));
             }
-            inspector.caches().apply(writes).join();
+            inspector.caches().writes().apply(writes).join();
             return new WebEndpointResponse<>(WebEndpointResponse.STATUS_NO_CONTENT);
         } catch (RefusedRequestException refused) {
             return refused.response();

@@ -1,5 +1,6 @@
 package io.stampede.adopt;
 
+import io.stampede.concurrent.Futures;
 import io.stampede.context.EventLoops;
 import io.stampede.store.Address;
 import io.stampede.store.Count;
@@ -8,6 +9,7 @@ import io.stampede.store.Store;
 import io.stampede.store.Store.Ticket;
 import io.stampede.transaction.OpenTransaction;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import org.aopalliance.intercept.MethodInvocation;
@@ -68,6 +70,36 @@ final class CacheWriter {
         return adopted.cache != cache && adopted.transactions.afterCommit(write);
     }
 
+    /** Like {@link #deferred}, for a load's put. The load may have read what another manager has yet to commit. */
+    boolean deferredLoad(Runnable put) {
+        return deferred(() -> {
+            OpenTransaction transaction = adopted.transactions.current();
+            if (transaction == null || !transaction.isInsideWriteTransaction()) {
+                put.run();
+                return;
+            }
+            transaction.whenDecided(committed -> {
+                if (committed) {
+                    quietly(put);
+                }
+                return Futures.DONE;
+            });
+        });
+    }
+
+    /**
+     * Removes a key, or with null all keys, when the thread's other transactions commit. A {@link #deferred} write is dropped
+     * if the innermost one rolls back, but the data may have changed in another.
+     */
+    void removeAtOtherCommits(@Nullable Object key) {
+        List<OpenTransaction> others = adopted.transactions.others();
+        if (key == null) {
+            atCommitOf(others, records.group(adopted.scope()), this::clear);
+        } else {
+            atCommitOf(others, adopted.address(key), () -> removeLoaded(key, 0, Duration.ZERO));
+        }
+    }
+
     void put(Object key, @Nullable Object value) {
         Address address = adopted.address(key);
         if (adopted.needsRecord && !mustNotWait() && !records.vouchesForAValue(records.read(address))) {
@@ -112,11 +144,10 @@ final class CacheWriter {
         await(records.put(address, record, life));
         adopted.named.counts().add(Count.PUT);
         OpenTransaction transaction = adopted.transactions.current();
+        atCommit(address, () -> removeLoaded(key, record, life));
         if (transaction != null && transaction.actsAtCommit(address.groups().get(0))) {
             // The commit empties the cache again.
-            atCommit(address, () -> put(key, value));
-        } else {
-            atCommit(address, () -> removeLoaded(key, record, life));
+            atCommitOf(List.of(transaction), address, () -> put(key, value));
         }
     }
 
@@ -204,28 +235,33 @@ final class CacheWriter {
         return clearing.proceed();
     }
 
-    /**
-     * Runs the action at the commit. Without Stampede the committer would see no exception, so none is thrown. If the thread
-     * has another tenant by then, the cache would act on that tenant's entries, so only the running loads are stopped.
-     */
+    /** Runs the action at the commit of each transaction that is open on this thread. */
     private void atCommit(Object subject, Runnable action) {
-        OpenTransaction transaction = adopted.transactions.current();
-        if (transaction != null) {
+        OpenTransaction current = adopted.transactions.current();
+        atCommitOf(current == null ? List.of() : List.of(current), subject, action);
+        atCommitOf(adopted.transactions.others(), subject, action);
+    }
+
+    /** If the thread has another tenant at the commit, the cache would act on that tenant's entries, so only loads are stopped. */
+    private void atCommitOf(List<OpenTransaction> transactions, Object subject, Runnable action) {
+        for (OpenTransaction transaction : transactions) {
             String scope = adopted.scope();
-            transaction.atCommit(subject, () -> {
-                try {
-                    if (adopted.hasScope(scope)) {
-                        action.run();
-                    } else {
-                        await(
-                                subject instanceof Address key
-                                        ? records.evict(key)
-                                        : records.clear(records.group(scope)));
-                    }
-                } catch (RuntimeException e) {
-                    log.warn("Cache '" + adopted.named.name() + "' may hold a value from before a commit.", e);
+            transaction.atCommit(subject, () -> quietly(() -> {
+                if (adopted.hasScope(scope)) {
+                    action.run();
+                } else {
+                    await(subject instanceof Address key ? records.evict(key) : records.clear(records.group(scope)));
                 }
-            });
+            }));
+        }
+    }
+
+    /** Without Stampede the committer would see no exception, so none is thrown. */
+    private void quietly(Runnable atCommit) {
+        try {
+            atCommit.run();
+        } catch (RuntimeException e) {
+            log.warn("Cache '" + adopted.named.name() + "' may hold a value from before a commit.", e);
         }
     }
 

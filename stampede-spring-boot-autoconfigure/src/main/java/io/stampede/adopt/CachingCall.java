@@ -302,7 +302,7 @@ final class CachingCall {
             }
         };
         // Under sync = true Spring leaves the put to the cache itself, so no decorator holds it back until the commit.
-        if (!adopted.named.policy().enabled() || (!sync && adopted.writer.deferred(withoutTicket))) {
+        if (!adopted.named.policy().enabled() || (!sync && adopted.writer.deferredLoad(withoutTicket))) {
             return;
         }
         Lookup missed = miss;

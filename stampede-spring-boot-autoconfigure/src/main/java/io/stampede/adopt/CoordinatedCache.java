@@ -221,7 +221,7 @@ public final class CoordinatedCache implements Cache {
         if (cacheable) {
             call.putLoaded(cache, adopted, key, value);
         } else {
-            write(writer -> writer.put(key, value), (errors, e) -> errors.handleCachePutError(e, cache, key, value));
+            write(key, writer -> writer.put(key, value), (errors, e) -> errors.handleCachePutError(e, cache, key, value));
         }
     }
 
@@ -232,7 +232,7 @@ public final class CoordinatedCache implements Cache {
 
     @Override
     public void evict(Object key) {
-        write(writer -> writer.evict(key), (errors, e) -> errors.handleCacheEvictError(e, cache, key));
+        write(key, writer -> writer.evict(key), (errors, e) -> errors.handleCacheEvictError(e, cache, key));
     }
 
     @Override
@@ -242,7 +242,7 @@ public final class CoordinatedCache implements Cache {
 
     @Override
     public void clear() {
-        write(CacheWriter::clear, (errors, e) -> errors.handleCacheClearError(e, cache));
+        write(null, CacheWriter::clear, (errors, e) -> errors.handleCacheClearError(e, cache));
     }
 
     @Override
@@ -257,9 +257,12 @@ public final class CoordinatedCache implements Cache {
         return in.writer;
     }
 
-    private void write(Consumer<CacheWriter> write, CachingCall.OnError onError) {
+    /** @param key null for a write of all keys */
+    private void write(@Nullable Object key, Consumer<CacheWriter> write, CachingCall.OnError onError) {
         CacheWriter writer = writer();
-        if (!writer.deferred(() -> write.accept(writer))) {
+        if (writer.deferred(() -> write.accept(writer))) {
+            writer.removeAtOtherCommits(key);
+        } else {
             call.write(writer.movesWrites(), () -> write.accept(writer), onError);
         }
     }

@@ -3,6 +3,7 @@ package io.stampede.adopt;
 import io.stampede.copy.CopyOnRead;
 import io.stampede.engine.NamedCache;
 import io.stampede.engine.TypedCache;
+import io.stampede.engine.Writes;
 import io.stampede.key.Keys;
 import io.stampede.store.Address;
 import io.stampede.store.Backend;
@@ -73,7 +74,7 @@ final class NearCopies {
         if (prepared.isShareable() && !Note.WRITING.isOn(record)) {
             Address address = new Address(Keys.scoped(scope, GeneralCacheKind.ownKey(key)), List.of());
             Copy copy = new Copy(recordKey, record, prepared.content());
-            local.apply(List.of(new Change.Put(name, store, address, copy, lifetime, null)));
+            Writes.applyTo(local, List.of(new Change.Put(name, store, address, copy, lifetime, null)));
         }
     }
 }

@@ -5,6 +5,7 @@ import io.stampede.concurrent.Time;
 import io.stampede.concurrent.WaitStrategy;
 import io.stampede.engine.NamedCache;
 import io.stampede.engine.TypedCache;
+import io.stampede.engine.Writes;
 import io.stampede.key.Groups;
 import io.stampede.key.Keys;
 import io.stampede.store.Address;
@@ -143,7 +144,7 @@ final class Records {
     }
 
     private CompletableFuture<?> apply(Change change, Predicate<Address> touched) {
-        return cache.backend().apply(List.of(change)).thenCompose(ignored -> {
+        return Writes.applyTo(cache.backend(), List.of(change)).thenCompose(ignored -> {
             CompletableFuture<Boolean> ended = puts.ended(touched).thenApply(done -> true);
             return ended.isDone() ? ended : time.within(WAIT_FOR_PUTS, ended, false);
         });

@@ -5,6 +5,7 @@ import io.stampede.adopt.Adoption;
 import io.stampede.annotation.BeanIndex;
 import io.stampede.bootstrap.AnnotatedBeans;
 import io.stampede.bootstrap.CachedMethodRegistry;
+import io.stampede.bootstrap.EvictionAdvisor;
 import io.stampede.bootstrap.StampedeAdvisor;
 import io.stampede.bootstrap.StartupChecks;
 import io.stampede.concurrent.SystemTime;
@@ -76,6 +77,13 @@ class CachingConfiguration {
                 annotated,
                 new LazyBean<>(registry::getObject),
                 new PropertyBinder(environment).bindUnnamed().order());
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static EvictionAdvisor stampedeEvictionAdvisor(
+            AnnotatedBeans annotated, ObjectProvider<CachedMethodRegistry> registry) {
+        return new EvictionAdvisor(annotated, new LazyBean<>(registry::getObject));
     }
 
     @Bean

@@ -11,10 +11,12 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.function.Predicate;
 import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.Advisor;
 import org.springframework.aop.IntroductionAdvisor;
 import org.springframework.aop.PointcutAdvisor;
+import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AdvisedSupport;
 import org.springframework.aop.support.DefaultPointcutAdvisor;
@@ -59,7 +61,9 @@ final class AdviceOrder {
             if (advisor instanceof StampedeAdvisor ours) {
                 entry = advisors.size();
                 fixed = ours.hasExplicitOrder();
-            } else if (!isOnlyIntroduction(advisor) && applies(advisor, proxy.isPreFiltered())) {
+            } else if (!(advisor instanceof EvictionAdvisor)
+                    && !isOnlyIntroduction(advisor)
+                    && applies(advisor, proxy.isPreFiltered())) {
                 advisors.add(advisor);
             }
         }
@@ -67,6 +71,28 @@ final class AdviceOrder {
             moveObserversOutOfTransaction();
         }
         outside = fixed ? entry : endOfLast(AdvisorKind::runsOnHits);
+    }
+
+    /** The order for the method that is being called. */
+    static AdviceOrder of(MethodInvocation invocation, AnnotatedBeans beans) {
+        Method method = invocation.getMethod();
+        if (!(((ProxyMethodInvocation) invocation).getProxy() instanceof Advised proxy)) {
+            throw new SetupException(
+                    "The proxy for " + method + " is opaque, so Stampede cannot tell which aspects a hit would skip.",
+                    "Do not set 'opaque' on the proxy.");
+        }
+        Object target = invocation.getThis();
+        Class<?> targetClass = target == null ? method.getDeclaringClass() : target.getClass();
+        return new AdviceOrder(proxy, method, targetClass, beans.operation(method, targetClass));
+    }
+
+    boolean isCached() {
+        return cached;
+    }
+
+    /** Whether the method has an aspect that may run a transaction of which Spring's managers know nothing. */
+    boolean hasAspectThatMayCommit() {
+        return advisors.stream().anyMatch(advisor -> AdvisorKind.of(advisor) == AdvisorKind.UNKNOWN);
     }
 
     /** Otherwise {@code @Timed} or {@code @Validated} would draw the cache into the transaction. */

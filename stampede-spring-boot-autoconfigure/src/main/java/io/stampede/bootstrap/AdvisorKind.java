@@ -31,7 +31,7 @@ enum AdvisorKind {
             "org.springframework.retry.",
             "org.springframework.scheduling."),
 
-    /** It may guard the method, or set up something that the method needs. */
+    /** It may guard the method, set up something that the method needs, or commit what the method has written. */
     UNKNOWN;
 
     @SuppressWarnings("ImmutableEnumChecker") // List.of is immutable

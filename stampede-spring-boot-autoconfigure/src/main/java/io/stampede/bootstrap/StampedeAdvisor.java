@@ -1,7 +1,5 @@
 package io.stampede.bootstrap;
 
-import io.stampede.annotation.Operation;
-import io.stampede.policy.SetupException;
 import java.lang.reflect.Method;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -14,8 +12,6 @@ import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.Pointcut;
 import org.springframework.aop.PointcutAdvisor;
-import org.springframework.aop.ProxyMethodInvocation;
-import org.springframework.aop.framework.Advised;
 import org.springframework.aop.support.StaticMethodMatcherPointcut;
 import org.springframework.core.Ordered;
 
@@ -56,13 +52,9 @@ public final class StampedeAdvisor implements PointcutAdvisor, Ordered {
         return pointcut;
     }
 
-    /**
-     * A proxy asks for the advice once for each method. Returning a new interceptor each time lets it remember its
-     * method's binding, so a hit needs no look-up in a map.
-     */
     @Override
     public Advice getAdvice() {
-        return new Interceptor();
+        return new BindingInterceptor(this::bind);
     }
 
     @Override
@@ -75,17 +67,8 @@ public final class StampedeAdvisor implements PointcutAdvisor, Ordered {
     }
 
     private MethodInterceptor bind(MethodInvocation invocation) {
-        Method method = invocation.getMethod();
-        if (!(((ProxyMethodInvocation) invocation).getProxy() instanceof Advised proxy)) {
-            throw new SetupException(
-                    "The proxy for " + method + " is opaque, so Stampede cannot tell which aspects a hit would skip.",
-                    "Do not set 'opaque' on the proxy.");
-        }
-        Object target = invocation.getThis();
-        Class<?> targetClass = target == null ? method.getDeclaringClass() : target.getClass();
-        Operation operation = beans.operation(method, targetClass);
-        AdviceOrder advice = new AdviceOrder(proxy, method, targetClass, operation);
-        if (operation != null && operation.isCached()) {
+        AdviceOrder advice = AdviceOrder.of(invocation, beans);
+        if (advice.isCached()) {
             advice.requireSecurityOutside();
             Class<?> aspect = advice.aspectInsideTransaction();
             if (aspect != null && warnedOf.add(advice.toString())) {
@@ -96,27 +79,5 @@ public final class StampedeAdvisor implements PointcutAdvisor, Ordered {
             }
         }
         return advice.place(registry.get().interceptorFor(invocation));
-    }
-
-    private record Binding(Method method, MethodInterceptor interceptor) {}
-
-    private final class Interceptor implements MethodInterceptor {
-
-        /**
-         * Not volatile: threads that race find the same interceptor, and a record's final fields are safely published.
-         */
-        private @Nullable Binding binding;
-
-        @Override
-        @SuppressWarnings("ReferenceEquality") // a shortcut before equals
-        public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
-            Binding bound = binding;
-            Method method = invocation.getMethod();
-            if (bound == null || (bound.method != method && !bound.method.equals(method))) {
-                bound = new Binding(method, bind(invocation));
-                binding = bound;
-            }
-            return bound.interceptor.invoke(invocation);
-        }
     }
 }

@@ -11,7 +11,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An eviction, expiry or put that the application has asked for, and that {@link Caches#apply} carries out. The factory
+ * An eviction, expiry or put that the application has asked for, and that {@link Writes} carries out. The factory
  * methods take the caller's tenant as {@code scope}. A cache with {@code scoped: false} ignores it.
  *
  * @param cache null for an eviction by tag, which applies to every cache
@@ -63,6 +63,15 @@ public record CacheWrite(@Nullable NamedCache cache, Change change) {
         return Groups.ofTags(scope, tags).stream()
                 .map(group -> new CacheWrite(null, new Change.EvictGroup(group)))
                 .toList();
+    }
+
+    public boolean isPut() {
+        return change instanceof Change.Put;
+    }
+
+    /** The write that only removes what this one touches. */
+    public CacheWrite removal() {
+        return new CacheWrite(cache, change.removal());
     }
 
     private static @Nullable String within(NamedCache cache, @Nullable String scope) {

@@ -1,19 +1,12 @@
 package io.stampede.engine;
 
 import io.stampede.budget.Budget;
-import io.stampede.concurrent.Futures;
 import io.stampede.concurrent.Time;
-import io.stampede.key.Groups;
 import io.stampede.policy.Limits;
 import io.stampede.policy.Policy;
 import io.stampede.store.Backend;
-import io.stampede.store.Change;
-import io.stampede.store.Count;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
-import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -22,7 +15,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.CopyOnWriteArraySet;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** All of an application's caches and upstreams. The monitor covers only the adding of a cache. */
@@ -36,6 +28,7 @@ public final class Caches {
 
     private final Map<String, Upstream> upstreams = new TreeMap<>();
     private final Set<Backend> backends = new CopyOnWriteArraySet<>();
+    private final Writes writes = new Writes(caches.values(), backends);
 
     public Caches(EngineContext context, Map<String, Limits> limits) {
         this.context = context;
@@ -101,59 +94,12 @@ public final class Caches {
         return context.time();
     }
 
-    /**
-     * Applies changes in one batch for each backend. A relay gets only the removal that a change implies, and gets it
-     * last. If two nodes put one key at once and each stored after it had told the other, both values would stay.
-     */
-    public CompletableFuture<Void> apply(List<CacheWrite> writes) {
-        Map<Backend, List<Change>> batches = new LinkedHashMap<>();
-        for (CacheWrite write : writes) {
-            NamedCache cache = write.cache();
-            Consumer<Change> external = cache == null ? null : cache.externalStore();
-            if (external != null) {
-                external.accept(write.change());
-                continue;
-            }
-            count(write);
-            if (cache != null) {
-                cache.expectEvictions();
-            }
-            for (Backend backend : cache == null ? backends : Set.of(cache.backend())) {
-                batches.computeIfAbsent(backend, unused -> new ArrayList<>()).add(write.change());
-            }
-            Backend relay = cache == null ? null : cache.backend().relay();
-            if (relay != null) {
-                batches.computeIfAbsent(relay, unused -> new ArrayList<>())
-                        .add(write.change().removal());
-            }
-        }
-        List<CompletableFuture<?>> applied = new ArrayList<>();
-        batches.entrySet().stream()
-                .sorted(Comparator.comparing(batch -> batch.getKey().relay() == null))
-                .forEachOrdered(batch -> applied.add(batch.getKey().apply(batch.getValue())));
-        return Futures.all(applied);
+    public Writes writes() {
+        return writes;
     }
 
-    private void count(CacheWrite write) {
-        Change change = write.change();
-        NamedCache cache = write.cache();
-        if (cache != null && change instanceof Change.EvictGroup drop && Groups.isIdentity(drop.group())) {
-            // It comes with a write of one key, which is counted.
-            return;
-        }
-        if (cache != null) {
-            cache.counts()
-                    .add(
-                            change instanceof Change.EvictGroup
-                                    ? Count.EVICTED_ALL
-                                    : change instanceof Change.Expire
-                                            ? Count.EXPIRED_KEY
-                                            : change instanceof Change.Put ? Count.PUT : Count.EVICTED_KEY);
-        } else if (change instanceof Change.EvictGroup drop && Groups.isOneTag(drop.group())) {
-            caches.values().stream()
-                    .filter(NamedCache::isTagged)
-                    .forEach(each -> each.counts().add(Count.EVICTED_TAG));
-        }
+    public CompletableFuture<Void> apply(List<CacheWrite> now) {
+        return writes.apply(now);
     }
 
     /** The application is shutting down. That interrupts background loads, and their failures should not be logged. */

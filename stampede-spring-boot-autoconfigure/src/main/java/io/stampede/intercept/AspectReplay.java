@@ -3,10 +3,10 @@ package io.stampede.intercept;
 import io.stampede.concurrent.Futures;
 import io.stampede.copy.CopyOnRead;
 import io.stampede.engine.LoadContext;
-import io.stampede.engine.Transaction;
 import io.stampede.engine.read.Loader.ContextLostException;
 import io.stampede.intercept.KeyedCall.Item;
 import io.stampede.store.Store.PreparedValue;
+import io.stampede.transaction.OpenTransaction;
 import io.stampede.transaction.Transactions;
 import java.util.HashMap;
 import java.util.List;
@@ -40,7 +40,7 @@ final class AspectReplay {
     private final AtomicBoolean decided = new AtomicBoolean();
 
     private final CompletableFuture<List<@Nullable Object>> loaded = new CompletableFuture<>();
-    private volatile boolean rolledBack;
+    private volatile @Nullable OpenTransaction transaction;
 
     AspectReplay(KeyedCall call, List<Item> wanted, LoadContext load, MethodRunner runner, Transactions transactions) {
         this.call = call;
@@ -69,7 +69,7 @@ final class AspectReplay {
             LoadContext before = LoadContext.current();
             LoadContext.setCurrent(load);
             try {
-                watchTransaction();
+                transaction = transactions.current();
                 Futures.forward(method.call(), loaded);
             } catch (Throwable thrown) {
                 loaded.completeExceptionally(thrown);
@@ -82,14 +82,9 @@ final class AspectReplay {
         return runner.asReturned(copy);
     }
 
-    private void watchTransaction() {
-        Transaction transaction = transactions.current();
-        if (transaction != null && transaction.writes()) {
-            transaction.whenDecided(committed -> {
-                rolledBack = !committed;
-                return Futures.DONE;
-            });
-        }
+    private boolean hasRolledBack() {
+        OpenTransaction own = transaction;
+        return own != null && own.writes() && own.hasFailed();
     }
 
     private @Nullable Object copyOfResult(List<@Nullable Object> values) {
@@ -108,7 +103,7 @@ final class AspectReplay {
         if (decided.compareAndSet(false, true)) {
             // The caller got past these aspects, so they probably miss something that the caller's thread had.
             result.completeExceptionally(ContextLostException.stoppedByAspect(call.method(), ofAspects));
-        } else if (rolledBack && !loaded.isCompletedExceptionally()) {
+        } else if (hasRolledBack() && !loaded.isCompletedExceptionally()) {
             result.completeExceptionally(
                     ofAspects != null
                             ? ofAspects

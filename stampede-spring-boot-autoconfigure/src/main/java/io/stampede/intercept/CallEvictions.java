@@ -2,6 +2,7 @@ package io.stampede.intercept;
 
 import io.stampede.annotation.MethodArguments;
 import io.stampede.engine.CacheWrite;
+import io.stampede.intercept.EvictionsAfterAspects.Noted;
 import io.stampede.transaction.EvictingCall;
 import java.util.ArrayList;
 import java.util.List;
@@ -13,7 +14,7 @@ import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /** Works out what one call of an evicting method evicts, from its arguments and its result. */
-final class CallEvictions implements EvictingCall.Writes {
+final class CallEvictions implements EvictingCall.Rules {
 
     private static final Log log = LogFactory.getLog(CallEvictions.class);
 
@@ -21,12 +22,20 @@ final class CallEvictions implements EvictingCall.Writes {
     private final List<Eviction.Prepared> needResult = new ArrayList<>();
     private final @Nullable String scope;
 
+    /** Gets each eviction that has been worked out, but not those that stand in for an unknown result. */
+    private final @Nullable Noted noted;
+
     /** The method's result, if it has been seen on its way out. A background load may set it from another thread. */
     private volatile @Nullable Recorded recorded;
 
     private record Recorded(@Nullable Object result) {}
 
-    CallEvictions(List<Eviction> evictions, MethodArguments methodArguments, @Nullable String scope) {
+    CallEvictions(
+            List<Eviction> evictions,
+            MethodArguments methodArguments,
+            @Nullable String scope,
+            @Nullable Noted noted) {
+        this.noted = noted;
         this.scope = scope;
         for (Eviction eviction : evictions) {
             (eviction.needsResult() ? needResult : needNoResult).add(eviction.prepare(methodArguments));
@@ -39,7 +48,7 @@ final class CallEvictions implements EvictingCall.Writes {
 
     @Override
     public List<CacheWrite> known() {
-        return collect(needNoResult, eviction -> eviction.writes(scope, null));
+        return note(collect(needNoResult, eviction -> eviction.writes(scope, null)));
     }
 
     @Override
@@ -49,12 +58,19 @@ final class CallEvictions implements EvictingCall.Writes {
         if (seen != null) {
             writes.addAll(collectWherePossible(needResult, eviction -> eviction.writes(scope, valueOf(seen.result))));
         }
-        return writes;
+        return note(writes);
     }
 
     @Override
     public List<CacheWrite> forResult(@Nullable Object result) {
-        return collect(needResult, eviction -> eviction.writes(scope, valueOf(result)));
+        return note(collect(needResult, eviction -> eviction.writes(scope, valueOf(result))));
+    }
+
+    private List<CacheWrite> note(List<CacheWrite> writes) {
+        if (noted != null) {
+            noted.add(writes);
+        }
+        return writes;
     }
 
     @Override

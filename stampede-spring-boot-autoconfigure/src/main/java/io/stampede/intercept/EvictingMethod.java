@@ -3,6 +3,7 @@ package io.stampede.intercept;
 import io.stampede.annotation.MethodArguments;
 import io.stampede.annotation.Operation;
 import io.stampede.context.KeyScopes;
+import io.stampede.intercept.EvictionsAfterAspects.Noted;
 import io.stampede.transaction.EvictingCall;
 import io.stampede.transaction.Transactions;
 import java.util.List;
@@ -71,30 +72,46 @@ public final class EvictingMethod implements MethodInterceptor {
         };
     }
 
+    /** An interceptor that must run outside all other advice, if any of that could commit without Spring's knowledge. */
+    public MethodInterceptor afterAspects() {
+        return new EvictionsAfterAspects(returnTypeHandler, transactions);
+    }
+
     @Override
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
+        ProxyMethodInvocation proxied = (ProxyMethodInvocation) invocation;
+        Noted noted = (Noted) proxied.getUserAttribute(EvictionsAfterAspects.ATTRIBUTE);
         CallEvictions writes =
-                new CallEvictions(evictions, MethodArguments.of(invocation, operation.arity()), scopes.current());
-        if (needsResult && invocation instanceof ProxyMethodInvocation proxied) {
+                new CallEvictions(evictions, MethodArguments.of(invocation, operation.arity()), scopes.current(), noted);
+        if (needsResult) {
             proxied.setUserAttribute(WRITES, writes);
         }
         EvictingCall call = transactions.evictingCall(writes, isTransactional());
-        Object result;
-        try (call) {
-            result = inner.invoke(invocation);
-        } catch (Throwable thrown) {
-            try {
-                call.threw();
-            } catch (RuntimeException e) {
-                thrown.addSuppressed(e);
+        try {
+            Object result;
+            try (call) {
+                result = inner.invoke(invocation);
             }
-            throw thrown;
+            // An @Async method may return null in place of a future, and has then done its work.
+            if (result != null && returnTypeHandler instanceof ReturnTypeHandler.Asynchronous asynchronous) {
+                return asynchronous.evictAfter(result, writes.async(call.mayHaveCommitted()));
+            }
+            call.returned(result);
+            return result;
+        } catch (Throwable thrown) {
+            // If it is an expression that has failed, the other evictions are still due.
+            throw after(thrown, call::threw);
         }
-        if (returnTypeHandler instanceof ReturnTypeHandler.Asynchronous asynchronous) {
-            return asynchronous.evictAfter(result, writes.async(call.mayHaveCommitted()));
+    }
+
+    /** Evicts for a call that has failed, and returns that failure, which a second one must not replace. */
+    static Throwable after(Throwable thrown, Runnable eviction) {
+        try {
+            eviction.run();
+        } catch (RuntimeException e) {
+            thrown.addSuppressed(e);
         }
-        call.returned(result);
-        return result;
+        return thrown;
     }
 
     private boolean isTransactional() {

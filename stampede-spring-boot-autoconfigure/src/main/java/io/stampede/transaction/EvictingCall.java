@@ -1,7 +1,8 @@
 package io.stampede.transaction;
 
 import io.stampede.engine.CacheWrite;
-import io.stampede.engine.Caches;
+import io.stampede.engine.OpenTransactions;
+import io.stampede.engine.Writes;
 import io.stampede.transaction.OpenTransaction.End;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -22,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 public final class EvictingCall implements AutoCloseable {
 
     /** Works out what the call evicts. */
-    public interface Writes {
+    public interface Rules {
 
         /** The evictions that need no result. It throws if an expression fails. */
         List<CacheWrite> known();
@@ -39,8 +40,9 @@ public final class EvictingCall implements AutoCloseable {
 
     private final ThreadLocal<@Nullable EvictingCall> current;
     private final @Nullable EvictingCall outer;
+    private final Rules rules;
     private final Writes writes;
-    private final Caches caches;
+    private final OpenTransactions open;
     private final @Nullable OpenTransaction enclosing;
     private final int suspensions;
 
@@ -58,16 +60,13 @@ public final class EvictingCall implements AutoCloseable {
 
     /** @param transactional whether the method starts a write transaction when it is called outside one */
     EvictingCall(
-            ThreadLocal<@Nullable EvictingCall> current,
-            Writes writes,
-            boolean transactional,
-            Caches caches,
-            @Nullable OpenTransaction enclosing) {
+            ThreadLocal<@Nullable EvictingCall> current, Rules rules, boolean transactional, Transactions transactions) {
         this.current = current;
-        this.writes = writes;
-        this.caches = caches;
-        this.enclosing = enclosing;
-        isTransaction = transactional && enclosing == null;
+        this.rules = rules;
+        writes = transactions.writes();
+        open = transactions.open();
+        enclosing = transactions.current();
+        isTransaction = transactional && enclosing == null && open.others().isEmpty();
         suspensions = enclosing == null ? 0 : enclosing.suspensions();
         outer = current.get();
         current.set(this);
@@ -86,7 +85,7 @@ public final class EvictingCall implements AutoCloseable {
         evaluating = true;
         try {
             mayHaveCommitted |= end != End.ROLLED_BACK;
-            lastEvicted = end == End.ROLLED_BACK ? List.of() : writes.knownSoFar();
+            lastEvicted = end == End.ROLLED_BACK ? List.of() : rules.knownSoFar();
             return outer == null ? lastEvicted : concat(lastEvicted, outer.transactionEnded(end));
         } finally {
             evaluating = false;
@@ -100,7 +99,7 @@ public final class EvictingCall implements AutoCloseable {
 
     /** Evicts for a method that has returned. Call it after {@link #close}. */
     public void returned(@Nullable Object result) {
-        List<CacheWrite> due = concat(writes.known(), writes.forResult(result));
+        List<CacheWrite> due = concat(rules.known(), rules.forResult(result));
         if (isTransaction) {
             due.removeAll(new HashSet<>(lastEvicted));
         }
@@ -113,21 +112,21 @@ public final class EvictingCall implements AutoCloseable {
      */
     public void threw() {
         if (enclosing != null && enclosing.writes()) {
-            enclosing.defer(writes.forAnyResult());
+            writes.evictAtCommits(rules.forAnyResult(), open);
         }
+        List<CacheWrite> known = rules.knownSoFar();
         evict(concat(
-                isTransaction && triedToBegin ? List.of() : writes.knownSoFar(),
-                mayHaveCommitted ? writes.forAnyResult() : List.of()));
+                isTransaction && triedToBegin ? List.of() : known,
+                mayHaveCommitted ? rules.forAnyResult() : List.of()));
     }
 
     /**
-     * Applies the evictions, or leaves them for the commit of the enclosing transaction. If that was suspended during the
+     * Applies the evictions, or leaves them for the enclosing transactions. If the innermost was suspended during the
      * call, as by {@code REQUIRES_NEW}, the write may not depend on its commit, so they are applied now as well.
      */
     private void evict(List<CacheWrite> all) {
-        if (enclosing == null || !enclosing.defer(all) || enclosing.suspensions() != suspensions) {
-            caches.apply(all).join();
-        }
+        boolean suspended = enclosing != null && enclosing.suspensions() != suspensions;
+        (suspended ? writes.evictNowAndAtCommits(all, open) : writes.apply(all, open)).join();
     }
 
     private static List<CacheWrite> concat(List<CacheWrite> first, List<CacheWrite> second) {

@@ -2,9 +2,9 @@ package io.stampede.transaction;
 
 import io.stampede.concurrent.Futures;
 import io.stampede.engine.CacheWrite;
-import io.stampede.engine.Caches;
 import io.stampede.engine.NamedCache;
 import io.stampede.engine.Transaction;
+import io.stampede.engine.Writes;
 import io.stampede.store.Address;
 import io.stampede.store.Change;
 import io.stampede.store.Store;
@@ -16,6 +16,7 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What one transaction holds back until it ends: its evictions and puts, and the storing of the values that it has
@@ -24,6 +25,9 @@ import java.util.function.BooleanSupplier;
  * <p>It has three states. While <em>open</em>, it collects writes and loads. Once <em>ended</em>, it refuses writes,
  * and tells new loads not to store. It becomes <em>committed</em> only after a commit's writes have been applied, and
  * from then on loads may store.
+ *
+ * <p>A transaction that begins inside another manager's can read that <em>outer</em> one's data too. So it takes on the outer
+ * one's restrictions, and if that can write, it hands its loads on to it at the commit.
  *
  * <p>The monitor covers all mutable fields, because an asynchronous method may add a write or a load from another
  * thread. No action runs and no write is applied while it is held.
@@ -47,7 +51,8 @@ public final class OpenTransaction implements Transaction {
         UNKNOWN
     }
 
-    private final Caches caches;
+    private final Writes pipeline;
+    private final @Nullable OpenTransaction outer;
 
     /** Above zero while any open transaction of the application has pending writes or needs managed entities. */
     private final AtomicInteger bypassing;
@@ -68,7 +73,7 @@ public final class OpenTransaction implements Transaction {
     private final Map<Object, Runnable> repeats = new LinkedHashMap<>();
 
     private final List<Action> loads = new ArrayList<>();
-    private boolean ended;
+    private @Nullable End ended;
     private boolean committed;
     private boolean partlyRolledBack;
     private int suspensions;
@@ -80,17 +85,19 @@ public final class OpenTransaction implements Transaction {
     private BooleanSupplier rollbackOnly = () -> false;
 
     OpenTransaction(
-            Caches caches,
+            Writes pipeline,
             AtomicInteger bypassing,
             PersistenceContexts contexts,
             long began,
             boolean writes,
-            boolean readsUncommitted) {
-        this.caches = caches;
+            boolean readsUncommitted,
+            @Nullable OpenTransaction outer) {
+        this.pipeline = pipeline;
+        this.outer = outer;
         this.bypassing = bypassing;
         this.contexts = contexts;
-        this.began = began;
-        this.writes = writes;
+        this.began = outer == null ? began : Math.min(began, outer.began);
+        this.writes = writes || (outer != null && outer.writes);
         this.readsUncommitted = readsUncommitted;
         needsManagedEntities = writes && contexts.inUse();
         if (needsManagedEntities) {
@@ -99,14 +106,15 @@ public final class OpenTransaction implements Transaction {
     }
 
     /** Stands for a transaction that is over but still bound to its thread. Calls in it bypass the cache. */
-    static OpenTransaction alreadyEnded(Caches caches, AtomicInteger bypassing) {
+    static OpenTransaction alreadyEnded(Writes pipeline, AtomicInteger bypassing, @Nullable OpenTransaction outer) {
         OpenTransaction ended = new OpenTransaction(
-                caches,
+                pipeline,
                 bypassing,
                 PersistenceContexts.NONE,
                 Store.UNKNOWN_START,
                 /* writes= */ true,
-                /* readsUncommitted= */ true);
+                /* readsUncommitted= */ true,
+                outer);
         ended.end(End.ROLLED_BACK);
         return ended;
     }
@@ -121,44 +129,63 @@ public final class OpenTransaction implements Transaction {
         return writes;
     }
 
+    @Override
+    public boolean isInsideWriteTransaction() {
+        return outer != null && outer.writes;
+    }
+
     void watchRollbackOnly(BooleanSupplier rollbackOnly) {
         this.rollbackOnly = rollbackOnly;
     }
 
     @Override
     public boolean isRollbackOnly() {
-        return Thread.currentThread().equals(owner) && !hasEnded() && rollbackOnly.getAsBoolean();
+        return (Thread.currentThread().equals(owner) && !hasEnded() && rollbackOnly.getAsBoolean())
+                || (outer != null && outer.isRollbackOnly());
     }
 
-    private synchronized boolean hasEnded() {
-        return ended;
+    synchronized boolean hasEnded() {
+        return ended != null;
+    }
+
+    /** Whether it has ended in any other way than a commit. A rollback to a savepoint does not count. */
+    public synchronized boolean hasFailed() {
+        return ended != null && ended != End.COMMITTED;
     }
 
     @Override
-    public synchronized boolean bypassesAny() {
-        return !pendingWrites.isEmpty();
+    public boolean bypassesAny() {
+        synchronized (this) {
+            if (!pendingWrites.isEmpty()) {
+                return true;
+            }
+        }
+        return outer != null && outer.bypassesAny();
     }
 
     @Override
     public boolean acceptsEveryCopy() {
-        return !needsManagedEntities;
+        return !needsManagedEntities && (outer == null || outer.acceptsEveryCopy());
     }
 
     @Override
     public boolean acceptsCopy(Object value) {
-        return !needsManagedEntities || !contexts.holdsEntities(value);
+        return needsManagedEntities ? !contexts.holdsEntities(value) : outer == null || outer.acceptsCopy(value);
     }
 
     @Override
-    public synchronized boolean bypasses(String cache, Address address) {
-        return readsUncommitted
-                || pendingWrites.containsKey(new Change.Evict(cache, address.key()))
+    public boolean bypasses(String cache, Address address) {
+        return readsUncommitted || hasWritten(cache, address) || (outer != null && outer.bypasses(cache, address));
+    }
+
+    private synchronized boolean hasWritten(String cache, Address address) {
+        return pendingWrites.containsKey(new Change.Evict(cache, address.key()))
                 || address.groups().stream().anyMatch(group -> pendingWrites.containsKey(new Change.EvictGroup(group)));
     }
 
-    /** Keeps writes for the commit. Returns false if the transaction has ended: the caller must then apply them. */
+    @Override
     public synchronized boolean defer(List<CacheWrite> more) {
-        if (ended) {
+        if (ended != null) {
             return false;
         }
         if (pendingWrites.isEmpty() && !more.isEmpty()) {
@@ -171,7 +198,7 @@ public final class OpenTransaction implements Transaction {
             }
             // An expired value can still be served as stale, so an expiry must not replace an earlier eviction or put.
             boolean weakens = pendingWrites.remove(removal) != null && write.change() instanceof Change.Expire;
-            pendingWrites.put(removal, weakens ? new CacheWrite(write.cache(), removal) : write);
+            pendingWrites.put(removal, weakens ? write.removal() : write);
         }
         if (pendingWrites.size() - pendingTags > MAX_PENDING) {
             widenToWholeCaches();
@@ -181,7 +208,7 @@ public final class OpenTransaction implements Transaction {
 
     /** Runs an action at the end, unless that is a rollback. It replaces an earlier one for the same subject. */
     public synchronized void atCommit(Object subject, Runnable action) {
-        if (!ended) {
+        if (ended == null) {
             repeats.remove(subject);
             repeats.put(subject, action);
         }
@@ -208,13 +235,21 @@ public final class OpenTransaction implements Transaction {
     public void whenDecided(Action action) {
         boolean stores;
         synchronized (this) {
-            if (!ended && loads.size() < MAX_PENDING) {
+            if (ended == null && loads.size() < MAX_PENDING) {
                 loads.add(action);
                 return;
             }
             stores = committed && !partlyRolledBack;
         }
-        action.decided(stores);
+        decide(action, stores);
+    }
+
+    private CompletableFuture<?> decide(Action load, boolean stores) {
+        if (stores && outer != null && outer.writes) {
+            outer.whenDecided(load);
+            return Futures.DONE;
+        }
+        return load.decided(stores);
     }
 
     synchronized void suspended() {
@@ -233,11 +268,15 @@ public final class OpenTransaction implements Transaction {
         List<Action> doubtful;
         synchronized (this) {
             partlyRolledBack = true;
-            pendingWrites.replaceAll((removal, write) -> new CacheWrite(write.cache(), removal));
+            pendingWrites.replaceAll((removal, write) -> write.removal());
             doubtful = List.copyOf(loads);
             loads.clear();
         }
         doubtful.forEach(load -> load.decided(false));
+        if (outer != null) {
+            // Spring tells only the innermost transaction, whichever manager the savepoint belongs to.
+            outer.rollBackToSavepoint();
+        }
     }
 
     /**
@@ -249,12 +288,11 @@ public final class OpenTransaction implements Transaction {
         List<Action> loaded;
         List<Runnable> repeated;
         synchronized (this) {
-            if (ended) {
+            if (ended != null) {
                 return;
             }
-            ended = true;
-            pendingWrites.forEach((removal, write) ->
-                    toApply.add(end == End.COMMITTED ? write : new CacheWrite(write.cache(), removal)));
+            ended = end;
+            pendingWrites.values().forEach(write -> toApply.add(end == End.COMMITTED ? write : write.removal()));
             pendingWrites.clear();
             repeated = List.copyOf(repeats.values());
             repeats.clear();
@@ -269,7 +307,7 @@ public final class OpenTransaction implements Transaction {
         }
         if (end != End.ROLLED_BACK) {
             for (int from = 0; from < toApply.size(); from += MAX_BATCH) {
-                caches.apply(toApply.subList(from, Math.min(from + MAX_BATCH, toApply.size())))
+                pipeline.apply(toApply.subList(from, Math.min(from + MAX_BATCH, toApply.size())))
                         .join();
             }
             repeated.forEach(Runnable::run);
@@ -278,7 +316,7 @@ public final class OpenTransaction implements Transaction {
             committed = end == End.COMMITTED;
         }
         List<CompletableFuture<?>> stored = new ArrayList<>();
-        loaded.forEach(load -> stored.add(load.decided(end == End.COMMITTED)));
+        loaded.forEach(load -> stored.add(decide(load, end == End.COMMITTED)));
         Futures.all(stored).exceptionally(failure -> null).join();
     }
 }

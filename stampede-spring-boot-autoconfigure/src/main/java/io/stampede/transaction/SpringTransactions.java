@@ -1,21 +1,36 @@
 package io.stampede.transaction;
 
 import io.stampede.engine.Caches;
+import io.stampede.engine.OpenTransactions;
+import io.stampede.engine.Transaction;
 import io.stampede.store.Store;
 import io.stampede.transaction.OpenTransaction.End;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.TransactionExecution;
+import org.springframework.transaction.support.ResourceTransactionManager;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
-/** Binds an {@link OpenTransaction} to each of Spring's thread-bound transactions. */
+/**
+ * Keeps an {@link OpenTransaction} for each of Spring's thread-bound transactions, in a stack for each thread.
+ *
+ * <p>Spring itself shows only the innermost one. When a second manager begins a transaction, Spring reports the first as
+ * suspended, although its connection stays bound and statements still take part in it. So a transaction counts as
+ * <em>usable</em> for as long as its resource is bound, or if its manager names no resource.
+ */
 final class SpringTransactions {
 
     private final Caches caches;
     private final AtomicInteger bypassing;
     private final PersistenceContexts contexts;
+
+    @SuppressWarnings("ThreadLocalUsage") // one for each application, and null between transactions
+    private final ThreadLocal<@Nullable Level> top = new ThreadLocal<>();
 
     SpringTransactions(Caches caches, AtomicInteger bypassing, PersistenceContexts contexts) {
         this.caches = caches;
@@ -23,21 +38,58 @@ final class SpringTransactions {
         this.contexts = contexts;
     }
 
+    /** The innermost usable transaction. */
     @Nullable
     OpenTransaction current() {
         if (!TransactionSynchronizationManager.isActualTransactionActive()) {
-            return null;
+            return innermostUsable();
         }
         if (TransactionSynchronizationManager.getResource(this) instanceof OpenTransaction open) {
             return open;
         }
         if (TransactionSynchronizationManager.isSynchronizationActive()) {
             // Its manager tells us nothing, so any failure in it may have marked it for rollback.
-            return bind(Store.UNKNOWN_START, null, () -> true);
+            return synchronize(Store.UNKNOWN_START, null, () -> true, () -> true);
         }
         // The caller is an after-completion callback. The transaction's connection and persistence context are still
         // bound, and may hold data that was rolled back, so nothing that is loaded here may be shared.
-        return OpenTransaction.alreadyEnded(caches, bypassing);
+        return OpenTransaction.alreadyEnded(caches.writes(), bypassing, innermostUsable());
+    }
+
+    private @Nullable OpenTransaction innermostUsable() {
+        Level level = notEnded(top.get());
+        while (level != null && !level.usable.getAsBoolean()) {
+            level = notEnded(level.below);
+        }
+        return level == null ? null : level.open;
+    }
+
+    private static @Nullable Level notEnded(@Nullable Level level) {
+        while (level != null && level.open.hasEnded()) {
+            level = level.below;
+        }
+        return level;
+    }
+
+    OpenTransactions open() {
+        OpenTransaction current = current();
+        return current == null && top.get() == null
+                ? OpenTransactions.NONE
+                : new OpenTransactions(
+                        current,
+                        TransactionSynchronizationManager.isActualTransactionActive(),
+                        List.<Transaction>copyOf(writersBeside(current)));
+    }
+
+    /** The thread's other transactions that can write, whether they are usable or not. */
+    List<OpenTransaction> writersBeside(@Nullable OpenTransaction current) {
+        List<OpenTransaction> others = new ArrayList<>();
+        for (Level level = notEnded(top.get()); level != null; level = notEnded(level.below)) {
+            if (level.open.writes() && !level.open.equals(current)) {
+                others.add(level.open);
+            }
+        }
+        return others;
     }
 
     boolean afterCommit(Runnable action) {
@@ -54,35 +106,89 @@ final class SpringTransactions {
     }
 
     /** @param call the innermost evicting method that is running on this thread, if there is one */
-    void afterBegin(@Nullable EvictingCall call, BooleanSupplier rollbackOnly) {
+    void began(Object manager, TransactionExecution execution, @Nullable EvictingCall call) {
+        long now = caches.time().now();
         if (TransactionSynchronizationManager.isActualTransactionActive()
-                && TransactionSynchronizationManager.isSynchronizationActive()
-                && !TransactionSynchronizationManager.hasResource(this)) {
-            bind(caches.time().now(), call, rollbackOnly);
+                && TransactionSynchronizationManager.isSynchronizationActive()) {
+            if (!TransactionSynchronizationManager.hasResource(this)) {
+                synchronize(now, call, execution::isRollbackOnly, whileResourceIsBound(manager));
+            }
+        } else if (execution.isNewTransaction()) {
+            // The manager has no synchronization, as is usual for JMS and Kafka. No persistence context joins it.
+            OpenTransaction open = new OpenTransaction(
+                    caches.writes(),
+                    bypassing,
+                    PersistenceContexts.NONE,
+                    now,
+                    !execution.isReadOnly(),
+                    /* readsUncommitted= */ false,
+                    innermostUsable());
+            open.watchRollbackOnly(execution::isRollbackOnly);
+            top.set(new Level(open, execution.isReadOnly() ? null : call, whileResourceIsBound(manager), execution));
         }
     }
 
-    private OpenTransaction bind(long began, @Nullable EvictingCall call, BooleanSupplier rollbackOnly) {
+    private static BooleanSupplier whileResourceIsBound(Object manager) {
+        if (!(manager instanceof ResourceTransactionManager named)) {
+            return () -> true;
+        }
+        Object key = named.getResourceFactory();
+        Object resource = TransactionSynchronizationManager.getResource(key);
+        return () -> resource == null || resource.equals(TransactionSynchronizationManager.getResource(key));
+    }
+
+    /** Takes the place of the callbacks that Spring makes only where it has synchronization. */
+    void ended(TransactionExecution execution, End end) {
+        if (top.get() != null && execution.isNested() && !execution.isNewTransaction()) {
+            OpenTransaction current = end == End.COMMITTED ? null : current();
+            if (current != null) {
+                current.rollBackToSavepoint();
+            }
+        }
+        for (Level level = top.get(); level != null; level = level.below) {
+            if (execution.equals(level.unsynchronized)) {
+                level.end(end);
+            }
+        }
+    }
+
+    private OpenTransaction synchronize(
+            long began, @Nullable EvictingCall call, BooleanSupplier rollbackOnly, BooleanSupplier usable) {
         Integer isolation = TransactionSynchronizationManager.getCurrentTransactionIsolationLevel();
         boolean writes = !TransactionSynchronizationManager.isCurrentTransactionReadOnly();
         boolean readsUncommitted = isolation != null && isolation == TransactionDefinition.ISOLATION_READ_UNCOMMITTED;
-        OpenTransaction open = new OpenTransaction(caches, bypassing, contexts, began, writes, readsUncommitted);
+        OpenTransaction open = new OpenTransaction(
+                caches.writes(), bypassing, contexts, began, writes, readsUncommitted, innermostUsable());
         open.watchRollbackOnly(rollbackOnly);
-        TransactionSynchronizationManager.registerSynchronization(new Synchronization(open, writes ? call : null));
+        Level level = new Level(open, writes ? call : null, usable, null);
+        TransactionSynchronizationManager.registerSynchronization(level);
         TransactionSynchronizationManager.bindResource(this, open);
+        top.set(level);
         return open;
     }
 
-    private final class Synchronization implements TransactionSynchronization {
+    /** One transaction in its thread's stack. */
+    private final class Level implements TransactionSynchronization {
 
         private final OpenTransaction open;
+        private final BooleanSupplier usable;
+        private final @Nullable Level below = notEnded(top.get());
+
+        /** Null if Spring tells this object of the transaction's end. */
+        private final @Nullable TransactionExecution unsynchronized;
 
         /** The evicting method during which this write transaction began. It is null once it has been told the end. */
         private @Nullable EvictingCall call;
 
-        Synchronization(OpenTransaction open, @Nullable EvictingCall call) {
-            this.call = call;
+        Level(
+                OpenTransaction open,
+                @Nullable EvictingCall call,
+                BooleanSupplier usable,
+                @Nullable TransactionExecution unsynchronized) {
             this.open = open;
+            this.call = call;
+            this.usable = usable;
+            this.unsynchronized = unsynchronized;
         }
 
         /**
@@ -128,10 +234,14 @@ final class SpringTransactions {
         private void end(End end) {
             EvictingCall evicting = call;
             call = null;
-            if (evicting != null) {
-                open.defer(evicting.transactionEnded(end));
+            try {
+                if (evicting != null) {
+                    open.defer(evicting.transactionEnded(end));
+                }
+                open.end(end);
+            } finally {
+                top.set(notEnded(top.get()));
             }
-            open.end(end);
         }
     }
 }

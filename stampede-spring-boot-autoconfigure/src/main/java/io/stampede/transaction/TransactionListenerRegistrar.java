@@ -9,8 +9,6 @@ import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.core.PriorityOrdered;
 import org.springframework.transaction.ConfigurableTransactionManager;
 import org.springframework.transaction.PlatformTransactionManager;
-import org.springframework.transaction.TransactionExecution;
-import org.springframework.transaction.TransactionExecutionListener;
 
 /**
  * Listens to every transaction manager, to learn when each transaction begins. A load in a transaction may read a
@@ -38,26 +36,11 @@ public final class TransactionListenerRegistrar implements BeanPostProcessor, Be
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
         if (bean instanceof PlatformTransactionManager && bean instanceof ConfigurableTransactionManager manager) {
-            Listener ours = new Listener(
-                    transactions.get(), Objects.requireNonNull(beans).getBean(Usage.class));
+            ManagerListener ours = new ManagerListener(
+                    manager, transactions.get(), Objects.requireNonNull(beans).getBean(Usage.class));
             manager.setTransactionExecutionListeners(
                     new ListenersWithOurs(ours, manager.getTransactionExecutionListeners()));
         }
         return bean;
-    }
-
-    private record Listener(Transactions transactions, Usage usage) implements TransactionExecutionListener {
-
-        @Override
-        public void afterBegin(TransactionExecution transaction, @Nullable Throwable failure) {
-            if (!usage.isPossible()) {
-                return;
-            }
-            transactions.transactionAttempted();
-            if (failure == null) {
-                transactions.contexts().transactionBegan();
-                transactions.afterBegin(transaction::isRollbackOnly);
-            }
-        }
     }
 }

@@ -2,13 +2,15 @@ package io.stampede.transaction;
 
 import io.stampede.engine.CacheWrite;
 import io.stampede.engine.Caches;
+import io.stampede.engine.OpenTransactions;
 import io.stampede.engine.Transaction;
 import io.stampede.engine.TypedCache;
+import io.stampede.engine.Writes;
 import io.stampede.store.Entry;
 import java.lang.reflect.Method;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.util.ClassUtils;
@@ -59,12 +61,23 @@ public final class Transactions {
         return transaction == null ? typedCache.hit(key) : typedCache.hit(key, typedCache.random(), transaction);
     }
 
-    /** Applies the writes and waits for them, or in a transaction leaves them for its commit. */
-    public void applyOrDefer(List<CacheWrite> pendingWrites) {
-        OpenTransaction transaction = current();
-        if (transaction == null || !transaction.defer(pendingWrites)) {
-            caches.apply(pendingWrites).join();
-        }
+    /** The transactions that are open on this thread, under any manager. */
+    public OpenTransactions open() {
+        return spring == null ? OpenTransactions.NONE : spring.open();
+    }
+
+    public Writes writes() {
+        return caches.writes();
+    }
+
+    /** Applies this thread's writes and waits for them, or in a transaction leaves them for its commit. */
+    public void applyOrDefer(List<CacheWrite> writes) {
+        writes().apply(writes, open()).join();
+    }
+
+    /** The transactions that can write and are open on this thread, apart from the {@link #current} one. */
+    public List<OpenTransaction> others() {
+        return spring == null ? List.of() : spring.writersBeside(current());
     }
 
     /** The present time, on the clock of {@link Transaction#began}. */
@@ -87,22 +100,18 @@ public final class Transactions {
      *
      * @param transactional what {@link #startsWriteTransaction} says of the method
      */
-    public EvictingCall evictingCall(EvictingCall.Writes writes, boolean transactional) {
-        return new EvictingCall(evictingCall, writes, transactional, caches, current());
+    public EvictingCall evictingCall(EvictingCall.Rules rules, boolean transactional) {
+        return new EvictingCall(evictingCall, rules, transactional, this);
     }
 
-    /** Notes that this thread has just tried to begin a transaction. */
-    void transactionAttempted() {
-        EvictingCall call = evictingCall.get();
-        if (call != null) {
-            call.transactionAttempted();
-        }
+    /** The innermost evicting method that is running on this thread, if there is one. */
+    @Nullable
+    EvictingCall runningCall() {
+        return evictingCall.get();
     }
 
-    /** Notes that this thread has just begun a transaction. */
-    void afterBegin(BooleanSupplier rollbackOnly) {
-        if (spring != null) {
-            spring.afterBegin(evictingCall.get(), rollbackOnly);
-        }
+    /** Only for callers that need spring-tx themselves. */
+    SpringTransactions spring() {
+        return Objects.requireNonNull(spring);
     }
 }

@@ -128,4 +128,18 @@ class AdoptedWritesTest extends AdoptingTest {
         }
         assertThat(items.find(0)).isEqualTo("0:v1");
     }
+
+    @Test
+    void callersOfRetrieveShareOneLoader() {
+        List<Node> nodes = pair(adopting(kind));
+        database.takes(Duration.ofMillis(300));
+
+        List<String> values = results(callers(20, i -> own(nodes.get(i % 2))
+                .retrieve(1, () -> CompletableFuture.supplyAsync(() -> database.read(1)))
+                .join()));
+
+        assertThat(values).containsOnly("1:v1");
+        assertThat(items(nodes.get(0)).find(1)).isEqualTo("1:v1");
+        assertThat(database.loads()).isOne();
+    }
 }

@@ -53,7 +53,7 @@ final class TestEngine {
     }
 
     void evict(long key) {
-        caches.apply(List.of(CacheWrite.evict(cache, null, key))).join();
+        caches.writes().apply(List.of(CacheWrite.evict(cache, null, key))).join();
     }
 
     List<Flight.State> flightStates() {

@@ -47,7 +47,7 @@ class OpenTransactionTest {
     private final NamedCache prices = open("prices");
     private final AtomicInteger evicting = new AtomicInteger();
     private final OpenTransaction transaction =
-            new OpenTransaction(caches, evicting, PersistenceContexts.NONE, time.now(), true, false);
+            new OpenTransaction(caches.writes(), evicting, PersistenceContexts.NONE, time.now(), true, false, null);
 
     /** The changes that reached the backend and the answers that the loads got, in order. */
     private final List<Object> events = new CopyOnWriteArrayList<>();
@@ -80,7 +80,7 @@ class OpenTransactionTest {
     @Test
     void aTransactionThatReadsUncommittedDataBypassesEveryEntry() {
         OpenTransaction dirty =
-                new OpenTransaction(caches, evicting, PersistenceContexts.NONE, time.now(), false, true);
+                new OpenTransaction(caches.writes(), evicting, PersistenceContexts.NONE, time.now(), false, true, null);
 
         assertThat(dirty.bypasses("products", address(products, 1))).isTrue();
     }

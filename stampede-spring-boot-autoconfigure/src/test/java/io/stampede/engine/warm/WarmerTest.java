@@ -143,7 +143,7 @@ class WarmerTest {
     void beginsInTheFirstHalfIfAllKeysExpireTogether() {
         open("keep-warm=30m");
         warm(1000);
-        caches.apply(LongStream.range(0, 1000)
+        caches.writes().apply(LongStream.range(0, 1000)
                 .mapToObj(key -> CacheWrite.put(typedCache, new Address(key, cache.ownGroup()), "put", null))
                 .toList());
         assertThat(loadsIn(ofSeconds(30))).isGreaterThan(400);
@@ -176,7 +176,7 @@ class WarmerTest {
     void reloadsEachKeyOnceAfterAClear() {
         open("keep-warm=30m");
         warm(100);
-        caches.apply(List.of(CacheWrite.clear(cache, null)));
+        caches.writes().apply(List.of(CacheWrite.clear(cache, null)));
         assertThat(loadsIn(ofSeconds(20))).isEqualTo(100);
         assertThat(loads).doesNotHaveDuplicates();
         assertThat(peak).isEqualTo(8);
@@ -247,7 +247,7 @@ class WarmerTest {
         open("keep-warm=30m", "load-timeout=10s");
         warm(1);
         hangs = true;
-        caches.apply(List.of(CacheWrite.evict(cache, null, 0L)));
+        caches.writes().apply(List.of(CacheWrite.evict(cache, null, 0L)));
         assertThat(loadsIn(ofSeconds(2))).isOne();
         hangs = false;
         time.advance(ofSeconds(20));
