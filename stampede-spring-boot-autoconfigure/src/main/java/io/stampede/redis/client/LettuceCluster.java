@@ -25,8 +25,8 @@ import org.springframework.data.redis.connection.RedisClusterConfiguration;
 
 /**
  * Knows which server of a cluster has each slot, and how to connect to it. Lettuce's cluster client would not do. It
- * asks every server for the slots and waits a minute for a silent one, and it cannot replace the connection to one
- * server while it keeps the others. This class asks a server that is known to answer.
+ * asks every server for the slots and waits for a silent one, it cannot replace the connection to one server while it
+ * keeps the others, and it needs {@code INFO} in the ACL. This class asks a server that is known to answer.
  *
  * <p>The monitor covers the timing of those questions. Finding a slot's server takes no lock.
  */
