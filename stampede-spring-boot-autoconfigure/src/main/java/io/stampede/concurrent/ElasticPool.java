@@ -1,6 +1,7 @@
 package io.stampede.concurrent;
 
 import java.util.concurrent.Executor;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 
 /**
@@ -13,11 +14,23 @@ public final class ElasticPool implements Executor {
     private static final int THREADS = 64;
     private static final int MOST_THREADS = 4096;
 
+    private static final ThreadLocal<Boolean> IS_OWN_THREAD = ThreadLocal.withInitial(() -> false);
+
     private final ThreadPoolExecutor pool = Threads.queueing("call", THREADS);
     private long completed;
 
     public ElasticPool() {
         pool.setMaximumPoolSize(MOST_THREADS);
+        ThreadFactory threads = pool.getThreadFactory();
+        pool.setThreadFactory(worker -> threads.newThread(() -> {
+            IS_OWN_THREAD.set(true);
+            worker.run();
+        }));
+    }
+
+    /** Whether this thread belongs to such a pool, and so serves many callers in turn. */
+    public static boolean isCurrentThread() {
+        return IS_OWN_THREAD.get();
     }
 
     @Override

@@ -45,6 +45,11 @@ public interface WaitStrategy {
         return awaitOthers(load);
     }
 
+    /** How the caller waits for a permit, after which they are sure to load. */
+    default WaitStrategy forPermit() {
+        return this;
+    }
+
     /** Never blocks, and goes on in the executor after any wait. */
     static WaitStrategy resumingOn(Executor executor) {
         return new WaitStrategy() {

@@ -64,6 +64,9 @@ public final class Flight {
     /** Whether the result is for the leader only. Such a flight is in no table, gets no ticket and stores nothing. */
     public final boolean unshared;
 
+    /** See {@link PendingKey#lacksThreadState}. Only callers who lack theirs too may join such a flight. */
+    public final boolean lacksThreadState;
+
     /** See {@link PendingKey#innerLayer}. */
     public final boolean innerLayer;
 
@@ -95,6 +98,7 @@ public final class Flight {
         keyState = pending.keyState;
         seen = pending.found;
         unshared = pending.unshared;
+        lacksThreadState = pending.lacksThreadState;
         innerLayer = pending.innerLayer;
     }
 

@@ -39,6 +39,9 @@ public final class FlightGroup {
      */
     public volatile @Nullable Throwable failure;
 
+    /** Whether this is a background load that waits for a limit on concurrent calls, which a joiner might be holding. */
+    public volatile boolean queuesAtLimit;
+
     private final TypedCache typedCache;
     private final List<Flight> flights = new ArrayList<>(1);
     private volatile CompletableFuture<?> step = Futures.DONE;

@@ -18,7 +18,7 @@ import java.util.stream.Stream;
  *
  * <p>A key normally has one flight. It gets a second when a caller may not join the first, as after an eviction or when
  * the load hangs. Further callers wait for one of the two to finish, so no run of evictions lets a herd through. Flights
- * that only wait for a commit, and flights that a transaction overtakes, do not count towards the two.
+ * that only wait for a commit, and flights that a caller overtakes, do not count towards the two.
  *
  * <p>A key's list is immutable, and is replaced inside the map's {@code compute}. A flight removes only itself.
  */
@@ -91,7 +91,8 @@ public final class Flights {
         for (int i = flights.size() - 1; i >= 0; i--) {
             Flight flight = flights.get(i);
             if (overtakes.test(flight)) {
-                long lease = flight.state() == Flight.State.FOLLOWING ? Claim.ANY_LEASE : flight.ticket.id();
+                boolean passesOtherNode = flight.state() == Flight.State.FOLLOWING && !flight.lacksThreadState;
+                long lease = passesOtherNode ? Claim.ANY_LEASE : flight.ticket.id();
                 replaces = replaces == 0 ? lease : replaces;
             } else if (flight.takesJoiners() && mayJoin.test(flight)) {
                 return new JoinResult.Joined(flight);

@@ -15,23 +15,26 @@ public sealed interface Outcome {
      *
      * @param allowsOldValue whether a caller who has an old value to fall back on gets that instead
      * @param rejection what to count if Stampede itself turned the caller away, or null if a load failed
+     * @param returned what the method returned to report the exception, as Kotlin's {@code Result.failure} does. The
+     *     caller gets that in place of the exception.
      */
     public record Failed(
             Throwable cause,
             boolean allowsOldValue,
-            @Nullable Count rejection) implements Outcome {
+            @Nullable Count rejection,
+            @Nullable Object returned) implements Outcome {
 
         public Failed(Throwable cause) {
-            this(cause, true, null);
+            this(cause, true, null, null);
         }
 
         public static Failed rejected(Throwable cause, Count rejection) {
-            return new Failed(cause, true, rejection);
+            return new Failed(cause, true, rejection, null);
         }
 
-        /** A failure that no old value may hide. */
-        public static Failed visibly(Throwable cause) {
-            return new Failed(cause, false, null);
+        /** The same failure, which no old value may hide. */
+        public Failed visibly() {
+            return new Failed(cause, false, rejection, returned);
         }
     }
 
@@ -45,6 +48,12 @@ public sealed interface Outcome {
      * put the callers in single file, so each loads for themselves.
      */
     record SingleUse() implements Outcome {}
+
+    /**
+     * For joiners: the result may be true only of the leader, as when {@code unless} rejects it or the leader's credentials
+     * were refused. Each joiner loads for themselves.
+     */
+    record Private() implements Outcome {}
 
     /**
      * For joiners: the value is withheld for a reason that lies with the leader, such as uncommitted data or arguments

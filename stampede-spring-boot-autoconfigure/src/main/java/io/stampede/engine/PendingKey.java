@@ -18,6 +18,12 @@ public final class PendingKey {
     /** Whether the caller loads this key only for themselves, so that nobody joins and nothing is stored. */
     public boolean unshared;
 
+    /** Whether the caller's next unshared load may fall back on the entry that they found before they waited. */
+    public boolean keepsFallback;
+
+    /** Whether a load that the caller started now would miss their thread locals, so that its value is not stored. */
+    public boolean lacksThreadState;
+
     /** Whether this call is an inner layer of a running load of the key, which is counted in its place. */
     public boolean innerLayer;
 

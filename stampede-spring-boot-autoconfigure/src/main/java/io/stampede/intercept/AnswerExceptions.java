@@ -4,6 +4,7 @@ import io.stampede.engine.Answers;
 import io.stampede.policy.SettingValue;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
@@ -23,12 +24,19 @@ public final class AnswerExceptions implements Answers {
             "jakarta.persistence.NoResultException",
             "org.hibernate.UnresolvableObjectException",
             "org.springframework.dao.EmptyResultDataAccessException",
-            "org.springframework.orm.ObjectRetrievalFailureException",
-            "org.springframework.security.access.AccessDeniedException",
-            "org.springframework.security.authentication.AccountStatusException",
-            "org.springframework.security.authentication.AuthenticationCredentialsNotFoundException",
-            "org.springframework.security.authentication.BadCredentialsException",
-            "org.springframework.security.core.userdetails.UsernameNotFoundException");
+            "org.springframework.orm.ObjectRetrievalFailureException");
+
+    /** A class's own entry beats that of its superclass. An account that is gone or locked must lose its old value. */
+    private static final Map<String, Refusal> REFUSALS = Map.of(
+            "feign.FeignException$Forbidden", Refusal.OF_RIGHTS,
+            "feign.FeignException$Unauthorized", Refusal.OF_CREDENTIALS,
+            "jakarta.ws.rs.ForbiddenException", Refusal.OF_RIGHTS,
+            "jakarta.ws.rs.NotAuthorizedException", Refusal.OF_CREDENTIALS,
+            "org.springframework.security.access.AccessDeniedException", Refusal.OF_RIGHTS,
+            "org.springframework.security.authentication.AccountStatusException", Refusal.OF_RIGHTS,
+            "org.springframework.security.authentication.AuthenticationServiceException", Refusal.NONE,
+            "org.springframework.security.core.AuthenticationException", Refusal.OF_CREDENTIALS,
+            "org.springframework.security.core.userdetails.UsernameNotFoundException", Refusal.OF_RIGHTS);
 
     /**
      * These also cause outages: an exhausted pool throws {@code NoSuchElementException}, and a client may miss its key
@@ -82,12 +90,39 @@ public final class AnswerExceptions implements Answers {
             if (status != null) {
                 return status / 100 == 4 && status != 408 && status != 429;
             }
-            if (isOneOf(LIBRARIES, each) || (plainlyWrapped && isOneOf(JDK, each))) {
+            if (isOneOf(LIBRARIES, each) || refusalOf(each) != Refusal.NONE || (plainlyWrapped && isOneOf(JDK, each))) {
                 return true;
             }
             plainlyWrapped &= PLAIN_WRAPPERS.contains(each.getClass().getName());
         }
         return false;
+    }
+
+    /** Any cause counts here, because a wrapper does not make one caller's refusal true of the others. */
+    @Override
+    public Refusal refusalIn(Throwable thrown) {
+        Throwable each = thrown;
+        for (int depth = 0; each != null && depth < MAX_CAUSES; depth++, each = each.getCause()) {
+            Refusal refusal = refusalOf(each);
+            if (refusal != Refusal.NONE) {
+                return refusal;
+            }
+        }
+        return Refusal.NONE;
+    }
+
+    private static Refusal refusalOf(Throwable thrown) {
+        Integer status = WEB ? HttpStatuses.of(thrown) : null;
+        if (status != null && (status == 401 || status == 403)) {
+            return status == 401 ? Refusal.OF_CREDENTIALS : Refusal.OF_RIGHTS;
+        }
+        for (Class<?> type = thrown.getClass(); type != null; type = type.getSuperclass()) {
+            Refusal known = REFUSALS.get(type.getName());
+            if (known != null) {
+                return known;
+            }
+        }
+        return Refusal.NONE;
     }
 
     private static boolean isOneOf(Set<String> classNames, Throwable thrown) {

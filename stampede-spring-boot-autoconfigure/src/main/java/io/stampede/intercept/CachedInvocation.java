@@ -22,6 +22,7 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.ObjectUtils;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
@@ -188,6 +189,17 @@ final class CachedInvocation implements Loader {
     @Override
     public boolean keeps(int position, @Nullable Object value) {
         return method.keeps(missing.get(position), value);
+    }
+
+    /** A null or empty result holds nobody's data, and is the commonest that {@code unless} rejects. */
+    @Override
+    public boolean isPrivateUnlessKept(@Nullable Object value) {
+        return !ObjectUtils.isEmpty(value);
+    }
+
+    @Override
+    public boolean lacksThreadState() {
+        return context.isIncompleteHere() && !runner.wasCalledByCaller();
     }
 
     @Override

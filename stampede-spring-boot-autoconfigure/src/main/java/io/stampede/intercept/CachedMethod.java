@@ -24,6 +24,7 @@ import java.util.function.Consumer;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.KotlinDetector;
 
 /**
  * The interceptor of one bean's {@code @StampedeSafe} method. It serves a hit from this process itself. Every other
@@ -200,6 +201,17 @@ final class CachedMethod implements MethodInterceptor {
     boolean isBoundToThread() {
         return cache.backgroundDisabledReason() != null
                 || ((scope() != null || keys.dependsOnThread()) && !propagator.hasApplicationDecorator());
+    }
+
+    /**
+     * Whether an asynchronous load may start away from its caller's thread. The application allows that by asking for
+     * background loads or by declaring a {@code TaskDecorator}. A suspending function runs in its caller's coroutine
+     * context, whichever thread starts it.
+     */
+    boolean mayStartOnAnyThread() {
+        return cache.refreshesInBackground()
+                || propagator.hasApplicationDecorator()
+                || KotlinDetector.isSuspendingFunction(operation.method());
     }
 
     PersistenceContexts persistenceContexts() {

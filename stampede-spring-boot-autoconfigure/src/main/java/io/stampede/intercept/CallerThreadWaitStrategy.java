@@ -1,6 +1,8 @@
 package io.stampede.intercept;
 
+import io.stampede.concurrent.ElasticPool;
 import io.stampede.concurrent.WaitStrategy;
+import io.stampede.context.CallerContext;
 import io.stampede.context.EventLoops;
 import io.stampede.engine.Transaction;
 import java.util.concurrent.CompletableFuture;
@@ -14,30 +16,48 @@ import org.jspecify.annotations.Nullable;
  */
 final class CallerThreadWaitStrategy implements WaitStrategy {
 
-    /** The waits for which the caller's thread blocks. */
+    /** The waits for which the caller's thread blocks. Each includes those before it. */
     enum Blocks {
         NEVER,
-        /** Only for Redis's answers, which have a short deadline. */
+        /** For Redis's answers, which have a short deadline. */
         ON_STORE,
-        /** Also for others' loads and for permits, because no other thread could load for this caller. */
-        ON_STORE_AND_OTHERS;
-
-        /** A load on another thread would lack the caller's keys, or give their transaction detached entities. */
-        static Blocks of(CachedMethod method, @Nullable Transaction transaction, Blocks otherwise) {
-            return method.isBoundToThread() || (transaction != null && !transaction.acceptsEveryCopy())
-                    ? ON_STORE_AND_OTHERS
-                    : otherwise;
-        }
+        /** For a permit, so that the first load that the caller leads always starts on their thread. */
+        ON_PERMIT,
+        /** For others' loads, because no other thread could load for this caller. */
+        ON_OTHERS
     }
 
     private final Thread callerThread = Thread.currentThread();
     private final WaitStrategy elsewhere;
     private final Blocks blocks;
+
+    /** Whether the caller's thread may hold state that nothing would carry to another thread. */
+    private final boolean hasOwnState;
+
     private volatile boolean inCall = true;
 
-    CallerThreadWaitStrategy(Executor executor, Blocks blocks) {
-        this.elsewhere = WaitStrategy.resumingOn(executor);
-        this.blocks = EventLoops.isCurrentThread() ? Blocks.NEVER : blocks;
+    /** @param atLeast what to block for even if the method could start on any thread */
+    CallerThreadWaitStrategy(Executor executor, KeyedCall call, @Nullable Transaction transaction, Blocks atLeast) {
+        CachedMethod method = call.method();
+        boolean eventLoop = EventLoops.isCurrentThread();
+        elsewhere = WaitStrategy.resumingOn(executor);
+        // A thread that serves many callers in turn holds no state of one of them.
+        hasOwnState = !eventLoop && !ElasticPool.isCurrentThread() && !method.mayStartOnAnyThread();
+        if (eventLoop) {
+            blocks = Blocks.NEVER;
+        } else if (method.isBoundToThread()
+                || (transaction != null && !transaction.acceptsEveryCopy())
+                || (hasOwnState && call.isInRefreshBlock())) {
+            // Elsewhere the load would lack the caller's keys, give them detached entities, or refresh nothing.
+            blocks = Blocks.ON_OTHERS;
+        } else {
+            blocks = hasOwnState ? Blocks.ON_PERMIT : atLeast;
+        }
+    }
+
+    /** The context for this call's loads, given what was captured on the caller's thread. */
+    CallerContext contextFrom(CallerContext captured) {
+        return (hasOwnState ? captured.incomplete() : captured).exceptWhile(this::isInCall);
     }
 
     /** Notes that the cached method has returned its future or publisher, so the caller's thread must block no more. */
@@ -49,18 +69,27 @@ final class CallerThreadWaitStrategy implements WaitStrategy {
      * Whether this is the caller's thread, still inside the call. Comparing threads is not enough: if the caller was a
      * pool's thread, it may later run a step of this call without the caller's thread locals.
      */
-    boolean isInCall() {
+    private boolean isInCall() {
         return inCall && Thread.currentThread() == callerThread;
     }
 
     @Override
     public <T> CompletableFuture<T> awaitStore(CompletableFuture<T> roundTrip) {
-        return (blocks != Blocks.NEVER && isInCall() ? BLOCKING : elsewhere).awaitStore(roundTrip);
+        return strategyFor(Blocks.ON_STORE).awaitStore(roundTrip);
     }
 
     @Override
     public <T> CompletableFuture<T> awaitOthers(CompletableFuture<T> wait) {
-        return (blocks == Blocks.ON_STORE_AND_OTHERS && isInCall() ? BLOCKING : elsewhere).awaitOthers(wait);
+        return strategyFor(Blocks.ON_OTHERS).awaitOthers(wait);
+    }
+
+    @Override
+    public WaitStrategy forPermit() {
+        return strategyFor(Blocks.ON_PERMIT);
+    }
+
+    private WaitStrategy strategyFor(Blocks wait) {
+        return blocks.compareTo(wait) >= 0 && isInCall() ? BLOCKING : elsewhere;
     }
 
     @Override

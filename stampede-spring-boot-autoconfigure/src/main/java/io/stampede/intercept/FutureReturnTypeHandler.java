@@ -36,10 +36,10 @@ record FutureReturnTypeHandler(
 
     @Override
     public Object read(KeyedCall call) {
-        CallerThreadWaitStrategy waitStrategy = new CallerThreadWaitStrategy(
-                continuations, Blocks.of(call.method(), transactions.current(), Blocks.ON_STORE));
+        CallerThreadWaitStrategy waitStrategy =
+                new CallerThreadWaitStrategy(continuations, call, transactions.current(), Blocks.ON_STORE);
         try {
-            CallerContext context = propagator.capture().exceptWhile(waitStrategy::isInCall);
+            CallerContext context = waitStrategy.contextFrom(propagator.capture());
             return new CachedInvocation(call, this, context, transactions)
                     .read(
                             waitStrategy,

@@ -74,6 +74,10 @@ abstract class KeyedCall {
         return true;
     }
 
+    final boolean isInRefreshBlock() {
+        return refresh != null;
+    }
+
     final @Nullable String scope() {
         return scope;
     }

@@ -169,10 +169,10 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
 
         /** Reads on a thread that has the caller's scope and keys. If no other thread would, it waits here. */
         Mono<Object> readAsCaller(KeyedCall call, CallerContext context) {
-            CallerThreadWaitStrategy waitStrategy = new CallerThreadWaitStrategy(
-                    continuations, Blocks.of(call.method(), transactions.current(), Blocks.NEVER));
+            CallerThreadWaitStrategy waitStrategy =
+                    new CallerThreadWaitStrategy(continuations, call, transactions.current(), Blocks.NEVER);
             try {
-                return read(call, context.exceptWhile(waitStrategy::isInCall), waitStrategy);
+                return read(call, waitStrategy.contextFrom(context), waitStrategy);
             } finally {
                 waitStrategy.returned();
             }

@@ -3,6 +3,7 @@ package io.stampede.intercept;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.stampede.engine.Answers.Refusal;
 import io.stampede.policy.SetupException;
 import jakarta.persistence.EntityNotFoundException;
 import jakarta.persistence.NoResultException;
@@ -12,6 +13,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.NoSuchFileException;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.concurrent.ExecutionException;
 import org.junit.jupiter.api.Test;
@@ -19,6 +21,8 @@ import org.springframework.dao.EmptyResultDataAccessException;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.HttpStatusCode;
 import org.springframework.orm.jpa.JpaObjectRetrievalFailureException;
+import org.springframework.security.authentication.InsufficientAuthenticationException;
+import org.springframework.security.authentication.InternalAuthenticationServiceException;
 import org.springframework.security.authorization.AuthorizationDeniedException;
 import org.springframework.security.core.userdetails.UsernameNotFoundException;
 import org.springframework.web.bind.annotation.ResponseStatus;
@@ -84,6 +88,22 @@ class AnswerExceptionsTest {
         assertThat(answers.isAnswer(cyclic)).isFalse();
         assertThat(answers.isAnswer(new ResponseStatusException(HttpStatus.BAD_GATEWAY, "", new Gone())))
                 .isFalse();
+    }
+
+    @Test
+    void refusalsAreFoundAmongAllCauses() {
+        Map<Throwable, Refusal> expected = Map.of(
+                new WebClientResponseException(401, "", null, null, null), Refusal.OF_CREDENTIALS,
+                new InsufficientAuthenticationException("no"), Refusal.OF_CREDENTIALS,
+                new HttpClientErrorException(HttpStatus.FORBIDDEN), Refusal.OF_RIGHTS,
+                new UsernameNotFoundException("no"), Refusal.OF_RIGHTS,
+                new InternalAuthenticationServiceException("The directory is down"), Refusal.NONE,
+                new Gone(), Refusal.NONE);
+
+        expected.forEach((thrown, refusal) -> assertThat(
+                        List.of(thrown, new ResponseStatusException(HttpStatus.BAD_GATEWAY, "", thrown)))
+                .map(answers::refusalIn)
+                .containsOnly(refusal));
     }
 
     @Test

@@ -216,6 +216,23 @@ class KeepWarmTest extends FleetTest {
     }
 
     @Test
+    void loadsThatHangDoNotEndTheRefreshes() {
+        Node node = app(Products.class)
+                .properties(WARM, "stampede.caches.products.ttl=1s", "stampede.defaults.load-timeout=200ms")
+                .start();
+        for (long id = 0; id < 8; id++) {
+            node.bean(Products.class).find(id);
+        }
+        for (int hung = 0; hung < 8; hung++) {
+            database.holdNext();
+        }
+        await().until(() -> database.running() == 8);
+        int loads = database.loads();
+
+        await().until(() -> database.loads() >= loads + 8);
+    }
+
+    @Test
     void goesOnWithoutRedisAndEndsWithTheApplication() {
         RedisServer redis = closing(RedisServer.start());
         Node node = app(Products.class)

@@ -142,7 +142,8 @@ class SideBySideTest extends FleetTest {
                 .properties("stampede.caches.nothing.null-ttl=0s")
                 .start(3);
 
-        afterOneLoad(nodes, 9, 2, node -> node.bean(Results.class).rejected(1));
+        // The three on the leader's node may not have its result. On each other node one of three leads.
+        afterOneLoad(nodes, 9, 5, node -> node.bean(Results.class).rejected(1));
         afterOneLoad(nodes, 9, 2, node -> node.bean(Results.class).nothing(1));
         afterOneLoad(nodes, 9, 2, node -> node.bean(Results.class).spent(1));
         // The two on the leader's node load for themselves. On each other node one of two leads.

@@ -138,6 +138,7 @@ final class FlightWaiter {
         return cache.awaitOthers(request.waitStrategy(), wait).thenAccept(shared -> {
             if (loadsAloneAfter(pending, shared)) {
                 pending.unshared = true;
+                pending.keepsFallback = shared instanceof Outcome.Private;
                 return;
             }
             Outcome outcome =
@@ -167,7 +168,7 @@ final class FlightWaiter {
             cache.counts().add(Count.UNSTORABLE);
             return true;
         }
-        return false;
+        return outcome instanceof Outcome.Private;
     }
 
     /**
@@ -234,7 +235,11 @@ final class FlightWaiter {
             pending.hasWaited = false;
             serveFound(pending);
         } else if (outcome instanceof Failed failed) {
-            pending.fail(failed.cause());
+            if (failed.returned() == null) {
+                pending.fail(failed.cause());
+            } else {
+                pending.succeed(failed.returned());
+            }
             count(pending, count == Count.COALESCED ? count : Count.MISS);
             if (failed.rejection() != null) {
                 cache.counts().add(failed.rejection());

@@ -29,6 +29,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -94,10 +95,19 @@ final class LoadAdmission {
         ReadRequest request = new ReadRequest(List.of(), loader, WaitStrategy.BLOCKING, null, null);
         LoadAdmission admission =
                 new LoadAdmission(typedCache, request, null, context.time().now(), group);
+        admission.flights = group.flights();
+        Supplier<CompletableFuture<?>> load = () -> {
+            group.queuesAtLimit = false;
+            return admission.admitAndLoad();
+        };
+        Supplier<CompletableFuture<?>> step = () -> loader.withinLimits(load).thenAccept(ran -> {
+            if (!ran) {
+                admission.skipRefresh();
+            }
+        });
         try {
-            context.refreshes().execute(() -> group.run(admission::admitAndLoad));
+            context.refreshes().execute(() -> group.run(step));
         } catch (RejectedExecutionException e) {
-            admission.flights = group.flights();
             admission.skipRefresh();
         }
     }
@@ -250,7 +260,7 @@ final class LoadAdmission {
 
         long timeLeft = timeLeft(hasTickets);
         CompletableFuture<Optional<Permit>> answer = queues
-                ? cache.awaitOthers(request.waitStrategy(), time.within(timeLeft, asked, Optional.empty()))
+                ? cache.awaitOthers(request.waitStrategy().forPermit(), time.within(timeLeft, asked, Optional.empty()))
                 : request.waitStrategy().awaitStore(asked);
         return answer.thenAccept(ignored -> {
             // Cancelling fails if the permit came just as the wait ended, and the load then goes ahead after all.

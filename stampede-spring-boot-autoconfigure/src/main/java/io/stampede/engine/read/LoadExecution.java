@@ -5,6 +5,7 @@ import io.stampede.budget.Budget.Permit;
 import io.stampede.concurrent.Futures;
 import io.stampede.concurrent.Time;
 import io.stampede.concurrent.WaitStrategy;
+import io.stampede.engine.Answers.Refusal;
 import io.stampede.engine.BlockedLoads;
 import io.stampede.engine.Flight;
 import io.stampede.engine.FlightGroup;
@@ -23,6 +24,7 @@ import io.stampede.store.Count;
 import io.stampede.store.Lifetime;
 import io.stampede.store.Store.Need;
 import io.stampede.store.Store.PreparedValue;
+import io.stampede.store.Store.Ticket;
 import io.stampede.store.Store.Write;
 import java.util.ArrayList;
 import java.util.List;
@@ -36,7 +38,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Calls the method once for some admitted flights, and watches it for {@code load-timeout}. The values that it returns
  * go to a {@link LoadPublisher}. An exception goes to the leader and the joiners. It makes the keys back off, unless it
- * is an {@linkplain io.stampede.engine.Answers answer}, which removes their old values instead.
+ * is an {@linkplain io.stampede.engine.Answers answer}, which removes their old values instead. A refusal of the
+ * caller goes only to the leader.
  */
 final class LoadExecution {
 
@@ -100,16 +103,18 @@ final class LoadExecution {
         permit.loadBegins();
         int atOnce = cache.concurrentLoads().loadBegins();
         CompletableFuture<List<@Nullable Object>> result = blockedLoads.watch(load, cache, () -> callInContext(load));
-        leftRollbackOnly = result.isCompletedExceptionally() && group.transaction.isRollbackOnly();
-        return result.handle((values, failure) -> {
+        leftRollbackOnly = result.isDone() && group.transaction.isRollbackOnly();
+        return result.handle((values, thrown) -> {
                     timeout.cancel(false);
+                    Object returned = thrown == null && values.size() == 1 ? values.get(0) : null;
+                    Throwable failure = thrown == null ? KotlinResults.failureIn(returned) : thrown;
                     long ended = time.now();
                     Ending ending = failure == null ? Ending.RETURNED : endingOf(failure);
                     cache.concurrentLoads().loadEnded(atOnce, ending, ended - load.began(), ended);
                     permit.loadEnded(ending);
                     group.releasePermit();
                     blockedLoads.awaitLoansOf(load, cache);
-                    return failure == null ? succeed(values, ended - load.began(), ended) : fail(failure);
+                    return failure == null ? succeed(values, ended - load.began(), ended) : fail(failure, returned);
                 })
                 .thenCompose(Function.identity());
     }
@@ -169,7 +174,7 @@ final class LoadExecution {
             }
         } catch (RuntimeException | Error e) {
             // The application's own code has thrown, such as an unless expression. That counts as a failed load.
-            return fail(e);
+            return fail(e, null);
         }
         return new LoadPublisher(typedCache, group, results, purpose).publish(waitStrategy);
     }
@@ -182,6 +187,9 @@ final class LoadExecution {
         if (!loader.isShareable(flight.position, value)) {
             return new LoadResult(flight, value, whyNotShared(flight, value), null);
         }
+        if (KotlinResults.failureIn(value) != null) {
+            return new LoadResult(flight, value, new Outcome.Private(), null);
+        }
         double previousDelta = flight.seen == null ? 0 : flight.seen.delta();
         Lifetime lifetime = typedCache.lifetime(
                 loader.timedAs(value), ended, cache.timing().nextDelta(previousDelta, took), random);
@@ -190,7 +198,10 @@ final class LoadExecution {
         if (!wanted) {
             cache.counts().add(Count.BYPASSED_BY_UNLESS);
         }
-        boolean stores = wanted && lifetime.life() > 0;
+        if (!wanted && loader.isPrivateUnlessKept(value)) {
+            return new LoadResult(flight, value, new Outcome.Private(), null);
+        }
+        boolean stores = wanted && lifetime.life() > 0 && !flight.lacksThreadState;
         PreparedValue prepared =
                 stores ? typedCache.prepareToStore(value) : typedCache.store().prepare(value);
         return new LoadResult(
@@ -212,7 +223,8 @@ final class LoadExecution {
     private Ending endingOf(Throwable failure) {
         boolean saysNothing = isLeadersOwn(failure)
                 || failure instanceof CancellationException
-                || cache.context().answers().isAnswer(failure);
+                || cache.context().answers().isAnswer(failure)
+                || cache.context().answers().refusalIn(failure) != Refusal.NONE;
         return saysNothing ? Ending.INCONCLUSIVE : Ending.FAILED;
     }
 
@@ -223,18 +235,26 @@ final class LoadExecution {
                 || Thread.currentThread().isInterrupted();
     }
 
-    private CompletableFuture<Void> fail(Throwable failure) {
+    private CompletableFuture<Void> fail(Throwable failure, @Nullable Object returned) {
         boolean leadersOwn = isLeadersOwn(failure);
         if (failure instanceof Loader.ContextLostException) {
             cache.disableBackgroundRefresh(String.valueOf(failure.getMessage()));
         }
         boolean answer = !leadersOwn && cache.context().answers().isAnswer(failure);
-        long pause = leadersOwn || answer ? 0 : backOff(failure);
-        Failed failed = answer ? Failed.visibly(failure) : new Failed(failure);
-        Outcome forJoiners = leadersOwn ? Signal.RETRY : group.transaction.failureForJoiners(failed);
-        Outcome forLeader = leftRollbackOnly ? Failed.visibly(failure) : failed;
-        CompletableFuture<?> evicted = answer ? evictOldValuesEverywhere() : Futures.DONE;
-        CompletableFuture<?> abandoned = typedCache.store().abandon(FlightGroup.ticketsOf(flights), pause);
+        Refusal refusal = leadersOwn ? Refusal.NONE : cache.context().answers().refusalIn(failure);
+        boolean refused = refusal != Refusal.NONE;
+        long pause = leadersOwn || answer || refused ? 0 : backOff(failure);
+        Failed failed = new Failed(failure, !answer, null, returned);
+        Outcome forJoiners = leadersOwn
+                ? Signal.RETRY
+                : refused ? new Outcome.Private() : group.transaction.failureForJoiners(failed);
+        Outcome forLeader = leftRollbackOnly ? failed.visibly() : failed;
+        CompletableFuture<?> evicted =
+                answer && refusal != Refusal.OF_CREDENTIALS ? evictOldValuesEverywhere() : Futures.DONE;
+        List<Ticket> tickets = FlightGroup.ticketsOf(flights);
+        CompletableFuture<?> abandoned = refused
+                ? typedCache.store().abandonUnstored(tickets)
+                : typedCache.store().abandon(tickets, pause);
         return waitStrategy
                 .awaitStore(CompletableFuture.allOf(evicted, abandoned))
                 .thenRun(() -> {

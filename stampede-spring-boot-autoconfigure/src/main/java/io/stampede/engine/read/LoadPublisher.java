@@ -85,8 +85,10 @@ final class LoadPublisher {
         List<LoadResult> unstored =
                 results.stream().filter(each -> each.write == null).toList();
         giveUpTickets(unstored);
-        unstored.forEach(each ->
-                each.flight.finish(each.forJoiners instanceof Loaded ? new Outcome.Withheld() : each.forJoiners));
+        for (LoadResult each : unstored) {
+            boolean withheld = each.forJoiners instanceof Loaded || each.forJoiners instanceof Outcome.Private;
+            each.flight.finish(withheld ? new Outcome.Withheld() : each.forJoiners);
+        }
         group.transaction.whenDecided(committed -> group.run(() -> {
             timeout.cancel(false);
             return committed ? store(held, WaitStrategy.resumingOn(Runnable::run)) : discard(held);
@@ -199,7 +201,8 @@ final class LoadPublisher {
     /** The evictions of the values that these flights were to replace, and that could still be served. */
     static List<Change> evictionsOfOldValues(TypedCache typedCache, List<Flight> flights) {
         return flights.stream()
-                .filter(flight -> !flight.unshared && typedCache.isUsableAsFallback(flight.seen))
+                .filter(flight -> !flight.unshared && !flight.lacksThreadState)
+                .filter(flight -> typedCache.isUsableAsFallback(flight.seen))
                 .<Change>map(flight -> new Change.Evict(typedCache.cache().name(), flight.key()))
                 .toList();
     }

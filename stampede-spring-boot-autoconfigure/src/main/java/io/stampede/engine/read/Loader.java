@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Calls the application's method for a {@link ReadRequest}. A position is an index into the request's addresses. */
@@ -76,6 +77,29 @@ public interface Loader {
     /** Whether a shareable value may be stored. */
     default boolean keeps(int position, @Nullable Object value) {
         return true;
+    }
+
+    /** Whether a value that {@link #keeps} rejects could be true only of this caller, so that joiners must not get it. */
+    default boolean isPrivateUnlessKept(@Nullable Object value) {
+        return false;
+    }
+
+    /** Whether the call has left its caller's thread, and nothing carries that thread's state to a load. */
+    default boolean lacksThreadState() {
+        return false;
+    }
+
+    /** Whether advice outside the cache limits how many calls of the method run at once. */
+    default boolean hasLimits() {
+        return false;
+    }
+
+    /**
+     * Runs a background load within those limits, and answers whether they let it run. A caller passes them before they
+     * take a lease or a permit, so the load must do the same, or each could wait for what the other holds.
+     */
+    default CompletableFuture<Boolean> withinLimits(Supplier<CompletableFuture<?>> load) {
+        return load.get().thenApply(ignored -> true);
     }
 
     /** Whether {@link #load} returns without waiting for the upstream. */

@@ -62,6 +62,7 @@ final class ReadRound {
         random = typedCache.random();
         onThisThread = new FlightGroup(typedCache, transaction);
         inBackground = new FlightGroup(typedCache, TransactionRules.NONE);
+        inBackground.queuesAtLimit = request.loader().hasLimits();
     }
 
     /** The future completes when the round's waits are over. Keys that are still unsettled then need another round. */
@@ -84,6 +85,7 @@ final class ReadRound {
             for (int i = 0; i < shared.size(); i++) {
                 PendingKey pending = shared.get(i);
                 pending.found = lookups.get(i).entry();
+                pending.lacksThreadState = request.loader().lacksThreadState();
                 items.add(new Item(pending, lookups.get(i), classify(pending)));
             }
             return act(items);
@@ -212,7 +214,8 @@ final class ReadRound {
         if (transaction.isActive() && !pending.innerLayer && !Keys.isUnusable(pending.key())) {
             cache.counts().add(Count.BYPASSED_BY_TRANSACTION);
         }
-        pending.found = null;
+        pending.found = pending.keepsFallback ? pending.found : null;
+        pending.keepsFallback = false;
         Flight flight = onThisThread.add(pending, Need.COLD, 0);
         waits.add(() -> waiter.awaitAsLeader(pending, flight));
     }
@@ -236,6 +239,8 @@ final class ReadRound {
                         pending.key(),
                         flight -> flight.isTicketedAfter(ticketsBeforeLookup) || hadValidTicket(flight, item.lookup),
                         flight -> transaction.overtakes(flight, now, blocked, pending.hasWaited)
+                                || (flight.lacksThreadState && !pending.lacksThreadState)
+                                || (flight.group.queuesAtLimit && group == onThisThread)
                                 || (waiter.waitsOnlyBrieflyFor(flight)
                                         && flight.hasRunFor(TransactionRules.LONGEST_WAIT, now)),
                         replaces -> group.add(pending, need, replaces));

@@ -58,13 +58,21 @@ public final class Reload {
      */
     public static CompletableFuture<Map<Object, Result>> start(
             TypedCache typedCache, ReadRequest request, Map<Object, Long> newerAfter) {
-        return typedCache
-                .store()
-                .read(request.addresses(), request.waitStrategy())
-                .thenCompose(lookups -> new Reload(typedCache, request).run(lookups, newerAfter));
+        Reload reload = new Reload(typedCache, request);
+        return request.loader()
+                .withinLimits(() -> typedCache
+                        .store()
+                        .read(request.addresses(), request.waitStrategy())
+                        .thenCompose(lookups -> reload.run(lookups, newerAfter)))
+                .thenApply(ran -> {
+                    if (!ran) {
+                        newerAfter.keySet().forEach(key -> reload.results.put(key, NoValue.NO_PERMIT));
+                    }
+                    return reload.results;
+                });
     }
 
-    private CompletableFuture<Map<Object, Result>> run(List<Lookup> lookups, Map<Object, Long> newerAfter) {
+    private CompletableFuture<Void> run(List<Lookup> lookups, Map<Object, Long> newerAfter) {
         long now = typedCache.cache().context().time().now();
         LoadAdmission admission = new LoadAdmission(typedCache, request, null, now, group);
         group.run(() -> {
@@ -78,10 +86,9 @@ public final class Reload {
             return admission.admitAndLoad();
         });
         return Futures.all(group.flights().stream()
-                        .<CompletableFuture<?>>map(flight -> flight.leaderResult()
-                                .thenAccept(outcome -> results.put(flight.key(), resultOf(flight, outcome, admission))))
-                        .toList())
-                .thenApply(ignored -> results);
+                .<CompletableFuture<?>>map(flight -> flight.leaderResult()
+                        .thenAccept(outcome -> results.put(flight.key(), resultOf(flight, outcome, admission))))
+                .toList());
     }
 
     private void startFlightIfDue(PendingKey pending, long newerAfter, long now) {

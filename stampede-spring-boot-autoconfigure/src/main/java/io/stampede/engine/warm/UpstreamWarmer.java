@@ -174,9 +174,9 @@ final class UpstreamWarmer {
             ended(load, /* refused= */ false);
             return;
         }
-        CompletableFuture<Map<Object, Reload.Result>> reload =
-                Futures.attempt(() -> Reload.start(typedCache, first.call().request(newerAfter.keySet()), newerAfter));
-        // A future that hangs counts as failed, or it would keep its keys busy and its place here for good.
+        // A load that hangs counts as failed, or it would keep its keys busy and its place here for good. A blocking
+        // method runs inside Reload.start, so the deadline is set first.
+        CompletableFuture<Map<Object, Reload.Result>> reload = new CompletableFuture<>();
         time.within(typedCache.cache().policy().loadTimeout().toNanos(), reload, Map.of())
                 .exceptionally(failure -> {
                     log.debug("A kept call of cache '" + typedCache.cache().name() + "' could not be made", failure);
@@ -193,6 +193,9 @@ final class UpstreamWarmer {
                     ended(load, results.containsValue(Reload.NoValue.NO_PERMIT));
                     startRefreshes();
                 });
+        Futures.forward(
+                Futures.attempt(() -> Reload.start(typedCache, first.call().request(newerAfter.keySet()), newerAfter)),
+                reload);
     }
 
     private boolean execute(Runnable task) {
