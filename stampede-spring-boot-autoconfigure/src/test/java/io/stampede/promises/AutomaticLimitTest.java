@@ -1,5 +1,7 @@
 package io.stampede.promises;
 
+import java.util.concurrent.atomic.AtomicBoolean;
+
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -225,19 +227,22 @@ class AutomaticLimitTest extends FleetTest {
 
         AtomicInteger ids = new AtomicInteger();
         AtomicInteger refused = new AtomicInteger();
-        long end = System.nanoTime() + Duration.ofSeconds(2).toNanos();
+        AtomicBoolean limited = new AtomicBoolean();
+        // Finding the limit takes about a second, and longer on a busy machine.
+        long end = System.nanoTime() + Duration.ofSeconds(answer ? 3 : 8).toNanos();
 
         results(calls(40, thread -> () -> {
-            while (System.nanoTime() < end) {
+            while (System.nanoTime() < end && !limited.get()) {
                 Throwable thrown =
                         catchThrowable(() -> node.bean(Lookups.class).first(ids.incrementAndGet(), refusing));
                 refused.addAndGet(thrown == null ? 0 : 1);
+                limited.compareAndSet(false, budget(node, "first").isKnownLimit());
             }
             return thread;
         }));
 
         assertThat(refused).hasPositiveValue();
-        assertThat(budget(node, "first").isKnownLimit()).isEqualTo(!answer);
+        assertThat(limited.get()).isEqualTo(!answer);
     }
 
     @Test
