@@ -59,7 +59,10 @@ public @interface StampedeSafe {
     /** A SpEL expression; where it is false, the call goes straight to the method. */
     String condition() default "";
 
-    /** A SpEL expression that also sees {@code #result}; where it is true, the result is not stored. */
+    /**
+     * A SpEL expression that also sees {@code #result}; where it is true, the result is not stored. Such a result goes to
+     * no other caller either, unless it is null or empty.
+     */
     String unless() default "";
 
     /** How long past {@code ttl} a value is still served while it is reloaded. */

@@ -153,8 +153,11 @@ final class AdviceOrder {
         List<Advisor> repeated = advisors.subList(0, outside).stream()
                 .filter(advisor -> AdvisorKind.of(advisor).isRepeatedForLoad())
                 .toList();
+        List<Advisor> limits = advisors.subList(0, outside).stream()
+                .filter(advisor -> cached && AdvisorKind.of(advisor) == AdvisorKind.LIMIT)
+                .toList();
         MethodInterceptor innermost = interceptor instanceof EvictingMethod evicting ? evicting.resultRecorder() : null;
-        if (outside == entry && repeated.isEmpty() && innermost == null) {
+        if (outside == entry && repeated.isEmpty() && limits.isEmpty() && innermost == null) {
             return interceptor;
         }
         List<Advisor> rest = new ArrayList<>(advisors.subList(entry, advisors.size()));
@@ -169,6 +172,7 @@ final class AdviceOrder {
                 targetClass,
                 interceptorsOf(rest),
                 repeated.isEmpty() ? List.of() : interceptorsOf(repeated),
+                limits.isEmpty() ? List.of() : interceptorsOf(limits),
                 hasTransaction(repeated));
     }
 

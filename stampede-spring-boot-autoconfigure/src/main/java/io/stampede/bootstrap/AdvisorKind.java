@@ -23,6 +23,11 @@ enum AdvisorKind {
      */
     OBSERVER("io.micrometer.", "org.springframework.validation."),
 
+    /** It limits how many calls run at once. It runs for each call, and for each background load as for a call. */
+    LIMIT(
+            "io.github.resilience4j.spring6.bulkhead.",
+            "org.springframework.resilience.annotation.ConcurrencyLimitBeanPostProcessor"),
+
     /** It admits, repeats or moves calls, and sets up nothing for the method. It runs once for each call. */
     PER_CALL(
             "io.github.resilience4j.",

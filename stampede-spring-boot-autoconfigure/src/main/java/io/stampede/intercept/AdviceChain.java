@@ -16,10 +16,15 @@ import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
  *
  * @param interceptors everything from here to the method, including Stampede's interceptor
  * @param repeated the aspects outside the cache that an {@link AspectReplay} runs again
+ * @param limits the advice outside the cache that a {@link LimitedLoad} goes through
  * @param insideTransaction whether the method's own {@code @Transactional} is outside the cache
  */
 public record AdviceChain(
-        Class<?> targetClass, List<Object> interceptors, List<Object> repeated, boolean insideTransaction)
+        Class<?> targetClass,
+        List<Object> interceptors,
+        List<Object> repeated,
+        List<Object> limits,
+        boolean insideTransaction)
         implements MethodInterceptor {
 
     @Override
@@ -48,13 +53,26 @@ public record AdviceChain(
             return !repeated.isEmpty();
         }
 
+        final boolean hasLimits() {
+            return !limits.isEmpty();
+        }
+
         final boolean isInsideTransaction() {
             return insideTransaction;
         }
 
         /** Makes the caller's call again, through the repeated aspects only, and with this in place of the method. */
         final @Nullable Object repeat(MethodInterceptor innermost) throws Throwable {
-            return new Call(this, callersArguments, repeated) {
+            return again(repeated, innermost);
+        }
+
+        /** Like {@link #repeat}, through the limits only. */
+        final @Nullable Object passLimits(MethodInterceptor innermost) throws Throwable {
+            return again(limits, innermost);
+        }
+
+        private @Nullable Object again(List<Object> chain, MethodInterceptor innermost) throws Throwable {
+            return new Call(this, callersArguments, chain) {
                 @Override
                 protected @Nullable Object invokeJoinpoint() throws Throwable {
                     return innermost.invoke(this);
@@ -72,8 +90,9 @@ public record AdviceChain(
 
     /** The arguments with which an {@link AspectReplay} calls the outer aspects. There are none if it has no aspects. */
     static @Nullable Object[] argumentsToRepeat(MethodInvocation invocation) {
-        Call call = repeatable(invocation);
-        return call == null ? new Object[0] : call.callersArguments;
+        return invocation instanceof Call call && (call.hasAspectsToRepeat() || call.hasLimits())
+                ? call.callersArguments
+                : new Object[0];
     }
 
     /** A copy of the invocation, at the same place in its chain, with other arguments for the method and the aspects. */
@@ -84,6 +103,11 @@ public record AdviceChain(
             call.callersArguments = ofAspects;
         }
         return copy;
+    }
+
+    /** The invocation as one whose limits a background load must keep to, or null if it has none. */
+    static @Nullable Call limited(MethodInvocation invocation) {
+        return invocation instanceof Call call && call.hasLimits() ? call : null;
     }
 
     /** The invocation as one whose outer aspects a load may have to run again, or null if it has none. */

@@ -203,6 +203,17 @@ final class CachedInvocation implements Loader {
     }
 
     @Override
+    public boolean hasLimits() {
+        return AdviceChain.limited(call.invocation()) != null;
+    }
+
+    @Override
+    public CompletableFuture<Boolean> withinLimits(Supplier<CompletableFuture<?>> load) {
+        AdviceChain.Call original = AdviceChain.limited(call.invocation());
+        return original == null ? Loader.super.withinLimits(load) : new LimitedLoad(load, runner).run(original);
+    }
+
+    @Override
     public boolean isAsynchronous() {
         return method.isAsynchronous();
     }
