@@ -1,7 +1,6 @@
 package io.stampede.annotation;
 
 import io.stampede.context.LazyBean;
-import io.stampede.key.EvictedKey;
 import io.stampede.key.KeyTypes;
 import io.stampede.policy.SetupException;
 import java.lang.reflect.Method;
@@ -75,11 +74,6 @@ public final class KeyResolver {
      */
     public int position() {
         return position;
-    }
-
-    /** What an eviction with these arguments must reach. */
-    public EvictedKey evicted(MethodArguments methodArguments, @Nullable Object result) {
-        return EvictedKey.of(source(methodArguments, result));
     }
 
     /** The value that the call's key is made of. */

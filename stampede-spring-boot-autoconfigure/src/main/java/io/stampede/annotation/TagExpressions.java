@@ -1,12 +1,14 @@
 package io.stampede.annotation;
 
 import io.stampede.key.Tags;
+import io.stampede.key.ValueClasses;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ObjectUtils;
 
@@ -41,8 +43,15 @@ public record TagExpressions(List<CacheExpression> expressions, Operation operat
     /** The tags that an evicting call evicts. */
     public List<Object> ofEviction(MethodArguments methodArguments, @Nullable Object result) {
         return evaluate(methodArguments, result).stream()
+                .flatMap(TagExpressions::bothForms)
                 .flatMap(value -> Tags.ofEviction(value).stream())
                 .toList();
+    }
+
+    /** The box of a Kotlin value class also stands for the value inside, which is all that other methods may see. */
+    private static Stream<Object> bothForms(Object value) {
+        Object unboxed = ValueClasses.unboxed(value);
+        return unboxed == null || unboxed == value ? Stream.of(value) : Stream.of(value, unboxed);
     }
 
     /** A collection or array stands for its elements. Nulls are left out. */
@@ -70,7 +79,7 @@ public record TagExpressions(List<CacheExpression> expressions, Operation operat
                     + " tags, and the limit is " + MAX_TAGS_PER_ENTRY + ". Tag it with something coarser.");
         }
         List<Object> tags = new ArrayList<>();
-        values.forEach(value -> tags.addAll(Tags.ofEntry(value)));
+        values.stream().flatMap(TagExpressions::bothForms).forEach(value -> tags.addAll(Tags.ofEntry(value)));
         if (incomplete.getAsBoolean()) {
             tags.add(Tags.ANY);
         }

@@ -3,7 +3,9 @@ package io.stampede.engine;
 import io.stampede.Refresh;
 import io.stampede.UpstreamBusyException;
 import io.stampede.concurrent.WaitStrategy;
+import io.stampede.key.EvictedKey;
 import io.stampede.key.Groups;
+import io.stampede.key.ValueClasses;
 import io.stampede.policy.Limits;
 import io.stampede.policy.Policy;
 import io.stampede.policy.Setting;
@@ -194,6 +196,13 @@ public final class NamedCache {
 
     public List<Member> members() {
         return List.copyOf(members);
+    }
+
+    /** What an eviction by this value must reach, in each of the forms that the cache's methods may give it. */
+    public List<EvictedKey> evictedKeys(@Nullable Object value) {
+        return ValueClasses.formsOf(value, members.stream().map(Member::keyTypes).toList()).stream()
+                .map(EvictedKey::of)
+                .toList();
     }
 
     public boolean isTagged() {

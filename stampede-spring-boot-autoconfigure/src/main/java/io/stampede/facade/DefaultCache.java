@@ -225,7 +225,10 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
 
     @Override
     public void evict(@Nullable Object key) {
-        apply(CacheWrite.evictEqual(cache, scopes.current(cache), EvictedKey.of(key)));
+        String scope = scopes.current(cache);
+        apply(cache.evictedKeys(key).stream()
+                .flatMap(each -> CacheWrite.evictEqual(cache, scope, each).stream())
+                .toList());
     }
 
     @Override

@@ -11,6 +11,7 @@ import io.stampede.engine.CacheWrite;
 import io.stampede.engine.NamedCache;
 import io.stampede.key.EvictedKey;
 import io.stampede.key.KeyTypes;
+import io.stampede.key.ValueClasses;
 import io.stampede.policy.Setting;
 import io.stampede.policy.SettingValue;
 import io.stampede.policy.SetupException;
@@ -89,7 +90,7 @@ final class Eviction {
         boolean known = keys.isImplicit() || !types.equals(List.of(Object.class));
         if (known
                 && !members.isEmpty()
-                && members.stream().noneMatch(each -> KeyTypes.canCoincide(types, each.keyTypes()))) {
+                && members.stream().noneMatch(each -> canCoincide(types, each.keyTypes()))) {
             throw new SetupException(
                     "The key of " + operation + " is made of "
                             + types.stream().map(Class::getSimpleName).toList() + ", which cannot form a key of cache '"
@@ -97,6 +98,11 @@ final class Eviction {
                             + " fills it, so its @StampedeEvict would evict nothing.",
                     "Name the same key with key=, or set allEntries = true.");
         }
+    }
+
+    private static boolean canCoincide(List<Class<?>> evicted, List<Class<?>> read) {
+        return KeyTypes.canCoincide(evicted, read)
+                || KeyTypes.canCoincide(ValueClasses.unboxedTypes(evicted), ValueClasses.unboxedTypes(read));
     }
 
     private @Nullable NamedCache cache() {
@@ -118,12 +124,13 @@ final class Eviction {
      * because the method may change them.
      */
     Prepared prepare(MethodArguments methodArguments) {
+        NamedCache cache = cache();
         return new Prepared(
                 methodArguments,
-                cache(),
-                keys != null && (keys.isImplicit() || keys.position() >= 0)
-                        ? keys.evicted(methodArguments, null)
-                        : null);
+                cache,
+                cache != null && keys != null && (keys.isImplicit() || keys.position() >= 0)
+                        ? cache.evictedKeys(keys.source(methodArguments, null))
+                        : List.of());
     }
 
     /** This eviction, for one call. */
@@ -131,12 +138,12 @@ final class Eviction {
 
         private final MethodArguments methodArguments;
         private final @Nullable NamedCache cache;
-        private final @Nullable EvictedKey key;
+        private final List<EvictedKey> keysBefore;
 
-        private Prepared(MethodArguments methodArguments, @Nullable NamedCache cache, @Nullable EvictedKey key) {
+        private Prepared(MethodArguments methodArguments, @Nullable NamedCache cache, List<EvictedKey> keysBefore) {
             this.methodArguments = methodArguments;
             this.cache = cache;
-            this.key = key;
+            this.keysBefore = keysBefore;
         }
 
         List<CacheWrite> writes(@Nullable String scope, @Nullable Object result) {
@@ -180,21 +187,22 @@ final class Eviction {
             if (cache == null || keys == null) {
                 return List.of();
             }
-            return evictedKeys(keys, result)
+            return evictedKeys(cache, keys, result)
                     .flatMap(each -> CacheWrite.evictEqual(cache, scope, each).stream())
                     .distinct()
                     .toList();
         }
 
         /** The method may have changed its argument, and either content may have an entry. */
-        private Stream<EvictedKey> evictedKeys(KeyResolver resolver, @Nullable Object result) {
-            if (key == null) {
-                return Stream.of(resolver.evicted(methodArguments, result));
-            }
+        private Stream<EvictedKey> evictedKeys(NamedCache from, KeyResolver resolver, @Nullable Object result) {
             try {
-                return Stream.of(key, resolver.evicted(methodArguments, result));
+                return Stream.concat(
+                        keysBefore.stream(), from.evictedKeys(resolver.source(methodArguments, result)).stream());
             } catch (ConcurrentModificationException stillBeingChangedOnAnotherThread) {
-                return Stream.of(key);
+                if (keysBefore.isEmpty()) {
+                    throw stillBeingChangedOnAnotherThread;
+                }
+                return keysBefore.stream();
             }
         }
     }
