@@ -41,7 +41,8 @@ public record AdviceChain(
         private Call(ProxyMethodInvocation original, @Nullable Object[] arguments, List<Object> chain) {
             super(original.getProxy(), original.getThis(), original.getMethod(), arguments.clone(), targetClass, chain);
             callersArguments = arguments;
-            setUserAttribute(EvictionsAfterAspects.ATTRIBUTE, original.getUserAttribute(EvictionsAfterAspects.ATTRIBUTE));
+            setUserAttribute(
+                    EvictionsAfterAspects.ATTRIBUTE, original.getUserAttribute(EvictionsAfterAspects.ATTRIBUTE));
         }
 
         /** AspectJ's advice finds the call in a thread local. */
