@@ -7,11 +7,9 @@ import io.stampede.policy.Policy;
 import io.stampede.store.Backend;
 import java.util.Collection;
 import java.util.Collections;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.CopyOnWriteArraySet;
@@ -96,10 +94,6 @@ public final class Caches {
 
     public Writes writes() {
         return writes;
-    }
-
-    public CompletableFuture<Void> apply(List<CacheWrite> now) {
-        return writes.apply(now);
     }
 
     /** The application is shutting down. That interrupts background loads, and their failures should not be logged. */

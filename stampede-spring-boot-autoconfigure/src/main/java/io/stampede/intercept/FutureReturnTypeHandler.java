@@ -4,13 +4,11 @@ import io.stampede.concurrent.Futures;
 import io.stampede.concurrent.WaitStrategy;
 import io.stampede.context.CallerContext;
 import io.stampede.context.ContextPropagator;
-import io.stampede.engine.CacheWrite;
 import io.stampede.engine.Caches;
 import io.stampede.engine.LoadContext;
+import io.stampede.engine.OpenTransactions;
 import io.stampede.intercept.CallerThreadWaitStrategy.Blocks;
-import io.stampede.transaction.OpenTransaction;
 import io.stampede.transaction.Transactions;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
@@ -65,25 +63,20 @@ record FutureReturnTypeHandler(
      * the caller's transaction or on another thread, so the method evicts both when it ends and at that commit.
      */
     @Override
-    public Object evictAfter(@Nullable Object returned, AsyncEvictions evictions) {
-        OpenTransaction transaction = transactions.current();
+    public Object evictAfter(Object returned, AsyncEvictions evictions) {
+        OpenTransactions open = transactions.open();
         CompletableFuture<@Nullable Object> outcome = follow(returned);
         CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
         Futures.forward(
                 outcome.handle((value, failure) ->
                                 failure == null ? evictions.afterResult(value) : evictions.afterFailure())
-                        .thenCompose(writes -> evict(writes, transaction))
+                        .thenCompose(writes -> WaitStrategy.resumingOn(continuations)
+                                .awaitStore(caches.writes().evictNowAndAtCommits(writes, open)))
                         .<@Nullable Object>thenCompose(ignored -> outcome),
                 result);
         return result;
     }
 
-    private CompletableFuture<Void> evict(List<CacheWrite> writes, @Nullable OpenTransaction transaction) {
-        if (transaction != null) {
-            transaction.defer(writes);
-        }
-        return WaitStrategy.resumingOn(continuations).awaitStore(caches.apply(writes));
-    }
 
     @SuppressWarnings("unchecked") // only read from
     private static CompletableFuture<@Nullable Object> follow(@Nullable Object returned) {

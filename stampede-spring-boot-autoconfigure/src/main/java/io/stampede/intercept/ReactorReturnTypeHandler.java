@@ -8,10 +8,10 @@ import io.stampede.context.RequestState;
 import io.stampede.engine.CacheWrite;
 import io.stampede.engine.Caches;
 import io.stampede.engine.LoadContext;
+import io.stampede.engine.OpenTransactions;
 import io.stampede.engine.Transaction;
 import io.stampede.intercept.CallerThreadWaitStrategy.Blocks;
 import io.stampede.intercept.KeyedCall.Item;
-import io.stampede.transaction.OpenTransaction;
 import io.stampede.transaction.ReactiveTransactions;
 import io.stampede.transaction.Transactions;
 import java.time.Duration;
@@ -256,12 +256,11 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
 
     /** A write may have happened before the publisher fails or the subscriber cancels, so those evict too. */
     @Override
-    public Object evictAfter(@Nullable Object returned, AsyncEvictions evictions) {
-        Publisher<?> publisher =
-                (Publisher<?>) Objects.requireNonNull(returned, "The method returned a null publisher");
-        OpenTransaction callersTransaction = transactions.current();
+    public Object evictAfter(Object returned, AsyncEvictions evictions) {
+        Publisher<?> publisher = (Publisher<?>) returned;
+        OpenTransactions open = transactions.open();
         Function<Supplier<List<CacheWrite>>, Mono<Void>> evict =
-                writes -> Mono.deferContextual(subscriber -> evict(writes.get(), subscriber, callersTransaction));
+                writes -> Mono.deferContextual(subscriber -> evict(writes.get(), subscriber, open));
         Function<Throwable, Mono<Object>> onError =
                 failure -> evict.apply(evictions::afterFailure).then(Mono.error(failure));
         Function<ContextView, Runnable> onCancel = subscriber -> () -> evict.apply(evictions::afterCancellation)
@@ -294,13 +293,10 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
     }
 
     /** The write may belong to the transaction of the caller's thread or not, so it evicts now and at that commit. */
-    private Mono<Void> evict(
-            List<CacheWrite> writes, ContextView subscriber, @Nullable OpenTransaction callersTransaction) {
-        if (callersTransaction != null) {
-            callersTransaction.defer(writes);
-        }
+    private Mono<Void> evict(List<CacheWrite> writes, ContextView subscriber, OpenTransactions open) {
+        caches.writes().evictAtCommits(writes, open);
         Mono<Void> apply = Mono.fromFuture(
-                () -> WaitStrategy.resumingOn(continuations).awaitStore(caches.apply(writes)),
+                () -> WaitStrategy.resumingOn(continuations).awaitStore(caches.writes().apply(writes)),
                 /* suppressCancel= */ true);
         return TRANSACTIONS && ReactiveTransactions.defer(subscriber, apply) ? Mono.empty() : apply;
     }

@@ -31,6 +31,6 @@ interface ReturnTypeHandler {
     interface Asynchronous extends ReturnTypeHandler {
 
         /** Wraps what an evicting method returned, so that its outcome reaches the caller only after the evictions. */
-        Object evictAfter(@Nullable Object returned, AsyncEvictions evictions);
+        Object evictAfter(Object returned, AsyncEvictions evictions);
     }
 }

@@ -53,6 +53,7 @@ class SeveralManagersTest extends FleetTest {
         reader = prices::of;
 
         followsEachCommit("annotation", () -> prices.set(id, 11));
+        followsEachCommit("future", () -> prices.setLater(id, 11).join());
         followsEachCommit("evict", () -> {
             prices.write(id, 11);
             node.cache("prices").evict(id);

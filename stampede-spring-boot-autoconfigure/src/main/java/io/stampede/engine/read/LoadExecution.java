@@ -17,9 +17,8 @@ import io.stampede.engine.Outcome.Loaded;
 import io.stampede.engine.Outcome.Signal;
 import io.stampede.engine.Telemetry;
 import io.stampede.engine.TypedCache;
+import io.stampede.engine.Writes;
 import io.stampede.engine.read.LoadPublisher.LoadResult;
-import io.stampede.store.Backend;
-import io.stampede.store.Change;
 import io.stampede.store.Count;
 import io.stampede.store.Lifetime;
 import io.stampede.store.Store.Need;
@@ -265,14 +264,7 @@ final class LoadExecution {
 
     /** A batch's exception does not say which id it is about, so the old values of all the loaded ids go. */
     private CompletableFuture<?> evictOldValuesEverywhere() {
-        List<Change> evictions = LoadPublisher.evictionsOfOldValues(typedCache, flights);
-        if (evictions.isEmpty()) {
-            return Futures.DONE;
-        }
-        Backend relay = cache.backend().relay();
-        cache.backend().expectEvictions(cache.name());
-        return CompletableFuture.allOf(
-                cache.backend().apply(evictions), relay == null ? Futures.DONE : relay.apply(evictions));
+        return Writes.applyOnAllNodes(cache, LoadPublisher.evictionsOfOldValues(typedCache, flights));
     }
 
     /** Records the failure for each key, and returns how long other nodes should leave the keys alone. */

@@ -12,6 +12,7 @@ import io.stampede.engine.Outcome.Loaded;
 import io.stampede.engine.Outcome.Signal;
 import io.stampede.engine.TransactionRules;
 import io.stampede.engine.TypedCache;
+import io.stampede.engine.Writes;
 import io.stampede.policy.Policy;
 import io.stampede.store.Change;
 import io.stampede.store.Count;
@@ -165,7 +166,7 @@ final class LoadPublisher {
         return puts.isEmpty()
                 ? Futures.DONE
                 : waitStrategy.awaitStore(
-                        CompletableFuture.allOf(cache.backend().apply(puts)));
+                        CompletableFuture.allOf(Writes.applyTo(cache.backend(), puts)));
     }
 
     /** A value that only this leader had to withhold says nothing of the next load, so other nodes still take turns. */
@@ -194,8 +195,7 @@ final class LoadPublisher {
 
     /** An old value must go even if the new one is not stored, or callers would go on getting it and refreshing it. */
     private CompletableFuture<?> evictOldValues(List<Flight> unstored) {
-        List<Change> evictions = evictionsOfOldValues(typedCache, unstored);
-        return evictions.isEmpty() ? Futures.DONE : cache.backend().apply(evictions);
+        return Writes.applyTo(cache.backend(), evictionsOfOldValues(typedCache, unstored));
     }
 
     /** The evictions of the values that these flights were to replace, and that could still be served. */
