@@ -11,6 +11,7 @@ import io.stampede.StampedeCache;
 import io.stampede.StampedeSafe;
 import io.stampede.fixture.App;
 import io.stampede.fixture.FleetTest;
+import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
 import io.stampede.policy.SetupException;
 import io.stampede.testing.Slow;
@@ -108,7 +109,7 @@ class HibernateSetUpTest extends FleetTest {
         @Autowired
         EntityManagerFactory factory;
 
-        private List<Long> query(String entity) {
+        List<Long> query(String entity) {
             return SharedEntityManagerCreator.createSharedEntityManager(factory)
                     .createQuery("select id from " + entity + " order by id", Long.class)
                     .getResultList();
@@ -116,6 +117,11 @@ class HibernateSetUpTest extends FleetTest {
 
         @StampedeSafe(name = "memos", ttl = "1h")
         public List<Long> ids(String entity) {
+            return query(entity);
+        }
+
+        @Cacheable("adopted")
+        public List<Long> adopted(String entity) {
             return query(entity);
         }
 
@@ -230,18 +236,31 @@ class HibernateSetUpTest extends FleetTest {
         assertThatIllegalStateException().isThrownBy(names::name).withMessageContainingAll("KeyScope", "[names]");
     }
 
-    @Test
-    void aRefreshForACallerWithAFilterNeverStoresUnfilteredRows() {
-        Node node = withMemos(app(Mode.LOCAL), "stampede.caches.memos.stale-while-revalidate=1h");
+    @ParameterizedTest
+    @ValueSource(strings = {"memos", "programmatic", "adopted"})
+    void aRefreshForACallerWithAFilterNeverStoresUnfilteredRows(String cache) {
+        Node node = withMemos(
+                app(Mode.LOCAL).with(SpringsOwn.class),
+                "stampede.caches.programmatic.programmatic=true",
+                "stampede.caches.adopted.adopt=true",
+                "stampede.defaults.ttl=" + (cache.equals("adopted") ? "200ms" : "1h"),
+                "stampede.defaults.stale-while-revalidate=1h");
         Memos memos = node.bean(Memos.class);
-        assertThat(inSession(node, true, () -> memos.ids("Memo"))).containsExactly(1L);
+        Supplier<List<Long>> read = () -> switch (cache) {
+            case "memos" -> memos.ids("Memo");
+            case "adopted" -> memos.adopted("Memo");
+            default -> node.cache(cache).get("Memo", () -> memos.query("Memo"));
+        };
+        assertThat(inSession(node, true, read)).containsExactly(1L);
 
         sql("insert into Memo (id, hidden) values (3, false)");
-        node.cache("memos").expire("Memo");
+        if (!cache.equals("adopted")) {
+            node.cache(cache).expire("Memo");
+        }
 
-        assertThat(await().until(() -> inSession(node, true, () -> memos.ids("Memo")), ids -> ids.contains(3L)))
+        assertThat(await().until(() -> inSession(node, true, read), ids -> ids.contains(3L)))
                 .containsExactly(1L, 3L);
-        assertThat(node.engine("memos").backgroundDisabledReason()).contains("filters [visible]");
+        assertThat(node.engine(cache).backgroundDisabledReason()).contains("filters [visible]");
     }
 
     @Test
@@ -254,13 +273,27 @@ class HibernateSetUpTest extends FleetTest {
         assertThat(log.getAll()).containsPattern("cannot be kept warm.*filters \\[visible]");
     }
 
-    @Test
-    void aFutureThatWaitsForRedisStartsWithItsCallersFilter() {
-        Node node = withMemos(app(Mode.LEASE));
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aFutureThatWaitsForAPermitStartsWithItsCallersFilter(boolean decorated) {
+        Node node = withMemos(
+                decorated ? app(Mode.LOCAL).with(CarryTenant.class) : app(Mode.LOCAL),
+                "stampede.upstreams.db.concurrency=1",
+                "stampede.defaults.upstream=db");
+        Gate gate = new Gate();
+        Caller<String> holder = call(() -> node.cache("memos").get("other", () -> {
+            gate.pass();
+            return "";
+        }));
+        gate.awaitArrival();
 
-        assertThat(inSession(
-                        node, true, () -> node.bean(Memos.class).later("Memo").join()))
-                .containsExactly(1L);
+        Caller<List<Long>> filtered = call(() ->
+                inSession(node, true, () -> node.bean(Memos.class).later("Memo").join()));
+        filtered.awaitWaiting();
+        gate.open();
+
+        assertThat(filtered.get()).containsExactly(1L);
+        assertThat(holder.get()).isEmpty();
     }
 
     static class CarryTenant implements TaskDecorator {
