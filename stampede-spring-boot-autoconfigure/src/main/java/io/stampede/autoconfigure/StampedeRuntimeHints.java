@@ -37,11 +37,12 @@ final class StampedeRuntimeHints implements RuntimeHintsRegistrar {
             "WS", "FS", // weak keys
             "SI", "PW"); // weak values
 
-    /** Their fields lead to a pool's metrics tracker, Lettuce's addresses, and the slots that Jedis knows. */
+    /** Their fields lead to a pool's metrics tracker, Lettuce's addresses, Jedis's slots and JPA's initializer. */
     private static final List<String> CLASSES_WITH_FIELDS_READ = List.of(
             "com.zaxxer.hikari.pool.PoolBase",
             "com.zaxxer.hikari.pool.PoolBase$MetricsTrackerDelegate",
             "org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory",
+            "org.springframework.orm.jpa.AbstractEntityManagerFactoryBean",
             "redis.clients.jedis.UnifiedJedis");
 
     /** The application's own Caffeine. The build would move a text that names the whole package, as it does the one above. */

@@ -42,7 +42,10 @@ final class CallerThreadWaitStrategy implements WaitStrategy {
         boolean eventLoop = EventLoops.isCurrentThread();
         elsewhere = WaitStrategy.resumingOn(executor);
         // A thread that serves many callers in turn holds no state of one of them.
-        hasOwnState = !eventLoop && !ElasticPool.isCurrentThread() && !method.mayStartOnAnyThread();
+        hasOwnState = !eventLoop
+                && !ElasticPool.isCurrentThread()
+                && (!method.mayStartOnAnyThread()
+                        || !method.persistenceContexts().ownFilters().isEmpty());
         if (eventLoop) {
             blocks = Blocks.NEVER;
         } else if (method.isBoundToThread()

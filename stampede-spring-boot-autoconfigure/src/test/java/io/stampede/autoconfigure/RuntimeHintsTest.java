@@ -19,6 +19,7 @@ import org.springframework.aot.hint.TypeReference;
 import org.springframework.cache.transaction.TransactionAwareCacheDecorator;
 import org.springframework.data.redis.cache.RedisCache;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import org.springframework.orm.jpa.AbstractEntityManagerFactoryBean;
 import redis.clients.jedis.UnifiedJedis;
 
 class RuntimeHintsTest {
@@ -48,8 +49,9 @@ class RuntimeHintsTest {
     }
 
     @Test
-    void coverTheFieldsThatAreReadFromRedisClients() {
+    void coverTheFieldsThatAreReadFromOtherLibraries() {
         assertThat(hints)
+                .matches(reflection().onFieldAccess(AbstractEntityManagerFactoryBean.class, "entityManagerInitializer"))
                 .matches(reflection().onFieldAccess(LettuceConnectionFactory.class, "configuration"))
                 .matches(reflection().onFieldAccess(UnifiedJedis.class, "provider"));
     }
