@@ -31,6 +31,8 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
 
 /** An automatic limit protects a small upstream, and does no harm to one that has room. */
 @Slow
@@ -112,8 +114,11 @@ class AutomaticLimitTest extends FleetTest {
                 .start()
                 .bean(Lookups.class);
 
-        List<CompletableFuture<Long>> values =
-                IntStream.range(0, 10_000).mapToObj(lookups::later).toList();
+        // Only an event loop can queue them all, since any other thread blocks for each permit.
+        List<CompletableFuture<Long>> values = Mono.fromCallable(
+                        () -> IntStream.range(0, 10_000).mapToObj(lookups::later).toList())
+                .subscribeOn(Schedulers.parallel())
+                .block();
 
         assertThat(values.stream().mapToLong(CompletableFuture::join).sum()).isEqualTo(9_999L * 10_000 / 2);
     }
