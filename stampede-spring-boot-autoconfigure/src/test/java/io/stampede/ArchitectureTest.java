@@ -73,6 +73,30 @@ class ArchitectureTest {
             .onlyDependOnClassesThat()
             .resideInAnyPackage("java..", "io.stampede..", "org.jspecify..", "org.apache.commons.logging..");
 
+    private static final String[] OBJECTS = packages("model", "codec", "copy", "heap", "diff", "key");
+
+    @ArchTest
+    static final ArchRule OBJECTS_NEED_NO_CACHE_AND_NO_CONTEXT = noClasses()
+            .that()
+            .resideInAnyPackage(OBJECTS)
+            .should()
+            .dependOnClassesThat(JavaClass.Predicates.resideInAnyPackage(
+                            "io.stampede..", "org.springframework.beans.factory..", "org.springframework.context..")
+                    .and(JavaClass.Predicates.resideOutsideOfPackages(OBJECTS)));
+
+    @ArchTest
+    static final ArchRule ONE_CLASS_WRITES_FIELDS = noClasses()
+            .that()
+            .resideInAnyPackage(OBJECTS)
+            .and()
+            .doNotHaveSimpleName("Instantiator")
+            .should()
+            .callMethodWhere(DescribedPredicate.describe(
+                    "it writes a field by reflection",
+                    call -> call.getTarget()
+                            .getFullName()
+                            .matches(".*(reflect\\.Field\\.set|\\.setField|\\.unreflectSetter)\\(.*")));
+
     @ArchTest
     static final ArchRule REDIS_STAYS_OPTIONAL = noClasses()
             .that()

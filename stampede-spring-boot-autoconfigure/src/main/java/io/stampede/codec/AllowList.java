@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Pattern;
 import org.springframework.util.ClassUtils;
 
 /**
@@ -44,6 +45,13 @@ final class AllowList {
             "kotlin.collections.ReversedListReadOnly",
             "kotlin.collections.builders.ListBuilder");
 
+    /** A {@code POJONode} is left out, because printing one calls the getters of whatever it holds. */
+    private static final Pattern JSON_NODES = Pattern.compile(
+            "(com\\.fasterxml|tools)\\.jackson\\.databind\\.node\\."
+            + "((Object|Array|String|Text|Binary|Boolean|Null|Missing"
+            + "|Short|Int|Long|BigInteger|Float|Double|Decimal)Node"
+            + "|JsonNodeFactory)");
+
     private final ClassLoader loader;
     private final List<String> packages;
     private final Map<String, Class<?>> resolved = new ConcurrentHashMap<>();
@@ -55,9 +63,11 @@ final class AllowList {
                 .toList();
     }
 
-    /** Whether the class is one of the value types of Spring or Kotlin that every application may store. */
+    /** Whether the class is one of the value types of Spring, Kotlin or Jackson that every application may store. */
     static boolean isLibraryValue(String name) {
-        return LIBRARY_CLASSES.contains(name) || within(LIBRARY_PACKAGES, name);
+        return LIBRARY_CLASSES.contains(name)
+                || within(LIBRARY_PACKAGES, name)
+                || JSON_NODES.matcher(name).matches();
     }
 
     /** Refuses a class unless looking up its name, as a reading node will, gives this very class. */

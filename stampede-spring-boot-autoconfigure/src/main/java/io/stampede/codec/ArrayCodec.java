@@ -7,8 +7,8 @@ import org.jspecify.annotations.Nullable;
 final class ArrayCodec implements TypeCodec {
 
     @Override
-    public Identity identity() {
-        return Identity.OPENED;
+    public Numbering numbering() {
+        return Numbering.OPENED;
     }
 
     @Override

@@ -1,39 +1,36 @@
 package io.stampede.codec;
 
+import io.stampede.model.JdkContainer;
+import io.stampede.model.KeyLookup;
+import io.stampede.model.Views;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A JDK object that is made from its parts at once, such as {@code List.of} or {@code Optional}.
- *
- * @param stride 2 where the parts are keys and values in turn, else 1
- */
-record BuiltCodec(KeyLookup lookup, int stride, Splitter splitter, Builder builder) implements TypeCodec {
-
-    interface Splitter {
-        @Nullable
-        Object[] partsOf(Object value);
-    }
-
-    interface Builder {
-        Object build(@Nullable Object[] parts);
-    }
+/** A container that is made from its parts at once, such as {@code List.of} or {@code Optional}. */
+record BuiltCodec(JdkContainer container) implements TypeCodec {
 
     @Override
-    public Identity identity() {
-        return Identity.BUILT;
+    public Numbering numbering() {
+        return Numbering.BUILT;
     }
 
     @Override
     public void write(GraphWriter out, Object value) {
-        out.writeAll(splitter.partsOf(value));
+        Object lock = Views.lockOf(value);
+        if (lock == null) {
+            out.writeAll(container.partsOf(value));
+        } else {
+            synchronized (lock) {
+                out.writeAll(container.partsOf(value));
+            }
+        }
     }
 
     @Override
     public Object read(GraphReader in) {
         @Nullable Object[] parts = in.readAll();
-        in.limits().spendOnKeys(parts, stride, lookup);
-        Object value = builder.build(parts);
-        if (lookup != KeyLookup.NONE && in.hasCycles()) {
+        in.limits().spendOnKeys(parts, container == JdkContainer.MAP_OF ? 2 : 1, container.lookup());
+        Object value = container.builder().build(parts);
+        if (container.lookup() != KeyLookup.NONE && in.hasCycles()) {
             in.checkAtEnd(() -> Contents.requireSound(in, value));
         }
         return value;

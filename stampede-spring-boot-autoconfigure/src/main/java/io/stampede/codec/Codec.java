@@ -1,10 +1,11 @@
 package io.stampede.codec;
 
+import io.stampede.model.Infrastructure;
 import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
 /** Encodes the values of one declared type. Safe for use by many threads. */
-public interface Codec {
+public interface Codec extends Infrastructure {
 
     /**
      * Sixteen hex digits that stand for the declared type and the shape of the classes reachable from it. Nodes share

@@ -38,8 +38,10 @@ public final class Codecs {
     /** Loads the built-in codecs at start-up, so that the application's first cached call does not wait for that. */
     private static void warmUp() {
         ClassTable none = new ClassTable(List.of(), type -> {});
-        byte[] bytes = GraphWriter.bytesOf(List.of("warm", 1L, Set.of(Instant.EPOCH)), none, value -> false);
-        GraphReader.verifyRoundTrip(bytes, 0, none, DecodeLimits.forBytes(bytes.length));
+        GraphWriter writer = new GraphWriter(none, value -> false);
+        writer.write(List.of("warm", 1L, Set.of(Instant.EPOCH)));
+        byte[] bytes = writer.bytes().toByteArray();
+        GraphReader.verifyRoundTrip(writer, bytes, 0, none, DecodeLimits.forBytes(bytes.length));
     }
 
     /** The default codec for a declared type. Each cache needs its own, since a codec trusts what it has encoded. */

@@ -1,37 +1,37 @@
 package io.stampede.codec;
 
-import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
+import io.stampede.model.JdkContainer;
+import io.stampede.model.Parts;
+import io.stampede.model.Views;
 
-/**
- * A collection or map that is created empty and then filled.
- *
- * @param setting extracts what is needed to create an empty one, such as a {@code TreeSet}'s comparator
- * @param empty creates an empty one from that setting
- */
-record ContainerCodec(
-        KeyLookup lookup, Function<Object, @Nullable Object> setting, Function<@Nullable Object, Object> empty)
-        implements TypeCodec {
+/** A collection or map that is created empty, from a setting such as its comparator, and then filled. */
+record ContainerCodec(JdkContainer container) implements TypeCodec {
 
     @Override
-    public Identity identity() {
-        return Identity.OPENED;
+    public Numbering numbering() {
+        return Numbering.OPENED;
     }
 
     @Override
     public void write(GraphWriter out, Object value) {
-        JdkInternals.forEachBacking(value, Entities::fetched);
-        out.write(setting.apply(value));
+        for (Object backing = Views.backingOf(value); backing != null; backing = Views.backingOf(backing)) {
+            GraphWriter.fetched(backing);
+        }
+        if (!Views.findsKeysLike(container, value)) {
+            throw new UnsupportedValueException("a " + value.getClass().getName()
+                    + " may compare keys in its own way. Return a TreeSet or a TreeMap with a comparator");
+        }
+        out.write(container.settingOf(value));
         out.opened(value);
-        out.writeAll(Contents.of(value));
+        out.writeAll(Parts.of(value));
     }
 
     @Override
     public Object read(GraphReader in) {
-        Object container = empty.apply(in.read());
-        int id = in.opened(container);
-        Contents.fill(in, container, in.readAll(), lookup);
+        Object value = container.empty().create(in.read(), 0);
+        int id = in.opened(value);
+        Contents.fill(in, value, in.readAll(), container.lookup());
         in.closed(id);
-        return container;
+        return value;
     }
 }

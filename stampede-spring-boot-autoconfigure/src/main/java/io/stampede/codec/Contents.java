@@ -1,33 +1,16 @@
 package io.stampede.codec;
 
-import java.util.ArrayList;
+import io.stampede.model.KeyLookup;
+import io.stampede.model.Parts;
 import java.util.Arrays;
 import java.util.Collection;
-import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Takes collections and maps apart and fills them again. A map's parts are its keys and values in turn. */
+/** Fills collections and maps. A map's parts are its keys and values in turn. */
 final class Contents {
 
     private Contents() {}
-
-    static @Nullable Object[] of(Object container) {
-        if (container instanceof Collection<?> collection) {
-            return collection.toArray();
-        }
-        List<@Nullable Object> parts = new ArrayList<>();
-        ((Map<?, ?>) container).forEach((key, value) -> {
-            parts.add(key);
-            parts.add(value);
-        });
-        return parts.toArray();
-    }
-
-    static int size(Object container) {
-        return container instanceof Map<?, ?> map ? map.size() : ((Collection<?>) container).size();
-    }
 
     /**
      * Fills a collection or map. If the value has a cycle of references, a key may not have been read completely yet,
@@ -50,18 +33,12 @@ final class Contents {
 
     /** Refuses a set or map in which looking up one of its own keys fails. */
     static void requireSound(GraphReader in, Object container) {
-        Collection<?> keys = container instanceof Map<?, ?> map ? map.keySet() : (Collection<?>) container;
-        in.limits().spendOnLookups(keys);
-        if (!findsItsKeys(container)) {
+        in.limits().spendOnLookups(Parts.keysOf(container));
+        if (!Parts.findsItsKeys(container)) {
             throw new UnsupportedValueException(
                     "a " + container.getClass().getName() + " would not find its own keys once read."
                             + " Their hashCode depends on a cycle of references, or on the process");
         }
-    }
-
-    static boolean findsItsKeys(Object container) {
-        Object keys = container instanceof Map<?, ?> map ? map.keySet() : container;
-        return !(keys instanceof Set<?> set) || set.stream().allMatch(set::contains);
     }
 
     @SuppressWarnings("unchecked") // elements are erased
@@ -76,7 +53,7 @@ final class Contents {
                 ((Map<@Nullable Object, @Nullable Object>) container).put(parts[i], parts[i + 1]);
             }
         }
-        if (size(container) * stride != parts.length) {
+        if (Parts.keysOf(container).size() * stride != parts.length) {
             throw new UnsupportedValueException(
                     "a " + container.getClass().getName() + " holds keys that are equal once read");
         }

@@ -1,5 +1,7 @@
 package io.stampede.codec;
 
+import io.stampede.model.KeyLookup;
+import io.stampede.model.Parts;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.net.URL;
@@ -66,7 +68,7 @@ final class DecodeLimits {
     /** Subtracts the cost of looking each key up once more. */
     void spendOnLookups(Collection<?> keys) {
         if (!(keys instanceof SortedSet<?>)) {
-            spendOnHashing(Contents.of(keys), 1, KeyLookup.HASHED);
+            spendOnHashing(Parts.of(keys), 1, KeyLookup.HASHED);
         }
     }
 
@@ -109,7 +111,7 @@ final class DecodeLimits {
         } else if (key instanceof Map<?, ?> map) {
             map.entrySet().forEach(entry -> spendOnHash(entry, depth));
         } else if (codec instanceof BuiltCodec holder) {
-            for (Object part : holder.splitter().partsOf(key)) {
+            for (Object part : holder.container().partsOf(key)) {
                 spendOnHash(part, depth + 1);
             }
         } else if (codec instanceof RecordCodec record) {

@@ -35,8 +35,8 @@ final class EnumCodec implements NamedCodec {
     }
 
     @Override
-    public Identity identity() {
-        return Identity.NONE;
+    public Numbering numbering() {
+        return Numbering.NONE;
     }
 
     @Override

@@ -1,6 +1,6 @@
 package io.stampede.codec;
 
-import io.stampede.codec.TypeCodec.Identity;
+import io.stampede.codec.TypeCodec.Numbering;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
@@ -37,8 +37,12 @@ final class GraphReader {
      * Reads bytes that were just written, with extra checks such as whether a record's constructor changes its
      * components. Those checks would give the same result on every node, so only the writer runs them.
      */
-    static @Nullable Object verifyRoundTrip(byte[] bytes, int offset, ClassTable classes, DecodeLimits limits) {
-        return new GraphReader(new ByteReader(bytes, offset), classes, limits, true).readRoot();
+    static @Nullable Object verifyRoundTrip(
+            GraphWriter writer, byte[] bytes, int offset, ClassTable classes, DecodeLimits limits) {
+        GraphReader reader = new GraphReader(new ByteReader(bytes, offset), classes, limits, true);
+        Object value = reader.readRoot();
+        writer.requireEqualConstants(reader.objects::get);
+        return value;
     }
 
     ByteReader bytes() {
@@ -75,7 +79,7 @@ final class GraphReader {
                 : TypeCodecs.of(classes.get(tag - BuiltIns.FIRST_CLASS));
         Object value = codec.read(this);
         depth--;
-        return codec.identity() == Identity.BUILT ? built(value) : value;
+        return codec.numbering() == Numbering.BUILT ? built(value) : value;
     }
 
     @Nullable

@@ -1,7 +1,12 @@
 package io.stampede.codec;
 
-import io.stampede.codec.TypeCodec.Identity;
+import io.stampede.codec.TypeCodec.Numbering;
+import io.stampede.model.Constants;
+import io.stampede.model.LazyObjects;
+import java.lang.reflect.Field;
 import java.util.IdentityHashMap;
+import java.util.Objects;
+import java.util.function.IntFunction;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -19,18 +24,47 @@ final class GraphWriter {
     private final ClassTable classes;
     private final Predicate<Object> isBean;
     private final IdentityHashMap<Object, Integer> ids = new IdentityHashMap<>(8);
+    private final IdentityHashMap<Object, Field> constants = new IdentityHashMap<>(0);
     private int nextId;
     private int depth;
 
-    private GraphWriter(ClassTable classes, Predicate<Object> isBean) {
+    GraphWriter(ClassTable classes, Predicate<Object> isBean) {
         this.isBean = isBean;
         this.classes = classes;
     }
 
-    static byte[] bytesOf(@Nullable Object value, ClassTable classes, Predicate<Object> isBean) {
-        GraphWriter writer = new GraphWriter(classes, isBean);
-        writer.write(value);
-        return writer.bytes.toByteArray();
+    /** The value, or the entity behind a proxy. Refuses a proxy or collection that is not fetched. */
+    static Object fetched(Object value) {
+        Object content = LazyObjects.unwrap(value);
+        if (content instanceof LazyObjects.Unfetched lazy) {
+            throw unfetched(lazy.entity() == null ? "collection (" + lazy.name() + ")" : "reference to " + lazy.name());
+        }
+        return content;
+    }
+
+    static UnsupportedValueException unfetched(String what) {
+        return new UnsupportedValueException(
+                "a lazy " + what + " is not fetched. Fetch it in the method, or return a DTO");
+    }
+
+    static UnsupportedValueException unequalCopy(Field constant) {
+        return new UnsupportedValueException(
+                "a copy of the constant " + constant.getDeclaringClass().getName() + "." + constant.getName()
+                        + " would not equal it. Make its class an enum, or give it an equals method");
+    }
+
+    /**
+     * Reading makes a new object, so a constant can be stored only if its {@code equals} accepts that one.
+     *
+     * @param copies the objects that were read back, by their numbers
+     */
+    void requireEqualConstants(IntFunction<Object> copies) {
+        constants.forEach((constant, holder) -> {
+            if (!ClassRules.isKnownValue(constant.getClass())
+                    && !constant.equals(copies.apply(Objects.requireNonNull(ids.get(constant))))) {
+                throw unequalCopy(holder);
+            }
+        });
     }
 
     static UnsupportedValueException tooDeep() {
@@ -46,9 +80,9 @@ final class GraphWriter {
             bytes.writeVarInt(BuiltIns.NULL);
             return;
         }
-        Object value = Entities.fetched(given);
+        Object value = fetched(given);
         TypeCodec codec = BuiltIns.codecOf(value);
-        Integer id = codec.identity() == Identity.NONE ? null : ids.get(value);
+        Integer id = codec.numbering() == Numbering.NONE ? null : ids.get(value);
         if (id != null) {
             bytes.writeVarInt(BuiltIns.REFERENCE);
             bytes.writeVarInt(id);
@@ -56,9 +90,12 @@ final class GraphWriter {
         }
         if (codec instanceof RecordCodec || codec instanceof ObjectCodec) {
             if (isBean.test(value)) {
-                throw UnsupportedValueException.live(value.getClass());
+                throw new UnsupportedValueException(value.getClass().getName() + " " + ClassRules.LIVE);
             }
-            ClassRules.of(value.getClass()).requireWritable(value);
+            Field holder = Constants.holderOf(value);
+            if (holder != null) {
+                constants.put(value, holder);
+            }
         }
         if (++depth > MAX_DEPTH) {
             throw tooDeep();
@@ -68,7 +105,7 @@ final class GraphWriter {
                         ? BuiltIns.FIRST_CLASS + classes.indexOf(named.type())
                         : BuiltIns.tagOf(codec));
         codec.write(this, value);
-        if (codec.identity() == Identity.BUILT) {
+        if (codec.numbering() == Numbering.BUILT) {
             built(value);
         }
         depth--;

@@ -1,7 +1,16 @@
 package io.stampede.codec;
 
+import io.stampede.model.Calls;
+import io.stampede.model.ClassInfo;
+import io.stampede.model.Constants;
+import io.stampede.model.Instantiator;
+import io.stampede.model.JdkContainer;
+import io.stampede.model.KeyLookup;
+import io.stampede.model.Parts;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
 import java.lang.reflect.Field;
-import java.lang.reflect.Modifier;
 import java.util.AbstractList;
 import java.util.AbstractMap;
 import java.util.ArrayList;
@@ -13,11 +22,8 @@ import java.util.LinkedHashSet;
 import java.util.LinkedList;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import org.springframework.objenesis.ObjenesisStd;
-import org.springframework.objenesis.instantiator.ObjectInstantiator;
 import org.springframework.util.ReflectionUtils;
 
 /** Stores a plain class by its fields. No constructor runs, unless the class extends a JDK collection. */
@@ -26,13 +32,8 @@ final class ObjectCodec implements NamedCodec {
     /** The fields of these JDK classes only support iteration and views, so a subclass can be stored without them. */
     private static final Set<Class<?>> STATELESS_BASES = Set.of(AbstractList.class, AbstractMap.class);
 
-    private static final Map<Class<?>, KeyLookup> COLLECTION_BASES = Map.of(
-            ArrayList.class, KeyLookup.NONE,
-            LinkedList.class, KeyLookup.NONE,
-            HashSet.class, KeyLookup.HASHED,
-            LinkedHashSet.class, KeyLookup.HASHED,
-            HashMap.class, KeyLookup.HASHED,
-            LinkedHashMap.class, KeyLookup.HASHED);
+    private static final Set<Class<?>> COLLECTION_BASES = Set.of(
+            ArrayList.class, LinkedList.class, HashSet.class, LinkedHashSet.class, HashMap.class, LinkedHashMap.class);
 
     /** A subclass that overrides one of these may not give back what it is filled with. */
     private static final Set<String> FILLING_METHODS =
@@ -42,34 +43,33 @@ final class ObjectCodec implements NamedCodec {
     private final List<StoredField> storedFields;
     private final @Nullable KeyLookup contents;
     private final boolean libraryValue;
-    private final ObjectInstantiator<?> instantiator;
+    private final MethodHandle instantiator;
 
     ObjectCodec(Class<?> type) {
         this.type = type;
         this.storedFields = StoredField.allOf(type);
-        this.contents = COLLECTION_BASES.get(Fields.jdkBase(type));
+        JdkContainer base = JdkContainer.of(ClassInfo.jdkBase(type));
+        this.contents = base == null ? null : base.lookup();
         this.libraryValue = AllowList.isLibraryValue(type.getName());
         this.instantiator = instantiator();
     }
 
     /** The reason why storing the fields of this class would lose some of its state, or null if nothing is lost. */
     static @Nullable String faultOf(Class<?> type) {
-        Class<?> base = Fields.jdkBase(type);
-        if (COLLECTION_BASES.containsKey(base)) {
+        Class<?> base = ClassInfo.jdkBase(type);
+        if (COLLECTION_BASES.contains(base)) {
             boolean plain = Arrays.stream(type.getDeclaredConstructors()).anyMatch(c -> c.getParameterCount() == 0)
                     && Arrays.stream(ReflectionUtils.getAllDeclaredMethods(type))
-                            .filter(method -> !Fields.isJdk(method.getDeclaringClass()))
+                            .filter(method -> !ClassInfo.isJdk(method.getDeclaringClass()))
                             .noneMatch(method -> FILLING_METHODS.contains(method.getName()));
             return plain ? null : "has no constructor without arguments, or changes how " + base.getName() + " works";
         }
-        for (Class<?> owner = base; owner != null; owner = owner.getSuperclass()) {
-            if (!STATELESS_BASES.contains(owner)
-                    && Arrays.stream(owner.getDeclaredFields()).anyMatch(f -> !Modifier.isStatic(f.getModifiers()))) {
-                return "inherits state from " + owner.getName() + " that cannot be stored";
-            }
-        }
-        // Reflection hides the fields of a class loader.
-        return ClassLoader.class.isAssignableFrom(type) ? "is a class loader, not data" : null;
+        return ClassInfo.of(base).fields().stream()
+                .map(Field::getDeclaringClass)
+                .filter(owner -> !STATELESS_BASES.contains(owner))
+                .map(owner -> "inherits state from " + owner.getName() + " that cannot be stored")
+                .findFirst()
+                .orElse(null);
     }
 
     @Override
@@ -88,33 +88,29 @@ final class ObjectCodec implements NamedCodec {
     boolean isUnchangeable() {
         return contents == null
                 && storedFields.stream()
-                        .allMatch(stored -> Modifier.isFinal(stored.field().getModifiers()));
+                        .allMatch(stored -> ClassInfo.isFinal(stored.field()));
     }
 
     @Override
-    public Identity identity() {
-        return Identity.OPENED;
+    public Numbering numbering() {
+        return Numbering.OPENED;
     }
 
     @Override
     public void write(GraphWriter out, Object value) {
-        Entities.requireAttributesFetched(value, storedFields);
         out.opened(value);
         for (StoredField stored : storedFields) {
             stored.write(out, value);
         }
         if (contents != null) {
-            out.writeAll(Contents.of(value));
+            out.writeAll(Parts.of(value));
         }
     }
 
     @Override
     public Object read(GraphReader in) {
         in.limits().spendOnObject(storedFields.size());
-        ClassRules rules = ClassRules.of(type);
-        rules.requireUsableClass();
-        Object value = instantiator.newInstance();
-        rules.requireReadable(in, value);
+        Object value = Calls.unchecked(() -> (Object) instantiator.invokeExact());
         int id = in.opened(value);
         for (StoredField stored : storedFields) {
             stored.set(value, stored.read(in));
@@ -130,22 +126,15 @@ final class ObjectCodec implements NamedCodec {
         return value;
     }
 
-    private ObjectInstantiator<?> instantiator() {
+    /** A handle of type {@code ()Object}. */
+    private MethodHandle instantiator() {
         if (contents != null) {
-            return this::construct;
+            return Instantiator.constructor(type, List.of()).bindTo(new Object[0]);
         }
-        Field singleton = storedFields.isEmpty() ? Constants.singletonField(type) : null;
-        if (singleton != null) {
-            return () -> Objects.requireNonNull(ReflectionUtils.getField(singleton, null));
-        }
-        return new ObjenesisStd(false).getInstantiatorOf(type);
-    }
-
-    private Object construct() {
-        try {
-            return ReflectionUtils.accessibleConstructor(type).newInstance();
-        } catch (ReflectiveOperationException e) {
-            throw new UnsupportedValueException("the constructor of " + type.getName() + " failed", e);
-        }
+        Field singleton = Constants.singletonField(type);
+        return singleton == null
+                ? Instantiator.allocator(type)
+                : Calls.unchecked(() -> MethodHandles.lookup().unreflectGetter(singleton))
+                        .asType(MethodType.methodType(Object.class));
     }
 }

@@ -1,31 +1,25 @@
 package io.stampede.codec;
 
-import java.lang.reflect.Constructor;
+import io.stampede.model.ClassInfo;
+import io.stampede.model.Instantiator;
+import io.stampede.model.Parts;
+import java.lang.invoke.MethodHandle;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import org.springframework.util.ReflectionUtils;
 
 /** Stores a record by its components. Only its constructor can create a record, so it runs on every read. */
 final class RecordCodec implements NamedCodec {
 
     private final Class<?> type;
     private final List<StoredField> storedFields;
-    private final Constructor<?> constructor;
+    private final MethodHandle constructor;
 
     RecordCodec(Class<?> type) {
         this.type = type;
         this.storedFields = StoredField.allOf(type);
-        try {
-            this.constructor = ReflectionUtils.accessibleConstructor(
-                    type,
-                    storedFields.stream()
-                            .map(stored -> stored.field().getType())
-                            .toArray(Class<?>[]::new));
-        } catch (NoSuchMethodException e) {
-            throw new UnsupportedValueException(type.getName() + " has no canonical constructor", e);
-        }
+        this.constructor = Instantiator.constructor(type, ClassInfo.of(type).fields());
     }
 
     @Override
@@ -38,8 +32,8 @@ final class RecordCodec implements NamedCodec {
     }
 
     @Override
-    public Identity identity() {
-        return Identity.BUILT;
+    public Numbering numbering() {
+        return Numbering.BUILT;
     }
 
     @Override
@@ -51,8 +45,6 @@ final class RecordCodec implements NamedCodec {
 
     @Override
     public Object read(GraphReader in) {
-        ClassRules rules = ClassRules.of(type);
-        rules.requireUsableClass();
         in.limits().spendOnObject(storedFields.size());
         @Nullable Object[] components = new Object[storedFields.size()];
         for (int i = 0; i < components.length; i++) {
@@ -60,12 +52,12 @@ final class RecordCodec implements NamedCodec {
         }
         Object record;
         try {
-            record = constructor.newInstance(components);
-        } catch (ReflectiveOperationException | IllegalArgumentException e) {
+            record = (Object) constructor.invokeExact(components);
+        } catch (Throwable e) {
             throw new UnsupportedValueException(
                     "the constructor of " + type.getName() + " rejects the stored components", e);
         }
-        rules.requireReadable(in, record);
+
         if (in.isVerifying()) {
             in.checkAtEnd(() -> requireKept(record, components));
         }
@@ -89,7 +81,7 @@ final class RecordCodec implements NamedCodec {
             return given == kept;
         }
         if (given instanceof Collection<?> || given instanceof Map<?, ?>) {
-            return Contents.size(given) == Contents.size(kept) && Contents.findsItsKeys(kept);
+            return Parts.keysOf(given).size() == Parts.keysOf(kept).size() && Parts.findsItsKeys(kept);
         }
         // A copy of a mutable object need not equal it, so only values can be compared.
         return !Immutables.isDeeplyImmutable(given)

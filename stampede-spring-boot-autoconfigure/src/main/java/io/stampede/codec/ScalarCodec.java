@@ -10,7 +10,7 @@ import java.util.function.Function;
  * @param heapBytes roughly how much more memory an instance occupies than its stored bytes do
  */
 record ScalarCodec(
-        Identity identity, int heapBytes, BiConsumer<ByteWriter, Object> writer, Function<ByteReader, Object> reader)
+        Numbering numbering, int heapBytes, BiConsumer<ByteWriter, Object> writer, Function<ByteReader, Object> reader)
         implements TypeCodec {
 
     @Override

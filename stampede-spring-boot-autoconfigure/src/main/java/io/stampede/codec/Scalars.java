@@ -1,6 +1,6 @@
 package io.stampede.codec;
 
-import io.stampede.codec.TypeCodec.Identity;
+import io.stampede.codec.TypeCodec.Numbering;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.net.MalformedURLException;
@@ -26,7 +26,6 @@ import java.util.Comparator;
 import java.util.Currency;
 import java.util.Date;
 import java.util.GregorianCalendar;
-import java.util.List;
 import java.util.Locale;
 import java.util.OptionalDouble;
 import java.util.OptionalInt;
@@ -48,52 +47,51 @@ final class Scalars {
 
     private static final int LARGE = 500;
 
-    static final TypeCodec STRING = string(Identity.NONE);
+    static final int STRING = 2;
 
     /** A long string is written once, and later occurrences of the same instance refer to it. */
-    static final TypeCodec LONG_STRING = string(Identity.BUILT);
+    static final int LONG_STRING = 3;
 
-    private final BuiltIns.Tags tags;
+    private Scalars() {}
 
-    private Scalars(BuiltIns.Tags tags) {
-        this.tags = tags;
+    /** Each row starts with its tag. Those up to 63 are for scalars. */
+    static void register() {
+        BuiltIns.add(STRING, string(Numbering.NONE), String.class);
+        BuiltIns.add(LONG_STRING, string(Numbering.BUILT));
+        addBoxes();
+        addSmallValues();
+        addTimes();
+        addTexts();
+        addArrays();
+        addMutableValues();
+        comparator(56, Comparator.naturalOrder());
+        comparator(57, Comparator.reverseOrder());
+        comparator(58, String.CASE_INSENSITIVE_ORDER);
     }
 
-    /** A codec's tag is its place in this sequence, which is part of the stored format: add to the end only. */
-    static void addTo(BuiltIns.Tags tags) {
-        tags.add(STRING, String.class);
-        tags.add(LONG_STRING);
-        Scalars scalars = new Scalars(tags);
-        scalars.addBoxes();
-        scalars.addSmallValues();
-        scalars.addTimes();
-        scalars.addTexts();
-        scalars.addArrays();
-        scalars.addMutableValues();
-        scalars.addComparators();
+    private static void addBoxes() {
+        immutable(4, Boolean.class, 8, ByteWriter::writeBoolean, ByteReader::readBoolean);
+        immutable(5, Byte.class, 8, (out, value) -> out.writeByte(value), ByteReader::readByte);
+        immutable(6, Short.class, 8, (out, value) -> out.writeShort(value), ByteReader::readShort);
+        immutable(7, Character.class, 8, (out, value) -> out.writeShort(value), in -> (char) in.readShort());
+        immutable(8, Integer.class, 16, ByteWriter::writeSignedVarInt, ByteReader::readSignedVarInt);
+        immutable(9, Long.class, 16, ByteWriter::writeCompactLong, ByteReader::readCompactLong);
+        immutable(10, Float.class, 16, ByteWriter::writeFloat, ByteReader::readFloat);
+        immutable(11, Double.class, 16, ByteWriter::writeDouble, ByteReader::readDouble);
     }
 
-    private void addBoxes() {
-        immutable(Boolean.class, 8, ByteWriter::writeBoolean, ByteReader::readBoolean);
-        immutable(Byte.class, 8, (out, value) -> out.writeByte(value), ByteReader::readByte);
-        immutable(Short.class, 8, (out, value) -> out.writeShort(value), ByteReader::readShort);
-        immutable(Character.class, 8, (out, value) -> out.writeShort(value), in -> (char) in.readShort());
-        immutable(Integer.class, 16, ByteWriter::writeSignedVarInt, ByteReader::readSignedVarInt);
-        immutable(Long.class, 16, ByteWriter::writeCompactLong, ByteReader::readCompactLong);
-        immutable(Float.class, 16, ByteWriter::writeFloat, ByteReader::readFloat);
-        immutable(Double.class, 16, ByteWriter::writeDouble, ByteReader::readDouble);
-    }
-
-    private void addSmallValues() {
-        immutable(BigInteger.class, SMALL, BigNumbers::writeInteger, BigNumbers::readInteger);
-        immutable(BigDecimal.class, SMALL, BigNumbers::writeDecimal, BigNumbers::readDecimal);
-        immutable(UUID.class, SMALL, Scalars::writeUuid, in -> new UUID(in.readLong(), in.readLong()));
+    private static void addSmallValues() {
+        immutable(12, BigInteger.class, SMALL, BigNumbers::writeInteger, BigNumbers::readInteger);
+        immutable(13, BigDecimal.class, SMALL, BigNumbers::writeDecimal, BigNumbers::readDecimal);
+        immutable(14, UUID.class, SMALL, Scalars::writeUuid, in -> new UUID(in.readLong(), in.readLong()));
         immutable(
+                15,
                 Currency.class,
                 SMALL,
                 (out, currency) -> out.writeString(currency.getCurrencyCode()),
                 in -> Currency.getInstance(in.readString()));
         immutable(
+                16,
                 OptionalInt.class,
                 SMALL,
                 (out, optional) -> {
@@ -102,6 +100,7 @@ final class Scalars {
                 },
                 in -> in.readBoolean() ? OptionalInt.of(in.readInt()) : OptionalInt.empty());
         immutable(
+                17,
                 OptionalLong.class,
                 SMALL,
                 (out, optional) -> {
@@ -110,6 +109,7 @@ final class Scalars {
                 },
                 in -> in.readBoolean() ? OptionalLong.of(in.readLong()) : OptionalLong.empty());
         immutable(
+                18,
                 OptionalDouble.class,
                 SMALL,
                 (out, optional) -> {
@@ -119,107 +119,106 @@ final class Scalars {
                 in -> in.readBoolean() ? OptionalDouble.of(in.readDouble()) : OptionalDouble.empty());
     }
 
-    private void addTimes() {
-        immutable(Instant.class, SMALL, Times::writeInstant, Times::readInstant);
-        immutable(LocalDate.class, SMALL, Times::writeDate, Times::readDate);
-        immutable(LocalTime.class, SMALL, Times::writeTime, Times::readTime);
-        immutable(Duration.class, SMALL, Times::writeDuration, Times::readDuration);
-        immutable(Period.class, SMALL, Times::writePeriod, Times::readPeriod);
-        immutable(Year.class, SMALL, (out, year) -> out.writeInt(year.getValue()), in -> Year.of(in.readInt()));
-        immutable(YearMonth.class, 2 * SMALL, Times::writeYearMonth, Times::readYearMonth);
-        immutable(MonthDay.class, 2 * SMALL, Times::writeMonthDay, Times::readMonthDay);
-        immutable(LocalDateTime.class, 2 * SMALL, Times::writeDateTime, Times::readDateTime);
-        immutable(OffsetTime.class, 2 * SMALL, Times::writeOffsetTime, Times::readOffsetTime);
-        immutable(OffsetDateTime.class, 2 * SMALL, Times::writeOffsetDateTime, Times::readOffsetDateTime);
-        tags.add(text(ZoneId::of), ZoneOffset.class, ZoneId.of("UTC").getClass());
-        immutable(ZonedDateTime.class, 3 * SMALL, Times::writeZonedDateTime, Times::readZonedDateTime);
+    private static void addTimes() {
+        immutable(19, Instant.class, SMALL, Times::writeInstant, Times::readInstant);
+        immutable(20, LocalDate.class, SMALL, Times::writeDate, Times::readDate);
+        immutable(21, LocalTime.class, SMALL, Times::writeTime, Times::readTime);
+        immutable(22, Duration.class, SMALL, Times::writeDuration, Times::readDuration);
+        immutable(23, Period.class, SMALL, Times::writePeriod, Times::readPeriod);
+        immutable(24, Year.class, SMALL, (out, year) -> out.writeInt(year.getValue()), in -> Year.of(in.readInt()));
+        immutable(25, YearMonth.class, 2 * SMALL, Times::writeYearMonth, Times::readYearMonth);
+        immutable(26, MonthDay.class, 2 * SMALL, Times::writeMonthDay, Times::readMonthDay);
+        immutable(27, LocalDateTime.class, 2 * SMALL, Times::writeDateTime, Times::readDateTime);
+        immutable(28, OffsetTime.class, 2 * SMALL, Times::writeOffsetTime, Times::readOffsetTime);
+        immutable(29, OffsetDateTime.class, 2 * SMALL, Times::writeOffsetDateTime, Times::readOffsetDateTime);
+        BuiltIns.add(30, text(ZoneId::of), ZoneOffset.class, ZoneId.of("UTC").getClass());
+        immutable(31, ZonedDateTime.class, 3 * SMALL, Times::writeZonedDateTime, Times::readZonedDateTime);
     }
 
-    private void addTexts() {
-        immutable(Locale.class, LARGE, Scalars::writeLocale, Scalars::readLocale);
-        tags.add(text(URI::create), URI.class);
-        tags.add(text(Scalars::url), URL.class);
-        tags.add(text(Charset::forName), type -> Charset.class.isAssignableFrom(type) && Fields.isJdk(type));
+    private static void addTexts() {
+        immutable(32, Locale.class, LARGE, Scalars::writeLocale, Scalars::readLocale);
+        BuiltIns.add(33, text(URI::create), URI.class);
+        BuiltIns.add(34, text(Scalars::url), URL.class);
+        BuiltIns.add(35, text(Charset::forName), Charset.class);
     }
 
-    private void addArrays() {
-        mutable(boolean[].class, SMALL, PrimitiveArrays::writeBooleans, PrimitiveArrays::readBooleans);
-        mutable(byte[].class, SMALL, PrimitiveArrays::writeBytes, PrimitiveArrays::readBytes);
-        mutable(short[].class, SMALL, PrimitiveArrays::writeShorts, PrimitiveArrays::readShorts);
-        mutable(char[].class, SMALL, PrimitiveArrays::writeChars, PrimitiveArrays::readChars);
-        mutable(int[].class, SMALL, PrimitiveArrays::writeInts, PrimitiveArrays::readInts);
-        mutable(long[].class, SMALL, PrimitiveArrays::writeLongs, PrimitiveArrays::readLongs);
-        mutable(float[].class, SMALL, PrimitiveArrays::writeFloats, PrimitiveArrays::readFloats);
-        mutable(double[].class, SMALL, PrimitiveArrays::writeDoubles, PrimitiveArrays::readDoubles);
+    private static void addArrays() {
+        mutable(36, boolean[].class, SMALL, PrimitiveArrays::writeBooleans, PrimitiveArrays::readBooleans);
+        mutable(37, byte[].class, SMALL, PrimitiveArrays::writeBytes, PrimitiveArrays::readBytes);
+        mutable(38, short[].class, SMALL, PrimitiveArrays::writeShorts, PrimitiveArrays::readShorts);
+        mutable(39, char[].class, SMALL, PrimitiveArrays::writeChars, PrimitiveArrays::readChars);
+        mutable(40, int[].class, SMALL, PrimitiveArrays::writeInts, PrimitiveArrays::readInts);
+        mutable(41, long[].class, SMALL, PrimitiveArrays::writeLongs, PrimitiveArrays::readLongs);
+        mutable(42, float[].class, SMALL, PrimitiveArrays::writeFloats, PrimitiveArrays::readFloats);
+        mutable(43, double[].class, SMALL, PrimitiveArrays::writeDoubles, PrimitiveArrays::readDoubles);
     }
 
-    private void addMutableValues() {
-        mutable(Date.class, SMALL, Times::writeMillis, in -> new Date(in.readLong()));
-        mutable(java.sql.Date.class, SMALL, Times::writeMillis, in -> new java.sql.Date(in.readLong()));
-        mutable(java.sql.Time.class, SMALL, Times::writeMillis, in -> new java.sql.Time(in.readLong()));
-        mutable(java.sql.Timestamp.class, SMALL, Times::writeTimestamp, Times::readTimestamp);
+    private static void addMutableValues() {
+        mutable(44, Date.class, SMALL, Times::writeMillis, in -> new Date(in.readLong()));
+        mutable(45, java.sql.Date.class, SMALL, Times::writeMillis, in -> new java.sql.Date(in.readLong()));
+        mutable(46, java.sql.Time.class, SMALL, Times::writeMillis, in -> new java.sql.Time(in.readLong()));
+        mutable(47, java.sql.Timestamp.class, SMALL, Times::writeTimestamp, Times::readTimestamp);
         mutable(
+                48,
                 BitSet.class,
                 SMALL,
                 (out, bits) -> PrimitiveArrays.writeLongs(out, bits.toLongArray()),
                 in -> BitSet.valueOf(PrimitiveArrays.readLongs(in)));
         mutable(
+                49,
                 StringBuilder.class,
                 2 * SMALL,
                 (out, text) -> out.writeString(text.toString()),
                 in -> new StringBuilder(in.readString()));
         mutable(
+                50,
                 AtomicBoolean.class,
                 2 * SMALL,
                 (out, flag) -> out.writeBoolean(flag.get()),
                 in -> new AtomicBoolean(in.readBoolean()));
         mutable(
+                51,
                 AtomicInteger.class,
                 2 * SMALL,
                 (out, number) -> out.writeInt(number.get()),
                 in -> new AtomicInteger(in.readInt()));
         mutable(
+                52,
                 AtomicLong.class,
                 2 * SMALL,
                 (out, number) -> out.writeLong(number.get()),
                 in -> new AtomicLong(in.readLong()));
-        mutable(TimeZone.getTimeZone("UTC").getClass(), LARGE, Times::writeTimeZone, Times::readTimeZone);
-        mutable(GregorianCalendar.class, LARGE, Times::writeCalendar, Times::readCalendar);
-        mutable(Object.class, SMALL, (out, value) -> {}, in -> new Object());
+        mutable(53, TimeZone.getTimeZone("UTC").getClass(), LARGE, Times::writeTimeZone, Times::readTimeZone);
+        mutable(54, GregorianCalendar.class, LARGE, Times::writeCalendar, Times::readCalendar);
+        mutable(55, Object.class, SMALL, (out, value) -> {}, in -> new Object());
     }
 
-    private void addComparators() {
-        for (Object order :
-                List.of(Comparator.naturalOrder(), Comparator.reverseOrder(), String.CASE_INSENSITIVE_ORDER)) {
-            tags.add(new ScalarCodec(Identity.NONE, 0, (out, value) -> {}, in -> order), order.getClass());
-        }
+    private static void comparator(int tag, Object order) {
+        BuiltIns.add(tag, new ScalarCodec(Numbering.NONE, 0, (out, value) -> {}, in -> order), order.getClass());
     }
 
-    private <T> void immutable(
-            Class<T> type, int heapBytes, BiConsumer<ByteWriter, T> writer, Function<ByteReader, Object> reader) {
-        tags.add(
-                new ScalarCodec(Identity.NONE, heapBytes, (out, value) -> writer.accept(out, type.cast(value)), reader),
-                type);
+    private static <T> void immutable(
+            int tag, Class<T> type, int heap, BiConsumer<ByteWriter, T> writer, Function<ByteReader, Object> read) {
+        BiConsumer<ByteWriter, Object> erased = (out, value) -> writer.accept(out, type.cast(value));
+        BuiltIns.add(tag, new ScalarCodec(Numbering.NONE, heap, erased, read), type);
     }
 
     /** If two fields share one mutable value, they also share one after reading. */
-    private <T> void mutable(
-            Class<T> type, int heapBytes, BiConsumer<ByteWriter, T> writer, Function<ByteReader, Object> reader) {
-        tags.add(
-                new ScalarCodec(
-                        Identity.BUILT, heapBytes, (out, value) -> writer.accept(out, type.cast(value)), reader),
-                type);
+    private static <T> void mutable(
+            int tag, Class<T> type, int heap, BiConsumer<ByteWriter, T> writer, Function<ByteReader, Object> read) {
+        BiConsumer<ByteWriter, Object> erased = (out, value) -> writer.accept(out, type.cast(value));
+        BuiltIns.add(tag, new ScalarCodec(Numbering.BUILT, heap, erased, read), type);
     }
 
-    private static TypeCodec string(Identity identity) {
+    private static TypeCodec string(Numbering numbering) {
         return new ScalarCodec(
-                identity, SMALL, (out, value) -> out.writeString((String) value), ByteReader::readString);
+                numbering, SMALL, (out, value) -> out.writeString((String) value), ByteReader::readString);
     }
 
     /** A codec for a class that can be parsed from its own {@code toString}. */
     private static TypeCodec text(Function<String, Object> parser) {
         return new ScalarCodec(
-                Identity.NONE,
+                Numbering.NONE,
                 LARGE,
                 (out, value) -> out.writeString(value.toString()),
                 in -> parser.apply(in.readString()));

@@ -6,14 +6,14 @@ import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** A {@link Frame} around the bytes of the application's serializer. A first byte of 0 stands for null. */
+/** An {@link Envelope} around the bytes of the application's serializer. A first byte of 0 stands for null. */
 final class SerializerCodec implements Codec {
 
     private final DeclaredType declared;
     private final String name;
     private final Function<Object, byte[]> serialize;
     private final Function<byte[], @Nullable Object> deserialize;
-    private final Frame frame;
+    private final Envelope envelope;
 
     SerializerCodec(
             DeclaredType declared,
@@ -25,19 +25,19 @@ final class SerializerCodec implements Codec {
         this.name = name;
         this.serialize = serialize;
         this.deserialize = deserialize;
-        this.frame = new Frame(declared.variant("serializer " + name), maxValueBytes);
+        this.envelope = new Envelope(declared.variant("serializer " + name), maxValueBytes);
     }
 
     @Override
     public String variant() {
-        return frame.variant();
+        return envelope.variant();
     }
 
     @Override
     public Encoded encode(@Nullable Object value) throws CodecException {
         return UnsupportedValueException.checked("The value cannot be stored by " + name, () -> {
-            byte[] bytes = frame.wrap(List.of(), value == null ? new byte[] {0} : body(value));
-            if (frame.fits(bytes)) {
+            byte[] bytes = envelope.wrap(List.of(), value == null ? new byte[] {0} : body(value));
+            if (envelope.fits(bytes)) {
                 read(bytes);
             }
             return new Encoded(bytes, "");
@@ -56,7 +56,7 @@ final class SerializerCodec implements Codec {
     }
 
     private @Nullable Object read(byte[] bytes) {
-        int offset = frame.open(bytes, className -> {
+        int offset = envelope.open(bytes, className -> {
                     throw new UnsupportedValueException("the bytes were not written by a serializer");
                 })
                 .offset();

@@ -1,5 +1,6 @@
 package io.stampede.codec;
 
+import io.stampede.model.ClassInfo;
 import java.lang.reflect.GenericArrayType;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.Type;
@@ -23,12 +24,8 @@ import java.util.stream.Collectors;
  */
 final class Shapes {
 
-    private static final ClassValue<Long> SHAPES = new ClassValue<>() {
-        @Override
-        protected Long computeValue(Class<?> type) {
-            return digest(type.getName() + (Fields.isJdk(type) ? "" : members(type)));
-        }
-    };
+    private static final ClassValue<Long> SHAPES =
+            ClassInfo.perClass(type -> digest(type.getName() + (ClassInfo.isJdk(type) ? "" : members(type))));
 
     private Shapes() {}
 
@@ -42,7 +39,7 @@ final class Shapes {
             return "";
         }
         String shapes = types.stream()
-                .filter(type -> !Fields.isJdk(type))
+                .filter(type -> !ClassInfo.isJdk(type))
                 .map(type -> HexFormat.of().toHexDigits(of(type)))
                 .sorted()
                 .collect(Collectors.joining());
@@ -97,13 +94,13 @@ final class Shapes {
     private static String ancestry(Class<?> type) {
         Type parent = type.getGenericSuperclass();
         Class<?> parentClass = type.getSuperclass();
-        return parent == null || parentClass == null || Fields.isJdk(type)
+        return parent == null || parentClass == null || ClassInfo.isJdk(type)
                 ? ""
                 : " extends " + describe(parent) + ancestry(parentClass);
     }
 
     private static String fields(Class<?> type) {
-        return Fields.of(type).stream()
+        return StoredField.inOrder(type).stream()
                 .map(field -> " " + field.getDeclaringClass().getName() + "." + field.getName() + ":"
                         + describe(field.getGenericType()))
                 .collect(Collectors.joining());

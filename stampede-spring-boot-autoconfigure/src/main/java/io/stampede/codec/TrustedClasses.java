@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
+import org.springframework.util.ClassUtils;
 
 /**
  * The classes that one cache's bytes may name on this node: those on the {@link AllowList}, and those that this node has
@@ -48,7 +49,8 @@ final class TrustedClasses {
             if (Supertypes.match(type, SECRETS)) {
                 throw notAllowed(type, "may hold credentials");
             }
-            if (!Constants.hasOwnEquals(type)) {
+            if (!type.isInterface()
+                    && ClassUtils.getMethod(type, "equals", Object.class).getDeclaringClass() == Object.class) {
                 throw notAllowed(type, "has no equals method, so it may be a live object and not data");
             }
         }

@@ -4,7 +4,7 @@ package io.stampede.codec;
 interface TypeCodec {
 
     /** When an instance gets the number by which its later occurrences in the same value refer to it. */
-    enum Identity {
+    enum Numbering {
         /** Never. The instance is immutable and small, so it is written again wherever it occurs. */
         NONE,
         /**
@@ -15,7 +15,7 @@ interface TypeCodec {
         BUILT
     }
 
-    Identity identity();
+    Numbering numbering();
 
     void write(GraphWriter out, Object value);
 

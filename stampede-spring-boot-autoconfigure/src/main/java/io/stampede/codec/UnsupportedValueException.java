@@ -1,5 +1,6 @@
 package io.stampede.codec;
 
+import io.stampede.model.AccessRefusedException;
 import java.lang.reflect.Field;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -19,10 +20,6 @@ final class UnsupportedValueException extends RuntimeException {
         super(message, cause, false, false);
     }
 
-    static UnsupportedValueException live(Class<?> type) {
-        return new UnsupportedValueException(type.getName() + " is a bean or another live object, not data");
-    }
-
     /** Records the field that holds the unsupported value. If this is called again, the innermost field is kept. */
     UnsupportedValueException at(Field where) {
         if (field == null) {
@@ -38,6 +35,8 @@ final class UnsupportedValueException extends RuntimeException {
         } catch (UnsupportedValueException e) {
             String where = e.field == null ? "" : " at " + e.field;
             throw new CodecException(failure + where + ": " + e.getMessage(), e.getCause());
+        } catch (AccessRefusedException e) {
+            throw new CodecException(failure + ": " + e.getMessage(), null);
         } catch (Exception | StackOverflowError | OutOfMemoryError | LinkageError | AssertionError e) {
             // Name only the exception's class: its message may quote the value, which must stay out of the log.
             throw new CodecException(failure + ": " + e.getClass().getName(), e);

@@ -1,5 +1,5 @@
 /**
- * Turns values into bytes and back, and tells which values are immutable.
+ * Turns values into bytes and back.
  *
  * <p>This package is internal: any release may change it.
  */

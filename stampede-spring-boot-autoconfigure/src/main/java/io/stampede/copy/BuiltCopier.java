@@ -1,21 +1,13 @@
 package io.stampede.copy;
 
-import io.stampede.copy.serial.Calls;
+import io.stampede.model.JdkContainer;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Copies an object that is made from its parts in one go, such as an {@code Optional} or a {@code List.of}. */
 class BuiltCopier extends ClassCopier {
-
-    interface Splitter {
-        @Nullable
-        Object[] partsOf(Object original) throws Throwable;
-    }
-
-    interface Builder {
-        Object build(@Nullable Object[] parts) throws Throwable;
-    }
 
     enum Trait {
         /** See {@link ClassCopier#isUnchangeable}. */
@@ -26,11 +18,11 @@ class BuiltCopier extends ClassCopier {
         INSPECTS_KEYS
     }
 
-    private final Splitter splitter;
-    private final Builder builder;
+    private final Function<Object, @Nullable Object[]> splitter;
+    private final JdkContainer.Builder builder;
     private final Set<Trait> traits;
 
-    BuiltCopier(Splitter splitter, Builder builder, Trait... traits) {
+    BuiltCopier(Function<Object, @Nullable Object[]> splitter, JdkContainer.Builder builder, Trait... traits) {
         this.splitter = splitter;
         this.builder = builder;
         this.traits = Set.of(traits);
@@ -39,7 +31,7 @@ class BuiltCopier extends ClassCopier {
     @Override
     @Nullable
     Object[] parts(Object original) {
-        return Calls.unchecked(() -> splitter.partsOf(original));
+        return splitter.apply(original);
     }
 
     @Override
@@ -54,11 +46,7 @@ class BuiltCopier extends ClassCopier {
 
     @Override
     Object copy(Object master, @Nullable Object[] made, int[] links, int at) {
-        try {
-            return builder.build(allParts(master, made, links, at));
-        } catch (Throwable e) {
-            throw Calls.rethrown(e);
-        }
+        return builder.build(allParts(master, made, links, at));
     }
 
     static @Nullable Object[] only(@Nullable Object part) {

@@ -1,5 +1,6 @@
 package io.stampede.copy;
 
+import io.stampede.model.Infrastructure;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,11 +11,12 @@ import org.jspecify.annotations.Nullable;
  * holds the objects of this copy so far. {@code links[at + n]} is the place in {@code made} of part {@code n}, or
  * negative if that part is shared and so is in the master. If {@code at} is negative, all parts are shared.
  */
-abstract class ClassCopier {
+abstract class ClassCopier implements Infrastructure {
 
     static final @Nullable Object[] NO_PARTS = {};
 
-    /** The copier for this very object, where objects of one class differ, as maps in access order do. */
+    /** The copier for this very object, or null. Objects of one class may differ, as maps in access order do. */
+    @Nullable
     ClassCopier forObject(Object original) {
         return this;
     }

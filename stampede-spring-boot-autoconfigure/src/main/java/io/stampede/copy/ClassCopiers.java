@@ -1,8 +1,9 @@
 package io.stampede.copy;
 
-import io.stampede.copy.serial.SerialForm;
+import io.stampede.model.ClassInfo;
+import io.stampede.model.JdkContainer;
+import io.stampede.model.SerialForm;
 import io.stampede.model.Sharing;
-import io.stampede.model.Types;
 import java.io.Externalizable;
 import java.io.Serializable;
 import java.lang.reflect.Field;
@@ -10,7 +11,6 @@ import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
 import java.lang.reflect.Type;
-import java.util.Collection;
 import java.util.Comparator;
 import java.util.EventObject;
 import java.util.Map;
@@ -52,25 +52,31 @@ final class ClassCopiers {
     }
 
     private @Nullable ClassCopier choose(Class<?> type) {
-        if (type.isArray()) {
-            return ContainerCopiers.ARRAY;
+        JdkContainer container = JdkContainer.of(type);
+        ClassCopier known = container == null ? null : ContainerCopiers.of(container);
+        if (known != null || Sharing.of(type) == Sharing.OPAQUE) {
+            return known;
         }
-        if (Proxy.isProxyClass(type)) {
-            Class<?>[] interfaces = type.getInterfaces();
-            return new BuiltCopier(
-                    proxy -> BuiltCopier.only(Proxy.getInvocationHandler(proxy)),
-                    parts -> Proxy.newProxyInstance(
-                            type.getClassLoader(), interfaces, (InvocationHandler) BuiltCopier.first(parts)),
-                    BuiltCopier.Trait.UNCHANGEABLE);
-        }
-        if (Types.isClosed(type)) {
-            return ofClosed(type);
-        }
-        if (type.isRecord() || type.isHidden()) {
-            return new ConstructorCopier(type, skipped);
-        }
+        return switch (ClassInfo.of(type).kind()) {
+            case ARRAY -> ContainerCopiers.ARRAY;
+            case PROXY -> ofProxy(type.getClassLoader(), type.getInterfaces());
+            case INCOMPLETE -> null;
+            case CLOSED -> ofClosed(type);
+            case LAMBDA, RECORD -> new ConstructorCopier(type, skipped);
+            case OBJECT -> ofObject(type);
+        };
+    }
+
+    private static ClassCopier ofProxy(ClassLoader loader, Class<?>[] interfaces) {
+        return new BuiltCopier(
+                proxy -> BuiltCopier.only(Proxy.getInvocationHandler(proxy)),
+                parts -> Proxy.newProxyInstance(loader, interfaces, (InvocationHandler) BuiltCopier.first(parts)),
+                BuiltCopier.Trait.UNCHANGEABLE);
+    }
+
+    private @Nullable ClassCopier ofObject(Class<?> type) {
         Class<?> base = type;
-        while (!Types.isClosed(base)) {
+        while (!ClassInfo.isClosed(base)) {
             base = base.getSuperclass();
         }
         FieldCopier fields = new FieldCopier(type, skipped);
@@ -85,10 +91,7 @@ final class ClassCopiers {
         if (copier != null) {
             return copier;
         }
-        boolean container = Collection.class.isAssignableFrom(type)
-                || Map.class.isAssignableFrom(type)
-                || Map.Entry.class.isAssignableFrom(type);
-        if (!container) {
+        if (!ClassInfo.hasElements(type)) {
             if (type.isHidden() || isImmutable(type)) {
                 return JdkCopiers.UNCHANGING;
             }
@@ -100,7 +103,7 @@ final class ClassCopiers {
         if (copier == null && isRestorable(type)) {
             copier = new SerialCopier(new FieldCopier(type, skipped), new SerialForm(type));
         }
-        return copier != null ? copier : JdkCopiers.ofView(type);
+        return copier != null ? copier : ContainerCopiers.ofView(type);
     }
 
     /**
@@ -115,14 +118,14 @@ final class ClassCopiers {
             return true;
         }
         boolean restorable = isRestorable(type);
-        return Types.fields(type)
-                .allMatch(field -> Types.isFinal(field)
+        return ClassInfo.of(type).fields().stream()
+                .allMatch(field -> ClassInfo.isFinal(field)
                         && (restorable ? Sharing.isPlainValue(field.getType()) : field.getType() != Object.class));
     }
 
     /** The transient fields of the JDK's abstract collections only support iteration and views. */
     private static boolean isStateless(Class<?> base) {
-        return Types.fields(base)
+        return ClassInfo.of(base).fields().stream()
                 .allMatch(field -> Modifier.isTransient(field.getModifiers())
                         && Modifier.isAbstract(field.getDeclaringClass().getModifiers())
                         && field.getDeclaringClass().getName().startsWith("java.util.Abstract"));

@@ -1,13 +1,10 @@
 package io.stampede.copy;
 
-import io.stampede.copy.serial.Calls;
-import io.stampede.model.Types;
+import io.stampede.model.Calls;
+import io.stampede.model.ClassInfo;
+import io.stampede.model.Instantiator;
 import java.lang.invoke.MethodHandle;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.MethodType;
-import java.lang.reflect.Array;
 import java.lang.reflect.Field;
-import java.util.Arrays;
 import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -24,19 +21,10 @@ final class ConstructorCopier extends ClassCopier {
     private final MethodHandle constructor;
 
     ConstructorCopier(Class<?> type, Predicate<Field> skips) {
-        fields = type.isRecord()
-                ? Arrays.stream(type.getRecordComponents())
-                        .map(component -> Calls.unchecked(() -> type.getDeclaredField(component.getName())))
-                        .toList()
-                : Types.fields(type).toList();
+        fields = ClassInfo.of(type).fields();
         fields.forEach(field -> field.setAccessible(true));
         skipped = fields.stream().map(skips::test).toList();
-        Class<?>[] types = fields.stream().map(Field::getType).toArray(Class<?>[]::new);
-        constructor = Calls.unchecked(() -> MethodHandles.lookup()
-                .unreflectConstructor(ReflectionUtils.accessibleConstructor(type, types))
-                .asFixedArity()
-                .asSpreader(Object[].class, types.length)
-                .asType(MethodType.methodType(Object.class, Object[].class)));
+        constructor = Instantiator.constructor(type, fields);
     }
 
     @Override
@@ -46,7 +34,7 @@ final class ConstructorCopier extends ClassCopier {
         for (int i = 0; i < values.length; i++) {
             Field field = fields.get(i);
             values[i] = skipped.get(i)
-                    ? Array.get(Array.newInstance(field.getType(), 1), 0)
+                    ? ClassInfo.unsetValue(field)
                     : ReflectionUtils.getField(field, original);
         }
         return values;

@@ -1,68 +1,111 @@
 package io.stampede.copy;
 
-import io.stampede.copy.serial.SerialFields;
+import static io.stampede.copy.BuiltCopier.Trait.INSPECTS_ALL;
+import static io.stampede.copy.BuiltCopier.Trait.INSPECTS_KEYS;
+import static io.stampede.copy.BuiltCopier.Trait.UNCHANGEABLE;
+
+import io.stampede.model.JdkContainer;
+import io.stampede.model.KeyLookup;
+import io.stampede.model.Parts;
+import io.stampede.model.Views;
 import java.lang.reflect.Array;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collection;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
-import java.util.WeakHashMap;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.IntFunction;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Fast copiers for arrays, and for the mutable collections that most values are made of. */
+/** Copiers for arrays, and for the rows of {@link JdkContainer} that need none of their serialization methods. */
 @SuppressWarnings("unchecked") // elements are erased
 final class ContainerCopiers {
 
     static final ClassCopier ARRAY = new ArrayCopier();
-    static final ClassCopier ARRAY_LIST = new ArrayListCopier();
-    static final ClassCopier HASH_SET = new SetCopier(size -> new HashSet<>(capacity(size)));
-    static final ClassCopier LINKED_SET = new SetCopier(size -> new LinkedHashSet<>(capacity(size)));
-    static final ClassCopier HASH_MAP = new MapCopier(size -> new HashMap<>(capacity(size)));
-    static final ClassCopier CONCURRENT_MAP = new MapCopier(size -> new ConcurrentHashMap<>());
-    static final ClassCopier WEAK_MAP = new MapCopier(size -> new WeakHashMap<>());
-    static final ClassCopier LINKED_MAP = new MapCopier(size -> new LinkedHashMap<>(capacity(size))) {
-
-        private final ClassCopier inAccessOrder =
-                new MapCopier(size -> new LinkedHashMap<>(capacity(size), 0.75f, true));
-
-        @Override
-        ClassCopier forObject(Object original) {
-            return original instanceof LinkedHashMap<?, ?>
-                            && Boolean.TRUE.equals(SerialFields.read(original, LinkedHashMap.class, "accessOrder"))
-                    ? inAccessOrder
-                    : this;
-        }
-    };
+    private static final Class<?> IMMUTABLE_SUB_LIST = List.of(1, 2).subList(0, 1).getClass();
 
     private ContainerCopiers() {}
 
-    static @Nullable Object[] elements(Object collection) {
-        Object[] elements = ((Collection<?>) collection).toArray();
-        return elements.getClass() == Object[].class
-                ? elements
-                : Arrays.copyOf(elements, elements.length, Object[].class);
+    /** Null if the container's serialization methods must copy it. Those also keep a comparator or a capacity. */
+    static @Nullable ClassCopier of(JdkContainer container) {
+        return switch (container) {
+            case ARRAY_LIST -> new ArrayListCopier();
+            case HASH_SET, LINKED_SET -> new SetCopier(container.empty());
+            case HASH_MAP, CONCURRENT_MAP, WEAK_MAP, REFERENCE_MAP -> new MapCopier(container.empty(), null);
+            case LINKED_MAP, CASE_INSENSITIVE_MAP -> bySetting(container);
+            case LIST_OF -> {
+                ClassCopier tolerant = built(JdkContainer.STREAM_LIST);
+                ClassCopier strict = built(container);
+                yield choosing(list -> JdkContainer.isStreamList(list) ? tolerant : strict);
+            }
+            case FUTURE -> {
+                // Callers would share whatever a pending future completes with.
+                ClassCopier completed = built(container);
+                yield choosing(future -> Parts.hasResult((CompletableFuture<?>) future) ? completed : null);
+            }
+            default ->
+                container.style() == JdkContainer.Style.UNCHANGEABLE || container.style() == JdkContainer.Style.WRAPPER
+                        ? built(container)
+                        : null;
+        };
     }
 
-    static @Nullable Object[] keysAndValues(Object map) {
-        List<@Nullable Object> parts = new ArrayList<>();
-        ((Map<?, ?>) map).forEach((key, value) -> {
-            parts.add(key);
-            parts.add(value);
-        });
-        return parts.toArray();
+    /** Copies a view as its {@linkplain Views stand-in}. This is null if the class has none. */
+    static @Nullable ClassCopier ofView(Class<?> type) {
+        JdkContainer standIn = type == IMMUTABLE_SUB_LIST ? JdkContainer.STREAM_LIST : Views.standInFor(type);
+        if (standIn == JdkContainer.TREE_SET) {
+            return new BuiltCopier(
+                    set -> new @Nullable Object[] {((SortedSet<?>) set).comparator(), Parts.of(set)},
+                    parts -> {
+                        Set<Object> set = new TreeSet<>((Comparator<Object>) parts[0]);
+                        Collections.addAll(set, (Object[]) Objects.requireNonNull(parts[1]));
+                        return set;
+                    },
+                    INSPECTS_ALL);
+        }
+        if (standIn == null) {
+            return null;
+        }
+        ClassCopier copier = standIn == JdkContainer.ENTRY ? built(standIn) : of(standIn);
+        return choosing(view -> Views.findsKeysLike(standIn, view) ? copier : null);
     }
 
-    /** The table that a map of the default size grows to, so that most copies iterate in the original's order. */
-    private static int capacity(int size) {
-        return Math.max(16, (int) Math.ceil(size / 0.75));
+    private static ClassCopier built(JdkContainer container) {
+        List<BuiltCopier.Trait> traits = new ArrayList<>();
+        if (container.style() == JdkContainer.Style.UNCHANGEABLE) {
+            traits.add(UNCHANGEABLE);
+        }
+        if (container.lookup() != KeyLookup.NONE) {
+            traits.add(Map.class.isAssignableFrom(container.type()) ? INSPECTS_KEYS : INSPECTS_ALL);
+        }
+        return new BuiltCopier(container::partsOf, container.builder(), traits.toArray(BuiltCopier.Trait[]::new));
+    }
+
+    /** For a map whose setting is immutable and has few values, such as a locale. */
+    private static ClassCopier bySetting(JdkContainer container) {
+        Map<Object, ClassCopier> copiers = new ConcurrentHashMap<>();
+        return choosing(map -> copiers.computeIfAbsent(
+                Objects.requireNonNull(container.settingOf(map)),
+                setting -> new MapCopier(container.empty(), setting)));
+    }
+
+    /** Copies nothing itself, but picks the copier for each object. */
+    private static ClassCopier choosing(Function<Object, @Nullable ClassCopier> choice) {
+        return new BuiltCopier(original -> ClassCopier.NO_PARTS, parts -> parts) {
+            @Override
+            @Nullable
+            ClassCopier forObject(Object original) {
+                ClassCopier chosen = choice.apply(original);
+                return chosen == null ? null : chosen.forObject(original);
+            }
+        };
     }
 
     private static final class ArrayCopier extends ClassCopier.Fillable {
@@ -112,7 +155,7 @@ final class ContainerCopiers {
         @Override
         @Nullable
         Object[] parts(Object original) {
-            return elements(original);
+            return Parts.of(original);
         }
 
         @Override
@@ -140,16 +183,16 @@ final class ContainerCopiers {
 
     private static final class SetCopier extends ClassCopier.Fillable {
 
-        private final IntFunction<Set<@Nullable Object>> empty;
+        private final JdkContainer.Empty empty;
 
-        SetCopier(IntFunction<Set<@Nullable Object>> empty) {
+        SetCopier(JdkContainer.Empty empty) {
             this.empty = empty;
         }
 
         @Override
         @Nullable
         Object[] parts(Object original) {
-            return elements(original);
+            return Parts.of(original);
         }
 
         @Override
@@ -159,7 +202,7 @@ final class ContainerCopiers {
 
         @Override
         Object allocate(Object master) {
-            return empty.apply(((Object[]) master).length);
+            return empty.create(null, ((Object[]) master).length);
         }
 
         @Override
@@ -172,18 +215,20 @@ final class ContainerCopiers {
         }
     }
 
-    private static class MapCopier extends ClassCopier.Fillable {
+    private static final class MapCopier extends ClassCopier.Fillable {
 
-        private final IntFunction<Map<@Nullable Object, @Nullable Object>> empty;
+        private final JdkContainer.Empty empty;
+        private final @Nullable Object setting;
 
-        MapCopier(IntFunction<Map<@Nullable Object, @Nullable Object>> empty) {
+        MapCopier(JdkContainer.Empty empty, @Nullable Object setting) {
             this.empty = empty;
+            this.setting = setting;
         }
 
         @Override
         @Nullable
         Object[] parts(Object original) {
-            return keysAndValues(original);
+            return Parts.of(original);
         }
 
         @Override
@@ -193,7 +238,7 @@ final class ContainerCopiers {
 
         @Override
         Object allocate(Object master) {
-            return empty.apply(((Object[]) master).length / 2);
+            return empty.create(setting, ((Object[]) master).length / 2);
         }
 
         @Override

@@ -1,13 +1,15 @@
 package io.stampede.copy;
 
-import io.stampede.copy.serial.Calls;
+import io.stampede.model.Calls;
+import io.stampede.model.ClassInfo;
+import io.stampede.model.Instantiator;
 import io.stampede.model.Sharing;
-import io.stampede.model.Types;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.lang.reflect.Field;
 import java.util.List;
+import java.util.function.BiConsumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
@@ -32,17 +34,11 @@ final class FieldCopier extends ClassCopier.Fillable {
                     MethodType.methodType(
                             Object.class, int.class, Object.class, Object[].class, int[].class, int.class)));
 
-    /** This method touches no memory, so unlike most of its class it is not deprecated and prints no warning. */
-    private static final MethodHandle ALLOCATE = Calls.unchecked(() -> {
-        Class<?> unsafe = Class.forName("sun.misc.Unsafe");
-        Field instance = unsafe.getDeclaredField("theUnsafe");
-        instance.setAccessible(true);
-        return MethodHandles.lookup()
-                .unreflect(unsafe.getMethod("allocateInstance", Class.class))
-                .bindTo(instance.get(null));
-    });
-
-    private record Handles(MethodHandle allocate, MethodHandle fill, MethodHandle copy) {}
+    private record Handles(
+            MethodHandle allocate,
+            MethodHandle fill,
+            MethodHandle copy,
+            List<BiConsumer<Object, @Nullable Object>> writers) {}
 
     private final Class<?> type;
     private final List<Field> fields;
@@ -58,15 +54,15 @@ final class FieldCopier extends ClassCopier.Fillable {
     /** Covers the fields that open classes declare, except the skipped ones. */
     FieldCopier(Class<?> type, Predicate<Field> skipped) {
         this.type = type;
-        List<Field> all = Types.fields(type)
-                .filter(field -> !Types.isClosed(field.getDeclaringClass()))
+        List<Field> all = ClassInfo.of(type).fields().stream()
+                .filter(field -> !ClassInfo.isClosed(field.getDeclaringClass()))
                 .toList();
         fields = all.stream().filter(skipped.negate()).toList();
         fields.forEach(field -> field.setAccessible(true));
         parts = fields.stream()
                 .filter(field -> !Sharing.isPlainValue(field.getType()))
                 .toList();
-        unchangeable = fields.size() == all.size() && fields.stream().allMatch(Types::isFinal);
+        unchangeable = fields.size() == all.size() && fields.stream().allMatch(ClassInfo::isFinal);
     }
 
     List<Field> fields() {
@@ -107,7 +103,7 @@ final class FieldCopier extends ClassCopier.Fillable {
     }
 
     void set(Object target, int part, @Nullable Object value) {
-        ReflectionUtils.setField(parts.get(part), target, value);
+        handles().writers.get(part).accept(target, value);
     }
 
     @Override
@@ -147,14 +143,17 @@ final class FieldCopier extends ClassCopier.Fillable {
     }
 
     private Handles compose() {
-        MethodHandle allocate = ALLOCATE.bindTo(type);
+        MethodHandle allocate = Instantiator.allocator(type);
         MethodHandle fill = assignAll(fields);
         MethodHandle returnTarget = MethodHandles.dropArguments(
                 MethodHandles.identity(Object.class),
                 1,
                 FILL.dropParameterTypes(0, 1).parameterList());
         return new Handles(
-                allocate, fill, MethodHandles.foldArguments(MethodHandles.foldArguments(returnTarget, fill), allocate));
+                allocate,
+                fill,
+                MethodHandles.foldArguments(MethodHandles.foldArguments(returnTarget, fill), allocate),
+                parts.stream().map(Instantiator::writer).toList());
     }
 
     /** Halving keeps the handles of a class with hundreds of fields shallow enough to be inlined. */
@@ -169,7 +168,7 @@ final class FieldCopier extends ClassCopier.Fillable {
 
     private MethodHandle assign(Field field) throws IllegalAccessException {
         MethodHandle read = MethodHandles.lookup().unreflectGetter(field);
-        MethodHandle write = MethodHandles.lookup().unreflectSetter(field);
+        MethodHandle write = Instantiator.setter(field);
         int part = parts.indexOf(field);
         MethodHandle value = part < 0
                 ? MethodHandles.dropArguments(read, 1, Object[].class, int[].class, int.class)

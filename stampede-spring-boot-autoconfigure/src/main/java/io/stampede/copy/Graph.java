@@ -2,8 +2,11 @@ package io.stampede.copy;
 
 import io.stampede.model.Constants;
 import io.stampede.model.Sharing;
+import io.stampede.model.Views;
+import java.lang.ref.WeakReference;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
@@ -47,7 +50,11 @@ final class Graph {
         List<Node> own = new ArrayList<>(changeable);
         searchCaptured();
         own.addAll(changeablePartsOfUnshared());
-        Node.withHolders(own, holder -> true).forEach(node -> node.copied = true);
+        Set<Node> copied = Node.withHolders(own, holder -> true);
+        copied.forEach(node -> node.copied = true);
+        if (classes.contains(WeakReference.class)) {
+            refuseWeaklyHeld(copied);
+        }
     }
 
     Node root() {
@@ -78,27 +85,70 @@ final class Graph {
     private void visitAll() {
         while (!unvisited.isEmpty()) {
             Node node = unvisited.remove();
-            ClassCopier copier = Objects.requireNonNull(node.copier);
-            try {
-                node.parts = copier.parts(node.original);
-            } catch (RuntimeException e) {
-                uncopyable = "Reading its " + node.original.getClass().getName() + " failed with " + e + ".";
-            }
-            node.links = new Node[node.parts.length];
-            if (node.original.getClass().isHidden()) {
-                lambdas.add(node);
-                continue;
-            }
-            boolean unchangeable = copier.isUnchangeable(node.original) && !forbidsSharing(node.original);
-            for (int i = 0; i < node.parts.length; i++) {
-                Object part = node.parts[i];
-                if (part != null && !Sharing.isPlainValue(part.getClass())) {
-                    Node link = link(node, i, add(part));
-                    unchangeable &= link.original == part;
+            Object lock = Views.lockOf(node.original);
+            if (lock != null) {
+                synchronized (lock) {
+                    visitGuarded(node);
                 }
+            } else if (!node.visited) {
+                visit(node);
             }
-            if (!unchangeable) {
-                changeable.add(node);
+        }
+    }
+
+    /** Visits what a synchronized wrapper leads to. Other such wrappers wait, so that no two locks are held at once. */
+    private void visitGuarded(Node wrapper) {
+        Deque<Node> guarded = new ArrayDeque<>(List.of(wrapper));
+        while (!guarded.isEmpty()) {
+            Node node = guarded.remove();
+            if (node.copier != null && !node.visited && (node == wrapper || Views.lockOf(node.original) == null)) {
+                boolean changes = visit(node);
+                // These copiers read primitives only when they make the master.
+                if (changes && (node.copier instanceof FieldCopier || isPrimitiveArray(node.original))) {
+                    node.source = node.copier.master(node.original, node.copier.parts(node.original));
+                }
+                Arrays.stream(node.links).filter(Objects::nonNull).forEach(guarded::add);
+            }
+        }
+    }
+
+    private static boolean isPrimitiveArray(Object object) {
+        return object.getClass().isArray() && !(object instanceof Object[]);
+    }
+
+    /** Reads the node's parts, and returns whether the object itself can change. */
+    private boolean visit(Node node) {
+        node.visited = true;
+        ClassCopier copier = Objects.requireNonNull(node.copier);
+        try {
+            node.parts = copier.parts(node.original);
+        } catch (RuntimeException e) {
+            uncopyable = "Reading its " + node.original.getClass().getName() + " failed with " + e + ".";
+        }
+        node.links = new Node[node.parts.length];
+        if (node.original.getClass().isHidden()) {
+            lambdas.add(node);
+            return false;
+        }
+        boolean unchangeable = copier.isUnchangeable(node.original) && !forbidsSharing(node.original);
+        for (int i = 0; i < node.parts.length; i++) {
+            Object part = node.parts[i];
+            if (part != null && !Sharing.isPlainValue(part.getClass())) {
+                Node link = link(node, i, add(part));
+                unchangeable &= link.original == part;
+            }
+        }
+        if (!unchangeable) {
+            changeable.add(node);
+        }
+        return !unchangeable;
+    }
+
+    /** A copy that only weak references led to would vanish at the next collection, while the original lives on. */
+    private void refuseWeaklyHeld(Set<Node> copied) {
+        for (Node node : copied) {
+            if (node != root && node.holders.stream().allMatch(holder -> holder.original instanceof WeakReference<?>)) {
+                uncopyable = "It holds a mutable " + node.original.getClass().getName() + " only by a weak reference.";
             }
         }
     }
@@ -145,7 +195,9 @@ final class Graph {
         }
         ClassCopier copier = copierOf(object);
         Node node = new Node(object, copier, null);
-        if (copier != null) {
+        if (copier != null && Views.lockOf(object) != null) {
+            unvisited.addFirst(node); // before another field leads to what it guards
+        } else if (copier != null) {
             unvisited.add(node);
         }
         return node;
@@ -169,7 +221,8 @@ final class Graph {
     }
 
     private boolean isData(Object object) {
-        return (Sharing.of(object.getClass()) == Sharing.DATA || forbidsSharing(object))
+        Sharing sharing = Sharing.of(object.getClass());
+        return (sharing == Sharing.DATA || sharing == Sharing.OPAQUE || forbidsSharing(object))
                 && !context.beans.test(object)
                 && !Constants.isConstant(object);
     }

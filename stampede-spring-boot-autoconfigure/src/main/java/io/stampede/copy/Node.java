@@ -34,14 +34,20 @@ final class Node {
     @Nullable
     Node[] links = NO_LINKS;
 
+    /** What the master is made from: the original, or a shallow copy that was taken while its lock was held. */
+    Object source;
+
+    boolean visited;
+
     /** Whether each caller needs an object of their own. */
     boolean copied;
 
-    /** The object's place among those of a copy, which a {@link Schedule} assigns. */
+    /** The object's place among those of a copy, which a {@link CopyOrder} assigns. */
     int index = -1;
 
     Node(Object original, @Nullable ClassCopier copier, @Nullable Function<@Nullable Object, Object> replacement) {
         this.original = original;
+        this.source = original;
         this.copier = copier;
         this.replacement = replacement;
     }

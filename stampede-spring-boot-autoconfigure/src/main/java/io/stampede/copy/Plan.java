@@ -44,8 +44,8 @@ final class Plan implements Supplier<@Nullable Object> {
     private final int partCount;
 
     @SuppressWarnings("EnumOrdinal") // the numbers never leave this object
-    Plan(Schedule schedule, Node root) {
-        List<Node> nodes = schedule.nodes();
+    Plan(CopyOrder order, Node root) {
+        List<Node> nodes = order.nodes();
         copiers = new ClassCopier[nodes.size()];
         masters = new Object[nodes.size()];
         int parts = nodes.stream().mapToInt(node -> node.links.length).sum();
@@ -67,16 +67,16 @@ final class Plan implements Supplier<@Nullable Object> {
                 masters[node.index] = Objects.requireNonNull(node.replacement);
             } else {
                 copiers[node.index] = node.copier;
-                masters[node.index] = node.copier.master(node.original, shared);
+                masters[node.index] = node.copier.master(node.source, shared);
             }
         }
         links = Arrays.copyOf(all, end);
-        steps = schedule.steps().isEmpty()
+        steps = order.steps().isEmpty()
                 ? NO_STEPS
-                : schedule.steps().stream()
+                : order.steps().stream()
                         .flatMapToInt(step -> IntStream.of(step.action.ordinal(), step.index, step.argument))
                         .toArray();
-        directCount = schedule.directCount();
+        directCount = order.directCount();
         partCount = parts;
         this.root = root.index;
     }

@@ -1,8 +1,6 @@
 package io.stampede.copy;
 
-import io.stampede.model.Types;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Set;
@@ -65,17 +63,8 @@ final class ProxyTarget {
                 .toList();
     }
 
-    /** Beyond interceptors, what looks like a client is searched only if it holds the target, as a bean wrapper does. */
     private @Nullable ClassCopier copierOf(Object part) {
-        if (isData.test(part) || part instanceof AdvisedSupport || part instanceof Advice) {
-            return copiers.of(part);
-        }
-        return target != null
-                        && !Types.isClosed(part.getClass())
-                        && copiers.of(part) instanceof FieldCopier fields
-                        && Arrays.stream(fields.parts(part)).anyMatch(held -> held == target)
-                ? fields
-                : null;
+        return isData.test(part) || part instanceof AdvisedSupport || part instanceof Advice ? copiers.of(part) : null;
     }
 
     private void addParts(Node holder, @Nullable Object[] parts, List<Node> added) {

@@ -1,6 +1,8 @@
 package io.stampede.copy;
 
-import io.stampede.copy.serial.SerialForm;
+import io.stampede.model.Calls;
+import io.stampede.model.ClassInfo;
+import io.stampede.model.SerialForm;
 import java.lang.invoke.MethodHandle;
 import java.util.Arrays;
 import java.util.Optional;
@@ -32,17 +34,14 @@ final class SerialCopier extends ClassCopier.Fillable {
         if (writeReplace == null) {
             return null;
         }
-        ClassValue<Optional<MethodHandle>> readResolve = new ClassValue<>() {
-            @Override
-            protected Optional<MethodHandle> computeValue(Class<?> standIn) {
-                return Optional.ofNullable(SerialForm.method("readResolve", standIn));
-            }
-        };
+        ClassValue<Optional<MethodHandle>> readResolve =
+                ClassInfo.perClass(standIn -> Optional.ofNullable(SerialForm.method("readResolve", standIn)));
         return new BuiltCopier(
-                original -> BuiltCopier.only(writeReplace.invoke(original)),
+                original -> BuiltCopier.only(Calls.unchecked(() -> writeReplace.invoke(original))),
                 parts -> {
                     Object standIn = BuiltCopier.first(parts);
-                    return readResolve.get(standIn.getClass()).orElseThrow().invoke(standIn);
+                    return Calls.unchecked(() ->
+                            readResolve.get(standIn.getClass()).orElseThrow().invoke(standIn));
                 },
                 BuiltCopier.Trait.INSPECTS_ALL);
     }

@@ -1,7 +1,7 @@
 package io.stampede.copy;
 
+import io.stampede.model.Parts;
 import io.stampede.model.Sharing;
-import java.util.Arrays;
 import java.util.Collection;
 import java.util.Date;
 import java.util.IdentityHashMap;
@@ -62,7 +62,7 @@ final class TrialCopy {
             nodes.forEach(node -> originals.put(copyOf(node), node.original));
         }
         return tables.stream()
-                .filter(table -> keys(copyOf(table)).stream().anyMatch(key -> {
+                .filter(table -> Parts.keysOf(copyOf(table)).stream().anyMatch(key -> {
                     Object original = originals.get(key);
                     return original != null && original.hashCode() != key.hashCode();
                 }))
@@ -88,13 +88,10 @@ final class TrialCopy {
     }
 
     private boolean findsItsKeys(Node node) {
-        Collection<?> keys = keys(copyOf(node));
+        Collection<?> keys = Parts.keysOf(copyOf(node));
         // A table whose keys were changed after they were added may be broken already. Its copy is then no worse.
-        return (keys.size() == keys(node.original).size() && containsOwn(keys)) || !containsOwn(keys(node.original));
-    }
-
-    private static boolean containsOwn(Collection<?> keys) {
-        return Arrays.stream(keys.toArray()).allMatch(keys::contains);
+        return (keys.size() == Parts.keysOf(node.original).size() && Parts.findsItsKeys(copyOf(node)))
+                || !Parts.findsItsKeys(node.original);
     }
 
     private boolean allAlike(@Nullable Object[] originals, @Nullable Object[] copies, int depth) {
@@ -151,9 +148,5 @@ final class TrialCopy {
 
     private static boolean isTable(Object object) {
         return object instanceof Map<?, ?> || object instanceof Set<?>;
-    }
-
-    private static Collection<?> keys(Object table) {
-        return table instanceof Map<?, ?> map ? map.keySet() : (Collection<?>) table;
     }
 }

@@ -2,6 +2,7 @@ package io.stampede.copy;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import io.stampede.model.Infrastructure;
 import io.stampede.model.Sharing;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -17,7 +18,7 @@ import org.springframework.core.NestedExceptionUtils;
  * <p>A deeply immutable value is shared. Any other is copied for each caller, and the copies share its immutable parts.
  * Beans, clients and other live resources, lambdas and constants keep their identity.
  */
-public final class ValueCopier {
+public final class ValueCopier implements Infrastructure {
 
     /** A table that cannot lay itself out anew may find a moved key by luck, but not in this many copies. */
     private static final int TRIALS_AGAINST_LUCK = 24;
@@ -100,11 +101,11 @@ public final class ValueCopier {
         if (graph.refusal() != null || !root.copied) {
             return new Snapshot(graph.refusal() == null ? root.original : null, graph.refusal());
         }
-        Schedule schedule = new Schedule(root);
-        Plan plan = new Plan(schedule, root);
-        int trials = schedule.nodes().stream().anyMatch(TrialCopy::isNeeded) ? 1 : 0;
+        CopyOrder order = new CopyOrder(root);
+        Plan plan = new Plan(order, root);
+        int trials = order.nodes().stream().anyMatch(TrialCopy::isNeeded) ? 1 : 0;
         for (int i = 0; i < trials; i++) {
-            TrialCopy trial = new TrialCopy(graph, schedule.nodes(), plan, copiers);
+            TrialCopy trial = new TrialCopy(graph, order.nodes(), plan, copiers);
             List<Object> tables = trial.tablesWithMovedKeys();
             if (rehashed.isEmpty()) {
                 for (Object table : tables) {

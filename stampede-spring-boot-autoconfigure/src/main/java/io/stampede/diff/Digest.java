@@ -1,5 +1,6 @@
 package io.stampede.diff;
 
+import io.stampede.model.LazyObjects;
 import io.stampede.model.Sharing;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
@@ -65,9 +66,11 @@ final class Digest {
     private void read(Part part) {
         Object object = Wrappers.contentOf(part.object);
         long hash = 0;
-        if (object instanceof Wrappers.Unfetched unfetched) {
+        if (object instanceof LazyObjects.Unfetched unfetched) {
             part.field.hasUnfetched = true;
-            hash = 1 + Shape.hashOfPlain(unfetched.id());
+            Object id = unfetched.entity() == null ? null : unfetched.id();
+            boolean plain = id != null && DigestRule.of(id.getClass()).kind() == DigestRule.Kind.PLAIN;
+            hash = 1 + DigestRule.hashOfPlain(plain ? id : null);
         } else if (object != null) {
             part.field.hasValue = true;
             hash = mix(1, hash(object, part));
@@ -79,22 +82,22 @@ final class Digest {
 
     /** The hash of the object itself. Its parts are queued, and go into the hashes of their own paths. */
     private long hash(Object object, Part part) {
-        Shape shape = Shape.of(object.getClass());
-        if (shape.kind() == Shape.Kind.PLAIN) {
-            return Shape.hashOfPlain(object);
+        DigestRule rule = DigestRule.of(object.getClass());
+        if (rule.kind() == DigestRule.Kind.PLAIN) {
+            return DigestRule.hashOfPlain(object);
         }
-        if (shape.kind() == Shape.Kind.NO_DATA || isBean.test(object)) {
+        if (rule.kind() == DigestRule.Kind.NO_DATA || isBean.test(object)) {
             return 0;
         }
         Part holder = new Part(object, part.holder, part.field, part.level, part.keys, part.places);
-        return switch (shape.kind()) {
+        return switch (rule.kind()) {
             case ELEMENTS ->
                 queueElements(
                         object instanceof Object[] array ? Arrays.asList(array) : (Collection<?>) object,
                         object instanceof Set<?> || part.object instanceof Set<?>,
                         holder);
             case ENTRIES -> queueEntries((Map<?, ?>) object, holder);
-            case FIELDS -> queueFields(object, shape, holder);
+            case FIELDS -> queueFields(object, rule, holder);
             default -> {
                 complete = false;
                 yield 0;
@@ -102,9 +105,9 @@ final class Digest {
         };
     }
 
-    private long queueFields(Object object, Shape shape, Part holder) {
-        if (mayQueue(shape.fields().size(), holder)) {
-            for (Field field : shape.fields()) {
+    private long queueFields(Object object, DigestRule rule, Part holder) {
+        if (mayQueue(rule.fields().size(), holder)) {
+            for (Field field : rule.fields()) {
                 Object value = ReflectionUtils.getField(field, object);
                 if (Modifier.isTransient(field.getModifiers()) && isUnset(value)) {
                     holder.field.child(field.getName()).hasUnsetTransient = true;
@@ -140,7 +143,7 @@ final class Digest {
                 if (!plain) {
                     queue(key, holder, "(key)", holder.keys, holder.places);
                 }
-                long keys = plain ? mix(holder.keys, Shape.hashOfPlain(key)) : holder.keys;
+                long keys = plain ? mix(holder.keys, DigestRule.hashOfPlain(key)) : holder.keys;
                 queue(value, holder, FieldDigest.ELEMENTS, keys, holder.places);
             });
         }

@@ -1,38 +1,24 @@
 package io.stampede.heap;
 
+import io.stampede.model.Calls;
+import io.stampede.model.ClassInfo;
+import io.stampede.model.JdkContainer;
 import java.io.Serializable;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.EnumMap;
 import java.util.HashMap;
-import java.util.HashSet;
-import java.util.Hashtable;
-import java.util.IdentityHashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
-import java.util.LinkedList;
 import java.util.List;
 import java.util.Map;
-import java.util.PriorityQueue;
-import java.util.Properties;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
-import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentLinkedDeque;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.ConcurrentSkipListMap;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.LinkedBlockingDeque;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.PriorityBlockingQueue;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -41,40 +27,6 @@ import org.jspecify.annotations.Nullable;
  * unmodifiable list, is never iterated, because it might wrap a lazy collection. {@link Layout} reads its field instead.
  */
 final class JdkCollections {
-
-    /**
-     * A kind of collection. The sizes are for references of four bytes.
-     *
-     * @param fixed the bytes that one with few elements needs besides its nodes, such as a table of 16 slots
-     * @param each the bytes of one element's node and slot
-     */
-    private record Kind(Class<?> type, int fixed, int each) {}
-
-    /** A subclass comes before its superclass. */
-    private static final List<Kind> KINDS = List.of(
-            new Kind(ArrayList.class, 32, 5),
-            new Kind(CopyOnWriteArrayList.class, 32, 4),
-            new Kind(ArrayDeque.class, 64, 5),
-            new Kind(PriorityQueue.class, 48, 5),
-            new Kind(LinkedList.class, 0, 24),
-            new Kind(ConcurrentLinkedQueue.class, 24, 24),
-            new Kind(ConcurrentLinkedDeque.class, 24, 24),
-            new Kind(LinkedBlockingQueue.class, 24, 24),
-            new Kind(LinkedBlockingDeque.class, 24, 24),
-            new Kind(PriorityBlockingQueue.class, 48, 5),
-            new Kind(LinkedHashSet.class, 112, 48),
-            new Kind(HashSet.class, 104, 40),
-            new Kind(TreeSet.class, 48, 40),
-            new Kind(LinkedHashMap.class, 56, 48),
-            new Kind(HashMap.class, 56, 40),
-            new Kind(ConcurrentHashMap.class, 56, 40),
-            new Kind(Properties.class, 120, 40),
-            new Kind(Hashtable.class, 48, 40),
-            new Kind(WeakHashMap.class, 104, 48),
-            new Kind(IdentityHashMap.class, 256, 16),
-            new Kind(TreeMap.class, 0, 40),
-            new Kind(ConcurrentSkipListMap.class, 48, 36),
-            new Kind(EnumMap.class, 32, 4));
 
     /** The views of these, such as {@code subList} and {@code values}, read only their owner's array or nodes. */
     private static final Set<Class<?>> VIEW_OWNERS = Set.of(
@@ -89,26 +41,26 @@ final class JdkCollections {
 
     /** Returns null if the class is none of these collections, and extends none. */
     static @Nullable BiConsumer<Object, HeapSize> of(Class<?> type) {
-        for (Kind kind : KINDS) {
-            if (kind.type.isAssignableFrom(type)) {
-                return counting(kind, type);
-            }
+        JdkContainer container = JdkContainer.above(type);
+        if (container != null && container.hiddenBytes(1) > 0) {
+            return counting(container.type(), container, type);
         }
         // A serializable view has a readable field that leads to its owner.
         if (Collection.class.isAssignableFrom(type)
                 && VIEW_OWNERS.contains(type.getNestHost())
                 && !Serializable.class.isAssignableFrom(type)) {
-            return counting(new Kind(Collection.class, 64, List.class.isAssignableFrom(type) ? 5 : 40), type);
+            JdkContainer similar = List.class.isAssignableFrom(type) ? JdkContainer.ARRAY_LIST : JdkContainer.HASH_MAP;
+            return counting(Collection.class, similar, type);
         }
         return null;
     }
 
-    private static @Nullable BiConsumer<Object, HeapSize> counting(Kind kind, Class<?> type) {
+    private static @Nullable BiConsumer<Object, HeapSize> counting(Class<?> kind, JdkContainer like, Class<?> type) {
         try {
-            MethodHandle contents = contentsMethod(kind.type, type);
+            MethodHandle contents = contentsMethod(kind, type);
             return (collection, size) -> {
                 long elements = includeContents(contents, collection, size);
-                size.add(elements == 0 ? 0 : (kind.fixed + elements * kind.each) * (HeapSize.REFERENCE + 4) / 8);
+                size.add(like.hiddenBytes(elements) * (HeapSize.REFERENCE + 4) / 8);
             };
         } catch (ReflectiveOperationException e) {
             return null; // a subclass in a module that is not open
@@ -132,11 +84,11 @@ final class JdkCollections {
             name = "iterator";
             signature = MethodType.methodType(Iterator.class);
         }
-        if (Layout.isJdk(type)) {
+        if (ClassInfo.isJdk(type)) {
             return MethodHandles.publicLookup().findVirtual(kind, name, signature);
         }
         Class<?> subclass = type;
-        while (!Layout.isJdk(subclass.getSuperclass())) {
+        while (!ClassInfo.isJdk(subclass.getSuperclass())) {
             subclass = subclass.getSuperclass();
         }
         return MethodHandles.privateLookupIn(subclass, MethodHandles.lookup())
@@ -162,10 +114,8 @@ final class JdkCollections {
                     : listed instanceof Collection<?> values ? values.iterator() : (Iterator<?>) listed;
             elements.forEachRemaining(element -> include.accept(element, null));
             return count[0];
-        } catch (RuntimeException | Error e) {
-            throw e;
         } catch (Throwable e) {
-            throw new IllegalStateException(e);
+            throw Calls.rethrown(e);
         }
     }
 }

@@ -2,14 +2,15 @@ package io.stampede.heap;
 
 import static io.stampede.heap.HeapSize.ofArray;
 
+import io.stampede.model.JdkContainer;
+import io.stampede.model.Parts;
 import java.awt.image.BufferedImage;
 import java.awt.image.DataBuffer;
+import java.io.Serializable;
 import java.math.BigInteger;
 import java.net.URI;
 import java.nio.Buffer;
-import java.util.Map;
-import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
+import java.util.Arrays;
 import java.util.function.BiConsumer;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -26,8 +27,6 @@ final class JdkParts {
      * depth, and an application may have overridden it.
      */
     private static final int BACKTRACE = 700;
-
-    private static final Class<?> MAP_ENTRY = Map.entry(1, 1).getClass();
 
     private JdkParts() {}
 
@@ -57,21 +56,16 @@ final class JdkParts {
             int width = HeapSize.widthOf(ClassUtils.getMethod(type, "get").getReturnType());
             return (buffer, size) -> size.add(ofArray(((Buffer) buffer).capacity(), width));
         }
-        if (type == CompletableFuture.class) {
-            return (future, size) -> size.include(((CompletableFuture<?>) future).getNow(null));
-        }
+
         // By name, because an application's JDK may lack the module.
         if (type.getName().equals("java.awt.image.BufferedImage")) {
             return Images::addPixels;
         }
-        if (type == Optional.class) {
-            return (optional, size) -> ((Optional<?>) optional).ifPresent(size::include);
-        }
-        if (type == MAP_ENTRY) {
-            return (entry, size) -> {
-                size.include(((Map.Entry<?, ?>) entry).getKey());
-                size.include(((Map.Entry<?, ?>) entry).getValue());
-            };
+        JdkContainer container = JdkContainer.of(type);
+        if (container != null
+                && container.style() == JdkContainer.Style.UNCHANGEABLE
+                && !Serializable.class.isAssignableFrom(type)) {
+            return (holder, size) -> Arrays.stream(Parts.of(holder)).forEach(size::include);
         }
         return JdkCollections.of(type);
     }

@@ -1,12 +1,18 @@
 package io.stampede.heap;
 
-import io.stampede.codec.JdkFields;
+import io.stampede.model.ClassInfo;
+import io.stampede.model.Constants;
+import io.stampede.model.Infrastructure;
+import io.stampede.model.LazyObjects;
+import io.stampede.model.KnownField;
+import io.stampede.model.Sharing;
+import io.stampede.model.Supertypes;
 import java.lang.reflect.Field;
-import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
@@ -16,12 +22,27 @@ import org.springframework.util.ReflectionUtils;
 /** How large the objects of one class are, and how to reach what they refer to. It never changes once it is made. */
 final class Layout {
 
-    private static final ClassValue<Layout> LAYOUTS = new ClassValue<>() {
-        @Override
-        protected Layout computeValue(Class<?> type) {
-            return new Layout(type);
-        }
-    };
+    /** Immutable objects of which the JVM or a library keeps one for everybody, and Spring's proxies. */
+    private static final Set<String> SHARED_TYPES = Set.of(
+            "java.lang.Boolean",
+            "java.lang.Enum",
+            "java.lang.Module",
+            "java.lang.reflect.AnnotatedElement",
+            "java.nio.charset.Charset",
+            "java.time.ZoneId",
+            "java.util.Currency",
+            "java.util.Locale",
+            "com.google.protobuf.Descriptors$GenericDescriptor",
+            "org.springframework.aop.SpringProxy");
+
+    /** These hold a query's results, although they are Spring's proxies or Hibernate's classes. */
+    private static final Set<String> RESULT_TYPES = Set.of(
+            "jakarta.persistence.Tuple",
+            "org.hibernate.collection.spi.PersistentCollection",
+            "org.hibernate.proxy.LazyInitializer",
+            "org.springframework.data.projection.TargetAware");
+
+    private static final ClassValue<Layout> LAYOUTS = ClassInfo.perClass(Layout::new);
 
     private final boolean shared;
     private final long shallowBytes;
@@ -29,20 +50,22 @@ final class Layout {
     private final @Nullable BiConsumer<Object, HeapSize> jdkParts;
 
     /** What the class's static final fields hold, such as {@code Status.BLOCKED}. No eviction would free those. */
-    private final Set<Object> constants = Collections.newSetFromMap(new IdentityHashMap<>(2));
+    private final Set<@Nullable Object> constants = Collections.newSetFromMap(new IdentityHashMap<>(2));
 
     private Layout(Class<?> type) {
-        shared = SharedTypes.includes(type);
+        shared = belongsToApplication(type);
         jdkParts = shared ? null : JdkParts.of(type);
         long bytes = HeapSize.HEADER;
-        for (Class<?> owner = type; owner != null && !shared; owner = owner.getSuperclass()) {
-            for (Field field : fieldsOf(owner)) {
-                if (Modifier.isStatic(field.getModifiers())) {
-                    noteConstant(field);
-                } else {
-                    bytes += HeapSize.widthOf(field.getType());
-                    noteReference(field);
+        if (!shared) {
+            for (Field field : fieldsOf(type)) {
+                bytes += HeapSize.widthOf(field.getType());
+                // Hibernate's own fields link each entity to the others of its session.
+                if (!field.getType().isPrimitive() && !LazyObjects.isBookkeeping(field)) {
+                    Optional.ofNullable(KnownField.readerOf(field)).ifPresent(references::add);
                 }
+            }
+            for (Field field : Constants.declaredBy(type)) {
+                constants.add(ReflectionUtils.getField(field, null));
             }
         }
         shallowBytes = HeapSize.aligned(bytes);
@@ -52,17 +75,12 @@ final class Layout {
         return LAYOUTS.get(type);
     }
 
-    static boolean isJdk(Class<?> type) {
-        ClassLoader loader = type.getClassLoader();
-        return loader == null || loader.equals(ClassLoader.getPlatformClassLoader());
-    }
-
     long shallowBytes() {
         return shallowBytes;
     }
 
     boolean isShared(Object object) {
-        return shared || SharedTypes.isCachedBox(object) || (!constants.isEmpty() && constants.contains(object));
+        return shared || isCachedBox(object) || (!constants.isEmpty() && constants.contains(object));
     }
 
     void includeParts(Object object, HeapSize size) {
@@ -81,33 +99,30 @@ final class Layout {
         }
     }
 
-    private static Field[] fieldsOf(Class<?> type) {
+    /** Evicting a value would not free such an object, and following one could lead through the whole heap. */
+    private static boolean belongsToApplication(Class<?> type) {
+        return !Supertypes.match(type, RESULT_TYPES)
+                && (Infrastructure.class.isAssignableFrom(type)
+                        || Supertypes.match(type, SHARED_TYPES)
+                        || Sharing.belongsToApplication(type)
+                        || type.getName().startsWith("org.hibernate.")
+                        || ClassInfo.isBeanClass(type));
+    }
+
+    /** The JDK keeps one box for each small number. */
+    private static boolean isCachedBox(Object object) {
+        if (object instanceof Integer || object instanceof Long) {
+            long number = ((Number) object).longValue();
+            return number == (byte) number;
+        }
+        return false;
+    }
+
+    private static List<Field> fieldsOf(Class<?> type) {
         try {
-            return type.getDeclaredFields();
+            return ClassInfo.of(type).fields();
         } catch (LinkageError e) {
-            return new Field[0]; // a field's type belongs to an optional library that is absent
+            return List.of(); // a field's type belongs to an optional library that is absent
         }
-    }
-
-    private void noteConstant(Field field) {
-        if (Modifier.isFinal(field.getModifiers()) && !field.getType().isPrimitive() && open(field)) {
-            constants.add(ReflectionUtils.getField(field, null));
-        }
-    }
-
-    private void noteReference(Field field) {
-        if (field.getType().isPrimitive() || SharedTypes.leadsToOtherEntities(field)) {
-            return;
-        }
-        Function<Object, @Nullable Object> reader =
-                open(field) ? owner -> ReflectionUtils.getField(field, owner) : JdkFields.reader(field);
-        if (reader != null) {
-            references.add(reader);
-        }
-    }
-
-    /** The JDK's fields stay closed even under {@code --add-opens}, or {@link JdkParts} would count them again. */
-    private static boolean open(Field field) {
-        return !isJdk(field.getDeclaringClass()) && field.trySetAccessible();
     }
 }

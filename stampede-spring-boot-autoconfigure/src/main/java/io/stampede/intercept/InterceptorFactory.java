@@ -1,6 +1,7 @@
 package io.stampede.intercept;
 
 import io.stampede.KeyScope;
+import io.stampede.Mode;
 import io.stampede.StampedeEvict;
 import io.stampede.annotation.AnnotationSettings;
 import io.stampede.annotation.CachedOperation;
@@ -16,8 +17,12 @@ import io.stampede.engine.NamedCache;
 import io.stampede.engine.TypedCache;
 import io.stampede.engine.warm.WarmKeys;
 import io.stampede.engine.warm.Warmer;
+import io.stampede.model.AccessRefusedException;
+import io.stampede.model.DeclaredClasses;
+import io.stampede.policy.Policy;
 import io.stampede.policy.Setting;
 import io.stampede.policy.SettingValue;
+import io.stampede.policy.SetupException;
 import io.stampede.transaction.Transactions;
 import java.lang.reflect.Type;
 import java.util.ArrayList;
@@ -107,12 +112,24 @@ public final class InterceptorFactory {
                             + " bean that returns it. If all instances answer alike, set "
                             + Setting.SCOPED.of(cache.name()) + "=false.");
         }
+        requireConstructible(operation, valueType, cache.policy());
         TypedCache typedCache = cache.typedCache(valueType, owner);
         typedCache.addReader(List.of(defaultName, operation.method()));
         if (batch != null) {
             typedCache.holdsAbsences();
         }
         return cachedMethod(declaredTags.add(cached, valueType, keyTypes), typedCache, batch);
+    }
+
+    private static void requireConstructible(Operation operation, Type valueType, Policy policy) {
+        boolean decoded = policy.mode() != Mode.LOCAL && policy.serializer() == null;
+        try {
+            if (decoded || policy.copy()) {
+                DeclaredClasses.requireConstructible(valueType, decoded);
+            }
+        } catch (AccessRefusedException e) {
+            throw new SetupException("The values of " + operation + " cannot be cached. " + e.problem(), e.fix());
+        }
     }
 
     private CachedMethod cachedMethod(CachedOperation cached, TypedCache typedCache, @Nullable Batch batch) {

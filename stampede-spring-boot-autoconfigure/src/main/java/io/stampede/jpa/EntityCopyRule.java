@@ -2,6 +2,7 @@ package io.stampede.jpa;
 
 import io.stampede.copy.CopyRule;
 import io.stampede.copy.ValueCopier;
+import io.stampede.model.LazyObjects;
 import java.lang.reflect.Field;
 import java.util.List;
 import java.util.function.Function;
@@ -114,6 +115,6 @@ public final class EntityCopyRule implements CopyRule {
     /** Bytecode enhancement adds these fields to tie an entity to its session. */
     @Override
     public boolean skips(Field field) {
-        return field.getName().startsWith("$$_hibernate_");
+        return LazyObjects.isBookkeeping(field);
     }
 }

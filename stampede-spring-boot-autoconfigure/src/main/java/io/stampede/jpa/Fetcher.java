@@ -3,6 +3,7 @@ package io.stampede.jpa;
 import io.stampede.copy.CopyOnRead;
 import io.stampede.copy.Snapshot;
 import io.stampede.copy.ValueCopier;
+import io.stampede.model.Infrastructure;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -22,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * back to one of those, as an order's lines do to the order, they are given that very copy. With a second copy of the
  * order, Hibernate could refuse to merge the hit.
  */
-final class Fetcher {
+final class Fetcher implements Infrastructure {
 
     /** @param holderByManaged each holder, under the session's own object for the same row */
     private record Fetch(List<Object> holders, IdentityHashMap<Object, Object> holderByManaged) {}

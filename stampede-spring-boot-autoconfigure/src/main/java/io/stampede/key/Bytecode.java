@@ -1,20 +1,17 @@
 package io.stampede.key;
 
-import java.io.IOException;
-import java.io.InputStream;
+import io.stampede.model.ClassInfo;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import org.springframework.asm.ClassReader;
 import org.springframework.asm.ClassVisitor;
 import org.springframework.asm.Handle;
 import org.springframework.asm.Label;
 import org.springframework.asm.MethodVisitor;
 import org.springframework.asm.Opcodes;
 import org.springframework.asm.SpringAsmInfo;
-import org.springframework.util.ClassUtils;
 
 /** Reads the instructions of a class's methods. */
 final class Bytecode {
@@ -124,7 +121,7 @@ final class Bytecode {
 
     /**
      * The methods that a class declares, by name and descriptor, such as {@code hashCode()I}. There are none if the
-     * class file cannot be read, as in a native image.
+     * class file cannot be read.
      */
     static Map<String, Code> methods(Class<?> type) {
         Map<String, Code> methods = new HashMap<>();
@@ -135,13 +132,6 @@ final class Bytecode {
                 return methods.computeIfAbsent(name + descriptor, unused -> new Code());
             }
         };
-        try (InputStream file = type.getResourceAsStream(ClassUtils.getClassFileName(type))) {
-            if (file != null) {
-                new ClassReader(file).accept(visitor, ClassReader.SKIP_DEBUG | ClassReader.SKIP_FRAMES);
-            }
-            return methods;
-        } catch (IOException | IllegalArgumentException unreadable) {
-            return Map.of();
-        }
+        return ClassInfo.readClassFile(type, visitor) ? methods : Map.of();
     }
 }

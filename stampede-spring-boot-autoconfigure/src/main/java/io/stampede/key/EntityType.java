@@ -1,5 +1,6 @@
 package io.stampede.key;
 
+import io.stampede.model.ClassInfo;
 import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Field;
 import java.util.ArrayList;
@@ -18,12 +19,8 @@ import org.springframework.util.StringUtils;
  */
 record EntityType(Class<?> root, @Nullable Field id) {
 
-    private static final ClassValue<Optional<EntityType>> OF_CLASS = new ClassValue<>() {
-        @Override
-        protected Optional<EntityType> computeValue(Class<?> type) {
-            return Optional.ofNullable(find(type));
-        }
-    };
+    private static final ClassValue<Optional<EntityType>> OF_CLASS =
+            ClassInfo.perClass(type -> Optional.ofNullable(find(type)));
 
     /** Null if the class is no entity. */
     static @Nullable EntityType of(Class<?> type) {

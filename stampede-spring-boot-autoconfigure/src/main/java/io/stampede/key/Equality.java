@@ -1,5 +1,6 @@
 package io.stampede.key;
 
+import io.stampede.model.ClassInfo;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
@@ -21,16 +22,13 @@ record Equality(boolean byContent, Set<Match> matches) {
     /** A field that has equal values in two objects, perhaps only if case is ignored. */
     record Match(Field field, boolean ignoringCase) {}
 
-    private static final ClassValue<Equality> OF_CLASS = new ClassValue<>() {
-        @Override
-        protected Equality computeValue(Class<?> type) {
-            try {
-                return find(type);
-            } catch (IllegalStateException | LinkageError methodsCannotBeListed) {
-                return new Equality(false, Set.of());
-            }
+    private static final ClassValue<Equality> OF_CLASS = ClassInfo.perClass(type -> {
+        try {
+            return find(type);
+        } catch (IllegalStateException | LinkageError methodsCannotBeListed) {
+            return new Equality(false, Set.of());
         }
-    };
+    });
 
     static Equality of(Class<?> type) {
         return OF_CLASS.get(type);
@@ -68,7 +66,7 @@ record Equality(boolean byContent, Set<Match> matches) {
     static @Nullable Equality overriddenBy(Class<?> type) {
         Equality topmost = of(type);
         for (Class<?> parent = type.getSuperclass();
-                parent != null && !KeyTypes.isJdk(parent);
+                parent != null && !ClassInfo.isJdk(parent);
                 parent = parent.getSuperclass()) {
             topmost = of(parent).matches.isEmpty() ? topmost : of(parent);
         }

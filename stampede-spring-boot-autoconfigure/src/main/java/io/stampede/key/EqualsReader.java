@@ -3,6 +3,7 @@ package io.stampede.key;
 import io.stampede.key.Bytecode.Code;
 import io.stampede.key.Bytecode.Instruction;
 import io.stampede.key.Equality.Match;
+import io.stampede.model.ClassInfo;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.util.ArrayDeque;
@@ -86,7 +87,7 @@ final class EqualsReader {
 
     /** Reads the {@code equals} that {@code owner} declares, as it runs on an instance of {@code type}. */
     static Set<Match> matches(Class<?> type, Class<?> owner) {
-        Code code = KeyTypes.isJdk(owner) ? null : Bytecode.methods(owner).get(EQUALS);
+        Code code = ClassInfo.isJdk(owner) ? null : Bytecode.methods(owner).get(EQUALS);
         return code == null || code.catches || code.instructions.isEmpty()
                 ? Set.of()
                 : new EqualsReader(type, code).read();

@@ -1,9 +1,8 @@
 package io.stampede.key;
 
+import io.stampede.model.ClassInfo;
 import java.lang.reflect.Field;
 import java.util.Arrays;
-import java.util.Collection;
-import java.util.Map;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
@@ -21,12 +20,7 @@ final class FlatKeys {
             .mapToObj(size -> literals("[", new String[size], "]"))
             .toArray(String[][]::new);
 
-    private static final ClassValue<Layout> RECORDS = new ClassValue<>() {
-        @Override
-        protected Layout computeValue(Class<?> type) {
-            return new Layout(type);
-        }
-    };
+    private static final ClassValue<RecordLayout> RECORDS = ClassInfo.perClass(RecordLayout::new);
 
     private FlatKeys() {}
 
@@ -47,17 +41,14 @@ final class FlatKeys {
         return literals;
     }
 
-    private static final class Layout {
+    private static final class RecordLayout {
 
         private final Field[] fields;
         private final String[] literals;
 
-        Layout(Class<?> type) {
-            boolean goesByElements = Collection.class.isAssignableFrom(type)
-                    || Map.class.isAssignableFrom(type)
-                    || Map.Entry.class.isAssignableFrom(type);
-            fields = goesByElements
-                            || KeyTypes.isJdk(type)
+        RecordLayout(Class<?> type) {
+            fields = ClassInfo.hasElements(type)
+                            || ClassInfo.isJdk(type)
                             || KeyTypes.fields(type).stream().anyMatch(KeyTypes::isTransient)
                     ? new Field[0]
                     : KeyTypes.fields(type).toArray(Field[]::new);

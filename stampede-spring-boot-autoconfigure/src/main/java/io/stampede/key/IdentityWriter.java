@@ -1,5 +1,6 @@
 package io.stampede.key;
 
+import io.stampede.model.LazyObjects.Unfetched;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.net.URI;

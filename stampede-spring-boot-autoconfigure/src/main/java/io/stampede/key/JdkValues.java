@@ -1,5 +1,6 @@
 package io.stampede.key;
 
+import io.stampede.model.ClassInfo;
 import java.io.File;
 import java.math.BigDecimal;
 import java.net.InetAddress;
@@ -18,6 +19,7 @@ import java.util.Date;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.TimeZone;
@@ -70,16 +72,12 @@ final class JdkValues {
             named(BitSet.class, Object::toString),
             named(OptionalInt.class, number -> number.isPresent() ? number.getAsInt() : ""),
             named(OptionalLong.class, number -> number.isPresent() ? number.getAsLong() : ""),
+            named(OptionalDouble.class, number -> number.isPresent() ? Double.toHexString(number.getAsDouble()) : ""),
             named(Class.class, type -> type.getName()));
 
-    private static final ClassValue<Optional<Format<?>>> FORMAT_OF = new ClassValue<>() {
-        @Override
-        protected Optional<Format<?>> computeValue(Class<?> type) {
-            return FORMATS.stream()
-                    .filter(format -> KeyTypes.isJdk(type) && format.type.isAssignableFrom(type))
-                    .findFirst();
-        }
-    };
+    private static final ClassValue<Optional<Format<?>>> FORMAT_OF = ClassInfo.perClass(type -> FORMATS.stream()
+            .filter(format -> ClassInfo.isJdk(type) && format.type.isAssignableFrom(type))
+            .findFirst());
 
     private JdkValues() {}
 

@@ -1,9 +1,9 @@
 package io.stampede.key;
 
+import io.stampede.model.ClassInfo;
 import io.stampede.model.Supertypes;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
-import java.lang.reflect.Proxy;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -49,38 +49,21 @@ public final class KeyTypes {
             "(com\\.google|kotlinx?|scala|groovy|clojure|io\\.vavr|it\\.unimi|com\\.fasterxml|tools\\.jackson|org\\.(springframework"
                     + "|hibernate|apache\\.commons|eclipse\\.(collections|persistence)|bson|pcollections))\\..*");
 
-    /**
-     * Hibernate's enhancer and protobuf add fields with these names for their own use. They are left out of the key.
-     */
+    /** Protobuf adds fields with these names for its own use. They are left out of the key. */
     private static final Pattern LIBRARY_FIELD =
-            Pattern.compile("\\$\\$_hibernate_.*|memoized[A-Z].*|.*MemoizedSerializedSize");
+            Pattern.compile("memoized[A-Z].*|.*MemoizedSerializedSize");
 
     private static final Set<Class<?>> EMPTY_BASES = Set.of(Object.class, Record.class, Number.class);
 
-    private static final ClassValue<List<Field>> FIELDS = new ClassValue<>() {
-        @Override
-        protected List<Field> computeValue(Class<?> type) {
-            return findFields(type);
-        }
-    };
+    private static final ClassValue<List<Field>> FIELDS = ClassInfo.perClass(KeyTypes::findFields);
 
-    private static final ClassValue<List<Field>> CONTAINER_FIELDS = new ClassValue<>() {
-        @Override
-        protected List<Field> computeValue(Class<?> type) {
-            return findContainerFields(type);
-        }
-    };
+    private static final ClassValue<List<Field>> CONTAINER_FIELDS = ClassInfo.perClass(KeyTypes::findContainerFields);
 
-    private static final ClassValue<Set<Field>> MARKED_TRANSIENT = new ClassValue<>() {
-        @Override
-        protected Set<Field> computeValue(Class<?> type) {
-            return Arrays.stream(type.getDeclaredFields())
+    private static final ClassValue<Set<Field>> MARKED_TRANSIENT =
+            ClassInfo.perClass(type -> ClassInfo.of(type).fields().stream()
                     .filter(field -> Arrays.stream(field.getAnnotations())
-                            .anyMatch(each ->
-                                    each.annotationType().getSimpleName().equals("Transient")))
-                    .collect(Collectors.toUnmodifiableSet());
-        }
-    };
+                            .anyMatch(each -> each.annotationType().getSimpleName().equals("Transient")))
+                    .collect(Collectors.toUnmodifiableSet()));
 
     private KeyTypes() {}
 
@@ -105,15 +88,11 @@ public final class KeyTypes {
                 : raw.isRecord()
                         ? Arrays.stream(raw.getRecordComponents())
                                 .map(component -> ResolvableType.forType(component.getGenericType(), type))
-                        : isJdk(raw) ? Arrays.stream(type.getGenerics()) : Stream.empty();
+                        : ClassInfo.isJdk(raw) ? Arrays.stream(type.getGenerics()) : Stream.empty();
         return parts.map(part -> unusablePart(part, depth + 1))
                 .filter(Objects::nonNull)
                 .findFirst()
                 .orElse(null);
-    }
-
-    static boolean isJdk(Class<?> type) {
-        return type.getClassLoader() == null || type.getClassLoader() == ClassLoader.getPlatformClassLoader();
     }
 
     /** Whether the field has the modifier, or an annotation such as JPA's or Spring Data's {@code @Transient}. */
@@ -131,7 +110,7 @@ public final class KeyTypes {
         List<Field> fields = new ArrayList<>();
         RememberedFields remembered = new RememberedFields(type);
         for (Class<?> owner = type;
-                !isJdk(owner) && !COLLECTION_LIBRARY.matcher(owner.getName()).matches();
+                !ClassInfo.isJdk(owner) && !COLLECTION_LIBRARY.matcher(owner.getName()).matches();
                 owner = owner.getSuperclass()) {
             fields.addAll(declaredFields(type, owner, field -> !field.isSynthetic() && !remembered.contains(field)));
         }
@@ -144,10 +123,10 @@ public final class KeyTypes {
     }
 
     private static List<Field> findFields(Class<?> type) {
-        if (type.isHidden() || type.isSynthetic()) {
+        if (ClassInfo.isLambda(type)) {
             throw new UnusableKeyException("a lambda");
         }
-        if (Proxy.isProxyClass(type) || type.getName().matches(".*(\\$\\$|\\$HibernateProxy).*")) {
+        if (ClassInfo.isProxy(type) || type.getName().contains("$$")) {
             throw new UnusableKeyException("a proxy, " + type.getName());
         }
         if (type == Object.class || hasNoContent(type)) {
@@ -162,13 +141,16 @@ public final class KeyTypes {
     }
 
     private static List<Field> declaredFields(Class<?> type, Class<?> owner, Predicate<Field> isContent) {
-        List<Field> own = Arrays.stream(owner.getDeclaredFields())
-                .filter(field -> !Modifier.isStatic(field.getModifiers()))
+        if (ClassInfo.of(owner).kind() == ClassInfo.Kind.INCOMPLETE) {
+            throw new UnusableKeyException("a " + type.getName() + ", which hides fields from reflection");
+        }
+        List<Field> own = ClassInfo.of(owner).dataFields().stream()
+                .filter(field -> field.getDeclaringClass() == owner)
                 .filter(field -> !LIBRARY_FIELD.matcher(field.getName()).matches())
                 .filter(isContent)
                 .sorted(Comparator.comparing(Field::getName))
                 .toList();
-        if (isJdk(owner) || !own.stream().allMatch(Field::trySetAccessible)) {
+        if (ClassInfo.isJdk(owner) || !own.stream().allMatch(Field::trySetAccessible)) {
             throw new UnusableKeyException("a " + type.getName() + ", whose content cannot be read");
         }
         return own;

@@ -1,5 +1,8 @@
 package io.stampede.key;
 
+import io.stampede.model.LazyObjects;
+import io.stampede.model.LazyObjects.Unfetched;
+import io.stampede.model.KnownField;
 import java.lang.reflect.Array;
 import java.lang.reflect.Field;
 import java.math.BigInteger;
@@ -15,7 +18,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.cache.interceptor.SimpleKey;
 import org.springframework.util.ReflectionUtils;
 
 /** Writes a value's content as text. No application code is asked for a {@code toString} or {@code hashCode}. */
@@ -47,9 +49,9 @@ sealed class KeyWriter permits IdentityWriter {
         if (leaf != null || given == null) {
             return String.valueOf(leaf);
         }
-        Object value = Unfetched.unwrap(given);
+        Object value = LazyObjects.unwrap(given);
         if (value instanceof Unfetched unfetched) {
-            return unfetched(unfetched);
+            return unfetched(identified(unfetched, given));
         }
         EntityType entity = EntityType.of(value.getClass());
         if (!enclosing.add(value)) {
@@ -61,6 +63,19 @@ sealed class KeyWriter permits IdentityWriter {
         String text = entity != null ? entity(value, entity) : composite(value);
         enclosing.remove(value);
         return text;
+    }
+
+    /** Adds the id that an enhanced entity has in its own field. What has no id cannot be a key. */
+    private static Unfetched identified(Unfetched unfetched, Object given) {
+        Class<?> type = unfetched.entity();
+        EntityType entity = type == null ? null : EntityType.of(type);
+        Field idField = entity != null && given.getClass() == type ? entity.id() : null;
+        Object id = idField == null ? unfetched.id() : ReflectionUtils.getField(idField, given);
+        if (id == null || (type != null && entity == null)) {
+            throw new UnusableKeyException(
+                    type == null ? "an unfetched collection that has been changed" : "a lazy " + type.getName());
+        }
+        return new Unfetched(type, unfetched.name(), id);
     }
 
     /** Relations often lead back to the entity that is being written, whose id then says which one is meant. */
@@ -146,7 +161,7 @@ sealed class KeyWriter permits IdentityWriter {
         if (value instanceof Optional<?> optional) {
             return "Optional(" + text(optional.orElse(null)) + ")";
         }
-        return value.getClass() == SimpleKey.class ? arguments(value) : object(value);
+        return KnownField.SIMPLE_KEY_ARGUMENTS.isDeclaredBy(value.getClass()) ? arguments(value) : object(value);
     }
 
     /** Writes the elements, after any fields that the class adds to them. A field that only holds them adds nothing. */
@@ -186,22 +201,11 @@ sealed class KeyWriter permits IdentityWriter {
 
     /** Writes Spring's {@code SimpleKey} as the arguments in it, so that it equals our key for the same call. */
     private String arguments(Object simpleKey) {
-        @Nullable Object[] arguments = argumentsOf(simpleKey);
+        KnownField field = KnownField.SIMPLE_KEY_ARGUMENTS;
+        if (!field.isReadable() || !(field.read(simpleKey) instanceof Object[] arguments)) {
+            throw new UnusableKeyException("this version of Spring's SimpleKey");
+        }
         return text(arguments.length == 1 ? arguments[0] : arguments);
-    }
-
-    private static @Nullable Object[] argumentsOf(Object simpleKey) {
-        return (Object[]) Objects.requireNonNull(ReflectionUtils.getField(SimpleKeyField.ARGUMENTS, simpleKey));
-    }
-
-    /** It is looked up when the first {@code SimpleKey} is met. */
-    private static final class SimpleKeyField {
-        static final Field ARGUMENTS = KeyTypes.fields(SimpleKey.class).stream()
-                .filter(candidate -> candidate.getType() == Object[].class)
-                .findFirst()
-                .orElseThrow();
-
-        private SimpleKeyField() {}
     }
 
     String object(Object value) {

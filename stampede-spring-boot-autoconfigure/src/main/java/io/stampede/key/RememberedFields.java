@@ -2,6 +2,7 @@ package io.stampede.key;
 
 import io.stampede.key.Bytecode.Code;
 import io.stampede.key.Bytecode.Instruction;
+import io.stampede.model.ClassInfo;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
@@ -25,7 +26,7 @@ final class RememberedFields {
     private final List<Map.Entry<String, Code>> methods = new ArrayList<>();
 
     RememberedFields(Class<?> type) {
-        for (Class<?> owner = type; !owner.isRecord() && !KeyTypes.isJdk(owner); owner = owner.getSuperclass()) {
+        for (Class<?> owner = type; !owner.isRecord() && !ClassInfo.isJdk(owner); owner = owner.getSuperclass()) {
             methods.addAll(Bytecode.methods(owner).entrySet());
         }
     }

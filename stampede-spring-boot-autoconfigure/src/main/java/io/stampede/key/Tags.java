@@ -1,5 +1,6 @@
 package io.stampede.key;
 
+import io.stampede.model.ClassInfo;
 import java.util.ArrayList;
 import java.util.List;
 import org.springframework.util.ClassUtils;
@@ -47,7 +48,7 @@ public final class Tags {
     private static boolean isPlain(Object value) {
         return value instanceof CharSequence
                 || value instanceof Enum<?>
-                || (KeyTypes.isJdk(value.getClass()) && value instanceof Comparable<?>);
+                || (ClassInfo.isJdk(value.getClass()) && value instanceof Comparable<?>);
     }
 
     private static Derived ofKey(Object key) {

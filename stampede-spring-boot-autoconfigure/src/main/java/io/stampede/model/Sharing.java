@@ -4,6 +4,7 @@ import java.io.InputStream;
 import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.Set;
+import java.util.concurrent.locks.ReentrantLock;
 
 /**
  * Whether callers can share the instances of a class. Types are named as text, because most come from libraries or
@@ -19,6 +20,12 @@ public enum Sharing {
 
     /** Reading it uses it up, so a second caller would get nothing. */
     SINGLE_USE,
+
+    /**
+     * It hands out an object that its fields do not show, as a future does. Unless a {@link JdkContainer} can take it
+     * apart, callers who shared it might share mutable data.
+     */
+    OPAQUE,
 
     /** It is data, whose fields decide whether it needs copying. */
     DATA;
@@ -51,68 +58,82 @@ public enum Sharing {
             org.springframework.web.servlet.mvc.method.annotation.ResponseBodyEmitter
             """);
 
-    /** Resources that reach outside the object. Holding one is a sign of a {@linkplain Clients client}. */
-    private static final Set<String> CONNECTED_TYPES = names("""
+    private static final Set<String> OPAQUE_TYPES =
+            names("java.util.concurrent.Future java.lang.ref.Reference");
+
+    /** Resources that belong to the whole application. */
+    private static final Set<String> APPLICATION_TYPES = names("""
             java.lang.AutoCloseable java.lang.Thread java.lang.Process java.util.Timer java.util.concurrent.Executor
             java.net.http.HttpClient java.net.http.WebSocket javax.sql.CommonDataSource javax.net.SocketFactory
-            javax.net.ssl.SSLContext org.springframework.context.Lifecycle
-            org.springframework.beans.factory.DisposableBean
+            javax.net.ssl.SSLContext java.lang.ClassLoader java.lang.ThreadGroup java.lang.ThreadLocal
+            java.security.Provider
+            java.lang.System$Logger java.util.logging.Logger org.slf4j.Logger org.apache.commons.logging.Log
+            org.apache.logging.log4j.Logger org.jboss.logging.BasicLogger io.micrometer.core.instrument.Meter
+            io.micrometer.core.instrument.MeterRegistry io.micrometer.observation.ObservationRegistry
+            com.fasterxml.jackson.core.TreeCodec com.fasterxml.jackson.databind.ObjectWriter com.google.gson.Gson
+            tools.jackson.core.TreeCodec tools.jackson.databind.ObjectWriter okhttp3.Call$Factory
+            org.springframework.context.Lifecycle org.springframework.context.MessageSource
+            org.springframework.beans.factory.DisposableBean org.springframework.beans.factory.BeanFactory
+            org.springframework.beans.factory.ObjectFactory org.springframework.core.env.PropertyResolver
+            org.springframework.core.convert.ConversionService org.springframework.expression.ExpressionParser
+            org.springframework.web.client.RestClient org.springframework.web.client.RestOperations
+            org.springframework.web.reactive.function.client.WebClient org.springframework.jdbc.core.JdbcOperations
+            org.springframework.jdbc.core.namedparam.NamedParameterJdbcOperations
+            org.springframework.jdbc.core.simple.JdbcClient org.springframework.r2dbc.core.DatabaseClient
+            org.springframework.data.redis.core.RedisOperations org.springframework.data.repository.Repository
+            org.springframework.data.redis.core.ReactiveRedisOperations org.springframework.cache.CacheManager
+            org.springframework.data.projection.ProjectionFactory org.springframework.transaction.TransactionManager
+            org.springframework.transaction.support.TransactionOperations
             """);
 
-    /** Resources that plain data may hold too. */
+    /** Resources that a value may have made for itself. */
     private static final Set<String> OTHER_RESOURCE_TYPES = names("""
-            java.lang.ClassLoader java.lang.ThreadGroup java.lang.ThreadLocal java.lang.ref.Reference
             java.lang.ref.ReferenceQueue java.util.concurrent.locks.Lock java.util.concurrent.locks.ReadWriteLock
             java.util.concurrent.locks.StampedLock java.util.concurrent.locks.Condition java.util.concurrent.Semaphore
             java.util.concurrent.locks.AbstractOwnableSynchronizer java.util.concurrent.CountDownLatch
-            java.util.concurrent.CyclicBarrier java.util.concurrent.Phaser java.util.concurrent.Future
-            java.util.concurrent.Flow$Publisher org.reactivestreams.Publisher java.time.Clock java.util.Random
-            java.security.Provider java.security.KeyStore java.lang.System$Logger java.util.logging.Logger
-            org.slf4j.Logger org.apache.commons.logging.Log org.apache.logging.log4j.Logger
-            org.jboss.logging.BasicLogger io.micrometer.core.instrument.Meter
-            org.springframework.beans.factory.BeanFactory org.springframework.beans.factory.ObjectFactory
-            org.springframework.core.env.PropertyResolver
+            java.util.concurrent.CyclicBarrier java.util.concurrent.Phaser java.util.concurrent.Flow$Publisher
+            org.reactivestreams.Publisher java.time.Clock java.util.Random java.security.KeyStore
+            org.springframework.cache.Cache com.google.common.cache.Cache com.github.benmanes.caffeine.cache.Cache
+            com.github.benmanes.caffeine.cache.AsyncCache
             """);
 
     /** These streams are written to for as long as the process lives, as {@code System.out} is. */
     private static final Set<String> CONSOLE_TYPES = names("java.io.PrintStream");
 
-    private static final ClassValue<Sharing> OF_CLASS = new ClassValue<>() {
-        @Override
-        protected Sharing computeValue(Class<?> type) {
-            if (type.isArray()) {
-                return DATA;
-            }
-            if (type.isPrimitive() || isAny(type, IMMUTABLE_TYPES) || isInImmutablePackage(type)) {
-                return IMMUTABLE;
-            }
-            if (isSingleUse(type) || isOpenResponse(type, 2)) {
-                return SINGLE_USE;
-            }
-            return isResource(type) || Clients.isClient(type) ? RESOURCE : DATA;
-        }
-    };
+    private static final ClassValue<Sharing> OF_CLASS = ClassInfo.perClass(Sharing::find);
 
     public static Sharing of(Class<?> type) {
         return OF_CLASS.get(type);
     }
 
+    private static Sharing find(Class<?> type) {
+        if (type.isArray()) {
+            return DATA;
+        }
+        if (type.isPrimitive() || Supertypes.match(type, IMMUTABLE_TYPES) || isInImmutablePackage(type)) {
+            return IMMUTABLE;
+        }
+        if ((Supertypes.match(type, SINGLE_USE_TYPES) && !Supertypes.match(type, CONSOLE_TYPES))
+                || isOpenResponse(type, 2)) {
+            return SINGLE_USE;
+        }
+        // A subclass of a lock keeps what it guards, as each segment of a concurrent map does.
+        if (Supertypes.match(type, OPAQUE_TYPES)
+                || (ReentrantLock.class.isAssignableFrom(type) && !ClassInfo.isJdk(type))) {
+            return OPAQUE;
+        }
+        return belongsToApplication(type) || Supertypes.match(type, OTHER_RESOURCE_TYPES) ? RESOURCE : DATA;
+    }
+
     /** Whether every instance is immutable and is known to be no library's stand-in, so that none needs a look. */
     public static boolean isPlainValue(Class<?> type) {
         return of(type) == IMMUTABLE
-                && (Enum.class.isAssignableFrom(type) || (!type.isInterface() && Types.isClosed(type)));
+                && (Enum.class.isAssignableFrom(type) || (!type.isInterface() && ClassInfo.isClosed(type)));
     }
 
-    static boolean isResource(Class<?> type) {
-        return isConnected(type) || isAny(type, OTHER_RESOURCE_TYPES);
-    }
-
-    static boolean isConnected(Class<?> type) {
-        return isAny(type, CONNECTED_TYPES) && !isSingleUse(type);
-    }
-
-    private static boolean isSingleUse(Class<?> type) {
-        return isAny(type, SINGLE_USE_TYPES) && !isAny(type, CONSOLE_TYPES);
+    /** Whether the class is that of a client, a logger or another resource that outlives any value. */
+    public static boolean belongsToApplication(Class<?> type) {
+        return Supertypes.match(type, APPLICATION_TYPES);
     }
 
     /** Whether a library's object must be closed and hands out a stream, as a download does, or hands out one that does. */
@@ -120,7 +141,7 @@ public enum Sharing {
         try {
             return depth > 0
                     && AutoCloseable.class.isAssignableFrom(type)
-                    && !Types.isClosed(type)
+                    && !ClassInfo.isClosed(type)
                     && Arrays.stream(type.getMethods())
                             .filter(method -> method.getParameterCount() == 0)
                             .map(Method::getReturnType)
@@ -135,10 +156,6 @@ public enum Sharing {
         return IMMUTABLE_PACKAGES.contains(type.getPackageName())
                 && !type.isInterface()
                 && !Throwable.class.isAssignableFrom(type);
-    }
-
-    private static boolean isAny(Class<?> type, Set<String> names) {
-        return Types.hierarchy(type).stream().map(Class::getName).anyMatch(names::contains);
     }
 
     private static Set<String> names(String text) {

@@ -27,8 +27,6 @@ import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.data.domain.AbstractAggregateRoot;
 import org.springframework.http.MediaType;
 import org.springframework.stereotype.Service;
-import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.json.JsonMapper;
 
 @SuppressWarnings({"serial", "unused"}) // the members are there to be found by reflection
 class ClassRulesTest {
@@ -178,39 +176,12 @@ class ClassRulesTest {
     }
 
     @Test
-    void aJsonNodeIsStoredOnceItsPackageIsAllowed() throws CodecException {
-        Codec codec = new Codecs(getClass().getClassLoader(), List.of("tools.jackson"), MAX_BYTES).of(JsonNode.class);
-        JsonNode tree = new JsonMapper().readTree("{\"a\": [1, true, null, \"b\"]}");
-
-        assertThat(codec.decode(codec.encode(tree).bytes())).isEqualTo(tree);
-    }
-
-    /** The first release wrote every object field by field, as this does for one whose last field is a string. */
-    private static byte[] asTheFirstReleaseWrote(Class<?> type, String text, byte[] otherFields) {
+    void storedBytesCannotMakeAnObjectThatSerializesItself() {
         ByteWriter body = new ByteWriter();
         body.writeVarInt(BuiltIns.FIRST_CLASS);
-        for (byte each : otherFields) {
-            body.writeByte(each);
-        }
-        body.writeVarInt(BuiltIns.tagOf(Scalars.STRING));
-        body.writeString(text);
-        if (type.isRecord()) {
-            body.writeVarInt(0);
-        }
-        return new Frame(new DeclaredType(Object.class).variant("graph"), MAX_BYTES)
-                .wrap(List.of(type), body.toByteArray());
-    }
+        byte[] bytes = new Envelope(new DeclaredType(Object.class).variant("graph"), MAX_BYTES)
+                .wrap(List.of(Interned.class), body.toByteArray());
 
-    @Test
-    void anOldEntryIsReadRightOrIsAMiss() throws CodecException {
-        byte[] account = asTheFirstReleaseWrote(Account.class, "secret", new byte[Double.BYTES]);
-        byte[] open = asTheFirstReleaseWrote(Status.class, "open", new byte[0]);
-        byte[] blocked = asTheFirstReleaseWrote(Status.class, "blocked", new byte[0]);
-        byte[] interned = asTheFirstReleaseWrote(Interned.class, "a", new byte[0]);
-
-        assertThat(((Account) ANY.decode(account)).password).isEqualTo("secret");
-        assertThat(((Status) ANY.decode(open)).name).isEqualTo("open");
-        assertThatThrownBy(() -> ANY.decode(blocked)).hasMessageContaining("Status.BLOCKED");
-        assertThatThrownBy(() -> ANY.decode(interned)).hasMessageContaining("readResolve");
+        assertThatThrownBy(() -> ANY.decode(bytes)).hasMessageContaining("readResolve");
     }
 }

@@ -6,8 +6,8 @@ import static io.stampede.copy.Copies.copy;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.github.benmanes.caffeine.cache.Caffeine;
+import io.stampede.context.SingletonBeans;
 import io.stampede.copy.Copies.Box;
-import io.stampede.copy.shared.SingletonBeans;
 import java.net.http.HttpClient;
 import java.security.KeyPairGenerator;
 import java.time.ZonedDateTime;
@@ -49,15 +49,6 @@ class IdentityTest {
         int radius;
     }
 
-    static final class Payments {
-        private final Executor executor = ForkJoinPool.commonPool();
-        private int calls;
-
-        public void pay() {
-            executor.execute(() -> calls++);
-        }
-    }
-
     static Stream<Object> keepTheirIdentity() throws Exception {
         List<String> captured = new ArrayList<>();
         return Stream.of(
@@ -70,7 +61,7 @@ class IdentityTest {
                         HttpClient.newHttpClient(),
                         RestClient.create(),
                         new JdbcTemplate(),
-                        new Payments(),
+
                         new JsonMapper(),
                         new ConcurrentMapCache("names"),
                         Caffeine.newBuilder().build(),

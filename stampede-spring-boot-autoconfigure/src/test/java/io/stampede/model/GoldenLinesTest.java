@@ -26,7 +26,8 @@ class GoldenLinesTest {
     static String lineOf(Object value) {
         EvictedKey key = EvictedKey.of(value);
         Identity identity = key.identity();
-        String names = identity == null ? "" : identity.joined() + " " + identity.evicted() + " " + identity.plainKeys();
+        String names =
+                identity == null ? "" : identity.joined() + " " + identity.evicted() + " " + identity.plainKeys();
         return (entryOf(value) + " " + Keys.print(key.key()) + " " + names).strip();
     }
 

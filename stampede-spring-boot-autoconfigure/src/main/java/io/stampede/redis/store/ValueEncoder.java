@@ -5,12 +5,13 @@ import io.stampede.codec.CodecException;
 import io.stampede.codec.Encoded;
 import io.stampede.copy.CopyOnRead;
 import io.stampede.copy.Snapshot;
+import io.stampede.model.Infrastructure;
 import io.stampede.store.Store.PreparedValue;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Encodes and decodes one store's values, and decides which of them Redis can hold. */
-public final class ValueEncoder {
+public final class ValueEncoder implements Infrastructure {
 
     /** A value for Redis. Its content was decoded from its bytes, so this node serves what all others serve. */
     record ForRedis(Encoded encoded, @Nullable Object content) implements PreparedValue {

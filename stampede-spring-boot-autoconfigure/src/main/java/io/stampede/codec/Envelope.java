@@ -17,21 +17,21 @@ import java.util.zip.CRC32C;
  * body
  * </pre>
  */
-final class Frame {
+final class Envelope {
 
     private static final byte FORMAT = 1;
     private static final int CHECKED_FROM = 5;
     private static final int HEADER = 15;
     private static final int MAX_CLASSES = 4096;
 
-    /** The classes that a frame names, as this node has them, and where its body starts. */
+    /** The classes that an envelope names, as this node has them, and where its body starts. */
     record Opened(List<Class<?>> classes, int offset) {}
 
     private final long variant;
     private final String variantDigits;
     private final int maxBytes;
 
-    Frame(long variant, int maxBytes) {
+    Envelope(long variant, int maxBytes) {
         this.variant = variant;
         this.variantDigits = HexFormat.of().toHexDigits(variant);
         this.maxBytes = maxBytes;

@@ -1,4 +1,4 @@
-package io.stampede.codec;
+package io.stampede.model;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -13,8 +13,10 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.api.condition.JRE;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
-class JdkInternalsTest {
+class KnownFieldTest {
 
     interface Replaceable extends Serializable {
         Object writeReplace();
@@ -27,6 +29,20 @@ class JdkInternalsTest {
                 throw new AssertionError(method.getName() + " was called");
             });
 
+    @ParameterizedTest
+    @EnumSource(KnownField.class)
+    void eachFieldIsStillThere(KnownField field) {
+        assertThat(field.isReadable()).isTrue();
+    }
+
+    @Test
+    void aViewOfASynchronizedMapHasTheMapsLock() {
+        Map<String, Integer> map = Collections.synchronizedMap(new LinkedHashMap<>());
+
+        assertThat(Views.lockOf(map)).isSameAs(map);
+        assertThat(Views.lockOf(map.keySet())).isSameAs(map);
+    }
+
     @Test
     void aWrappedListIsFoundWithoutCallingIt() {
         for (Object wrapper : new Object[] {
@@ -34,9 +50,9 @@ class JdkInternalsTest {
             Collections.synchronizedCollection(untouchable),
             Collections.checkedList(untouchable, String.class)
         }) {
-            assertThat(JdkInternals.backingOf(wrapper)).isSameAs(untouchable);
+            assertThat(Views.backingOf(wrapper)).isSameAs(untouchable);
         }
-        assertThat(JdkInternals.backingOf(new ArrayList<>())).isNull();
+        assertThat(Views.backingOf(new ArrayList<>())).isNull();
     }
 
     @Test
@@ -55,7 +71,7 @@ class JdkInternalsTest {
         };
         Object reversed = List.class.getMethod("reversed").invoke(plain);
 
-        assertThat(JdkInternals.backingOf(reversed)).isSameAs(plain);
+        assertThat(Views.backingOf(reversed)).isSameAs(plain);
     }
 
     @Test
@@ -64,8 +80,8 @@ class JdkInternalsTest {
         map.put("a", 1);
         map.put("b", 2);
 
-        assertThat(JdkInternals.isInAccessOrder(map)).isTrue();
-        assertThat(JdkInternals.isInAccessOrder(new LinkedHashMap<>(map))).isFalse();
+        assertThat(KnownField.ACCESS_ORDER.read(map)).isEqualTo(true);
+        assertThat(KnownField.ACCESS_ORDER.read(new LinkedHashMap<>(map))).isEqualTo(false);
         assertThat(map.keySet()).containsExactly("a", "b");
     }
 }

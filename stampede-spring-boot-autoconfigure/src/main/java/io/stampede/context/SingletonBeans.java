@@ -1,4 +1,4 @@
-package io.stampede.copy.shared;
+package io.stampede.context;
 
 import java.util.ArrayList;
 import java.util.Collections;

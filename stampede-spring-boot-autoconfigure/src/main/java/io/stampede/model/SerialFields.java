@@ -1,31 +1,33 @@
-package io.stampede.copy.serial;
+package io.stampede.model;
 
 import java.io.ObjectStreamClass;
 import java.io.ObjectStreamField;
+import java.io.Serializable;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.lang.reflect.Constructor;
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Objects;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Reads and sets the serializable fields that one class declares, with no JVM flag and no warning. It uses
  * {@code sun.reflect.ReflectionFactory}, which the JDK exports for serialization libraries.
  *
- * <p>Since JDK 24 the factory has methods for exactly this. Older JDKs lack them, so there the factory opens the methods
- * of {@link ObjectStreamClass} that do the same. Those are no public API, which is why newer JDKs do not rely on them.
+ * <p>Since JDK 24 the factory has methods for exactly this. Older JDKs lack them, so there the factory opens the
+ * constructor of {@link MethodHandles.Lookup}. That is no public API, which is why newer JDKs do not rely on it.
  */
-public abstract class SerialFields {
+abstract class SerialFields {
 
-    private static final ClassValue<SerialFields> OF_CLASS = new ClassValue<>() {
-        @Override
-        protected SerialFields computeValue(Class<?> type) {
-            return Runtime.version().feature() >= 24 ? new ThroughFactory(type) : new ThroughDescriptor(type);
-        }
-    };
+    private static final ClassValue<SerialFields> OF_CLASS = ClassInfo.perClass(type -> {
+        Instantiator.requireModule();
+        return Runtime.version().feature() >= 24 ? new ThroughFactory(type) : new ThroughDescriptor(type);
+    });
 
     final ObjectStreamClass descriptor;
     final ObjectStreamField[] fields;
@@ -39,11 +41,20 @@ public abstract class SerialFields {
         return OF_CLASS.get(type);
     }
 
-    /** The value of one field, such as the {@code accessOrder} of a {@code LinkedHashMap}. */
-    public static @Nullable Object read(Object owner, Class<?> declaringClass, String field) {
-        SerialFields declared = of(declaringClass);
-        return Calls.unchecked(() -> declared.get(owner))[declared.indexOf(field)];
+    /** Reads one field, or is null if the field is no part of a serialized form that this JVM hands out. */
+    static @Nullable Function<Object, @Nullable Object> reader(Field field) {
+        if (!Serializable.class.isAssignableFrom(field.getDeclaringClass())
+                || Modifier.isTransient(field.getModifiers())) {
+            return null;
+        }
+        try {
+            return of(field.getDeclaringClass()).readerOf(field);
+        } catch (RuntimeException | LinkageError e) {
+            return null;
+        }
     }
+
+    abstract Function<Object, @Nullable Object> readerOf(Field field);
 
     /** The values in the order of {@link #fields}, with primitives in boxes. */
     abstract @Nullable Object[] get(Object owner) throws Throwable;
@@ -61,6 +72,7 @@ public abstract class SerialFields {
 
     /** The factory is called by reflection, because the library is compiled for a JDK that lacks some of its methods. */
     static @Nullable Object askFactory(String method, Object... arguments) {
+        Instantiator.requireModule();
         return Calls.<@Nullable Object>unchecked(() -> {
             Class<?> factory = Class.forName("sun.reflect.ReflectionFactory");
             Class<?>[] types = Arrays.stream(arguments).map(Object::getClass).toArray(Class<?>[]::new);
@@ -78,6 +90,13 @@ public abstract class SerialFields {
             super(type);
             write = (MethodHandle) askFactory("defaultWriteObjectForSerialization", type);
             read = (MethodHandle) askFactory("defaultReadObjectForSerialization", type);
+        }
+
+        @Override
+        Function<Object, @Nullable Object> readerOf(Field field) {
+            int index = indexOf(field.getName());
+            Objects.requireNonNull(write, descriptor.getName());
+            return owner -> Calls.unchecked(() -> get(owner))[index];
         }
 
         @Override
@@ -100,13 +119,7 @@ public abstract class SerialFields {
 
     private static final class ThroughDescriptor extends SerialFields {
 
-        private static final MethodHandles.Lookup LOOKUP = Calls.unchecked(() -> {
-            Constructor<?> constructor = (Constructor<?>) Objects.requireNonNull(askFactory(
-                    "newConstructorForSerialization",
-                    MethodHandles.Lookup.class,
-                    MethodHandles.Lookup.class.getDeclaredConstructor(Class.class)));
-            return (MethodHandles.Lookup) constructor.newInstance(ObjectStreamClass.class);
-        });
+        private static final MethodHandles.Lookup LOOKUP = lookupIn(ObjectStreamClass.class);
         private static final MethodHandle GET_PRIMITIVES = find("getPrimFieldValues", byte[].class);
         private static final MethodHandle SET_PRIMITIVES = find("setPrimFieldValues", byte[].class);
         private static final MethodHandle GET_OBJECTS = find("getObjFieldValues", Object[].class);
@@ -119,6 +132,24 @@ public abstract class SerialFields {
             super(type);
             primitives = (int)
                     Arrays.stream(fields).filter(ObjectStreamField::isPrimitive).count();
+        }
+
+        private static MethodHandles.Lookup lookupIn(Class<?> type) {
+            return Calls.unchecked(() -> {
+                Constructor<?> constructor = (Constructor<?>) Objects.requireNonNull(askFactory(
+                        "newConstructorForSerialization",
+                        MethodHandles.Lookup.class,
+                        MethodHandles.Lookup.class.getDeclaredConstructor(Class.class)));
+                return (MethodHandles.Lookup) constructor.newInstance(type);
+            });
+        }
+
+        @Override
+        Function<Object, @Nullable Object> readerOf(Field field) {
+            MethodHandle getter = Calls.unchecked(() -> lookupIn(field.getDeclaringClass())
+                    .unreflectGetter(field)
+                    .asType(MethodType.methodType(Object.class, Object.class)));
+            return owner -> Calls.<@Nullable Object>unchecked(() -> (Object) getter.invokeExact(owner));
         }
 
         private static MethodHandle find(String name, Class<?> values) {

@@ -1,4 +1,4 @@
-package io.stampede.copy.serial;
+package io.stampede.model;
 
 import java.io.IOException;
 import java.io.ObjectInputStream;

@@ -26,7 +26,7 @@ import java.util.function.Predicate;
  *
  * A plain object never waits. If a part does not exist yet, its field is set as soon as it does.
  */
-final class Schedule {
+final class CopyOrder {
 
     private final List<Node> direct = new ArrayList<>();
     private final Set<Node> deferred = new LinkedHashSet<>();
@@ -39,7 +39,7 @@ final class Schedule {
     private final Set<Node> scheduled = new HashSet<>();
     private final List<Node> nodes = new ArrayList<>();
 
-    Schedule(Node root) {
+    CopyOrder(Node root) {
         sort(root);
         nodes.addAll(direct);
         nodes.addAll(deferred);

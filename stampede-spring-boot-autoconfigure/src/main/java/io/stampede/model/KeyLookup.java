@@ -1,7 +1,7 @@
-package io.stampede.codec;
+package io.stampede.model;
 
 /** How a collection finds its elements, or a map its keys. This decides what filling it can cost. */
-enum KeyLookup {
+public enum KeyLookup {
     NONE,
     SORTED,
     HASHED,

@@ -1,4 +1,4 @@
-package io.stampede.copy.serial;
+package io.stampede.model;
 
 import java.lang.reflect.UndeclaredThrowableException;
 import org.jspecify.annotations.Nullable;

@@ -1,7 +1,8 @@
 package io.stampede.diff;
 
+import io.stampede.model.ClassInfo;
+import io.stampede.model.JdkContainer;
 import io.stampede.model.Sharing;
-import io.stampede.model.Types;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
@@ -14,7 +15,7 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.ObjectUtils;
 
 /** How to read the objects of one class without running the application's code, which might fetch something. */
-record Shape(Kind kind, List<Field> fields) {
+record DigestRule(Kind kind, List<Field> fields) {
 
     enum Kind {
         /** A number, a text, a date or the like, which has a hash of its content. */
@@ -27,20 +28,14 @@ record Shape(Kind kind, List<Field> fields) {
         UNREADABLE
     }
 
-    private static final ClassValue<Shape> SHAPES = new ClassValue<>() {
-        @Override
-        protected Shape computeValue(Class<?> type) {
-            Kind kind = kindOf(type);
-            return new Shape(
-                    kind,
-                    kind != Kind.FIELDS
-                            ? List.of()
-                            : Types.fields(type).filter(Shape::holdsData).toList());
-        }
-    };
+    private static final ClassValue<DigestRule> RULES = ClassInfo.perClass(type -> {
+        Kind kind = kindOf(type);
+        List<Field> fields = kind == Kind.FIELDS ? ClassInfo.of(type).dataFields() : List.of();
+        return new DigestRule(kind, fields.stream().filter(Field::trySetAccessible).toList());
+    });
 
-    static Shape of(Class<?> type) {
-        return SHAPES.get(type);
+    static DigestRule of(Class<?> type) {
+        return RULES.get(type);
     }
 
     /** A URL's own hash looks up its host, and a builder or an atomic number has no hash of its content. */
@@ -63,7 +58,7 @@ record Shape(Kind kind, List<Field> fields) {
         if (sharing != Sharing.DATA || type.isHidden() || type == Object.class) {
             return Kind.NO_DATA;
         }
-        if (Proxy.isProxyClass(type)) {
+        if (Proxy.isProxyClass(type) || ClassInfo.of(type).kind() == ClassInfo.Kind.INCOMPLETE) {
             return Kind.UNREADABLE;
         }
         if (Collection.class.isAssignableFrom(type) && isListedByJdk(type, "iterator")) {
@@ -72,7 +67,7 @@ record Shape(Kind kind, List<Field> fields) {
         if (Map.class.isAssignableFrom(type) && isListedByJdk(type, "entrySet")) {
             return Kind.ENTRIES;
         }
-        if (!Types.isClosed(type)) {
+        if (!ClassInfo.isClosed(type)) {
             return Kind.FIELDS;
         }
         boolean hashesContent = ClassUtils.getMethod(type, "hashCode").getDeclaringClass() != Object.class;
@@ -84,12 +79,8 @@ record Shape(Kind kind, List<Field> fields) {
     /** The iterator of an abstract class such as {@code AbstractList} would call the subclass's methods. */
     private static boolean isListedByJdk(Class<?> type, String method) {
         Class<?> lister = ClassUtils.getMethod(type, method).getDeclaringClass();
-        return Types.isClosed(type) || (Types.isClosed(lister) && !Modifier.isAbstract(lister.getModifiers()));
-    }
-
-    private static boolean holdsData(Field field) {
-        return !Types.isClosed(field.getDeclaringClass())
-                && !field.getName().startsWith("$$_hibernate_")
-                && field.trySetAccessible();
+        return ClassInfo.isClosed(type)
+                || JdkContainer.of(type) != null
+                || (ClassInfo.isClosed(lister) && !Modifier.isAbstract(lister.getModifiers()));
     }
 }
