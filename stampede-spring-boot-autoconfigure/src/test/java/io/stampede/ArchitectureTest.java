@@ -5,6 +5,7 @@ import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
 import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.JavaAccess;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.importer.ImportOption;
 import com.tngtech.archunit.core.importer.Location;
@@ -12,6 +13,8 @@ import com.tngtech.archunit.junit.AnalyzeClasses;
 import com.tngtech.archunit.junit.ArchTest;
 import com.tngtech.archunit.lang.ArchRule;
 import com.tngtech.archunit.library.Architectures;
+import io.stampede.engine.Writes;
+import io.stampede.store.Backend;
 import java.util.Arrays;
 import org.jspecify.annotations.NullMarked;
 
@@ -104,6 +107,18 @@ class ArchitectureTest {
             .should()
             .dependOnClassesThat()
             .resideInAnyPackage("org.springframework.data.redis..", "io.lettuce..", "redis.clients..");
+
+    @ArchTest
+    static final ArchRule ONE_CLASS_SENDS_ALL_WRITES = noClasses()
+            .that()
+            .resideOutsideOfPackages(packages("local", "redis"))
+            .and()
+            .doNotBelongToAnyOf(Writes.class)
+            .should()
+            .accessTargetWhere(DescribedPredicate.describe(
+                    "it is Backend.apply",
+                    (JavaAccess<?> access) -> access.getName().equals("apply")
+                            && access.getTargetOwner().isAssignableTo(Backend.class)));
 
     @ArchTest
     static final ArchRule EVERY_PACKAGE_IS_NULL_MARKED = classes()
