@@ -39,7 +39,10 @@ class HostedServerTest extends FaultTest {
     @Test
     void scriptsNameEveryKeyAndNoRequestHasOver3000Arguments() throws IOException {
         Monitor monitor = closing(new Monitor(redis));
-        Node node = shop("stampede.caches.products.upstream=db", "stampede.upstreams.db.rate=1000/1m");
+        Node node = shop(
+                "stampede.caches.products.upstream=db",
+                "stampede.upstreams.db.concurrency=auto",
+                "stampede.upstreams.db.rate=1000/1m");
         List<String> skus = IntStream.range(0, 1200).mapToObj(i -> "sku" + i).toList();
         Catalogue catalogue = node.bean(Catalogue.class);
 
@@ -62,7 +65,7 @@ class HostedServerTest extends FaultTest {
                 .until(() -> redis.cli("INFO", "commandstats").contains("pfcount"));
 
         List<String> named = List.of();
-        Set<Character> kinds = new TreeSet<>();
+        Set<String> kinds = new TreeSet<>();
         for (Seen command : monitor.drain()) {
             assertThat(command.words().size()).isLessThanOrEqualTo(3000);
             if (command.callsScript()) {
@@ -73,12 +76,12 @@ class HostedServerTest extends FaultTest {
                         assertThat(named.contains(word))
                                 .as("%s is named for %s", word, command)
                                 .isTrue();
-                        kinds.add(word.charAt(key("").length()));
+                        kinds.add(word.substring(key("").length()).split("[:{]", -1)[0]);
                     }
                 }
             }
         }
-        assertThat(kinds).as("the kinds of key that were touched").contains('a', 'e', 'g', 'k', 'n', 'p', 's', 'u');
+        assertThat(kinds).as("the kinds of key that were touched").contains("e", "g", "k", "l", "nodes", "probe", "stamps", "u");
     }
 
     @Test
