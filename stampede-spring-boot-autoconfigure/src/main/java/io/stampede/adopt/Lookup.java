@@ -1,5 +1,7 @@
 package io.stampede.adopt;
 
+import io.stampede.store.Store;
+
 import io.stampede.concurrent.WaitStrategy;
 import io.stampede.engine.TypedCache;
 import io.stampede.store.Address;
@@ -96,30 +98,55 @@ final class Lookup {
 
     /** Whether this process can tell that the value is a hit. If it cannot, the value may be {@link #held}. */
     boolean isHit(ValueWrapper value) {
-        if (recordKey == null || !adopted.expires) {
+        Entry overdue = adopted.records.entries().store().mayHoldReloads() ? overdueRecord() : null;
+        Object timed = overdue != null ? address().key() : adopted.expires ? recordKey : null;
+        if (timed == null) {
             return countHit();
         }
         TypedCache entries = adopted.records.entries();
-        if (entries.isLoadedByThisThread(recordKey) && !Note.PUT.isOn(Note.recordOf(adopted.records.peek(recordKey)))) {
+        if (entries.isLoadedByThisThread(timed) && !Note.PUT.isOn(Note.recordOf(adopted.records.peek(timed)))) {
             // A refresh that was served the old value would store it again as a new one.
             return false;
         }
-        Entry entry = entries.hit(recordKey);
+        Entry entry = entries.hit(timed);
         if (entry != null
                 && Note.standsForAValue(Note.recordOf(entry))
                 && (!adopted.needsRecord || Note.recordOf(entry) == Note.recordOf(beforeRead))) {
             NearCopies copies = adopted.shared.copies();
             if (copies != null) {
-                copies.keep(adopted.scope(), key, value.get(), recordKey, Note.recordOf(entry), entry.lifetime());
+                copies.keep(adopted.scope(), key, value.get(), timed, Note.recordOf(entry), entry.lifetime());
             }
             return true;
         }
-        known = adopted.needsRecord ? beforeRead : adopted.records.peek(recordKey);
+        known = adopted.needsRecord ? beforeRead : overdue != null ? overdue : adopted.records.peek(timed);
         if (isFresh() ? !Note.isLoaded(Note.recordOf(known), value.get()) : !adopted.needsRecord) {
             return countHit();
         }
         held = value;
         return false;
+    }
+
+    /**
+     * The key's record, if its value is to be loaded again because of {@code replica-lag}, and a hit would not look at
+     * that record otherwise. That is so if nothing times the cache's values, or if another node has loaded this one.
+     */
+    private @Nullable Entry overdueRecord() {
+        boolean shared = adopted.kind.isShared();
+        if (adopted.needsRecord || (adopted.expires && !shared)) {
+            return null;
+        }
+        Records records = adopted.records;
+        Entry record = records.peek(recordKey != null ? recordKey : adopted.recordKey(key));
+        if (record == null && shared && records.entries().store().wasEvictedLately(address())) {
+            // A caller who must not wait leaves the record in this process for the next one.
+            boolean waits = !retrieves && !adopted.writer.mustNotWait();
+            CompletableFuture<Store.Lookup> found =
+                    records.read(address(), waits ? WaitStrategy.BLOCKING : WaitStrategy.resumingOn(Runnable::run));
+            record = waits ? found.join().entry() : null;
+        }
+        return record != null && record.isPastReplicaLag(adopted.now()) && record.isWithin(0, adopted.now())
+                ? record
+                : null;
     }
 
     /** Whether the value that is held has not expired, so that it is only due for an early refresh. */

@@ -44,6 +44,7 @@ import org.springframework.util.StringUtils;
  * @param enabled With false, calls go straight to the method. Evictions still reach the other nodes.
  * @param keepWarm How long after its last read a key is still refreshed before each ttl, such as 30m. Off by default.
  * @param adopt Whether Stampede protects the loads of a cache that Cacheable fills. The values stay in that cache.
+ * @param replicaLag A value that is loaded this soon after its eviction is loaded once more, 2s by default. 0s turns it off.
  * @param programmatic For a single cache: whether it exists without an annotation, for Stampede.cache(name).
  */
 public record CacheProperties(
@@ -71,6 +72,7 @@ public record CacheProperties(
         @Nullable Boolean enabled,
         @Nullable String keepWarm,
         @Nullable Boolean adopt,
+        @Nullable String replicaLag,
         boolean programmatic) {
 
     /**

@@ -1,5 +1,7 @@
 package io.stampede.engine;
 
+import io.stampede.store.Lifetime;
+
 import io.stampede.Mode;
 import io.stampede.concurrent.Time;
 import io.stampede.copy.CopyOnRead;
@@ -60,7 +62,8 @@ public final class RefreshChecker {
         Entry old = held == null || typedCache.cache().policy().adopted()
                 ? null
                 : withValue(held, flight.seen, typedCache.cache().policy());
-        if (held == null || old == null) {
+        // A value from a replica that lagged differs from its reload, although its write has evicted.
+        if (held == null || old == null || old.lifetime().reloadAge() != Lifetime.NO_RELOAD) {
             return () -> {};
         }
         long now = time.now();

@@ -1,5 +1,7 @@
 package io.stampede.engine;
 
+import java.util.concurrent.atomic.AtomicInteger;
+
 import io.stampede.concurrent.Futures;
 import io.stampede.key.Groups;
 import io.stampede.store.Backend;
@@ -147,11 +149,25 @@ public final class Writes {
             }
         }
 
+        /** Loads of the touched entries wait until all batches hold here, or one could build on another's old value. */
         CompletableFuture<Void> send() {
+            CompletableFuture<Boolean> ended = new CompletableFuture<>();
+            AtomicInteger left = new AtomicInteger(batches.size());
+            Runnable appliedHere = () -> {
+                if (left.decrementAndGet() == 0) {
+                    ended.complete(true);
+                }
+            };
+            batches.forEach((backend, changes) -> backend.holdLoads(changes, ended));
             List<CompletableFuture<?>> applied = new ArrayList<>();
-            batches.entrySet().stream()
-                    .sorted(Comparator.comparing(batch -> batch.getKey().relay() == null))
-                    .forEachOrdered(batch -> applied.add(batch.getKey().apply(batch.getValue())));
+            try {
+                batches.entrySet().stream()
+                        .sorted(Comparator.comparing(batch -> batch.getKey().relay() == null))
+                        .forEachOrdered(batch -> applied.add(batch.getKey().apply(batch.getValue(), appliedHere)));
+            } catch (RuntimeException | Error e) {
+                ended.complete(false);
+                throw e;
+            }
             return Futures.all(applied);
         }
     }

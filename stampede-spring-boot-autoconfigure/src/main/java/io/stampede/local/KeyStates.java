@@ -38,7 +38,7 @@ final class KeyStates {
     private static final int KEY_OVERHEAD = 176;
 
     /** The bytes of an {@link Entry}. */
-    private static final int ENTRY_OVERHEAD = 48;
+    private static final int ENTRY_OVERHEAD = 56;
 
     /** A group costs about twice this if only one entry is in it, and next to nothing if many are. */
     private static final int GROUP_OVERHEAD = 96;

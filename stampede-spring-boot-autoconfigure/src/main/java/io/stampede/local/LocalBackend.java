@@ -1,5 +1,7 @@
 package io.stampede.local;
 
+import java.util.stream.Stream;
+
 import io.stampede.concurrent.Futures;
 import io.stampede.concurrent.Time;
 import io.stampede.copy.ValueCopier;
@@ -31,7 +33,10 @@ public final class LocalBackend implements Backend {
     private final ValueCopier copier;
     private final MemoryBound memory;
     private final EvictionFence fence;
+    private final EvictionTimes evictionTimes;
+    private final EvictionsUnderWay underWay;
     private final Map<String, List<LocalStore>> stores = new ConcurrentHashMap<>();
+    private final List<LocalBackend> sections = new CopyOnWriteArrayList<>();
 
     /** @param maxBytes the estimated heap that the keys and values of all its stores may take together */
     public LocalBackend(Time time, ValueCopier copier, long maxBytes) {
@@ -39,15 +44,35 @@ public final class LocalBackend implements Backend {
     }
 
     LocalBackend(Time time, ValueCopier copier, long maxBytes, Executor background) {
+        this(time, copier, new MemoryBound(maxBytes, background));
+    }
+
+    private LocalBackend(Time time, ValueCopier copier, MemoryBound memory) {
         this.time = time;
         this.copier = copier;
-        memory = new MemoryBound(maxBytes, background);
+        this.memory = memory;
         fence = new EvictionFence(time);
+        evictionTimes = new EvictionTimes(time);
+        underWay = new EvictionsUnderWay(time);
+    }
+
+    /** A backend that shares this one's memory and its sweep. No eviction in one of the two reaches the other. */
+    public LocalBackend newSection() {
+        LocalBackend section = new LocalBackend(time, copier, memory);
+        sections.add(section);
+        return section;
     }
 
     @Override
     public LocalStore open(String cache, Policy policy, Type valueType, Counts counts) {
-        LocalStore store = new LocalStore(cache, policy, counts, fence, copier, memory, time);
+        return open(cache, policy, counts, null);
+    }
+
+    /** @param condition null if only this process evicts from the store */
+    public LocalStore open(String cache, Policy policy, Counts counts, @Nullable ServingCondition condition) {
+        LocalStore store = new LocalStore(
+                cache, policy, counts, condition, fence, evictionTimes, underWay, copier, memory, time);
+        evictionTimes.keepFor(policy.replicaLag().toNanos());
         counts.setMemoryLimit(memory.limit());
         stores.computeIfAbsent(cache, unused -> new CopyOnWriteArrayList<>()).add(store);
         return store;
@@ -69,8 +94,19 @@ public final class LocalBackend implements Backend {
         return began != null && ((LocalStore) put.store()).mayHaveEvicted(put.address(), began);
     }
 
+    @Override
+    public void holdLoads(List<Change> changes, CompletableFuture<?> until) {
+        underWay.add(changes, until);
+    }
+
+    /** Removes a group's entries as a precaution. Nothing says that their data has changed, as an eviction does. */
+    public synchronized void drop(String group) {
+        fence.evictGroup(group);
+    }
+
     public synchronized void apply(Change change) {
         if (change instanceof Change.EvictGroup evictGroup) {
+            evictionTimes.add(change);
             fence.evictGroup(evictGroup.group());
         } else if (change instanceof Change.Evict evict) {
             invalidate(evict.cache(), evict.key(), entry -> null);
@@ -86,6 +122,7 @@ public final class LocalBackend implements Backend {
     }
 
     private void invalidate(String cache, Object key, Function<Entry, @Nullable Entry> change) {
+        evictionTimes.add(new Change.Evict(cache, key));
         fence.stamp(cache, key);
         stores.getOrDefault(cache, List.of()).forEach(store -> store.invalidate(key, change));
     }
@@ -93,7 +130,10 @@ public final class LocalBackend implements Backend {
     /** Frees some of what has expired. To be called every second or so, by one thread. */
     public void sweep() {
         List<LocalStore> all = new ArrayList<>();
-        stores.values().forEach(all::addAll);
+        Stream.concat(Stream.of(this), sections.stream()).forEach(backend -> {
+            backend.evictionTimes.forgetOld();
+            backend.stores.values().forEach(all::addAll);
+        });
         Collections.shuffle(all);
         int left = KEYS_PER_SWEEP;
         for (LocalStore store : all) {

@@ -1,5 +1,7 @@
 package io.stampede.local;
 
+import io.stampede.store.Lifetime;
+
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.stampede.concurrent.Futures;
@@ -35,7 +37,26 @@ import org.jspecify.annotations.Nullable;
  */
 public final class LocalStore implements Store {
 
-    private record Granted(long id, Validity validity) {}
+    /** @param reloadTime see {@link #reloadTime} */
+    private record Granted(long id, Validity validity, long reloadTime) {}
+
+    private record Conditional(Validity groups, ServingCondition condition) implements Validity {
+        @Override
+        public boolean isNotEvicted() {
+            return groups.isNotEvicted();
+        }
+
+        /** The condition is read first, because a cache that has missed an eviction is emptied before it holds again. */
+        @Override
+        public boolean isServable(long now) {
+            return condition.isServable(now) && groups.isNotEvicted();
+        }
+
+        @Override
+        public List<String> groupNames() {
+            return groups.groupNames();
+        }
+    }
 
     private record Captured(
             @Nullable Object content, @Nullable String refusal) implements PreparedValue {
@@ -48,13 +69,17 @@ public final class LocalStore implements Store {
     private record SharedValidity(List<String> groups, Validity validity) {}
 
     private final String cache;
+    private final @Nullable ServingCondition condition;
     private final EvictionFence fence;
+    private final EvictionTimes evictionTimes;
+    private final EvictionsUnderWay underWay;
     private final ValueCopier copier;
     private final boolean copies;
     private final MemoryBound memory;
     private final Time time;
     private final KeyStates keyStates;
     private final long minInterval;
+    private final long replicaLag;
 
     /** When each key's last ticket was granted. A record expires after {@code lease.min-interval}. */
     private final Cache<Object, Long> lastGrants;
@@ -65,16 +90,25 @@ public final class LocalStore implements Store {
     /** Most entries of a cache have the same groups, so they share one {@link Validity} to save memory. */
     private volatile @Nullable SharedValidity lastValidity;
 
+    private volatile boolean mayHoldReloads;
+
     LocalStore(
             String cache,
             Policy policy,
             Counts counts,
+            @Nullable ServingCondition condition,
             EvictionFence fence,
+            EvictionTimes evictionTimes,
+            EvictionsUnderWay underWay,
             ValueCopier copier,
             MemoryBound memory,
             Time time) {
         this.cache = cache;
+        this.condition = condition;
         this.fence = fence;
+        this.evictionTimes = evictionTimes;
+        this.underWay = underWay;
+        replicaLag = policy.replicaLag().toNanos();
         this.copier = copier;
         this.time = time;
         copies = policy.copy();
@@ -111,9 +145,21 @@ public final class LocalStore implements Store {
     }
 
     @Override
+    public boolean isOverdue(Entry entry, long now) {
+        return entry.isPastReplicaLag(now) || (condition != null && condition.isOverdue(entry.age(now), now));
+    }
+
+    @Override
+    public boolean mayHoldReloads() {
+        return mayHoldReloads;
+    }
+
+    /** While the condition fails, any entry or ticket may have been evicted unheard, so the caller waits to be sure. */
+    @Override
     public CompletableFuture<List<Lookup>> read(List<Address> addresses, WaitStrategy waitStrategy) {
-        return CompletableFuture.completedFuture(
-                addresses.stream().map(this::read).toList());
+        CompletableFuture<?> servable =
+                condition == null ? Futures.DONE : waitStrategy.awaitStore(condition.whenServable(time.now()));
+        return servable.thenApply(ignored -> addresses.stream().map(this::read).toList());
     }
 
     /**
@@ -137,8 +183,53 @@ public final class LocalStore implements Store {
 
     @Override
     public CompletableFuture<List<Admission>> admit(List<Claim> claims, WaitStrategy waitStrategy) {
-        return CompletableFuture.completedFuture(
-                claims.stream().map(this::admit).toList());
+        List<Admission> admissions = claims.stream().map(this::admit).toList();
+        CompletableFuture<?> ended = evictionsUnderWay(claims, admissions);
+        return (ended.isDone() ? ended : waitStrategy.awaitStore(ended)).thenApply(ignored -> admissions);
+    }
+
+    /** Completes when the evictions that touch the granted tickets' entries have taken effect everywhere on this node. */
+    public CompletableFuture<?> evictionsUnderWay(List<Claim> claims, List<Admission> admissions) {
+        List<Address> granted = new ArrayList<>(claims.size());
+        for (int i = 0; i < claims.size(); i++) {
+            if (claims.get(i).ready() && admissions.get(i) == Admission.Verdict.GRANTED) {
+                granted.add(claims.get(i).ticket().address());
+            }
+        }
+        return underWay.touching(cache, granted);
+    }
+
+    /**
+     * When the value of a load that begins now is to be loaded again, or {@link Lifetime#NO_RELOAD}. That is at the end
+     * of {@code replica-lag} after the entry's last eviction.
+     *
+     * @param unheard the time of an eviction that may not have reached this process, or {@link Long#MIN_VALUE}
+     */
+    public long reloadTime(Claim claim, long unheard) {
+        long now = time.now();
+        long since = now - replicaLag;
+        Entry seen = claim.seen();
+        if (seen != null && seen.isPastReplicaLag(now) && seen.isWithin(0, now)) {
+            // This is the reload. It needs no successor just because this node heard of the eviction a little later.
+            since = Math.max(since, seen.lifetime().loadedAt() + seen.lifetime().reloadAge());
+        }
+        long evictedAt = Math.max(unheard, lastEviction(claim.ticket().address(), since));
+        return replicaLag > 0 && evictedAt > since ? evictedAt + replicaLag : Lifetime.NO_RELOAD;
+    }
+
+    /** Whether the entry was evicted within so many nanoseconds. {@link #rememberEvictionsFor} must allow for those. */
+    public boolean wasEvictedWithin(Address address, long nanos) {
+        long since = time.now() - nanos;
+        return lastEviction(address, since) > since;
+    }
+
+    public void rememberEvictionsFor(long nanos) {
+        evictionTimes.keepFor(nanos);
+    }
+
+    /** The buckets are asked first, because they take no lock, and rule most keys out. */
+    private long lastEviction(Address address, long since) {
+        return mayHaveEvicted(address, since) ? evictionTimes.latest(cache, address) : EvictionTimes.NEVER;
     }
 
     public Admission admit(Claim claim) {
@@ -160,7 +251,7 @@ public final class LocalStore implements Store {
                 return new Admission.Held(freed, false);
             }
             if (claim.ready()) {
-                grant(good, claim.ticket(), validity);
+                grant(good, claim.ticket(), validity, reloadTime(claim, EvictionTimes.NEVER));
             }
             return Admission.Verdict.GRANTED;
         });
@@ -170,15 +261,15 @@ public final class LocalStore implements Store {
     public Ticket ticketToPut(Address address) {
         Ticket ticket = Ticket.random(address);
         Validity validity = validity(address.groups());
-        locked(address.key(), good -> grant(good, ticket, validity));
+        locked(address.key(), good -> grant(good, ticket, validity, Lifetime.NO_RELOAD));
         return ticket;
     }
 
-    private boolean grant(List<Granted> good, Ticket ticket, Validity validity) {
+    private boolean grant(List<Granted> good, Ticket ticket, Validity validity, long reloadTime) {
         if (minInterval > 0) {
             lastGrants.put(ticket.address().key(), time.now());
         }
-        return good.add(new Granted(ticket.id(), validity));
+        return good.add(new Granted(ticket.id(), validity, reloadTime));
     }
 
     @Override
@@ -189,10 +280,29 @@ public final class LocalStore implements Store {
 
     @Override
     public CompletableFuture<List<Boolean>> write(List<Write> writes, WaitStrategy waitStrategy) {
-        return CompletableFuture.completedFuture(writes.stream()
-                .map(write -> write(
-                        write.ticket(), validity -> new Entry(write.prepared().content(), write.lifetime(), validity)))
-                .toList());
+        return CompletableFuture.completedFuture(
+                writes.stream().map(this::write).toList());
+    }
+
+    private boolean write(Write write) {
+        Granted granted = find(write.ticket());
+        if (granted == null) {
+            return false;
+        }
+        Lifetime lifetime = write.lifetime().reloadedAt(granted.reloadTime);
+        if (lifetime.reloadAge() != Lifetime.NO_RELOAD) {
+            mayHoldReloads = true;
+        }
+        return write(write.ticket(), validity -> new Entry(write.prepared().content(), lifetime, validity));
+    }
+
+    private @Nullable Granted find(Ticket ticket) {
+        for (Granted granted : tickets.getOrDefault(ticket.address().key(), List.of())) {
+            if (granted.id == ticket.id()) {
+                return granted;
+            }
+        }
+        return null;
     }
 
     /**
@@ -201,10 +311,7 @@ public final class LocalStore implements Store {
      */
     public boolean write(Ticket ticket, Function<Validity, Entry> entry) {
         Object key = ticket.address().key();
-        Granted granted = tickets.getOrDefault(key, List.of()).stream()
-                .filter(each -> each.id == ticket.id())
-                .findFirst()
-                .orElse(null);
+        Granted granted = find(ticket);
         if (granted == null) {
             return false;
         }
@@ -278,7 +385,8 @@ public final class LocalStore implements Store {
     private Validity validity(List<String> groups) {
         SharedValidity last = lastValidity;
         if (last == null || !last.groups.equals(groups) || !last.validity.isNotEvicted()) {
-            last = new SharedValidity(groups, fence.validity(groups));
+            Validity ofGroups = fence.validity(groups);
+            last = new SharedValidity(groups, condition == null ? ofGroups : new Conditional(ofGroups, condition));
             lastValidity = last;
         }
         return last.validity;

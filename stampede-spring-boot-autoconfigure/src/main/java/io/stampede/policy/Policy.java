@@ -15,6 +15,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Policy {
 
+    public static final Duration DEFAULT_REPLICA_LAG = Duration.ofSeconds(2);
+
     /** Indexed by the setting's ordinal. */
     private final @Nullable Object[] values;
 
@@ -147,6 +149,11 @@ public final class Policy {
 
     public Duration leaseMinInterval() {
         return (Duration) get(Setting.LEASE_MIN_INTERVAL);
+    }
+
+    /** For how long after an eviction a load may still read the old data. Zero if it never does. */
+    public Duration replicaLag() {
+        return (Duration) get(Setting.REPLICA_LAG);
     }
 
     /** The longest time past its {@code ttl} for which a value may still be served. */

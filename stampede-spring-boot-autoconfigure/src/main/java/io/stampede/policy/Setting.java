@@ -54,7 +54,8 @@ public enum Setting {
     FLEET_EVICTIONS("fleet-evictions", flag(true)),
     ENABLED("enabled", flag(true)),
     KEEP_WARM("keep-warm", "keepWarm", duration(Duration.ZERO)),
-    ADOPT("adopt", flag(false));
+    ADOPT("adopt", flag(false)),
+    REPLICA_LAG("replica-lag", duration(Policy.DEFAULT_REPLICA_LAG));
 
     private static final Pattern PUNCTUATION = Pattern.compile("[^\\p{L}\\p{N}]");
 

@@ -1,7 +1,8 @@
 package io.stampede.redis;
 
-import io.stampede.concurrent.Futures;
-import io.stampede.concurrent.Time;
+import io.stampede.local.ServingCondition;
+import java.util.function.Consumer;
+
 import io.stampede.local.LocalBackend;
 import io.stampede.policy.Policy;
 import io.stampede.redis.invalidation.LocalLease;
@@ -17,72 +18,71 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The {@code LOCAL} caches that share evictions with the fleet. Their entries, tickets and budgets are in the
- * application's {@link LocalBackend}, and only their evictions go through Redis.
+ * The {@code LOCAL} caches that share evictions with the fleet. Their entries, tickets and budgets are in this
+ * process, and only their evictions go through Redis. They have a section of the application's {@link LocalBackend} to
+ * themselves, so that another node's eviction of a tag does not reach caches with {@code fleet-evictions: false}.
  */
 final class FleetLocalBackend implements Backend {
 
     private final LocalBackend local;
     private final RedisBackend redis;
     private final LocalLeases leases;
-    private final Runnable onOpen;
+    private final Consumer<LocalBackend> onOpen;
     private final OutageTtl outageTtl;
-    private final Time time;
 
-    /** @param onOpen runs whenever a store is opened */
+    /** @param onOpen is given the section whenever a store is opened in it */
     FleetLocalBackend(
-            LocalBackend local,
+            LocalBackend whole,
             RedisBackend redis,
             LocalLeases leases,
-            Runnable onOpen,
-            OutageTtl outageTtl,
-            Time time) {
-        this.outageTtl = outageTtl;
-        this.local = local;
+            Consumer<LocalBackend> onOpen,
+            OutageTtl outageTtl) {
+        local = whole.newSection();
         this.redis = redis;
         this.leases = leases;
-        this.time = time;
         this.onOpen = onOpen;
+        this.outageTtl = outageTtl;
+    }
+
+    private record Leased(LocalLease lease, OutageTtl.OfCache outageTtl, Runnable onUse) implements ServingCondition {
+        @Override
+        public boolean isServable(long now) {
+            return lease.isServable(now);
+        }
+
+        @Override
+        public CompletableFuture<?> whenServable(long now) {
+            onUse.run();
+            return lease.whenServable(now);
+        }
+
+        @Override
+        public boolean isOverdue(long age, long now) {
+            return outageTtl.isOverdue(age, now, lease.isAlone());
+        }
     }
 
     private LocalLease leaseOf(String cache) {
-        return leases.open(cache, this::applyHere);
+        return leases.open(cache, local::apply, local::drop);
     }
 
     @Override
     public Store open(String cache, Policy policy, Type valueType, Counts counts) {
-        onOpen.run();
+        onOpen.accept(local);
         redis.watch(counts);
         LocalLease lease = leaseOf(cache);
-        return new FleetLocalStore(
-                local.open(cache, policy, valueType, counts), lease, outageTtl.of(cache, lease), redis::used, time);
+        return local.open(cache, policy, counts, new Leased(lease, outageTtl.of(cache, lease), redis::used));
     }
 
     @Override
     public CompletableFuture<?> apply(List<Change> changes) {
         redis.used();
-        // Check all puts before applying anything, or a transaction's own evictions would make its puts seem outdated.
-        changes.stream()
-                .map(change ->
-                        change instanceof Change.Put put && storeOf(put).isOutdated(put) ? put.removal() : change)
-                .toList()
-                .forEach(this::applyHere);
-        return Futures.DONE;
+        return local.apply(changes);
     }
 
-    private void applyHere(Change change) {
-        if (change instanceof Change.Put put) {
-            local.apply(put.removal());
-            storeOf(put).put(put);
-        } else if (change instanceof Change.EvictGroup evictGroup) {
-            local.apply(new Change.EvictGroup(FleetLocalStore.ownName(evictGroup.group())));
-        } else {
-            local.apply(change);
-        }
-    }
-
-    private static FleetLocalStore storeOf(Change.Put put) {
-        return (FleetLocalStore) put.store();
+    @Override
+    public void holdLoads(List<Change> changes, CompletableFuture<?> until) {
+        local.holdLoads(changes, until);
     }
 
     @Override

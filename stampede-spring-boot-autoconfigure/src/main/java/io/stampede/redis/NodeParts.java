@@ -1,5 +1,7 @@
 package io.stampede.redis;
 
+import io.stampede.redis.invalidation.HeardEvictions;
+
 import io.stampede.concurrent.Entropy;
 import io.stampede.concurrent.Time;
 import io.stampede.local.LocalBackend;
@@ -78,7 +80,6 @@ final class NodeParts {
         outageTtl = new OutageTtl(settings.outageTtl(), evictedCaches, layout.partitions());
         OfflineRules offlineRules =
                 new OfflineRules(outageTtl, settings.timeout().toNanos() * 3 / 2);
-        context = new StoreContext(redis, leases, nearCacheLeases, offlineRules, time);
         subscriber = new Subscriber(
                 driver,
                 redis.commands(),
@@ -91,8 +92,11 @@ final class NodeParts {
                 .plusNanos(Heartbeat.INTERVAL)
                 .dividedBy(redis.commands().tickLength());
         localLeases = new LocalLeases(layout.partitions(), availability, ticksToRenew, time);
+        HeardEvictions heard =
+                new HeardEvictions(nearCacheLeases, localLeases, subscriber::isListening, availability, time);
+        context = new StoreContext(redis, leases, nearCacheLeases, offlineRules, heard, time);
         evictions = new Evictions(
-                redis, nearCacheLeases, nearCache, localLeases, subscriber, leases::onEvicted, evictedCaches, time);
+                redis, nearCacheLeases, nearCache, localLeases, subscriber, leases::onEvicted, evictedCaches, heard, time);
         Recoveries recoveries = new Recoveries(redis, evictions, nearCacheLeases, evictedCaches, outageTtl, time);
         automaticLimits = new FleetLimits(availability.of(0));
         heartbeat = new Heartbeat(

@@ -116,7 +116,7 @@ public final class RedisBackend implements Backend {
         return localBackends.computeIfAbsent(
                 local,
                 unused -> new FleetLocalBackend(
-                        local, this, parts.localLeases, parts.evictions::addLocal, parts.outageTtl, time));
+                        local, this, parts.localLeases, parts.evictions::addLocal, parts.outageTtl));
     }
 
     @Override
@@ -136,12 +136,22 @@ public final class RedisBackend implements Backend {
 
     @Override
     public CompletableFuture<?> apply(List<Change> changes) {
+        return apply(changes, () -> {});
+    }
+
+    @Override
+    public CompletableFuture<?> apply(List<Change> changes, Runnable appliedHere) {
         used();
         if (membership.hasLeft() && !warnedOfStop.getAndSet(true)) {
             log.warn(
                     "An eviction came after this node had left Redis. Unless it starts again, others will not hear of it.");
         }
-        return parts.evictions.apply(changes);
+        return parts.evictions.apply(changes, appliedHere);
+    }
+
+    @Override
+    public void holdLoads(List<Change> changes, CompletableFuture<?> until) {
+        parts.nearCache.holdLoads(changes, until);
     }
 
     @Override

@@ -34,6 +34,16 @@ public interface Backend {
      */
     CompletableFuture<?> apply(List<Change> changes);
 
+    /** Like {@link #apply(List)}, and runs {@code appliedHere} as soon as no later call on this node can see them. */
+    default CompletableFuture<?> apply(List<Change> changes, Runnable appliedHere) {
+        CompletableFuture<?> applied = apply(changes);
+        appliedHere.run();
+        return applied;
+    }
+
+    /** Keeps loads of the entries that these changes touch from beginning, until the future has completed. */
+    default void holdLoads(List<Change> changes, CompletableFuture<?> until) {}
+
     /**
      * The backend that takes this one's evictions to other nodes, or null if it needs none. {@link #apply} alone then
      * changes only this process.

@@ -16,6 +16,7 @@ public class Entry {
     private final float grace;
     private final float delta;
     private final float jitterPosition;
+    private final float reloadAge;
 
     /** @param content the value, or {@link CopyOnRead} of it */
     public Entry(@Nullable Object content, Lifetime lifetime, Validity validity) {
@@ -27,6 +28,7 @@ public class Entry {
         grace = (long) rounded > lifetime.limit() - life ? Math.nextDown(rounded) : rounded;
         delta = (float) lifetime.delta();
         jitterPosition = lifetime.jitterPosition();
+        reloadAge = (float) lifetime.reloadAge();
     }
 
     /** The value for one caller. */
@@ -77,8 +79,13 @@ public class Entry {
         return age(now) < life + Math.min(window, (long) grace);
     }
 
+    /** Whether the value was loaded soon after an eviction, and {@code replica-lag} has passed since that eviction. */
+    public final boolean isPastReplicaLag(long now) {
+        return (float) age(now) >= reloadAge;
+    }
+
     public final Lifetime lifetime() {
-        return new Lifetime(loadedAt, life, life + (long) grace, delta, jitterPosition);
+        return new Lifetime(loadedAt, life, life + (long) grace, delta, jitterPosition, (long) reloadAge);
     }
 
     /** The same value, with its freshness ending no later than {@code now}. */

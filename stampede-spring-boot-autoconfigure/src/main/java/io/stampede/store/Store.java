@@ -38,10 +38,20 @@ public interface Store {
     long keys();
 
     /**
-     * Whether an entry should be loaded again although it is fresh, because a fault may have kept its eviction from this
-     * node. The entry may still be served if no permit is spare. Every hit calls this.
+     * Whether an entry should be loaded again although it is fresh, because its load may have read a replica that
+     * lagged, or a fault may have kept its eviction from this node. The entry may still be served if no permit is spare.
+     * Every hit calls this.
      */
-    default boolean isOverdue(Entry entry, long now) {
+    boolean isOverdue(Entry entry, long now);
+
+    /** Whether any entry may be due for a reload because of {@code replica-lag}. It spares a hit the look at an entry. */
+    boolean mayHoldReloads();
+
+    /**
+     * Whether another node may have stored an entry that is to be loaded again, since this node has heard of the key's
+     * eviction lately. Only the store of an adopted cache remembers evictions for long enough to tell.
+     */
+    default boolean wasEvictedLately(Address address) {
         return false;
     }
 
@@ -52,6 +62,10 @@ public interface Store {
 
     CompletableFuture<List<Lookup>> read(List<Address> addresses, WaitStrategy waitStrategy);
 
+    /**
+     * Answers claims. If an eviction of a granted key is still under way, the answer waits until that eviction has also
+     * reached the other entries that it covers, because the load may build on those. It waits for a second at most.
+     */
     CompletableFuture<List<Admission>> admit(List<Claim> claims, WaitStrategy waitStrategy);
 
     /** Captures a value as it is now, to store it and to hand it to other callers. */
@@ -177,5 +191,11 @@ public interface Store {
         Object content();
     }
 
-    record Write(Ticket ticket, PreparedValue prepared, Lifetime lifetime) {}
+    record Write(Ticket ticket, PreparedValue prepared, Lifetime lifetime) {
+
+        /** The same write, whose value is overdue from this time on. */
+        public Write reloadedAt(long time) {
+            return new Write(ticket, prepared, lifetime.reloadedAt(time));
+        }
+    }
 }

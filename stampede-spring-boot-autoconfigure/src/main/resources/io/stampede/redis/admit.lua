@@ -2,12 +2,15 @@
 -- lease if the cache has leases. A claim that is not ready still waits for a permit: it only reserves the key, by
 -- taking the lease without a ticket. While the lease is waived, a claim neither takes it nor waits for it.
 --
--- KEYS   the entries; their groups, and the stamps
--- ARGV   deadline, variant, lease duration (0 for none), ticket duration, min-interval; then for each entry:
+-- KEYS   the entries; their groups, the stamps and the roster
+-- ARGV   deadline, variant, lease duration (0 for none), ticket duration, min-interval, for how long an eviction
+--        counts as recent; then for each entry:
 --        ticket, version seen, need, ready (1 or 0), ticket to take over from (-1 for any), since and buckets, groups
--- Reply  now; then for each entry a verdict and a duration:
+-- Reply  now; then for each entry a verdict, a duration, an epoch and a number. The verdicts:
 --        G granted, R refreshed meanwhile, O outdated, B backed off, H held by a load, Q held by a reservation,
 --        U granted, but the node must check the stamps before it uses the ticket
+--        If a ticket is granted and one of its buckets has seen a recent eviction, the duration is that eviction's age.
+--        The roster's epoch and its number of evictions then follow. Otherwise the epoch is empty.
 
 local ANY_LEASE = '-1'
 local MOST_TICKETS = 128
@@ -17,6 +20,7 @@ if now > takeNumber() then
   return { -now }
 end
 local variant, lease, ticketLife, minInterval = take(), takeNumber(), takeNumber(), takeNumber()
+local recent, roster = takeNumber(), nil
 
 -- Returns whether a wait is still running, and is short enough for a node to have set it. A longer wait means that the
 -- field is damaged or that Redis's clock has gone back, and obeying it could block the key for good.
@@ -39,7 +43,7 @@ end
 
 local function admit(key)
   local ticket, seen, need, ready, replaces = take(), take(), take(), take() == '1', take()
-  local outdated, unchecked = takeOutdated()
+  local outdated, unchecked, evictedAt = takeOutdated()
   local groups = takeGroups()
   local entry = openToWrite(key)
 
@@ -78,11 +82,16 @@ local function admit(key)
     end
   end
   updateExpiry(key, entry)
+  if ready and evictedAt <= now and now - evictedAt < recent and named[base .. 'nodes'] then
+    roster = roster or redis.pcall('HMGET', base .. 'nodes', 'epoch', 'seq')
+    return 'G', now - evictedAt, roster[1], timeOf(roster[2])
+  end
   return unchecked and 'U' or 'G', 0
 end
 
 local reply = { now }
 for k = 1, targets do
-  reply[2 * k], reply[2 * k + 1] = admit(KEYS[k])
+  local verdict, duration, epoch, evictions = admit(KEYS[k])
+  reply[4 * k - 2], reply[4 * k - 1], reply[4 * k], reply[4 * k + 1] = verdict, duration, epoch or '', evictions or 0
 end
 return reply

@@ -100,19 +100,20 @@ local function joinGroups(key, entry, groups, seed)
 end
 
 -- Takes the arguments `<since> <count> <bucket>...`, and returns whether any of the buckets may have seen an eviction
--- after `since`, the start of the caller's transaction. A caller without a transaction sends no buckets. The
--- second result is true if there are buckets, but the call does not name the stamps.
+-- after `since`. That is the start of the caller's transaction, or -1 with none. The second result is true if there is
+-- a transaction, but the call does not name the stamps. The third is the time of the buckets' latest eviction, or 0.
 local function takeOutdated()
-  local since, outdated, buckets = takeNumber(), false, takeNumber()
+  local since, buckets, latest = takeNumber(), takeNumber(), 0
+  local first = taken + 1
+  taken = taken + buckets
   if not named[base .. 'stamps'] then
-    taken = taken + buckets
-    return false, buckets > 0
+    return false, since >= 0, 0
   end
-  for _ = 1, buckets do
-    local stamps = redis.pcall('HMGET', base .. 'stamps', 'born', take())
-    outdated = outdated or not stamps[1] or timeOf(stamps[1]) > since or timeOf(stamps[2]) > since
+  local stamps = redis.pcall('HMGET', base .. 'stamps', 'born', unpack(ARGV, first, taken))
+  for i = 2, #stamps do
+    latest = math.max(latest, timeOf(stamps[i]))
   end
-  return outdated
+  return since >= 0 and (not stamps[1] or timeOf(stamps[1]) > since or latest > since), false, latest
 end
 
 -- Removes the fields that have expired, and makes the entry and its groups' keys last as long as the remaining fields.

@@ -25,7 +25,8 @@ class SettingsJsonTest {
                              "staleWhileRevalidateMillis":0, "staleIfErrorMillis":0, "maximumSize":10000,
                              "nullTtlMillis":60000, "maxDeltaMillis":12000, "loadTimeoutMillis":30000,
                              "maxWaitMillis":60000, "nearCache":true, "scoped":true, "onRedisFailure":"LOAD",
-                             "leaseDurationMillis":1000, "leaseMinIntervalMillis":0, "copy":true, "fleetEvictions":true, "enabled":true, "keepWarmMillis":0, "adopt":false}""");
+                             "leaseDurationMillis":1000, "leaseMinIntervalMillis":0, "copy":true, "fleetEvictions":true, "enabled":true, "keepWarmMillis":0, "adopt":false,
+                             "replicaLagMillis":2000}""");
             assertThat(app.json("/actuator/stampede/products").get("settings").toString())
                     .isEqualToIgnoringWhitespace("""
                             {"ttlMillis":60000, "beta":1.0, "jitter":"20.0%", "refresh":"BACKGROUND", "upstream":"db",
@@ -33,7 +34,8 @@ class SettingsJsonTest {
                              "nullTtlMillis":60000, "maxDeltaMillis":12000, "loadTimeoutMillis":30000,
                              "maxWaitMillis":60000, "softTimeoutMillis":300, "nearCache":false, "serializer":"json",
                              "scoped":true, "onRedisFailure":"FAIL", "leaseDurationMillis":1000,
-                             "leaseMinIntervalMillis":0, "copy":true, "fleetEvictions":true, "enabled":true, "keepWarmMillis":0, "adopt":false}""");
+                             "leaseMinIntervalMillis":0, "copy":true, "fleetEvictions":true, "enabled":true, "keepWarmMillis":0, "adopt":false,
+                             "replicaLagMillis":2000}""");
         }
     }
 }

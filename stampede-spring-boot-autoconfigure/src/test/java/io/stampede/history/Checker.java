@@ -88,6 +88,10 @@ final class Checker {
                         .toList(),
                 this::lastEffect);
         history.reads().stream().filter(read -> read.key() == key).forEach(read -> checkRead(read, writes));
+        history.layeredReads().stream()
+                .filter(read -> read.key() == key)
+                .forEach(read -> checkLayeredRead(read, writes));
+
         List<Load> running = new ArrayList<>();
         for (Load load : history.loads().stream()
                 .filter(each -> each.key() == key)
@@ -121,6 +125,21 @@ final class Checker {
                         write -> violations.add(new Violation(
                                 "Evicted", read + " got the value of " + origin.event + " after " + write)),
                         () -> excusedReads += missed.isEmpty() ? 0 : 1);
+    }
+
+    /** Only the eviction of its tag reaches all layers of a value. */
+    private void checkLayeredRead(Read read, Writes writes) {
+        Origin origin = origins.get(read.value());
+        if (origin == null || origin.key != read.key()) {
+            violations.add(new Violation("Yours", read + " got another key's value through the layers"));
+            return;
+        }
+        writes.startingBetween(origin.began, read.start()).stream()
+                .filter(write -> write.kind() == Kind.TAG && write.covers(read.key(), false))
+                .filter(write -> write.end() < read.start() && !wasCutOff(write, read))
+                .findFirst()
+                .ifPresent(write -> violations.add(new Violation(
+                        "Evicted", read + " got a value that was built on " + origin.event + " after " + write)));
     }
 
     /** Whether the write had to pass between two nodes while one was cut off, and the read began before it was back. */

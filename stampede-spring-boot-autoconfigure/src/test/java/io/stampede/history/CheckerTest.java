@@ -45,6 +45,15 @@ class CheckerTest {
         assertThat(broken()).containsExactly("Evicted");
     }
 
+    @ParameterizedTest
+    @CsvSource({"TAG, Evicted", "EVICT, ''"})
+    void onlyATagEvictsWhatWasBuiltOnAValue(Kind kind, String broken) {
+        write(1, kind, LASTING, 10, 20);
+        history.layeredReads().add(new History.Read(2, LASTING, 30 * MS, load(0, LASTING, 0, 5)));
+
+        assertThat(String.join("", broken())).isEqualTo(broken);
+    }
+
     @Test
     void aLoadThatBeganDuringAnEvictionMayBeServed() {
         write(1, Kind.EVICT, LASTING, 10, 20);

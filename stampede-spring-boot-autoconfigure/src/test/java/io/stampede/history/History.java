@@ -3,11 +3,16 @@ package io.stampede.history;
 import java.util.Collection;
 import java.util.concurrent.ConcurrentLinkedQueue;
 
-/** All that happened in a run. Times are nanoseconds of one clock. Every load and put makes a value of its own. */
-record History(Collection<Read> reads, Collection<Load> loads, Collection<Write> writes, Collection<Fault> faults) {
+/**
+ * All that happened in a run. Times are nanoseconds of one clock. Every load and put makes a value of its own.
+ *
+ * @param layeredReads the calls that got a row's value through the {@link Layers}
+ */
+record History(Collection<Read> reads, Collection<Read> layeredReads, Collection<Load> loads, Collection<Write> writes, Collection<Fault> faults) {
 
     History() {
         this(
+                new ConcurrentLinkedQueue<>(),
                 new ConcurrentLinkedQueue<>(),
                 new ConcurrentLinkedQueue<>(),
                 new ConcurrentLinkedQueue<>(),

@@ -33,7 +33,8 @@ final class NoFence implements BeanPostProcessor {
                 opening,
                 "apply",
                 apply -> backend.apply(((List<?>) apply.getArguments()[0])
-                        .stream().map(change -> withRealStore((Change) change)).toList()));
+                        .stream().map(change -> withRealStore((Change) change)).toList(),
+                        apply.getArguments().length > 1 ? (Runnable) apply.getArguments()[1] : () -> {}));
     }
 
     private static Object writeAnyway(Backend backend, String cache, MethodInvocation call) throws Throwable {

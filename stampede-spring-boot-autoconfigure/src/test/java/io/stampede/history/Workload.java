@@ -65,6 +65,9 @@ final class Workload {
             for (int reader = 0; reader < READERS_PER_NODE; reader++) {
                 workers.add(work(done, seeds.split(), 1_000_000, random -> read(node, random.nextInt(Rows.KEYS))));
             }
+            if (hasTags(node)) {
+                workers.add(work(done, seeds.split(), 1_000_000, random -> readThroughLayers(node, random)));
+            }
             workers.add(work(done, seeds.split(), 1_500_000, random -> write(node, random)));
         }
         return CompletableFuture.allOf(workers.toArray(CompletableFuture<?>[]::new));
@@ -82,22 +85,44 @@ final class Workload {
                 task -> new Thread(task, "history").start());
     }
 
+    private boolean hasTags(int node) {
+        return !(services.get(node) instanceof AdoptedRows);
+    }
+
     private void read(int node, int key) {
         operations.incrementAndGet();
-        RowService rows = services.get(node);
-        String tag = Rows.tagOf(key);
-        long start = System.nanoTime();
         try {
-            long value = switch (Rows.cacheOf(key)) {
-                case BRIEF -> rows.brief(key, tag, start).spoil();
-                case STALE -> rows.stale(key, tag, start);
-                case LASTING -> rows.lasting(key, tag, start).spoil();
-                case HELD -> rows.held(key, tag, start).row.spoil();
-            };
-            history.reads().add(new Read(node, key, start, value));
+            readRow(node, key);
         } catch (Rows.UpstreamFailure planned) {
             // No value, so nothing to check.
         }
+    }
+
+    private void readThroughLayers(int node, SplittableRandom random) {
+        Layers layers = nodes.get(node).bean(Layers.class);
+        int key = random.nextInt(Rows.KEYS);
+        String tag = Rows.tagOf(key);
+        long start = System.nanoTime();
+        try {
+            long value = layers.outer(key, tag, () -> layers.middle(key, tag, () -> readRow(node, key)));
+            history.layeredReads().add(new Read(node, key, start, value));
+        } catch (Rows.UpstreamFailure planned) {
+            // No value, so nothing to check.
+        }
+    }
+
+    private long readRow(int node, int key) {
+        RowService rows = services.get(node);
+        String tag = Rows.tagOf(key);
+        long start = System.nanoTime();
+        long value = switch (Rows.cacheOf(key)) {
+            case BRIEF -> rows.brief(key, tag, start).spoil();
+            case STALE -> rows.stale(key, tag, start);
+            case LASTING -> rows.lasting(key, tag, start).spoil();
+            case HELD -> rows.held(key, tag, start).row.spoil();
+        };
+        history.reads().add(new Read(node, key, start, value));
+        return value;
     }
 
     /** The caller changes the value after putting it, as it may. */
@@ -118,7 +143,7 @@ final class Workload {
         operations.incrementAndGet();
         int key = random.nextInt(Rows.KEYS);
         Kind kind = MIX[random.nextInt(MIX.length)];
-        if (kind == Kind.TAG && services.get(node) instanceof AdoptedRows) {
+        if (kind == Kind.TAG && !hasTags(node)) {
             kind = Kind.EVICT;
         }
         StampedeCache cache = nodes.get(node).cache(Rows.cacheOf(key).name());

@@ -1,5 +1,12 @@
 package io.stampede.redis;
 
+import static org.awaitility.Awaitility.await;
+import io.stampede.engine.TypedCache;
+import io.stampede.store.Address;
+import io.stampede.store.Backend;
+import io.stampede.store.Change;
+import io.stampede.store.Store;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -206,5 +213,41 @@ class LocalEvictionsTest extends FleetTest {
                         .start()
                         .redis())
                 .isNull();
+    }
+
+    /** The commit is held up at its first put, when it has already found that its second is not outdated. */
+    @Test
+    void aCommitsPutDoesNotUndoALaterEviction() {
+        Node node = shop().start();
+        name(node, 3);
+        TypedCache names = node.engine("names").typedCaches().get(0);
+        Gate gate = new Gate();
+        Store.PreparedValue slow = new Store.PreparedValue() {
+            @Override
+            public String refusal() {
+                return null;
+            }
+
+            @Override
+            public Object content() {
+                gate.pass();
+                return "slow";
+            }
+        };
+        List<String> groups = names.cache().ownGroup();
+        Change.Put second = (Change.Put) names.put(new Address(2L, groups), "older", System.nanoTime());
+        Change first = new Change.Put("names", names.store(), new Address(1L, groups), slow, second.lifetime(), null);
+        Backend backend = names.cache().backend();
+
+        Caller<?> commit = call(() -> backend.apply(List.of(first, second)));
+        gate.awaitArrival();
+        Thread eviction = new Thread(() -> backend.apply(List.of(new Change.Evict("names", 2L))));
+        eviction.start();
+        await().until(() -> !eviction.isAlive() || eviction.getState() == Thread.State.BLOCKED);
+        gate.open();
+        commit.get();
+        await().until(() -> !eviction.isAlive());
+
+        assertThat(name(node, 2)).isEqualTo("2:v1");
     }
 }

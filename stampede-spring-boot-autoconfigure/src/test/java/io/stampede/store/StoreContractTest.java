@@ -25,7 +25,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** What the read path relies on, of every store. */
 @ParameterizedClass
-@ValueSource(strings = {"LOCAL", "XFETCH", "LEASE", "LEASE without Redis"})
+@ValueSource(strings = {"LOCAL", "LOCAL with Redis", "XFETCH", "LEASE", "LEASE without Redis"})
 class StoreContractTest extends FleetTest {
 
     private static final Address ADDRESS = new Address(1L, List.of("cache", "tag"));
@@ -41,7 +41,9 @@ class StoreContractTest extends FleetTest {
     void open() {
         App app = app(Mode.valueOf(kind.split(" ", -1)[0]), Products.class)
                 .properties("stampede.defaults.near-cache=false");
-        if (kind.endsWith("without Redis")) {
+        if (kind.endsWith("with Redis")) {
+            app.onRedis(sharedRedis().properties());
+        } else if (kind.endsWith("without Redis")) {
             RedisServer gone = closing(RedisServer.start());
             gone.kill();
             app.onRedis(gone.properties());

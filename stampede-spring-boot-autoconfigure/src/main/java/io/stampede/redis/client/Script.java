@@ -72,7 +72,7 @@ public enum Script {
     List<String> bookkeeping() {
         return switch (this) {
             case READ, WRITE -> List.of(KeyLayout.ROSTER);
-            case ADMIT -> List.of(KeyLayout.STAMPS);
+            case ADMIT -> List.of(KeyLayout.STAMPS, KeyLayout.ROSTER);
             case REMOVE, CHANGE -> List.of(KeyLayout.ROSTER, KeyLayout.STAMPS, KeyLayout.LOG);
             case HEARTBEAT -> List.of(KeyLayout.PROBE, KeyLayout.STAMPS, KeyLayout.LOG);
             default -> List.of();

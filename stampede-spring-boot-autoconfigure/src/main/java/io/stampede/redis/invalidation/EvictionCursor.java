@@ -35,6 +35,13 @@ final class EvictionCursor {
     private Position applied = new Position("", 0);
     private Answer previous = new Answer(applied, applied, List.of(), Long.MIN_VALUE, false);
 
+    private long missedUntil = Long.MIN_VALUE;
+
+    /** When the cursor last passed over evictions whose messages it had not seen. */
+    long missedUntil() {
+        return missedUntil;
+    }
+
     Position position() {
         return applied;
     }
@@ -71,6 +78,7 @@ final class EvictionCursor {
             }
         }
         applied = answer.newest;
+        missedUntil = now;
         return answer.sent;
     }
 }

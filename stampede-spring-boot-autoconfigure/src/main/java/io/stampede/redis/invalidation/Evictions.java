@@ -1,5 +1,9 @@
 package io.stampede.redis.invalidation;
 
+import java.util.Iterator;
+import java.util.stream.Collectors;
+import java.util.concurrent.CopyOnWriteArraySet;
+
 import io.stampede.concurrent.Futures;
 import io.stampede.concurrent.Time;
 import io.stampede.local.LocalBackend;
@@ -57,6 +61,9 @@ public final class Evictions {
     private final Time time;
     private final Subscriber subscriber;
     private final EvictedCaches evictedCaches;
+    private final HeardEvictions heard;
+    private final EvictionParts parts = new EvictionParts();
+    private final Set<LocalBackend> localBackends = new CopyOnWriteArraySet<>();
     private final Set<String> withMinInterval = ConcurrentHashMap.newKeySet();
 
     /** One for each partition. */
@@ -80,6 +87,7 @@ public final class Evictions {
             Subscriber subscriber,
             Consumer<Change> onEvicted,
             EvictedCaches evictedCaches,
+            HeardEvictions heard,
             Time time) {
         this.node = redis.name();
         this.commands = redis.commands();
@@ -92,6 +100,7 @@ public final class Evictions {
         this.time = time;
         this.subscriber = subscriber;
         this.evictedCaches = evictedCaches;
+        this.heard = heard;
         recent =
                 Stream.generate(RecentEvictions::new).limit(layout.partitions()).toList();
         backlogs = Stream.generate(() -> new EvictionBacklog(evictedCaches::clearTagged))
@@ -113,7 +122,8 @@ public final class Evictions {
         pendingWork = pending;
     }
 
-    public void addLocal() {
+    public void addLocal(LocalBackend backend) {
+        localBackends.add(backend);
         keepsCopies = true;
     }
 
@@ -125,31 +135,48 @@ public final class Evictions {
         return keepsCopies;
     }
 
-    /** Never fails. If Redis cannot be reached, the changes hold on this node and are replayed later. */
-    public CompletableFuture<?> apply(List<Change> changes) {
-        return Futures.all(
-                EvictionBatch.of(changes, layout).stream().map(this::apply).toList());
+    /**
+     * Never fails. If Redis cannot be reached, the changes hold on this node and are replayed later.
+     *
+     * @param appliedHere runs when they hold on this node, which is before the other nodes have confirmed them
+     */
+    public CompletableFuture<?> apply(List<Change> changes, Runnable appliedHere) {
+        Map<Boolean, List<EvictionBatch>> byReach = EvictionBatch.of(changes, layout).stream()
+                .collect(Collectors.partitioningBy(
+                        batch -> availability.of(batch.partition()).isReachable()));
+        for (EvictionBatch batch : byReach.getOrDefault(false, List.of())) {
+            applyOffline(batch, new IllegalStateException("Redis is out"));
+        }
+        List<EvictionBatch> batches = byReach.getOrDefault(true, List.of());
+        Iterator<String> ids = EvictionParts.newIds(batches.size()).iterator();
+        List<CompletableFuture<?>> applied = new ArrayList<>();
+        List<CompletableFuture<?>> confirmed = new ArrayList<>();
+        for (EvictionBatch batch : batches) {
+            CompletableFuture<Boolean> here = new CompletableFuture<>();
+            applied.add(here);
+            confirmed.add(send(List.of(batch), ids::next, acknowledged -> {
+                        here.complete(true);
+                        return acknowledged;
+                    })
+                    .exceptionallyCompose(failure -> sendAgain(batch.partition(), batch.changes(), failure))
+                    .exceptionally(failure -> {
+                        applyOffline(batch, failure);
+                        return null;
+                    })
+                    .whenComplete((ignored, failure) -> here.complete(true)));
+        }
+        Futures.all(applied).thenRun(appliedHere);
+        return Futures.all(confirmed);
     }
 
-    private CompletableFuture<?> apply(EvictionBatch batch) {
-        int partition = batch.partition();
-        List<Change> changes = batch.changes();
-        CompletableFuture<Void> sent = availability.of(partition).isReachable()
-                ? send(List.of(batch), UnaryOperator.identity())
-                        .exceptionallyCompose(failure -> sendAgain(partition, changes, failure))
-                : CompletableFuture.failedFuture(new IllegalStateException("Redis is out"));
-        return sent.handle((ignored, failure) -> {
-            if (failure != null) {
-                addToBacklog(partition, changes, failure);
-                for (Change change : changes) {
-                    applyHere(change);
-                    if (change instanceof Change.Put put) {
-                        PutTarget.of(put).putOffline(put);
-                    }
-                }
+    private void applyOffline(EvictionBatch batch, Throwable failure) {
+        addToBacklog(batch.partition(), batch.changes(), failure);
+        for (Change change : batch.changes()) {
+            applyHere(change);
+            if (change instanceof Change.Put put) {
+                PutTarget.of(put).putOffline(put);
             }
-            return true;
-        });
+        }
     }
 
     /**
@@ -159,7 +186,7 @@ public final class Evictions {
     private CompletableFuture<Void> sendAgain(int partition, List<Change> changes, Throwable failure) {
         return Futures.unwrap(failure) instanceof TimeoutException
                 ? CompletableFuture.failedFuture(failure)
-                : send(batches(partition, changes.stream().map(Change::removal).toList()), UnaryOperator.identity());
+                : send(batches(partition, changes.stream().map(Change::removal).toList()), Tokens::random, UnaryOperator.identity());
     }
 
     /** The partition is offline until its backlog is replayed, so that the node does not read back what it has evicted. */
@@ -217,7 +244,7 @@ public final class Evictions {
             Queue<CompletableFuture<Void>> waits = new ConcurrentLinkedQueue<>();
             // The next batch does not wait for this one's acknowledgements. Each batch leaves the backlog by itself, so
             // that the failure of a later one does not have it sent again.
-            sent = sent.thenCompose(ignored -> send(batches(partition, batch), acknowledged -> {
+            sent = sent.thenCompose(ignored -> send(batches(partition, batch), Tokens::random, acknowledged -> {
                         waits.add(acknowledged);
                         return Futures.DONE;
                     }))
@@ -239,10 +266,10 @@ public final class Evictions {
      *
      * @param wait is given the future of a command's acknowledgements, and returns what the result is to wait for
      */
-    private CompletableFuture<Void> send(List<EvictionBatch> batches, UnaryOperator<CompletableFuture<Void>> wait) {
+    private CompletableFuture<Void> send(List<EvictionBatch> batches, Supplier<String> ids, UnaryOperator<CompletableFuture<Void>> wait) {
         List<CompletableFuture<?>> done = new ArrayList<>();
         for (EvictionBatch batch : batches) {
-            String id = Tokens.random();
+            String id = ids.get();
             PendingAcks acks = new PendingAcks();
             pendingAcks.put(id, acks);
             Command command =
@@ -295,9 +322,11 @@ public final class Evictions {
     public void onMessage(InvalidationMessage message) {
         if (!message.sender().equals(node.get())) {
             List<Change> changes = message.changes();
-            changes.forEach(this::applyHere);
             changes.stream().map(Subjects::of).distinct().forEach(subject -> evictedCaches.learn(subject, false));
-            localLeases.apply(changes);
+            holdingLoads(message.id(), changes, () -> {
+                changes.forEach(this::applyHere);
+                localLeases.apply(changes);
+            });
             if (keepsCopies) {
                 String confirmation = "A " + message.id() + " " + node.get();
                 pendingWork.get().thenRun(() -> subscriber.reply(layout.inbox(message.sender()), confirmation));
@@ -305,6 +334,16 @@ public final class Evictions {
         }
         nearCacheLeases.get(message.partition()).applied(message.epoch(), message.number());
         localLeases.applied(message.partition(), message.epoch(), message.number());
+        heard.check();
+    }
+
+    /** Applies one part of another node's eviction. Loads of what it touches wait until all parts have been applied. */
+    private void holdingLoads(String id, List<Change> changes, Runnable apply) {
+        parts.apply(id, time.now(), ended -> {
+            nearCache.holdLoads(changes, ended);
+            localBackends.forEach(backend -> backend.holdLoads(changes, ended));
+            apply.run();
+        });
     }
 
     /**
@@ -314,7 +353,8 @@ public final class Evictions {
     void catchUp(InvalidationMessage message) {
         NearCacheLease lease = nearCacheLeases.get(message.partition());
         if (message.number() > lease.lastApplied() && !message.sender().equals(node.get())) {
-            message.changes().forEach(change -> applyHere(change.removal()));
+            List<Change> changes = message.changes();
+            holdingLoads(message.id(), changes, () -> changes.forEach(change -> applyHere(change.removal())));
         }
         lease.applied(message.epoch(), message.number());
     }
@@ -325,6 +365,8 @@ public final class Evictions {
     public void tick() {
         pendingAcks.values().forEach(acks -> acks.check(time.now()));
         nearCacheLeases.forEach(lease -> lease.tick(time.now()));
+        parts.tick(time.now());
+        heard.check();
     }
 
     /** Called when the ticks stop. One last check, after every lease has run out, ends the waits that are left. */

@@ -25,16 +25,18 @@ public final class LocalLease {
 
     private final String cache;
     private final Consumer<Change> entries;
+    private final Consumer<String> dropGroup;
     private volatile long until = NO_END;
     private volatile boolean evicted;
     private volatile boolean tagged;
     private volatile CompletableFuture<Boolean> nextRenewal = new CompletableFuture<>();
     private long ticksLapsed;
 
-    /** @param entries applies a change to the cache's entries in this process */
-    LocalLease(String cache, Consumer<Change> entries) {
+    /** See {@link LocalLeases#open}. */
+    LocalLease(String cache, Consumer<Change> entries, Consumer<String> dropGroup) {
         this.cache = cache;
         this.entries = entries;
+        this.dropGroup = dropGroup;
     }
 
     public boolean isServable(long now) {
@@ -84,7 +86,13 @@ public final class LocalLease {
         entries.accept(change);
     }
 
+    /** Empties the cache as a precaution. */
     void empty() {
+        dropGroup.accept(Groups.cache(cache, null));
+    }
+
+    /** Empties the cache in place of an eviction whose keys this node does not know. */
+    void evictAll() {
         apply(new Change.EvictGroup(Groups.cache(cache, null)));
     }
 

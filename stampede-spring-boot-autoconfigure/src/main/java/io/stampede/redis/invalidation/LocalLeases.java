@@ -53,10 +53,11 @@ public final class LocalLeases {
      * The lease of a cache, made if need be.
      *
      * @param entries applies a change to the cache's entries in this process
+     * @param dropGroup removes a group of those entries, although nothing is known to have evicted it
      */
-    public synchronized LocalLease open(String cache, Consumer<Change> entries) {
+    public synchronized LocalLease open(String cache, Consumer<Change> entries, Consumer<String> dropGroup) {
         String subject = Subjects.ofCache(cache);
-        LocalLease lease = bySubject.computeIfAbsent(subject, unused -> new LocalLease(cache, entries));
+        LocalLease lease = bySubject.computeIfAbsent(subject, unused -> new LocalLease(cache, entries, dropGroup));
         if (knownEvicted.contains(subject)) {
             expectEvictions(lease);
         }
@@ -104,6 +105,19 @@ public final class LocalLeases {
         cursors.get(partition).applied(epoch, number);
     }
 
+    synchronized boolean hasApplied(int partition, String epoch, long number) {
+        Position position = cursors.get(partition).position();
+        return position.epoch().equals(epoch) && position.number() >= number;
+    }
+
+    synchronized long missedUntil(int partition) {
+        return cursors.get(partition).missedUntil();
+    }
+
+    boolean hasCaches() {
+        return !bySubject.isEmpty();
+    }
+
     private Collection<LocalLease> about(String subject) {
         if (subject.equals(Subjects.TAGS)) {
             return where(LocalLease::isTagged);
@@ -137,7 +151,11 @@ public final class LocalLeases {
                         time.now(),
                         subject -> about(subject).forEach(lease -> {
                             expectEvictions(lease);
-                            lease.empty();
+                            if (answer.isAfterLoss()) {
+                                lease.empty();
+                            } else {
+                                lease.evictAll();
+                            }
                         }));
     }
 

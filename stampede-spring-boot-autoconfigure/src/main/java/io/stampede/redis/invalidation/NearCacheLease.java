@@ -74,6 +74,10 @@ public final class NearCacheLease {
         return lastApplied;
     }
 
+    synchronized boolean hasApplied(String ofEpoch, long number) {
+        return epoch.equals(ofEpoch) && lastApplied >= number;
+    }
+
     /** Whether a heartbeat that is sent now must bring the missed evictions, or else cost the copies. */
     synchronized boolean needsLog(long now) {
         return !epoch.isEmpty() && (pendingNumber != 0 || !isServable(now));

@@ -114,10 +114,10 @@ final class EntryWriter {
     }
 
     /** Adds the arguments that follow {@code PUT} in change.lua. */
-    void addArguments(Change.Put put, Command command) {
+    void addArguments(Change.Put put, Lifetime lifetime, Command command) {
         Location location = redis.layout().entry(name, put.address().key());
         ServerClock clock = redis.commands().clock(location.partition());
         FenceArguments.add(command, location, put.address(), put.began(), clock);
-        addValue(command.with(variant), put.prepared(), clock.at(put.lifetime().loadedAt()), put.lifetime());
+        addValue(command.with(variant), put.prepared(), clock.at(lifetime.loadedAt()), lifetime);
     }
 }

@@ -6,11 +6,12 @@ import io.stampede.redis.client.KeyLayout.Location;
 import io.stampede.redis.client.ServerClock;
 import io.stampede.store.Address;
 import io.stampede.store.Store;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The arguments with which a claim or a put lets Redis check it against evictions. entry.lua reads them. */
 final class FenceArguments {
+
+    private static final long NO_TRANSACTION = -1;
 
     private FenceArguments() {}
 
@@ -28,12 +29,8 @@ final class FenceArguments {
     /** Like {@link #add}, without the groups. */
     static void addBuckets(
             Command command, Location location, Address address, @Nullable Long began, ServerClock clock) {
-        if (began == null) {
-            command.with(0).withList(List.of());
-        } else {
-            // A transaction whose start nobody saw may be as old as this node's first contact with Redis.
-            command.with(began == Store.UNKNOWN_START ? clock.firstSeen() : clock.at(began))
-                    .withList(KeyLayout.buckets(location, address.groups()));
-        }
+        // A transaction whose start nobody saw may be as old as this node's first contact with Redis.
+        long since = began == null ? NO_TRANSACTION : began == Store.UNKNOWN_START ? clock.firstSeen() : clock.at(began);
+        command.with(since).withList(KeyLayout.buckets(location, address.groups()));
     }
 }

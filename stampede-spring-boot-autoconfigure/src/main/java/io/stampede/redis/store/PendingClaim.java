@@ -1,5 +1,7 @@
 package io.stampede.redis.store;
 
+import io.stampede.redis.invalidation.HeardEvictions.Stamp;
+
 import io.stampede.store.Store.Admission;
 import io.stampede.store.Store.Claim;
 import io.stampede.store.Store.Ticket;
@@ -12,6 +14,7 @@ final class PendingClaim {
     private final Claim claim;
     private final CompletableFuture<Boolean> freed = new CompletableFuture<>();
     private volatile @Nullable Admission answer;
+    private volatile @Nullable Stamp stamp;
 
     PendingClaim(Claim claim) {
         this.claim = claim;
@@ -34,6 +37,16 @@ final class PendingClaim {
     @Nullable
     Admission answer() {
         return answer;
+    }
+
+    /** Null unless Redis has granted the ticket, and says that its entry may have been evicted lately. */
+    @Nullable
+    Stamp stamp() {
+        return stamp;
+    }
+
+    void setStamp(Stamp stamp) {
+        this.stamp = stamp;
     }
 
     void answerWith(Admission admission) {

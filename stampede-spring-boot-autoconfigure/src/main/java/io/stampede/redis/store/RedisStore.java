@@ -1,5 +1,9 @@
 package io.stampede.redis.store;
 
+import io.stampede.redis.invalidation.HeardEvictions;
+import io.stampede.redis.invalidation.HeardEvictions.Stamp;
+import io.stampede.store.Lifetime;
+
 import io.stampede.Mode;
 import io.stampede.concurrent.Futures;
 import io.stampede.concurrent.Time;
@@ -42,6 +46,9 @@ public final class RedisStore implements Store, PutTarget {
 
     private static final long DISTANT = Duration.ofMillis(10).toNanos();
 
+    /** A hit on an adopted cache looks for a record for this long after the end of an eviction's replica lag. */
+    private static final Duration LATELY = Duration.ofMinutes(1);
+
     private final String name;
     private final LocalStore local;
     private final ValueEncoder encoder;
@@ -61,6 +68,9 @@ public final class RedisStore implements Store, PutTarget {
     private final ServerClock clock;
     private final boolean hasLeases;
     private final Runnable onUse;
+    private final HeardEvictions heard;
+    private final long lately;
+    private final boolean allowsForLag;
 
     public RedisStore(String cache, Policy policy, LocalStore local, ValueEncoder encoder, StoreContext context) {
         this.local = local;
@@ -86,6 +96,12 @@ public final class RedisStore implements Store, PutTarget {
         keptCopies = new KeptCopies(local, context);
         outageTtl = context.offlineRules().outageTtl().of(cache);
         time = context.time();
+        heard = context.heard();
+        lately = policy.replicaLag().plus(LATELY).toNanos();
+        allowsForLag = !policy.replicaLag().isZero();
+        if (policy.adopted() && allowsForLag) {
+            local.rememberEvictionsFor(lately);
+        }
     }
 
     public KeyCountEstimate keyCount() {
@@ -114,7 +130,18 @@ public final class RedisStore implements Store, PutTarget {
 
     @Override
     public boolean isOverdue(Entry entry, long now) {
-        return outageTtl.isOverdue(entry.age(now), now, entry.validity() instanceof Validities.Offline);
+        return entry.isPastReplicaLag(now)
+                || outageTtl.isOverdue(entry.age(now), now, entry.validity() instanceof Validities.Offline);
+    }
+
+    @Override
+    public boolean mayHoldReloads() {
+        return allowsForLag;
+    }
+
+    @Override
+    public boolean wasEvictedLately(Address address) {
+        return local.wasEvictedWithin(address, lately);
     }
 
     @Override
@@ -191,10 +218,41 @@ public final class RedisStore implements Store, PutTarget {
                 .filter(each -> !(each.claim().seen() instanceof RedisEntry.Unanswered)
                         && offline.availabilityOf(each.ticket().address()).isOnline())
                 .toList();
-        return waitStrategy.awaitStore(claimer.answer(forRedis)).handle((ignored, failure) -> {
-            offline.answerRemaining(pending);
-            return tickets.finish(pending);
-        });
+        return waitStrategy
+                .awaitStore(claimer.answer(forRedis))
+                .handle((ignored, failure) -> {
+                    offline.answerRemaining(pending);
+                    return tickets.finish(pending);
+                })
+                .thenCompose(admissions -> waitStrategy
+                        .awaitStore(whenHeard(pending)
+                                .thenCompose(ignored -> local.evictionsUnderWay(claims, admissions)))
+                        .thenApply(ignored -> {
+                            pending.forEach(this::noteReloadTime);
+                            return admissions;
+                        }));
+    }
+
+    private CompletableFuture<?> whenHeard(List<PendingClaim> claims) {
+        Map<Integer, Stamp> latest = new HashMap<>(0);
+        for (PendingClaim pending : claims) {
+            Stamp stamp = pending.stamp();
+            if (stamp != null) {
+                latest.merge(stamp.partition(), stamp, (one, other) -> one.number() > other.number() ? one : other);
+            }
+        }
+        return Futures.all(latest.values().stream()
+                .<CompletableFuture<?>>map(heard::whenHeard)
+                .toList());
+    }
+
+    /** A stamp may be another key's, so it counts only if this node may have missed the message that names the keys. */
+    private void noteReloadTime(PendingClaim pending) {
+        if (pending.claim().ready()) {
+            Stamp stamp = pending.stamp();
+            long unheard = stamp != null && heard.mayHaveMissed(stamp) ? stamp.at() : Long.MIN_VALUE;
+            tickets.setReloadTime(pending.ticket(), local.reloadTime(pending.claim(), unheard));
+        }
     }
 
     @Override
@@ -203,7 +261,10 @@ public final class RedisStore implements Store, PutTarget {
     }
 
     @Override
-    public CompletableFuture<List<Boolean>> write(List<Write> writes, WaitStrategy waitStrategy) {
+    public CompletableFuture<List<Boolean>> write(List<Write> loaded, WaitStrategy waitStrategy) {
+        List<Write> writes = loaded.stream()
+                .map(write -> write.reloadedAt(tickets.reloadTime(write.ticket())))
+                .toList();
         List<EntryWriter.Request> requests = new ArrayList<>(writes.size());
         List<Ticket> unsent = new ArrayList<>(0);
         for (Write write : writes) {
@@ -256,7 +317,14 @@ public final class RedisStore implements Store, PutTarget {
 
     @Override
     public void addArguments(Change.Put put, Command command) {
-        writer.addArguments(put, command);
+        // A refresh puts the value that it has just written, which must stay marked for its reload. Each load draws its
+        // own jitter position, so an equal one means the same value.
+        KeyState keyState = local.peek(put.address().key());
+        Entry held = keyState == null ? null : keyState.entry();
+        Lifetime lifetime = held != null && held.jitterPosition() == put.lifetime().jitterPosition()
+                ? held.lifetime()
+                : put.lifetime();
+        writer.addArguments(put, lifetime, command);
     }
 
     @Override

@@ -1,5 +1,7 @@
 package io.stampede.redis.store;
 
+import io.stampede.redis.invalidation.HeardEvictions;
+
 import io.stampede.concurrent.Time;
 import io.stampede.redis.client.RedisContext;
 import io.stampede.redis.invalidation.NearCacheLease;
@@ -15,4 +17,5 @@ public record StoreContext(
         Leases leases,
         List<NearCacheLease> nearCacheLeases,
         OfflineRules offlineRules,
+        HeardEvictions heard,
         Time time) {}

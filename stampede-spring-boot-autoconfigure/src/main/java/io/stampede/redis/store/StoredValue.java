@@ -9,10 +9,16 @@ import org.jspecify.annotations.Nullable;
  * A value as format 1 keeps it in Redis: five big-endian doubles, then the codec's bytes. The doubles are the parts of
  * a {@link Lifetime} in order. The end of the load is on Redis's clock, and all but the jitter position are in
  * microseconds.
+ *
+ * <p>The jitter position is a float, so the lowest bits of its double are free, and a release that does not know them
+ * rounds them away. They hold the reload age in milliseconds, or 0 if there is none.
  */
 final class StoredValue {
 
     static final int HEADER_BYTES = 40;
+
+    private static final long RELOAD_BITS = (1 << 28) - 1;
+    private static final long MILLI = 1_000_000;
 
     private final byte[] stored;
     private final Lifetime lifetime;
@@ -28,9 +34,13 @@ final class StoredValue {
                 .putDouble(Math.floor(lifetime.life() / 1000.0))
                 .putDouble(Math.floor(lifetime.limit() / 1000.0))
                 .putDouble(lifetime.delta() / 1000)
-                .putDouble(lifetime.jitterPosition())
+                .putLong(Double.doubleToRawLongBits(lifetime.jitterPosition()) | reloadMillis(lifetime))
                 .put(payload)
                 .array();
+    }
+
+    private static long reloadMillis(Lifetime lifetime) {
+        return lifetime.reloadAge() == Lifetime.NO_RELOAD ? 0 : Math.min(lifetime.reloadAge() / MILLI + 1, RELOAD_BITS);
     }
 
     /**
@@ -48,7 +58,9 @@ final class StoredValue {
         double life = header.getDouble();
         double limit = header.getDouble();
         double delta = header.getDouble();
-        double jitterPosition = header.getDouble();
+        long last = header.getLong();
+        double jitterPosition = Double.longBitsToDouble(last & ~RELOAD_BITS);
+        long reloadMillis = last & RELOAD_BITS;
         if (!(age >= 0
                 && age < serverTime
                 && life >= 0
@@ -65,7 +77,8 @@ final class StoredValue {
                         Math.min((long) (life * 1000), longest.life()),
                         Math.min((long) (limit * 1000), longest.limit()),
                         Math.min(delta * 1000, longest.delta()),
-                        (float) jitterPosition));
+                        (float) jitterPosition,
+                        reloadMillis == 0 ? Lifetime.NO_RELOAD : reloadMillis * MILLI));
     }
 
     /** The value's timing, on this node's clock. */

@@ -1,5 +1,8 @@
 package io.stampede.redis.store;
 
+import io.stampede.redis.invalidation.HeardEvictions.Stamp;
+import io.stampede.redis.invalidation.NearCacheLease;
+
 import io.stampede.Mode;
 import io.stampede.concurrent.Futures;
 import io.stampede.policy.Policy;
@@ -40,6 +43,9 @@ final class TicketClaimer {
     private final long minInterval;
     private final Duration ticketLife;
 
+    /** An eviction matters to a load for this long: while the node may not have heard of it, or a replica may lag. */
+    private final long recent;
+
     /** @param name the cache's name, as {@link KeyLayout#name} escapes it */
     TicketClaimer(
             String name,
@@ -59,6 +65,7 @@ final class TicketClaimer {
                 ? leaseDuration
                 : policy.leaseDuration().toNanos();
         minInterval = policy.leaseMinInterval().toNanos();
+        recent = Math.max(NearCacheLease.LEASE.toNanos(), policy.replicaLag().toNanos());
         // A ticket must outlast a load that always overruns its timeout, and the commit of that load's transaction.
         ticketLife = Duration.ofMinutes(5).plus(policy.loadTimeout().multipliedBy(2));
     }
@@ -101,7 +108,7 @@ final class TicketClaimer {
 
     private Command command(int partition, List<Request> part, long duration) {
         Command command = Command.withDeadline(Script.ADMIT, partition)
-                .with(variant, duration / 1000, ticketLife.toMillis() * 1000, minInterval / 1000);
+                .with(variant, duration / 1000, ticketLife.toMillis() * 1000, minInterval / 1000, recent / 1000);
         ServerClock clock = redis.commands().clock(partition);
         for (Request request : part) {
             Claim claim = request.pending.claim();
@@ -117,6 +124,12 @@ final class TicketClaimer {
     private void read(Request request, Reply reply, Queue<CompletableFuture<?>> checks) {
         String verdict = reply.text();
         long duration = reply.nanos();
+        String epoch = reply.text();
+        long evictions = reply.number();
+        if (!epoch.isEmpty()) {
+            int partition = request.lease.location().partition();
+            request.pending.setStamp(new Stamp(reply.received() - duration, partition, epoch, evictions));
+        }
         if (verdict.equals("U")) {
             checks.add(checkStamps(request, reply));
         } else {

@@ -1,5 +1,7 @@
 package io.stampede.redis.store;
 
+import io.stampede.store.Lifetime;
+
 import io.stampede.concurrent.Futures;
 import io.stampede.local.LocalStore;
 import io.stampede.redis.client.RedisAvailability;
@@ -42,6 +44,7 @@ final class Tickets {
     private final RedisAvailability availability;
     private final Map<Long, PendingClaim> claims = new ConcurrentHashMap<>();
     private final Map<Long, Grant> grants = new ConcurrentHashMap<>();
+    private final Map<Long, Long> reloadTimes = new ConcurrentHashMap<>();
     private final Map<Object, RunningLoad> running = new ConcurrentHashMap<>();
 
     Tickets(LocalStore local, StoreContext context) {
@@ -129,6 +132,21 @@ final class Tickets {
         return grants.get(ticket);
     }
 
+    /** Notes when the value of a granted ticket is to be loaded again, if ever. */
+    void setReloadTime(Ticket ticket, long time) {
+        if (time != Lifetime.NO_RELOAD) {
+            synchronized (this) {
+                if (grants.containsKey(ticket.id())) {
+                    reloadTimes.put(ticket.id(), time);
+                }
+            }
+        }
+    }
+
+    long reloadTime(Ticket ticket) {
+        return reloadTimes.getOrDefault(ticket.id(), Lifetime.NO_RELOAD);
+    }
+
     /** Forgets a ticket whose write is over. The write has ended its lease in Redis, or else the lease runs out. */
     void written(Ticket ticket) {
         forget(ticket);
@@ -180,6 +198,7 @@ final class Tickets {
 
     private synchronized @Nullable Grant forget(Ticket ticket) {
         leases.stopRenewing(ticket.id());
+        reloadTimes.remove(ticket.id());
         return grants.remove(ticket.id());
     }
 

@@ -23,8 +23,12 @@ class LocalLeasesTest {
     private final RedisAvailability availability = new RedisAvailability(1, time);
     private final LocalLeases leases = new LocalLeases(1, availability, MOST_TICKS, time);
     private final List<Change> applied = new ArrayList<>();
-    private final LocalLease prices = leases.open("prices", applied::add);
-    private final LocalLease countries = leases.open("countries", applied::add);
+    private final LocalLease prices = leases.open("prices", applied::add, this::drop);
+    private final LocalLease countries = leases.open("countries", applied::add, this::drop);
+
+    private void drop(String group) {
+        applied.add(new Change.EvictGroup(group));
+    }
 
     @BeforeEach
     void join() {
@@ -110,7 +114,7 @@ class LocalLeasesTest {
 
         assertThat(applied).containsExactly(EMPTY_COUNTRIES);
         assertThat(prices.isServable(leasedAt + NearCacheLease.LEASE.toNanos())).isTrue();
-        assertThat(leases.open("other", applied::add).isEvicted()).isTrue();
+        assertThat(leases.open("other", applied::add, this::drop).isEvicted()).isTrue();
     }
 
     @Test
