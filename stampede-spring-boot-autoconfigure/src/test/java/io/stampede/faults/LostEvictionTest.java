@@ -138,7 +138,10 @@ class LostEvictionTest extends FaultTest {
     @Test
     void aFailoverThatLosesAnEvictionHasItRepeated() {
         RedisServer replica = closing(redis.startReplica());
-        List<Node> nodes = List.of(writer(), writer());
+        // Key 2 is loaded just after its eviction, and must not be loaded again for any reason but a repeat.
+        List<Node> nodes = products(network.properties())
+                .properties(IMPATIENT, "stampede.defaults.replica-lag=0s")
+                .start(2);
         update(nodes.get(0), 2);
         find(nodes.get(1), 1);
         find(nodes.get(1), 2);
