@@ -270,7 +270,7 @@
                   </fileMappers>
                 </artifactItem>
               </artifactItems>
-              <outputDirectory>${project.build.outputDirectory}/io/stampede/actuate/uplot</outputDirectory>
+              <outputDirectory>${project.build.outputDirectory}/io/stampede/monitor/endpoint/uplot</outputDirectory>
             </configuration>
           </execution>
         </executions>

@@ -13,8 +13,8 @@ import com.tngtech.archunit.junit.AnalyzeClasses;
 import com.tngtech.archunit.junit.ArchTest;
 import com.tngtech.archunit.lang.ArchRule;
 import com.tngtech.archunit.library.Architectures;
-import io.stampede.engine.Writes;
-import io.stampede.store.Backend;
+import io.stampede.core.cache.Writes;
+import io.stampede.core.store.Backend;
 import java.util.Arrays;
 import org.jspecify.annotations.NullMarked;
 
@@ -41,42 +41,58 @@ class ArchitectureTest {
             .ensureAllClassesAreContainedInArchitecture()
             .layer("api")
             .definedBy("io.stampede")
-            .layer("basics")
-            .definedBy(packages(
-                    "policy", "model", "key", "concurrent", "codec", "copy", "heap", "diff", "budget", "store"))
-            .layer("engine")
-            .definedBy(packages("engine"))
-            .layer("backends")
-            .definedBy(packages("local", "redis"))
+            .layer("objects")
+            .definedBy(packages("objects"))
+            .layer("core")
+            .definedBy(packages("core"))
+            .layer("redis")
+            .definedBy(packages("redis"))
             .layer("spring")
-            .definedBy(packages(
-                    "annotation", "context", "transaction", "jpa", "intercept", "facade", "adopt", "bootstrap"))
-            .layer("monitoring")
-            .definedBy(packages("actuate", "metrics"))
+            .definedBy(packages("spring"))
+            .layer("monitor")
+            .definedBy(packages("monitor"))
             .layer("autoconfigure")
             .definedBy(packages("autoconfigure"))
             .whereLayer("api")
             .mayNotAccessAnyLayer()
-            .whereLayer("basics")
-            .mayOnlyAccessLayers("api")
-            .whereLayer("engine")
-            .mayOnlyAccessLayers("api", "basics")
-            .whereLayer("backends")
-            .mayOnlyAccessLayers("api", "basics")
+            .whereLayer("objects")
+            .mayNotAccessAnyLayer()
+            .whereLayer("core")
+            .mayOnlyAccessLayers("api", "objects")
+            .whereLayer("redis")
+            .mayOnlyAccessLayers("api", "objects", "core")
             .whereLayer("spring")
-            .mayOnlyAccessLayers("api", "basics", "engine")
-            .whereLayer("monitoring")
-            .mayOnlyAccessLayers("api", "basics", "engine");
+            .mayOnlyAccessLayers("api", "objects", "core")
+            .whereLayer("monitor")
+            .mayOnlyAccessLayers("api", "objects", "core");
+
+    private static final String[] ENGINE = packages("core.cache", "core.load", "core.warm");
+
+    @ArchTest
+    static final ArchRule STORES_KNOW_NOTHING_OF_THE_ENGINE = noClasses()
+            .that()
+            .resideInAnyPackage(packages("redis", "core.local", "core.store", "core.budget", "core.policy"))
+            .should()
+            .dependOnClassesThat()
+            .resideInAnyPackage(ENGINE);
+
+    @ArchTest
+    static final ArchRule ONLY_THE_WIRING_CHOOSES_A_STORE = noClasses()
+            .that()
+            .resideOutsideOfPackages(packages("core.local", "redis", "autoconfigure"))
+            .should()
+            .dependOnClassesThat()
+            .resideInAnyPackage(packages("core.local"));
 
     @ArchTest
     static final ArchRule THE_ENGINE_KNOWS_NO_FRAMEWORK = classes()
             .that()
-            .resideInAnyPackage(packages("engine", "store", "budget", "concurrent"))
+            .resideInAnyPackage(packages("core.cache", "core.load", "core.warm", "core.store", "core.budget", "core.concurrent"))
             .should()
             .onlyDependOnClassesThat()
             .resideInAnyPackage("java..", "io.stampede..", "org.jspecify..", "org.apache.commons.logging..");
 
-    private static final String[] OBJECTS = packages("model", "codec", "copy", "heap", "diff", "key");
+    private static final String[] OBJECTS = packages("objects");
 
     @ArchTest
     static final ArchRule OBJECTS_NEED_NO_CACHE_AND_NO_CONTEXT = noClasses()
@@ -111,7 +127,7 @@ class ArchitectureTest {
     @ArchTest
     static final ArchRule ONE_CLASS_SENDS_ALL_WRITES = noClasses()
             .that()
-            .resideOutsideOfPackages(packages("local", "redis"))
+            .resideOutsideOfPackages(packages("core.local", "redis"))
             .and()
             .doNotBelongToAnyOf(Writes.class)
             .should()

@@ -1,14 +1,14 @@
 package io.stampede.autoconfigure;
 
 import io.stampede.Mode;
-import io.stampede.adopt.AdoptionSettings;
-import io.stampede.engine.Caches;
-import io.stampede.engine.NamedCache;
-import io.stampede.engine.Upstream;
-import io.stampede.local.LocalBackend;
-import io.stampede.policy.Policy;
-import io.stampede.policy.Setting;
-import io.stampede.policy.SettingValue;
+import io.stampede.spring.adopt.AdoptionSettings;
+import io.stampede.core.cache.Caches;
+import io.stampede.core.cache.NamedCache;
+import io.stampede.core.cache.Upstream;
+import io.stampede.core.local.LocalBackend;
+import io.stampede.core.policy.Policy;
+import io.stampede.core.policy.Setting;
+import io.stampede.core.policy.SettingValue;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Objects;

@@ -1,8 +1,8 @@
 package io.stampede.autoconfigure;
 
-import io.stampede.annotation.BeanIndex;
-import io.stampede.engine.Caches;
-import io.stampede.transaction.Usage;
+import io.stampede.spring.method.BeanIndex;
+import io.stampede.core.cache.Caches;
+import io.stampede.spring.transaction.Usage;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanDefinition;

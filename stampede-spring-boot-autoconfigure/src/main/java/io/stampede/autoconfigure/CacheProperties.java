@@ -2,8 +2,8 @@ package io.stampede.autoconfigure;
 
 import io.stampede.Mode;
 import io.stampede.Refresh;
-import io.stampede.policy.OnRedisFailure;
-import io.stampede.policy.Setting;
+import io.stampede.core.policy.OnRedisFailure;
+import io.stampede.core.policy.Setting;
 import java.lang.reflect.Method;
 import java.util.Collection;
 import java.util.Objects;

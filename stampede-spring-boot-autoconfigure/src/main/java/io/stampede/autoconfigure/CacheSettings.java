@@ -1,11 +1,11 @@
 package io.stampede.autoconfigure;
 
 import io.stampede.Mode;
-import io.stampede.engine.Caches;
-import io.stampede.engine.Upstream;
-import io.stampede.policy.Policy;
-import io.stampede.policy.Setting;
-import io.stampede.policy.SettingValue;
+import io.stampede.core.cache.Caches;
+import io.stampede.core.cache.Upstream;
+import io.stampede.core.policy.Policy;
+import io.stampede.core.policy.Setting;
+import io.stampede.core.policy.SettingValue;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Function;

@@ -1,9 +1,9 @@
 package io.stampede.autoconfigure;
 
-import io.stampede.annotation.Operation;
-import io.stampede.model.ClassInfo;
-import io.stampede.model.DeclaredClasses;
-import io.stampede.model.KnownField;
+import io.stampede.spring.method.Operation;
+import io.stampede.objects.model.ClassInfo;
+import io.stampede.objects.model.DeclaredClasses;
+import io.stampede.objects.model.KnownField;
 import java.lang.reflect.Method;
 import java.lang.reflect.Type;
 import java.util.ArrayList;

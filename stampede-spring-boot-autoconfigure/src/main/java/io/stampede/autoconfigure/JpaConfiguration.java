@@ -1,16 +1,16 @@
 package io.stampede.autoconfigure;
 
-import io.stampede.bootstrap.TenantSource;
-import io.stampede.concurrent.Time;
-import io.stampede.context.LazyBean;
-import io.stampede.copy.CopyRule;
-import io.stampede.copy.ValueCopier;
-import io.stampede.jpa.EntityCopyRule;
-import io.stampede.jpa.HibernateContexts;
-import io.stampede.jpa.HibernateTenants;
-import io.stampede.jpa.Sessions;
-import io.stampede.transaction.PersistenceContexts;
-import io.stampede.transaction.Usage;
+import io.stampede.spring.startup.TenantSource;
+import io.stampede.core.concurrent.Time;
+import io.stampede.spring.context.LazyBean;
+import io.stampede.objects.copy.CopyRule;
+import io.stampede.objects.copy.ValueCopier;
+import io.stampede.spring.jpa.EntityCopyRule;
+import io.stampede.spring.jpa.HibernateContexts;
+import io.stampede.spring.jpa.HibernateTenants;
+import io.stampede.spring.jpa.Sessions;
+import io.stampede.spring.transaction.PersistenceContexts;
+import io.stampede.spring.transaction.Usage;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;

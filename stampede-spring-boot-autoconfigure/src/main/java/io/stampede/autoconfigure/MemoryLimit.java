@@ -1,6 +1,6 @@
 package io.stampede.autoconfigure;
 
-import io.stampede.policy.SettingValue;
+import io.stampede.core.policy.SettingValue;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a property that limits how much of the heap some caches take. */

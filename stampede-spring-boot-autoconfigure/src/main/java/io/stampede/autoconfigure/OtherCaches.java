@@ -1,9 +1,9 @@
 package io.stampede.autoconfigure;
 
-import io.stampede.actuate.OtherCache;
-import io.stampede.adopt.Adoption;
-import io.stampede.adopt.CacheSurvey;
-import io.stampede.policy.Setting;
+import io.stampede.monitor.endpoint.OtherCache;
+import io.stampede.spring.adopt.Adoption;
+import io.stampede.spring.adopt.CacheSurvey;
+import io.stampede.core.policy.Setting;
 import java.util.List;
 import org.springframework.cache.interceptor.CacheableOperation;
 

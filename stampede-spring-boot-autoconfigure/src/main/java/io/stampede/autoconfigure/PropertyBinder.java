@@ -1,7 +1,7 @@
 package io.stampede.autoconfigure;
 
-import io.stampede.policy.SettingValue;
-import io.stampede.policy.SetupException;
+import io.stampede.core.policy.SettingValue;
+import io.stampede.core.policy.SetupException;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;

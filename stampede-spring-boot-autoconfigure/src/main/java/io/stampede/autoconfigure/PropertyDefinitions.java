@@ -1,16 +1,16 @@
 package io.stampede.autoconfigure;
 
 import io.stampede.Mode;
-import io.stampede.engine.Caches;
-import io.stampede.engine.NamedCache;
-import io.stampede.engine.Upstream;
-import io.stampede.intercept.CacheDefinitions;
-import io.stampede.local.LocalBackend;
-import io.stampede.policy.Policy;
-import io.stampede.policy.Setting;
-import io.stampede.policy.SettingValue;
-import io.stampede.policy.SetupException;
-import io.stampede.store.Backend;
+import io.stampede.core.cache.Caches;
+import io.stampede.core.cache.NamedCache;
+import io.stampede.core.cache.Upstream;
+import io.stampede.spring.call.CacheDefinitions;
+import io.stampede.core.local.LocalBackend;
+import io.stampede.core.policy.Policy;
+import io.stampede.core.policy.Setting;
+import io.stampede.core.policy.SettingValue;
+import io.stampede.core.policy.SetupException;
+import io.stampede.core.store.Backend;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;

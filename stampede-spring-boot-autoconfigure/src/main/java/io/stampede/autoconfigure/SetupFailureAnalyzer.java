@@ -1,6 +1,6 @@
 package io.stampede.autoconfigure;
 
-import io.stampede.policy.SetupException;
+import io.stampede.core.policy.SetupException;
 import org.springframework.boot.diagnostics.AbstractFailureAnalyzer;
 import org.springframework.boot.diagnostics.FailureAnalysis;
 

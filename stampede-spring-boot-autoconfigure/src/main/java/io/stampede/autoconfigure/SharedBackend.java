@@ -1,8 +1,8 @@
 package io.stampede.autoconfigure;
 
-import io.stampede.local.LocalBackend;
-import io.stampede.store.Backend;
-import io.stampede.store.Peers;
+import io.stampede.core.local.LocalBackend;
+import io.stampede.core.store.Backend;
+import io.stampede.core.store.Peers;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 

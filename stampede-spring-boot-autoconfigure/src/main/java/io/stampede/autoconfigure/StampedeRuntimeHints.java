@@ -1,7 +1,7 @@
 package io.stampede.autoconfigure;
 
-import io.stampede.actuate.EndpointHints;
-import io.stampede.annotation.ExpressionRoot;
+import io.stampede.monitor.endpoint.EndpointHints;
+import io.stampede.spring.method.ExpressionRoot;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -23,10 +23,10 @@ final class StampedeRuntimeHints implements RuntimeHintsRegistrar {
 
     private static final List<String> RESOURCES = List.of(
             "io/stampede/redis/*.lua",
-            "io/stampede/actuate/*.html",
-            "io/stampede/actuate/*.css",
-            "io/stampede/actuate/*.js",
-            "io/stampede/actuate/uplot/*");
+            "io/stampede/monitor/endpoint/*.html",
+            "io/stampede/monitor/endpoint/*.css",
+            "io/stampede/monitor/endpoint/*.js",
+            "io/stampede/monitor/endpoint/uplot/*");
 
     private static final String CAFFEINE = "com.github.benmanes.caffeine.cache.";
 

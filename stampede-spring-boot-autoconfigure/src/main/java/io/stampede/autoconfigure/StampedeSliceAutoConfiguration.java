@@ -1,7 +1,7 @@
 package io.stampede.autoconfigure;
 
 import io.stampede.Stampede;
-import io.stampede.facade.DisabledStampede;
+import io.stampede.spring.cache.DisabledStampede;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.context.annotation.Bean;

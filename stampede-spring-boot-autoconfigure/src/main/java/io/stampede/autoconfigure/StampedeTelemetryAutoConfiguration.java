@@ -1,10 +1,10 @@
 package io.stampede.autoconfigure;
 
 import io.micrometer.observation.ObservationRegistry;
-import io.stampede.engine.Caches;
-import io.stampede.engine.Telemetry;
-import io.stampede.metrics.MeteredTelemetry;
-import io.stampede.metrics.ObservedTelemetry;
+import io.stampede.core.cache.Caches;
+import io.stampede.core.cache.Telemetry;
+import io.stampede.monitor.metrics.MeteredTelemetry;
+import io.stampede.monitor.metrics.ObservedTelemetry;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;

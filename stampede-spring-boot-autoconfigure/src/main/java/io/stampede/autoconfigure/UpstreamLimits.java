@@ -1,10 +1,10 @@
 package io.stampede.autoconfigure;
 
-import io.stampede.policy.Limits;
-import io.stampede.policy.Rate;
-import io.stampede.policy.Setting;
-import io.stampede.policy.SettingValue;
-import io.stampede.policy.SetupException;
+import io.stampede.core.policy.Limits;
+import io.stampede.core.policy.Rate;
+import io.stampede.core.policy.Setting;
+import io.stampede.core.policy.SettingValue;
+import io.stampede.core.policy.SetupException;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;

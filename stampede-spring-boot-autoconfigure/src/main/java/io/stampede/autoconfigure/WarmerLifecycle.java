@@ -1,8 +1,8 @@
 package io.stampede.autoconfigure;
 
-import io.stampede.concurrent.Threads;
-import io.stampede.concurrent.Time;
-import io.stampede.engine.warm.Warmer;
+import io.stampede.core.concurrent.Threads;
+import io.stampede.core.concurrent.Time;
+import io.stampede.core.warm.Warmer;
 import java.util.concurrent.ExecutorService;
 import org.springframework.context.SmartLifecycle;
 

@@ -1,8 +1,8 @@
 package io.stampede.autoconfigure;
 
-import io.stampede.policy.Setting;
-import io.stampede.policy.SettingValue;
-import io.stampede.policy.SetupException;
+import io.stampede.core.policy.Setting;
+import io.stampede.core.policy.SettingValue;
+import io.stampede.core.policy.SetupException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;

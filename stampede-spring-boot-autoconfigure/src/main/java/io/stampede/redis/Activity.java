@@ -1,8 +1,8 @@
 package io.stampede.redis;
 
-import io.stampede.concurrent.Time;
-import io.stampede.store.Count;
-import io.stampede.store.Counts;
+import io.stampede.core.concurrent.Time;
+import io.stampede.core.store.Count;
+import io.stampede.core.store.Counts;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;

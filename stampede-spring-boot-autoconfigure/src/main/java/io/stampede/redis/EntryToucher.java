@@ -1,15 +1,15 @@
 package io.stampede.redis;
 
-import io.stampede.concurrent.Time;
+import io.stampede.core.concurrent.Time;
 import io.stampede.redis.client.Command;
 import io.stampede.redis.client.KeyLayout;
 import io.stampede.redis.client.RedisContext;
 import io.stampede.redis.client.Script;
-import io.stampede.store.Count;
-import io.stampede.store.Counts;
-import io.stampede.store.Entry;
-import io.stampede.store.KeyState;
-import io.stampede.store.Store;
+import io.stampede.core.store.Count;
+import io.stampede.core.store.Counts;
+import io.stampede.core.store.Entry;
+import io.stampede.core.store.KeyState;
+import io.stampede.core.store.Store;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.HashMap;

@@ -1,9 +1,9 @@
 package io.stampede.redis;
 
-import io.stampede.budget.AutomaticLimit;
-import io.stampede.budget.FleetDemand;
-import io.stampede.budget.LimitDecision;
-import io.stampede.budget.Votes;
+import io.stampede.core.budget.AutomaticLimit;
+import io.stampede.core.budget.FleetDemand;
+import io.stampede.core.budget.LimitDecision;
+import io.stampede.core.budget.Votes;
 import io.stampede.redis.client.Command;
 import io.stampede.redis.client.PartitionAvailability;
 import io.stampede.redis.client.Reply;

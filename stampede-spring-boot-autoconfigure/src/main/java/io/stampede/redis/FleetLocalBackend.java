@@ -1,17 +1,17 @@
 package io.stampede.redis;
 
-import io.stampede.local.ServingCondition;
+import io.stampede.core.local.ServingCondition;
 import java.util.function.Consumer;
 
-import io.stampede.local.LocalBackend;
-import io.stampede.policy.Policy;
-import io.stampede.redis.invalidation.LocalLease;
-import io.stampede.redis.invalidation.LocalLeases;
-import io.stampede.redis.invalidation.OutageTtl;
-import io.stampede.store.Backend;
-import io.stampede.store.Change;
-import io.stampede.store.Counts;
-import io.stampede.store.Store;
+import io.stampede.core.local.LocalBackend;
+import io.stampede.core.policy.Policy;
+import io.stampede.redis.eviction.LocalLease;
+import io.stampede.redis.eviction.LocalLeases;
+import io.stampede.redis.eviction.OutageTtl;
+import io.stampede.core.store.Backend;
+import io.stampede.core.store.Change;
+import io.stampede.core.store.Counts;
+import io.stampede.core.store.Store;
 import java.lang.reflect.Type;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

@@ -1,7 +1,7 @@
 package io.stampede.redis;
 
-import io.stampede.concurrent.Futures;
-import io.stampede.concurrent.Time;
+import io.stampede.core.concurrent.Futures;
+import io.stampede.core.concurrent.Time;
 import io.stampede.redis.client.Command;
 import io.stampede.redis.client.CommandExecutor;
 import io.stampede.redis.client.ErrorReplies;
@@ -12,12 +12,12 @@ import io.stampede.redis.client.RedisContext;
 import io.stampede.redis.client.Script;
 import io.stampede.redis.client.Subscriber;
 import io.stampede.redis.client.Tokens;
-import io.stampede.redis.invalidation.Evictions;
-import io.stampede.redis.invalidation.LocalLeases;
-import io.stampede.redis.invalidation.LocalRenewal;
-import io.stampede.redis.invalidation.NearCacheLease;
-import io.stampede.redis.invalidation.Recoveries;
-import io.stampede.redis.invalidation.Recovery;
+import io.stampede.redis.eviction.Evictions;
+import io.stampede.redis.eviction.LocalLeases;
+import io.stampede.redis.eviction.LocalRenewal;
+import io.stampede.redis.eviction.NearCacheLease;
+import io.stampede.redis.eviction.Recoveries;
+import io.stampede.redis.eviction.Recovery;
 import io.stampede.redis.store.KeyCountEstimate;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -1,14 +1,14 @@
 package io.stampede.redis;
 
-import io.stampede.budget.Allowance;
-import io.stampede.budget.Budget;
-import io.stampede.budget.PermitQueue;
-import io.stampede.budget.PermitQueue.Demand;
-import io.stampede.budget.PermitQueue.Grant;
-import io.stampede.concurrent.Futures;
-import io.stampede.concurrent.Time;
-import io.stampede.policy.Limits;
-import io.stampede.policy.Rate;
+import io.stampede.core.budget.Allowance;
+import io.stampede.core.budget.Budget;
+import io.stampede.core.budget.PermitQueue;
+import io.stampede.core.budget.PermitQueue.Demand;
+import io.stampede.core.budget.PermitQueue.Grant;
+import io.stampede.core.concurrent.Futures;
+import io.stampede.core.concurrent.Time;
+import io.stampede.core.policy.Limits;
+import io.stampede.core.policy.Rate;
 import io.stampede.redis.client.Command;
 import io.stampede.redis.client.KeyLayout;
 import io.stampede.redis.client.PartitionAvailability;

@@ -1,6 +1,6 @@
 package io.stampede.redis;
 
-import io.stampede.concurrent.Futures;
+import io.stampede.core.concurrent.Futures;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 

@@ -1,9 +1,9 @@
 package io.stampede.redis;
 
-import io.stampede.concurrent.Entropy;
-import io.stampede.concurrent.Futures;
-import io.stampede.concurrent.Time;
-import io.stampede.policy.SetupException;
+import io.stampede.core.concurrent.Entropy;
+import io.stampede.core.concurrent.Futures;
+import io.stampede.core.concurrent.Time;
+import io.stampede.core.policy.SetupException;
 import io.stampede.redis.client.Tokens;
 import java.time.Duration;
 import java.util.ArrayList;

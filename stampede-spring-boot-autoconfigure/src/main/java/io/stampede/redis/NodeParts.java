@@ -1,23 +1,23 @@
 package io.stampede.redis;
 
-import io.stampede.redis.invalidation.HeardEvictions;
+import io.stampede.redis.eviction.HeardEvictions;
 
-import io.stampede.concurrent.Entropy;
-import io.stampede.concurrent.Time;
-import io.stampede.local.LocalBackend;
+import io.stampede.core.concurrent.Entropy;
+import io.stampede.core.concurrent.Time;
+import io.stampede.core.local.LocalBackend;
 import io.stampede.redis.client.CommandExecutor;
 import io.stampede.redis.client.KeyLayout;
 import io.stampede.redis.client.RedisAvailability;
 import io.stampede.redis.client.RedisContext;
 import io.stampede.redis.client.RedisDriver;
 import io.stampede.redis.client.Subscriber;
-import io.stampede.redis.invalidation.EvictedCaches;
-import io.stampede.redis.invalidation.Evictions;
-import io.stampede.redis.invalidation.InvalidationMessage;
-import io.stampede.redis.invalidation.LocalLeases;
-import io.stampede.redis.invalidation.NearCacheLease;
-import io.stampede.redis.invalidation.OutageTtl;
-import io.stampede.redis.invalidation.Recoveries;
+import io.stampede.redis.eviction.EvictedCaches;
+import io.stampede.redis.eviction.Evictions;
+import io.stampede.redis.eviction.InvalidationMessage;
+import io.stampede.redis.eviction.LocalLeases;
+import io.stampede.redis.eviction.NearCacheLease;
+import io.stampede.redis.eviction.OutageTtl;
+import io.stampede.redis.eviction.Recoveries;
 import io.stampede.redis.store.Leases;
 import io.stampede.redis.store.OfflineRules;
 import io.stampede.redis.store.StoreContext;

@@ -2,10 +2,10 @@ package io.stampede.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.stampede.concurrent.Futures;
-import io.stampede.concurrent.Threads;
-import io.stampede.concurrent.Time;
-import io.stampede.policy.SetupException;
+import io.stampede.core.concurrent.Futures;
+import io.stampede.core.concurrent.Threads;
+import io.stampede.core.concurrent.Time;
+import io.stampede.core.policy.SetupException;
 import io.stampede.redis.client.Command;
 import io.stampede.redis.client.ErrorReplies;
 import io.stampede.redis.client.KeyLayout;

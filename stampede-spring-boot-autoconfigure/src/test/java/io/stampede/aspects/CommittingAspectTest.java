@@ -14,7 +14,7 @@ import io.stampede.fixture.Database;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Tenant;
-import io.stampede.store.Count;
+import io.stampede.core.store.Count;
 import io.stampede.testing.Slow;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

@@ -3,8 +3,8 @@ package io.stampede.autoconfigure;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
-import io.stampede.policy.Setting;
-import io.stampede.policy.SetupException;
+import io.stampede.core.policy.Setting;
+import io.stampede.core.policy.SetupException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
-import io.stampede.policy.Setting;
+import io.stampede.core.policy.Setting;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -6,12 +6,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.stampede.Mode;
-import io.stampede.concurrent.Time;
-import io.stampede.copy.ValueCopier;
+import io.stampede.core.concurrent.Time;
+import io.stampede.objects.copy.ValueCopier;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
-import io.stampede.store.Backend;
+import io.stampede.core.store.Backend;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;

@@ -7,7 +7,7 @@ import static org.springframework.aot.hint.predicate.RuntimeHintsPredicates.reso
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Policy;
 import io.stampede.Stampede;
-import io.stampede.annotation.ExpressionRoot;
+import io.stampede.spring.method.ExpressionRoot;
 import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -75,7 +75,7 @@ class RuntimeHintsTest {
                 .matches(reflection().onType(StampedeProperties.Upstream.class))
                 .matches(reflection().onMethodInvocation(CacheProperties.Lease.class, "minInterval"))
                 .matches(reflection().onMethodInvocation(StampedeProperties.Upstream.class, "queue"))
-                .matches(reflection().onType(TypeReference.of("io.stampede.actuate.RefusedRequestException$Problem")))
-                .matches(reflection().onType(TypeReference.of("io.stampede.actuate.KeyReport")));
+                .matches(reflection().onType(TypeReference.of("io.stampede.monitor.endpoint.RefusedRequestException$Problem")))
+                .matches(reflection().onType(TypeReference.of("io.stampede.monitor.endpoint.KeyReport")));
     }
 }

@@ -8,7 +8,7 @@ import io.stampede.fixture.App;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Tenant;
-import io.stampede.store.Count;
+import io.stampede.core.store.Count;
 import io.stampede.testing.RedisServer;
 import io.stampede.testing.Slow;
 import java.util.ArrayList;

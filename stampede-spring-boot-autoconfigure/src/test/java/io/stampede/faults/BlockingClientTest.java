@@ -7,7 +7,7 @@ import static org.springframework.beans.factory.support.BeanDefinitionBuilder.ro
 import io.stampede.fixture.App;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
-import io.stampede.policy.SetupException;
+import io.stampede.core.policy.SetupException;
 import io.stampede.testing.RedisProxy;
 import io.stampede.testing.RedisServer;
 import java.time.Duration;

@@ -4,11 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.stampede.UpstreamBusyException;
-import io.stampede.budget.Budget;
-import io.stampede.budget.Budget.Priority;
+import io.stampede.core.budget.Budget;
+import io.stampede.core.budget.Budget.Priority;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
-import io.stampede.store.Backend.State;
+import io.stampede.core.store.Backend.State;
 import io.stampede.testing.RedisServer;
 import java.time.Duration;
 import java.util.List;

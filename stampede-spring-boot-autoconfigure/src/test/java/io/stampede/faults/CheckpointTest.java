@@ -6,7 +6,7 @@ import static org.awaitility.Awaitility.await;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
-import io.stampede.store.Backend.State;
+import io.stampede.core.store.Backend.State;
 import io.stampede.testing.RedisServer;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;

@@ -4,11 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.stampede.Stampede;
 import io.stampede.autoconfigure.StampedeAutoConfiguration;
-import io.stampede.engine.Caches;
+import io.stampede.core.cache.Caches;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Products;
-import io.stampede.store.Count;
+import io.stampede.core.store.Count;
 import io.stampede.testing.Processes;
 import java.io.BufferedReader;
 import java.io.IOException;

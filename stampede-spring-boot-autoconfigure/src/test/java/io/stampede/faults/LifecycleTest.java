@@ -7,7 +7,7 @@ import io.stampede.fixture.App;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
-import io.stampede.store.Backend.State;
+import io.stampede.core.store.Backend.State;
 import io.stampede.testing.RedisServer;
 import java.util.List;
 import org.junit.jupiter.api.Test;

@@ -6,7 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.stampede.fixture.App;
 import io.stampede.fixture.Node;
-import io.stampede.store.Backend.State;
+import io.stampede.core.store.Backend.State;
 import io.stampede.testing.Processes;
 import io.stampede.testing.RedisServer;
 import java.time.Duration;

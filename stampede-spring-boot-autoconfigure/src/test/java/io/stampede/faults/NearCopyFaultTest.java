@@ -3,7 +3,7 @@ package io.stampede.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.stampede.concurrent.Time;
+import io.stampede.core.concurrent.Time;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
 import io.stampede.testing.RedisProxy;

@@ -1,7 +1,7 @@
 package io.stampede.faults;
 
-import io.stampede.concurrent.SystemTime;
-import io.stampede.concurrent.Time;
+import io.stampede.core.concurrent.SystemTime;
+import io.stampede.core.concurrent.Time;
 import io.stampede.fixture.Gate;
 import java.time.Duration;
 import java.util.concurrent.Future;

@@ -7,8 +7,8 @@ import static org.awaitility.Awaitility.await;
 
 import io.stampede.fixture.App;
 import io.stampede.fixture.Node;
-import io.stampede.policy.SetupException;
-import io.stampede.store.Backend.State;
+import io.stampede.core.policy.SetupException;
+import io.stampede.core.store.Backend.State;
 import io.stampede.testing.RedisCluster;
 import io.stampede.testing.RedisServer;
 import java.io.IOException;

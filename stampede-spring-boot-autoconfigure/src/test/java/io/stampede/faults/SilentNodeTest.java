@@ -8,7 +8,7 @@ import io.stampede.faults.OutageTtlTest.Reader;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
-import io.stampede.store.Backend.State;
+import io.stampede.core.store.Backend.State;
 import io.stampede.testing.RedisProxy;
 import io.stampede.testing.RedisServer;
 import java.time.Duration;

@@ -2,7 +2,7 @@ package io.stampede.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.stampede.concurrent.Time;
+import io.stampede.core.concurrent.Time;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.Gate;

@@ -7,7 +7,7 @@ import io.lettuce.core.resource.ClientResources;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
-import io.stampede.store.Backend.State;
+import io.stampede.core.store.Backend.State;
 import io.stampede.testing.RedisCluster;
 import io.stampede.testing.RedisSentinel;
 import io.stampede.testing.RedisServer;

@@ -13,7 +13,7 @@ import io.stampede.fixture.App;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
-import io.stampede.policy.SetupException;
+import io.stampede.core.policy.SetupException;
 import io.stampede.testing.Slow;
 import jakarta.persistence.Entity;
 import jakarta.persistence.EntityManager;

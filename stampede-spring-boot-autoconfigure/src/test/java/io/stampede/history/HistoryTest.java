@@ -3,7 +3,7 @@ package io.stampede.history;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stampede.Mode;
-import io.stampede.concurrent.Time;
+import io.stampede.core.concurrent.Time;
 import io.stampede.faults.NodeClock;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Node;

@@ -7,7 +7,7 @@ import io.stampede.fixture.Database;
 import io.stampede.fixture.Node;
 import io.stampede.history.History.Fault;
 import io.stampede.history.History.Fault.Effect;
-import io.stampede.store.Backend;
+import io.stampede.core.store.Backend;
 import io.stampede.testing.RedisProxy;
 import io.stampede.testing.RedisServer;
 import java.time.Duration;

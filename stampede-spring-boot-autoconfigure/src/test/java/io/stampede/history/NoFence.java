@@ -1,8 +1,8 @@
 package io.stampede.history;
 
-import io.stampede.store.Backend;
-import io.stampede.store.Change;
-import io.stampede.store.Store;
+import io.stampede.core.store.Backend;
+import io.stampede.core.store.Change;
+import io.stampede.core.store.Store;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.aopalliance.intercept.MethodInterceptor;

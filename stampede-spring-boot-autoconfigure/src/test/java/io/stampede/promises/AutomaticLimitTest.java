@@ -9,7 +9,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.stampede.Mode;
 import io.stampede.StampedeSafe;
-import io.stampede.budget.Budget;
+import io.stampede.core.budget.Budget;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.FleetTest;

@@ -15,7 +15,7 @@ import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
-import io.stampede.store.Count;
+import io.stampede.core.store.Count;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;

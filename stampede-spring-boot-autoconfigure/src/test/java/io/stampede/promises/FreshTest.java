@@ -7,7 +7,7 @@ import io.stampede.Expiring;
 import io.stampede.Mode;
 import io.stampede.StampedeCache;
 import io.stampede.StampedeSafe;
-import io.stampede.concurrent.Time;
+import io.stampede.core.concurrent.Time;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.EveryMode;

@@ -13,7 +13,7 @@ import io.stampede.autoconfigure.StampedeAutoConfiguration;
 import io.stampede.fixture.App;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Products;
-import io.stampede.policy.SetupException;
+import io.stampede.core.policy.SetupException;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.InputStream;
 import java.util.Iterator;

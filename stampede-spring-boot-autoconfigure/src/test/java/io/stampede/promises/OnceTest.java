@@ -12,7 +12,7 @@ import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
-import io.stampede.store.Count;
+import io.stampede.core.store.Count;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;

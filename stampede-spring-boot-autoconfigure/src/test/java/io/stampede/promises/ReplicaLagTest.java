@@ -11,7 +11,7 @@ import io.stampede.fixture.Gate;
 import io.stampede.fixture.ManualTime;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
-import io.stampede.concurrent.Time;
+import io.stampede.core.concurrent.Time;
 import io.stampede.redis.client.KeyLayout;
 import io.stampede.testing.Slow;
 import java.time.Duration;

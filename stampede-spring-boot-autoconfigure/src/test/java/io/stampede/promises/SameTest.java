@@ -13,7 +13,7 @@ import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
 import io.stampede.fixture.RedisModes;
-import io.stampede.store.Count;
+import io.stampede.core.store.Count;
 import java.io.IOException;
 import java.time.LocalDateTime;
 import java.util.ArrayList;

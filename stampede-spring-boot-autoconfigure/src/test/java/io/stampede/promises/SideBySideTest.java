@@ -11,7 +11,7 @@ import io.stampede.fixture.Database;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
-import io.stampede.store.Count;
+import io.stampede.core.store.Count;
 import io.stampede.testing.Slow;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;

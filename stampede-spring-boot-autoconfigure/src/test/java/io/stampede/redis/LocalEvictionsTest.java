@@ -1,18 +1,18 @@
 package io.stampede.redis;
 
 import static org.awaitility.Awaitility.await;
-import io.stampede.engine.TypedCache;
-import io.stampede.store.Address;
-import io.stampede.store.Backend;
-import io.stampede.store.Change;
-import io.stampede.store.Store;
+import io.stampede.core.cache.TypedCache;
+import io.stampede.core.store.Address;
+import io.stampede.core.store.Backend;
+import io.stampede.core.store.Change;
+import io.stampede.core.store.Store;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.stampede.Mode;
 import io.stampede.StampedeSafe;
-import io.stampede.actuate.StampedeEndpoint;
+import io.stampede.monitor.endpoint.StampedeEndpoint;
 import io.stampede.autoconfigure.StampedeEndpointAutoConfiguration;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Database;

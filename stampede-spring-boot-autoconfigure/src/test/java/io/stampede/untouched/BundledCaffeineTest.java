@@ -21,7 +21,7 @@ class BundledCaffeineTest {
     @ArchTest
     static final ArchRule ONLY_OUR_OWN_STORE_READS_A_CAFFEINE_CACHES_SETTINGS = noClasses()
             .that()
-            .resideOutsideOfPackage("io.stampede.local..")
+            .resideOutsideOfPackage("io.stampede.core.local..")
             .should()
             .dependOnClassesThat()
             .haveNameMatching("com\\.github\\.benmanes\\.caffeine\\.cache\\.Policy.*");

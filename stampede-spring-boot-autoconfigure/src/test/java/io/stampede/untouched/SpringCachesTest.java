@@ -3,7 +3,7 @@ package io.stampede.untouched;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.stampede.engine.Caches;
+import io.stampede.core.cache.Caches;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Node;

@@ -8,7 +8,7 @@ import io.stampede.benchmarks.app.Fleet;
 import io.stampede.benchmarks.app.Node;
 import io.stampede.benchmarks.report.Options;
 import io.stampede.benchmarks.report.Table;
-import io.stampede.engine.Caches;
+import io.stampede.core.cache.Caches;
 import io.stampede.testing.RedisProxy;
 import io.stampede.testing.RedisServer;
 import java.io.IOException;

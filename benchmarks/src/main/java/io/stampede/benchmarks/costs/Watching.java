@@ -1,6 +1,6 @@
 package io.stampede.benchmarks.costs;
 
-import io.stampede.actuate.DashboardEndpoint;
+import io.stampede.monitor.endpoint.DashboardEndpoint;
 import io.stampede.benchmarks.app.Clock;
 import io.stampede.benchmarks.app.Fleet;
 import java.io.IOException;

@@ -5,7 +5,7 @@ import io.stampede.benchmarks.app.Contender;
 import io.stampede.benchmarks.app.Fleet;
 import io.stampede.benchmarks.report.Table;
 import io.stampede.benchmarks.report.Timings;
-import io.stampede.engine.Caches;
+import io.stampede.core.cache.Caches;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

@@ -1,6 +1,6 @@
 package io.stampede.redis.client;
 
-import io.stampede.concurrent.Time;
+import io.stampede.core.concurrent.Time;
 import java.time.Duration;
 import java.util.function.DoubleSupplier;
 

@@ -2,7 +2,7 @@ package io.stampede.redis.client;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.stampede.concurrent.Threads;
+import io.stampede.core.concurrent.Threads;
 import io.stampede.redis.client.CallBatch.Call;
 import java.util.ArrayDeque;
 import java.util.Deque;

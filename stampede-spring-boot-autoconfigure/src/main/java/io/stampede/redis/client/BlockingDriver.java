@@ -2,8 +2,8 @@ package io.stampede.redis.client;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.stampede.concurrent.Futures;
-import io.stampede.concurrent.Threads;
+import io.stampede.core.concurrent.Futures;
+import io.stampede.core.concurrent.Threads;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadFactory;

@@ -1,7 +1,7 @@
 package io.stampede.redis.client;
 
-import io.stampede.concurrent.Futures;
-import io.stampede.concurrent.Time;
+import io.stampede.core.concurrent.Futures;
+import io.stampede.core.concurrent.Time;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

@@ -2,7 +2,7 @@ package io.stampede.redis.client;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import io.stampede.concurrent.Futures;
+import io.stampede.core.concurrent.Futures;
 import io.stampede.redis.client.Command.Part;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,6 +1,6 @@
 package io.stampede.redis.client;
 
-import io.stampede.concurrent.Futures;
+import io.stampede.core.concurrent.Futures;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;

@@ -1,9 +1,9 @@
 package io.stampede.redis.client;
 
-import io.stampede.concurrent.Futures;
-import io.stampede.concurrent.Threads;
-import io.stampede.concurrent.Time;
-import io.stampede.model.PrivateField;
+import io.stampede.core.concurrent.Futures;
+import io.stampede.core.concurrent.Threads;
+import io.stampede.core.concurrent.Time;
+import io.stampede.objects.model.PrivateField;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

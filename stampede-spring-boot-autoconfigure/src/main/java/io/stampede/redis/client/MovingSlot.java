@@ -1,6 +1,6 @@
 package io.stampede.redis.client;
 
-import io.stampede.concurrent.Futures;
+import io.stampede.core.concurrent.Futures;
 import io.stampede.redis.client.Command.Part;
 import io.stampede.redis.client.RedisDriver.Connection;
 import java.util.HashMap;

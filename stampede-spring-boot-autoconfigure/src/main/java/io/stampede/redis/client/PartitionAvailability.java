@@ -1,7 +1,7 @@
 package io.stampede.redis.client;
 
-import io.stampede.concurrent.Time;
-import io.stampede.store.Backend;
+import io.stampede.core.concurrent.Time;
+import io.stampede.core.store.Backend;
 import java.time.Duration;
 
 /**

@@ -1,7 +1,7 @@
 package io.stampede.redis.client;
 
-import io.stampede.concurrent.Threads;
-import io.stampede.concurrent.Time;
+import io.stampede.core.concurrent.Threads;
+import io.stampede.core.concurrent.Time;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;

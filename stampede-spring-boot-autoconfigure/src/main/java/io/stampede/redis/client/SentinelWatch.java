@@ -7,7 +7,7 @@ import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.codec.StringCodec;
 import io.lettuce.core.pubsub.RedisPubSubAdapter;
 import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
-import io.stampede.concurrent.Futures;
+import io.stampede.core.concurrent.Futures;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -3,7 +3,7 @@ package io.stampede.redis.client;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.codec.StringCodec;
-import io.stampede.concurrent.Futures;
+import io.stampede.core.concurrent.Futures;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.Comparator;

@@ -1,6 +1,6 @@
 package io.stampede.redis.client;
 
-import io.stampede.concurrent.Entropy;
+import io.stampede.core.concurrent.Entropy;
 import java.util.HexFormat;
 
 /** Makes the random names of nodes, evictions and epochs. */

@@ -2,7 +2,7 @@ package io.stampede.redis.store;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import io.stampede.codec.Encoded;
+import io.stampede.objects.codec.Encoded;
 import io.stampede.redis.client.Command;
 import io.stampede.redis.client.KeyLayout.Location;
 import io.stampede.redis.client.RedisContext;
@@ -10,11 +10,11 @@ import io.stampede.redis.client.Reply;
 import io.stampede.redis.client.Script;
 import io.stampede.redis.client.ServerClock;
 import io.stampede.redis.store.InProcessValidity.Written;
-import io.stampede.store.Change;
-import io.stampede.store.Lifetime;
-import io.stampede.store.Store.PreparedValue;
-import io.stampede.store.Store.Ticket;
-import io.stampede.store.Store.Write;
+import io.stampede.core.store.Change;
+import io.stampede.core.store.Lifetime;
+import io.stampede.core.store.Store.PreparedValue;
+import io.stampede.core.store.Store.Ticket;
+import io.stampede.core.store.Store.Write;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;

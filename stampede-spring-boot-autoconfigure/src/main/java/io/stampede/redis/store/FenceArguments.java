@@ -4,8 +4,8 @@ import io.stampede.redis.client.Command;
 import io.stampede.redis.client.KeyLayout;
 import io.stampede.redis.client.KeyLayout.Location;
 import io.stampede.redis.client.ServerClock;
-import io.stampede.store.Address;
-import io.stampede.store.Store;
+import io.stampede.core.store.Address;
+import io.stampede.core.store.Store;
 import org.jspecify.annotations.Nullable;
 
 /** The arguments with which a claim or a put lets Redis check it against evictions. entry.lua reads them. */

@@ -1,10 +1,10 @@
 package io.stampede.redis.store;
 
-import io.stampede.local.LocalStore;
-import io.stampede.store.Address;
-import io.stampede.store.Entry;
-import io.stampede.store.KeyState;
-import io.stampede.store.Validity;
+import io.stampede.core.local.LocalStore;
+import io.stampede.core.store.Address;
+import io.stampede.core.store.Entry;
+import io.stampede.core.store.KeyState;
+import io.stampede.core.store.Validity;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;

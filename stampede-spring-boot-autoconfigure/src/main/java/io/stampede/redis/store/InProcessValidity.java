@@ -1,9 +1,9 @@
 package io.stampede.redis.store;
 
 import io.stampede.redis.store.EntryReader.Found;
-import io.stampede.store.Entry;
-import io.stampede.store.Lifetime;
-import io.stampede.store.Validity;
+import io.stampede.core.store.Entry;
+import io.stampede.core.store.Lifetime;
+import io.stampede.core.store.Validity;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

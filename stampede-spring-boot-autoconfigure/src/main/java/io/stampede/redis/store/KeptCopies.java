@@ -1,14 +1,14 @@
 package io.stampede.redis.store;
 
-import io.stampede.concurrent.Futures;
-import io.stampede.concurrent.Time;
-import io.stampede.concurrent.WaitStrategy;
-import io.stampede.local.LocalStore;
-import io.stampede.redis.invalidation.NearCacheLease;
-import io.stampede.store.Address;
-import io.stampede.store.Entry;
-import io.stampede.store.KeyState;
-import io.stampede.store.Store.Lookup;
+import io.stampede.core.concurrent.Futures;
+import io.stampede.core.concurrent.Time;
+import io.stampede.core.concurrent.WaitStrategy;
+import io.stampede.core.local.LocalStore;
+import io.stampede.redis.eviction.NearCacheLease;
+import io.stampede.core.store.Address;
+import io.stampede.core.store.Entry;
+import io.stampede.core.store.KeyState;
+import io.stampede.core.store.Store.Lookup;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

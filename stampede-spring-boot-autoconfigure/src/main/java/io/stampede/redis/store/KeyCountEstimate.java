@@ -1,6 +1,6 @@
 package io.stampede.redis.store;
 
-import io.stampede.policy.Policy;
+import io.stampede.core.policy.Policy;
 import io.stampede.redis.client.Command;
 import java.time.Duration;
 

@@ -1,6 +1,6 @@
 package io.stampede.redis.store;
 
-import io.stampede.concurrent.Entropy;
+import io.stampede.core.concurrent.Entropy;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;

@@ -1,6 +1,6 @@
 package io.stampede.redis.store;
 
-import io.stampede.redis.invalidation.OutageTtl;
+import io.stampede.redis.eviction.OutageTtl;
 
 /**
  * How a node's stores treat their values while Redis is out.

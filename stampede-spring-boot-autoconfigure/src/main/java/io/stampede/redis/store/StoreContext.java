@@ -1,10 +1,10 @@
 package io.stampede.redis.store;
 
-import io.stampede.redis.invalidation.HeardEvictions;
+import io.stampede.redis.eviction.HeardEvictions;
 
-import io.stampede.concurrent.Time;
+import io.stampede.core.concurrent.Time;
 import io.stampede.redis.client.RedisContext;
-import io.stampede.redis.invalidation.NearCacheLease;
+import io.stampede.redis.eviction.NearCacheLease;
 import java.util.List;
 
 /**

@@ -1,6 +1,6 @@
 package io.stampede.redis.store;
 
-import io.stampede.store.Lifetime;
+import io.stampede.core.store.Lifetime;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;

@@ -3,7 +3,7 @@ package io.stampede.redis.client;
 import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.stampede.concurrent.Futures;
+import io.stampede.core.concurrent.Futures;
 import io.stampede.fixture.ManualTime;
 import java.util.ArrayList;
 import java.util.List;

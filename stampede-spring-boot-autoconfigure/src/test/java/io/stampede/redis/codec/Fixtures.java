@@ -2,9 +2,9 @@ package io.stampede.redis.codec;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.stampede.codec.Codec;
-import io.stampede.codec.CodecException;
-import io.stampede.codec.Codecs;
+import io.stampede.objects.codec.Codec;
+import io.stampede.objects.codec.CodecException;
+import io.stampede.objects.codec.Codecs;
 import java.io.IOException;
 import java.lang.reflect.Type;
 import java.math.BigDecimal;

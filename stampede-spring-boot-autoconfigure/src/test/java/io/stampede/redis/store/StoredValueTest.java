@@ -2,7 +2,7 @@ package io.stampede.redis.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.stampede.store.Lifetime;
+import io.stampede.core.store.Lifetime;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import org.junit.jupiter.params.ParameterizedTest;

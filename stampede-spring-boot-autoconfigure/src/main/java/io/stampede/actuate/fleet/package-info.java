@@ -1,9 +1,0 @@
-/**
- * Carries the reports of the nodes to each other, and merges them into one for the fleet.
- *
- * <p>This package is internal: any release may change it.
- */
-@NullMarked
-package io.stampede.actuate.fleet;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,9 +1,0 @@
-/**
- * The actuator endpoint and the live page.
- *
- * <p>This package is internal: any release may change it.
- */
-@NullMarked
-package io.stampede.actuate;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,9 +1,0 @@
-/**
- * Finds the annotated beans at start-up, checks them, and gives their proxies an interceptor.
- *
- * <p>This package is internal: any release may change it.
- */
-@NullMarked
-package io.stampede.bootstrap;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,9 +1,0 @@
-/**
- * Hands out the permits that limit how many loads reach an upstream.
- *
- * <p>This package is internal: any release may change it.
- */
-@NullMarked
-package io.stampede.budget;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,9 +1,0 @@
-/**
- * Turns values into bytes and back.
- *
- * <p>This package is internal: any release may change it.
- */
-@NullMarked
-package io.stampede.codec;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,9 +1,0 @@
-/**
- * The clock, the threads and the ways to wait, which every other package takes through its constructors.
- *
- * <p>This package is internal: any release may change it.
- */
-@NullMarked
-package io.stampede.concurrent;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,80 @@
+package io.stampede.core.cache;
+
+import io.stampede.objects.key.EvictedKey;
+import io.stampede.objects.key.Groups;
+import io.stampede.objects.key.Identity;
+import io.stampede.objects.key.Keys;
+import io.stampede.core.store.Address;
+import io.stampede.core.store.Change;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An eviction, expiry or put that the application has asked for, and that {@link Writes} carries out. The factory
+ * methods take the caller's tenant as {@code scope}. A cache with {@code scoped: false} ignores it.
+ *
+ * @param cache null for an eviction by tag, which applies to every cache
+ */
+public record CacheWrite(@Nullable NamedCache cache, Change change) {
+
+    public static CacheWrite evict(NamedCache cache, @Nullable String scope, Object key) {
+        return new CacheWrite(cache, new Change.Evict(cache.name(), Keys.scoped(within(cache, scope), key)));
+    }
+
+    /** Evicts the entry of an argument, and those of all arguments that equal it. */
+    public static List<CacheWrite> evictEqual(NamedCache cache, @Nullable String scope, EvictedKey evicted) {
+        return afterEvictingOthers(cache, scope, evicted, evict(cache, scope, evicted.key()));
+    }
+
+    /**
+     * A write of an argument's own entry, after evictions of the entries whose arguments equal it but differ in content.
+     * If the argument cannot be a key, nothing tells which those are, and the cache is cleared instead.
+     */
+    public static List<CacheWrite> afterEvictingOthers(
+            NamedCache cache, @Nullable String scope, EvictedKey evicted, CacheWrite own) {
+        Identity identity = evicted.identity();
+        if (identity == null) {
+            return List.of(clear(cache, scope));
+        }
+        List<CacheWrite> writes = new ArrayList<>();
+        for (String name : identity.evicted()) {
+            writes.add(new CacheWrite(
+                    cache, new Change.EvictGroup(Groups.identity(cache.name(), within(cache, scope), name))));
+        }
+        identity.plainKeys().forEach(key -> writes.add(evict(cache, scope, key)));
+        writes.add(own);
+        return writes;
+    }
+
+    public static CacheWrite expire(NamedCache cache, @Nullable String scope, Object key) {
+        return new CacheWrite(cache, new Change.Expire(cache.name(), Keys.scoped(within(cache, scope), key)));
+    }
+
+    public static CacheWrite put(TypedCache typedCache, Address address, @Nullable Object value, @Nullable Long began) {
+        return new CacheWrite(typedCache.cache(), typedCache.put(address, value, began));
+    }
+
+    public static CacheWrite clear(NamedCache cache, @Nullable String scope) {
+        return new CacheWrite(cache, new Change.EvictGroup(Groups.cache(cache.name(), within(cache, scope))));
+    }
+
+    public static List<CacheWrite> evictTags(@Nullable String scope, List<?> tags) {
+        return Groups.ofTags(scope, tags).stream()
+                .map(group -> new CacheWrite(null, new Change.EvictGroup(group)))
+                .toList();
+    }
+
+    public boolean isPut() {
+        return change instanceof Change.Put;
+    }
+
+    /** The write that only removes what this one touches. */
+    public CacheWrite removal() {
+        return new CacheWrite(cache, change.removal());
+    }
+
+    private static @Nullable String within(NamedCache cache, @Nullable String scope) {
+        return cache.policy().scoped() ? scope : null;
+    }
+}

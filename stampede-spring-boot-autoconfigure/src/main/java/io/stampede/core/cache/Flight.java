@@ -1,0 +1,223 @@
+package io.stampede.core.cache;
+
+import io.stampede.core.cache.Outcome.Loaded;
+import io.stampede.core.cache.Outcome.Signal;
+import io.stampede.core.store.Entry;
+import io.stampede.core.store.KeyState;
+import io.stampede.core.store.Lifetime;
+import io.stampede.core.store.Store.Need;
+import io.stampede.core.store.Store.Ticket;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One attempt to load one key on this node. The caller who starts it is its leader. Callers who want the same key
+ * meanwhile are its joiners, and wait for its result instead of loading.
+ *
+ * <pre>
+ * ADMITTING --ticketGranted--&gt; TICKETED --loadStarted--&gt; LOADING --awaitCommit--&gt; AWAITING_COMMIT
+ *     \--followOtherNode--&gt; FOLLOWING
+ *
+ * any state --finish--&gt; FINISHED
+ * </pre>
+ *
+ * <p>Only the methods of this class change the state, and it takes no lock. The leader's steps run one after another,
+ * but a timer or another node may finish the flight at any moment, so a step that finds it FINISHED changes nothing.
+ *
+ * <p>A flight takes joiners until it has answered them. That is usually when it finishes, and sooner when its load hangs
+ * or a newer flight has stored the key.
+ */
+public final class Flight {
+
+    enum State {
+        /** The leader is asking for a ticket and, with a budget, for a permit. */
+        ADMITTING,
+        /** Another node holds the lease. The flight finishes when that lease ends, and its callers look again. */
+        FOLLOWING,
+        /** The store has granted the ticket. The leader's other keys may still be waiting for theirs. */
+        TICKETED,
+        /** The method is running, or its result is being stored. */
+        LOADING,
+        /** The method ran in a transaction that can write. The leader has the value, and joiners wait for the commit. */
+        AWAITING_COMMIT,
+        /** The flight has left its table, and its joiners have their answer. */
+        FINISHED
+    }
+
+    public final Ticket ticket;
+
+    /** The index of the key in the leader's request. */
+    public final int position;
+
+    public final KeyState keyState;
+
+    /** The entry that the leader found and that the load is to replace. It may have expired. */
+    public final @Nullable Entry seen;
+
+    public final Need need;
+    public final FlightGroup group;
+    final Thread leader = Thread.currentThread();
+
+    /** Whether the result is for the leader only. Such a flight is in no table, gets no ticket and stores nothing. */
+    public final boolean unshared;
+
+    /** See {@link PendingKey#lacksThreadState}. Only callers who lack theirs too may join such a flight. */
+    public final boolean lacksThreadState;
+
+    /** See {@link PendingKey#innerLayer}. */
+    public final boolean innerLayer;
+
+    /** The ticket of the flight that this one has {@linkplain TransactionRules#overtakes overtaken}, or 0. */
+    public final long replaces;
+
+    /** The lifetime of the value that was sent to the store, which may have refused it. Null if none was sent. */
+    public volatile @Nullable Lifetime written;
+
+    private final Flights table;
+    private final AtomicReference<State> state = new AtomicReference<>(State.ADMITTING);
+    private final CompletableFuture<Outcome> leaderResult = new CompletableFuture<>();
+    private final CompletableFuture<Outcome> joinerResult = new CompletableFuture<>();
+    private final CompletableFuture<Outcome> finished = new CompletableFuture<>();
+
+    private volatile Consumer<LoadContext> onAwaitedByLoad = outer -> {};
+    private volatile long ticketNumber = Long.MAX_VALUE;
+    private volatile @Nullable LoadContext load;
+    private volatile long freshUntil = Long.MAX_VALUE;
+    private volatile @Nullable Loaded uncommitted;
+
+    Flight(Flights table, FlightGroup group, PendingKey pending, Need need, long replaces) {
+        this.table = table;
+        this.group = group;
+        this.need = need;
+        this.replaces = replaces;
+        ticket = Ticket.random(pending.address);
+        position = pending.position;
+        keyState = pending.keyState;
+        seen = pending.found;
+        unshared = pending.unshared;
+        lacksThreadState = pending.lacksThreadState;
+        innerLayer = pending.innerLayer;
+    }
+
+    /**
+     * Sets what to do when a running load begins to wait for this flight through a nested cached call. The flight can
+     * borrow that load's permit, and might otherwise wait for a permit that is held until the flight ends.
+     */
+    public void whenAwaitedByLoad(Consumer<LoadContext> action) {
+        onAwaitedByLoad = action;
+    }
+
+    void awaitedBy(LoadContext outer) {
+        onAwaitedByLoad.accept(outer);
+    }
+
+    /** Another node is loading the key. The leader waits with the joiners, and all look again when the lease ends. */
+    public void followOtherNode(CompletionStage<?> leaseEnded) {
+        advance(State.ADMITTING, State.FOLLOWING);
+        leaderResult.complete(Signal.LEASE_HELD_ELSEWHERE);
+        leaseEnded.thenRun(() -> finish(Signal.RETRY));
+    }
+
+    public void ticketGranted() {
+        ticketNumber = table.countTicket();
+        advance(State.ADMITTING, State.TICKETED);
+    }
+
+    public void loadStarted(LoadContext load) {
+        this.load = load;
+        advance(unshared ? State.ADMITTING : State.TICKETED, State.LOADING);
+    }
+
+    /** The method has returned a value that is fresh until this time. A call that begins later must not be given it. */
+    public void loaded(long freshUntil) {
+        this.freshUntil = freshUntil;
+    }
+
+    /** Keeps the value from joiners outside the leader's transaction, until that commits. */
+    public void awaitCommit(Loaded value) {
+        uncommitted = value;
+        advance(State.LOADING, State.AWAITING_COMMIT);
+    }
+
+    /** Answers the joiners before the flight has finished, and takes no new ones. */
+    public void releaseJoiners(Signal signal) {
+        joinerResult.complete(signal);
+    }
+
+    /** Gives the leader their answer. Only the first answer counts. */
+    public void answerLeader(Outcome outcome) {
+        leaderResult.complete(outcome);
+    }
+
+    /**
+     * Ends the flight. It leaves the table before it answers its joiners, so that a joiner who looks again does not meet
+     * it. Calling this twice is harmless, and only the first answer counts.
+     */
+    public void finish(Outcome forJoiners) {
+        state.set(State.FINISHED);
+        table.remove(this);
+        joinerResult.complete(forJoiners);
+        finished.complete(Signal.RETRY);
+    }
+
+    private void advance(State from, State to) {
+        State actual = state.compareAndExchange(from, to);
+        if (actual != from && actual != State.FINISHED) {
+            throw new IllegalStateException("A flight cannot go from " + actual + " to " + to);
+        }
+    }
+
+    State state() {
+        return state.get();
+    }
+
+    public Object key() {
+        return ticket.address().key();
+    }
+
+    public CompletableFuture<Outcome> leaderResult() {
+        return leaderResult.copy();
+    }
+
+    public CompletableFuture<Outcome> joinerResult() {
+        return joinerResult.copy();
+    }
+
+    /** Completes with {@link Signal#RETRY} once the flight has left its table. */
+    public CompletableFuture<Outcome> finished() {
+        return finished.copy();
+    }
+
+    boolean takesJoiners() {
+        return !joinerResult.isDone();
+    }
+
+    /** Whether the flight had no ticket yet when {@link Flights#ticketsGranted} was this number. */
+    public boolean isTicketedAfter(long ticketsGranted) {
+        return ticketNumber > ticketsGranted;
+    }
+
+    /** Whether the loaded value is fresh at this time. It is true while there is no value yet. */
+    public boolean isFreshAt(long time) {
+        return time <= freshUntil;
+    }
+
+    /** The value that has waited, or still waits, for the leader's commit. It is null for any other flight. */
+    public @Nullable Loaded uncommitted() {
+        return uncommitted;
+    }
+
+    /** Null until the method has been called. */
+    public @Nullable LoadContext load() {
+        return load;
+    }
+
+    /** Whether the method is running, and has been for at least so long. */
+    public boolean hasRunFor(long nanos, long now) {
+        LoadContext running = load;
+        return running != null && !running.hasEnded() && now - running.began() >= nanos;
+    }
+}

@@ -1,0 +1,127 @@
+package io.stampede.core.cache;
+
+import io.stampede.core.budget.Budget;
+import io.stampede.core.budget.Budget.Permit;
+import io.stampede.core.concurrent.Futures;
+import io.stampede.core.cache.Outcome.Failed;
+import io.stampede.core.cache.Outcome.Signal;
+import io.stampede.core.store.Store.Need;
+import io.stampede.core.store.Store.Ticket;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The flights that one caller leads and that one call of the method will load, together with their permit. Only a batch
+ * has more than one flight in a group.
+ *
+ * <p>The group sees to it that a throwable anywhere in the read path leaves nothing behind. Every step of the leader goes
+ * through {@link #run}, and a step that fails aborts the group: the leader gets the throwable, the joiners look again,
+ * and the tickets, leases and permit are given up. The abort may itself fail, as it does when the stack has overflowed.
+ * The flights then stay in their table, where a timer finds them within a second and calls {@link #abortIfFailed}.
+ *
+ * <p>The leader's thread adds all flights before the first step. The other fields are volatile for that timer.
+ */
+public final class FlightGroup {
+
+    private static final CompletableFuture<Optional<Permit>> NO_PERMIT =
+            CompletableFuture.completedFuture(Optional.empty());
+
+    /** The transaction that the method will run in. A background load has none, even if its caller has one. */
+    public final TransactionRules transaction;
+
+    /**
+     * A throwable that a catch block has met. Catch blocks assign it directly, because with a full stack a call of a
+     * setter could throw again.
+     */
+    public volatile @Nullable Throwable failure;
+
+    /** Whether this is a background load that waits for a limit on concurrent calls, which a joiner might be holding. */
+    public volatile boolean queuesAtLimit;
+
+    private final TypedCache typedCache;
+    private final List<Flight> flights = new ArrayList<>(1);
+    private volatile CompletableFuture<?> step = Futures.DONE;
+    private volatile CompletableFuture<Optional<Permit>> permitRequest = NO_PERMIT;
+
+    public FlightGroup(TypedCache typedCache, TransactionRules transaction) {
+        this.typedCache = typedCache;
+        this.transaction = transaction;
+    }
+
+    /** The tickets of those of the flights that have one. */
+    public static List<Ticket> ticketsOf(List<Flight> flights) {
+        return flights.stream()
+                .filter(flight -> !flight.unshared)
+                .map(flight -> flight.ticket)
+                .toList();
+    }
+
+    public Flight add(PendingKey pending, Need need, long replaces) {
+        Flight flight = new Flight(typedCache.flights(), this, pending, need, replaces);
+        flights.add(flight);
+        return flight;
+    }
+
+    public boolean isEmpty() {
+        return flights.isEmpty();
+    }
+
+    public List<Flight> flights() {
+        return List.copyOf(flights);
+    }
+
+    /** Makes the group answer for a permit from the moment that it is asked for. */
+    public void holdPermit(CompletableFuture<Optional<Permit>> request) {
+        permitRequest = request;
+    }
+
+    public void holdPermit(Permit permit) {
+        holdPermit(CompletableFuture.completedFuture(Optional.of(permit)));
+    }
+
+    /** Releases the permit, or withdraws the request if the permit has not come yet. Calling this twice is harmless. */
+    public void releasePermit() {
+        Budget.giveUp(permitRequest);
+    }
+
+    /** Runs a step of the leader, and aborts the group if the step throws or its future fails. */
+    public CompletableFuture<?> run(Supplier<CompletableFuture<?>> work) {
+        try {
+            flights.forEach(typedCache.flights()::trackIfUnshared);
+            CompletableFuture<?> started = work.get();
+            step = started;
+            return started.whenComplete((ignored, thrown) -> {
+                if (thrown != null) {
+                    failure = Futures.unwrap(thrown);
+                    abortIfFailed();
+                }
+            });
+        } catch (Throwable thrown) {
+            failure = thrown;
+            abortIfFailed();
+            return CompletableFuture.failedFuture(thrown);
+        }
+    }
+
+    /** Aborts the group if a step has failed. Any thread may call this, any number of times. */
+    public void abortIfFailed() {
+        Throwable cause = failure == null ? Futures.failureOf(step) : failure;
+        if (cause == null) {
+            return;
+        }
+        try {
+            releasePermit();
+            typedCache.store().abandon(ticketsOf(flights), 0);
+            // Last, because the timer can try again only while the flights are in their table.
+            flights.forEach(flight -> flight.finish(Signal.RETRY));
+        } finally {
+            for (Flight flight : flights) {
+                flight.answerLeader(new Failed(cause));
+            }
+        }
+    }
+}

@@ -1,0 +1,149 @@
+package io.stampede.core.cache;
+
+import io.stampede.core.cache.Outcome.Signal;
+import io.stampede.core.store.Store.Claim;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.LongFunction;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/**
+ * The table of one {@link TypedCache}'s unfinished flights, oldest first for each key.
+ *
+ * <p>A key normally has one flight. It gets a second when a caller may not join the first, as after an eviction or when
+ * the load hangs. Further callers wait for one of the two to finish, so no run of evictions lets a herd through. Flights
+ * that only wait for a commit, and flights that a caller overtakes, do not count towards the two.
+ *
+ * <p>A key's list is immutable, and is replaced inside the map's {@code compute}. A flight removes only itself.
+ */
+public final class Flights {
+
+    private static final int MOST_PER_KEY = 2;
+
+    /** What a caller who needs a key is to do. */
+    public sealed interface JoinResult {
+
+        record Started(Flight flight) implements JoinResult {}
+
+        record Joined(Flight flight) implements JoinResult {}
+
+        /** The key already has two flights, and the caller may join neither. */
+        record Full(List<Flight> flights) implements JoinResult {
+
+            public CompletableFuture<Outcome> anyFinished() {
+                CompletableFuture<Outcome> any = new CompletableFuture<>();
+                flights.forEach(flight -> flight.finished().thenAccept(any::complete));
+                return any;
+            }
+        }
+    }
+
+    private final ConcurrentHashMap<Object, List<Flight>> byKey = new ConcurrentHashMap<>();
+
+    /** The flights that nobody may join. They are listed only so that the timer can find one whose leader has failed. */
+    private final Set<Flight> unshared = ConcurrentHashMap.newKeySet();
+
+    private final AtomicLong ticketsGranted = new AtomicLong();
+
+    /** How many tickets these flights have been granted. A caller notes it, to tell later which tickets came after. */
+    public long ticketsGranted() {
+        return ticketsGranted.get();
+    }
+
+    long countTicket() {
+        return ticketsGranted.incrementAndGet();
+    }
+
+    /**
+     * Joins the key's newest flight that the caller may join, or else starts a new one. The three functions run under
+     * the map's lock, so they must be quick and must not call the application.
+     *
+     * @param overtakes picks the flights that the caller neither joins nor waits for
+     * @param newFlight makes the caller's flight, given the ticket of the newest flight that they overtook, or 0
+     */
+    public JoinResult joinOrStart(
+            Object key, Predicate<Flight> mayJoin, Predicate<Flight> overtakes, LongFunction<Flight> newFlight) {
+        AtomicReference<JoinResult> result = new AtomicReference<>();
+        byKey.compute(key, (unused, present) -> {
+            List<Flight> flights = present == null ? List.of() : present;
+            result.set(choose(flights, mayJoin, overtakes, newFlight));
+            return result.get() instanceof JoinResult.Started started
+                    ? Stream.concat(flights.stream(), Stream.of(started.flight()))
+                            .toList()
+                    : flights;
+        });
+        return result.get();
+    }
+
+    private static JoinResult choose(
+            List<Flight> flights,
+            Predicate<Flight> mayJoin,
+            Predicate<Flight> overtakes,
+            LongFunction<Flight> newFlight) {
+        List<Flight> inTheWay = new ArrayList<>();
+        long replaces = 0;
+        for (int i = flights.size() - 1; i >= 0; i--) {
+            Flight flight = flights.get(i);
+            if (overtakes.test(flight)) {
+                boolean passesOtherNode = flight.state() == Flight.State.FOLLOWING && !flight.lacksThreadState;
+                long lease = passesOtherNode ? Claim.ANY_LEASE : flight.ticket.id();
+                replaces = replaces == 0 ? lease : replaces;
+            } else if (flight.takesJoiners() && mayJoin.test(flight)) {
+                return new JoinResult.Joined(flight);
+            } else if (flight.state() != Flight.State.AWAITING_COMMIT) {
+                inTheWay.add(flight);
+            }
+        }
+        return inTheWay.size() >= MOST_PER_KEY
+                ? new JoinResult.Full(inTheWay)
+                : new JoinResult.Started(newFlight.apply(replaces));
+    }
+
+    /** Whether a caller who came now would find a load of the key under way, or no room to start one. */
+    public boolean isBusy(Object key) {
+        List<Flight> flights = byKey.get(key);
+        return flights != null
+                && (flights.size() >= MOST_PER_KEY || flights.get(0).takesJoiners());
+    }
+
+    /** Whether this thread has started a flight of the key that is not finished, so that blocking on it might never end. */
+    public boolean isLedByThisThread(Object key) {
+        return byKey.getOrDefault(key, List.of()).stream().anyMatch(flight -> flight.leader == Thread.currentThread());
+    }
+
+    void trackIfUnshared(Flight flight) {
+        if (flight.unshared && flight.state() == Flight.State.ADMITTING) {
+            unshared.add(flight);
+        }
+    }
+
+    /** Only {@link Flight#finish} calls this. */
+    void remove(Flight flight) {
+        unshared.remove(flight);
+        byKey.computeIfPresent(flight.key(), (key, flights) -> {
+            List<Flight> rest =
+                    flights.stream().filter(other -> other != flight).toList();
+            return rest.isEmpty() ? null : rest;
+        });
+    }
+
+    /**
+     * Returns an action that sends the joiners of the key's present flights back to the store. A flight takes it before
+     * its write and runs it afterwards, so that nobody goes on waiting for a slower load. Flights that start in between
+     * are left alone, because they may be loading after that value was evicted.
+     */
+    public Runnable joinerWaker(Object key) {
+        List<Flight> present = byKey.getOrDefault(key, List.of());
+        return () -> present.forEach(flight -> flight.releaseJoiners(Signal.RETRY));
+    }
+
+    Stream<Flight> all() {
+        return Stream.concat(byKey.values().stream().flatMap(List::stream), unshared.stream());
+    }
+}

@@ -1,0 +1,321 @@
+package io.stampede.core.cache;
+
+import io.stampede.Refresh;
+import io.stampede.UpstreamBusyException;
+import io.stampede.core.concurrent.WaitStrategy;
+import io.stampede.objects.key.EvictedKey;
+import io.stampede.objects.key.Groups;
+import io.stampede.objects.key.ValueClasses;
+import io.stampede.core.policy.Limits;
+import io.stampede.core.policy.Policy;
+import io.stampede.core.policy.Setting;
+import io.stampede.core.policy.Timing;
+import io.stampede.core.store.Backend;
+import io.stampede.core.store.Change;
+import io.stampede.core.store.Count;
+import io.stampede.core.store.Counts;
+import io.stampede.core.store.Store;
+import java.lang.reflect.Type;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One cache, as the application names it: its settings, its counts, the methods that use it, and a {@link TypedCache}
+ * for each type of value that those methods return. A bean that must not share its answers has its own.
+ */
+public final class NamedCache {
+
+    private static final Log log = LogFactory.getLog(NamedCache.class);
+
+    /**
+     * A method that reads through this cache.
+     *
+     * @param keyTypes the types of the values that form its key; {@code Object} where an expression hides one
+     */
+    public record Member(String method, List<Class<?>> keyTypes, boolean tagged) {}
+
+    private final String name;
+    private final Policy policy;
+    private final Timing timing;
+    private final Backend backend;
+    private final @Nullable Upstream upstream;
+    private final EngineContext context;
+    private final Counts counts = new Counts();
+    private final CacheStats stats;
+    private final ConcurrentLoads concurrentLoads;
+    private final WorkingSet workingSet;
+    private final ChangeHistory changes;
+    private final List<TypedCache> typedCaches = new CopyOnWriteArrayList<>();
+    private final CopyOnWriteArrayList<Member> members = new CopyOnWriteArrayList<>();
+    private final AtomicReference<@Nullable String> backgroundDisabledReason = new AtomicReference<>();
+    private final List<String> ownGroup;
+    private volatile @Nullable Consumer<Change> externalStore;
+    private volatile boolean tagged;
+    private volatile boolean evicted;
+
+    // These two give the time that the upstream needs to load all of its keys. They are worked out in recount, because
+    // counting keys is too slow for a hit.
+    private volatile double neededAtLeast;
+    private volatile double neededPerDelta;
+
+    NamedCache(String name, Policy policy, Backend backend, @Nullable Upstream upstream, EngineContext context) {
+        this.name = name;
+        this.policy = policy;
+        this.backend = backend;
+        this.upstream = upstream;
+        this.context = context;
+        timing = new Timing(policy);
+        stats = new CacheStats(name, counts);
+        concurrentLoads = new ConcurrentLoads(context.time().now());
+        workingSet = new WorkingSet(policy.ttl(), context.time().now());
+        changes = new ChangeHistory(counts, policy.ttl());
+        ownGroup = List.of(Groups.cache(name, null));
+    }
+
+    /**
+     * The cache's entries of this value type, opened if need be. Types are equal if their names are. Opening a store may
+     * create a serializer bean, so it holds no lock. If two threads race, one of the two stores is left empty and unused.
+     */
+    public TypedCache typedCache(Type valueType) {
+        return typedCache(valueType, null);
+    }
+
+    /** Like {@link #typedCache(Type)}. With an owner, they are entries that only that bean reads. */
+    public TypedCache typedCache(Type valueType, @Nullable String owner) {
+        TypedCache known = findTypedCache(valueType, owner);
+        if (known != null) {
+            return known;
+        }
+        Store store = owner == null
+                ? backend.open(name, policy, valueType, counts)
+                : backend.openFor(owner, name, policy, valueType, counts);
+        return addIfAbsent(new TypedCache(this, valueType, owner, store));
+    }
+
+    private synchronized TypedCache addIfAbsent(TypedCache opened) {
+        TypedCache known = findTypedCache(opened.valueType(), opened.owner());
+        if (known != null) {
+            return known;
+        }
+        typedCaches.add(opened);
+        return opened;
+    }
+
+    private @Nullable TypedCache findTypedCache(Type valueType, @Nullable String owner) {
+        return typedCaches.stream()
+                .filter(each -> Objects.equals(each.owner(), owner))
+                .filter(each -> each.valueType().getTypeName().equals(valueType.getTypeName()))
+                .findFirst()
+                .orElse(null);
+    }
+
+    public void add(Member member) {
+        members.addIfAbsent(member);
+        if (member.tagged()) {
+            tagged = true;
+            backend.expectTagEvictions(name);
+        }
+    }
+
+    /** Notes that something evicts from this cache. The sooner that is known, the fewer evictions a fault can hide. */
+    public void expectEvictions() {
+        if (!evicted) {
+            backend.expectEvictions(name);
+            evicted = true;
+        }
+    }
+
+    /** Whether the application means to evict what it changes: it has an evicting method or tags, or has evicted. */
+    public boolean hasEvictions() {
+        return evicted || tagged;
+    }
+
+    /** Says that the cache's values are held elsewhere, and gives what carries out the application's evictions there. */
+    public void holdsValuesIn(Consumer<Change> store) {
+        externalStore = store;
+    }
+
+    @Nullable
+    Consumer<Change> externalStore() {
+        return externalStore;
+    }
+
+    public ChangeHistory changes() {
+        return changes;
+    }
+
+    public String name() {
+        return name;
+    }
+
+    public Policy policy() {
+        return policy;
+    }
+
+    public Timing timing() {
+        return timing;
+    }
+
+    public Backend backend() {
+        return backend;
+    }
+
+    /** The upstream whose budget the loads spend, or null if the cache names none and so has no limit. */
+    public @Nullable Upstream upstream() {
+        return upstream;
+    }
+
+    public ConcurrentLoads concurrentLoads() {
+        return concurrentLoads;
+    }
+
+    public CacheStats stats() {
+        return stats;
+    }
+
+    public WorkingSet workingSet() {
+        return workingSet;
+    }
+
+    public Counts counts() {
+        return counts;
+    }
+
+    public List<TypedCache> typedCaches() {
+        return List.copyOf(typedCaches);
+    }
+
+    public List<Member> members() {
+        return List.copyOf(members);
+    }
+
+    /** What an eviction by this value must reach, in each of the forms that the cache's methods may give it. */
+    public List<EvictedKey> evictedKeys(@Nullable Object value) {
+        return ValueClasses.formsOf(value, members.stream().map(Member::keyTypes).toList()).stream()
+                .map(EvictedKey::of)
+                .toList();
+    }
+
+    public boolean isTagged() {
+        return tagged;
+    }
+
+    /** The groups of an entry with no scope and no tags. */
+    public List<String> ownGroup() {
+        return ownGroup;
+    }
+
+    public EngineContext context() {
+        return context;
+    }
+
+    /** About how many keys are in use, over the whole fleet where there is one. */
+    public long keys() {
+        long keys = 0;
+        for (TypedCache typedCache : typedCaches) {
+            keys += typedCache.store().keys();
+        }
+        return keys;
+    }
+
+    public void recount() {
+        Limits limits = upstream == null ? Limits.ASSUMED : upstream.limits();
+        double keys = (double) (upstream == null ? keys() : upstream.keys());
+        neededAtLeast = limits.timeToLoad(keys, 0);
+        neededPerDelta = keys / limits.concurrency();
+    }
+
+    /** The time, in nanoseconds, that the upstream needs to load all of its keys at this delta. */
+    public double spreadNeeded(double delta) {
+        return Math.max(neededAtLeast, neededPerDelta * delta);
+    }
+
+    /** How widely the refreshes of entries with this life and delta are spread now, in nanoseconds. */
+    public double window(long life, double delta) {
+        return timing.window(life, spreadNeeded(delta));
+    }
+
+    /** The number of unfinished flights on this node. */
+    public long flights() {
+        return allFlights().count();
+    }
+
+    /** Finishes the flights whose leader has failed and could not clean up. {@link FlightGroup} explains when. */
+    void abortFailedFlights() {
+        allFlights().map(flight -> flight.group).distinct().forEach(FlightGroup::abortIfFailed);
+    }
+
+    private Stream<Flight> allFlights() {
+        return typedCaches.stream().flatMap(typedCache -> typedCache.flights().all());
+    }
+
+    /** The keys whose loads have been running on this node for at least so long. */
+    public long loadsRunningFor(Duration time) {
+        long now = context.time().now();
+        return allFlights()
+                .filter(flight -> flight.hasRunFor(time.toNanos(), now))
+                .count();
+    }
+
+    /**
+     * Why background refresh has been turned off for this cache, or null if it has not. That happens when a load on
+     * another thread finds a different key or tenant there.
+     */
+    public @Nullable String backgroundDisabledReason() {
+        return backgroundDisabledReason.get();
+    }
+
+    public boolean refreshesInBackground() {
+        return policy.refresh() == Refresh.BACKGROUND && backgroundDisabledReason.get() == null;
+    }
+
+    public void disableBackgroundRefresh(String why) {
+        if (backgroundDisabledReason.compareAndSet(null, why)) {
+            log.warn("Cache '" + name + "' now loads on its callers' threads, as with refresh CALLER. " + why);
+        }
+    }
+
+    public void countLoad(boolean early) {
+        counts.add(Count.LOAD);
+        if (early) {
+            counts.add(Count.EARLY_REFRESH);
+        }
+    }
+
+    /** Waits for somebody else's load or for a permit, and reports that wait to the telemetry. */
+    public <T> CompletableFuture<T> awaitOthers(WaitStrategy waitStrategy, CompletableFuture<T> wait) {
+        long began = context.time().now();
+        context.telemetry().waitBegins(this);
+        return waitStrategy
+                .awaitOthers(wait)
+                .whenComplete((result, failure) ->
+                        context.telemetry().waited(this, context.time().now() - began));
+    }
+
+    public UpstreamBusyException waitedTooLong() {
+        String property = Setting.MAX_WAIT.of(name);
+        String waited =
+                "A caller of cache '" + name + "' waited " + policy.maxWait().toMillis() + " ms";
+        return new UpstreamBusyException(
+                upstream == null
+                        ? waited + " for somebody else's load. Raise " + property + "."
+                        : waited
+                                + " for upstream '" + upstream.name() + "'. Raise " + property + ", or "
+                                + upstream.capacityAdvice()
+                                + " if the upstream can take more.");
+    }
+
+    public IllegalStateException cycle() {
+        return new IllegalStateException("A load in cache '" + name
+                + "' needs its own result, directly or through other cached calls. Break the cycle.");
+    }
+}

@@ -1,0 +1,276 @@
+package io.stampede.core.cache;
+
+import io.stampede.Expiring;
+import io.stampede.core.concurrent.Time;
+import io.stampede.core.concurrent.WaitStrategy;
+import io.stampede.objects.copy.CopyOnRead;
+import io.stampede.core.policy.Policy;
+import io.stampede.core.policy.Timing;
+import io.stampede.core.store.Address;
+import io.stampede.core.store.Change;
+import io.stampede.core.store.Count;
+import io.stampede.core.store.Entry;
+import io.stampede.core.store.KeyState;
+import io.stampede.core.store.Lifetime;
+import io.stampede.core.store.Store;
+import java.lang.reflect.Type;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.DoubleSupplier;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One cache's entries of one value type. A call tries {@link #hit}, and if that returns null it goes through the read
+ * path, which begins at {@code CacheRead}.
+ */
+public final class TypedCache {
+
+    /** Most hits need no random number, so one is made only when the entry is old enough to be refreshed. */
+    private static final double NO_RANDOM_YET = 0;
+
+    private final NamedCache cache;
+    private final Type valueType;
+    private final @Nullable String owner;
+    private final Store store;
+    private final Flights flights = new Flights();
+    private final Timing timing;
+    private final Time time;
+    private final DoubleSupplier randomSource;
+    private final LongAdder hits;
+    private volatile boolean mayHoldAbsences;
+    private volatile Predicate<Object> keptWarm = key -> false;
+    private final Set<Object> readers = ConcurrentHashMap.newKeySet(1);
+
+    /** Whether one reader's load may call another reader. Only then does a hit look at the thread's running load. */
+    private volatile boolean mayHaveLayers;
+
+    TypedCache(NamedCache cache, Type valueType, @Nullable String owner, Store store) {
+        this.cache = cache;
+        this.valueType = valueType;
+        this.owner = owner;
+        this.store = store;
+        timing = cache.timing();
+        time = cache.context().time();
+        randomSource = cache.context().random();
+        hits = cache.counts().adder(Count.HIT);
+    }
+
+    /** The entry to serve, if this process holds a fresh one that this call need not refresh. It takes no lock. */
+    public @Nullable Entry hit(Object key) {
+        return hit(key, NO_RANDOM_YET);
+    }
+
+    /**
+     * Like {@link #hit(Object)}, for a batch. All of its keys use one {@link #random()}, so that keys which were loaded
+     * together are refreshed together.
+     */
+    public @Nullable Entry hit(Object key, double random) {
+        KeyState keyState = store.peek(key);
+        if (keyState == null || (mayHaveLayers && isLoadedByThisThread(key))) {
+            return null;
+        }
+        long now = time.now();
+        Entry entry = keyState.current(now);
+        if (entry == null) {
+            return null;
+        }
+        long age = entry.age(now);
+        if ((!timing.isTooYoungToRefresh(age, entry.life(), entry.delta()) || store.isOverdue(entry, now))
+                && (age >= entry.life() || claimsRefresh(key, keyState, entry, now, random))) {
+            return null;
+        }
+        keyState.countHit(now);
+        hits.increment();
+        return entry;
+    }
+
+    /** Like {@link #hit(Object, double)}, but null if the caller's transaction may be unable to use the entry. */
+    public @Nullable Entry hit(Object key, double random, @Nullable Transaction transaction) {
+        if (transaction != null && transaction.bypassesAny()) {
+            return null;
+        }
+        if (transaction == null || transaction.acceptsEveryCopy()) {
+            return hit(key, random);
+        }
+        KeyState keyState = store.peek(key);
+        Entry entry = keyState == null ? null : keyState.current(time.now());
+        // This process never holds an entity as shared content, so only what is copied needs a look.
+        boolean accepted =
+                entry != null && (!(entry.content() instanceof CopyOnRead copies) || transaction.acceptsCopy(copies));
+        return accepted && hit(key, random) == entry ? entry : null;
+    }
+
+    /**
+     * Whether this call is made from a load of the key. Such a call must not be served the old value, or a refresh would
+     * store that again as a new one.
+     */
+    public boolean isLoadedByThisThread(Object key) {
+        LoadContext load = LoadContext.current();
+        return load != null && load.isLoading(this, key);
+    }
+
+    /** Names the keys that are refreshed on a schedule, which a read would only put out of order. */
+    public void leaveRefreshesOf(Predicate<Object> keys) {
+        keptWarm = keys;
+    }
+
+    public boolean isKeptWarm(Object key) {
+        return keptWarm.test(key);
+    }
+
+    /** Notes a method that reads these entries. */
+    public void addReader(Object method) {
+        readers.add(method);
+        if (readers.size() > 1) {
+            expectLayers();
+        }
+    }
+
+    /** Notes that a load of these entries may ask for its own key through other code. */
+    public void expectLayers() {
+        if (!mayHaveLayers) {
+            mayHaveLayers = true;
+        }
+    }
+
+    /** The random number in (0, 1] that XFetch uses to decide whether a read refreshes. */
+    public double random() {
+        return 1 - randomSource.getAsDouble();
+    }
+
+    /** Whether this process holds a fresh entry. It counts as no request. */
+    public boolean holdsFresh(Object key) {
+        KeyState keyState = store.peek(key);
+        Entry entry = keyState == null ? null : keyState.current(time.now());
+        return entry != null && entry.isWithin(0, time.now());
+    }
+
+    /** The entry that a call would be served without waiting for a load. It counts as no request. */
+    public @Nullable Entry find(Address address) {
+        Entry entry = store.read(List.of(address), WaitStrategy.BLOCKING)
+                .join()
+                .get(0)
+                .entry();
+        return isServable(entry) ? entry : null;
+    }
+
+    /** The change that stores this value, or that only evicts if the value cannot be cached at all. */
+    public Change put(Address address, @Nullable Object value, @Nullable Long began) {
+        KeyState keyState = store.peek(address.key());
+        Entry previous = keyState == null ? null : keyState.entry();
+        Lifetime lifetime = lifetime(value, time.now(), previous == null ? 0 : previous.delta(), random());
+        Store.PreparedValue prepared = prepareToStore(value);
+        return prepared.refusal() != null || lifetime.life() <= 0
+                ? new Change.Evict(cache.name(), address.key())
+                : new Change.Put(cache.name(), store, address, prepared, lifetime, began);
+    }
+
+    public Store.PreparedValue prepareToStore(@Nullable Object value) {
+        Store.PreparedValue prepared = store.prepare(value);
+        String refusal = prepared.refusal();
+        if (refusal != null) {
+            cache.stats().recordUnstorable(refusal);
+        }
+        String inProcessReason = prepared.inProcessReason();
+        if (inProcessReason != null) {
+            cache.stats().recordKeptInProcess(inProcessReason);
+        }
+        return prepared;
+    }
+
+    /** Whether the entry is fresh or within any stale window, so that it could be served if its load failed. */
+    public boolean isUsableAsFallback(@Nullable Entry entry) {
+        return entry != null
+                && entry.isWithin(cache.policy().longestStaleWindow().toNanos(), time.now());
+    }
+
+    public boolean isServable(@Nullable Entry entry) {
+        return entry != null
+                && entry.isWithin(cache.policy().staleWhileRevalidate().toNanos(), time.now());
+    }
+
+    /**
+     * Whether this read is to refresh an entry that can still be served. The decision is random, and a call asks twice:
+     * first in {@link #hit}, then in the read path. So a yes is noted on the key until a refresh begins.
+     */
+    public boolean claimsRefresh(Object key, KeyState keyState, Entry entry, long now, double random) {
+        long age = entry.age(now);
+        boolean due = age >= entry.life()
+                || store.isOverdue(entry, now)
+                || keyState.isRefreshClaimed()
+                || (isDue(keyState, entry, age, random)
+                        && !(timing.leavesToKeepWarm(age, entry.life()) && isKeptWarm(key)));
+        if (!due || keyState.isPaused(now) || flights.isBusy(key)) {
+            return false;
+        }
+        keyState.setRefreshClaimed(true);
+        return true;
+    }
+
+    private boolean isDue(KeyState keyState, Entry entry, long age, double given) {
+        long life = entry.life();
+        double delta = entry.delta();
+        double window = cache.window(life, delta);
+        // Summing the exact count of hits is slow while other threads add to it. A lower bound rules most reads out
+        // first.
+        long reads = keyState.hitsSinceLoadAtLeast() + 1;
+        if (!timing.isInReach(age, life, delta, entry.jitterPosition(), window, reads)) {
+            return false;
+        }
+        double earliest = timing.due(life, delta, entry.jitterPosition(), window, (double) age / reads);
+        double random = given == NO_RANDOM_YET ? random() : given;
+        if (!timing.refreshes(age, life, delta, earliest, random)) {
+            return false;
+        }
+        double meanGap = (double) age / (keyState.hitsSinceLoad() + 1);
+        return timing.refreshes(
+                age, life, delta, timing.due(life, delta, entry.jitterPosition(), window, meanGap), random);
+    }
+
+    public Lifetime lifetime(@Nullable Object value, long loadedAt, double delta, double random) {
+        Policy policy = cache.policy();
+        Duration life = value == null ? policy.nullTtl() : policy.ttl();
+        Duration limit = life.plus(policy.longestStaleWindow());
+        if (value instanceof Expiring expiring) {
+            Duration own = expiring.timeToLive();
+            limit = own.isNegative() ? Duration.ZERO : own.compareTo(limit) < 0 ? own : limit;
+        }
+        long fresh = Math.min(life.toNanos(), limit.toNanos());
+        float jitterPosition = Math.min((float) (1 - random), Math.nextDown(1f));
+        return new Lifetime(loadedAt, fresh, limit.toNanos(), delta, jitterPosition);
+    }
+
+    /** Notes that a batch method fills this cache, so a null here may only mean that the batch left an id out. */
+    public void holdsAbsences() {
+        mayHoldAbsences = true;
+    }
+
+    public boolean mayHoldAbsences() {
+        return mayHoldAbsences;
+    }
+
+    public NamedCache cache() {
+        return cache;
+    }
+
+    public Type valueType() {
+        return valueType;
+    }
+
+    /** The one bean that reads these entries, or null if all of the cache's methods of this value type do. */
+    public @Nullable String owner() {
+        return owner;
+    }
+
+    public Store store() {
+        return store;
+    }
+
+    public Flights flights() {
+        return flights;
+    }
+}

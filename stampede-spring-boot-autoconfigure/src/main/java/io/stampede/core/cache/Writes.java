@@ -1,0 +1,174 @@
+package io.stampede.core.cache;
+
+import java.util.concurrent.atomic.AtomicInteger;
+
+import io.stampede.core.concurrent.Futures;
+import io.stampede.objects.key.Groups;
+import io.stampede.core.store.Backend;
+import io.stampede.core.store.Change;
+import io.stampede.core.store.Count;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+
+/**
+ * Takes every eviction, expiry and put to the backends, and decides which commits it must follow. Each future completes once
+ * no later call can see what the writes that were due at once have removed.
+ */
+public final class Writes {
+
+    private final Collection<NamedCache> caches;
+    private final Set<Backend> backends;
+
+    /** Both arguments are views, which grow as caches are opened. */
+    Writes(Collection<NamedCache> caches, Set<Backend> backends) {
+        this.caches = caches;
+        this.backends = backends;
+    }
+
+    /**
+     * Applies the application's writes, or leaves them for the commit of the caller's transaction. Evictions follow the commit
+     * of each other open transaction too. A put whose value depends on two commits only evicts, because the first commit must
+     * remove the old value, and the second could not tell that eviction from another writer's.
+     */
+    public CompletableFuture<Void> apply(List<CacheWrite> writes, OpenTransactions open) {
+        Transaction current = open.current();
+        List<CacheWrite> due = current != null && current.isInsideWriteTransaction() ? withoutPuts(writes) : writes;
+        boolean puts = due.stream().anyMatch(CacheWrite::isPut);
+        if (!puts) {
+            open.others().forEach(other -> other.defer(due));
+        }
+        if (current == null || !current.defer(due) || !(open.synchronizing() || puts)) {
+            return apply(due);
+        }
+        if (!open.synchronizing()) {
+            current.whenDecided(committed -> committed ? Futures.DONE : apply(withoutPuts(due)));
+        }
+        return Futures.DONE;
+    }
+
+    private static List<CacheWrite> withoutPuts(List<CacheWrite> writes) {
+        return writes.stream()
+                .map(write -> write.isPut() ? write.removal() : write)
+                .toList();
+    }
+
+    /** Evicts at once and at each commit, for a change that may have been made in these transactions or outside them. */
+    public CompletableFuture<Void> evictNowAndAtCommits(List<CacheWrite> evictions, OpenTransactions open) {
+        evictAtCommits(evictions, open);
+        return apply(evictions);
+    }
+
+    /** Evicts only when one of these transactions commits. */
+    public void evictAtCommits(List<CacheWrite> evictions, OpenTransactions open) {
+        if (open.current() != null) {
+            open.current().defer(evictions);
+        }
+        open.others().forEach(other -> other.defer(evictions));
+    }
+
+    /** Applies the application's writes at once, and counts them. */
+    public CompletableFuture<Void> apply(List<CacheWrite> writes) {
+        Batches batches = new Batches();
+        for (CacheWrite write : writes) {
+            NamedCache cache = write.cache();
+            Consumer<Change> external = cache == null ? null : cache.externalStore();
+            if (external != null) {
+                external.accept(write.change());
+                continue;
+            }
+            count(write);
+            if (cache == null) {
+                backends.forEach(backend -> batches.add(backend, write.change()));
+            } else {
+                cache.expectEvictions();
+                batches.addForAllNodes(cache, write.change());
+            }
+        }
+        return batches.send();
+    }
+
+    /**
+     * Applies Stampede's own changes to one backend. They are not counted, no transaction delays them, and the other
+     * nodes of a {@code LOCAL} cache do not hear of them.
+     */
+    public static CompletableFuture<?> applyTo(Backend backend, List<Change> changes) {
+        return changes.isEmpty() ? Futures.DONE : backend.apply(changes);
+    }
+
+    /** Like {@link #applyTo}, but the other nodes of a {@code LOCAL} cache evict too. */
+    public static CompletableFuture<?> applyOnAllNodes(NamedCache cache, List<Change> changes) {
+        Batches batches = new Batches();
+        for (Change change : changes) {
+            cache.backend().expectEvictions(cache.name());
+            batches.addForAllNodes(cache, change);
+        }
+        return batches.send();
+    }
+
+    private void count(CacheWrite write) {
+        Change change = write.change();
+        NamedCache cache = write.cache();
+        if (!(change instanceof Change.EvictGroup drop)) {
+            Count count = change instanceof Change.Expire ? Count.EXPIRED_KEY : Count.EVICTED_KEY;
+            Objects.requireNonNull(cache).counts().add(write.isPut() ? Count.PUT : count);
+        } else if (cache != null && !Groups.isIdentity(drop.group())) {
+            // An identity is evicted together with one key, and only that key is counted.
+            cache.counts().add(Count.EVICTED_ALL);
+        } else if (cache == null && Groups.isOneTag(drop.group())) {
+            caches.stream()
+                    .filter(NamedCache::isTagged)
+                    .forEach(each -> each.counts().add(Count.EVICTED_TAG));
+        }
+    }
+
+    /**
+     * One batch for each backend. A relay gets only the removal that a change implies, and gets it last. If two nodes put one
+     * key at once and each stored after it had told the other, both values would stay.
+     */
+    private static final class Batches {
+
+        private final Map<Backend, List<Change>> batches = new LinkedHashMap<>();
+
+        void add(Backend backend, Change change) {
+            batches.computeIfAbsent(backend, unused -> new ArrayList<>()).add(change);
+        }
+
+        void addForAllNodes(NamedCache cache, Change change) {
+            add(cache.backend(), change);
+            Backend relay = cache.backend().relay();
+            if (relay != null) {
+                add(relay, change.removal());
+            }
+        }
+
+        /** Loads of the touched entries wait until all batches hold here, or one could build on another's old value. */
+        CompletableFuture<Void> send() {
+            CompletableFuture<Boolean> ended = new CompletableFuture<>();
+            AtomicInteger left = new AtomicInteger(batches.size());
+            Runnable appliedHere = () -> {
+                if (left.decrementAndGet() == 0) {
+                    ended.complete(true);
+                }
+            };
+            batches.forEach((backend, changes) -> backend.holdLoads(changes, ended));
+            List<CompletableFuture<?>> applied = new ArrayList<>();
+            try {
+                batches.entrySet().stream()
+                        .sorted(Comparator.comparing(batch -> batch.getKey().relay() == null))
+                        .forEachOrdered(batch -> applied.add(batch.getKey().apply(batch.getValue(), appliedHere)));
+            } catch (RuntimeException | Error e) {
+                ended.complete(false);
+                throw e;
+            }
+            return Futures.all(applied);
+        }
+    }
+}

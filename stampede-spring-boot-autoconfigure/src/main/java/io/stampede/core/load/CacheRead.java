@@ -1,0 +1,100 @@
+package io.stampede.core.load;
+
+import io.stampede.core.concurrent.Futures;
+import io.stampede.core.cache.LoadContext;
+import io.stampede.core.cache.PendingKey;
+import io.stampede.core.cache.TransactionRules;
+import io.stampede.core.cache.TypedCache;
+import io.stampede.objects.key.Keys;
+import io.stampede.core.store.Address;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One call's way through the cache, for every call that is not a plain hit. It repeats a {@link ReadRound} until each of
+ * the call's keys has a value, or one of them has failed. One round is usually enough. A second is needed when, for
+ * example, the caller has waited for another node's load and must now fetch the result from Redis.
+ */
+public final class CacheRead {
+
+    private final TypedCache typedCache;
+    private final ReadRequest request;
+    private final TransactionRules transaction;
+    private final FlightWaiter waiter;
+    private final List<PendingKey> keys = new ArrayList<>();
+    private final CompletableFuture<List<@Nullable Object>> result = new CompletableFuture<>();
+
+    private CacheRead(TypedCache typedCache, ReadRequest request) {
+        this.typedCache = typedCache;
+        this.request = request;
+        transaction = new TransactionRules(
+                request.transaction(),
+                request.loader().holdsConnection()
+                        || typedCache.cache().context().blockedLoads().holdsConnection(request.transaction()));
+        waiter = new FlightWaiter(typedCache, request, transaction);
+    }
+
+    /**
+     * Gets the values, in the request's order. The future fails with the method's own exception, unwrapped. For a blocking
+     * caller every step runs on this thread, and the future is complete when this method returns.
+     */
+    public static CompletableFuture<List<@Nullable Object>> start(TypedCache typedCache, ReadRequest request) {
+        return new CacheRead(typedCache, request).run();
+    }
+
+    private CompletableFuture<List<@Nullable Object>> run() {
+        for (Address address : request.addresses()) {
+            PendingKey pending =
+                    new PendingKey(keys.size(), address, typedCache.store().keyState(address.key()));
+            boolean unusable = Keys.isUnusable(address.key());
+            pending.unshared = unusable
+                    || request.purpose() == ReadRequest.Purpose.ALONE
+                    || transaction.bypasses(typedCache.cache().name(), address);
+            LoadContext parent = request.parent();
+            if (parent != null
+                    && !unusable
+                    && parent.hasAsInnerLayer(
+                            typedCache, address.key(), request.loader().origin())) {
+                pending.loadAsInnerLayer();
+            }
+            waiter.countArrival(pending);
+            keys.add(pending);
+        }
+        runRounds();
+        return result;
+    }
+
+    /** Loops for as long as rounds end at once, as a blocking caller's always do, so that the stack does not grow. */
+    private void runRounds() {
+        while (!completeIfSettled()) {
+            CompletableFuture<?> round = Futures.attempt(
+                            () -> new ReadRound(typedCache, request, transaction, waiter).run(keys))
+                    .exceptionally(failure -> {
+                        result.completeExceptionally(Futures.unwrap(failure));
+                        return null;
+                    });
+            if (!round.isDone()) {
+                round.thenRun(this::runRounds);
+                return;
+            }
+        }
+    }
+
+    private boolean completeIfSettled() {
+        List<@Nullable Object> values = new ArrayList<>(keys.size());
+        for (PendingKey key : keys) {
+            Throwable failure = key.failure();
+            if (failure != null) {
+                result.completeExceptionally(failure);
+            } else if (key.isSettled()) {
+                values.add(key.value());
+            }
+        }
+        if (values.size() == keys.size()) {
+            result.complete(values);
+        }
+        return result.isDone();
+    }
+}

@@ -1,0 +1,223 @@
+package io.stampede.core.load;
+
+import io.stampede.Mode;
+import io.stampede.core.concurrent.Futures;
+import io.stampede.core.concurrent.Time;
+import io.stampede.core.concurrent.WaitStrategy;
+import io.stampede.core.cache.Flight;
+import io.stampede.core.cache.FlightGroup;
+import io.stampede.core.cache.NamedCache;
+import io.stampede.core.cache.Outcome;
+import io.stampede.core.cache.Outcome.Loaded;
+import io.stampede.core.cache.Outcome.Signal;
+import io.stampede.core.cache.TransactionRules;
+import io.stampede.core.cache.TypedCache;
+import io.stampede.core.cache.Writes;
+import io.stampede.core.policy.Policy;
+import io.stampede.core.store.Change;
+import io.stampede.core.store.Count;
+import io.stampede.core.store.Store.Write;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes the values of one successful load to the store, the joiners and the leader, in that order. If the load ran in a
+ * transaction that can write, the leader gets the values at once, and everybody else gets them at the commit.
+ */
+final class LoadPublisher {
+
+    /**
+     * What the load returned for one key.
+     *
+     * @param value the method's own object, which only the leader gets
+     * @param write null if the value is not to be stored
+     */
+    record LoadResult(
+            Flight flight,
+            @Nullable Object value,
+            Outcome forJoiners,
+            @Nullable Write write) {}
+
+    private final TypedCache typedCache;
+    private final NamedCache cache;
+    private final FlightGroup group;
+    private final List<LoadResult> results;
+    private final ReadRequest.Purpose purpose;
+    private final Time time;
+
+    LoadPublisher(TypedCache typedCache, FlightGroup group, List<LoadResult> results, ReadRequest.Purpose purpose) {
+        this.purpose = purpose;
+        this.typedCache = typedCache;
+        this.group = group;
+        this.results = results;
+        cache = typedCache.cache();
+        time = cache.context().time();
+    }
+
+    /** The future completes once the leader has their values. */
+    CompletableFuture<Void> publish(WaitStrategy waitStrategy) {
+        if (group.transaction.publishesAtCommit() && results.stream().anyMatch(each -> !each.flight.unshared)) {
+            holdUntilCommit();
+            answerLeader();
+            return Futures.DONE;
+        }
+        // The method has succeeded, so the leader gets its result even if storing throws.
+        return Futures.attempt(() -> store(results, waitStrategy)).whenComplete((ignored, failure) -> answerLeader());
+    }
+
+    private void answerLeader() {
+        results.forEach(each -> each.flight.answerLeader(new Loaded(each.value)));
+    }
+
+    private void holdUntilCommit() {
+        List<LoadResult> held =
+                results.stream().filter(each -> each.write != null).toList();
+        held.forEach(each -> each.flight.awaitCommit((Loaded) each.forJoiners));
+        // If the commit is slow, one joiner loads instead. The tickets stay valid, so the commit can still store.
+        Future<?> timeout = time.after(TransactionRules.LONGEST_WAIT, () -> {
+            typedCache.store().releaseLease(FlightGroup.ticketsOf(flightsOf(results)));
+            results.forEach(each -> each.flight.finish(Signal.RETRY));
+        });
+        // A value that will not be stored may hold uncommitted data, so joiners never get it.
+        List<LoadResult> unstored =
+                results.stream().filter(each -> each.write == null).toList();
+        giveUpTickets(unstored);
+        for (LoadResult each : unstored) {
+            boolean withheld = each.forJoiners instanceof Loaded || each.forJoiners instanceof Outcome.Private;
+            each.flight.finish(withheld ? new Outcome.Withheld() : each.forJoiners);
+        }
+        group.transaction.whenDecided(committed -> group.run(() -> {
+            timeout.cancel(false);
+            return committed ? store(held, WaitStrategy.resumingOn(Runnable::run)) : discard(held);
+        }));
+    }
+
+    private CompletableFuture<?> discard(List<LoadResult> discarded) {
+        CompletableFuture<?> abandoned = typedCache.store().abandon(FlightGroup.ticketsOf(flightsOf(discarded)), 0);
+        discarded.forEach(each -> each.flight.finish(Signal.RETRY));
+        return abandoned;
+    }
+
+    private CompletableFuture<Void> store(List<LoadResult> storing, WaitStrategy waitStrategy) {
+        List<Write> writes = new ArrayList<>();
+        List<Runnable> checks = new ArrayList<>();
+        List<LoadResult> unstored = new ArrayList<>();
+        for (LoadResult each : storing) {
+            if (each.write == null) {
+                unstored.add(each);
+            } else {
+                writes.add(each.write);
+                checks.add(cache.context().refreshChecker().beforeWrite(typedCache, each.flight, each.write));
+                each.flight.written = each.write.lifetime();
+            }
+        }
+        // The leader waits until these leases are given up, so that this node's next caller does not find them taken.
+        CompletableFuture<?> released = giveUpTickets(unstored);
+        List<Runnable> wakers = storing.stream()
+                .map(each -> typedCache.flights().joinerWaker(each.flight.key()))
+                .toList();
+        long beforeWrite = time.now();
+        return waitStrategy
+                .awaitStore(CompletableFuture.allOf(released, evictOldValues(flightsOf(unstored))))
+                .thenCompose(ignored -> typedCache.store().write(writes, waitStrategy))
+                .thenCompose(accepted -> {
+                    finishFlights(storing, accepted.iterator(), wakers);
+                    checkStored(checks, accepted);
+                    return replaceNearCopies(writes, accepted, beforeWrite, waitStrategy);
+                });
+    }
+
+    /** An application asks for a refresh because it knows of a change, so that change is not a forgotten one. */
+    private void checkStored(List<Runnable> checks, List<Boolean> accepted) {
+        for (int i = 0; i < checks.size() && purpose != ReadRequest.Purpose.REFRESH; i++) {
+            if (accepted.get(i)) {
+                checks.get(i).run();
+            }
+        }
+    }
+
+    /**
+     * Other nodes hear nothing of a write, and go on serving their near copies. That is too late for a refresh that the
+     * application has asked for, so its values are also put. A put only evicts if an eviction has come since the write.
+     */
+    private CompletableFuture<Void> replaceNearCopies(
+            List<Write> writes, List<Boolean> accepted, long beforeWrite, WaitStrategy waitStrategy) {
+        Policy policy = cache.policy();
+        if (purpose != ReadRequest.Purpose.REFRESH || policy.mode() == Mode.LOCAL || !policy.nearCache()) {
+            return Futures.DONE;
+        }
+        List<Change> puts = new ArrayList<>();
+        Iterator<Boolean> stored = accepted.iterator();
+        for (Write write : writes) {
+            if (stored.next() && write.prepared().inProcessReason() == null) {
+                puts.add(new Change.Put(
+                        cache.name(),
+                        typedCache.store(),
+                        write.ticket().address(),
+                        write.prepared(),
+                        write.lifetime(),
+                        beforeWrite));
+            }
+        }
+        return puts.isEmpty()
+                ? Futures.DONE
+                : waitStrategy.awaitStore(
+                        CompletableFuture.allOf(Writes.applyTo(cache.backend(), puts)));
+    }
+
+    /** A value that only this leader had to withhold says nothing of the next load, so other nodes still take turns. */
+    private CompletableFuture<?> giveUpTickets(List<LoadResult> unstored) {
+        List<Flight> withheld = new ArrayList<>();
+        List<Flight> others = new ArrayList<>();
+        unstored.forEach(each -> (each.forJoiners instanceof Outcome.Withheld ? withheld : others).add(each.flight));
+        return CompletableFuture.allOf(
+                typedCache.store().abandon(FlightGroup.ticketsOf(withheld), 0),
+                typedCache.store().abandonUnstored(FlightGroup.ticketsOf(others)));
+    }
+
+    private void finishFlights(List<LoadResult> storing, Iterator<Boolean> accepted, List<Runnable> wakers) {
+        for (int i = 0; i < storing.size(); i++) {
+            LoadResult each = storing.get(i);
+            boolean stored = each.write != null && accepted.next();
+            each.flight.finish(forJoiners(each, stored));
+            if (stored) {
+                wakers.get(i).run();
+            } else if (each.write != null) {
+                cache.counts().add(Count.FENCED_WRITE);
+            }
+        }
+        cache.recount();
+    }
+
+    /** An old value must go even if the new one is not stored, or callers would go on getting it and refreshing it. */
+    private CompletableFuture<?> evictOldValues(List<Flight> unstored) {
+        return Writes.applyTo(cache.backend(), evictionsOfOldValues(typedCache, unstored));
+    }
+
+    /** The evictions of the values that these flights were to replace, and that could still be served. */
+    static List<Change> evictionsOfOldValues(TypedCache typedCache, List<Flight> flights) {
+        return flights.stream()
+                .filter(flight -> !flight.unshared && !flight.lacksThreadState)
+                .filter(flight -> typedCache.isUsableAsFallback(flight.seen))
+                .<Change>map(flight -> new Change.Evict(typedCache.cache().name(), flight.key()))
+                .toList();
+    }
+
+    /**
+     * While a value waited for the commit, its own transaction may have changed the row again and evicted it, or the
+     * value may have expired. Joiners then look again.
+     */
+    private Outcome forJoiners(LoadResult result, boolean stored) {
+        Flight flight = result.flight;
+        boolean outdated = flight.uncommitted() != null && (!stored || !flight.isFreshAt(time.now()));
+        return outdated ? Signal.RETRY : result.forJoiners;
+    }
+
+    private static List<Flight> flightsOf(List<LoadResult> results) {
+        return results.stream().map(LoadResult::flight).toList();
+    }
+}

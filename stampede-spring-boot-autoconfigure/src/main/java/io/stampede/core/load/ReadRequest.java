@@ -1,0 +1,44 @@
+package io.stampede.core.load;
+
+import io.stampede.core.concurrent.WaitStrategy;
+import io.stampede.core.cache.LoadContext;
+import io.stampede.core.cache.Transaction;
+import io.stampede.core.cache.TypedCache;
+import io.stampede.core.store.Address;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one call asks of a {@link TypedCache}: the values at some distinct addresses, and how to load and wait for them.
+ *
+ * @param parent the running load whose method makes this call, if there is one
+ */
+public record ReadRequest(
+        List<Address> addresses,
+        Loader loader,
+        WaitStrategy waitStrategy,
+        @Nullable Transaction transaction,
+        @Nullable LoadContext parent,
+        Purpose purpose) {
+
+    public enum Purpose {
+        /** A caller wants the values. */
+        READ,
+        /** A caller wants values whose loads begin after the call, and never an old one. */
+        REFRESH,
+        /** A caller loads for themselves, within the budget. Nothing is looked up, shared or stored. */
+        ALONE,
+        /** There is no caller. */
+        KEEP_WARM
+    }
+
+    /** An ordinary read. */
+    public ReadRequest(
+            List<Address> addresses,
+            Loader loader,
+            WaitStrategy waitStrategy,
+            @Nullable Transaction transaction,
+            @Nullable LoadContext parent) {
+        this(addresses, loader, waitStrategy, transaction, parent, Purpose.READ);
+    }
+}

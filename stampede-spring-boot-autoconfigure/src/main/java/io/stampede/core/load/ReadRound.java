@@ -1,0 +1,297 @@
+package io.stampede.core.load;
+
+import io.stampede.core.concurrent.Futures;
+import io.stampede.core.cache.Flight;
+import io.stampede.core.cache.FlightGroup;
+import io.stampede.core.cache.Flights.JoinResult;
+import io.stampede.core.cache.LoadContext;
+import io.stampede.core.cache.NamedCache;
+import io.stampede.core.cache.PendingKey;
+import io.stampede.core.cache.TransactionRules;
+import io.stampede.core.cache.TypedCache;
+import io.stampede.core.load.ReadDecision.Action;
+import io.stampede.core.load.ReadDecision.Found;
+import io.stampede.objects.key.Keys;
+import io.stampede.core.store.Address;
+import io.stampede.core.store.Count;
+import io.stampede.core.store.Entry;
+import io.stampede.core.store.Store.Lookup;
+import io.stampede.core.store.Store.Need;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One pass over a call's unsettled keys. It looks them up in the store, serves what it can, joins or starts a flight for
+ * each other key, loads the keys that this caller leads, and only then waits for the flights of others. Because every
+ * caller loads before they wait, two batches with overlapping keys cannot deadlock.
+ */
+final class ReadRound {
+
+    private record Item(PendingKey pending, Lookup lookup, Found found) {}
+
+    private final TypedCache typedCache;
+    private final NamedCache cache;
+    private final ReadRequest request;
+    private final TransactionRules transaction;
+    private final FlightWaiter waiter;
+    private final long ticketsBeforeLookup;
+
+    /** One random number for all keys, so that the keys of a batch are refreshed together. */
+    private final double random;
+
+    private final FlightGroup onThisThread;
+    private final FlightGroup inBackground;
+    private final List<Supplier<CompletableFuture<Void>>> waits = new ArrayList<>();
+
+    /** The keys that are due, and whose old value the caller takes without waiting for the refresh. */
+    private final List<PendingKey> servedOldValue = new ArrayList<>();
+
+    private @Nullable Set<LoadContext> blockedLoads;
+
+    ReadRound(TypedCache typedCache, ReadRequest request, TransactionRules transaction, FlightWaiter waiter) {
+        this.typedCache = typedCache;
+        this.request = request;
+        this.transaction = transaction;
+        this.waiter = waiter;
+        cache = typedCache.cache();
+        ticketsBeforeLookup = typedCache.flights().ticketsGranted();
+        random = typedCache.random();
+        onThisThread = new FlightGroup(typedCache, transaction);
+        inBackground = new FlightGroup(typedCache, TransactionRules.NONE);
+        inBackground.queuesAtLimit = request.loader().hasLimits();
+    }
+
+    /** The future completes when the round's waits are over. Keys that are still unsettled then need another round. */
+    CompletableFuture<Void> run(List<PendingKey> keys) {
+        List<PendingKey> shared = new ArrayList<>();
+        List<Address> addresses = new ArrayList<>();
+        for (PendingKey pending : keys) {
+            if (pending.isSettled()) {
+                continue;
+            }
+            if (pending.unshared) {
+                loadUnshared(pending);
+            } else {
+                shared.add(pending);
+                addresses.add(pending.address);
+            }
+        }
+        return typedCache.store().read(addresses, request.waitStrategy()).thenCompose(lookups -> {
+            List<Item> items = new ArrayList<>(shared.size());
+            for (int i = 0; i < shared.size(); i++) {
+                PendingKey pending = shared.get(i);
+                pending.found = lookups.get(i).entry();
+                pending.lacksThreadState = request.loader().lacksThreadState();
+                items.add(new Item(pending, lookups.get(i), classify(pending)));
+            }
+            return act(items);
+        });
+    }
+
+    private boolean loadsAnew() {
+        return request.purpose() == ReadRequest.Purpose.REFRESH;
+    }
+
+    private Found classify(PendingKey pending) {
+        Entry entry = pending.found;
+        long now = cache.context().time().now();
+        if (loadsAnew() || (entry != null && !request.loader().accepts(entry, now))) {
+            return Found.REFUSED;
+        }
+        if (entry != null && typedCache.isServable(entry)) {
+            // A caller who has already waited for somebody's load is not made to wait for a refresh as well.
+            if (pending.hasWaited
+                    || !request.loader().mayRefresh(entry)
+                    || !typedCache.claimsRefresh(pending.key(), pending.keyState, entry, now, random)) {
+                return Found.SERVABLE;
+            }
+            return entry.isWithin(0, now) && !typedCache.store().isOverdue(entry, now) ? Found.DUE : Found.STALE;
+        }
+        if (!typedCache.isUsableAsFallback(entry)) {
+            return Found.NOTHING;
+        }
+        boolean failing = pending.keyState.consecutiveFailures() > 0
+                && (pending.keyState.isPaused(now) || typedCache.flights().isBusy(pending.key()));
+        return failing ? Found.FALLBACK_WHILE_FAILING : Found.FALLBACK;
+    }
+
+    private CompletableFuture<Void> act(List<Item> items) {
+        ReadDecision decision = new ReadDecision(
+                cache.refreshesInBackground(),
+                cache.policy().softTimeout() != null,
+                request.loader().isAsynchronous(),
+                transaction.mayRefreshEarly());
+        try {
+            // The keys that are due come last, because what to do with them depends on whether any other key loads.
+            for (Item item : items) {
+                if (!isDue(item)) {
+                    act(item, decision.decide(item.found, false));
+                }
+            }
+            boolean loadsMissingKeys = !onThisThread.isEmpty();
+            for (Item item : items) {
+                if (isDue(item)) {
+                    act(item, decision.decide(item.found, loadsMissingKeys));
+                }
+            }
+            if (!inBackground.isEmpty()) {
+                LoadAdmission.startInBackground(typedCache, request.loader().detached(), inBackground);
+            }
+            if (!onThisThread.isEmpty()) {
+                // An outer load lends its permit only to a nested load that it waits for.
+                boolean awaited = loadsMissingKeys || !request.loader().isAsynchronous();
+                LoadContext parent = awaited ? request.parent() : null;
+                LoadAdmission admission =
+                        new LoadAdmission(typedCache, request, parent, waiter.started(), onThisThread);
+                // This is the load. A blocking method has run, and its result is stored, by the time that it returns.
+                onThisThread.run(admission::admitAndLoad);
+            }
+        } catch (Throwable thrown) {
+            // The flights are in their table already, and their joiners must not be left waiting.
+            onThisThread.failure = thrown;
+            inBackground.failure = thrown;
+            onThisThread.abortIfFailed();
+            inBackground.abortIfFailed();
+            throw thrown;
+        }
+        // The flights have noted what they replace. The caller must not fall back on it.
+        items.stream().filter(item -> item.found == Found.REFUSED).forEach(item -> item.pending.found = null);
+        servedOldValue.forEach(waiter::serveIfStillServable);
+        return Futures.inTurn(waits);
+    }
+
+    private static boolean isDue(Item item) {
+        return item.found == Found.DUE || item.found == Found.STALE;
+    }
+
+    private void act(Item item, Action action) {
+        PendingKey pending = item.pending;
+        switch (action) {
+            case SERVE -> {
+                if (isDue(item)) {
+                    servedOldValue.add(pending);
+                } else {
+                    waiter.serveFound(pending);
+                }
+            }
+            case LOAD -> joinOrLoad(item, onThisThread);
+            case LOAD_IN_BACKGROUND -> joinOrLoad(item, inBackground);
+            case REFRESH_AND_WAIT -> {
+                if (startRefresh(pending, onThisThread) instanceof JoinResult.Started started) {
+                    waits.add(() -> waiter.awaitAsLeader(pending, started.flight()));
+                } else {
+                    servedOldValue.add(pending);
+                }
+            }
+            case REFRESH_WITHOUT_WAITING -> {
+                if (startRefresh(pending, onThisThread) instanceof JoinResult.Started started) {
+                    waits.add(() -> serveOldValueUnlessRollbackOnly(pending, started.flight()));
+                } else {
+                    servedOldValue.add(pending);
+                }
+            }
+            case REFRESH_IN_BACKGROUND -> {
+                startRefresh(pending, inBackground);
+                servedOldValue.add(pending);
+            }
+        }
+    }
+
+    /** An asynchronous method that fails at once may mark the caller's transaction, who must then learn why. */
+    private CompletableFuture<Void> serveOldValueUnlessRollbackOnly(PendingKey pending, Flight refresh) {
+        if (transaction.isRollbackOnly()) {
+            return waiter.awaitAsLeader(pending, refresh);
+        }
+        waiter.serveIfStillServable(pending);
+        return Futures.DONE;
+    }
+
+    private void loadUnshared(PendingKey pending) {
+        if (transaction.isActive() && !pending.innerLayer && !Keys.isUnusable(pending.key())) {
+            cache.counts().add(Count.BYPASSED_BY_TRANSACTION);
+        }
+        pending.found = pending.keepsFallback ? pending.found : null;
+        pending.keepsFallback = false;
+        Flight flight = onThisThread.add(pending, Need.COLD, 0);
+        waits.add(() -> waiter.awaitAsLeader(pending, flight));
+    }
+
+    private void joinOrLoad(Item item, FlightGroup group) {
+        PendingKey pending = item.pending;
+        LoadContext parent = request.parent();
+        if (parent != null && parent.isLoading(typedCache, pending.key())) {
+            pending.fail(cache.cycle());
+            return;
+        }
+        if (waiter.giveUpIfOutOfTime(pending)) {
+            return;
+        }
+        Need need = item.found == Found.FALLBACK ? Need.FALLBACK : Need.COLD;
+        long now = cache.context().time().now();
+        Set<LoadContext> blocked = blockedLoadsIfRelevant(pending);
+        JoinResult result = typedCache
+                .flights()
+                .joinOrStart(
+                        pending.key(),
+                        flight -> flight.isTicketedAfter(ticketsBeforeLookup) || hadValidTicket(flight, item.lookup),
+                        flight -> transaction.overtakes(flight, now, blocked, pending.hasWaited)
+                                || (flight.lacksThreadState && !pending.lacksThreadState)
+                                || (flight.group.queuesAtLimit && group == onThisThread)
+                                || (waiter.waitsOnlyBrieflyFor(flight)
+                                        && flight.hasRunFor(TransactionRules.LONGEST_WAIT, now)),
+                        replaces -> group.add(pending, need, replaces));
+
+        if (result instanceof JoinResult.Full full) {
+            waits.add(() -> waiter.awaitRoom(pending, full.anyFinished()));
+        } else if (result instanceof JoinResult.Joined joined && transaction.refusesUncommittedValue(joined.flight())) {
+            pending.unshared = true;
+        } else if (result instanceof JoinResult.Joined joined) {
+            Flight flight = joined.flight();
+            // A flight whose ticket came after this call began may be joined, but its value is new enough only if it
+            // does
+            // not come from a transaction's older snapshot. If it is not, the caller waits for the end and looks again.
+            boolean newEnough = !loadsAnew()
+                    && (hadValidTicket(flight, item.lookup) || flight.group.transaction.readsCurrentData());
+            waits.add(() -> newEnough ? waiter.awaitValue(pending, flight) : waiter.awaitEnd(pending, flight));
+        } else if (result instanceof JoinResult.Started started) {
+            Flight flight = started.flight();
+            waits.add(() ->
+                    group == inBackground ? waiter.awaitValue(pending, flight) : waiter.awaitAsLeader(pending, flight));
+        }
+    }
+
+    /** Finding the blocked loads is dear, so a round does it once, and only for a connection's holder who would wait. */
+    private Set<LoadContext> blockedLoadsIfRelevant(PendingKey pending) {
+        if (!transaction.holdsConnection() || !typedCache.flights().isBusy(pending.key())) {
+            return Set.of();
+        }
+        if (blockedLoads == null) {
+            blockedLoads = cache.context().blockedLoads().find();
+        }
+        return blockedLoads;
+    }
+
+    /** Whether the flight's ticket was still valid when this call looked, which shows that no eviction came in between. */
+    private static boolean hadValidTicket(Flight flight, Lookup lookup) {
+        return lookup.tickets().contains(flight.ticket.id());
+    }
+
+    /** Starts a flight unless the key has one. A caller who has a value to serve never waits for another's flight. */
+    private JoinResult startRefresh(PendingKey pending, FlightGroup group) {
+        JoinResult result = typedCache
+                .flights()
+                .joinOrStart(
+                        pending.key(),
+                        flight -> true,
+                        flight -> false,
+                        replaces -> group.add(pending, Need.REFRESH, replaces));
+        if (result instanceof JoinResult.Started) {
+            pending.keyState.setRefreshClaimed(false);
+        }
+        return result;
+    }
+}

@@ -1,0 +1,404 @@
+package io.stampede.core.local;
+
+import io.stampede.core.store.Lifetime;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import io.stampede.core.concurrent.Futures;
+import io.stampede.core.concurrent.Time;
+import io.stampede.core.concurrent.WaitStrategy;
+import io.stampede.objects.copy.Snapshot;
+import io.stampede.objects.copy.ValueCopier;
+import io.stampede.core.policy.Policy;
+import io.stampede.core.store.Address;
+import io.stampede.core.store.Counts;
+import io.stampede.core.store.Entry;
+import io.stampede.core.store.KeyState;
+import io.stampede.core.store.Store;
+import io.stampede.core.store.Validity;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A store in this process. The Redis store also uses one, for its near copies and while the node is offline.
+ *
+ * <p>Every change to a key's entry or tickets happens inside the ticket map's {@code compute} for that key, which acts
+ * as the key's lock. So checking a ticket and storing a value are one step, and no eviction can come between them. Hits
+ * take no lock. A value's size is estimated before the lock is taken, and room is made after it is released.
+ */
+public final class LocalStore implements Store {
+
+    /** @param reloadTime see {@link #reloadTime} */
+    private record Granted(long id, Validity validity, long reloadTime) {}
+
+    private record Conditional(Validity groups, ServingCondition condition) implements Validity {
+        @Override
+        public boolean isNotEvicted() {
+            return groups.isNotEvicted();
+        }
+
+        /** The condition is read first, because a cache that has missed an eviction is emptied before it holds again. */
+        @Override
+        public boolean isServable(long now) {
+            return condition.isServable(now) && groups.isNotEvicted();
+        }
+
+        @Override
+        public List<String> groupNames() {
+            return groups.groupNames();
+        }
+    }
+
+    private record Captured(
+            @Nullable Object content, @Nullable String refusal) implements PreparedValue {
+        @Override
+        public boolean isShareable() {
+            return refusal == null;
+        }
+    }
+
+    private record SharedValidity(List<String> groups, Validity validity) {}
+
+    private final String cache;
+    private final @Nullable ServingCondition condition;
+    private final EvictionFence fence;
+    private final EvictionTimes evictionTimes;
+    private final EvictionsUnderWay underWay;
+    private final ValueCopier copier;
+    private final boolean copies;
+    private final MemoryBound memory;
+    private final Time time;
+    private final KeyStates keyStates;
+    private final long minInterval;
+    private final long replicaLag;
+
+    /** When each key's last ticket was granted. A record expires after {@code lease.min-interval}. */
+    private final Cache<Object, Long> lastGrants;
+
+    /** The tickets that are still good, oldest first. A key with none is absent. */
+    private final ConcurrentHashMap<Object, List<Granted>> tickets = new ConcurrentHashMap<>();
+
+    /** Most entries of a cache have the same groups, so they share one {@link Validity} to save memory. */
+    private volatile @Nullable SharedValidity lastValidity;
+
+    private volatile boolean mayHoldReloads;
+
+    LocalStore(
+            String cache,
+            Policy policy,
+            Counts counts,
+            @Nullable ServingCondition condition,
+            EvictionFence fence,
+            EvictionTimes evictionTimes,
+            EvictionsUnderWay underWay,
+            ValueCopier copier,
+            MemoryBound memory,
+            Time time) {
+        this.cache = cache;
+        this.condition = condition;
+        this.fence = fence;
+        this.evictionTimes = evictionTimes;
+        this.underWay = underWay;
+        replicaLag = policy.replicaLag().toNanos();
+        this.copier = copier;
+        this.time = time;
+        copies = policy.copy();
+        this.memory = memory;
+        keyStates = new KeyStates(cache, policy, counts, memory, copier, time);
+        memory.register(keyStates);
+        minInterval = policy.leaseMinInterval().toNanos();
+        lastGrants = Caffeine.newBuilder()
+                .ticker(time::now)
+                .expireAfterWrite(Duration.ofNanos(minInterval))
+                .maximumSize(policy.maximumSize())
+                .executor(Runnable::run)
+                .build();
+    }
+
+    @Override
+    public @Nullable KeyState peek(Object key) {
+        return keyStates.find(key);
+    }
+
+    @Override
+    public KeyState keyState(Object key) {
+        return keyStates.get(key);
+    }
+
+    @Override
+    public Map<Object, KeyState> keyStates() {
+        return keyStates.view();
+    }
+
+    @Override
+    public long keys() {
+        return keyStates.size();
+    }
+
+    @Override
+    public boolean isOverdue(Entry entry, long now) {
+        return entry.isPastReplicaLag(now) || (condition != null && condition.isOverdue(entry.age(now), now));
+    }
+
+    @Override
+    public boolean mayHoldReloads() {
+        return mayHoldReloads;
+    }
+
+    /** While the condition fails, any entry or ticket may have been evicted unheard, so the caller waits to be sure. */
+    @Override
+    public CompletableFuture<List<Lookup>> read(List<Address> addresses, WaitStrategy waitStrategy) {
+        CompletableFuture<?> servable =
+                condition == null ? Futures.DONE : waitStrategy.awaitStore(condition.whenServable(time.now()));
+        return servable.thenApply(ignored -> addresses.stream().map(this::read).toList());
+    }
+
+    /**
+     * Reads the tickets before the entry. A write removes its ticket and sets the entry, so in the other order a reader
+     * could see neither, and load the key again.
+     */
+    public Lookup read(Address address) {
+        Set<Long> good = new HashSet<>();
+        for (Granted granted : tickets.getOrDefault(address.key(), List.of())) {
+            if (granted.validity.isNotEvicted()) {
+                good.add(granted.id);
+            }
+        }
+        return new Lookup(current(address.key()), good);
+    }
+
+    private @Nullable Entry current(Object key) {
+        KeyState keyState = keyStates.find(key);
+        return keyState == null ? null : keyState.current(time.now());
+    }
+
+    @Override
+    public CompletableFuture<List<Admission>> admit(List<Claim> claims, WaitStrategy waitStrategy) {
+        List<Admission> admissions = claims.stream().map(this::admit).toList();
+        CompletableFuture<?> ended = evictionsUnderWay(claims, admissions);
+        return (ended.isDone() ? ended : waitStrategy.awaitStore(ended)).thenApply(ignored -> admissions);
+    }
+
+    /** Completes when the evictions that touch the granted tickets' entries have taken effect everywhere on this node. */
+    public CompletableFuture<?> evictionsUnderWay(List<Claim> claims, List<Admission> admissions) {
+        List<Address> granted = new ArrayList<>(claims.size());
+        for (int i = 0; i < claims.size(); i++) {
+            if (claims.get(i).ready() && admissions.get(i) == Admission.Verdict.GRANTED) {
+                granted.add(claims.get(i).ticket().address());
+            }
+        }
+        return underWay.touching(cache, granted);
+    }
+
+    /**
+     * When the value of a load that begins now is to be loaded again, or {@link Lifetime#NO_RELOAD}. That is at the end
+     * of {@code replica-lag} after the entry's last eviction.
+     *
+     * @param unheard the time of an eviction that may not have reached this process, or {@link Long#MIN_VALUE}
+     */
+    public long reloadTime(Claim claim, long unheard) {
+        long now = time.now();
+        long since = now - replicaLag;
+        Entry seen = claim.seen();
+        if (seen != null && seen.isPastReplicaLag(now) && seen.isWithin(0, now)) {
+            // This is the reload. It needs no successor just because this node heard of the eviction a little later.
+            since = Math.max(since, seen.lifetime().loadedAt() + seen.lifetime().reloadAge());
+        }
+        long evictedAt = Math.max(unheard, lastEviction(claim.ticket().address(), since));
+        return replicaLag > 0 && evictedAt > since ? evictedAt + replicaLag : Lifetime.NO_RELOAD;
+    }
+
+    /** Whether the entry was evicted within so many nanoseconds. {@link #rememberEvictionsFor} must allow for those. */
+    public boolean wasEvictedWithin(Address address, long nanos) {
+        long since = time.now() - nanos;
+        return lastEviction(address, since) > since;
+    }
+
+    public void rememberEvictionsFor(long nanos) {
+        evictionTimes.keepFor(nanos);
+    }
+
+    /** The buckets are asked first, because they take no lock, and rule most keys out. */
+    private long lastEviction(Address address, long since) {
+        return mayHaveEvicted(address, since) ? evictionTimes.latest(cache, address) : EvictionTimes.NEVER;
+    }
+
+    public Admission admit(Claim claim) {
+        Address address = claim.ticket().address();
+        Validity validity = validity(address.groups());
+        return locked(address.key(), good -> {
+            Entry current = current(address.key());
+            Long began = claim.began();
+            Long lastGrant = minInterval == 0 ? null : lastGrants.getIfPresent(address.key());
+            if (current != null && current != claim.seen()) {
+                return Admission.Verdict.REFRESHED;
+            }
+            if (began != null && mayHaveEvicted(address, began)) {
+                return Admission.Verdict.OUTDATED;
+            }
+            if (lastGrant != null) {
+                CompletableFuture<Boolean> freed = new CompletableFuture<>();
+                time.after(lastGrant + minInterval - time.now(), () -> freed.complete(true));
+                return new Admission.Held(freed, false);
+            }
+            if (claim.ready()) {
+                grant(good, claim.ticket(), validity, reloadTime(claim, EvictionTimes.NEVER));
+            }
+            return Admission.Verdict.GRANTED;
+        });
+    }
+
+    /** Grants a ticket for a put, without the checks that a load must pass. */
+    public Ticket ticketToPut(Address address) {
+        Ticket ticket = Ticket.random(address);
+        Validity validity = validity(address.groups());
+        locked(address.key(), good -> grant(good, ticket, validity, Lifetime.NO_RELOAD));
+        return ticket;
+    }
+
+    private boolean grant(List<Granted> good, Ticket ticket, Validity validity, long reloadTime) {
+        if (minInterval > 0) {
+            lastGrants.put(ticket.address().key(), time.now());
+        }
+        return good.add(new Granted(ticket.id(), validity, reloadTime));
+    }
+
+    @Override
+    public PreparedValue prepare(@Nullable Object value) {
+        Snapshot snapshot = copies ? copier.snapshot(value) : copier.share(value);
+        return new Captured(snapshot.content(), snapshot.refusal());
+    }
+
+    @Override
+    public CompletableFuture<List<Boolean>> write(List<Write> writes, WaitStrategy waitStrategy) {
+        return CompletableFuture.completedFuture(
+                writes.stream().map(this::write).toList());
+    }
+
+    private boolean write(Write write) {
+        Granted granted = find(write.ticket());
+        if (granted == null) {
+            return false;
+        }
+        Lifetime lifetime = write.lifetime().reloadedAt(granted.reloadTime);
+        if (lifetime.reloadAge() != Lifetime.NO_RELOAD) {
+            mayHoldReloads = true;
+        }
+        return write(write.ticket(), validity -> new Entry(write.prepared().content(), lifetime, validity));
+    }
+
+    private @Nullable Granted find(Ticket ticket) {
+        for (Granted granted : tickets.getOrDefault(ticket.address().key(), List.of())) {
+            if (granted.id == ticket.id()) {
+                return granted;
+            }
+        }
+        return null;
+    }
+
+    /**
+     * Stores an entry if its ticket is still good. Earlier tickets become void, so that an older load cannot overwrite
+     * it. A value that is larger than the whole memory limit counts as stored, but only removes the older one.
+     */
+    public boolean write(Ticket ticket, Function<Validity, Entry> entry) {
+        Object key = ticket.address().key();
+        Granted granted = find(ticket);
+        if (granted == null) {
+            return false;
+        }
+        KeyStates.Measured measured = keyStates.measure(ticket.address(), entry.apply(granted.validity));
+        boolean stored = locked(key, good -> {
+            int index = good.indexOf(granted);
+            if (index < 0 || !good.remove(index).validity.isNotEvicted()) {
+                return false;
+            }
+            good.subList(0, index).clear();
+            keyStates.hold(measured);
+            return true;
+        });
+        memory.enforce();
+        return stored;
+    }
+
+    /**
+     * Stores an entry without a ticket. The entry was current at {@code since}, and is refused if it may have been
+     * evicted after that.
+     */
+    public boolean hold(Address address, long since, Function<Validity, Entry> entry) {
+        KeyStates.Measured measured = keyStates.measure(address, entry.apply(validity(address.groups())));
+        boolean stored = locked(address.key(), good -> {
+            if (mayHaveEvicted(address, since)) {
+                return false;
+            }
+            keyStates.hold(measured);
+            return true;
+        });
+        memory.enforce();
+        return stored;
+    }
+
+    @Override
+    public CompletableFuture<?> abandon(List<Ticket> abandoned, long pause) {
+        for (Ticket ticket : abandoned) {
+            locked(ticket.address().key(), good -> good.removeIf(granted -> granted.id == ticket.id()));
+        }
+        return Futures.DONE;
+    }
+
+    /** Does nothing. Within one process flights keep loads apart, so there is no lease to give up. */
+    @Override
+    public void releaseLease(List<Ticket> tickets) {}
+
+    /** Voids the key's tickets, and replaces its entry, if it has one, by what the function makes of it. */
+    void invalidate(Object key, Function<Entry, @Nullable Entry> change) {
+        long keyBytes = keyStates.bytesOfKey(key);
+        tickets.compute(key, (unused, voided) -> {
+            KeyState keyState = keyStates.findQuietly(key);
+            Entry entry = keyState == null ? null : keyState.entry();
+            if (keyState != null) {
+                keyState.mayHaveBeenEvictedUntil(time.now());
+            }
+            if (keyState != null && entry != null) {
+                keyStates.change(keyState, change.apply(entry), keyBytes);
+            }
+            return null;
+        });
+    }
+
+    boolean mayHaveEvicted(Address address, long since) {
+        return fence.mayHaveEvicted(cache, address.key(), address.groups(), since);
+    }
+
+    int sweep(int most) {
+        return keyStates.sweep(most);
+    }
+
+    private Validity validity(List<String> groups) {
+        SharedValidity last = lastValidity;
+        if (last == null || !last.groups.equals(groups) || !last.validity.isNotEvicted()) {
+            Validity ofGroups = fence.validity(groups);
+            last = new SharedValidity(groups, condition == null ? ofGroups : new Conditional(ofGroups, condition));
+            lastValidity = last;
+        }
+        return last.validity;
+    }
+
+    private <T> T locked(Object key, Function<List<Granted>, T> action) {
+        AtomicReference<T> result = new AtomicReference<>();
+        tickets.compute(key, (unused, before) -> {
+            List<Granted> good = before == null ? new ArrayList<>(1) : new ArrayList<>(before);
+            result.set(action.apply(good));
+            return good.isEmpty() ? null : good;
+        });
+        return result.get();
+    }
+}

@@ -1,0 +1,16 @@
+package io.stampede.core.local;
+
+import java.util.concurrent.CompletableFuture;
+
+/** Says when a {@link LocalStore} that other nodes evict from may be served. This node must be sure to hear of that. */
+public interface ServingCondition {
+
+    /** Every hit calls this. */
+    boolean isServable(long now);
+
+    /** Completes once the store has been servable at some moment after {@code now}. It never fails. */
+    CompletableFuture<?> whenServable(long now);
+
+    /** Whether a value of this age is to be loaded again, since its eviction may not have reached this node. */
+    boolean isOverdue(long age, long now);
+}

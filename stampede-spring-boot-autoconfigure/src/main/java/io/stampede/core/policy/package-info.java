@@ -1,0 +1,9 @@
+/**
+ * A cache's settings, and the arithmetic that decides when an entry is refreshed.
+ *
+ * <p>This package is internal: any release may change it.
+ */
+@NullMarked
+package io.stampede.core.policy;
+
+import org.jspecify.annotations.NullMarked;

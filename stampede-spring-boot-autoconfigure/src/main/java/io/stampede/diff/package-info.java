@@ -1,9 +1,0 @@
-/**
- * Finds the fields in which two loads of a value differ.
- *
- * <p>This package is internal: any release may change it.
- */
-@NullMarked
-package io.stampede.diff;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Refreshes the keys of caches that have {@code keep-warm}, without waiting for a read. */
-@NullMarked
-package io.stampede.engine.warm;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,9 +1,0 @@
-/**
- * Runs each call of an annotated method through the read path, for every supported return type.
- *
- * <p>This package is internal: any release may change it.
- */
-@NullMarked
-package io.stampede.intercept;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,9 +1,0 @@
-/**
- * Micrometer meters and observations.
- *
- * <p>This package is internal: any release may change it.
- */
-@NullMarked
-package io.stampede.metrics;
-
-import org.jspecify.annotations.NullMarked;

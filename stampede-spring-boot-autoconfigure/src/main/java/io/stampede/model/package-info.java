@@ -1,9 +1,0 @@
-/**
- * Describes classes and takes objects apart, for copies, the codec, keys, sizes and digests.
- *
- * <p>This package is internal: any release may change it.
- */
-@NullMarked
-package io.stampede.model;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,58 @@
+package io.stampede.monitor.advice;
+
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A piece of advice: something about a cache that an operator should act on.
+ *
+ * @param figures the measurements that raised the advice
+ * @param property the property to set to {@code value}, or null if no setting helps
+ * @param exampleKeys some keys that the advice is about, as its reader may see them. A message never holds a key.
+ * @param fields the names of the values' fields that the advice is about
+ */
+public record Recommendation(
+        Code code,
+        String message,
+        Map<String, Number> figures,
+        @Nullable String property,
+        @Nullable String value,
+        @Nullable List<String> exampleKeys,
+        @Nullable List<String> fields) {
+
+    /** Operators' alerts match on these names, so they must not change. */
+    public enum Code {
+        SELF_INVOCATION,
+        JITTER_TOO_NARROW,
+        UPSTREAM_TOO_SMALL,
+        HEAD_START_NEAR_TTL,
+        DELTA_AT_CEILING,
+        LOAD_HUNG,
+        CALLERS_REJECTED,
+        POSSIBLE_CONGESTION,
+        REFRESHES_FAILING,
+        FAILURES_HIDDEN,
+        LOADS_FAILING,
+        EVICTED_FOR_SIZE,
+        EVICTED_FOR_MEMORY,
+        SELDOM_READ,
+        CHANGED_WITHOUT_EVICTION,
+        VALUES_RARELY_CHANGE,
+        COPYING_COSTLY,
+        VALUES_UNSTORABLE,
+        KEYS_UNUSABLE,
+        BACKGROUND_FELL_BACK,
+        REDIS_OUT
+    }
+
+    public Recommendation {
+        figures = new TreeMap<>(figures);
+    }
+
+    public Recommendation(
+            Code code, String message, Map<String, Number> figures, @Nullable String property, @Nullable String value) {
+        this(code, message, figures, property, value, null, null);
+    }
+}

@@ -1,0 +1,9 @@
+/**
+ * Turns a cache's figures into advice.
+ *
+ * <p>This package is internal: any release may change it.
+ */
+@NullMarked
+package io.stampede.monitor.advice;
+
+import org.jspecify.annotations.NullMarked;

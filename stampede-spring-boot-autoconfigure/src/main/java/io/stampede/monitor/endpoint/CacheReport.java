@@ -1,0 +1,140 @@
+package io.stampede.monitor.endpoint;
+
+import io.stampede.Mode;
+import io.stampede.monitor.advice.Recommendation;
+import io.stampede.monitor.stats.CacheScan;
+import io.stampede.monitor.stats.Units;
+import io.stampede.core.cache.CacheStats;
+import io.stampede.core.cache.NamedCache;
+import io.stampede.core.policy.Policy;
+import io.stampede.core.policy.Setting;
+import io.stampede.core.store.Count;
+import io.stampede.core.store.Counts;
+import java.time.Duration;
+import java.util.EnumSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.actuate.endpoint.OperationResponseBody;
+
+/**
+ * What the endpoint shows of one cache on this node.
+ *
+ * @param herd the loads that would begin, with no protection, if all its keys expired at once
+ * @param keys the keys that were asked for, or null in the list of all caches
+ */
+record CacheReport(
+        String name,
+        Mode mode,
+        Map<String, Object> settings,
+        List<String> methods,
+        long entries,
+        long hits,
+        long staleHits,
+        long misses,
+        long coalesced,
+        long rejected,
+        long loads,
+        long earlyRefreshes,
+        long failures,
+        long skippedRefreshes,
+        long fencedWrites,
+        long changedRefreshes,
+        long unchangedRefreshes,
+        long inconclusiveRefreshes,
+        long hungLoads,
+        long puts,
+        double deltaMillis,
+        double jitterWindowMillis,
+        double readsPerSecond,
+        double herd,
+        Evictions evictions,
+        Bypasses bypasses,
+        long heapBytes,
+        long nearCopyBytes,
+        @Nullable Failure lastFailure,
+        List<Recommendation> advice,
+        @Nullable List<KeyReport> keys)
+        implements OperationResponseBody {
+
+    record Evictions(long key, long all, long tag, long expire, long size, long memory) {}
+
+    record Bypasses(long condition, long unless, long key, long transaction, long unstorable, long memory) {}
+
+    /** The last failed load. The exception's message is left out, because it might quote a key or a value. */
+    record Failure(String type, String time) {}
+
+    /**
+     * Each setting that has a value, under its name in camel case. A duration is in milliseconds, and its name ends in
+     * {@code Millis}. The mode is left out, because it is a field of the report itself.
+     */
+    private static Map<String, Object> settingsOf(Policy policy) {
+        Map<String, Object> settings = new LinkedHashMap<>();
+        for (Setting setting : EnumSet.complementOf(EnumSet.of(Setting.MODE))) {
+            String name = setting.camelCaseName();
+            Object value = policy.find(setting);
+            if (value instanceof Duration duration) {
+                settings.put(name + "Millis", duration.toMillis());
+            } else if (value instanceof Number || value instanceof Boolean) {
+                settings.put(name, value);
+            } else if (value != null) {
+                settings.put(name, value.toString());
+            }
+        }
+        return settings;
+    }
+
+    static CacheReport of(CacheScan scan, List<Recommendation> advice, @Nullable List<KeyReport> keys) {
+        NamedCache cache = scan.cache();
+        Policy policy = cache.policy();
+        Counts counts = cache.counts();
+        CacheStats.Incident failure = cache.stats().lastFailure();
+        return new CacheReport(
+                cache.name(),
+                policy.mode(),
+                settingsOf(policy),
+                cache.members().stream().map(NamedCache.Member::method).toList(),
+                scan.entries(),
+                counts.get(Count.HIT),
+                counts.get(Count.STALE_HIT),
+                counts.get(Count.MISS),
+                counts.get(Count.COALESCED),
+                counts.rejected(),
+                counts.get(Count.LOAD),
+                counts.get(Count.EARLY_REFRESH),
+                counts.get(Count.FAILURE),
+                counts.get(Count.SKIPPED_REFRESH),
+                counts.get(Count.FENCED_WRITE),
+                counts.get(Count.REFRESH_CHANGED),
+                counts.get(Count.REFRESH_UNCHANGED),
+                counts.get(Count.REFRESH_INCONCLUSIVE),
+                cache.loadsRunningFor(policy.loadTimeout()),
+                counts.get(Count.PUT),
+                Units.millis(scan.delta()),
+                Units.millis(cache.window(policy.ttl().toNanos(), scan.delta())),
+                Units.rounded(scan.readRate() * Units.SECOND),
+                Units.rounded(scan.readRate() * scan.delta()),
+                new Evictions(
+                        counts.get(Count.EVICTED_KEY),
+                        counts.get(Count.EVICTED_ALL),
+                        counts.get(Count.EVICTED_TAG),
+                        counts.get(Count.EXPIRED_KEY),
+                        counts.get(Count.EVICTED_FOR_SIZE),
+                        counts.get(Count.EVICTED_FOR_MEMORY)),
+                new Bypasses(
+                        counts.get(Count.BYPASSED_BY_CONDITION),
+                        counts.get(Count.BYPASSED_BY_UNLESS),
+                        counts.get(Count.BYPASSED_BY_KEY),
+                        counts.get(Count.BYPASSED_BY_TRANSACTION),
+                        counts.get(Count.UNSTORABLE),
+                        counts.get(Count.TOO_LARGE_FOR_MEMORY)),
+                scan.bytes(),
+                policy.mode() == Mode.LOCAL ? 0 : scan.bytes(),
+                failure == null
+                        ? null
+                        : new Failure(failure.what(), failure.at().toString()),
+                advice,
+                keys);
+    }
+}

@@ -1,0 +1,88 @@
+package io.stampede.monitor.endpoint;
+
+import io.stampede.Mode;
+import io.stampede.monitor.stats.Capacity;
+import io.stampede.monitor.stats.Forecast;
+import io.stampede.core.cache.NamedCache;
+import io.stampede.core.cache.Upstream;
+import io.stampede.core.policy.Limits;
+import io.stampede.core.policy.Rate;
+import io.stampede.core.store.Backend;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.actuate.endpoint.OperationResponseBody;
+
+/** The answer to {@code GET /actuator/stampede}: this node's caches and upstreams, its view of Redis, and the caches that Spring still runs. */
+record Overview(
+        Node node,
+        List<CacheReport> caches,
+        List<UpstreamReport> upstreams,
+        RedisReport redis,
+        List<OtherCache> otherCaches)
+        implements OperationResponseBody {
+
+    /**
+     * @param id changes with each start
+     * @param process the process id and host
+     */
+    record Node(String id, String process) {}
+
+    /**
+     * {@code concurrency} is the limit for all nodes. {@code running}, {@code queued} and {@code rejected} count only
+     * this node's loads.
+     *
+     * @param automatic whether {@code concurrency} was found from the load times, and not declared
+     * @param congested whether the upstream has lately shown that it can take no more than an automatic concurrency
+     * @param shared whether the nodes share the budget through Redis. If not, each has one of its own.
+     */
+    record UpstreamReport(
+            String name,
+            int concurrency,
+            boolean automatic,
+            boolean congested,
+            boolean shared,
+            @Nullable String rate,
+            int queue,
+            int running,
+            int queued,
+            long rejected,
+            List<String> caches,
+            Forecast.Due due) {
+
+        static boolean isShared(List<NamedCache> caches) {
+            return caches.stream().anyMatch(cache -> cache.policy().mode() != Mode.LOCAL);
+        }
+
+        static UpstreamReport of(Upstream upstream, Forecast forecast) {
+            Limits limits = upstream.limits();
+            Rate rate = limits.rate();
+            return new UpstreamReport(
+                    upstream.name(),
+                    limits.concurrency(),
+                    limits.automatic(),
+                    upstream.isCongested(),
+                    isShared(upstream.caches()),
+                    rate == null ? null : rate.loads() + "/" + rate.period().toMillis() + "ms",
+                    limits.queue(),
+                    upstream.budget().running(),
+                    upstream.budget().queued(),
+                    upstream.rejected(),
+                    upstream.caches().stream().map(NamedCache::name).toList(),
+                    forecast.due(Capacity.of(upstream)));
+        }
+    }
+
+    record RedisReport(String state, int evictionsAwaitingReplay, int nodes, long outages, boolean servesNearCopies) {
+
+        static RedisReport of(Backend.@Nullable Status status) {
+            return status == null
+                    ? new RedisReport("UNUSED", 0, 1, 0, false)
+                    : new RedisReport(
+                            status.state().name(),
+                            status.awaitingReplay(),
+                            status.nodes(),
+                            status.outages(),
+                            status.servesNearCopies());
+        }
+    }
+}

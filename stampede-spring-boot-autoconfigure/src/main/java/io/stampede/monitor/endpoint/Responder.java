@@ -1,0 +1,110 @@
+package io.stampede.monitor.endpoint;
+
+import io.stampede.monitor.fleet.Question;
+import io.stampede.monitor.fleet.Survey;
+import io.stampede.monitor.fleet.Tree;
+import io.stampede.monitor.fleet.TreeCodec;
+import io.stampede.monitor.stats.KeyOrder;
+import io.stampede.core.cache.CacheWrite;
+import io.stampede.core.cache.NamedCache;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import org.springframework.boot.actuate.endpoint.SecurityContext;
+
+/** Gives this node's answer to a {@link Question}. No key leaves in clear unless this node's own settings allow it. */
+final class Responder {
+
+    /** The answer of a node that hides keys from a user who sees them elsewhere. */
+    static final String HIDES_KEYS = "hidesKeys";
+
+    /** Holds the message of a bad request. */
+    static final String REFUSED = "refused";
+
+    /** Holds the reason why there is no report. */
+    static final String PROBLEM = "problem";
+
+    static final String EVICTED = "evicted";
+
+    /** No answer could hold more. */
+    private static final int MOST_KEYS = 5000;
+
+    private final Inspector inspector;
+
+    Responder(Inspector inspector) {
+        this.inspector = inspector;
+    }
+
+    /** An answer that is too large loses its last keys until it fits. */
+    byte[] answer(byte[] bytes) {
+        Question question = Question.from(TreeCodec.decode(bytes).orElseThrow());
+        if (!question.secret().equals(inspector.names().secretId())) {
+            inspector.shareSecret();
+        }
+        Tree answer = withOtherCaches(answer(question), List.of());
+        Optional<byte[]> encoded = TreeCodec.encode(answer);
+        for (int most = question.limit(); encoded.isEmpty() && most > 0; most /= 2) {
+            encoded = TreeCodec.encode(withFirstKeys(answer, most / 2).with("shortened", true));
+        }
+        return encoded.or(() -> TreeCodec.encode(Survey.saying(PROBLEM, "Its report is too large to send.")))
+                .orElseThrow();
+    }
+
+    /** This list can be long and is the same on all nodes. So it is never sent, and the node that asks adds its own. */
+    static Tree withOtherCaches(Tree report, List<OtherCache> caches) {
+        return report.has("overview")
+                ? report.with("overview", report.tree("overview").with("otherCaches", caches))
+                : report;
+    }
+
+    private static Tree withFirstKeys(Tree answer, int most) {
+        return Survey.withCaches(
+                answer,
+                cache -> cache.with(
+                        "keys", cache.list("keys").stream().limit(most).toList()));
+    }
+
+    Tree answer(Question question) {
+        SecurityContext user = KeyVisibility.userOf(question.viewer());
+        if (question.viewer().seesKeys() && !inspector.showsKeysTo(user)) {
+            return Survey.saying(HIDES_KEYS, true);
+        }
+        List<NamedCache> caches = question.caches().stream()
+                .map(inspector.caches()::find)
+                .filter(Objects::nonNull)
+                .toList();
+        int limit = Math.max(0, Math.min(question.limit(), MOST_KEYS));
+        try {
+            return switch (question.kind()) {
+                case Question.OVERVIEW -> Survey.saying("overview", inspector.overview(user));
+                case Question.PAGE -> Tree.of(Dashboard.of(inspector, user, limit, caches));
+                case Question.CACHE -> cache(caches, question, limit, user);
+                case Question.EVICT ->
+                    Survey.saying(EVICTED, caches.stream().anyMatch(cache -> evict(cache, question.key())));
+                default -> Survey.saying(PROBLEM, "Its release of Stampede does not know this request.");
+            };
+        } catch (RefusedRequestException refused) {
+            return Survey.saying(REFUSED, String.valueOf(refused.getMessage()));
+        }
+    }
+
+    private Tree cache(List<NamedCache> caches, Question question, int limit, SecurityContext user) {
+        KeyOrder order = KeyOrder.named(question.sort()).orElse(KeyOrder.HITS);
+        return Survey.saying(
+                "overview",
+                inspector.overviewOf(caches.stream()
+                        .map(cache -> inspector.cache(cache, question.key(), order, limit, user))
+                        .toList()));
+    }
+
+    /** The node that holds the key evicts it, so that the key need not be sent to the node that asks. */
+    private boolean evict(NamedCache cache, String fingerprint) {
+        Optional<Object> key = inspector.names().held(cache, fingerprint);
+        key.ifPresent(found -> inspector
+                .caches()
+                .writes()
+                .apply(List.of(CacheWrite.evict(cache, null, found)))
+                .join());
+        return key.isPresent();
+    }
+}

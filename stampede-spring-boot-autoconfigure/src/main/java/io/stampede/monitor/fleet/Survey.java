@@ -1,0 +1,155 @@
+package io.stampede.monitor.fleet;
+
+import io.stampede.monitor.stats.Units;
+import io.stampede.core.store.Peers.Status;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the nodes have answered to one {@link Question}, and who has not.
+ *
+ * @param members this node first
+ * @param expected how many nodes there are thought to be, if that is more than the members
+ * @param reached false if Redis is out, so that no other node could be asked
+ * @param age the nanoseconds since the nodes were asked
+ */
+public record Survey(List<Member> members, int expected, boolean reached, long age) {
+
+    /** The figures of a node's row, each a total over the caches that it has reported. */
+    private static final List<String> TOTALS = List.of(
+            "entries",
+            "hits",
+            "staleHits",
+            "misses",
+            "coalesced",
+            "rejected",
+            "loads",
+            "failures",
+            "readsPerSecond",
+            "heapBytes");
+
+    /**
+     * One node, with its answer.
+     *
+     * @param process its process id and host, if this node has ever learned them
+     * @param answer empty unless it has answered
+     */
+    public record Member(String id, @Nullable String process, Status status, long silentSeconds, Tree answer) {
+
+        public boolean hasAnswered() {
+            return status == Status.ANSWERED;
+        }
+
+        public List<Tree> caches() {
+            return answer.tree("overview").trees("caches");
+        }
+    }
+
+    /** How much of the fleet a report covers. */
+    public record Summary(
+            boolean complete,
+            int nodes,
+            int answered,
+            long ageMillis,
+            @Nullable String message) {}
+
+    /** The part of its row that every node has, whether or not it has answered. */
+    public record Row(
+            String id,
+            @Nullable String process,
+            Status status,
+            @Nullable Long silentSeconds,
+            @Nullable String message) {}
+
+    public List<Tree> answers() {
+        return members.stream().filter(Member::hasAnswered).map(Member::answer).toList();
+    }
+
+    /** The answers as one, with the caches in order of name. Each piece of advice names the nodes that give it. */
+    public Tree merged() {
+        Tree merged = Merge.of(members.stream()
+                .filter(Member::hasAnswered)
+                .map(member -> withCaches(
+                        member.answer,
+                        cache -> cache.with(
+                                "advice",
+                                cache.trees("advice").stream()
+                                        .map(advice -> advice.with("nodes", List.of(member.id)))
+                                        .toList())))
+                .toList());
+        Tree overview = merged.tree("overview");
+        List<Tree> caches = new ArrayList<>(overview.trees("caches"));
+        caches.sort(Comparator.comparing(cache -> cache.text("name")));
+        return merged.with("overview", overview.with("caches", caches));
+    }
+
+    /** An answer with each of its caches changed. */
+    public static Tree withCaches(Tree answer, UnaryOperator<Tree> change) {
+        Tree overview = answer.tree("overview");
+        return answer.with(
+                "overview",
+                overview.with(
+                        "caches", overview.trees("caches").stream().map(change).toList()));
+    }
+
+    /** Adds {@code fleet}, which says how complete the report is, and a row for each of the {@code nodes}. */
+    public Tree describe(Tree report) {
+        int nodes = Math.max(expected, members.size());
+        int answered = answers().size();
+        String message = null;
+        if (!reached) {
+            message = "Redis is out, so these are the figures of this node alone. The fleet had " + nodes
+                    + (nodes == 1 ? " node." : " nodes.");
+        } else if (answered < nodes) {
+            message = "These figures leave out " + (nodes - answered) + " of " + nodes + " nodes.";
+        }
+        return report.with("fleet", new Summary(message == null, nodes, answered, age / 1_000_000, message))
+                .with("nodes", members.stream().map(Survey::row).toList());
+    }
+
+    private static Tree row(Member member) {
+        Long silence = member.status == Status.SILENT ? member.silentSeconds : null;
+        Tree row = Tree.of(new Row(member.id, member.process, member.status, silence, explain(member)));
+        if (!member.hasAnswered()) {
+            return row;
+        }
+        List<Tree> caches = member.caches();
+        row = row.with("redis", member.answer.tree("overview").tree("redis"));
+        for (String name : TOTALS) {
+            double total =
+                    caches.stream().mapToDouble(cache -> cache.number(name)).sum();
+            row = name.equals("readsPerSecond") ? row.with(name, Units.rounded(total)) : row.with(name, (long) total);
+        }
+        return row.with(
+                "advice",
+                caches.stream()
+                        .flatMap(cache -> cache.trees("advice").stream())
+                        .map(advice -> advice.text("code"))
+                        .distinct()
+                        .toList());
+    }
+
+    private static @Nullable String explain(Member member) {
+        return switch (member.status) {
+            case ANSWERED ->
+                member.answer.flag("shortened") ? "It has left out some keys, to keep its report small." : null;
+            case NO_ANSWER ->
+                "It has not answered in time. It is busy, has just stopped, or gets no messages from Redis.";
+            case SILENT ->
+                "Redis has not heard from it for " + member.silentSeconds + " s. It is dead, paused or cut off.";
+            case NOT_EXPOSED -> "It exposes neither the endpoint nor the page.";
+            case UNREADABLE ->
+                member.answer.has("problem") ? member.answer.text("problem") : "Its report cannot be read.";
+            case UNREACHABLE -> "It cannot be asked while Redis is out.";
+        };
+    }
+
+    /** An answer that holds only this field. */
+    public static Tree saying(String name, Object value) {
+        return new Tree(Map.of()).with(name, value);
+    }
+}

@@ -1,0 +1,38 @@
+package io.stampede.objects.codec;
+
+import io.stampede.objects.model.JdkContainer;
+import io.stampede.objects.model.KeyLookup;
+import io.stampede.objects.model.Views;
+import org.jspecify.annotations.Nullable;
+
+/** A container that is made from its parts at once, such as {@code List.of} or {@code Optional}. */
+record BuiltCodec(JdkContainer container) implements TypeCodec {
+
+    @Override
+    public Numbering numbering() {
+        return Numbering.BUILT;
+    }
+
+    @Override
+    public void write(GraphWriter out, Object value) {
+        Object lock = Views.lockOf(value);
+        if (lock == null) {
+            out.writeAll(container.partsOf(value));
+        } else {
+            synchronized (lock) {
+                out.writeAll(container.partsOf(value));
+            }
+        }
+    }
+
+    @Override
+    public Object read(GraphReader in) {
+        @Nullable Object[] parts = in.readAll();
+        in.limits().spendOnKeys(parts, container == JdkContainer.MAP_OF ? 2 : 1, container.lookup());
+        Object value = container.builder().build(parts);
+        if (container.lookup() != KeyLookup.NONE && in.hasCycles()) {
+            in.checkAtEnd(() -> Contents.requireSound(in, value));
+        }
+        return value;
+    }
+}

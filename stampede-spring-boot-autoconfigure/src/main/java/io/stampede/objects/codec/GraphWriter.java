@@ -1,0 +1,141 @@
+package io.stampede.objects.codec;
+
+import io.stampede.objects.codec.TypeCodec.Numbering;
+import io.stampede.objects.model.Constants;
+import io.stampede.objects.model.LazyObjects;
+import java.lang.reflect.Field;
+import java.util.IdentityHashMap;
+import java.util.Objects;
+import java.util.function.IntFunction;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes one value: a tag for each object, then what its {@link TypeCodec} says.
+ *
+ * <p>Objects are numbered in the order in which they are written, and a second occurrence of one is written as its
+ * number. Shared and cyclic references therefore come back as they were.
+ */
+final class GraphWriter {
+
+    static final int MAX_DEPTH = 400;
+
+    private final ByteWriter bytes = new ByteWriter();
+    private final ClassTable classes;
+    private final Predicate<Object> isBean;
+    private final IdentityHashMap<Object, Integer> ids = new IdentityHashMap<>(8);
+    private final IdentityHashMap<Object, Field> constants = new IdentityHashMap<>(0);
+    private int nextId;
+    private int depth;
+
+    GraphWriter(ClassTable classes, Predicate<Object> isBean) {
+        this.isBean = isBean;
+        this.classes = classes;
+    }
+
+    /** The value, or the entity behind a proxy. Refuses a proxy or collection that is not fetched. */
+    static Object fetched(Object value) {
+        Object content = LazyObjects.unwrap(value);
+        if (content instanceof LazyObjects.Unfetched lazy) {
+            throw unfetched(lazy.entity() == null ? "collection (" + lazy.name() + ")" : "reference to " + lazy.name());
+        }
+        return content;
+    }
+
+    static UnsupportedValueException unfetched(String what) {
+        return new UnsupportedValueException(
+                "a lazy " + what + " is not fetched. Fetch it in the method, or return a DTO");
+    }
+
+    static UnsupportedValueException unequalCopy(Field constant) {
+        return new UnsupportedValueException(
+                "a copy of the constant " + constant.getDeclaringClass().getName() + "." + constant.getName()
+                        + " would not equal it. Make its class an enum, or give it an equals method");
+    }
+
+    /**
+     * Reading makes a new object, so a constant can be stored only if its {@code equals} accepts that one.
+     *
+     * @param copies the objects that were read back, by their numbers
+     */
+    void requireEqualConstants(IntFunction<Object> copies) {
+        constants.forEach((constant, holder) -> {
+            if (!ClassRules.isKnownValue(constant.getClass())
+                    && !constant.equals(copies.apply(Objects.requireNonNull(ids.get(constant))))) {
+                throw unequalCopy(holder);
+            }
+        });
+    }
+
+    static UnsupportedValueException tooDeep() {
+        return new UnsupportedValueException("it nests more than " + MAX_DEPTH + " levels deep");
+    }
+
+    ByteWriter bytes() {
+        return bytes;
+    }
+
+    void write(@Nullable Object given) {
+        if (given == null) {
+            bytes.writeVarInt(BuiltIns.NULL);
+            return;
+        }
+        Object value = fetched(given);
+        TypeCodec codec = BuiltIns.codecOf(value);
+        Integer id = codec.numbering() == Numbering.NONE ? null : ids.get(value);
+        if (id != null) {
+            bytes.writeVarInt(BuiltIns.REFERENCE);
+            bytes.writeVarInt(id);
+            return;
+        }
+        if (codec instanceof RecordCodec || codec instanceof ObjectCodec) {
+            if (isBean.test(value)) {
+                throw new UnsupportedValueException(value.getClass().getName() + " " + ClassRules.LIVE);
+            }
+            Field holder = Constants.holderOf(value);
+            if (holder != null) {
+                constants.put(value, holder);
+            }
+        }
+        if (++depth > MAX_DEPTH) {
+            throw tooDeep();
+        }
+        bytes.writeVarInt(
+                codec instanceof NamedCodec named
+                        ? BuiltIns.FIRST_CLASS + classes.indexOf(named.type())
+                        : BuiltIns.tagOf(codec));
+        codec.write(this, value);
+        if (codec.numbering() == Numbering.BUILT) {
+            built(value);
+        }
+        depth--;
+    }
+
+    void writeAll(@Nullable Object[] values) {
+        bytes.writeVarInt(values.length);
+        for (Object value : values) {
+            write(value);
+        }
+    }
+
+    void writeClass(Class<?> type) {
+        bytes.writeVarInt(classes.indexOf(type));
+    }
+
+    void opened(Object value) {
+        ids.put(value, nextId++);
+    }
+
+    /**
+     * Numbers an object, such as a record, that can only be created after its parts. If one of the parts refers back to
+     * it, the object had no number yet and was written a second time, inside itself. The number of that inner copy is
+     * then written here, and the reader uses it in place of the outer one, so the cycle is closed again.
+     */
+    private void built(Object value) {
+        Integer inner = ids.get(value);
+        bytes.writeVarInt(inner == null ? 0 : inner + 1);
+        if (inner == null) {
+            opened(value);
+        }
+    }
+}

@@ -1,0 +1,290 @@
+package io.stampede.objects.copy;
+
+import io.stampede.objects.model.Constants;
+import io.stampede.objects.model.Sharing;
+import io.stampede.objects.model.Views;
+import java.lang.ref.WeakReference;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.SpringProxy;
+
+/**
+ * The objects that a value is made of, and which of them each caller needs a copy of. The walk uses no recursion, so a
+ * chain of any length fits on the stack. It does not look into objects that keep their identity.
+ */
+final class Graph {
+
+    /** What the walk needs to know about the application. */
+    record Context(List<CopyRule> rules, Predicate<Object> beans, ClassCopiers copiers) {}
+
+    private final Context context;
+    private final IdentityHashMap<Object, ClassCopier> overrides;
+    private final IdentityHashMap<Object, Node> nodes = new IdentityHashMap<>();
+    private final Deque<Node> unvisited = new ArrayDeque<>();
+    private final List<Node> lambdas = new ArrayList<>();
+    private final List<Node> changeable = new ArrayList<>();
+    /** The objects that a rule forbids to share. */
+    private final List<Node> unshared = new ArrayList<>();
+
+    private final Set<Class<?>> classes = new HashSet<>();
+    private final Node root;
+    private @Nullable String singleUse;
+    private @Nullable String uncopyable;
+
+    /** Walks the value. The overrides are copiers for particular objects, by identity. */
+    Graph(Object value, Context context, IdentityHashMap<Object, ClassCopier> overrides) {
+        this.context = context;
+        this.overrides = overrides;
+        root = add(value);
+        visitAll();
+        List<Node> own = new ArrayList<>(changeable);
+        searchCaptured();
+        own.addAll(changeablePartsOfUnshared());
+        Set<Node> copied = Node.withHolders(own, holder -> true);
+        copied.forEach(node -> node.copied = true);
+        if (classes.contains(WeakReference.class)) {
+            refuseWeaklyHeld(copied);
+        }
+    }
+
+    Node root() {
+        return root;
+    }
+
+    @Nullable
+    Node nodeOf(@Nullable Object object) {
+        return nodes.get(object);
+    }
+
+    Set<Class<?>> classes() {
+        return classes;
+    }
+
+    /** Why only one caller can use the value, or null if any number can. */
+    @Nullable
+    String singleUse() {
+        return singleUse;
+    }
+
+    /** Why the value cannot be copied, or null if nothing so far says that it cannot. */
+    @Nullable
+    String refusal() {
+        return singleUse != null ? singleUse : uncopyable;
+    }
+
+    private void visitAll() {
+        while (!unvisited.isEmpty()) {
+            Node node = unvisited.remove();
+            Object lock = Views.lockOf(node.original);
+            if (lock != null) {
+                synchronized (lock) {
+                    visitGuarded(node);
+                }
+            } else if (!node.visited) {
+                visit(node);
+            }
+        }
+    }
+
+    /** Visits what a synchronized wrapper leads to. Other such wrappers wait, so that no two locks are held at once. */
+    private void visitGuarded(Node wrapper) {
+        Deque<Node> guarded = new ArrayDeque<>(List.of(wrapper));
+        while (!guarded.isEmpty()) {
+            Node node = guarded.remove();
+            if (node.copier != null && !node.visited && (node == wrapper || Views.lockOf(node.original) == null)) {
+                boolean changes = visit(node);
+                // These copiers read primitives only when they make the master.
+                if (changes && (node.copier instanceof FieldCopier || isPrimitiveArray(node.original))) {
+                    node.source = node.copier.master(node.original, node.copier.parts(node.original));
+                }
+                Arrays.stream(node.links).filter(Objects::nonNull).forEach(guarded::add);
+            }
+        }
+    }
+
+    private static boolean isPrimitiveArray(Object object) {
+        return object.getClass().isArray() && !(object instanceof Object[]);
+    }
+
+    /** Reads the node's parts, and returns whether the object itself can change. */
+    private boolean visit(Node node) {
+        node.visited = true;
+        ClassCopier copier = Objects.requireNonNull(node.copier);
+        try {
+            node.parts = copier.parts(node.original);
+        } catch (RuntimeException e) {
+            uncopyable = "Reading its " + node.original.getClass().getName() + " failed with " + e + ".";
+        }
+        node.links = new Node[node.parts.length];
+        if (node.original.getClass().isHidden()) {
+            lambdas.add(node);
+            return false;
+        }
+        boolean unchangeable = copier.isUnchangeable(node.original) && !forbidsSharing(node.original);
+        for (int i = 0; i < node.parts.length; i++) {
+            Object part = node.parts[i];
+            if (part != null && !Sharing.isPlainValue(part.getClass())) {
+                Node link = link(node, i, add(part));
+                unchangeable &= link.original == part;
+            }
+        }
+        if (!unchangeable) {
+            changeable.add(node);
+        }
+        return !unchangeable;
+    }
+
+    /** A copy that only weak references led to would vanish at the next collection, while the original lives on. */
+    private void refuseWeaklyHeld(Set<Node> copied) {
+        for (Node node : copied) {
+            if (node != root && node.holders.stream().allMatch(holder -> holder.original instanceof WeakReference<?>)) {
+                uncopyable = "It holds a mutable " + node.original.getClass().getName() + " only by a weak reference.";
+            }
+        }
+    }
+
+    private static Node link(Node holder, int part, Node link) {
+        holder.links[part] = link;
+        holder.parts[part] = link.original;
+        link.holders.add(holder);
+        return link;
+    }
+
+    private Node add(Object object) {
+        Node node = nodes.get(object);
+        if (node == null) {
+            classes.add(object.getClass());
+            node = create(object);
+            nodes.put(object, node);
+            if (forbidsSharing(object)) {
+                unshared.add(node);
+            }
+        }
+        return node;
+    }
+
+    private Node create(Object object) {
+        for (CopyRule rule : context.rules) {
+            Function<@Nullable Object, Object> replacement = rule.replacement(object);
+            if (replacement != null) {
+                Node node = new Node(object, null, replacement);
+                changeable.add(node);
+                return node;
+            }
+        }
+        for (CopyRule rule : context.rules) {
+            String refusal = rule.refusal(object);
+            if (refusal != null) {
+                uncopyable = refusal;
+                return new Node(object, null, null);
+            }
+            Object unwrapped = rule.unwrap(object);
+            if (unwrapped != object) {
+                return add(unwrapped);
+            }
+        }
+        ClassCopier copier = copierOf(object);
+        Node node = new Node(object, copier, null);
+        if (copier != null && Views.lockOf(object) != null) {
+            unvisited.addFirst(node); // before another field leads to what it guards
+        } else if (copier != null) {
+            unvisited.add(node);
+        }
+        return node;
+    }
+
+    private @Nullable ClassCopier copierOf(Object object) {
+        String type = object.getClass().getName();
+        if (Sharing.of(object.getClass()) == Sharing.SINGLE_USE && !context.beans.test(object)) {
+            singleUse = "It holds a " + type + ", which can be used only once.";
+        }
+        if (!isData(object) || (object instanceof SpringProxy && !addProxy(object))) {
+            return null;
+        }
+        ClassCopier copier = !overrides.isEmpty() && overrides.containsKey(object)
+                ? overrides.get(object)
+                : context.copiers.of(object);
+        if (copier == null) {
+            uncopyable = "It holds a " + type + ", which may be mutable, and whose state cannot be copied.";
+        }
+        return copier;
+    }
+
+    private boolean isData(Object object) {
+        Sharing sharing = Sharing.of(object.getClass());
+        return (sharing == Sharing.DATA || sharing == Sharing.OPAQUE || forbidsSharing(object))
+                && !context.beans.test(object)
+                && !Constants.isConstant(object);
+    }
+
+    /** Returns whether the proxy stands for data. If so, whatever in it does not lead to that data is shared. */
+    private boolean addProxy(Object proxy) {
+        ProxyTarget target = new ProxyTarget(proxy, this::isData, context.copiers);
+        Object data = target.get();
+        if (data == null || !isData(data)) {
+            return false;
+        }
+        for (Node part : target.parts()) {
+            if (part.original != proxy && nodes.putIfAbsent(part.original, part) == null && part.copier != null) {
+                unvisited.add(part);
+            }
+        }
+        return true;
+    }
+
+    private boolean forbidsSharing(Object object) {
+        for (CopyRule rule : context.rules) {
+            if (rule.forbidsSharing(object.getClass())) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /**
+     * A lambda keeps its identity, and so does what it captured, although a stream there can still be read only once.
+     * But the initializer of a Kotlin {@code by lazy}, for example, leads to a mutable object of this very value, and
+     * would read the first caller's. So the objects on such a path are copied too.
+     */
+    private void searchCaptured() {
+        String before = uncopyable;
+        for (int i = 0; i < lambdas.size(); i++) {
+            Node lambda = lambdas.get(i);
+            for (int part = 0; part < lambda.parts.length; part++) {
+                Object captured = lambda.parts[part];
+                if (captured != null && !Sharing.isPlainValue(captured.getClass())) {
+                    link(lambda, part, add(captured));
+                }
+            }
+            visitAll();
+        }
+        uncopyable = before;
+    }
+
+    /** What must not be shared belongs to the value with all its parts, even if only a lambda leads to it. */
+    private List<Node> changeablePartsOfUnshared() {
+        if (lambdas.isEmpty()) {
+            return List.of();
+        }
+        Set<Node> found = new HashSet<>(unshared);
+        Deque<Node> pending = new ArrayDeque<>(unshared);
+        while (!pending.isEmpty()) {
+            for (Node part : pending.remove().links) {
+                if (part != null && !part.original.getClass().isHidden() && found.add(part)) {
+                    pending.add(part);
+                }
+            }
+        }
+        return changeable.stream().filter(found::contains).toList();
+    }
+}

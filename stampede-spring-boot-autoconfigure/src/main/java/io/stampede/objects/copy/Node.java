@@ -1,0 +1,86 @@
+package io.stampede.objects.copy;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** One object of a value, while a snapshot is being taken. Nodes are compared by identity. */
+final class Node {
+
+    private static final @Nullable Node[] NO_LINKS = {};
+
+    final Object original;
+
+    /** Null if the object keeps its identity, or is replaced. */
+    final @Nullable ClassCopier copier;
+
+    /** What a {@link CopyRule} gave to make the object's replacement, if any did. */
+    final @Nullable Function<@Nullable Object, Object> replacement;
+
+    /** The nodes that have this one as a part. */
+    final List<Node> holders = new ArrayList<>(1);
+
+    @Nullable
+    Object[] parts = ClassCopier.NO_PARTS;
+
+    /** The node of each part, or null where a part is plainly immutable. */
+    @Nullable
+    Node[] links = NO_LINKS;
+
+    /** What the master is made from: the original, or a shallow copy that was taken while its lock was held. */
+    Object source;
+
+    boolean visited;
+
+    /** Whether each caller needs an object of their own. */
+    boolean copied;
+
+    /** The object's place among those of a copy, which a {@link CopyOrder} assigns. */
+    int index = -1;
+
+    Node(Object original, @Nullable ClassCopier copier, @Nullable Function<@Nullable Object, Object> replacement) {
+        this.original = original;
+        this.source = original;
+        this.copier = copier;
+        this.replacement = replacement;
+    }
+
+    /** The node of a part that is copied, or null if the part is shared. */
+    @Nullable
+    Node copiedPart(int part) {
+        Node link = links[part];
+        return link != null && link.copied ? link : null;
+    }
+
+    /** Whether making this object calls methods of a part that is copied and passes the test. */
+    boolean inspects(Predicate<Node> test) {
+        for (int i = 0; copier != null && i < links.length; i++) {
+            Node part = copiedPart(i);
+            if (part != null && copier.inspects(i) && test.test(part)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** The seeds, and every node that holds one of the result and passes the test. */
+    static Set<Node> withHolders(Collection<Node> seeds, Predicate<Node> test) {
+        Set<Node> found = new HashSet<>(seeds);
+        Deque<Node> pending = new ArrayDeque<>(seeds);
+        while (!pending.isEmpty()) {
+            for (Node holder : pending.remove().holders) {
+                if (test.test(holder) && found.add(holder)) {
+                    pending.add(holder);
+                }
+            }
+        }
+        return found;
+    }
+}

@@ -1,0 +1,83 @@
+package io.stampede.objects.copy;
+
+import java.util.ArrayList;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.aopalliance.aop.Advice;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.AdvisedSupport;
+import org.springframework.aop.target.SingletonTargetSource;
+
+/**
+ * Finds the object behind one of Spring's proxies, such as the row behind an interface projection. Most of a proxy is
+ * interceptors, converters and caches, which need no copy. Only the few objects that lead to its target do.
+ */
+final class ProxyTarget {
+
+    /** An interceptor reaches its target within this many references from the proxy. */
+    private static final int MAX_DEPTH = 12;
+
+    private final IdentityHashMap<Object, Node> nodes = new IdentityHashMap<>();
+    private final Predicate<Object> isData;
+    private final ClassCopiers copiers;
+    private @Nullable Object target;
+
+    /** Searches the proxy by its fields, because an opaque proxy has no method that tells its target. */
+    ProxyTarget(Object proxy, Predicate<Object> isData, ClassCopiers copiers) {
+        this.isData = isData;
+        this.copiers = copiers;
+        List<Node> level = List.of(new Node(proxy, copiers.of(proxy), null));
+        nodes.put(proxy, level.get(0));
+        for (int depth = 0; depth < MAX_DEPTH; depth++) {
+            List<Node> next = new ArrayList<>();
+            for (Node node : level) {
+                if (target == null && node.original instanceof AdvisedSupport advised) {
+                    if (!(advised.getTargetSource() instanceof SingletonTargetSource source)) {
+                        return;
+                    }
+                    target = source.getTarget();
+                }
+                if (node.copier != null && node.original != target) {
+                    addParts(node, node.copier.parts(node.original), next);
+                }
+            }
+            level = next;
+        }
+    }
+
+    /** The target, or null if the proxy has no fixed one, as that of a scoped bean or of an HTTP interface has not. */
+    @Nullable
+    Object get() {
+        return target;
+    }
+
+    /** The nodes of the objects that lead to the target, and nodes without a copier for what else those hold. */
+    List<Node> parts() {
+        Node end = nodes.get(target);
+        Set<Node> leading = Node.withHolders(end == null ? List.of() : List.of(end), holder -> true);
+        return nodes.values().stream()
+                .filter(node -> node != end && node.holders.stream().anyMatch(leading::contains))
+                .map(node -> new Node(node.original, leading.contains(node) ? node.copier : null, null))
+                .toList();
+    }
+
+    private @Nullable ClassCopier copierOf(Object part) {
+        return isData.test(part) || part instanceof AdvisedSupport || part instanceof Advice ? copiers.of(part) : null;
+    }
+
+    private void addParts(Node holder, @Nullable Object[] parts, List<Node> added) {
+        for (Object part : parts) {
+            if (part != null) {
+                Node node = nodes.get(part);
+                if (node == null) {
+                    node = new Node(part, copierOf(part), null);
+                    nodes.put(part, node);
+                    added.add(node);
+                }
+                node.holders.add(holder);
+            }
+        }
+    }
+}

@@ -1,0 +1,152 @@
+package io.stampede.objects.copy;
+
+import io.stampede.objects.model.Parts;
+import io.stampede.objects.model.Sharing;
+import java.util.Collection;
+import java.util.Date;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ReflectionUtils;
+
+/**
+ * Makes one copy when the snapshot is taken, and checks what the application's own code can get wrong in it: a record's
+ * constructor may change its components, and a hash table may not find its copied keys. A value that fails here is
+ * refused, so that no caller ever gets a wrong copy.
+ */
+final class TrialCopy {
+
+    /** How deep to compare objects that a record's constructor made by itself. */
+    private static final int MAX_DEPTH = 16;
+
+    private final Graph graph;
+    private final List<Node> nodes;
+    private final ClassCopiers copiers;
+    private final @Nullable Object[] made;
+
+    TrialCopy(Graph graph, List<Node> nodes, Plan plan, ClassCopiers copiers) {
+        this.graph = graph;
+        this.nodes = nodes;
+        this.copiers = copiers;
+        // A rule's function must run only for a caller, so the originals stand in for their replacements.
+        made = nodes.stream()
+                .map(node -> node.replacement == null ? null : node.original)
+                .toArray();
+        plan.run(made);
+    }
+
+    /** Whether copying runs any code but the copier's own. */
+    static boolean isNeeded(Node node) {
+        return node.copier instanceof ConstructorCopier
+                || node.copier instanceof SerialCopier
+                || node.inspects(part -> true)
+                || isLibraryTable(node);
+    }
+
+    private static boolean isLibraryTable(Node node) {
+        return node.copier instanceof FieldCopier && isTable(node.original);
+    }
+
+    /**
+     * The maps and sets that were copied field by field, such as Guava's, and have a key whose copy has another hash
+     * code. Such a table would look for that key in the wrong place.
+     */
+    List<Object> tablesWithMovedKeys() {
+        List<Node> tables = nodes.stream().filter(TrialCopy::isLibraryTable).toList();
+        IdentityHashMap<Object, Object> originals = new IdentityHashMap<>();
+        if (!tables.isEmpty()) {
+            nodes.forEach(node -> originals.put(copyOf(node), node.original));
+        }
+        return tables.stream()
+                .filter(table -> Parts.keysOf(copyOf(table)).stream().anyMatch(key -> {
+                    Object original = originals.get(key);
+                    return original != null && original.hashCode() != key.hashCode();
+                }))
+                .map(table -> table.original)
+                .toList();
+    }
+
+    /** What is wrong with the copy, or null if nothing is. */
+    @Nullable
+    String fault() {
+        for (Node node : nodes) {
+            String type = node.original.getClass().getName();
+            if (node.original instanceof Record
+                    && node.copier != null
+                    && !allAlike(node.parts, node.copier.parts(copyOf(node)), 0)) {
+                return "The constructor of the record " + type + " changes its components, so a copy would differ.";
+            }
+            if (isTable(node.original) && isNeeded(node) && !findsItsKeys(node)) {
+                return "A copy of its " + type + " does not find its own keys.";
+            }
+        }
+        return null;
+    }
+
+    private boolean findsItsKeys(Node node) {
+        Collection<?> keys = Parts.keysOf(copyOf(node));
+        // A table whose keys were changed after they were added may be broken already. Its copy is then no worse.
+        return (keys.size() == Parts.keysOf(node.original).size() && Parts.findsItsKeys(copyOf(node)))
+                || !Parts.findsItsKeys(node.original);
+    }
+
+    private boolean allAlike(@Nullable Object[] originals, @Nullable Object[] copies, int depth) {
+        return originals.length == copies.length
+                && IntStream.range(0, copies.length).allMatch(i -> alike(originals[i], copies[i], depth));
+    }
+
+    /** Compares by content, since a constructor may make a defensive copy of something that has no {@code equals}. */
+    private boolean alike(@Nullable Object part, @Nullable Object copy, int depth) {
+        Node node = graph.nodeOf(part);
+        Object original = node == null ? part : node.original;
+        if (original == copy || original == null || copy == null) {
+            return original == copy;
+        }
+        boolean ours = node != null && node.index >= 0 && made[node.index] == copy;
+        if ((ours && depth > 0) || depth > MAX_DEPTH) {
+            return true;
+        }
+        ClassCopier copier = Sharing.of(copy.getClass()) == Sharing.DATA ? copiers.of(copy) : null;
+        if (copier instanceof FieldCopier plain && original.getClass() == copy.getClass()) {
+            return plain.fields().stream()
+                    .allMatch(field -> alike(
+                            ReflectionUtils.getField(field, original),
+                            ReflectionUtils.getField(field, copy),
+                            depth + 1));
+        }
+        if (original instanceof Map<?, ?> map && copy instanceof Map<?, ?> other) {
+            return map.size() == other.size()
+                    && map.entrySet().stream()
+                            .allMatch(entry -> isCopied(entry.getKey())
+                                    || alike(entry.getValue(), other.get(entry.getKey()), depth + 1));
+        }
+        if (original instanceof Set<?> set && copy instanceof Set<?> other) {
+            return set.size() == other.size() && set.stream().allMatch(key -> isCopied(key) || other.contains(key));
+        }
+        if (original instanceof Collection<?> elements && copy instanceof Collection<?> other) {
+            return allAlike(elements.toArray(), other.toArray(), depth + 1);
+        }
+        if (copier == null || original.getClass() != copy.getClass() || copier.parts(copy).length == 0) {
+            return Objects.deepEquals(original, copy)
+                    || (ours && !copy.getClass().isArray() && !(copy instanceof Date));
+        }
+        return (ours && !copy.getClass().isArray()) || allAlike(copier.parts(original), copier.parts(copy), depth + 1);
+    }
+
+    private boolean isCopied(@Nullable Object part) {
+        Node node = graph.nodeOf(part);
+        return node != null && (node.copied || node.original != part);
+    }
+
+    private Object copyOf(Node node) {
+        return Objects.requireNonNull(made[node.index]);
+    }
+
+    private static boolean isTable(Object object) {
+        return object instanceof Map<?, ?> || object instanceof Set<?>;
+    }
+}

@@ -1,0 +1,9 @@
+/**
+ * Finds the fields in which two loads of a value differ.
+ *
+ * <p>This package is internal: any release may change it.
+ */
+@NullMarked
+package io.stampede.objects.inspect;
+
+import org.jspecify.annotations.NullMarked;

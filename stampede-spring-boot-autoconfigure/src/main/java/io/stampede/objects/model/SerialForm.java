@@ -1,0 +1,70 @@
+package io.stampede.objects.model;
+
+import java.io.Serializable;
+import java.lang.invoke.MethodHandle;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes an object apart and restores it the way Java serialization would, but one object at a time and in memory. The
+ * objects that it refers to are listed as they are, so they need not be serializable, and they keep their identity.
+ *
+ * <p>A real {@code ObjectOutputStream} would not do. It calls {@code writeReplace} on each object that it meets, which
+ * runs the application's code and turns a lambda or a lazy entity into something else.
+ */
+public final class SerialForm {
+
+    private enum Marker {
+        END_OF_CLASS
+    }
+
+    private record Level(
+            SerialFields fields,
+            @Nullable MethodHandle write,
+            @Nullable MethodHandle read) {}
+
+    private final List<Level> levels = new ArrayList<>();
+
+    /** Covers the state that this class and its serializable superclasses declare. */
+    public SerialForm(Class<?> type) {
+        for (Class<?> level = type; Serializable.class.isAssignableFrom(level); level = level.getSuperclass()) {
+            levels.add(0, new Level(SerialFields.of(level), method("writeObject", level), method("readObject", level)));
+        }
+    }
+
+    /** One of the class's serialization methods, such as {@code writeReplace}, or null if it has none. */
+    public static @Nullable MethodHandle method(String name, Class<?> type) {
+        return (MethodHandle) SerialFields.askFactory(name + "ForSerialization", type);
+    }
+
+    /** Everything that the object writes, in order, with primitives in boxes. */
+    public @Nullable Object[] itemsOf(Object original) {
+        return Calls.unchecked(() -> {
+            Recorder recorder = new Recorder(original);
+            for (Level level : levels) {
+                recorder.record(level.fields, level.write);
+                recorder.writeObject(Marker.END_OF_CLASS);
+            }
+            @Nullable Object[] items = recorder.items();
+            if (original instanceof NullPointerException failure) {
+                // The JVM works out this exception's message on demand, from state that is not serialized.
+                items[SerialFields.of(Throwable.class).indexOf("detailMessage")] = failure.getMessage();
+            }
+            return items;
+        });
+    }
+
+    /** Gives the state to an object whose constructor has not run. */
+    public void restore(Object blank, @Nullable Object[] items) {
+        try {
+            Player player = new Player(blank, items);
+            for (Level level : levels) {
+                player.play(level.fields, level.read);
+                player.skipPast(Marker.END_OF_CLASS);
+            }
+        } catch (Throwable e) {
+            throw Calls.rethrown(e);
+        }
+    }
+}

@@ -1,9 +1,0 @@
-/**
- * A cache's settings, and the arithmetic that decides when an entry is refreshed.
- *
- * <p>This package is internal: any release may change it.
- */
-@NullMarked
-package io.stampede.policy;
-
-import org.jspecify.annotations.NullMarked;

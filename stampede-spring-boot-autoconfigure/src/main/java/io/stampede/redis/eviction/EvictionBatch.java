@@ -1,0 +1,104 @@
+package io.stampede.redis.eviction;
+
+import io.stampede.redis.client.Command;
+import io.stampede.redis.client.KeyLayout;
+import io.stampede.redis.client.KeyLayout.Location;
+import io.stampede.redis.client.Script;
+import io.stampede.core.store.Change;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+
+/** Changes of one eviction that fall in one partition, and are few enough to go to Redis as one command. */
+final class EvictionBatch {
+
+    /** This leaves room for the arguments that every command has. */
+    private static final int MOST_ARGUMENTS = Command.MOST_ARGUMENTS - 50;
+
+    private final int partition;
+    private final List<Change> changes = new ArrayList<>();
+    private final List<Location> locations = new ArrayList<>();
+    private int arguments;
+
+    private EvictionBatch(int partition) {
+        this.partition = partition;
+    }
+
+    static Collection<EvictionBatch> of(List<Change> changes, KeyLayout layout) {
+        Map<Integer, EvictionBatch> batches = new TreeMap<>();
+        List<EvictionBatch> full = new ArrayList<>();
+        for (Change change : changes) {
+            for (Location location : layout.locations(change)) {
+                EvictionBatch batch = batches.computeIfAbsent(location.partition(), EvictionBatch::new);
+                if (batch.arguments > 0 && batch.arguments + arguments(change) > MOST_ARGUMENTS) {
+                    full.add(batch);
+                    batch = new EvictionBatch(location.partition());
+                    batches.put(location.partition(), batch);
+                }
+                batch.arguments += arguments(change);
+                batch.changes.add(change);
+                batch.locations.add(location);
+            }
+        }
+        full.addAll(batches.values());
+        return full;
+    }
+
+    /** At most how many arguments a change adds. Each group of a put is a key, a bucket and a name. */
+    private static int arguments(Change change) {
+        return change instanceof Change.Put put
+                ? 10 + 3 * put.address().groups().size()
+                : 3;
+    }
+
+    int partition() {
+        return partition;
+    }
+
+    List<Change> changes() {
+        return changes;
+    }
+
+    boolean hasPuts() {
+        return changes.stream().anyMatch(Change.Put.class::isInstance);
+    }
+
+    /**
+     * Builds the command, on the cheaper remove.lua if deleting keys is all that is needed.
+     *
+     * @param withMinInterval the caches that have a {@code lease.min-interval}. Their entries cannot simply be deleted,
+     *     because the time of the next allowed load must outlive an eviction.
+     */
+    Command command(String node, String id, RecentEvictions.Confirmed confirmed, Set<String> withMinInterval) {
+        boolean onlyRemoves = true;
+        for (Change change : changes) {
+            onlyRemoves &= change instanceof Change.EvictGroup
+                    || (change instanceof Change.Evict evict && !withMinInterval.contains(evict.cache()));
+        }
+        Command command = Command.withDeadline(onlyRemoves ? Script.REMOVE : Script.CHANGE, partition)
+                .with(node, id, NearCacheLease.LEASE.toNanos() / 1000, partition, InvalidationMessage.lines(changes))
+                .with(Subjects.lines(changes), confirmed.epoch(), confirmed.time())
+                .withList(locations.stream().map(Location::bucket).toList());
+        for (int i = 0; i < changes.size(); i++) {
+            command.key(locations.get(i).key());
+            if (!onlyRemoves) {
+                addAction(changes.get(i), command);
+            }
+        }
+        return command;
+    }
+
+    private static void addAction(Change change, Command command) {
+        if (change instanceof Change.Put put) {
+            PutTarget.of(put).addArguments(put, command.with("PUT"));
+        } else {
+            command.with(
+                    change instanceof Change.EvictGroup
+                            ? "DROP"
+                            : change instanceof Change.Expire ? "EXPIRE" : "EVICT");
+        }
+    }
+}

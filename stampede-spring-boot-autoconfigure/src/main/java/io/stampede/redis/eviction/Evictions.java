@@ -1,0 +1,383 @@
+package io.stampede.redis.eviction;
+
+import java.util.Iterator;
+import java.util.stream.Collectors;
+import java.util.concurrent.CopyOnWriteArraySet;
+
+import io.stampede.core.concurrent.Futures;
+import io.stampede.core.concurrent.Time;
+import io.stampede.core.local.LocalBackend;
+import io.stampede.core.policy.Policy;
+import io.stampede.redis.client.Command;
+import io.stampede.redis.client.CommandExecutor;
+import io.stampede.redis.client.KeyLayout;
+import io.stampede.redis.client.RedisAvailability;
+import io.stampede.redis.client.RedisContext;
+import io.stampede.redis.client.Subscriber;
+import io.stampede.redis.client.Tokens;
+import io.stampede.core.store.Change;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+
+/**
+ * Sends this node's evictions and puts to Redis, waits until other nodes have dropped their near copies, and applies
+ * the evictions of other nodes here. What cannot be sent goes into a backlog, which the heartbeat replays.
+ *
+ * <p>The monitor makes two steps atomic: adding to the backlog and going offline, and finding the backlog empty and
+ * going online. Otherwise the node could be online with an eviction unsent, and read back the evicted value.
+ */
+public final class Evictions {
+
+    private static final Log log = LogFactory.getLog(Evictions.class);
+
+    private static final int REPLAYED_AT_ONCE = 500;
+
+    /**
+     * An eviction waits longer than a read, because giving up leaves other nodes with the old value until the replay.
+     */
+    private static final double TIMEOUTS = 1.5;
+
+    private final Supplier<String> node;
+    private final CommandExecutor commands;
+    private final RedisAvailability availability;
+    private final KeyLayout layout;
+    private final LocalBackend nearCache;
+    private final List<NearCacheLease> nearCacheLeases;
+    private final LocalLeases localLeases;
+    private final Consumer<Change> onEvicted;
+    private final Time time;
+    private final Subscriber subscriber;
+    private final EvictedCaches evictedCaches;
+    private final HeardEvictions heard;
+    private final EvictionParts parts = new EvictionParts();
+    private final Set<LocalBackend> localBackends = new CopyOnWriteArraySet<>();
+    private final Set<String> withMinInterval = ConcurrentHashMap.newKeySet();
+
+    /** One for each partition. */
+    private final List<EvictionBacklog> backlogs;
+
+    /** One for each partition. */
+    private final List<RecentEvictions> recent;
+
+    private final Map<String, PendingAcks> pendingAcks = new ConcurrentHashMap<>();
+    private volatile boolean keepsCopies;
+    private volatile Supplier<CompletableFuture<?>> pendingWork = () -> Futures.DONE;
+
+    /**
+     * @param onEvicted is told of each change that was applied here, so that it can wake those who wait for the entry
+     */
+    public Evictions(
+            RedisContext redis,
+            List<NearCacheLease> nearCacheLeases,
+            LocalBackend nearCache,
+            LocalLeases localLeases,
+            Subscriber subscriber,
+            Consumer<Change> onEvicted,
+            EvictedCaches evictedCaches,
+            HeardEvictions heard,
+            Time time) {
+        this.node = redis.name();
+        this.commands = redis.commands();
+        this.availability = redis.availability();
+        this.layout = redis.layout();
+        this.nearCacheLeases = nearCacheLeases;
+        this.onEvicted = onEvicted;
+        this.nearCache = nearCache;
+        this.localLeases = localLeases;
+        this.time = time;
+        this.subscriber = subscriber;
+        this.evictedCaches = evictedCaches;
+        this.heard = heard;
+        recent =
+                Stream.generate(RecentEvictions::new).limit(layout.partitions()).toList();
+        backlogs = Stream.generate(() -> new EvictionBacklog(evictedCaches::clearTagged))
+                .limit(layout.partitions())
+                .toList();
+    }
+
+    public void add(String cache, Policy policy) {
+        if (!policy.leaseMinInterval().isZero()) {
+            withMinInterval.add(cache);
+        }
+        if (policy.nearCache()) {
+            keepsCopies = true;
+        }
+    }
+
+    /** See {@code Backend.confirmEvictionsAfter}. */
+    public void confirmAfter(Supplier<CompletableFuture<?>> pending) {
+        pendingWork = pending;
+    }
+
+    public void addLocal(LocalBackend backend) {
+        localBackends.add(backend);
+        keepsCopies = true;
+    }
+
+    /**
+     * Whether any cache here serves values from this process. If none does, the node asks for no near-cache lease, and
+     * no eviction waits for it.
+     */
+    public boolean keepsCopies() {
+        return keepsCopies;
+    }
+
+    /**
+     * Never fails. If Redis cannot be reached, the changes hold on this node and are replayed later.
+     *
+     * @param appliedHere runs when they hold on this node, which is before the other nodes have confirmed them
+     */
+    public CompletableFuture<?> apply(List<Change> changes, Runnable appliedHere) {
+        Map<Boolean, List<EvictionBatch>> byReach = EvictionBatch.of(changes, layout).stream()
+                .collect(Collectors.partitioningBy(
+                        batch -> availability.of(batch.partition()).isReachable()));
+        for (EvictionBatch batch : byReach.getOrDefault(false, List.of())) {
+            applyOffline(batch, new IllegalStateException("Redis is out"));
+        }
+        List<EvictionBatch> batches = byReach.getOrDefault(true, List.of());
+        Iterator<String> ids = EvictionParts.newIds(batches.size()).iterator();
+        List<CompletableFuture<?>> applied = new ArrayList<>();
+        List<CompletableFuture<?>> confirmed = new ArrayList<>();
+        for (EvictionBatch batch : batches) {
+            CompletableFuture<Boolean> here = new CompletableFuture<>();
+            applied.add(here);
+            confirmed.add(send(List.of(batch), ids::next, acknowledged -> {
+                        here.complete(true);
+                        return acknowledged;
+                    })
+                    .exceptionallyCompose(failure -> sendAgain(batch.partition(), batch.changes(), failure))
+                    .exceptionally(failure -> {
+                        applyOffline(batch, failure);
+                        return null;
+                    })
+                    .whenComplete((ignored, failure) -> here.complete(true)));
+        }
+        Futures.all(applied).thenRun(appliedHere);
+        return Futures.all(confirmed);
+    }
+
+    private void applyOffline(EvictionBatch batch, Throwable failure) {
+        addToBacklog(batch.partition(), batch.changes(), failure);
+        for (Change change : batch.changes()) {
+            applyHere(change);
+            if (change instanceof Change.Put put) {
+                PutTarget.of(put).putOffline(put);
+            }
+        }
+    }
+
+    /**
+     * Tries once more after a quick failure, which may be due to one dead connection in a pool. Only removals are
+     * repeated, because the first attempt may have run, and a repeated put could undo a later eviction.
+     */
+    private CompletableFuture<Void> sendAgain(int partition, List<Change> changes, Throwable failure) {
+        return Futures.unwrap(failure) instanceof TimeoutException
+                ? CompletableFuture.failedFuture(failure)
+                : send(batches(partition, changes.stream().map(Change::removal).toList()), Tokens::random, UnaryOperator.identity());
+    }
+
+    /** The partition is offline until its backlog is replayed, so that the node does not read back what it has evicted. */
+    private synchronized void addToBacklog(int partition, List<Change> changes, Throwable failure) {
+        changes.forEach(backlogs.get(partition)::add);
+        availability.of(partition).evictionLost(failure);
+    }
+
+    /** Applies removals that make up for a fault to all caches here, and has the next replay send them. */
+    void makeUp(int partition, List<Change> removals, String fault) {
+        addToBacklog(partition, removals, new IllegalStateException(fault));
+        removals.forEach(this::applyHere);
+        localLeases.apply(removals);
+    }
+
+    void repeat(int partition, List<Change> lost) {
+        if (!lost.isEmpty()) {
+            log.info("Redis has lost writes, as in a failover. This node repeats " + lost.size()
+                    + " evictions, and caches alone until they are confirmed.");
+            makeUp(partition, lost, "A failover has lost evictions");
+        }
+    }
+
+    public boolean hasBacklog(int partition) {
+        return backlogs.get(partition).size() > 0;
+    }
+
+    RecentEvictions recent(int partition) {
+        return recent.get(partition);
+    }
+
+    public synchronized void ifBacklogIsEmpty(int partition, Runnable action) {
+        if (!hasBacklog(partition)) {
+            action.run();
+        }
+    }
+
+    /** How many evictions await replay. A group counts once, though it may be in every partition's backlog. */
+    public int backlog() {
+        return (int) backlogs.stream()
+                .flatMap(backlog -> backlog.all().keySet().stream())
+                .distinct()
+                .count();
+    }
+
+    /** Sends a partition's backlog in batches, then waits until no node can serve a near copy of what it evicted. */
+    public CompletableFuture<Void> replay(int partition) {
+        EvictionBacklog backlog = backlogs.get(partition);
+        Map<Change, Long> due = backlog.toReplay();
+        List<Change> changes = List.copyOf(due.keySet());
+        Queue<CompletableFuture<Void>> confirmed = new ConcurrentLinkedQueue<>();
+        CompletableFuture<Void> sent = Futures.DONE;
+        for (int from = 0; from < changes.size(); from += REPLAYED_AT_ONCE) {
+            List<Change> batch = changes.subList(from, Math.min(changes.size(), from + REPLAYED_AT_ONCE));
+            Queue<CompletableFuture<Void>> waits = new ConcurrentLinkedQueue<>();
+            // The next batch does not wait for this one's acknowledgements. Each batch leaves the backlog by itself, so
+            // that the failure of a later one does not have it sent again.
+            sent = sent.thenCompose(ignored -> send(batches(partition, batch), Tokens::random, acknowledged -> {
+                        waits.add(acknowledged);
+                        return Futures.DONE;
+                    }))
+                    .thenRun(() -> confirmed.add(Futures.all(List.copyOf(waits))
+                            .thenRun(() -> batch.forEach(change -> backlog.confirm(change, due.get(change))))));
+        }
+        return sent.thenCompose(ignored -> Futures.all(List.copyOf(confirmed)));
+    }
+
+    /** A group is in every partition, so its eviction has batches for the others too. */
+    private List<EvictionBatch> batches(int partition, List<Change> changes) {
+        return EvictionBatch.of(changes, layout).stream()
+                .filter(batch -> batch.partition() == partition)
+                .toList();
+    }
+
+    /**
+     * Sends one command for each batch, and applies its changes here when Redis replies.
+     *
+     * @param wait is given the future of a command's acknowledgements, and returns what the result is to wait for
+     */
+    private CompletableFuture<Void> send(List<EvictionBatch> batches, Supplier<String> ids, UnaryOperator<CompletableFuture<Void>> wait) {
+        List<CompletableFuture<?>> done = new ArrayList<>();
+        for (EvictionBatch batch : batches) {
+            String id = ids.get();
+            PendingAcks acks = new PendingAcks();
+            pendingAcks.put(id, acks);
+            Command command =
+                    batch.command(node.get(), id, recent(batch.partition()).confirmed(), withMinInterval);
+            done.add(commands.send(command, TIMEOUTS)
+                    .exceptionallyCompose(failure -> {
+                        pendingAcks.remove(id);
+                        // A put may still be on its way to Redis. If it ran after its caller had returned, it could
+                        // undo a later eviction, so the failure is held back until its deadline.
+                        return failAt(batch.hasPuts() ? command.lapsesAt() : Long.MIN_VALUE, failure);
+                    })
+                    .thenCompose(reply -> {
+                        for (Change change : batch.changes()) {
+                            applyHere(change);
+                            if (change instanceof Change.Put put) {
+                                PutTarget.of(put).putSent(put);
+                            }
+                        }
+                        String epoch = reply.text();
+                        RecentEvictions own = recent(batch.partition());
+                        repeat(batch.partition(), own.lostBetween(epoch, reply.number(), reply.serverTime()));
+                        own.add(epoch, reply.serverTime(), batch.changes());
+                        // With no subscription, the node would otherwise take its own eviction for one that it missed.
+                        localLeases.applied(batch.partition(), epoch, Long.parseLong(reply.text()));
+                        return wait.apply(acks.await(reply).thenRun(() -> pendingAcks.remove(id)));
+                    }));
+        }
+        return Futures.all(done);
+    }
+
+    private <T> CompletableFuture<T> failAt(long instant, Throwable failure) {
+        long now = time.now();
+        if (instant <= now) {
+            return CompletableFuture.failedFuture(failure);
+        }
+        CompletableFuture<T> later = new CompletableFuture<>();
+        time.after(instant - now, () -> later.completeExceptionally(failure));
+        return later;
+    }
+
+    private void applyHere(Change change) {
+        nearCache.apply(change instanceof Change.Put put ? put.removal() : change);
+        onEvicted.accept(change);
+    }
+
+    /**
+     * Applies and acknowledges another node's eviction. This node's own are applied without a message, so theirs
+     * are only counted.
+     */
+    public void onMessage(InvalidationMessage message) {
+        if (!message.sender().equals(node.get())) {
+            List<Change> changes = message.changes();
+            changes.stream().map(Subjects::of).distinct().forEach(subject -> evictedCaches.learn(subject, false));
+            holdingLoads(message.id(), changes, () -> {
+                changes.forEach(this::applyHere);
+                localLeases.apply(changes);
+            });
+            if (keepsCopies) {
+                String confirmation = "A " + message.id() + " " + node.get();
+                pendingWork.get().thenRun(() -> subscriber.reply(layout.inbox(message.sender()), confirmation));
+            }
+        }
+        nearCacheLeases.get(message.partition()).applied(message.epoch(), message.number());
+        localLeases.applied(message.partition(), message.epoch(), message.number());
+        heard.check();
+    }
+
+    /** Applies one part of another node's eviction. Loads of what it touches wait until all parts have been applied. */
+    private void holdingLoads(String id, List<Change> changes, Runnable apply) {
+        parts.apply(id, time.now(), ended -> {
+            nearCache.holdLoads(changes, ended);
+            localBackends.forEach(backend -> backend.holdLoads(changes, ended));
+            apply.run();
+        });
+    }
+
+    /**
+     * Applies an eviction from Redis's log to the near cache, unless its message has come meanwhile. An expiry evicts,
+     * because its stale windows would start too late.
+     */
+    void catchUp(InvalidationMessage message) {
+        NearCacheLease lease = nearCacheLeases.get(message.partition());
+        if (message.number() > lease.lastApplied() && !message.sender().equals(node.get())) {
+            List<Change> changes = message.changes();
+            holdingLoads(message.id(), changes, () -> changes.forEach(change -> applyHere(change.removal())));
+        }
+        lease.applied(message.epoch(), message.number());
+    }
+
+    /**
+     * Ends the waits for nodes whose leases have run out. A timer for each eviction would cost more than this check.
+     */
+    public void tick() {
+        pendingAcks.values().forEach(acks -> acks.check(time.now()));
+        nearCacheLeases.forEach(lease -> lease.tick(time.now()));
+        parts.tick(time.now());
+        heard.check();
+    }
+
+    /** Called when the ticks stop. One last check, after every lease has run out, ends the waits that are left. */
+    public void stopWaiting() {
+        time.after(NearCacheLease.LEASE.toNanos(), this::tick);
+    }
+
+    public void onAck(String id, String sender) {
+        PendingAcks acks = pendingAcks.get(id);
+        if (acks != null) {
+            acks.acknowledge(sender, time.now());
+        }
+    }
+}

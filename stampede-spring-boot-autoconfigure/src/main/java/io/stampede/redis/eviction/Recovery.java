@@ -1,0 +1,228 @@
+package io.stampede.redis.eviction;
+
+import io.stampede.core.concurrent.Time;
+import io.stampede.redis.client.Command;
+import io.stampede.redis.client.Reply;
+import io.stampede.redis.client.ServerClock;
+import io.stampede.redis.eviction.RecentEvictions.Confirmed;
+import io.stampede.core.store.Change;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+
+/**
+ * The part of one partition's heartbeats that makes up for evictions which a fault has hidden. It is the node's side of
+ * recovery.lua, and covers four cases:
+ *
+ * <ul>
+ *   <li>This node has missed messages. It reads them from Redis's log, and so keeps its near copies.
+ *   <li>Redis has lost writes in a failover. The node repeats its {@link RecentEvictions}. A new primary is <em>in
+ *       doubt</em>, and serves no entry, until all nodes have done so.
+ *   <li>Another node is missing from the {@link RollCall} after an outage. This one clears the {@link EvictedCaches}.
+ *   <li>Another node has fallen silent while Redis was up. This one tells {@link OutageTtl}.
+ * </ul>
+ *
+ * <p>A partition's heartbeats run one at a time, so the class has no lock.
+ */
+public final class Recovery {
+
+    /** A {@link Review} is due this often. */
+    private static final long BETWEEN_REVIEWS = Duration.ofSeconds(5).toNanos();
+
+    private static final long WHILE_A_NODE_IS_SILENT = Duration.ofSeconds(1).toNanos();
+
+    /** Calls wait for a server that is in doubt as for one that stalls. After this long the node does without it. */
+    private static final long DOUBT_TO_OFFLINE = NearCacheLease.LEASE.toNanos();
+
+    private static final Pattern BETWEEN_MESSAGES = Pattern.compile("\n(?=E )");
+
+    private final NearCacheLease lease;
+    private final EvictedCaches evictedCaches;
+    private final int partition;
+    private final Evictions evictions;
+    private final Consumer<RollCall.Absent> onAbsent;
+    private final ServerClock clock;
+    private final OutageTtl outageTtl;
+    private final Time time;
+    private final RecentEvictions recent;
+    private final RollCall rollCall = new RollCall();
+
+    /** The absent nodes, which stay in the roster until what they may have evicted has been cleared. */
+    private List<String> toForget = List.of();
+
+    /** It follows the roll call and the server's doubt, but turns false only once the backlog has what the roll call found. */
+    private volatile boolean awaitsOtherNodes;
+
+    /** Since when the server has been in doubt, on its own clock. It is 0 if it is not. */
+    private long doubtedSince;
+
+    private long doubtNoticedAt;
+    private long nextReview = Long.MIN_VALUE;
+    private int reviewedVersion;
+    private long lastAnswered;
+
+    /** When the last heartbeat was sent whose answer left no node's evictions in doubt. */
+    private long lastSure = Long.MIN_VALUE;
+
+    Recovery(
+            NearCacheLease lease,
+            EvictedCaches evictedCaches,
+            int partition,
+            Evictions evictions,
+            Consumer<RollCall.Absent> onAbsent,
+            ServerClock clock,
+            OutageTtl outageTtl,
+            Time time) {
+        this.lease = lease;
+        this.evictedCaches = evictedCaches;
+        this.partition = partition;
+        this.evictions = evictions;
+        this.onAbsent = onAbsent;
+        recent = evictions.recent(partition);
+        this.clock = clock;
+        this.outageTtl = outageTtl;
+        this.time = time;
+    }
+
+    void start() {
+        recent.start();
+    }
+
+    /** Whether Redis may still hold values that another node evicted in an outage, or before a failover. */
+    public boolean awaitsOtherNodes() {
+        return awaitsOtherNodes;
+    }
+
+    /** A server in doubt cannot tell which evictions this node has missed, so no lease from it may be used. */
+    public boolean isInDoubt() {
+        return doubtedSince != 0;
+    }
+
+    /** While other nodes are awaited, near copies are served only if that keeps them within {@code outage-ttl}. */
+    public boolean allowsNearCopies() {
+        return !isInDoubt()
+                && (!rollCall.isOpen() || time.now() + NearCacheLease.LEASE.toNanos() - outageTtl.nanos() < lastSure);
+    }
+
+    /** Adds the arguments with which a node leaves the roster. */
+    public void addArgumentsToLeave(Command command) {
+        Confirmed confirmed = recent.confirmed();
+        command.with(confirmed.epoch(), confirmed.time());
+    }
+
+    /**
+     * Begins one heartbeat's exchange.
+     *
+     * @param inOutage whether the heartbeats before it have failed
+     * @param wantsLease whether the heartbeat asks for a near-cache lease
+     */
+    public Exchange begin(boolean inOutage, boolean wantsLease) {
+        return new Exchange(inOutage, wantsLease);
+    }
+
+    /** What one heartbeat asks, and what the node does with the answer. */
+    public final class Exchange {
+
+        private final Confirmed confirmed = recent.confirmed();
+        private final boolean joins = confirmed.equals(Confirmed.NOTHING);
+        private final long began = time.now();
+        private final boolean settled = !evictions.hasBacklog(partition);
+        private final List<String> forgets = settled ? toForget : List.of();
+        private final int version = evictedCaches.ownVersion();
+        private final boolean wasAway;
+        private final boolean reviews;
+        private final boolean catchesUp;
+
+        private Exchange(boolean inOutage, boolean wantsLease) {
+            wasAway = inOutage || (!joins && began - lastAnswered > RollCall.PATIENCE.toNanos());
+            reviews = joins || wasAway || rollCall.isOpen() || began >= nextReview || version != reviewedVersion;
+            catchesUp = wantsLease && lease.needsLog(began);
+        }
+
+        /** Adds the arguments of recovery.lua. */
+        public void addArguments(Command command) {
+            command.with(confirmed.epoch(), confirmed.time(), settled && !joins ? clock.at(began) : 0)
+                    .with(catchesUp ? lease.lastApplied() : -1, String.join(" ", forgets))
+                    .with(reviews, reviews ? evictedCaches.ownLines() : "");
+        }
+
+        /**
+         * Reads the answer of recovery.lua. This must come before the near-cache lease is renewed. Returns whether the
+         * next heartbeat should follow at once, because a server that is in doubt waits for it.
+         */
+        public boolean answered(String epoch, Reply reply) {
+            long now = reply.serverTime();
+            long rewound = reply.number();
+            long previousWrite = reply.number();
+            long doubted = reply.number();
+            String missed = reply.text();
+            Review review = Review.parse(reply.text());
+            lastAnswered = reply.received();
+            if (!missed.isEmpty()) {
+                BETWEEN_MESSAGES
+                        .splitAsStream(missed)
+                        .map(InvalidationMessage::parse)
+                        .forEach(evictions::catchUp);
+            }
+            evictions.repeat(partition, recent.lostBetween(epoch, previousWrite, now));
+            evictions.repeat(partition, recent.heartbeatAnswered(epoch, now, rewound));
+            boolean newEpoch = !joins && !epoch.equals(confirmed.epoch());
+            if (wasAway) {
+                rollCall.open(now, now);
+            }
+            if (joins) {
+                rollCall.join(now);
+            }
+            boolean newDoubt = follow(doubted, reply);
+            if (!forgets.isEmpty()) {
+                toForget = List.of();
+            }
+            if (reviews) {
+                reviewedVersion = version;
+                nextReview = began + (review.hasSilentNodes(now) ? WHILE_A_NODE_IS_SILENT : BETWEEN_REVIEWS);
+                review.evictedCaches().forEach(evictedCaches::learn);
+                checkOn(review.others(), now);
+                // During a roll call the others seem silent only because they have not come back yet.
+                if (!rollCall.isOpen()) {
+                    outageTtl.silentSince(partition, review.latestSilence(reply, outageTtl.nanos()));
+                }
+            }
+            if (newEpoch) {
+                nextReview = Long.MIN_VALUE;
+            }
+            awaitsOtherNodes = rollCall.isOpen() || doubted != 0;
+            if (!awaitsOtherNodes) {
+                lastSure = began;
+            }
+            return newDoubt;
+        }
+    }
+
+    /** Takes up since when the server has been in doubt, and returns whether that is news. */
+    private boolean follow(long doubted, Reply reply) {
+        boolean isNew = doubted != 0 && doubted != doubtedSince;
+        if (isNew) {
+            rollCall.open(doubted, reply.serverTime());
+            doubtNoticedAt = doubtedSince == 0 ? reply.received() : doubtNoticedAt;
+        }
+        doubtedSince = doubted;
+        if (doubted != 0 && reply.received() - doubtNoticedAt > DOUBT_TO_OFFLINE) {
+            evictions.makeUp(partition, List.of(), "A new primary may lack evictions");
+        }
+        return isNew;
+    }
+
+    private void checkOn(Map<String, Long> others, long now) {
+        RollCall.Absent absent = rollCall.check(others, now);
+        if (!absent.nodes().isEmpty()) {
+            List<Change> doubtful = absent.inOutage() ? evictedCaches.clearAll() : List.of();
+            if (!doubtful.isEmpty()) {
+                evictions.makeUp(partition, doubtful, "A node may have lost evictions");
+            }
+            onAbsent.accept(absent);
+            toForget = absent.nodes();
+        }
+    }
+}

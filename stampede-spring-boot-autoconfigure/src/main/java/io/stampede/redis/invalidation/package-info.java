@@ -1,9 +1,0 @@
-/**
- * Takes evictions to Redis and to the near cache of every node.
- *
- * <p>This package is internal: any release may change it.
- */
-@NullMarked
-package io.stampede.redis.invalidation;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,147 @@
+package io.stampede.spring.adopt;
+
+import io.stampede.spring.context.LazyBean;
+import io.stampede.core.cache.NamedCache;
+import io.stampede.core.warm.WarmKeys;
+import io.stampede.objects.key.Keys;
+import io.stampede.core.policy.Policy;
+import io.stampede.core.store.Address;
+import io.stampede.spring.transaction.Transactions;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.cache.Cache;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+
+/** One of the application's {@code Cache} objects, with all that Stampede keeps beside it. */
+final class AdoptedCache {
+
+    /** All the {@code Cache} objects that are adopted under one name share this. */
+    record Shared(
+            Records records,
+            OldEntries oldEntries,
+            boolean hasTtl,
+            @Nullable NearCopies copies,
+            @Nullable WarmKeys warmKeys,
+            @Nullable String plainScope) {}
+
+    private static final String TRANSACTION_AWARE =
+            "org.springframework.cache.transaction.TransactionAwareCacheDecorator";
+
+    /** A record that times nothing is needed only while writers and loads of its key may overlap. */
+    private static final Duration UNTIMED_RECORD = Duration.ofMinutes(1);
+
+    /** The cache as the application's manager gave it. */
+    final Cache cache;
+
+    /** The same, without a decorator that leaves writes until the commit. {@link CacheWriter} does that in its place. */
+    final Cache target;
+
+    final CacheKind kind;
+    final Shared shared;
+    final Records records;
+    final NamedCache named;
+    final Transactions transactions;
+    final CacheWriter writer;
+
+    /** Whether a value may be served only while it has a record, because its own cache could keep it for too long. */
+    final boolean needsRecord;
+
+    /** Whether it is known when values expire. If not, a hit does not look for a record. */
+    final boolean expires;
+
+    /** The scope on a thread that has no caller's thread locals. It is found when it is first needed. */
+    private final Supplier<CompletableFuture<@Nullable String>> scopeElsewhere;
+
+    private volatile @Nullable Cache proxy;
+
+    AdoptedCache(Cache cache, CacheKind kind, Shared shared, Transactions transactions, Executor executor) {
+        this.cache = cache;
+        this.kind = kind;
+        this.shared = shared;
+        this.transactions = transactions;
+        target = targetOf(cache);
+        records = shared.records;
+        named = records.entries().cache();
+        Policy policy = named.policy();
+        Duration expiry = kind.expiry();
+        boolean limitsAge = shared.hasTtl || policy.nullTtl().compareTo(policy.ttl()) < 0;
+        needsRecord =
+                shared.copies != null || (limitsAge && (expiry == null || expiry.compareTo(policy.nullTtl()) > 0));
+        expires = needsRecord || kind.hasExpiry();
+        writer = new CacheWriter(this);
+        scopeElsewhere = new LazyBean<>(() -> CompletableFuture.supplyAsync(kind::scope, executor));
+    }
+
+    static Cache targetOf(Cache cache) {
+        return cache.getClass().getName().equals(TRANSACTION_AWARE)
+                ? (Cache) Objects.requireNonNull(
+                        ReflectionUtils.invokeMethod(ClassUtils.getMethod(cache.getClass(), "getTargetCache"), cache))
+                : cache;
+    }
+
+    /** What code gets that asks the manager for this cache. */
+    Cache proxy(Adoption adoption) {
+        Cache known = proxy;
+        if (known == null) {
+            known = DirectCache.proxy(adoption, this);
+            proxy = known;
+        }
+        return known;
+    }
+
+    /** A name's first cache in this process goes without a scope, so that the endpoint shows its keys as they are. */
+    @Nullable
+    String scope() {
+        String scope = kind.scope();
+        return Objects.equals(scope, shared.plainScope) ? null : scope;
+    }
+
+    /** A cache may throw on a thread that has no tenant. */
+    boolean hasScope(@Nullable String scope) {
+        try {
+            return Objects.equals(scope, scope());
+        } catch (RuntimeException noTenant) {
+            return false;
+        }
+    }
+
+    boolean hasScopeOfAnyThread() {
+        CompletableFuture<@Nullable String> elsewhere = scopeElsewhere.get();
+        return elsewhere.handle((scope, failure) -> failure == null).join() && hasScope(elsewhere.join());
+    }
+
+    Object recordKey(Object key) {
+        return Keys.scoped(scope(), kind.recordKey(key));
+    }
+
+    Address address(Object key) {
+        return records.address(scope(), kind.recordKey(key));
+    }
+
+    /** How long the record of this value may be used at most, stale windows included. */
+    Duration life(Object key, @Nullable Object value) {
+        Policy policy = named.policy();
+        Duration longest = (value == null ? policy.nullTtl() : policy.ttl()).plus(policy.longestStaleWindow());
+        Duration own = expires ? kind.expiry(key, value) : UNTIMED_RECORD;
+        return own == null || own.compareTo(longest) > 0 ? longest : own;
+    }
+
+    /** Answers whether what the cache holds now is free of {@link OldEntries}. For a caller who waits, it is. */
+    CompletableFuture<Boolean> clearOldEntries(boolean waits) {
+        return kind.isShared() ? shared.oldEntries.areGone(this, waits) : OldEntries.GONE;
+    }
+
+    /** With copies, an outage of Redis leaves the application's cache alone, since its calls would only time out. */
+    boolean isUnreachable() {
+        return shared.copies != null && records.isRedisOut();
+    }
+
+    long now() {
+        return named.context().time().now();
+    }
+}

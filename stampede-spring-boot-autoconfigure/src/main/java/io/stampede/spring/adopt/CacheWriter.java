@@ -1,0 +1,319 @@
+package io.stampede.spring.adopt;
+
+import io.stampede.core.concurrent.Futures;
+import io.stampede.spring.context.EventLoops;
+import io.stampede.core.store.Address;
+import io.stampede.core.store.Count;
+import io.stampede.core.store.Lifetime;
+import io.stampede.core.store.Store;
+import io.stampede.core.store.Store.Ticket;
+import io.stampede.spring.transaction.OpenTransaction;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
+import org.aopalliance.intercept.MethodInvocation;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+import org.springframework.cache.Cache;
+import org.springframework.cache.Cache.ValueWrapper;
+
+/**
+ * Makes every write to one adopted cache, so that no load which began earlier undoes it. A write by the application changes
+ * the {@link Records} first, which stops such loads, and then the cache. A load puts only with a valid ticket.
+ *
+ * <p>A write in a transaction is made at once, as Spring makes it. Until the commit other loads still read the old data, so
+ * the commit removes what those have put.
+ */
+final class CacheWriter {
+
+    private static final Log log = LogFactory.getLog(CacheWriter.class);
+
+    /** If a node dies during a put, loads of the key are not stored for this long. */
+    private static final Duration LONGEST_PUT = Duration.ofSeconds(5);
+
+    private final AdoptedCache adopted;
+    private final Records records;
+    private final Cache cache;
+
+    CacheWriter(AdoptedCache adopted) {
+        this.adopted = adopted;
+        records = adopted.records;
+        cache = adopted.target;
+    }
+
+    /** Whether this thread must not wait for Redis, because it may be the one that reads the reply. */
+    boolean mustNotWait() {
+        return adopted.kind.isShared() && EventLoops.isCurrentThread();
+    }
+
+    /** Whether a write should move to a thread that may wait. There the cache might act on another tenant's entries. */
+    boolean movesWrites() {
+        return mustNotWait() && adopted.hasScopeOfAnyThread();
+    }
+
+    private void await(CompletableFuture<?> change) {
+        if (!mustNotWait()) {
+            change.join();
+        }
+    }
+
+    private void awaitWrite(Object key) {
+        if (!mustNotWait()) {
+            adopted.kind.awaitWrite(key);
+        }
+    }
+
+    /** Leaves the write until the commit if the application's cache would, and then returns true. */
+    boolean deferred(Runnable write) {
+        return adopted.cache != cache && adopted.transactions.afterCommit(write);
+    }
+
+    /** Like {@link #deferred}, for a load's put. The load may have read what another manager has yet to commit. */
+    boolean deferredLoad(Runnable put) {
+        return deferred(() -> {
+            OpenTransaction transaction = adopted.transactions.current();
+            if (transaction == null || !transaction.isInsideWriteTransaction()) {
+                put.run();
+                return;
+            }
+            transaction.whenDecided(committed -> {
+                if (committed) {
+                    quietly(put);
+                }
+                return Futures.DONE;
+            });
+        });
+    }
+
+    /**
+     * Removes a key, or with null all keys, when the thread's other transactions commit. A {@link #deferred} write is dropped
+     * if the innermost one rolls back, but the data may have changed in another.
+     */
+    void removeAtOtherCommits(@Nullable Object key) {
+        List<OpenTransaction> others = adopted.transactions.others();
+        if (key == null) {
+            atCommitOf(others, records.group(adopted.scope()), this::clear);
+        } else {
+            atCommitOf(others, adopted.address(key), () -> removeLoaded(key, 0, Duration.ZERO));
+        }
+    }
+
+    void put(Object key, @Nullable Object value) {
+        Address address = adopted.address(key);
+        if (adopted.needsRecord && !mustNotWait() && !records.vouchesForAValue(records.read(address))) {
+            // The next record would vouch for any expired value that the cache still holds.
+            cache.evict(key);
+            awaitWrite(key);
+        }
+        await(records.put(address, Note.WRITING.newRecord(value), LONGEST_PUT));
+        try {
+            cache.put(key, value);
+            awaitWrite(key);
+        } catch (RuntimeException e) {
+            await(records.evict(address));
+            throw e;
+        }
+        recordPut(address, key, value);
+    }
+
+    /** The cache alone decides whether the key is absent, because only it can do so atomically. */
+    @Nullable
+    ValueWrapper putIfAbsent(Object key, @Nullable Object value) {
+        ValueWrapper present = cache.putIfAbsent(key, value);
+        if (present == null) {
+            Address address = adopted.address(key);
+            if (!mustNotWait() && hasLoad(records.read(address))) {
+                // The loads could not be stopped beforehand, so one may have put its result over this value.
+                put(key, value);
+            } else {
+                recordPut(address, key, value);
+            }
+        }
+        return present;
+    }
+
+    private static boolean hasLoad(Store.Lookup found) {
+        return !found.tickets().isEmpty() || Note.LOADED.isOn(Note.recordOf(found.entry()));
+    }
+
+    private void recordPut(Address address, Object key, @Nullable Object value) {
+        long record = Note.PUT.newRecord(value);
+        Duration life = adopted.life(key, value);
+        await(records.put(address, record, life));
+        adopted.named.counts().add(Count.PUT);
+        OpenTransaction transaction = adopted.transactions.current();
+        atCommit(address, () -> removeLoaded(key, record, life));
+        if (transaction != null && transaction.actsAtCommit(address.groups().get(0))) {
+            // The commit empties the cache again.
+            atCommitOf(List.of(transaction), address, () -> put(key, value));
+        }
+    }
+
+    /** @param eviction calls {@code evict} or {@code evictIfPresent}, whichever the application has */
+    boolean evict(Object key, BooleanSupplier eviction) {
+        adopted.named.counts().add(Count.EVICTED_KEY);
+        atCommit(adopted.address(key), () -> removeLoaded(key, 0, Duration.ZERO));
+        return remove(key, eviction);
+    }
+
+    void evict(Object key) {
+        evict(key, () -> plainEviction(key));
+    }
+
+    private boolean plainEviction(Object key) {
+        cache.evict(key);
+        return true;
+    }
+
+    private boolean remove(Object key, BooleanSupplier eviction) {
+        await(records.evict(adopted.address(key)));
+        boolean present = eviction.getAsBoolean();
+        awaitWrite(key);
+        return present;
+    }
+
+    /** The value is kept only for a stale window, which needs a record to time it. */
+    void expire(Object key) {
+        if (!adopted.needsRecord || adopted.named.policy().longestStaleWindow().isZero()) {
+            evict(key);
+            return;
+        }
+        Address address = adopted.address(key);
+        adopted.named.counts().add(Count.EXPIRED_KEY);
+        await(records.expire(address));
+        atCommit(address, () -> await(records.expire(address)));
+    }
+
+    /**
+     * Evicts the key at a commit, unless its value is one that was put and that no load is about to replace.
+     *
+     * @param ownPut the record of the transaction's last write of the key, or 0 if that was an eviction
+     */
+    private void removeLoaded(Object key, long ownPut, Duration life) {
+        Address address = adopted.address(key);
+        Store.Lookup found = records.read(address);
+        long record = found.entry() == null ? ownPut : Note.recordOf(found.entry());
+        if (!found.tickets().isEmpty() || !(Note.PUT.isOn(record) || Note.WRITING.isOn(record))) {
+            remove(key, () -> plainEviction(key));
+        } else if (record == ownPut) {
+            // This stops the loads that have no ticket yet.
+            await(records.put(address, record, life));
+        }
+    }
+
+    /** @param clearing calls the method of the cache that the application has called */
+    boolean clear(BooleanSupplier clearing) {
+        String group = records.group(adopted.scope());
+        adopted.named.counts().add(Count.EVICTED_ALL);
+        BooleanSupplier whole = () -> {
+            await(records.clear(group));
+            return clearing.getAsBoolean();
+        };
+        atCommit(group, () -> {
+            boolean unused = whole.getAsBoolean();
+        });
+        return whole.getAsBoolean();
+    }
+
+    void clear() {
+        clear(() -> {
+            if (mustNotWait()) {
+                cache.clear();
+            } else {
+                adopted.kind.clear(cache);
+            }
+            return true;
+        });
+    }
+
+    /** Stops every load of the cache, and leaves the removing of values to a method that only its own class has. */
+    @Nullable
+    Object clearSome(MethodInvocation clearing) throws Throwable {
+        await(records.clear(records.group(adopted.scope())));
+        return clearing.proceed();
+    }
+
+    /** Runs the action at the commit of each transaction that is open on this thread. */
+    private void atCommit(Object subject, Runnable action) {
+        OpenTransaction current = adopted.transactions.current();
+        atCommitOf(current == null ? List.of() : List.of(current), subject, action);
+        atCommitOf(adopted.transactions.others(), subject, action);
+    }
+
+    /** If the thread has another tenant at the commit, the cache would act on that tenant's entries, so only loads are stopped. */
+    private void atCommitOf(List<OpenTransaction> transactions, Object subject, Runnable action) {
+        for (OpenTransaction transaction : transactions) {
+            String scope = adopted.scope();
+            transaction.atCommit(subject, () -> quietly(() -> {
+                if (adopted.hasScope(scope)) {
+                    action.run();
+                } else {
+                    await(subject instanceof Address key ? records.evict(key) : records.clear(records.group(scope)));
+                }
+            }));
+        }
+    }
+
+    /** Without Stampede the committer would see no exception, so none is thrown. */
+    private void quietly(Runnable atCommit) {
+        try {
+            atCommit.run();
+        } catch (RuntimeException e) {
+            log.warn("Cache '" + adopted.named.name() + "' may hold a value from before a commit.", e);
+        }
+    }
+
+    /** Puts a load's result if its ticket is still valid, and returns the record that says whether it did. */
+    long putLoaded(Ticket ticket, Object key, @Nullable Object value) {
+        long record = Note.LOADED.newRecord(value);
+        long began = adopted.now();
+        boolean stored = records.puts().run(ticket.address(), () -> {
+            if (!records.isValid(ticket)) {
+                return false;
+            }
+            NearCopies copies = adopted.shared.copies();
+            if (copies != null && adopted.isUnreachable()) {
+                long life = adopted.life(key, value).toNanos();
+                copies.keep(
+                        adopted.scope(),
+                        key,
+                        value,
+                        ticket.address().key(),
+                        record,
+                        new Lifetime(began, life, life, 0, 0));
+                return true;
+            }
+            cache.put(key, value);
+            awaitWrite(key);
+            boolean awaited = adopted.now() - began < Records.WAIT_FOR_PUTS / 2 && records.isAwaitedByWriters();
+            if (awaited || records.isValid(ticket)) {
+                return true;
+            }
+            // A writer may have given up waiting, and this put may have come after theirs.
+            cache.evict(key);
+            awaitWrite(key);
+            return false;
+        });
+        return stored ? record : Note.OUTDATED.newRecord(value);
+    }
+
+    /** Puts the result of a load that has no ticket, unless the key may have been evicted or put since it began. */
+    void putLoaded(long began, Object key, @Nullable Object value) {
+        Ticket ticket = records.claim(adopted.address(key), began);
+        if (ticket == null) {
+            adopted.named.counts().add(Count.FENCED_WRITE);
+            return;
+        }
+        try {
+            long record = putLoaded(ticket, key, value);
+            Duration life = adopted.life(key, value);
+            if (Note.LOADED.isOn(record) && !life.isZero()) {
+                records.write(ticket, record, life);
+            }
+        } finally {
+            records.abandon(ticket);
+        }
+    }
+}

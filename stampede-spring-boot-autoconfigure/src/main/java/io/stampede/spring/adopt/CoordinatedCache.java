@@ -1,0 +1,269 @@
+package io.stampede.spring.adopt;
+
+import io.stampede.core.concurrent.Futures;
+import io.stampede.core.concurrent.WaitStrategy;
+import io.stampede.spring.call.RefreshBlock;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.cache.Cache;
+import org.springframework.util.ClassUtils;
+
+/**
+ * An adopted cache as Spring's interceptor sees it during one call, or as code sees it that uses the {@code Cache} itself.
+ * For a {@code @Cacheable} it tells the call of a miss, and takes the put that follows for a load's. Any other put is the
+ * application's own.
+ */
+public final class CoordinatedCache implements Cache {
+
+    private final Cache cache;
+
+    /** Null for a cache that is not adopted, but is read by a method that also reads one that is. */
+    private final @Nullable AdoptedCache adopted;
+
+    private final CachingCall call;
+    private final boolean cacheable;
+    private boolean hasMissed;
+
+    CoordinatedCache(Cache cache, @Nullable AdoptedCache adopted, CachingCall call, boolean cacheable) {
+        this.cache = cache;
+        this.adopted = adopted;
+        this.call = call;
+        this.cacheable = cacheable;
+    }
+
+    static Cache unwrap(Cache cache) {
+        return cache instanceof CoordinatedCache coordinated ? coordinated.cache : cache;
+    }
+
+    @Override
+    public String getName() {
+        return cache.getName();
+    }
+
+    @Override
+    public Object getNativeCache() {
+        return cache.getNativeCache();
+    }
+
+    private boolean loadsAnew() {
+        return call.isReplay() || (cacheable && RefreshBlock.current() != null);
+    }
+
+    private @Nullable ValueWrapper copy(AdoptedCache in, Object key) {
+        NearCopies copies = in.shared.copies();
+        return copies == null || loadsAnew() || in.shared.warmKeys() != null ? null : copies.find(in.scope(), key);
+    }
+
+    private boolean skipsCache(AdoptedCache in) {
+        return loadsAnew() || in.isUnreachable() || !in.named.policy().enabled();
+    }
+
+    /** Makes the next read a miss, because it is Spring's repetition of one that has just been made. */
+    void missesAgain() {
+        hasMissed = true;
+    }
+
+    @Override
+    public @Nullable ValueWrapper get(Object key) {
+        if (hasMissed) {
+            hasMissed = false;
+            return null;
+        }
+        if (adopted == null) {
+            return loadsAnew() ? null : cache.get(key);
+        }
+        ValueWrapper copy = copy(adopted, key);
+        if (copy != null) {
+            return copy;
+        }
+        adopted.clearOldEntries(/* waits= */ true);
+        Lookup lookup = new Lookup(adopted, key, false);
+        ValueWrapper value = skipsCache(adopted) ? null : read(lookup, () -> cache.get(key));
+        if (value != null && lookup.isHit(value)) {
+            call.read(lookup);
+            return value;
+        }
+        CompletableFuture<Optional<ValueWrapper>> hit = hitAfterAll(lookup, WaitStrategy.BLOCKING);
+        if (Futures.failureOf(hit) instanceof RuntimeException e) {
+            throw e;
+        }
+        return hit.join().orElse(null);
+    }
+
+    @Override
+    public @Nullable CompletableFuture<?> retrieve(Object key) {
+        if (adopted == null) {
+            return loadsAnew() ? null : cache.retrieve(key);
+        }
+        ValueWrapper copy = copy(adopted, key);
+        if (copy != null) {
+            return CompletableFuture.completedFuture(copy);
+        }
+        CompletableFuture<Boolean> usable = adopted.clearOldEntries(/* waits= */ !adopted.writer.mustNotWait());
+        Lookup lookup = new Lookup(adopted, key, true);
+        CompletableFuture<?> found = skipsCache(adopted) ? null : read(lookup, () -> cache.retrieve(key));
+        WaitStrategy elsewhere = WaitStrategy.resumingOn(call.adoption.executor());
+        if (found == null) {
+            call.missed(lookup);
+            return null;
+        }
+        boolean atOnce = found.isDone() && !adopted.kind.isShared();
+        lookup.missedAtOnce = atOnce;
+        call.read(lookup);
+        CompletableFuture<@Nullable Object> answer = new CompletableFuture<>();
+        found.thenCombine(usable, (retrieved, isUsable) -> isUsable ? retrieved : null)
+                .whenComplete((retrieved, failure) -> {
+                    if (failure != null) {
+                        lookup.failed = true;
+                        call.missed(lookup);
+                        found.whenComplete((none, own) -> answer.completeExceptionally(own));
+                        return;
+                    }
+                    ValueWrapper value = Lookup.wrapped(retrieved);
+                    CompletableFuture<Optional<ValueWrapper>> hit =
+                            Futures.attempt(() -> value != null && lookup.isHit(value)
+                                    ? CompletableFuture.completedFuture(Optional.of(value))
+                                    : hitAfterAll(lookup, elsewhere));
+                    Futures.<@Nullable Object>forward(
+                            hit.thenApply(served ->
+                                    served.isPresent() && served.get() == value ? retrieved : served.orElse(null)),
+                            answer);
+                });
+        return atOnce && !answer.isCompletedExceptionally() && answer.getNow(true) == null ? null : answer;
+    }
+
+    private <T> @Nullable T read(Lookup lookup, Supplier<@Nullable T> reading) {
+        try {
+            return reading.get();
+        } catch (RuntimeException e) {
+            lookup.failed = true;
+            call.missed(lookup);
+            throw e;
+        }
+    }
+
+    /** A value that is held counts as a miss if the call can refresh it, because only a miss makes Spring run the method. */
+    private CompletableFuture<Optional<ValueWrapper>> hitAfterAll(Lookup lookup, WaitStrategy waitStrategy) {
+        CompletableFuture<Optional<ValueWrapper>> hit = lookup.held != null && !(cacheable && call.mayRefresh())
+                ? lookup.withoutRefresh(waitStrategy)
+                : CompletableFuture.completedFuture(Optional.empty());
+        return hit.thenApply(served -> {
+            if (served.isEmpty()) {
+                call.missed(lookup);
+            }
+            return served;
+        });
+    }
+
+    @Override
+    @SuppressWarnings("unchecked") // checked just before
+    public <T> @Nullable T get(Object key, @Nullable Class<T> type) {
+        ValueWrapper found = get(key);
+        Object value = found == null ? null : found.get();
+        if (value != null && type != null && !ClassUtils.isAssignableValue(type, value)) {
+            throw new IllegalStateException("Cached value is not of required type [" + type.getName() + "]: " + value);
+        }
+        return (T) value;
+    }
+
+    /** The cache's own method of this name would put the value with no regard to evictions. */
+    @Override
+    @SuppressWarnings("unchecked") // as with any cache, a value's type is the caller's to know
+    public <T> @Nullable T get(Object key, Callable<T> loader) {
+        if (adopted == null) {
+            return cache.get(key, loader);
+        }
+        call.synchronizes();
+        ValueWrapper found = get(key);
+        if (found != null) {
+            return (T) found.get();
+        }
+        T value;
+        try {
+            value = loader.call();
+        } catch (Exception e) {
+            throw new ValueRetrievalException(key, loader, e);
+        }
+        put(key, value);
+        return value;
+    }
+
+    @Override
+    @SuppressWarnings("unchecked")
+    public <T> CompletableFuture<T> retrieve(Object key, Supplier<CompletableFuture<T>> loader) {
+        if (adopted == null) {
+            return cache.retrieve(key, loader);
+        }
+        call.synchronizes();
+        // A stage that a caller has cancelled never runs, so the caller gets a copy.
+        Supplier<CompletableFuture<T>> load = () -> loader.get()
+                .thenApply(value -> {
+                    put(key, value);
+                    return value;
+                })
+                .whenComplete((value, failure) -> call.endLoad())
+                .copy();
+        CompletableFuture<?> found = retrieve(key);
+        return found == null
+                ? load.get()
+                : found.thenApply(Lookup::wrapped)
+                        .thenCompose(
+                                hit -> hit == null ? load.get() : CompletableFuture.completedFuture((T) hit.get()));
+    }
+
+    @Override
+    public void put(Object key, @Nullable Object value) {
+        if (cacheable) {
+            call.putLoaded(cache, adopted, key, value);
+        } else {
+            write(key, writer -> writer.put(key, value), (errors, e) -> errors.handleCachePutError(e, cache, key, value));
+        }
+    }
+
+    @Override
+    public @Nullable ValueWrapper putIfAbsent(Object key, @Nullable Object value) {
+        return adopted == null ? cache.putIfAbsent(key, value) : writer().putIfAbsent(key, value);
+    }
+
+    @Override
+    public void evict(Object key) {
+        write(key, writer -> writer.evict(key), (errors, e) -> errors.handleCacheEvictError(e, cache, key));
+    }
+
+    @Override
+    public boolean evictIfPresent(Object key) {
+        return adopted == null ? cache.evictIfPresent(key) : adopted.writer.evict(key, () -> cache.evictIfPresent(key));
+    }
+
+    @Override
+    public void clear() {
+        write(null, CacheWriter::clear, (errors, e) -> errors.handleCacheClearError(e, cache));
+    }
+
+    @Override
+    public boolean invalidate() {
+        return adopted == null ? cache.invalidate() : adopted.writer.clear(cache::invalidate);
+    }
+
+    /** Only a cache that is adopted is wrapped for anything but a {@code @Cacheable}. Old entries go first, or a put would go with them. */
+    private CacheWriter writer() {
+        AdoptedCache in = Objects.requireNonNull(adopted);
+        in.clearOldEntries(/* waits= */ !in.writer.mustNotWait());
+        return in.writer;
+    }
+
+    /** @param key null for a write of all keys */
+    private void write(@Nullable Object key, Consumer<CacheWriter> write, CachingCall.OnError onError) {
+        CacheWriter writer = writer();
+        if (writer.deferred(() -> write.accept(writer))) {
+            writer.removeAtOtherCommits(key);
+        } else {
+            call.write(writer.movesWrites(), () -> write.accept(writer), onError);
+        }
+    }
+}

@@ -1,0 +1,35 @@
+package io.stampede.spring.adopt;
+
+import java.lang.reflect.Modifier;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.util.ReflectionUtils;
+
+/** Makes the proxies of an application's caches and cache managers. */
+public final class Proxies {
+
+    private Proxies() {}
+
+    /**
+     * The proxy has the target's own class, because applications and Spring Boot's meters cast to it. If that class is final,
+     * the proxy has only its interfaces.
+     */
+    public static Object of(Object target, MethodInterceptor advice) {
+        Class<?> type = target.getClass();
+        ProxyFactory factory = new ProxyFactory(target);
+        factory.setProxyTargetClass(!Modifier.isFinal(type.getModifiers()));
+        // This only keeps Spring from warning of the final methods, which are provided for below.
+        factory.setOptimize(factory.isProxyTargetClass());
+        factory.addAdvice(advice);
+        Object proxy = factory.getProxy(type.getClassLoader());
+        if (type.isInstance(proxy) && !AopUtils.isAopProxy(target)) {
+            // A final method, such as getNativeCache in Spring's own caches, runs on the proxy's fields.
+            ReflectionUtils.doWithFields(
+                    type,
+                    field -> field.set(proxy, field.get(target)),
+                    field -> !Modifier.isStatic(field.getModifiers()) && field.trySetAccessible());
+        }
+        return proxy;
+    }
+}

@@ -1,0 +1,57 @@
+package io.stampede.spring.cache;
+
+import io.stampede.Stampede;
+import io.stampede.StampedeCache;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The {@link Stampede} bean under {@code stampede.enabled=false}: every name is a cache that holds nothing. */
+public final class DisabledStampede implements Stampede {
+
+    @Override
+    public StampedeCache cache(String name) {
+        return new Empty();
+    }
+
+    @Override
+    public Set<String> cacheNames() {
+        return Set.of();
+    }
+
+    @Override
+    public void evictTag(String tag) {}
+
+    @Override
+    public void clearAll() {}
+
+    @Override
+    public void refresh(Runnable calls) {
+        calls.run();
+    }
+
+    private static final class Empty implements StampedeCache {
+
+        @Override
+        public <T extends @Nullable Object> T get(@Nullable Object key, Supplier<T> loader) {
+            return loader.get();
+        }
+
+        @Override
+        public boolean contains(@Nullable Object key) {
+            return false;
+        }
+
+        @Override
+        public void put(@Nullable Object key, @Nullable Object value) {}
+
+        @Override
+        public void evict(@Nullable Object key) {}
+
+        @Override
+        public void expire(@Nullable Object key) {}
+
+        @Override
+        public void clear() {}
+    }
+}

@@ -1,0 +1,214 @@
+package io.stampede.spring.call;
+
+import io.stampede.spring.method.MethodArguments;
+import io.stampede.spring.method.Operation;
+import io.stampede.spring.method.ReturnType;
+import io.stampede.spring.call.KeyedCall.Item;
+import io.stampede.objects.key.Keys;
+import io.stampede.core.policy.SetupException;
+import java.lang.reflect.ParameterizedType;
+import java.lang.reflect.Type;
+import java.lang.reflect.TypeVariable;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.CollectionFactory;
+import org.springframework.core.ResolvableType;
+
+/** The shape of a {@code @StampedeBatch} method: a collection of ids goes in, and a map comes out. */
+final class Batch {
+
+    /** Redis reads a batch in one script, and serves no other client while that runs. */
+    private static final int MAX_IDS = 10_000;
+
+    private final Operation operation;
+    private final int position;
+    private final Class<?> collectionType;
+    private final Class<?> mapType;
+    private final Class<?> idType;
+    private final Type valueType;
+
+    Batch(Operation operation, Type result) {
+        this.operation = operation;
+        Class<?>[] parameters = operation.method().getParameterTypes();
+        int[] collections = IntStream.range(0, parameters.length)
+                .filter(i -> Collection.class.isAssignableFrom(parameters[i]))
+                .toArray();
+        mapType = ReturnType.raw(result);
+        if (collections.length != 1 || !Map.class.isAssignableFrom(mapType)) {
+            throw malformed(null);
+        }
+        position = collections[0];
+        collectionType = parameters[position];
+        idType = ResolvableType.forMethodParameter(operation.method(), position, operation.owner())
+                .asCollection()
+                .getGeneric(0)
+                .toClass();
+        ResolvableType declared = ResolvableType.forType(result);
+        boolean plainMap = mapType.getName().startsWith("java.") && declared.getGenerics().length == 2;
+        valueType = ReturnType.argument(
+                plainMap ? result : resolved(declared.asMap()).getType(), 1);
+        try {
+            newIds(0);
+            newMap(0);
+        } catch (IllegalArgumentException e) {
+            throw malformed(e);
+        }
+    }
+
+    /**
+     * Replaces the type's variables with what they stand for. As a map, a {@code MultiValueMap<Long, Order>} is a {@code
+     * Map<K, List<V>>}, which becomes {@code Map<Long, List<Order>>}.
+     */
+    private static ResolvableType resolved(ResolvableType type) {
+        boolean variable = type.getType() instanceof TypeVariable<?>;
+        if (!variable && !(type.getType() instanceof ParameterizedType)) {
+            return type;
+        }
+        if (!type.hasGenerics() || (variable && type.hasUnresolvableGenerics())) {
+            return ResolvableType.forClass(type.toClass());
+        }
+        return ResolvableType.forClassWithGenerics(
+                type.toClass(),
+                Arrays.stream(type.getGenerics()).map(Batch::resolved).toArray(ResolvableType[]::new));
+    }
+
+    private SetupException malformed(@Nullable Throwable cause) {
+        return new SetupException(
+                operation + " has @StampedeBatch, but is not a batch.",
+                "Give it exactly one Collection, List or Set parameter, and have it return a Map.",
+                cause);
+    }
+
+    @SuppressWarnings("NullAway") // an id may be null, if the collection allows that
+    private Collection<@Nullable Object> newIds(int size) {
+        return CollectionFactory.createCollection(collectionType, idType, size);
+    }
+
+    @SuppressWarnings("NullAway") // an id may be null, if the map allows that
+    private Map<@Nullable Object, Object> newMap(int size) {
+        return CollectionFactory.createMap(mapType, idType, size);
+    }
+
+    Type valueType() {
+        return valueType;
+    }
+
+    /** The types that form a key, with one id in place of the collection. */
+    List<Class<?>> keyTypes(List<Class<?>> declared) {
+        return declared.stream()
+                .<Class<?>>map(type -> type == collectionType ? idType : type)
+                .toList();
+    }
+
+    boolean lacksIds(MethodInvocation invocation) {
+        return invocation.getArguments()[position] == null;
+    }
+
+    /** Splits a call into one item for each distinct key among its ids. */
+    KeyedCall call(
+            CachedMethod method, MethodInvocation invocation, @Nullable String scope, MethodArguments methodArguments) {
+        Collection<?> given = (Collection<?>) methodArguments.arguments()[position];
+        List<?> ids = given == null ? List.of() : new ArrayList<>(given);
+        if (ids.size() > MAX_IDS) {
+            throw new IllegalArgumentException(operation + " was called with " + ids.size()
+                    + " ids, and a batch takes at most " + MAX_IDS + ". Split the call.");
+        }
+        List<Item> items = new ArrayList<>();
+        Map<Object, Integer> indexOfKey = new HashMap<>();
+        int[] indexes = new int[ids.size()];
+        for (int i = 0; i < indexes.length; i++) {
+            Item item = method.item(scope, methodArguments.with(position, ids.get(i)));
+            Integer known = Keys.isUnusable(item.key()) ? null : indexOfKey.putIfAbsent(item.key(), items.size());
+            indexes[i] = known == null ? items.size() : known;
+            if (known == null) {
+                items.add(item);
+            }
+        }
+        return call(method, invocation, scope, items, ids, indexes);
+    }
+
+    /** A call for these ids, whose keys are known. */
+    KeyedCall restore(
+            CachedMethod method,
+            MethodInvocation invocation,
+            @Nullable String scope,
+            MethodArguments methodArguments,
+            List<Object> keys,
+            List<?> ids) {
+        int[] indexes = IntStream.range(0, ids.size()).toArray();
+        List<Item> items = Arrays.stream(indexes)
+                .mapToObj(i -> new Item(methodArguments.with(position, ids.get(i)), null, keys.get(i)))
+                .toList();
+        return call(method, invocation, scope, items, ids, indexes);
+    }
+
+    /** @param indexes for each id, the position of its item */
+    private KeyedCall call(
+            CachedMethod method,
+            MethodInvocation invocation,
+            @Nullable String scope,
+            List<Item> items,
+            List<?> ids,
+            int[] indexes) {
+        return new KeyedCall(method, invocation, scope, items) {
+
+            @Override
+            @Nullable
+            Object[] argumentsFor(List<Item> missing) {
+                Collection<@Nullable Object> wanted = newIds(missing.size());
+                missing.forEach(item -> wanted.add(idOf(item)));
+                return new MethodArguments(null, invocation.getArguments())
+                        .with(position, wanted)
+                        .arguments();
+            }
+
+            @Override
+            List<@Nullable Object> split(List<Item> loaded, @Nullable Object result) {
+                Map<?, ?> map = result instanceof Map<?, ?> returned ? returned : Map.of();
+                Map<Object, @Nullable Object> byContent = new HashMap<>();
+                map.forEach((id, value) -> byContent.put(Keys.orUnusable(id), value));
+                byContent.remove(Keys.UNUSABLE);
+                List<@Nullable Object> values = new ArrayList<>();
+                for (Item item : loaded) {
+                    Object id = idOf(item);
+                    Object key = Keys.orUnusable(id);
+                    values.add(byContent.containsKey(key) ? byContent.get(key) : findEqual(map, id));
+                }
+                return values;
+            }
+
+            @Override
+            Object assemble(List<@Nullable Object> values) {
+                Map<@Nullable Object, Object> map = newMap(ids.size());
+                for (int i = 0; i < indexes.length; i++) {
+                    Object value = values.get(indexes[i]);
+                    if (value != null) {
+                        map.put(ids.get(i), value);
+                    }
+                }
+                return map;
+            }
+        };
+    }
+
+    /** The method may answer under an id that equals the given one but has other content, as a fresh entity has. */
+    private static @Nullable Object findEqual(Map<?, ?> map, @Nullable Object id) {
+        try {
+            return id == null ? null : map.get(id);
+        } catch (ClassCastException ofAnotherType) {
+            return null;
+        }
+    }
+
+    @Nullable
+    Object idOf(Item item) {
+        return item.methodArguments().arguments()[position];
+    }
+}

@@ -1,0 +1,58 @@
+package io.stampede.spring.call;
+
+import io.stampede.core.concurrent.WaitStrategy;
+import io.stampede.spring.context.CallerContext;
+import io.stampede.core.cache.LoadContext;
+import io.stampede.spring.transaction.Transactions;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Handles methods that return a plain value. The whole read runs on the caller's thread, and so does its load. */
+public final class BlockingReturnTypeHandler implements ReturnTypeHandler {
+
+    private static final MethodRunner RUNNER = new MethodRunner() {
+        @Override
+        public CompletableFuture<@Nullable Object> follow(@Nullable Object returned, KeyedCall call, LoadContext load) {
+            return CompletableFuture.completedFuture(returned);
+        }
+
+        @Override
+        public @Nullable Object asReturned(CompletableFuture<@Nullable Object> result) throws Throwable {
+            return resultOf(result);
+        }
+    };
+
+    private final Transactions transactions;
+
+    BlockingReturnTypeHandler(Transactions transactions) {
+        this.transactions = transactions;
+    }
+
+    @Override
+    public MethodRunner runner() {
+        return RUNNER;
+    }
+
+    @Override
+    public @Nullable Object completed(@Nullable Object value) {
+        return value;
+    }
+
+    @Override
+    public @Nullable Object read(KeyedCall call) throws Throwable {
+        CachedInvocation invocation = new CachedInvocation(call, RUNNER, CallerContext.SAME_THREAD, transactions);
+        return resultOf(invocation.read(
+                WaitStrategy.BLOCKING,
+                AdviceChain.transactionOf(call.invocation(), transactions),
+                LoadContext.current()));
+    }
+
+    /** Returns a completed future's result, or throws its exception without the wrapper that {@code join} would add. */
+    public static <T extends @Nullable Object> T resultOf(CompletableFuture<T> done) throws Throwable {
+        Throwable failure = done.handle((value, thrown) -> thrown).join();
+        if (failure != null) {
+            throw failure;
+        }
+        return done.join();
+    }
+}

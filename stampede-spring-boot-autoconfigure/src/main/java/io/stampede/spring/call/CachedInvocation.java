@@ -1,0 +1,227 @@
+package io.stampede.spring.call;
+
+import io.stampede.spring.method.ReturnType;
+import io.stampede.core.concurrent.Futures;
+import io.stampede.core.concurrent.WaitStrategy;
+import io.stampede.spring.context.CallerContext;
+import io.stampede.core.cache.LoadContext;
+import io.stampede.core.cache.Transaction;
+import io.stampede.core.cache.TypedCache;
+import io.stampede.core.load.CacheRead;
+import io.stampede.core.load.Loader;
+import io.stampede.core.load.ReadRequest;
+import io.stampede.core.load.ReadRequest.Purpose;
+import io.stampede.spring.call.KeyedCall.Item;
+import io.stampede.core.store.Address;
+import io.stampede.core.store.Entry;
+import io.stampede.spring.transaction.Transactions;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ObjectUtils;
+import org.springframework.util.function.SingletonSupplier;
+
+/**
+ * One trip of a call through the read path. {@link #read} hands the missing keys to the engine, and the engine calls
+ * {@link #load} back for those that this caller is to load. Each subscription to a publisher makes a trip of its own.
+ */
+final class CachedInvocation implements Loader {
+
+    private static final ClassValue<Boolean> SINGLE_USE = new ClassValue<>() {
+        @Override
+        protected Boolean computeValue(Class<?> type) {
+            return ReturnType.isSingleUse(type);
+        }
+    };
+
+    private final KeyedCall call;
+    private final CachedMethod method;
+    private final MethodRunner runner;
+    private final CallerContext context;
+    private final Transactions transactions;
+
+    /** The items that go to the engine, whose positions refer to this list. It is complete before the engine starts. */
+    private final List<Item> missing = new ArrayList<>();
+
+    /** Whether the last load left unsaved changes. Finding out is slow, so it is done once, and only if it matters. */
+    private volatile Supplier<Boolean> leftUnsavedChanges = () -> false;
+
+    /** The caller runs on while a future is pending, and may change the entities that their contexts manage. */
+    private volatile Predicate<Object> callerCanChange = value -> false;
+
+    CachedInvocation(KeyedCall call, MethodRunner runner, CallerContext context, Transactions transactions) {
+        this.call = call;
+        this.method = call.method();
+        this.runner = runner;
+        this.context = context;
+        this.transactions = transactions;
+    }
+
+    /** A loader whose positions are those of the call's items. */
+    static Loader loaderOfAll(KeyedCall call, MethodRunner runner, CallerContext context, Transactions transactions) {
+        CachedInvocation loader = new CachedInvocation(call, runner, context, transactions);
+        loader.missing.addAll(call.items());
+        return loader;
+    }
+
+    /**
+     * Gets the caller's result; call it once. With {@link WaitStrategy#BLOCKING} the future is complete on return. It
+     * fails with the method's own exception, unwrapped.
+     *
+     * @param parent the load from which this call is made, if there is one
+     */
+    CompletableFuture<@Nullable Object> read(
+            WaitStrategy waitStrategy, @Nullable Transaction transaction, @Nullable LoadContext parent) {
+        TypedCache typedCache = method.typedCache();
+        List<@Nullable Object> values = new ArrayList<>();
+        List<Integer> gaps = new ArrayList<>();
+        List<Address> addresses = new ArrayList<>();
+        double random = typedCache.random();
+        boolean refreshes = call.beginsRefresh();
+        CallKeeper keeper = refreshes ? null : method.keeper();
+        if (keeper != null) {
+            keeper.noteRead(call, runner, context, parent);
+        }
+        for (Item item : call.items()) {
+            boolean skipsHit = method.triesHitFirst() || (parent != null && parent.isLoading(typedCache, item.key()));
+            Entry entry = skipsHit || refreshes ? null : typedCache.hit(item.key(), random, transaction);
+            Object value = entry == null ? null : entry.value();
+            if (entry == null || !method.couldReturn(value)) {
+                gaps.add(values.size());
+                missing.add(item);
+                addresses.add(call.address(item));
+            }
+            values.add(value);
+        }
+        CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
+        Purpose purpose = refreshes ? Purpose.REFRESH : Purpose.READ;
+        CacheRead.start(typedCache, new ReadRequest(addresses, this, waitStrategy, transaction, parent, purpose))
+                .whenComplete((found, failure) -> {
+                    if (failure != null) {
+                        result.completeExceptionally(failure);
+                        return;
+                    }
+                    if (keeper != null) {
+                        keeper.noteValues(call);
+                    }
+                    for (int i = 0; i < gaps.size(); i++) {
+                        values.set(gaps.get(i), found.get(i));
+                    }
+                    Futures.forward(Futures.DONE.thenApply(ignored -> call.assemble(values)), result);
+                });
+        return result;
+    }
+
+    @Override
+    public CompletableFuture<List<@Nullable Object>> load(List<Integer> positions, LoadContext load) throws Throwable {
+        List<Item> wanted = positions.stream().map(missing::get).toList();
+        if (runner.wasCalledByCaller()) {
+            return callMethod(wanted, load, () -> {});
+        }
+        BooleanSupplier hasSameKeys = () -> call.hasSameScopeAndKeys(wanted);
+        AdviceChain.Call original = AdviceChain.repeatable(call.invocation());
+        if (original == null || (context.isOnCallerThread() && !runner.startsAfterCall())) {
+            return callMethod(wanted, load, () -> context.requireSameKeys(hasSameKeys, method));
+        }
+        // The keys are checked inside the aspects, because one of them may be what sets the tenant.
+        return new AspectReplay(call, wanted, load, runner, transactions)
+                .run(original, () -> callMethod(wanted, load, () -> ContextLostException.unless(hasSameKeys, method)));
+    }
+
+    private CompletableFuture<List<@Nullable Object>> callMethod(
+            List<Item> wanted, LoadContext load, Runnable requireSameKeys) throws Throwable {
+        requireSameKeys.run();
+        CompletableFuture<@Nullable Object> result = runner.run(call, wanted, load);
+        if (isAsynchronous()) {
+            // The result may arrive on another thread, which cannot look at this thread's persistence contexts.
+            boolean unsaved = seesUnsavedChanges();
+            leftUnsavedChanges = () -> unsaved;
+            callerCanChange = result.isDone()
+                    ? value -> false
+                    : method.persistenceContexts().holdsManagedEntities();
+        } else {
+            leftUnsavedChanges = SingletonSupplier.of(this::seesUnsavedChanges);
+        }
+        requireSameKeys.run();
+        return result.thenApply(value -> call.split(wanted, value));
+    }
+
+    @Override
+    public Object origin() {
+        return method;
+    }
+
+    @Override
+    public void inContext(Runnable task) {
+        context.execute(task);
+    }
+
+    /**
+     * The caller of an asynchronous method can change the arguments while the load runs, and the value may then belong
+     * to another key. So the key is compared again, unless it needs the thread locals of the caller.
+     */
+    @Override
+    public boolean isShareable(int position, @Nullable Object value) {
+        return !leftUnsavedChanges.get()
+                && (value == null || !(SINGLE_USE.get(value.getClass()) || callerCanChange.test(value)))
+                && (!isAsynchronous() || method.keyDependsOnThread() || call.hasSameKey(missing.get(position)));
+    }
+
+    @Override
+    public @Nullable Long firstRead() {
+        return method.persistenceContexts().firstRead();
+    }
+
+    @Override
+    public boolean seesUnsavedChanges() {
+        return method.persistenceContexts().haveUnsavedChanges();
+    }
+
+    @Override
+    public boolean couldReturn(@Nullable Object value) {
+        return method.couldReturn(value);
+    }
+
+    @Override
+    public boolean keeps(int position, @Nullable Object value) {
+        return method.keeps(missing.get(position), value);
+    }
+
+    /** A null or empty result holds nobody's data, and is the commonest that {@code unless} rejects. */
+    @Override
+    public boolean isPrivateUnlessKept(@Nullable Object value) {
+        return !ObjectUtils.isEmpty(value);
+    }
+
+    @Override
+    public boolean lacksThreadState() {
+        return context.isIncompleteHere() && !runner.wasCalledByCaller();
+    }
+
+    @Override
+    public boolean hasLimits() {
+        return AdviceChain.limited(call.invocation()) != null;
+    }
+
+    @Override
+    public CompletableFuture<Boolean> withinLimits(Supplier<CompletableFuture<?>> load) {
+        AdviceChain.Call original = AdviceChain.limited(call.invocation());
+        return original == null ? Loader.super.withinLimits(load) : new LimitedLoad(load, runner).run(original);
+    }
+
+    @Override
+    public boolean isAsynchronous() {
+        return method.isAsynchronous();
+    }
+
+    @Override
+    public Loader detached() {
+        CachedInvocation background = new CachedInvocation(call, runner, method.captureContext(), transactions);
+        background.missing.addAll(missing);
+        return background;
+    }
+}

@@ -1,0 +1,139 @@
+package io.stampede.spring.call;
+
+import io.stampede.spring.method.MethodArguments;
+import io.stampede.core.cache.CacheWrite;
+import io.stampede.spring.call.EvictionsAfterAspects.Noted;
+import io.stampede.spring.transaction.EvictingCall;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/** Works out what one call of an evicting method evicts, from its arguments and its result. */
+final class CallEvictions implements EvictingCall.Rules {
+
+    private static final Log log = LogFactory.getLog(CallEvictions.class);
+
+    private final List<Eviction.Prepared> needNoResult = new ArrayList<>();
+    private final List<Eviction.Prepared> needResult = new ArrayList<>();
+    private final @Nullable String scope;
+
+    /** Gets each eviction that has been worked out, but not those that stand in for an unknown result. */
+    private final @Nullable Noted noted;
+
+    /** The method's result, if it has been seen on its way out. A background load may set it from another thread. */
+    private volatile @Nullable Recorded recorded;
+
+    private record Recorded(@Nullable Object result) {}
+
+    CallEvictions(
+            List<Eviction> evictions,
+            MethodArguments methodArguments,
+            @Nullable String scope,
+            @Nullable Noted noted) {
+        this.noted = noted;
+        this.scope = scope;
+        for (Eviction eviction : evictions) {
+            (eviction.needsResult() ? needResult : needNoResult).add(eviction.prepare(methodArguments));
+        }
+    }
+
+    void recordResult(@Nullable Object result) {
+        recorded = new Recorded(result);
+    }
+
+    @Override
+    public List<CacheWrite> known() {
+        return note(collect(needNoResult, eviction -> eviction.writes(scope, null)));
+    }
+
+    @Override
+    public List<CacheWrite> knownSoFar() {
+        List<CacheWrite> writes = collectWherePossible(needNoResult, eviction -> eviction.writes(scope, null));
+        Recorded seen = recorded;
+        if (seen != null) {
+            writes.addAll(collectWherePossible(needResult, eviction -> eviction.writes(scope, valueOf(seen.result))));
+        }
+        return note(writes);
+    }
+
+    @Override
+    public List<CacheWrite> forResult(@Nullable Object result) {
+        return note(collect(needResult, eviction -> eviction.writes(scope, valueOf(result))));
+    }
+
+    private List<CacheWrite> note(List<CacheWrite> writes) {
+        if (noted != null) {
+            noted.add(writes);
+        }
+        return writes;
+    }
+
+    @Override
+    public List<CacheWrite> forAnyResult() {
+        return recorded != null
+                ? List.of()
+                : collectWherePossible(needResult, eviction -> eviction.writesForAnyResult(scope));
+    }
+
+    /**
+     * The evictions of an asynchronous method. Those that need no result are worked out now, while the caller's thread
+     * locals are in place.
+     *
+     * @param mayHaveCommitted whether a write transaction committed before the method returned its future or publisher
+     */
+    AsyncEvictions async(boolean mayHaveCommitted) {
+        List<CacheWrite> known = known();
+        return new AsyncEvictions() {
+            @Override
+            public List<CacheWrite> afterResult(@Nullable Object result) {
+                return knownAnd(forResult(result));
+            }
+
+            @Override
+            public List<CacheWrite> afterFailure() {
+                return mayHaveCommitted ? knownAnd(forAnyResult()) : known;
+            }
+
+            @Override
+            public List<CacheWrite> afterCancellation() {
+                return knownAnd(forAnyResult());
+            }
+
+            private List<CacheWrite> knownAnd(List<CacheWrite> more) {
+                return Stream.concat(known.stream(), more.stream()).toList();
+            }
+        };
+    }
+
+    private static @Nullable Object valueOf(@Nullable Object result) {
+        return result instanceof Optional<?> optional ? optional.orElse(null) : result;
+    }
+
+    /**
+     * An expression may rely on what the method has not done yet, such as giving an entity its id. Its failure must not
+     * fail a commit, or take the place of the method's own exception.
+     */
+    private static List<CacheWrite> collectWherePossible(
+            List<Eviction.Prepared> evictions, Function<Eviction.Prepared, List<CacheWrite>> writes) {
+        return collect(evictions, eviction -> {
+            try {
+                return writes.apply(eviction);
+            } catch (RuntimeException e) {
+                log.debug("An eviction cannot be worked out before its method has returned.", e);
+                return List.of();
+            }
+        });
+    }
+
+    private static List<CacheWrite> collect(
+            List<Eviction.Prepared> evictions, Function<Eviction.Prepared, List<CacheWrite>> writes) {
+        List<CacheWrite> all = new ArrayList<>();
+        evictions.forEach(eviction -> all.addAll(writes.apply(eviction)));
+        return all;
+    }
+}

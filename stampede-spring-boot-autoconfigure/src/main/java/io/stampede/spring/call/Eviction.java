@@ -1,0 +1,209 @@
+package io.stampede.spring.call;
+
+import io.stampede.StampedeEvict;
+import io.stampede.spring.method.CacheExpression;
+import io.stampede.spring.method.ExpressionContext;
+import io.stampede.spring.method.KeyResolver;
+import io.stampede.spring.method.MethodArguments;
+import io.stampede.spring.method.Operation;
+import io.stampede.spring.method.TagExpressions;
+import io.stampede.core.cache.CacheWrite;
+import io.stampede.core.cache.NamedCache;
+import io.stampede.objects.key.EvictedKey;
+import io.stampede.objects.key.KeyTypes;
+import io.stampede.objects.key.ValueClasses;
+import io.stampede.core.policy.Setting;
+import io.stampede.core.policy.SettingValue;
+import io.stampede.core.policy.SetupException;
+import java.util.ArrayList;
+import java.util.ConcurrentModificationException;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One {@code @StampedeEvict} annotation. */
+final class Eviction {
+
+    private final Operation operation;
+    private final CacheLookup caches;
+    private final @Nullable SettingValue name;
+    private final boolean allEntries;
+    private final boolean needsResult;
+    private final TagExpressions tags;
+    private final @Nullable CacheExpression condition;
+
+    /** Null if the annotation evicts only tags or a whole cache. */
+    private final @Nullable KeyResolver keys;
+
+    private volatile boolean cacheMayBeMissing;
+
+    /** @param name the cache's name with its placeholders resolved, or null if the annotation has none */
+    Eviction(StampedeEvict evict, @Nullable SettingValue name, ExpressionContext context, CacheLookup caches) {
+        this.operation = context.operation();
+        this.caches = caches;
+        this.name = name;
+        allEntries = evict.allEntries();
+        tags = TagExpressions.of(evict.tags(), context);
+        condition = CacheExpression.of("condition", evict.condition(), context);
+        boolean namesKey = !evict.key().isBlank() || !evict.keyGenerator().isBlank();
+        if (name == null && (tags.isEmpty() || namesKey || allEntries)) {
+            throw new SetupException(
+                    "@StampedeEvict on " + operation + " has no name.", "Name the cache to evict from.");
+        }
+        if (allEntries && namesKey) {
+            throw new SetupException(
+                    "@StampedeEvict on " + operation + " has both allEntries and a key.", "Keep one of them.");
+        }
+        keys = namesKey || (!allEntries && tags.isEmpty())
+                ? new KeyResolver(evict.key(), evict.keyGenerator(), context)
+                : null;
+        needsResult =
+                (keys != null && keys.usesResult()) || (condition != null && condition.usesResult()) || tagsUseResult();
+    }
+
+    private boolean tagsUseResult() {
+        return tags.expressions().stream().anyMatch(CacheExpression::usesResult);
+    }
+
+    boolean needsResult() {
+        return needsResult;
+    }
+
+    void allowMissingCache() {
+        cacheMayBeMissing = true;
+    }
+
+    void check() {
+        NamedCache cache = cache();
+        if (!tags.isEmpty()) {
+            caches.prepareTagEvictions();
+        }
+        if (cache != null && (allEntries || keys != null)) {
+            cache.expectEvictions();
+        }
+        if (keys == null || cache == null) {
+            return;
+        }
+        keys.check();
+        List<Class<?>> types = keys.types();
+        List<NamedCache.Member> members = cache.members();
+        boolean known = keys.isImplicit() || !types.equals(List.of(Object.class));
+        if (known
+                && !members.isEmpty()
+                && members.stream().noneMatch(each -> canCoincide(types, each.keyTypes()))) {
+            throw new SetupException(
+                    "The key of " + operation + " is made of "
+                            + types.stream().map(Class::getSimpleName).toList() + ", which cannot form a key of cache '"
+                            + cache.name() + "' as " + members.get(0).method()
+                            + " fills it, so its @StampedeEvict would evict nothing.",
+                    "Name the same key with key=, or set allEntries = true.");
+        }
+    }
+
+    private static boolean canCoincide(List<Class<?>> evicted, List<Class<?>> read) {
+        return KeyTypes.canCoincide(evicted, read)
+                || KeyTypes.canCoincide(ValueClasses.unboxedTypes(evicted), ValueClasses.unboxedTypes(read));
+    }
+
+    private @Nullable NamedCache cache() {
+        NamedCache cache = name == null ? null : caches.find(name.value());
+        if (name != null && cache == null && !cacheMayBeMissing) {
+            throw name.refused(
+                    "is the name of no cache",
+                    "Use one of "
+                            + caches.all().stream().map(NamedCache::name).toList()
+                            + ". If a profile leaves the cache's bean out, set " + Setting.ENABLED.of(name.value())
+                            + "=false there. For a cache that only code fills, set "
+                            + Setting.path("caches", name.value()) + ".programmatic=true and a ttl.");
+        }
+        return cache;
+    }
+
+    /**
+     * Called before the method runs. A key that is simply the arguments is taken now as well as afterwards,
+     * because the method may change them.
+     */
+    Prepared prepare(MethodArguments methodArguments) {
+        NamedCache cache = cache();
+        return new Prepared(
+                methodArguments,
+                cache,
+                cache != null && keys != null && (keys.isImplicit() || keys.position() >= 0)
+                        ? cache.evictedKeys(keys.source(methodArguments, null))
+                        : List.of());
+    }
+
+    /** This eviction, for one call. */
+    final class Prepared {
+
+        private final MethodArguments methodArguments;
+        private final @Nullable NamedCache cache;
+        private final List<EvictedKey> keysBefore;
+
+        private Prepared(MethodArguments methodArguments, @Nullable NamedCache cache, List<EvictedKey> keysBefore) {
+            this.methodArguments = methodArguments;
+            this.cache = cache;
+            this.keysBefore = keysBefore;
+        }
+
+        List<CacheWrite> writes(@Nullable String scope, @Nullable Object result) {
+            if (condition != null && !condition.holds(methodArguments, result)) {
+                return List.of();
+            }
+            List<CacheWrite> writes = new ArrayList<>(evictTags(scope, result));
+            writes.addAll(evictFromCache(scope, result));
+            return writes;
+        }
+
+        /** Covers every result: a condition on it holds, and a key or tag from it stands for whole caches. */
+        List<CacheWrite> writesForAnyResult(@Nullable String scope) {
+            if (condition != null && !condition.usesResult() && !condition.holds(methodArguments, null)) {
+                return List.of();
+            }
+            List<CacheWrite> writes = new ArrayList<>();
+            if (tagsUseResult()) {
+                caches.all().stream()
+                        .filter(NamedCache::isTagged)
+                        .forEach(tagged -> writes.add(CacheWrite.clear(tagged, scope)));
+            } else {
+                writes.addAll(evictTags(scope, null));
+            }
+            if (cache != null && keys != null && keys.usesResult()) {
+                writes.add(CacheWrite.clear(cache, scope));
+            } else {
+                writes.addAll(evictFromCache(scope, null));
+            }
+            return writes;
+        }
+
+        private List<CacheWrite> evictTags(@Nullable String scope, @Nullable Object result) {
+            return tags.isEmpty() ? List.of() : CacheWrite.evictTags(scope, tags.ofEviction(methodArguments, result));
+        }
+
+        private List<CacheWrite> evictFromCache(@Nullable String scope, @Nullable Object result) {
+            if (cache != null && allEntries) {
+                return List.of(CacheWrite.clear(cache, scope));
+            }
+            if (cache == null || keys == null) {
+                return List.of();
+            }
+            return evictedKeys(cache, keys, result)
+                    .flatMap(each -> CacheWrite.evictEqual(cache, scope, each).stream())
+                    .distinct()
+                    .toList();
+        }
+
+        /** The method may have changed its argument, and either content may have an entry. */
+        private Stream<EvictedKey> evictedKeys(NamedCache from, KeyResolver resolver, @Nullable Object result) {
+            try {
+                return Stream.concat(
+                        keysBefore.stream(), from.evictedKeys(resolver.source(methodArguments, result)).stream());
+            } catch (ConcurrentModificationException stillBeingChangedOnAnotherThread) {
+                if (keysBefore.isEmpty()) {
+                    throw stillBeingChangedOnAnotherThread;
+                }
+                return keysBefore.stream();
+            }
+        }
+    }
+}

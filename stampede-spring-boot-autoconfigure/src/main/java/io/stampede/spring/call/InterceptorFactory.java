@@ -1,0 +1,172 @@
+package io.stampede.spring.call;
+
+import io.stampede.KeyScope;
+import io.stampede.Mode;
+import io.stampede.StampedeEvict;
+import io.stampede.spring.method.AnnotationSettings;
+import io.stampede.spring.method.CachedOperation;
+import io.stampede.spring.method.DeclaredTags;
+import io.stampede.spring.method.ExpressionContext;
+import io.stampede.spring.method.Operation;
+import io.stampede.spring.method.ReturnType;
+import io.stampede.spring.context.ContextPropagator;
+import io.stampede.spring.context.KeyScopes;
+import io.stampede.objects.copy.ValueCopier;
+import io.stampede.core.cache.Caches;
+import io.stampede.core.cache.NamedCache;
+import io.stampede.core.cache.TypedCache;
+import io.stampede.core.warm.WarmKeys;
+import io.stampede.core.warm.Warmer;
+import io.stampede.objects.model.AccessRefusedException;
+import io.stampede.objects.model.DeclaredClasses;
+import io.stampede.core.policy.Policy;
+import io.stampede.core.policy.Setting;
+import io.stampede.core.policy.SettingValue;
+import io.stampede.core.policy.SetupException;
+import io.stampede.spring.transaction.Transactions;
+import java.lang.reflect.Type;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Executor;
+import java.util.function.Function;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.core.env.Environment;
+
+/** Builds the interceptor of an annotated method, and hands it the collaborators that it needs. */
+public final class InterceptorFactory {
+
+    private final ConfigurableListableBeanFactory beans;
+    private final Environment environment;
+    private final CacheDefinitions definitions;
+    private final KeyScopes scopes;
+    private final Transactions transactions;
+    private final ContextPropagator propagator;
+    private final Warmer warmer;
+    private final ValueCopier copier;
+    private final Function<ReturnType.Style, ReturnTypeHandler> handlers;
+    private final DeclaredTags declaredTags = new DeclaredTags();
+
+    /** @param continuations where asynchronous calls go on after a wait */
+    public InterceptorFactory(
+            ConfigurableListableBeanFactory beans,
+            Environment environment,
+            CacheDefinitions definitions,
+            Caches caches,
+            KeyScopes scopes,
+            Transactions transactions,
+            ContextPropagator propagator,
+            Executor continuations,
+            Warmer warmer,
+            ValueCopier copier) {
+        this.warmer = warmer;
+        this.copier = copier;
+        this.beans = beans;
+        this.environment = environment;
+        this.definitions = definitions;
+        this.scopes = scopes;
+        this.transactions = transactions;
+        this.propagator = propagator;
+        handlers = style -> switch (style) {
+            case BLOCKING -> new BlockingReturnTypeHandler(transactions);
+            case FUTURE -> new FutureReturnTypeHandler(caches, transactions, propagator, continuations);
+            case MONO, FLUX -> ReactorReturnTypeHandler.of(style, caches, transactions, propagator, continuations);
+        };
+    }
+
+    /**
+     * The interceptor of a {@code @StampedeSafe} method, whose cache this opens. Doing so twice for one method is
+     * harmless: both interceptors use the same cache.
+     *
+     * @param defaultName the cache's name if the annotation gives none
+     * @param owner stands for the bean if no other bean may read its entries, and is otherwise null
+     * @param instanceState what could make the instances of the bean answer differently, or null if nothing could
+     */
+    public MethodInterceptor caching(
+            Operation operation, String defaultName, @Nullable String owner, @Nullable String instanceState) {
+        ReturnType returned = ReturnType.of(operation);
+        returned.requireKnownEnd(operation);
+        Batch batch = operation.batch() ? new Batch(operation, returned.result()) : null;
+        Type valueType = batch != null ? batch.valueType() : returned.value();
+        ReturnType.requireCacheable(operation, valueType);
+
+        CachedOperation cached = CachedOperation.of(operation, defaultName, beans, environment);
+        NamedCache cache = definitions.define(cached.cacheName(), operation.toString(), cached.settings());
+        List<Class<?>> keyTypes = batch == null
+                ? cached.keys().types()
+                : batch.keyTypes(cached.keys().types());
+        cache.add(new NamedCache.Member(
+                operation.toString(), keyTypes, !cached.tags().isEmpty()));
+        if (!cache.policy().enabled()) {
+            return MethodInvocation::proceed;
+        }
+        if (instanceState != null
+                && cache.policy().scoped()
+                && !cached.keys().dependsOnThread()
+                && beans.getBeanNamesForType(KeyScope.class, true, false).length == 0) {
+            return new RefusedMethod(
+                    operation + " would give one instance's answers to all others: " + instanceState + ".",
+                    "Put what differs into the key, as in key = \"{#root.target.userId, #id}\", or declare a KeyScope"
+                            + " bean that returns it. If all instances answer alike, set "
+                            + Setting.SCOPED.of(cache.name()) + "=false.");
+        }
+        requireConstructible(operation, valueType, cache.policy());
+        TypedCache typedCache = cache.typedCache(valueType, owner);
+        typedCache.addReader(List.of(defaultName, operation.method()));
+        if (batch != null) {
+            typedCache.holdsAbsences();
+        }
+        return cachedMethod(declaredTags.add(cached, valueType, keyTypes), typedCache, batch);
+    }
+
+    private static void requireConstructible(Operation operation, Type valueType, Policy policy) {
+        boolean decoded = policy.mode() != Mode.LOCAL && policy.serializer() == null;
+        try {
+            if (decoded || policy.copy()) {
+                DeclaredClasses.requireConstructible(valueType, decoded);
+            }
+        } catch (AccessRefusedException e) {
+            throw new SetupException("The values of " + operation + " cannot be cached. " + e.problem(), e.fix());
+        }
+    }
+
+    private CachedMethod cachedMethod(CachedOperation cached, TypedCache typedCache, @Nullable Batch batch) {
+        ReturnType returned = ReturnType.of(cached.operation());
+        WarmKeys warmKeys = warmer.keysOf(typedCache);
+        return new CachedMethod(
+                cached,
+                typedCache,
+                batch,
+                ResultAdapter.of(cached.operation(), returned),
+                handlers.apply(returned.style()),
+                scopes,
+                transactions,
+                propagator,
+                warmKeys == null ? null : new CallKeeper(warmKeys, copier, propagator, transactions));
+    }
+
+    /**
+     * The interceptor of a method with {@code @StampedeEvict} annotations.
+     *
+     * @param inner runs the method, through its cache if it has one
+     */
+    public EvictingMethod evicting(Operation operation, MethodInterceptor inner, CacheLookup caches) {
+        ReturnType returned = ReturnType.of(operation);
+        returned.requireKnownEnd(operation);
+        List<Eviction> evictions = new ArrayList<>();
+        for (StampedeEvict annotation : operation.evictions()) {
+            SettingValue name = AnnotationSettings.resolve("name", annotation.name(), operation, environment);
+            ExpressionContext context =
+                    ExpressionContext.withoutResult(operation, name == null ? "" : name.value(), beans);
+            // A Flux has no single value that could be #result.
+            evictions.add(new Eviction(
+                    annotation,
+                    name,
+                    returned.style() == ReturnType.Style.FLUX ? context : context.withResult(),
+                    caches));
+        }
+        return new EvictingMethod(operation, inner, evictions, handlers.apply(returned.style()), scopes, transactions);
+    }
+}

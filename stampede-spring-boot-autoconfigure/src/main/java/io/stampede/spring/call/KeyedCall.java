@@ -1,0 +1,104 @@
+package io.stampede.spring.call;
+
+import io.stampede.spring.method.MethodArguments;
+import io.stampede.core.store.Address;
+import java.util.List;
+import java.util.Objects;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
+
+/** A call of a cached method with its scope and keys worked out. It has one key, or in a batch one for each id. */
+abstract class KeyedCall {
+
+    /**
+     * One entry that the call needs.
+     *
+     * @param source the value, found in these arguments, that the key is made of
+     * @param key the key with its scope
+     */
+    record Item(MethodArguments methodArguments, @Nullable Object source, Object key) {}
+
+    private final CachedMethod method;
+    private final MethodInvocation invocation;
+    private final @Nullable String scope;
+    private final List<Item> items;
+    private final @Nullable RefreshBlock refresh = RefreshBlock.current();
+    private volatile boolean hasRefreshed;
+
+    /** @param items with distinct keys, except for those that are unusable */
+    KeyedCall(CachedMethod method, MethodInvocation invocation, @Nullable String scope, List<Item> items) {
+        this.method = method;
+        this.invocation = invocation;
+        this.scope = scope;
+        this.items = items;
+    }
+
+    /** The arguments with which the method loads just these items. */
+    abstract @Nullable Object[] argumentsFor(List<Item> wanted);
+
+    /** Finds the value of each of these items in what the method returned. */
+    abstract List<@Nullable Object> split(List<Item> loaded, @Nullable Object result);
+
+    /** Builds the caller's result from the values of all items. */
+    abstract @Nullable Object assemble(List<@Nullable Object> values);
+
+    /**
+     * Runs the inner advice and the method itself, to load these items. Each run uses a clone of the invocation,
+     * because Spring's remembers how far it has got, and a second run would skip the inner advice.
+     */
+    final @Nullable Object proceed(List<Item> wanted) throws Throwable {
+        MethodInvocation clone = ((ProxyMethodInvocation) invocation).invocableClone(argumentsFor(wanted));
+        return ExposeInvocationInterceptor.INSTANCE.invoke(clone);
+    }
+
+    /** Whether the scope and these items' keys, worked out again on this thread, are what they were for the caller. */
+    final boolean hasSameScopeAndKeys(List<Item> some) {
+        return Objects.equals(method.scope(), scope) && some.stream().allMatch(this::hasSameKey);
+    }
+
+    final boolean hasSameKey(Item item) {
+        return item.key().equals(method.keyOf(scope, item.methodArguments()));
+    }
+
+    /**
+     * Whether the read that begins now loads anew, because {@code Stampede.refresh} made the call. A publisher that
+     * outlives the block does so only for its first subscriber.
+     */
+    final boolean beginsRefresh() {
+        if (refresh == null || (hasRefreshed && refresh.hasEnded())) {
+            return false;
+        }
+        hasRefreshed = true;
+        return true;
+    }
+
+    final boolean isInRefreshBlock() {
+        return refresh != null;
+    }
+
+    final @Nullable String scope() {
+        return scope;
+    }
+
+    final Address address(Item item) {
+        return method.address(scope, item);
+    }
+
+    final MethodInvocation invocation() {
+        return invocation;
+    }
+
+    final CachedMethod method() {
+        return method;
+    }
+
+    final List<Item> items() {
+        return items;
+    }
+
+    final @Nullable Object[] originalArguments() {
+        return invocation.getArguments();
+    }
+}

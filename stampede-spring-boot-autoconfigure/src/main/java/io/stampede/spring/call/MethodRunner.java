@@ -1,0 +1,39 @@
+package io.stampede.spring.call;
+
+import io.stampede.core.cache.LoadContext;
+import io.stampede.spring.call.KeyedCall.Item;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** The part of a load that depends on the method's return type. */
+interface MethodRunner {
+
+    /** Calls the method for these items, and returns its result as a future. */
+    default CompletableFuture<@Nullable Object> run(KeyedCall call, List<Item> wanted, LoadContext load)
+            throws Throwable {
+        return follow(call.proceed(wanted), call, load);
+    }
+
+    /** Turns an object of the method's return type into a future of its result. */
+    CompletableFuture<@Nullable Object> follow(@Nullable Object returned, KeyedCall call, LoadContext load);
+
+    /** The reverse of {@link #follow}: returns, or throws, as a method with this result would. */
+    @Nullable
+    Object asReturned(CompletableFuture<@Nullable Object> result) throws Throwable;
+
+    /** A runner for the loads of a kept call, which holds nothing of this caller's request. */
+    default MethodRunner withoutCaller() {
+        return this;
+    }
+
+    /** Whether the caller's own thread has called the method already, so that no other thread's keys matter. */
+    default boolean wasCalledByCaller() {
+        return false;
+    }
+
+    /** Whether a load starts only after the call has returned through the proxy, even on the caller's own thread. */
+    default boolean startsAfterCall() {
+        return false;
+    }
+}

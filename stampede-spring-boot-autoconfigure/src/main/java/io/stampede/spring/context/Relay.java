@@ -1,0 +1,68 @@
+package io.stampede.spring.context;
+
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicReference;
+import org.springframework.core.task.TaskDecorator;
+
+/**
+ * Passes loads through tasks that were decorated in advance. A {@link TaskDecorator} captures the context at the moment
+ * that it wraps a task. That must happen on the caller's thread, before any load is known, so the decorators wrap a
+ * placeholder that runs the load later.
+ *
+ * <p>One captured context can serve several loads at once, as when a {@code Mono} has two subscribers. The placeholder
+ * therefore finds its load by the thread that runs it.
+ */
+final class Relay implements Executor {
+
+    private static final class Load {
+        final Runnable task;
+        volatile boolean ran;
+
+        Load(Runnable task) {
+            this.task = task;
+        }
+    }
+
+    private static final Load NONE = new Load(() -> {});
+
+    private final Map<Thread, Load> loads = new ConcurrentHashMap<>();
+    private final Runnable decorated;
+
+    /** A decorator may move the task to a thread of its own. That thread has no load, so it runs the newest. */
+    private final AtomicReference<Load> newest = new AtomicReference<>(NONE);
+
+    /** @param decorators the innermost first */
+    Relay(List<TaskDecorator> decorators) {
+        Runnable task = this::runLoad;
+        for (TaskDecorator decorator : decorators) {
+            task = decorator.decorate(task);
+        }
+        decorated = task;
+    }
+
+    @Override
+    public void execute(Runnable task) {
+        Load load = new Load(task);
+        newest.set(load);
+        loads.put(Thread.currentThread(), load);
+        try {
+            decorated.run();
+        } finally {
+            loads.remove(Thread.currentThread());
+            // A load refers to its result, and the context of a warm key lives for long.
+            newest.compareAndSet(load, NONE);
+        }
+        if (!load.ran) {
+            throw new IllegalStateException("A TaskDecorator did not run the load that it was given");
+        }
+    }
+
+    private void runLoad() {
+        Load load = loads.getOrDefault(Thread.currentThread(), newest.get());
+        load.ran = true;
+        load.task.run();
+    }
+}

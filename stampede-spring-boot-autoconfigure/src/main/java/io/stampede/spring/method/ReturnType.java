@@ -1,0 +1,116 @@
+package io.stampede.spring.method;
+
+import io.stampede.objects.model.Supertypes;
+import io.stampede.core.policy.SetupException;
+import java.lang.reflect.Method;
+import java.lang.reflect.ParameterizedType;
+import java.lang.reflect.Type;
+import java.lang.reflect.WildcardType;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import org.springframework.core.GenericTypeResolver;
+import org.springframework.core.KotlinDetector;
+import org.springframework.core.ResolvableType;
+
+/**
+ * A method's return type, split into the way that the result arrives and the type of that result.
+ *
+ * @param result the type inside any future or publisher: {@code T} for {@code Mono<T>}, and {@code List<T>} for {@code
+ *     Flux<T>}
+ */
+public record ReturnType(Style style, Type result) {
+
+    public enum Style {
+        BLOCKING,
+        FUTURE,
+        /** A {@code Mono}, or a suspending function, which Spring's proxies present as one. */
+        MONO,
+        FLUX
+    }
+
+    private static final Pattern READ_ONCE = Pattern.compile(
+            "java\\.util\\.(stream\\.BaseStream|Iterator|Enumeration|Spliterator)|java\\.io\\.(InputStream|Reader)"
+                    + "|java\\.sql\\.ResultSet|java\\.nio\\.channels\\.Channel|kotlin\\.sequences\\.Sequence"
+                    + "|org\\.springframework\\.core\\.io\\.InputStreamResource");
+
+    private static final Pattern DEFERRED = Pattern.compile(
+            "java\\.util\\.concurrent\\.(Future|CompletionStage|Callable|Flow\\$Publisher)|org\\.reactivestreams\\.Publisher"
+                    + "|kotlinx\\.coroutines\\.(flow\\.Flow|Job)|io\\.reactivex\\..*|io\\.smallrye\\.mutiny\\..*"
+                    + "|org\\.springframework\\.web\\..*\\.(DeferredResult|WebAsyncTask|ResponseBodyEmitter)");
+
+    public static ReturnType of(Operation operation) {
+        Method method = operation.method();
+        if (KotlinDetector.isSuspendingFunction(method)) {
+            Type continuation = method.getGenericParameterTypes()[operation.arity()];
+            return new ReturnType(
+                    Style.MONO, argument(GenericTypeResolver.resolveType(continuation, operation.owner()), 0));
+        }
+        Type type = GenericTypeResolver.resolveType(method.getGenericReturnType(), operation.owner());
+        return switch (raw(type).getName()) {
+            case "java.util.concurrent.CompletableFuture", "java.util.concurrent.CompletionStage" ->
+                new ReturnType(Style.FUTURE, argument(type, 0));
+            case "reactor.core.publisher.Mono" -> new ReturnType(Style.MONO, argument(type, 0));
+            case "reactor.core.publisher.Flux" ->
+                new ReturnType(
+                        Style.FLUX,
+                        ResolvableType.forClassWithGenerics(List.class, ResolvableType.forType(argument(type, 0)))
+                                .getType());
+            default -> new ReturnType(Style.BLOCKING, type);
+        };
+    }
+
+    public static Class<?> raw(Type type) {
+        return ResolvableType.forType(type).toClass();
+    }
+
+    /** A type argument, or its bound if it is a wildcard. */
+    public static Type argument(Type type, int index) {
+        Type argument = ResolvableType.forType(type).getGeneric(index).getType();
+        if (argument instanceof WildcardType wildcard) {
+            return wildcard.getLowerBounds().length > 0 ? wildcard.getLowerBounds()[0] : wildcard.getUpperBounds()[0];
+        }
+        return argument instanceof Class<?> || argument instanceof ParameterizedType ? argument : raw(argument);
+    }
+
+    public boolean isOptional() {
+        return raw(result) == Optional.class;
+    }
+
+    /** The type of what a cache holds for one call: the result without its {@code Optional}. */
+    public Type value() {
+        return isOptional() ? argument(result, 0) : result;
+    }
+
+    /**
+     * Whether a value of this class is used up by its first reader, as a stream is, so that callers cannot share it.
+     */
+    public static boolean isSingleUse(Class<?> type) {
+        return Supertypes.match(type, READ_ONCE) || Supertypes.match(type, DEFERRED);
+    }
+
+    /**
+     * Refuses asynchronous types that Stampede does not support, such as a plain {@code Future}. It could not tell when
+     * the method's work has ended, and so when to store or evict.
+     */
+    public void requireKnownEnd(Operation operation) {
+        if (Supertypes.match(raw(result), DEFERRED)) {
+            throw new SetupException(
+                    operation + " returns " + result.getTypeName() + ", whose end Stampede cannot follow.",
+                    "Return a plain value, a CompletableFuture, a CompletionStage, a Mono or a Flux.");
+        }
+    }
+
+    public static void requireCacheable(Operation operation, Type value) {
+        Class<?> raw = raw(value);
+        if (raw == void.class || raw == Void.class || raw.getName().equals("kotlin.Unit")) {
+            throw new SetupException(
+                    operation + " is void, so there is nothing to cache.", "Return a value, or remove @StampedeSafe.");
+        }
+        if (isSingleUse(raw)) {
+            throw new SetupException(
+                    operation + " returns " + value.getTypeName() + ", which can be read only once.",
+                    "Return its content: a List, a String or a byte[].");
+        }
+    }
+}

@@ -1,0 +1,88 @@
+package io.stampede.spring.method;
+
+import io.stampede.objects.key.Tags;
+import io.stampede.objects.key.ValueClasses;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ObjectUtils;
+
+/**
+ * The {@code tags} attribute of an annotation.
+ *
+ * @param incomplete whether a method that shares the entries declares a tag that is not among these
+ */
+public record TagExpressions(List<CacheExpression> expressions, Operation operation, BooleanSupplier incomplete) {
+
+    private static final int MAX_TAGS_PER_ENTRY = 256;
+
+    public static TagExpressions of(String[] sources, ExpressionContext context) {
+        List<CacheExpression> expressions = new ArrayList<>();
+        for (String source : sources) {
+            CacheExpression expression = CacheExpression.of("A tag", source, context);
+            if (expression != null) {
+                expressions.add(expression);
+            }
+        }
+        return new TagExpressions(expressions, context.operation(), () -> false);
+    }
+
+    public boolean isEmpty() {
+        return expressions.isEmpty();
+    }
+
+    TagExpressions incompleteIf(BooleanSupplier condition) {
+        return new TagExpressions(expressions, operation, condition);
+    }
+
+    /** The tags that an evicting call evicts. */
+    public List<Object> ofEviction(MethodArguments methodArguments, @Nullable Object result) {
+        return evaluate(methodArguments, result).stream()
+                .flatMap(TagExpressions::bothForms)
+                .flatMap(value -> Tags.ofEviction(value).stream())
+                .toList();
+    }
+
+    /** The box of a Kotlin value class also stands for the value inside, which is all that other methods may see. */
+    private static Stream<Object> bothForms(Object value) {
+        Object unboxed = ValueClasses.unboxed(value);
+        return unboxed == null || unboxed == value ? Stream.of(value) : Stream.of(value, unboxed);
+    }
+
+    /** A collection or array stands for its elements. Nulls are left out. */
+    private List<Object> evaluate(MethodArguments methodArguments, @Nullable Object result) {
+        List<Object> tags = new ArrayList<>();
+        for (CacheExpression expression : expressions) {
+            Object value = expression.evaluate(methodArguments, result);
+            Collection<?> each = value instanceof Collection<?> collection
+                    ? collection
+                    : Arrays.asList(
+                            ObjectUtils.isArray(value) ? ObjectUtils.toObjectArray(value) : new Object[] {value});
+            each.stream().filter(Objects::nonNull).forEach(tags::add);
+        }
+        return tags;
+    }
+
+    /** The tags of the entry that these arguments load, or null if the method declares no tags. */
+    public @Nullable List<Object> ofEntry(MethodArguments methodArguments) {
+        if (isEmpty()) {
+            return null;
+        }
+        List<Object> values = evaluate(methodArguments, null);
+        if (values.size() > MAX_TAGS_PER_ENTRY) {
+            throw new IllegalArgumentException(operation + " gives an entry " + values.size()
+                    + " tags, and the limit is " + MAX_TAGS_PER_ENTRY + ". Tag it with something coarser.");
+        }
+        List<Object> tags = new ArrayList<>();
+        values.stream().flatMap(TagExpressions::bothForms).forEach(value -> tags.addAll(Tags.ofEntry(value)));
+        if (incomplete.getAsBoolean()) {
+            tags.add(Tags.ANY);
+        }
+        return tags;
+    }
+}

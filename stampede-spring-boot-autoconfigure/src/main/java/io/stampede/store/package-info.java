@@ -1,9 +1,0 @@
-/**
- * What the read path needs from a place that holds entries, whether that is this process or Redis.
- *
- * <p>This package is internal: any release may change it.
- */
-@NullMarked
-package io.stampede.store;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,59 @@
+package io.stampede.monitor.fleet;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class MergeTest {
+
+    private static Map<String, Object> merged(Map<?, ?>... reports) {
+        return Merge.of(Stream.of(reports).map(Tree::from).toList()).fields();
+    }
+
+    @Test
+    void fieldsOfAnotherReleaseAreMergedByTheirNamesAndTypes() {
+        assertThat(merged(
+                        Map.of("things", 1L, "waitMillis", 5.0, "odd", false, "changed", 2L),
+                        Map.of("things", 2L, "waitMillis", 3.0, "odd", true, "changed", "text", "extra", "new")))
+                .isEqualTo(Map.of("things", 3L, "waitMillis", 5.0, "odd", true, "changed", 2L, "extra", "new"));
+    }
+
+    @Test
+    void whatEachNodeHasForItselfAddsUpAndWhatAllShareDoesNot() {
+        assertThat(merged(cache("LOCAL", 10, 100), cache("LOCAL", 4, 900))).isEqualTo(cache("LOCAL", 14, 900));
+        assertThat(merged(cache("LEASE", 10, 100), cache("LEASE", 4, 900))).isEqualTo(cache("LEASE", 10, 100));
+    }
+
+    private static Map<String, Object> cache(String mode, long entries, long age) {
+        Map<String, Object> key = Map.of("key", "42", "ageMillis", age, "expiresInMillis", 1000 - age);
+        return Map.of("mode", mode, "entries", entries, "keys", List.of(key));
+    }
+
+    @Test
+    void aNodeThatHasLoadedNothingDoesNotLowerTheDelta() {
+        assertThat(merged(Map.of("deltaMillis", 100.0), Map.of("deltaMillis", 0.0), Map.of("deltaMillis", 200.0)))
+                .containsEntry("deltaMillis", 150.0);
+    }
+
+    @Test
+    void timeSeriesAreLinedUpAtTheirEnds() {
+        assertThat(merged(Map.of("hits", List.of(5L)), Map.of("hits", List.of(1L, 2L)), Map.of("hits", List.of())))
+                .containsEntry("hits", List.of(1L, 7L));
+    }
+
+    @Test
+    void adviceOfOneKindIsGivenOnceWithItsNodes() {
+        assertThat(merged(advice("Slow by 1 s", 1, List.of("a")), advice("Slow by 2 s", 2, List.of("b"))))
+                .isEqualTo(advice("Slow by 1 s", 1, List.of("a", "b")));
+    }
+
+    private static Map<String, Object> advice(String message, long figure, List<String> nodes) {
+        return Map.of(
+                "advice",
+                List.of(Map.of(
+                        "code", "NEW_CODE", "message", message, "figures", Map.of("by", figure), "nodes", nodes)));
+    }
+}

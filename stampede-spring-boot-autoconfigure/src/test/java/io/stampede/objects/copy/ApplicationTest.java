@@ -1,0 +1,120 @@
+package io.stampede.objects.copy;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.stampede.Mode;
+import io.stampede.StampedeSafe;
+import io.stampede.fixture.Database;
+import io.stampede.fixture.FleetTest;
+import io.stampede.fixture.Node;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.security.access.prepost.PostFilter;
+import org.springframework.security.authentication.ProviderManager;
+import org.springframework.security.authentication.TestingAuthenticationToken;
+import org.springframework.security.authentication.UsernamePasswordAuthenticationToken;
+import org.springframework.security.authentication.dao.DaoAuthenticationProvider;
+import org.springframework.security.config.annotation.method.configuration.EnableMethodSecurity;
+import org.springframework.security.core.Authentication;
+import org.springframework.security.core.context.SecurityContextHolder;
+import org.springframework.security.core.userdetails.User;
+import org.springframework.security.core.userdetails.UserDetails;
+import org.springframework.security.core.userdetails.UserDetailsService;
+
+/** Copies as a running application sees them. */
+class ApplicationTest extends FleetTest {
+
+    static class Users implements UserDetailsService {
+        @Autowired
+        Database database;
+
+        @Override
+        @StampedeSafe(ttl = "1m")
+        public UserDetails loadUserByUsername(String name) {
+            database.read(name);
+            return User.withUsername(name)
+                    .password("{noop}secret")
+                    .roles("USER")
+                    .build();
+        }
+    }
+
+    /** A mutable bean, which nothing but the context tells from data. */
+    static class Counter {
+        int count;
+    }
+
+    @EnableMethodSecurity
+    static class Secured {}
+
+    static class Lists {
+        @Autowired
+        Counter counter;
+
+        @StampedeSafe(ttl = "1m")
+        public List<Counter> counters() {
+            return new ArrayList<>(List.of(counter, new Counter()));
+        }
+
+        @PostFilter("filterObject == authentication.name")
+        @StampedeSafe(name = "shared", ttl = "1m")
+        public List<String> shared() {
+            return new ArrayList<>(List.of("ann", "bob"));
+        }
+
+        @PostFilter("filterObject == authentication.name")
+        @StampedeSafe(ttl = "1m")
+        public List<String> immutable() {
+            return List.of("ann", "bob");
+        }
+    }
+
+    @AfterEach
+    void signOut() {
+        SecurityContextHolder.clearContext();
+    }
+
+    @Test
+    void aCachedUserCanLogInAgainAfterTheirPasswordWasErased() {
+        UserDetailsService users = app(Mode.LOCAL, Users.class).start().bean(UserDetailsService.class);
+        ProviderManager logins = new ProviderManager(new DaoAuthenticationProvider(users));
+
+        for (int i = 0; i < 3; i++) {
+            Authentication login =
+                    logins.authenticate(UsernamePasswordAuthenticationToken.unauthenticated("ann", "secret"));
+
+            assertThat(login.isAuthenticated()).isTrue();
+            assertThat(((UserDetails) login.getPrincipal()).getPassword()).isNull();
+        }
+        assertThat(database.loads()).isOne();
+    }
+
+    @Test
+    void aBeanInAValueKeepsItsIdentity() {
+        Node node = app(Mode.LOCAL, Lists.class, Counter.class).start();
+        node.bean(Lists.class).counters().forEach(counter -> counter.count++);
+
+        List<Counter> hit = node.bean(Lists.class).counters();
+
+        assertThat(hit.get(0)).isSameAs(node.bean(Counter.class));
+        assertThat(hit.get(1).count).isZero();
+    }
+
+    @Test
+    void postFilterGetsItsOwnCollectionWhereTheCachedOneIsShared() {
+        Lists lists = app(Mode.LOCAL, Secured.class, Lists.class, Counter.class)
+                .properties("stampede.caches.shared.copy=false")
+                .start()
+                .bean(Lists.class);
+
+        for (String name : List.of("ann", "bob", "ann")) {
+            SecurityContextHolder.getContext().setAuthentication(new TestingAuthenticationToken(name, "", "ROLE_USER"));
+
+            assertThat(lists.shared()).containsExactly(name);
+            assertThat(lists.immutable()).containsExactly(name);
+        }
+    }
+}

@@ -1,0 +1,55 @@
+package io.stampede.redis.eviction;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.time.Duration;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class OutageTtlRuleTest {
+
+    private static final long SECOND = 1_000_000_000;
+
+    private final EvictedCaches evictedCaches = new EvictedCaches();
+    private final OutageTtl outageTtl = new OutageTtl(Duration.ofSeconds(5), evictedCaches, 2);
+
+    @BeforeEach
+    void evictProducts() {
+        evictedCaches.expect("products", false);
+    }
+
+    private boolean isOverdue(String cache, long loadedAt, long now) {
+        return outageTtl.of(cache).isOverdue((now - loadedAt) * SECOND, now * SECOND, false);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"-3600, 5", "-1, 5", "1, 6", "5, 20", "20, 80", "299, 1196"})
+    void aValueLastsTheLongerTheLaterAfterASilenceItWasLoaded(long loadedAt, long overdueAt) {
+        outageTtl.silentSince(0, 0);
+
+        assertThat(isOverdue("products", loadedAt, overdueAt - 1)).isFalse();
+        assertThat(isOverdue("products", loadedAt, overdueAt)).isTrue();
+        assertThat(isOverdue("countries", loadedAt, overdueAt)).isFalse();
+    }
+
+    @Test
+    void aValueFromFiveMinutesAfterTheSilenceIsNeverOverdue() {
+        outageTtl.silentSince(0, 0);
+
+        assertThat(isOverdue("products", 300, 86_400)).isFalse();
+    }
+
+    @Test
+    void nothingIsOverdueOnceTheNodeIsBackInEveryPartition() {
+        outageTtl.silentSince(0, 0);
+        outageTtl.silentSince(1, 0);
+
+        outageTtl.silentSince(0, OutageTtl.NOBODY_IS_SILENT);
+        assertThat(isOverdue("products", -1, 10)).isTrue();
+
+        outageTtl.silentSince(1, OutageTtl.NOBODY_IS_SILENT);
+        assertThat(isOverdue("products", -1, 10)).isFalse();
+    }
+}

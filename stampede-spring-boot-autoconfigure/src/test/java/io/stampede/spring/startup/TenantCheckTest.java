@@ -1,0 +1,165 @@
+package io.stampede.spring.startup;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+
+import io.stampede.StampedeSafe;
+import io.stampede.fixture.FleetTest;
+import io.stampede.fixture.Tenant;
+import io.stampede.core.policy.SetupException;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.cache.Cache;
+import org.springframework.cache.CacheManager;
+import org.springframework.cache.annotation.CachingConfigurer;
+import org.springframework.cache.annotation.EnableCaching;
+import org.springframework.cache.caffeine.CaffeineCacheManager;
+import org.springframework.cache.concurrent.ConcurrentMapCache;
+import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
+import org.springframework.cache.interceptor.CacheResolver;
+import org.springframework.cache.support.CompositeCacheManager;
+import org.springframework.cache.transaction.TransactionAwareCacheManagerProxy;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Lazy;
+import org.springframework.context.annotation.Primary;
+import org.springframework.context.annotation.Scope;
+import org.springframework.context.annotation.ScopedProxyMode;
+import org.springframework.data.redis.cache.RedisCacheManager;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+
+class TenantCheckTest extends FleetTest {
+
+    static class Orders {
+        @StampedeSafe(name = "orders", ttl = "1h")
+        public String find(long id) {
+            return Tenant.name() + id;
+        }
+    }
+
+    static class ByTenant extends ConcurrentMapCacheManager {
+        @Override
+        public Cache getCache(String name) {
+            return super.getCache(Tenant.name() + ":" + name);
+        }
+    }
+
+    static class Wrapped {
+        @Bean
+        @Lazy
+        CacheManager cacheManager() {
+            return new CompositeCacheManager(new TransactionAwareCacheManagerProxy(new ByTenant()));
+        }
+    }
+
+    static class Resolving {
+        @Bean
+        CacheResolver resolver() {
+            return call -> List.of(new ConcurrentMapCache(Tenant.name()));
+        }
+    }
+
+    @EnableCaching
+    static class Configuring implements CachingConfigurer {
+        @Override
+        public CacheManager cacheManager() {
+            return new ByTenant();
+        }
+    }
+
+    static class OneForEachTenant {
+        @Bean
+        @Scope(scopeName = "tenant", proxyMode = ScopedProxyMode.INTERFACES)
+        CacheManager cacheManager() {
+            return new ConcurrentMapCacheManager();
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(classes = {ByTenant.class, Wrapped.class, Resolving.class, Configuring.class, OneForEachTenant.class})
+    void refusesToStartWhereSpringMayChooseByTenant(Class<?> caching) {
+        assertThatExceptionOfType(SetupException.class)
+                .isThrownBy(app(Orders.class, caching)::start)
+                .withMessageContainingAll("by tenant", "KeyScope", "stampede.caches.orders.scoped=false");
+    }
+
+    static class Counting extends ConcurrentMapCacheManager {
+        public int count() {
+            return getCacheNames().size();
+        }
+    }
+
+    static class TwoManagers {
+        @Bean
+        CacheManager reference() {
+            return new Counting();
+        }
+
+        @Bean
+        @Primary
+        CacheManager perTenant() {
+            return new ByTenant();
+        }
+    }
+
+    @Test
+    void namesEveryManagerThatCouldBeChoosing() {
+        assertThatExceptionOfType(SetupException.class)
+                .isThrownBy(app(Orders.class, TwoManagers.class)::start)
+                .withMessageContainingAll(
+                        "'reference'", Counting.class.getName(), "'perTenant'", ByTenant.class.getName());
+    }
+
+    @Test
+    void aKeyScopeKeepsTheTenantsApart() {
+        Orders orders = app(Orders.class, ByTenant.class, Tenant.class).start().bean(Orders.class);
+
+        assertThat(Tenant.as("a", () -> orders.find(1))).isEqualTo("a1");
+        assertThat(Tenant.as("b", () -> orders.find(1))).isEqualTo("b1");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"stampede.caches.orders.scoped=false", "stampede.defaults.scoped=false"})
+    void theApplicationMaySayThatEntriesAreShared(String property) {
+        assertShared(
+                app(Orders.class, ByTenant.class).properties(property).start().bean(Orders.class));
+    }
+
+    @Test
+    void oneCacheCannotSpeakForAnother() {
+        assertThatExceptionOfType(SetupException.class)
+                .isThrownBy(app(Orders.class, ByTenant.class)
+                        .properties(
+                                "stampede.caches.orders.scoped=false",
+                                "stampede.caches.notes.programmatic=true",
+                                "stampede.caches.notes.ttl=1h")::start)
+                .withMessageContainingAll(ByTenant.class.getName(), "[notes]");
+    }
+
+    @EnableCaching
+    static class Stock {
+        @Bean
+        CacheManager cacheManager() {
+            CacheManager configured = new CaffeineCacheManager() {
+                {
+                    setAllowNullValues(false);
+                }
+            };
+            return new CompositeCacheManager(
+                    new TransactionAwareCacheManagerProxy(configured),
+                    RedisCacheManager.create(new LettuceConnectionFactory()),
+                    new ConcurrentMapCacheManager());
+        }
+    }
+
+    @Test
+    void stockManagersPass() {
+        assertShared(app(Orders.class, Stock.class).start().bean(Orders.class));
+    }
+
+    private static void assertShared(Orders orders) {
+        assertThat(Tenant.as("a", () -> orders.find(1))).isEqualTo("a1");
+        assertThat(Tenant.as("b", () -> orders.find(1))).isEqualTo("a1");
+    }
+}
