@@ -87,7 +87,8 @@ class ArchitectureTest {
     @ArchTest
     static final ArchRule THE_ENGINE_KNOWS_NO_FRAMEWORK = classes()
             .that()
-            .resideInAnyPackage(packages("core.cache", "core.load", "core.warm", "core.store", "core.budget", "core.concurrent"))
+            .resideInAnyPackage(
+                    packages("core.cache", "core.load", "core.warm", "core.store", "core.budget", "core.concurrent"))
             .should()
             .onlyDependOnClassesThat()
             .resideInAnyPackage("java..", "io.stampede..", "org.jspecify..", "org.apache.commons.logging..");

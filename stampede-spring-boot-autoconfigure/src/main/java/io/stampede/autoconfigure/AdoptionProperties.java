@@ -1,7 +1,6 @@
 package io.stampede.autoconfigure;
 
 import io.stampede.Mode;
-import io.stampede.spring.adopt.AdoptionSettings;
 import io.stampede.core.cache.Caches;
 import io.stampede.core.cache.NamedCache;
 import io.stampede.core.cache.Upstream;
@@ -9,6 +8,7 @@ import io.stampede.core.local.LocalBackend;
 import io.stampede.core.policy.Policy;
 import io.stampede.core.policy.Setting;
 import io.stampede.core.policy.SettingValue;
+import io.stampede.spring.adopt.AdoptionSettings;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Objects;

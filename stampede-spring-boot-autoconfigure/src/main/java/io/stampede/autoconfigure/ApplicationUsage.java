@@ -1,7 +1,7 @@
 package io.stampede.autoconfigure;
 
-import io.stampede.spring.method.BeanIndex;
 import io.stampede.core.cache.Caches;
+import io.stampede.spring.method.BeanIndex;
 import io.stampede.spring.transaction.Usage;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.SmartInitializingSingleton;

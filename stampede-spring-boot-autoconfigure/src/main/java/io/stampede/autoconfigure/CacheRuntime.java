@@ -1,10 +1,5 @@
 package io.stampede.autoconfigure;
 
-import io.stampede.core.concurrent.ElasticPool;
-import io.stampede.core.concurrent.Entropy;
-import io.stampede.core.concurrent.Threads;
-import io.stampede.core.concurrent.Time;
-import io.stampede.objects.copy.ValueCopier;
 import io.stampede.core.cache.Answers;
 import io.stampede.core.cache.BlockedLoads;
 import io.stampede.core.cache.Caches;
@@ -12,7 +7,12 @@ import io.stampede.core.cache.ConnectionPools;
 import io.stampede.core.cache.EngineContext;
 import io.stampede.core.cache.RefreshChecker;
 import io.stampede.core.cache.Telemetry;
+import io.stampede.core.concurrent.ElasticPool;
+import io.stampede.core.concurrent.Entropy;
+import io.stampede.core.concurrent.Threads;
+import io.stampede.core.concurrent.Time;
 import io.stampede.core.local.LocalBackend;
+import io.stampede.objects.copy.ValueCopier;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Executor;

@@ -1,9 +1,9 @@
 package io.stampede.autoconfigure;
 
-import io.stampede.spring.method.Operation;
 import io.stampede.objects.model.ClassInfo;
 import io.stampede.objects.model.DeclaredClasses;
 import io.stampede.objects.model.KnownField;
+import io.stampede.spring.method.Operation;
 import java.lang.reflect.Method;
 import java.lang.reflect.Type;
 import java.util.ArrayList;

@@ -1,12 +1,12 @@
 package io.stampede.autoconfigure;
 
 import io.stampede.KeyScope;
+import io.stampede.core.cache.Caches;
 import io.stampede.monitor.endpoint.FleetInspector;
 import io.stampede.monitor.endpoint.Inspector;
 import io.stampede.monitor.endpoint.KeyVisibility;
 import io.stampede.spring.adopt.Adoption;
 import io.stampede.spring.context.LazyBean;
-import io.stampede.core.cache.Caches;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;

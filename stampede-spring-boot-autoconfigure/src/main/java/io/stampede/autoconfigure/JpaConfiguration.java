@@ -1,14 +1,14 @@
 package io.stampede.autoconfigure;
 
-import io.stampede.spring.startup.TenantSource;
 import io.stampede.core.concurrent.Time;
-import io.stampede.spring.context.LazyBean;
 import io.stampede.objects.copy.CopyRule;
 import io.stampede.objects.copy.ValueCopier;
+import io.stampede.spring.context.LazyBean;
 import io.stampede.spring.jpa.EntityCopyRule;
 import io.stampede.spring.jpa.HibernateContexts;
 import io.stampede.spring.jpa.HibernateTenants;
 import io.stampede.spring.jpa.Sessions;
+import io.stampede.spring.startup.TenantSource;
 import io.stampede.spring.transaction.PersistenceContexts;
 import io.stampede.spring.transaction.Usage;
 import org.springframework.beans.factory.ObjectProvider;

@@ -1,9 +1,9 @@
 package io.stampede.autoconfigure;
 
+import io.stampede.core.policy.Setting;
 import io.stampede.monitor.endpoint.OtherCache;
 import io.stampede.spring.adopt.Adoption;
 import io.stampede.spring.adopt.CacheSurvey;
-import io.stampede.core.policy.Setting;
 import java.util.List;
 import org.springframework.cache.interceptor.CacheableOperation;
 

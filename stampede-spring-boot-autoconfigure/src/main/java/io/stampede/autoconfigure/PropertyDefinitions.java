@@ -4,13 +4,13 @@ import io.stampede.Mode;
 import io.stampede.core.cache.Caches;
 import io.stampede.core.cache.NamedCache;
 import io.stampede.core.cache.Upstream;
-import io.stampede.spring.call.CacheDefinitions;
 import io.stampede.core.local.LocalBackend;
 import io.stampede.core.policy.Policy;
 import io.stampede.core.policy.Setting;
 import io.stampede.core.policy.SettingValue;
 import io.stampede.core.policy.SetupException;
 import io.stampede.core.store.Backend;
+import io.stampede.spring.call.CacheDefinitions;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -145,8 +145,9 @@ final class PropertyDefinitions implements CacheDefinitions {
     @Override
     public void defineProgrammatic() {
         Map<String, List<String>> owners = new HashMap<>();
-        declarations.forEach((name, declaration) -> owners.computeIfAbsent(Setting.relaxed(name), key -> new ArrayList<>())
-                .add(declaration.owner));
+        declarations.forEach(
+                (name, declaration) -> owners.computeIfAbsent(Setting.relaxed(name), key -> new ArrayList<>())
+                        .add(declaration.owner));
         properties.caches().forEach((name, own) -> {
             String path = Setting.path("caches", name);
             // A cache that this property has declared is defined again, since another thread may be only halfway.
@@ -159,7 +160,6 @@ final class PropertyDefinitions implements CacheDefinitions {
             }
         });
     }
-
 
     @Override
     public void prepareTagEvictions() {

@@ -1,8 +1,8 @@
 package io.stampede.autoconfigure;
 
+import io.stampede.objects.key.Keys;
 import io.stampede.spring.adopt.CacheKind;
 import io.stampede.spring.adopt.GeneralCacheKind;
-import io.stampede.objects.key.Keys;
 import java.lang.reflect.Method;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;

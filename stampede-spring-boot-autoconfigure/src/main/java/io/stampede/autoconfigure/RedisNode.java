@@ -1,17 +1,17 @@
 package io.stampede.autoconfigure;
 
-import io.stampede.objects.codec.Codec;
-import io.stampede.objects.codec.Codecs;
 import io.stampede.core.concurrent.Time;
-import io.stampede.objects.copy.ValueCopier;
 import io.stampede.core.local.LocalBackend;
 import io.stampede.core.policy.Policy;
 import io.stampede.core.policy.SettingValue;
 import io.stampede.core.policy.SetupException;
-import io.stampede.redis.RedisBackend;
-import io.stampede.redis.RedisSettings;
 import io.stampede.core.store.Backend;
 import io.stampede.core.store.Peers;
+import io.stampede.objects.codec.Codec;
+import io.stampede.objects.codec.Codecs;
+import io.stampede.objects.copy.ValueCopier;
+import io.stampede.redis.RedisBackend;
+import io.stampede.redis.RedisSettings;
 import java.lang.reflect.Type;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -1,11 +1,11 @@
 package io.stampede.autoconfigure;
 
+import io.stampede.core.cache.Caches;
 import io.stampede.monitor.endpoint.DashboardEndpoint;
 import io.stampede.monitor.endpoint.DeleteGuard;
 import io.stampede.monitor.endpoint.FleetInspector;
 import io.stampede.monitor.endpoint.Inspector;
 import io.stampede.monitor.endpoint.StampedeEndpoint;
-import io.stampede.core.cache.Caches;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.actuate.autoconfigure.endpoint.expose.EndpointExposure;
 import org.springframework.boot.autoconfigure.AutoConfiguration;

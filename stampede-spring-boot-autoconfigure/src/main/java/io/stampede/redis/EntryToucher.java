@@ -1,15 +1,15 @@
 package io.stampede.redis;
 
 import io.stampede.core.concurrent.Time;
-import io.stampede.redis.client.Command;
-import io.stampede.redis.client.KeyLayout;
-import io.stampede.redis.client.RedisContext;
-import io.stampede.redis.client.Script;
 import io.stampede.core.store.Count;
 import io.stampede.core.store.Counts;
 import io.stampede.core.store.Entry;
 import io.stampede.core.store.KeyState;
 import io.stampede.core.store.Store;
+import io.stampede.redis.client.Command;
+import io.stampede.redis.client.KeyLayout;
+import io.stampede.redis.client.RedisContext;
+import io.stampede.redis.client.Script;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.HashMap;

@@ -1,20 +1,19 @@
 package io.stampede.redis;
 
-import io.stampede.core.local.ServingCondition;
-import java.util.function.Consumer;
-
 import io.stampede.core.local.LocalBackend;
+import io.stampede.core.local.ServingCondition;
 import io.stampede.core.policy.Policy;
-import io.stampede.redis.eviction.LocalLease;
-import io.stampede.redis.eviction.LocalLeases;
-import io.stampede.redis.eviction.OutageTtl;
 import io.stampede.core.store.Backend;
 import io.stampede.core.store.Change;
 import io.stampede.core.store.Counts;
 import io.stampede.core.store.Store;
+import io.stampede.redis.eviction.LocalLease;
+import io.stampede.redis.eviction.LocalLeases;
+import io.stampede.redis.eviction.OutageTtl;
 import java.lang.reflect.Type;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**

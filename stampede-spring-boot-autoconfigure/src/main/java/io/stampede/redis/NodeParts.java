@@ -1,7 +1,5 @@
 package io.stampede.redis;
 
-import io.stampede.redis.eviction.HeardEvictions;
-
 import io.stampede.core.concurrent.Entropy;
 import io.stampede.core.concurrent.Time;
 import io.stampede.core.local.LocalBackend;
@@ -13,6 +11,7 @@ import io.stampede.redis.client.RedisDriver;
 import io.stampede.redis.client.Subscriber;
 import io.stampede.redis.eviction.EvictedCaches;
 import io.stampede.redis.eviction.Evictions;
+import io.stampede.redis.eviction.HeardEvictions;
 import io.stampede.redis.eviction.InvalidationMessage;
 import io.stampede.redis.eviction.LocalLeases;
 import io.stampede.redis.eviction.NearCacheLease;
@@ -96,7 +95,15 @@ final class NodeParts {
                 new HeardEvictions(nearCacheLeases, localLeases, subscriber::isListening, availability, time);
         context = new StoreContext(redis, leases, nearCacheLeases, offlineRules, heard, time);
         evictions = new Evictions(
-                redis, nearCacheLeases, nearCache, localLeases, subscriber, leases::onEvicted, evictedCaches, heard, time);
+                redis,
+                nearCacheLeases,
+                nearCache,
+                localLeases,
+                subscriber,
+                leases::onEvicted,
+                evictedCaches,
+                heard,
+                time);
         Recoveries recoveries = new Recoveries(redis, evictions, nearCacheLeases, evictedCaches, outageTtl, time);
         automaticLimits = new FleetLimits(availability.of(0));
         heartbeat = new Heartbeat(

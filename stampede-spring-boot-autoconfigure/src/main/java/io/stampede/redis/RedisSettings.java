@@ -1,8 +1,8 @@
 package io.stampede.redis;
 
+import io.stampede.core.policy.Policy;
 import io.stampede.objects.codec.Codec;
 import io.stampede.objects.copy.ValueCopier;
-import io.stampede.core.policy.Policy;
 import java.lang.reflect.Type;
 import java.time.Duration;
 import java.util.function.BiFunction;

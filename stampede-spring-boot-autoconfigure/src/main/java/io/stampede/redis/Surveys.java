@@ -2,11 +2,11 @@ package io.stampede.redis;
 
 import io.stampede.core.concurrent.Threads;
 import io.stampede.core.concurrent.Time;
+import io.stampede.core.store.Peers;
 import io.stampede.redis.client.Command;
 import io.stampede.redis.client.RedisContext;
 import io.stampede.redis.client.Reply;
 import io.stampede.redis.client.Script;
-import io.stampede.core.store.Peers;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Base64;

@@ -7,11 +7,11 @@ import static org.awaitility.Awaitility.await;
 
 import io.stampede.Mode;
 import io.stampede.core.concurrent.Time;
-import io.stampede.objects.copy.ValueCopier;
+import io.stampede.core.store.Backend;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
-import io.stampede.core.store.Backend;
+import io.stampede.objects.copy.ValueCopier;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;

@@ -75,7 +75,8 @@ class RuntimeHintsTest {
                 .matches(reflection().onType(StampedeProperties.Upstream.class))
                 .matches(reflection().onMethodInvocation(CacheProperties.Lease.class, "minInterval"))
                 .matches(reflection().onMethodInvocation(StampedeProperties.Upstream.class, "queue"))
-                .matches(reflection().onType(TypeReference.of("io.stampede.monitor.endpoint.RefusedRequestException$Problem")))
+                .matches(reflection()
+                        .onType(TypeReference.of("io.stampede.monitor.endpoint.RefusedRequestException$Problem")))
                 .matches(reflection().onType(TypeReference.of("io.stampede.monitor.endpoint.KeyReport")));
     }
 }

@@ -3,12 +3,12 @@ package io.stampede.differential;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stampede.Mode;
+import io.stampede.core.store.Count;
 import io.stampede.differential.Call.Target;
 import io.stampede.fixture.App;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Tenant;
-import io.stampede.core.store.Count;
 import io.stampede.testing.RedisServer;
 import io.stampede.testing.Slow;
 import java.util.ArrayList;

@@ -3,10 +3,10 @@ package io.stampede.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.stampede.core.store.Backend.State;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
-import io.stampede.core.store.Backend.State;
 import io.stampede.testing.RedisServer;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;

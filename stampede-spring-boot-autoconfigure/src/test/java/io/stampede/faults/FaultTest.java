@@ -3,11 +3,11 @@ package io.stampede.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.stampede.core.store.Backend.State;
 import io.stampede.fixture.App;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
-import io.stampede.core.store.Backend.State;
 import io.stampede.testing.RedisServer;
 import io.stampede.testing.Slow;
 import java.util.List;

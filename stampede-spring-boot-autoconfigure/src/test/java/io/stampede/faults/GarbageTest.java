@@ -3,8 +3,8 @@ package io.stampede.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.stampede.fixture.Node;
 import io.stampede.core.store.Backend.State;
+import io.stampede.fixture.Node;
 import io.stampede.testing.RedisServer;
 import java.util.List;
 import org.junit.jupiter.api.Test;

@@ -81,7 +81,9 @@ class HostedServerTest extends FaultTest {
                 }
             }
         }
-        assertThat(kinds).as("the kinds of key that were touched").contains("e", "g", "k", "l", "nodes", "probe", "stamps", "u");
+        assertThat(kinds)
+                .as("the kinds of key that were touched")
+                .contains("e", "g", "k", "l", "nodes", "probe", "stamps", "u");
     }
 
     @Test
@@ -139,11 +141,13 @@ class HostedServerTest extends FaultTest {
         Monitor monitor = closing(new Monitor(redis));
         AtomicInteger rounds = new AtomicInteger();
 
-        await().atMost(Duration.ofSeconds(20)).pollInterval(Duration.ofMillis(50)).until(() -> {
-            node.bean(Catalogue.class).findAll(skus);
-            rounds.incrementAndGet();
-            return secondsUnused("filler2000") >= 5;
-        });
+        await().atMost(Duration.ofSeconds(20))
+                .pollInterval(Duration.ofMillis(50))
+                .until(() -> {
+                    node.bean(Catalogue.class).findAll(skus);
+                    rounds.incrementAndGet();
+                    return secondsUnused("filler2000") >= 5;
+                });
         assertThat(requestsForEntries(monitor)).hasSizeLessThan(rounds.get() / 2);
         assertThat(secondsUnused(entry(1))).as("an entry that nobody reads").isGreaterThanOrEqualTo(5);
         monitor.close();

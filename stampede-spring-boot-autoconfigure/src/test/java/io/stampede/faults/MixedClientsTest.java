@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import io.stampede.core.store.Backend.State;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Node;
-import io.stampede.core.store.Backend.State;
 import io.stampede.testing.Processes;
 import io.stampede.testing.RedisServer;
 import java.time.Duration;

@@ -5,11 +5,11 @@ import static org.awaitility.Awaitility.await;
 
 import io.stampede.Mode;
 import io.stampede.StampedeSafe;
+import io.stampede.core.store.Backend.State;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
-import io.stampede.core.store.Backend.State;
 import io.stampede.testing.RedisServer;
 import java.time.Duration;
 import java.util.List;

@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import io.stampede.fixture.App;
-import io.stampede.fixture.Node;
 import io.stampede.core.policy.SetupException;
 import io.stampede.core.store.Backend.State;
+import io.stampede.fixture.App;
+import io.stampede.fixture.Node;
 import io.stampede.testing.RedisCluster;
 import io.stampede.testing.RedisServer;
 import java.io.IOException;

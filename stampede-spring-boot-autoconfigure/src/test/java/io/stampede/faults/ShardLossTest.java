@@ -3,11 +3,11 @@ package io.stampede.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.stampede.core.store.Backend.State;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.Node;
 import io.stampede.redis.client.KeyLayout;
-import io.stampede.core.store.Backend.State;
 import io.stampede.testing.RedisCluster;
 import io.stampede.testing.RedisServer;
 import java.time.Duration;

@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.lettuce.core.resource.ClientResources;
+import io.stampede.core.store.Backend.State;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
-import io.stampede.core.store.Backend.State;
 import io.stampede.testing.RedisCluster;
 import io.stampede.testing.RedisSentinel;
 import io.stampede.testing.RedisServer;
@@ -226,7 +226,8 @@ class TopologyTest extends FaultTest {
         String user = addUser("only", servers);
         String kind = inCluster ? "cluster" : "masterreplica";
 
-        assertSharing(products("spring.data.redis." + kind + ".nodes=" + servers.get(0).address())
+        assertSharing(products(
+                        "spring.data.redis." + kind + ".nodes=" + servers.get(0).address())
                 .properties("spring.data.redis.username=" + user)
                 .start(2));
 
@@ -239,7 +240,8 @@ class TopologyTest extends FaultTest {
     void aRefreshedConnectionFactoryIsFollowed(String kind, boolean sharesThreads) {
         List<RedisServer> servers = kind.equals("cluster") ? cluster.primaries() : List.of(ownRedis());
         AtomicReference<String> user = new AtomicReference<>(addUser("old", servers));
-        String[] connection = kind.equals("cluster") ? cluster.properties() : servers.get(0).properties();
+        String[] connection =
+                kind.equals("cluster") ? cluster.properties() : servers.get(0).properties();
         Node node = products(connection)
                 .prepared(context -> RefreshedFactory.register(context, () -> {
                     LettuceClientConfigurationBuilder settings = LettuceClientConfiguration.builder();

@@ -7,9 +7,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.stampede.UpstreamBusyException;
+import io.stampede.core.store.Backend.State;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
-import io.stampede.core.store.Backend.State;
 import io.stampede.testing.RedisProxy;
 import io.stampede.testing.RedisServer;
 import java.time.Duration;

@@ -68,7 +68,8 @@ abstract class AbstractHistoryTest extends FleetTest {
         if (number == 0 && copies) {
             app.properties("stampede.caches.MIDDLE.mode=LOCAL");
         }
-        return app.with(Layers.class).prepared(context ->
+        return app.with(Layers.class)
+                .prepared(context ->
                         context.registerBean("rows", Rows.class, () -> new Rows(number, history, SEED + number)))
                 .properties("stampede.defaults.near-cache=" + copies, "stampede.upstreams.db.concurrency=3")
                 // The checker holds this cache to outage-ttl, which applies only while permits are spare.

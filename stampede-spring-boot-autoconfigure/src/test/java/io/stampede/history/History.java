@@ -8,7 +8,12 @@ import java.util.concurrent.ConcurrentLinkedQueue;
  *
  * @param layeredReads the calls that got a row's value through the {@link Layers}
  */
-record History(Collection<Read> reads, Collection<Read> layeredReads, Collection<Load> loads, Collection<Write> writes, Collection<Fault> faults) {
+record History(
+        Collection<Read> reads,
+        Collection<Read> layeredReads,
+        Collection<Load> loads,
+        Collection<Write> writes,
+        Collection<Fault> faults) {
 
     History() {
         this(

@@ -2,12 +2,12 @@ package io.stampede.history;
 
 import static org.awaitility.Awaitility.await;
 
+import io.stampede.core.store.Backend;
 import io.stampede.faults.NodeClock;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.Node;
 import io.stampede.history.History.Fault;
 import io.stampede.history.History.Fault.Effect;
-import io.stampede.core.store.Backend;
 import io.stampede.testing.RedisProxy;
 import io.stampede.testing.RedisServer;
 import java.time.Duration;

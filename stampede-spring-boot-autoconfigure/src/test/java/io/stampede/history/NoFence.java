@@ -32,8 +32,11 @@ final class NoFence implements BeanPostProcessor {
         return around(
                 opening,
                 "apply",
-                apply -> backend.apply(((List<?>) apply.getArguments()[0])
-                        .stream().map(change -> withRealStore((Change) change)).toList(),
+                apply -> backend.apply(
+                        ((List<?>) apply.getArguments()[0])
+                                .stream()
+                                        .map(change -> withRealStore((Change) change))
+                                        .toList(),
                         apply.getArguments().length > 1 ? (Runnable) apply.getArguments()[1] : () -> {}));
     }
 

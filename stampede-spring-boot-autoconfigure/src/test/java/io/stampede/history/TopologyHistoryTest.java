@@ -3,12 +3,12 @@ package io.stampede.history;
 import static org.awaitility.Awaitility.await;
 
 import io.stampede.Mode;
+import io.stampede.core.store.Backend;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.Node;
 import io.stampede.history.History.Fault;
 import io.stampede.history.History.Fault.Effect;
 import io.stampede.redis.client.KeyLayout;
-import io.stampede.core.store.Backend;
 import io.stampede.testing.RedisCluster;
 import io.stampede.testing.RedisSentinel;
 import io.stampede.testing.RedisServer;

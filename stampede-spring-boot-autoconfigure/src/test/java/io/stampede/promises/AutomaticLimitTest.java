@@ -1,7 +1,5 @@
 package io.stampede.promises;
 
-import java.util.concurrent.atomic.AtomicBoolean;
-
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -25,6 +23,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
@@ -115,8 +114,8 @@ class AutomaticLimitTest extends FleetTest {
                 .bean(Lookups.class);
 
         // Only an event loop can queue them all, since any other thread blocks for each permit.
-        List<CompletableFuture<Long>> values = Mono.fromCallable(
-                        () -> IntStream.range(0, 10_000).mapToObj(lookups::later).toList())
+        List<CompletableFuture<Long>> values = Mono.fromCallable(() ->
+                        IntStream.range(0, 10_000).mapToObj(lookups::later).toList())
                 .subscribeOn(Schedulers.parallel())
                 .block();
 

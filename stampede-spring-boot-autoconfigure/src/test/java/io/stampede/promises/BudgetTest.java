@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.stampede.Mode;
 import io.stampede.UpstreamBusyException;
+import io.stampede.core.store.Count;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.EveryMode;
@@ -14,7 +15,6 @@ import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
-import io.stampede.core.store.Count;
 import io.stampede.testing.Slow;
 import java.time.Duration;
 import java.util.ArrayList;

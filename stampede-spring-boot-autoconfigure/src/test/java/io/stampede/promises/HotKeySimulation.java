@@ -1,23 +1,23 @@
 package io.stampede.promises;
 
-import io.stampede.core.concurrent.WaitStrategy;
 import io.stampede.core.cache.Answers;
 import io.stampede.core.cache.Caches;
 import io.stampede.core.cache.EngineContext;
 import io.stampede.core.cache.LoadContext;
 import io.stampede.core.cache.Telemetry;
 import io.stampede.core.cache.TypedCache;
+import io.stampede.core.concurrent.WaitStrategy;
 import io.stampede.core.load.CacheRead;
 import io.stampede.core.load.Loader;
 import io.stampede.core.load.ReadRequest;
-import io.stampede.fixture.Backends;
-import io.stampede.fixture.ManualTime;
 import io.stampede.core.policy.Policy;
 import io.stampede.core.store.Address;
 import io.stampede.core.store.Backend;
 import io.stampede.core.store.Counts;
 import io.stampede.core.store.Entry;
 import io.stampede.core.store.Store;
+import io.stampede.fixture.Backends;
+import io.stampede.fixture.ManualTime;
 import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.List;

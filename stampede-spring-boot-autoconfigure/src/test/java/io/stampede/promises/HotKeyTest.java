@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.within;
 
 import io.stampede.Mode;
 import io.stampede.Refresh;
-import io.stampede.fixture.FleetTest;
 import io.stampede.core.policy.Policy;
+import io.stampede.fixture.FleetTest;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;

@@ -5,13 +5,13 @@ import static org.awaitility.Awaitility.await;
 
 import io.stampede.Mode;
 import io.stampede.StampedeSafe;
+import io.stampede.core.store.Backend;
+import io.stampede.core.store.Count;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
-import io.stampede.core.store.Backend;
-import io.stampede.core.store.Count;
 import io.stampede.testing.RedisServer;
 import io.stampede.testing.Slow;
 import java.time.Duration;

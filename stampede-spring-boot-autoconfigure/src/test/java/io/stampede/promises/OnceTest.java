@@ -6,13 +6,13 @@ import static org.awaitility.Awaitility.await;
 
 import io.stampede.Mode;
 import io.stampede.StampedeSafe;
+import io.stampede.core.store.Count;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.EveryMode;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
-import io.stampede.core.store.Count;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;

@@ -7,11 +7,11 @@ import static org.awaitility.Awaitility.await;
 import io.stampede.Mode;
 import io.stampede.StampedeBatch;
 import io.stampede.StampedeSafe;
+import io.stampede.core.store.Count;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
-import io.stampede.core.store.Count;
 import io.stampede.testing.Slow;
 import java.util.Collection;
 import java.util.List;
@@ -107,8 +107,8 @@ class PrivateResultsTest extends FleetTest {
         var others = callers(3, i -> read.apply(nodes.get(i / 2), () -> "user " + i));
         others.forEach(other -> await().until(other::isWaiting));
         first.open();
-        await().until(() -> leader.isDone()
-                && (database.running() == 3 || others.stream().anyMatch(Caller::isDone)));
+        await().until(() ->
+                leader.isDone() && (database.running() == 3 || others.stream().anyMatch(Caller::isDone)));
         rest.open();
         assertThat(results(others)).containsExactly("user 0", "user 1", "user 2");
         return leader;

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stampede.Mode;
 import io.stampede.StampedeSafe;
+import io.stampede.core.concurrent.Time;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.FleetTest;
@@ -11,7 +12,6 @@ import io.stampede.fixture.Gate;
 import io.stampede.fixture.ManualTime;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
-import io.stampede.core.concurrent.Time;
 import io.stampede.redis.client.KeyLayout;
 import io.stampede.testing.Slow;
 import java.time.Duration;
@@ -53,7 +53,10 @@ class ReplicaLagTest extends FleetTest {
     }
 
     private Node alone(String... properties) {
-        return app(Mode.LOCAL, Products.class).bean(Time.class, time).properties(properties).start();
+        return app(Mode.LOCAL, Products.class)
+                .bean(Time.class, time)
+                .properties(properties)
+                .start();
     }
 
     private static String find(Node node, long id) {
@@ -62,7 +65,9 @@ class ReplicaLagTest extends FleetTest {
 
     private static List<String> readAll(Node node) {
         return List.of(
-                find(node, 1), node.bean(Shop.class).offer(2), node.bean(Shop.class).stock(3));
+                find(node, 1),
+                node.bean(Shop.class).offer(2),
+                node.bean(Shop.class).stock(3));
     }
 
     @Slow
@@ -70,7 +75,8 @@ class ReplicaLagTest extends FleetTest {
     @CsvSource({"LOCAL, true", "XFETCH, true", "LEASE, true", "LEASE, false"})
     void whatWasLoadedSoonAfterAnEvictionIsLoadedOnceMore(Mode mode, boolean nearCache) {
         List<Node> nodes = fleet(mode)
-                .properties(mode == Mode.LOCAL ? new String[0] : new String[] {"stampede.defaults.near-cache=" + nearCache})
+                .properties(
+                        mode == Mode.LOCAL ? new String[0] : new String[] {"stampede.defaults.near-cache=" + nearCache})
                 .start(2);
         Node evictor = nodes.get(0);
         Node other = nodes.get(1);

@@ -5,12 +5,12 @@ import static org.awaitility.Awaitility.await;
 
 import io.stampede.Mode;
 import io.stampede.core.budget.Budget;
+import io.stampede.core.store.Backend;
 import io.stampede.fixture.App;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
-import io.stampede.core.store.Backend;
 import io.stampede.testing.RedisServer;
 import io.stampede.testing.Slow;
 import java.time.Duration;

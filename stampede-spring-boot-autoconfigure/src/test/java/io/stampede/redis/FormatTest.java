@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.stampede.Mode;
 import io.stampede.StampedeSafe;
+import io.stampede.core.store.Change;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
@@ -15,7 +16,6 @@ import io.stampede.objects.key.Groups;
 import io.stampede.objects.key.Keys;
 import io.stampede.redis.client.KeyLayout;
 import io.stampede.redis.eviction.InvalidationMessage;
-import io.stampede.core.store.Change;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;

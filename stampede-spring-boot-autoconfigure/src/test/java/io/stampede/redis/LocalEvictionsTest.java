@@ -1,19 +1,17 @@
 package io.stampede.redis;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
+
+import io.stampede.Mode;
+import io.stampede.StampedeSafe;
+import io.stampede.autoconfigure.StampedeEndpointAutoConfiguration;
 import io.stampede.core.cache.TypedCache;
 import io.stampede.core.store.Address;
 import io.stampede.core.store.Backend;
 import io.stampede.core.store.Change;
 import io.stampede.core.store.Store;
-
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
-import io.stampede.Mode;
-import io.stampede.StampedeSafe;
-import io.stampede.monitor.endpoint.StampedeEndpoint;
-import io.stampede.autoconfigure.StampedeEndpointAutoConfiguration;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.FleetTest;
@@ -21,6 +19,7 @@ import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
 import io.stampede.fixture.Tenant;
+import io.stampede.monitor.endpoint.StampedeEndpoint;
 import io.stampede.testing.Slow;
 import java.util.List;
 import java.util.function.Consumer;

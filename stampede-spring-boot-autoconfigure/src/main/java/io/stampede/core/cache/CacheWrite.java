@@ -1,11 +1,11 @@
 package io.stampede.core.cache;
 
+import io.stampede.core.store.Address;
+import io.stampede.core.store.Change;
 import io.stampede.objects.key.EvictedKey;
 import io.stampede.objects.key.Groups;
 import io.stampede.objects.key.Identity;
 import io.stampede.objects.key.Keys;
-import io.stampede.core.store.Address;
-import io.stampede.core.store.Change;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

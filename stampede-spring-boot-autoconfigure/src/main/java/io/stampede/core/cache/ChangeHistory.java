@@ -1,8 +1,8 @@
 package io.stampede.core.cache;
 
-import io.stampede.objects.inspect.Difference;
 import io.stampede.core.store.Count;
 import io.stampede.core.store.Counts;
+import io.stampede.objects.inspect.Difference;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -2,9 +2,9 @@ package io.stampede.core.cache;
 
 import io.stampede.core.budget.Budget;
 import io.stampede.core.budget.Budget.Permit;
-import io.stampede.core.concurrent.Futures;
 import io.stampede.core.cache.Outcome.Failed;
 import io.stampede.core.cache.Outcome.Signal;
+import io.stampede.core.concurrent.Futures;
 import io.stampede.core.store.Store.Need;
 import io.stampede.core.store.Store.Ticket;
 import java.util.ArrayList;

@@ -3,9 +3,6 @@ package io.stampede.core.cache;
 import io.stampede.Refresh;
 import io.stampede.UpstreamBusyException;
 import io.stampede.core.concurrent.WaitStrategy;
-import io.stampede.objects.key.EvictedKey;
-import io.stampede.objects.key.Groups;
-import io.stampede.objects.key.ValueClasses;
 import io.stampede.core.policy.Limits;
 import io.stampede.core.policy.Policy;
 import io.stampede.core.policy.Setting;
@@ -15,6 +12,9 @@ import io.stampede.core.store.Change;
 import io.stampede.core.store.Count;
 import io.stampede.core.store.Counts;
 import io.stampede.core.store.Store;
+import io.stampede.objects.key.EvictedKey;
+import io.stampede.objects.key.Groups;
+import io.stampede.objects.key.ValueClasses;
 import java.lang.reflect.Type;
 import java.time.Duration;
 import java.util.List;
@@ -200,7 +200,9 @@ public final class NamedCache {
 
     /** What an eviction by this value must reach, in each of the forms that the cache's methods may give it. */
     public List<EvictedKey> evictedKeys(@Nullable Object value) {
-        return ValueClasses.formsOf(value, members.stream().map(Member::keyTypes).toList()).stream()
+        return ValueClasses.formsOf(
+                        value, members.stream().map(Member::keyTypes).toList())
+                .stream()
                 .map(EvictedKey::of)
                 .toList();
     }

@@ -1,7 +1,7 @@
 package io.stampede.core.cache;
 
-import io.stampede.objects.copy.CopyOnRead;
 import io.stampede.core.store.Count;
+import io.stampede.objects.copy.CopyOnRead;
 import org.jspecify.annotations.Nullable;
 
 /** The answer that a flight gives to its leader or to its joiners. */

@@ -1,15 +1,14 @@
 package io.stampede.core.cache;
 
-import io.stampede.core.store.Lifetime;
-
 import io.stampede.Mode;
 import io.stampede.core.concurrent.Time;
-import io.stampede.objects.copy.CopyOnRead;
-import io.stampede.objects.inspect.Difference;
 import io.stampede.core.policy.Policy;
 import io.stampede.core.store.Count;
 import io.stampede.core.store.Entry;
+import io.stampede.core.store.Lifetime;
 import io.stampede.core.store.Store;
+import io.stampede.objects.copy.CopyOnRead;
+import io.stampede.objects.inspect.Difference;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;

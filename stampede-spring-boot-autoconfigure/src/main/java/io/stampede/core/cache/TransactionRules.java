@@ -1,10 +1,10 @@
 package io.stampede.core.cache;
 
-import io.stampede.objects.copy.CopyOnRead;
 import io.stampede.core.cache.Outcome.Failed;
 import io.stampede.core.cache.Outcome.FailedInTransaction;
 import io.stampede.core.cache.Outcome.Loaded;
 import io.stampede.core.store.Address;
+import io.stampede.objects.copy.CopyOnRead;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.Set;

@@ -1,12 +1,10 @@
 package io.stampede.core.cache;
 
-import java.util.concurrent.atomic.AtomicInteger;
-
 import io.stampede.core.concurrent.Futures;
-import io.stampede.objects.key.Groups;
 import io.stampede.core.store.Backend;
 import io.stampede.core.store.Change;
 import io.stampede.core.store.Count;
+import io.stampede.objects.key.Groups;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -16,6 +14,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 
 /**

@@ -1,12 +1,12 @@
 package io.stampede.core.load;
 
-import io.stampede.core.concurrent.Futures;
 import io.stampede.core.cache.LoadContext;
 import io.stampede.core.cache.PendingKey;
 import io.stampede.core.cache.TransactionRules;
 import io.stampede.core.cache.TypedCache;
-import io.stampede.objects.key.Keys;
+import io.stampede.core.concurrent.Futures;
 import io.stampede.core.store.Address;
+import io.stampede.objects.key.Keys;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

@@ -1,8 +1,5 @@
 package io.stampede.core.load;
 
-import io.stampede.core.concurrent.Futures;
-import io.stampede.core.concurrent.Time;
-import io.stampede.objects.copy.CopyOnRead;
 import io.stampede.core.cache.Flight;
 import io.stampede.core.cache.LoadContext;
 import io.stampede.core.cache.NamedCache;
@@ -14,11 +11,14 @@ import io.stampede.core.cache.Outcome.Signal;
 import io.stampede.core.cache.PendingKey;
 import io.stampede.core.cache.TransactionRules;
 import io.stampede.core.cache.TypedCache;
+import io.stampede.core.concurrent.Futures;
+import io.stampede.core.concurrent.Time;
 import io.stampede.core.policy.Policy;
 import io.stampede.core.store.Address;
 import io.stampede.core.store.Count;
 import io.stampede.core.store.Entry;
 import io.stampede.core.store.Store.Need;
+import io.stampede.objects.copy.CopyOnRead;
 import java.time.Duration;
 import java.util.BitSet;
 import java.util.Objects;

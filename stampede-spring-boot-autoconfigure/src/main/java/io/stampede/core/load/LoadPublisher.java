@@ -1,9 +1,6 @@
 package io.stampede.core.load;
 
 import io.stampede.Mode;
-import io.stampede.core.concurrent.Futures;
-import io.stampede.core.concurrent.Time;
-import io.stampede.core.concurrent.WaitStrategy;
 import io.stampede.core.cache.Flight;
 import io.stampede.core.cache.FlightGroup;
 import io.stampede.core.cache.NamedCache;
@@ -13,6 +10,9 @@ import io.stampede.core.cache.Outcome.Signal;
 import io.stampede.core.cache.TransactionRules;
 import io.stampede.core.cache.TypedCache;
 import io.stampede.core.cache.Writes;
+import io.stampede.core.concurrent.Futures;
+import io.stampede.core.concurrent.Time;
+import io.stampede.core.concurrent.WaitStrategy;
 import io.stampede.core.policy.Policy;
 import io.stampede.core.store.Change;
 import io.stampede.core.store.Count;
@@ -165,8 +165,7 @@ final class LoadPublisher {
         }
         return puts.isEmpty()
                 ? Futures.DONE
-                : waitStrategy.awaitStore(
-                        CompletableFuture.allOf(Writes.applyTo(cache.backend(), puts)));
+                : waitStrategy.awaitStore(CompletableFuture.allOf(Writes.applyTo(cache.backend(), puts)));
     }
 
     /** A value that only this leader had to withhold says nothing of the next load, so other nodes still take turns. */

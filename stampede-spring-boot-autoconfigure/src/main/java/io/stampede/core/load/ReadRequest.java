@@ -1,9 +1,9 @@
 package io.stampede.core.load;
 
-import io.stampede.core.concurrent.WaitStrategy;
 import io.stampede.core.cache.LoadContext;
 import io.stampede.core.cache.Transaction;
 import io.stampede.core.cache.TypedCache;
+import io.stampede.core.concurrent.WaitStrategy;
 import io.stampede.core.store.Address;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,6 +1,5 @@
 package io.stampede.core.load;
 
-import io.stampede.core.concurrent.Futures;
 import io.stampede.core.cache.Flight;
 import io.stampede.core.cache.FlightGroup;
 import io.stampede.core.cache.Flights.JoinResult;
@@ -9,14 +8,15 @@ import io.stampede.core.cache.NamedCache;
 import io.stampede.core.cache.PendingKey;
 import io.stampede.core.cache.TransactionRules;
 import io.stampede.core.cache.TypedCache;
+import io.stampede.core.concurrent.Futures;
 import io.stampede.core.load.ReadDecision.Action;
 import io.stampede.core.load.ReadDecision.Found;
-import io.stampede.objects.key.Keys;
 import io.stampede.core.store.Address;
 import io.stampede.core.store.Count;
 import io.stampede.core.store.Entry;
 import io.stampede.core.store.Store.Lookup;
 import io.stampede.core.store.Store.Need;
+import io.stampede.objects.key.Keys;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;

@@ -1,6 +1,5 @@
 package io.stampede.core.load;
 
-import io.stampede.core.concurrent.Futures;
 import io.stampede.core.cache.Flight;
 import io.stampede.core.cache.FlightGroup;
 import io.stampede.core.cache.Flights.JoinResult;
@@ -8,6 +7,7 @@ import io.stampede.core.cache.Outcome;
 import io.stampede.core.cache.PendingKey;
 import io.stampede.core.cache.TransactionRules;
 import io.stampede.core.cache.TypedCache;
+import io.stampede.core.concurrent.Futures;
 import io.stampede.core.policy.Policy;
 import io.stampede.core.store.Address;
 import io.stampede.core.store.Entry;

@@ -1,15 +1,13 @@
 package io.stampede.core.local;
 
-import java.util.stream.Stream;
-
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.concurrent.Time;
-import io.stampede.objects.copy.ValueCopier;
 import io.stampede.core.policy.Policy;
 import io.stampede.core.store.Backend;
 import io.stampede.core.store.Change;
 import io.stampede.core.store.Counts;
 import io.stampede.core.store.Entry;
+import io.stampede.objects.copy.ValueCopier;
 import java.lang.reflect.Type;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -21,6 +19,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ForkJoinPool;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The stores of one process, and the evictions that reach them. */
@@ -68,10 +67,10 @@ public final class LocalBackend implements Backend {
         return open(cache, policy, counts, null);
     }
 
-    /** @param condition null if only this process evicts from the store */
+    /** Opens a store that serves only under the condition, which is null if only this process evicts from it. */
     public LocalStore open(String cache, Policy policy, Counts counts, @Nullable ServingCondition condition) {
-        LocalStore store = new LocalStore(
-                cache, policy, counts, condition, fence, evictionTimes, underWay, copier, memory, time);
+        LocalStore store =
+                new LocalStore(cache, policy, counts, condition, fence, evictionTimes, underWay, copier, memory, time);
         evictionTimes.keepFor(policy.replicaLag().toNanos());
         counts.setMemoryLimit(memory.limit());
         stores.computeIfAbsent(cache, unused -> new CopyOnWriteArrayList<>()).add(store);

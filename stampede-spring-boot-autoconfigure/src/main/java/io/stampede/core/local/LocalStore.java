@@ -1,21 +1,20 @@
 package io.stampede.core.local;
 
-import io.stampede.core.store.Lifetime;
-
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.concurrent.Time;
 import io.stampede.core.concurrent.WaitStrategy;
-import io.stampede.objects.copy.Snapshot;
-import io.stampede.objects.copy.ValueCopier;
 import io.stampede.core.policy.Policy;
 import io.stampede.core.store.Address;
 import io.stampede.core.store.Counts;
 import io.stampede.core.store.Entry;
 import io.stampede.core.store.KeyState;
+import io.stampede.core.store.Lifetime;
 import io.stampede.core.store.Store;
 import io.stampede.core.store.Validity;
+import io.stampede.objects.copy.Snapshot;
+import io.stampede.objects.copy.ValueCopier;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;

@@ -1,13 +1,13 @@
 package io.stampede.core.warm;
 
-import io.stampede.core.concurrent.Futures;
-import io.stampede.core.concurrent.Time;
 import io.stampede.core.cache.NamedCache;
 import io.stampede.core.cache.TypedCache;
 import io.stampede.core.cache.Upstream;
+import io.stampede.core.concurrent.Futures;
+import io.stampede.core.concurrent.Time;
 import io.stampede.core.load.Reload;
-import io.stampede.core.warm.Schedule.Candidate;
 import io.stampede.core.policy.Limits;
+import io.stampede.core.warm.Schedule.Candidate;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

@@ -1,9 +1,9 @@
 package io.stampede.core.warm;
 
-import io.stampede.core.concurrent.Time;
 import io.stampede.core.cache.NamedCache;
 import io.stampede.core.cache.TypedCache;
 import io.stampede.core.cache.Upstream;
+import io.stampede.core.concurrent.Time;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;

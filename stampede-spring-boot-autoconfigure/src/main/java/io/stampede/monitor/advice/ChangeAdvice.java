@@ -1,12 +1,12 @@
 package io.stampede.monitor.advice;
 
-import io.stampede.monitor.advice.Recommendation.Code;
-import io.stampede.monitor.stats.RecentCounts;
-import io.stampede.monitor.stats.Units;
 import io.stampede.core.cache.ChangeHistory.Changes;
 import io.stampede.core.cache.NamedCache;
 import io.stampede.core.policy.Setting;
 import io.stampede.core.store.Count;
+import io.stampede.monitor.advice.Recommendation.Code;
+import io.stampede.monitor.stats.RecentCounts;
+import io.stampede.monitor.stats.Units;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

@@ -1,7 +1,7 @@
 package io.stampede.monitor.advice;
 
-import io.stampede.monitor.advice.Recommendation.Code;
 import io.stampede.core.cache.NamedCache;
+import io.stampede.monitor.advice.Recommendation.Code;
 import java.util.Map;
 import java.util.stream.Stream;
 

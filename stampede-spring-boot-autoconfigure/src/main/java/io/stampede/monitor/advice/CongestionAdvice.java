@@ -1,12 +1,12 @@
 package io.stampede.monitor.advice;
 
-import io.stampede.monitor.advice.Recommendation.Code;
-import io.stampede.monitor.stats.Units;
 import io.stampede.core.cache.ConcurrentLoads;
 import io.stampede.core.cache.ConcurrentLoads.Comparison;
 import io.stampede.core.cache.ConcurrentLoads.Tally;
 import io.stampede.core.cache.NamedCache;
 import io.stampede.core.policy.Setting;
+import io.stampede.monitor.advice.Recommendation.Code;
+import io.stampede.monitor.stats.Units;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;

@@ -1,11 +1,11 @@
 package io.stampede.monitor.advice;
 
 import io.stampede.Mode;
+import io.stampede.core.policy.Policy;
+import io.stampede.core.store.Count;
 import io.stampede.monitor.advice.Recommendation.Code;
 import io.stampede.monitor.stats.RecentCounts;
 import io.stampede.monitor.stats.Units;
-import io.stampede.core.policy.Policy;
-import io.stampede.core.store.Count;
 import java.util.Map;
 import java.util.stream.Stream;
 

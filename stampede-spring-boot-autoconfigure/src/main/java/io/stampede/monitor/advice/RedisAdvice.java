@@ -1,10 +1,10 @@
 package io.stampede.monitor.advice;
 
 import io.stampede.Mode;
-import io.stampede.monitor.advice.Recommendation.Code;
 import io.stampede.core.cache.NamedCache;
 import io.stampede.core.policy.Setting;
 import io.stampede.core.store.Backend;
+import io.stampede.monitor.advice.Recommendation.Code;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

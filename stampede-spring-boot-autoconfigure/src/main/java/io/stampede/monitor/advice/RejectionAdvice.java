@@ -1,14 +1,14 @@
 package io.stampede.monitor.advice;
 
-import io.stampede.monitor.advice.Recommendation.Code;
-import io.stampede.monitor.stats.Capacity;
-import io.stampede.monitor.stats.RecentCounts;
-import io.stampede.monitor.stats.Units;
 import io.stampede.core.cache.NamedCache;
 import io.stampede.core.cache.Upstream;
 import io.stampede.core.policy.Limits;
 import io.stampede.core.policy.Setting;
 import io.stampede.core.store.Count;
+import io.stampede.monitor.advice.Recommendation.Code;
+import io.stampede.monitor.stats.Capacity;
+import io.stampede.monitor.stats.RecentCounts;
+import io.stampede.monitor.stats.Units;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

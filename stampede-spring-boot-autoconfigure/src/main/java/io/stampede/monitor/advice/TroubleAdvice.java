@@ -1,15 +1,15 @@
 package io.stampede.monitor.advice;
 
 import io.stampede.Refresh;
-import io.stampede.monitor.advice.Recommendation.Code;
-import io.stampede.monitor.stats.CacheScan;
-import io.stampede.monitor.stats.RecentCounts;
-import io.stampede.monitor.stats.Units;
 import io.stampede.core.cache.CacheStats;
 import io.stampede.core.cache.NamedCache;
 import io.stampede.core.policy.Policy;
 import io.stampede.core.policy.Setting;
 import io.stampede.core.store.Count;
+import io.stampede.monitor.advice.Recommendation.Code;
+import io.stampede.monitor.stats.CacheScan;
+import io.stampede.monitor.stats.RecentCounts;
+import io.stampede.monitor.stats.Units;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;

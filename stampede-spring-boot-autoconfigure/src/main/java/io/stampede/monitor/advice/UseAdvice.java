@@ -1,11 +1,6 @@
 package io.stampede.monitor.advice;
 
 import io.stampede.Mode;
-import io.stampede.monitor.advice.Recommendation.Code;
-import io.stampede.monitor.stats.CacheScan;
-import io.stampede.monitor.stats.RecentCounts;
-import io.stampede.monitor.stats.Units;
-import io.stampede.objects.copy.CopyOnRead;
 import io.stampede.core.cache.NamedCache;
 import io.stampede.core.cache.TypedCache;
 import io.stampede.core.policy.Policy;
@@ -13,6 +8,11 @@ import io.stampede.core.policy.Setting;
 import io.stampede.core.store.Count;
 import io.stampede.core.store.Entry;
 import io.stampede.core.store.KeyState;
+import io.stampede.monitor.advice.Recommendation.Code;
+import io.stampede.monitor.stats.CacheScan;
+import io.stampede.monitor.stats.RecentCounts;
+import io.stampede.monitor.stats.Units;
+import io.stampede.objects.copy.CopyOnRead;
 import java.util.Iterator;
 import java.util.Map;
 import java.util.Optional;

@@ -1,7 +1,7 @@
 package io.stampede.monitor.advice;
 
-import io.stampede.monitor.stats.CacheScan;
 import io.stampede.core.policy.Limits;
+import io.stampede.monitor.stats.CacheScan;
 import java.util.List;
 
 /**

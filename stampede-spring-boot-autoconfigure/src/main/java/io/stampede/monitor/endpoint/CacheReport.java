@@ -1,15 +1,15 @@
 package io.stampede.monitor.endpoint;
 
 import io.stampede.Mode;
-import io.stampede.monitor.advice.Recommendation;
-import io.stampede.monitor.stats.CacheScan;
-import io.stampede.monitor.stats.Units;
 import io.stampede.core.cache.CacheStats;
 import io.stampede.core.cache.NamedCache;
 import io.stampede.core.policy.Policy;
 import io.stampede.core.policy.Setting;
 import io.stampede.core.store.Count;
 import io.stampede.core.store.Counts;
+import io.stampede.monitor.advice.Recommendation;
+import io.stampede.monitor.stats.CacheScan;
+import io.stampede.monitor.stats.Units;
 import java.time.Duration;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;

@@ -1,9 +1,9 @@
 package io.stampede.monitor.endpoint;
 
-import io.stampede.monitor.stats.Sampler.Sample;
-import io.stampede.monitor.stats.Units;
 import io.stampede.core.cache.NamedCache;
 import io.stampede.core.store.Count;
+import io.stampede.monitor.stats.Sampler.Sample;
+import io.stampede.monitor.stats.Units;
 import java.util.Collection;
 import java.util.List;
 import java.util.stream.IntStream;

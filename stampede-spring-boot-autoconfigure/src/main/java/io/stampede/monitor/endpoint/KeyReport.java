@@ -1,9 +1,9 @@
 package io.stampede.monitor.endpoint;
 
-import io.stampede.monitor.stats.CacheScan;
-import io.stampede.monitor.stats.Units;
 import io.stampede.core.store.Entry;
 import io.stampede.core.store.KeyState;
+import io.stampede.monitor.stats.CacheScan;
+import io.stampede.monitor.stats.Units;
 import org.jspecify.annotations.Nullable;
 
 /**

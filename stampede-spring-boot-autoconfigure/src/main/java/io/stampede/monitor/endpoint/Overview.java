@@ -1,13 +1,13 @@
 package io.stampede.monitor.endpoint;
 
 import io.stampede.Mode;
-import io.stampede.monitor.stats.Capacity;
-import io.stampede.monitor.stats.Forecast;
 import io.stampede.core.cache.NamedCache;
 import io.stampede.core.cache.Upstream;
 import io.stampede.core.policy.Limits;
 import io.stampede.core.policy.Rate;
 import io.stampede.core.store.Backend;
+import io.stampede.monitor.stats.Capacity;
+import io.stampede.monitor.stats.Forecast;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;

@@ -1,11 +1,11 @@
 package io.stampede.monitor.endpoint;
 
+import io.stampede.core.cache.NamedCache;
+import io.stampede.core.policy.Limits;
 import io.stampede.monitor.endpoint.Overview.UpstreamReport;
 import io.stampede.monitor.stats.Forecast;
 import io.stampede.monitor.stats.Sampler.Demand;
 import io.stampede.monitor.stats.Sampler.Sample;
-import io.stampede.core.cache.NamedCache;
-import io.stampede.core.policy.Limits;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;

@@ -1,12 +1,12 @@
 package io.stampede.monitor.endpoint;
 
+import io.stampede.core.cache.CacheWrite;
+import io.stampede.core.cache.NamedCache;
 import io.stampede.monitor.fleet.Question;
 import io.stampede.monitor.fleet.Survey;
 import io.stampede.monitor.fleet.Tree;
 import io.stampede.monitor.fleet.TreeCodec;
 import io.stampede.monitor.stats.KeyOrder;
-import io.stampede.core.cache.CacheWrite;
-import io.stampede.core.cache.NamedCache;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;

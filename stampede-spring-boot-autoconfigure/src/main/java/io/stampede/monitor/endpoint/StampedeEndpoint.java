@@ -1,9 +1,9 @@
 package io.stampede.monitor.endpoint;
 
-import io.stampede.monitor.stats.KeyOrder;
 import io.stampede.core.cache.CacheWrite;
 import io.stampede.core.cache.NamedCache;
 import io.stampede.core.store.Count;
+import io.stampede.monitor.stats.KeyOrder;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

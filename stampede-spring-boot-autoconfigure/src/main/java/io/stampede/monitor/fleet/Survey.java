@@ -1,7 +1,7 @@
 package io.stampede.monitor.fleet;
 
-import io.stampede.monitor.stats.Units;
 import io.stampede.core.store.Peers.Status;
+import io.stampede.monitor.stats.Units;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;

@@ -1,8 +1,8 @@
 package io.stampede.monitor.stats;
 
-import io.stampede.monitor.stats.CacheScan.KeySnapshot;
 import io.stampede.core.policy.Setting;
 import io.stampede.core.store.Entry;
+import io.stampede.monitor.stats.CacheScan.KeySnapshot;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;

@@ -46,8 +46,7 @@ final class AllowList {
             "kotlin.collections.builders.ListBuilder");
 
     /** A {@code POJONode} is left out, because printing one calls the getters of whatever it holds. */
-    private static final Pattern JSON_NODES = Pattern.compile(
-            "(com\\.fasterxml|tools)\\.jackson\\.databind\\.node\\."
+    private static final Pattern JSON_NODES = Pattern.compile("(com\\.fasterxml|tools)\\.jackson\\.databind\\.node\\."
             + "((Object|Array|String|Text|Binary|Boolean|Null|Missing"
             + "|Short|Int|Long|BigInteger|Float|Double|Decimal)Node"
             + "|JsonNodeFactory)");

@@ -86,9 +86,7 @@ final class ObjectCodec implements NamedCodec {
     }
 
     boolean isUnchangeable() {
-        return contents == null
-                && storedFields.stream()
-                        .allMatch(stored -> ClassInfo.isFinal(stored.field()));
+        return contents == null && storedFields.stream().allMatch(stored -> ClassInfo.isFinal(stored.field()));
     }
 
     @Override

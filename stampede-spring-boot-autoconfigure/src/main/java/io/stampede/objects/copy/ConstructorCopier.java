@@ -33,9 +33,7 @@ final class ConstructorCopier extends ClassCopier {
         @Nullable Object[] values = new Object[fields.size()];
         for (int i = 0; i < values.length; i++) {
             Field field = fields.get(i);
-            values[i] = skipped.get(i)
-                    ? ClassInfo.unsetValue(field)
-                    : ReflectionUtils.getField(field, original);
+            values[i] = skipped.get(i) ? ClassInfo.unsetValue(field) : ReflectionUtils.getField(field, original);
         }
         return values;
     }

@@ -29,7 +29,8 @@ import org.jspecify.annotations.Nullable;
 final class ContainerCopiers {
 
     static final ClassCopier ARRAY = new ArrayCopier();
-    private static final Class<?> IMMUTABLE_SUB_LIST = List.of(1, 2).subList(0, 1).getClass();
+    private static final Class<?> IMMUTABLE_SUB_LIST =
+            List.of(1, 2).subList(0, 1).getClass();
 
     private ContainerCopiers() {}
 

@@ -31,7 +31,8 @@ record DigestRule(Kind kind, List<Field> fields) {
     private static final ClassValue<DigestRule> RULES = ClassInfo.perClass(type -> {
         Kind kind = kindOf(type);
         List<Field> fields = kind == Kind.FIELDS ? ClassInfo.of(type).dataFields() : List.of();
-        return new DigestRule(kind, fields.stream().filter(Field::trySetAccessible).toList());
+        return new DigestRule(
+                kind, fields.stream().filter(Field::trySetAccessible).toList());
     });
 
     static DigestRule of(Class<?> type) {

@@ -48,8 +48,10 @@ final class Wrappers {
 
     private static Function<Object, @Nullable Object> openerOf(Class<?> type) {
         if (JdkContainer.of(type) != null && !ClassInfo.hasElements(type)) {
-            return holder ->
-                    Arrays.stream(Parts.of(holder)).filter(Objects::nonNull).findAny().orElse(null);
+            return holder -> Arrays.stream(Parts.of(holder))
+                    .filter(Objects::nonNull)
+                    .findAny()
+                    .orElse(null);
         }
         if (type == AtomicReference.class) {
             return reference -> ((AtomicReference<?>) reference).get();

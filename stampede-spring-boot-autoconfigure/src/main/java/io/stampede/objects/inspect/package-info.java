@@ -1,5 +1,5 @@
 /**
- * Finds the fields in which two loads of a value differ.
+ * Estimates how much of the heap a value takes, and finds the fields in which two loads of a value differ.
  *
  * <p>This package is internal: any release may change it.
  */

@@ -50,8 +50,7 @@ public final class KeyTypes {
                     + "|hibernate|apache\\.commons|eclipse\\.(collections|persistence)|bson|pcollections))\\..*");
 
     /** Protobuf adds fields with these names for its own use. They are left out of the key. */
-    private static final Pattern LIBRARY_FIELD =
-            Pattern.compile("memoized[A-Z].*|.*MemoizedSerializedSize");
+    private static final Pattern LIBRARY_FIELD = Pattern.compile("memoized[A-Z].*|.*MemoizedSerializedSize");
 
     private static final Set<Class<?>> EMPTY_BASES = Set.of(Object.class, Record.class, Number.class);
 
@@ -62,7 +61,8 @@ public final class KeyTypes {
     private static final ClassValue<Set<Field>> MARKED_TRANSIENT =
             ClassInfo.perClass(type -> ClassInfo.of(type).fields().stream()
                     .filter(field -> Arrays.stream(field.getAnnotations())
-                            .anyMatch(each -> each.annotationType().getSimpleName().equals("Transient")))
+                            .anyMatch(each ->
+                                    each.annotationType().getSimpleName().equals("Transient")))
                     .collect(Collectors.toUnmodifiableSet()));
 
     private KeyTypes() {}
@@ -110,7 +110,8 @@ public final class KeyTypes {
         List<Field> fields = new ArrayList<>();
         RememberedFields remembered = new RememberedFields(type);
         for (Class<?> owner = type;
-                !ClassInfo.isJdk(owner) && !COLLECTION_LIBRARY.matcher(owner.getName()).matches();
+                !ClassInfo.isJdk(owner)
+                        && !COLLECTION_LIBRARY.matcher(owner.getName()).matches();
                 owner = owner.getSuperclass()) {
             fields.addAll(declaredFields(type, owner, field -> !field.isSynthetic() && !remembered.contains(field)));
         }

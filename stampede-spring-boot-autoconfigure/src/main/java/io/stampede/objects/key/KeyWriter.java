@@ -1,8 +1,8 @@
 package io.stampede.objects.key;
 
+import io.stampede.objects.model.KnownField;
 import io.stampede.objects.model.LazyObjects;
 import io.stampede.objects.model.LazyObjects.Unfetched;
-import io.stampede.objects.model.KnownField;
 import java.lang.reflect.Array;
 import java.lang.reflect.Field;
 import java.math.BigInteger;

@@ -74,7 +74,9 @@ public final class ValueClasses {
             return boxed(unboxed, types.get(0));
         }
         List<?> parts = partsOf(unboxed);
-        return parts == null || parts.size() != types.size() || unboxedTypes(types).equals(types)
+        return parts == null
+                        || parts.size() != types.size()
+                        || unboxedTypes(types).equals(types)
                 ? unboxed
                 : IntStream.range(0, types.size())
                         .mapToObj(i -> boxed(parts.get(i), types.get(i)))

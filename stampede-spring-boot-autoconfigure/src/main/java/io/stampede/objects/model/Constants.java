@@ -66,7 +66,8 @@ public final class Constants {
                 .flatMap(own -> Stream.<Class<?>>iterate(own, Objects::nonNull, Class::getEnclosingClass))
                 .distinct()
                 .flatMap(Constants::staticFields)
-                .filter(field -> ClassInfo.isFinal(field) || field.getDeclaringClass().isAssignableFrom(type));
+                .filter(field ->
+                        ClassInfo.isFinal(field) || field.getDeclaringClass().isAssignableFrom(type));
     }
 
     private static Stream<Field> staticFields(Class<?> owner) {

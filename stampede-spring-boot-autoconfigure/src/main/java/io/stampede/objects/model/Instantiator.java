@@ -54,8 +54,8 @@ public final class Instantiator {
             throw new AccessRefusedException(
                     "This JVM does not let Stampede write the final field "
                             + field.getDeclaringClass().getName() + "." + field.getName() + ".",
-                    "Start the JVM with --enable-final-field-mutation=" + (own.isNamed() ? own.getName() : "ALL-UNNAMED")
-                            + ", or make the class a record.");
+                    "Start the JVM with --enable-final-field-mutation="
+                            + (own.isNamed() ? own.getName() : "ALL-UNNAMED") + ", or make the class a record.");
         }
     }
 

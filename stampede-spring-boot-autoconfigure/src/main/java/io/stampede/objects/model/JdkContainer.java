@@ -308,7 +308,8 @@ public enum JdkContainer {
                 type,
                 SORTED,
                 container -> Array.newInstance((Class<?>) present(enumOf(container)), 0),
-                (array, size) -> empty.apply((Class<E>) present(array).getClass().getComponentType()));
+                (array, size) ->
+                        empty.apply((Class<E>) present(array).getClass().getComponentType()));
     }
 
     /** An {@code EnumSet} is serialized as a stand-in, and only that has the enum as a serializable field. */

@@ -58,8 +58,7 @@ public enum Sharing {
             org.springframework.web.servlet.mvc.method.annotation.ResponseBodyEmitter
             """);
 
-    private static final Set<String> OPAQUE_TYPES =
-            names("java.util.concurrent.Future java.lang.ref.Reference");
+    private static final Set<String> OPAQUE_TYPES = names("java.util.concurrent.Future java.lang.ref.Reference");
 
     /** Resources that belong to the whole application. */
     private static final Set<String> APPLICATION_TYPES = names("""

@@ -27,7 +27,7 @@ public final class Views {
 
     private static final Pattern LIBRARY_VIEWS = Pattern.compile(
             "org\\.springframework\\.util\\.LinkedCaseInsensitiveMap\\$.*"
-            + "|kotlin\\.(collections\\.(builders\\.(MapBuilder|SetBuilder|ListBuilder\\$)|ArraysKt)|enums\\.).*");
+                    + "|kotlin\\.(collections\\.(builders\\.(MapBuilder|SetBuilder|ListBuilder\\$)|ArraysKt)|enums\\.).*");
 
     /** The first that fits a view is its stand-in. */
     private static final List<Map.Entry<Class<?>, JdkContainer>> STAND_INS = List.of(
@@ -83,7 +83,8 @@ public final class Views {
 
     /** Null if the class is no view, or a caller could cast it to a type that its stand-in would lack. */
     public static @Nullable JdkContainer standInFor(Class<?> type) {
-        boolean nameable = Modifier.isPublic(type.getModifiers()) && type.getModule().isExported(type.getPackageName());
+        boolean nameable =
+                Modifier.isPublic(type.getModifiers()) && type.getModule().isExported(type.getPackageName());
         boolean view = (ClassInfo.isClosed(type) && !nameable)
                 || LIBRARY_VIEWS.matcher(type.getName()).matches()
                 || LazyObjects.isCollection(type);
@@ -97,7 +98,8 @@ public final class Views {
                 .findFirst()
                 .filter(standIn -> view
                         && Supertypes.of(type)
-                                .filter(each -> each.isInterface() && each.getName().startsWith("java.util."))
+                                .filter(each ->
+                                        each.isInterface() && each.getName().startsWith("java.util."))
                                 .allMatch(each -> each.isAssignableFrom(standIn.type())))
                 .orElse(null);
     }

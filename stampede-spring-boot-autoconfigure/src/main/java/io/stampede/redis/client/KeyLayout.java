@@ -2,8 +2,8 @@ package io.stampede.redis.client;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.stampede.objects.key.Keys;
 import io.stampede.core.store.Change;
+import io.stampede.objects.key.Keys;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;

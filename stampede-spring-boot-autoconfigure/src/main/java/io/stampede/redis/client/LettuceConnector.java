@@ -61,7 +61,8 @@ final class LettuceConnector {
             resources = unobserved(original.getResources());
             client = RedisClient.create(resources);
             // Lettuce would keep calling a server that has left the cluster, and send old commands to one that returns.
-            client.setOptions(original.getOptions().mutate().autoReconnect(false).build());
+            client.setOptions(
+                    original.getOptions().mutate().autoReconnect(false).build());
             cluster = new LettuceCluster(client, new LettuceUris(factory, nodes), nodes, time, random);
             return;
         }

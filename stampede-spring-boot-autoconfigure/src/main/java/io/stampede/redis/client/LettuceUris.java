@@ -37,8 +37,7 @@ final class LettuceUris {
 
     /** The address of one server among several. */
     RedisURI of(String host, int port, int database) {
-        return withSettings(
-                authenticated(RedisURI.Builder.redis(host, port).withDatabase(database)));
+        return withSettings(authenticated(RedisURI.Builder.redis(host, port).withDatabase(database)));
     }
 
     /** The address of a single server, or that of the Sentinels. */

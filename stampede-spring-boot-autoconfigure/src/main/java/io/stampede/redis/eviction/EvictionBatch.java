@@ -1,10 +1,10 @@
 package io.stampede.redis.eviction;
 
+import io.stampede.core.store.Change;
 import io.stampede.redis.client.Command;
 import io.stampede.redis.client.KeyLayout;
 import io.stampede.redis.client.KeyLayout.Location;
 import io.stampede.redis.client.Script;
-import io.stampede.core.store.Change;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;

@@ -1,13 +1,10 @@
 package io.stampede.redis.eviction;
 
-import java.util.Iterator;
-import java.util.stream.Collectors;
-import java.util.concurrent.CopyOnWriteArraySet;
-
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.concurrent.Time;
 import io.stampede.core.local.LocalBackend;
 import io.stampede.core.policy.Policy;
+import io.stampede.core.store.Change;
 import io.stampede.redis.client.Command;
 import io.stampede.redis.client.CommandExecutor;
 import io.stampede.redis.client.KeyLayout;
@@ -15,8 +12,8 @@ import io.stampede.redis.client.RedisAvailability;
 import io.stampede.redis.client.RedisContext;
 import io.stampede.redis.client.Subscriber;
 import io.stampede.redis.client.Tokens;
-import io.stampede.core.store.Change;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
@@ -24,10 +21,12 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -186,7 +185,10 @@ public final class Evictions {
     private CompletableFuture<Void> sendAgain(int partition, List<Change> changes, Throwable failure) {
         return Futures.unwrap(failure) instanceof TimeoutException
                 ? CompletableFuture.failedFuture(failure)
-                : send(batches(partition, changes.stream().map(Change::removal).toList()), Tokens::random, UnaryOperator.identity());
+                : send(
+                        batches(partition, changes.stream().map(Change::removal).toList()),
+                        Tokens::random,
+                        UnaryOperator.identity());
     }
 
     /** The partition is offline until its backlog is replayed, so that the node does not read back what it has evicted. */
@@ -266,7 +268,8 @@ public final class Evictions {
      *
      * @param wait is given the future of a command's acknowledgements, and returns what the result is to wait for
      */
-    private CompletableFuture<Void> send(List<EvictionBatch> batches, Supplier<String> ids, UnaryOperator<CompletableFuture<Void>> wait) {
+    private CompletableFuture<Void> send(
+            List<EvictionBatch> batches, Supplier<String> ids, UnaryOperator<CompletableFuture<Void>> wait) {
         List<CompletableFuture<?>> done = new ArrayList<>();
         for (EvictionBatch batch : batches) {
             String id = ids.get();

@@ -53,7 +53,8 @@ public final class HeardEvictions {
         if (!isListening.getAsBoolean()) {
             availability.hurryHeartbeat();
         }
-        CompletableFuture<Boolean> heard = time.within(NearCacheLease.LEASE.toNanos(), new CompletableFuture<>(), false);
+        CompletableFuture<Boolean> heard =
+                time.within(NearCacheLease.LEASE.toNanos(), new CompletableFuture<>(), false);
         waiting.put(heard, stamp);
         heard.thenRun(() -> waiting.remove(heard));
         check();

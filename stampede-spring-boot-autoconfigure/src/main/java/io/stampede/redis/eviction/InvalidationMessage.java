@@ -1,8 +1,8 @@
 package io.stampede.redis.eviction;
 
+import io.stampede.core.store.Change;
 import io.stampede.objects.key.Keys;
 import io.stampede.redis.client.KeyLayout;
-import io.stampede.core.store.Change;
 import java.net.URLDecoder;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;

@@ -1,8 +1,8 @@
 package io.stampede.redis.eviction;
 
 import io.stampede.core.concurrent.Futures;
-import io.stampede.objects.key.Groups;
 import io.stampede.core.store.Change;
+import io.stampede.objects.key.Groups;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 

@@ -1,10 +1,10 @@
 package io.stampede.redis.eviction;
 
 import io.stampede.core.concurrent.Time;
+import io.stampede.core.store.Change;
 import io.stampede.redis.client.RedisAvailability;
 import io.stampede.redis.eviction.EvictionCursor.Answer;
 import io.stampede.redis.eviction.EvictionCursor.Position;
-import io.stampede.core.store.Change;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;

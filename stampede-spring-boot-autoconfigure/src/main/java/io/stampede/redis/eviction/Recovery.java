@@ -1,11 +1,11 @@
 package io.stampede.redis.eviction;
 
 import io.stampede.core.concurrent.Time;
+import io.stampede.core.store.Change;
 import io.stampede.redis.client.Command;
 import io.stampede.redis.client.Reply;
 import io.stampede.redis.client.ServerClock;
 import io.stampede.redis.eviction.RecentEvictions.Confirmed;
-import io.stampede.core.store.Change;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

@@ -1,7 +1,7 @@
 package io.stampede.redis.eviction;
 
-import io.stampede.objects.key.Groups;
 import io.stampede.core.store.Change;
+import io.stampede.objects.key.Groups;
 import java.util.List;
 import java.util.stream.Collectors;
 

@@ -2,6 +2,11 @@ package io.stampede.redis.store;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import io.stampede.core.store.Change;
+import io.stampede.core.store.Lifetime;
+import io.stampede.core.store.Store.PreparedValue;
+import io.stampede.core.store.Store.Ticket;
+import io.stampede.core.store.Store.Write;
 import io.stampede.objects.codec.Encoded;
 import io.stampede.redis.client.Command;
 import io.stampede.redis.client.KeyLayout.Location;
@@ -10,11 +15,6 @@ import io.stampede.redis.client.Reply;
 import io.stampede.redis.client.Script;
 import io.stampede.redis.client.ServerClock;
 import io.stampede.redis.store.InProcessValidity.Written;
-import io.stampede.core.store.Change;
-import io.stampede.core.store.Lifetime;
-import io.stampede.core.store.Store.PreparedValue;
-import io.stampede.core.store.Store.Ticket;
-import io.stampede.core.store.Store.Write;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;

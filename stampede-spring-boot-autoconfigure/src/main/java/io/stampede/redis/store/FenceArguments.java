@@ -1,11 +1,11 @@
 package io.stampede.redis.store;
 
+import io.stampede.core.store.Address;
+import io.stampede.core.store.Store;
 import io.stampede.redis.client.Command;
 import io.stampede.redis.client.KeyLayout;
 import io.stampede.redis.client.KeyLayout.Location;
 import io.stampede.redis.client.ServerClock;
-import io.stampede.core.store.Address;
-import io.stampede.core.store.Store;
 import org.jspecify.annotations.Nullable;
 
 /** The arguments with which a claim or a put lets Redis check it against evictions. entry.lua reads them. */
@@ -30,7 +30,8 @@ final class FenceArguments {
     static void addBuckets(
             Command command, Location location, Address address, @Nullable Long began, ServerClock clock) {
         // A transaction whose start nobody saw may be as old as this node's first contact with Redis.
-        long since = began == null ? NO_TRANSACTION : began == Store.UNKNOWN_START ? clock.firstSeen() : clock.at(began);
+        long since =
+                began == null ? NO_TRANSACTION : began == Store.UNKNOWN_START ? clock.firstSeen() : clock.at(began);
         command.with(since).withList(KeyLayout.buckets(location, address.groups()));
     }
 }

@@ -1,9 +1,9 @@
 package io.stampede.redis.store;
 
-import io.stampede.redis.store.EntryReader.Found;
 import io.stampede.core.store.Entry;
 import io.stampede.core.store.Lifetime;
 import io.stampede.core.store.Validity;
+import io.stampede.redis.store.EntryReader.Found;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -1,14 +1,14 @@
 package io.stampede.redis.store;
 
-import io.stampede.redis.eviction.NearCacheLease;
-import io.stampede.redis.store.EntryReader.Found;
-import io.stampede.redis.store.Validities.NearCopy;
 import io.stampede.core.store.Address;
 import io.stampede.core.store.Entry;
 import io.stampede.core.store.Lifetime;
 import io.stampede.core.store.Store.Claim;
 import io.stampede.core.store.Store.Write;
 import io.stampede.core.store.Validity;
+import io.stampede.redis.eviction.NearCacheLease;
+import io.stampede.redis.store.EntryReader.Found;
+import io.stampede.redis.store.Validities.NearCopy;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Predicate;

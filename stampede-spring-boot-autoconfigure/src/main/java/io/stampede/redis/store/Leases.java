@@ -2,11 +2,11 @@ package io.stampede.redis.store;
 
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.concurrent.Time;
+import io.stampede.core.store.Change;
 import io.stampede.redis.client.Command;
 import io.stampede.redis.client.PartitionAvailability;
 import io.stampede.redis.client.RedisContext;
 import io.stampede.redis.client.Script;
-import io.stampede.core.store.Change;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,14 +1,14 @@
 package io.stampede.redis.store;
 
-import io.stampede.objects.codec.CodecException;
 import io.stampede.core.policy.Policy;
-import io.stampede.redis.eviction.NearCacheLease;
-import io.stampede.redis.store.EntryReader.Found;
 import io.stampede.core.store.Address;
 import io.stampede.core.store.Entry;
 import io.stampede.core.store.Lifetime;
 import io.stampede.core.store.Store.Lookup;
 import io.stampede.core.store.Store.Write;
+import io.stampede.objects.codec.CodecException;
+import io.stampede.redis.eviction.NearCacheLease;
+import io.stampede.redis.store.EntryReader.Found;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;

@@ -1,10 +1,9 @@
 package io.stampede.redis.store;
 
-import io.stampede.redis.eviction.HeardEvictions.Stamp;
-
 import io.stampede.core.store.Store.Admission;
 import io.stampede.core.store.Store.Claim;
 import io.stampede.core.store.Store.Ticket;
+import io.stampede.redis.eviction.HeardEvictions.Stamp;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 

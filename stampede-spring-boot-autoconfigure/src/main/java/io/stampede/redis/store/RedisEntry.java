@@ -2,10 +2,10 @@ package io.stampede.redis.store;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import io.stampede.objects.copy.CopyOnRead;
 import io.stampede.core.store.Entry;
 import io.stampede.core.store.Lifetime;
 import io.stampede.core.store.Store.Claim;
+import io.stampede.objects.copy.CopyOnRead;
 import org.jspecify.annotations.Nullable;
 
 /**

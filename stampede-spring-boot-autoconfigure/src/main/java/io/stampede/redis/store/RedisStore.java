@@ -1,28 +1,27 @@
 package io.stampede.redis.store;
 
-import io.stampede.redis.eviction.HeardEvictions;
-import io.stampede.redis.eviction.HeardEvictions.Stamp;
-import io.stampede.core.store.Lifetime;
-
 import io.stampede.Mode;
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.concurrent.Time;
 import io.stampede.core.concurrent.WaitStrategy;
 import io.stampede.core.local.LocalStore;
 import io.stampede.core.policy.Policy;
+import io.stampede.core.store.Address;
+import io.stampede.core.store.Change;
+import io.stampede.core.store.Entry;
+import io.stampede.core.store.KeyState;
+import io.stampede.core.store.Lifetime;
+import io.stampede.core.store.Store;
 import io.stampede.redis.client.Command;
 import io.stampede.redis.client.KeyLayout;
 import io.stampede.redis.client.KeyLayout.Location;
 import io.stampede.redis.client.RedisAvailability;
 import io.stampede.redis.client.RedisContext;
 import io.stampede.redis.client.ServerClock;
+import io.stampede.redis.eviction.HeardEvictions;
+import io.stampede.redis.eviction.HeardEvictions.Stamp;
 import io.stampede.redis.eviction.OutageTtl;
 import io.stampede.redis.eviction.PutTarget;
-import io.stampede.core.store.Address;
-import io.stampede.core.store.Change;
-import io.stampede.core.store.Entry;
-import io.stampede.core.store.KeyState;
-import io.stampede.core.store.Store;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -225,8 +224,8 @@ public final class RedisStore implements Store, PutTarget {
                     return tickets.finish(pending);
                 })
                 .thenCompose(admissions -> waitStrategy
-                        .awaitStore(whenHeard(pending)
-                                .thenCompose(ignored -> local.evictionsUnderWay(claims, admissions)))
+                        .awaitStore(
+                                whenHeard(pending).thenCompose(ignored -> local.evictionsUnderWay(claims, admissions)))
                         .thenApply(ignored -> {
                             pending.forEach(this::noteReloadTime);
                             return admissions;
@@ -321,9 +320,10 @@ public final class RedisStore implements Store, PutTarget {
         // own jitter position, so an equal one means the same value.
         KeyState keyState = local.peek(put.address().key());
         Entry held = keyState == null ? null : keyState.entry();
-        Lifetime lifetime = held != null && held.jitterPosition() == put.lifetime().jitterPosition()
-                ? held.lifetime()
-                : put.lifetime();
+        Lifetime lifetime =
+                held != null && held.jitterPosition() == put.lifetime().jitterPosition()
+                        ? held.lifetime()
+                        : put.lifetime();
         writer.addArguments(put, lifetime, command);
     }
 

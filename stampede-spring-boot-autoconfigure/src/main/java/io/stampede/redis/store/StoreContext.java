@@ -1,9 +1,8 @@
 package io.stampede.redis.store;
 
-import io.stampede.redis.eviction.HeardEvictions;
-
 import io.stampede.core.concurrent.Time;
 import io.stampede.redis.client.RedisContext;
+import io.stampede.redis.eviction.HeardEvictions;
 import io.stampede.redis.eviction.NearCacheLease;
 import java.util.List;
 

@@ -1,21 +1,20 @@
 package io.stampede.redis.store;
 
-import io.stampede.redis.eviction.HeardEvictions.Stamp;
-import io.stampede.redis.eviction.NearCacheLease;
-
 import io.stampede.Mode;
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.policy.Policy;
+import io.stampede.core.store.Store.Admission;
+import io.stampede.core.store.Store.Claim;
+import io.stampede.core.store.Store.Need;
+import io.stampede.core.store.Store.Ticket;
 import io.stampede.redis.client.Command;
 import io.stampede.redis.client.KeyLayout.Location;
 import io.stampede.redis.client.RedisContext;
 import io.stampede.redis.client.Reply;
 import io.stampede.redis.client.Script;
 import io.stampede.redis.client.ServerClock;
-import io.stampede.core.store.Store.Admission;
-import io.stampede.core.store.Store.Claim;
-import io.stampede.core.store.Store.Need;
-import io.stampede.core.store.Store.Ticket;
+import io.stampede.redis.eviction.HeardEvictions.Stamp;
+import io.stampede.redis.eviction.NearCacheLease;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

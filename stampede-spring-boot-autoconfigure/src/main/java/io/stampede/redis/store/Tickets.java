@@ -1,14 +1,13 @@
 package io.stampede.redis.store;
 
-import io.stampede.core.store.Lifetime;
-
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.local.LocalStore;
-import io.stampede.redis.client.RedisAvailability;
+import io.stampede.core.store.Lifetime;
 import io.stampede.core.store.Store.Admission;
 import io.stampede.core.store.Store.Claim;
 import io.stampede.core.store.Store.Need;
 import io.stampede.core.store.Store.Ticket;
+import io.stampede.redis.client.RedisAvailability;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

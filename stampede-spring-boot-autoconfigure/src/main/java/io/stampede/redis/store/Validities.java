@@ -1,9 +1,9 @@
 package io.stampede.redis.store;
 
-import io.stampede.redis.client.PartitionAvailability;
-import io.stampede.redis.eviction.NearCacheLease;
 import io.stampede.core.store.Address;
 import io.stampede.core.store.Validity;
+import io.stampede.redis.client.PartitionAvailability;
+import io.stampede.redis.eviction.NearCacheLease;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -1,12 +1,12 @@
 package io.stampede.redis.store;
 
+import io.stampede.core.store.Store.PreparedValue;
 import io.stampede.objects.codec.Codec;
 import io.stampede.objects.codec.CodecException;
 import io.stampede.objects.codec.Encoded;
 import io.stampede.objects.copy.CopyOnRead;
 import io.stampede.objects.copy.Snapshot;
 import io.stampede.objects.model.Infrastructure;
-import io.stampede.core.store.Store.PreparedValue;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 

@@ -1,11 +1,11 @@
 package io.stampede.spring.adopt;
 
-import io.stampede.spring.context.LazyBean;
 import io.stampede.core.cache.NamedCache;
-import io.stampede.core.warm.WarmKeys;
-import io.stampede.objects.key.Keys;
 import io.stampede.core.policy.Policy;
 import io.stampede.core.store.Address;
+import io.stampede.core.warm.WarmKeys;
+import io.stampede.objects.key.Keys;
+import io.stampede.spring.context.LazyBean;
 import io.stampede.spring.transaction.Transactions;
 import java.time.Duration;
 import java.util.Objects;

@@ -2,15 +2,15 @@ package io.stampede.spring.adopt;
 
 import io.stampede.Expiring;
 import io.stampede.UpstreamBusyException;
-import io.stampede.core.concurrent.Futures;
-import io.stampede.spring.context.CallerContext;
 import io.stampede.core.cache.LoadContext;
+import io.stampede.core.concurrent.Futures;
 import io.stampede.core.load.CacheRead;
 import io.stampede.core.load.Loader;
 import io.stampede.core.load.ReadRequest;
 import io.stampede.core.load.ReadRequest.Purpose;
 import io.stampede.core.store.Entry;
 import io.stampede.core.store.Store.Ticket;
+import io.stampede.spring.context.CallerContext;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;

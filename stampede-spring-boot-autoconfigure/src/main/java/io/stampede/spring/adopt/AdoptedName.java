@@ -1,8 +1,8 @@
 package io.stampede.spring.adopt;
 
 import com.github.benmanes.caffeine.cache.Caffeine;
-import io.stampede.objects.key.Keys;
 import io.stampede.core.store.Change;
+import io.stampede.objects.key.Keys;
 import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.Map;

@@ -1,12 +1,12 @@
 package io.stampede.spring.adopt;
 
 import io.stampede.core.concurrent.Futures;
-import io.stampede.spring.context.EventLoops;
 import io.stampede.core.store.Address;
 import io.stampede.core.store.Count;
 import io.stampede.core.store.Lifetime;
 import io.stampede.core.store.Store;
 import io.stampede.core.store.Store.Ticket;
+import io.stampede.spring.context.EventLoops;
 import io.stampede.spring.transaction.OpenTransaction;
 import java.time.Duration;
 import java.util.List;
@@ -246,13 +246,18 @@ final class CacheWriter {
     private void atCommitOf(List<OpenTransaction> transactions, Object subject, Runnable action) {
         for (OpenTransaction transaction : transactions) {
             String scope = adopted.scope();
-            transaction.atCommit(subject, () -> quietly(() -> {
-                if (adopted.hasScope(scope)) {
-                    action.run();
-                } else {
-                    await(subject instanceof Address key ? records.evict(key) : records.clear(records.group(scope)));
-                }
-            }));
+            transaction.atCommit(
+                    subject,
+                    () -> quietly(() -> {
+                        if (adopted.hasScope(scope)) {
+                            action.run();
+                        } else {
+                            await(
+                                    subject instanceof Address key
+                                            ? records.evict(key)
+                                            : records.clear(records.group(scope)));
+                        }
+                    }));
         }
     }
 

@@ -1,14 +1,14 @@
 package io.stampede.spring.adopt;
 
-import io.stampede.core.concurrent.Futures;
-import io.stampede.spring.context.CallerContext;
-import io.stampede.spring.context.EventLoops;
 import io.stampede.core.cache.LoadContext;
 import io.stampede.core.cache.TypedCache;
+import io.stampede.core.concurrent.Futures;
 import io.stampede.core.load.Loader.ContextLostException;
 import io.stampede.core.load.ReadRequest.Purpose;
-import io.stampede.spring.call.RefreshBlock;
 import io.stampede.core.store.Store.Ticket;
+import io.stampede.spring.call.RefreshBlock;
+import io.stampede.spring.context.CallerContext;
+import io.stampede.spring.context.EventLoops;
 import io.stampede.spring.transaction.OpenTransaction;
 import java.util.IdentityHashMap;
 import java.util.Map;

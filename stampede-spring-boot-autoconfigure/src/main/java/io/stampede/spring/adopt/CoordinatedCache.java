@@ -221,7 +221,10 @@ public final class CoordinatedCache implements Cache {
         if (cacheable) {
             call.putLoaded(cache, adopted, key, value);
         } else {
-            write(key, writer -> writer.put(key, value), (errors, e) -> errors.handleCachePutError(e, cache, key, value));
+            write(
+                    key,
+                    writer -> writer.put(key, value),
+                    (errors, e) -> errors.handleCachePutError(e, cache, key, value));
         }
     }
 

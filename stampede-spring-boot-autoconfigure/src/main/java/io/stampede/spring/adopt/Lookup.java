@@ -1,12 +1,11 @@
 package io.stampede.spring.adopt;
 
-import io.stampede.core.store.Store;
-
-import io.stampede.core.concurrent.WaitStrategy;
 import io.stampede.core.cache.TypedCache;
+import io.stampede.core.concurrent.WaitStrategy;
 import io.stampede.core.store.Address;
 import io.stampede.core.store.Count;
 import io.stampede.core.store.Entry;
+import io.stampede.core.store.Store;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;

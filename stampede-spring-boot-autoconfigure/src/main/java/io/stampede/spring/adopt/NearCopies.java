@@ -1,10 +1,8 @@
 package io.stampede.spring.adopt;
 
-import io.stampede.objects.copy.CopyOnRead;
 import io.stampede.core.cache.NamedCache;
 import io.stampede.core.cache.TypedCache;
 import io.stampede.core.cache.Writes;
-import io.stampede.objects.key.Keys;
 import io.stampede.core.store.Address;
 import io.stampede.core.store.Backend;
 import io.stampede.core.store.Change;
@@ -12,6 +10,8 @@ import io.stampede.core.store.Entry;
 import io.stampede.core.store.KeyState;
 import io.stampede.core.store.Lifetime;
 import io.stampede.core.store.Store;
+import io.stampede.objects.copy.CopyOnRead;
+import io.stampede.objects.key.Keys;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.Cache.ValueWrapper;

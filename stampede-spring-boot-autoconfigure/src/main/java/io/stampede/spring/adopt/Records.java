@@ -1,13 +1,11 @@
 package io.stampede.spring.adopt;
 
 import io.stampede.Expiring;
-import io.stampede.core.concurrent.Time;
-import io.stampede.core.concurrent.WaitStrategy;
 import io.stampede.core.cache.NamedCache;
 import io.stampede.core.cache.TypedCache;
 import io.stampede.core.cache.Writes;
-import io.stampede.objects.key.Groups;
-import io.stampede.objects.key.Keys;
+import io.stampede.core.concurrent.Time;
+import io.stampede.core.concurrent.WaitStrategy;
 import io.stampede.core.store.Address;
 import io.stampede.core.store.Backend;
 import io.stampede.core.store.Change;
@@ -17,6 +15,8 @@ import io.stampede.core.store.Lifetime;
 import io.stampede.core.store.Store;
 import io.stampede.core.store.Store.Claim;
 import io.stampede.core.store.Store.Ticket;
+import io.stampede.objects.key.Groups;
+import io.stampede.objects.key.Keys;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

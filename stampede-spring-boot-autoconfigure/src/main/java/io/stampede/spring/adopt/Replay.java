@@ -1,13 +1,13 @@
 package io.stampede.spring.adopt;
 
-import io.stampede.core.concurrent.WaitStrategy;
-import io.stampede.spring.context.CallerContext;
 import io.stampede.core.cache.LoadContext;
+import io.stampede.core.concurrent.WaitStrategy;
 import io.stampede.core.load.Loader.ContextLostException;
 import io.stampede.core.load.ReadRequest;
+import io.stampede.core.store.Address;
 import io.stampede.core.warm.WarmKeys;
 import io.stampede.spring.call.KeptArguments;
-import io.stampede.core.store.Address;
+import io.stampede.spring.context.CallerContext;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Objects;

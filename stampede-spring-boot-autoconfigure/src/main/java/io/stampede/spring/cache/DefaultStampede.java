@@ -2,14 +2,14 @@ package io.stampede.spring.cache;
 
 import io.stampede.Stampede;
 import io.stampede.StampedeCache;
-import io.stampede.spring.adopt.Adoption;
-import io.stampede.spring.context.ContextPropagator;
-import io.stampede.spring.context.KeyScopes;
 import io.stampede.core.cache.CacheWrite;
 import io.stampede.core.cache.NamedCache;
+import io.stampede.core.policy.Setting;
+import io.stampede.spring.adopt.Adoption;
 import io.stampede.spring.call.CacheLookup;
 import io.stampede.spring.call.RefreshBlock;
-import io.stampede.core.policy.Setting;
+import io.stampede.spring.context.ContextPropagator;
+import io.stampede.spring.context.KeyScopes;
 import io.stampede.spring.transaction.Transactions;
 import java.util.Collections;
 import java.util.LinkedHashSet;

@@ -1,7 +1,7 @@
 package io.stampede.spring.cache;
 
-import io.stampede.objects.key.Keys;
 import io.stampede.core.store.Entry;
+import io.stampede.objects.key.Keys;
 import java.lang.ref.WeakReference;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;

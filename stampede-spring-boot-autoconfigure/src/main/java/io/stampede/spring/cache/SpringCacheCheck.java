@@ -1,11 +1,11 @@
 package io.stampede.spring.cache;
 
+import io.stampede.core.cache.NamedCache;
+import io.stampede.core.policy.SetupException;
 import io.stampede.spring.adopt.CacheSurvey;
+import io.stampede.spring.call.CacheLookup;
 import io.stampede.spring.method.BeanIndex;
 import io.stampede.spring.method.StartupCheck;
-import io.stampede.core.cache.NamedCache;
-import io.stampede.spring.call.CacheLookup;
-import io.stampede.core.policy.SetupException;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.List;

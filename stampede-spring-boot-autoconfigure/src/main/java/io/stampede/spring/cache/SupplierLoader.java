@@ -1,9 +1,9 @@
 package io.stampede.spring.cache;
 
-import io.stampede.spring.context.CallerContext;
-import io.stampede.spring.context.ContextPropagator;
 import io.stampede.core.cache.LoadContext;
 import io.stampede.core.load.Loader;
+import io.stampede.spring.context.CallerContext;
+import io.stampede.spring.context.ContextPropagator;
 import io.stampede.spring.transaction.PersistenceContexts;
 import java.util.Collections;
 import java.util.List;
@@ -65,6 +65,13 @@ record SupplierLoader(
     @Override
     public Loader detached() {
         return new SupplierLoader(
-                supplier, origin, fits, key, keyNow, persistenceContexts, propagator, propagator.captureForBackground());
+                supplier,
+                origin,
+                fits,
+                key,
+                keyNow,
+                persistenceContexts,
+                propagator,
+                propagator.captureForBackground());
     }
 }

@@ -1,11 +1,11 @@
 package io.stampede.spring.call;
 
-import io.stampede.core.concurrent.Futures;
-import io.stampede.objects.copy.CopyOnRead;
 import io.stampede.core.cache.LoadContext;
+import io.stampede.core.concurrent.Futures;
 import io.stampede.core.load.Loader.ContextLostException;
-import io.stampede.spring.call.KeyedCall.Item;
 import io.stampede.core.store.Store.PreparedValue;
+import io.stampede.objects.copy.CopyOnRead;
+import io.stampede.spring.call.KeyedCall.Item;
 import io.stampede.spring.transaction.OpenTransaction;
 import io.stampede.spring.transaction.Transactions;
 import java.util.HashMap;

@@ -1,11 +1,11 @@
 package io.stampede.spring.call;
 
+import io.stampede.core.policy.SetupException;
+import io.stampede.objects.key.Keys;
+import io.stampede.spring.call.KeyedCall.Item;
 import io.stampede.spring.method.MethodArguments;
 import io.stampede.spring.method.Operation;
 import io.stampede.spring.method.ReturnType;
-import io.stampede.spring.call.KeyedCall.Item;
-import io.stampede.objects.key.Keys;
-import io.stampede.core.policy.SetupException;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.Type;
 import java.lang.reflect.TypeVariable;

@@ -1,8 +1,8 @@
 package io.stampede.spring.call;
 
+import io.stampede.core.cache.LoadContext;
 import io.stampede.core.concurrent.WaitStrategy;
 import io.stampede.spring.context.CallerContext;
-import io.stampede.core.cache.LoadContext;
 import io.stampede.spring.transaction.Transactions;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;

@@ -1,19 +1,19 @@
 package io.stampede.spring.call;
 
-import io.stampede.spring.method.ReturnType;
-import io.stampede.core.concurrent.Futures;
-import io.stampede.core.concurrent.WaitStrategy;
-import io.stampede.spring.context.CallerContext;
 import io.stampede.core.cache.LoadContext;
 import io.stampede.core.cache.Transaction;
 import io.stampede.core.cache.TypedCache;
+import io.stampede.core.concurrent.Futures;
+import io.stampede.core.concurrent.WaitStrategy;
 import io.stampede.core.load.CacheRead;
 import io.stampede.core.load.Loader;
 import io.stampede.core.load.ReadRequest;
 import io.stampede.core.load.ReadRequest.Purpose;
-import io.stampede.spring.call.KeyedCall.Item;
 import io.stampede.core.store.Address;
 import io.stampede.core.store.Entry;
+import io.stampede.spring.call.KeyedCall.Item;
+import io.stampede.spring.context.CallerContext;
+import io.stampede.spring.method.ReturnType;
 import io.stampede.spring.transaction.Transactions;
 import java.util.ArrayList;
 import java.util.List;

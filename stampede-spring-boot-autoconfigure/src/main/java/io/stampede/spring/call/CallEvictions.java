@@ -1,8 +1,8 @@
 package io.stampede.spring.call;
 
-import io.stampede.spring.method.MethodArguments;
 import io.stampede.core.cache.CacheWrite;
 import io.stampede.spring.call.EvictionsAfterAspects.Noted;
+import io.stampede.spring.method.MethodArguments;
 import io.stampede.spring.transaction.EvictingCall;
 import java.util.ArrayList;
 import java.util.List;
@@ -31,10 +31,7 @@ final class CallEvictions implements EvictingCall.Rules {
     private record Recorded(@Nullable Object result) {}
 
     CallEvictions(
-            List<Eviction> evictions,
-            MethodArguments methodArguments,
-            @Nullable String scope,
-            @Nullable Noted noted) {
+            List<Eviction> evictions, MethodArguments methodArguments, @Nullable String scope, @Nullable Noted noted) {
         this.noted = noted;
         this.scope = scope;
         for (Eviction eviction : evictions) {

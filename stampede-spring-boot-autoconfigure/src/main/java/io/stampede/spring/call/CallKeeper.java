@@ -1,16 +1,16 @@
 package io.stampede.spring.call;
 
-import io.stampede.core.concurrent.WaitStrategy;
-import io.stampede.spring.context.CallerContext;
-import io.stampede.spring.context.ContextPropagator;
-import io.stampede.objects.copy.ValueCopier;
 import io.stampede.core.cache.LoadContext;
+import io.stampede.core.concurrent.WaitStrategy;
 import io.stampede.core.load.ReadRequest;
+import io.stampede.core.store.Address;
 import io.stampede.core.warm.KeptCall;
 import io.stampede.core.warm.WarmKeys;
-import io.stampede.spring.call.KeyedCall.Item;
+import io.stampede.objects.copy.ValueCopier;
 import io.stampede.objects.key.Keys;
-import io.stampede.core.store.Address;
+import io.stampede.spring.call.KeyedCall.Item;
+import io.stampede.spring.context.CallerContext;
+import io.stampede.spring.context.ContextPropagator;
 import io.stampede.spring.transaction.Transactions;
 import java.util.List;
 import java.util.Objects;

@@ -1,10 +1,10 @@
 package io.stampede.spring.call;
 
+import io.stampede.core.cache.Transaction;
 import io.stampede.core.concurrent.ElasticPool;
 import io.stampede.core.concurrent.WaitStrategy;
 import io.stampede.spring.context.CallerContext;
 import io.stampede.spring.context.EventLoops;
-import io.stampede.core.cache.Transaction;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;

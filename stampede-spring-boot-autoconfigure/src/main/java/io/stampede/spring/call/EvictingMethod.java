@@ -1,9 +1,9 @@
 package io.stampede.spring.call;
 
+import io.stampede.spring.call.EvictionsAfterAspects.Noted;
+import io.stampede.spring.context.KeyScopes;
 import io.stampede.spring.method.MethodArguments;
 import io.stampede.spring.method.Operation;
-import io.stampede.spring.context.KeyScopes;
-import io.stampede.spring.call.EvictionsAfterAspects.Noted;
 import io.stampede.spring.transaction.EvictingCall;
 import io.stampede.spring.transaction.Transactions;
 import java.util.List;
@@ -81,8 +81,8 @@ public final class EvictingMethod implements MethodInterceptor {
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
         ProxyMethodInvocation proxied = (ProxyMethodInvocation) invocation;
         Noted noted = (Noted) proxied.getUserAttribute(EvictionsAfterAspects.ATTRIBUTE);
-        CallEvictions writes =
-                new CallEvictions(evictions, MethodArguments.of(invocation, operation.arity()), scopes.current(), noted);
+        CallEvictions writes = new CallEvictions(
+                evictions, MethodArguments.of(invocation, operation.arity()), scopes.current(), noted);
         if (needsResult) {
             proxied.setUserAttribute(WRITES, writes);
         }

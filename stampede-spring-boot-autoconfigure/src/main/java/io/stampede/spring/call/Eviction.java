@@ -1,20 +1,20 @@
 package io.stampede.spring.call;
 
 import io.stampede.StampedeEvict;
+import io.stampede.core.cache.CacheWrite;
+import io.stampede.core.cache.NamedCache;
+import io.stampede.core.policy.Setting;
+import io.stampede.core.policy.SettingValue;
+import io.stampede.core.policy.SetupException;
+import io.stampede.objects.key.EvictedKey;
+import io.stampede.objects.key.KeyTypes;
+import io.stampede.objects.key.ValueClasses;
 import io.stampede.spring.method.CacheExpression;
 import io.stampede.spring.method.ExpressionContext;
 import io.stampede.spring.method.KeyResolver;
 import io.stampede.spring.method.MethodArguments;
 import io.stampede.spring.method.Operation;
 import io.stampede.spring.method.TagExpressions;
-import io.stampede.core.cache.CacheWrite;
-import io.stampede.core.cache.NamedCache;
-import io.stampede.objects.key.EvictedKey;
-import io.stampede.objects.key.KeyTypes;
-import io.stampede.objects.key.ValueClasses;
-import io.stampede.core.policy.Setting;
-import io.stampede.core.policy.SettingValue;
-import io.stampede.core.policy.SetupException;
 import java.util.ArrayList;
 import java.util.ConcurrentModificationException;
 import java.util.List;
@@ -88,9 +88,7 @@ final class Eviction {
         List<Class<?>> types = keys.types();
         List<NamedCache.Member> members = cache.members();
         boolean known = keys.isImplicit() || !types.equals(List.of(Object.class));
-        if (known
-                && !members.isEmpty()
-                && members.stream().noneMatch(each -> canCoincide(types, each.keyTypes()))) {
+        if (known && !members.isEmpty() && members.stream().noneMatch(each -> canCoincide(types, each.keyTypes()))) {
             throw new SetupException(
                     "The key of " + operation + " is made of "
                             + types.stream().map(Class::getSimpleName).toList() + ", which cannot form a key of cache '"

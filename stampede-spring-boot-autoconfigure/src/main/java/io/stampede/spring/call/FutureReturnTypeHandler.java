@@ -1,13 +1,13 @@
 package io.stampede.spring.call;
 
-import io.stampede.core.concurrent.Futures;
-import io.stampede.core.concurrent.WaitStrategy;
-import io.stampede.spring.context.CallerContext;
-import io.stampede.spring.context.ContextPropagator;
 import io.stampede.core.cache.Caches;
 import io.stampede.core.cache.LoadContext;
 import io.stampede.core.cache.OpenTransactions;
+import io.stampede.core.concurrent.Futures;
+import io.stampede.core.concurrent.WaitStrategy;
 import io.stampede.spring.call.CallerThreadWaitStrategy.Blocks;
+import io.stampede.spring.context.CallerContext;
+import io.stampede.spring.context.ContextPropagator;
 import io.stampede.spring.transaction.Transactions;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
@@ -76,7 +76,6 @@ record FutureReturnTypeHandler(
                 result);
         return result;
     }
-
 
     @SuppressWarnings("unchecked") // only read from
     private static CompletableFuture<@Nullable Object> follow(@Nullable Object returned) {

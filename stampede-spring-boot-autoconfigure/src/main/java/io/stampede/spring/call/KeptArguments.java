@@ -1,9 +1,9 @@
 package io.stampede.spring.call;
 
-import io.stampede.spring.context.RequestState;
 import io.stampede.objects.copy.CopyOnRead;
 import io.stampede.objects.copy.Snapshot;
 import io.stampede.objects.copy.ValueCopier;
+import io.stampede.spring.context.RequestState;
 import io.stampede.spring.transaction.PersistenceContexts;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;

@@ -1,7 +1,7 @@
 package io.stampede.spring.call;
 
-import io.stampede.spring.method.MethodArguments;
 import io.stampede.core.store.Address;
+import io.stampede.spring.method.MethodArguments;
 import java.util.List;
 import java.util.Objects;
 import org.aopalliance.intercept.MethodInvocation;

@@ -1,17 +1,17 @@
 package io.stampede.spring.call;
 
-import io.stampede.spring.method.ReturnType;
-import io.stampede.core.concurrent.WaitStrategy;
-import io.stampede.spring.context.CallerContext;
-import io.stampede.spring.context.ContextPropagator;
-import io.stampede.spring.context.RequestState;
 import io.stampede.core.cache.CacheWrite;
 import io.stampede.core.cache.Caches;
 import io.stampede.core.cache.LoadContext;
 import io.stampede.core.cache.OpenTransactions;
 import io.stampede.core.cache.Transaction;
+import io.stampede.core.concurrent.WaitStrategy;
 import io.stampede.spring.call.CallerThreadWaitStrategy.Blocks;
 import io.stampede.spring.call.KeyedCall.Item;
+import io.stampede.spring.context.CallerContext;
+import io.stampede.spring.context.ContextPropagator;
+import io.stampede.spring.context.RequestState;
+import io.stampede.spring.method.ReturnType;
 import io.stampede.spring.transaction.ReactiveTransactions;
 import io.stampede.spring.transaction.Transactions;
 import java.time.Duration;
@@ -296,7 +296,8 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
     private Mono<Void> evict(List<CacheWrite> writes, ContextView subscriber, OpenTransactions open) {
         caches.writes().evictAtCommits(writes, open);
         Mono<Void> apply = Mono.fromFuture(
-                () -> WaitStrategy.resumingOn(continuations).awaitStore(caches.writes().apply(writes)),
+                () -> WaitStrategy.resumingOn(continuations)
+                        .awaitStore(caches.writes().apply(writes)),
                 /* suppressCancel= */ true);
         return TRANSACTIONS && ReactiveTransactions.defer(subscriber, apply) ? Mono.empty() : apply;
     }

@@ -2,11 +2,11 @@ package io.stampede.spring.context;
 
 import io.stampede.KeyScope;
 import io.stampede.core.cache.NamedCache;
+import io.stampede.core.store.Address;
 import io.stampede.objects.key.Groups;
 import io.stampede.objects.key.Identity;
 import io.stampede.objects.key.Keys;
 import io.stampede.objects.key.UnusableKeyException;
-import io.stampede.core.store.Address;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;

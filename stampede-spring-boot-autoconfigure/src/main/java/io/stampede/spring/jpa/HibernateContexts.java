@@ -67,8 +67,9 @@ public final class HibernateContexts implements PersistenceContexts {
         Long earliest = null;
         for (SessionImplementor session : sessions.bound()) {
             SessionWatch watch = sessions.watch(session);
-            Long first =
-                    session.getPersistenceContextInternal().getNumberOfManagedEntities() == 0 ? null : watch.firstRead();
+            Long first = session.getPersistenceContextInternal().getNumberOfManagedEntities() == 0
+                    ? null
+                    : watch.firstRead();
             if (first != null && (earliest == null || first < earliest)) {
                 earliest = first;
             }

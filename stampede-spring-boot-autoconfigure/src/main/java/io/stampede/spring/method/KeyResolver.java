@@ -1,8 +1,8 @@
 package io.stampede.spring.method;
 
-import io.stampede.spring.context.LazyBean;
-import io.stampede.objects.key.KeyTypes;
 import io.stampede.core.policy.SetupException;
+import io.stampede.objects.key.KeyTypes;
+import io.stampede.spring.context.LazyBean;
 import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.Collection;

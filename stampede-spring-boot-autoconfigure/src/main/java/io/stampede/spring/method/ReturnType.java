@@ -1,7 +1,7 @@
 package io.stampede.spring.method;
 
-import io.stampede.objects.model.Supertypes;
 import io.stampede.core.policy.SetupException;
+import io.stampede.objects.model.Supertypes;
 import java.lang.reflect.Method;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.Type;

@@ -1,9 +1,9 @@
 package io.stampede.spring.startup;
 
-import io.stampede.spring.method.Operation;
+import io.stampede.core.policy.SetupException;
 import io.stampede.spring.call.AdviceChain;
 import io.stampede.spring.call.EvictingMethod;
-import io.stampede.core.policy.SetupException;
+import io.stampede.spring.method.Operation;
 import io.stampede.spring.transaction.RollbackMarker;
 import java.lang.reflect.Method;
 import java.util.ArrayList;

@@ -1,17 +1,17 @@
 package io.stampede.spring.startup;
 
-import io.stampede.spring.method.BeanIndex;
-import io.stampede.spring.method.Operation;
-import io.stampede.spring.method.StartupCheck;
-import io.stampede.spring.startup.AnnotatedBeans.Bean;
 import io.stampede.core.cache.Caches;
 import io.stampede.core.cache.NamedCache;
+import io.stampede.core.policy.SetupException;
 import io.stampede.spring.call.CacheDefinitions;
 import io.stampede.spring.call.CacheLookup;
 import io.stampede.spring.call.EvictingMethod;
 import io.stampede.spring.call.InterceptorFactory;
 import io.stampede.spring.call.RefusedMethod;
-import io.stampede.core.policy.SetupException;
+import io.stampede.spring.method.BeanIndex;
+import io.stampede.spring.method.Operation;
+import io.stampede.spring.method.StartupCheck;
+import io.stampede.spring.startup.AnnotatedBeans.Bean;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Collection;

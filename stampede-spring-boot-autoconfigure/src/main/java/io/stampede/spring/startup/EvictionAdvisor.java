@@ -1,7 +1,7 @@
 package io.stampede.spring.startup;
 
-import io.stampede.spring.method.Operation;
 import io.stampede.spring.call.EvictingMethod;
+import io.stampede.spring.method.Operation;
 import java.lang.reflect.Method;
 import java.util.function.Supplier;
 import org.aopalliance.aop.Advice;

@@ -1,9 +1,9 @@
 package io.stampede.spring.startup;
 
+import io.stampede.core.policy.SetupException;
 import io.stampede.spring.method.BeanIndex;
 import io.stampede.spring.method.Operation;
 import io.stampede.spring.method.StartupCheck;
-import io.stampede.core.policy.SetupException;
 import java.util.ArrayList;
 import java.util.List;
 import org.springframework.aop.framework.Advised;
@@ -33,7 +33,8 @@ record ProxyCheck(AnnotatedBeans annotated) implements StartupCheck {
                 try {
                     operations.stream()
                             .filter(Operation::isCached)
-                            .forEach(each -> new AdviceOrder(proxy, each.method(), type, each).requireSecurityOutside());
+                            .forEach(
+                                    each -> new AdviceOrder(proxy, each.method(), type, each).requireSecurityOutside());
                 } catch (SetupException securityInside) {
                     problems.add(securityInside);
                 }

@@ -104,7 +104,8 @@ record SelfCall(String caller, Operation callee, String place) {
     private static String callerOf(ClassFile file, ClassFile.Call call) {
         String owner = (file.enclosingMethod == null ? file.name : Objects.requireNonNull(file.enclosingClass))
                 .replace('/', '.');
-        String method = Objects.requireNonNullElse(file.enclosingMethod, call.caller().name())
+        String method = Objects.requireNonNullElse(
+                        file.enclosingMethod, call.caller().name())
                 .replaceAll("^lambda\\$|\\$.*", "");
         return method.equals("<init>") || method.equals("new") ? "The constructor of " + owner : owner + "." + method;
     }

@@ -1,7 +1,7 @@
 package io.stampede.spring.startup;
 
-import io.stampede.spring.method.Operation;
 import io.stampede.core.cache.NamedCache;
+import io.stampede.spring.method.Operation;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.Set;

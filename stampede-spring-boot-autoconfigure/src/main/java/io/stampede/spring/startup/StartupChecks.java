@@ -1,12 +1,12 @@
 package io.stampede.spring.startup;
 
+import io.stampede.core.policy.SetupException;
 import io.stampede.spring.adopt.Adoption;
-import io.stampede.spring.method.BeanIndex;
-import io.stampede.spring.method.StartupCheck;
-import io.stampede.spring.context.KeyScopes;
 import io.stampede.spring.cache.SpringCacheCheck;
 import io.stampede.spring.call.CacheDefinitions;
-import io.stampede.core.policy.SetupException;
+import io.stampede.spring.context.KeyScopes;
+import io.stampede.spring.method.BeanIndex;
+import io.stampede.spring.method.StartupCheck;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;

@@ -1,11 +1,11 @@
 package io.stampede.spring.startup;
 
 import io.stampede.KeyScope;
-import io.stampede.spring.method.BeanIndex;
-import io.stampede.spring.method.StartupCheck;
 import io.stampede.core.cache.NamedCache;
 import io.stampede.core.policy.Setting;
 import io.stampede.core.policy.SetupException;
+import io.stampede.spring.method.BeanIndex;
+import io.stampede.spring.method.StartupCheck;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;

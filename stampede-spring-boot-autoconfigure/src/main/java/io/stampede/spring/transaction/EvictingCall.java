@@ -60,7 +60,10 @@ public final class EvictingCall implements AutoCloseable {
 
     /** @param transactional whether the method starts a write transaction when it is called outside one */
     EvictingCall(
-            ThreadLocal<@Nullable EvictingCall> current, Rules rules, boolean transactional, Transactions transactions) {
+            ThreadLocal<@Nullable EvictingCall> current,
+            Rules rules,
+            boolean transactional,
+            Transactions transactions) {
         this.current = current;
         this.rules = rules;
         writes = transactions.writes();

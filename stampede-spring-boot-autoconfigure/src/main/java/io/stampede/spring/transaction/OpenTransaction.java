@@ -1,10 +1,10 @@
 package io.stampede.spring.transaction;
 
-import io.stampede.core.concurrent.Futures;
 import io.stampede.core.cache.CacheWrite;
 import io.stampede.core.cache.NamedCache;
 import io.stampede.core.cache.Transaction;
 import io.stampede.core.cache.Writes;
+import io.stampede.core.concurrent.Futures;
 import io.stampede.core.store.Address;
 import io.stampede.core.store.Change;
 import io.stampede.core.store.Store;

@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stampede.core.budget.Budget.Permit;
 import io.stampede.core.budget.Budget.Priority;
-import io.stampede.fixture.ManualTime;
 import io.stampede.core.policy.Limits;
 import io.stampede.core.policy.Rate;
+import io.stampede.fixture.ManualTime;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stampede.core.budget.Budget.Permit;
 import io.stampede.core.budget.Budget.Priority;
-import io.stampede.fixture.ManualTime;
 import io.stampede.core.policy.Limits;
+import io.stampede.fixture.ManualTime;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;

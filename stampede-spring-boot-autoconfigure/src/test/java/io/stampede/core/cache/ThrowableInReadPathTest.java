@@ -4,11 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stampede.core.concurrent.Time;
 import io.stampede.core.concurrent.WaitStrategy;
-import io.stampede.fixture.Backends;
-import io.stampede.fixture.ManualTime;
 import io.stampede.core.store.Address;
 import io.stampede.core.store.Backend;
 import io.stampede.core.store.Store;
+import io.stampede.fixture.Backends;
+import io.stampede.fixture.ManualTime;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

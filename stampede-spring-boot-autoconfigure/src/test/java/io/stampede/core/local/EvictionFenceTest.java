@@ -2,8 +2,8 @@ package io.stampede.core.local;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.stampede.fixture.ManualTime;
 import io.stampede.core.store.Validity;
+import io.stampede.fixture.ManualTime;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 

@@ -2,8 +2,6 @@ package io.stampede.core.local;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.stampede.objects.copy.ValueCopier;
-import io.stampede.fixture.ManualTime;
 import io.stampede.core.policy.Policies;
 import io.stampede.core.store.Address;
 import io.stampede.core.store.Change;
@@ -12,6 +10,8 @@ import io.stampede.core.store.Counts;
 import io.stampede.core.store.Entry;
 import io.stampede.core.store.KeyState;
 import io.stampede.core.store.Lifetime;
+import io.stampede.fixture.ManualTime;
+import io.stampede.objects.copy.ValueCopier;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stampede.Mode;
 import io.stampede.StampedeSafe;
+import io.stampede.core.store.Count;
 import io.stampede.fixture.ChildJvm;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Node;
-import io.stampede.core.store.Count;
 import io.stampede.testing.RedisServer;
 import io.stampede.testing.Slow;
 import java.nio.file.Path;

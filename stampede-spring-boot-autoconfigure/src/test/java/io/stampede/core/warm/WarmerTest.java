@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stampede.core.budget.Budget.Permit;
 import io.stampede.core.budget.Budget.Priority;
-import io.stampede.core.concurrent.WaitStrategy;
 import io.stampede.core.cache.CacheWrite;
 import io.stampede.core.cache.Caches;
 import io.stampede.core.cache.EngineContext;
@@ -16,17 +15,18 @@ import io.stampede.core.cache.NamedCache;
 import io.stampede.core.cache.Telemetry;
 import io.stampede.core.cache.TypedCache;
 import io.stampede.core.cache.Upstream;
+import io.stampede.core.concurrent.WaitStrategy;
 import io.stampede.core.load.CacheRead;
 import io.stampede.core.load.Loader;
 import io.stampede.core.load.ReadRequest;
 import io.stampede.core.load.ReadRequest.Purpose;
-import io.stampede.fixture.Backends;
-import io.stampede.fixture.ManualTime;
 import io.stampede.core.policy.Limits;
 import io.stampede.core.policy.Policies;
 import io.stampede.core.store.Address;
 import io.stampede.core.store.Backend;
 import io.stampede.core.store.Count;
+import io.stampede.fixture.Backends;
+import io.stampede.fixture.ManualTime;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -143,9 +143,10 @@ class WarmerTest {
     void beginsInTheFirstHalfIfAllKeysExpireTogether() {
         open("keep-warm=30m");
         warm(1000);
-        caches.writes().apply(LongStream.range(0, 1000)
-                .mapToObj(key -> CacheWrite.put(typedCache, new Address(key, cache.ownGroup()), "put", null))
-                .toList());
+        caches.writes()
+                .apply(LongStream.range(0, 1000)
+                        .mapToObj(key -> CacheWrite.put(typedCache, new Address(key, cache.ownGroup()), "put", null))
+                        .toList());
         assertThat(loadsIn(ofSeconds(30))).isGreaterThan(400);
         time.advance(ofSeconds(31));
         assertThat(LongStream.range(0, 1000)).allMatch(typedCache::holdsFresh);

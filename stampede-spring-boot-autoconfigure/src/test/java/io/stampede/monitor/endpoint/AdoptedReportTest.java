@@ -4,11 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.github.benmanes.caffeine.cache.Caffeine;
-import io.stampede.monitor.advice.Recommendation;
-import io.stampede.monitor.advice.Recommendation.Code;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.ManualTime;
 import io.stampede.fixture.Node;
+import io.stampede.monitor.advice.Recommendation;
+import io.stampede.monitor.advice.Recommendation.Code;
 import io.stampede.testing.RedisServer;
 import java.time.Duration;
 import java.util.stream.LongStream;

@@ -7,14 +7,14 @@ import static org.awaitility.Awaitility.await;
 
 import io.stampede.Mode;
 import io.stampede.StampedeSafe;
-import io.stampede.monitor.advice.Recommendation;
-import io.stampede.monitor.advice.Recommendation.Code;
+import io.stampede.core.policy.Setting;
+import io.stampede.core.store.Backend;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.ManualTime;
 import io.stampede.fixture.Node;
-import io.stampede.core.policy.Setting;
-import io.stampede.core.store.Backend;
+import io.stampede.monitor.advice.Recommendation;
+import io.stampede.monitor.advice.Recommendation.Code;
 import io.stampede.testing.RedisServer;
 import io.stampede.testing.Slow;
 import java.io.IOException;

@@ -4,12 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stampede.StampedeEvict;
 import io.stampede.StampedeSafe;
-import io.stampede.monitor.advice.Recommendation;
-import io.stampede.monitor.advice.Recommendation.Code;
+import io.stampede.core.store.Count;
 import io.stampede.fixture.App;
 import io.stampede.fixture.ManualTime;
 import io.stampede.fixture.Node;
-import io.stampede.core.store.Count;
+import io.stampede.monitor.advice.Recommendation;
+import io.stampede.monitor.advice.Recommendation.Code;
 import io.stampede.testing.Slow;
 import java.time.Duration;
 import java.util.List;

@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.stampede.StampedeSafe;
-import io.stampede.monitor.advice.Recommendation;
-import io.stampede.monitor.advice.Recommendation.Code;
 import io.stampede.fixture.ManualTime;
 import io.stampede.fixture.Node;
+import io.stampede.monitor.advice.Recommendation;
+import io.stampede.monitor.advice.Recommendation.Code;
 import java.time.Duration;
 import java.util.List;
 import java.util.PriorityQueue;

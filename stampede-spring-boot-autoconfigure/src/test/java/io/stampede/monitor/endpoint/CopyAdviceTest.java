@@ -3,9 +3,9 @@ package io.stampede.monitor.endpoint;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stampede.StampedeSafe;
-import io.stampede.monitor.advice.Recommendation;
 import io.stampede.fixture.ManualTime;
 import io.stampede.fixture.Node;
+import io.stampede.monitor.advice.Recommendation;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;

@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.stampede.fixture.Database;
 import io.stampede.monitor.endpoint.WebApp.Shop;
 import io.stampede.monitor.fleet.TreeCodec;
-import io.stampede.fixture.Database;
 import io.stampede.testing.RedisServer;
 import io.stampede.testing.Slow;
 import java.time.Duration;

@@ -4,9 +4,9 @@ import static io.stampede.monitor.endpoint.WebApp.encoded;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
-import io.stampede.monitor.endpoint.WebApp.Shop;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.ManualTime;
+import io.stampede.monitor.endpoint.WebApp.Shop;
 import io.stampede.testing.Slow;
 import jakarta.servlet.Filter;
 import jakarta.servlet.http.HttpServletRequest;

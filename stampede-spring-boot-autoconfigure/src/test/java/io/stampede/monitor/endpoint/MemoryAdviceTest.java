@@ -2,8 +2,8 @@ package io.stampede.monitor.endpoint;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.stampede.monitor.advice.Recommendation;
 import io.stampede.fixture.Node;
+import io.stampede.monitor.advice.Recommendation;
 import io.stampede.testing.Slow;
 import org.junit.jupiter.api.Test;
 

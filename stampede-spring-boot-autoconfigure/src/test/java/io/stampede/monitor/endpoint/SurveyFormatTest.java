@@ -5,14 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.stampede.Mode;
+import io.stampede.core.store.Peers;
+import io.stampede.fixture.Node;
+import io.stampede.fixture.Products;
 import io.stampede.monitor.fleet.Question;
 import io.stampede.monitor.fleet.Tree;
 import io.stampede.monitor.fleet.TreeCodec;
 import io.stampede.monitor.stats.KeyOrder;
-import io.stampede.fixture.Node;
-import io.stampede.fixture.Products;
 import io.stampede.objects.key.Keys;
-import io.stampede.core.store.Peers;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.HexFormat;

@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.within;
 
 import io.stampede.StampedeBatch;
 import io.stampede.StampedeSafe;
-import io.stampede.monitor.advice.Recommendation;
-import io.stampede.monitor.advice.Recommendation.Code;
 import io.stampede.fixture.ManualTime;
 import io.stampede.fixture.Node;
+import io.stampede.monitor.advice.Recommendation;
+import io.stampede.monitor.advice.Recommendation.Code;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;

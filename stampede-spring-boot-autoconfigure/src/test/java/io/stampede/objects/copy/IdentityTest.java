@@ -6,8 +6,8 @@ import static io.stampede.objects.copy.Copies.copy;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.github.benmanes.caffeine.cache.Caffeine;
-import io.stampede.spring.context.SingletonBeans;
 import io.stampede.objects.copy.Copies.Box;
+import io.stampede.spring.context.SingletonBeans;
 import java.net.http.HttpClient;
 import java.security.KeyPairGenerator;
 import java.time.ZonedDateTime;
@@ -61,7 +61,6 @@ class IdentityTest {
                         HttpClient.newHttpClient(),
                         RestClient.create(),
                         new JdbcTemplate(),
-
                         new JsonMapper(),
                         new ConcurrentMapCache("names"),
                         Caffeine.newBuilder().build(),

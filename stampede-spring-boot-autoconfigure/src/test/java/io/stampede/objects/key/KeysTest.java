@@ -144,7 +144,9 @@ class KeysTest {
                 arguments(Map.of("b", 2, "a", List.of()), "{\"a\":[],\"b\":2}"),
                 arguments(Optional.of(1), "Optional(1)"),
                 arguments(new Query("tea", 2), "io.stampede.objects.key.KeysTest$Query{page=2,text=\"tea\"}"),
-                arguments(new Filter("t", "s"), "io.stampede.objects.key.KeysTest$Filter{next=null,secret=\"s\",tenant=\"t\"}"),
+                arguments(
+                        new Filter("t", "s"),
+                        "io.stampede.objects.key.KeysTest$Filter{next=null,secret=\"s\",tenant=\"t\"}"),
                 arguments(new Login(null), "io.stampede.objects.key.KeysTest$Login{password=null,user=\"ann\"}"),
                 arguments(new Login("s"), "sha256:7057881526d897194bf45e94c4a021b8fa053790358f38f0b4f403acf6898d8b"),
                 arguments(new Paged(2), "io.stampede.objects.key.KeysTest$Paged{page=2}{}"),

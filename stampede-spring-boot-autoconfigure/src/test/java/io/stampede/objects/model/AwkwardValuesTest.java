@@ -4,13 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stampede.Mode;
 import io.stampede.StampedeSafe;
+import io.stampede.fixture.Database;
+import io.stampede.fixture.FleetTest;
+import io.stampede.fixture.Node;
 import io.stampede.objects.codec.CodecException;
 import io.stampede.objects.copy.CopyOnRead;
 import io.stampede.objects.copy.ValueCopier;
 import io.stampede.objects.inspect.Difference;
-import io.stampede.fixture.Database;
-import io.stampede.fixture.FleetTest;
-import io.stampede.fixture.Node;
 import io.stampede.objects.inspect.HeapSize;
 import io.stampede.objects.key.Keys;
 import io.stampede.redis.codec.Fixtures;
@@ -157,10 +157,19 @@ class AwkwardValuesTest extends FleetTest {
                 roles("set over a sorted map", Held.IN_PROCESS, () -> setOver(anyCase())),
                 roles("set over a hash map", Held.IN_REDIS, () -> setOver(new ConcurrentHashMap<>())),
                 roles("wrapped set", Held.IN_PROCESS, () -> Collections.unmodifiableSet(setOver(anyCase()))),
-                roles("keys of a sorted map", Held.IN_REDIS, () -> withAdmin(anyCase()).keySet()),
+                roles(
+                        "keys of a sorted map",
+                        Held.IN_REDIS,
+                        () -> withAdmin(anyCase()).keySet()),
                 roles("keys of Map.of", Held.IN_REDIS, () -> Map.of("admin", 1).keySet()),
-                roles("keys of a row", Held.NOWHERE, () -> withAdmin(new LinkedCaseInsensitiveMap<>()).keySet()),
-                roles("keys by identity", Held.NOWHERE, () -> withAdmin(new IdentityHashMap<>()).keySet()),
+                roles(
+                        "keys of a row",
+                        Held.NOWHERE,
+                        () -> withAdmin(new LinkedCaseInsensitiveMap<>()).keySet()),
+                roles(
+                        "keys by identity",
+                        Held.NOWHERE,
+                        () -> withAdmin(new IdentityHashMap<>()).keySet()),
                 new Case<Map<String, Boolean>>(
                         "checked map",
                         Held.IN_PROCESS,
@@ -212,7 +221,8 @@ class AwkwardValuesTest extends FleetTest {
                             Counter part = new Counter();
                             return Map.entry(part, new WeakReference<>(part));
                         },
-                        pair -> pair.getKey().next() + " " + pair.getValue().get().next()),
+                        pair -> pair.getKey().next() + " "
+                                + pair.getValue().get().next()),
                 new Case<Map<String, Counter>>(
                         "reference map",
                         Held.IN_PROCESS,
@@ -246,7 +256,10 @@ class AwkwardValuesTest extends FleetTest {
                 new Case<Wallet>("built like a client", Held.IN_PROCESS, Wallet::new, Wallet::deposit),
                 new Case<OptionalDouble>("optional", Held.IN_REDIS, () -> OptionalDouble.of(2), number -> number),
                 new Case<List<Integer>>(
-                        "list with null", Held.IN_REDIS, () -> Stream.of(1, null).toList(), list -> list.indexOf(null)));
+                        "list with null",
+                        Held.IN_REDIS,
+                        () -> Stream.of(1, null).toList(),
+                        list -> list.indexOf(null)));
     }
 
     private final SoftAssertions softly = new SoftAssertions();
@@ -307,7 +320,8 @@ class AwkwardValuesTest extends FleetTest {
         try {
             for (int i = 0; i < 500; i++) {
                 for (Object hit : List.of(CopyOnRead.open(copier.snapshot(value).content()), Fixtures.copy(value))) {
-                    assertThat(Set.<Object>copyOf((List<?>) ((List<?>) hit).get(0))).hasSameSizeAs(numbers);
+                    assertThat(Set.<Object>copyOf((List<?>) ((List<?>) hit).get(0)))
+                            .hasSameSizeAs(numbers);
                 }
             }
         } finally {

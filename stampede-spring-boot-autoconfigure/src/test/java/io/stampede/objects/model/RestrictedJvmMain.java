@@ -2,9 +2,9 @@ package io.stampede.objects.model;
 
 import io.stampede.Mode;
 import io.stampede.StampedeSafe;
+import io.stampede.fixture.FleetTest;
 import io.stampede.objects.codec.CodecException;
 import io.stampede.objects.copy.ValueCopier;
-import io.stampede.fixture.FleetTest;
 import io.stampede.objects.key.Keys;
 import io.stampede.redis.codec.Fixtures;
 import java.io.IOException;
@@ -69,7 +69,8 @@ final class RestrictedJvmMain extends FleetTest {
     }
 
     private void start() {
-        try (ConfigurableApplicationContext context = app(Mode.LOCAL, Prices.class).start().context()) {
+        try (ConfigurableApplicationContext context =
+                app(Mode.LOCAL, Prices.class).start().context()) {
             Prices prices = context.getBean(Prices.class);
             print("immutable is cached", prices.current().equals(prices.current()));
         }

@@ -4,8 +4,8 @@ import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.stampede.fixture.ManualTime;
 import io.stampede.core.store.Backend.State;
+import io.stampede.fixture.ManualTime;
 import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.Test;

@@ -2,8 +2,8 @@ package io.stampede.redis.eviction;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.stampede.objects.key.Groups;
 import io.stampede.core.store.Change;
+import io.stampede.objects.key.Groups;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

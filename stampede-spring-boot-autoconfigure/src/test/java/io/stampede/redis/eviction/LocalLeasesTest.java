@@ -2,10 +2,10 @@ package io.stampede.redis.eviction;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.stampede.core.store.Change;
 import io.stampede.fixture.ManualTime;
 import io.stampede.objects.key.Groups;
 import io.stampede.redis.client.RedisAvailability;
-import io.stampede.core.store.Change;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

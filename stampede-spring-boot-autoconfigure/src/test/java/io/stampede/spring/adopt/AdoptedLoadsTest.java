@@ -4,12 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.stampede.Mode;
+import io.stampede.core.store.Count;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
-import io.stampede.core.store.Count;
 import io.stampede.testing.Slow;
 import java.time.Duration;
 import java.util.List;

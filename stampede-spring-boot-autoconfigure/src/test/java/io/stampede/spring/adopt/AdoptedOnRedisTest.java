@@ -6,12 +6,12 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import io.stampede.Mode;
+import io.stampede.core.store.Backend;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Tenant;
-import io.stampede.core.store.Backend;
 import io.stampede.testing.RedisProxy;
 import io.stampede.testing.RedisServer;
 import io.stampede.testing.Slow;

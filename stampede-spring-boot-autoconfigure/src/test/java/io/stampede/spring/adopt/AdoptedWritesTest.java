@@ -3,10 +3,10 @@ package io.stampede.spring.adopt;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.stampede.monitor.endpoint.StampedeEndpoint;
 import io.stampede.autoconfigure.StampedeEndpointAutoConfiguration;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
+import io.stampede.monitor.endpoint.StampedeEndpoint;
 import io.stampede.testing.Slow;
 import java.time.Duration;
 import java.util.List;
@@ -134,9 +134,11 @@ class AdoptedWritesTest extends AdoptingTest {
         List<Node> nodes = pair(adopting(kind));
         database.takes(Duration.ofMillis(300));
 
-        List<String> values = results(callers(20, i -> own(nodes.get(i % 2))
-                .retrieve(1, () -> CompletableFuture.supplyAsync(() -> database.read(1)))
-                .join()));
+        List<String> values = results(callers(
+                20,
+                i -> own(nodes.get(i % 2))
+                        .retrieve(1, () -> CompletableFuture.supplyAsync(() -> database.read(1)))
+                        .join()));
 
         assertThat(values).containsOnly("1:v1");
         assertThat(items(nodes.get(0)).find(1)).isEqualTo("1:v1");

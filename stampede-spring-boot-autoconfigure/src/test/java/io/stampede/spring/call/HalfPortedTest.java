@@ -5,11 +5,11 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import io.stampede.Mode;
 import io.stampede.StampedeSafe;
+import io.stampede.core.policy.SetupException;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.EveryMode;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Node;
-import io.stampede.core.policy.SetupException;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;

@@ -5,12 +5,12 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import io.stampede.Mode;
 import io.stampede.StampedeSafe;
+import io.stampede.core.policy.SetupException;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.EveryMode;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Node;
-import io.stampede.core.policy.SetupException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -48,7 +48,9 @@ class ThreadStateTest extends FleetTest {
     }
 
     private static String read(Orders orders, int id) {
-        return Tenant.as("acme", () -> id % 2 == 0 ? orders.future(id).join() : orders.mono(id).block());
+        return Tenant.as(
+                "acme",
+                () -> id % 2 == 0 ? orders.future(id).join() : orders.mono(id).block());
     }
 
     @EveryMode

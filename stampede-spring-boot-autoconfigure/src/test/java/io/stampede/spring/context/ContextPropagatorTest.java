@@ -69,7 +69,8 @@ class ContextPropagatorTest {
     }
 
     private static Executor captureWith(TaskDecorator decorator) {
-        return new ContextPropagator(new StaticListableBeanFactory(Map.of("decorator", decorator)), task -> task, Set::of)
+        return new ContextPropagator(
+                        new StaticListableBeanFactory(Map.of("decorator", decorator)), task -> task, Set::of)
                 .capture()::execute;
     }
 }

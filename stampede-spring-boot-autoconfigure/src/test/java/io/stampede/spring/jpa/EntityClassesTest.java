@@ -2,8 +2,8 @@ package io.stampede.spring.jpa;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.stampede.objects.copy.ValueCopier;
 import io.stampede.fixture.ManualTime;
+import io.stampede.objects.copy.ValueCopier;
 import jakarta.persistence.EntityManagerFactory;
 import java.lang.reflect.Proxy;
 import org.junit.jupiter.api.Test;

@@ -1,23 +1,15 @@
 package io.stampede.spring.jpa;
 
-import io.stampede.core.concurrent.Time;
-import io.stampede.objects.copy.ValueCopier;
-import io.stampede.spring.transaction.Usage;
-import org.junit.jupiter.api.extension.ExtendWith;
-import org.springframework.beans.factory.support.AbstractBeanDefinition;
-import org.springframework.boot.test.system.CapturedOutput;
-import org.springframework.boot.test.system.OutputCaptureExtension;
-import org.springframework.orm.jpa.JpaTransactionManager;
-import org.springframework.orm.jpa.SharedEntityManagerCreator;
-import org.springframework.transaction.support.TransactionTemplate;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stampede.Mode;
 import io.stampede.StampedeCache;
+import io.stampede.core.concurrent.Time;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Node;
+import io.stampede.objects.copy.ValueCopier;
 import io.stampede.spring.jpa.Book.Author;
+import io.stampede.spring.transaction.Usage;
 import io.stampede.testing.Slow;
 import jakarta.persistence.EntityManager;
 import jakarta.persistence.EntityManagerFactory;
@@ -25,11 +17,18 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.springframework.beans.factory.support.AbstractBeanDefinition;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.orm.jpa.EntityManagerHolder;
+import org.springframework.orm.jpa.JpaTransactionManager;
 import org.springframework.orm.jpa.LocalContainerEntityManagerFactoryBean;
+import org.springframework.orm.jpa.SharedEntityManagerCreator;
 import org.springframework.orm.jpa.vendor.HibernateJpaVendorAdapter;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.transaction.support.TransactionTemplate;
 
 @Slow
 class FactoriesTest extends FleetTest {
@@ -112,13 +111,13 @@ class FactoriesTest extends FleetTest {
                     context.registerBean(
                             JpaTransactionManager.class,
                             () -> new JpaTransactionManager(context.getBean(EntityManagerFactory.class)));
-                    context.addBeanFactoryPostProcessor(
-                            beans -> ((AbstractBeanDefinition) beans.getBeanDefinition("stampedeSessions"))
-                                    .setInstanceSupplier(() -> new Sessions(
-                                            new EntityManagerInitializers("renamed"),
-                                            () -> beans.getBean(Time.class),
-                                            () -> beans.getBean(Usage.class),
-                                            () -> beans.getBean(ValueCopier.class))));
+                    context.addBeanFactoryPostProcessor(beans -> ((AbstractBeanDefinition)
+                                    beans.getBeanDefinition("stampedeSessions"))
+                            .setInstanceSupplier(() -> new Sessions(
+                                    new EntityManagerInitializers("renamed"),
+                                    () -> beans.getBean(Time.class),
+                                    () -> beans.getBean(Usage.class),
+                                    () -> beans.getBean(ValueCopier.class))));
                 })
                 .start();
         EntityManager manager =

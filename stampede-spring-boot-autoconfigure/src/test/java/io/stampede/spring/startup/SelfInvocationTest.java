@@ -3,9 +3,9 @@ package io.stampede.spring.startup;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stampede.StampedeSafe;
-import io.stampede.spring.startup.Callers.Reads;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Node;
+import io.stampede.spring.startup.Callers.Reads;
 import java.io.ByteArrayInputStream;
 import java.io.InputStream;
 import java.lang.reflect.Method;
@@ -43,7 +43,8 @@ class SelfInvocationTest extends FleetTest {
         List<String> missing = new ArrayList<>();
         long id = 0;
         for (Method method : Reads.class.getMethods()) {
-            if (method.getReturnType() == String.class && method.getParameterCount() == 1
+            if (method.getReturnType() == String.class
+                    && method.getParameterCount() == 1
                     && method.getParameterTypes()[0] != String.class) {
                 id++;
                 Object first = method.invoke(reads, id);

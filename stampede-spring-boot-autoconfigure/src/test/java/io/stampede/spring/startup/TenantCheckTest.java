@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import io.stampede.StampedeSafe;
+import io.stampede.core.policy.SetupException;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Tenant;
-import io.stampede.core.policy.SetupException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;

@@ -148,11 +148,15 @@ class SeveralManagersTest extends FleetTest {
                 "second suspended",
                 work -> in("audit", () -> in("audit", PROPAGATION_NOT_SUPPORTED, status -> work.run())));
         check("the first manager's savepoint", () -> {
-            in("shop", () -> in("audit", () -> in("shop", PROPAGATION_NESTED, status -> {
-                prices.write(id, 11);
-                prices.of(id);
-                status.setRollbackOnly();
-            })));
+            in(
+                    "shop",
+                    () -> in(
+                            "audit",
+                            () -> in("shop", PROPAGATION_NESTED, status -> {
+                                prices.write(id, 11);
+                                prices.of(id);
+                                status.setRollbackOnly();
+                            })));
             assertThat(read()).isEqualTo(10);
         });
         check("the outer transaction's own eviction", () -> {
@@ -192,12 +196,19 @@ class SeveralManagersTest extends FleetTest {
         reader = prices::of;
 
         for (int propagation : List.of(PROPAGATION_REQUIRES_NEW, PROPAGATION_NOT_SUPPORTED)) {
-            check(propagation + ": a load", () -> rolledBack("shop", () -> {
-                in("shop", propagation, status -> prices.of(id));
-                assertThat(isCached()).isTrue();
-            }));
+            check(
+                    propagation + ": a load",
+                    () -> rolledBack("shop", () -> {
+                        in("shop", propagation, status -> prices.of(id));
+                        assertThat(isCached()).isTrue();
+                    }));
             check(propagation + ": a put", () -> {
-                in("shop", () -> in("shop", propagation, status -> node.cache("prices").put(id, 12)));
+                in(
+                        "shop",
+                        () -> in(
+                                "shop",
+                                propagation,
+                                status -> node.cache("prices").put(id, 12)));
                 assertThat(read()).isEqualTo(12);
             });
             beforeOuterCommit(propagation + ": an eviction of the suspended transaction's write", () -> {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.stampede.Mode;
+import io.stampede.core.store.Count;
 import io.stampede.fixture.App;
 import io.stampede.fixture.EveryMode;
 import io.stampede.fixture.FleetTest;
@@ -13,7 +14,6 @@ import io.stampede.fixture.Node;
 import io.stampede.spring.call.shop.Shop.Item;
 import io.stampede.spring.call.shop.Shop.Items;
 import io.stampede.spring.call.shop.Shop.Reader;
-import io.stampede.core.store.Count;
 import io.stampede.testing.Slow;
 import java.util.List;
 import java.util.NoSuchElementException;

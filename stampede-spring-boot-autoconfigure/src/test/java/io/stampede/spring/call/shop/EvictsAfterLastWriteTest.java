@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.stampede.Mode;
 import io.stampede.StampedeSafe;
+import io.stampede.core.store.Count;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Node;
@@ -13,7 +14,6 @@ import io.stampede.spring.call.shop.Shop.Item;
 import io.stampede.spring.call.shop.Shop.Items;
 import io.stampede.spring.call.shop.Shop.Reader;
 import io.stampede.spring.call.shop.Shop.Writer;
-import io.stampede.core.store.Count;
 import io.stampede.testing.Slow;
 import java.io.IOException;
 import java.util.ArrayList;
