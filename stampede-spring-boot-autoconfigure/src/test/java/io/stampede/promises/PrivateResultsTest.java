@@ -79,7 +79,10 @@ class PrivateResultsTest extends FleetTest {
 
     private interface Read extends BiFunction<Node, Supplier<String>, String> {}
 
+    @SuppressWarnings("UnnecessaryLambda") // They are data of the tests.
     private static final Read PLAIN = (node, user) -> node.bean(Pages.class).page(1, user);
+
+    @SuppressWarnings("UnnecessaryLambda")
     private static final Read PROGRAMMATIC = (node, user) -> node.cache("pages").get(1, user(node, user));
     private static final List<Read> METHODS = List.of(
             PLAIN,

@@ -87,7 +87,7 @@ public enum JdkContainer {
             filled(
                     LinkedHashMap.class,
                     HASHED,
-                    map -> map instanceof LinkedHashMap<?, ?> ? KnownField.ACCESS_ORDER.read(map) : Boolean.FALSE,
+                    map -> map instanceof LinkedHashMap<?, ?> ? KnownField.ACCESS_ORDER.read(map) : false,
                     (byAccess, size) -> new LinkedHashMap<>(capacity(size), 0.75f, Boolean.TRUE.equals(byAccess))),
             56,
             48),

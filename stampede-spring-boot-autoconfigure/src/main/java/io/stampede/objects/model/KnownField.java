@@ -58,7 +58,7 @@ public enum KnownField {
         return reader().isPresent();
     }
 
-    /** @throws AccessRefusedException if the field is not readable */
+    /** Reads the field, or throws {@link AccessRefusedException} if it is not readable. */
     public @Nullable Object read(Object object) {
         return reader().orElseThrow(this::refusal).apply(object);
     }

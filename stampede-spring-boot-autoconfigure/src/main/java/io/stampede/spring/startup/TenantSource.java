@@ -7,6 +7,8 @@ import org.jspecify.annotations.Nullable;
 public interface TenantSource {
 
     /**
+     * A tenant that Stampede does not know of.
+     *
      * @param problem a sentence that names what knows the tenant
      * @param keyScope the code of a {@code KeyScope} bean that asks it, if that can be written
      */

@@ -1,5 +1,7 @@
 package io.stampede.objects.model;
 
+import java.util.NavigableMap;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stampede.Mode;
@@ -142,7 +144,7 @@ class AwkwardValuesTest extends FleetTest {
         return set;
     }
 
-    private static TreeMap<String, Boolean> anyCase() {
+    private static NavigableMap<String, Boolean> anyCase() {
         return new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     }
 
@@ -231,7 +233,7 @@ class AwkwardValuesTest extends FleetTest {
                             map.put("a", new Counter());
                             return map;
                         },
-                        map -> map.get("a").next() + " " + map.put("b", new Counter())),
+                        map -> map.get("a").next() + " " + (map.put("b", new Counter()) == null)),
                 new Case<ObjectNode>(
                         "JSON tree",
                         Held.IN_REDIS,
