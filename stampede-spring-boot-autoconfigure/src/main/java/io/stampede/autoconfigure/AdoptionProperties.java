@@ -11,7 +11,6 @@ import io.stampede.core.policy.SettingValue;
 import io.stampede.spring.adopt.AdoptionSettings;
 import java.time.Duration;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -28,19 +27,6 @@ record AdoptionProperties(
         LocalBackend local,
         @Nullable SharedBackend redis,
         boolean adoptsAny) implements AdoptionSettings {
-
-    /** Stands in for the {@code ttl} of a cache whose entries have no one expiry, and is the longest that a record lasts. */
-    private static final Duration LONGEST_TTL = Duration.ofDays(1);
-
-    private static final Duration TEN_YEARS = Duration.ofDays(3650);
-
-    /** Each of these configured something that is now the application's own cache's to decide. */
-    private static final Map<Setting, String> MEANINGLESS = Map.of(
-            Setting.SERIALIZER, "Set the serializer on your CacheManager.",
-            Setting.SCOPED, "Your CacheManager, its prefix or your keys must keep tenants apart.",
-            Setting.FLEET_EVICTIONS,
-                    "An eviction reaches other nodes only if they share the cache. For a cache in each process whose"
-                            + " evictions reach all nodes, use @StampedeSafe with mode LOCAL.");
 
     @Override
     public boolean adopts(String name) {
@@ -62,15 +48,6 @@ record AdoptionProperties(
 
     @Override
     public void check(String name) {
-        CacheProperties own = settings.own(name);
-        MEANINGLESS.forEach((setting, fix) -> {
-            SettingValue written = own == null ? null : SettingValue.of(setting.of(name), own.get(setting));
-            if (written != null) {
-                throw written.refused(
-                        "has no effect, because an adopted cache keeps its values in your own Cache",
-                        "Remove the property. " + fix);
-            }
-        });
         Function<Setting, @Nullable SettingValue> written = written(name, /* shared= */ true, null);
         settings.policy(name, owner(name), written, redis != null);
         settings.upstream(written, caches);
@@ -82,17 +59,7 @@ record AdoptionProperties(
 
     private Function<Setting, @Nullable SettingValue> written(String name, boolean shared, @Nullable Duration expiry) {
         Function<Setting, @Nullable SettingValue> written = settings.of(name, Map.of());
-        Duration ttl = expiry == null || expiry.compareTo(TEN_YEARS) > 0 ? LONGEST_TTL : expiry;
-        return setting -> switch (setting) {
-            case ADOPT -> new SettingValue(setting.of(name), "true");
-            case TTL ->
-                Objects.requireNonNullElse(
-                        written.apply(setting), new SettingValue(setting.of(name), ttl.toMillis() + "ms"));
-            case MODE -> shared ? written.apply(setting) : new SettingValue(setting.of(name), "local");
-            case SCOPED, FLEET_EVICTIONS -> new SettingValue(setting.of(name), "false");
-            case SERIALIZER -> null;
-            default -> written.apply(setting);
-        };
+        return setting -> setting.ifAdopted(name, written.apply(setting), shared, expiry);
     }
 
     @Override

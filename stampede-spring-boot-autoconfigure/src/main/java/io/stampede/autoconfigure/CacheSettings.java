@@ -36,7 +36,7 @@ final class CacheSettings {
     Function<Setting, @Nullable SettingValue> of(String name, Map<Setting, SettingValue> attributes) {
         CacheProperties own = own(name);
         return setting -> {
-            SettingValue text = own == null ? null : SettingValue.of(setting.of(name), own.get(setting));
+            SettingValue text = valueIn(own, name, setting);
             text = text == null ? attributes.get(setting) : text;
             return text != null
                     ? text
@@ -44,6 +44,10 @@ final class CacheSettings {
                             "stampede.defaults." + setting.property(),
                             properties.defaults().get(setting));
         };
+    }
+
+    private static @Nullable SettingValue valueIn(@Nullable CacheProperties own, String name, Setting setting) {
+        return own == null ? null : SettingValue.of(setting.of(name), own.get(setting));
     }
 
     private <T> @Nullable T ownOrDefault(String name, Function<CacheProperties, @Nullable T> property) {
@@ -79,9 +83,8 @@ final class CacheSettings {
     Policy policy(String name, String owner, Function<Setting, @Nullable SettingValue> written, boolean redis) {
         Policy policy = Policy.of(name, owner, written, redis);
         CacheProperties own = own(name);
-        if (own != null && own.softTimeout() != null && policy.softTimeout() == null) {
-            throw new SettingValue(Setting.SOFT_TIMEOUT.of(name), own.softTimeout())
-                    .refused("works only with refresh BACKGROUND", "Set " + Setting.REFRESH.of(name) + "=background.");
+        for (Setting each : Setting.values()) {
+            each.requireEffect(name, policy, setting -> valueIn(own, name, setting));
         }
         return policy;
     }

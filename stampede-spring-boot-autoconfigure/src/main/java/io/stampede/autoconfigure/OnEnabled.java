@@ -10,8 +10,8 @@ final class OnEnabled implements Condition {
 
     @Override
     public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
-        return new PropertyBinder((ConfigurableEnvironment) context.getEnvironment())
-                .bindUnnamed()
-                .enabled();
+        PropertyBinder binder = new PropertyBinder((ConfigurableEnvironment) context.getEnvironment());
+        // While Stampede is off, nothing else binds the named caches and upstreams. So this does, to refuse bad values.
+        return binder.bindUnnamed().enabled() || binder.bind().enabled();
     }
 }

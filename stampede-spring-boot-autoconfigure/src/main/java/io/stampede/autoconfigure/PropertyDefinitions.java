@@ -16,7 +16,6 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -90,15 +89,10 @@ final class PropertyDefinitions implements CacheDefinitions {
         return own != null && Boolean.FALSE.equals(own.adopt());
     }
 
-    /** The profile that turns a cache off may also lack its ttl, its upstream, its serializer or Redis. */
     private NamedCache openTurnedOff(String name, String owner, Function<Setting, @Nullable SettingValue> settings) {
-        Function<Setting, @Nullable SettingValue> needed = setting -> switch (setting) {
-            case TTL -> Objects.requireNonNullElse(settings.apply(setting), new SettingValue(setting.of(name), "1d"));
-            case MODE -> redis == null ? null : settings.apply(setting);
-            case UPSTREAM, SERIALIZER -> null;
-            default -> settings.apply(setting);
-        };
-        Policy policy = Policy.of(name, owner, needed, redis != null);
+        boolean hasRedis = redis != null;
+        Policy policy =
+                Policy.of(name, owner, setting -> setting.ifTurnedOff(name, settings.apply(setting), hasRedis), hasRedis);
         NamedCache cache = caches.open(name, policy, backend(name, policy), null);
         // This store stays empty. Opening it tells the backend of the cache.
         cache.typedCache(Object.class);

@@ -14,7 +14,8 @@ import org.springframework.core.env.ConfigurableEnvironment;
  *
  * <p>To add a property, add a component to one of these records, with a {@code @param} text for IDEs. A component that is
  * itself a record opens a new section, as {@code redis} does. The check for misspelt names follows from the components,
- * and so does binding, once {@link PropertyBinder#bind} passes on a new component of this record. A setting of a cache is added as {@link io.stampede.core.policy.Setting} describes.
+ * and so does binding, once {@link PropertyBinder#bind} passes on a new component of this record. A setting of a cache is
+ * added as {@link io.stampede.core.policy.Setting} describes.
  *
  * @param enabled Whether to cache. If not, annotations pass through, and the Stampede bean holds nothing.
  * @param order Fixed order of the aspect. By default the cache is inside every other aspect but the transaction.

@@ -158,6 +158,13 @@ class PropertiesTest extends FleetTest {
                 .hasMessageContainingAll("stampede.defaults.beta", "\"1.5\"", "\"2\"");
     }
 
+    /** Tests often run with caching off, and should show a mistake that would stop production. */
+    @Test
+    void aValueOfTheWrongTypeIsRefusedWhileStampedeIsOff() {
+        assertThatThrownBy(() -> start(yaml("stampede: {enabled: false, caches.products.scoped: maybe}")))
+                .hasStackTraceContaining("scoped is \"maybe\", which is not of its type");
+    }
+
     @Test
     void aListOfPackagesComesWholeFromTheFirstSourceThatHasOne() throws IOException {
         StandardEnvironment environment = new StandardEnvironment();

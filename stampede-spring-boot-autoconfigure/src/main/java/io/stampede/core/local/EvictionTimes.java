@@ -1,9 +1,10 @@
 package io.stampede.core.local;
 
 import io.stampede.core.concurrent.Time;
-import io.stampede.core.policy.Policy;
+import io.stampede.core.policy.Setting;
 import io.stampede.core.store.Address;
 import io.stampede.core.store.Change;
+import java.time.Duration;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -24,7 +25,7 @@ final class EvictionTimes {
     private final Map<Change, Long> times = new LinkedHashMap<>();
 
     /** A cache may be opened just after another node has evicted from it, so the default applies from the start. */
-    private long keptFor = Policy.DEFAULT_REPLICA_LAG.toNanos();
+    private long keptFor = ((Duration) Setting.REPLICA_LAG.defaultValue()).toNanos();
 
     private long overflowedUntil = NEVER;
 

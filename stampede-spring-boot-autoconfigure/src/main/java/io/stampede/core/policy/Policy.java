@@ -15,8 +15,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Policy {
 
-    public static final Duration DEFAULT_REPLICA_LAG = Duration.ofSeconds(2);
-
     /** Indexed by the setting's ordinal. */
     private final @Nullable Object[] values;
 
@@ -33,7 +31,7 @@ public final class Policy {
      */
     public static Policy of(
             String cache, String owner, Function<Setting, @Nullable SettingValue> written, boolean redis) {
-        SettingResolver resolver = new SettingResolver(cache, owner, written, redis);
+        Setting.Resolver resolver = new Setting.Resolver(cache, owner, written, redis);
         return new Policy(Arrays.stream(Setting.values()).map(resolver::resolve).toArray());
     }
 

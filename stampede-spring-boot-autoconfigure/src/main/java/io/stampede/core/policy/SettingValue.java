@@ -15,7 +15,7 @@ import org.springframework.util.unit.DataSize;
  */
 public record SettingValue(String origin, String value) {
 
-    private static final Duration LONGEST = Duration.ofDays(3650);
+    static final Duration LONGEST = Duration.ofDays(3650);
 
     /** Returns null if the user left the setting out or blank. */
     public static @Nullable SettingValue of(String origin, @Nullable Object value) {
