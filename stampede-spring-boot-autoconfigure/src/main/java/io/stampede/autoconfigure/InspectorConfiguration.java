@@ -2,14 +2,19 @@ package io.stampede.autoconfigure;
 
 import io.stampede.KeyScope;
 import io.stampede.core.cache.Caches;
+import io.stampede.core.policy.Setting;
 import io.stampede.monitor.endpoint.FleetInspector;
 import io.stampede.monitor.endpoint.Inspector;
 import io.stampede.monitor.endpoint.KeyVisibility;
+import io.stampede.monitor.endpoint.OtherCache;
 import io.stampede.spring.adopt.Adoption;
+import io.stampede.spring.adopt.CacheSurvey;
 import io.stampede.spring.context.LazyBean;
+import java.util.List;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.cache.interceptor.CacheableOperation;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Lazy;
@@ -26,24 +31,39 @@ class InspectorConfiguration {
             Caches caches,
             ListableBeanFactory beans,
             StampedeEndpointProperties properties,
-            ObjectProvider<SharedBackend> redis,
-            Adoption adoption) {
+            ObjectProvider<SharedBackend> redis) {
         boolean tenants = beans.getBeanNamesForType(KeyScope.class, true, false).length > 0;
         SharedBackend shared = redis.getIfAvailable();
         return new Inspector(
                 caches,
                 tenants,
                 new KeyVisibility(properties.showKeys(), properties.roles()),
-                () -> shared == null ? null : shared.peers(),
-                new LazyBean<>(new OtherCaches(adoption)::list));
+                () -> shared == null ? null : shared.peers());
     }
 
     /** Never lazy, because other nodes may ask before any request has come to this one. */
     @Bean
     @Lazy(false)
-    FleetInspector stampedeFleetInspector(Inspector inspector, ObjectProvider<SharedBackend> redis) {
-        FleetInspector fleet = new FleetInspector(inspector);
+    FleetInspector stampedeFleetInspector(Inspector inspector, ObjectProvider<SharedBackend> redis, Adoption adoption) {
+        FleetInspector fleet = new FleetInspector(inspector, new LazyBean<>(() -> otherCaches(adoption)));
         redis.ifAvailable(shared -> shared.answerWith(fleet::answer));
         return fleet;
+    }
+
+    /** The caches of {@code @Cacheable} that are not adopted. */
+    private static List<OtherCache> otherCaches(Adoption adoption) {
+        return adoption.uses().entrySet().stream()
+                .filter(cache -> !adoption.adopts(cache.getKey()))
+                .filter(cache ->
+                        cache.getValue().stream().anyMatch(use -> use.operation() instanceof CacheableOperation))
+                .map(cache -> OtherCache.of(
+                        cache.getKey(),
+                        cache.getValue().stream()
+                                .map(CacheSurvey.Use::methodName)
+                                .distinct()
+                                .sorted()
+                                .toList(),
+                        Setting.ADOPT.of(cache.getKey())))
+                .toList();
     }
 }

@@ -43,8 +43,8 @@ public class StampedeEndpointAutoConfiguration {
     static class DashboardConfiguration {
 
         @Bean
-        DashboardEndpoint stampedeDashboardEndpoint(Inspector inspector, FleetInspector fleet) {
-            return new DashboardEndpoint(inspector, fleet);
+        DashboardEndpoint stampedeDashboardEndpoint(FleetInspector fleet) {
+            return new DashboardEndpoint(fleet);
         }
     }
 }

@@ -1,5 +1,7 @@
 package io.stampede.monitor.advice;
 
+import io.stampede.monitor.fleet.Merged;
+import io.stampede.monitor.fleet.Merged.Rule;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -8,18 +10,20 @@ import org.jspecify.annotations.Nullable;
 /**
  * A piece of advice: something about a cache that an operator should act on.
  *
+ * @param message differs with each node's figures. Advice with no figures can be about several places in the code, which
+ *     only its message tells apart.
  * @param figures the measurements that raised the advice
  * @param property the property to set to {@code value}, or null if no setting helps
  * @param exampleKeys some keys that the advice is about, as its reader may see them. A message never holds a key.
  * @param fields the names of the values' fields that the advice is about
  */
 public record Recommendation(
-        Code code,
-        String message,
-        Map<String, Number> figures,
-        @Nullable String property,
+        @Merged(Rule.IDENTITY) Code code,
+        @Merged(value = Rule.IDENTITY, unless = "figures") String message,
+        @Merged(Rule.FIRST) Map<String, Number> figures,
+        @Merged(Rule.IDENTITY) @Nullable String property,
         @Nullable String value,
-        @Nullable List<String> exampleKeys,
+        @Merged(Rule.FIRST) @Nullable List<String> exampleKeys,
         @Nullable List<String> fields) {
 
     /** Operators' alerts match on these names, so they must not change. */

@@ -8,15 +8,20 @@ import io.stampede.core.policy.Setting;
 import io.stampede.core.store.Count;
 import io.stampede.core.store.Counts;
 import io.stampede.monitor.advice.Recommendation;
+import io.stampede.monitor.fleet.Merged;
+import io.stampede.monitor.fleet.Merged.Rule;
 import io.stampede.monitor.stats.CacheScan;
 import io.stampede.monitor.stats.Units;
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
 import java.time.Duration;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import org.springframework.boot.actuate.endpoint.OperationResponseBody;
 
 /**
  * What the endpoint shows of one cache on this node.
@@ -25,19 +30,19 @@ import org.springframework.boot.actuate.endpoint.OperationResponseBody;
  * @param keys the keys that were asked for, or null in the list of all caches
  */
 record CacheReport(
-        String name,
-        Mode mode,
-        Map<String, Object> settings,
+        @Merged(Rule.IDENTITY) String name,
+        @Merged(Rule.SHARED) Mode mode,
+        @Merged(Rule.FIRST) Map<String, Object> settings,
         List<String> methods,
-        long entries,
-        long hits,
-        long staleHits,
-        long misses,
-        long coalesced,
-        long rejected,
-        long loads,
+        @Merged(Rule.SUM_UNLESS_SHARED) @InNodeRow long entries,
+        @InNodeRow long hits,
+        @InNodeRow long staleHits,
+        @InNodeRow long misses,
+        @InNodeRow long coalesced,
+        @InNodeRow long rejected,
+        @InNodeRow long loads,
         long earlyRefreshes,
-        long failures,
+        @InNodeRow long failures,
         long skippedRefreshes,
         long fencedWrites,
         long changedRefreshes,
@@ -45,25 +50,29 @@ record CacheReport(
         long inconclusiveRefreshes,
         long hungLoads,
         long puts,
-        double deltaMillis,
+        @Merged(Rule.MEAN) double deltaMillis,
         double jitterWindowMillis,
-        double readsPerSecond,
+        @InNodeRow double readsPerSecond,
         double herd,
         Evictions evictions,
         Bypasses bypasses,
-        long heapBytes,
+        @InNodeRow long heapBytes,
         long nearCopyBytes,
         @Nullable Failure lastFailure,
         List<Recommendation> advice,
-        @Nullable List<KeyReport> keys)
-        implements OperationResponseBody {
+        @Nullable List<KeyReport> keys) {
+
+    /** Marks a figure whose total over all caches is in each node's row of the fleet's report. */
+    @Target(ElementType.RECORD_COMPONENT)
+    @Retention(RetentionPolicy.RUNTIME)
+    @interface InNodeRow {}
 
     record Evictions(long key, long all, long tag, long expire, long size, long memory) {}
 
     record Bypasses(long condition, long unless, long key, long transaction, long unstorable, long memory) {}
 
     /** The last failed load. The exception's message is left out, because it might quote a key or a value. */
-    record Failure(String type, String time) {}
+    record Failure(String type, @Merged(Rule.LATEST) String time) {}
 
     /**
      * Each setting that has a value, under its name in camel case. A duration is in milliseconds, and its name ends in

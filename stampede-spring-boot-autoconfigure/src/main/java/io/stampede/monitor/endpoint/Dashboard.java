@@ -2,32 +2,29 @@ package io.stampede.monitor.endpoint;
 
 import io.stampede.core.cache.NamedCache;
 import io.stampede.core.store.Count;
+import io.stampede.monitor.fleet.Merged;
+import io.stampede.monitor.fleet.Merged.Rule;
 import io.stampede.monitor.stats.Sampler.Sample;
 import io.stampede.monitor.stats.Units;
 import java.util.Collection;
 import java.util.List;
 import java.util.stream.IntStream;
-import org.springframework.boot.actuate.endpoint.OperationResponseBody;
 import org.springframework.boot.actuate.endpoint.SecurityContext;
 
-/** What the page draws. Only the page reads it, so its shape is free to change. */
-record Dashboard(Overview overview, History history, List<Panel> panels) implements OperationResponseBody {
+/** What the page draws. A node's answer to any other question has only the {@code overview}. */
+record Dashboard(Overview overview, History history, List<Panel> panels) {
 
     static final int HOT_KEYS = 10;
 
     /** Time series over all caches, with a point for each sample. Counts of requests and loads are rates per second. */
     record History(
-            List<Double> secondsAgo,
+            @Merged(Rule.MAX) List<Double> secondsAgo,
             List<Double> hits,
             List<Double> staleHits,
             List<Double> coalesced,
             List<Double> misses,
             List<Double> loads,
             List<Double> failures) {}
-
-    static Dashboard of(Inspector inspector, SecurityContext user) {
-        return of(inspector, user, HOT_KEYS, busiest(inspector));
-    }
 
     /** The caches that get a panel of their own, by this node's demand. */
     static List<NamedCache> busiest(Inspector inspector) {

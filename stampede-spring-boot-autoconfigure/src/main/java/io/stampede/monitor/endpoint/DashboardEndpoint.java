@@ -33,11 +33,9 @@ public class DashboardEndpoint {
             "uplot/uPlot.min.css",
             "uplot/uPlot.iife.min.js");
 
-    private final Inspector inspector;
     private final FleetInspector fleet;
 
-    public DashboardEndpoint(Inspector inspector, FleetInspector fleet) {
-        this.inspector = inspector;
+    public DashboardEndpoint(FleetInspector fleet) {
         this.fleet = fleet;
     }
 
@@ -45,7 +43,8 @@ public class DashboardEndpoint {
     public WebEndpointResponse<Object> page(SecurityContext user, @Nullable String part, @Nullable String node)
             throws IOException {
         if ("data".equals(part)) {
-            return new WebEndpointResponse<>(data(user, node), MimeTypeUtils.APPLICATION_JSON);
+            return new WebEndpointResponse<>(
+                    OperationResponseBody.of(fleet.page(node, user).fields()), MimeTypeUtils.APPLICATION_JSON);
         }
         String file = part == null ? PAGE : part;
         if (!FILES.contains(file)) {
@@ -55,12 +54,5 @@ public class DashboardEndpoint {
         return new WebEndpointResponse<>(
                 new ClassPathResource(file, DashboardEndpoint.class).getContentAsByteArray(),
                 new MimeType("text", subtype, StandardCharsets.UTF_8));
-    }
-
-    private Object data(SecurityContext user, @Nullable String node) {
-        if (inspector.peers() != null) {
-            return OperationResponseBody.of(fleet.page(node, user).fields());
-        }
-        return Dashboard.of(inspector, user);
     }
 }

@@ -1,14 +1,9 @@
 package io.stampede.monitor.endpoint;
 
-import io.stampede.monitor.fleet.Question;
-import io.stampede.monitor.fleet.Survey;
 import org.springframework.aot.hint.BindingReflectionHintsRegistrar;
 import org.springframework.aot.hint.ReflectionHints;
 
-/**
- * Names the types that the endpoints write as JSON, for ahead-of-time processing. The endpoints declare their answers as
- * {@code Object}, so Spring cannot find these types by itself.
- */
+/** Names the records that the endpoints read by reflection, for ahead-of-time processing. */
 public final class EndpointHints {
 
     private EndpointHints() {}

@@ -3,12 +3,11 @@ package io.stampede.monitor.endpoint;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.stampede.core.cache.NamedCache;
+import io.stampede.core.store.Count;
 import io.stampede.core.store.Peers;
 import io.stampede.core.store.Peers.Status;
-import io.stampede.monitor.fleet.Question;
-import io.stampede.monitor.fleet.Question.Viewer;
-import io.stampede.monitor.fleet.Survey;
-import io.stampede.monitor.fleet.Survey.Member;
+import io.stampede.monitor.endpoint.Question.Viewer;
+import io.stampede.monitor.endpoint.Survey.Member;
 import io.stampede.monitor.fleet.Tree;
 import io.stampede.monitor.fleet.TreeCodec;
 import io.stampede.monitor.stats.KeyOrder;
@@ -18,32 +17,31 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.SecurityContext;
 
-/** Makes the reports of the whole fleet, by asking every node for its own. Without Redis, the fleet is this node. */
+/**
+ * Makes every report that the endpoint and the page show. It puts a {@link Question} to the nodes, and merges their answers.
+ * A request for one node is a question to a fleet of one, and so is any request without Redis. Nodes report only when they
+ * are asked.
+ */
 public final class FleetInspector {
-
-    static final int LARGEST_LIMIT = 1000;
-
-    /**
-     * Each node reports this many keys beyond the limit. A key that is among the fleet's first is then seldom missing
-     * from the list of a node that has it, which would make its totals too low.
-     */
-    private static final int SPARE_KEYS = 100;
 
     private static final int SPARE_KEYS_ON_PAGE = 20;
     private static final Tree EMPTY = new Tree(Map.of());
 
     private final Inspector inspector;
     private final Responder responder;
+    private final Supplier<List<OtherCache>> otherCaches;
 
     /** The process of each node that has answered, so that it can be named when it no longer does. */
     private final Cache<String, String> processes =
             Caffeine.newBuilder().maximumSize(10_000).executor(Runnable::run).build();
 
-    public FleetInspector(Inspector inspector) {
+    public FleetInspector(Inspector inspector, Supplier<List<OtherCache>> otherCaches) {
         this.inspector = inspector;
+        this.otherCaches = otherCaches;
         responder = new Responder(inspector);
     }
 
@@ -52,17 +50,16 @@ public final class FleetInspector {
         return responder.answer(question);
     }
 
-    Tree overview(SecurityContext user) {
-        Survey survey =
-                ask(Question.of(Question.OVERVIEW, inspector.visibility().describe(user), List.of()));
-        return survey.describe(survey.merged().tree("overview").with("otherCaches", inspector.otherCaches()));
+    Tree overview(Scope scope, SecurityContext user) {
+        Survey survey = ask(scope, Question.of(Question.OVERVIEW, viewerOf(user), List.of()));
+        return survey.describe(withOtherCaches(survey.merged()).tree("overview"));
     }
 
-    Tree cache(String name, String key, KeyOrder order, int limit, SecurityContext user) {
-        Viewer viewer = inspector.visibility().describe(user);
-        KeyNames.requireAllowed(key, viewer.seesKeys());
-        Survey survey = ask(Question.of(Question.CACHE, viewer, List.of(name))
-                .forKeys(key, order.field(), limit == 0 ? 0 : limit + SPARE_KEYS));
+    Tree cache(Scope scope, String name, String key, KeyOrder order, int limit, SecurityContext user) {
+        Question question = Question.of(Question.CACHE, viewerOf(user), List.of(name))
+                .forKeys(key, order.field(), scope.keysOfEachNode(limit));
+        KeyNames.requireAllowed(key, question.viewer().seesKeys());
+        Survey survey = ask(scope, question);
         for (Tree answer : survey.answers()) {
             if (answer.has(Responder.REFUSED)) {
                 throw RefusedRequestException.badRequest(answer.text(Responder.REFUSED));
@@ -70,7 +67,9 @@ public final class FleetInspector {
         }
         return survey.merged().tree("overview").trees("caches").stream()
                 .findFirst()
-                .map(cache -> survey.describe(withFirstKeys(cache, order, limit)))
+                // One node has ranked its keys already, by figures that were not yet rounded.
+                .map(cache -> scope == Scope.NODE ? cache : withFirstKeys(cache, order, limit))
+                .map(survey::describe)
                 .orElseThrow(() -> RefusedRequestException.notFound("No node that answered has a cache of that name."));
     }
 
@@ -78,23 +77,36 @@ public final class FleetInspector {
     Tree page(@Nullable String node, SecurityContext user) {
         List<String> apart =
                 Dashboard.busiest(inspector).stream().map(NamedCache::name).toList();
-        Survey survey = ask(Question.of(Question.PAGE, inspector.visibility().describe(user), apart)
-                .forKeys("", "", Dashboard.HOT_KEYS + SPARE_KEYS_ON_PAGE));
+        Question question = Question.of(Question.PAGE, viewerOf(user), apart)
+                .forKeys("", "", Dashboard.HOT_KEYS + SPARE_KEYS_ON_PAGE);
+        Survey survey = ask(Scope.FLEET, question);
         Tree page = survey.members().stream()
                 .filter(member -> member.hasAnswered() && member.id().equals(node))
                 .findFirst()
                 .map(member -> member.answer().with("picked", member.id()))
                 .orElseGet(survey::merged);
-        page = Responder.withOtherCaches(page, inspector.otherCaches());
-        return survey.describe(
-                Survey.withCaches(page, cache -> withFirstKeys(cache, KeyOrder.RATE, Dashboard.HOT_KEYS)));
+        return survey.describe(Survey.withCaches(
+                withOtherCaches(page), cache -> withFirstKeys(cache, KeyOrder.RATE, Dashboard.HOT_KEYS)));
     }
 
-    /** Has the nodes that hold the key with this fingerprint evict it. */
+    private Viewer viewerOf(SecurityContext user) {
+        return inspector.visibility().describe(user);
+    }
+
+    private Tree withOtherCaches(Tree answer) {
+        return answer.with("overview", answer.tree("overview").with("otherCaches", otherCaches.get()));
+    }
+
+    /** Evicts the key with this fingerprint. If this node does not hold it, the nodes that do are asked to evict it. */
     void evict(NamedCache cache, String fingerprint) {
-        Survey survey = ask(Question.of(Question.EVICT, Viewer.NOBODY, List.of(cache.name()))
+        inspector.shareSecret();
+        if (responder.evict(cache, fingerprint)) {
+            return;
+        }
+        Question question = Question.of(Question.EVICT, Viewer.NOBODY, List.of(cache.name()))
                 .forKeys(fingerprint, "", 0)
-                .once(UUID.randomUUID().toString()));
+                .once(UUID.randomUUID().toString());
+        Survey survey = ask(Scope.FLEET, question);
         if (survey.answers().stream().anyMatch(answer -> answer.flag(Responder.EVICTED))) {
             return;
         }
@@ -124,25 +136,31 @@ public final class FleetInspector {
      * Keys show only if every node would show them to the user. If one would not, all are asked again for fingerprints,
      * since a key that one node names and another does not could neither be merged nor stay hidden.
      */
-    private Survey ask(Question question) {
-        inspector.shareSecret();
+    private Survey ask(Scope scope, Question question) {
+        if (scope == Scope.FLEET || mayNameKeys(question)) {
+            inspector.shareSecret();
+        }
         String secret = inspector.names().secretId();
-        Survey survey = survey(question.by(question.viewer(), secret));
+        Survey survey = survey(scope, question.by(question.viewer(), secret));
         if (survey.answers().stream().noneMatch(answer -> answer.flag(Responder.HIDES_KEYS))) {
             return survey;
         }
         KeyNames.requireAllowed(question.key(), false);
-        return survey(question.by(Viewer.NOBODY, secret));
+        return survey(scope, question.by(Viewer.NOBODY, secret));
     }
 
-    private Survey survey(Question question) {
-        long now = inspector.caches().time().now();
-        byte[] encoded = TreeCodec.encode(Tree.of(question))
-                .orElseThrow(() -> RefusedRequestException.badRequest("The request is too long."));
-        Peers peers = inspector.peers();
+    /** An overview's only keys are the examples of changed values. Until there are some, it needs no secret from Redis. */
+    private boolean mayNameKeys(Question question) {
+        return !question.kind().equals(Question.OVERVIEW)
+                || inspector.caches().all().stream()
+                        .anyMatch(cache -> cache.counts().get(Count.REFRESH_CHANGED) > 0);
+    }
+
+    private Survey survey(Scope scope, Question question) {
+        Peers peers = scope == Scope.FLEET ? inspector.peers() : null;
         Peers.Answers answers = peers == null
-                ? new Peers.Answers(now, 1, true, List.of())
-                : peers.ask(encoded).join();
+                ? new Peers.Answers(inspector.caches().time().now(), 1, true, List.of())
+                : peers.ask(encode(question)).join();
         Overview.Node self = inspector.node();
         List<Member> members = new ArrayList<>(answers.peers().stream()
                 .map(this::member)
@@ -155,10 +173,16 @@ public final class FleetInspector {
                 Comparator.<Member, Boolean>comparing(member -> !member.id().equals(self.id()))
                         .thenComparing(Member::id));
         return new Survey(
+                scope,
                 members,
                 answers.expected(),
                 answers.reached(),
                 inspector.caches().time().now() - answers.askedAt());
+    }
+
+    private static byte[] encode(Question question) {
+        return TreeCodec.encode(Tree.of(question))
+                .orElseThrow(() -> RefusedRequestException.badRequest("The request is too long."));
     }
 
     private Member member(Peers.Peer peer) {

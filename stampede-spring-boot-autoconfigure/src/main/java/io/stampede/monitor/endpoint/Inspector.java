@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.SecurityContext;
 import org.springframework.util.function.SingletonSupplier;
 
-/** Makes the reports that the endpoint and the page show. */
+/** Makes this node's own reports, as records. {@link Responder} turns them into its answers. */
 public final class Inspector implements AutoCloseable {
 
     private static final int RATE_SECONDS = 5;
@@ -53,7 +53,6 @@ public final class Inspector implements AutoCloseable {
     private final KeyNames names;
     private final KeyVisibility visibility;
     private final Supplier<@Nullable Peers> peers;
-    private final Supplier<List<OtherCache>> otherCaches;
 
     /** Made on first use, because finding the host's name can be slow and would delay start-up. */
     private final Supplier<Overview.Node> node = SingletonSupplier.of(() -> new Overview.Node(
@@ -68,22 +67,16 @@ public final class Inspector implements AutoCloseable {
             Caches caches,
             boolean tenants,
             KeyVisibility visibility,
-            Supplier<@Nullable Peers> peers,
-            Supplier<List<OtherCache>> otherCaches) {
+            Supplier<@Nullable Peers> peers) {
         this.caches = caches;
         this.visibility = visibility;
         this.peers = peers;
-        this.otherCaches = otherCaches;
         names = new KeyNames(tenants);
         sampler = new Sampler(caches);
     }
 
     Caches caches() {
         return caches;
-    }
-
-    List<OtherCache> otherCaches() {
-        return otherCaches.get();
     }
 
     KeyNames names() {
@@ -186,7 +179,7 @@ public final class Inspector implements AutoCloseable {
         reports.sort(Comparator.comparing(CacheReport::name));
         RedisAdvice.keepOne(reports.stream().map(CacheReport::advice).toList());
         return new Findings(
-                new Overview(node(), reports, upstreams, RedisReport.of(caches.redis()), otherCaches.get()),
+                new Overview(node(), reports, upstreams, RedisReport.of(caches.redis()), List.of()),
                 due,
                 others.due(null));
     }

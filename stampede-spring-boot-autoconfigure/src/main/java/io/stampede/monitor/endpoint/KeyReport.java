@@ -2,6 +2,8 @@ package io.stampede.monitor.endpoint;
 
 import io.stampede.core.store.Entry;
 import io.stampede.core.store.KeyState;
+import io.stampede.monitor.fleet.Merged;
+import io.stampede.monitor.fleet.Merged.Rule;
 import io.stampede.monitor.stats.CacheScan;
 import io.stampede.monitor.stats.Units;
 import org.jspecify.annotations.Nullable;
@@ -13,11 +15,11 @@ import org.jspecify.annotations.Nullable;
  * @param herd the loads that its expiry would cause with no protection: its read rate times its load time
  */
 record KeyReport(
-        String key,
-        double deltaMillis,
+        @Merged(Rule.IDENTITY) String key,
+        @Merged(Rule.MEAN) double deltaMillis,
         double lastLoadMillis,
-        @Nullable Long ageMillis,
-        @Nullable Long expiresInMillis,
+        @Merged(Rule.AGE) @Nullable Long ageMillis,
+        @Merged(Rule.TIME_LEFT) @Nullable Long expiresInMillis,
         long hits,
         long coalesced,
         long loads,

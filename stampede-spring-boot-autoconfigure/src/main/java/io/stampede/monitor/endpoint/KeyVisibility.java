@@ -1,6 +1,6 @@
 package io.stampede.monitor.endpoint;
 
-import io.stampede.monitor.fleet.Question.Viewer;
+import io.stampede.monitor.endpoint.Question.Viewer;
 import java.security.Principal;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;

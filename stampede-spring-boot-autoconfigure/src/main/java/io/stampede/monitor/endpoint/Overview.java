@@ -6,20 +6,25 @@ import io.stampede.core.cache.Upstream;
 import io.stampede.core.policy.Limits;
 import io.stampede.core.policy.Rate;
 import io.stampede.core.store.Backend;
+import io.stampede.monitor.fleet.Merged;
+import io.stampede.monitor.fleet.Merged.Rule;
 import io.stampede.monitor.stats.Capacity;
 import io.stampede.monitor.stats.Forecast;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import org.springframework.boot.actuate.endpoint.OperationResponseBody;
 
-/** The answer to {@code GET /actuator/stampede}: this node's caches and upstreams, its view of Redis, and the caches that Spring still runs. */
+/**
+ * The answer to {@code GET /actuator/stampede}: a node's caches and upstreams, and its view of Redis.
+ *
+ * @param otherCaches the caches that Spring still runs. The list can be long and is the same on all nodes, so each reports
+ *     it empty, and the node that asks fills in its own.
+ */
 record Overview(
-        Node node,
+        @Merged(Rule.FIRST) Node node,
         List<CacheReport> caches,
         List<UpstreamReport> upstreams,
-        RedisReport redis,
-        List<OtherCache> otherCaches)
-        implements OperationResponseBody {
+        @Merged(Rule.FIRST) RedisReport redis,
+        List<OtherCache> otherCaches) {
 
     /**
      * @param id changes with each start
@@ -36,13 +41,13 @@ record Overview(
      * @param shared whether the nodes share the budget through Redis. If not, each has one of its own.
      */
     record UpstreamReport(
-            String name,
-            int concurrency,
+            @Merged(Rule.IDENTITY) String name,
+            @Merged(Rule.SUM_UNLESS_SHARED) int concurrency,
             boolean automatic,
             boolean congested,
-            boolean shared,
+            @Merged(Rule.SHARED) boolean shared,
             @Nullable String rate,
-            int queue,
+            @Merged(Rule.FIRST) int queue,
             int running,
             int queued,
             long rejected,

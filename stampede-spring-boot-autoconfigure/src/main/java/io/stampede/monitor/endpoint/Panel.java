@@ -3,6 +3,8 @@ package io.stampede.monitor.endpoint;
 import io.stampede.core.cache.NamedCache;
 import io.stampede.core.policy.Limits;
 import io.stampede.monitor.endpoint.Overview.UpstreamReport;
+import io.stampede.monitor.fleet.Merged;
+import io.stampede.monitor.fleet.Merged.Rule;
 import io.stampede.monitor.stats.Forecast;
 import io.stampede.monitor.stats.Sampler.Demand;
 import io.stampede.monitor.stats.Sampler.Sample;
@@ -23,7 +25,12 @@ import java.util.stream.Collectors;
  * @param limit the concurrency in force at each point of {@code demand}; empty if there is none to draw
  */
 record Panel(
-        String title, boolean automatic, boolean shared, List<Long> demand, List<Integer> limit, Forecast.Due due) {
+        @Merged(Rule.IDENTITY) String title,
+        boolean automatic,
+        @Merged(Rule.SHARED) boolean shared,
+        List<Long> demand,
+        @Merged(Rule.SUM_UNLESS_SHARED) List<Integer> limit,
+        Forecast.Due due) {
 
     private static final int MOST_CACHES = 3;
 

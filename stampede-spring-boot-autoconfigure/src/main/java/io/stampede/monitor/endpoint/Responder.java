@@ -2,8 +2,6 @@ package io.stampede.monitor.endpoint;
 
 import io.stampede.core.cache.CacheWrite;
 import io.stampede.core.cache.NamedCache;
-import io.stampede.monitor.fleet.Question;
-import io.stampede.monitor.fleet.Survey;
 import io.stampede.monitor.fleet.Tree;
 import io.stampede.monitor.fleet.TreeCodec;
 import io.stampede.monitor.stats.KeyOrder;
@@ -26,9 +24,6 @@ final class Responder {
 
     static final String EVICTED = "evicted";
 
-    /** No answer could hold more. */
-    private static final int MOST_KEYS = 5000;
-
     private final Inspector inspector;
 
     Responder(Inspector inspector) {
@@ -41,20 +36,13 @@ final class Responder {
         if (!question.secret().equals(inspector.names().secretId())) {
             inspector.shareSecret();
         }
-        Tree answer = withOtherCaches(answer(question), List.of());
+        Tree answer = answer(question);
         Optional<byte[]> encoded = TreeCodec.encode(answer);
         for (int most = question.limit(); encoded.isEmpty() && most > 0; most /= 2) {
             encoded = TreeCodec.encode(withFirstKeys(answer, most / 2).with("shortened", true));
         }
         return encoded.or(() -> TreeCodec.encode(Survey.saying(PROBLEM, "Its report is too large to send.")))
                 .orElseThrow();
-    }
-
-    /** This list can be long and is the same on all nodes. So it is never sent, and the node that asks adds its own. */
-    static Tree withOtherCaches(Tree report, List<OtherCache> caches) {
-        return report.has("overview")
-                ? report.with("overview", report.tree("overview").with("otherCaches", caches))
-                : report;
     }
 
     private static Tree withFirstKeys(Tree answer, int most) {
@@ -73,7 +61,7 @@ final class Responder {
                 .map(inspector.caches()::find)
                 .filter(Objects::nonNull)
                 .toList();
-        int limit = Math.max(0, Math.min(question.limit(), MOST_KEYS));
+        int limit = Math.max(0, Math.min(question.limit(), Scope.NODE.largestLimit()));
         try {
             return switch (question.kind()) {
                 case Question.OVERVIEW -> Survey.saying("overview", inspector.overview(user));
@@ -98,7 +86,7 @@ final class Responder {
     }
 
     /** The node that holds the key evicts it, so that the key need not be sent to the node that asks. */
-    private boolean evict(NamedCache cache, String fingerprint) {
+    boolean evict(NamedCache cache, String fingerprint) {
         Optional<Object> key = inspector.names().held(cache, fingerprint);
         key.ifPresent(found -> inspector
                 .caches()

@@ -2,12 +2,11 @@ package io.stampede.monitor.endpoint;
 
 import io.stampede.core.cache.CacheWrite;
 import io.stampede.core.cache.NamedCache;
-import io.stampede.core.store.Count;
+import io.stampede.monitor.fleet.Tree;
 import io.stampede.monitor.stats.KeyOrder;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.stream.Stream;
 import org.springframework.boot.actuate.endpoint.Access;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
 import org.springframework.boot.actuate.endpoint.SecurityContext;
@@ -26,7 +25,6 @@ public class StampedeEndpoint {
     static final String ID = "stampede";
 
     private static final int DEFAULT_LIMIT = 20;
-    private static final int LARGEST_LIMIT = 10_000;
 
     private final Inspector inspector;
     private final FleetInspector fleet;
@@ -39,21 +37,10 @@ public class StampedeEndpoint {
     @ReadOperation
     public WebEndpointResponse<Object> overview(SecurityContext user, @Nullable String scope) {
         try {
-            return new WebEndpointResponse<>(
-                    isFleet(scope)
-                            ? OperationResponseBody.of(fleet.overview(user).fields())
-                            : nodeOverview(user));
+            return ok(fleet.overview(Scope.parse(scope), user));
         } catch (RefusedRequestException refused) {
             return refused.response();
         }
-    }
-
-    /** Its only keys are the examples of changed values, so until there are some it needs no secret from Redis. */
-    private Overview nodeOverview(SecurityContext user) {
-        if (inspector.caches().all().stream().anyMatch(cache -> cache.counts().get(Count.REFRESH_CHANGED) > 0)) {
-            inspector.shareSecret();
-        }
-        return inspector.overview(user);
     }
 
     @ReadOperation
@@ -67,14 +54,10 @@ public class StampedeEndpoint {
         try {
             String wanted = key == null ? "" : key;
             KeyOrder order = sort == null || sort.isEmpty() ? KeyOrder.HITS : order(sort);
-            if (isFleet(scope)) {
-                int most = limit(limit, FleetInspector.LARGEST_LIMIT);
-                return new WebEndpointResponse<>(OperationResponseBody.of(
-                        fleet.cache(name, wanted, order, most, user).fields()));
-            }
-            inspector.shareSecret();
-            return new WebEndpointResponse<>(
-                    inspector.cache(find(name), wanted, order, limit(limit, LARGEST_LIMIT), user));
+            Scope asked = Scope.parse(scope);
+            // Another node may have a cache that this one lacks.
+            String cache = asked == Scope.NODE ? find(name).name() : name;
+            return ok(fleet.cache(asked, cache, wanted, order, limit(limit, asked.largestLimit()), user));
         } catch (RefusedRequestException refused) {
             return refused.response();
         }
@@ -95,13 +78,7 @@ public class StampedeEndpoint {
             }
             List<CacheWrite> writes = new ArrayList<>();
             if (key != null && Fingerprints.isFingerprint(key.strip())) {
-                inspector.shareSecret();
-                inspector
-                        .names()
-                        .held(cache, key)
-                        .ifPresentOrElse(
-                                held -> writes.add(CacheWrite.evict(cache, null, held)),
-                                () -> fleet.evict(cache, key.strip()));
+                fleet.evict(cache, key.strip());
             } else if (key != null) {
                 writes.add(CacheWrite.evict(cache, null, inspector.names().exactly(cache, key)));
             }
@@ -118,6 +95,10 @@ public class StampedeEndpoint {
         }
     }
 
+    private static WebEndpointResponse<Object> ok(Tree report) {
+        return new WebEndpointResponse<>(OperationResponseBody.of(report.fields()));
+    }
+
     private NamedCache find(String name) {
         NamedCache cache = inspector.caches().find(name);
         if (cache == null) {
@@ -130,13 +111,6 @@ public class StampedeEndpoint {
         return KeyOrder.named(text)
                 .orElseThrow(() -> RefusedRequestException.badRequest("sort must be one of "
                         + Arrays.stream(KeyOrder.values()).map(KeyOrder::field).toList() + "."));
-    }
-
-    private static boolean isFleet(@Nullable String scope) {
-        if (scope != null && Stream.of("", "node", "fleet").noneMatch(scope::equalsIgnoreCase)) {
-            throw RefusedRequestException.badRequest("scope must be node or fleet.");
-        }
-        return "fleet".equalsIgnoreCase(scope);
     }
 
     private static int limit(@Nullable String text, int largest) {

@@ -1,106 +1,108 @@
 package io.stampede.monitor.fleet;
 
-import static java.util.Map.entry;
-
 import io.stampede.Mode;
+import io.stampede.monitor.fleet.Merged.Rule;
+import java.lang.reflect.RecordComponent;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.ResolvableType;
 
 /**
- * Merges the reports of several nodes, field by field. A new field needs no code here if these defaults suit it:
+ * Merges the reports of several nodes, field by field. A component of a report needs a {@link Merged} rule only if these
+ * defaults do not suit it:
  *
  * <ul>
  *   <li>Numbers are added up, except that a field whose name ends in {@code Millis} takes the largest.
  *   <li>A flag is set if any node sets it, and a text is the first node's.
  *   <li>Lists of numbers are time series that end now, and are merged point by point.
- *   <li>Other lists are joined. Their items are merged if they have the same {@code name}, {@code key} or {@code title}.
+ *   <li>Other lists are joined, without repeats.
  * </ul>
  *
- * Any other field needs a line in {@link #RULES}.
+ * The defaults also apply to a field that only another release has. If such a field holds an object, it is left out,
+ * because its figures may need rules that this release does not know.
  */
 public final class Merge {
 
-    private enum Rule {
-        SUM,
-        MAX,
-        /** The mean of the nodes that have a figure other than 0. */
-        MEAN,
-        /** The first node's, whole. */
-        FIRST,
-        /** Each node has its own in {@code LOCAL}, so they add up. Through Redis they all describe the same thing. */
-        SUM_UNLESS_SHARED,
-        /** The oldest value counts in {@code LOCAL}. Through Redis, a node has an old one only until its next read. */
-        AGE,
-        TIME_LEFT,
-        /** The one with the latest {@code time}, whole. */
-        LATEST
-    }
-
-    /** By a field's name, or by {@code <parent>.<name>}, which comes first. */
-    private static final Map<String, Rule> RULES = Map.ofEntries(
-            entry("node", Rule.FIRST),
-            entry("redis", Rule.FIRST),
-            entry("settings", Rule.FIRST),
-            entry("figures", Rule.FIRST),
-            entry("exampleKeys", Rule.FIRST),
-            entry("stepSeconds", Rule.FIRST),
-            entry("secondsAgo", Rule.MAX),
-            entry("lastFailure", Rule.LATEST),
-            entry("deltaMillis", Rule.MEAN),
-            entry("ageMillis", Rule.AGE),
-            entry("expiresInMillis", Rule.TIME_LEFT),
-            entry("entries", Rule.SUM_UNLESS_SHARED),
-            entry("concurrency", Rule.SUM_UNLESS_SHARED),
-            entry("queue", Rule.FIRST),
-            entry("limit", Rule.SUM_UNLESS_SHARED),
-            entry("due.loads", Rule.SUM_UNLESS_SHARED),
-            entry("due.capacity", Rule.SUM_UNLESS_SHARED));
-
     private Merge() {}
 
-    public static Tree of(List<Tree> reports) {
-        return new Tree(fields("", reports, false));
+    /** @param type the record from which the reports were made */
+    public static Tree of(Class<? extends Record> type, List<Tree> reports) {
+        return new Tree(fields(type, reports, false));
     }
 
     /** @param sharedAbove whether the nodes share, through Redis, the cache or upstream that these are part of */
-    private static Map<String, Object> fields(String parent, List<Tree> trees, boolean sharedAbove) {
-        boolean shared = sharedAbove || trees.stream().anyMatch(Merge::isShared);
+    private static Map<String, Object> fields(Class<?> type, List<Tree> trees, boolean sharedAbove) {
+        List<String> times = namesWith(Rule.LATEST, type);
+        if (!times.isEmpty()) {
+            return Collections.max(trees, Comparator.comparing(tree -> tree.text(times.get(0))))
+                    .fields();
+        }
+        boolean shared = sharedAbove
+                || namesWith(Rule.SHARED, type).stream()
+                        .anyMatch(name -> trees.stream().anyMatch(tree -> isShared(tree, name)));
+        List<String> units = namesWith(Rule.UNIT, type);
         Map<String, List<Object>> values = new LinkedHashMap<>();
-        trees.stream()
-                // Forecasts in steps of different lengths cannot be merged.
-                .filter(tree -> tree.number("stepSeconds") == trees.get(0).number("stepSeconds"))
-                .forEach(tree -> tree.fields()
-                        .forEach((name, value) -> values.computeIfAbsent(name, unused -> new ArrayList<>())
-                                .add(value)));
+        for (Tree tree : trees) {
+            if (units.stream().allMatch(unit -> tree.number(unit) == trees.get(0).number(unit))) {
+                tree.fields().forEach((name, value) -> add(values, name, value));
+            }
+        }
         Map<String, Object> merged = new LinkedHashMap<>();
-        values.forEach((name, each) -> merged.put(name, field(name, ruleOf(parent, name), each, shared)));
+        values.forEach((name, each) -> {
+            RecordComponent component = Tree.componentsOf(type).get(name);
+            if (component != null || !(each.get(0) instanceof Map)) {
+                merged.put(name, field(ruleOf(name, component), contentOf(component), each, shared));
+            }
+        });
         return merged;
     }
 
-    private static boolean isShared(Tree tree) {
-        return tree.flag("shared") || (tree.has("mode") && !tree.text("mode").equals(Mode.LOCAL.name()));
+    private static <K, V> void add(Map<K, List<V>> lists, K key, V value) {
+        lists.computeIfAbsent(key, unused -> new ArrayList<>()).add(value);
     }
 
-    private static Rule ruleOf(String parent, String name) {
-        return RULES.getOrDefault(
-                parent + "." + name, RULES.getOrDefault(name, name.endsWith("Millis") ? Rule.MAX : Rule.SUM));
+    private static boolean isShared(Tree tree, String name) {
+        String mode = tree.text(name);
+        return tree.flag(name) || !(mode.isEmpty() || mode.equals(Mode.LOCAL.name()));
     }
 
-    private static Object field(String name, Rule rule, List<Object> values, boolean shared) {
-        Object first = values.get(0);
-        if (rule == Rule.FIRST || first instanceof String) {
-            return first;
+    private static List<String> namesWith(Rule rule, Class<?> type) {
+        return Tree.componentsOf(type).values().stream()
+                .filter(component -> ruleOf(component.getName(), component) == rule)
+                .map(RecordComponent::getName)
+                .toList();
+    }
+
+    private static Rule ruleOf(String name, @Nullable RecordComponent component) {
+        Merged merged = component == null ? null : component.getAnnotation(Merged.class);
+        if (merged != null) {
+            return merged.value();
         }
-        if (rule == Rule.LATEST) {
-            return values.stream()
-                    .max(Comparator.comparing(value -> Tree.from(value).text("time")))
-                    .orElse(first);
+        return name.endsWith("Millis") ? Rule.MAX : Rule.SUM;
+    }
+
+    /** The component's type or, for a list, that of its items. */
+    private static Class<?> contentOf(@Nullable RecordComponent component) {
+        if (component == null) {
+            return Object.class;
+        }
+        return component.getType() == List.class
+                ? ResolvableType.forType(component.getGenericType()).getGeneric().toClass()
+                : component.getType();
+    }
+
+    private static Object field(Rule rule, Class<?> type, List<Object> values, boolean shared) {
+        Object first = values.get(0);
+        if (rule == Rule.FIRST || rule == Rule.UNIT || first instanceof String) {
+            return first;
         }
         if (first instanceof Boolean) {
             return values.contains(true);
@@ -109,13 +111,13 @@ public final class Merge {
             return number(rule, values, shared);
         }
         if (first instanceof Map) {
-            return fields(name, values.stream().map(Tree::from).toList(), shared);
+            return fields(type, values.stream().map(Tree::from).toList(), shared);
         }
         List<List<?>> lists = new ArrayList<>();
         values.forEach(value -> lists.add(value instanceof List<?> list ? list : List.of()));
         return lists.stream().flatMap(List::stream).anyMatch(Number.class::isInstance)
                 ? series(rule, lists, shared)
-                : items(name, lists, shared);
+                : items(type, lists.stream().<Object>flatMap(List::stream).toList(), shared);
     }
 
     private static Object number(Rule rule, List<?> values, boolean shared) {
@@ -126,7 +128,7 @@ public final class Merge {
             case MAX -> figures.max().orElse(0);
             case SUM_UNLESS_SHARED -> shared ? figures.max().orElse(0) : figures.sum();
             case AGE, TIME_LEFT -> (shared == (rule == Rule.AGE) ? figures.min() : figures.max()).orElse(0);
-            case SUM, FIRST, LATEST -> figures.sum();
+            default -> figures.sum();
         };
         if (values.stream().anyMatch(Double.class::isInstance)) {
             return Math.round(result * 1e3) / 1e3;
@@ -148,30 +150,21 @@ public final class Merge {
                 .toList();
     }
 
-    private static List<Object> items(String name, List<List<?>> lists, boolean shared) {
-        Map<Object, List<Object>> alike = new LinkedHashMap<>();
-        lists.forEach(list -> list.forEach(item -> alike.computeIfAbsent(identity(item), unused -> new ArrayList<>())
-                .add(item)));
-        return alike.entrySet().stream()
-                .map(same ->
-                        same.getKey() instanceof Map ? same.getKey() : field(name, Rule.SUM, same.getValue(), shared))
-                .toList();
+    private static List<?> items(Class<?> type, List<Object> items, boolean shared) {
+        List<String> identity = namesWith(Rule.IDENTITY, type);
+        if (identity.isEmpty()) {
+            return items.stream().distinct().toList();
+        }
+        Map<List<String>, List<Tree>> alike = new LinkedHashMap<>();
+        for (Object item : items) {
+            Tree tree = Tree.from(item);
+            add(alike, identity.stream().map(name -> partOfIdentity(type, tree, name)).toList(), tree);
+        }
+        return alike.values().stream().map(same -> fields(type, same, shared)).toList();
     }
 
-    /**
-     * What makes two items of a list the same. The message of advice differs with each node's figures. Where it has no
-     * figures, one code can stand for several places in the code, which only the message tells apart.
-     */
-    private static Object identity(Object item) {
-        Tree tree = Tree.from(item);
-        if (tree.has("code")) {
-            boolean measured = !tree.tree("figures").fields().isEmpty();
-            return List.of(tree.text("code"), tree.text("property"), measured ? "" : tree.text("message"));
-        }
-        return Stream.of("name", "key", "title")
-                .filter(tree::has)
-                .<Object>map(tree::text)
-                .findFirst()
-                .orElse(item);
+    private static String partOfIdentity(Class<?> type, Tree tree, String name) {
+        Merged merged = Objects.requireNonNull(Tree.componentsOf(type).get(name)).getAnnotation(Merged.class);
+        return tree.tree(merged.unless()).fields().isEmpty() ? tree.text(name) : "";
     }
 }

@@ -1,6 +1,5 @@
 package io.stampede.monitor.fleet;
 
-import java.lang.reflect.Method;
 import java.lang.reflect.RecordComponent;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -16,18 +15,35 @@ import org.springframework.util.ReflectionUtils;
  */
 public record Tree(Map<String, Object> fields) {
 
-    /** The components of a record, without those that are null, just as the actuator would write them. */
+    /** Listing a record's components is slow, and a report can have thousands of keys. */
+    private static final ClassValue<Map<String, RecordComponent>> COMPONENTS = new ClassValue<>() {
+        @Override
+        protected Map<String, RecordComponent> computeValue(Class<?> type) {
+            Map<String, RecordComponent> components = new LinkedHashMap<>();
+            for (RecordComponent component : type.isRecord() ? type.getRecordComponents() : new RecordComponent[0]) {
+                ReflectionUtils.makeAccessible(component.getAccessor());
+                components.put(component.getName(), component);
+            }
+            return components;
+        }
+    };
+
+    /** By name, and in their order. A class that is no record has none. */
+    static Map<String, RecordComponent> componentsOf(Class<?> type) {
+        return COMPONENTS.get(type);
+    }
+
+    /** The components of a record, without those that are null. */
     public static Tree of(Record report) {
         Map<String, @Nullable Object> components = new LinkedHashMap<>();
-        for (RecordComponent component : report.getClass().getRecordComponents()) {
-            Method accessor = component.getAccessor();
-            ReflectionUtils.makeAccessible(accessor);
-            components.put(component.getName(), ReflectionUtils.invokeMethod(accessor, report));
-        }
+        componentsOf(report.getClass())
+                .forEach((name, component) ->
+                        components.put(name, ReflectionUtils.invokeMethod(component.getAccessor(), report)));
         return new Tree(fieldsOf(components));
     }
 
-    static Tree from(@Nullable Object value) {
+    /** The fields of a map of plain data. Anything else has none. */
+    public static Tree from(@Nullable Object value) {
         Map<String, Object> fields = new LinkedHashMap<>();
         if (value instanceof Map<?, ?> map) {
             map.forEach((name, each) -> fields.put(String.valueOf(name), each));

@@ -1,5 +1,5 @@
 /**
- * Carries the reports of the nodes to each other, and merges them into one for the fleet.
+ * The form in which nodes exchange their reports, and the rules that merge those into one for the fleet.
  *
  * <p>This package is internal: any release may change it.
  */

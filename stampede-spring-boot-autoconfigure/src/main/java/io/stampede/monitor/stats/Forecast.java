@@ -2,6 +2,8 @@ package io.stampede.monitor.stats;
 
 import io.stampede.core.cache.NamedCache;
 import io.stampede.core.policy.Limits;
+import io.stampede.monitor.fleet.Merged;
+import io.stampede.monitor.fleet.Merged.Rule;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -23,7 +25,9 @@ public final class Forecast {
      * @param capacity the loads that the upstream can do in one step, if its limits and its delta are known
      */
     public record Due(
-            long stepSeconds, List<Long> loads, @Nullable Double capacity) {}
+            @Merged(Rule.UNIT) long stepSeconds,
+            @Merged(Rule.SUM_UNLESS_SHARED) List<Long> loads,
+            @Merged(Rule.SUM_UNLESS_SHARED) @Nullable Double capacity) {}
 
     private final long stepSeconds;
     private final double[] loads;

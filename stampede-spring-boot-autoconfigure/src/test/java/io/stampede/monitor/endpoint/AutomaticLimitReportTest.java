@@ -25,7 +25,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import org.springframework.boot.actuate.endpoint.SecurityContext;
 
 /** A limit that was found shows in the endpoint, the meters and the page, and advice relies on it only when it may. */
 class AutomaticLimitReportTest extends OperatorTest {
@@ -68,7 +67,7 @@ class AutomaticLimitReportTest extends OperatorTest {
     }
 
     private static List<Panel> panels(Node node) {
-        return Dashboard.of(node.bean(Inspector.class), SecurityContext.NONE).panels();
+        return dashboard(node).panels();
     }
 
     @Test

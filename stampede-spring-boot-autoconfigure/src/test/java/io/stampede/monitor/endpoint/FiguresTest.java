@@ -12,7 +12,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
-import org.springframework.boot.actuate.endpoint.SecurityContext;
 
 class FiguresTest extends OperatorTest {
 
@@ -166,7 +165,7 @@ class FiguresTest extends OperatorTest {
         }
         pass(node, 2);
 
-        Dashboard page = Dashboard.of(node.bean(Inspector.class), SecurityContext.NONE);
+        Dashboard page = dashboard(node);
         Dashboard.History history = page.history();
         assertThat(history.secondsAgo()).hasSize(300);
         assertThat(history.hits()).endsWith(0.0, 9.0, 0.0);

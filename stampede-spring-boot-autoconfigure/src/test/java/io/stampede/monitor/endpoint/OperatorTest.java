@@ -1,5 +1,7 @@
 package io.stampede.monitor.endpoint;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.stampede.KeyScope;
 import io.stampede.StampedeSafe;
 import io.stampede.autoconfigure.StampedeEndpointAutoConfiguration;
@@ -8,10 +10,14 @@ import io.stampede.fixture.Database;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.ManualTime;
 import io.stampede.fixture.Node;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Supplier;
 import org.springframework.boot.actuate.endpoint.SecurityContext;
+import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
+import tools.jackson.databind.json.JsonMapper;
 
 /** A test that calls the endpoint's bean, with no server. */
 abstract class OperatorTest extends FleetTest {
@@ -94,15 +100,25 @@ abstract class OperatorTest extends FleetTest {
     }
 
     static Overview overview(Node node) {
-        return (Overview) node.bean(StampedeEndpoint.class)
-                .overview(SecurityContext.NONE, null)
-                .getBody();
+        return read(node.bean(StampedeEndpoint.class).overview(SecurityContext.NONE, null), Overview.class);
+    }
+
+    static Dashboard dashboard(Node node) {
+        try {
+            return read(node.bean(DashboardEndpoint.class).page(SecurityContext.NONE, "data", null), Dashboard.class);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     static CacheReport report(Node node, String cache, String key, String sort, String limit) {
-        return (CacheReport) node.bean(StampedeEndpoint.class)
-                .cache(SecurityContext.NONE, cache, key, sort, limit, null)
-                .getBody();
+        StampedeEndpoint endpoint = node.bean(StampedeEndpoint.class);
+        return read(endpoint.cache(SecurityContext.NONE, cache, key, sort, limit, null), CacheReport.class);
+    }
+
+    private static <T> T read(WebEndpointResponse<Object> response, Class<T> type) {
+        assertThat(response.getStatus()).as("%s", response.getBody()).isEqualTo(200);
+        return JsonMapper.shared().convertValue(response.getBody(), type);
     }
 
     static CacheReport report(Node node, String cache) {

@@ -15,7 +15,6 @@ import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.springframework.boot.actuate.endpoint.SecurityContext;
 import org.springframework.boot.env.PropertiesPropertySourceLoader;
 import org.springframework.boot.env.PropertySourceLoader;
 import org.springframework.boot.env.YamlPropertySourceLoader;
@@ -110,7 +109,7 @@ class OtherCachesTest extends FleetTest {
     }
 
     private static List<OtherCache> listed(Node node) {
-        return node.bean(Inspector.class).overview(SecurityContext.NONE).otherCaches();
+        return OperatorTest.overview(node).otherCaches();
     }
 
     /** Pastes the lines at the end of a file that has some of Stampede's properties already. */

@@ -8,7 +8,6 @@ import io.stampede.Mode;
 import io.stampede.core.store.Peers;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
-import io.stampede.monitor.fleet.Question;
 import io.stampede.monitor.fleet.Tree;
 import io.stampede.monitor.fleet.TreeCodec;
 import io.stampede.monitor.stats.KeyOrder;
@@ -112,7 +111,7 @@ class SurveyFormatTest extends OperatorTest {
 
         for (long id = 1; id <= 2; id++) {
             node.bean(Products.class).find(id);
-            Tree all = node.bean(FleetInspector.class).overview(SecurityContext.NONE);
+            Tree all = node.bean(FleetInspector.class).overview(Scope.FLEET, SecurityContext.NONE);
             assertThat(all.tree("fleet").fields())
                     .containsEntry("complete", true)
                     .containsEntry("nodes", 1L);
@@ -134,7 +133,8 @@ class SurveyFormatTest extends OperatorTest {
             node.bean(WebApp.Shop.class).user(Base64.getEncoder().encodeToString(noise));
         }
 
-        Tree users = node.bean(FleetInspector.class).cache("users", "", KeyOrder.HITS, 1000, SecurityContext.NONE);
+        Tree users = node.bean(FleetInspector.class)
+                .cache(Scope.FLEET, "users", "", KeyOrder.HITS, 1000, SecurityContext.NONE);
 
         assertThat(users.list("keys")).hasSizeBetween(100, 500);
         assertThat(users.trees("nodes").get(0).text("message")).contains("left out some keys");

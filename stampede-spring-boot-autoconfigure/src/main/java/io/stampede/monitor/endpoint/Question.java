@@ -1,5 +1,6 @@
-package io.stampede.monitor.fleet;
+package io.stampede.monitor.endpoint;
 
+import io.stampede.monitor.fleet.Tree;
 import java.util.List;
 
 /**
@@ -14,7 +15,7 @@ import java.util.List;
  * @param limit the most keys to report for a cache
  * @param nonce makes a question that must not share its answers differ from all others
  */
-public record Question(
+record Question(
         String kind,
         Viewer viewer,
         String secret,
@@ -24,10 +25,10 @@ public record Question(
         int limit,
         String nonce) {
 
-    public static final String OVERVIEW = "overview";
-    public static final String CACHE = "cache";
-    public static final String PAGE = "page";
-    public static final String EVICT = "evict";
+    static final String OVERVIEW = "overview";
+    static final String CACHE = "cache";
+    static final String PAGE = "page";
+    static final String EVICT = "evict";
 
     /**
      * What each node needs in order to apply its own {@code show-keys} to the user.
@@ -35,16 +36,16 @@ public record Question(
      * @param seesKeys whether the node that asks shows keys to the user
      * @param roles those of that node's {@code roles} that the user has
      */
-    public record Viewer(boolean seesKeys, boolean signedIn, List<String> roles) {
+    record Viewer(boolean seesKeys, boolean signedIn, List<String> roles) {
 
-        public static final Viewer NOBODY = new Viewer(false, false, List.of());
+        static final Viewer NOBODY = new Viewer(false, false, List.of());
     }
 
-    public static Question of(String kind, Viewer viewer, List<String> caches) {
+    static Question of(String kind, Viewer viewer, List<String> caches) {
         return new Question(kind, viewer, "", caches, "", "", 0, "");
     }
 
-    public static Question from(Tree tree) {
+    static Question from(Tree tree) {
         Tree viewer = tree.tree("viewer");
         return new Question(
                 tree.text("kind"),
@@ -61,15 +62,15 @@ public record Question(
         return items.stream().map(String::valueOf).toList();
     }
 
-    public Question forKeys(String newKey, String newSort, int newLimit) {
+    Question forKeys(String newKey, String newSort, int newLimit) {
         return new Question(kind, viewer, secret, caches, newKey, newSort, newLimit, nonce);
     }
 
-    public Question by(Viewer newViewer, String newSecret) {
+    Question by(Viewer newViewer, String newSecret) {
         return new Question(kind, newViewer, newSecret, caches, key, sort, limit, nonce);
     }
 
-    public Question once(String newNonce) {
+    Question once(String newNonce) {
         return new Question(kind, viewer, secret, caches, key, sort, limit, newNonce);
     }
 }

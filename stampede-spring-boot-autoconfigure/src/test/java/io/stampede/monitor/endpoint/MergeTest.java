@@ -1,7 +1,10 @@
-package io.stampede.monitor.fleet;
+package io.stampede.monitor.endpoint;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.stampede.monitor.fleet.Merge;
+import io.stampede.monitor.fleet.Tree;
+import io.stampede.monitor.stats.Forecast;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -10,7 +13,8 @@ import org.junit.jupiter.api.Test;
 class MergeTest {
 
     private static Map<String, Object> merged(Map<?, ?>... reports) {
-        return Merge.of(Stream.of(reports).map(Tree::from).toList()).fields();
+        return Merge.of(CacheReport.class, Stream.of(reports).map(Tree::from).toList())
+                .fields();
     }
 
     @Test
@@ -19,6 +23,34 @@ class MergeTest {
                         Map.of("things", 1L, "waitMillis", 5.0, "odd", false, "changed", 2L),
                         Map.of("things", 2L, "waitMillis", 3.0, "odd", true, "changed", "text", "extra", "new")))
                 .isEqualTo(Map.of("things", 3L, "waitMillis", 5.0, "odd", true, "changed", 2L, "extra", "new"));
+    }
+
+    /** The second release reports each cache's {@code automaticLimit}, whose concurrency must not be added up. */
+    @Test
+    void anObjectOfAnotherReleaseIsLeftOut() {
+        Map<String, Object> old = Map.of("hits", 1L, "automaticLimit", Map.of("concurrency", 8L));
+
+        assertThat(merged(Map.of("hits", 1L), old, old)).isEqualTo(Map.of("hits", 3L));
+    }
+
+    @Test
+    void theLatestFailureIsTakenWhole() {
+        Map<String, Object> early = Map.of("lastFailure", Map.of("type", "A", "time", "2030-01-01T00:00:01Z"));
+        Map<String, Object> late = Map.of("lastFailure", Map.of("type", "B", "time", "2030-01-01T00:00:02Z"));
+
+        assertThat(merged(early, late, early)).isEqualTo(late);
+    }
+
+    @Test
+    void aForecastInOtherStepsIsLeftOutAndASharedLimitIsNotAddedUp() {
+        List<Tree> panels = Stream.of(2, 2, 5)
+                .map(step -> Tree.of(new Panel(
+                        "db", false, true, List.of(1L), List.of(8), new Forecast.Due(step, List.of((long) step), 9.0))))
+                .toList();
+
+        assertThat(Merge.of(Panel.class, panels))
+                .isEqualTo(Tree.of(
+                        new Panel("db", false, true, List.of(3L), List.of(8), new Forecast.Due(2, List.of(2L), 9.0))));
     }
 
     @Test

@@ -1,36 +1,32 @@
-package io.stampede.monitor.fleet;
+package io.stampede.monitor.endpoint;
 
 import io.stampede.core.store.Peers.Status;
+import io.stampede.monitor.fleet.Merge;
+import io.stampede.monitor.fleet.Tree;
 import io.stampede.monitor.stats.Units;
+import java.lang.reflect.RecordComponent;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What the nodes have answered to one {@link Question}, and who has not.
  *
+ * @param scope who was asked
  * @param members this node first
  * @param expected how many nodes there are thought to be, if that is more than the members
  * @param reached false if Redis is out, so that no other node could be asked
  * @param age the nanoseconds since the nodes were asked
  */
-public record Survey(List<Member> members, int expected, boolean reached, long age) {
+record Survey(Scope scope, List<Member> members, int expected, boolean reached, long age) {
 
-    /** The figures of a node's row, each a total over the caches that it has reported. */
-    private static final List<String> TOTALS = List.of(
-            "entries",
-            "hits",
-            "staleHits",
-            "misses",
-            "coalesced",
-            "rejected",
-            "loads",
-            "failures",
-            "readsPerSecond",
-            "heapBytes");
+    private static final List<RecordComponent> TOTALS = Stream.of(CacheReport.class.getRecordComponents())
+            .filter(component -> component.isAnnotationPresent(CacheReport.InNodeRow.class))
+            .toList();
 
     /**
      * One node, with its answer.
@@ -38,19 +34,19 @@ public record Survey(List<Member> members, int expected, boolean reached, long a
      * @param process its process id and host, if this node has ever learned them
      * @param answer empty unless it has answered
      */
-    public record Member(String id, @Nullable String process, Status status, long silentSeconds, Tree answer) {
+    record Member(String id, @Nullable String process, Status status, long silentSeconds, Tree answer) {
 
-        public boolean hasAnswered() {
+        boolean hasAnswered() {
             return status == Status.ANSWERED;
         }
 
-        public List<Tree> caches() {
+        List<Tree> caches() {
             return answer.tree("overview").trees("caches");
         }
     }
 
     /** How much of the fleet a report covers. */
-    public record Summary(
+    record Summary(
             boolean complete,
             int nodes,
             int answered,
@@ -58,20 +54,23 @@ public record Survey(List<Member> members, int expected, boolean reached, long a
             @Nullable String message) {}
 
     /** The part of its row that every node has, whether or not it has answered. */
-    public record Row(
+    record Row(
             String id,
             @Nullable String process,
             Status status,
             @Nullable Long silentSeconds,
             @Nullable String message) {}
 
-    public List<Tree> answers() {
+    List<Tree> answers() {
         return members.stream().filter(Member::hasAnswered).map(Member::answer).toList();
     }
 
     /** The answers as one, with the caches in order of name. Each piece of advice names the nodes that give it. */
-    public Tree merged() {
-        Tree merged = Merge.of(members.stream()
+    Tree merged() {
+        if (scope == Scope.NODE) {
+            return members.get(0).answer;
+        }
+        List<Tree> answers = members.stream()
                 .filter(Member::hasAnswered)
                 .map(member -> withCaches(
                         member.answer,
@@ -80,7 +79,8 @@ public record Survey(List<Member> members, int expected, boolean reached, long a
                                 cache.trees("advice").stream()
                                         .map(advice -> advice.with("nodes", List.of(member.id)))
                                         .toList())))
-                .toList());
+                .toList();
+        Tree merged = Merge.of(Dashboard.class, answers);
         Tree overview = merged.tree("overview");
         List<Tree> caches = new ArrayList<>(overview.trees("caches"));
         caches.sort(Comparator.comparing(cache -> cache.text("name")));
@@ -88,7 +88,7 @@ public record Survey(List<Member> members, int expected, boolean reached, long a
     }
 
     /** An answer with each of its caches changed. */
-    public static Tree withCaches(Tree answer, UnaryOperator<Tree> change) {
+    static Tree withCaches(Tree answer, UnaryOperator<Tree> change) {
         Tree overview = answer.tree("overview");
         return answer.with(
                 "overview",
@@ -96,8 +96,11 @@ public record Survey(List<Member> members, int expected, boolean reached, long a
                         "caches", overview.trees("caches").stream().map(change).toList()));
     }
 
-    /** Adds {@code fleet}, which says how complete the report is, and a row for each of the {@code nodes}. */
-    public Tree describe(Tree report) {
+    /** Adds {@code fleet}, which says how complete a fleet's report is, and a row for each of the {@code nodes}. */
+    Tree describe(Tree report) {
+        if (scope == Scope.NODE) {
+            return report;
+        }
         int nodes = Math.max(expected, members.size());
         int answered = answers().size();
         String message = null;
@@ -119,10 +122,11 @@ public record Survey(List<Member> members, int expected, boolean reached, long a
         }
         List<Tree> caches = member.caches();
         row = row.with("redis", member.answer.tree("overview").tree("redis"));
-        for (String name : TOTALS) {
+        for (RecordComponent figure : TOTALS) {
+            String name = figure.getName();
             double total =
                     caches.stream().mapToDouble(cache -> cache.number(name)).sum();
-            row = name.equals("readsPerSecond") ? row.with(name, Units.rounded(total)) : row.with(name, (long) total);
+            row = figure.getType() == long.class ? row.with(name, (long) total) : row.with(name, Units.rounded(total));
         }
         return row.with(
                 "advice",
@@ -149,7 +153,7 @@ public record Survey(List<Member> members, int expected, boolean reached, long a
     }
 
     /** An answer that holds only this field. */
-    public static Tree saying(String name, Object value) {
+    static Tree saying(String name, Object value) {
         return new Tree(Map.of()).with(name, value);
     }
 }
