@@ -86,14 +86,17 @@ class AutomaticLimitTest extends FleetTest {
         AtomicInteger next = new AtomicInteger();
         AtomicInteger failed = new AtomicInteger();
         Callable<String> fragile = () -> {
-            double millis = 15 * Math.pow(Math.max(1, running.incrementAndGet() / 8.0), 1.3);
-            Database.pause(Duration.ofMillis((long) Math.min(millis, 500)));
+            double millis = 40 * Math.pow(Math.max(1, running.incrementAndGet() / 8.0), 1.3);
+            Database.pause(Duration.ofMillis((long) Math.min(millis, 1300)));
             running.decrementAndGet();
-            if (millis > 500) {
+            if (millis > 1300) {
                 throw new IllegalStateException("timed out");
             }
             return "value";
         };
+
+        // The first loads are the measure of later ones, so they must not spend their time on loading classes.
+        results(calls(200, id -> () -> lookups.second(id, () -> "warm")));
 
         results(calls(200, thread -> () -> {
             for (int id = next.getAndIncrement(); id < 2000; id = next.getAndIncrement()) {

@@ -1,5 +1,8 @@
 package io.stampede.redis;
 
+import java.util.Queue;
+import java.util.ArrayDeque;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -18,7 +21,6 @@ import io.stampede.core.store.Store.Write;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Products;
 import io.stampede.testing.RedisProxy;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.BeforeEach;
@@ -107,7 +109,7 @@ class AbandonTest extends FleetTest {
 
     @Test
     void anAbandonedClaimThatRedisNeverAnsweredIsNotGrantedOffline() {
-        List<Runnable> continuations = new ArrayList<>();
+        Queue<Runnable> continuations = new ArrayDeque<>();
         backend.stop();
         CompletableFuture<Admission> answer = admit(ticket, true, new WaitStrategy() {
             @Override
@@ -122,7 +124,9 @@ class AbandonTest extends FleetTest {
         });
 
         abandon();
-        continuations.forEach(Runnable::run);
+        while (!continuations.isEmpty()) {
+            continuations.remove().run();
+        }
 
         assertThat(store.read(List.of(ADDRESS), WaitStrategy.BLOCKING)
                         .join()

@@ -1,5 +1,7 @@
 package io.stampede.objects.codec;
 
+import io.stampede.codec.EdgeCases;
+
 import static io.stampede.redis.codec.Fixtures.ANY;
 import static io.stampede.redis.codec.Fixtures.CODECS;
 import static io.stampede.redis.codec.Fixtures.generic;

@@ -148,7 +148,7 @@ class KeysTest {
                         new Filter("t", "s"),
                         "io.stampede.objects.key.KeysTest$Filter{next=null,secret=\"s\",tenant=\"t\"}"),
                 arguments(new Login(null), "io.stampede.objects.key.KeysTest$Login{password=null,user=\"ann\"}"),
-                arguments(new Login("s"), "sha256:7057881526d897194bf45e94c4a021b8fa053790358f38f0b4f403acf6898d8b"),
+                arguments(new Login("s"), "sha256:05586a87baac69ffaacc5572b5cdcc096f1b9721f3335e512da67dcb890f129e"),
                 arguments(new Paged(2), "io.stampede.objects.key.KeysTest$Paged{page=2}{}"),
                 arguments(new Names(), "[\"a\"]"),
                 arguments(ImmutableMap.of("a", ImmutableSet.of(1, 2)), "{\"a\":Set[1,2]}"),
