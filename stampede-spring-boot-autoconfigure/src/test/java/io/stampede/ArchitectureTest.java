@@ -13,8 +13,11 @@ import com.tngtech.archunit.junit.AnalyzeClasses;
 import com.tngtech.archunit.junit.ArchTest;
 import com.tngtech.archunit.lang.ArchRule;
 import com.tngtech.archunit.library.Architectures;
+import io.stampede.core.cache.DeferringTransaction;
+import io.stampede.core.cache.OpenTransactions;
 import io.stampede.core.cache.Writes;
 import io.stampede.core.store.Backend;
+import io.stampede.objects.model.ClassFile;
 import java.util.Arrays;
 import org.jspecify.annotations.NullMarked;
 
@@ -118,6 +121,14 @@ class ArchitectureTest {
                             .matches(".*(reflect\\.Field\\.set|\\.setField|\\.unreflectSetter)\\(.*")));
 
     @ArchTest
+    static final ArchRule ONE_CLASS_READS_CLASS_FILES = noClasses()
+            .that()
+            .doNotBelongToAnyOf(ClassFile.class)
+            .should()
+            .dependOnClassesThat()
+            .haveFullyQualifiedName("org.springframework.asm.ClassReader");
+
+    @ArchTest
     static final ArchRule REDIS_STAYS_OPTIONAL = noClasses()
             .that()
             .resideOutsideOfPackages(packages("redis", "autoconfigure"))
@@ -130,12 +141,25 @@ class ArchitectureTest {
             .that()
             .resideOutsideOfPackages(packages("core.local", "redis"))
             .and()
-            .doNotBelongToAnyOf(Writes.class)
+            .doNotBelongToAnyOf(Writes.class, Backend.class)
             .should()
             .accessTargetWhere(DescribedPredicate.describe(
                     "it is Backend.apply",
                     (JavaAccess<?> access) -> access.getName().equals("apply")
                             && access.getTargetOwner().isAssignableTo(Backend.class)));
+
+    @ArchTest
+    static final ArchRule ONE_CLASS_DECIDES_WHICH_COMMITS_A_WRITE_FOLLOWS = noClasses()
+            .that()
+            .resideOutsideOfPackages(packages("spring.transaction"))
+            .and()
+            .doNotBelongToAnyOf(Writes.class, OpenTransactions.class)
+            .should()
+            .accessTargetWhere(DescribedPredicate.describe(
+                    "DeferringTransaction declares it",
+                    (JavaAccess<?> access) -> access.getTargetOwner().isAssignableTo(DeferringTransaction.class)
+                            && Arrays.stream(DeferringTransaction.class.getDeclaredMethods())
+                                    .anyMatch(method -> method.getName().equals(access.getName()))));
 
     @ArchTest
     static final ArchRule EVERY_PACKAGE_IS_NULL_MARKED = classes()

@@ -9,6 +9,8 @@ import io.stampede.core.concurrent.Time;
 import io.stampede.objects.copy.CopyRule;
 import io.stampede.objects.copy.ValueCopier;
 import io.stampede.spring.adopt.Adoption;
+import io.stampede.spring.aop.EvictionAdvisor;
+import io.stampede.spring.aop.StampedeAdvisor;
 import io.stampede.spring.cache.CacheManagerBridge;
 import io.stampede.spring.cache.DefaultStampede;
 import io.stampede.spring.call.AnswerExceptions;
@@ -21,15 +23,16 @@ import io.stampede.spring.context.SingletonBeans;
 import io.stampede.spring.method.BeanIndex;
 import io.stampede.spring.startup.AnnotatedBeans;
 import io.stampede.spring.startup.CachedMethodRegistry;
-import io.stampede.spring.startup.EvictionAdvisor;
-import io.stampede.spring.startup.StampedeAdvisor;
 import io.stampede.spring.startup.StartupChecks;
 import io.stampede.spring.transaction.HikariPools;
 import io.stampede.spring.transaction.PersistenceContexts;
 import io.stampede.spring.transaction.TransactionListenerRegistrar;
 import io.stampede.spring.transaction.Transactions;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import java.util.function.Supplier;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -74,8 +77,8 @@ class CachingConfiguration {
             ObjectProvider<CachedMethodRegistry> registry,
             ConfigurableEnvironment environment) {
         return new StampedeAdvisor(
-                annotated,
-                new LazyBean<>(registry::getObject),
+                annotated::operations,
+                interceptorsIn(registry),
                 new PropertyBinder(environment).bindUnnamed().order());
     }
 
@@ -83,7 +86,14 @@ class CachingConfiguration {
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     static EvictionAdvisor stampedeEvictionAdvisor(
             AnnotatedBeans annotated, ObjectProvider<CachedMethodRegistry> registry) {
-        return new EvictionAdvisor(annotated, new LazyBean<>(registry::getObject));
+        return new EvictionAdvisor(annotated::operations, interceptorsIn(registry));
+    }
+
+    /** An advisor exists before most beans do, so it fetches the registry only on a method's first call. */
+    private static Function<MethodInvocation, MethodInterceptor> interceptorsIn(
+            ObjectProvider<CachedMethodRegistry> provider) {
+        Supplier<CachedMethodRegistry> registry = new LazyBean<>(provider::getObject);
+        return invocation -> registry.get().interceptorFor(invocation);
     }
 
     @Bean
@@ -207,7 +217,6 @@ class CachingConfiguration {
                 beans,
                 environment,
                 definitions,
-                runtime.caches(),
                 scopes,
                 transactions,
                 propagator,

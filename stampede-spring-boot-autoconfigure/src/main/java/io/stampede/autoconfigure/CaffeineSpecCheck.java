@@ -1,7 +1,7 @@
 package io.stampede.autoconfigure;
 
 import io.stampede.core.policy.SetupException;
-import io.stampede.spring.call.CacheLookup;
+import io.stampede.spring.method.CacheLookup;
 import java.util.stream.Stream;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.SmartInitializingSingleton;

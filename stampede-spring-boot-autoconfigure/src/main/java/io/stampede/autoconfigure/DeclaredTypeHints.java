@@ -1,5 +1,6 @@
 package io.stampede.autoconfigure;
 
+import io.stampede.objects.key.ValueClasses;
 import io.stampede.objects.model.ClassInfo;
 import io.stampede.objects.model.DeclaredClasses;
 import io.stampede.objects.model.KnownField;
@@ -52,7 +53,7 @@ final class DeclaredTypeHints implements BeanFactoryInitializationAotProcessor {
         }
     }
 
-    private static void register(Class<?> type, RuntimeHints hints) {
+    static void register(Class<?> type, RuntimeHints hints) {
         // The class file shows whether reflection lists every field, and which of them equals compares.
         hints.resources().registerType(type);
         ReflectionHints reflection = hints.reflection();
@@ -60,6 +61,9 @@ final class DeclaredTypeHints implements BeanFactoryInitializationAotProcessor {
             Stream.of(type.getDeclaredFields()).forEach(reflection::registerField);
             Stream.of(type.getDeclaredConstructors())
                     .forEach(constructor -> reflection.registerConstructor(constructor, ExecutableMode.INVOKE));
+            Stream.of(type.getDeclaredMethods())
+                    .filter(ValueClasses::converts)
+                    .forEach(method -> reflection.registerMethod(method, ExecutableMode.INVOKE));
             if (type.isRecord()) {
                 Stream.of(type.getRecordComponents())
                         .forEach(part -> reflection.registerMethod(part.getAccessor(), ExecutableMode.INVOKE));

@@ -7,6 +7,7 @@ import static org.springframework.aot.hint.predicate.RuntimeHintsPredicates.reso
 import io.stampede.StampedeEvict;
 import io.stampede.StampedeSafe;
 import java.util.List;
+import kotlin.UInt;
 import org.junit.jupiter.api.Test;
 import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.beans.factory.aot.AotServices;
@@ -51,5 +52,16 @@ class DeclaredTypeHintsTest {
                 .matches(reflection().onFieldAccess(Line.class, "sku"))
                 .matches(reflection().onFieldAccess(OrderId.class, "number"))
                 .matches(resource().forResource(Search.class.getName().replace('.', '/') + ".class"));
+    }
+
+    @Test
+    void coverTheMethodsThatBoxAndUnboxAKotlinValueClass() throws NoSuchMethodException {
+        RuntimeHints hints = new RuntimeHints();
+
+        DeclaredTypeHints.register(UInt.class, hints);
+
+        assertThat(hints)
+                .matches(reflection().onMethodInvocation(UInt.class.getMethod("box-impl", int.class)))
+                .matches(reflection().onMethodInvocation(UInt.class.getMethod("unbox-impl")));
     }
 }

@@ -21,7 +21,6 @@ import jakarta.persistence.EntityManagerFactory;
 import jakarta.persistence.Id;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
@@ -131,19 +130,23 @@ class HibernateSetUpTest extends FleetTest {
         }
     }
 
+    private static boolean hasTenant() {
+        return !TENANT.get().equals("nobody");
+    }
+
     /** The lines of the message for a resolver that is no bean. */
     static class ScopeFromFactory {
         @Bean
         KeyScope tenantScope(EntityManagerFactory factory) {
             var tenants = factory.unwrap(SessionFactoryImplementor.class).getCurrentTenantIdentifierResolver();
-            return () -> Objects.toString(tenants.resolveCurrentTenantIdentifier(), null);
+            return () -> hasTenant() ? tenants.resolveCurrentTenantIdentifier().toString() : null;
         }
     }
 
     static class ScopeFromBean {
         @Bean
         KeyScope tenantScope(CurrentTenantIdentifierResolver<?> tenants) {
-            return () -> Objects.toString(tenants.resolveCurrentTenantIdentifier(), null);
+            return () -> hasTenant() ? tenants.resolveCurrentTenantIdentifier().toString() : null;
         }
     }
 
@@ -158,21 +161,27 @@ class HibernateSetUpTest extends FleetTest {
                         given.equals("bean")
                                 ? "@Bean KeyScope tenantScope(CurrentTenantIdentifierResolver<?> tenants) {\n"
                                 : "@Bean KeyScope tenantScope(EntityManagerFactory factory) {\n",
-                        "return () -> Objects.toString(tenants.resolveCurrentTenantIdentifier(), null);",
+                        "return () -> hasTenant() ? tenants.resolveCurrentTenantIdentifier().toString() : null;",
+                        "removes a key only from the entries that were made without a tenant",
                         "scoped=false");
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"bean", "class name"})
     void theLinesOfTheMessageKeepTenantsApart(String given) {
-        Memos memos = withTenants(given)
+        Node node = withTenants(given)
                 .with(Memos.class, given.equals("bean") ? ScopeFromBean.class : ScopeFromFactory.class)
-                .start()
-                .bean(Memos.class);
+                .start();
+        Memos memos = node.bean(Memos.class);
         sql("insert into TenantsMemo (id, tenant) values (1, 'a'), (2, 'b')");
 
         assertThat(as("a", () -> memos.ids("TenantsMemo"))).containsExactly(1L);
         assertThat(as("b", () -> memos.ids("TenantsMemo"))).containsExactly(2L);
+
+        sql("insert into TenantsMemo (id, tenant) values (3, 'a')");
+        node.cache("memos").clear();
+
+        assertThat(as("a", () -> memos.ids("TenantsMemo"))).containsExactly(1L, 3L);
     }
 
     @EnableCaching

@@ -2,7 +2,6 @@ package io.stampede.core.cache;
 
 import io.stampede.core.concurrent.Time;
 import io.stampede.core.store.Address;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -14,16 +13,6 @@ public interface Transaction {
 
     /** Whether its loads may see data that it has not committed. */
     boolean writes();
-
-    /** Whether another manager's write transaction is open around it, so that its own commit does not settle everything. */
-    default boolean isInsideWriteTransaction() {
-        return false;
-    }
-
-    /** Keeps writes for the commit, and returns false if it cannot, as when it has ended. Only {@link Writes} asks. */
-    default boolean defer(List<CacheWrite> writes) {
-        return false;
-    }
 
     /** Whether it can no longer commit. It is false on any thread but the transaction's own. */
     default boolean isRollbackOnly() {

@@ -4,18 +4,18 @@ import io.stampede.core.concurrent.Futures;
 import io.stampede.core.store.Backend;
 import io.stampede.core.store.Change;
 import io.stampede.core.store.Count;
-import io.stampede.objects.key.Groups;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /**
  * Takes every eviction, expiry and put to the backends, and decides which commits it must follow. Each future completes once
@@ -36,18 +36,24 @@ public final class Writes {
      * Applies the application's writes, or leaves them for the commit of the caller's transaction. Evictions follow the commit
      * of each other open transaction too. A put whose value depends on two commits only evicts, because the first commit must
      * remove the old value, and the second could not tell that eviction from another writer's.
+     *
+     * <p>If the caller's transaction has been suspended since {@code open} was taken, as by {@code REQUIRES_NEW}, the
+     * change to the database may not depend on its commit. The keys are then evicted at once as well.
      */
     public CompletableFuture<Void> apply(List<CacheWrite> writes, OpenTransactions open) {
-        Transaction current = open.current();
+        if (open.wasSuspendedSince()) {
+            return evictNowAndAtCommits(withoutPuts(writes), open);
+        }
+        DeferringTransaction current = open.current;
         List<CacheWrite> due = current != null && current.isInsideWriteTransaction() ? withoutPuts(writes) : writes;
         boolean puts = due.stream().anyMatch(CacheWrite::isPut);
         if (!puts) {
-            open.others().forEach(other -> other.defer(due));
+            open.others.forEach(other -> other.defer(due));
         }
-        if (current == null || !current.defer(due) || !(open.synchronizing() || puts)) {
+        if (current == null || !current.defer(due) || !(open.synchronizing || puts)) {
             return apply(due);
         }
-        if (!open.synchronizing()) {
+        if (!open.synchronizing) {
             current.whenDecided(committed -> committed ? Futures.DONE : apply(withoutPuts(due)));
         }
         return Futures.DONE;
@@ -67,10 +73,73 @@ public final class Writes {
 
     /** Evicts only when one of these transactions commits. */
     public void evictAtCommits(List<CacheWrite> evictions, OpenTransactions open) {
-        if (open.current() != null) {
-            open.current().defer(evictions);
+        open.forEach(transaction -> transaction.defer(evictions));
+    }
+
+    /** Like {@link #evictAtCommits}, but only if the caller's own transaction can write. */
+    public void evictAtCommitsOfWriter(Supplier<List<CacheWrite>> evictions, OpenTransactions open) {
+        if (open.current != null && open.current.writes()) {
+            evictAtCommits(evictions.get(), open);
         }
-        open.others().forEach(other -> other.defer(evictions));
+    }
+
+    /**
+     * What an adopted cache does at a commit. Its writes are made at once, as Spring makes them, and other loads read the
+     * old data until the commit.
+     *
+     * @param subject the key or group. A later repeat for it replaces this one.
+     */
+    public record Repeat(Object subject, Runnable action) {}
+
+    public void repeatAtCommits(Repeat repeat, OpenTransactions open) {
+        open.forEach(transaction -> transaction.atCommit(repeat.subject, repeat.action));
+    }
+
+    /** Repeats a put at the commit of the caller's transaction, if that commit will empty the put's group again. */
+    public void repeatAfterClear(String group, Repeat put, OpenTransactions open) {
+        if (open.current != null && open.current.actsAtCommit(group)) {
+            open.current.atCommit(put.subject, put.action);
+        }
+    }
+
+    /**
+     * Leaves a write until the commit, as a {@code transactionAware()} cache does, or returns false if that would not. The
+     * write is dropped if the innermost transaction rolls back. The data may have changed in another, so the commits of
+     * those remove the entries.
+     */
+    public boolean leaveUntilCommit(Runnable write, Supplier<Repeat> removal, OpenTransactions open) {
+        if (open.afterCommit == null) {
+            return false;
+        }
+        open.afterCommit.execute(write);
+        for (DeferringTransaction other : open.others) {
+            Repeat repeat = removal.get();
+            other.atCommit(repeat.subject, repeat.action);
+        }
+        return true;
+    }
+
+    /**
+     * Like {@link #leaveUntilCommit}, for a load's put. The load may have read what another manager has yet to commit.
+     *
+     * @param laterPut takes the place of {@code put} if it must wait for that commit too
+     */
+    public boolean leaveLoadUntilCommits(Runnable put, Runnable laterPut, OpenTransactions open) {
+        if (open.afterCommit == null) {
+            return false;
+        }
+        DeferringTransaction current = open.current;
+        if (current == null || !current.isInsideWriteTransaction()) {
+            open.afterCommit.execute(put);
+        } else {
+            open.afterCommit.execute(() -> current.whenDecided(committed -> {
+                if (committed) {
+                    laterPut.run();
+                }
+                return Futures.DONE;
+            }));
+        }
+        return true;
     }
 
     /** Applies the application's writes at once, and counts them. */
@@ -113,18 +182,11 @@ public final class Writes {
     }
 
     private void count(CacheWrite write) {
-        Change change = write.change();
+        Count count = write.count();
         NamedCache cache = write.cache();
-        if (!(change instanceof Change.EvictGroup drop)) {
-            Count count = change instanceof Change.Expire ? Count.EXPIRED_KEY : Count.EVICTED_KEY;
-            Objects.requireNonNull(cache).counts().add(write.isPut() ? Count.PUT : count);
-        } else if (cache != null && !Groups.isIdentity(drop.group())) {
-            // An identity is evicted together with one key, and only that key is counted.
-            cache.counts().add(Count.EVICTED_ALL);
-        } else if (cache == null && Groups.isOneTag(drop.group())) {
-            caches.stream()
-                    .filter(NamedCache::isTagged)
-                    .forEach(each -> each.counts().add(Count.EVICTED_TAG));
+        if (count != null) {
+            (cache == null ? caches.stream().filter(NamedCache::isTagged) : Stream.of(cache))
+                    .forEach(each -> each.counts().add(count));
         }
     }
 

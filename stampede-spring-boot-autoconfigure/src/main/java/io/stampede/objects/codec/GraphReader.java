@@ -42,6 +42,7 @@ final class GraphReader {
         GraphReader reader = new GraphReader(new ByteReader(bytes, offset), classes, limits, true);
         Object value = reader.readRoot();
         writer.requireEqualConstants(reader.objects::get);
+        writer.requireSameKeys(reader.objects::get);
         return value;
     }
 

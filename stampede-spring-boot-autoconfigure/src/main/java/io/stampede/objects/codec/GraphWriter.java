@@ -3,9 +3,14 @@ package io.stampede.objects.codec;
 import io.stampede.objects.codec.TypeCodec.Numbering;
 import io.stampede.objects.model.Constants;
 import io.stampede.objects.model.LazyObjects;
+import io.stampede.objects.model.Sharing;
 import java.lang.reflect.Field;
 import java.util.IdentityHashMap;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -65,6 +70,39 @@ final class GraphWriter {
                 throw unequalCopy(holder);
             }
         });
+    }
+
+    /**
+     * A map must find its original keys after reading, since one may be a constant. So must a set its immutable members,
+     * which the callers in one process can share. Its mutable members would be copied there too.
+     *
+     * @param copies the objects that were read back, by their numbers
+     */
+    void requireSameKeys(IntFunction<Object> copies) {
+        IdentityHashMap<Object, Object> originals = new IdentityHashMap<>(0);
+        Function<Object, @Nullable Object> originalOf = key -> {
+            if (Sharing.isPlainValue(key.getClass())) {
+                return null;
+            }
+            if (originals.isEmpty()) {
+                ids.forEach((original, id) -> originals.put(copies.apply(id), original));
+            }
+            return originals.get(key);
+        };
+        for (int id : ids.values()) {
+            Object copy = copies.apply(id);
+            if (copy instanceof Map<?, ?> || copy instanceof Set<?>) {
+                Optional<Object> lost = Constants.lostKeys(copy, originalOf)
+                        .filter(key -> copy instanceof Map<?, ?>
+                                || key.getClass() == Object.class
+                                || Immutables.isDeeplyImmutable(key))
+                        .findAny();
+                if (lost.isPresent()) {
+                    throw new UnsupportedValueException("a map or set finds a " + lost.get().getClass().getName()
+                            + " only by its identity. Give that class an equals method");
+                }
+            }
+        }
     }
 
     static UnsupportedValueException tooDeep() {

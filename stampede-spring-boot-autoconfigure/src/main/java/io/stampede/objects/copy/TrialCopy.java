@@ -1,5 +1,7 @@
 package io.stampede.objects.copy;
 
+import io.stampede.objects.model.Constants;
+import io.stampede.objects.model.JdkContainer;
 import io.stampede.objects.model.Parts;
 import io.stampede.objects.model.Sharing;
 import java.util.Collection;
@@ -8,6 +10,7 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +31,9 @@ final class TrialCopy {
     private final ClassCopiers copiers;
     private final @Nullable Object[] made;
 
+    /** The original of each copy. It is filled when it is first needed. */
+    private final IdentityHashMap<Object, Object> originals = new IdentityHashMap<>(0);
+
     TrialCopy(Graph graph, List<Node> nodes, Plan plan, ClassCopiers copiers) {
         this.graph = graph;
         this.nodes = nodes;
@@ -39,12 +45,13 @@ final class TrialCopy {
         plan.run(made);
     }
 
-    /** Whether copying runs any code but the copier's own. */
+    /** Whether copying runs any code but the copier's own, or could replace a map's key. */
     static boolean isNeeded(Node node) {
         return node.copier instanceof ConstructorCopier
                 || node.copier instanceof SerialCopier
                 || node.inspects(part -> true)
-                || isLibraryTable(node);
+                || isLibraryTable(node)
+                || JdkContainer.of(node.original.getClass()) == JdkContainer.SINGLETON_MAP;
     }
 
     private static boolean isLibraryTable(Node node) {
@@ -56,14 +63,10 @@ final class TrialCopy {
      * code. Such a table would look for that key in the wrong place.
      */
     List<Object> tablesWithMovedKeys() {
-        List<Node> tables = nodes.stream().filter(TrialCopy::isLibraryTable).toList();
-        IdentityHashMap<Object, Object> originals = new IdentityHashMap<>();
-        if (!tables.isEmpty()) {
-            nodes.forEach(node -> originals.put(copyOf(node), node.original));
-        }
-        return tables.stream()
+        return nodes.stream()
+                .filter(TrialCopy::isLibraryTable)
                 .filter(table -> Parts.keysOf(copyOf(table)).stream().anyMatch(key -> {
-                    Object original = originals.get(key);
+                    Object original = key == null ? null : originalOf(key);
                     return original != null && original.hashCode() != key.hashCode();
                 }))
                 .map(table -> table.original)
@@ -83,8 +86,26 @@ final class TrialCopy {
             if (isTable(node.original) && isNeeded(node) && !findsItsKeys(node)) {
                 return "A copy of its " + type + " does not find its own keys.";
             }
+            // A set is let through, because most that hold objects without equals are only iterated.
+            Optional<Object> lost = node.original instanceof Map<?, ?> && node.copier != null
+                    ? Constants.lostKeys(copyOf(node), this::originalOf).findAny()
+                    : Optional.empty();
+            if (lost.isPresent()) {
+                return "Its " + type + " has a mutable " + lost.get().getClass().getName() + " as a key, which a copy"
+                        + " would not find. Use a key that is immutable or has an equals method.";
+            }
         }
         return null;
+    }
+
+    private @Nullable Object originalOf(Object copy) {
+        if (Sharing.isPlainValue(copy.getClass())) {
+            return null;
+        }
+        if (originals.isEmpty()) {
+            nodes.forEach(node -> originals.put(copyOf(node), node.original));
+        }
+        return originals.get(copy);
     }
 
     private boolean findsItsKeys(Node node) {

@@ -3,24 +3,20 @@ package io.stampede.objects.inspect;
 import static io.stampede.objects.inspect.HeapSize.ofArray;
 
 import io.stampede.objects.model.JdkContainer;
+import io.stampede.objects.model.JdkValue;
 import io.stampede.objects.model.Parts;
 import java.awt.image.BufferedImage;
 import java.awt.image.DataBuffer;
 import java.io.Serializable;
-import java.math.BigInteger;
-import java.net.URI;
 import java.nio.Buffer;
 import java.util.Arrays;
 import java.util.function.BiConsumer;
-import java.util.regex.Pattern;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
 
 /** Counts what the JDK's classes keep in fields that cannot be read, from what their public methods tell. */
 final class JdkParts {
-
-    /** The nodes of a compiled pattern, on average, for each character of its text. */
-    private static final int PATTERN_CHARACTER = 20;
 
     /**
      * The JVM's own record of an exception's stack, for about 30 frames. Only {@code getStackTrace} tells the real
@@ -35,22 +31,9 @@ final class JdkParts {
         if (Throwable.class.isAssignableFrom(type)) {
             return (exception, size) -> size.add(BACKTRACE);
         }
-        if (type == BigInteger.class) {
-            return (number, size) -> size.add(ofArray(((BigInteger) number).bitLength() / 32 + 1, Integer.BYTES));
-        }
-        if (type == Pattern.class) {
-            return (pattern, size) ->
-                    size.add(200 + (long) ((Pattern) pattern).pattern().length() * PATTERN_CHARACTER);
-        }
-        if (type == URI.class) {
-            // It keeps its scheme, authority, host, path and query as strings of their own.
-            return (uri, size) -> size.add(200L + uri.toString().length());
-        }
-        if (type == StringBuilder.class) {
-            return (text, size) -> size.add(ofArray(((StringBuilder) text).capacity(), 1));
-        }
-        if (type == StringBuffer.class) {
-            return (text, size) -> size.add(ofArray(((StringBuffer) text).capacity(), 1));
+        ToLongFunction<Object> hidden = JdkValue.of(type).hiddenBytes();
+        if (hidden != null) {
+            return (value, size) -> size.add(ofArray(hidden.applyAsLong(value), 1));
         }
         if (Buffer.class.isAssignableFrom(type)) {
             int width = HeapSize.widthOf(ClassUtils.getMethod(type, "get").getReturnType());

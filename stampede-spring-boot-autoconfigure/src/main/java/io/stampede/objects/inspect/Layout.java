@@ -3,6 +3,7 @@ package io.stampede.objects.inspect;
 import io.stampede.objects.model.ClassInfo;
 import io.stampede.objects.model.Constants;
 import io.stampede.objects.model.Infrastructure;
+import io.stampede.objects.model.JdkValue;
 import io.stampede.objects.model.KnownField;
 import io.stampede.objects.model.LazyObjects;
 import io.stampede.objects.model.Sharing;
@@ -28,10 +29,6 @@ final class Layout {
             "java.lang.Enum",
             "java.lang.Module",
             "java.lang.reflect.AnnotatedElement",
-            "java.nio.charset.Charset",
-            "java.time.ZoneId",
-            "java.util.Currency",
-            "java.util.Locale",
             "com.google.protobuf.Descriptors$GenericDescriptor",
             "org.springframework.aop.SpringProxy");
 
@@ -104,6 +101,7 @@ final class Layout {
         return !Supertypes.match(type, RESULT_TYPES)
                 && (Infrastructure.class.isAssignableFrom(type)
                         || Supertypes.match(type, SHARED_TYPES)
+                        || JdkValue.of(type).isInterned()
                         || Sharing.belongsToApplication(type)
                         || type.getName().startsWith("org.hibernate.")
                         || ClassInfo.isBeanClass(type));

@@ -4,7 +4,6 @@ import io.stampede.objects.model.ClassInfo;
 import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Field;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -12,7 +11,7 @@ import org.springframework.util.ReflectionUtils;
 import org.springframework.util.StringUtils;
 
 /**
- * A class with JPA's {@code @Entity}. The annotations are recognized by name, since JPA may be absent.
+ * A class with JPA's {@code @Entity}.
  *
  * @param root the topmost entity class above it, among whose instances an id is unique
  * @param id null unless exactly one field holds the id
@@ -30,7 +29,7 @@ record EntityType(Class<?> root, @Nullable Field id) {
     private static @Nullable EntityType find(Class<?> type) {
         Class<?> root = null;
         for (Class<?> owner = type; owner != null; owner = owner.getSuperclass()) {
-            root = has(owner, "Entity") ? owner : root;
+            root = ClassInfo.hasJpaAnnotation(owner, "Entity") ? owner : root;
         }
         if (root == null) {
             return null;
@@ -48,12 +47,7 @@ record EntityType(Class<?> root, @Nullable Field id) {
     }
 
     private static boolean isId(AnnotatedElement member) {
-        return has(member, "Id") || has(member, "EmbeddedId");
-    }
-
-    private static boolean has(AnnotatedElement element, String annotation) {
-        return Arrays.stream(element.getDeclaredAnnotations())
-                .anyMatch(each -> each.annotationType().getName().equals("jakarta.persistence." + annotation));
+        return ClassInfo.hasJpaAnnotation(member, "Id") || ClassInfo.hasJpaAnnotation(member, "EmbeddedId");
     }
 
     /** Whether equal instances of this class, which is the root or below it, are sure to have the same id. */

@@ -1,6 +1,8 @@
 package io.stampede.objects.key;
 
+import io.stampede.objects.model.ClassFile;
 import io.stampede.objects.model.ClassInfo;
+import io.stampede.objects.model.MethodCode;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
@@ -47,10 +49,10 @@ record Equality(boolean byContent, Set<Match> matches) {
     }
 
     private static boolean isGenerated(Method equals) {
-        Bytecode.Code code = Bytecode.methods(equals.getDeclaringClass()).get(EqualsReader.EQUALS);
+        MethodCode code = ClassFile.of(equals.getDeclaringClass()).methods().get(EqualsReader.EQUALS);
         return code == null
                 ? Modifier.isFinal(equals.getModifiers())
-                : code.instructions.stream().anyMatch(each -> each.owner().equals("java/lang/runtime/ObjectMethods"));
+                : code.instructions().stream().anyMatch(each -> each.owner().equals("java/lang/runtime/ObjectMethods"));
     }
 
     /** A hash code that a constructor has stored can differ between JVMs, as that of an enum does. */

@@ -1,9 +1,10 @@
 package io.stampede.objects.key;
 
-import io.stampede.objects.key.Bytecode.Code;
-import io.stampede.objects.key.Bytecode.Instruction;
 import io.stampede.objects.key.Equality.Match;
+import io.stampede.objects.model.ClassFile;
 import io.stampede.objects.model.ClassInfo;
+import io.stampede.objects.model.MethodCode;
+import io.stampede.objects.model.MethodCode.Instruction;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.util.ArrayDeque;
@@ -13,7 +14,6 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -76,19 +76,19 @@ final class EqualsReader {
     }
 
     private final Class<?> type;
-    private final Code code;
+    private final MethodCode code;
     private final Deque<Path> open = new ArrayDeque<>();
     private @Nullable Set<Match> shared;
 
-    private EqualsReader(Class<?> type, Code code) {
+    private EqualsReader(Class<?> type, MethodCode code) {
         this.type = type;
         this.code = code;
     }
 
     /** Reads the {@code equals} that {@code owner} declares, as it runs on an instance of {@code type}. */
     static Set<Match> matches(Class<?> type, Class<?> owner) {
-        Code code = ClassInfo.isJdk(owner) ? null : Bytecode.methods(owner).get(EQUALS);
-        return code == null || code.catches || code.instructions.isEmpty()
+        MethodCode code = ClassInfo.isJdk(owner) ? null : ClassFile.of(owner).methods().get(EQUALS);
+        return code == null || code.catches() || code.instructions().isEmpty()
                 ? Set.of()
                 : new EqualsReader(type, code).read();
     }
@@ -103,7 +103,7 @@ final class EqualsReader {
             }
             if (seen.add(path)) {
                 Path next = path.copyAt(path.at + 1);
-                if (step(code.instructions.get(path.at), next)) {
+                if (step(code.instructions().get(path.at), next)) {
                     open.push(next);
                 }
             }
@@ -169,7 +169,7 @@ final class EqualsReader {
     }
 
     private Path branch(Instruction jump, Path path, boolean taken) {
-        return path.copyAt(taken ? Objects.requireNonNull(code.positions.get(jump.target())) : path.at);
+        return path.copyAt(taken ? code.targetOf(jump) : path.at);
     }
 
     private void branchOnZero(Instruction jump, Object value, Path path) {
@@ -227,11 +227,11 @@ final class EqualsReader {
         if (getter == null || !getter.equals(ReflectionUtils.findMethod(type, call.name()))) {
             return Value.UNKNOWN;
         }
-        Code body = Bytecode.methods(getter.getDeclaringClass()).get(call.name() + call.descriptor());
+        MethodCode body = ClassFile.of(getter.getDeclaringClass()).methods().get(call.name() + call.descriptor());
         return body != null
-                        && body.instructions.size() == 3
-                        && body.instructions.get(1).opcode() == Opcodes.GETFIELD
-                ? field(operand, body.instructions.get(1))
+                        && body.instructions().size() == 3
+                        && body.instructions().get(1).opcode() == Opcodes.GETFIELD
+                ? field(operand, body.instructions().get(1))
                 : Value.UNKNOWN;
     }
 

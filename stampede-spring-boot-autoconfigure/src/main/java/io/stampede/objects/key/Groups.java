@@ -22,11 +22,6 @@ public final class Groups {
         return cache(cache, scope) + "=" + name;
     }
 
-    /** Whether a group of one cache is that of an {@link #identity}. The others end in a quoted name. */
-    public static boolean isIdentity(String group) {
-        return !group.endsWith("\"");
-    }
-
     /**
      * The groups that an entry belongs to.
      *

@@ -1,7 +1,7 @@
 package io.stampede.objects.key;
 
 import io.stampede.objects.model.ClassInfo;
-import io.stampede.objects.model.Supertypes;
+import io.stampede.objects.model.Sharing;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.math.BigInteger;
@@ -23,19 +23,6 @@ import org.springframework.util.ClassUtils;
 
 /** Which types can be keys, and which of their fields are their content. */
 public final class KeyTypes {
-
-    /** Requests, streams, connections and the like. They hold no data by which two calls could be compared. */
-    private static final Pattern NO_CONTENT = Pattern.compile(String.join(
-            "|",
-            "jakarta\\.servlet\\.(Servlet(Request|Response|Context)|http\\.HttpSession)",
-            "org\\.springframework\\.web\\..*\\.(WebRequest|ServerWebExchange|WebSession|ServerRequest|MultipartFile)",
-            "org\\.springframework\\.http\\.HttpRequest",
-            "org\\.reactivestreams\\.Publisher",
-            "java\\.lang\\.ClassLoader",
-            "java\\.util\\.(Iterator|stream\\.BaseStream|concurrent\\.(Future|CompletionStage|Executor))",
-            "java\\.io\\.(InputStream|OutputStream|Reader|Writer)",
-            "java\\.sql\\.(Connection|Statement|ResultSet)",
-            "jakarta\\.persistence\\.EntityManager"));
 
     /**
      * A parameter declared as one of these types receives lambdas, which cannot be keys. A class that merely implements
@@ -77,7 +64,7 @@ public final class KeyTypes {
 
     private static @Nullable Class<?> unusablePart(ResolvableType type, int depth) {
         Class<?> raw = type.toClass();
-        if (hasNoContent(raw) || FUNCTION.matcher(raw.getName()).matches()) {
+        if (Sharing.hasNoContent(raw) || FUNCTION.matcher(raw.getName()).matches()) {
             return raw;
         }
         if (depth == 3 || raw == Class.class) {
@@ -130,7 +117,7 @@ public final class KeyTypes {
         if (ClassInfo.isProxy(type) || type.getName().contains("$$")) {
             throw new UnusableKeyException("a proxy, " + type.getName());
         }
-        if (type == Object.class || hasNoContent(type)) {
+        if (type == Object.class || Sharing.hasNoContent(type)) {
             throw new UnusableKeyException("a " + type.getName());
         }
         List<Field> fields = new ArrayList<>();
@@ -155,10 +142,6 @@ public final class KeyTypes {
             throw new UnusableKeyException("a " + type.getName() + ", whose content cannot be read");
         }
         return own;
-    }
-
-    private static boolean hasNoContent(Class<?> type) {
-        return !Enum.class.isAssignableFrom(type) && !type.isRecord() && Supertypes.match(type, NO_CONTENT);
     }
 
     /** Whether a key of the first types could equal one of the second. A list or array can stand for several arguments. */

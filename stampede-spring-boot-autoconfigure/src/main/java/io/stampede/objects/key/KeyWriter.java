@@ -1,5 +1,6 @@
 package io.stampede.objects.key;
 
+import io.stampede.objects.model.JdkValue;
 import io.stampede.objects.model.KnownField;
 import io.stampede.objects.model.LazyObjects;
 import io.stampede.objects.model.LazyObjects.Unfetched;
@@ -146,7 +147,9 @@ sealed class KeyWriter permits IdentityWriter {
             }
             return "bytes(" + Quotes.quote(Base64.getEncoder().encodeToString(bytes)) + ")";
         }
-        return JdkValues.text(value);
+        JdkValue<?> row = JdkValue.of(value.getClass());
+        String content = row.keyContent(value);
+        return content == null ? null : row.keyName(value) + "(" + Quotes.quote(content) + ")";
     }
 
     private String composite(Object value) {

@@ -1,8 +1,9 @@
 package io.stampede.objects.key;
 
-import io.stampede.objects.key.Bytecode.Code;
-import io.stampede.objects.key.Bytecode.Instruction;
+import io.stampede.objects.model.ClassFile;
 import io.stampede.objects.model.ClassInfo;
+import io.stampede.objects.model.MethodCode;
+import io.stampede.objects.model.MethodCode.Instruction;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
@@ -23,11 +24,11 @@ final class RememberedFields {
     private static final Pattern NAME = Pattern.compile("(?i)[_$]?(cached)?(hash(code)?|tostring(value)?)(cache)?");
 
     /** The methods of the class and of those above it. */
-    private final List<Map.Entry<String, Code>> methods = new ArrayList<>();
+    private final List<Map.Entry<String, MethodCode>> methods = new ArrayList<>();
 
     RememberedFields(Class<?> type) {
         for (Class<?> owner = type; !owner.isRecord() && !ClassInfo.isJdk(owner); owner = owner.getSuperclass()) {
-            methods.addAll(Bytecode.methods(owner).entrySet());
+            methods.addAll(ClassFile.of(owner).methods().entrySet());
         }
     }
 
@@ -38,8 +39,8 @@ final class RememberedFields {
     /** Whether {@code hashCode} or {@code toString} sets the field, and other methods at most reset or copy it. */
     private boolean isFilledInOnDemand(Field field) {
         boolean filled = false;
-        for (Map.Entry<String, Code> method : methods) {
-            List<Instruction> code = method.getValue().instructions;
+        for (Map.Entry<String, MethodCode> method : methods) {
+            List<Instruction> code = method.getValue().instructions();
             for (int at : uses(code, Opcodes.PUTFIELD, field).toArray()) {
                 if (REMEMBERING.contains(method.getKey())) {
                     filled |= uses(code, Opcodes.GETFIELD, field).findAny().isPresent();
@@ -64,7 +65,7 @@ final class RememberedFields {
                 && NAME.matcher(field.getName()).matches()
                 && methods.stream()
                         .filter(method -> !REMEMBERING.contains(method.getKey()))
-                        .allMatch(method -> uses(method.getValue().instructions, Opcodes.GETFIELD, field)
+                        .allMatch(method -> uses(method.getValue().instructions(), Opcodes.GETFIELD, field)
                                 .findAny()
                                 .isEmpty());
     }

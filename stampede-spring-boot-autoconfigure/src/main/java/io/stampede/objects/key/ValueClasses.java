@@ -17,15 +17,23 @@ import org.springframework.util.ReflectionUtils;
  */
 public final class ValueClasses {
 
+    private static final String BOX_METHOD = "box-impl";
+    private static final String UNBOX_METHOD = "unbox-impl";
+
     private static final ClassValue<Optional<Method>> UNBOX = new ClassValue<>() {
         @Override
         protected Optional<Method> computeValue(Class<?> type) {
             return Optional.ofNullable(
-                    KotlinDetector.isInlineClass(type) ? ReflectionUtils.findMethod(type, "unbox-impl") : null);
+                    KotlinDetector.isInlineClass(type) ? ReflectionUtils.findMethod(type, UNBOX_METHOD) : null);
         }
     };
 
     private ValueClasses() {}
+
+    /** Whether this class calls the method by reflection, so that a native image needs a hint for it. */
+    public static boolean converts(Method method) {
+        return method.getName().equals(BOX_METHOD) || method.getName().equals(UNBOX_METHOD);
+    }
 
     /** The value inside a box. Anything else is returned as it is. */
     public static @Nullable Object unboxed(@Nullable Object value) {
@@ -98,7 +106,7 @@ public final class ValueClasses {
     /** The value in a box of this type, or the value itself if the type is no value class that could hold it. */
     private static @Nullable Object boxed(@Nullable Object value, Class<?> type) {
         Class<?> inside = unboxedType(type);
-        Method box = value == null || inside == type ? null : ReflectionUtils.findMethod(type, "box-impl", inside);
+        Method box = value == null || inside == type ? null : ReflectionUtils.findMethod(type, BOX_METHOD, inside);
         return box != null && ClassUtils.isAssignableValue(inside, value) ? invoke(box, null, value) : value;
     }
 

@@ -1,13 +1,11 @@
 package io.stampede.objects.model;
 
-import java.io.IOException;
-import java.io.InputStream;
+import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Array;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
 import java.lang.reflect.RecordComponent;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Comparator;
@@ -18,13 +16,8 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.asm.ClassReader;
-import org.springframework.asm.ClassVisitor;
-import org.springframework.asm.FieldVisitor;
-import org.springframework.asm.SpringAsmInfo;
 import org.springframework.core.NativeDetector;
 import org.springframework.core.annotation.MergedAnnotations;
-import org.springframework.util.ClassUtils;
 
 /**
  * What reflection tells about one class. Copies, the codec, keys, sizes and digests all ask here, so that they agree on
@@ -135,32 +128,10 @@ public final class ClassInfo {
                 .filter(field -> field.getDeclaringClass() == owner)
                 .map(Field::getName)
                 .toList();
-        List<String> declared = new ArrayList<>();
-        boolean read = readClassFile(owner, new ClassVisitor(SpringAsmInfo.ASM_VERSION) {
-            @Override
-            public @Nullable FieldVisitor visitField(
-                    int access, String name, String descriptor, String signature, Object value) {
-                if (!Modifier.isStatic(access)) {
-                    declared.add(name);
-                }
-                return null;
-            }
-        });
-        return read
+        List<String> declared = ClassFile.of(owner).instanceFields();
+        return declared != null
                 ? !listed.containsAll(declared)
                 : listed.isEmpty() && !owner.isHidden() && NativeDetector.inNativeImage();
-    }
-
-    /** Shows the class's file to the visitor. Returns false if there is none that can be read. */
-    public static boolean readClassFile(Class<?> type, ClassVisitor visitor) {
-        try (InputStream file = type.getResourceAsStream(ClassUtils.getClassFileName(type))) {
-            if (file != null) {
-                new ClassReader(file).accept(visitor, ClassReader.SKIP_DEBUG | ClassReader.SKIP_FRAMES);
-            }
-            return file != null;
-        } catch (IOException | IllegalArgumentException unreadable) {
-            return false;
-        }
     }
 
     public static boolean isJdk(Class<?> type) {
@@ -188,6 +159,17 @@ public final class ClassInfo {
         return Proxy.isProxyClass(type)
                 || type.getName().contains("CGLIB$$")
                 || type.getName().contains("$HibernateProxy");
+    }
+
+    /** Whether the class or a superclass has JPA's {@code @Entity}. */
+    public static boolean isEntity(Class<?> type) {
+        return Supertypes.of(type).anyMatch(each -> hasJpaAnnotation(each, "Entity"));
+    }
+
+    /** The annotation is recognized by its name, since JPA may be absent. */
+    public static boolean hasJpaAnnotation(AnnotatedElement element, String name) {
+        return Arrays.stream(element.getDeclaredAnnotations())
+                .anyMatch(each -> each.annotationType().getName().equals("jakarta.persistence." + name));
     }
 
     /** Whether the class is meant to be a bean, as a {@code @Component} is. */

@@ -3,9 +3,11 @@ package io.stampede.objects.model;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
@@ -22,6 +24,8 @@ public final class Constants {
             .filter(field -> field.getType().isAssignableFrom(type))
             .sorted(Comparator.comparing(field -> !ClassInfo.isFinal(field)))
             .toArray(Field[]::new));
+
+    private static final ClassValue<Boolean> IS_ENTITY = ClassInfo.perClass(ClassInfo::isEntity);
 
     private Constants() {}
 
@@ -59,6 +63,20 @@ public final class Constants {
                 .filter(field -> ClassInfo.isFinal(field) && field.getType() == type)
                 .toList();
         return constants.size() == 1 && ClassInfo.of(type).dataFields().isEmpty() ? constants.get(0) : null;
+    }
+
+    /**
+     * The original keys or members that a copied map or set does not find, because they compare by identity. Any of them
+     * could be a constant of an unrelated class, which nothing recognizes, and with which a caller will look. Entities are
+     * left out, since each session has instances of its own.
+     *
+     * @param originalOf gives the object of which a key is the copy, or null if the key is no copy
+     */
+    public static Stream<Object> lostKeys(Object copy, Function<Object, @Nullable Object> originalOf) {
+        Collection<?> keys = Parts.keysOf(copy);
+        return Arrays.stream(keys.toArray())
+                .flatMap(key -> Stream.<Object>ofNullable(key == null ? null : originalOf.apply(key)))
+                .filter(original -> !keys.contains(original) && !IS_ENTITY.get(original.getClass()));
     }
 
     private static Stream<Field> staticFieldsAround(Class<?> type) {

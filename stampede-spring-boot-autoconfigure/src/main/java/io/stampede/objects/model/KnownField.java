@@ -29,6 +29,8 @@ public enum KnownField {
     MAP_OF_SET("java.util.Collections$SetFromMap", "m"),
     LOCK_OF_COLLECTION("java.util.Collections$SynchronizedCollection", "mutex"),
     LOCK_OF_MAP("java.util.Collections$SynchronizedMap", "mutex"),
+    SLOTS_OF_QUEUE("java.util.concurrent.ArrayBlockingQueue", "items"),
+    LOCK_OF_QUEUE("java.util.concurrent.ArrayBlockingQueue", "lock"),
     SIMPLE_KEY_ARGUMENTS("org.springframework.cache.interceptor.SimpleKey", "params");
 
     private static final Map<KnownField, Optional<Function<Object, @Nullable Object>>> READERS =

@@ -3,7 +3,11 @@ package io.stampede.objects.model;
 import java.io.Serializable;
 import java.lang.invoke.MethodHandle;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,7 +45,7 @@ public final class SerialForm {
     /** Everything that the object writes, in order, with primitives in boxes. */
     public @Nullable Object[] itemsOf(Object original) {
         return Calls.unchecked(() -> {
-            Recorder recorder = new Recorder(original);
+            Recorder recorder = new Recorder(original instanceof ArrayBlockingQueue<?> queue ? frozen(queue) : original);
             for (Level level : levels) {
                 recorder.record(level.fields, level.write);
                 recorder.writeObject(Marker.END_OF_CLASS);
@@ -53,6 +57,13 @@ public final class SerialForm {
             }
             return items;
         });
+    }
+
+    /** Unlike the JDK's other concurrent collections, this one writes its array and its indexes without taking its lock. */
+    private static Object frozen(ArrayBlockingQueue<?> queue) {
+        Object[] slots = (Object[]) Objects.requireNonNull(KnownField.SLOTS_OF_QUEUE.read(queue));
+        ReentrantLock lock = (ReentrantLock) Objects.requireNonNull(KnownField.LOCK_OF_QUEUE.read(queue));
+        return new ArrayBlockingQueue<>(slots.length, lock.isFair(), Arrays.asList(queue.toArray()));
     }
 
     /** Gives the state to an object whose constructor has not run. */

@@ -5,9 +5,13 @@ import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.Set;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.regex.Pattern;
 
 /**
- * Whether callers can share the instances of a class. Types are named as text, because most come from libraries or
+ * Whether callers can share the instances of a class. This is the one list of the types that are live or can be read
+ * only once, for values, keys, return types and kept arguments alike.
+ *
+ * <p>Types are named as text, because most come from libraries or
  * modules that an application may not have. A name stands for its subtypes too.
  */
 public enum Sharing {
@@ -53,7 +57,7 @@ public enum Sharing {
     private static final Set<String> SINGLE_USE_TYPES = names("""
             java.io.InputStream java.io.OutputStream java.io.Reader java.io.Writer java.util.Iterator
             java.util.Enumeration java.util.Spliterator java.util.stream.BaseStream java.nio.file.DirectoryStream
-            java.nio.channels.ReadableByteChannel java.sql.ResultSet org.springframework.core.io.InputStreamResource
+            java.nio.channels.Channel java.sql.ResultSet org.springframework.core.io.InputStreamResource
             org.springframework.http.client.ClientHttpResponse
             org.springframework.web.servlet.mvc.method.annotation.ResponseBodyEmitter
             """);
@@ -96,10 +100,46 @@ public enum Sharing {
             com.github.benmanes.caffeine.cache.AsyncCache
             """);
 
+    /** Resources that have no data by which two calls could be compared. Others may have some, as a named client has. */
+    private static final Set<String> CONNECTION_TYPES = names("""
+            java.lang.ClassLoader java.util.concurrent.Executor java.sql.Connection java.sql.Statement
+            jakarta.persistence.EntityManager jakarta.servlet.ServletContext
+            """);
+
+    /** These end with the request, transaction or trace that they belong to. */
+    private static final Pattern REQUEST_TYPES = Pattern.compile(String.join(
+            "|",
+            "jakarta\\.servlet\\.(ServletRequest|ServletResponse|http\\.HttpSession|http\\.Part)",
+            "org\\.springframework\\.web\\..*\\.(RequestAttributes|ServerWebExchange|WebSession|ServerRequest|MultipartFile)",
+            "org\\.springframework\\.http\\.(HttpRequest|server\\.(reactive\\.)?ServerHttpResponse)",
+            "org\\.springframework\\.transaction\\.reactive\\.TransactionContext(Holder)?",
+            "io\\.micrometer\\.observation\\.Observation",
+            "kotlin\\.coroutines\\.Continuation"));
+
+    /** These stand for a result that arrives later, and are nothing else. */
+    private static final Set<String> FUTURE_TYPES =
+            names("java.util.concurrent.Future java.util.concurrent.CompletionStage org.reactivestreams.Publisher");
+
+    /** These do so when a method returns them. Some have fields that are data, and can be a key. */
+    private static final Pattern OTHER_DEFERRED_TYPES = Pattern.compile(String.join(
+            "|",
+            "java\\.util\\.concurrent\\.(Callable|Flow\\$Publisher)",
+            "kotlinx\\.coroutines\\.(flow\\.Flow|Job)|io\\.reactivex\\..*|io\\.smallrye\\.mutiny\\..*",
+            "org\\.springframework\\.web\\..*\\.(DeferredResult|WebAsyncTask|ResponseBodyEmitter)"));
+
+    /** Only some sequences can be read twice. Inside a value, the fields of one tell which kind it is. */
+    private static final Set<String> SEQUENCE_TYPES = names("kotlin.sequences.Sequence");
+
     /** These streams are written to for as long as the process lives, as {@code System.out} is. */
     private static final Set<String> CONSOLE_TYPES = names("java.io.PrintStream");
 
     private static final ClassValue<Sharing> OF_CLASS = ClassInfo.perClass(Sharing::find);
+
+    private static final ClassValue<Boolean> OF_REQUEST =
+            ClassInfo.perClass(type -> Supertypes.match(type, REQUEST_TYPES));
+
+    private static final ClassValue<Boolean> READ_ONCE =
+            ClassInfo.perClass(type -> isStream(type) || isDeferred(type) || Supertypes.match(type, SEQUENCE_TYPES));
 
     public static Sharing of(Class<?> type) {
         return OF_CLASS.get(type);
@@ -112,8 +152,7 @@ public enum Sharing {
         if (type.isPrimitive() || Supertypes.match(type, IMMUTABLE_TYPES) || isInImmutablePackage(type)) {
             return IMMUTABLE;
         }
-        if ((Supertypes.match(type, SINGLE_USE_TYPES) && !Supertypes.match(type, CONSOLE_TYPES))
-                || isOpenResponse(type, 2)) {
+        if (isStream(type) || isOpenResponse(type, 2)) {
             return SINGLE_USE;
         }
         // A subclass of a lock keeps what it guards, as each segment of a concurrent map does.
@@ -133,6 +172,35 @@ public enum Sharing {
     /** Whether the class is that of a client, a logger or another resource that outlives any value. */
     public static boolean belongsToApplication(Class<?> type) {
         return Supertypes.match(type, APPLICATION_TYPES);
+    }
+
+    /** Whether an object of this class belongs to one request, transaction or trace. */
+    public static boolean belongsToRequest(Class<?> type) {
+        return OF_REQUEST.get(type);
+    }
+
+    /** Whether a method that returns this type may not have finished its work when it returns. */
+    public static boolean isDeferred(Class<?> type) {
+        return Supertypes.match(type, FUTURE_TYPES) || Supertypes.match(type, OTHER_DEFERRED_TYPES);
+    }
+
+    /** Whether a method's whole result of this class is of use to one caller only, as a stream is. */
+    public static boolean isReadOnce(Class<?> type) {
+        return READ_ONCE.get(type);
+    }
+
+    /** Whether the class is that of a request, a stream, a connection or the like, which cannot be part of a key. */
+    public static boolean hasNoContent(Class<?> type) {
+        return !Enum.class.isAssignableFrom(type)
+                && !type.isRecord()
+                && (Supertypes.match(type, SINGLE_USE_TYPES)
+                        || Supertypes.match(type, FUTURE_TYPES)
+                        || Supertypes.match(type, CONNECTION_TYPES)
+                        || belongsToRequest(type));
+    }
+
+    private static boolean isStream(Class<?> type) {
+        return Supertypes.match(type, SINGLE_USE_TYPES) && !Supertypes.match(type, CONSOLE_TYPES);
     }
 
     /** Whether a library's object must be closed and hands out a stream, as a download does, or hands out one that does. */

@@ -4,6 +4,7 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -11,6 +12,8 @@ import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.SortedSet;
+import java.util.Spliterator;
+import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -51,6 +54,9 @@ public final class Views {
 
     /** So many of a view's keys are tried in another case, to see whether it ignores case. */
     private static final int TRIED_KEYS = 8;
+
+    /** The entries of a sorted map do not show its comparator. Only the class of their own tells that it has none. */
+    private static final Class<?> NATURAL_ORDER_OF_ENTRIES = orderOf(new TreeMap<>().entrySet());
 
     private Views() {}
 
@@ -121,8 +127,17 @@ public final class Views {
                 || source == LinkedCaseInsensitiveMap.class) {
             return false;
         }
+        if (SortedMap.class.isAssignableFrom(source)) {
+            return orderOf((Collection<?>) table) == NATURAL_ORDER_OF_ENTRIES;
+        }
         return JdkContainer.of(table.getClass()) != null
                 || (standInFor(table.getClass()) != null && heedsCase(Parts.keysOf(table)));
+    }
+
+    private static Class<?> orderOf(Collection<?> entries) {
+        Spliterator<?> order = entries.spliterator();
+        Comparator<?> comparator = order.hasCharacteristics(Spliterator.SORTED) ? order.getComparator() : null;
+        return comparator == null ? Void.class : comparator.getClass();
     }
 
     /** The keys of any {@code AbstractMap} have one class, which does not tell whose keys they are. */

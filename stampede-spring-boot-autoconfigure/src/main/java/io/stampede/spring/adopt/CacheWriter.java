@@ -1,17 +1,17 @@
 package io.stampede.spring.adopt;
 
-import io.stampede.core.concurrent.Futures;
+import io.stampede.core.cache.Writes;
+import io.stampede.core.cache.Writes.Repeat;
 import io.stampede.core.store.Address;
 import io.stampede.core.store.Count;
 import io.stampede.core.store.Lifetime;
 import io.stampede.core.store.Store;
 import io.stampede.core.store.Store.Ticket;
 import io.stampede.spring.context.EventLoops;
-import io.stampede.spring.transaction.OpenTransaction;
 import java.time.Duration;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInvocation;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -24,7 +24,7 @@ import org.springframework.cache.Cache.ValueWrapper;
  * the {@link Records} first, which stops such loads, and then the cache. A load puts only with a valid ticket.
  *
  * <p>A write in a transaction is made at once, as Spring makes it. Until the commit other loads still read the old data, so
- * the commit removes what those have put.
+ * {@link Writes} has the commit remove what those have put.
  */
 final class CacheWriter {
 
@@ -36,11 +36,13 @@ final class CacheWriter {
     private final AdoptedCache adopted;
     private final Records records;
     private final Cache cache;
+    private final Writes writes;
 
     CacheWriter(AdoptedCache adopted) {
         this.adopted = adopted;
         records = adopted.records;
         cache = adopted.target;
+        writes = adopted.transactions.writes();
     }
 
     /** Whether this thread must not wait for Redis, because it may be the one that reads the reply. */
@@ -65,39 +67,21 @@ final class CacheWriter {
         }
     }
 
-    /** Leaves the write until the commit if the application's cache would, and then returns true. */
-    boolean deferred(Runnable write) {
-        return adopted.cache != cache && adopted.transactions.afterCommit(write);
-    }
-
-    /** Like {@link #deferred}, for a load's put. The load may have read what another manager has yet to commit. */
-    boolean deferredLoad(Runnable put) {
-        return deferred(() -> {
-            OpenTransaction transaction = adopted.transactions.current();
-            if (transaction == null || !transaction.isInsideWriteTransaction()) {
-                put.run();
-                return;
-            }
-            transaction.whenDecided(committed -> {
-                if (committed) {
-                    quietly(put);
-                }
-                return Futures.DONE;
-            });
-        });
-    }
-
     /**
-     * Removes a key, or with null all keys, when the thread's other transactions commit. A {@link #deferred} write is dropped
-     * if the innermost one rolls back, but the data may have changed in another.
+     * Leaves the write until the commit if the application's cache would, and then returns true.
+     *
+     * @param key null for a write of all keys
      */
-    void removeAtOtherCommits(@Nullable Object key) {
-        List<OpenTransaction> others = adopted.transactions.others();
-        if (key == null) {
-            atCommitOf(others, records.group(adopted.scope()), this::clear);
-        } else {
-            atCommitOf(others, adopted.address(key), () -> removeLoaded(key, 0, Duration.ZERO));
-        }
+    boolean deferred(@Nullable Object key, Runnable write) {
+        Supplier<Repeat> removal =
+                () -> key == null ? repeat(records.group(adopted.scope()), this::clear) : removalOf(key);
+        return adopted.cache != cache && writes.leaveUntilCommit(write, removal, adopted.transactions.open());
+    }
+
+    /** Like {@link #deferred}, for a load's put. */
+    boolean deferredLoad(Runnable put) {
+        return adopted.cache != cache
+                && writes.leaveLoadUntilCommits(put, () -> quietly(put), adopted.transactions.open());
     }
 
     void put(Object key, @Nullable Object value) {
@@ -143,18 +127,15 @@ final class CacheWriter {
         Duration life = adopted.life(key, value);
         await(records.put(address, record, life));
         adopted.named.counts().add(Count.PUT);
-        OpenTransaction transaction = adopted.transactions.current();
-        atCommit(address, () -> removeLoaded(key, record, life));
-        if (transaction != null && transaction.actsAtCommit(address.groups().get(0))) {
-            // The commit empties the cache again.
-            atCommitOf(List.of(transaction), address, () -> put(key, value));
-        }
+        atCommits(repeat(address, () -> removeLoaded(key, record, life)));
+        writes.repeatAfterClear(
+                address.groups().get(0), repeat(address, () -> put(key, value)), adopted.transactions.open());
     }
 
     /** @param eviction calls {@code evict} or {@code evictIfPresent}, whichever the application has */
     boolean evict(Object key, BooleanSupplier eviction) {
         adopted.named.counts().add(Count.EVICTED_KEY);
-        atCommit(adopted.address(key), () -> removeLoaded(key, 0, Duration.ZERO));
+        atCommits(removalOf(key));
         return remove(key, eviction);
     }
 
@@ -183,7 +164,7 @@ final class CacheWriter {
         Address address = adopted.address(key);
         adopted.named.counts().add(Count.EXPIRED_KEY);
         await(records.expire(address));
-        atCommit(address, () -> await(records.expire(address)));
+        atCommits(repeat(address, () -> await(records.expire(address))));
     }
 
     /**
@@ -211,9 +192,9 @@ final class CacheWriter {
             await(records.clear(group));
             return clearing.getAsBoolean();
         };
-        atCommit(group, () -> {
+        atCommits(repeat(group, () -> {
             boolean unused = whole.getAsBoolean();
-        });
+        }));
         return whole.getAsBoolean();
     }
 
@@ -235,30 +216,20 @@ final class CacheWriter {
         return clearing.proceed();
     }
 
-    /** Runs the action at the commit of each transaction that is open on this thread. */
-    private void atCommit(Object subject, Runnable action) {
-        OpenTransaction current = adopted.transactions.current();
-        atCommitOf(current == null ? List.of() : List.of(current), subject, action);
-        atCommitOf(adopted.transactions.others(), subject, action);
+    private void atCommits(Repeat repeat) {
+        writes.repeatAtCommits(repeat, adopted.transactions.open());
+    }
+
+    private Repeat removalOf(Object key) {
+        return repeat(adopted.address(key), () -> removeLoaded(key, 0, Duration.ZERO));
     }
 
     /** If the thread has another tenant at the commit, the cache would act on that tenant's entries, so only loads are stopped. */
-    private void atCommitOf(List<OpenTransaction> transactions, Object subject, Runnable action) {
-        for (OpenTransaction transaction : transactions) {
-            String scope = adopted.scope();
-            transaction.atCommit(
-                    subject,
-                    () -> quietly(() -> {
-                        if (adopted.hasScope(scope)) {
-                            action.run();
-                        } else {
-                            await(
-                                    subject instanceof Address key
-                                            ? records.evict(key)
-                                            : records.clear(records.group(scope)));
-                        }
-                    }));
-        }
+    private Repeat repeat(Object subject, Runnable action) {
+        String scope = adopted.scope();
+        Runnable stopLoads =
+                () -> await(subject instanceof Address key ? records.evict(key) : records.clear(records.group(scope)));
+        return new Repeat(subject, () -> quietly(adopted.hasScope(scope) ? action : stopLoads));
     }
 
     /** Without Stampede the committer would see no exception, so none is thrown. */

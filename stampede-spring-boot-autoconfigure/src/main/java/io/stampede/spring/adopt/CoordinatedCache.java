@@ -263,9 +263,7 @@ public final class CoordinatedCache implements Cache {
     /** @param key null for a write of all keys */
     private void write(@Nullable Object key, Consumer<CacheWriter> write, CachingCall.OnError onError) {
         CacheWriter writer = writer();
-        if (writer.deferred(() -> write.accept(writer))) {
-            writer.removeAtOtherCommits(key);
-        } else {
+        if (!writer.deferred(key, () -> write.accept(writer))) {
             call.write(writer.movesWrites(), () -> write.accept(writer), onError);
         }
     }

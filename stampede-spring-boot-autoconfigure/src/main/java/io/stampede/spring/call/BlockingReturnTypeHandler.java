@@ -2,6 +2,7 @@ package io.stampede.spring.call;
 
 import io.stampede.core.cache.LoadContext;
 import io.stampede.core.concurrent.WaitStrategy;
+import io.stampede.spring.aop.AdviceChain;
 import io.stampede.spring.context.CallerContext;
 import io.stampede.spring.transaction.Transactions;
 import java.util.concurrent.CompletableFuture;

@@ -11,9 +11,12 @@ import io.stampede.core.load.ReadRequest;
 import io.stampede.core.load.ReadRequest.Purpose;
 import io.stampede.core.store.Address;
 import io.stampede.core.store.Entry;
+import io.stampede.objects.model.Sharing;
+import io.stampede.spring.aop.AdviceChain;
+import io.stampede.spring.aop.AspectReplay;
+import io.stampede.spring.aop.LimitedLoad;
 import io.stampede.spring.call.KeyedCall.Item;
 import io.stampede.spring.context.CallerContext;
-import io.stampede.spring.method.ReturnType;
 import io.stampede.spring.transaction.Transactions;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,13 +33,6 @@ import org.springframework.util.function.SingletonSupplier;
  * {@link #load} back for those that this caller is to load. Each subscription to a publisher makes a trip of its own.
  */
 final class CachedInvocation implements Loader {
-
-    private static final ClassValue<Boolean> SINGLE_USE = new ClassValue<>() {
-        @Override
-        protected Boolean computeValue(Class<?> type) {
-            return ReturnType.isSingleUse(type);
-        }
-    };
 
     private final KeyedCall call;
     private final CachedMethod method;
@@ -128,7 +124,13 @@ final class CachedInvocation implements Loader {
             return callMethod(wanted, load, () -> context.requireSameKeys(hasSameKeys, method));
         }
         // The keys are checked inside the aspects, because one of them may be what sets the tenant.
-        return new AspectReplay(call, wanted, load, runner, transactions)
+        return new AspectReplay(
+                        method,
+                        load,
+                        runner,
+                        returned -> runner.follow(returned, call, load),
+                        values -> call.copyOfResult(wanted, values),
+                        transactions)
                 .run(original, () -> callMethod(wanted, load, () -> ContextLostException.unless(hasSameKeys, method)));
     }
 
@@ -167,7 +169,7 @@ final class CachedInvocation implements Loader {
     @Override
     public boolean isShareable(int position, @Nullable Object value) {
         return !leftUnsavedChanges.get()
-                && (value == null || !(SINGLE_USE.get(value.getClass()) || callerCanChange.test(value)))
+                && (value == null || !(Sharing.isReadOnce(value.getClass()) || callerCanChange.test(value)))
                 && (!isAsynchronous() || method.keyDependsOnThread() || call.hasSameKey(missing.get(position)));
     }
 

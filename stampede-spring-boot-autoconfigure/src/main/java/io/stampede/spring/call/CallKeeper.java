@@ -8,6 +8,7 @@ import io.stampede.core.warm.KeptCall;
 import io.stampede.core.warm.WarmKeys;
 import io.stampede.objects.copy.ValueCopier;
 import io.stampede.objects.key.Keys;
+import io.stampede.spring.aop.AdviceChain;
 import io.stampede.spring.call.KeyedCall.Item;
 import io.stampede.spring.context.CallerContext;
 import io.stampede.spring.context.ContextPropagator;

@@ -1,10 +1,8 @@
 package io.stampede.spring.call;
 
-import io.stampede.core.cache.Caches;
 import io.stampede.core.cache.LoadContext;
-import io.stampede.core.cache.OpenTransactions;
 import io.stampede.core.concurrent.Futures;
-import io.stampede.core.concurrent.WaitStrategy;
+import io.stampede.spring.aop.AdviceChain;
 import io.stampede.spring.call.CallerThreadWaitStrategy.Blocks;
 import io.stampede.spring.context.CallerContext;
 import io.stampede.spring.context.ContextPropagator;
@@ -18,8 +16,7 @@ import org.jspecify.annotations.Nullable;
  * Handles methods that return a {@code CompletableFuture} or {@code CompletionStage}. Each caller gets a future of
  * their own, so cancelling it affects no other caller.
  */
-record FutureReturnTypeHandler(
-        Caches caches, Transactions transactions, ContextPropagator propagator, Executor continuations)
+record FutureReturnTypeHandler(Transactions transactions, ContextPropagator propagator, Executor continuations)
         implements ReturnTypeHandler.Asynchronous, MethodRunner {
 
     @Override
@@ -49,41 +46,18 @@ record FutureReturnTypeHandler(
     }
 
     @Override
-    public CompletableFuture<@Nullable Object> follow(@Nullable Object returned, KeyedCall call, LoadContext load) {
-        return follow(returned);
-    }
-
-    @Override
-    public Object asReturned(CompletableFuture<@Nullable Object> result) {
-        return result;
-    }
-
-    /**
-     * Cancelling the caller's future does not cancel the eviction: the write may happen all the same. It may happen in
-     * the caller's transaction or on another thread, so the method evicts both when it ends and at that commit.
-     */
-    @Override
-    public Object evictAfter(Object returned, AsyncEvictions evictions) {
-        OpenTransactions open = transactions.open();
-        CompletableFuture<@Nullable Object> outcome = follow(returned);
-        CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
-        Futures.forward(
-                outcome.handle((value, failure) ->
-                                failure == null ? evictions.afterResult(value) : evictions.afterFailure())
-                        .thenCompose(writes -> WaitStrategy.resumingOn(continuations)
-                                .awaitStore(caches.writes().evictNowAndAtCommits(writes, open)))
-                        .<@Nullable Object>thenCompose(ignored -> outcome),
-                result);
-        return result;
-    }
-
     @SuppressWarnings("unchecked") // only read from
-    private static CompletableFuture<@Nullable Object> follow(@Nullable Object returned) {
+    public CompletableFuture<@Nullable Object> follow(@Nullable Object returned, KeyedCall call, LoadContext load) {
         if (returned == null) {
             throw new IllegalStateException("A method that is declared to return a future returned null");
         }
         CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
         Futures.forward((CompletionStage<@Nullable Object>) returned, result);
+        return result;
+    }
+
+    @Override
+    public Object asReturned(CompletableFuture<@Nullable Object> result) {
         return result;
     }
 }

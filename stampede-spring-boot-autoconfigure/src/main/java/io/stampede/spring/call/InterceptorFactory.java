@@ -2,13 +2,10 @@ package io.stampede.spring.call;
 
 import io.stampede.KeyScope;
 import io.stampede.Mode;
-import io.stampede.StampedeEvict;
-import io.stampede.core.cache.Caches;
 import io.stampede.core.cache.NamedCache;
 import io.stampede.core.cache.TypedCache;
 import io.stampede.core.policy.Policy;
 import io.stampede.core.policy.Setting;
-import io.stampede.core.policy.SettingValue;
 import io.stampede.core.policy.SetupException;
 import io.stampede.core.warm.WarmKeys;
 import io.stampede.core.warm.Warmer;
@@ -17,15 +14,14 @@ import io.stampede.objects.model.AccessRefusedException;
 import io.stampede.objects.model.DeclaredClasses;
 import io.stampede.spring.context.ContextPropagator;
 import io.stampede.spring.context.KeyScopes;
-import io.stampede.spring.method.AnnotationSettings;
+import io.stampede.spring.method.CacheLookup;
 import io.stampede.spring.method.CachedOperation;
 import io.stampede.spring.method.DeclaredTags;
-import io.stampede.spring.method.ExpressionContext;
 import io.stampede.spring.method.Operation;
 import io.stampede.spring.method.ReturnType;
 import io.stampede.spring.transaction.Transactions;
+import io.stampede.spring.write.EvictingMethod;
 import java.lang.reflect.Type;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
@@ -46,6 +42,7 @@ public final class InterceptorFactory {
     private final ContextPropagator propagator;
     private final Warmer warmer;
     private final ValueCopier copier;
+    private final Executor continuations;
     private final Function<ReturnType.Style, ReturnTypeHandler> handlers;
     private final DeclaredTags declaredTags = new DeclaredTags();
 
@@ -54,7 +51,6 @@ public final class InterceptorFactory {
             ConfigurableListableBeanFactory beans,
             Environment environment,
             CacheDefinitions definitions,
-            Caches caches,
             KeyScopes scopes,
             Transactions transactions,
             ContextPropagator propagator,
@@ -69,10 +65,11 @@ public final class InterceptorFactory {
         this.scopes = scopes;
         this.transactions = transactions;
         this.propagator = propagator;
+        this.continuations = continuations;
         handlers = style -> switch (style) {
             case BLOCKING -> new BlockingReturnTypeHandler(transactions);
-            case FUTURE -> new FutureReturnTypeHandler(caches, transactions, propagator, continuations);
-            case MONO, FLUX -> ReactorReturnTypeHandler.of(style, caches, transactions, propagator, continuations);
+            case FUTURE -> new FutureReturnTypeHandler(transactions, propagator, continuations);
+            case MONO, FLUX -> ReactorReturnTypeHandler.of(style, transactions, propagator, continuations);
         };
     }
 
@@ -153,20 +150,6 @@ public final class InterceptorFactory {
      * @param inner runs the method, through its cache if it has one
      */
     public EvictingMethod evicting(Operation operation, MethodInterceptor inner, CacheLookup caches) {
-        ReturnType returned = ReturnType.of(operation);
-        returned.requireKnownEnd(operation);
-        List<Eviction> evictions = new ArrayList<>();
-        for (StampedeEvict annotation : operation.evictions()) {
-            SettingValue name = AnnotationSettings.resolve("name", annotation.name(), operation, environment);
-            ExpressionContext context =
-                    ExpressionContext.withoutResult(operation, name == null ? "" : name.value(), beans);
-            // A Flux has no single value that could be #result.
-            evictions.add(new Eviction(
-                    annotation,
-                    name,
-                    returned.style() == ReturnType.Style.FLUX ? context : context.withResult(),
-                    caches));
-        }
-        return new EvictingMethod(operation, inner, evictions, handlers.apply(returned.style()), scopes, transactions);
+        return new EvictingMethod(operation, inner, beans, environment, caches, scopes, transactions, continuations);
     }
 }

@@ -3,7 +3,7 @@ package io.stampede.spring.call;
 import io.stampede.objects.copy.CopyOnRead;
 import io.stampede.objects.copy.Snapshot;
 import io.stampede.objects.copy.ValueCopier;
-import io.stampede.spring.context.RequestState;
+import io.stampede.objects.model.Sharing;
 import io.stampede.spring.transaction.PersistenceContexts;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -33,7 +33,8 @@ public final class KeptArguments {
     }
 
     private static void requireKeepable(Class<?> type) {
-        if (RequestState.mayBeHeldBy(type)) {
+        // A lambda may have captured a request or a connection.
+        if (Sharing.belongsToRequest(type) || Sharing.of(type) == Sharing.RESOURCE || type.isSynthetic()) {
             throw new IllegalStateException("Its arguments hold a " + type.getName()
                     + ", which may not outlive the call. Pass plain values instead.");
         }

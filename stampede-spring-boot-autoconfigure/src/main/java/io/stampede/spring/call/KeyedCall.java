@@ -1,8 +1,12 @@
 package io.stampede.spring.call;
 
 import io.stampede.core.store.Address;
+import io.stampede.core.store.Store.PreparedValue;
+import io.stampede.objects.copy.CopyOnRead;
 import io.stampede.spring.method.MethodArguments;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -51,6 +55,19 @@ abstract class KeyedCall {
     final @Nullable Object proceed(List<Item> wanted) throws Throwable {
         MethodInvocation clone = ((ProxyMethodInvocation) invocation).invocableClone(argumentsFor(wanted));
         return ExposeInvocationInterceptor.INSTANCE.invoke(clone);
+    }
+
+    /** The call's result, made from copies of the values that were loaded for these items. */
+    final @Nullable Object copyOfResult(List<Item> loaded, List<@Nullable Object> values) {
+        Map<Object, @Nullable Object> copies = new HashMap<>();
+        for (int i = 0; i < loaded.size(); i++) {
+            PreparedValue prepared = method.typedCache().store().prepare(values.get(i));
+            copies.put(
+                    loaded.get(i).key(), prepared.isShareable() ? CopyOnRead.open(prepared.content()) : values.get(i));
+        }
+        return assemble(items.stream()
+                .<@Nullable Object>map(item -> copies.get(item.key()))
+                .toList());
     }
 
     /** Whether the scope and these items' keys, worked out again on this thread, are what they were for the caller. */

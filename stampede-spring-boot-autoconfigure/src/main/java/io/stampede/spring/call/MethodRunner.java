@@ -1,13 +1,14 @@
 package io.stampede.spring.call;
 
 import io.stampede.core.cache.LoadContext;
+import io.stampede.spring.aop.Returning;
 import io.stampede.spring.call.KeyedCall.Item;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** The part of a load that depends on the method's return type. */
-interface MethodRunner {
+interface MethodRunner extends Returning {
 
     /** Calls the method for these items, and returns its result as a future. */
     default CompletableFuture<@Nullable Object> run(KeyedCall call, List<Item> wanted, LoadContext load)
@@ -17,10 +18,6 @@ interface MethodRunner {
 
     /** Turns an object of the method's return type into a future of its result. */
     CompletableFuture<@Nullable Object> follow(@Nullable Object returned, KeyedCall call, LoadContext load);
-
-    /** The reverse of {@link #follow}: returns, or throws, as a method with this result would. */
-    @Nullable
-    Object asReturned(CompletableFuture<@Nullable Object> result) throws Throwable;
 
     /** A runner for the loads of a kept call, which holds nothing of this caller's request. */
     default MethodRunner withoutCaller() {

@@ -1,16 +1,14 @@
 package io.stampede.spring.call;
 
-import io.stampede.core.cache.CacheWrite;
-import io.stampede.core.cache.Caches;
 import io.stampede.core.cache.LoadContext;
-import io.stampede.core.cache.OpenTransactions;
 import io.stampede.core.cache.Transaction;
 import io.stampede.core.concurrent.WaitStrategy;
+import io.stampede.objects.model.Sharing;
+import io.stampede.spring.aop.AdviceChain;
 import io.stampede.spring.call.CallerThreadWaitStrategy.Blocks;
 import io.stampede.spring.call.KeyedCall.Item;
 import io.stampede.spring.context.CallerContext;
 import io.stampede.spring.context.ContextPropagator;
-import io.stampede.spring.context.RequestState;
 import io.stampede.spring.method.ReturnType;
 import io.stampede.spring.transaction.ReactiveTransactions;
 import io.stampede.spring.transaction.Transactions;
@@ -21,13 +19,9 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Function;
-import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
-import org.springframework.util.ClassUtils;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
@@ -43,24 +37,18 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
 
     private static final int MAX_ELEMENTS = 100_000;
     private static final String SECURITY = "org.springframework.security.core.context.SecurityContext";
-    private static final boolean TRANSACTIONS = ClassUtils.isPresent(
-            "org.springframework.transaction.reactive.TransactionContext",
-            ReactorReturnTypeHandler.class.getClassLoader());
 
     private final boolean isFlux;
-    private final Caches caches;
     private final Transactions transactions;
     private final ContextPropagator propagator;
     private final Executor continuations;
 
     private ReactorReturnTypeHandler(
             ReturnType.Style style,
-            Caches caches,
             Transactions transactions,
             ContextPropagator propagator,
             Executor continuations) {
         this.isFlux = style == ReturnType.Style.FLUX;
-        this.caches = caches;
         this.transactions = transactions;
         this.propagator = propagator;
         this.continuations = continuations;
@@ -69,11 +57,10 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
     /** Returns the interface, so that the JVM does not load this class, which needs Reactor, to verify a caller. */
     static ReturnTypeHandler of(
             ReturnType.Style style,
-            Caches caches,
             Transactions transactions,
             ContextPropagator propagator,
             Executor continuations) {
-        return new ReactorReturnTypeHandler(style, caches, transactions, propagator, continuations);
+        return new ReactorReturnTypeHandler(style, transactions, propagator, continuations);
     }
 
     @Override
@@ -95,7 +82,7 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
                     && type.getName().equals(SECURITY)) {
                 // Spring Security's Mono reads from the request, so only its result is kept.
                 lasting.put(key, Mono.fromFuture(lazy.toFuture(), /* suppressCancel= */ true));
-            } else if (!(value instanceof LoadContext) && !RequestState.includes(value.getClass())) {
+            } else if (!(value instanceof LoadContext) && !Sharing.belongsToRequest(value.getClass())) {
                 lasting.put(key, value);
             }
         });
@@ -184,7 +171,7 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
         }
 
         private Mono<Object> read(KeyedCall call, CallerContext context, WaitStrategy waitStrategy) {
-            Transaction reactive = TRANSACTIONS ? ReactiveTransactions.current(subscriber) : null;
+            Transaction reactive = Transactions.HAS_REACTIVE ? ReactiveTransactions.current(subscriber) : null;
             LoadContext parent =
                     subscriber.<LoadContext>getOrEmpty(LoadContext.class).orElse(LoadContext.current());
             CompletableFuture<@Nullable Object> result = new CachedInvocation(call, this, context, transactions)
@@ -252,53 +239,5 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
 
     private Object toReturnType(Mono<Object> value) {
         return isFlux ? value.flatMapIterable(elements -> (List<?>) elements) : value;
-    }
-
-    /** A write may have happened before the publisher fails or the subscriber cancels, so those evict too. */
-    @Override
-    public Object evictAfter(Object returned, AsyncEvictions evictions) {
-        Publisher<?> publisher = (Publisher<?>) returned;
-        OpenTransactions open = transactions.open();
-        Function<Supplier<List<CacheWrite>>, Mono<Void>> evict =
-                writes -> Mono.deferContextual(subscriber -> evict(writes.get(), subscriber, open));
-        Function<Throwable, Mono<Object>> onError =
-                failure -> evict.apply(evictions::afterFailure).then(Mono.error(failure));
-        Function<ContextView, Runnable> onCancel = subscriber -> () -> evict.apply(evictions::afterCancellation)
-                .onErrorComplete()
-                .contextWrite(subscriber)
-                .subscribe();
-        if (isFlux) {
-            return Flux.deferContextual(subscriber -> Flux.<Object>from(publisher)
-                    .doOnCancel(onCancel.apply(subscriber))
-                    .onErrorResume(onError)
-                    .concatWith(evict.apply(() -> evictions.afterResult(null))));
-        }
-        return Mono.deferContextual(subscriber -> {
-            // Some operators cancel once they have their value, which must not pass for a result that is unknown.
-            AtomicBoolean hasResult = new AtomicBoolean();
-            return Mono.<Object>from(publisher)
-                    .singleOptional()
-                    .doOnCancel(() -> {
-                        if (!hasResult.get()) {
-                            onCancel.apply(subscriber).run();
-                        }
-                    })
-                    .onErrorResume(failure -> onError.apply(failure).singleOptional())
-                    .delayUntil(result -> evict.apply(() -> {
-                        hasResult.set(true);
-                        return evictions.afterResult(result.orElse(null));
-                    }))
-                    .flatMap(Mono::justOrEmpty);
-        });
-    }
-
-    /** The write may belong to the transaction of the caller's thread or not, so it evicts now and at that commit. */
-    private Mono<Void> evict(List<CacheWrite> writes, ContextView subscriber, OpenTransactions open) {
-        caches.writes().evictAtCommits(writes, open);
-        Mono<Void> apply = Mono.fromFuture(
-                () -> WaitStrategy.resumingOn(continuations)
-                        .awaitStore(caches.writes().apply(writes)),
-                /* suppressCancel= */ true);
-        return TRANSACTIONS && ReactiveTransactions.defer(subscriber, apply) ? Mono.empty() : apply;
     }
 }

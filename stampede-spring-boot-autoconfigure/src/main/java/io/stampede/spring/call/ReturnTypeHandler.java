@@ -28,9 +28,5 @@ interface ReturnTypeHandler {
     }
 
     /** The handler of a type whose result arrives after the method has returned. */
-    interface Asynchronous extends ReturnTypeHandler {
-
-        /** Wraps what an evicting method returned, so that its outcome reaches the caller only after the evictions. */
-        Object evictAfter(Object returned, AsyncEvictions evictions);
-    }
+    interface Asynchronous extends ReturnTypeHandler {}
 }

@@ -1,5 +1,5 @@
 /**
- * Runs each call of an annotated method through the read path, for every supported return type.
+ * Runs each call of a cached method through the read path, for every supported return type.
  *
  * <p>This package is internal: any release may change it.
  */

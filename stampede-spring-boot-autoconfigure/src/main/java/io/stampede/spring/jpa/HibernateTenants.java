@@ -17,16 +17,23 @@ public final class HibernateTenants implements TenantSource {
 
     private static final String ASKS_BEAN = """
             @Bean KeyScope tenantScope(CurrentTenantIdentifierResolver<?> tenants) {
-                return () -> Objects.toString(tenants.resolveCurrentTenantIdentifier(), null);
+                return () -> hasTenant() ? tenants.resolveCurrentTenantIdentifier().toString() : null;
             }
             """;
 
     private static final String ASKS_FACTORY = """
             @Bean KeyScope tenantScope(EntityManagerFactory factory) {
                 var tenants = factory.unwrap(SessionFactoryImplementor.class).getCurrentTenantIdentifierResolver();
-                return () -> Objects.toString(tenants.resolveCurrentTenantIdentifier(), null);
+                return () -> hasTenant() ? tenants.resolveCurrentTenantIdentifier().toString() : null;
             }
             """;
+
+    /** A resolver must give Hibernate some tenant, so only the application can tell that a caller has none. */
+    private static final String NO_TENANT = """
+
+            Write hasTenant() yourself. It must be false where the resolver would throw or fall back to a default, as in \
+            a job. Such a caller's allEntries and tags then evict for all tenants, but their eviction removes a key only \
+            from the entries that were made without a tenant.""";
 
     @Override
     public @Nullable Found find(BeanIndex beans) {
@@ -52,6 +59,6 @@ public final class HibernateTenants implements TenantSource {
         return new Found(
                 "Hibernate gets the current tenant from "
                         + ClassUtils.getUserClass(resolver).getName() + ".",
-                keyScope);
+                keyScope + NO_TENANT);
     }
 }

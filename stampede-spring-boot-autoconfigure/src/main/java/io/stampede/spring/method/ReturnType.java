@@ -1,14 +1,13 @@
 package io.stampede.spring.method;
 
 import io.stampede.core.policy.SetupException;
-import io.stampede.objects.model.Supertypes;
+import io.stampede.objects.model.Sharing;
 import java.lang.reflect.Method;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.Type;
 import java.lang.reflect.WildcardType;
 import java.util.List;
 import java.util.Optional;
-import java.util.regex.Pattern;
 import org.springframework.core.GenericTypeResolver;
 import org.springframework.core.KotlinDetector;
 import org.springframework.core.ResolvableType;
@@ -28,16 +27,6 @@ public record ReturnType(Style style, Type result) {
         MONO,
         FLUX
     }
-
-    private static final Pattern READ_ONCE = Pattern.compile(
-            "java\\.util\\.(stream\\.BaseStream|Iterator|Enumeration|Spliterator)|java\\.io\\.(InputStream|Reader)"
-                    + "|java\\.sql\\.ResultSet|java\\.nio\\.channels\\.Channel|kotlin\\.sequences\\.Sequence"
-                    + "|org\\.springframework\\.core\\.io\\.InputStreamResource");
-
-    private static final Pattern DEFERRED = Pattern.compile(
-            "java\\.util\\.concurrent\\.(Future|CompletionStage|Callable|Flow\\$Publisher)|org\\.reactivestreams\\.Publisher"
-                    + "|kotlinx\\.coroutines\\.(flow\\.Flow|Job)|io\\.reactivex\\..*|io\\.smallrye\\.mutiny\\..*"
-                    + "|org\\.springframework\\.web\\..*\\.(DeferredResult|WebAsyncTask|ResponseBodyEmitter)");
 
     public static ReturnType of(Operation operation) {
         Method method = operation.method();
@@ -83,18 +72,11 @@ public record ReturnType(Style style, Type result) {
     }
 
     /**
-     * Whether a value of this class is used up by its first reader, as a stream is, so that callers cannot share it.
-     */
-    public static boolean isSingleUse(Class<?> type) {
-        return Supertypes.match(type, READ_ONCE) || Supertypes.match(type, DEFERRED);
-    }
-
-    /**
      * Refuses asynchronous types that Stampede does not support, such as a plain {@code Future}. It could not tell when
      * the method's work has ended, and so when to store or evict.
      */
     public void requireKnownEnd(Operation operation) {
-        if (Supertypes.match(raw(result), DEFERRED)) {
+        if (Sharing.isDeferred(raw(result))) {
             throw new SetupException(
                     operation + " returns " + result.getTypeName() + ", whose end Stampede cannot follow.",
                     "Return a plain value, a CompletableFuture, a CompletionStage, a Mono or a Flux.");
@@ -107,7 +89,7 @@ public record ReturnType(Style style, Type result) {
             throw new SetupException(
                     operation + " is void, so there is nothing to cache.", "Return a value, or remove @StampedeSafe.");
         }
-        if (isSingleUse(raw)) {
+        if (Sharing.isReadOnce(raw)) {
             throw new SetupException(
                     operation + " returns " + value.getTypeName() + ", which can be read only once.",
                     "Return its content: a List, a String or a byte[].");

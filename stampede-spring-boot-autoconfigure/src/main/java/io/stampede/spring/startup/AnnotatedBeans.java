@@ -158,17 +158,11 @@ public final class AnnotatedBeans implements InstantiationAwareBeanPostProcessor
         return target == null ? bean : find(target);
     }
 
-    /** The operation that a call of this method runs on a bean of this class, or null if it has none. */
-    @Nullable
-    Operation operation(Method method, Class<?> type) {
-        return Operation.find(method, type);
-    }
-
-    List<Operation> operations(Class<?> type) {
+    public List<Operation> operations(Class<?> type) {
         return operations.computeIfAbsent(type, unused -> {
             Map<Method, Operation> found = new LinkedHashMap<>();
             for (Method method : Operation.methodsOf(type)) {
-                Operation operation = operation(method, type);
+                Operation operation = Operation.find(method, type);
                 if (operation != null) {
                     found.putIfAbsent(operation.method(), operation);
                 }

@@ -4,14 +4,14 @@ import io.stampede.core.cache.Caches;
 import io.stampede.core.cache.NamedCache;
 import io.stampede.core.policy.SetupException;
 import io.stampede.spring.call.CacheDefinitions;
-import io.stampede.spring.call.CacheLookup;
-import io.stampede.spring.call.EvictingMethod;
 import io.stampede.spring.call.InterceptorFactory;
 import io.stampede.spring.call.RefusedMethod;
 import io.stampede.spring.method.BeanIndex;
+import io.stampede.spring.method.CacheLookup;
 import io.stampede.spring.method.Operation;
 import io.stampede.spring.method.StartupCheck;
 import io.stampede.spring.startup.AnnotatedBeans.Bean;
+import io.stampede.spring.write.EvictingMethod;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Collection;
@@ -102,7 +102,7 @@ public final class CachedMethodRegistry implements CacheLookup {
     }
 
     /** The interceptor of the method that is being called. An object that is no bean is named after its class. */
-    MethodInterceptor interceptorFor(MethodInvocation invocation) {
+    public MethodInterceptor interceptorFor(MethodInvocation invocation) {
         Object target = invocation.getThis();
         Bean bean = target == null ? null : beans.find(target);
         if (bean == null) {
@@ -111,7 +111,7 @@ public final class CachedMethodRegistry implements CacheLookup {
         }
         beans.add(bean);
         bindAll();
-        Operation operation = beans.operation(invocation.getMethod(), bean.type());
+        Operation operation = Operation.find(invocation.getMethod(), bean.type());
         return operation == null
                 ? MethodInvocation::proceed
                 : Objects.requireNonNullElseGet(interceptors.get(new BeanMethod(bean, operation)), () -> {

@@ -1,6 +1,7 @@
 package io.stampede.spring.startup;
 
 import io.stampede.core.policy.SetupException;
+import io.stampede.spring.aop.AdviceOrder;
 import io.stampede.spring.method.BeanIndex;
 import io.stampede.spring.method.Operation;
 import io.stampede.spring.method.StartupCheck;
@@ -12,7 +13,7 @@ import org.springframework.beans.factory.FactoryBean;
 
 /**
  * Checks that annotated singletons have our advice, and that method security runs before it. For beans that are created
- * later, {@link StampedeAdvisor} checks the order on the first call.
+ * later, Stampede's advisor checks the order on the first call.
  */
 record ProxyCheck(AnnotatedBeans annotated) implements StartupCheck {
 

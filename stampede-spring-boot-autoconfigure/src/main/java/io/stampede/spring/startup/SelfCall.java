@@ -1,5 +1,7 @@
 package io.stampede.spring.startup;
 
+import io.stampede.objects.model.ClassFile;
+import io.stampede.objects.model.MethodCode.CallSite;
 import io.stampede.spring.method.Operation;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
@@ -9,6 +11,7 @@ import java.util.Arrays;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -34,7 +37,7 @@ record SelfCall(String caller, Operation callee, String place) {
 
     /** There are none in a class with a field of its own type, because that may hold the proxy or another bean. */
     static List<SelfCall> findIn(Class<?> type) {
-        Set<Class<?>> supertypes = ClassFile.ownSupertypes(type);
+        Set<Class<?>> supertypes = ownSupertypes(type);
         if (hasFieldOfAny(supertypes)) {
             return List.of();
         }
@@ -42,16 +45,33 @@ record SelfCall(String caller, Operation callee, String place) {
         Map<String, Operation> annotated = annotatedMethods(type);
         List<SelfCall> found = new ArrayList<>();
         for (ClassFile file : withNestedClasses(supertypes)) {
-            for (ClassFile.Call call : file.calls) {
+            for (CallSite call : callsIn(file)) {
                 Operation callee = annotated.get(call.isVirtual() ? call.name() + call.descriptor() : call.name());
                 if (callee != null && owners.contains(call.owner()) && !isAddedByCompiler(file, call)) {
                     String place =
-                            file.sourceFile == null || call.line() == 0 ? "" : file.sourceFile + ":" + call.line();
+                            file.sourceFile() == null || call.line() == 0 ? "" : file.sourceFile() + ":" + call.line();
                     found.add(new SelfCall(callerOf(file, call), callee, place));
                 }
             }
         }
         return found;
+    }
+
+    /** The type and its superclasses and interfaces, without those of the JDK and of frameworks. */
+    static Set<Class<?>> ownSupertypes(Class<?> type) {
+        Set<Class<?>> types = new LinkedHashSet<>();
+        for (Class<?> each = type; each != null; each = each.getSuperclass()) {
+            types.add(each);
+            List.of(each.getInterfaces()).forEach(implemented -> types.addAll(ownSupertypes(implemented)));
+        }
+        types.removeIf(Operation::isFrameworkClass);
+        return types;
+    }
+
+    private static List<CallSite> callsIn(ClassFile file) {
+        return file.methods().values().stream()
+                .flatMap(method -> method.calls().stream())
+                .toList();
     }
 
     /** A field such as an {@code ObjectProvider} of one of the types counts too. */
@@ -85,27 +105,27 @@ record SelfCall(String caller, Operation callee, String place) {
             while (!next.isEmpty()) {
                 String name = next.pop();
                 if (seen.add(name)) {
-                    ClassFile file = ClassFile.of(name, type.getClassLoader());
+                    ClassFile file = ClassFile.of(name, type);
                     files.add(file);
-                    next.addAll(file.nested);
+                    next.addAll(file.nested());
                 }
             }
         }
         return files;
     }
 
-    private static boolean isAddedByCompiler(ClassFile file, ClassFile.Call call) {
+    private static boolean isAddedByCompiler(ClassFile file, CallSite call) {
         return call.caller().isBridge()
                 || call.caller().name().endsWith(KOTLIN_DEFAULTS)
-                || KOTLIN_CONTINUATION.equals(file.superclass);
+                || KOTLIN_CONTINUATION.equals(file.superclass());
     }
 
     /** The method in whose source the call stands. The name of a lambda's body has that method's name in it. */
-    private static String callerOf(ClassFile file, ClassFile.Call call) {
-        String owner = (file.enclosingMethod == null ? file.name : Objects.requireNonNull(file.enclosingClass))
+    private static String callerOf(ClassFile file, CallSite call) {
+        String owner = (file.enclosingMethod() == null ? file.name() : Objects.requireNonNull(file.enclosingClass()))
                 .replace('/', '.');
         String method = Objects.requireNonNullElse(
-                        file.enclosingMethod, call.caller().name())
+                        file.enclosingMethod(), call.caller().name())
                 .replaceAll("^lambda\\$|\\$.*", "");
         return method.equals("<init>") || method.equals("new") ? "The constructor of " + owner : owner + "." + method;
     }

@@ -1,5 +1,7 @@
 package io.stampede.spring.startup;
 
+import io.stampede.objects.model.ClassFile;
+import io.stampede.objects.model.MethodCode.CallSite;
 import io.stampede.spring.method.Operation;
 import java.lang.reflect.Method;
 import java.util.ArrayDeque;
@@ -37,13 +39,15 @@ final class ThreadHandOffs {
 
     ThreadHandOffs(Class<?> type) {
         this.type = type;
-        for (Class<?> each : ClassFile.ownSupertypes(type)) {
+        for (Class<?> each : SelfCall.ownSupertypes(type)) {
             ClassFile file = ClassFile.of(each);
-            ownClasses.add(file.name);
-            for (ClassFile.Call call : file.calls) {
-                calls.computeIfAbsent(call.caller().name() + call.caller().descriptor(), method -> new HashSet<>())
-                        .add(call.owner() + "." + call.name() + call.descriptor());
-            }
+            ownClasses.add(file.name());
+            file.methods().forEach((method, code) -> {
+                for (CallSite call : code.calls()) {
+                    calls.computeIfAbsent(method, unused -> new HashSet<>())
+                            .add(call.owner() + "." + call.name() + call.descriptor());
+                }
+            });
         }
     }
 

@@ -13,7 +13,7 @@ record ManagerListener(Object manager, Transactions transactions, Usage usage) i
         if (!usage.isPossible()) {
             return;
         }
-        EvictingCall call = transactions.runningCall();
+        TransactionWatcher call = transactions.watcher();
         if (call != null) {
             call.transactionAttempted();
         }

@@ -1,8 +1,8 @@
 package io.stampede.spring.transaction;
 
 import io.stampede.core.cache.CacheWrite;
+import io.stampede.core.cache.DeferringTransaction;
 import io.stampede.core.cache.NamedCache;
-import io.stampede.core.cache.Transaction;
 import io.stampede.core.cache.Writes;
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.store.Address;
@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  * <p>The monitor covers all mutable fields, because an asynchronous method may add a write or a load from another
  * thread. No action runs and no write is applied while it is held.
  */
-public final class OpenTransaction implements Transaction {
+public final class OpenTransaction implements DeferringTransaction {
 
     /**
      * Bounds the memory of a large transaction. Past this many writes of keys, they are replaced by evictions of their
@@ -206,7 +206,7 @@ public final class OpenTransaction implements Transaction {
         return true;
     }
 
-    /** Runs an action at the end, unless that is a rollback. It replaces an earlier one for the same subject. */
+    @Override
     public synchronized void atCommit(Object subject, Runnable action) {
         if (ended == null) {
             repeats.remove(subject);
@@ -214,6 +214,7 @@ public final class OpenTransaction implements Transaction {
         }
     }
 
+    @Override
     public synchronized boolean actsAtCommit(Object subject) {
         return repeats.containsKey(subject);
     }
@@ -256,7 +257,8 @@ public final class OpenTransaction implements Transaction {
         suspensions++;
     }
 
-    synchronized int suspensions() {
+    @Override
+    public synchronized int suspensions() {
         return suspensions;
     }
 

@@ -1,8 +1,8 @@
 package io.stampede.spring.transaction;
 
 import io.stampede.core.cache.Caches;
+import io.stampede.core.cache.DeferringTransaction;
 import io.stampede.core.cache.OpenTransactions;
-import io.stampede.core.cache.Transaction;
 import io.stampede.core.store.Store;
 import io.stampede.spring.transaction.OpenTransaction.End;
 import java.util.ArrayList;
@@ -73,17 +73,19 @@ final class SpringTransactions {
 
     OpenTransactions open() {
         OpenTransaction current = current();
-        return current == null && top.get() == null
+        boolean hasCallbacks = TransactionSynchronizationManager.isSynchronizationActive();
+        return current == null && top.get() == null && !hasCallbacks
                 ? OpenTransactions.NONE
                 : new OpenTransactions(
                         current,
                         TransactionSynchronizationManager.isActualTransactionActive(),
-                        List.<Transaction>copyOf(writersBeside(current)));
+                        writersBeside(current),
+                        hasCallbacks ? SpringTransactions::afterCommit : null);
     }
 
     /** The thread's other transactions that can write, whether they are usable or not. */
-    List<OpenTransaction> writersBeside(@Nullable OpenTransaction current) {
-        List<OpenTransaction> others = new ArrayList<>();
+    private List<DeferringTransaction> writersBeside(@Nullable OpenTransaction current) {
+        List<DeferringTransaction> others = new ArrayList<>();
         for (Level level = notEnded(top.get()); level != null; level = notEnded(level.below)) {
             if (level.open.writes() && !level.open.equals(current)) {
                 others.add(level.open);
@@ -92,21 +94,17 @@ final class SpringTransactions {
         return others;
     }
 
-    boolean afterCommit(Runnable action) {
-        boolean active = TransactionSynchronizationManager.isSynchronizationActive();
-        if (active) {
-            TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
-                @Override
-                public void afterCommit() {
-                    action.run();
-                }
-            });
-        }
-        return active;
+    private static void afterCommit(Runnable action) {
+        TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+            @Override
+            public void afterCommit() {
+                action.run();
+            }
+        });
     }
 
     /** @param call the innermost evicting method that is running on this thread, if there is one */
-    void began(Object manager, TransactionExecution execution, @Nullable EvictingCall call) {
+    void began(Object manager, TransactionExecution execution, @Nullable TransactionWatcher call) {
         long now = caches.time().now();
         if (TransactionSynchronizationManager.isActualTransactionActive()
                 && TransactionSynchronizationManager.isSynchronizationActive()) {
@@ -153,7 +151,7 @@ final class SpringTransactions {
     }
 
     private OpenTransaction synchronize(
-            long began, @Nullable EvictingCall call, BooleanSupplier rollbackOnly, BooleanSupplier usable) {
+            long began, @Nullable TransactionWatcher call, BooleanSupplier rollbackOnly, BooleanSupplier usable) {
         Integer isolation = TransactionSynchronizationManager.getCurrentTransactionIsolationLevel();
         boolean writes = !TransactionSynchronizationManager.isCurrentTransactionReadOnly();
         boolean readsUncommitted = isolation != null && isolation == TransactionDefinition.ISOLATION_READ_UNCOMMITTED;
@@ -178,11 +176,11 @@ final class SpringTransactions {
         private final @Nullable TransactionExecution unsynchronized;
 
         /** The evicting method during which this write transaction began. It is null once it has been told the end. */
-        private @Nullable EvictingCall call;
+        private @Nullable TransactionWatcher call;
 
         Level(
                 OpenTransaction open,
-                @Nullable EvictingCall call,
+                @Nullable TransactionWatcher call,
                 BooleanSupplier usable,
                 @Nullable TransactionExecution unsynchronized) {
             this.open = open;
@@ -232,11 +230,11 @@ final class SpringTransactions {
         }
 
         private void end(End end) {
-            EvictingCall evicting = call;
+            TransactionWatcher evicting = call;
             call = null;
             try {
                 if (evicting != null) {
-                    open.defer(evicting.transactionEnded(end));
+                    open.defer(evicting.transactionEnded(end == End.ROLLED_BACK));
                 }
                 open.end(end);
             } finally {

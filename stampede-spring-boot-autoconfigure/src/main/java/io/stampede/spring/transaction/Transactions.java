@@ -18,6 +18,10 @@ import org.springframework.util.ClassUtils;
 /** Finds the transaction of the calling thread. Without spring-tx on the class path it never finds one. */
 public final class Transactions {
 
+    /** Whether {@link ReactiveTransactions} can be loaded. */
+    public static final boolean HAS_REACTIVE = ClassUtils.isPresent(
+            "org.springframework.transaction.reactive.TransactionContext", Transactions.class.getClassLoader());
+
     private final Caches caches;
 
     private final PersistenceContexts contexts;
@@ -28,7 +32,7 @@ public final class Transactions {
     private final AtomicInteger bypassing = new AtomicInteger();
 
     @SuppressWarnings("ThreadLocalUsage") // one for each application, and null between calls
-    private final ThreadLocal<@Nullable EvictingCall> evictingCall = new ThreadLocal<>();
+    private final ThreadLocal<@Nullable TransactionWatcher> watcher = new ThreadLocal<>();
 
     private final @Nullable SpringTransactions spring;
 
@@ -75,19 +79,9 @@ public final class Transactions {
         writes().apply(writes, open()).join();
     }
 
-    /** The transactions that can write and are open on this thread, apart from the {@link #current} one. */
-    public List<OpenTransaction> others() {
-        return spring == null ? List.of() : spring.writersBeside(current());
-    }
-
     /** The present time, on the clock of {@link Transaction#began}. */
     public long now() {
         return caches.time().now();
-    }
-
-    /** Leaves an action until this thread's transaction has committed, or returns false if the thread has none. */
-    public boolean afterCommit(Runnable action) {
-        return spring != null && spring.afterCommit(action);
     }
 
     /** Whether the method is known to start a write transaction when it is called outside one. */
@@ -95,19 +89,14 @@ public final class Transactions {
         return spring != null && TransactionalMethods.startsWriteTransaction(beans, method, owner);
     }
 
-    /**
-     * Begins a call of an evicting method. The caller must close the result on the same thread.
-     *
-     * @param transactional what {@link #startsWriteTransaction} says of the method
-     */
-    public EvictingCall evictingCall(EvictingCall.Rules rules, boolean transactional) {
-        return new EvictingCall(evictingCall, rules, transactional, this);
+    /** The innermost evicting method that is running on this thread, if there is one. */
+    public @Nullable TransactionWatcher watcher() {
+        return watcher.get();
     }
 
-    /** The innermost evicting method that is running on this thread, if there is one. */
-    @Nullable
-    EvictingCall runningCall() {
-        return evictingCall.get();
+    /** The caller must restore the earlier {@link #watcher} on the same thread. */
+    public void setWatcher(@Nullable TransactionWatcher next) {
+        watcher.set(next);
     }
 
     /** Only for callers that need spring-tx themselves. */

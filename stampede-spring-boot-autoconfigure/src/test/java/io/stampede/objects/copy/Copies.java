@@ -2,6 +2,8 @@ package io.stampede.objects.copy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import jakarta.persistence.Entity;
+import jakarta.persistence.Id;
 import java.util.function.Supplier;
 
 /** What the tests of this package share. */
@@ -15,6 +17,17 @@ final class Copies {
 
         Box(Object content) {
             this.content = content;
+        }
+    }
+
+    /** Like a box, but it may be the key of a map that is copied. */
+    @Entity
+    static class EntityBox extends Box {
+        @Id
+        long id;
+
+        EntityBox(Object content) {
+            super(content);
         }
     }
 

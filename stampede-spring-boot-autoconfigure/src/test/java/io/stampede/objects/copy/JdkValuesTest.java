@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.stampede.objects.copy.Copies.Box;
+import io.stampede.objects.copy.Copies.EntityBox;
 import io.stampede.objects.copy.Copies.Named;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
@@ -144,7 +145,7 @@ class JdkValuesTest {
 
         assertThat(copy(map.keySet()).contains("A")).isTrue();
         assertThat(copy(map.values())).containsExactly(new Named("x")).first().isNotSameAs(map.get("a"));
-        assertThat(copy(map.entrySet())).containsExactly(Map.entry("a", new Named("x")));
+        assertThat(copy(new TreeMap<>(Map.copyOf(map)).entrySet())).containsExactly(Map.entry("a", new Named("x")));
         assertThat(copy(new ArrayList<>(List.of(1, 2, 3)).subList(1, 3))).containsExactly(2, 3);
     }
 
@@ -177,7 +178,7 @@ class JdkValuesTest {
     @Test
     @SuppressWarnings("IdentityHashMapUsage") // it is one of several kinds of map
     void aTableFindsKeysThatAreEqualOnlyToThemselves() {
-        Map<Box, Integer> keys = Map.of(new Box(1), 1, new Box(2), 2, new Box(3), 3);
+        Map<Box, Integer> keys = Map.of(new EntityBox(1), 1, new EntityBox(2), 2, new EntityBox(3), 3);
         for (Map<Box, Integer> table :
                 List.of(keys, new HashMap<>(keys), new Hashtable<>(keys), new IdentityHashMap<>(keys))) {
             Map<Box, Integer> copy = copy(table);
@@ -187,6 +188,15 @@ class JdkValuesTest {
                     .noneMatch(keys::containsKey)
                     .allMatch(key -> key.content.equals(copy.get(key)));
         }
+    }
+
+    @Test
+    @SuppressWarnings("IdentityHashMapUsage") // it is one of several kinds of map
+    void aMapIsRefusedIfItsCopyWouldNotFindAnOriginalKey() {
+        Map<Box, Integer> keys = Map.of(new Box(1), 1);
+
+        assertThat(List.of(keys, new Hashtable<>(keys), new IdentityHashMap<>(Map.of(new Named("a"), 1))))
+                .allSatisfy(map -> assertThat(COPIER.snapshot(map).refusal()).contains("as a key"));
     }
 
     @SuppressWarnings("UnnecessaryStringBuilder") // it is the value

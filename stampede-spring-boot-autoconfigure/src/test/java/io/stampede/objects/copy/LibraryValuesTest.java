@@ -12,6 +12,7 @@ import com.google.common.collect.Lists;
 import com.google.protobuf.Struct;
 import com.google.protobuf.Value;
 import io.stampede.objects.copy.Copies.Box;
+import io.stampede.objects.copy.Copies.EntityBox;
 import io.stampede.objects.copy.Copies.Named;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -55,7 +56,8 @@ class LibraryValuesTest {
 
     @Test
     void guavasTablesFindKeysThatAreEqualOnlyToThemselves() {
-        ImmutableSet<Box> set = IntStream.range(0, 20).mapToObj(Box::new).collect(ImmutableSet.toImmutableSet());
+        ImmutableSet<Box> set =
+                IntStream.range(0, 20).<Box>mapToObj(EntityBox::new).collect(ImmutableSet.toImmutableSet());
         ImmutableMap<Box, Object> map =
                 set.stream().collect(ImmutableMap.toImmutableMap(box -> box, box -> box.content));
 

@@ -1,7 +1,5 @@
 package io.stampede.objects.model;
 
-import java.util.NavigableMap;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stampede.Mode;
@@ -17,19 +15,26 @@ import io.stampede.objects.inspect.HeapSize;
 import io.stampede.objects.key.Keys;
 import io.stampede.redis.codec.Fixtures;
 import io.stampede.testing.Slow;
+import jakarta.persistence.Entity;
+import jakarta.persistence.Id;
 import java.lang.ref.SoftReference;
 import java.lang.ref.WeakReference;
 import java.time.Clock;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.OptionalDouble;
 import java.util.Queue;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
@@ -102,6 +107,24 @@ class AwkwardValuesTest extends FleetTest {
         }
     }
 
+    /** Nothing leads from the classes of these constants to this class. */
+    static final class Defaults {
+        static final Statuses.Status OPEN = new Statuses.Status(2);
+        static final Counter GUEST = new Counter();
+
+        private Defaults() {}
+    }
+
+    record Seat(Counter holder, int row) {}
+
+    @Entity(name = "AwkwardOwner")
+    static final class Owner {
+        @Id
+        long id;
+
+        int visits;
+    }
+
     static final class Setting {
         private static final Object UNSET = new Object();
 
@@ -150,6 +173,15 @@ class AwkwardValuesTest extends FleetTest {
 
     private static Case<Set<String>> roles(String name, Held held, Supplier<Set<String>> value) {
         return new Case<>(name, held, value, roles -> roles.contains("ADMIN"));
+    }
+
+    private static Case<Map<Object, String>> lookUp(String name, Held held, Object key) {
+        return new Case<>(name, held, () -> new HashMap<>(Map.of(key, "rate")), map -> map.containsKey(key));
+    }
+
+    private static Case<Set<?>> entries(String name, Held held, Supplier<Map<String, Boolean>> map) {
+        return new Case<>(
+                name, held, () -> withAdmin(map.get()).entrySet(), set -> set.contains(Map.entry("ADMIN", true)));
     }
 
     @SuppressWarnings({"ReferenceEquality", "IdentityHashMapUsage"}) // programs do compare constants by identity
@@ -250,6 +282,38 @@ class AwkwardValuesTest extends FleetTest {
                         Held.IN_REDIS,
                         () -> new Statuses.Status(1),
                         status -> status.code + " " + (status == Statuses.BLOCKED)),
+                lookUp("immutable constant as a key", Held.IN_PROCESS, Defaults.OPEN),
+                lookUp("mutable constant as a key", Held.NOWHERE, Defaults.GUEST),
+                lookUp("mutable constant inside a key", Held.NOWHERE, new Seat(Defaults.GUEST, 1)),
+                lookUp("mutable key with equals", Held.IN_REDIS, new ArrayList<>(List.of(1))),
+                new Case<Map<Counter, String>>(
+                        "mutable constant as the only key",
+                        Held.NOWHERE,
+                        () -> Collections.singletonMap(Defaults.GUEST, "rate"),
+                        map -> map.containsKey(Defaults.GUEST)),
+                new Case<Set<Statuses.Status>>(
+                        "immutable constant in a set",
+                        Held.IN_PROCESS,
+                        () -> new HashSet<>(Set.of(Defaults.OPEN)),
+                        set -> set.contains(Defaults.OPEN)),
+                new Case<Set<Counter>>(
+                        "set of beans without equals",
+                        Held.IN_REDIS,
+                        () -> new HashSet<>(Set.of(new Counter())),
+                        set -> set.iterator().next().next()),
+                new Case<Map<Owner, String>>(
+                        "entity without equals as a key",
+                        Held.IN_REDIS,
+                        () -> new HashMap<>(Map.of(new Owner(), "rate")),
+                        map -> ++map.keySet().iterator().next().visits),
+                entries("entries of a map that ignores case", Held.NOWHERE, AwkwardValuesTest::anyCase),
+                entries("entries of a part of such a map", Held.NOWHERE, () -> anyCase().headMap("z")),
+                entries("entries in natural order", Held.IN_REDIS, TreeMap::new),
+                new Case<BlockingQueue<Integer>>(
+                        "bounded queue",
+                        Held.IN_PROCESS,
+                        () -> new ArrayBlockingQueue<>(2, true, List.of(1)),
+                        queue -> queue.offer(2) + " " + queue.offer(3) + " " + queue),
                 new Case<Setting>("marker", Held.IN_PROCESS, Setting::new, setting -> setting.value == Setting.UNSET),
                 new Case<MessageTemplate>("named like a client", Held.IN_PROCESS, MessageTemplate::new, template -> {
                     template.append("a");
@@ -329,6 +393,29 @@ class AwkwardValuesTest extends FleetTest {
         } finally {
             done.set(true);
             rotating.join();
+        }
+    }
+
+    @Test
+    void aBlockingQueueIsCapturedInAStateThatItHad() {
+        BlockingQueue<Integer> queue = new ArrayBlockingQueue<>(8, false, List.of(0, 1, 2, 3));
+        ValueCopier copier = new ValueCopier();
+        AtomicBoolean done = new AtomicBoolean();
+        CompletableFuture<Void> advancing = CompletableFuture.runAsync(() -> {
+            for (int next = 4; !done.get(); next++) {
+                queue.add(next);
+                queue.remove();
+            }
+        });
+        try {
+            for (int i = 0; i < 2000; i++) {
+                Object[] hit = ((Queue<?>) CopyOnRead.open(copier.snapshot(queue).content())).toArray();
+                assertThat(hit).hasSizeBetween(4, 5).doesNotContainNull();
+                assertThat((int) hit[hit.length - 1] - (int) hit[0]).isEqualTo(hit.length - 1);
+            }
+        } finally {
+            done.set(true);
+            advancing.join();
         }
     }
 }

@@ -163,7 +163,7 @@ public final class Pinned {
                 anyCase.keySet(),
                 anyCase.values(),
                 anyCase.headMap("b"),
-                anyCase.entrySet(),
+                new LinkedHashMap<>(anyCase).entrySet(),
                 new HashMap<>(anyCase).keySet(),
                 new ArrayList<>(List.of(1, 2, 3)).subList(1, 3),
                 List.of(1, 2, 3).subList(1, 3),

@@ -1,6 +1,7 @@
 package io.stampede.spring.call;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.stampede.Mode;
 import io.stampede.StampedeBatch;
@@ -13,9 +14,13 @@ import io.stampede.fixture.Node;
 import io.stampede.testing.Slow;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.beans.factory.annotation.Autowired;
+import reactor.core.publisher.Mono;
 
 /** Evictions whose tags or keys are not written quite as the entry's were. */
 @Slow
@@ -83,6 +88,25 @@ class LostEvictionsTest extends FleetTest {
         @StampedeEvict(name = "regions")
         public void renameToB(Region region) {
             region.code = "b";
+        }
+    }
+
+    /** Each method has two sound evictions, and two that fail for a text that is no number. */
+    static class Writer {
+        @StampedeEvict(name = "rows", key = "#code")
+        @StampedeEvict(name = "rows", key = "#result.substring(1)")
+        @StampedeEvict(name = "rows", key = "T(Long).valueOf(#result.substring(0, 1))")
+        @StampedeEvict(name = "rows", key = "T(Long).valueOf(#number)")
+        public CompletableFuture<String> future(String code, String number, CompletableFuture<String> write) {
+            return write;
+        }
+
+        @StampedeEvict(name = "rows", key = "#code")
+        @StampedeEvict(name = "rows", key = "#result.substring(1)")
+        @StampedeEvict(name = "rows", key = "T(Long).valueOf(#result.substring(0, 1))")
+        @StampedeEvict(name = "rows", key = "T(Long).valueOf(#number)")
+        public Mono<String> mono(String code, String number, CompletableFuture<String> write) {
+            return Mono.fromFuture(write);
         }
     }
 
@@ -158,5 +182,24 @@ class LostEvictionsTest extends FleetTest {
             both.forEach(service::of);
             assertThat(database.loads()).isEqualTo(before + 2);
         }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"future, 1, xb", "mono, 1, xb", "future, x, 1b", "mono, x, 1b"})
+    void anExpressionThatFailsSkipsNoOtherEvictionOfAnAsynchronousMethod(String type, String number, String result) {
+        Node node = app(Service.class, Writer.class).start();
+        Writer writer = node.bean(Writer.class);
+        List<String> codes = List.of("a", "b");
+        CompletableFuture<String> write = new CompletableFuture<>();
+        CompletableFuture<String> call = type.equals("future")
+                ? writer.future("a", number, write)
+                : writer.mono("a", number, write).toFuture();
+        codes.forEach(node.bean(Service.class)::find);
+
+        codes.forEach(database::write);
+        write.complete(result);
+
+        assertThatThrownBy(call::join).hasRootCauseInstanceOf(NumberFormatException.class);
+        assertThat(codes).map(node.bean(Service.class)::find).containsExactly("a:v2", "b:v2");
     }
 }

@@ -1,12 +1,12 @@
-package io.stampede.spring.call;
+package io.stampede.spring.write;
 
 import io.stampede.core.cache.CacheWrite;
-import io.stampede.spring.call.EvictionsAfterAspects.Noted;
 import io.stampede.spring.method.MethodArguments;
-import io.stampede.spring.transaction.EvictingCall;
+import io.stampede.spring.write.EvictionsAfterAspects.Noted;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
@@ -14,7 +14,7 @@ import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /** Works out what one call of an evicting method evicts, from its arguments and its result. */
-final class CallEvictions implements EvictingCall.Rules {
+final class CallEvictions {
 
     private static final Log log = LogFactory.getLog(CallEvictions.class);
 
@@ -43,13 +43,13 @@ final class CallEvictions implements EvictingCall.Rules {
         recorded = new Recorded(result);
     }
 
-    @Override
-    public List<CacheWrite> known() {
+    /** The evictions that need no result. It throws if an expression fails. */
+    List<CacheWrite> known() {
         return note(collect(needNoResult, eviction -> eviction.writes(scope, null)));
     }
 
-    @Override
-    public List<CacheWrite> knownSoFar() {
+    /** The evictions that can be worked out by now, from the arguments and any result. It never throws. */
+    List<CacheWrite> knownSoFar() {
         List<CacheWrite> writes = collectWherePossible(needNoResult, eviction -> eviction.writes(scope, null));
         Recorded seen = recorded;
         if (seen != null) {
@@ -58,8 +58,8 @@ final class CallEvictions implements EvictingCall.Rules {
         return note(writes);
     }
 
-    @Override
-    public List<CacheWrite> forResult(@Nullable Object result) {
+    /** The evictions that need the result. It throws if an expression fails. */
+    List<CacheWrite> forResult(@Nullable Object result) {
         return note(collect(needResult, eviction -> eviction.writes(scope, valueOf(result))));
     }
 
@@ -70,8 +70,8 @@ final class CallEvictions implements EvictingCall.Rules {
         return writes;
     }
 
-    @Override
-    public List<CacheWrite> forAnyResult() {
+    /** Evictions that cover every possible result. It is empty if {@link #knownSoFar} has the result. */
+    List<CacheWrite> forAnyResult() {
         return recorded != null
                 ? List.of()
                 : collectWherePossible(needResult, eviction -> eviction.writesForAnyResult(scope));
@@ -84,11 +84,15 @@ final class CallEvictions implements EvictingCall.Rules {
      * @param mayHaveCommitted whether a write transaction committed before the method returned its future or publisher
      */
     AsyncEvictions async(boolean mayHaveCommitted) {
-        List<CacheWrite> known = known();
+        List<RuntimeException> early = new ArrayList<>();
+        List<CacheWrite> known = note(collect(needNoResult, eviction -> eviction.writes(scope, null), early::add));
         return new AsyncEvictions() {
             @Override
-            public List<CacheWrite> afterResult(@Nullable Object result) {
-                return knownAnd(forResult(result));
+            public Due afterResult(@Nullable Object result) {
+                List<RuntimeException> failures = new ArrayList<>(early);
+                List<CacheWrite> more =
+                        note(collect(needResult, eviction -> eviction.writes(scope, valueOf(result)), failures::add));
+                return new Due(knownAnd(more), failures.isEmpty() ? null : failures.get(0));
             }
 
             @Override
@@ -117,11 +121,20 @@ final class CallEvictions implements EvictingCall.Rules {
      */
     private static List<CacheWrite> collectWherePossible(
             List<Eviction.Prepared> evictions, Function<Eviction.Prepared, List<CacheWrite>> writes) {
+        return collect(
+                evictions, writes, e -> log.debug("An eviction cannot be worked out before its method has returned.", e));
+    }
+
+    /** Leaves out each eviction whose expression fails, and passes its failure on. */
+    private static List<CacheWrite> collect(
+            List<Eviction.Prepared> evictions,
+            Function<Eviction.Prepared, List<CacheWrite>> writes,
+            Consumer<RuntimeException> onFailure) {
         return collect(evictions, eviction -> {
             try {
                 return writes.apply(eviction);
             } catch (RuntimeException e) {
-                log.debug("An eviction cannot be worked out before its method has returned.", e);
+                onFailure.accept(e);
                 return List.of();
             }
         });

@@ -1,9 +1,11 @@
-package io.stampede.spring.startup;
+package io.stampede.spring.aop;
 
+import io.stampede.spring.method.Operation;
 import java.lang.reflect.Method;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Supplier;
+import java.util.function.Function;
 import org.aopalliance.aop.Advice;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
@@ -27,23 +29,28 @@ public final class StampedeAdvisor implements PointcutAdvisor, Ordered {
 
     private static final Log log = LogFactory.getLog(StampedeAdvisor.class);
 
-    private final AnnotatedBeans beans;
-    private final Supplier<CachedMethodRegistry> registry;
+    private final Function<MethodInvocation, MethodInterceptor> interceptors;
     private final @Nullable Integer order;
     private final Pointcut pointcut;
     private final Set<String> warnedOf = ConcurrentHashMap.newKeySet();
 
-    public StampedeAdvisor(AnnotatedBeans beans, Supplier<CachedMethodRegistry> registry, @Nullable Integer order) {
-        this.beans = beans;
-        this.registry = registry;
+    /**
+     * @param operations lists the annotated methods of a class
+     * @param interceptors finds Stampede's interceptor for the method that is being called
+     */
+    public StampedeAdvisor(
+            Function<Class<?>, List<Operation>> operations,
+            Function<MethodInvocation, MethodInterceptor> interceptors,
+            @Nullable Integer order) {
+        this.interceptors = interceptors;
         this.order = order;
         StaticMethodMatcherPointcut annotated = new StaticMethodMatcherPointcut() {
             @Override
             public boolean matches(Method method, Class<?> targetClass) {
-                return beans.operation(method, targetClass) != null;
+                return Operation.find(method, targetClass) != null;
             }
         };
-        annotated.setClassFilter(type -> !beans.operations(type).isEmpty());
+        annotated.setClassFilter(type -> !operations.apply(type).isEmpty());
         pointcut = annotated;
     }
 
@@ -67,7 +74,7 @@ public final class StampedeAdvisor implements PointcutAdvisor, Ordered {
     }
 
     private MethodInterceptor bind(MethodInvocation invocation) {
-        AdviceOrder advice = AdviceOrder.of(invocation, beans);
+        AdviceOrder advice = AdviceOrder.of(invocation);
         if (advice.isCached()) {
             advice.requireSecurityOutside();
             Class<?> aspect = advice.aspectInsideTransaction();
@@ -78,6 +85,6 @@ public final class StampedeAdvisor implements PointcutAdvisor, Ordered {
                         + " @Order(0), or move the annotation to another bean that calls this method.");
             }
         }
-        return advice.place(registry.get().interceptorFor(invocation));
+        return advice.place(interceptors.apply(invocation));
     }
 }

@@ -1,10 +1,9 @@
-package io.stampede.spring.startup;
+package io.stampede.spring.aop;
 
 import io.stampede.core.policy.SetupException;
-import io.stampede.spring.call.AdviceChain;
-import io.stampede.spring.call.EvictingMethod;
 import io.stampede.spring.method.Operation;
 import io.stampede.spring.transaction.RollbackMarker;
+import io.stampede.spring.write.EvictingMethod;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -28,7 +27,7 @@ import org.springframework.aop.support.MethodMatchers;
  * advisors keep their order among themselves, except that {@linkplain AdvisorKind#OBSERVER observers} move out of the
  * transaction.
  */
-final class AdviceOrder {
+public final class AdviceOrder {
 
     private final Method method;
     private final Class<?> targetClass;
@@ -46,7 +45,7 @@ final class AdviceOrder {
     /** How many of them are outside the cache. */
     private final int outside;
 
-    AdviceOrder(Advised proxy, Method method, Class<?> targetClass, @Nullable Operation operation) {
+    public AdviceOrder(Advised proxy, Method method, Class<?> targetClass, @Nullable Operation operation) {
         cached = operation != null && operation.isCached();
         this.method = method;
         this.targetClass = targetClass;
@@ -74,7 +73,7 @@ final class AdviceOrder {
     }
 
     /** The order for the method that is being called. */
-    static AdviceOrder of(MethodInvocation invocation, AnnotatedBeans beans) {
+    static AdviceOrder of(MethodInvocation invocation) {
         Method method = invocation.getMethod();
         if (!(((ProxyMethodInvocation) invocation).getProxy() instanceof Advised proxy)) {
             throw new SetupException(
@@ -83,7 +82,7 @@ final class AdviceOrder {
         }
         Object target = invocation.getThis();
         Class<?> targetClass = target == null ? method.getDeclaringClass() : target.getClass();
-        return new AdviceOrder(proxy, method, targetClass, beans.operation(method, targetClass));
+        return new AdviceOrder(proxy, method, targetClass, Operation.find(method, targetClass));
     }
 
     boolean isCached() {
@@ -128,7 +127,7 @@ final class AdviceOrder {
     }
 
     /** Refuses an explicit order under which hits would skip method security. */
-    void requireSecurityOutside() {
+    public void requireSecurityOutside() {
         if (advisors.stream().skip(outside).anyMatch(advisor -> AdvisorKind.of(advisor) == AdvisorKind.SECURITY)) {
             throw new SetupException(
                     "stampede.order puts method security inside the cache of " + this + ", so hits would skip it.",

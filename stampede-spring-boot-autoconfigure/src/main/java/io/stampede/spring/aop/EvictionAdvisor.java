@@ -1,9 +1,10 @@
-package io.stampede.spring.startup;
+package io.stampede.spring.aop;
 
-import io.stampede.spring.call.EvictingMethod;
 import io.stampede.spring.method.Operation;
+import io.stampede.spring.write.EvictingMethod;
 import java.lang.reflect.Method;
-import java.util.function.Supplier;
+import java.util.List;
+import java.util.function.Function;
 import org.aopalliance.aop.Advice;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
@@ -18,19 +19,23 @@ import org.springframework.core.PriorityOrdered;
  */
 public final class EvictionAdvisor extends StaticMethodMatcherPointcut implements PointcutAdvisor, PriorityOrdered {
 
-    private final AnnotatedBeans beans;
-    private final Supplier<CachedMethodRegistry> registry;
+    private final Function<MethodInvocation, MethodInterceptor> interceptors;
 
-    public EvictionAdvisor(AnnotatedBeans beans, Supplier<CachedMethodRegistry> registry) {
-        this.beans = beans;
-        this.registry = registry;
-        setClassFilter(type -> beans.operations(type).stream()
+    /**
+     * @param operations lists the annotated methods of a class
+     * @param interceptors finds Stampede's interceptor for the method that is being called
+     */
+    public EvictionAdvisor(
+            Function<Class<?>, List<Operation>> operations,
+            Function<MethodInvocation, MethodInterceptor> interceptors) {
+        this.interceptors = interceptors;
+        setClassFilter(type -> operations.apply(type).stream()
                 .anyMatch(operation -> !operation.evictions().isEmpty()));
     }
 
     @Override
     public boolean matches(Method method, Class<?> targetClass) {
-        Operation operation = beans.operation(method, targetClass);
+        Operation operation = Operation.find(method, targetClass);
         return operation != null && !operation.evictions().isEmpty();
     }
 
@@ -50,8 +55,8 @@ public final class EvictionAdvisor extends StaticMethodMatcherPointcut implement
     }
 
     private MethodInterceptor bind(MethodInvocation invocation) {
-        return AdviceOrder.of(invocation, beans).hasAspectThatMayCommit()
-                        && registry.get().interceptorFor(invocation) instanceof EvictingMethod evicting
+        return AdviceOrder.of(invocation).hasAspectThatMayCommit()
+                        && interceptors.apply(invocation) instanceof EvictingMethod evicting
                 ? evicting.afterAspects()
                 : MethodInvocation::proceed;
     }

@@ -1,4 +1,4 @@
-package io.stampede.spring.call;
+package io.stampede.spring.aop;
 
 import io.stampede.core.concurrent.Futures;
 import java.util.concurrent.CompletableFuture;
@@ -13,25 +13,25 @@ import org.jspecify.annotations.Nullable;
  * Runs one background load inside the advice that limits a method's concurrent calls, such as {@code @ConcurrencyLimit}.
  * The advice only decides whether and when the load runs. It never sees the load's result.
  */
-final class LimitedLoad {
+public final class LimitedLoad {
 
     private static final Log log = LogFactory.getLog(LimitedLoad.class);
 
     private final Supplier<CompletableFuture<?>> load;
-    private final MethodRunner runner;
+    private final Returning returning;
 
     /** Set by whichever comes first: the advice proceeds, or it finishes without having done so. */
     private final AtomicBoolean decided = new AtomicBoolean();
 
     private final CompletableFuture<Boolean> ran = new CompletableFuture<>();
 
-    LimitedLoad(Supplier<CompletableFuture<?>> load, MethodRunner runner) {
+    public LimitedLoad(Supplier<CompletableFuture<?>> load, Returning returning) {
         this.load = load;
-        this.runner = runner;
+        this.returning = returning;
     }
 
     /** Completes with true when the load has ended, and with false if the advice turned it away. */
-    CompletableFuture<Boolean> run(AdviceChain.Call original) {
+    public CompletableFuture<Boolean> run(AdviceChain.Call original) {
         try {
             if (original.passLimits(reached -> proceed()) instanceof CompletionStage<?> later) {
                 later.whenComplete((dropped, failure) -> adviceEnded(failure));
@@ -48,7 +48,7 @@ final class LimitedLoad {
         if (decided.compareAndSet(false, true)) {
             Futures.forward(Futures.attempt(() -> load.get().thenApply(ignored -> true)), ran);
         }
-        return runner.asReturned(ran.<@Nullable Object>handle((ignored, failure) -> null));
+        return returning.asReturned(ran.<@Nullable Object>handle((ignored, failure) -> null));
     }
 
     private void adviceEnded(@Nullable Throwable thrown) {

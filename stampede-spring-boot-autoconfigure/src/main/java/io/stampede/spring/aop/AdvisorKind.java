@@ -1,4 +1,4 @@
-package io.stampede.spring.startup;
+package io.stampede.spring.aop;
 
 import java.util.List;
 import org.aopalliance.aop.Advice;

@@ -1,16 +1,21 @@
-package io.stampede.spring.call;
+package io.stampede.spring.write;
 
-import io.stampede.spring.call.EvictionsAfterAspects.Noted;
+import io.stampede.core.concurrent.WaitStrategy;
 import io.stampede.spring.context.KeyScopes;
+import io.stampede.spring.method.CacheLookup;
 import io.stampede.spring.method.MethodArguments;
 import io.stampede.spring.method.Operation;
-import io.stampede.spring.transaction.EvictingCall;
+import io.stampede.spring.method.ReturnType;
 import io.stampede.spring.transaction.Transactions;
+import io.stampede.spring.write.EvictionsAfterAspects.Noted;
 import java.util.List;
+import java.util.concurrent.Executor;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.core.env.Environment;
 
 /** The interceptor of one bean's method with {@code @StampedeEvict} annotations. It applies them as one batch. */
 public final class EvictingMethod implements MethodInterceptor {
@@ -22,25 +27,42 @@ public final class EvictingMethod implements MethodInterceptor {
     private final MethodInterceptor inner;
     private final List<Eviction> evictions;
     private final boolean needsResult;
-    private final ReturnTypeHandler returnTypeHandler;
+
+    /** Null for a method that returns a plain value. */
+    private final AsyncEvictions.@Nullable Wrapper asynchronous;
+
     private final KeyScopes scopes;
     private final Transactions transactions;
 
     /** Found out on the first call, when the application's transaction management exists. */
     private volatile @Nullable Boolean transactional;
 
-    EvictingMethod(
+    /**
+     * @param inner runs the method, through its cache if it has one
+     * @param continuations where asynchronous calls go on after their evictions
+     */
+    public EvictingMethod(
             Operation operation,
             MethodInterceptor inner,
-            List<Eviction> evictions,
-            ReturnTypeHandler returnTypeHandler,
+            ConfigurableListableBeanFactory beans,
+            Environment environment,
+            CacheLookup caches,
             KeyScopes scopes,
-            Transactions transactions) {
+            Transactions transactions,
+            Executor continuations) {
+        ReturnType returned = ReturnType.of(operation);
+        returned.requireKnownEnd(operation);
         this.operation = operation;
         this.inner = inner;
-        this.evictions = evictions;
+        evictions = Eviction.allOf(operation, beans, environment, caches);
         needsResult = evictions.stream().anyMatch(Eviction::needsResult);
-        this.returnTypeHandler = returnTypeHandler;
+        WaitStrategy waitStrategy = WaitStrategy.resumingOn(continuations);
+        asynchronous = switch (returned.style()) {
+            case BLOCKING -> null;
+            case FUTURE -> new FutureEvictions(transactions, waitStrategy);
+            case MONO -> PublisherEvictions.of(/* isFlux= */ false, transactions, waitStrategy);
+            case FLUX -> PublisherEvictions.of(/* isFlux= */ true, transactions, waitStrategy);
+        };
         this.scopes = scopes;
         this.transactions = transactions;
     }
@@ -60,7 +82,7 @@ public final class EvictingMethod implements MethodInterceptor {
      * the method's own transaction commits, so that the commit can carry out the evictions that use {@code #result}.
      */
     public @Nullable MethodInterceptor resultRecorder() {
-        if (!needsResult || returnTypeHandler instanceof ReturnTypeHandler.Asynchronous) {
+        if (!needsResult || asynchronous != null) {
             return null;
         }
         return invocation -> {
@@ -74,7 +96,7 @@ public final class EvictingMethod implements MethodInterceptor {
 
     /** An interceptor that must run outside all other advice, if any of that could commit without Spring's knowledge. */
     public MethodInterceptor afterAspects() {
-        return new EvictionsAfterAspects(returnTypeHandler, transactions);
+        return new EvictionsAfterAspects(asynchronous, transactions);
     }
 
     @Override
@@ -86,14 +108,14 @@ public final class EvictingMethod implements MethodInterceptor {
         if (needsResult) {
             proxied.setUserAttribute(WRITES, writes);
         }
-        EvictingCall call = transactions.evictingCall(writes, isTransactional());
+        EvictingCall call = new EvictingCall(writes, isTransactional(), transactions);
         try {
             Object result;
             try (call) {
                 result = inner.invoke(invocation);
             }
             // An @Async method may return null in place of a future, and has then done its work.
-            if (result != null && returnTypeHandler instanceof ReturnTypeHandler.Asynchronous asynchronous) {
+            if (result != null && asynchronous != null) {
                 return asynchronous.evictAfter(result, writes.async(call.mayHaveCommitted()));
             }
             call.returned(result);

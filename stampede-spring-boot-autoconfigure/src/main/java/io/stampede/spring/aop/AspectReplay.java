@@ -1,18 +1,14 @@
-package io.stampede.spring.call;
+package io.stampede.spring.aop;
 
 import io.stampede.core.cache.LoadContext;
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.load.Loader.ContextLostException;
-import io.stampede.core.store.Store.PreparedValue;
-import io.stampede.objects.copy.CopyOnRead;
-import io.stampede.spring.call.KeyedCall.Item;
 import io.stampede.spring.transaction.OpenTransaction;
 import io.stampede.spring.transaction.Transactions;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,17 +19,18 @@ import org.jspecify.annotations.Nullable;
  * is dropped, so neither a fallback nor an edited value can be stored. The method runs at most once, however often
  * they proceed, and not at all once they have finished.
  */
-final class AspectReplay {
+public final class AspectReplay {
 
     /** Calls the method, through the advice that is inside the cache. */
-    interface Body {
+    public interface Body {
         CompletableFuture<List<@Nullable Object>> call() throws Throwable;
     }
 
-    private final KeyedCall call;
-    private final List<Item> wanted;
+    private final Object methodName;
     private final LoadContext load;
-    private final MethodRunner runner;
+    private final Returning returning;
+    private final Function<@Nullable Object, CompletableFuture<@Nullable Object>> follow;
+    private final Function<List<@Nullable Object>, @Nullable Object> copyOfResult;
     private final Transactions transactions;
 
     /** Set by whichever comes first: the aspects reach the method, or they finish without having done so. */
@@ -42,19 +39,30 @@ final class AspectReplay {
     private final CompletableFuture<List<@Nullable Object>> loaded = new CompletableFuture<>();
     private volatile @Nullable OpenTransaction transaction;
 
-    AspectReplay(KeyedCall call, List<Item> wanted, LoadContext load, MethodRunner runner, Transactions transactions) {
-        this.call = call;
-        this.wanted = wanted;
+    /**
+     * @param follow turns what the aspects return into a future of their result
+     * @param copyOfResult makes the result that the aspects get from the loaded values
+     */
+    public AspectReplay(
+            Object methodName,
+            LoadContext load,
+            Returning returning,
+            Function<@Nullable Object, CompletableFuture<@Nullable Object>> follow,
+            Function<List<@Nullable Object>, @Nullable Object> copyOfResult,
+            Transactions transactions) {
+        this.methodName = methodName;
         this.load = load;
-        this.runner = runner;
+        this.returning = returning;
+        this.follow = follow;
+        this.copyOfResult = copyOfResult;
         this.transactions = transactions;
     }
 
     /** The future completes after the aspects have finished, since one of them may be the load's transaction. */
-    CompletableFuture<List<@Nullable Object>> run(AdviceChain.Call original, Body method) {
+    public CompletableFuture<List<@Nullable Object>> run(AdviceChain.Call original, Body method) {
         CompletableFuture<@Nullable Object> aspects;
         try {
-            aspects = runner.follow(original.repeat(reached -> proceed(method)), call, load);
+            aspects = follow.apply(original.repeat(reached -> proceed(method)));
         } catch (Throwable thrown) {
             aspects = CompletableFuture.failedFuture(thrown);
         }
@@ -78,8 +86,8 @@ final class AspectReplay {
             }
         }
         CompletableFuture<@Nullable Object> copy = new CompletableFuture<>();
-        Futures.forward(loaded.<@Nullable Object>thenApply(this::copyOfResult), copy);
-        return runner.asReturned(copy);
+        Futures.forward(loaded.<@Nullable Object>thenApply(copyOfResult), copy);
+        return returning.asReturned(copy);
     }
 
     private boolean hasRolledBack() {
@@ -87,27 +95,15 @@ final class AspectReplay {
         return own != null && own.writes() && own.hasFailed();
     }
 
-    private @Nullable Object copyOfResult(List<@Nullable Object> values) {
-        Map<Object, @Nullable Object> copies = new HashMap<>();
-        for (int i = 0; i < wanted.size(); i++) {
-            PreparedValue prepared = call.method().typedCache().store().prepare(values.get(i));
-            copies.put(
-                    wanted.get(i).key(), prepared.isShareable() ? CopyOnRead.open(prepared.content()) : values.get(i));
-        }
-        return call.assemble(call.items().stream()
-                .<@Nullable Object>map(item -> copies.get(item.key()))
-                .toList());
-    }
-
     private void finish(@Nullable Throwable ofAspects, CompletableFuture<List<@Nullable Object>> result) {
         if (decided.compareAndSet(false, true)) {
             // The caller got past these aspects, so they probably miss something that the caller's thread had.
-            result.completeExceptionally(ContextLostException.stoppedByAspect(call.method(), ofAspects));
+            result.completeExceptionally(ContextLostException.stoppedByAspect(methodName, ofAspects));
         } else if (hasRolledBack() && !loaded.isCompletedExceptionally()) {
             result.completeExceptionally(
                     ofAspects != null
                             ? ofAspects
-                            : new IllegalStateException("The transaction of " + call.method() + " rolled back"));
+                            : new IllegalStateException("The transaction of " + methodName + " rolled back"));
         } else {
             Futures.forward(loaded, result);
         }

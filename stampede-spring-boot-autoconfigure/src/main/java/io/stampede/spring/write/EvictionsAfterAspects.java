@@ -1,4 +1,4 @@
-package io.stampede.spring.call;
+package io.stampede.spring.write;
 
 import io.stampede.core.cache.CacheWrite;
 import io.stampede.spring.transaction.Transactions;
@@ -15,11 +15,10 @@ import org.springframework.aop.ProxyMethodInvocation;
  * commit without telling Spring, so a load between the first eviction and that commit would store the old data. The keys and the
  * tenant are those that the {@link EvictingMethod} has worked out inside the aspects.
  */
-record EvictionsAfterAspects(ReturnTypeHandler returnTypeHandler, Transactions transactions)
-        implements MethodInterceptor {
+public final class EvictionsAfterAspects implements MethodInterceptor {
 
     /** The attribute under which an invocation carries its {@link Noted} evictions. */
-    static final String ATTRIBUTE = EvictionsAfterAspects.class.getName();
+    public static final String ATTRIBUTE = EvictionsAfterAspects.class.getName();
 
     /** What a call has worked out so far. An aspect may run the method several times, and on other threads. */
     static final class Noted implements AsyncEvictions {
@@ -35,8 +34,8 @@ record EvictionsAfterAspects(ReturnTypeHandler returnTypeHandler, Transactions t
         }
 
         @Override
-        public List<CacheWrite> afterResult(@Nullable Object result) {
-            return all();
+        public Due afterResult(@Nullable Object result) {
+            return new Due(all(), null);
         }
 
         @Override
@@ -50,6 +49,14 @@ record EvictionsAfterAspects(ReturnTypeHandler returnTypeHandler, Transactions t
         }
     }
 
+    private final AsyncEvictions.@Nullable Wrapper asynchronous;
+    private final Transactions transactions;
+
+    EvictionsAfterAspects(AsyncEvictions.@Nullable Wrapper asynchronous, Transactions transactions) {
+        this.asynchronous = asynchronous;
+        this.transactions = transactions;
+    }
+
     @Override
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
         Noted noted = new Noted();
@@ -60,7 +67,7 @@ record EvictionsAfterAspects(ReturnTypeHandler returnTypeHandler, Transactions t
         } catch (Throwable thrown) {
             throw EvictingMethod.after(thrown, () -> evict(noted));
         }
-        if (result != null && returnTypeHandler instanceof ReturnTypeHandler.Asynchronous asynchronous) {
+        if (result != null && asynchronous != null) {
             return asynchronous.evictAfter(result, noted);
         }
         evict(noted);

@@ -1,4 +1,4 @@
-package io.stampede.spring.call;
+package io.stampede.spring.method;
 
 import io.stampede.core.cache.NamedCache;
 import java.util.Collection;
@@ -16,6 +16,6 @@ public interface CacheLookup {
     /** All caches, in order of name. */
     Collection<NamedCache> all();
 
-    /** See {@link CacheDefinitions#prepareTagEvictions}. */
+    /** Makes sure that an eviction by tag reaches the other nodes, even if no cache on this one has tags. */
     void prepareTagEvictions();
 }

@@ -1,4 +1,4 @@
-package io.stampede.spring.call;
+package io.stampede.spring.write;
 
 import io.stampede.StampedeEvict;
 import io.stampede.core.cache.CacheWrite;
@@ -9,17 +9,22 @@ import io.stampede.core.policy.SetupException;
 import io.stampede.objects.key.EvictedKey;
 import io.stampede.objects.key.KeyTypes;
 import io.stampede.objects.key.ValueClasses;
+import io.stampede.spring.method.AnnotationSettings;
 import io.stampede.spring.method.CacheExpression;
+import io.stampede.spring.method.CacheLookup;
 import io.stampede.spring.method.ExpressionContext;
 import io.stampede.spring.method.KeyResolver;
 import io.stampede.spring.method.MethodArguments;
 import io.stampede.spring.method.Operation;
+import io.stampede.spring.method.ReturnType;
 import io.stampede.spring.method.TagExpressions;
 import java.util.ArrayList;
 import java.util.ConcurrentModificationException;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.core.env.Environment;
 
 /** One {@code @StampedeEvict} annotation. */
 final class Eviction {
@@ -38,7 +43,7 @@ final class Eviction {
     private volatile boolean cacheMayBeMissing;
 
     /** @param name the cache's name with its placeholders resolved, or null if the annotation has none */
-    Eviction(StampedeEvict evict, @Nullable SettingValue name, ExpressionContext context, CacheLookup caches) {
+    private Eviction(StampedeEvict evict, @Nullable SettingValue name, ExpressionContext context, CacheLookup caches) {
         this.operation = context.operation();
         this.caches = caches;
         this.name = name;
@@ -59,6 +64,21 @@ final class Eviction {
                 : null;
         needsResult =
                 (keys != null && keys.usesResult()) || (condition != null && condition.usesResult()) || tagsUseResult();
+    }
+
+    /** The evictions of all of a method's annotations. */
+    static List<Eviction> allOf(
+            Operation operation, ConfigurableListableBeanFactory beans, Environment environment, CacheLookup caches) {
+        // A Flux has no single value that could be #result.
+        boolean hasResult = ReturnType.of(operation).style() != ReturnType.Style.FLUX;
+        List<Eviction> evictions = new ArrayList<>();
+        for (StampedeEvict annotation : operation.evictions()) {
+            SettingValue name = AnnotationSettings.resolve("name", annotation.name(), operation, environment);
+            ExpressionContext context =
+                    ExpressionContext.withoutResult(operation, name == null ? "" : name.value(), beans);
+            evictions.add(new Eviction(annotation, name, hasResult ? context.withResult() : context, caches));
+        }
+        return evictions;
     }
 
     private boolean tagsUseResult() {

@@ -1,7 +1,8 @@
-package io.stampede.spring.call;
+package io.stampede.spring.aop;
 
 import io.stampede.core.cache.Transaction;
 import io.stampede.spring.transaction.Transactions;
+import io.stampede.spring.write.EvictionsAfterAspects;
 import java.util.List;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
@@ -33,7 +34,7 @@ public record AdviceChain(
     }
 
     /** One call on its way along the chain. It holds nothing of its thread, so it can be kept and run again later. */
-    class Call extends ReflectiveMethodInvocation {
+    public class Call extends ReflectiveMethodInvocation {
 
         /** As the caller passed them. An aspect may change the ones that go on to the method. */
         private @Nullable Object[] callersArguments;
@@ -83,21 +84,21 @@ public record AdviceChain(
     }
 
     /** The transaction that the cache is in, for an invocation that has reached it on this thread. */
-    static @Nullable Transaction transactionOf(MethodInvocation invocation, Transactions transactions) {
+    public static @Nullable Transaction transactionOf(MethodInvocation invocation, Transactions transactions) {
         return invocation instanceof Call call && call.isInsideTransaction()
                 ? transactions.currentOfTransactionalMethod()
                 : transactions.current();
     }
 
     /** The arguments with which an {@link AspectReplay} calls the outer aspects. There are none if it has no aspects. */
-    static @Nullable Object[] argumentsToRepeat(MethodInvocation invocation) {
+    public static @Nullable Object[] argumentsToRepeat(MethodInvocation invocation) {
         return invocation instanceof Call call && (call.hasAspectsToRepeat() || call.hasLimits())
                 ? call.callersArguments
                 : new Object[0];
     }
 
     /** A copy of the invocation, at the same place in its chain, with other arguments for the method and the aspects. */
-    static MethodInvocation withArguments(
+    public static MethodInvocation withArguments(
             MethodInvocation invocation, @Nullable Object[] arguments, @Nullable Object[] ofAspects) {
         MethodInvocation copy = ((ProxyMethodInvocation) invocation).invocableClone(arguments);
         if (copy instanceof Call call) {
@@ -107,12 +108,12 @@ public record AdviceChain(
     }
 
     /** The invocation as one whose limits a background load must keep to, or null if it has none. */
-    static @Nullable Call limited(MethodInvocation invocation) {
+    public static @Nullable Call limited(MethodInvocation invocation) {
         return invocation instanceof Call call && call.hasLimits() ? call : null;
     }
 
     /** The invocation as one whose outer aspects a load may have to run again, or null if it has none. */
-    static @Nullable Call repeatable(MethodInvocation invocation) {
+    public static @Nullable Call repeatable(MethodInvocation invocation) {
         return invocation instanceof Call call && call.hasAspectsToRepeat() ? call : null;
     }
 }

@@ -1,0 +1,81 @@
+package io.stampede.spring.write;
+
+import io.stampede.core.cache.CacheWrite;
+import io.stampede.core.cache.OpenTransactions;
+import io.stampede.core.cache.Writes;
+import io.stampede.core.concurrent.WaitStrategy;
+import io.stampede.spring.transaction.ReactiveTransactions;
+import io.stampede.spring.transaction.Transactions;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.reactivestreams.Publisher;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.util.context.ContextView;
+
+/**
+ * Evicts when a subscription to a method's {@code Mono} or {@code Flux} ends. A write may have happened before the
+ * publisher fails or the subscriber cancels, so those evict too.
+ */
+record PublisherEvictions(boolean isFlux, Transactions transactions, WaitStrategy waitStrategy)
+        implements AsyncEvictions.Wrapper {
+
+    /** Returns the interface, so that the JVM does not load this class, which needs Reactor, to verify a caller. */
+    static AsyncEvictions.Wrapper of(boolean isFlux, Transactions transactions, WaitStrategy waitStrategy) {
+        return new PublisherEvictions(isFlux, transactions, waitStrategy);
+    }
+
+    @Override
+    public Object evictAfter(Object returned, AsyncEvictions evictions) {
+        Publisher<?> publisher = (Publisher<?>) returned;
+        OpenTransactions open = transactions.open();
+        Function<Throwable, Mono<Object>> onError =
+                failure -> evict(evictions::afterFailure, open).then(Mono.error(failure));
+        Function<ContextView, Runnable> onCancel = subscriber -> () -> evict(evictions::afterCancellation, open)
+                .onErrorComplete()
+                .contextWrite(subscriber)
+                .subscribe();
+        if (isFlux) {
+            return Flux.deferContextual(subscriber -> Flux.<Object>from(publisher)
+                    .doOnCancel(onCancel.apply(subscriber))
+                    .onErrorResume(onError)
+                    .concatWith(Mono.defer(() -> evict(evictions.afterResult(null), open))));
+        }
+        return Mono.deferContextual(subscriber -> {
+            // Some operators cancel once they have their value, which must not pass for a result that is unknown.
+            AtomicBoolean hasResult = new AtomicBoolean();
+            return Mono.<Object>from(publisher)
+                    .singleOptional()
+                    .doOnCancel(() -> {
+                        if (!hasResult.get()) {
+                            onCancel.apply(subscriber).run();
+                        }
+                    })
+                    .onErrorResume(failure -> onError.apply(failure).singleOptional())
+                    .delayUntil(result -> {
+                        hasResult.set(true);
+                        return evict(evictions.afterResult(result.orElse(null)), open);
+                    })
+                    .flatMap(Mono::justOrEmpty);
+        });
+    }
+
+    private Mono<Void> evict(AsyncEvictions.Due due, OpenTransactions open) {
+        RuntimeException failure = due.failure();
+        return evict(due::writes, open).then(failure == null ? Mono.empty() : Mono.error(failure));
+    }
+
+    /** The write may belong to the transaction of the caller's thread or not, so it evicts now and at that commit. */
+    private Mono<Void> evict(Supplier<List<CacheWrite>> evictions, OpenTransactions open) {
+        return Mono.deferContextual(subscriber -> {
+            List<CacheWrite> due = evictions.get();
+            Writes writes = transactions.writes();
+            writes.evictAtCommits(due, open);
+            Mono<Void> apply =
+                    Mono.fromFuture(() -> waitStrategy.awaitStore(writes.apply(due)), /* suppressCancel= */ true);
+            return Transactions.HAS_REACTIVE && ReactiveTransactions.defer(subscriber, apply) ? Mono.empty() : apply;
+        });
+    }
+}
