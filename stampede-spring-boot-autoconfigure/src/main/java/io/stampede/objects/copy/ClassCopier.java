@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Copies the objects of one class, one object at a time. It never descends into an object's <em>parts</em>, which are
- * the objects that it refers to: a {@link Plan} has them copied first, and says where their copies are.
+ * the objects that it refers to: a {@link CopyPlan} has them copied first, and says where their copies are.
  *
  * <p>The methods that make a copy take four arguments. {@code master} is what {@link #master} returned. {@code made}
  * holds the objects of this copy so far. {@code links[at + n]} is the place in {@code made} of part {@code n}, or

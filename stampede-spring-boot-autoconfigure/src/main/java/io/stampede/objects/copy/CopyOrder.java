@@ -28,18 +28,18 @@ import java.util.function.Predicate;
  */
 final class CopyOrder {
 
-    private final List<Node> direct = new ArrayList<>();
-    private final Set<Node> deferred = new LinkedHashSet<>();
-    private final List<Plan.Step> steps = new ArrayList<>();
+    private final List<GraphNode> direct = new ArrayList<>();
+    private final Set<GraphNode> deferred = new LinkedHashSet<>();
+    private final List<CopyPlan.Step> steps = new ArrayList<>();
 
     /** The deferred nodes that no step so far makes, each with what must be done once one does. */
-    private final Map<Node, List<Runnable>> missing = new HashMap<>();
+    private final Map<GraphNode, List<Runnable>> missing = new HashMap<>();
 
     private final Deque<Runnable> released = new ArrayDeque<>();
-    private final Set<Node> scheduled = new HashSet<>();
-    private final List<Node> nodes = new ArrayList<>();
+    private final Set<GraphNode> scheduled = new HashSet<>();
+    private final List<GraphNode> nodes = new ArrayList<>();
 
-    CopyOrder(Node root) {
+    CopyOrder(GraphNode root) {
         sort(root);
         nodes.addAll(direct);
         nodes.addAll(deferred);
@@ -52,7 +52,7 @@ final class CopyOrder {
     }
 
     /** Every node that is copied, in the order of their indexes. */
-    List<Node> nodes() {
+    List<GraphNode> nodes() {
         return nodes;
     }
 
@@ -61,24 +61,24 @@ final class CopyOrder {
         return direct.size();
     }
 
-    List<Plan.Step> steps() {
+    List<CopyPlan.Step> steps() {
         return steps;
     }
 
     private static final class Visit {
-        final Node node;
+        final GraphNode node;
         int nextPart;
         boolean deferred;
 
-        Visit(Node node) {
+        Visit(GraphNode node) {
             this.node = node;
             deferred = node.replacement != null;
         }
     }
 
     /** Lists each node after its parts, except for those that are still being visited, which close a cycle. */
-    private void sort(Node root) {
-        Map<Node, Boolean> isDirect = new HashMap<>(Map.of(root, false));
+    private void sort(GraphNode root) {
+        Map<GraphNode, Boolean> isDirect = new HashMap<>(Map.of(root, false));
         Deque<Visit> path = new ArrayDeque<>(List.of(new Visit(root)));
         while (!path.isEmpty()) {
             Visit visit = path.element();
@@ -88,7 +88,7 @@ final class CopyOrder {
                 (visit.deferred ? deferred : direct).add(visit.node);
                 continue;
             }
-            Node part = visit.node.copiedPart(visit.nextPart);
+            GraphNode part = visit.node.copiedPart(visit.nextPart);
             if (part != null && isDirect.putIfAbsent(part, false) == null) {
                 path.push(new Visit(part));
             } else {
@@ -99,17 +99,17 @@ final class CopyOrder {
     }
 
     private void addSteps() {
-        for (Node node : deferred) {
+        for (GraphNode node : deferred) {
             if (node.copier instanceof ClassCopier.Fillable) {
-                steps.add(new Plan.Step(Plan.Action.ALLOCATE, node.index, -1));
+                steps.add(new CopyPlan.Step(CopyPlan.Action.ALLOCATE, node.index, -1));
             } else {
                 missing.put(node, new ArrayList<>());
             }
         }
-        List<Node> replaced =
+        List<GraphNode> replaced =
                 deferred.stream().filter(node -> node.replacement != null).toList();
-        Set<Node> leadingToReplaced = Node.withHolders(replaced, holder -> true);
-        Set<Node> late = Node.withHolders(
+        Set<GraphNode> leadingToReplaced = GraphNode.withHolders(replaced, holder -> true);
+        Set<GraphNode> late = GraphNode.withHolders(
                 deferred.stream()
                         .filter(node -> node.replacement != null || node.inspects(leadingToReplaced::contains))
                         .toList(),
@@ -124,8 +124,8 @@ final class CopyOrder {
         }
     }
 
-    private void addAll(Predicate<Node> test) {
-        for (Node node : deferred) {
+    private void addAll(Predicate<GraphNode> test) {
+        for (GraphNode node : deferred) {
             if (test.test(node) && scheduled.add(node)) {
                 add(node, 0);
                 while (!released.isEmpty()) {
@@ -136,12 +136,12 @@ final class CopyOrder {
     }
 
     /** Adds the step that completes a node, once its parts from this one on exist. */
-    private void add(Node node, int firstPart) {
+    private void add(GraphNode node, int firstPart) {
         for (int i = firstPart; i < node.links.length; i++) {
             int part = i;
             List<Runnable> waiting = missing.get(node.links[part]);
             if (waiting != null && node.copier instanceof FieldCopier) {
-                waiting.add(() -> steps.add(new Plan.Step(Plan.Action.SET, node.index, part)));
+                waiting.add(() -> steps.add(new CopyPlan.Step(CopyPlan.Action.SET, node.index, part)));
             } else if (waiting != null) {
                 waiting.add(() -> add(node, part));
                 return;
@@ -149,19 +149,19 @@ final class CopyOrder {
         }
         List<Runnable> waiting = missing.remove(node);
         if (waiting == null) {
-            steps.add(new Plan.Step(Plan.Action.FILL, node.index, -1));
+            steps.add(new CopyPlan.Step(CopyPlan.Action.FILL, node.index, -1));
         } else {
             steps.add(
                     node.replacement == null
-                            ? new Plan.Step(Plan.Action.BUILD, node.index, -1)
-                            : new Plan.Step(Plan.Action.REPLACE, node.index, ownerOf(node)));
+                            ? new CopyPlan.Step(CopyPlan.Action.BUILD, node.index, -1)
+                            : new CopyPlan.Step(CopyPlan.Action.REPLACE, node.index, ownerOf(node)));
             released.addAll(waiting);
         }
     }
 
     /** The index of the first object that holds this one in a field, and can exist before it. It is -1 if none does. */
-    private static int ownerOf(Node node) {
-        for (Node holder : node.holders) {
+    private static int ownerOf(GraphNode node) {
+        for (GraphNode holder : node.holders) {
             for (int i = 0; holder.index >= 0 && holder.copier != null && i < holder.links.length; i++) {
                 if (!holder.copier.isField(i)) {
                     break;

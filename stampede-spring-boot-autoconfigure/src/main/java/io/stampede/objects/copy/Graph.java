@@ -29,15 +29,15 @@ final class Graph {
 
     private final Context context;
     private final IdentityHashMap<Object, ClassCopier> overrides;
-    private final IdentityHashMap<Object, Node> nodes = new IdentityHashMap<>();
-    private final Deque<Node> unvisited = new ArrayDeque<>();
-    private final List<Node> lambdas = new ArrayList<>();
-    private final List<Node> changeable = new ArrayList<>();
+    private final IdentityHashMap<Object, GraphNode> nodes = new IdentityHashMap<>();
+    private final Deque<GraphNode> unvisited = new ArrayDeque<>();
+    private final List<GraphNode> lambdas = new ArrayList<>();
+    private final List<GraphNode> changeable = new ArrayList<>();
     /** The objects that a rule forbids to share. */
-    private final List<Node> unshared = new ArrayList<>();
+    private final List<GraphNode> unshared = new ArrayList<>();
 
     private final Set<Class<?>> classes = new HashSet<>();
-    private final Node root;
+    private final GraphNode root;
     private @Nullable String singleUse;
     private @Nullable String uncopyable;
 
@@ -47,22 +47,22 @@ final class Graph {
         this.overrides = overrides;
         root = add(value);
         visitAll();
-        List<Node> own = new ArrayList<>(changeable);
+        List<GraphNode> own = new ArrayList<>(changeable);
         searchCaptured();
         own.addAll(changeablePartsOfUnshared());
-        Set<Node> copied = Node.withHolders(own, holder -> true);
+        Set<GraphNode> copied = GraphNode.withHolders(own, holder -> true);
         copied.forEach(node -> node.copied = true);
         if (classes.contains(WeakReference.class)) {
             refuseWeaklyHeld(copied);
         }
     }
 
-    Node root() {
+    GraphNode root() {
         return root;
     }
 
     @Nullable
-    Node nodeOf(@Nullable Object object) {
+    GraphNode nodeOf(@Nullable Object object) {
         return nodes.get(object);
     }
 
@@ -84,7 +84,7 @@ final class Graph {
 
     private void visitAll() {
         while (!unvisited.isEmpty()) {
-            Node node = unvisited.remove();
+            GraphNode node = unvisited.remove();
             Object lock = Views.lockOf(node.original);
             if (lock != null) {
                 synchronized (lock) {
@@ -97,10 +97,10 @@ final class Graph {
     }
 
     /** Visits what a synchronized wrapper leads to. Other such wrappers wait, so that no two locks are held at once. */
-    private void visitGuarded(Node wrapper) {
-        Deque<Node> guarded = new ArrayDeque<>(List.of(wrapper));
+    private void visitGuarded(GraphNode wrapper) {
+        Deque<GraphNode> guarded = new ArrayDeque<>(List.of(wrapper));
         while (!guarded.isEmpty()) {
-            Node node = guarded.remove();
+            GraphNode node = guarded.remove();
             if (node.copier != null && !node.visited && (node == wrapper || Views.lockOf(node.original) == null)) {
                 boolean changes = visit(node);
                 // These copiers read primitives only when they make the master.
@@ -117,7 +117,7 @@ final class Graph {
     }
 
     /** Reads the node's parts, and returns whether the object itself can change. */
-    private boolean visit(Node node) {
+    private boolean visit(GraphNode node) {
         node.visited = true;
         ClassCopier copier = Objects.requireNonNull(node.copier);
         try {
@@ -125,7 +125,7 @@ final class Graph {
         } catch (RuntimeException e) {
             uncopyable = "Reading its " + node.original.getClass().getName() + " failed with " + e + ".";
         }
-        node.links = new Node[node.parts.length];
+        node.links = new GraphNode[node.parts.length];
         if (node.original.getClass().isHidden()) {
             lambdas.add(node);
             return false;
@@ -134,7 +134,7 @@ final class Graph {
         for (int i = 0; i < node.parts.length; i++) {
             Object part = node.parts[i];
             if (part != null && !Sharing.isPlainValue(part.getClass())) {
-                Node link = link(node, i, add(part));
+                GraphNode link = link(node, i, add(part));
                 unchangeable &= link.original == part;
             }
         }
@@ -145,23 +145,23 @@ final class Graph {
     }
 
     /** A copy that only weak references led to would vanish at the next collection, while the original lives on. */
-    private void refuseWeaklyHeld(Set<Node> copied) {
-        for (Node node : copied) {
+    private void refuseWeaklyHeld(Set<GraphNode> copied) {
+        for (GraphNode node : copied) {
             if (node != root && node.holders.stream().allMatch(holder -> holder.original instanceof WeakReference<?>)) {
                 uncopyable = "It holds a mutable " + node.original.getClass().getName() + " only by a weak reference.";
             }
         }
     }
 
-    private static Node link(Node holder, int part, Node link) {
+    private static GraphNode link(GraphNode holder, int part, GraphNode link) {
         holder.links[part] = link;
         holder.parts[part] = link.original;
         link.holders.add(holder);
         return link;
     }
 
-    private Node add(Object object) {
-        Node node = nodes.get(object);
+    private GraphNode add(Object object) {
+        GraphNode node = nodes.get(object);
         if (node == null) {
             classes.add(object.getClass());
             node = create(object);
@@ -173,11 +173,11 @@ final class Graph {
         return node;
     }
 
-    private Node create(Object object) {
+    private GraphNode create(Object object) {
         for (CopyRule rule : context.rules) {
             Function<@Nullable Object, Object> replacement = rule.replacement(object);
             if (replacement != null) {
-                Node node = new Node(object, null, replacement);
+                GraphNode node = new GraphNode(object, null, replacement);
                 changeable.add(node);
                 return node;
             }
@@ -186,7 +186,7 @@ final class Graph {
             String refusal = rule.refusal(object);
             if (refusal != null) {
                 uncopyable = refusal;
-                return new Node(object, null, null);
+                return new GraphNode(object, null, null);
             }
             Object unwrapped = rule.unwrap(object);
             if (unwrapped != object) {
@@ -194,7 +194,7 @@ final class Graph {
             }
         }
         ClassCopier copier = copierOf(object);
-        Node node = new Node(object, copier, null);
+        GraphNode node = new GraphNode(object, copier, null);
         if (copier != null && Views.lockOf(object) != null) {
             unvisited.addFirst(node); // before another field leads to what it guards
         } else if (copier != null) {
@@ -234,7 +234,7 @@ final class Graph {
         if (data == null || !isData(data)) {
             return false;
         }
-        for (Node part : target.parts()) {
+        for (GraphNode part : target.parts()) {
             if (part.original != proxy && nodes.putIfAbsent(part.original, part) == null && part.copier != null) {
                 unvisited.add(part);
             }
@@ -259,7 +259,7 @@ final class Graph {
     private void searchCaptured() {
         String before = uncopyable;
         for (int i = 0; i < lambdas.size(); i++) {
-            Node lambda = lambdas.get(i);
+            GraphNode lambda = lambdas.get(i);
             for (int part = 0; part < lambda.parts.length; part++) {
                 Object captured = lambda.parts[part];
                 if (captured != null && !Sharing.isPlainValue(captured.getClass())) {
@@ -272,14 +272,14 @@ final class Graph {
     }
 
     /** What must not be shared belongs to the value with all its parts, even if only a lambda leads to it. */
-    private List<Node> changeablePartsOfUnshared() {
+    private List<GraphNode> changeablePartsOfUnshared() {
         if (lambdas.isEmpty()) {
             return List.of();
         }
-        Set<Node> found = new HashSet<>(unshared);
-        Deque<Node> pending = new ArrayDeque<>(unshared);
+        Set<GraphNode> found = new HashSet<>(unshared);
+        Deque<GraphNode> pending = new ArrayDeque<>(unshared);
         while (!pending.isEmpty()) {
-            for (Node part : pending.remove().links) {
+            for (GraphNode part : pending.remove().links) {
                 if (part != null && !part.original.getClass().isHidden() && found.add(part)) {
                     pending.add(part);
                 }

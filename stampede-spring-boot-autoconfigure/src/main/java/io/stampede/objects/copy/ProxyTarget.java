@@ -19,7 +19,7 @@ final class ProxyTarget {
     /** An interceptor reaches its target within this many references from the proxy. */
     private static final int MAX_DEPTH = 12;
 
-    private final IdentityHashMap<Object, Node> nodes = new IdentityHashMap<>();
+    private final IdentityHashMap<Object, GraphNode> nodes = new IdentityHashMap<>();
     private final Predicate<Object> isData;
     private final ClassCopiers copiers;
     private @Nullable Object target;
@@ -28,11 +28,11 @@ final class ProxyTarget {
     ProxyTarget(Object proxy, Predicate<Object> isData, ClassCopiers copiers) {
         this.isData = isData;
         this.copiers = copiers;
-        List<Node> level = List.of(new Node(proxy, copiers.of(proxy), null));
+        List<GraphNode> level = List.of(new GraphNode(proxy, copiers.of(proxy), null));
         nodes.put(proxy, level.get(0));
         for (int depth = 0; depth < MAX_DEPTH; depth++) {
-            List<Node> next = new ArrayList<>();
-            for (Node node : level) {
+            List<GraphNode> next = new ArrayList<>();
+            for (GraphNode node : level) {
                 if (target == null && node.original instanceof AdvisedSupport advised) {
                     if (!(advised.getTargetSource() instanceof SingletonTargetSource source)) {
                         return;
@@ -54,12 +54,12 @@ final class ProxyTarget {
     }
 
     /** The nodes of the objects that lead to the target, and nodes without a copier for what else those hold. */
-    List<Node> parts() {
-        Node end = nodes.get(target);
-        Set<Node> leading = Node.withHolders(end == null ? List.of() : List.of(end), holder -> true);
+    List<GraphNode> parts() {
+        GraphNode end = nodes.get(target);
+        Set<GraphNode> leading = GraphNode.withHolders(end == null ? List.of() : List.of(end), holder -> true);
         return nodes.values().stream()
                 .filter(node -> node != end && node.holders.stream().anyMatch(leading::contains))
-                .map(node -> new Node(node.original, leading.contains(node) ? node.copier : null, null))
+                .map(node -> new GraphNode(node.original, leading.contains(node) ? node.copier : null, null))
                 .toList();
     }
 
@@ -67,12 +67,12 @@ final class ProxyTarget {
         return isData.test(part) || part instanceof AdvisedSupport || part instanceof Advice ? copiers.of(part) : null;
     }
 
-    private void addParts(Node holder, @Nullable Object[] parts, List<Node> added) {
+    private void addParts(GraphNode holder, @Nullable Object[] parts, List<GraphNode> added) {
         for (Object part : parts) {
             if (part != null) {
-                Node node = nodes.get(part);
+                GraphNode node = nodes.get(part);
                 if (node == null) {
-                    node = new Node(part, copierOf(part), null);
+                    node = new GraphNode(part, copierOf(part), null);
                     nodes.put(part, node);
                     added.add(node);
                 }

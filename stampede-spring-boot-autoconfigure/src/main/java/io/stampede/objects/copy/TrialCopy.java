@@ -27,14 +27,14 @@ final class TrialCopy {
     private static final int MAX_DEPTH = 16;
 
     private final Graph graph;
-    private final List<Node> nodes;
+    private final List<GraphNode> nodes;
     private final ClassCopiers copiers;
     private final @Nullable Object[] made;
 
     /** The original of each copy. It is filled when it is first needed. */
     private final IdentityHashMap<Object, Object> originals = new IdentityHashMap<>(0);
 
-    TrialCopy(Graph graph, List<Node> nodes, Plan plan, ClassCopiers copiers) {
+    TrialCopy(Graph graph, List<GraphNode> nodes, CopyPlan plan, ClassCopiers copiers) {
         this.graph = graph;
         this.nodes = nodes;
         this.copiers = copiers;
@@ -46,7 +46,7 @@ final class TrialCopy {
     }
 
     /** Whether copying runs any code but the copier's own, or could replace a map's key. */
-    static boolean isNeeded(Node node) {
+    static boolean isNeeded(GraphNode node) {
         return node.copier instanceof ConstructorCopier
                 || node.copier instanceof SerialCopier
                 || node.inspects(part -> true)
@@ -54,7 +54,7 @@ final class TrialCopy {
                 || JdkContainer.of(node.original.getClass()) == JdkContainer.SINGLETON_MAP;
     }
 
-    private static boolean isLibraryTable(Node node) {
+    private static boolean isLibraryTable(GraphNode node) {
         return node.copier instanceof FieldCopier && isTable(node.original);
     }
 
@@ -76,7 +76,7 @@ final class TrialCopy {
     /** What is wrong with the copy, or null if nothing is. */
     @Nullable
     String fault() {
-        for (Node node : nodes) {
+        for (GraphNode node : nodes) {
             String type = node.original.getClass().getName();
             if (node.original instanceof Record
                     && node.copier != null
@@ -108,7 +108,7 @@ final class TrialCopy {
         return originals.get(copy);
     }
 
-    private boolean findsItsKeys(Node node) {
+    private boolean findsItsKeys(GraphNode node) {
         Collection<?> keys = Parts.keysOf(copyOf(node));
         // A table whose keys were changed after they were added may be broken already. Its copy is then no worse.
         return (keys.size() == Parts.keysOf(node.original).size() && Parts.findsItsKeys(copyOf(node)))
@@ -122,7 +122,7 @@ final class TrialCopy {
 
     /** Compares by content, since a constructor may make a defensive copy of something that has no {@code equals}. */
     private boolean alike(@Nullable Object part, @Nullable Object copy, int depth) {
-        Node node = graph.nodeOf(part);
+        GraphNode node = graph.nodeOf(part);
         Object original = node == null ? part : node.original;
         if (original == copy || original == null || copy == null) {
             return original == copy;
@@ -159,11 +159,11 @@ final class TrialCopy {
     }
 
     private boolean isCopied(@Nullable Object part) {
-        Node node = graph.nodeOf(part);
+        GraphNode node = graph.nodeOf(part);
         return node != null && (node.copied || node.original != part);
     }
 
-    private Object copyOf(Node node) {
+    private Object copyOf(GraphNode node) {
         return Objects.requireNonNull(made[node.index]);
     }
 

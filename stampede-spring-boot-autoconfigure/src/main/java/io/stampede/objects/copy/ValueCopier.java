@@ -97,12 +97,12 @@ public final class ValueCopier implements Infrastructure {
 
     private Snapshot capture(Object value, IdentityHashMap<Object, ClassCopier> rehashed) {
         Graph graph = walk(value, rehashed);
-        Node root = graph.root();
+        GraphNode root = graph.root();
         if (graph.refusal() != null || !root.copied) {
             return new Snapshot(graph.refusal() == null ? root.original : null, graph.refusal());
         }
         CopyOrder order = new CopyOrder(root);
-        Plan plan = new Plan(order, root);
+        CopyPlan plan = new CopyPlan(order, root);
         int trials = order.nodes().stream().anyMatch(TrialCopy::isNeeded) ? 1 : 0;
         for (int i = 0; i < trials; i++) {
             TrialCopy trial = new TrialCopy(graph, order.nodes(), plan, copiers);

@@ -76,7 +76,7 @@ public final class Constants {
         Collection<?> keys = Parts.keysOf(copy);
         return Arrays.stream(keys.toArray())
                 .flatMap(key -> Stream.<Object>ofNullable(key == null ? null : originalOf.apply(key)))
-                .filter(original -> !keys.contains(original) && !IS_ENTITY.get(original.getClass()));
+                .filter(original -> !IS_ENTITY.get(original.getClass()) && !keys.contains(original));
     }
 
     private static Stream<Field> staticFieldsAround(Class<?> type) {

@@ -102,7 +102,7 @@ abstract class SerialFields {
         @Override
         @Nullable
         Object[] get(Object owner) throws Throwable {
-            Recorder recorder = new Recorder(owner);
+            RecordingStream recorder = new RecordingStream(owner);
             if (fields.length > 0) {
                 recorder.record(this, Objects.requireNonNull(write, descriptor.getName()));
             }
@@ -112,7 +112,7 @@ abstract class SerialFields {
         @Override
         void set(Object owner, @Nullable Object[] values) throws Throwable {
             if (fields.length > 0) {
-                new Player(owner, values).play(this, Objects.requireNonNull(read, descriptor.getName()));
+                new PlaybackStream(owner, values).play(this, Objects.requireNonNull(read, descriptor.getName()));
             }
         }
     }

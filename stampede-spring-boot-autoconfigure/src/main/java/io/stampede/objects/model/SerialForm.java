@@ -19,21 +19,21 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SerialForm {
 
-    private enum Marker {
+    private enum Boundary {
         END_OF_CLASS
     }
 
-    private record Level(
+    private record ClassState(
             SerialFields fields,
             @Nullable MethodHandle write,
             @Nullable MethodHandle read) {}
 
-    private final List<Level> levels = new ArrayList<>();
+    private final List<ClassState> levels = new ArrayList<>();
 
     /** Covers the state that this class and its serializable superclasses declare. */
     public SerialForm(Class<?> type) {
         for (Class<?> level = type; Serializable.class.isAssignableFrom(level); level = level.getSuperclass()) {
-            levels.add(0, new Level(SerialFields.of(level), method("writeObject", level), method("readObject", level)));
+            levels.add(0, new ClassState(SerialFields.of(level), method("writeObject", level), method("readObject", level)));
         }
     }
 
@@ -45,10 +45,10 @@ public final class SerialForm {
     /** Everything that the object writes, in order, with primitives in boxes. */
     public @Nullable Object[] itemsOf(Object original) {
         return Calls.unchecked(() -> {
-            Recorder recorder = new Recorder(original instanceof ArrayBlockingQueue<?> queue ? frozen(queue) : original);
-            for (Level level : levels) {
+            RecordingStream recorder = new RecordingStream(original instanceof ArrayBlockingQueue<?> queue ? frozen(queue) : original);
+            for (ClassState level : levels) {
                 recorder.record(level.fields, level.write);
-                recorder.writeObject(Marker.END_OF_CLASS);
+                recorder.writeObject(Boundary.END_OF_CLASS);
             }
             @Nullable Object[] items = recorder.items();
             if (original instanceof NullPointerException failure) {
@@ -69,10 +69,10 @@ public final class SerialForm {
     /** Gives the state to an object whose constructor has not run. */
     public void restore(Object blank, @Nullable Object[] items) {
         try {
-            Player player = new Player(blank, items);
-            for (Level level : levels) {
+            PlaybackStream player = new PlaybackStream(blank, items);
+            for (ClassState level : levels) {
                 player.play(level.fields, level.read);
-                player.skipPast(Marker.END_OF_CLASS);
+                player.skipPast(Boundary.END_OF_CLASS);
             }
         } catch (Throwable e) {
             throw Calls.rethrown(e);

@@ -11,8 +11,8 @@ import java.util.regex.Pattern;
  * Whether callers can share the instances of a class. This is the one list of the types that are live or can be read
  * only once, for values, keys, return types and kept arguments alike.
  *
- * <p>Types are named as text, because most come from libraries or
- * modules that an application may not have. A name stands for its subtypes too.
+ * <p>Types are named as text, because most come from libraries or modules that an application may not have. A name
+ * stands for its subtypes too.
  */
 public enum Sharing {
 
@@ -110,7 +110,8 @@ public enum Sharing {
     private static final Pattern REQUEST_TYPES = Pattern.compile(String.join(
             "|",
             "jakarta\\.servlet\\.(ServletRequest|ServletResponse|http\\.HttpSession|http\\.Part)",
-            "org\\.springframework\\.web\\..*\\.(RequestAttributes|ServerWebExchange|WebSession|ServerRequest|MultipartFile)",
+            "org\\.springframework\\.web\\..*\\.(RequestAttributes|ServerWebExchange|WebSession)",
+            "org\\.springframework\\.web\\..*\\.(ServerRequest|MultipartFile)",
             "org\\.springframework\\.http\\.(HttpRequest|server\\.(reactive\\.)?ServerHttpResponse)",
             "org\\.springframework\\.transaction\\.reactive\\.TransactionContext(Holder)?",
             "io\\.micrometer\\.observation\\.Observation",

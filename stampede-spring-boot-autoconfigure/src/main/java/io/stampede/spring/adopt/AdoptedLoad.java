@@ -46,7 +46,7 @@ final class AdoptedLoad implements Loader {
             @Nullable LoadContext parent,
             @Nullable Long readSince) {}
 
-    final Lookup lookup;
+    final AdoptedRead lookup;
 
     /** The value that the caller gets in place of a result of their own. */
     volatile @Nullable ValueWrapper served;
@@ -71,7 +71,7 @@ final class AdoptedLoad implements Loader {
     private int trips;
 
     /** @param call null for a load that has no caller, and that makes a call of its own */
-    AdoptedLoad(Lookup lookup, Caller caller, Supplier<@Nullable Object> method, @Nullable CachingCall call) {
+    AdoptedLoad(AdoptedRead lookup, Caller caller, Supplier<@Nullable Object> method, @Nullable CachingCall call) {
         this.lookup = lookup;
         this.caller = caller;
         this.method = method;

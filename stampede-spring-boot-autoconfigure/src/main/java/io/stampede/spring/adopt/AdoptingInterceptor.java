@@ -41,7 +41,7 @@ public final class AdoptingInterceptor extends CacheInterceptor {
      * @param method null if the method can use no adopted cache
      * @param plainRead the method's one operation, if a hit on it needs nothing but the condition, the key and the cache
      */
-    private record Plan(
+    private record MethodPlan(
             Class<?> targetClass,
             @Nullable CachingMethod method,
             @Nullable CacheOperationMetadata plainRead) {}
@@ -50,10 +50,10 @@ public final class AdoptingInterceptor extends CacheInterceptor {
 
     private final Supplier<Adoption> adoption;
     private final BiFunction<CacheManager, String, @Nullable Cache> caches;
-    private final Map<MethodClassKey, Plan> plans = new ConcurrentHashMap<>();
+    private final Map<MethodClassKey, MethodPlan> plans = new ConcurrentHashMap<>();
 
     /** Nearly every method is called on one class, and this look-up needs no key to be made. */
-    private final Map<Method, Plan> firstPlans = new ConcurrentHashMap<>();
+    private final Map<Method, MethodPlan> firstPlans = new ConcurrentHashMap<>();
 
     /** Whether Spring has set this interceptor up, and the application adopts any cache. Until then it is Spring's. */
     private boolean adopts;
@@ -80,12 +80,12 @@ public final class AdoptingInterceptor extends CacheInterceptor {
     @Override
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
         Object target = invocation.getThis();
-        Plan plan = adopts && target != null ? planOf(invocation.getMethod(), target) : null;
+        MethodPlan plan = adopts && target != null ? planOf(invocation.getMethod(), target) : null;
         CachingMethod method = plan == null ? null : plan.method;
         if (plan == null || method == null || target == null) {
             return super.invoke(invocation);
         }
-        CachingCall call = new CachingCall(adoption.get(), method, invocation, Replay.take(method));
+        CachingCall call = new CachingCall(adoption.get(), method, invocation, ProxyReplay.take(method));
         CachingCall outer = CURRENT.get();
         CURRENT.set(call);
         boolean returned = false;
@@ -168,14 +168,14 @@ public final class AdoptingInterceptor extends CacheInterceptor {
         }
     }
 
-    private Plan planOf(Method method, Object target) {
-        Plan plan = firstPlans.get(method);
+    private MethodPlan planOf(Method method, Object target) {
+        MethodPlan plan = firstPlans.get(method);
         if (plan == null || plan.targetClass != target.getClass()) {
             // Making a plan may create beans, so it happens outside the map's lock.
             MethodClassKey key = new MethodClassKey(method, target.getClass());
             plan = plans.get(key);
             if (plan == null) {
-                Plan made = newPlan(method, target);
+                MethodPlan made = newPlan(method, target);
                 plan = Objects.requireNonNullElse(plans.putIfAbsent(key, made), made);
             }
             firstPlans.putIfAbsent(method, plan);
@@ -183,7 +183,7 @@ public final class AdoptingInterceptor extends CacheInterceptor {
         return plan;
     }
 
-    private Plan newPlan(Method method, Object target) {
+    private MethodPlan newPlan(Method method, Object target) {
         Collection<CacheOperation> found = Objects.requireNonNull(getCacheOperationSource())
                 .getCacheOperations(method, AopProxyUtils.ultimateTargetClass(target));
         List<CacheOperation> operations = found == null ? List.of() : List.copyOf(found);
@@ -203,7 +203,7 @@ public final class AdoptingInterceptor extends CacheInterceptor {
         CacheOperationMetadata plainRead = plain
                 ? getCacheOperationMetadata(operations.get(0), method, AopProxyUtils.ultimateTargetClass(target))
                 : null;
-        return new Plan(target.getClass(), caching, plainRead);
+        return new MethodPlan(target.getClass(), caching, plainRead);
     }
 
     /** The manager of a resolver that only asks it for the annotation's names. */

@@ -41,18 +41,18 @@ public final class Adoption {
     /** Names may be made at run time, as for each tenant. Past this many, further ones are left to Spring. */
     private static final int MOST_NAMES = 10_000;
 
+    final Transactions transactions;
+    final ContextPropagator propagator;
+    final ValueCopier copier;
+    final Executor executor;
+
     private final AdoptionSettings settings;
     private final CacheLookup stampedeCaches;
     private final BiFunction<String, Cache, @Nullable CacheKind> redisKinds;
     private final ConfigurableListableBeanFactory beans;
-    private final Transactions transactions;
-    private final ContextPropagator propagator;
-    private final ValueCopier copier;
     private final Warmer warmer;
-    private final Executor executor;
     private final PutsInProgress puts = new PutsInProgress();
     private final Map<String, Optional<AdoptedName>> names = new ConcurrentHashMap<>();
-    private final Set<Object> warned = ConcurrentHashMap.newKeySet();
     private final Supplier<Map<String, List<CacheSurvey.Use>>> uses;
 
     /**
@@ -236,31 +236,5 @@ public final class Adoption {
             log.warn("The KeyScope does not apply to the adopted caches " + annotated
                     + ". They keep tenants apart only if" + " their own CacheManager, prefix or keys do.");
         }
-    }
-
-    void warnOnce(Object subject, String message) {
-        if (warned.add(subject)) {
-            log.warn(message);
-        }
-    }
-
-    Transactions transactions() {
-        return transactions;
-    }
-
-    ContextPropagator propagator() {
-        return propagator;
-    }
-
-    ValueCopier copier() {
-        return copier;
-    }
-
-    Executor executor() {
-        return executor;
-    }
-
-    long now() {
-        return transactions.now();
     }
 }

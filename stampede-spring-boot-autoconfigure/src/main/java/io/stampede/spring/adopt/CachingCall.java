@@ -58,7 +58,7 @@ final class CachingCall {
     private boolean sync;
     private boolean refreshes;
     private long invokedAt;
-    private @Nullable Lookup miss;
+    private @Nullable AdoptedRead miss;
     private @Nullable Ticket outerTicket;
     private @Nullable AdoptedLoad load;
 
@@ -95,8 +95,8 @@ final class CachingCall {
         return replayed != null;
     }
 
-    Replay replay() {
-        return new Replay(adoption, method, Objects.requireNonNull(invocation));
+    ProxyReplay replay() {
+        return new ProxyReplay(adoption, method, Objects.requireNonNull(invocation));
     }
 
     /** Notes {@code sync = true}. */
@@ -113,20 +113,20 @@ final class CachingCall {
      * and a transaction that can write would put data that it has not committed.
      */
     boolean mayRefresh() {
-        OpenTransaction transaction = adoption.transactions().current();
+        OpenTransaction transaction = adoption.transactions.current();
         return cacheables == 1
                 && !method.puts()
                 && invocation != null
                 && (transaction == null || !transaction.writes());
     }
 
-    void read(Lookup lookup) {
+    void read(AdoptedRead lookup) {
         if (lookup.adopted.shared.warmKeys() != null && invocation != null && replayed == null && cacheables == 1) {
             replay().keepWarm(lookup);
         }
     }
 
-    void missed(Lookup lookup) {
+    void missed(AdoptedRead lookup) {
         if (miss == null && cacheables > 0 && lookup.adopted.named.policy().enabled()) {
             // This throws if the cache can make no key, and Spring's error handler then decides what becomes of the
             // call.
@@ -142,8 +142,8 @@ final class CachingCall {
     /** Stands in for Spring's call of the method. */
     @Nullable
     Object invoke(Supplier<@Nullable Object> invoker) {
-        Lookup lookup = miss;
-        invokedAt = adoption.now();
+        AdoptedRead lookup = miss;
+        invokedAt = adoption.transactions.now();
         if (replayed != null) {
             ContextLostException.unless(() -> lookup != null && lookup.isOfSameEntry(replayed.lookup), method);
             replayed.replayArrived();
@@ -162,11 +162,11 @@ final class CachingCall {
         return switch (method.style()) {
             case BLOCKING -> invokeBlocking(lookup, invoker);
             case FUTURE -> invokeForFuture(lookup, invoker);
-            case PUBLISHER -> Publishers.invoke(this, lookup, invoker);
+            case PUBLISHER -> PublisherLoads.invoke(this, lookup, invoker);
         };
     }
 
-    private @Nullable Object invokeBlocking(Lookup lookup, Supplier<@Nullable Object> invoker) {
+    private @Nullable Object invokeBlocking(AdoptedRead lookup, Supplier<@Nullable Object> invoker) {
         CompletableFuture<AdoptedLoad> begun = begin(lookup, invoker, /* blocks= */ true, null, LoadContext.current());
         Throwable failure = Futures.failureOf(begun);
         if (failure != null) {
@@ -186,7 +186,7 @@ final class CachingCall {
     private void throwUnlessServed(AdoptedLoad own) {
         RuntimeException thrown = own.thrown;
         OpenTransaction transaction =
-                thrown == null ? null : adoption.transactions().current();
+                thrown == null ? null : adoption.transactions.current();
         if (thrown != null
                 && ((transaction != null && transaction.isRollbackOnly())
                         || own.fallback(thrown).join() == null)) {
@@ -198,7 +198,7 @@ final class CachingCall {
      * Where Spring would call the method on the caller's thread, that thread does the waiting, because no other has its thread
      * locals. Under {@code sync = true} Spring runs no waiter's method, so there the caller goes on.
      */
-    private @Nullable Object invokeForFuture(Lookup lookup, Supplier<@Nullable Object> invoker) {
+    private @Nullable Object invokeForFuture(AdoptedRead lookup, Supplier<@Nullable Object> invoker) {
         boolean joins = sync
                 && lookup.adopted
                         .records
@@ -236,7 +236,7 @@ final class CachingCall {
 
     /** @param readSince when the method may have begun to read its data, if that was before now */
     CompletableFuture<AdoptedLoad> begin(
-            Lookup lookup,
+            AdoptedRead lookup,
             Supplier<@Nullable Object> invoker,
             boolean blocks,
             @Nullable Long readSince,
@@ -245,11 +245,11 @@ final class CachingCall {
             replayed.run(invoker);
             return CompletableFuture.completedFuture(replayed);
         }
-        OpenTransaction transaction = adoption.transactions().current();
+        OpenTransaction transaction = adoption.transactions.current();
         Thread thread = Thread.currentThread();
         CallerContext context = blocks
                 ? CallerContext.SAME_THREAD
-                : adoption.propagator().capture().exceptWhile(() -> Thread.currentThread() == thread);
+                : adoption.propagator.capture().exceptWhile(() -> Thread.currentThread() == thread);
         AdoptedLoad.Caller caller = new AdoptedLoad.Caller(
                 method, transaction != null, transaction != null && transaction.writes(), context, parent, readSince);
         TypedCache entries = lookup.adopted.records.entries();
@@ -262,7 +262,7 @@ final class CachingCall {
         boolean alone = method.puts() || lookup.failed || awaitsItself;
         Purpose purpose = alone ? Purpose.ALONE : refreshes ? Purpose.REFRESH : Purpose.READ;
         return new AdoptedLoad(lookup, caller, invoker, this)
-                .start(purpose, new CallerWaits(adoption.executor(), blocks));
+                .start(purpose, new CallerWaits(adoption.executor, blocks));
     }
 
     long invokedAt() {
@@ -275,7 +275,7 @@ final class CachingCall {
     }
 
     /** A second read that fails is handled as the first would have been. */
-    CompletableFuture<Optional<ValueWrapper>> readAgain(Lookup lookup) {
+    CompletableFuture<Optional<ValueWrapper>> readAgain(AdoptedRead lookup) {
         return Futures.attempt(lookup::readAgain).exceptionally(failure -> {
             if (!(Futures.unwrap(failure) instanceof RuntimeException e)) {
                 throw new IllegalStateException(failure);
@@ -305,7 +305,7 @@ final class CachingCall {
         if (!adopted.named.policy().enabled() || (!sync && adopted.writer.deferredLoad(withoutTicket))) {
             return;
         }
-        Lookup missed = miss;
+        AdoptedRead missed = miss;
         Ticket outer = outerTicket;
         Runnable put = () -> {
             boolean first =
@@ -325,7 +325,7 @@ final class CachingCall {
             write.run();
             return;
         }
-        CallerContext context = adoption.propagator().capture();
+        CallerContext context = adoption.propagator.capture();
         CompletableFuture<?> earlier = writes;
         CompletableFuture<?> own = earlier.handleAsync(
                 (done, failure) -> {
@@ -336,7 +336,7 @@ final class CachingCall {
                     }
                     return true;
                 },
-                adoption.executor());
+                adoption.executor);
         writes = CompletableFuture.allOf(earlier, own);
     }
 
@@ -359,7 +359,7 @@ final class CachingCall {
     @Nullable
     Object returning(@Nullable Object result) {
         if (method.style() == CachingMethod.Style.PUBLISHER && result != null) {
-            return shared ? Publishers.after(result, method, this::writes) : result;
+            return shared ? PublisherLoads.after(result, method, this::writes) : result;
         }
         boolean mayLoadLater = method.style() == CachingMethod.Style.FUTURE && (miss != null || shared);
         if (!mayLoadLater || !(result instanceof CompletableFuture<?> future)) {

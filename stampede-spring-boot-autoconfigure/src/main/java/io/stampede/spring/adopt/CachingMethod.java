@@ -4,7 +4,10 @@ import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.Cache.ValueWrapper;
 import org.springframework.cache.interceptor.CacheErrorHandler;
@@ -30,6 +33,8 @@ final class CachingMethod {
 
     static final CachingMethod DIRECT_FUTURE = direct(Style.FUTURE);
 
+    private static final Log log = LogFactory.getLog(CachingMethod.class);
+
     private static final boolean REACTOR =
             ClassUtils.isPresent("reactor.core.publisher.Flux", CachingMethod.class.getClassLoader());
 
@@ -41,6 +46,7 @@ final class CachingMethod {
     private final List<CacheOperation> operations;
     private final boolean puts;
     private final Supplier<CacheErrorHandler> errorHandler;
+    private final AtomicBoolean warned = new AtomicBoolean();
 
     private CachingMethod(
             @Nullable Method bridged,
@@ -96,6 +102,14 @@ final class CachingMethod {
     /** Whether the method has a {@code @CachePut}. */
     boolean puts() {
         return puts;
+    }
+
+    /** Logs why, for the method's first such call. */
+    void cannotBeKeptWarm(RuntimeException reason) {
+        if (!warned.getAndSet(true)) {
+            log.warn("A call of " + this + " cannot be kept warm, so only reads refresh its value. "
+                    + reason.getMessage());
+        }
     }
 
     CacheErrorHandler errorHandler() {

@@ -18,7 +18,7 @@ import org.springframework.util.ClassUtils;
  * For a {@code @Cacheable} it tells the call of a miss, and takes the put that follows for a load's. Any other put is the
  * application's own.
  */
-public final class CoordinatedCache implements Cache {
+final class CoordinatedCache implements Cache {
 
     private final Cache cache;
 
@@ -82,7 +82,7 @@ public final class CoordinatedCache implements Cache {
             return copy;
         }
         adopted.clearOldEntries(/* waits= */ true);
-        Lookup lookup = new Lookup(adopted, key, false);
+        AdoptedRead lookup = new AdoptedRead(adopted, key, false);
         ValueWrapper value = skipsCache(adopted) ? null : read(lookup, () -> cache.get(key));
         if (value != null && lookup.isHit(value)) {
             call.read(lookup);
@@ -105,9 +105,9 @@ public final class CoordinatedCache implements Cache {
             return CompletableFuture.completedFuture(copy);
         }
         CompletableFuture<Boolean> usable = adopted.clearOldEntries(/* waits= */ !adopted.writer.mustNotWait());
-        Lookup lookup = new Lookup(adopted, key, true);
+        AdoptedRead lookup = new AdoptedRead(adopted, key, true);
         CompletableFuture<?> found = skipsCache(adopted) ? null : read(lookup, () -> cache.retrieve(key));
-        WaitStrategy elsewhere = WaitStrategy.resumingOn(call.adoption.executor());
+        WaitStrategy elsewhere = WaitStrategy.resumingOn(call.adoption.executor);
         if (found == null) {
             call.missed(lookup);
             return null;
@@ -124,7 +124,7 @@ public final class CoordinatedCache implements Cache {
                         found.whenComplete((none, own) -> answer.completeExceptionally(own));
                         return;
                     }
-                    ValueWrapper value = Lookup.wrapped(retrieved);
+                    ValueWrapper value = AdoptedRead.wrapped(retrieved);
                     CompletableFuture<Optional<ValueWrapper>> hit =
                             Futures.attempt(() -> value != null && lookup.isHit(value)
                                     ? CompletableFuture.completedFuture(Optional.of(value))
@@ -137,7 +137,7 @@ public final class CoordinatedCache implements Cache {
         return atOnce && !answer.isCompletedExceptionally() && answer.getNow(true) == null ? null : answer;
     }
 
-    private <T> @Nullable T read(Lookup lookup, Supplier<@Nullable T> reading) {
+    private <T> @Nullable T read(AdoptedRead lookup, Supplier<@Nullable T> reading) {
         try {
             return reading.get();
         } catch (RuntimeException e) {
@@ -148,7 +148,7 @@ public final class CoordinatedCache implements Cache {
     }
 
     /** A value that is held counts as a miss if the call can refresh it, because only a miss makes Spring run the method. */
-    private CompletableFuture<Optional<ValueWrapper>> hitAfterAll(Lookup lookup, WaitStrategy waitStrategy) {
+    private CompletableFuture<Optional<ValueWrapper>> hitAfterAll(AdoptedRead lookup, WaitStrategy waitStrategy) {
         CompletableFuture<Optional<ValueWrapper>> hit = lookup.held != null && !(cacheable && call.mayRefresh())
                 ? lookup.withoutRefresh(waitStrategy)
                 : CompletableFuture.completedFuture(Optional.empty());
@@ -211,7 +211,7 @@ public final class CoordinatedCache implements Cache {
         CompletableFuture<?> found = retrieve(key);
         return found == null
                 ? load.get()
-                : found.thenApply(Lookup::wrapped)
+                : found.thenApply(AdoptedRead::wrapped)
                         .thenCompose(
                                 hit -> hit == null ? load.get() : CompletableFuture.completedFuture((T) hit.get()));
     }
@@ -230,7 +230,7 @@ public final class CoordinatedCache implements Cache {
 
     @Override
     public @Nullable ValueWrapper putIfAbsent(Object key, @Nullable Object value) {
-        return adopted == null ? cache.putIfAbsent(key, value) : writer().putIfAbsent(key, value);
+        return writer().putIfAbsent(key, value);
     }
 
     @Override
@@ -240,7 +240,7 @@ public final class CoordinatedCache implements Cache {
 
     @Override
     public boolean evictIfPresent(Object key) {
-        return adopted == null ? cache.evictIfPresent(key) : adopted.writer.evict(key, () -> cache.evictIfPresent(key));
+        return Objects.requireNonNull(adopted).writer.evict(key, () -> cache.evictIfPresent(key));
     }
 
     @Override
@@ -250,7 +250,7 @@ public final class CoordinatedCache implements Cache {
 
     @Override
     public boolean invalidate() {
-        return adopted == null ? cache.invalidate() : adopted.writer.clear(cache::invalidate);
+        return Objects.requireNonNull(adopted).writer.clear(cache::invalidate);
     }
 
     /** Only a cache that is adopted is wrapped for anything but a {@code @Cacheable}. Old entries go first, or a put would go with them. */

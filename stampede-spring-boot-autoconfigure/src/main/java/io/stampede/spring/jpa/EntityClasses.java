@@ -10,10 +10,10 @@ import org.hibernate.proxy.HibernateProxy;
 /** The classes whose changes Hibernate writes: entities, their proxies, their collections and their embedded parts. */
 final class EntityClasses {
 
-    private record Answer(boolean managed, int generation) {}
+    private record Classification(boolean managed, int generation) {}
 
     private final Sessions sessions;
-    private final Map<Class<?>, Answer> answers = new ConcurrentHashMap<>();
+    private final Map<Class<?>, Classification> answers = new ConcurrentHashMap<>();
 
     EntityClasses(Sessions sessions) {
         this.sessions = sessions;
@@ -21,9 +21,9 @@ final class EntityClasses {
 
     boolean contains(Class<?> type) {
         int generation = sessions.generation();
-        Answer answer = answers.get(type);
+        Classification answer = answers.get(type);
         if (answer == null || answer.generation != generation) {
-            answer = new Answer(isManaged(type), generation);
+            answer = new Classification(isManaged(type), generation);
             answers.put(type, answer);
         }
         return answer.managed;

@@ -52,7 +52,7 @@ public final class EntityCopyRule implements CopyRule {
 
     private @Nullable Function<@Nullable Object, Object> reference(LazyInitializer lazy) {
         String name = lazy.getEntityName();
-        Source source = sourceOf(
+        RelationSource source = sourceOf(
                 lazy.getSession(), factory -> factory.getMappingMetamodel().findEntityDescriptor(name) != null);
         return source == null ? null : new LazyReference(fetcher, source, name, lazy.getInternalIdentifier())::create;
     }
@@ -63,7 +63,7 @@ public final class EntityCopyRule implements CopyRule {
             return original::create;
         }
         String role = collection.getRole();
-        Source source = role == null
+        RelationSource source = role == null
                 ? null
                 : sourceOf(
                         collection instanceof AbstractPersistentCollection<?> own ? own.getSession() : null,
@@ -71,14 +71,14 @@ public final class EntityCopyRule implements CopyRule {
         return source == null ? null : new LazyCollection(fetcher, source, collection)::create;
     }
 
-    private @Nullable Source sourceOf(
+    private @Nullable RelationSource sourceOf(
             @Nullable SharedSessionContractImplementor session, Predicate<SessionFactoryImplementor> maps) {
         if (session != null) {
-            return new Source(session.getFactory(), /* certain= */ true);
+            return new RelationSource(session.getFactory(), /* certain= */ true);
         }
         List<SessionFactoryImplementor> candidates =
                 sessions.factories().stream().filter(maps).toList();
-        return candidates.isEmpty() ? null : new Source(candidates.get(0), /* certain= */ candidates.size() == 1);
+        return candidates.isEmpty() ? null : new RelationSource(candidates.get(0), /* certain= */ candidates.size() == 1);
     }
 
     @Override

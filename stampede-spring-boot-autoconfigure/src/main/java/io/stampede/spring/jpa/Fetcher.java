@@ -41,7 +41,7 @@ final class Fetcher implements Infrastructure {
 
     /** The session in which a relation that is handed out now will be fetched. */
     @Nullable
-    SessionImplementor session(Source source) {
+    SessionImplementor session(RelationSource source) {
         return source.certain() ? sessions.current(source.factory()) : null;
     }
 

@@ -31,9 +31,9 @@ public final class HibernateTenants implements TenantSource {
     /** A resolver must give Hibernate some tenant, so only the application can tell that a caller has none. */
     private static final String NO_TENANT = """
 
-            Write hasTenant() yourself. It must be false where the resolver would throw or fall back to a default, as in \
-            a job. Such a caller's allEntries and tags then evict for all tenants, but their eviction removes a key only \
-            from the entries that were made without a tenant.""";
+            Write hasTenant() yourself. It must be false where the resolver would throw or fall back to a \
+            default, as in a job. Such a caller's allEntries and tags then evict for all tenants, but their \
+            eviction removes a key only from the entries that were made without a tenant.""";
 
     @Override
     public @Nullable Found find(BeanIndex beans) {

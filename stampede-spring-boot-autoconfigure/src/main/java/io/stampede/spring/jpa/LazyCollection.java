@@ -42,7 +42,7 @@ import org.springframework.util.ClassUtils;
 final class LazyCollection {
 
     private final Fetcher fetcher;
-    private final Source source;
+    private final RelationSource source;
     private final CollectionPersister persister;
     private final Class<?> type;
     private final @Nullable Constructor<?> constructor;
@@ -50,7 +50,7 @@ final class LazyCollection {
     private final Supplier<Object> key;
     private final Supplier<Object> ownerId;
 
-    LazyCollection(Fetcher fetcher, Source source, PersistentCollection<?> original) {
+    LazyCollection(Fetcher fetcher, RelationSource source, PersistentCollection<?> original) {
         this.fetcher = fetcher;
         this.source = source;
         persister = source.factory().getMappingMetamodel().getCollectionDescriptor(original.getRole());

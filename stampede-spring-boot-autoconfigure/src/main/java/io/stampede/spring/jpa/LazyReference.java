@@ -18,11 +18,11 @@ import org.springframework.aop.support.AopUtils;
 final class LazyReference {
 
     private final Fetcher fetcher;
-    private final Source source;
+    private final RelationSource source;
     private final EntityPersister persister;
     private final Supplier<Object> id;
 
-    LazyReference(Fetcher fetcher, Source source, String entityName, Object id) {
+    LazyReference(Fetcher fetcher, RelationSource source, String entityName, Object id) {
         this.fetcher = fetcher;
         this.source = source;
         this.id = fetcher.copies(id);

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 interface AsyncEvictions {
 
     /** @param failure that of an expression. The caller gets it in place of the result, after the other evictions. */
-    record Due(List<CacheWrite> writes, @Nullable RuntimeException failure) {}
+    record AfterResult(List<CacheWrite> writes, @Nullable RuntimeException failure) {}
 
     /** Wraps the futures or the publishers that evicting methods return. */
     interface Wrapper {
@@ -18,7 +18,7 @@ interface AsyncEvictions {
     }
 
     /** The result of a {@code Flux} is null. */
-    Due afterResult(@Nullable Object result);
+    AfterResult afterResult(@Nullable Object result);
 
     List<CacheWrite> afterFailure();
 

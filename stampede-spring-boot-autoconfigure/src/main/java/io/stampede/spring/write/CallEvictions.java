@@ -88,11 +88,11 @@ final class CallEvictions {
         List<CacheWrite> known = note(collect(needNoResult, eviction -> eviction.writes(scope, null), early::add));
         return new AsyncEvictions() {
             @Override
-            public Due afterResult(@Nullable Object result) {
+            public AfterResult afterResult(@Nullable Object result) {
                 List<RuntimeException> failures = new ArrayList<>(early);
                 List<CacheWrite> more =
                         note(collect(needResult, eviction -> eviction.writes(scope, valueOf(result)), failures::add));
-                return new Due(knownAnd(more), failures.isEmpty() ? null : failures.get(0));
+                return new AfterResult(knownAnd(more), failures.isEmpty() ? null : failures.get(0));
             }
 
             @Override
@@ -122,7 +122,9 @@ final class CallEvictions {
     private static List<CacheWrite> collectWherePossible(
             List<Eviction.Prepared> evictions, Function<Eviction.Prepared, List<CacheWrite>> writes) {
         return collect(
-                evictions, writes, e -> log.debug("An eviction cannot be worked out before its method has returned.", e));
+                evictions,
+                writes,
+                e -> log.debug("An eviction cannot be worked out before its method has returned.", e));
     }
 
     /** Leaves out each eviction whose expression fails, and passes its failure on. */

@@ -34,8 +34,8 @@ public final class EvictionsAfterAspects implements MethodInterceptor {
         }
 
         @Override
-        public Due afterResult(@Nullable Object result) {
-            return new Due(all(), null);
+        public AfterResult afterResult(@Nullable Object result) {
+            return new AfterResult(all(), null);
         }
 
         @Override

@@ -4,7 +4,7 @@ import io.stampede.core.cache.OpenTransactions;
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.concurrent.WaitStrategy;
 import io.stampede.spring.transaction.Transactions;
-import io.stampede.spring.write.AsyncEvictions.Due;
+import io.stampede.spring.write.AsyncEvictions.AfterResult;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import org.jspecify.annotations.Nullable;
@@ -24,15 +24,16 @@ record FutureEvictions(Transactions transactions, WaitStrategy waitStrategy) imp
         Futures.forward((CompletionStage<@Nullable Object>) returned, outcome);
         CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
         Futures.forward(
-                outcome.handle((value, failure) ->
-                                failure == null ? evictions.afterResult(value) : new Due(evictions.afterFailure(), null))
+                outcome.handle((value, failure) -> failure == null
+                                ? evictions.afterResult(value)
+                                : new AfterResult(evictions.afterFailure(), null))
                         .thenCompose(due -> evict(due, open))
                         .<@Nullable Object>thenCompose(ignored -> outcome),
                 result);
         return result;
     }
 
-    private CompletableFuture<Void> evict(Due due, OpenTransactions open) {
+    private CompletableFuture<Void> evict(AfterResult due, OpenTransactions open) {
         CompletableFuture<Void> evicted =
                 waitStrategy.awaitStore(transactions.writes().evictNowAndAtCommits(due.writes(), open));
         RuntimeException failure = due.failure();

@@ -62,7 +62,7 @@ record PublisherEvictions(boolean isFlux, Transactions transactions, WaitStrateg
         });
     }
 
-    private Mono<Void> evict(AsyncEvictions.Due due, OpenTransactions open) {
+    private Mono<Void> evict(AsyncEvictions.AfterResult due, OpenTransactions open) {
         RuntimeException failure = due.failure();
         return evict(due::writes, open).then(failure == null ? Mono.empty() : Mono.error(failure));
     }

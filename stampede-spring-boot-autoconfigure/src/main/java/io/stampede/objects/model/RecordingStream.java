@@ -11,14 +11,14 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A stream that makes no bytes. It lists what the {@code writeObject} methods of one object write, as it is. */
-final class Recorder extends ObjectOutputStream {
+final class RecordingStream extends ObjectOutputStream {
 
     private final Object owner;
     private final List<@Nullable Object> items = new ArrayList<>();
     private @Nullable SerialFields current;
     private @Nullable Object[] offered = {};
 
-    Recorder(Object owner) throws IOException {
+    RecordingStream(Object owner) throws IOException {
         this.owner = owner;
     }
 

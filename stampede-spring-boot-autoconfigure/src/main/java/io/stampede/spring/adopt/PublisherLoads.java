@@ -14,9 +14,9 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** Coordinates the loads of methods that return a publisher. Each subscription is one load, and none blocks a thread. */
-final class Publishers {
+final class PublisherLoads {
 
-    private Publishers() {}
+    private PublisherLoads() {}
 
     /** A suspending function shows only by its result which kind of publisher it is. */
     private static @Nullable ReactiveAdapter adapterOf(CachingMethod method, @Nullable Object result) {
@@ -26,7 +26,7 @@ final class Publishers {
     }
 
     /** Where Spring would call the method on the caller's thread, it is called there, and only its publisher waits. */
-    static @Nullable Object invoke(CachingCall call, Lookup lookup, Supplier<@Nullable Object> invoker) {
+    static @Nullable Object invoke(CachingCall call, AdoptedRead lookup, Supplier<@Nullable Object> invoker) {
         if (!lookup.missedAtOnce) {
             // Spring reads asynchronously for a suspending function only where it then expects a Mono of it.
             ReactiveAdapter expected = Objects.requireNonNull(adapterOf(call.method, Mono.empty()));
@@ -51,7 +51,7 @@ final class Publishers {
 
     private static Object load(
             CachingCall call,
-            Lookup lookup,
+            AdoptedRead lookup,
             ReactiveAdapter adapter,
             Supplier<@Nullable Object> source,
             @Nullable Long readSince) {

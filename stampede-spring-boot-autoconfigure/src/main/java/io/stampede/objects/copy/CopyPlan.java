@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * The private masters of a value's mutable objects, and the order in which to copy them. Every decision was made when
  * the snapshot was taken, so a copy is one loop, with no lookup and no recursion. A plan never changes.
  */
-final class Plan implements Supplier<@Nullable Object> {
+final class CopyPlan implements Supplier<@Nullable Object> {
 
     enum Action {
         ALLOCATE,
@@ -44,18 +44,18 @@ final class Plan implements Supplier<@Nullable Object> {
     private final int partCount;
 
     @SuppressWarnings("EnumOrdinal") // the numbers never leave this object
-    Plan(CopyOrder order, Node root) {
-        List<Node> nodes = order.nodes();
+    CopyPlan(CopyOrder order, GraphNode root) {
+        List<GraphNode> nodes = order.nodes();
         copiers = new ClassCopier[nodes.size()];
         masters = new Object[nodes.size()];
         int parts = nodes.stream().mapToInt(node -> node.links.length).sum();
         int[] all = new int[nodes.size() + parts];
         int end = nodes.size();
-        for (Node node : nodes) {
+        for (GraphNode node : nodes) {
             @Nullable Object[] shared = node.parts.clone();
             all[node.index] = -1;
             for (int i = 0; i < shared.length; i++) {
-                Node part = node.copiedPart(i);
+                GraphNode part = node.copiedPart(i);
                 all[end + i] = part == null ? -1 : part.index;
                 if (part != null) {
                     shared[i] = null;

@@ -8,15 +8,15 @@ import java.util.Arrays;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** A stream that hands the {@code readObject} methods of one object what a {@link Recorder} listed. */
-final class Player extends ObjectInputStream {
+/** A stream that hands the {@code readObject} methods of one object what a {@link RecordingStream} listed. */
+final class PlaybackStream extends ObjectInputStream {
 
     private final Object owner;
     private final @Nullable Object[] items;
     private int position;
     private @Nullable SerialFields current;
 
-    Player(Object owner, @Nullable Object[] items) throws IOException {
+    PlaybackStream(Object owner, @Nullable Object[] items) throws IOException {
         this.owner = owner;
         this.items = items;
     }

@@ -10,7 +10,7 @@ import org.hibernate.engine.spi.SessionImplementor;
  * @param certain false if the relation's session had closed and several factories map its entity. A copy of the relation
  *     is then never fetched, because it might be fetched from the wrong database.
  */
-record Source(SessionFactoryImplementor factory, boolean certain) {
+record RelationSource(SessionFactoryImplementor factory, boolean certain) {
 
     /** Whether {@code hibernate.enable_lazy_load_no_trans} lets a relation open a session for itself. */
     boolean fetchesWithoutSession() {

@@ -28,7 +28,7 @@ import org.springframework.cache.interceptor.SimpleKeyGenerator;
  * the proxy, so that every aspect runs and Spring works out the cache and the key anew. If those have changed, the caller's
  * context was lost on the way, and nothing is loaded.
  */
-record Replay(Adoption adoption, CachingMethod method, MethodInvocation invocation) {
+record ProxyReplay(Adoption adoption, CachingMethod method, MethodInvocation invocation) {
 
     private static final ThreadLocal<@Nullable AdoptedLoad> PENDING = new ThreadLocal<>();
 
@@ -45,14 +45,14 @@ record Replay(Adoption adoption, CachingMethod method, MethodInvocation invocati
         return load;
     }
 
-    AdoptedLoad inBackground(Lookup lookup) {
+    AdoptedLoad inBackground(AdoptedRead lookup) {
         return load(
                 lookup,
                 method,
                 proxy(),
                 invocation.getMethod(),
                 invocation.getArguments().clone(),
-                adoption.propagator().captureForBackground());
+                adoption.propagator.captureForBackground());
     }
 
     private Object proxy() {
@@ -61,7 +61,7 @@ record Replay(Adoption adoption, CachingMethod method, MethodInvocation invocati
 
     /** It is static, so that a call that is kept refers to neither the invocation nor its arguments. */
     private static AdoptedLoad load(
-            Lookup lookup,
+            AdoptedRead lookup,
             CachingMethod method,
             Object proxy,
             Method called,
@@ -83,7 +83,7 @@ record Replay(Adoption adoption, CachingMethod method, MethodInvocation invocati
                 throw ContextLostException.stoppedByAspect(called, null);
             }
             if (result != null && ((CachingMethod) load.origin()).style() == CachingMethod.Style.PUBLISHER) {
-                Publishers.subscribe(result);
+                PublisherLoads.subscribe(result);
             }
             return result;
         } catch (ContextLostException e) {
@@ -99,7 +99,7 @@ record Replay(Adoption adoption, CachingMethod method, MethodInvocation invocati
     }
 
     /** Notes a read of a key that is kept warm, and keeps this call if the key needs one. */
-    void keepWarm(Lookup lookup) {
+    void keepWarm(AdoptedRead lookup) {
         WarmKeys keys = lookup.adopted.shared.warmKeys();
         Object key = lookup.recordKey();
         if (keys == null
@@ -111,16 +111,16 @@ record Replay(Adoption adoption, CachingMethod method, MethodInvocation invocati
         }
         try {
             requireKeyOfAllArguments(lookup.key);
-            if (!adoption.copier().isBean(proxy())
-                    && !adoption.copier().isBean(Objects.requireNonNull(invocation.getThis()))) {
+            if (!adoption.copier.isBean(proxy())
+                    && !adoption.copier.isBean(Objects.requireNonNull(invocation.getThis()))) {
                 throw new IllegalStateException("Its bean is not a singleton.");
             }
             KeptArguments arguments = new KeptArguments(
                     invocation.getArguments(),
-                    adoption.copier(),
-                    adoption.transactions().contexts());
-            CallerContext context = adoption.propagator().captureToKeep();
-            Lookup kept = lookup.withoutValue();
+                    adoption.copier,
+                    adoption.transactions.contexts());
+            CallerContext context = adoption.propagator.captureToKeep();
+            AdoptedRead kept = lookup.withoutValue();
             List<Address> addresses = List.of(kept.address());
             CachingMethod of = method;
             Object proxy = proxy();
@@ -136,10 +136,7 @@ record Replay(Adoption adoption, CachingMethod method, MethodInvocation invocati
                             ReadRequest.Purpose.KEEP_WARM));
         } catch (RuntimeException cannotBeKept) {
             keys.keep(List.of(key), null);
-            adoption.warnOnce(
-                    method,
-                    "A call of " + method + " cannot be kept warm, so only reads refresh its value. "
-                            + cannotBeKept.getMessage());
+            method.cannotBeKeptWarm(cannotBeKept);
         }
     }
 

@@ -13,7 +13,7 @@ import org.springframework.cache.Cache.ValueWrapper;
 import org.springframework.cache.support.SimpleValueWrapper;
 
 /** One caller's read of one key in an adopted cache. It decides whether what the cache holds is a hit. */
-final class Lookup {
+final class AdoptedRead {
 
     final AdoptedCache adopted;
     final Object key;
@@ -42,7 +42,7 @@ final class Lookup {
 
     private @Nullable Address address;
 
-    Lookup(AdoptedCache adopted, Object key, boolean retrieves) {
+    AdoptedRead(AdoptedCache adopted, Object key, boolean retrieves) {
         this.adopted = adopted;
         this.key = key;
         this.retrieves = retrieves;
@@ -53,13 +53,13 @@ final class Lookup {
     }
 
     /** A look-up of the same entry, for a load that outlives this caller. */
-    Lookup withoutValue() {
-        Lookup same = new Lookup(adopted, key, retrieves);
+    AdoptedRead withoutValue() {
+        AdoptedRead same = new AdoptedRead(adopted, key, retrieves);
         same.address = address();
         return same;
     }
 
-    boolean isOfSameEntry(Lookup other) {
+    boolean isOfSameEntry(AdoptedRead other) {
         return adopted.records == other.adopted.records && address().equals(other.address());
     }
 

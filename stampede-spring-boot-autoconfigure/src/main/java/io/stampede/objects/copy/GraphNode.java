@@ -12,9 +12,9 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** One object of a value, while a snapshot is being taken. Nodes are compared by identity. */
-final class Node {
+final class GraphNode {
 
-    private static final @Nullable Node[] NO_LINKS = {};
+    private static final @Nullable GraphNode[] NO_LINKS = {};
 
     final Object original;
 
@@ -25,14 +25,14 @@ final class Node {
     final @Nullable Function<@Nullable Object, Object> replacement;
 
     /** The nodes that have this one as a part. */
-    final List<Node> holders = new ArrayList<>(1);
+    final List<GraphNode> holders = new ArrayList<>(1);
 
     @Nullable
     Object[] parts = ClassCopier.NO_PARTS;
 
     /** The node of each part, or null where a part is plainly immutable. */
     @Nullable
-    Node[] links = NO_LINKS;
+    GraphNode[] links = NO_LINKS;
 
     /** What the master is made from: the original, or a shallow copy that was taken while its lock was held. */
     Object source;
@@ -45,7 +45,7 @@ final class Node {
     /** The object's place among those of a copy, which a {@link CopyOrder} assigns. */
     int index = -1;
 
-    Node(Object original, @Nullable ClassCopier copier, @Nullable Function<@Nullable Object, Object> replacement) {
+    GraphNode(Object original, @Nullable ClassCopier copier, @Nullable Function<@Nullable Object, Object> replacement) {
         this.original = original;
         this.source = original;
         this.copier = copier;
@@ -54,15 +54,15 @@ final class Node {
 
     /** The node of a part that is copied, or null if the part is shared. */
     @Nullable
-    Node copiedPart(int part) {
-        Node link = links[part];
+    GraphNode copiedPart(int part) {
+        GraphNode link = links[part];
         return link != null && link.copied ? link : null;
     }
 
     /** Whether making this object calls methods of a part that is copied and passes the test. */
-    boolean inspects(Predicate<Node> test) {
+    boolean inspects(Predicate<GraphNode> test) {
         for (int i = 0; copier != null && i < links.length; i++) {
-            Node part = copiedPart(i);
+            GraphNode part = copiedPart(i);
             if (part != null && copier.inspects(i) && test.test(part)) {
                 return true;
             }
@@ -71,11 +71,11 @@ final class Node {
     }
 
     /** The seeds, and every node that holds one of the result and passes the test. */
-    static Set<Node> withHolders(Collection<Node> seeds, Predicate<Node> test) {
-        Set<Node> found = new HashSet<>(seeds);
-        Deque<Node> pending = new ArrayDeque<>(seeds);
+    static Set<GraphNode> withHolders(Collection<GraphNode> seeds, Predicate<GraphNode> test) {
+        Set<GraphNode> found = new HashSet<>(seeds);
+        Deque<GraphNode> pending = new ArrayDeque<>(seeds);
         while (!pending.isEmpty()) {
-            for (Node holder : pending.remove().holders) {
+            for (GraphNode holder : pending.remove().holders) {
                 if (test.test(holder) && found.add(holder)) {
                     pending.add(holder);
                 }
