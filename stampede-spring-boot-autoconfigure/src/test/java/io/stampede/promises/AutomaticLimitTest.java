@@ -116,7 +116,6 @@ class AutomaticLimitTest extends FleetTest {
                 .start()
                 .bean(Lookups.class);
 
-        // Only an event loop can queue them all, since any other thread blocks for each permit.
         List<CompletableFuture<Long>> values = Mono.fromCallable(() ->
                         IntStream.range(0, 10_000).mapToObj(lookups::later).toList())
                 .subscribeOn(Schedulers.parallel())

@@ -1,5 +1,7 @@
 package io.stampede.promises;
 
+import io.stampede.fixture.WaitingThreads;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -107,8 +109,9 @@ class PrivateResultsTest extends FleetTest {
         Gate rest = database.holdAll();
         var leader = call(() -> read.apply(nodes.get(0), firstUser));
         first.awaitArrival();
+        int waits = WaitingThreads.waits();
         var others = callers(3, i -> read.apply(nodes.get(i / 2), () -> "user " + i));
-        others.forEach(other -> await().until(other::isWaiting));
+        await().until(() -> WaitingThreads.waits() == waits + 3);
         first.open();
         await().until(() ->
                 leader.isDone() && (database.running() == 3 || others.stream().anyMatch(Caller::isDone)));
@@ -139,6 +142,7 @@ class PrivateResultsTest extends FleetTest {
         }
         for (RuntimeException refusal : List.of(
                 new CredentialsExpiredException("expired"),
+                new SecurityException("not for ann"),
                 new HttpClientErrorException(HttpStatus.UNAUTHORIZED),
                 new ResponseStatusException(HttpStatus.BAD_GATEWAY, "", denied))) {
             assertThat(othersGetTheirOwnAfter(nodes, PROGRAMMATIC, refused(refusal))

@@ -1,6 +1,10 @@
 package io.stampede.promises;
 
+import org.springframework.http.HttpStatus;
+import org.springframework.web.server.ResponseStatusException;
+
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.stampede.Mode;
 import io.stampede.StampedeSafe;
@@ -146,6 +150,38 @@ class ReplicaLagTest extends FleetTest {
         assertThat(find(node, 1)).isEqualTo("1:v1");
         time.advance(Duration.ofMillis(20));
         assertThat(find(node, 1)).isEqualTo(later);
+    }
+
+    @Test
+    void aLoadDoesNotBuildOnAValueThatIsBeingLoadedOnceMore() {
+        Node node = alone("stampede.caches.pages.programmatic=true", "stampede.caches.pages.ttl=10m");
+        node.cache("products").evict(1L);
+        find(node, 1);
+        database.write(1L);
+        time.advance(Duration.ofSeconds(3));
+        Gate reload = database.holdNext();
+        Caller<String> chosen = call(() -> find(node, 1));
+        reload.awaitArrival();
+
+        Caller<String> outer = call(() -> node.cache("pages").get(1, () -> find(node, 1)));
+        await().until(() -> outer.isDone() || outer.isWaiting());
+        reload.open();
+
+        assertThat(List.of(chosen.get(), outer.get())).containsOnly("1:v2");
+    }
+
+    @Test
+    void aCallerWhoseCredentialsTheReloadRefusesGetsTheFreshValue() {
+        Node node = alone();
+        node.cache("products").evict(1L);
+        find(node, 1);
+        database.write(1L);
+        time.advance(Duration.ofSeconds(3));
+
+        database.failsWith(() -> new ResponseStatusException(HttpStatus.UNAUTHORIZED));
+        assertThat(find(node, 1)).isEqualTo("1:v1");
+        database.failsWith(null);
+        assertThat(find(node, 1)).isEqualTo("1:v2");
     }
 
     @Test

@@ -75,6 +75,14 @@ public final class Budget {
         return queue.askForSpare(priority, limit(), nodes.getAsInt());
     }
 
+    /**
+     * Completes when a round has considered all requests so far. That takes a round trip if the budget spans a fleet. A
+     * request that is still unanswered then has to wait for other loads.
+     */
+    public CompletableFuture<Boolean> requestsConsidered() {
+        return queue.requestsConsidered();
+    }
+
     /** With nothing declared, a permit that the automatic limit allows needs no round. */
     private Optional<Permit> takeNow(Priority priority, int allowed) {
         return switch (priority) {

@@ -64,6 +64,12 @@ public final class PermitQueue {
     private final Deque<Grant> grants = new ArrayDeque<>();
     private final Deque<Grant> reloadGrants = new ArrayDeque<>();
     private long requestIds;
+
+    // The latest round covers the requests with an id below this. Each future completes when its round has granted.
+    private long idsInRound;
+    private CompletableFuture<Boolean> latestRound = CompletableFuture.completedFuture(true);
+    private CompletableFuture<Boolean> nextRound = new CompletableFuture<>();
+
     private long grantIds;
     private int running;
     private int reloading;
@@ -167,6 +173,9 @@ public final class PermitQueue {
     /** The allowance may report the demand to others, so the queue keeps no more permits than it names as running. */
     public synchronized Demand demand(int mostArrivals) {
         kept = Math.min(kept, running);
+        idsInRound = requestIds;
+        latestRound = nextRound;
+        nextRound = new CompletableFuture<>();
         return new Demand(
                 running,
                 waiters.stream().limit(mostArrivals).map(Request::arrival).toList(),
@@ -181,7 +190,9 @@ public final class PermitQueue {
         List<Request> served = new ArrayList<>();
         List<Request> refused = new ArrayList<>();
         long now = time.now();
+        CompletableFuture<Boolean> round;
         synchronized (this) {
+            round = latestRound;
             while (served.size() < permits && !waiters.isEmpty()) {
                 served.add(waiters.pollFirst());
             }
@@ -206,6 +217,11 @@ public final class PermitQueue {
         }
         refused.forEach(request -> request.future.complete(Optional.empty()));
         served.forEach(request -> serve(request, now));
+        round.complete(true);
+    }
+
+    synchronized CompletableFuture<Boolean> requestsConsidered() {
+        return (requestIds > idsInRound ? nextRound : latestRound).copy();
     }
 
     private void serve(Request request, long now) {

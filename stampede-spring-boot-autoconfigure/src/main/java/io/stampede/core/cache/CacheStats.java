@@ -1,5 +1,8 @@
 package io.stampede.core.cache;
 
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
 import io.stampede.core.store.Count;
 import io.stampede.core.store.Counts;
 import java.time.Duration;
@@ -30,6 +33,7 @@ public final class CacheStats {
     private final AtomicReference<@Nullable Incident> lastUnstorable = new AtomicReference<>();
     private final AtomicReference<@Nullable Incident> lastKeptInProcess = new AtomicReference<>();
     private final AtomicReference<@Nullable Incident> lastUnusableKey = new AtomicReference<>();
+    private final Set<String> warnings = ConcurrentHashMap.newKeySet(1);
     private volatile @Nullable Incident lastFailure;
     private volatile Instant nextWarning = Instant.MIN;
     private volatile double meanLoadTime;
@@ -103,6 +107,13 @@ public final class CacheStats {
 
     public void recordSelfInvocation(String description) {
         selfInvocations.addIfAbsent(description);
+    }
+
+    /** Logs a warning the first time that this cache meets it. The text continues "Cache 'name' ...". */
+    public void warnOnce(String warning) {
+        if (warnings.add(warning)) {
+            log.warn("Cache '" + cache + "' " + warning);
+        }
     }
 
     void stopWarning() {

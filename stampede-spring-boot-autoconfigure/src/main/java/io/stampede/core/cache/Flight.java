@@ -64,9 +64,6 @@ public final class Flight {
     /** Whether the result is for the leader only. Such a flight is in no table, gets no ticket and stores nothing. */
     public final boolean unshared;
 
-    /** See {@link PendingKey#lacksThreadState}. Only callers who lack theirs too may join such a flight. */
-    public final boolean lacksThreadState;
-
     /** See {@link PendingKey#innerLayer}. */
     public final boolean innerLayer;
 
@@ -77,6 +74,7 @@ public final class Flight {
     public volatile @Nullable Lifetime written;
 
     private final Flights table;
+    private final boolean startedWithoutThreadState;
     private final AtomicReference<State> state = new AtomicReference<>(State.ADMITTING);
     private final CompletableFuture<Outcome> leaderResult = new CompletableFuture<>();
     private final CompletableFuture<Outcome> joinerResult = new CompletableFuture<>();
@@ -98,7 +96,7 @@ public final class Flight {
         keyState = pending.keyState;
         seen = pending.found;
         unshared = pending.unshared;
-        lacksThreadState = pending.lacksThreadState;
+        startedWithoutThreadState = pending.lacksThreadState;
         innerLayer = pending.innerLayer;
     }
 
@@ -208,6 +206,12 @@ public final class Flight {
     /** The value that has waited, or still waits, for the leader's commit. It is null for any other flight. */
     public @Nullable Loaded uncommitted() {
         return uncommitted;
+    }
+
+    /** See {@link LoadContext#lacksThreadState}. Only callers who lack theirs too get the result of such a flight. */
+    public boolean lacksThreadState() {
+        LoadContext started = load;
+        return started == null ? startedWithoutThreadState : started.lacksThreadState();
     }
 
     /** Null until the method has been called. */

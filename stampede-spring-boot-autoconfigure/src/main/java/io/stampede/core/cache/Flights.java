@@ -91,7 +91,7 @@ public final class Flights {
         for (int i = flights.size() - 1; i >= 0; i--) {
             Flight flight = flights.get(i);
             if (overtakes.test(flight)) {
-                boolean passesOtherNode = flight.state() == Flight.State.FOLLOWING && !flight.lacksThreadState;
+                boolean passesOtherNode = flight.state() == Flight.State.FOLLOWING && !flight.lacksThreadState();
                 long lease = passesOtherNode ? Claim.ANY_LEASE : flight.ticket.id();
                 replaces = replaces == 0 ? lease : replaces;
             } else if (flight.takesJoiners() && mayJoin.test(flight)) {

@@ -36,6 +36,7 @@ public final class LoadContext {
 
     private volatile boolean ended;
     private volatile boolean keepingWarm;
+    private volatile boolean lacksThreadState;
 
     public LoadContext(
             TypedCache typedCache,
@@ -84,6 +85,22 @@ public final class LoadContext {
     /** Whether this load, or one around it, runs only to keep a key warm. */
     public boolean isKeepingWarm() {
         return keepingWarm || (parent != null && parent.isKeepingWarm());
+    }
+
+    /**
+     * Notes that the method runs without its caller's thread locals, or has been given the result of one that did. The
+     * loads around this one build on its result, so they are marked too.
+     */
+    public void markLacksThreadState() {
+        lacksThreadState = true;
+        if (parent != null) {
+            parent.markLacksThreadState();
+        }
+    }
+
+    /** Whether the result could be wrong for want of thread locals. It is not stored then, nor are nested loads. */
+    public boolean lacksThreadState() {
+        return lacksThreadState;
     }
 
     public long began() {

@@ -78,14 +78,30 @@ public final class TypedCache {
         if (entry == null) {
             return null;
         }
-        long age = entry.age(now);
-        if ((!timing.isTooYoungToRefresh(age, entry.life(), entry.delta()) || store.isOverdue(entry, now))
-                && (age >= entry.life() || claimsRefresh(key, keyState, entry, now, random))) {
+        if (needsLoad(key, keyState, entry, now, random)) {
             return null;
         }
         keyState.countHit(now);
         hits.increment();
         return entry;
+    }
+
+    /** Whether {@link #hit} would find an entry now. It counts as no request. */
+    public boolean wouldHit(Object key) {
+        KeyState keyState = store.peek(key);
+        long now = time.now();
+        Entry entry = keyState == null ? null : keyState.current(now);
+        return keyState != null && entry != null && !needsLoad(key, keyState, entry, now, NO_RANDOM_YET);
+    }
+
+    private boolean needsLoad(Object key, KeyState keyState, Entry entry, long now, double random) {
+        long age = entry.age(now);
+        if (timing.isTooYoungToRefresh(age, entry.life(), entry.delta()) && !store.isOverdue(entry, now)) {
+            return false;
+        }
+        return age >= entry.life()
+                || (entry.isPastReplicaLag(now) && LoadContext.current() != null)
+                || claimsRefresh(key, keyState, entry, now, random);
     }
 
     /** Like {@link #hit(Object, double)}, but null if the caller's transaction may be unable to use the entry. */

@@ -45,9 +45,9 @@ public interface WaitStrategy {
         return awaitOthers(load);
     }
 
-    /** How the caller waits for a permit, after which they are sure to load. */
-    default WaitStrategy forPermit() {
-        return this;
+    /** Whether a load that began now could miss thread locals of the caller, so that its result must not be stored. */
+    default boolean lacksThreadState() {
+        return false;
     }
 
     /** Never blocks, and goes on in the executor after any wait. */

@@ -136,6 +136,15 @@ final class FlightWaiter {
             cache.context().blockedLoads().endWaitIfBlocked(flight, wait);
         }
         return cache.awaitOthers(request.waitStrategy(), wait).thenAccept(shared -> {
+            if (flight.lacksThreadState() && !(shared instanceof Signal)) {
+                if (!request.lacksThreadState()) {
+                    settle(pending, Signal.RETRY, Count.COALESCED);
+                    return;
+                }
+                if (parent != null) {
+                    parent.markLacksThreadState();
+                }
+            }
             if (loadsAloneAfter(pending, shared)) {
                 pending.unshared = true;
                 pending.keepsFallback = shared instanceof Outcome.Private;

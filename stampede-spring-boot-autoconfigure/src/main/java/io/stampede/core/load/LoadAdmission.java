@@ -258,9 +258,10 @@ final class LoadAdmission {
             cache.context().blockedLoads().offerLoanTo(upstream, asked);
         }
 
-        long timeLeft = timeLeft(hasTickets);
         CompletableFuture<Optional<Permit>> answer = queues
-                ? cache.awaitOthers(request.waitStrategy().forPermit(), time.within(timeLeft, asked, Optional.empty()))
+                ? awaitFirstRound(budget, asked, hasTickets)
+                        .thenCompose(ignored -> cache.awaitOthers(
+                                request.waitStrategy(), time.within(timeLeft(hasTickets), asked, Optional.empty())))
                 : request.waitStrategy().awaitStore(asked);
         return answer.thenAccept(ignored -> {
             // Cancelling fails if the permit came just as the wait ended, and the load then goes ahead after all.
@@ -280,6 +281,18 @@ final class LoadAdmission {
                 skipRefresh();
             }
         });
+    }
+
+    /**
+     * Even a free permit takes a round trip if the budget spans a fleet. An asynchronous caller waits for that as for any
+     * answer of the store, so that they give up their thread only if they really have to queue.
+     */
+    private CompletableFuture<?> awaitFirstRound(Budget budget, CompletableFuture<?> asked, boolean hasTickets) {
+        if (!request.loader().isAsynchronous()) {
+            return Futures.DONE;
+        }
+        CompletableFuture<Object> answered = CompletableFuture.anyOf(asked, budget.requestsConsidered());
+        return request.waitStrategy().awaitStore(time.within(timeLeft(hasTickets), answered, false));
     }
 
     private Priority priority(boolean queues) {

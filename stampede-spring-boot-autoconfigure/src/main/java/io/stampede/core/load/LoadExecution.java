@@ -1,5 +1,7 @@
 package io.stampede.core.load;
 
+import io.stampede.core.policy.Setting;
+
 import io.stampede.core.budget.Budget.Ending;
 import io.stampede.core.budget.Budget.Permit;
 import io.stampede.core.cache.Answers.Refusal;
@@ -50,6 +52,7 @@ final class LoadExecution {
     private final List<Flight> flights;
     private final Time time;
     private final WaitStrategy waitStrategy;
+    private final boolean lacksThreadState;
 
     /** All keys get the same place in the jitter window, so that a batch is refreshed as a batch. */
     private final double random;
@@ -63,6 +66,7 @@ final class LoadExecution {
         this.flights = flights;
         loader = request.loader();
         purpose = request.purpose();
+        lacksThreadState = request.lacksThreadState();
         // A future may complete on any thread, such as an event loop, and that thread must not wait for the store.
         waitStrategy = loader.isAsynchronous() ? WaitStrategy.resumingOn(Runnable::run) : request.waitStrategy();
         random = typedCache.random();
@@ -81,6 +85,9 @@ final class LoadExecution {
                 time.now());
         if (purpose == ReadRequest.Purpose.KEEP_WARM) {
             load.keepsWarm();
+        }
+        if (lacksThreadState) {
+            load.markLacksThreadState();
         }
         // From here on nested loads may borrow the permit, and it is released once they have ended too.
         group.holdPermit(load::end);
@@ -200,7 +207,10 @@ final class LoadExecution {
         if (!wanted && loader.isPrivateUnlessKept(value)) {
             return new LoadResult(flight, value, new Outcome.Private(), null);
         }
-        boolean stores = wanted && lifetime.life() > 0 && !flight.lacksThreadState;
+        if (wanted && flight.lacksThreadState()) {
+            warnOfLackingThreadState();
+        }
+        boolean stores = wanted && lifetime.life() > 0 && !flight.lacksThreadState();
         PreparedValue prepared =
                 stores ? typedCache.prepareToStore(value) : typedCache.store().prepare(value);
         return new LoadResult(
@@ -208,6 +218,14 @@ final class LoadExecution {
                 value,
                 prepared.isShareable() ? new Loaded(prepared.content()) : new Outcome.SingleUse(),
                 stores && prepared.isShareable() ? new Write(flight.ticket, prepared, lifetime) : null);
+    }
+
+    private void warnOfLackingThreadState() {
+        cache.stats()
+                .warnOnce("did not store a result, because an asynchronous method ran away from its caller's thread and"
+                        + " could have missed thread locals. If that method reads none, or a TaskDecorator carries them"
+                        + " all, set refresh=BACKGROUND on its cache. For this cache that is "
+                        + Setting.REFRESH.of(cache.name()) + "=BACKGROUND.");
     }
 
     /** If the loader would not even share null, the cause lies with the leader's call and not with the value. */
@@ -258,8 +276,19 @@ final class LoadExecution {
                 .awaitStore(CompletableFuture.allOf(evicted, abandoned))
                 .thenRun(() -> {
                     flights.forEach(flight -> flight.finish(forJoiners));
-                    flights.forEach(flight -> flight.answerLeader(forLeader));
+                    flights.forEach(flight ->
+                            flight.answerLeader(servesFreshValue(flight, refusal) ? Signal.STALLED : forLeader));
                 });
+    }
+
+    /** Any other read would have been a hit, so a caller who was chosen to refresh does not fail for their credentials. */
+    private boolean servesFreshValue(Flight flight, Refusal refusal) {
+        return refusal == Refusal.OF_CREDENTIALS
+                && purpose == ReadRequest.Purpose.READ
+                && !leftRollbackOnly
+                && flight.need == Need.REFRESH
+                && flight.seen != null
+                && flight.seen.isWithin(0, time.now());
     }
 
     /** A batch's exception does not say which id it is about, so the old values of all the loaded ids go. */

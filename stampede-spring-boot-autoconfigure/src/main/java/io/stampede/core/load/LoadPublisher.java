@@ -200,7 +200,7 @@ final class LoadPublisher {
     /** The evictions of the values that these flights were to replace, and that could still be served. */
     static List<Change> evictionsOfOldValues(TypedCache typedCache, List<Flight> flights) {
         return flights.stream()
-                .filter(flight -> !flight.unshared && !flight.lacksThreadState)
+                .filter(flight -> !flight.unshared && !flight.lacksThreadState())
                 .filter(flight -> typedCache.isUsableAsFallback(flight.seen))
                 .<Change>map(flight -> new Change.Evict(typedCache.cache().name(), flight.key()))
                 .toList();

@@ -84,10 +84,6 @@ public interface Loader {
         return false;
     }
 
-    /** Whether the call has left its caller's thread, and nothing carries that thread's state to a load. */
-    default boolean lacksThreadState() {
-        return false;
-    }
 
     /** Whether advice outside the cache limits how many calls of the method run at once. */
     default boolean hasLimits() {

@@ -41,4 +41,9 @@ public record ReadRequest(
             @Nullable LoadContext parent) {
         this(addresses, loader, waitStrategy, transaction, parent, Purpose.READ);
     }
+
+    /** Whether a load that began now could miss thread locals of this caller, or of the caller of the load around it. */
+    boolean lacksThreadState() {
+        return waitStrategy.lacksThreadState() || (parent != null && parent.lacksThreadState());
+    }
 }

@@ -85,7 +85,7 @@ final class ReadRound {
             for (int i = 0; i < shared.size(); i++) {
                 PendingKey pending = shared.get(i);
                 pending.found = lookups.get(i).entry();
-                pending.lacksThreadState = request.loader().lacksThreadState();
+                pending.lacksThreadState = request.lacksThreadState();
                 items.add(new Item(pending, lookups.get(i), classify(pending)));
             }
             return act(items);
@@ -102,9 +102,14 @@ final class ReadRound {
         if (loadsAnew() || (entry != null && !request.loader().accepts(entry, now))) {
             return Found.REFUSED;
         }
+        if (entry != null && request.parent() != null && entry.isPastReplicaLag(now)) {
+            // The value may have come from a replica that lagged, and the outer load would keep it for a whole ttl.
+            return Found.REFUSED;
+        }
         if (entry != null && typedCache.isServable(entry)) {
             // A caller who has already waited for somebody's load is not made to wait for a refresh as well.
             if (pending.hasWaited
+                    || pending.lacksThreadState
                     || !request.loader().mayRefresh(entry)
                     || !typedCache.claimsRefresh(pending.key(), pending.keyState, entry, now, random)) {
                 return Found.SERVABLE;
@@ -239,7 +244,7 @@ final class ReadRound {
                         pending.key(),
                         flight -> flight.isTicketedAfter(ticketsBeforeLookup) || hadValidTicket(flight, item.lookup),
                         flight -> transaction.overtakes(flight, now, blocked, pending.hasWaited)
-                                || (flight.lacksThreadState && !pending.lacksThreadState)
+                                || (flight.lacksThreadState() && !pending.lacksThreadState)
                                 || (flight.group.queuesAtLimit && group == onThisThread)
                                 || (waiter.waitsOnlyBrieflyFor(flight)
                                         && flight.hasRunFor(TransactionRules.LONGEST_WAIT, now)),

@@ -32,6 +32,7 @@ public final class AnswerExceptions implements Answers {
             "feign.FeignException$Unauthorized", Refusal.OF_CREDENTIALS,
             "jakarta.ws.rs.ForbiddenException", Refusal.OF_RIGHTS,
             "jakarta.ws.rs.NotAuthorizedException", Refusal.OF_CREDENTIALS,
+            "java.lang.SecurityException", Refusal.OF_RIGHTS,
             "org.springframework.security.access.AccessDeniedException", Refusal.OF_RIGHTS,
             "org.springframework.security.authentication.AccountStatusException", Refusal.OF_RIGHTS,
             "org.springframework.security.authentication.AuthenticationServiceException", Refusal.NONE,

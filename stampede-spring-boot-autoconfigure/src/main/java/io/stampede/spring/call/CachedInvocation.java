@@ -83,7 +83,9 @@ final class CachedInvocation implements Loader {
             keeper.noteRead(call, runner, context, parent);
         }
         for (Item item : call.items()) {
-            boolean skipsHit = method.triesHitFirst() || (parent != null && parent.isLoading(typedCache, item.key()));
+            // A hit knows only of this thread's load, and a publisher's parent comes from the Reactor context.
+            boolean skipsHit = method.triesHitFirst()
+                    || (parent != null && (parent != LoadContext.current() || parent.isLoading(typedCache, item.key())));
             Entry entry = skipsHit || refreshes ? null : typedCache.hit(item.key(), random, transaction);
             Object value = entry == null ? null : entry.value();
             if (entry == null || !method.couldReturn(value)) {
@@ -95,7 +97,8 @@ final class CachedInvocation implements Loader {
         }
         CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
         Purpose purpose = refreshes ? Purpose.REFRESH : Purpose.READ;
-        CacheRead.start(typedCache, new ReadRequest(addresses, this, waitStrategy, transaction, parent, purpose))
+        ReadRequest request = new ReadRequest(addresses, this, waitStrategy, transaction, parent, purpose);
+        UnfinishedCalls.track(CacheRead.start(typedCache, request))
                 .whenComplete((found, failure) -> {
                     if (failure != null) {
                         result.completeExceptionally(failure);
@@ -115,7 +118,7 @@ final class CachedInvocation implements Loader {
     @Override
     public CompletableFuture<List<@Nullable Object>> load(List<Integer> positions, LoadContext load) throws Throwable {
         List<Item> wanted = positions.stream().map(missing::get).toList();
-        if (runner.wasCalledByCaller()) {
+        if (runner.bodyBegan() != null) {
             return callMethod(wanted, load, () -> {});
         }
         BooleanSupplier hasSameKeys = () -> call.hasSameScopeAndKeys(wanted);
@@ -137,7 +140,7 @@ final class CachedInvocation implements Loader {
     private CompletableFuture<List<@Nullable Object>> callMethod(
             List<Item> wanted, LoadContext load, Runnable requireSameKeys) throws Throwable {
         requireSameKeys.run();
-        CompletableFuture<@Nullable Object> result = runner.run(call, wanted, load);
+        CompletableFuture<@Nullable Object> result = UnfinishedCalls.track(runner.run(call, wanted, load));
         if (isAsynchronous()) {
             // The result may arrive on another thread, which cannot look at this thread's persistence contexts.
             boolean unsaved = seesUnsavedChanges();
@@ -175,7 +178,9 @@ final class CachedInvocation implements Loader {
 
     @Override
     public @Nullable Long firstRead() {
-        return method.persistenceContexts().firstRead();
+        Long firstRead = method.persistenceContexts().firstRead();
+        Long bodyBegan = runner.bodyBegan();
+        return firstRead == null || (bodyBegan != null && bodyBegan < firstRead) ? bodyBegan : firstRead;
     }
 
     @Override
@@ -199,10 +204,6 @@ final class CachedInvocation implements Loader {
         return !ObjectUtils.isEmpty(value);
     }
 
-    @Override
-    public boolean lacksThreadState() {
-        return context.isIncompleteHere() && !runner.wasCalledByCaller();
-    }
 
     @Override
     public boolean hasLimits() {

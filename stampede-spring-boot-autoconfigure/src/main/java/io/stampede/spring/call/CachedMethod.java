@@ -205,13 +205,11 @@ final class CachedMethod implements MethodInterceptor {
 
     /**
      * Whether an asynchronous load may start away from its caller's thread. The application allows that by asking for
-     * background loads or by declaring a {@code TaskDecorator}. A suspending function runs in its caller's coroutine
-     * context, whichever thread starts it.
+     * background loads. A {@code TaskDecorator} does not, because it may carry only some of the thread locals. A suspending
+     * function runs in its caller's coroutine context, whichever thread starts it.
      */
     boolean mayStartOnAnyThread() {
-        return cache.refreshesInBackground()
-                || propagator.hasApplicationDecorator()
-                || KotlinDetector.isSuspendingFunction(operation.method());
+        return cache.refreshesInBackground() || KotlinDetector.isSuspendingFunction(operation.method());
     }
 
     PersistenceContexts persistenceContexts() {

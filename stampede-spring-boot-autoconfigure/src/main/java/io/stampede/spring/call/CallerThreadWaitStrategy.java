@@ -10,57 +10,56 @@ import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How an asynchronous call waits. Its method should start on the caller's thread, where the caller's thread locals are,
- * so that thread blocks for the waits that {@link Blocks} names. After any other wait the call goes on in an executor.
- * The thread of an event loop never blocks.
+ * How an asynchronous call waits. Its method should start on the caller's thread, where the caller's thread locals are, so
+ * that thread blocks where it safely can. After any other wait the call goes on in an executor. If it waited for a permit or
+ * for somebody else's load, it then {@linkplain #lacksThreadState lacks the thread's state}. A round trip to Redis does not
+ * count, because Spring's own cache leaves the thread for that too.
  */
 final class CallerThreadWaitStrategy implements WaitStrategy {
 
-    /** The waits for which the caller's thread blocks. Each includes those before it. */
-    enum Blocks {
-        NEVER,
-        /** For Redis's answers, which have a short deadline. */
-        ON_STORE,
-        /** For a permit, so that the first load that the caller leads always starts on their thread. */
-        ON_PERMIT,
-        /** For others' loads, because no other thread could load for this caller. */
-        ON_OTHERS
+    /** Who waits, and whether the method's body has the thread locals of its caller. */
+    enum Waiter {
+        /** The caller of a method that returns a future. */
+        CALLER,
+        /** A subscriber on the caller's own thread. The body has not run yet. */
+        SUBSCRIBER,
+        /** A subscriber whose publisher the body has already built on the caller's thread. */
+        SUBSCRIBER_AFTER_BODY,
+        /** A subscriber who may not have the caller's thread locals. The body has not run yet. */
+        DETACHED_SUBSCRIBER
     }
 
     private final Thread callerThread = Thread.currentThread();
     private final WaitStrategy elsewhere;
-    private final Blocks blocks;
+    private final boolean blocksForStore;
+    private final boolean blocksForOthers;
 
-    /** Whether the caller's thread may hold state that nothing would carry to another thread. */
-    private final boolean hasOwnState;
+    /** Whether the method could still read state that only the caller's thread has. */
+    private final boolean needsThreadState;
 
     private volatile boolean inCall = true;
+    private volatile boolean detached;
 
-    /** @param atLeast what to block for even if the method could start on any thread */
-    CallerThreadWaitStrategy(Executor executor, KeyedCall call, @Nullable Transaction transaction, Blocks atLeast) {
+    CallerThreadWaitStrategy(Executor executor, KeyedCall call, @Nullable Transaction transaction, Waiter waiter) {
         CachedMethod method = call.method();
-        boolean eventLoop = EventLoops.isCurrentThread();
         elsewhere = WaitStrategy.resumingOn(executor);
-        // A thread that serves many callers in turn holds no state of one of them.
-        hasOwnState = !eventLoop
-                && !ElasticPool.isCurrentThread()
-                && (!method.mayStartOnAnyThread()
-                        || !method.persistenceContexts().ownFilters().isEmpty());
-        if (eventLoop) {
-            blocks = Blocks.NEVER;
-        } else if (method.isBoundToThread()
+        boolean filtered = !method.persistenceContexts().ownFilters().isEmpty();
+        needsThreadState = waiter != Waiter.SUBSCRIBER_AFTER_BODY && (filtered || !method.mayStartOnAnyThread());
+        // Elsewhere the load would lack the caller's keys or filters, give them detached entities, or refresh nothing.
+        boolean failsElsewhere = method.isBoundToThread()
+                || filtered
                 || (transaction != null && !transaction.acceptsEveryCopy())
-                || (hasOwnState && call.isInRefreshBlock())) {
-            // Elsewhere the load would lack the caller's keys, give them detached entities, or refresh nothing.
-            blocks = Blocks.ON_OTHERS;
-        } else {
-            blocks = hasOwnState ? Blocks.ON_PERMIT : atLeast;
-        }
+                || (needsThreadState && call.isInRefreshBlock());
+        blocksForStore = !EventLoops.isCurrentThread() && (failsElsewhere || waiter == Waiter.CALLER);
+        blocksForOthers = blocksForStore
+                && (failsElsewhere
+                        || (needsThreadState && !ElasticPool.isCurrentThread() && !UnfinishedCalls.existOnThisThread()));
+        detached = waiter == Waiter.DETACHED_SUBSCRIBER;
     }
 
     /** The context for this call's loads, given what was captured on the caller's thread. */
     CallerContext contextFrom(CallerContext captured) {
-        return (hasOwnState ? captured.incomplete() : captured).exceptWhile(this::isInCall);
+        return captured.exceptWhile(this::isInCall);
     }
 
     /** Notes that the cached method has returned its future or publisher, so the caller's thread must block no more. */
@@ -77,22 +76,24 @@ final class CallerThreadWaitStrategy implements WaitStrategy {
     }
 
     @Override
+    public boolean lacksThreadState() {
+        return needsThreadState && (detached || (blocksForStore && !isInCall()));
+    }
+
+    @Override
     public <T> CompletableFuture<T> awaitStore(CompletableFuture<T> roundTrip) {
-        return strategyFor(Blocks.ON_STORE).awaitStore(roundTrip);
+        return (blocksForStore && isInCall() ? BLOCKING : elsewhere).awaitStore(roundTrip);
     }
 
     @Override
     public <T> CompletableFuture<T> awaitOthers(CompletableFuture<T> wait) {
-        return strategyFor(Blocks.ON_OTHERS).awaitOthers(wait);
-    }
-
-    @Override
-    public WaitStrategy forPermit() {
-        return strategyFor(Blocks.ON_PERMIT);
-    }
-
-    private WaitStrategy strategyFor(Blocks wait) {
-        return blocks.compareTo(wait) >= 0 && isInCall() ? BLOCKING : elsewhere;
+        if (blocksForOthers && isInCall()) {
+            return BLOCKING.awaitOthers(wait);
+        }
+        if (!wait.isDone()) {
+            detached = true;
+        }
+        return elsewhere.awaitOthers(wait);
     }
 
     @Override

@@ -3,7 +3,7 @@ package io.stampede.spring.call;
 import io.stampede.core.cache.LoadContext;
 import io.stampede.core.concurrent.Futures;
 import io.stampede.spring.aop.AdviceChain;
-import io.stampede.spring.call.CallerThreadWaitStrategy.Blocks;
+import io.stampede.spring.call.CallerThreadWaitStrategy.Waiter;
 import io.stampede.spring.context.CallerContext;
 import io.stampede.spring.context.ContextPropagator;
 import io.stampede.spring.transaction.Transactions;
@@ -32,7 +32,7 @@ record FutureReturnTypeHandler(Transactions transactions, ContextPropagator prop
     @Override
     public Object read(KeyedCall call) {
         CallerThreadWaitStrategy waitStrategy =
-                new CallerThreadWaitStrategy(continuations, call, transactions.current(), Blocks.ON_STORE);
+                new CallerThreadWaitStrategy(continuations, call, transactions.current(), Waiter.CALLER);
         try {
             CallerContext context = waitStrategy.contextFrom(propagator.capture());
             return new CachedInvocation(call, this, context, transactions)

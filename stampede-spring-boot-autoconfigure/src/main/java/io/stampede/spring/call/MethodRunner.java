@@ -24,9 +24,12 @@ interface MethodRunner extends Returning {
         return this;
     }
 
-    /** Whether the caller's own thread has called the method already, so that no other thread's keys matter. */
-    default boolean wasCalledByCaller() {
-        return false;
+    /**
+     * When the caller's own thread called the method, or null if it has not. No other thread's keys matter then, and the
+     * method may have read its data that early.
+     */
+    default @Nullable Long bodyBegan() {
+        return null;
     }
 
     /** Whether a load starts only after the call has returned through the proxy, even on the caller's own thread. */

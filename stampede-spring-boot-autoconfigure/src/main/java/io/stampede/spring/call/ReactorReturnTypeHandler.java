@@ -1,11 +1,16 @@
 package io.stampede.spring.call;
 
+import io.stampede.core.cache.TypedCache;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import reactor.core.Fuseable;
+
 import io.stampede.core.cache.LoadContext;
 import io.stampede.core.cache.Transaction;
 import io.stampede.core.concurrent.WaitStrategy;
 import io.stampede.objects.model.Sharing;
 import io.stampede.spring.aop.AdviceChain;
-import io.stampede.spring.call.CallerThreadWaitStrategy.Blocks;
+import io.stampede.spring.call.CallerThreadWaitStrategy.Waiter;
 import io.stampede.spring.call.KeyedCall.Item;
 import io.stampede.spring.context.CallerContext;
 import io.stampede.spring.context.ContextPropagator;
@@ -96,44 +101,107 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
         return toReturnType(Mono.justOrEmpty(value));
     }
 
-    /** The keys are worked out on subscription, unless they need thread locals that the caller or an aspect has set. */
+    /** If a load may start on any thread, all is left until subscription, unless the keys need this thread. */
     @Override
-    public Object resolveKeysAndRead(CachedMethod method, MethodInvocation invocation) throws Throwable {
+    public Object resolveKeysAndRead(CachedMethod method, MethodInvocation invocation) {
         if (method.scope() != null
                 || RefreshBlock.current() != null
                 || method.isBoundToThread()
                 || (method.keyDependsOnThread() && AdviceChain.repeatable(invocation) != null)) {
             return read(method.resolveKeys(invocation));
         }
-        return toReturnType(Mono.deferContextual(subscriber ->
-                new Subscription(subscriber, null).readAsCaller(method.resolveKeys(invocation), propagator.capture())));
+        Mono<Object> callOfSubscriber = Mono.deferContextual(subscriber -> new Subscription(subscriber, null)
+                .readHere(method.resolveKeys(invocation), propagator.capture(), Waiter.SUBSCRIBER));
+        return toReturnType(
+                method.mayStartOnAnyThread()
+                        ? callOfSubscriber
+                        : untilAnswered(callNow(method.resolveKeys(invocation), propagator.capture()), callOfSubscriber));
+    }
+
+    @Override
+    public Object read(KeyedCall call) {
+        CallerContext context = propagator.capture();
+        Mono<Object> first = callNow(call, context);
+        return toReturnType(
+                call.method().isBoundToThread()
+                        ? first
+                        : untilAnswered(first, subscriptions(call, context, null, parent -> Waiter.SUBSCRIBER)));
+    }
+
+    /** A retry belongs to the original call. A subscription after a success is a new call, made by the subscriber. */
+    private static Mono<Object> untilAnswered(Mono<Object> first, Mono<Object> later) {
+        AtomicBoolean answered = new AtomicBoolean();
+        return Mono.defer(() -> answered.get() ? later : first.doOnSuccess(value -> answered.set(true)));
     }
 
     /**
-     * Reads for a caller whose scope or key comes from a thread local. If nothing would carry that to the subscriber's
-     * thread and a load is likely, the method is called now, as it would be without a cache. That only assembles a
-     * publisher: no work is done unless a load subscribes to it.
+     * Runs the method's body now, as it would run without a cache, if it needs this thread and a load is likely. That
+     * normally only builds a publisher, which does no work unless a load subscribes to it. A batch cannot be called yet,
+     * because it is not known which ids it is to load.
      */
-    @Override
-    public Object read(KeyedCall call) throws Throwable {
+    private Mono<Object> callNow(KeyedCall call, CallerContext context) {
         CachedMethod method = call.method();
-        boolean callsNow = method.isBoundToThread()
-                && !method.isBatch()
-                && (method.typedCache().cache().backgroundDisabledReason() != null
-                        || !method.typedCache().holdsFresh(call.items().get(0).key()));
-        Object assembled = callsNow ? call.proceed(call.items()) : null;
-        CallerContext context = propagator.capture();
-        return toReturnType(Mono.deferContextual(subscriber -> {
-            Subscription subscription = new Subscription(subscriber, assembled);
-            return hasCallersKeys(call)
-                    ? subscription.readAsCaller(call, context)
-                    : subscription.readElsewhere(call, context);
-        }));
+        TypedCache typedCache = method.typedCache();
+        boolean bound = method.isBoundToThread();
+        if (method.isBatch()
+                || (!bound && method.mayStartOnAnyThread())
+                || (typedCache.cache().backgroundDisabledReason() == null
+                        && !call.isInRefreshBlock()
+                        && typedCache.wouldHit(call.items().get(0).key()))) {
+            Thread caller = Thread.currentThread();
+            return subscriptions(
+                    call,
+                    context,
+                    null,
+                    parent -> bound || (Thread.currentThread() == caller && couldNotBeCalledEarlier(call, parent))
+                            ? Waiter.SUBSCRIBER
+                            : Waiter.DETACHED_SUBSCRIBER);
+        }
+        long began = transactions.now();
+        Built built = new Built(RefreshBlock.outside(() -> publisherOf(call)), began);
+        return subscriptions(call, context, built, parent -> Waiter.SUBSCRIBER_AFTER_BODY);
     }
+
+    /**
+     * Whether the call is a batch, or an inner layer of a running load of its key. Any other call that expected a hit leaves
+     * storing to the next caller, whose body will run on their own thread.
+     */
+    private static boolean couldNotBeCalledEarlier(KeyedCall call, @Nullable LoadContext parent) {
+        return call.method().isBatch()
+                || (parent != null
+                        && parent.isLoading(
+                                call.method().typedCache(), call.items().get(0).key()));
+    }
+
+    /** What the body throws is a failure of the load, which a value from the cache may make needless. */
+    private static Object publisherOf(KeyedCall call) {
+        try {
+            return Objects.requireNonNull(call.proceed(call.items()), "The method returned a null publisher");
+        } catch (Throwable thrown) {
+            return Mono.error(thrown);
+        }
+    }
+
+    private Mono<Object> subscriptions(
+            KeyedCall call,
+            CallerContext context,
+            @Nullable Built built,
+            Function<@Nullable LoadContext, Waiter> waiter) {
+        return Mono.deferContextual(subscriber -> {
+            Subscription subscription = new Subscription(subscriber, built);
+            Mono<Object> result = hasCallersKeys(call)
+                    ? subscription.readHere(call, context, waiter.apply(subscription.parent()))
+                    : subscription.readElsewhere(call, context);
+            return built == null ? result : result.doOnNext(value -> subscription.warnIfWorkWasWasted(call));
+        });
+    }
+
+    /** The publisher that a method has returned on its caller's thread, and the time at which it was called. */
+    private record Built(Object publisher, long began) {}
 
     private static boolean hasCallersKeys(KeyedCall call) {
         try {
-            return call.hasSameScopeAndKeys(call.items());
+            return call.hasSameScopeAndKeys(call.method().keyDependsOnThread() ? call.items() : List.of());
         } catch (RuntimeException noContextHere) {
             return false;
         }
@@ -144,25 +212,31 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
 
         private final ContextView subscriber;
 
-        /** The publisher that the method has already returned on the caller's thread, if it was called there. */
-        private final @Nullable Object assembled;
+        private final @Nullable Built built;
 
         private final Sinks.Empty<Void> subscriberGone = Sinks.empty();
+        private volatile boolean loaded;
 
-        Subscription(ContextView subscriber, @Nullable Object assembled) {
+        Subscription(ContextView subscriber, @Nullable Built built) {
             this.subscriber = subscriber;
-            this.assembled = assembled;
+            this.built = built;
         }
 
         /** Reads on a thread that has the caller's scope and keys. If no other thread would, it waits here. */
-        Mono<Object> readAsCaller(KeyedCall call, CallerContext context) {
+        Mono<Object> readHere(KeyedCall call, CallerContext context, Waiter waiter) {
             CallerThreadWaitStrategy waitStrategy =
-                    new CallerThreadWaitStrategy(continuations, call, transactions.current(), Blocks.NEVER);
+                    new CallerThreadWaitStrategy(continuations, call, transactions.current(), waiter);
             try {
                 return read(call, waitStrategy.contextFrom(context), waitStrategy);
             } finally {
                 waitStrategy.returned();
             }
+        }
+
+        /** The load from which this subscription is made, if there is one. */
+        @Nullable
+        LoadContext parent() {
+            return subscriber.<LoadContext>getOrEmpty(LoadContext.class).orElse(LoadContext.current());
         }
 
         /** Reads on a thread that lacks the caller's scope or keys, so any load must restore the captured context. */
@@ -172,10 +246,8 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
 
         private Mono<Object> read(KeyedCall call, CallerContext context, WaitStrategy waitStrategy) {
             Transaction reactive = Transactions.HAS_REACTIVE ? ReactiveTransactions.current(subscriber) : null;
-            LoadContext parent =
-                    subscriber.<LoadContext>getOrEmpty(LoadContext.class).orElse(LoadContext.current());
             CompletableFuture<@Nullable Object> result = new CachedInvocation(call, this, context, transactions)
-                    .read(waitStrategy, reactive == null ? transactions.current() : reactive, parent);
+                    .read(waitStrategy, reactive == null ? transactions.current() : reactive, parent());
             return Mono.fromFuture(result, /* suppressCancel= */ true)
                     .doFinally(signal -> subscriberGone.tryEmitEmpty());
         }
@@ -183,7 +255,20 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
         @Override
         public CompletableFuture<@Nullable Object> run(KeyedCall call, List<Item> wanted, LoadContext load)
                 throws Throwable {
-            return follow(assembled == null ? call.proceed(wanted) : assembled, call, load);
+            loaded = true;
+            return follow(built == null ? call.proceed(wanted) : built.publisher(), call, load);
+        }
+
+        /** A publisher such as {@code Mono.just(query())} shows that the body has done the work which the cache is to save. */
+        void warnIfWorkWasWasted(KeyedCall call) {
+            if (!loaded && built != null && built.publisher() instanceof Fuseable.ScalarCallable<?>) {
+                call.method()
+                        .typedCache()
+                        .cache()
+                        .stats()
+                        .warnOnce("ran the body of " + call.method() + " for a caller who needed no load. If the body"
+                                + " does its work at once, as in Mono.just(query()), move that into Mono.fromCallable.");
+            }
         }
 
         /**
@@ -217,8 +302,8 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
         }
 
         @Override
-        public boolean wasCalledByCaller() {
-            return assembled != null;
+        public @Nullable Long bodyBegan() {
+            return built == null ? null : built.began();
         }
     }
 

@@ -1,5 +1,7 @@
 package io.stampede.spring.call;
 
+import java.util.function.Supplier;
+
 import io.stampede.core.cache.LoadContext;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
@@ -39,6 +41,20 @@ public final class RefreshBlock {
     public static @Nullable RefreshBlock current() {
         RefreshBlock block = RUNNING.get() == 0 ? null : CURRENT.get();
         return block != null && block.within == LoadContext.current() ? block : null;
+    }
+
+    /** Runs a method's body ahead of its load. Like a load, the body makes ordinary calls. */
+    static <T> T outside(Supplier<T> body) {
+        RefreshBlock block = current();
+        if (block == null) {
+            return body.get();
+        }
+        CURRENT.remove();
+        try {
+            return body.get();
+        } finally {
+            CURRENT.set(block);
+        }
     }
 
     boolean hasEnded() {

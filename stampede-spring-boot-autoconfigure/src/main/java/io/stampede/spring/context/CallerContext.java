@@ -15,32 +15,18 @@ public final class CallerContext {
 
     private final Executor restoring;
     private final BooleanSupplier isOnCallerThread;
-    private final boolean isComplete;
 
     CallerContext(Executor restoring, BooleanSupplier isOnCallerThread) {
-        this(restoring, isOnCallerThread, true);
-    }
-
-    private CallerContext(Executor restoring, BooleanSupplier isOnCallerThread, boolean isComplete) {
         this.restoring = restoring;
-        this.isComplete = isComplete;
         this.isOnCallerThread = isOnCallerThread;
     }
 
     /** A copy that neither restores nor checks anything while the given test finds the caller's own thread. */
     public CallerContext exceptWhile(BooleanSupplier isOnCallerThread) {
-        return new CallerContext(restoring, isOnCallerThread, isComplete);
+        return new CallerContext(restoring, isOnCallerThread);
     }
 
-    /** A copy for a caller whose thread may have thread locals that were not captured. */
-    public CallerContext incomplete() {
-        return new CallerContext(restoring, isOnCallerThread, false);
-    }
 
-    /** Whether a load on this thread could miss some of the caller's thread locals. */
-    public boolean isIncompleteHere() {
-        return !isComplete && !isOnCallerThread();
-    }
 
     /** Runs the task on this thread, with the caller's thread locals in place. */
     public void execute(Runnable task) {

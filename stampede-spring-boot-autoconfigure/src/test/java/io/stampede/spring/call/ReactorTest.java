@@ -252,8 +252,7 @@ class ReactorTest extends FleetTest {
 
         @StampedeSafe(ttl = "1m")
         Flux<Integer> many(int count) {
-            database.read("many");
-            return Flux.range(0, count);
+            return Mono.fromCallable(() -> database.read("many")).thenMany(Flux.range(0, count));
         }
 
         @StampedeSafe(ttl = "1m")

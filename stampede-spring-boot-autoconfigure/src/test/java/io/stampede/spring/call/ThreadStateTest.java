@@ -1,5 +1,15 @@
 package io.stampede.spring.call;
 
+import io.stampede.fixture.WaitingThreads;
+
+import io.stampede.StampedeBatch;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.Test;
+import org.springframework.core.task.TaskDecorator;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -21,7 +31,7 @@ import org.springframework.beans.factory.annotation.Autowired;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
-/** Asynchronous methods that read a thread local of which Stampede knows nothing: there is no scope and no decorator. */
+/** Asynchronous methods that read a thread local of which Stampede knows nothing: no scope has it, and no decorator carries it. */
 @Slow
 class ThreadStateTest extends FleetTest {
 
@@ -38,7 +48,39 @@ class ThreadStateTest extends FleetTest {
 
         @StampedeSafe(name = "orders", ttl = "1m")
         Mono<String> mono(int id) {
-            return Mono.defer(() -> Mono.fromFuture(future(id)));
+            String tenant = Tenant.name();
+            return Mono.fromCallable(() -> tenant + " " + database.read(id)).subscribeOn(Schedulers.boundedElastic());
+        }
+
+        @StampedeSafe(name = "orders", ttl = "1m")
+        Mono<String> eager(int id) {
+            return Mono.just(database.read(id));
+        }
+
+        @StampedeBatch
+        @StampedeSafe(name = "orders", ttl = "1m")
+        Mono<Map<Integer, String>> batch(List<Integer> ids) {
+            return mono(ids.get(0)).map(order -> Map.of(ids.get(0), order));
+        }
+
+        @StampedeSafe(name = "orders", ttl = "1m", key = "#id")
+        CompletableFuture<String> from(int id, Supplier<CompletableFuture<String>> source) {
+            return source.get();
+        }
+
+        @StampedeSafe(name = "pages", ttl = "1m", unless = "#result != 'public'")
+        CompletableFuture<String> privateFuture(int id) {
+            return future(id);
+        }
+
+        @StampedeSafe(name = "pages", ttl = "1m", unless = "#result != 'public'")
+        Mono<String> privateMono(int id) {
+            return mono(id);
+        }
+
+        @StampedeSafe(name = "headers", ttl = "1m", key = "#id")
+        String blocking(int id, Supplier<String> source) {
+            return source.get();
         }
     }
 
@@ -121,19 +163,199 @@ class ThreadStateTest extends FleetTest {
         assertThat(late.join()).isEqualTo("acme 1:v1");
     }
 
-    @EveryMode
-    void anEventLoopQueuesWithoutBlockingAndItsLoadsAreStored(Mode mode) {
-        Node node = withOnePermit(mode).start();
-        Orders orders = node.bean(Orders.class);
-        Gate gate = database.holdAll();
-
-        var queued = Mono.fromCallable(
-                        () -> List.of(orders.future(0), orders.mono(1).toFuture(), orders.future(2)))
+    private static <T> T onEventLoop(Supplier<T> calls) {
+        return Mono.fromSupplier(() -> Tenant.as("acme", calls))
                 .subscribeOn(Schedulers.parallel())
                 .block();
-        gate.open();
-        queued.forEach(CompletableFuture::join);
+    }
 
-        assertThat(IntStream.range(0, 3)).allMatch(node.cache("orders")::contains);
+    @ParameterizedTest
+    @CsvSource({"LOCAL, CALLER", "LEASE, CALLER", "LOCAL, BACKGROUND"})
+    void anEventLoopsFutureThatQueuedIsStoredOnlyUnderBackgroundLoads(Mode mode, String refresh) {
+        Node node = withOnePermit(mode)
+                .properties("stampede.defaults.refresh=" + refresh)
+                .start();
+        Orders orders = node.bean(Orders.class);
+        Gate gate = database.holdAll();
+        var first = onEventLoop(() -> orders.future(0));
+        gate.awaitArrival();
+        var queued = onEventLoop(() -> List.of(orders.mono(1).toFuture(), orders.future(2)));
+        await().until(() -> node.engine("orders").upstream().budget().queued() == 2);
+        gate.open();
+
+        first.join();
+        queued.forEach(CompletableFuture::join);
+        assertThat(IntStream.range(0, 3).mapToObj(node.cache("orders")::contains))
+                .containsExactly(true, true, refresh.equals("BACKGROUND"));
+    }
+
+    @EveryMode
+    void aThreadThatMustCompleteItsOwnLoadsDoesNotBlockForAPermit(Mode mode) {
+        Node node = withOnePermit(mode)
+                .properties("stampede.defaults.max-wait=2s")
+                .start();
+        Orders orders = node.bean(Orders.class);
+        CompletableFuture<String> dispatched = new CompletableFuture<>();
+
+        var futures = IntStream.of(0, 1, 0, 1)
+                .mapToObj(id -> orders.from(id, () -> dispatched))
+                .toList();
+        dispatched.complete("order");
+
+        assertThat(futures).map(CompletableFuture::join).containsOnly("order");
+    }
+
+    @EveryMode
+    void thatThreadStillStartsEveryLoadForWhichAPermitIsFree(Mode mode) {
+        Orders orders = withOnePermit(mode)
+                .properties("stampede.upstreams.db.concurrency=5")
+                .start()
+                .bean(Orders.class);
+        Gate gate = database.holdAll();
+
+        var futures = Tenant.as(
+                "acme", () -> IntStream.range(0, 5).mapToObj(orders::future).toList());
+        gate.open();
+
+        assertThat(futures).map(CompletableFuture::join).allMatch(order -> order.startsWith("acme "));
+    }
+
+    @EveryMode
+    void aSubscriberDoesNotBlockForAPermit(Mode mode) {
+        Orders orders = withOnePermit(mode)
+                .properties("stampede.defaults.max-wait=2s")
+                .start()
+                .bean(Orders.class);
+        Gate gate = database.holdNext();
+        var holder = call(() -> read(orders, 0));
+        gate.awaitArrival();
+
+        var queued = Tenant.as("acme", () -> orders.mono(1).toFuture());
+        gate.open();
+
+        assertThat(List.of(holder.get(), queued.join())).containsExactly("acme 0:v1", "acme 1:v1");
+    }
+
+    @EveryMode
+    void aPublishersBodyRunsOnItsCallersThreadWhoeverSubscribes(Mode mode) {
+        Node node = app(mode, Orders.class).start();
+        Orders orders = node.bean(Orders.class);
+
+        Mono<String> order = Tenant.as("acme", () -> orders.mono(1));
+
+        assertThat(order.subscribeOn(Schedulers.boundedElastic()).block()).isEqualTo("acme 1:v1");
+        assertThat(read(orders, 1)).isEqualTo("acme 1:v1");
+        assertThat(database.loads()).isOne();
+    }
+
+    @Test
+    void aBodyThatRanOnlyOnAnotherSubscribersThreadIsNotStored() {
+        Node node = app(Mode.LOCAL, Orders.class).start();
+        Orders orders = node.bean(Orders.class);
+        read(orders, 1);
+        Mono<String> madeOnAHit = Tenant.as("acme", () -> orders.mono(1));
+        node.cache("orders").evict(1);
+
+        madeOnAHit.subscribeOn(Schedulers.boundedElastic()).block();
+        orders.batch(List.of(2)).subscribeOn(Schedulers.boundedElastic()).block();
+        orders.batch(List.of(3)).block();
+
+        assertThat(IntStream.of(1, 2, 3).mapToObj(node.cache("orders")::contains))
+                .containsExactly(false, false, true);
+    }
+
+    @EveryMode
+    void whatABodyReadBeforeAnEvictionIsNotStoredByALaterSubscription(Mode mode) {
+        Node node = app(mode, Orders.class).start();
+        Orders orders = node.bean(Orders.class);
+        Mono<String> early = orders.eager(1);
+        database.write(1);
+        node.cache("orders").evict(1);
+
+        early.block();
+
+        assertThat(orders.eager(1).block()).isEqualTo("1:v2");
+        assertThat(early.block()).isEqualTo("1:v2");
+    }
+
+    @Test
+    void withBackgroundLoadsABodyRunsOnlyForALoad() {
+        Orders orders = app(Mode.LOCAL, Orders.class)
+                .properties("stampede.defaults.refresh=background")
+                .start()
+                .bean(Orders.class);
+
+        List<Mono<String>> calls = List.of(orders.eager(1), orders.eager(1));
+
+        assertThat(calls).map(Mono::block).containsOnly("1:v1");
+        assertThat(database.loads()).isOne();
+    }
+
+    @Test
+    void aDecoratorDoesNotLetALoadWithoutTheThreadLocalsBeStored() {
+        Orders orders = withOnePermit(Mode.LOCAL)
+                .bean(TaskDecorator.class, task -> task)
+                .start()
+                .bean(Orders.class);
+        Gate gate = database.holdAll();
+        var futures = Tenant.as("acme", () -> List.of(orders.future(0), orders.future(2)));
+        gate.open();
+        futures.forEach(CompletableFuture::join);
+
+        assertThat(read(orders, 2)).isEqualTo("acme 2:v1");
+    }
+
+    @EveryMode
+    void aCallerWhoWaitedForAPrivateResultLoadsWithTheirOwnThreadLocals(Mode mode) {
+        Orders orders = app(mode, Orders.class).start().bean(Orders.class);
+        List<Supplier<String>> reads = List.of(
+                () -> orders.privateFuture(1).join(), () -> orders.privateMono(2).block());
+        for (Supplier<String> read : reads) {
+            Gate gate = database.holdNext();
+            var ann = call(() -> Tenant.as("ann", read));
+            gate.awaitArrival();
+            int waits = WaitingThreads.waits();
+            var bob = call(() -> Tenant.as("bob", read));
+            await().until(() -> WaitingThreads.waits() > waits);
+            gate.open();
+
+            assertThat(ann.get()).startsWith("ann ");
+            assertThat(bob.get()).startsWith("bob ");
+        }
+    }
+
+    @Test
+    void aLoadWithoutTheThreadLocalsGivesNothingToItsNestedLoadsOrToAWaiterWhoHasTheirs() {
+        Node node = withOnePermit(Mode.LOCAL)
+                .properties("stampede.caches.headers.upstream=none")
+                .start();
+        Orders orders = node.bean(Orders.class);
+        Supplier<CompletableFuture<String>> nested =
+                () -> CompletableFuture.completedFuture(orders.blocking(1, () -> "of " + Tenant.name()));
+        Gate gate = database.holdNext();
+        var queued = onEventLoop(() -> List.of(orders.future(0), orders.from(1, nested)));
+        var waiter = call(() -> Tenant.as("acme", () -> orders.from(1, nested).join()))
+                .awaitWaiting();
+        gate.open();
+
+        queued.forEach(CompletableFuture::join);
+        assertThat(waiter.get()).isEqualTo("of acme");
+    }
+
+    @Test
+    void aLoadThatIsBuiltOnSuchALoadIsNotStored() {
+        Node node = withOnePermit(Mode.LOCAL)
+                .properties("stampede.caches.headers.upstream=none")
+                .start();
+        Orders orders = node.bean(Orders.class);
+        Gate gate = database.holdNext();
+
+        orders.blocking(1, () -> {
+            var futures = List.of(orders.future(0), orders.future(1));
+            gate.open();
+            return futures.get(1).join();
+        });
+
+        assertThat(node.cache("headers").contains(1)).isFalse();
     }
 }
