@@ -10,6 +10,7 @@ import io.stampede.core.store.Peers;
 import io.stampede.objects.codec.Codec;
 import io.stampede.objects.codec.Codecs;
 import io.stampede.objects.copy.ValueCopier;
+import io.stampede.redis.Lifecycle;
 import io.stampede.redis.RedisBackend;
 import io.stampede.redis.RedisSettings;
 import java.lang.reflect.Type;
@@ -37,16 +38,10 @@ import org.springframework.util.unit.DataSize;
  * outside that time, when there must be no socket. A bean that calls a cache while it is being created starts the
  * backend early, unless a checkpoint is to follow.
  *
- * <p>It has no lock. A thread that makes the backend and one that starts or stops this bean each write their own field
- * before they read the other's, so one of them always brings the backend to the right state.
+ * <p>It has no lock. The {@link Lifecycle} keeps the state, whichever of the backend and the start comes first.
  */
 final class RedisNode implements SharedBackend, SmartLifecycle, DisposableBean {
 
-    private enum Phase {
-        NEW,
-        RUNNING,
-        STOPPED
-    }
 
     private static final DataSize LARGEST_VALUE = DataSize.ofMegabytes(256);
 
@@ -60,7 +55,7 @@ final class RedisNode implements SharedBackend, SmartLifecycle, DisposableBean {
     private final int maxValueBytes;
     private final long nearCacheBytes;
     private final AtomicReference<@Nullable RedisBackend> backend = new AtomicReference<>();
-    private volatile Phase phase = Phase.NEW;
+    private final Lifecycle lifecycle;
     private volatile UnaryOperator<byte[]> responder = question -> new byte[0];
 
     RedisNode(
@@ -84,6 +79,7 @@ final class RedisNode implements SharedBackend, SmartLifecycle, DisposableBean {
         }
         maxValueBytes = (int) maxValueSize.bytes();
         nearCacheBytes = MemoryLimit.of("stampede.redis.near-cache-memory", properties.nearCacheMemory());
+        lifecycle = new Lifecycle(!isCheckpointToFollow());
     }
 
     @Override
@@ -100,20 +96,12 @@ final class RedisNode implements SharedBackend, SmartLifecycle, DisposableBean {
     public RedisBackend join() {
         if (backend.get() == null) {
             // A backend holds nothing until it is started, so one that loses the race is simply dropped.
-            RedisBackend made = new RedisBackend(connectionFactory(), settings(), time);
+            RedisBackend made = new RedisBackend(connectionFactory(), settings(), lifecycle, time);
             made.answerWith(question -> responder.apply(question));
-            if (phase == Phase.NEW && !isCheckpointToFollow()) {
-                made.startOnUse();
-            }
             backend.compareAndSet(null, made);
         }
         RedisBackend joined = Objects.requireNonNull(backend.get());
-        if (phase == Phase.RUNNING && !joined.hasStarted()) {
-            joined.start();
-        }
-        if (phase == Phase.STOPPED) {
-            joined.stop();
-        }
+        joined.followLifecycle();
         return joined;
     }
 
@@ -194,25 +182,17 @@ final class RedisNode implements SharedBackend, SmartLifecycle, DisposableBean {
 
     @Override
     public void start() {
-        phase = Phase.RUNNING;
-        RedisBackend joined = backend.get();
-        if (joined != null) {
-            joined.start();
-        }
+        lifecycle.start();
     }
 
     @Override
     public void stop() {
-        phase = Phase.STOPPED;
-        RedisBackend joined = backend.get();
-        if (joined != null) {
-            joined.stop();
-        }
+        lifecycle.stop();
     }
 
     @Override
     public boolean isRunning() {
-        return phase == Phase.RUNNING;
+        return lifecycle.isStarted();
     }
 
     /** Connection factories are in phase 0, so this bean starts after them and stops before them. */

@@ -1,15 +1,15 @@
 package io.stampede.redis;
 
 import io.stampede.core.budget.AutomaticLimit;
-import io.stampede.core.budget.FleetDemand;
-import io.stampede.core.budget.LimitDecision;
-import io.stampede.core.budget.Votes;
-import io.stampede.redis.client.Command;
 import io.stampede.redis.client.PartitionAvailability;
-import io.stampede.redis.client.Reply;
+import io.stampede.redis.protocol.HeartbeatReply;
+import io.stampede.redis.protocol.HeartbeatReply.LimitAnswer;
+import io.stampede.redis.protocol.HeartbeatRequest;
+import io.stampede.redis.protocol.HeartbeatRequest.LimitPart;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
@@ -24,8 +24,6 @@ final class FleetLimits {
     /** This bounds the time that one heartbeat takes in Redis. If more limits are due, they take turns. */
     private static final int MOST_PER_HEARTBEAT = 16;
 
-    /** Redis returns only whole numbers from a script. */
-    private static final double PARTS_OF_A_VOTE = 1000;
 
     private static final class Shared {
 
@@ -43,30 +41,7 @@ final class FleetLimits {
         }
     }
 
-    private record Sent(Shared limit, AutomaticLimit.Report report) {}
 
-    /** The reports that one heartbeat carries. */
-    static final class Exchange {
-
-        static final Exchange NONE = new Exchange(List.of());
-
-        private final List<Sent> sent;
-
-        private Exchange(List<Sent> sent) {
-            this.sent = sent;
-        }
-
-        void addArguments(Command command) {
-            command.with(sent.size());
-            for (Sent each : sent) {
-                Votes votes = each.report.votes();
-                command.touching("l:" + each.limit.name)
-                        .with(each.limit.name, each.report.decision().format(), each.report.demand())
-                        .with(votes.loads(), Math.round(votes.worse() * PARTS_OF_A_VOTE))
-                        .with(Math.round(votes.notWorse() * PARTS_OF_A_VOTE), votes.failures());
-            }
-        }
-    }
 
     private final PartitionAvailability availability;
     private final Map<String, Shared> limits = new ConcurrentHashMap<>();
@@ -82,7 +57,8 @@ final class FleetLimits {
         budget.fleetIs(availability.nodes(), availability.isOnline());
     }
 
-    Exchange beginExchange() {
+    /** The reports that the next heartbeat carries. */
+    List<LimitPart> due() {
         long heartbeat = heartbeats + 1;
         heartbeats = heartbeat;
         List<Shared> due = limits.values().stream()
@@ -91,28 +67,23 @@ final class FleetLimits {
                 .limit(MOST_PER_HEARTBEAT)
                 .toList();
         due.forEach(limit -> limit.lastHeartbeat = heartbeat);
-        return new Exchange(due.stream()
-                .map(limit -> new Sent(limit, limit.budget.report()))
-                .toList());
+        return due.stream()
+                .map(limit -> new LimitPart(limit.name, limit.budget.report()))
+                .toList();
     }
 
-    /** Reads the answers from the reply. */
-    void answered(Exchange exchange, String rosterEpoch, int nodes, Reply reply) {
-        epoch = rosterEpoch;
+    void answered(HeartbeatRequest request, HeartbeatReply reply) {
+        epoch = reply.epoch();
         // A roster that is new lacks the nodes whose heartbeat has not come yet.
-        int fleet = Math.max(nodes, availability.nodes());
+        int fleet = Math.max(reply.nodes(), availability.nodes());
         limits.values().forEach(limit -> limit.budget.fleetIs(fleet, true));
-        for (Sent each : exchange.sent) {
-            LimitDecision decision = LimitDecision.parse(reply.text());
-            long before = reply.number();
-            FleetDemand demand = new FleetDemand(each.report.demand(), before, reply.number());
-            Votes votes = new Votes(
-                    (int) reply.number(), reply.number() / PARTS_OF_A_VOTE, reply.number() / PARTS_OF_A_VOTE, (int)
-                            reply.number());
-            // While the slot is moving, the heartbeat cannot reach the limit's key, and the last answer stands.
-            if (before >= 0) {
-                each.limit.epoch = rosterEpoch;
-                each.limit.budget.heard(decision, votes, demand);
+        for (int i = 0; i < reply.limits().size(); i++) {
+            Shared limit =
+                    Objects.requireNonNull(limits.get(request.limits().get(i).name()));
+            LimitAnswer answer = reply.limits().get(i);
+            if (!answer.isEmpty()) {
+                limit.epoch = reply.epoch();
+                limit.budget.heard(answer.decision(), answer.votes(), answer.demand());
             }
         }
     }

@@ -1,96 +1,188 @@
 package io.stampede.redis;
 
 import io.stampede.core.concurrent.Futures;
+import io.stampede.core.policy.SetupException;
+import java.util.EnumSet;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Starts and stops a node, however many threads ask and however often. The node is stopped, running or stopping.
+ * Decides when this application's node is in the fleet, however many threads ask and however often. The node is made
+ * only when the first cache needs Redis, which may be before or after the application starts.
  *
- * <p>Both calls return only when the node has got where they asked, even if another thread does the work. The monitor
- * covers the state, and nobody waits for Redis while holding it.
+ * <pre>
+ * NEW                    --a cache is used--&gt;                          EARLY
+ * NEW, EARLY, STOPPED    --start--&gt;                                    RUNNING, or OUTSIDE if there is no node yet
+ * OUTSIDE                --start, or a cache needs a node anew--&gt;      RUNNING
+ * EARLY, RUNNING         --stop--&gt;                      STOPPING --&gt;   STOPPED
+ * RUNNING                --the node fails a check--&gt;    STOPPING --&gt;   OUTSIDE
+ * NEW, OUTSIDE           --stop--&gt;                                     STOPPED
+ * </pre>
+ *
+ * <p>A call returns only when the node has got where it asked, even if another thread does the work. The monitor covers
+ * the state, and nobody waits for Redis while holding it. The monitor of {@link Heartbeat} is taken inside it.
  */
-final class Lifecycle {
+public final class Lifecycle {
+
+    /** What is started and stopped. No two joins or leaves overlap. */
+    interface Member {
+
+        /** Begins to join the fleet without blocking, and returns a future for the first heartbeat. */
+        CompletableFuture<?> join();
+
+        /** Finds a reason why the node that has just joined must not go on. It may block. */
+        Optional<SetupException> check();
+
+        /** Leaves the fleet, and may block. */
+        void leave();
+    }
 
     private enum State {
-        STOPPED,
+        /** The application has not started, and the node has not joined. */
+        NEW,
+        /** The application has not started, but a bean has used a cache while it was being created. */
+        EARLY,
+        /** The application runs, and the node is in the fleet. */
         RUNNING,
-        STOPPING
+        /** The application runs, but no cache has needed Redis yet, or the node has failed a check. */
+        OUTSIDE,
+        STOPPING,
+        STOPPED
     }
 
-    private final Supplier<CompletableFuture<?>> begin;
-    private final Runnable end;
-    private volatile State state = State.STOPPED;
-    private boolean wasStopped;
+    private static final Set<State> UNTIL_STOPPED = EnumSet.of(State.NEW, State.EARLY, State.RUNNING);
+    private static final Set<State> STARTED = EnumSet.of(State.RUNNING, State.OUTSIDE);
 
-    /** Completes when the latest start or stop is over. */
+    private final boolean startsOnUse;
+    private volatile State state = State.NEW;
+
+    /** Whether the node has ever passed its checks. */
+    private volatile boolean accepted;
+
+    private @Nullable Member member;
+    private State afterStopping = State.STOPPED;
+
+    /** Completes when the latest join or leave is over. */
     private CompletableFuture<?> transition = Futures.DONE;
 
+    /** @param startsOnUse whether a call that comes before {@link #start} may make the node join */
+    public Lifecycle(boolean startsOnUse) {
+        this.startsOnUse = startsOnUse;
+    }
+
     /**
-     * @param begin starts the node without blocking, and returns a future for the first heartbeat
-     * @param end stops the node, and may block
+     * Joins the fleet, if there is a node. It waits a few seconds at most to learn whether Redis is there.
+     *
+     * @throws SetupException if Redis can never serve this node, or if running nodes divide the keys differently
      */
-    Lifecycle(Supplier<CompletableFuture<?>> begin, Runnable end) {
-        this.begin = begin;
-        this.end = end;
+    public void start() {
+        joinFrom(EnumSet.allOf(State.class), State.RUNNING).ifPresent(this::check);
     }
 
-    void start() {
-        start(true);
+    /** Takes charge of the node, and starts it as {@link #start} does if the application runs. It may be repeated. */
+    void manage(Member node) {
+        synchronized (this) {
+            member = node;
+        }
+        if (!accepted) {
+            joinFrom(STARTED, State.RUNNING).ifPresent(this::check);
+        }
     }
 
-    /** Starts the node unless {@link #stop} has ever been called. */
-    void startUnlessStopped() {
-        start(false);
+    /** Reports a call that needs Redis. If it comes during start-up, it waits for the first heartbeat. */
+    void used() {
+        if (startsOnUse && !accepted) {
+            joinFrom(UNTIL_STOPPED, State.EARLY);
+        }
     }
 
-    private void start(boolean evenAfterStop) {
-        boolean running;
-        do {
+    /** Returns the node once it has joined. Returns nothing if there is none, or if the state is not one of these. */
+    private Optional<Member> joinFrom(Set<State> states, State next) {
+        while (true) {
+            Member node;
+            boolean stopping;
             CompletableFuture<?> awaited;
             synchronized (this) {
-                if (wasStopped && !evenAfterStop) {
-                    return;
+                node = member;
+                if (!states.contains(state)) {
+                    return Optional.empty();
                 }
-                if (state == State.STOPPED) {
-                    transition = begin.get();
-                    state = State.RUNNING;
+                if (node == null) {
+                    state = next == State.RUNNING ? State.OUTSIDE : state;
+                    return Optional.empty();
                 }
-                running = state == State.RUNNING;
+                stopping = state == State.STOPPING;
+                if (!stopping && state != State.RUNNING) {
+                    transition = state == State.EARLY ? transition : node.join();
+                    state = next;
+                }
                 awaited = transition;
             }
             awaited.join();
-        } while (!running);
-    }
-
-    void stop() {
-        CompletableFuture<Boolean> stopped = new CompletableFuture<>();
-        CompletableFuture<?> previous;
-        boolean stopsHere;
-        synchronized (this) {
-            wasStopped = true;
-            previous = transition;
-            stopsHere = state == State.RUNNING;
-            if (stopsHere) {
-                state = State.STOPPING;
-                transition = stopped;
+            if (!stopping) {
+                return Optional.of(node);
             }
         }
-        // A start is allowed to finish first, or the threads that wait for its heartbeat would never be released.
+    }
+
+    private void check(Member node) {
+        node.check().ifPresent(problem -> {
+            failedCheck();
+            throw problem;
+        });
+        accepted = true;
+    }
+
+    /** Gives up the node's leases and permits, then disconnects. Calls go on working, offline. */
+    public void stop() {
+        leave(State.STOPPED);
+    }
+
+    /** Takes the node out of the fleet as {@link #stop} does, although the application goes on. */
+    void failedCheck() {
+        leave(State.OUTSIDE);
+    }
+
+    private void leave(State next) {
+        CompletableFuture<Boolean> left = new CompletableFuture<>();
+        CompletableFuture<?> previous;
+        Member leaving;
+        synchronized (this) {
+            previous = transition;
+            leaving = state == State.EARLY || state == State.RUNNING ? member : null;
+            if (leaving != null) {
+                state = State.STOPPING;
+                afterStopping = next;
+                transition = left;
+            } else if (next == State.STOPPED) {
+                state = state == State.STOPPING ? state : next;
+                afterStopping = next;
+            }
+        }
+        // A join is allowed to finish first, or the threads that wait for its heartbeat would never be released.
         previous.join();
-        if (stopsHere) {
+        if (leaving != null) {
             try {
-                end.run();
+                leaving.leave();
             } finally {
                 synchronized (this) {
-                    state = State.STOPPED;
+                    state = afterStopping;
                 }
-                stopped.complete(true);
+                left.complete(true);
             }
         }
     }
 
+    /** Whether the application has been started, and not stopped since. */
+    public boolean isStarted() {
+        return STARTED.contains(state);
+    }
+
+    /** Whether the node is out of the fleet, other than because the application has yet to start. */
     boolean isStopped() {
-        return state == State.STOPPED;
+        State now = state;
+        return now == State.STOPPED || now == State.OUTSIDE;
     }
 }

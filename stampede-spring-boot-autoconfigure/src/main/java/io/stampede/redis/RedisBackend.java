@@ -2,11 +2,11 @@ package io.stampede.redis;
 
 import io.stampede.core.budget.AutomaticLimit;
 import io.stampede.core.budget.Budget;
+import io.stampede.core.concurrent.Entropy;
 import io.stampede.core.concurrent.Time;
 import io.stampede.core.local.LocalBackend;
 import io.stampede.core.policy.Policy;
 import io.stampede.core.policy.Setting;
-import io.stampede.core.policy.SetupException;
 import io.stampede.core.store.Backend;
 import io.stampede.core.store.Change;
 import io.stampede.core.store.Counts;
@@ -15,6 +15,7 @@ import io.stampede.core.store.Store;
 import io.stampede.objects.key.Groups;
 import io.stampede.redis.client.Command;
 import io.stampede.redis.client.KeyLayout;
+import io.stampede.redis.client.RedisDriver;
 import io.stampede.redis.client.Script;
 import io.stampede.redis.store.RedisStore;
 import io.stampede.redis.store.ValueEncoder;
@@ -24,6 +25,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.DoubleSupplier;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -39,49 +41,32 @@ public final class RedisBackend implements Backend {
 
     private final RedisSettings settings;
     private final Time time;
-    private final Membership membership;
-    private final NodeParts parts;
+    private final Lifecycle lifecycle;
+    private final FleetNode node;
     private final Map<LocalBackend, Backend> localBackends = new ConcurrentHashMap<>();
     private final AtomicBoolean warnedOfStop = new AtomicBoolean();
 
-    public RedisBackend(RedisConnectionFactory factory, RedisSettings settings, Time time) {
+    /** The backend holds nothing, and may simply be dropped, until {@link #followLifecycle} has been called. */
+    public RedisBackend(RedisConnectionFactory factory, RedisSettings settings, Lifecycle lifecycle, Time time) {
         this.settings = settings;
+        this.lifecycle = lifecycle;
         this.time = time;
-        membership = new Membership(factory, settings, time);
-        parts = membership.parts();
+        DoubleSupplier random = Entropy::nextDouble;
+        node = new FleetNode(RedisDriver.of(factory, time, random), settings, lifecycle, time, random);
     }
 
-    /**
-     * Joins the fleet. It waits a few seconds at most to learn whether Redis is there.
-     *
-     * @throws SetupException if Redis can never serve this node, or if running nodes divide the keys differently
-     */
-    public void start() {
-        membership.start();
-    }
-
-    /** Whether {@link #start} has ever succeeded. */
-    public boolean hasStarted() {
-        return membership.hasStarted();
-    }
-
-    /** Lets a call that comes before {@link #start} start the node, as from a bean that is being created. */
-    public void startOnUse() {
-        membership.startOnUse();
-    }
-
-    /** Gives up this node's leases and permits, then disconnects. Calls go on working, offline. */
-    public void stop() {
-        membership.stop();
+    /** Has the life cycle start and stop this node. If the application runs, this includes {@link Lifecycle#start}. */
+    public void followLifecycle() {
+        lifecycle.manage(node);
     }
 
     void used() {
-        membership.used();
+        node.used();
     }
 
     /** Makes a cache's hits count as use of this node. */
     void watch(Counts counts) {
-        parts.activity.watch(counts);
+        node.activity.watch(counts);
     }
 
     @Override
@@ -101,12 +86,12 @@ public final class RedisBackend implements Backend {
                 policy.copy() ? settings.copier()::snapshot : settings.copier()::share,
                 settings.maxValueBytes());
         RedisStore store = new RedisStore(
-                cache, policy, parts.nearCache.open(cache, policy, valueType, counts), encoder, parts.context);
+                cache, policy, node.nearCache.open(cache, policy, valueType, counts), encoder, node.context);
         watch(counts);
-        parts.evictions.add(cache, policy);
-        parts.heartbeat.add(store.keyCount());
+        node.evictions.add(cache, policy);
+        node.heartbeat.add(store.keyCount());
         if (policy.nearCache()) {
-            parts.toucher.add(cache, store, counts);
+            node.toucher.add(cache, store, counts);
         }
         return store;
     }
@@ -116,21 +101,21 @@ public final class RedisBackend implements Backend {
         return localBackends.computeIfAbsent(
                 local,
                 unused -> new FleetLocalBackend(
-                        local, this, parts.localLeases, parts.evictions::addLocal, parts.outageTtl));
+                        local, this, node.localLeases, node.evictions::addLocal, node.outageTtl));
     }
 
     @Override
     public void share(String name, Budget budget, long lease) {
         budget.isSharedBy(() -> status().nodes());
         if (budget.isDeclared()) {
-            LedgerAllowance ledger = parts.budgets.computeIfAbsent(
-                    Setting.relaxed(name), upstream -> new LedgerAllowance(upstream, budget, lease, parts.redis, time));
+            LedgerAllowance ledger = node.budgets.computeIfAbsent(
+                    Setting.relaxed(name), upstream -> new LedgerAllowance(upstream, budget, lease, node.redis, time));
             ledger.shortenLease(lease);
             budget.use(ledger);
         }
         AutomaticLimit automatic = budget.automatic();
         if (automatic != null) {
-            parts.automaticLimits.add("u:" + Setting.relaxed(name), automatic);
+            node.automaticLimits.add("u:" + Setting.relaxed(name), automatic);
         }
     }
 
@@ -142,29 +127,29 @@ public final class RedisBackend implements Backend {
     @Override
     public CompletableFuture<?> apply(List<Change> changes, Runnable appliedHere) {
         used();
-        if (membership.hasLeft() && !warnedOfStop.getAndSet(true)) {
+        if (node.hasLeft() && !warnedOfStop.getAndSet(true)) {
             log.warn(
                     "An eviction came after this node had left Redis. Unless it starts again, others will not hear of it.");
         }
-        return parts.evictions.apply(changes, appliedHere);
+        return node.evictions.apply(changes, appliedHere);
     }
 
     @Override
     public void holdLoads(List<Change> changes, CompletableFuture<?> until) {
-        parts.nearCache.holdLoads(changes, until);
+        node.nearCache.holdLoads(changes, until);
     }
 
     @Override
     public void confirmEvictionsAfter(Supplier<CompletableFuture<?>> pending) {
-        parts.evictions.confirmAfter(pending);
+        node.evictions.confirmAfter(pending);
     }
 
     @Override
     public CompletableFuture<Boolean> holdsOldEntries(String cache, String scope, boolean cleared) {
         used();
-        KeyLayout layout = parts.redis.layout();
+        KeyLayout layout = node.redis.layout();
         if (!IntStream.range(0, layout.partitions())
-                .allMatch(partition -> parts.availability.of(partition).isReachable())) {
+                .allMatch(partition -> node.availability.of(partition).isReachable())) {
             return CompletableFuture.failedFuture(new IllegalStateException("Redis is out"));
         }
         String generation = "g:" + Groups.cache(cache, null);
@@ -178,47 +163,47 @@ public final class RedisBackend implements Backend {
                     .touching(limit)
                     .with(generation, limit, scope, cleared);
             anywhere = anywhere.thenCombine(
-                    parts.redis.commands().call(command), (found, reply) -> reply.number() == 1 || found);
+                    node.redis.commands().call(command), (found, reply) -> reply.number() == 1 || found);
         }
         return anywhere;
     }
 
     @Override
     public void expectEvictions(String cache) {
-        parts.evictedCaches.expect(cache, false);
+        node.evictedCaches.expect(cache, false);
     }
 
     @Override
     public void expectTagEvictions(String cache) {
-        parts.evictedCaches.expect(cache, true);
+        node.evictedCaches.expect(cache, true);
     }
 
     @Override
     public Status status() {
         long now = time.now();
-        boolean servesNearCopies = membership.isIdle()
-                ? parts.evictions.keepsCopies() && parts.subscriber.isListening()
-                : parts.context.nearCacheLeases().stream().allMatch(nearCacheLease -> nearCacheLease.isServable(now));
+        boolean servesNearCopies = node.isIdle()
+                ? node.evictions.keepsCopies() && node.subscriber.isListening()
+                : node.context.nearCacheLeases().stream().allMatch(nearCacheLease -> nearCacheLease.isServable(now));
         return new Status(
-                parts.availability.reportedState(),
-                parts.redis.node(),
-                parts.availability.nodes(),
-                parts.evictions.backlog(),
-                parts.availability.outages(),
+                node.availability.reportedState(),
+                node.redis.node(),
+                node.availability.nodes(),
+                node.evictions.backlog(),
+                node.availability.outages(),
                 servesNearCopies);
     }
 
     public Peers peers() {
-        return parts.surveys;
+        return node.surveys;
     }
 
     /** Sets what makes this node's answers to the questions of its {@link #peers}. An empty answer means that it has none. */
     public void answerWith(UnaryOperator<byte[]> responder) {
-        parts.surveys.answerWith(responder);
+        node.surveys.answerWith(responder);
     }
 
     /** How many leases on loads this node is renewing. It is 0 when no load is running or waiting for a permit. */
     public int leases() {
-        return parts.context.leases().renewing();
+        return node.context.leases().renewing();
     }
 }

@@ -1,9 +1,9 @@
 package io.stampede.redis.eviction;
 
-import io.stampede.redis.client.Command;
 import io.stampede.redis.eviction.EvictionCursor.Answer;
 import io.stampede.redis.eviction.EvictionCursor.Latest;
 import io.stampede.redis.eviction.EvictionCursor.Position;
+import io.stampede.redis.protocol.HeartbeatRequest.LocalPart;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
@@ -34,10 +34,10 @@ public final class LocalRenewal {
         this.subscribed = subscribed;
     }
 
-    /** Adds the arguments of heartbeat.lua that are about {@code LOCAL} caches. */
-    public void addArguments(int partition, Command command) {
+    /** What a partition's heartbeat says about {@code LOCAL} caches. */
+    public LocalPart request(int partition) {
         Position position = positions.get(partition);
-        command.with(position.epoch(), position.number(), NearCacheLease.LEASE.toNanos() / 1000, polledSubjects());
+        return new LocalPart(position.epoch(), position.number(), NearCacheLease.LEASE, polledSubjects());
     }
 
     private String polledSubjects() {

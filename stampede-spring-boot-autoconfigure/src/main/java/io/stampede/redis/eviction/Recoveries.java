@@ -41,10 +41,6 @@ public final class Recoveries {
         return partitions.get(partition);
     }
 
-    /** Called whenever the node joins the fleet. */
-    public void start() {
-        partitions.forEach(Recovery::start);
-    }
 
     private void logAbsent(RollCall.Absent absent) {
         Set<String> nodes = Set.copyOf(absent.nodes());

@@ -3,9 +3,12 @@ package io.stampede.redis.eviction;
 import io.stampede.core.concurrent.Time;
 import io.stampede.core.store.Change;
 import io.stampede.redis.client.Command;
-import io.stampede.redis.client.Reply;
+import io.stampede.redis.client.KeyLayout;
 import io.stampede.redis.client.ServerClock;
 import io.stampede.redis.eviction.RecentEvictions.Confirmed;
+import io.stampede.redis.protocol.HeartbeatReply;
+import io.stampede.redis.protocol.HeartbeatRequest;
+import io.stampede.redis.protocol.HeartbeatRequest.RecoveryPart;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -56,7 +59,7 @@ public final class Recovery {
     private volatile boolean awaitsOtherNodes;
 
     /** Since when the server has been in doubt, on its own clock. It is 0 if it is not. */
-    private long doubtedSince;
+    private long unverifiedSince;
 
     private long doubtNoticedAt;
     private long nextReview = Long.MIN_VALUE;
@@ -86,7 +89,8 @@ public final class Recovery {
         this.time = time;
     }
 
-    void start() {
+    /** Is called whenever the node joins the fleet. */
+    public void start() {
         recent.start();
     }
 
@@ -97,7 +101,7 @@ public final class Recovery {
 
     /** A server in doubt cannot tell which evictions this node has missed, so no lease from it may be used. */
     public boolean isInDoubt() {
-        return doubtedSince != 0;
+        return unverifiedSince != 0;
     }
 
     /** While other nodes are awaited, near copies are served only if that keeps them within {@code outage-ttl}. */
@@ -106,10 +110,10 @@ public final class Recovery {
                 && (!rollCall.isOpen() || time.now() + NearCacheLease.LEASE.toNanos() - outageTtl.nanos() < lastSure);
     }
 
-    /** Adds the arguments with which a node leaves the roster. */
-    public void addArgumentsToLeave(Command command) {
+    /** The heartbeat with which a node leaves the roster. */
+    public Command leave(KeyLayout layout, String node) {
         Confirmed confirmed = recent.confirmed();
-        command.with(confirmed.epoch(), confirmed.time());
+        return HeartbeatRequest.leave(layout, partition, node, confirmed.epoch(), confirmed.time());
     }
 
     /**
@@ -141,24 +145,25 @@ public final class Recovery {
             catchesUp = wantsLease && lease.needsLog(began);
         }
 
-        /** Adds the arguments of recovery.lua. */
-        public void addArguments(Command command) {
-            command.with(confirmed.epoch(), confirmed.time(), settled && !joins ? clock.at(began) : 0)
-                    .with(catchesUp ? lease.lastApplied() : -1, String.join(" ", forgets))
-                    .with(reviews, reviews ? evictedCaches.ownLines() : "");
+        public RecoveryPart request() {
+            return new RecoveryPart(
+                    confirmed.epoch(),
+                    confirmed.time(),
+                    settled && !joins ? clock.at(began) : 0,
+                    catchesUp ? lease.lastApplied() : -1,
+                    forgets,
+                    reviews ? evictedCaches.ownLines() : null);
         }
 
         /**
-         * Reads the answer of recovery.lua. This must come before the near-cache lease is renewed. Returns whether the
+         * Takes up the answer. This must come before the near-cache lease is renewed. Returns whether the
          * next heartbeat should follow at once, because a server that is in doubt waits for it.
          */
-        public boolean answered(String epoch, Reply reply) {
+        public boolean answered(HeartbeatReply reply) {
+            String epoch = reply.epoch();
             long now = reply.serverTime();
-            long rewound = reply.number();
-            long previousWrite = reply.number();
-            long doubted = reply.number();
-            String missed = reply.text();
-            Review review = Review.parse(reply.text());
+            String missed = reply.missedMessages();
+            Review review = Review.parse(reply.review());
             lastAnswered = reply.received();
             if (!missed.isEmpty()) {
                 BETWEEN_MESSAGES
@@ -166,8 +171,8 @@ public final class Recovery {
                         .map(InvalidationMessage::parse)
                         .forEach(evictions::catchUp);
             }
-            evictions.repeat(partition, recent.lostBetween(epoch, previousWrite, now));
-            evictions.repeat(partition, recent.heartbeatAnswered(epoch, now, rewound));
+            evictions.repeat(partition, recent.lostBetween(epoch, reply.previousWrite(), now));
+            evictions.repeat(partition, recent.heartbeatAnswered(epoch, now, reply.rewound()));
             boolean newEpoch = !joins && !epoch.equals(confirmed.epoch());
             if (wasAway) {
                 rollCall.open(now, now);
@@ -175,7 +180,7 @@ public final class Recovery {
             if (joins) {
                 rollCall.join(now);
             }
-            boolean newDoubt = follow(doubted, reply);
+            boolean newDoubt = updateUnverifiedSince(reply);
             if (!forgets.isEmpty()) {
                 toForget = List.of();
             }
@@ -186,13 +191,13 @@ public final class Recovery {
                 checkOn(review.others(), now);
                 // During a roll call the others seem silent only because they have not come back yet.
                 if (!rollCall.isOpen()) {
-                    outageTtl.silentSince(partition, review.latestSilence(reply, outageTtl.nanos()));
+                    outageTtl.silentSince(partition, review.latestSilence(now, reply.received(), outageTtl.nanos()));
                 }
             }
             if (newEpoch) {
                 nextReview = Long.MIN_VALUE;
             }
-            awaitsOtherNodes = rollCall.isOpen() || doubted != 0;
+            awaitsOtherNodes = rollCall.isOpen() || isInDoubt();
             if (!awaitsOtherNodes) {
                 lastSure = began;
             }
@@ -201,13 +206,14 @@ public final class Recovery {
     }
 
     /** Takes up since when the server has been in doubt, and returns whether that is news. */
-    private boolean follow(long doubted, Reply reply) {
-        boolean isNew = doubted != 0 && doubted != doubtedSince;
+    private boolean updateUnverifiedSince(HeartbeatReply reply) {
+        long doubted = reply.unverifiedSince();
+        boolean isNew = doubted != 0 && doubted != unverifiedSince;
         if (isNew) {
             rollCall.open(doubted, reply.serverTime());
-            doubtNoticedAt = doubtedSince == 0 ? reply.received() : doubtNoticedAt;
+            doubtNoticedAt = unverifiedSince == 0 ? reply.received() : doubtNoticedAt;
         }
-        doubtedSince = doubted;
+        unverifiedSince = doubted;
         if (doubted != 0 && reply.received() - doubtNoticedAt > DOUBT_TO_OFFLINE) {
             evictions.makeUp(partition, List.of(), "A new primary may lack evictions");
         }

@@ -1,6 +1,5 @@
 package io.stampede.redis.eviction;
 
-import io.stampede.redis.client.Reply;
 import java.util.HashMap;
 import java.util.Map;
 
@@ -35,13 +34,13 @@ record Review(Map<String, Long> others, long lost, Map<String, Boolean> evictedC
     /**
      * When a node last fell silent and has not come back, on this node's clock, or {@link OutageTtl#NOBODY_IS_SILENT}.
      *
+     * @param received when the review was received, on this node's clock
      * @param tolerated for how many nanoseconds a listed node may be silent without counting
      */
-    long latestSilence(Reply reply, long tolerated) {
-        long now = reply.serverTime();
+    long latestSilence(long now, long received, long tolerated) {
         long since = others.values().stream()
                 .filter(settled -> now - settled > Math.max(RollCall.PATIENCE_MICROS, tolerated / 1000))
                 .reduce(lost, Math::max);
-        return since == 0 ? OutageTtl.NOBODY_IS_SILENT : reply.received() - Math.max(0, now - since) * 1000;
+        return since == 0 ? OutageTtl.NOBODY_IS_SILENT : received - Math.max(0, now - since) * 1000;
     }
 }

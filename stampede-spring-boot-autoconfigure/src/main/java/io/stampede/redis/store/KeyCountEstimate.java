@@ -2,6 +2,7 @@ package io.stampede.redis.store;
 
 import io.stampede.core.policy.Policy;
 import io.stampede.redis.client.Command;
+import io.stampede.redis.protocol.HeartbeatRequest.KeyCountPart;
 import java.time.Duration;
 
 /**
@@ -30,10 +31,8 @@ public final class KeyCountEstimate {
     }
 
     /** Has heartbeat.lua read the count of the span that holds this time on Redis's clock, and of the one before. */
-    public void addToHeartbeat(Command command, long serverTime) {
-        String latest = keyAt(serverTime);
-        String earlier = keyAt(serverTime - spanMicros);
-        command.touching(latest).touching(earlier).with(latest, earlier);
+    public KeyCountPart request(long serverTime) {
+        return new KeyCountPart(keyAt(serverTime), keyAt(serverTime - spanMicros));
     }
 
     private String keyAt(long serverTime) {

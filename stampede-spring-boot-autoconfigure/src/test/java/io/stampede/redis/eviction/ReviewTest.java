@@ -2,8 +2,6 @@ package io.stampede.redis.eviction;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.stampede.redis.client.Reply;
-import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class ReviewTest {
@@ -11,30 +9,32 @@ class ReviewTest {
     private static final long SECOND = 1_000_000_000;
 
     /** Redis's clock shows 100 s, and this node's shows 1,000 s. */
-    private final Reply reply = new Reply(List.of(100_000_000L), 1000 * SECOND, 1000 * SECOND);
+    private static final long NOW = 100_000_000;
+
+    private static final long RECEIVED = 1000 * SECOND;
 
     @Test
     void anIdleNodeIsNotSilentHoweverShortOutageTtlIs() {
         Review review = Review.parse("node 97000000 idle");
 
-        assertThat(review.hasSilentNodes(reply.serverTime())).isFalse();
-        assertThat(review.latestSilence(reply, SECOND)).isEqualTo(OutageTtl.NOBODY_IS_SILENT);
+        assertThat(review.hasSilentNodes(NOW)).isFalse();
+        assertThat(review.latestSilence(NOW, RECEIVED, SECOND)).isEqualTo(OutageTtl.NOBODY_IS_SILENT);
     }
 
     @Test
     void aPauseShorterThanOutageTtlIsOnlyWatched() {
         Review review = Review.parse("node 96000000 paused");
 
-        assertThat(review.hasSilentNodes(reply.serverTime())).isTrue();
-        assertThat(review.latestSilence(reply, 5 * SECOND)).isEqualTo(OutageTtl.NOBODY_IS_SILENT);
+        assertThat(review.hasSilentNodes(NOW)).isTrue();
+        assertThat(review.latestSilence(NOW, RECEIVED, 5 * SECOND)).isEqualTo(OutageTtl.NOBODY_IS_SILENT);
     }
 
     @Test
     void theLatestSilenceCountsWhetherOrNotItsNodeIsStillListed() {
         assertThat(Review.parse("node 90000000 a\nnode 94000000 b\nlost 50000000")
-                        .latestSilence(reply, 5 * SECOND))
+                        .latestSilence(NOW, RECEIVED, 5 * SECOND))
                 .isEqualTo(994 * SECOND);
-        assertThat(Review.parse("node 100000000 a\nlost 50000000").latestSilence(reply, 5 * SECOND))
+        assertThat(Review.parse("node 100000000 a\nlost 50000000").latestSilence(NOW, RECEIVED, 5 * SECOND))
                 .isEqualTo(950 * SECOND);
     }
 }
