@@ -7,6 +7,7 @@ import io.stampede.core.local.LocalBackend;
 import io.stampede.core.policy.SetupException;
 import io.stampede.redis.client.CommandExecutor;
 import io.stampede.redis.client.KeyLayout;
+import io.stampede.redis.client.PartitionAvailability;
 import io.stampede.redis.client.RedisAvailability;
 import io.stampede.redis.client.RedisContext;
 import io.stampede.redis.client.RedisDriver;
@@ -19,7 +20,7 @@ import io.stampede.redis.eviction.InvalidationMessage;
 import io.stampede.redis.eviction.LocalLeases;
 import io.stampede.redis.eviction.NearCacheLease;
 import io.stampede.redis.eviction.OutageTtl;
-import io.stampede.redis.eviction.Recoveries;
+import io.stampede.redis.eviction.Recovery;
 import io.stampede.redis.store.Leases;
 import io.stampede.redis.store.OfflineRules;
 import io.stampede.redis.store.StoreContext;
@@ -97,7 +98,7 @@ final class FleetNode implements Lifecycle.Member {
                 .toList();
         partitionCheck = new PartitionCheck(redis, time);
         Leases leases = new Leases(redis, time);
-        outageTtl = new OutageTtl(settings.outageTtl(), evictedCaches, layout.partitions());
+        outageTtl = new OutageTtl(settings.outageTtl(), evictedCaches, availability);
         OfflineRules offlineRules =
                 new OfflineRules(outageTtl, settings.timeout().toNanos() * 3 / 2);
         subscriber = new Subscriber(
@@ -125,19 +126,15 @@ final class FleetNode implements Lifecycle.Member {
                 evictedCaches,
                 heard,
                 time);
-        Recoveries recoveries = new Recoveries(redis, evictions, nearCacheLeases, evictedCaches, outageTtl, time);
+        Recovery.AbsenceLog absences = new Recovery.AbsenceLog();
         automaticLimits = new FleetLimits(availability.of(0));
-        List<PartitionHeartbeat> heartbeats = IntStream.range(0, layout.partitions())
-                .mapToObj(partition -> new PartitionHeartbeat(
-                        partition,
-                        redis,
-                        nearCacheLeases.get(partition),
-                        recoveries.of(partition),
-                        subscriber,
-                        evictions,
-                        automaticLimits,
-                        time))
-                .toList();
+        List<PartitionHeartbeat> heartbeats = new ArrayList<>();
+        for (PartitionAvailability partition : availability.all()) {
+            NearCacheLease lease = nearCacheLeases.get(partition.number());
+            Recovery recovery = new Recovery(lease, evictedCaches, partition, evictions, absences, outageTtl, time);
+            heartbeats.add(new PartitionHeartbeat(
+                    partition, redis, lease, recovery, subscriber, evictions, automaticLimits, time));
+        }
         heartbeat = new Heartbeat(redis, heartbeats, localLeases, subscriber, evictions, time);
         activity = new Activity(time, () -> heartbeat.tick(false));
         toucher = new EntryToucher(redis, time);
@@ -218,6 +215,10 @@ final class FleetNode implements Lifecycle.Member {
 
     boolean isIdle() {
         return activity.isIdle() && availability.isOnline();
+    }
+
+    void followLifecycle() {
+        lifecycle.manage(this);
     }
 
     /** Reports a call that needs more than a hit. */

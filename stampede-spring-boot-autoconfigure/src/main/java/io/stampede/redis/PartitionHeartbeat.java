@@ -68,7 +68,7 @@ final class PartitionHeartbeat {
     private @Nullable CompletableFuture<Boolean> replay;
 
     PartitionHeartbeat(
-            int number,
+            PartitionAvailability partition,
             RedisContext redis,
             NearCacheLease nearCacheLease,
             Recovery recovery,
@@ -76,8 +76,8 @@ final class PartitionHeartbeat {
             Evictions evictions,
             FleetLimits limits,
             Time time) {
-        this.number = number;
-        this.partition = redis.availability().of(number);
+        this.number = partition.number();
+        this.partition = partition;
         this.redis = redis;
         this.nearCacheLease = nearCacheLease;
         this.recovery = recovery;
@@ -142,12 +142,11 @@ final class PartitionHeartbeat {
 
     private CompletableFuture<HeartbeatReply> exchange(Round round) {
         long applied = nearCacheLease.lastApplied();
-        Recovery.Exchange recovering =
-                recovery.begin(partition.state().phase() == PartitionAvailability.Phase.OUTAGE, round.wantsLeases);
+        Recovery.Exchange recovering = recovery.begin(round.wantsLeases);
         // The automatic limits and the key counts are kept in the first partition.
         boolean first = number == 0;
         List<KeyCountEstimate> counted = first ? round.counted : List.of();
-        long serverTime = redis.commands().clock(number).at(time.now());
+        long serverTime = partition.clock().at(time.now());
         HeartbeatRequest request = new HeartbeatRequest(
                 redis.node(),
                 round.wantsLeases ? NearCacheLease.LEASE : Duration.ZERO,

@@ -38,26 +38,28 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
 public final class RedisBackend implements Backend {
 
     private static final Log log = LogFactory.getLog(RedisBackend.class);
+    private static final DoubleSupplier RANDOM = Entropy::nextDouble;
 
     private final RedisSettings settings;
     private final Time time;
-    private final Lifecycle lifecycle;
     private final FleetNode node;
     private final Map<LocalBackend, Backend> localBackends = new ConcurrentHashMap<>();
     private final AtomicBoolean warnedOfStop = new AtomicBoolean();
 
     /** The backend holds nothing, and may simply be dropped, until {@link #followLifecycle} has been called. */
     public RedisBackend(RedisConnectionFactory factory, RedisSettings settings, Lifecycle lifecycle, Time time) {
+        this(new FleetNode(RedisDriver.of(factory, time, RANDOM), settings, lifecycle, time, RANDOM), settings, time);
+    }
+
+    RedisBackend(FleetNode node, RedisSettings settings, Time time) {
+        this.node = node;
         this.settings = settings;
-        this.lifecycle = lifecycle;
         this.time = time;
-        DoubleSupplier random = Entropy::nextDouble;
-        node = new FleetNode(RedisDriver.of(factory, time, random), settings, lifecycle, time, random);
     }
 
     /** Has the life cycle start and stop this node. If the application runs, this includes {@link Lifecycle#start}. */
     public void followLifecycle() {
-        lifecycle.manage(node);
+        node.followLifecycle();
     }
 
     void used() {

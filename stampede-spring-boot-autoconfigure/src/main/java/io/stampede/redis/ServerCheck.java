@@ -26,6 +26,8 @@ import java.util.stream.Stream;
  * Finds out whether Redis refuses something that this node cannot do without. A known refusal counts at once. An error
  * that is known to pass never counts, as when the server is away, loading, full or a replica. Any other error counts if
  * the server gives it three times in a row.
+ *
+ * <p>It runs check.lua beside the first heartbeat. A command that is new to any script must be added there.
  */
 final class ServerCheck {
 
@@ -162,8 +164,8 @@ final class ServerCheck {
         return new Finding(new SetupException(problem, fix), true);
     }
 
-    private static Optional<Finding> unknownRefusal(Throwable failure) {
-        return ErrorReplies.isReply(failure)
+    private Optional<Finding> unknownRefusal(Throwable failure) {
+        return driver.isErrorReply(failure)
                 ? unlessPassing("Stampede's scripts", ErrorReplies.text(failure))
                 : Optional.empty();
     }

@@ -49,8 +49,12 @@ final class ClusterConnection implements RedisDriver.Connection {
         volatile long lastAnswer = time.now();
 
         Server(Address address) {
-            reconnector =
-                    new Reconnector<>(() -> open(address), closer::accept, Backoff.forConnections(time, random), time);
+            reconnector = new Reconnector<>(
+                    () -> open(address),
+                    closer::accept,
+                    Reconnector.newThreads(),
+                    Backoff.forConnections(time, random),
+                    time);
         }
 
         boolean answeredLately() {

@@ -155,11 +155,11 @@ public final class Command {
         return value instanceof byte[] bytes ? bytes : value.toString().getBytes(UTF_8);
     }
 
-    Script script() {
+    public Script script() {
         return script;
     }
 
-    int partition() {
+    public int partition() {
         return partition;
     }
 
@@ -244,7 +244,7 @@ public final class Command {
         return keys.toArray(new byte[0][]);
     }
 
-    byte[][] arguments() {
+    public byte[][] arguments() {
         List<byte[]> all = new ArrayList<>();
         all.add(bytes(targets.size()));
         all.add(bytes(keepMillis));

@@ -13,7 +13,6 @@ import java.util.function.BiFunction;
 import java.util.function.DoubleSupplier;
 import java.util.function.Supplier;
 import java.util.function.ToIntFunction;
-import java.util.stream.Stream;
 
 /**
  * Sends a node's commands on one connection and its heartbeats on another, so that a heartbeat never waits behind a
@@ -25,7 +24,6 @@ public final class CommandExecutor {
     private final RedisAvailability availability;
     private final Duration timeout;
     private final Duration tick;
-    private final List<ServerClock> clocks;
     private final ScriptRunner scripts = new ScriptRunner();
     private final TimedConnection commands;
     private final TimedConnection heartbeats;
@@ -40,16 +38,20 @@ public final class CommandExecutor {
         this.layout = layout;
         this.availability = availability;
         this.timeout = timeout;
-        clocks = Stream.generate(ServerClock::new).limit(layout.partitions()).toList();
         tick = Duration.ofMillis(Math.max(1, Math.min(25, timeout.toMillis() / 10)));
-        commands = timed(driver::connect, time, random);
-        heartbeats = timed(driver::connectForHeartbeats, time, random);
+        commands = timed(driver, driver::connect, time, random);
+        heartbeats = timed(driver, driver::connectForHeartbeats, time, random);
     }
 
-    private TimedConnection timed(Supplier<RedisDriver.Connection> opener, Time time, DoubleSupplier random) {
-        Reconnector<RedisDriver.Connection> connection =
-                new Reconnector<>(opener, RedisDriver.Connection::close, Backoff.forConnections(time, random), time);
-        return new TimedConnection(connection, scripts, clocks, timeout, tick, availability::hurryHeartbeat, time);
+    private TimedConnection timed(
+            RedisDriver driver, Supplier<RedisDriver.Connection> opener, Time time, DoubleSupplier random) {
+        Reconnector<RedisDriver.Connection> connection = new Reconnector<>(
+                opener,
+                RedisDriver.Connection::close,
+                driver.newConnectThreads(),
+                Backoff.forConnections(time, random),
+                time);
+        return new TimedConnection(connection, scripts, timeout, tick, availability::hurryHeartbeat, time);
     }
 
     /** How often {@link #tick()} must be called. */
@@ -61,10 +63,12 @@ public final class CommandExecutor {
     public void tick() {
         commands.tick();
         heartbeats.tick();
-        for (int partition = 0; partition < clocks.size(); partition++) {
-            PartitionAvailability state = availability.of(partition);
-            if (state.isReachable() && !state.missedHeartbeat() && commands.hasFallenSilent(partition)) {
-                reconnect(commands, partition);
+        for (PartitionAvailability partition : availability.all()) {
+            if (partition.isReachable()
+                    && !partition.missedHeartbeat()
+                    && commands.hasFallenSilent(partition.stall())) {
+                partition.stall().end();
+                reconnect(commands, partition.number());
             }
         }
     }
@@ -75,7 +79,7 @@ public final class CommandExecutor {
 
     /** The clock of the server that holds a partition. In a cluster the servers' clocks may differ. */
     public ServerClock clock(int partition) {
-        return clocks.get(partition);
+        return availability.of(partition).clock();
     }
 
     /**
@@ -83,7 +87,7 @@ public final class CommandExecutor {
      * waited once should not then wait for another command.
      */
     public boolean isStalled(int partition) {
-        return commands.isStalled(partition);
+        return availability.of(partition).stall().isStalled();
     }
 
     /** Sends a command. If it fails, the next heartbeat comes early. */
@@ -119,12 +123,15 @@ public final class CommandExecutor {
      * @param timeouts how many times {@code stampede.redis.timeout} to wait. Every 1,000 keys add one more.
      */
     public CompletableFuture<Reply> send(Command command, double timeouts) {
-        return commands.send(command, timeouts);
+        PartitionAvailability partition = availability.of(command.partition());
+        return commands.send(command, partition.clock(), partition.stall(), timeouts);
     }
 
     /** Sends a command on the heartbeats' connection. It waits for {@code wait}, and for one timeout at least. */
     public CompletableFuture<Reply> sendHeartbeat(Command command, Duration wait) {
-        return heartbeats.send(command, Math.max(1, (double) wait.toNanos() / timeout.toNanos()));
+        double timeouts = Math.max(1, (double) wait.toNanos() / timeout.toNanos());
+        // What becomes of a heartbeat says nothing about the other connection, so it neither begins nor ends a stall.
+        return heartbeats.send(command, availability.of(command.partition()).clock(), new Stall(), timeouts);
     }
 
     public Duration timeout() {
@@ -147,6 +154,7 @@ public final class CommandExecutor {
     /** Gives up on the server that a partition's commands have been going to, and looks for the one that has it now. */
     public void reconnect(int partition) {
         reconnect(heartbeats, partition);
+        availability.of(partition).stall().end();
         reconnect(commands, partition);
     }
 
@@ -161,6 +169,7 @@ public final class CommandExecutor {
 
     /** Drops the connections, and with them every command that the client has not sent yet. */
     public void disconnect() {
+        availability.all().forEach(partition -> partition.stall().end());
         for (TimedConnection timed : List.of(heartbeats, commands)) {
             timed.connection().drop();
             timed.giveUp(partition -> true);

@@ -70,17 +70,45 @@ public final class PartitionAvailability {
     /** How long the other nodes get to replay their evictions after an outage. */
     private static final long RECOVERY = Duration.ofSeconds(1).toNanos();
 
+    private final int number;
+    private final ServerClock clock = new ServerClock();
+    private final Stall stall = new Stall();
     private final RedisAvailability node;
     private final Time time;
     private volatile State state = new State(Phase.STOPPED, 0);
     private volatile long recoveredAt = Long.MIN_VALUE;
     private volatile long resumedAt = Long.MIN_VALUE;
     private volatile int failedHeartbeats;
+    private volatile long nodeSilentSince = RedisAvailability.NOBODY_IS_SILENT;
     private long recoveringSince;
 
-    PartitionAvailability(RedisAvailability node, Time time) {
+    PartitionAvailability(int number, RedisAvailability node, Time time) {
+        this.number = number;
         this.node = node;
         this.time = time;
+    }
+
+    public int number() {
+        return number;
+    }
+
+    /** The clock of the server that holds the partition. In a cluster the servers' clocks may differ. */
+    public ServerClock clock() {
+        return clock;
+    }
+
+    public Stall stall() {
+        return stall;
+    }
+
+    /** Records when another node last fell silent here and has not come back, or that nobody is silent. */
+    public void nodeFellSilentAt(long instant) {
+        nodeSilentSince = instant;
+        node.silenceChanged();
+    }
+
+    long nodeSilentSince() {
+        return nodeSilentSince;
     }
 
     /** Reports that an eviction has gone into the backlog. The partition is offline until that has been replayed. */

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * <p>The monitor covers all state. A connection in use is closed outside it, because closing fails the commands that
  * are under way, and that runs their callers' callbacks.
  */
-public final class Reconnector<T> {
+final class Reconnector<T> {
 
     private static final int MOST_ATTEMPTS = 32;
     private static final long RETRY_AFTER = Duration.ofSeconds(2).toNanos();
@@ -27,7 +27,7 @@ public final class Reconnector<T> {
     private final Consumer<T> closer;
     private final Backoff backoff;
     private final Time time;
-    private final Executor threads = Threads.rejecting("redis-connect", 2 * MOST_ATTEMPTS);
+    private final Executor threads;
     private volatile @Nullable T open;
     private volatile boolean backingOff;
     private CompletableFuture<T> latest = CompletableFuture.failedFuture(new IllegalStateException("Not connected"));
@@ -38,19 +38,25 @@ public final class Reconnector<T> {
     /** Counts the connections given up. What an attempt opens is closed at once if a drop came after it began. */
     private long drops;
 
-    Reconnector(Supplier<T> opener, Consumer<T> closer, Backoff backoff, Time time) {
+    Reconnector(Supplier<T> opener, Consumer<T> closer, Executor threads, Backoff backoff, Time time) {
         this.opener = opener;
         this.closer = closer;
+        this.threads = threads;
         this.backoff = backoff;
         this.time = time;
     }
 
-    public @Nullable T current() {
+    /** Enough threads for all attempts of one instance. */
+    static Executor newThreads() {
+        return Threads.rejecting("redis-connect", 2 * MOST_ATTEMPTS);
+    }
+
+    @Nullable T current() {
         return open;
     }
 
     /** Begins an attempt if nothing is open, the pause is over and no recent attempt is still running. */
-    public synchronized CompletableFuture<T> connect() {
+    synchronized CompletableFuture<T> connect() {
         if (open == null
                 && attempts < MOST_ATTEMPTS
                 && backoff.isDue()
@@ -121,12 +127,12 @@ public final class Reconnector<T> {
     }
 
     /** Completes when the latest attempt has succeeded or failed. */
-    public synchronized CompletableFuture<Boolean> settled() {
+    synchronized CompletableFuture<Boolean> settled() {
         return latest.handle((opened, failure) -> true);
     }
 
     /** Closes the connection, and forgets the attempts so far. */
-    public void drop() {
+    void drop() {
         T dropped;
         synchronized (this) {
             dropped = open;

@@ -20,6 +20,8 @@ import org.springframework.core.NestedExceptionUtils;
  */
 public final class RedisAvailability {
 
+    public static final long NOBODY_IS_SILENT = Long.MIN_VALUE;
+
     private static final Log log = LogFactory.getLog(RedisAvailability.class);
 
     /**
@@ -33,6 +35,7 @@ public final class RedisAvailability {
     private final AtomicBoolean wantsHeartbeat = new AtomicBoolean();
     private volatile int nodes = 1;
     private volatile long outages;
+    private volatile long nodeSilentSince = NOBODY_IS_SILENT;
     private CompletableFuture<Boolean> warnings = CompletableFuture.completedFuture(true);
     private boolean inOutage;
     private long nodesSeenAt;
@@ -40,12 +43,28 @@ public final class RedisAvailability {
     public RedisAvailability(int partitions, Time time) {
         this.time = time;
         this.partitions = IntStream.range(0, partitions)
-                .mapToObj(partition -> new PartitionAvailability(this, time))
+                .mapToObj(partition -> new PartitionAvailability(partition, this, time))
                 .toList();
     }
 
     public PartitionAvailability of(int partition) {
         return partitions.get(partition);
+    }
+
+    public List<PartitionAvailability> all() {
+        return partitions;
+    }
+
+    synchronized void silenceChanged() {
+        nodeSilentSince = partitions.stream()
+                .mapToLong(PartitionAvailability::nodeSilentSince)
+                .max()
+                .orElseThrow();
+    }
+
+    /** The latest time at which another node fell silent in any partition, or {@link #NOBODY_IS_SILENT}. */
+    public long nodeSilentSince() {
+        return nodeSilentSince;
     }
 
     /** A failed command changes no state. It only brings the next heartbeat forward, which finds out why it failed. */

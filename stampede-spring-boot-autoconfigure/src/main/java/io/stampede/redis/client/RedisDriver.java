@@ -4,8 +4,10 @@ import io.stampede.core.concurrent.Futures;
 import io.stampede.core.concurrent.Time;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.DoubleSupplier;
+import org.springframework.core.NestedExceptionUtils;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.util.ClassUtils;
@@ -13,6 +15,9 @@ import org.springframework.util.ClassUtils;
 /**
  * Adapts a Redis client. {@link #connect} and {@link #subscribe} block for as long as the client likes, so a {@link
  * Reconnector} calls them on its own threads. Nothing else blocks.
+ *
+ * <p>Any client that Spring Data supports works through {@link BlockingDriver}. To drive one directly, implement this
+ * interface, choose the new class in {@link #of}, and add the client to pom.xml as an optional dependency.
  */
 public interface RedisDriver {
 
@@ -31,6 +36,23 @@ public interface RedisDriver {
      * @param onGap runs if the client notices that messages may have been missed
      */
     Subscription subscribe(List<String> channels, Consumer<String> listener, Runnable onGap);
+
+    /** Makes the threads on which one connection or subscription is opened, again and again. */
+    default Executor newConnectThreads() {
+        return Reconnector.newThreads();
+    }
+
+    /**
+     * Whether the server itself has answered with this error, whatever the error says. This knows the exceptions in
+     * which Lettuce and Jedis pass on an unknown error. It goes by their names, since either client may be absent.
+     */
+    default boolean isErrorReply(Throwable failure) {
+        String type =
+                NestedExceptionUtils.getMostSpecificCause(failure).getClass().getName();
+        return type.equals("io.lettuce.core.RedisCommandExecutionException")
+                || type.equals("redis.clients.jedis.exceptions.JedisDataException")
+                || ErrorReplies.hasKnownCode(failure);
+    }
 
     /** Is called on the timer, many times a second, while the node runs. */
     default void tick() {}

@@ -16,7 +16,7 @@ import org.apache.commons.logging.LogFactory;
  * stops delivering pings is replaced. No result depends on it: without a subscription the node gets no near-cache
  * lease, so reads go to Redis, and waiters poll.
  *
- * <p>The monitor covers the timing of retries.
+ * <p>The monitor covers the timing of retries. Those of the {@link Reconnector} and the driver are taken inside it.
  */
 public final class Subscriber {
 
@@ -60,6 +60,7 @@ public final class Subscriber {
                         },
                         () -> wantsPing.set(true)),
                 RedisDriver.Subscription::end,
+                driver.newConnectThreads(),
                 Backoff.forConnections(time, random),
                 time);
     }

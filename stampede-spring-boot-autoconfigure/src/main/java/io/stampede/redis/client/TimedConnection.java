@@ -3,15 +3,11 @@ package io.stampede.redis.client;
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.concurrent.Time;
 import java.time.Duration;
-import java.util.List;
 import java.util.Queue;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.function.IntPredicate;
 
 /**
@@ -35,14 +31,18 @@ final class TimedConnection {
         final CompletableFuture<Reply> reply = new CompletableFuture<>();
         final long number = sent.incrementAndGet();
         final Command command;
+        final ServerClock clock;
+        final Stall stall;
         final long allowedTicks;
         final long lastTickInQueue;
         volatile long lastTick;
         volatile boolean wasQueued;
         volatile boolean wasRefused;
 
-        Pending(Command command, long allowedTicks) {
+        Pending(Command command, ServerClock clock, Stall stall, long allowedTicks) {
             this.command = command;
+            this.clock = clock;
+            this.stall = stall;
             this.allowedTicks = allowedTicks;
             lastTick = ticks.get() + allowedTicks;
             lastTickInQueue = lastTick + MOST_TIMEOUTS_IN_QUEUE * ticksPerTimeout;
@@ -51,7 +51,6 @@ final class TimedConnection {
 
     private final Reconnector<RedisDriver.Connection> connection;
     private final ScriptRunner scripts;
-    private final List<ServerClock> clocks;
     private final Duration timeout;
     private final long tickNanos;
     private final long ticksPerTimeout;
@@ -64,11 +63,7 @@ final class TimedConnection {
     /** The lowest number among the commands that were answered since the last tick. */
     private final AtomicLong earliestAnswered = new AtomicLong(NONE);
 
-    /** For each partition, the tick at which a command failed, if no answer has come since. Otherwise 0. */
-    private final AtomicLongArray silentSince;
 
-    /** The partitions in which a command has timed out, and no answer has come since. */
-    private final Set<Integer> stalled = ConcurrentHashMap.newKeySet();
 
     /** Only the timer uses this. */
     private long nextReportOfRefusal;
@@ -77,7 +72,6 @@ final class TimedConnection {
     TimedConnection(
             Reconnector<RedisDriver.Connection> connection,
             ScriptRunner scripts,
-            List<ServerClock> clocks,
             Duration timeout,
             Duration tick,
             Runnable onRefusal,
@@ -85,12 +79,10 @@ final class TimedConnection {
         this.onRefusal = onRefusal;
         this.connection = connection;
         this.scripts = scripts;
-        this.clocks = clocks;
         this.timeout = timeout;
         this.time = time;
         tickNanos = tick.toNanos();
         ticksPerTimeout = timeout.dividedBy(tick);
-        silentSince = new AtomicLongArray(clocks.size());
     }
 
     Reconnector<RedisDriver.Connection> connection() {
@@ -121,7 +113,7 @@ final class TimedConnection {
             // This counts as silence, because a connection that is left on an old primary would be refused for ever.
             fail(call, new TimeoutException("The server was not verified as the primary" + within));
         } else {
-            stalled.add(call.command.partition());
+            call.stall.begin();
             RedisDriver.Connection open = connection.current();
             boolean connected = open != null && !open.isReconnecting();
             fail(
@@ -131,9 +123,6 @@ final class TimedConnection {
         }
     }
 
-    boolean isStalled(int partition) {
-        return stalled.contains(partition);
-    }
 
     private void sendAgain(Pending call, long tick) {
         if (tick >= nextReportOfRefusal) {
@@ -148,17 +137,14 @@ final class TimedConnection {
     }
 
     /** Returns true once when a command has failed, and two more timeouts have brought no answer from its partition. */
-    boolean hasFallenSilent(int partition) {
-        long since = silentSince.get(partition);
-        return since != 0
-                && ticks.get() - since > 2 * ticksPerTimeout
-                && silentSince.compareAndSet(partition, since, 0);
+    boolean hasFallenSilent(Stall stall) {
+        return stall.isSilentSinceBefore(ticks.get() - 2 * ticksPerTimeout);
     }
 
     /** A command that comes while the connection is being opened waits for it, within its own time. */
-    CompletableFuture<Reply> send(Command command, double timeouts) {
+    CompletableFuture<Reply> send(Command command, ServerClock clock, Stall stall, double timeouts) {
         int extra = command.keyCount() / KEYS_PER_TIMEOUT;
-        Pending call = new Pending(command, (long) ((timeouts + extra) * ticksPerTimeout));
+        Pending call = new Pending(command, clock, stall, (long) ((timeouts + extra) * ticksPerTimeout));
         RedisDriver.Connection open = connection.current();
         pending.add(call);
         if (open != null) {
@@ -181,7 +167,7 @@ final class TimedConnection {
      */
     private void attempt(RedisDriver.Connection open, Pending call) {
         Command command = call.command;
-        ServerClock clock = clocks.get(command.partition());
+        ServerClock clock = call.clock;
         long sentAt = time.now();
         long deadline = sentAt + (call.lastTick - ticks.get()) * tickNanos;
         Futures.attempt(() -> scripts.run(open, command.dueBy(deadline, clock)))
@@ -189,7 +175,7 @@ final class TimedConnection {
                     Reply reply = new Reply(items, sentAt, time.now());
                     if (reply.serverTime() < 0 && !command.hasDeadline()) {
                         // This gives later commands no more time, since they are not waiting behind it.
-                        stalled.remove(command.partition());
+                        call.stall.end();
                         call.wasRefused = true;
                         return;
                     }
@@ -222,24 +208,19 @@ final class TimedConnection {
         if (call.number < earliestAnswered.get()) {
             earliestAnswered.accumulateAndGet(call.number, Math::min);
         }
-        int partition = call.command.partition();
-        if (silentSince.get(partition) != 0) {
-            silentSince.set(partition, 0);
-        }
-        stalled.remove(partition);
+        call.stall.answered();
         connection.works();
     }
 
     private void fail(Pending call, Throwable failure) {
         if (!call.reply.isDone()) {
-            silentSince.compareAndSet(call.command.partition(), 0, ticks.get());
+            call.stall.failedAt(ticks.get());
             call.reply.completeExceptionally(failure);
         }
     }
 
     /** Stops waiting for the commands of some partitions. */
     void giveUp(IntPredicate partitions) {
-        stalled.removeIf(partitions::test);
         for (Pending each : pending) {
             if (partitions.test(each.command.partition())) {
                 each.reply.completeExceptionally(new IllegalStateException("Disconnected"));

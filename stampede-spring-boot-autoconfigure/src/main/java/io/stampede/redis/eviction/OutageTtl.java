@@ -1,7 +1,7 @@
 package io.stampede.redis.eviction;
 
+import io.stampede.redis.client.RedisAvailability;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.function.BooleanSupplier;
 
 /**
@@ -15,11 +15,10 @@ import java.util.function.BooleanSupplier;
  *       last ever longer, and after {@link #SILENT_NODE_EVICTS_FOR} they last for their whole ttl again.
  * </ul>
  *
- * <p>Times are on this node's clock. The monitor covers changes, and reading takes no lock.
+ * <p>Times are on this node's clock. The class has no lock.
  */
 public final class OutageTtl {
 
-    static final long NOBODY_IS_SILENT = Long.MIN_VALUE;
 
     private static final long SILENT_NODE_EVICTS_FOR = Duration.ofMinutes(5).toNanos();
 
@@ -43,16 +42,13 @@ public final class OutageTtl {
 
     private final long nanos;
     private final EvictedCaches evictedCaches;
-    private final long[] silences;
+    private final RedisAvailability partitions;
 
-    /** The latest of {@link #silences}, which makes values overdue soonest and for longest. */
-    private volatile long silentSince = NOBODY_IS_SILENT;
 
-    public OutageTtl(Duration outageTtl, EvictedCaches evictedCaches, int partitions) {
+    public OutageTtl(Duration outageTtl, EvictedCaches evictedCaches, RedisAvailability partitions) {
         nanos = outageTtl.toNanos();
         this.evictedCaches = evictedCaches;
-        silences = new long[partitions];
-        Arrays.fill(silences, NOBODY_IS_SILENT);
+        this.partitions = partitions;
     }
 
     public OfCache of(String cache) {
@@ -69,15 +65,11 @@ public final class OutageTtl {
         return nanos;
     }
 
-    /** Records when a node last fell silent in a partition and has not come back, or {@link #NOBODY_IS_SILENT}. */
-    synchronized void silentSince(int partition, long instant) {
-        silences[partition] = instant;
-        silentSince = Arrays.stream(silences).max().orElseThrow();
-    }
 
     private boolean outlastsSilence(long age, long now) {
-        long since = silentSince;
-        if (since == NOBODY_IS_SILENT) {
+        // The latest silence makes values overdue soonest and for longest.
+        long since = partitions.nodeSilentSince();
+        if (since == RedisAvailability.NOBODY_IS_SILENT) {
             return false;
         }
         long loadedAfter = now - age - since;

@@ -4,7 +4,7 @@ import io.stampede.core.concurrent.Time;
 import io.stampede.core.store.Change;
 import io.stampede.redis.client.Command;
 import io.stampede.redis.client.KeyLayout;
-import io.stampede.redis.client.ServerClock;
+import io.stampede.redis.client.PartitionAvailability;
 import io.stampede.redis.eviction.RecentEvictions.Confirmed;
 import io.stampede.redis.protocol.HeartbeatReply;
 import io.stampede.redis.protocol.HeartbeatRequest;
@@ -12,8 +12,11 @@ import io.stampede.redis.protocol.HeartbeatRequest.RecoveryPart;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.regex.Pattern;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 
 /**
  * The part of one partition's heartbeats that makes up for evictions which a fault has hidden. It is the node's side of
@@ -24,7 +27,8 @@ import java.util.regex.Pattern;
  *   <li>Redis has lost writes in a failover. The node repeats its {@link RecentEvictions}. A new primary is <em>in
  *       doubt</em>, and serves no entry, until all nodes have done so.
  *   <li>Another node is missing from the {@link RollCall} after an outage. This one clears the {@link EvictedCaches}.
- *   <li>Another node has fallen silent while Redis was up. This one tells {@link OutageTtl}.
+ *   <li>Another node has fallen silent while Redis was up. This one notes the time for {@link OutageTtl}. Clearing
+ *       would not do here, because every crash would then empty the caches.
  * </ul>
  *
  * <p>A partition's heartbeats run one at a time, so the class has no lock.
@@ -41,12 +45,34 @@ public final class Recovery {
 
     private static final Pattern BETWEEN_MESSAGES = Pattern.compile("\n(?=E )");
 
+    /** Warns of absent nodes once, although the recovery of every partition finds them. */
+    public static final class AbsenceLog {
+
+        private static final Log log = LogFactory.getLog(Recovery.class);
+
+        private final AtomicReference<Set<String>> lastLogged = new AtomicReference<>(Set.of());
+
+        private void report(RollCall.Absent absent) {
+            Set<String> nodes = Set.copyOf(absent.nodes());
+            if (lastLogged.getAndSet(nodes).containsAll(nodes)) {
+                return;
+            }
+            log.warn(
+                    absent.inOutage()
+                            ? "Evictions may be lost, because the nodes " + nodes + " are missing after an outage, a"
+                                    + " failover or a time when no node was running. The caches that something evicts"
+                                    + " are being cleared."
+                            : "The nodes " + nodes + " have been silent for 15 s without leaving the fleet, so their"
+                                    + " last evictions may be lost. For some minutes, the caches that something evicts"
+                                    + " load their values again more often, with spare permits.");
+        }
+    }
+
     private final NearCacheLease lease;
     private final EvictedCaches evictedCaches;
-    private final int partition;
+    private final PartitionAvailability partition;
     private final Evictions evictions;
-    private final Consumer<RollCall.Absent> onAbsent;
-    private final ServerClock clock;
+    private final AbsenceLog absences;
     private final OutageTtl outageTtl;
     private final Time time;
     private final RecentEvictions recent;
@@ -69,22 +95,20 @@ public final class Recovery {
     /** When the last heartbeat was sent whose answer left no node's evictions in doubt. */
     private long lastSure = Long.MIN_VALUE;
 
-    Recovery(
+    public Recovery(
             NearCacheLease lease,
             EvictedCaches evictedCaches,
-            int partition,
+            PartitionAvailability partition,
             Evictions evictions,
-            Consumer<RollCall.Absent> onAbsent,
-            ServerClock clock,
+            AbsenceLog absences,
             OutageTtl outageTtl,
             Time time) {
         this.lease = lease;
         this.evictedCaches = evictedCaches;
         this.partition = partition;
         this.evictions = evictions;
-        this.onAbsent = onAbsent;
-        recent = evictions.recent(partition);
-        this.clock = clock;
+        this.absences = absences;
+        recent = evictions.recent(partition.number());
         this.outageTtl = outageTtl;
         this.time = time;
     }
@@ -113,17 +137,16 @@ public final class Recovery {
     /** The heartbeat with which a node leaves the roster. */
     public Command leave(KeyLayout layout, String node) {
         Confirmed confirmed = recent.confirmed();
-        return HeartbeatRequest.leave(layout, partition, node, confirmed.epoch(), confirmed.time());
+        return HeartbeatRequest.leave(layout, partition.number(), node, confirmed.epoch(), confirmed.time());
     }
 
     /**
      * Begins one heartbeat's exchange.
      *
-     * @param inOutage whether the heartbeats before it have failed
      * @param wantsLease whether the heartbeat asks for a near-cache lease
      */
-    public Exchange begin(boolean inOutage, boolean wantsLease) {
-        return new Exchange(inOutage, wantsLease);
+    public Exchange begin(boolean wantsLease) {
+        return new Exchange(wantsLease);
     }
 
     /** What one heartbeat asks, and what the node does with the answer. */
@@ -132,14 +155,15 @@ public final class Recovery {
         private final Confirmed confirmed = recent.confirmed();
         private final boolean joins = confirmed.equals(Confirmed.NOTHING);
         private final long began = time.now();
-        private final boolean settled = !evictions.hasBacklog(partition);
-        private final List<String> forgets = settled ? toForget : List.of();
+        private final boolean allSent = !evictions.hasBacklog(partition.number());
+        private final List<String> forgets = allSent ? toForget : List.of();
         private final int version = evictedCaches.ownVersion();
         private final boolean wasAway;
         private final boolean reviews;
         private final boolean catchesUp;
 
-        private Exchange(boolean inOutage, boolean wantsLease) {
+        private Exchange(boolean wantsLease) {
+            boolean inOutage = partition.state().phase() == PartitionAvailability.Phase.OUTAGE;
             wasAway = inOutage || (!joins && began - lastAnswered > RollCall.PATIENCE.toNanos());
             reviews = joins || wasAway || rollCall.isOpen() || began >= nextReview || version != reviewedVersion;
             catchesUp = wantsLease && lease.needsLog(began);
@@ -149,7 +173,7 @@ public final class Recovery {
             return new RecoveryPart(
                     confirmed.epoch(),
                     confirmed.time(),
-                    settled && !joins ? clock.at(began) : 0,
+                    allSent && !joins ? partition.clock().at(began) : 0,
                     catchesUp ? lease.lastApplied() : -1,
                     forgets,
                     reviews ? evictedCaches.ownLines() : null);
@@ -171,8 +195,8 @@ public final class Recovery {
                         .map(InvalidationMessage::parse)
                         .forEach(evictions::catchUp);
             }
-            evictions.repeat(partition, recent.lostBetween(epoch, reply.previousWrite(), now));
-            evictions.repeat(partition, recent.heartbeatAnswered(epoch, now, reply.rewound()));
+            evictions.repeat(partition.number(), recent.lostBetween(epoch, reply.previousWrite(), now));
+            evictions.repeat(partition.number(), recent.heartbeatAnswered(epoch, now, reply.rewound()));
             boolean newEpoch = !joins && !epoch.equals(confirmed.epoch());
             if (wasAway) {
                 rollCall.open(now, now);
@@ -191,7 +215,7 @@ public final class Recovery {
                 checkOn(review.others(), now);
                 // During a roll call the others seem silent only because they have not come back yet.
                 if (!rollCall.isOpen()) {
-                    outageTtl.silentSince(partition, review.latestSilence(now, reply.received(), outageTtl.nanos()));
+                    partition.nodeFellSilentAt(review.latestSilence(now, reply.received(), outageTtl.nanos()));
                 }
             }
             if (newEpoch) {
@@ -215,7 +239,7 @@ public final class Recovery {
         }
         unverifiedSince = doubted;
         if (doubted != 0 && reply.received() - doubtNoticedAt > DOUBT_TO_OFFLINE) {
-            evictions.makeUp(partition, List.of(), "A new primary may lack evictions");
+            partition.evictionLost(new IllegalStateException("A new primary may lack evictions"));
         }
         return isNew;
     }
@@ -225,9 +249,9 @@ public final class Recovery {
         if (!absent.nodes().isEmpty()) {
             List<Change> doubtful = absent.inOutage() ? evictedCaches.clearAll() : List.of();
             if (!doubtful.isEmpty()) {
-                evictions.makeUp(partition, doubtful, "A node may have lost evictions");
+                evictions.makeUp(partition.number(), doubtful, "A node may have lost evictions");
             }
-            onAbsent.accept(absent);
+            absences.report(absent);
             toForget = absent.nodes();
         }
     }

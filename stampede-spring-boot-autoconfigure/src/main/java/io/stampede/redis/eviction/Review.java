@@ -1,12 +1,13 @@
 package io.stampede.redis.eviction;
 
+import io.stampede.redis.client.RedisAvailability;
 import java.util.HashMap;
 import java.util.Map;
 
 /**
  * What a heartbeat reads from the roster now and then, as recovery.lua writes it. Times are microseconds of Redis's clock.
  *
- * @param others when each of the other nodes was last settled, with no eviction waiting to be sent
+ * @param others when each of the other nodes last had no unsent evictions
  * @param lost the latest such time among the nodes that have been given up on, or 0
  * @param evictedCaches the subject of each cache that some node evicts, and whether it has tags
  */
@@ -28,19 +29,20 @@ record Review(Map<String, Long> others, long lost, Map<String, Boolean> evictedC
 
     /** Whether a listed node has missed its heartbeats, which even an idle one does not. */
     boolean hasSilentNodes(long now) {
-        return others.values().stream().anyMatch(settled -> now - settled > RollCall.PATIENCE_MICROS);
+        return others.values().stream().anyMatch(allSentAt -> now - allSentAt > RollCall.PATIENCE_MICROS);
     }
 
     /**
-     * When a node last fell silent and has not come back, on this node's clock, or {@link OutageTtl#NOBODY_IS_SILENT}.
+     * When a node last fell silent and has not come back, on this node's clock, or {@link
+     * RedisAvailability#NOBODY_IS_SILENT}.
      *
      * @param received when the review was received, on this node's clock
      * @param tolerated for how many nanoseconds a listed node may be silent without counting
      */
     long latestSilence(long now, long received, long tolerated) {
         long since = others.values().stream()
-                .filter(settled -> now - settled > Math.max(RollCall.PATIENCE_MICROS, tolerated / 1000))
+                .filter(allSentAt -> now - allSentAt > Math.max(RollCall.PATIENCE_MICROS, tolerated / 1000))
                 .reduce(lost, Math::max);
-        return since == 0 ? OutageTtl.NOBODY_IS_SILENT : received - Math.max(0, now - since) * 1000;
+        return since == 0 ? RedisAvailability.NOBODY_IS_SILENT : received - Math.max(0, now - since) * 1000;
     }
 }

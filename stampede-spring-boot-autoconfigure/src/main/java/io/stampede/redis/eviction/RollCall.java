@@ -7,12 +7,12 @@ import java.util.Map;
 /**
  * Finds the nodes that did not come back from an outage of one partition, and whose evictions may be lost with them.
  *
- * <p>The roster holds, for each node that has not left cleanly, when it was last <em>settled</em>, which means that it
- * had no eviction waiting to be sent. The roll call is in one of two states:
+ * <p>The roster holds, for each node that has not left cleanly, when it last had no unsent evictions. The roll call
+ * is in one of two states:
  *
  * <ul>
- *   <li><em>Open:</em> there has been an outage or a failover, and this node waits until every other has been settled
- *       since. Those that take longer than {@link #PATIENCE} are lost.
+ *   <li><em>Open:</em> there has been an outage or a failover, and this node waits until every other has sent all
+ *       its evictions since. Those that take longer than {@link #PATIENCE} are lost.
  *   <li><em>Closed:</em> a node that falls silent now has crashed, or is the only one that is cut off. {@link OutageTtl}
  *       allows for that, and the node is taken off the list after a while.
  * </ul>
@@ -40,7 +40,7 @@ final class RollCall {
         return openedAt != 0;
     }
 
-    /** @param since the time after which all nodes must have been settled */
+    /** @param since the time after which all nodes must have had no unsent evictions */
     void open(long since, long now) {
         awaitedSince = isOpen() ? Math.max(awaitedSince, since) : since;
         openedAt = now;
@@ -50,16 +50,16 @@ final class RollCall {
         joinedAt = now;
     }
 
-    /** @param settled when each of the other nodes was last settled */
-    Absent check(Map<String, Long> settled, long now) {
+    /** @param allSentAt when each of the other nodes last had no unsent evictions */
+    Absent check(Map<String, Long> allSentAt, long now) {
         if (!isOpen()) {
             // A new node takes nobody off the list, since the others may have a roll call open that needs the name.
             boolean isNew = now - joinedAt < SILENT_UNTIL_GONE;
-            return new Absent(isNew ? List.of() : settledBefore(now - SILENT_UNTIL_GONE, settled), false);
+            return new Absent(isNew ? List.of() : allSentBefore(now - SILENT_UNTIL_GONE, allSentAt), false);
         }
         openedAt = Math.min(openedAt, now); // in case Redis's clock has gone back
         awaitedSince = Math.min(awaitedSince, now);
-        List<String> missing = settledBefore(awaitedSince, settled);
+        List<String> missing = allSentBefore(awaitedSince, allSentAt);
         if (!missing.isEmpty() && now - openedAt < PATIENCE_MICROS) {
             return new Absent(List.of(), true);
         }
@@ -67,8 +67,8 @@ final class RollCall {
         return new Absent(missing, true);
     }
 
-    private static List<String> settledBefore(long time, Map<String, Long> settled) {
-        return settled.entrySet().stream()
+    private static List<String> allSentBefore(long time, Map<String, Long> allSentAt) {
+        return allSentAt.entrySet().stream()
                 .filter(node -> node.getValue() < time)
                 .map(Map.Entry::getKey)
                 .toList();

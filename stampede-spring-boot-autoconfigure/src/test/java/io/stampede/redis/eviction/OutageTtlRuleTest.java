@@ -2,6 +2,8 @@ package io.stampede.redis.eviction;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.stampede.fixture.ManualTime;
+import io.stampede.redis.client.RedisAvailability;
 import java.time.Duration;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -13,7 +15,8 @@ class OutageTtlRuleTest {
     private static final long SECOND = 1_000_000_000;
 
     private final EvictedCaches evictedCaches = new EvictedCaches();
-    private final OutageTtl outageTtl = new OutageTtl(Duration.ofSeconds(5), evictedCaches, 2);
+    private final RedisAvailability partitions = new RedisAvailability(2, new ManualTime());
+    private final OutageTtl outageTtl = new OutageTtl(Duration.ofSeconds(5), evictedCaches, partitions);
 
     @BeforeEach
     void evictProducts() {
@@ -27,7 +30,7 @@ class OutageTtlRuleTest {
     @ParameterizedTest
     @CsvSource({"-3600, 5", "-1, 5", "1, 6", "5, 20", "20, 80", "299, 1196"})
     void aValueLastsTheLongerTheLaterAfterASilenceItWasLoaded(long loadedAt, long overdueAt) {
-        outageTtl.silentSince(0, 0);
+        partitions.of(0).nodeFellSilentAt(0);
 
         assertThat(isOverdue("products", loadedAt, overdueAt - 1)).isFalse();
         assertThat(isOverdue("products", loadedAt, overdueAt)).isTrue();
@@ -36,20 +39,20 @@ class OutageTtlRuleTest {
 
     @Test
     void aValueFromFiveMinutesAfterTheSilenceIsNeverOverdue() {
-        outageTtl.silentSince(0, 0);
+        partitions.of(0).nodeFellSilentAt(0);
 
         assertThat(isOverdue("products", 300, 86_400)).isFalse();
     }
 
     @Test
     void nothingIsOverdueOnceTheNodeIsBackInEveryPartition() {
-        outageTtl.silentSince(0, 0);
-        outageTtl.silentSince(1, 0);
+        partitions.of(0).nodeFellSilentAt(0);
+        partitions.of(1).nodeFellSilentAt(0);
 
-        outageTtl.silentSince(0, OutageTtl.NOBODY_IS_SILENT);
+        partitions.of(0).nodeFellSilentAt(RedisAvailability.NOBODY_IS_SILENT);
         assertThat(isOverdue("products", -1, 10)).isTrue();
 
-        outageTtl.silentSince(1, OutageTtl.NOBODY_IS_SILENT);
+        partitions.of(1).nodeFellSilentAt(RedisAvailability.NOBODY_IS_SILENT);
         assertThat(isOverdue("products", -1, 10)).isFalse();
     }
 }
