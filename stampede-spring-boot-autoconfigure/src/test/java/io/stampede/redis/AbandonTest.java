@@ -1,8 +1,5 @@
 package io.stampede.redis;
 
-import java.util.Queue;
-import java.util.ArrayDeque;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -19,14 +16,18 @@ import io.stampede.core.store.Store.Need;
 import io.stampede.core.store.Store.Ticket;
 import io.stampede.core.store.Store.Write;
 import io.stampede.fixture.FleetTest;
+import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
 import io.stampede.testing.RedisProxy;
+import java.util.ArrayDeque;
 import java.util.List;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.context.SmartLifecycle;
 
 /** An abandoned ticket leaves nothing behind, whatever was happening to it. Leases here would last ten minutes. */
 class AbandonTest extends FleetTest {
@@ -48,17 +49,18 @@ class AbandonTest extends FleetTest {
 
     private final Ticket ticket = Ticket.random(ADDRESS);
     private RedisProxy network;
+    private Node node;
     private Store store;
     private RedisBackend backend;
 
     @BeforeEach
     void open() {
         network = closing(new RedisProxy(sharedRedis()));
-        NamedCache cache = app(Mode.LEASE, Products.class)
+        node = app(Mode.LEASE, Products.class)
                 .onRedis(network.properties())
                 .properties("stampede.defaults.lease.duration=10m", "stampede.redis.timeout=30s")
-                .start()
-                .engine("products");
+                .start();
+        NamedCache cache = node.engine("products");
         store = cache.typedCaches().get(0).store();
         backend = (RedisBackend) cache.backend();
     }
@@ -110,7 +112,7 @@ class AbandonTest extends FleetTest {
     @Test
     void anAbandonedClaimThatRedisNeverAnsweredIsNotGrantedOffline() {
         Queue<Runnable> continuations = new ArrayDeque<>();
-        backend.stop();
+        node.context().getBean("stampedeRedisNode", SmartLifecycle.class).stop();
         CompletableFuture<Admission> answer = admit(ticket, true, new WaitStrategy() {
             @Override
             public <T> CompletableFuture<T> awaitStore(CompletableFuture<T> roundTrip) {
