@@ -84,6 +84,7 @@ class HeartbeatTest {
         assertThat(single.backend.status().awaitingReplay()).isOne();
 
         server.resume();
+        single.pass(250);
         assertThat(server.evicted).containsExactly("EVICT products 1");
         single.pass(950);
         assertThat(single.state()).isEqualTo(State.RECOVERING);
