@@ -18,7 +18,7 @@ import org.springframework.core.env.Environment;
  * Decides at the end of start-up whether the application may use Stampede. Any doubt counts as a use, and so does a cache
  * that is opened later.
  */
-@Conditional(OnEnabled.class)
+@Conditional(OnEnabledCondition.class)
 @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
 final class ApplicationUsage implements Usage, SmartInitializingSingleton {
 

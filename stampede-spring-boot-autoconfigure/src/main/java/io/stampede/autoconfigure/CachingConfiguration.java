@@ -33,17 +33,21 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
+import org.springframework.aop.config.AopConfigUtils;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.beans.factory.support.BeanDefinitionRegistry;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.ImportBeanDefinitionRegistrar;
 import org.springframework.context.annotation.Role;
 import org.springframework.core.env.ConfigurableEnvironment;
+import org.springframework.core.type.AnnotationMetadata;
 import org.springframework.util.ClassUtils;
 
 /**
@@ -51,8 +55,8 @@ import org.springframework.util.ClassUtils;
  * they fetch their dependencies on first use. Otherwise those would be created too early to be post-processed.
  */
 @Configuration(proxyBeanMethods = false)
-@Conditional(OnEnabled.class)
-@Import(ProxyCreatorRegistrar.class)
+@Conditional(OnEnabledCondition.class)
+@Import(CachingConfiguration.ProxyCreatorRegistrar.class)
 @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
 class CachingConfiguration {
 
@@ -193,8 +197,8 @@ class CachingConfiguration {
     @Bean
     CacheDefinitions stampedeCacheDefinitions(Bound bound, CacheRuntime runtime, ObjectProvider<SharedBackend> redis) {
         SharedBackend shared = redis.getIfAvailable();
-        return new PropertyDefinitions(
-                new CacheSettings(bound.properties()),
+        return new DefaultCacheDefinitions(
+                new SettingLookup(bound.properties()),
                 runtime.caches(),
                 runtime.local(),
                 shared != null && shared.isAvailable() ? shared : null);
@@ -238,9 +242,9 @@ class CachingConfiguration {
             ValueCopier copier,
             WarmerLifecycle warming) {
         SharedBackend shared = redis.getIfAvailable();
-        CacheSettings settings = new CacheSettings(bound.properties());
+        SettingLookup settings = new SettingLookup(bound.properties());
         return new Adoption(
-                new AdoptionProperties(
+                new DefaultAdoptionSettings(
                         settings,
                         runtime.caches(),
                         runtime.local(),
@@ -276,6 +280,18 @@ class CachingConfiguration {
             Transactions transactions,
             ContextPropagator propagator) {
         return new DefaultStampede(registry, adoption, scopes, transactions, propagator);
+    }
+
+    /**
+     * Registers an auto-proxy creator. Under {@code spring.aop.auto=false} there may be none, and our advisor would then
+     * never be applied.
+     */
+    static final class ProxyCreatorRegistrar implements ImportBeanDefinitionRegistrar {
+
+        @Override
+        public void registerBeanDefinitions(AnnotationMetadata metadata, BeanDefinitionRegistry registry) {
+            AopConfigUtils.registerAutoProxyCreatorIfNecessary(registry);
+        }
     }
 
     @Configuration(proxyBeanMethods = false)

@@ -13,7 +13,7 @@ import org.springframework.core.env.Environment;
  * Finds an application that configures Caffeine but has none. The first release brought Caffeine along. Without it Spring
  * Boot silently falls back to a map, whose entries never expire.
  */
-@Conditional(OnEnabled.class)
+@Conditional(OnEnabledCondition.class)
 final class CaffeineSpecCheck implements SmartInitializingSingleton {
 
     private static final String PROBLEM = "spring.cache.caffeine.spec is set, but Spring Boot has found no Caffeine,"

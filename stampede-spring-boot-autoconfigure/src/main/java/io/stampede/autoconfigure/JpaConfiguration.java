@@ -21,7 +21,7 @@ import org.springframework.context.annotation.Role;
 
 /** Declares the beans that make JPA entities safe to cache, if the application has Hibernate. */
 @Configuration(proxyBeanMethods = false)
-@Conditional(OnEnabled.class)
+@Conditional(OnEnabledCondition.class)
 @ConditionalOnClass(name = {"org.hibernate.Session", "org.springframework.orm.jpa.EntityManagerHolder"})
 @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
 class JpaConfiguration {

@@ -21,8 +21,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param redis null if the application has none
  */
-record AdoptionProperties(
-        CacheSettings settings,
+record DefaultAdoptionSettings(
+        SettingLookup settings,
         Caches caches,
         LocalBackend local,
         @Nullable SharedBackend redis,

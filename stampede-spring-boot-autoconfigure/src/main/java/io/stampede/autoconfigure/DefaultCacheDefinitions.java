@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.ConcurrentLruCache;
 
 /**
- * Opens the caches whose values Stampede holds, with their {@link CacheSettings}.
+ * Opens the caches whose values Stampede holds, with their {@link SettingLookup}.
  *
  * <p>Threads may use this class at the same time, and it has no lock. The first declaration of a name is recorded
  * before its cache is opened, and any later one must have the same policy.
@@ -33,15 +33,15 @@ import org.springframework.util.ConcurrentLruCache;
  * <p>A cache that is turned off is opened too, even if no method declares it, so that its evictions reach the nodes on
  * which it is on.
  */
-final class PropertyDefinitions implements CacheDefinitions {
+final class DefaultCacheDefinitions implements CacheDefinitions {
 
-    private static final Log log = LogFactory.getLog(PropertyDefinitions.class);
+    private static final Log log = LogFactory.getLog(DefaultCacheDefinitions.class);
 
     /** @param owner the method, or the property, that declared the cache */
     private record Declaration(String owner, Policy policy, Function<Setting, @Nullable SettingValue> settings) {}
 
     private final StampedeProperties properties;
-    private final CacheSettings written;
+    private final SettingLookup written;
     private final boolean turnsAnyOff;
     private final Caches caches;
     private final LocalBackend local;
@@ -52,7 +52,7 @@ final class PropertyDefinitions implements CacheDefinitions {
     private final Map<String, Declaration> declarations = new ConcurrentHashMap<>();
 
     /** @param redis null if the application has none */
-    PropertyDefinitions(CacheSettings written, Caches caches, LocalBackend local, @Nullable SharedBackend redis) {
+    DefaultCacheDefinitions(SettingLookup written, Caches caches, LocalBackend local, @Nullable SharedBackend redis) {
         this.written = written;
         properties = written.properties();
         turnsAnyOff = written.turnsAnyOff();

@@ -12,13 +12,13 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Finds what is written for a cache. Its own property comes first, then the annotation, then {@code stampede.defaults}. */
-final class CacheSettings {
+final class SettingLookup {
 
     private final StampedeProperties properties;
     private final Map<String, CacheProperties> byRelaxedName = new HashMap<>();
     private final Map<String, String> upstreamsByRelaxedName = new HashMap<>();
 
-    CacheSettings(StampedeProperties properties) {
+    SettingLookup(StampedeProperties properties) {
         this.properties = properties;
         properties.caches().forEach((name, own) -> byRelaxedName.putIfAbsent(Setting.relaxed(name), own));
         properties.upstreams().keySet().forEach(name -> upstreamsByRelaxedName.put(Setting.relaxed(name), name));
