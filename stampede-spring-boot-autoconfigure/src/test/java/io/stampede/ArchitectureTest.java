@@ -17,6 +17,7 @@ import io.stampede.core.cache.DeferringTransaction;
 import io.stampede.core.cache.OpenTransactions;
 import io.stampede.core.cache.Writes;
 import io.stampede.core.store.Backend;
+import io.stampede.objects.inspect.Difference;
 import io.stampede.objects.model.ClassFile;
 import java.util.Arrays;
 import org.jspecify.annotations.NullMarked;
@@ -160,6 +161,14 @@ class ArchitectureTest {
                     (JavaAccess<?> access) -> access.getTargetOwner().isAssignableTo(DeferringTransaction.class)
                             && Arrays.stream(DeferringTransaction.class.getDeclaredMethods())
                                     .anyMatch(method -> method.getName().equals(access.getName()))));
+
+    @ArchTest
+    static final ArchRule ONLY_THE_MONITOR_COMPARES_VALUES = noClasses()
+            .that()
+            .resideOutsideOfPackages(packages("objects", "monitor.changes"))
+            .should()
+            .dependOnClassesThat()
+            .belongToAnyOf(Difference.class);
 
     @ArchTest
     static final ArchRule EVERY_PACKAGE_IS_NULL_MARKED = classes()

@@ -15,8 +15,8 @@ import org.springframework.context.annotation.Role;
 import org.springframework.core.env.Environment;
 
 /**
- * Decides at the end of start-up whether the application may use Stampede. Any doubt counts as a use, and so does a cache
- * that is opened later.
+ * Decides at the end of start-up whether the application may use Stampede. Any doubt counts as a use, and so does a
+ * cache that is opened later.
  */
 @Conditional(OnEnabledCondition.class)
 @Role(BeanDefinition.ROLE_INFRASTRUCTURE)

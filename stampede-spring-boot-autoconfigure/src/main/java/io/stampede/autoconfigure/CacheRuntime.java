@@ -5,7 +5,6 @@ import io.stampede.core.cache.BlockedLoads;
 import io.stampede.core.cache.Caches;
 import io.stampede.core.cache.ConnectionPools;
 import io.stampede.core.cache.EngineContext;
-import io.stampede.core.cache.RefreshChecker;
 import io.stampede.core.cache.Telemetry;
 import io.stampede.core.concurrent.ElasticPool;
 import io.stampede.core.concurrent.Entropy;
@@ -18,7 +17,6 @@ import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
-import java.util.concurrent.ThreadPoolExecutor;
 
 /** Owns the caches of one application context, with the threads and the timer that serve them. */
 final class CacheRuntime implements AutoCloseable {
@@ -26,7 +24,6 @@ final class CacheRuntime implements AutoCloseable {
     private static final int BACKGROUND_LOADS = 64;
 
     private final ExecutorService refreshes = Threads.rejecting("refresh", BACKGROUND_LOADS);
-    private final ThreadPoolExecutor comparisons = Threads.rejecting("compare", 1);
 
     /**
      * Runs the steps of asynchronous calls after a wait. It is never shut down, so that a call in progress can still
@@ -49,19 +46,12 @@ final class CacheRuntime implements AutoCloseable {
                 time,
                 copier,
                 MemoryLimit.of("stampede.local.max-memory", properties.local().maxMemory()));
-        RefreshChecker checker = new RefreshChecker(time, copier::isBean);
-        comparisons.setRejectedExecutionHandler(new ThreadPoolExecutor.DiscardPolicy());
         EngineContext context = new EngineContext(
-                time, Entropy::nextDouble, refreshes, telemetry, answers, new BlockedLoads(pools, time), checker);
+                time, Entropy::nextDouble, refreshes, telemetry, answers, new BlockedLoads(pools, time));
         caches = new Caches(context, UpstreamLimits.of(properties));
         timers = List.of(
                 time.every(Duration.ofSeconds(1).toNanos(), local::sweep),
                 time.every(Duration.ofSeconds(1).toNanos(), caches::maintain),
-                time.every(Duration.ofSeconds(1).toNanos(), () -> {
-                    if (checker.hasWork()) {
-                        comparisons.execute(checker::run);
-                    }
-                }),
                 time.every(Duration.ofMillis(250).toNanos(), continuations::adjust));
     }
 
@@ -83,6 +73,5 @@ final class CacheRuntime implements AutoCloseable {
         timers.forEach(timer -> timer.cancel(false));
         caches.close();
         refreshes.shutdownNow();
-        comparisons.shutdownNow();
     }
 }

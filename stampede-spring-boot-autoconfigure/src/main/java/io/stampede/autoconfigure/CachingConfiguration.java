@@ -6,6 +6,7 @@ import io.stampede.core.cache.ConnectionPools;
 import io.stampede.core.cache.Telemetry;
 import io.stampede.core.concurrent.SystemTime;
 import io.stampede.core.concurrent.Time;
+import io.stampede.monitor.changes.RefreshChecker;
 import io.stampede.objects.copy.CopyRule;
 import io.stampede.objects.copy.ValueCopier;
 import io.stampede.spring.adopt.Adoption;
@@ -160,8 +161,16 @@ class CachingConfiguration {
                 };
         AnswerExceptions answers =
                 new AnswerExceptions(bound.properties().answerExceptions(), beans.getBeanClassLoader());
-        return new CacheRuntime(
-                time, telemetry.getIfAvailable(() -> Telemetry.NONE), copier, answers, pools, bound.properties());
+        return new CacheRuntime(time, allOf(telemetry), copier, answers, pools, bound.properties());
+    }
+
+    private static Telemetry allOf(ObjectProvider<Telemetry> beans) {
+        return new CompositeTelemetry(beans.orderedStream().toList());
+    }
+
+    @Bean
+    RefreshChecker stampedeRefreshChecker(Time time, ValueCopier copier) {
+        return new RefreshChecker(time, copier::isBean);
     }
 
     @Bean
@@ -188,10 +197,7 @@ class CachingConfiguration {
     @Bean
     ContextPropagator stampedeContextPropagator(
             ConfigurableListableBeanFactory beans, ObjectProvider<Telemetry> telemetry, Transactions transactions) {
-        return new ContextPropagator(
-                beans,
-                telemetry.getIfAvailable(() -> Telemetry.NONE)::inCallersTrace,
-                transactions.contexts()::ownFilters);
+        return new ContextPropagator(beans, allOf(telemetry)::inCallersTrace, transactions.contexts()::ownFilters);
     }
 
     @Bean
@@ -283,8 +289,8 @@ class CachingConfiguration {
     }
 
     /**
-     * Registers an auto-proxy creator. Under {@code spring.aop.auto=false} there may be none, and our advisor would then
-     * never be applied.
+     * Registers an auto-proxy creator. Under {@code spring.aop.auto=false} there may be none, and our advisor would
+     * then never be applied.
      */
     static final class ProxyCreatorRegistrar implements ImportBeanDefinitionRegistrar {
 

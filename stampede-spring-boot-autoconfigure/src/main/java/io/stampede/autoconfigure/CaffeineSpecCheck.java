@@ -10,8 +10,8 @@ import org.springframework.context.annotation.Conditional;
 import org.springframework.core.env.Environment;
 
 /**
- * Finds an application that configures Caffeine but has none. The first release brought Caffeine along. Without it Spring
- * Boot silently falls back to a map, whose entries never expire.
+ * Finds an application that configures Caffeine but has none. The first release brought Caffeine along. Without it
+ * Spring Boot silently falls back to a map, whose entries never expire.
  */
 @Conditional(OnEnabledCondition.class)
 final class CaffeineSpecCheck implements SmartInitializingSingleton {

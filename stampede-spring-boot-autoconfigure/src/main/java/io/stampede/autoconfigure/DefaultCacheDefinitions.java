@@ -91,8 +91,8 @@ final class DefaultCacheDefinitions implements CacheDefinitions {
 
     private NamedCache openTurnedOff(String name, String owner, Function<Setting, @Nullable SettingValue> settings) {
         boolean hasRedis = redis != null;
-        Policy policy =
-                Policy.of(name, owner, setting -> setting.ifTurnedOff(name, settings.apply(setting), hasRedis), hasRedis);
+        Policy policy = Policy.of(
+                name, owner, setting -> setting.ifTurnedOff(name, settings.apply(setting), hasRedis), hasRedis);
         NamedCache cache = caches.open(name, policy, backend(name, policy), null);
         // This store stays empty. Opening it tells the backend of the cache.
         cache.typedCache(Object.class);

@@ -2,11 +2,14 @@ package io.stampede.autoconfigure;
 
 import io.stampede.KeyScope;
 import io.stampede.core.cache.Caches;
+import io.stampede.core.concurrent.Time;
 import io.stampede.core.policy.Setting;
+import io.stampede.monitor.changes.RefreshChecker;
 import io.stampede.monitor.endpoint.FleetInspector;
 import io.stampede.monitor.endpoint.Inspector;
 import io.stampede.monitor.endpoint.KeyVisibility;
 import io.stampede.monitor.endpoint.OtherCache;
+import io.stampede.monitor.stats.DemandRecorder;
 import io.stampede.spring.adopt.Adoption;
 import io.stampede.spring.adopt.CacheSurvey;
 import io.stampede.spring.context.LazyBean;
@@ -24,11 +27,18 @@ import org.springframework.context.annotation.Lazy;
 @EnableConfigurationProperties(StampedeEndpointProperties.class)
 class InspectorConfiguration {
 
+    @Bean
+    DemandRecorder stampedeDemandRecorder(Time time) {
+        return new DemandRecorder(time);
+    }
+
     /** Never lazy, because it must start to record its history before the first request asks for that. */
     @Bean
     @Lazy(false)
     Inspector stampedeInspector(
             Caches caches,
+            DemandRecorder recorder,
+            RefreshChecker checker,
             ListableBeanFactory beans,
             StampedeEndpointProperties properties,
             ObjectProvider<SharedBackend> redis) {
@@ -36,6 +46,8 @@ class InspectorConfiguration {
         SharedBackend shared = redis.getIfAvailable();
         return new Inspector(
                 caches,
+                recorder,
+                checker,
                 tenants,
                 new KeyVisibility(properties.showKeys(), properties.roles()),
                 () -> shared == null ? null : shared.peers());

@@ -11,7 +11,9 @@ import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Finds what is written for a cache. Its own property comes first, then the annotation, then {@code stampede.defaults}. */
+/**
+ * Finds what is written for a cache. Its own property comes first, then the annotation, then {@code stampede.defaults}.
+ */
 final class SettingLookup {
 
     private final StampedeProperties properties;

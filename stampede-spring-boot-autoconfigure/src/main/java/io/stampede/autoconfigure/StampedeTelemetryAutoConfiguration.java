@@ -2,14 +2,13 @@ package io.stampede.autoconfigure;
 
 import io.micrometer.observation.ObservationRegistry;
 import io.stampede.core.cache.Caches;
-import io.stampede.core.cache.Telemetry;
+import io.stampede.monitor.changes.RefreshChecker;
 import io.stampede.monitor.metrics.MeteredTelemetry;
 import io.stampede.monitor.metrics.ObservedTelemetry;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 
@@ -20,7 +19,6 @@ import org.springframework.context.annotation.Configuration;
 public class StampedeTelemetryAutoConfiguration {
 
     @Bean
-    @ConditionalOnMissingBean(Telemetry.class)
     ObservedTelemetry stampedeObservations(ObjectProvider<ObservationRegistry> registry) {
         return new ObservedTelemetry(() -> registry.getIfUnique(() -> ObservationRegistry.NOOP));
     }
@@ -30,9 +28,8 @@ public class StampedeTelemetryAutoConfiguration {
     static class MeterConfiguration {
 
         @Bean
-        @ConditionalOnMissingBean(Telemetry.class)
-        MeteredTelemetry stampedeMeters(ObjectProvider<ObservationRegistry> registry) {
-            return new MeteredTelemetry(() -> registry.getIfUnique(() -> ObservationRegistry.NOOP));
+        MeteredTelemetry stampedeMeters(RefreshChecker checker) {
+            return new MeteredTelemetry(checker);
         }
     }
 }

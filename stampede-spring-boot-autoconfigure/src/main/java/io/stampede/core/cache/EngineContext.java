@@ -16,18 +16,10 @@ public record EngineContext(
         Executor refreshes,
         Telemetry telemetry,
         Answers answers,
-        BlockedLoads blockedLoads,
-        RefreshChecker refreshChecker) {
+        BlockedLoads blockedLoads) {
 
     /** For an application with no connection pool. */
     public EngineContext(Time time, DoubleSupplier random, Executor refreshes, Telemetry telemetry, Answers answers) {
-        this(
-                time,
-                random,
-                refreshes,
-                telemetry,
-                answers,
-                new BlockedLoads(ConnectionPools.NONE, time),
-                new RefreshChecker(time, object -> false));
+        this(time, random, refreshes, telemetry, answers, new BlockedLoads(ConnectionPools.NONE, time));
     }
 }

@@ -51,9 +51,6 @@ public final class NamedCache {
     private final EngineContext context;
     private final Counts counts = new Counts();
     private final CacheStats stats;
-    private final ConcurrentLoads concurrentLoads;
-    private final WorkingSet workingSet;
-    private final ChangeHistory changes;
     private final List<TypedCache> typedCaches = new CopyOnWriteArrayList<>();
     private final CopyOnWriteArrayList<Member> members = new CopyOnWriteArrayList<>();
     private final AtomicReference<@Nullable String> backgroundDisabledReason = new AtomicReference<>();
@@ -75,9 +72,6 @@ public final class NamedCache {
         this.context = context;
         timing = new Timing(policy);
         stats = new CacheStats(name, counts);
-        concurrentLoads = new ConcurrentLoads(context.time().now());
-        workingSet = new WorkingSet(policy.ttl(), context.time().now());
-        changes = new ChangeHistory(counts, policy.ttl());
         ownGroup = List.of(Groups.cache(name, null));
     }
 
@@ -149,10 +143,6 @@ public final class NamedCache {
         return externalStore;
     }
 
-    public ChangeHistory changes() {
-        return changes;
-    }
-
     public String name() {
         return name;
     }
@@ -174,16 +164,8 @@ public final class NamedCache {
         return upstream;
     }
 
-    public ConcurrentLoads concurrentLoads() {
-        return concurrentLoads;
-    }
-
     public CacheStats stats() {
         return stats;
-    }
-
-    public WorkingSet workingSet() {
-        return workingSet;
     }
 
     public Counts counts() {

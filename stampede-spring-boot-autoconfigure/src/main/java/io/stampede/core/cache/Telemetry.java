@@ -1,14 +1,45 @@
 package io.stampede.core.cache;
 
+import io.stampede.core.budget.Budget.Ending;
+import io.stampede.core.store.Entry;
+import io.stampede.core.store.KeyState;
+import io.stampede.core.store.Store;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Receives the events that meters and traces need, beyond the counts that every cache keeps. */
+/**
+ * Receives the events that the endpoint, meters and traces need, beyond the counts that every cache keeps. Work that
+ * only they need belongs behind this interface, so that an application without them does not do it. A plain hit has no
+ * event.
+ */
 public interface Telemetry {
 
     Telemetry NONE = new Telemetry() {};
 
     /** Called once for each cache, just after it has been opened. */
     default void opened(NamedCache cache) {}
+
+    /** A caller's read, which began at that time, was neither a plain hit nor answered by somebody else's load. */
+    default void slowRead(NamedCache cache, Object key, long began) {}
+
+    /** A load has just asked for a permit, and holds one or is in the queue. */
+    default void permitRequested(Upstream upstream) {}
+
+    /** A load has all that it needs to run. Give the result its ending before anything else is done with its value. */
+    default Consumer<Ending> loadAdmitted(NamedCache cache) {
+        return ending -> {};
+    }
+
+    /**
+     * A load's value is about to be written. Run the result if the store accepts it, unless the application has asked
+     * for the refresh.
+     *
+     * @param seen the entry that the load's caller found in the store
+     */
+    default Runnable beforeWrite(
+            TypedCache typedCache, Object key, KeyState keyState, @Nullable Entry seen, Store.Write write) {
+        return () -> {};
+    }
 
     /** Called on the thread that is about to call the method. */
     default LoadWatch loadBegins(NamedCache cache, boolean refresh) {

@@ -8,7 +8,6 @@ import io.stampede.core.policy.Setting;
 import io.stampede.core.store.Count;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.atomic.AtomicInteger;
 
 /** A system behind some caches, named under {@code stampede.upstreams}, with the budget that their loads spend. */
 public final class Upstream {
@@ -16,7 +15,6 @@ public final class Upstream {
     private final String name;
     private final Budget budget;
     private final List<NamedCache> caches = new CopyOnWriteArrayList<>();
-    private final AtomicInteger peakDemand = new AtomicInteger();
 
     Upstream(String name, Budget budget) {
         this.name = name;
@@ -68,16 +66,6 @@ public final class Upstream {
         return caches.stream()
                 .mapToLong(cache -> cache.counts().get(Count.REFUSED_LOAD))
                 .sum();
-    }
-
-    /** The most loads that ran or waited on this node at once since the last call. Only one sampler may call this. */
-    public int takePeakDemand() {
-        int demand = budget.running() + budget.queued();
-        return Math.max(demand, peakDemand.getAndSet(demand));
-    }
-
-    public void recordDemand() {
-        peakDemand.accumulateAndGet(budget.running() + budget.queued(), Math::max);
     }
 
     /**

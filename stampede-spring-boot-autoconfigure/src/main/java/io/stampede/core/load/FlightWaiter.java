@@ -297,7 +297,7 @@ final class FlightWaiter {
             pending.keyState.countCoalesced();
             return;
         }
-        cache.workingSet().add(pending.key(), started);
+        cache.context().telemetry().slowRead(cache, pending.key(), started);
         if (count != Count.MISS) {
             pending.keyState.countArrivalAsHit();
         }

@@ -248,7 +248,7 @@ final class LoadAdmission {
                 || (flights.stream().anyMatch(flight -> flight.need == Need.FALLBACK) && !budget.isKnownLimit());
         CompletableFuture<Optional<Permit>> asked = budget.acquire(priority(queues), arrival);
         group.holdPermit(asked);
-        upstream.recordDemand();
+        cache.context().telemetry().permitRequested(upstream);
         if (asked.isDone() && asked.join().isPresent()) {
             permit = asked.join().get();
             return Futures.DONE;

@@ -1,7 +1,5 @@
 package io.stampede.core.load;
 
-import io.stampede.core.policy.Setting;
-
 import io.stampede.core.budget.Budget.Ending;
 import io.stampede.core.budget.Budget.Permit;
 import io.stampede.core.cache.Answers.Refusal;
@@ -21,6 +19,7 @@ import io.stampede.core.concurrent.Futures;
 import io.stampede.core.concurrent.Time;
 import io.stampede.core.concurrent.WaitStrategy;
 import io.stampede.core.load.LoadPublisher.LoadResult;
+import io.stampede.core.policy.Setting;
 import io.stampede.core.store.Count;
 import io.stampede.core.store.Lifetime;
 import io.stampede.core.store.Store.Need;
@@ -32,6 +31,7 @@ import java.util.List;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -107,7 +107,7 @@ final class LoadExecution {
             markHung();
         });
         permit.loadBegins();
-        int atOnce = cache.concurrentLoads().loadBegins();
+        Consumer<Ending> reportEnding = cache.context().telemetry().loadAdmitted(cache);
         CompletableFuture<List<@Nullable Object>> result = blockedLoads.watch(load, cache, () -> callInContext(load));
         leftRollbackOnly = result.isDone() && group.transaction.isRollbackOnly();
         return result.handle((values, thrown) -> {
@@ -116,7 +116,7 @@ final class LoadExecution {
                     Throwable failure = thrown == null ? KotlinResults.failureIn(returned) : thrown;
                     long ended = time.now();
                     Ending ending = failure == null ? Ending.RETURNED : endingOf(failure);
-                    cache.concurrentLoads().loadEnded(atOnce, ending, ended - load.began(), ended);
+                    reportEnding.accept(ending);
                     permit.loadEnded(ending);
                     group.releasePermit();
                     blockedLoads.awaitLoansOf(load, cache);

@@ -111,7 +111,10 @@ final class LoadPublisher {
                 unstored.add(each);
             } else {
                 writes.add(each.write);
-                checks.add(cache.context().refreshChecker().beforeWrite(typedCache, each.flight, each.write));
+                Flight flight = each.flight;
+                checks.add(cache.context()
+                        .telemetry()
+                        .beforeWrite(typedCache, flight.key(), flight.keyState, flight.seen, each.write));
                 each.flight.written = each.write.lifetime();
             }
         }

@@ -11,8 +11,8 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.Conventions;
 
 /**
- * Everything that can be set for one cache: each setting's name, how it is parsed, its default, and what becomes of it in
- * a cache that is adopted or turned off.
+ * Everything that can be set for one cache: each setting's name, how it is parsed, its default, and what becomes of it
+ * in a cache that is adopted or turned off.
  *
  * <p>To add a setting:
  *
@@ -58,7 +58,9 @@ public enum Setting {
 
     private static final Pattern PUNCTUATION = Pattern.compile("[^\\p{L}\\p{N}]");
 
-    /** Stands in for the {@code ttl} of a cache that needs none. It is the longest that an adopted cache's record lasts. */
+    /**
+     * Stands in for the {@code ttl} of a cache that needs none. It is the longest that an adopted cache's record lasts.
+     */
     private static final Duration STAND_IN_TTL = Duration.ofDays(1);
 
     private final String property;

@@ -3,13 +3,15 @@ package io.stampede.monitor.advice;
 import io.stampede.core.cache.NamedCache;
 import io.stampede.core.policy.Setting;
 
-/** Fits advice to an adopted cache, whose values are in the application's own cache and so beyond Stampede's settings. */
-public final class AdoptedAdvice {
+/**
+ * Fits advice to an adopted cache, whose values are in the application's own cache and so beyond Stampede's settings.
+ */
+final class AdoptedAdvice {
 
     private AdoptedAdvice() {}
 
     /** Advice on any other cache is returned as it is. */
-    public static Recommendation fit(NamedCache cache, Recommendation advice) {
+    static Recommendation fit(NamedCache cache, Recommendation advice) {
         if (!cache.policy().adopted()) {
             return advice;
         }

@@ -1,10 +1,11 @@
 package io.stampede.monitor.advice;
 
-import io.stampede.core.cache.ChangeHistory.Changes;
 import io.stampede.core.cache.NamedCache;
 import io.stampede.core.policy.Setting;
 import io.stampede.core.store.Count;
 import io.stampede.monitor.advice.Recommendation.Code;
+import io.stampede.monitor.changes.ChangeHistory;
+import io.stampede.monitor.changes.ChangeHistory.Changes;
 import io.stampede.monitor.stats.RecentCounts;
 import io.stampede.monitor.stats.Units;
 import java.time.Duration;
@@ -15,7 +16,7 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Advice from what refreshes have found: values that change with no eviction, and values that hardly change at all. */
-public final class ChangeAdvice {
+final class ChangeAdvice {
 
     /** Forgotten evictions may be rare, so their advice outlasts the minute that other advice looks at. */
     private static final long REMEMBERED = Duration.ofHours(1).toNanos();
@@ -31,23 +32,25 @@ public final class ChangeAdvice {
     private static final long LONGEST_ADVISED_TTL = Duration.ofHours(1).toNanos();
 
     private final RecentCounts recent;
+    private final ChangeHistory history;
     private final NamedCache cache;
     private final Function<Object, String> keyNames;
 
     /** @param keyNames shows a key as the reader of the advice may see it */
-    public ChangeAdvice(RecentCounts recent, Function<Object, String> keyNames) {
+    ChangeAdvice(RecentCounts recent, ChangeHistory history, Function<Object, String> keyNames) {
         this.recent = recent;
+        this.history = history;
         this.keyNames = keyNames;
         cache = recent.cache();
     }
 
     /** A longer ttl would make a forgotten eviction worse, so it is not advised beside one. */
-    public Stream<Recommendation> all() {
+    Stream<Recommendation> all() {
         return withoutEviction().or(this::rarelyChanging).stream();
     }
 
     private Optional<Recommendation> withoutEviction() {
-        Changes changes = cache.changes().since(recent.now() - REMEMBERED);
+        Changes changes = history.since(recent.now() - REMEMBERED);
         if (!cache.hasEvictions() || changes.fields().isEmpty()) {
             return Optional.empty();
         }
@@ -78,8 +81,7 @@ public final class ChangeAdvice {
 
     private Optional<Recommendation> rarelyChanging() {
         long unchanged = recent.get(Count.REFRESH_UNCHANGED);
-        long others = recent.get(Count.REFRESH_CHANGED, Count.REFRESH_INCONCLUSIVE)
-                + cache.changes().suspects();
+        long others = recent.get(Count.REFRESH_CHANGED, Count.REFRESH_INCONCLUSIVE) + history.suspects();
         boolean rare = others * 100 <= unchanged
                 && cache.counts().get(Count.REFRESH_CHANGED) * 100
                         <= cache.counts().get(Count.REFRESH_UNCHANGED);

@@ -1,11 +1,12 @@
 package io.stampede.monitor.advice;
 
-import io.stampede.core.cache.ConcurrentLoads;
-import io.stampede.core.cache.ConcurrentLoads.Comparison;
-import io.stampede.core.cache.ConcurrentLoads.Tally;
 import io.stampede.core.cache.NamedCache;
 import io.stampede.core.policy.Setting;
 import io.stampede.monitor.advice.Recommendation.Code;
+import io.stampede.monitor.stats.ConcurrentLoads;
+import io.stampede.monitor.stats.ConcurrentLoads.Comparison;
+import io.stampede.monitor.stats.ConcurrentLoads.Tally;
+import io.stampede.monitor.stats.RecentCounts;
 import io.stampede.monitor.stats.Units;
 import java.time.Duration;
 import java.util.HashMap;
@@ -32,10 +33,11 @@ final class CongestionAdvice {
     private CongestionAdvice() {}
 
     /** A cache that names an upstream gets no advice. Nor does one with {@code upstream: none}, which is a decision. */
-    static Optional<Recommendation> of(NamedCache cache, long now) {
+    static Optional<Recommendation> of(RecentCounts recent) {
+        NamedCache cache = recent.cache();
         return cache.policy().upstream() != null
                 ? Optional.empty()
-                : cache.concurrentLoads().compare(now).flatMap(comparison -> advice(cache.name(), comparison));
+                : recent.concurrentLoads().compare(recent.now()).flatMap(found -> advice(cache.name(), found));
     }
 
     private static Optional<Recommendation> advice(String cache, Comparison comparison) {

@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /** Advice for a cache whose fresh entries do not fit in the memory that it shares with the other caches. */
-public final class MemoryAdvice {
+final class MemoryAdvice {
 
     /** Fewer evictions than this may be chance, and raise no advice. */
     private static final int MIN_EVENTS = 10;
@@ -20,12 +20,12 @@ public final class MemoryAdvice {
     private final RecentCounts recent;
     private final long maxHeap;
 
-    public MemoryAdvice(RecentCounts recent, long maxHeap) {
+    MemoryAdvice(RecentCounts recent, long maxHeap) {
         this.recent = recent;
         this.maxHeap = maxHeap;
     }
 
-    public Stream<Recommendation> all() {
+    Stream<Recommendation> all() {
         Policy policy = recent.cache().policy();
         boolean local = policy.mode() == Mode.LOCAL;
         long evicted = recent.get(Count.EVICTED_FOR_MEMORY);

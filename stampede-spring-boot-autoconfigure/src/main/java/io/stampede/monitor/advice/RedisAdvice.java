@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /** Advice on an outage of Redis, which is one problem however many caches it affects. */
-public final class RedisAdvice {
+final class RedisAdvice {
 
     private RedisAdvice() {}
 
@@ -31,10 +31,10 @@ public final class RedisAdvice {
     }
 
     /**
-     * Changes these lists, one for each cache, so that only the first affected cache reports the outage. If it speaks for
-     * several, it names no property, because each of them may have its own {@code mode}.
+     * Changes these lists, one for each cache, so that only the first affected cache reports the outage. If it speaks
+     * for several, it names no property, because each of them may have its own {@code mode}.
      */
-    public static void keepOne(List<List<Recommendation>> adviceByCache) {
+    static void keepOne(List<List<Recommendation>> adviceByCache) {
         List<List<Recommendation>> affected = adviceByCache.stream()
                 .filter(advice -> advice.stream().anyMatch(RedisAdvice::isOutage))
                 .toList();

@@ -81,10 +81,9 @@ final class RejectionAdvice {
     }
 
     private List<RecentCounts> members() {
-        return (upstream == null ? List.of(cache) : upstream.caches())
-                .stream()
-                        .map(each -> new RecentCounts(each, recent.since(), recent.now()))
-                        .toList();
+        return upstream == null
+                ? List.of(recent)
+                : upstream.caches().stream().map(recent::in).toList();
     }
 
     private Optional<Recommendation> advice(String cure, @Nullable String property, @Nullable String value) {

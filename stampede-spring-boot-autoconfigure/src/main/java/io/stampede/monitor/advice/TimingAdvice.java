@@ -15,6 +15,7 @@ import io.stampede.monitor.advice.Recommendation.Code;
 import io.stampede.monitor.stats.CacheScan;
 import io.stampede.monitor.stats.Capacity;
 import io.stampede.monitor.stats.Units;
+import io.stampede.monitor.stats.WorkingSet;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.util.List;
@@ -23,7 +24,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Advice on whether the upstream has time to refresh all of a cache's keys within their {@code ttl}. */
-public final class TimingAdvice {
+final class TimingAdvice {
 
     /** Refreshing ahead takes up to a fifth of the ttl, so no jitter can usefully be wider than the rest. */
     private static final double WIDEST_JITTER = 0.8;
@@ -36,12 +37,14 @@ public final class TimingAdvice {
 
     private final CacheScan scan;
     private final List<CacheScan> upstreamScans;
+    private final WorkingSet workingSet;
     private final NamedCache cache;
     private final Policy policy;
     private final long ttl;
 
     /** @param upstreamScans the scans of all caches that use the same upstream, this one included */
-    public TimingAdvice(CacheScan scan, List<CacheScan> upstreamScans) {
+    TimingAdvice(CacheScan scan, List<CacheScan> upstreamScans, WorkingSet workingSet) {
+        this.workingSet = workingSet;
         this.upstreamScans = upstreamScans;
         this.scan = scan;
         cache = scan.cache();
@@ -49,7 +52,7 @@ public final class TimingAdvice {
         ttl = policy.ttl().toNanos();
     }
 
-    public Stream<Recommendation> all() {
+    Stream<Recommendation> all() {
         return Stream.of(spread(), headStart(), ceiling()).flatMap(Optional::stream);
     }
 
@@ -108,7 +111,7 @@ public final class TimingAdvice {
                                 ? "make the loads cheaper or the upstream larger."
                                 : "enlarge the upstream.")
                         + (policy.jitter().auto() ? "" : " If keys are loaded in bursts, also set jitter to auto.")
-                        + Estimates.caveat(cache),
+                        + workingSet.caveat(),
                 figures,
                 Setting.TTL.of(cache.name()),
                 Units.steadyDuration(

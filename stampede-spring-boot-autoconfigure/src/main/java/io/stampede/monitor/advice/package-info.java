@@ -1,5 +1,5 @@
 /**
- * Turns a cache's figures into advice.
+ * Turns a cache's figures into advice. {@link io.stampede.monitor.advice.Recommendations} says how to add one.
  *
  * <p>This package is internal: any release may change it.
  */

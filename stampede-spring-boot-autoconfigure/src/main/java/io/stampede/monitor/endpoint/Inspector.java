@@ -4,22 +4,16 @@ import io.stampede.core.cache.Caches;
 import io.stampede.core.cache.NamedCache;
 import io.stampede.core.cache.Upstream;
 import io.stampede.core.store.Peers;
-import io.stampede.monitor.advice.AdoptedAdvice;
-import io.stampede.monitor.advice.ChangeAdvice;
-import io.stampede.monitor.advice.CodeAdvice;
-import io.stampede.monitor.advice.MemoryAdvice;
 import io.stampede.monitor.advice.Recommendation;
-import io.stampede.monitor.advice.RedisAdvice;
-import io.stampede.monitor.advice.TimingAdvice;
-import io.stampede.monitor.advice.TroubleAdvice;
-import io.stampede.monitor.advice.UseAdvice;
+import io.stampede.monitor.advice.Recommendations;
+import io.stampede.monitor.changes.RefreshChecker;
 import io.stampede.monitor.endpoint.Overview.RedisReport;
 import io.stampede.monitor.endpoint.Overview.UpstreamReport;
 import io.stampede.monitor.stats.CacheScan;
+import io.stampede.monitor.stats.DemandRecorder;
 import io.stampede.monitor.stats.Forecast;
 import io.stampede.monitor.stats.KeyOrder;
 import io.stampede.monitor.stats.Ranking;
-import io.stampede.monitor.stats.RecentCounts;
 import io.stampede.monitor.stats.Sampler;
 import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
@@ -50,6 +44,7 @@ public final class Inspector implements AutoCloseable {
 
     private final Caches caches;
     private final Sampler sampler;
+    private final RefreshChecker checker;
     private final KeyNames names;
     private final KeyVisibility visibility;
     private final Supplier<@Nullable Peers> peers;
@@ -65,14 +60,18 @@ public final class Inspector implements AutoCloseable {
      */
     public Inspector(
             Caches caches,
+            DemandRecorder recorder,
+            RefreshChecker checker,
             boolean tenants,
             KeyVisibility visibility,
             Supplier<@Nullable Peers> peers) {
         this.caches = caches;
+        this.checker = checker;
         this.visibility = visibility;
         this.peers = peers;
         names = new KeyNames(tenants);
-        sampler = new Sampler(caches);
+        sampler = new Sampler(caches, recorder);
+        checker.start();
     }
 
     Caches caches() {
@@ -177,7 +176,8 @@ public final class Inspector implements AutoCloseable {
         }
         alone.forEach(ranked -> reports.add(report(ranked.scan(), List.of(ranked.scan()), keys.apply(ranked), user)));
         reports.sort(Comparator.comparing(CacheReport::name));
-        RedisAdvice.keepOne(reports.stream().map(CacheReport::advice).toList());
+        Recommendations.removeRepeats(
+                reports.stream().map(CacheReport::advice).toList());
         return new Findings(
                 new Overview(node(), reports, upstreams, RedisReport.of(caches.redis()), List.of()),
                 due,
@@ -206,17 +206,13 @@ public final class Inspector implements AutoCloseable {
 
     private CacheReport report(
             CacheScan scan, List<CacheScan> upstreamScans, @Nullable List<KeyReport> keys, SecurityContext user) {
-        RecentCounts recent = sampler.recent(scan.cache(), ADVICE_SECONDS);
-        List<Recommendation> advice = new ArrayList<>();
-        new TroubleAdvice(scan, recent).all().forEach(advice::add);
-        new TimingAdvice(scan, upstreamScans).all().forEach(advice::add);
-        new MemoryAdvice(recent, Runtime.getRuntime().maxMemory()).all().forEach(advice::add);
-        new UseAdvice(scan, recent).all().forEach(advice::add);
-        new ChangeAdvice(recent, key -> names.show(scan.cache(), key, showsKeysTo(user)))
-                .all()
-                .forEach(advice::add);
-        new CodeAdvice(scan.cache()).all().forEach(advice::add);
-        advice.replaceAll(item -> AdoptedAdvice.fit(scan.cache(), item));
+        NamedCache cache = scan.cache();
+        List<Recommendation> advice = Recommendations.of(
+                scan,
+                upstreamScans,
+                sampler.recent(cache, ADVICE_SECONDS),
+                checker.historyOf(cache),
+                key -> names.show(cache, key, showsKeysTo(user)));
         return CacheReport.of(scan, advice, keys);
     }
 

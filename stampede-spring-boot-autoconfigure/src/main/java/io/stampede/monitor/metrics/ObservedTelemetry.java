@@ -12,7 +12,7 @@ import org.springframework.beans.factory.SmartInitializingSingleton;
  * Puts an observation around each load. The registry is fetched only once all beans exist. Its handlers may use cached
  * beans, which depend on this bean, so fetching it earlier could make a circular reference.
  */
-public class ObservedTelemetry implements Telemetry, SmartInitializingSingleton {
+public final class ObservedTelemetry implements Telemetry, SmartInitializingSingleton {
 
     private final Supplier<ObservationRegistry> source;
     private volatile ObservationRegistry registry = ObservationRegistry.NOOP;

@@ -54,6 +54,7 @@ public final class CacheScan {
     private static final int AGE_STEPS = 128;
 
     private final NamedCache cache;
+    private final WorkingSet workingSet;
     private final double readRate;
     private final double keysPerLoad;
     private final long keys;
@@ -82,6 +83,7 @@ public final class CacheScan {
     public CacheScan(RecentCounts recent, Forecast forecast, Ranking ranking) {
         this.forecast = forecast;
         cache = recent.cache();
+        workingSet = recent.workingSet();
         now = recent.now();
         readRate = recent.readRate();
         readRatePerHit = readRate
@@ -122,7 +124,7 @@ public final class CacheScan {
 
     /** The keys that would have a value if none expired. */
     public double keysInUse() {
-        return Math.max((double) keys, cache.workingSet().keys(entries, now));
+        return Math.max((double) keys, workingSet.keys(entries, now));
     }
 
     /**

@@ -5,10 +5,23 @@ import io.stampede.core.store.Count;
 import java.time.Duration;
 
 /** How much a cache's counts have grown since an earlier sample. */
-public record RecentCounts(NamedCache cache, Sampler.Sample since, long now) {
+public record RecentCounts(NamedCache cache, Sampler.Sample since, long now, DemandRecorder recorder) {
 
     /** An expired key keeps its place for about this long. */
     private static final Duration UNTIL_SWEPT = Duration.ofMinutes(1);
+
+    /** The same period in another cache. */
+    public RecentCounts in(NamedCache other) {
+        return new RecentCounts(other, since, now, recorder);
+    }
+
+    public WorkingSet workingSet() {
+        return recorder.workingSet(cache);
+    }
+
+    public ConcurrentLoads concurrentLoads() {
+        return recorder.concurrentLoads(cache);
+    }
 
     public long get(Count... counts) {
         long sum = 0;
@@ -34,7 +47,7 @@ public record RecentCounts(NamedCache cache, Sampler.Sample since, long now) {
                 cache.policy().ttl().plus(cache.policy().longestStaleWindow()).plus(UNTIL_SWEPT);
         double arriving =
                 (double) dropped * (double) stay.toNanos() / (double) Math.max(Units.SECOND, now - since.at());
-        return Math.min(cache.workingSet().keys(held, now), (double) held + arriving);
+        return Math.min(workingSet().keys(held, now), (double) held + arriving);
     }
 
     /** The mean number of requests in a nanosecond. */

@@ -44,10 +44,6 @@ public final class Sampler implements AutoCloseable {
     public record Demand(long loads, int limit) {
 
         public static final Demand NONE = new Demand(0, 0);
-
-        static Demand take(Upstream upstream) {
-            return new Demand(upstream.takePeakDemand(), upstream.limits().concurrency());
-        }
     }
 
     /** One cache's counts at one time. */
@@ -67,13 +63,15 @@ public final class Sampler implements AutoCloseable {
     }
 
     private final Caches caches;
+    private final DemandRecorder recorder;
     private final Future<?> timer;
 
     /** The samples, oldest first. The deque is never empty, and is guarded by its own monitor. */
     private final Deque<Sample> samples = new ArrayDeque<>();
 
-    public Sampler(Caches caches) {
+    public Sampler(Caches caches, DemandRecorder recorder) {
         this.caches = caches;
+        this.recorder = recorder;
         samples.add(new Sample(caches.time().now(), Map.of(), Map.of(), Map.of()));
         timer = caches.time().every(Units.SECOND, this::sample);
     }
@@ -83,10 +81,13 @@ public final class Sampler implements AutoCloseable {
         Map<String, Integer> loadsAtOnce = new HashMap<>();
         for (NamedCache cache : caches.all()) {
             counts.put(cache.name(), new Totals(cache));
-            loadsAtOnce.put(cache.name(), cache.concurrentLoads().takePeak());
+            loadsAtOnce.put(cache.name(), recorder.concurrentLoads(cache).takePeak());
         }
         Map<String, Demand> upstreams = new HashMap<>();
-        caches.upstreams().forEach(upstream -> upstreams.put(upstream.name(), Demand.take(upstream)));
+        for (Upstream upstream : caches.upstreams()) {
+            int limit = upstream.limits().concurrency();
+            upstreams.put(upstream.name(), new Demand(recorder.takePeakDemand(upstream), limit));
+        }
         Sample sample = new Sample(caches.time().now(), counts, upstreams, loadsAtOnce);
         synchronized (samples) {
             samples.add(sample);
@@ -107,7 +108,7 @@ public final class Sampler implements AutoCloseable {
     public RecentCounts recent(NamedCache cache, int seconds) {
         List<Sample> history = history();
         Sample since = history.get(Math.max(0, history.size() - 1 - seconds));
-        return new RecentCounts(cache, since, caches.time().now());
+        return new RecentCounts(cache, since, caches.time().now(), recorder);
     }
 
     @Override

@@ -9,6 +9,7 @@ import io.stampede.fixture.ManualTime;
 import io.stampede.fixture.Node;
 import io.stampede.monitor.advice.Recommendation;
 import io.stampede.monitor.advice.Recommendation.Code;
+import io.stampede.monitor.changes.RefreshChecker;
 import io.stampede.testing.RedisServer;
 import java.time.Duration;
 import java.util.stream.LongStream;
@@ -108,7 +109,7 @@ class AdoptedReportTest extends OperatorTest {
             pass(node, 1);
             rows.find(1);
         }
-        node.engine("rows").context().refreshChecker().run();
+        node.bean(RefreshChecker.class).run();
 
         CacheReport report = report(node, "rows");
         assertThat(report.loads()).isGreaterThan(2);

@@ -15,6 +15,7 @@ import io.stampede.fixture.ManualTime;
 import io.stampede.fixture.Node;
 import io.stampede.monitor.advice.Recommendation;
 import io.stampede.monitor.advice.Recommendation.Code;
+import io.stampede.monitor.changes.RefreshChecker;
 import io.stampede.testing.RedisServer;
 import io.stampede.testing.Slow;
 import java.io.IOException;
@@ -99,7 +100,7 @@ class AdvisedPropertyTest extends OperatorTest {
                                 .forEach(id -> node.bean(Profiles.class).find(id, () -> "same"));
                         pass(node, 1);
                     }
-                    node.engine(NAME).context().refreshChecker().run();
+                    node.bean(RefreshChecker.class).run();
                     return advice(node);
                 });
             case COPYING_COSTLY -> new Trial(local(), AdvisedPropertyTest::readALargeValue);

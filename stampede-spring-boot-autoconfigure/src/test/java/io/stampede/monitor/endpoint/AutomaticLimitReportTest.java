@@ -5,7 +5,6 @@ import static org.awaitility.Awaitility.await;
 
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
-import io.micrometer.observation.ObservationRegistry;
 import io.stampede.core.budget.Budget;
 import io.stampede.core.budget.Budget.Ending;
 import io.stampede.core.budget.Budget.Permit;
@@ -18,8 +17,10 @@ import io.stampede.fixture.ManualTime;
 import io.stampede.fixture.Node;
 import io.stampede.monitor.advice.Recommendation;
 import io.stampede.monitor.advice.Recommendation.Code;
+import io.stampede.monitor.changes.RefreshChecker;
 import io.stampede.monitor.endpoint.Overview.UpstreamReport;
 import io.stampede.monitor.metrics.MeteredTelemetry;
+import io.stampede.monitor.stats.DemandRecorder;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -50,7 +51,7 @@ class AutomaticLimitReportTest extends OperatorTest {
                     .takeWhile(Optional::isPresent)
                     .map(Optional::orElseThrow)
                     .toList();
-            upstream.recordDemand();
+            node.bean(DemandRecorder.class).permitRequested(upstream);
             permits.forEach(Permit::loadBegins);
             node.bean(ManualTime.class).advance(Duration.ofMillis(Math.max(400, 400 * permits.size() / slots)));
             permits.forEach(permit -> permit.loadEnded(Ending.RETURNED));
@@ -60,7 +61,7 @@ class AutomaticLimitReportTest extends OperatorTest {
 
     private static MeterRegistry meters(Node node) {
         MeterRegistry registry = new SimpleMeterRegistry();
-        MeteredTelemetry telemetry = new MeteredTelemetry(() -> ObservationRegistry.NOOP);
+        MeteredTelemetry telemetry = new MeteredTelemetry(node.bean(RefreshChecker.class));
         node.bean(Caches.class).all().forEach(telemetry::opened);
         telemetry.bindTo(registry);
         return registry;

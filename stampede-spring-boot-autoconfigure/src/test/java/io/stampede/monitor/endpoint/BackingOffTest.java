@@ -9,6 +9,7 @@ import io.stampede.core.cache.Caches;
 import io.stampede.core.cache.Telemetry;
 import io.stampede.monitor.metrics.MeteredTelemetry;
 import io.stampede.monitor.metrics.ObservedTelemetry;
+import io.stampede.monitor.stats.DemandRecorder;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.test.context.FilteredClassLoader;
@@ -26,8 +27,10 @@ class BackingOffTest {
 
     @Test
     void samplesNothingUnlessAnEndpointIsExposed() {
-        unexposed.run(
-                context -> assertThat(context).doesNotHaveBean(Inspector.class).hasSingleBean(MeteredTelemetry.class));
+        unexposed.run(context -> assertThat(context)
+                .doesNotHaveBean(Inspector.class)
+                .doesNotHaveBean(DemandRecorder.class)
+                .hasSingleBean(MeteredTelemetry.class));
         exposed.run(context -> assertThat(context).hasSingleBean(Inspector.class));
     }
 

@@ -10,6 +10,7 @@ import io.stampede.fixture.ManualTime;
 import io.stampede.fixture.Node;
 import io.stampede.monitor.advice.Recommendation;
 import io.stampede.monitor.advice.Recommendation.Code;
+import io.stampede.monitor.changes.RefreshChecker;
 import io.stampede.testing.Slow;
 import java.time.Duration;
 import java.util.List;
@@ -82,7 +83,7 @@ class ChangeAdviceTest extends OperatorTest {
 
     /** Virtual time would outrun the background thread, so the test compares on its own. */
     private void tick(Duration time) {
-        node.engine("offers").context().refreshChecker().run();
+        node.bean(RefreshChecker.class).run();
         node.bean(ManualTime.class).advance(time);
     }
 
@@ -96,12 +97,12 @@ class ChangeAdviceTest extends OperatorTest {
         return node.count("offers", Count.REFRESH_CHANGED)
                 + node.count("offers", Count.REFRESH_UNCHANGED)
                 + node.count("offers", Count.REFRESH_INCONCLUSIVE)
-                + node.engine("offers").changes().suspects();
+                + suspects(node, "offers");
     }
 
     /**
-     * Half a second of traffic, in which a key is written about once in each ttl. A write may come during a load, and its
-     * eviction comes at once or up to 1.5 s later, so refreshes fall between the two.
+     * Half a second of traffic, in which a key is written about once in each ttl. A write may come during a load, and
+     * its eviction comes at once or up to 1.5 s later, so refreshes fall between the two.
      */
     private void race(Random random, int forgetsOneIn) {
         Offers offers = node.bean(Offers.class);
@@ -163,7 +164,7 @@ class ChangeAdviceTest extends OperatorTest {
             table.stamped = true;
             race(random, 0);
             mostSuspects =
-                    Math.max(mostSuspects, node.engine("offers").changes().suspects());
+                    Math.max(mostSuspects, suspects(node, "offers"));
         }
 
         assertThat(mostSuspects).as("refreshes that came before an eviction").isPositive();

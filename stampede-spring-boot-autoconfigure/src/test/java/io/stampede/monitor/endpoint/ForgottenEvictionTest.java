@@ -12,6 +12,7 @@ import io.stampede.fixture.Database;
 import io.stampede.fixture.Node;
 import io.stampede.monitor.advice.Recommendation;
 import io.stampede.monitor.advice.Recommendation.Code;
+import io.stampede.monitor.changes.RefreshChecker;
 import io.stampede.spring.jpa.Book;
 import io.stampede.testing.RedisServer;
 import io.stampede.testing.Slow;
@@ -95,7 +96,7 @@ class ForgottenEvictionTest extends OperatorTest {
 
     private static Recommendation readUntilAdvised(Node node, Runnable read) {
         readUntil(read, () -> node.count("rows", Count.REFRESH_CHANGED) > 0);
-        readUntil(read, () -> node.engine("rows").changes().suspects() == 0);
+        readUntil(read, () -> suspects(node, "rows") == 0);
         return report(node, "rows").advice().stream()
                 .filter(advice -> advice.code() == Code.CHANGED_WITHOUT_EVICTION)
                 .findFirst()
@@ -117,8 +118,8 @@ class ForgottenEvictionTest extends OperatorTest {
         readUntil(
                 read,
                 () -> rows.find(1).text.endsWith("v2") && rows.find(2).text.endsWith("v2"));
-        reader.engine("rows").context().refreshChecker().run();
-        assertThat(reader.engine("rows").changes().suspects()).isPositive();
+        reader.bean(RefreshChecker.class).run();
+        assertThat(suspects(reader, "rows")).isPositive();
         nodes.get(1).bean(Rows.class).evict(1);
         nodes.get(1).stampede().evictTag("row2");
 
@@ -147,9 +148,9 @@ class ForgottenEvictionTest extends OperatorTest {
         nodes.get(1).bean(Rows.class).evict(1);
         readUntil(() -> {}, () -> rows.find(1).text.endsWith("v2"));
         await().until(() -> reader.engine("rows").flights() == 0);
-        reader.engine("rows").context().refreshChecker().run();
+        reader.bean(RefreshChecker.class).run();
 
-        assertThat(reader.engine("rows").changes().suspects()).isZero();
+        assertThat(suspects(reader, "rows")).isZero();
         assertThat(reader.count("rows", Count.REFRESH_CHANGED)).isZero();
     }
 
@@ -203,7 +204,7 @@ class ForgottenEvictionTest extends OperatorTest {
         sql.accept("insert into Chapter (heading, book_id) values ('one', 1), ('two', 1)");
         Runnable read = () -> node.bean(Shelf.class).find(1);
         readUntil(read, () -> node.count("rows", Count.REFRESH_UNCHANGED) >= 3);
-        assertThat(node.engine("rows").changes().suspects()).isZero();
+        assertThat(suspects(node, "rows")).isZero();
 
         sql.accept("update Book set title = 'New', author_id = 2");
 

@@ -10,6 +10,7 @@ import io.stampede.fixture.Database;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.ManualTime;
 import io.stampede.fixture.Node;
+import io.stampede.monitor.changes.RefreshChecker;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
@@ -97,6 +98,10 @@ abstract class OperatorTest extends FleetTest {
 
     static void pass(Node node, int seconds) {
         node.bean(ManualTime.class).advance(Duration.ofSeconds(seconds));
+    }
+
+    static int suspects(Node node, String cache) {
+        return node.bean(RefreshChecker.class).historyOf(node.engine(cache)).suspects();
     }
 
     static Overview overview(Node node) {

@@ -5,12 +5,18 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.awaitility.Awaitility.await;
 
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.binder.MeterBinder;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationHandler;
 import io.micrometer.observation.ObservationRegistry;
+import io.stampede.autoconfigure.StampedeEndpointAutoConfiguration;
 import io.stampede.autoconfigure.StampedeTelemetryAutoConfiguration;
+import io.stampede.core.store.Count;
+import io.stampede.fixture.App;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.Gate;
+import io.stampede.fixture.ManualTime;
 import io.stampede.fixture.Node;
 import io.stampede.monitor.endpoint.WebApp.Shop;
 import java.io.IOException;
@@ -18,6 +24,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
@@ -71,6 +78,32 @@ class TelemetryTest extends OperatorTest {
                     .filteredOn(name -> name.startsWith("stampede."))
                     .allSatisfy(name -> assertThat(docs).contains("`" + name + "`"));
         }
+    }
+
+    private Node refreshing(App app, Consumer<Node> afterStart) {
+        Node node = app.autoConfigured(
+                        StampedeTelemetryAutoConfiguration.class, StampedeEndpointAutoConfiguration.class)
+                .start();
+        afterStart.accept(node);
+        for (int load = 0; load < 2; load++) {
+            node.bean(Items.class).find(1);
+            pass(node, 60);
+        }
+        assertThat(node.count("items", Count.LOAD)).isEqualTo(2);
+        return node;
+    }
+
+    @Test
+    void refreshesAreComparedOnlyIfAnEndpointOrMetersShowTheResult() {
+        Node unwatched = refreshing(app(Items.class, ManualTime.class), node -> {});
+        Node exposed = refreshing(items(), node -> {});
+        Node metered = refreshing(
+                app(Items.class, ManualTime.class),
+                node -> node.bean(MeterBinder.class).bindTo(new SimpleMeterRegistry()));
+
+        await().until(() -> exposed.count("items", Count.REFRESH_UNCHANGED) == 1);
+        await().until(() -> metered.count("items", Count.REFRESH_UNCHANGED) == 1);
+        assertThat(unwatched.count("items", Count.REFRESH_UNCHANGED)).isZero();
     }
 
     private final List<Observation.Context> loads = new CopyOnWriteArrayList<>();

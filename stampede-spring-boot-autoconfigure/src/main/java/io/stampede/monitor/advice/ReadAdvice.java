@@ -19,7 +19,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Advice on whether a cache keeps its entries long enough for them to be read, and on what reading them costs. */
-public final class UseAdvice {
+final class ReadAdvice {
 
     /** Fewer events than this may be chance, and raise no advice. */
     private static final int MIN_EVENTS = 10;
@@ -37,7 +37,7 @@ public final class UseAdvice {
     private final NamedCache cache;
     private final Policy policy;
 
-    public UseAdvice(CacheScan scan, RecentCounts recent) {
+    ReadAdvice(CacheScan scan, RecentCounts recent) {
         this.scan = scan;
         this.recent = recent;
         cache = scan.cache();
@@ -45,7 +45,7 @@ public final class UseAdvice {
     }
 
     /** A cache that is too small also misses often. A longer ttl would not mend that, so advice on size comes first. */
-    public Stream<Recommendation> all() {
+    Stream<Recommendation> all() {
         return Stream.concat(size().or(this::seldomRead).stream(), copying().stream());
     }
 
@@ -59,7 +59,7 @@ public final class UseAdvice {
         return Optional.of(new Recommendation(
                 Code.EVICTED_FOR_SIZE,
                 evicted + (local ? " entries" : " near copies") + " left for lack of room in the last minute, before"
-                        + " they expired. Raise maximum-size, if the heap allows." + Estimates.caveat(cache),
+                        + " they expired. Raise maximum-size, if the heap allows." + recent.workingSet().caveat(),
                 Map.of("evicted", evicted, "requests", recent.requests(), "maximumSize", policy.maximumSize()),
                 Setting.MAXIMUM_SIZE.of(cache.name()),
                 Long.toString(Units.steady(1.5 * enough))));

@@ -1,4 +1,4 @@
-package io.stampede.core.cache;
+package io.stampede.monitor.stats;
 
 import io.stampede.core.budget.Budget.Ending;
 import java.time.Duration;
@@ -60,13 +60,13 @@ public final class ConcurrentLoads {
     }
 
     /** Returns how many loads run now, the new one included. */
-    public synchronized int loadBegins() {
+    synchronized int loadBegins() {
         peak = Math.max(peak, ++running);
         return running;
     }
 
     /** Notes the end of a load, for which {@link #loadBegins} returned {@code atOnce}. */
-    public synchronized void loadEnded(int atOnce, Ending ending, long took, long now) {
+    synchronized void loadEnded(int atOnce, Ending ending, long took, long now) {
         running--;
         if (ending == Ending.INCONCLUSIVE) {
             return;
@@ -85,13 +85,15 @@ public final class ConcurrentLoads {
     }
 
     /** The most loads that ran at once since the last call. Only one sampler may call this. */
-    public synchronized int takePeak() {
+    synchronized int takePeak() {
         int most = peak;
         peak = running;
         return most;
     }
 
-    /** Compares with the highest levels of the last five to ten minutes. It is empty if too few loads ran among many. */
+    /**
+     * Compares with the highest levels of the last five to ten minutes. It is empty if too few loads ran among many.
+     */
     public synchronized Optional<Comparison> compare(long now) {
         forgetOldLoads(now);
         Tally highest = Tally.NONE;

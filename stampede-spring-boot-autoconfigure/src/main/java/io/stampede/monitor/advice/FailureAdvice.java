@@ -18,7 +18,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Advice on what is going wrong with a cache's loads or its store. */
-public final class TroubleAdvice {
+final class FailureAdvice {
 
     /** Loads keep failing once so many keys have failed, or one key has failed so many times in a row. */
     private static final int KEEPS_FAILING = 3;
@@ -33,23 +33,15 @@ public final class TroubleAdvice {
     private final NamedCache cache;
     private final Policy policy;
 
-    public TroubleAdvice(CacheScan scan, RecentCounts recent) {
+    FailureAdvice(CacheScan scan, RecentCounts recent) {
         this.scan = scan;
         this.recent = recent;
         cache = scan.cache();
         policy = cache.policy();
     }
 
-    public Stream<Recommendation> all() {
-        return Stream.of(
-                        RedisAdvice.of(cache),
-                        new RejectionAdvice(recent).find(),
-                        CongestionAdvice.of(cache, recent.now()),
-                        hung(),
-                        failing(),
-                        unstorable().or(this::keptInProcess),
-                        unusableKeys(),
-                        fellBack())
+    Stream<Recommendation> all() {
+        return Stream.of(hung(), failing(), unstorable().or(this::keptInProcess), unusableKeys(), fellBack())
                 .flatMap(Optional::stream);
     }
 

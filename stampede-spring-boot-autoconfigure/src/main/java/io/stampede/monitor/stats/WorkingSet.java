@@ -1,4 +1,4 @@
-package io.stampede.core.cache;
+package io.stampede.monitor.stats;
 
 import java.time.Duration;
 import java.util.Arrays;
@@ -6,11 +6,12 @@ import java.util.SplittableRandom;
 
 /**
  * Estimates how many different keys a cache's callers ask for on this node, including those that the cache no longer
- * holds. Advice needs that number, because the keys that a cache holds depend on the very settings that it would change.
+ * holds. Advice needs that number, because the keys that a cache holds depend on the very settings that it would
+ * change.
  *
- * <p>It is told of the reads that are not plain hits, and keeps no key. A key's hash picks a slot and a number in [0, 1),
- * and each slot keeps the lowest number that it has lately seen. The lower those are, the more keys there have been. The
- * error is about 5%. The monitor covers all fields.
+ * <p>It is told of the reads that are not plain hits, and keeps no key. A key's hash picks a slot and a number in [0,
+ * 1), and each slot keeps the lowest number that it has lately seen. The lower those are, the more keys there have
+ * been. The error is about 5%. The monitor covers all fields.
  */
 public final class WorkingSet {
 
@@ -34,10 +35,11 @@ public final class WorkingSet {
     /** A key counts until it has not been asked for in two {@code ttl}s, and for ten minutes at least. */
     WorkingSet(Duration ttl, long now) {
         memory = Math.max(SHORTEST_MEMORY.toNanos(), 2 * Math.min(ttl.toNanos(), Long.MAX_VALUE / 8));
+        Arrays.fill(lowest, EMPTY);
         Arrays.fill(keptUntil, now);
     }
 
-    public void add(Object key, long now) {
+    void add(Object key, long now) {
         // The generator only spreads the bits of the hash code.
         long hash = new SplittableRandom(key.hashCode()).nextLong();
         add((int) hash & (SLOTS - 1), (hash >>> 40) * 0x1p-24f, now);
@@ -58,10 +60,10 @@ public final class WorkingSet {
     }
 
     /**
-     * The keys in use, for a cache that holds so many. A miss is either of a key that has left or of a new one. So if three
-     * misses in four are of new keys, there are about three keys still to come for each that has left.
+     * The keys in use, for a cache that holds so many. A miss is either of a key that has left or of a new one. So if
+     * three misses in four are of new keys, there are about three keys still to come for each that has left.
      */
-    public synchronized double keys(long held, long now) {
+    synchronized double keys(long held, long now) {
         double filled = 0;
         double sum = 0;
         for (int slot = 0; slot < SLOTS; slot++) {
@@ -76,7 +78,14 @@ public final class WorkingSet {
     }
 
     /** Whether nearly all misses are of new keys, so that there may be many more than {@link #keys} says. */
-    public synchronized boolean isStillGrowing() {
+    synchronized boolean isStillGrowing() {
         return newShare > MOST_NEW;
+    }
+
+    /** A sentence to append to advice whose value rests on this estimate, or nothing if the estimate has settled. */
+    public String caveat() {
+        return isStillGrowing()
+                ? " Nearly every key that misses is new, so the advised value may change once keys repeat."
+                : "";
     }
 }

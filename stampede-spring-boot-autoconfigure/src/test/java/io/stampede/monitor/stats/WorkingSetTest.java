@@ -1,4 +1,4 @@
-package io.stampede.core.cache;
+package io.stampede.monitor.stats;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;

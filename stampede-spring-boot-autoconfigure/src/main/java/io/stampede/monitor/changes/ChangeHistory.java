@@ -1,5 +1,6 @@
-package io.stampede.core.cache;
+package io.stampede.monitor.changes;
 
+import io.stampede.core.cache.TypedCache;
 import io.stampede.core.store.Count;
 import io.stampede.core.store.Counts;
 import io.stampede.objects.inspect.Difference;
@@ -55,7 +56,7 @@ public final class ChangeHistory {
         }
     }
 
-    private record Suspect(Reloaded reloaded, List<FieldHistory> fields) {}
+    private record Suspect(ReplacedValue replaced, List<FieldHistory> fields) {}
 
     private final Counts counts;
     private final long evictionWait;
@@ -71,24 +72,24 @@ public final class ChangeHistory {
         evictionWait = Math.max(SHORTEST_WAIT, Math.min(LONGEST_WAIT, ttl.toNanos() / 4));
     }
 
-    synchronized void add(Reloaded reloaded, Difference difference) {
-        List<FieldHistory> differing = compared(reloaded, difference.differing());
-        compared(reloaded, difference.same()).forEach(field -> field.same++);
+    synchronized void add(ReplacedValue replaced, Difference difference) {
+        List<FieldHistory> differing = compared(replaced, difference.differing());
+        compared(replaced, difference.same()).forEach(field -> field.same++);
         if (difference.differing().isEmpty() && difference.complete()) {
             counts.add(Count.REFRESH_UNCHANGED);
-            reloaded.keyState().countRefresh(false);
+            replaced.keyState().countRefresh(false);
         } else if (differing.stream().allMatch(FieldHistory::alwaysDiffers) || suspects() >= MOST_SUSPECTS) {
             counts.add(Count.REFRESH_INCONCLUSIVE);
         } else {
-            awaitingEviction.add(new Suspect(reloaded, differing));
+            awaitingEviction.add(new Suspect(replaced, differing));
         }
     }
 
-    private List<FieldHistory> compared(Reloaded reloaded, Set<String> paths) {
+    private List<FieldHistory> compared(ReplacedValue replaced, Set<String> paths) {
         List<FieldHistory> histories = new ArrayList<>();
         for (String path : paths) {
             FieldHistory field = fields.computeIfAbsent(
-                    new FieldName(reloaded.typedCache(), path),
+                    new FieldName(replaced.typedCache(), path),
                     unused -> fields.size() < MOST_FIELDS ? new FieldHistory() : null);
             if (field != null) {
                 field.compared++;
@@ -98,11 +99,13 @@ public final class ChangeHistory {
         return histories;
     }
 
-    /** Decides the suspects that can be decided. Returns true if the others, if any, wait only for further refreshes. */
+    /**
+     * Decides the suspects that can be decided. Returns true if the others, if any, wait only for further refreshes.
+     */
     synchronized boolean settle(long now) {
         awaitingEviction.removeIf(suspect -> {
-            boolean waited = now - suspect.reloaded.at() >= evictionWait;
-            if (waited && suspect.reloaded.hadNoEviction()) {
+            boolean waited = now - suspect.replaced.at() >= evictionWait;
+            if (waited && suspect.replaced.hadNoEviction()) {
                 awaitingEvidence.add(suspect);
             }
             return waited;
@@ -122,14 +125,14 @@ public final class ChangeHistory {
             return false;
         }
         steady.forEach(field -> field.lastChange = now);
-        Reloaded reloaded = suspect.reloaded;
-        longestServed = Math.max(longestServed, reloaded.oldServedFor());
-        keys.remove(reloaded.key());
-        keys.add(reloaded.key());
+        ReplacedValue replaced = suspect.replaced;
+        longestServed = Math.max(longestServed, replaced.oldServedFor());
+        keys.remove(replaced.key());
+        keys.add(replaced.key());
         if (keys.size() > EXAMPLE_KEYS) {
             keys.remove(keys.iterator().next());
         }
-        reloaded.keyState().countRefresh(true);
+        replaced.keyState().countRefresh(true);
         counts.add(Count.REFRESH_CHANGED);
         return true;
     }
