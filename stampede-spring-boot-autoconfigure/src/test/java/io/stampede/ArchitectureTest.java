@@ -1,6 +1,7 @@
 package io.stampede;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.fields;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
@@ -169,6 +170,25 @@ class ArchitectureTest {
             .should()
             .dependOnClassesThat()
             .belongToAnyOf(Difference.class);
+
+    @ArchTest
+    static final ArchRule ONE_CLASS_TAKES_OUR_OWN_CALLS_INTO_THE_READ_PATH = noClasses()
+            .that()
+            .resideOutsideOfPackages(packages("core.load", "spring.adopt"))
+            .and()
+            .doNotHaveSimpleName("CallerLoader")
+            .should()
+            .dependOnClassesThat()
+            .haveSimpleName("CacheRead");
+
+    @ArchTest
+    static final ArchRule THE_ENGINE_HAS_NO_PUBLIC_MUTABLE_FIELD = fields().that()
+            .areDeclaredInClassesThat()
+            .resideInAnyPackage(ENGINE)
+            .and()
+            .arePublic()
+            .should()
+            .beFinal();
 
     @ArchTest
     static final ArchRule EVERY_PACKAGE_IS_NULL_MARKED = classes()

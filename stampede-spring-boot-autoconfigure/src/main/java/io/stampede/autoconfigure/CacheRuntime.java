@@ -1,15 +1,15 @@
 package io.stampede.autoconfigure;
 
 import io.stampede.core.cache.Answers;
-import io.stampede.core.cache.BlockedLoads;
 import io.stampede.core.cache.Caches;
-import io.stampede.core.cache.ConnectionPools;
 import io.stampede.core.cache.EngineContext;
 import io.stampede.core.cache.Telemetry;
 import io.stampede.core.concurrent.ElasticPool;
 import io.stampede.core.concurrent.Entropy;
 import io.stampede.core.concurrent.Threads;
 import io.stampede.core.concurrent.Time;
+import io.stampede.core.load.ConnectionPools;
+import io.stampede.core.load.Flights;
 import io.stampede.core.local.LocalBackend;
 import io.stampede.objects.copy.ValueCopier;
 import java.time.Duration;
@@ -47,7 +47,7 @@ final class CacheRuntime implements AutoCloseable {
                 copier,
                 MemoryLimit.of("stampede.local.max-memory", properties.local().maxMemory()));
         EngineContext context = new EngineContext(
-                time, Entropy::nextDouble, refreshes, telemetry, answers, new BlockedLoads(pools, time));
+                time, Entropy::nextDouble, refreshes, telemetry, answers, Flights.factory(pools, time));
         caches = new Caches(context, UpstreamLimits.of(properties));
         timers = List.of(
                 time.every(Duration.ofSeconds(1).toNanos(), local::sweep),

@@ -2,10 +2,10 @@ package io.stampede.autoconfigure;
 
 import io.stampede.Stampede;
 import io.stampede.core.cache.Caches;
-import io.stampede.core.cache.ConnectionPools;
 import io.stampede.core.cache.Telemetry;
 import io.stampede.core.concurrent.SystemTime;
 import io.stampede.core.concurrent.Time;
+import io.stampede.core.load.ConnectionPools;
 import io.stampede.monitor.changes.RefreshChecker;
 import io.stampede.objects.copy.CopyRule;
 import io.stampede.objects.copy.ValueCopier;
@@ -16,6 +16,7 @@ import io.stampede.spring.cache.CacheManagerBridge;
 import io.stampede.spring.cache.DefaultStampede;
 import io.stampede.spring.call.AnswerExceptions;
 import io.stampede.spring.call.CacheDefinitions;
+import io.stampede.spring.call.CurrentCaller;
 import io.stampede.spring.call.InterceptorFactory;
 import io.stampede.spring.context.ContextPropagator;
 import io.stampede.spring.context.KeyScopes;
@@ -109,9 +110,7 @@ class CachingConfiguration {
         Supplier<DefaultStampede> stampede = new LazyBean<>(() -> new DefaultStampede(
                 beans.getBean(CachedMethodRegistry.class),
                 beans.getBean(Adoption.class),
-                beans.getBean(KeyScopes.class),
-                beans.getBean(Transactions.class),
-                beans.getBean(ContextPropagator.class)));
+                beans.getBean(CurrentCaller.class)));
         return new CacheManagerBridge(beans, stampede, new LazyBean<>(() -> beans.getBean(Adoption.class)), () -> {
             StampedeProperties properties = StampedeProperties.of(environment);
             return !properties.caches().isEmpty()
@@ -201,6 +200,11 @@ class CachingConfiguration {
     }
 
     @Bean
+    CurrentCaller stampedeCurrentCaller(KeyScopes scopes, Transactions transactions, ContextPropagator propagator) {
+        return new CurrentCaller(scopes, transactions, propagator);
+    }
+
+    @Bean
     CacheDefinitions stampedeCacheDefinitions(Bound bound, CacheRuntime runtime, ObjectProvider<SharedBackend> redis) {
         SharedBackend shared = redis.getIfAvailable();
         return new DefaultCacheDefinitions(
@@ -218,18 +222,14 @@ class CachingConfiguration {
             AnnotatedBeans annotated,
             CacheDefinitions definitions,
             CacheRuntime runtime,
-            KeyScopes scopes,
-            Transactions transactions,
-            ContextPropagator propagator,
+            CurrentCaller caller,
             WarmerLifecycle warming,
             ValueCopier copier) {
         InterceptorFactory factory = new InterceptorFactory(
                 beans,
                 environment,
                 definitions,
-                scopes,
-                transactions,
-                propagator,
+                caller,
                 runtime.continuations(),
                 warming.warmer(),
                 copier);
@@ -282,10 +282,8 @@ class CachingConfiguration {
     Stampede stampede(
             CachedMethodRegistry registry,
             Adoption adoption,
-            KeyScopes scopes,
-            Transactions transactions,
-            ContextPropagator propagator) {
-        return new DefaultStampede(registry, adoption, scopes, transactions, propagator);
+            CurrentCaller caller) {
+        return new DefaultStampede(registry, adoption, caller);
     }
 
     /**

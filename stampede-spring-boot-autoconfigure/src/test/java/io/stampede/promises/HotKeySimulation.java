@@ -3,11 +3,13 @@ package io.stampede.promises;
 import io.stampede.core.cache.Answers;
 import io.stampede.core.cache.Caches;
 import io.stampede.core.cache.EngineContext;
-import io.stampede.core.cache.LoadContext;
 import io.stampede.core.cache.Telemetry;
 import io.stampede.core.cache.TypedCache;
 import io.stampede.core.concurrent.WaitStrategy;
 import io.stampede.core.load.CacheRead;
+import io.stampede.core.load.ConnectionPools;
+import io.stampede.core.load.Flights;
+import io.stampede.core.load.LoadContext;
 import io.stampede.core.load.Loader;
 import io.stampede.core.load.ReadRequest;
 import io.stampede.core.policy.Policy;
@@ -56,7 +58,7 @@ final class HotKeySimulation {
         ttl = policy.ttl();
         Backend backend = withOneStore(policy);
         EngineContext context =
-                new EngineContext(time, random::nextDouble, Runnable::run, Telemetry.NONE, Answers.NONE);
+                new EngineContext(time, random::nextDouble, Runnable::run, Telemetry.NONE, Answers.NONE, Flights.factory(ConnectionPools.NONE, time));
         nodes = Stream.generate(() -> new Caches(context, Map.of())
                         .open(CACHE, policy, backend, null)
                         .typedCache(Long.class))

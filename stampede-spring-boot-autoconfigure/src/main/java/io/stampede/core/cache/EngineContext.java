@@ -3,12 +3,14 @@ package io.stampede.core.cache;
 import io.stampede.core.concurrent.Time;
 import java.util.concurrent.Executor;
 import java.util.function.DoubleSupplier;
+import java.util.function.Function;
 
 /**
  * What the read path takes from its surroundings.
  *
  * @param random uniform in [0, 1)
  * @param refreshes runs background loads, and rejects them when it is full
+ * @param loads makes the table in which the read path keeps one cache's unfinished loads
  */
 public record EngineContext(
         Time time,
@@ -16,10 +18,4 @@ public record EngineContext(
         Executor refreshes,
         Telemetry telemetry,
         Answers answers,
-        BlockedLoads blockedLoads) {
-
-    /** For an application with no connection pool. */
-    public EngineContext(Time time, DoubleSupplier random, Executor refreshes, Telemetry telemetry, Answers answers) {
-        this(time, random, refreshes, telemetry, answers, new BlockedLoads(ConnectionPools.NONE, time));
-    }
-}
+        Function<TypedCache, UnfinishedLoads> loads) {}

@@ -23,7 +23,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -230,24 +229,16 @@ public final class NamedCache {
 
     /** The number of unfinished flights on this node. */
     public long flights() {
-        return allFlights().count();
+        return typedCaches.stream().mapToLong(each -> each.loads().count()).sum();
     }
 
-    /** Finishes the flights whose leader has failed and could not clean up. {@link FlightGroup} explains when. */
-    void abortFailedFlights() {
-        allFlights().map(flight -> flight.group).distinct().forEach(FlightGroup::abortIfFailed);
-    }
 
-    private Stream<Flight> allFlights() {
-        return typedCaches.stream().flatMap(typedCache -> typedCache.flights().all());
-    }
 
     /** The keys whose loads have been running on this node for at least so long. */
     public long loadsRunningFor(Duration time) {
-        long now = context.time().now();
-        return allFlights()
-                .filter(flight -> flight.hasRunFor(time.toNanos(), now))
-                .count();
+        return typedCaches.stream()
+                .mapToLong(each -> each.loads().countRunningFor(time.toNanos()))
+                .sum();
     }
 
     /**

@@ -5,7 +5,7 @@ import io.stampede.core.store.Address;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** The transaction that a caller is in. {@link TransactionRules} says what follows from it for the read path. */
+/** The transaction that a caller is in. {@code TransactionRules} says what follows from it for the read path. */
 public interface Transaction {
 
     /** When it began, on the clock of {@link Time}. Its loads may read a snapshot as old as this. */

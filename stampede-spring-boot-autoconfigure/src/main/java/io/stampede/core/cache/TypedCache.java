@@ -36,7 +36,7 @@ public final class TypedCache {
     private final Type valueType;
     private final @Nullable String owner;
     private final Store store;
-    private final Flights flights = new Flights();
+    private final UnfinishedLoads loads;
     private final Timing timing;
     private final Time time;
     private final DoubleSupplier randomSource;
@@ -57,6 +57,7 @@ public final class TypedCache {
         time = cache.context().time();
         randomSource = cache.context().random();
         hits = cache.counts().adder(Count.HIT);
+        loads = cache.context().loads().apply(this);
     }
 
     /** The entry to serve, if this process holds a fresh one that this call need not refresh. It takes no lock. */
@@ -70,7 +71,7 @@ public final class TypedCache {
      */
     public @Nullable Entry hit(Object key, double random) {
         KeyState keyState = store.peek(key);
-        if (keyState == null || (mayHaveLayers && isLoadedByThisThread(key))) {
+        if (keyState == null || (mayHaveLayers && loads.isCalledFromLoadOf(key))) {
             return null;
         }
         long now = time.now();
@@ -100,7 +101,7 @@ public final class TypedCache {
             return false;
         }
         return age >= entry.life()
-                || (entry.isPastReplicaLag(now) && LoadContext.current() != null)
+                || (entry.isPastReplicaLag(now) && loads.isCalledFromLoad())
                 || claimsRefresh(key, keyState, entry, now, random);
     }
 
@@ -120,14 +121,6 @@ public final class TypedCache {
         return accepted && hit(key, random) == entry ? entry : null;
     }
 
-    /**
-     * Whether this call is made from a load of the key. Such a call must not be served the old value, or a refresh would
-     * store that again as a new one.
-     */
-    public boolean isLoadedByThisThread(Object key) {
-        LoadContext load = LoadContext.current();
-        return load != null && load.isLoading(this, key);
-    }
 
     /** Names the keys that are refreshed on a schedule, which a read would only put out of order. */
     public void leaveRefreshesOf(Predicate<Object> keys) {
@@ -220,7 +213,7 @@ public final class TypedCache {
                 || keyState.isRefreshClaimed()
                 || (isDue(keyState, entry, age, random)
                         && !(timing.leavesToKeepWarm(age, entry.life()) && isKeptWarm(key)));
-        if (!due || keyState.isPaused(now) || flights.isBusy(key)) {
+        if (!due || keyState.isPaused(now) || loads.isBusy(key)) {
             return false;
         }
         keyState.setRefreshClaimed(true);
@@ -261,7 +254,7 @@ public final class TypedCache {
     }
 
     /** Notes that a batch method fills this cache, so a null here may only mean that the batch left an id out. */
-    public void holdsAbsences() {
+    public void markFilledByBatch() {
         mayHoldAbsences = true;
     }
 
@@ -286,7 +279,7 @@ public final class TypedCache {
         return store;
     }
 
-    public Flights flights() {
-        return flights;
+    public UnfinishedLoads loads() {
+        return loads;
     }
 }

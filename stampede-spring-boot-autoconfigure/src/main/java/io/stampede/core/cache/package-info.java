@@ -1,6 +1,6 @@
 /**
- * The caches of an application, and the flights and loads that are under way in them. Like the read path in its
- * subpackage, it uses no Spring, Redis or Caffeine type.
+ * The caches of an application, their hits and their writes. Like the read path in {@code core.load}, it uses no Spring,
+ * Redis or Caffeine type.
  *
  * <p>This package is internal: any release may change it.
  */

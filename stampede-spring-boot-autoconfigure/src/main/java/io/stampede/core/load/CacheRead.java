@@ -1,8 +1,5 @@
 package io.stampede.core.load;
 
-import io.stampede.core.cache.LoadContext;
-import io.stampede.core.cache.PendingKey;
-import io.stampede.core.cache.TransactionRules;
 import io.stampede.core.cache.TypedCache;
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.store.Address;
@@ -32,7 +29,7 @@ public final class CacheRead {
         transaction = new TransactionRules(
                 request.transaction(),
                 request.loader().holdsConnection()
-                        || typedCache.cache().context().blockedLoads().holdsConnection(request.transaction()));
+                        || Flights.of(typedCache).blockedLoads().holdsConnection(request.transaction()));
         waiter = new FlightWaiter(typedCache, request, transaction);
     }
 

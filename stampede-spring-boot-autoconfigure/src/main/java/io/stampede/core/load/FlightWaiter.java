@@ -1,18 +1,13 @@
 package io.stampede.core.load;
 
-import io.stampede.core.cache.Flight;
-import io.stampede.core.cache.LoadContext;
 import io.stampede.core.cache.NamedCache;
-import io.stampede.core.cache.Outcome;
-import io.stampede.core.cache.Outcome.Failed;
-import io.stampede.core.cache.Outcome.FailedInTransaction;
-import io.stampede.core.cache.Outcome.Loaded;
-import io.stampede.core.cache.Outcome.Signal;
-import io.stampede.core.cache.PendingKey;
-import io.stampede.core.cache.TransactionRules;
 import io.stampede.core.cache.TypedCache;
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.concurrent.Time;
+import io.stampede.core.load.Outcome.Failed;
+import io.stampede.core.load.Outcome.FailedInTransaction;
+import io.stampede.core.load.Outcome.Loaded;
+import io.stampede.core.load.Outcome.Signal;
 import io.stampede.core.policy.Policy;
 import io.stampede.core.store.Address;
 import io.stampede.core.store.Count;
@@ -133,7 +128,7 @@ final class FlightWaiter {
         }
         CompletableFuture<Outcome> wait = withDeadline(pending, flight.joinerResult(), waitsOnlyBrieflyFor(flight));
         if (transaction.holdsConnection() && !flight.group.transaction.holdsConnection()) {
-            cache.context().blockedLoads().endWaitIfBlocked(flight, wait);
+            Flights.of(typedCache).blockedLoads().endWaitIfBlocked(flight, wait);
         }
         return cache.awaitOthers(request.waitStrategy(), wait).thenAccept(shared -> {
             if (flight.lacksThreadState() && !(shared instanceof Signal)) {

@@ -5,18 +5,14 @@ import io.stampede.core.budget.Budget.Permit;
 import io.stampede.core.budget.Budget.Priority;
 import io.stampede.core.budget.SharedPermit;
 import io.stampede.core.cache.EngineContext;
-import io.stampede.core.cache.Flight;
-import io.stampede.core.cache.FlightGroup;
-import io.stampede.core.cache.LoadContext;
 import io.stampede.core.cache.NamedCache;
-import io.stampede.core.cache.Outcome;
-import io.stampede.core.cache.Outcome.Failed;
-import io.stampede.core.cache.Outcome.Signal;
 import io.stampede.core.cache.TypedCache;
 import io.stampede.core.cache.Upstream;
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.concurrent.Time;
 import io.stampede.core.concurrent.WaitStrategy;
+import io.stampede.core.load.Outcome.Failed;
+import io.stampede.core.load.Outcome.Signal;
 import io.stampede.core.store.Count;
 import io.stampede.core.store.Store.Admission;
 import io.stampede.core.store.Store.Claim;
@@ -255,7 +251,7 @@ final class LoadAdmission {
         }
         acceptLoans(upstream, asked);
         if (queues && group.transaction.holdsConnection() && budget.automatic() == null) {
-            cache.context().blockedLoads().offerLoanTo(upstream, asked);
+            Flights.of(typedCache).blockedLoads().offerLoanTo(upstream, asked);
         }
 
         CompletableFuture<Optional<Permit>> answer = queues

@@ -3,15 +3,7 @@ package io.stampede.core.load;
 import io.stampede.core.budget.Budget.Ending;
 import io.stampede.core.budget.Budget.Permit;
 import io.stampede.core.cache.Answers.Refusal;
-import io.stampede.core.cache.BlockedLoads;
-import io.stampede.core.cache.Flight;
-import io.stampede.core.cache.FlightGroup;
-import io.stampede.core.cache.LoadContext;
 import io.stampede.core.cache.NamedCache;
-import io.stampede.core.cache.Outcome;
-import io.stampede.core.cache.Outcome.Failed;
-import io.stampede.core.cache.Outcome.Loaded;
-import io.stampede.core.cache.Outcome.Signal;
 import io.stampede.core.cache.Telemetry;
 import io.stampede.core.cache.TypedCache;
 import io.stampede.core.cache.Writes;
@@ -19,6 +11,9 @@ import io.stampede.core.concurrent.Futures;
 import io.stampede.core.concurrent.Time;
 import io.stampede.core.concurrent.WaitStrategy;
 import io.stampede.core.load.LoadPublisher.LoadResult;
+import io.stampede.core.load.Outcome.Failed;
+import io.stampede.core.load.Outcome.Loaded;
+import io.stampede.core.load.Outcome.Signal;
 import io.stampede.core.policy.Setting;
 import io.stampede.core.store.Count;
 import io.stampede.core.store.Lifetime;
@@ -101,7 +96,7 @@ final class LoadExecution {
                 cache.countLoad(early);
             }
         }
-        BlockedLoads blockedLoads = cache.context().blockedLoads();
+        BlockedLoads blockedLoads = Flights.of(typedCache).blockedLoads();
         Future<?> timeout = time.after(cache.policy().loadTimeout().toNanos(), () -> {
             permit.loadEnded(Ending.HUNG);
             markHung();

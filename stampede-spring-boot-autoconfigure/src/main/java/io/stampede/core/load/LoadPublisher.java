@@ -1,18 +1,14 @@
 package io.stampede.core.load;
 
 import io.stampede.Mode;
-import io.stampede.core.cache.Flight;
-import io.stampede.core.cache.FlightGroup;
 import io.stampede.core.cache.NamedCache;
-import io.stampede.core.cache.Outcome;
-import io.stampede.core.cache.Outcome.Loaded;
-import io.stampede.core.cache.Outcome.Signal;
-import io.stampede.core.cache.TransactionRules;
 import io.stampede.core.cache.TypedCache;
 import io.stampede.core.cache.Writes;
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.concurrent.Time;
 import io.stampede.core.concurrent.WaitStrategy;
+import io.stampede.core.load.Outcome.Loaded;
+import io.stampede.core.load.Outcome.Signal;
 import io.stampede.core.policy.Policy;
 import io.stampede.core.store.Change;
 import io.stampede.core.store.Count;
@@ -121,7 +117,7 @@ final class LoadPublisher {
         // The leader waits until these leases are given up, so that this node's next caller does not find them taken.
         CompletableFuture<?> released = giveUpTickets(unstored);
         List<Runnable> wakers = storing.stream()
-                .map(each -> typedCache.flights().joinerWaker(each.flight.key()))
+                .map(each -> Flights.of(typedCache).joinerWaker(each.flight.key()))
                 .toList();
         long beforeWrite = time.now();
         return waitStrategy

@@ -1,6 +1,5 @@
 package io.stampede.core.load;
 
-import io.stampede.core.cache.LoadContext;
 import io.stampede.core.store.Entry;
 import java.util.List;
 import java.util.Set;

@@ -1,6 +1,5 @@
 package io.stampede.core.load;
 
-import io.stampede.core.cache.LoadContext;
 import io.stampede.core.cache.Transaction;
 import io.stampede.core.cache.TypedCache;
 import io.stampede.core.concurrent.WaitStrategy;

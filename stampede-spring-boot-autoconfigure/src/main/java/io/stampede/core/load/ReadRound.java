@@ -1,14 +1,9 @@
 package io.stampede.core.load;
 
-import io.stampede.core.cache.Flight;
-import io.stampede.core.cache.FlightGroup;
-import io.stampede.core.cache.Flights.JoinResult;
-import io.stampede.core.cache.LoadContext;
 import io.stampede.core.cache.NamedCache;
-import io.stampede.core.cache.PendingKey;
-import io.stampede.core.cache.TransactionRules;
 import io.stampede.core.cache.TypedCache;
 import io.stampede.core.concurrent.Futures;
+import io.stampede.core.load.Flights.JoinResult;
 import io.stampede.core.load.ReadDecision.Action;
 import io.stampede.core.load.ReadDecision.Found;
 import io.stampede.core.store.Address;
@@ -35,6 +30,7 @@ final class ReadRound {
 
     private final TypedCache typedCache;
     private final NamedCache cache;
+    private final Flights flights;
     private final ReadRequest request;
     private final TransactionRules transaction;
     private final FlightWaiter waiter;
@@ -58,7 +54,8 @@ final class ReadRound {
         this.transaction = transaction;
         this.waiter = waiter;
         cache = typedCache.cache();
-        ticketsBeforeLookup = typedCache.flights().ticketsGranted();
+        flights = Flights.of(typedCache);
+        ticketsBeforeLookup = flights.ticketsGranted();
         random = typedCache.random();
         onThisThread = new FlightGroup(typedCache, transaction);
         inBackground = new FlightGroup(typedCache, TransactionRules.NONE);
@@ -120,7 +117,7 @@ final class ReadRound {
             return Found.NOTHING;
         }
         boolean failing = pending.keyState.consecutiveFailures() > 0
-                && (pending.keyState.isPaused(now) || typedCache.flights().isBusy(pending.key()));
+                && (pending.keyState.isPaused(now) || flights.isBusy(pending.key()));
         return failing ? Found.FALLBACK_WHILE_FAILING : Found.FALLBACK;
     }
 
@@ -186,15 +183,17 @@ final class ReadRound {
             case LOAD -> joinOrLoad(item, onThisThread);
             case LOAD_IN_BACKGROUND -> joinOrLoad(item, inBackground);
             case REFRESH_AND_WAIT -> {
-                if (startRefresh(pending, onThisThread) instanceof JoinResult.Started started) {
-                    waits.add(() -> waiter.awaitAsLeader(pending, started.flight()));
+                Flight refresh = startRefresh(pending, onThisThread);
+                if (refresh != null) {
+                    waits.add(() -> waiter.awaitAsLeader(pending, refresh));
                 } else {
                     servedOldValue.add(pending);
                 }
             }
             case REFRESH_WITHOUT_WAITING -> {
-                if (startRefresh(pending, onThisThread) instanceof JoinResult.Started started) {
-                    waits.add(() -> serveOldValueUnlessRollbackOnly(pending, started.flight()));
+                Flight refresh = startRefresh(pending, onThisThread);
+                if (refresh != null) {
+                    waits.add(() -> serveOldValueUnlessRollbackOnly(pending, refresh));
                 } else {
                     servedOldValue.add(pending);
                 }
@@ -238,9 +237,7 @@ final class ReadRound {
         Need need = item.found == Found.FALLBACK ? Need.FALLBACK : Need.COLD;
         long now = cache.context().time().now();
         Set<LoadContext> blocked = blockedLoadsIfRelevant(pending);
-        JoinResult result = typedCache
-                .flights()
-                .joinOrStart(
+        JoinResult result = flights.joinOrStart(
                         pending.key(),
                         flight -> flight.isTicketedAfter(ticketsBeforeLookup) || hadValidTicket(flight, item.lookup),
                         flight -> transaction.overtakes(flight, now, blocked, pending.hasWaited)
@@ -257,8 +254,8 @@ final class ReadRound {
         } else if (result instanceof JoinResult.Joined joined) {
             Flight flight = joined.flight();
             // A flight whose ticket came after this call began may be joined, but its value is new enough only if it
-            // does
-            // not come from a transaction's older snapshot. If it is not, the caller waits for the end and looks again.
+            // does not come from a transaction's older snapshot. If it is not, the caller waits for the end and looks
+            // again.
             boolean newEnough = !loadsAnew()
                     && (hadValidTicket(flight, item.lookup) || flight.group.transaction.readsCurrentData());
             waits.add(() -> newEnough ? waiter.awaitValue(pending, flight) : waiter.awaitEnd(pending, flight));
@@ -269,13 +266,13 @@ final class ReadRound {
         }
     }
 
-    /** Finding the blocked loads is dear, so a round does it once, and only for a connection's holder who would wait. */
+    /** Finding the blocked loads is slow, so a round does it once, and only for a connection's holder who would wait. */
     private Set<LoadContext> blockedLoadsIfRelevant(PendingKey pending) {
-        if (!transaction.holdsConnection() || !typedCache.flights().isBusy(pending.key())) {
+        if (!transaction.holdsConnection() || !flights.isBusy(pending.key())) {
             return Set.of();
         }
         if (blockedLoads == null) {
-            blockedLoads = cache.context().blockedLoads().find();
+            blockedLoads = flights.blockedLoads().find();
         }
         return blockedLoads;
     }
@@ -285,18 +282,12 @@ final class ReadRound {
         return lookup.tickets().contains(flight.ticket.id());
     }
 
-    /** Starts a flight unless the key has one. A caller who has a value to serve never waits for another's flight. */
-    private JoinResult startRefresh(PendingKey pending, FlightGroup group) {
-        JoinResult result = typedCache
-                .flights()
-                .joinOrStart(
-                        pending.key(),
-                        flight -> true,
-                        flight -> false,
-                        replaces -> group.add(pending, Need.REFRESH, replaces));
-        if (result instanceof JoinResult.Started) {
+    private @Nullable Flight startRefresh(PendingKey pending, FlightGroup group) {
+        Flight refresh = flights.startRefresh(pending, group);
+        if (refresh != null) {
             pending.keyState.setRefreshClaimed(false);
         }
-        return result;
+        return refresh;
     }
+
 }

@@ -1,11 +1,5 @@
 package io.stampede.core.load;
 
-import io.stampede.core.cache.Flight;
-import io.stampede.core.cache.FlightGroup;
-import io.stampede.core.cache.Flights.JoinResult;
-import io.stampede.core.cache.Outcome;
-import io.stampede.core.cache.PendingKey;
-import io.stampede.core.cache.TransactionRules;
 import io.stampede.core.cache.TypedCache;
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.policy.Policy;
@@ -13,7 +7,6 @@ import io.stampede.core.store.Address;
 import io.stampede.core.store.Entry;
 import io.stampede.core.store.Lifetime;
 import io.stampede.core.store.Store.Lookup;
-import io.stampede.core.store.Store.Need;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -97,21 +90,11 @@ public final class Reload {
             results.put(pending.key(), new Current(found.lifetime()));
         } else if (found != null && found.isWithin(0, now) && !request.loader().mayRefresh(found)) {
             results.put(pending.key(), NoValue.NOTHING_TO_KEEP);
-        } else if (pending.keyState.isPaused(now) || !startsFlight(pending)) {
+        } else if (pending.keyState.isPaused(now) || Flights.of(typedCache).startRefresh(pending, group) == null) {
             results.put(pending.key(), NoValue.LATER);
         }
     }
 
-    private boolean startsFlight(PendingKey pending) {
-        return typedCache
-                        .flights()
-                        .joinOrStart(
-                                pending.key(),
-                                flight -> true,
-                                flight -> false,
-                                replaces -> group.add(pending, Need.REFRESH, replaces))
-                instanceof JoinResult.Started;
-    }
 
     private Result resultOf(Flight flight, Outcome outcome, LoadAdmission admission) {
         if (outcome instanceof Outcome.Loaded loaded) {

@@ -1,7 +1,7 @@
 package io.stampede.core.warm;
 
-import io.stampede.core.cache.LoadContext;
 import io.stampede.core.cache.TypedCache;
+import io.stampede.core.load.LoadContext;
 import io.stampede.core.policy.Policy;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -115,7 +115,7 @@ public final class WarmKeys {
             key.observe(now);
             boolean gotNoValue = key.isNew()
                     && idle >= WAIT_FOR_FIRST_VALUE
-                    && !typedCache.flights().isBusy(key.key);
+                    && !typedCache.loads().isBusy(key.key);
             Schedule.Candidate candidate = key.candidate(now);
             if (gotNoValue || idle >= policy.keepWarm().toNanos()) {
                 forget(key);

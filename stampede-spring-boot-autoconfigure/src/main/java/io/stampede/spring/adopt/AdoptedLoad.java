@@ -2,9 +2,9 @@ package io.stampede.spring.adopt;
 
 import io.stampede.Expiring;
 import io.stampede.UpstreamBusyException;
-import io.stampede.core.cache.LoadContext;
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.load.CacheRead;
+import io.stampede.core.load.LoadContext;
 import io.stampede.core.load.Loader;
 import io.stampede.core.load.ReadRequest;
 import io.stampede.core.load.ReadRequest.Purpose;

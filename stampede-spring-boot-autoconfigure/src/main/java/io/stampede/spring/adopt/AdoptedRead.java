@@ -73,7 +73,7 @@ final class AdoptedRead {
     }
 
     boolean isLoadedByThisThread() {
-        return adopted.records.entries().isLoadedByThisThread(address().key());
+        return adopted.records.entries().loads().isCalledFromLoadOf(address().key());
     }
 
     Address address() {
@@ -103,7 +103,7 @@ final class AdoptedRead {
             return countHit();
         }
         TypedCache entries = adopted.records.entries();
-        if (entries.isLoadedByThisThread(timed) && !Note.PUT.isOn(Note.recordOf(adopted.records.peek(timed)))) {
+        if (entries.loads().isCalledFromLoadOf(timed) && !Note.PUT.isOn(Note.recordOf(adopted.records.peek(timed)))) {
             // A refresh that was served the old value would store it again as a new one.
             return false;
         }

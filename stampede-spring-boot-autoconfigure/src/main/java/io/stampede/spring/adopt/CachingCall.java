@@ -1,8 +1,8 @@
 package io.stampede.spring.adopt;
 
-import io.stampede.core.cache.LoadContext;
 import io.stampede.core.cache.TypedCache;
 import io.stampede.core.concurrent.Futures;
+import io.stampede.core.load.LoadContext;
 import io.stampede.core.load.Loader.ContextLostException;
 import io.stampede.core.load.ReadRequest.Purpose;
 import io.stampede.core.store.Store.Ticket;
@@ -203,7 +203,7 @@ final class CachingCall {
                 && lookup.adopted
                         .records
                         .entries()
-                        .flights()
+                        .loads()
                         .isBusy(lookup.address().key());
         boolean blocks = lookup.missedAtOnce && !joins && !EventLoops.isCurrentThread();
         CompletableFuture<AdoptedLoad> begun = begin(lookup, invoker, blocks, null, LoadContext.current());
@@ -257,7 +257,7 @@ final class CachingCall {
         boolean awaitsItself = blocks
                 && method.style() == CachingMethod.Style.FUTURE
                 && lookup.held == null
-                && entries.flights().isLedByThisThread(lookup.address().key());
+                && entries.loads().isLedByThisThread(lookup.address().key());
         // With a @CachePut, Spring runs the method on a hit too.
         boolean alone = method.puts() || lookup.failed || awaitsItself;
         Purpose purpose = alone ? Purpose.ALONE : refreshes ? Purpose.REFRESH : Purpose.READ;

@@ -57,7 +57,7 @@ final class NearCopies {
         Entry entry = keyState == null ? null : keyState.entry();
         return entry != null
                         && entry.content() instanceof Copy copy
-                        && !records.isLoadedByThisThread(copy.recordKey)
+                        && !records.loads().isCalledFromLoadOf(copy.recordKey)
                         && Note.recordOf(records.hit(copy.recordKey)) == copy.record
                 ? new SimpleValueWrapper(CopyOnRead.open(copy.value))
                 : null;

@@ -1,7 +1,7 @@
 package io.stampede.spring.adopt;
 
-import io.stampede.core.cache.LoadContext;
 import io.stampede.core.concurrent.WaitStrategy;
+import io.stampede.core.load.LoadContext;
 import io.stampede.core.load.Loader.ContextLostException;
 import io.stampede.core.load.ReadRequest;
 import io.stampede.core.store.Address;

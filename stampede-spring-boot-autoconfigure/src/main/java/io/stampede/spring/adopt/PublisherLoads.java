@@ -1,6 +1,6 @@
 package io.stampede.spring.adopt;
 
-import io.stampede.core.cache.LoadContext;
+import io.stampede.core.load.LoadContext;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;

@@ -1,7 +1,7 @@
 package io.stampede.spring.aop;
 
-import io.stampede.core.cache.LoadContext;
 import io.stampede.core.concurrent.Futures;
+import io.stampede.core.load.LoadContext;
 import io.stampede.core.load.Loader.ContextLostException;
 import io.stampede.spring.transaction.OpenTransaction;
 import io.stampede.spring.transaction.Transactions;

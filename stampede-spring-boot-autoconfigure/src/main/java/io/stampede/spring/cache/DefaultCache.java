@@ -2,30 +2,20 @@ package io.stampede.spring.cache;
 
 import io.stampede.StampedeCache;
 import io.stampede.core.cache.CacheWrite;
-import io.stampede.core.cache.LoadContext;
 import io.stampede.core.cache.NamedCache;
 import io.stampede.core.cache.Transaction;
 import io.stampede.core.cache.TypedCache;
-import io.stampede.core.concurrent.WaitStrategy;
-import io.stampede.core.load.CacheRead;
-import io.stampede.core.load.ReadRequest;
-import io.stampede.core.load.ReadRequest.Purpose;
 import io.stampede.core.store.Address;
 import io.stampede.core.store.Entry;
 import io.stampede.objects.key.EvictedKey;
 import io.stampede.objects.key.Keys;
-import io.stampede.spring.call.BlockingReturnTypeHandler;
-import io.stampede.spring.call.RefreshBlock;
-import io.stampede.spring.context.CallerContext;
-import io.stampede.spring.context.ContextPropagator;
-import io.stampede.spring.context.KeyScopes;
+import io.stampede.spring.call.CurrentCaller;
+import io.stampede.spring.call.SupplierLoader;
 import io.stampede.spring.method.ReturnType;
 import io.stampede.spring.transaction.PersistenceContexts;
-import io.stampede.spring.transaction.Transactions;
 import java.lang.reflect.Type;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
@@ -34,8 +24,7 @@ import org.springframework.util.ClassUtils;
  * The programmatic view of one cache. If all of the cache's methods share their entries, {@link #get} shares them too.
  * Otherwise it keeps entries of its own. A cache that is turned off holds nothing, but still evicts for other nodes.
  */
-record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transactions, ContextPropagator propagator)
-        implements StampedeCache {
+record DefaultCache(NamedCache cache, CurrentCaller caller) implements StampedeCache {
 
     /**
      * The value type of the entries that {@link #get} keeps for itself. It accepts what {@code Object} does, and shares
@@ -58,33 +47,17 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
         }
         TypedCache typedCache = typedCacheForGet();
         typedCache.expectLayers();
-        String scope = scopes.current(cache);
+        String scope = caller.scopes().current(cache);
         Object scoped = Keys.scoped(scope, Keys.orUnusable(key, this::recordUnusable));
-        Purpose purpose = RefreshBlock.current() == null ? Purpose.READ : Purpose.REFRESH;
-        Entry entry = purpose == Purpose.READ ? transactions.hit(typedCache, scoped) : null;
+        Entry entry = caller.hit(typedCache, scoped);
         if (entry != null) {
             return (T) entry.value();
         }
-        Supplier<Object> keyNow = () -> Keys.scoped(scopes.current(cache), Keys.orUnusable(key));
-        CompletableFuture<List<@Nullable Object>> values = CacheRead.start(
-                typedCache,
-                new ReadRequest(
-                        List.of(scopes.address(cache, scope, scoped, key, null)),
-                        new SupplierLoader(
-                                loader,
-                                origin,
-                                value -> fits(typedCache, value),
-                                scoped,
-                                keyNow,
-                                transactions.contexts(),
-                                propagator,
-                                CallerContext.SAME_THREAD),
-                        WaitStrategy.BLOCKING,
-                        transactions.current(),
-                        LoadContext.current(),
-                        purpose));
+        Address address = caller.scopes().address(cache, scope, scoped, key, null);
+        SupplierLoader.Call call =
+                new SupplierLoader.Call(key, address, loader, origin, value -> fits(typedCache, value));
         try {
-            return (T) BlockingReturnTypeHandler.resultOf(values).get(0);
+            return (T) SupplierLoader.get(caller, typedCache, call);
         } catch (Throwable failure) {
             throw DefaultCache.<RuntimeException>rethrow(failure);
         }
@@ -159,12 +132,12 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
             return null;
         }
         Address address = address(key);
-        Transaction transaction = transactions.current();
+        Transaction transaction = caller.transactions().current();
         if (Keys.isUnusable(address.key()) || (transaction != null && transaction.bypasses(cache.name(), address))) {
             return null;
         }
         for (TypedCache typedCache : candidates) {
-            Entry entry = typedCache.isLoadedByThisThread(address.key()) ? null : typedCache.find(address);
+            Entry entry = typedCache.loads().isCalledFromLoadOf(address.key()) ? null : typedCache.find(address);
             if (entry != null) {
                 return entry;
             }
@@ -174,7 +147,7 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
 
     /** Whether the caller may be given a cached value. A transaction that can write may not be given entities. */
     boolean mayServe(@Nullable Object value) {
-        Transaction transaction = transactions.current();
+        Transaction transaction = caller.transactions().current();
         return transaction == null || value == null || transaction.acceptsCopy(value);
     }
 
@@ -206,15 +179,15 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
         List<TypedCache> fitting = declared().stream()
                 .filter(typedCache -> accepts(typedCache, value))
                 .toList();
-        PersistenceContexts contexts = transactions.contexts();
-        Long began = Transaction.earliest(transactions.current(), contexts.firstRead());
+        PersistenceContexts contexts = caller.transactions().contexts();
+        Long began = Transaction.earliest(caller.transactions().current(), contexts.firstRead());
         Address address = address(key);
         boolean usable = !Keys.isUnusable(address.key());
         CacheWrite own = enabled && usable && fitting.size() == 1 && !contexts.haveUnsavedChanges()
                 ? CacheWrite.put(fitting.get(0), address, value, began)
-                : CacheWrite.evict(cache, scopes.current(), Keys.withoutScope(address.key()));
+                : CacheWrite.evict(cache, caller.scopes().current(), Keys.withoutScope(address.key()));
         if (!followsMiss) {
-            apply(CacheWrite.afterEvictingOthers(cache, scopes.current(cache), EvictedKey.of(key), own));
+            apply(CacheWrite.afterEvictingOthers(cache, caller.scopes().current(cache), EvictedKey.of(key), own));
         } else if (usable) {
             apply(List.of(own));
         } else {
@@ -225,7 +198,7 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
 
     @Override
     public void evict(@Nullable Object key) {
-        String scope = scopes.current(cache);
+        String scope = caller.scopes().current(cache);
         apply(cache.evictedKeys(key).stream()
                 .flatMap(each -> CacheWrite.evictEqual(cache, scope, each).stream())
                 .toList());
@@ -233,22 +206,22 @@ record DefaultCache(NamedCache cache, KeyScopes scopes, Transactions transaction
 
     @Override
     public void expire(@Nullable Object key) {
-        String scope = scopes.current(cache);
+        String scope = caller.scopes().current(cache);
         EvictedKey evicted = EvictedKey.of(key);
         apply(CacheWrite.afterEvictingOthers(cache, scope, evicted, CacheWrite.expire(cache, scope, evicted.key())));
     }
 
     @Override
     public void clear() {
-        apply(List.of(CacheWrite.clear(cache, scopes.current(cache))));
+        apply(List.of(CacheWrite.clear(cache, caller.scopes().current(cache))));
     }
 
     private Address address(@Nullable Object key) {
-        String scope = scopes.current(cache);
-        return scopes.address(cache, scope, Keys.scoped(scope, Keys.orUnusable(key)), key, null);
+        String scope = caller.scopes().current(cache);
+        return caller.scopes().address(cache, scope, Keys.scoped(scope, Keys.orUnusable(key)), key, null);
     }
 
     private void apply(List<CacheWrite> writes) {
-        transactions.applyOrDefer(writes);
+        caller.transactions().applyOrDefer(writes);
     }
 }

@@ -6,11 +6,9 @@ import io.stampede.core.cache.CacheWrite;
 import io.stampede.core.cache.NamedCache;
 import io.stampede.core.policy.Setting;
 import io.stampede.spring.adopt.Adoption;
+import io.stampede.spring.call.CurrentCaller;
 import io.stampede.spring.call.RefreshBlock;
-import io.stampede.spring.context.ContextPropagator;
-import io.stampede.spring.context.KeyScopes;
 import io.stampede.spring.method.CacheLookup;
-import io.stampede.spring.transaction.Transactions;
 import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -22,21 +20,15 @@ public final class DefaultStampede implements Stampede {
 
     private final CacheLookup caches;
     private final Adoption adoption;
-    private final KeyScopes scopes;
-    private final Transactions transactions;
-    private final ContextPropagator propagator;
+    private final CurrentCaller caller;
 
     public DefaultStampede(
             CacheLookup caches,
             Adoption adoption,
-            KeyScopes scopes,
-            Transactions transactions,
-            ContextPropagator propagator) {
+            CurrentCaller caller) {
         this.caches = caches;
         this.adoption = adoption;
-        this.scopes = scopes;
-        this.transactions = transactions;
-        this.propagator = propagator;
+        this.caller = caller;
     }
 
     @Override
@@ -56,7 +48,7 @@ public final class DefaultStampede implements Stampede {
         NamedCache cache = caches.find(name);
         return cache == null || cache.policy().adopted()
                 ? null
-                : new DefaultCache(cache, scopes, transactions, propagator);
+                : new DefaultCache(cache, caller);
     }
 
     @Override
@@ -75,7 +67,7 @@ public final class DefaultStampede implements Stampede {
     @Override
     public void evictTag(String tag) {
         caches.prepareTagEvictions();
-        transactions.applyOrDefer(CacheWrite.evictTags(scopes.current(), List.of(tag)));
+        caller.transactions().applyOrDefer(CacheWrite.evictTags(caller.scopes().current(), List.of(tag)));
     }
 
     @Override
@@ -85,8 +77,8 @@ public final class DefaultStampede implements Stampede {
 
     @Override
     public void clearAll() {
-        String scope = scopes.current();
-        transactions.applyOrDefer(caches.all().stream()
+        String scope = caller.scopes().current();
+        caller.transactions().applyOrDefer(caches.all().stream()
                 .map(cache -> CacheWrite.clear(cache, scope))
                 .toList());
     }

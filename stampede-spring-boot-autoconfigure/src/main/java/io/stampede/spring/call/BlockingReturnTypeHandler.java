@@ -1,15 +1,14 @@
 package io.stampede.spring.call;
 
-import io.stampede.core.cache.LoadContext;
 import io.stampede.core.concurrent.WaitStrategy;
+import io.stampede.core.load.LoadContext;
 import io.stampede.spring.aop.AdviceChain;
 import io.stampede.spring.context.CallerContext;
-import io.stampede.spring.transaction.Transactions;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** Handles methods that return a plain value. The whole read runs on the caller's thread, and so does its load. */
-public final class BlockingReturnTypeHandler implements ReturnTypeHandler {
+final class BlockingReturnTypeHandler implements ReturnTypeHandler {
 
     private static final MethodRunner RUNNER = new MethodRunner() {
         @Override
@@ -23,12 +22,6 @@ public final class BlockingReturnTypeHandler implements ReturnTypeHandler {
         }
     };
 
-    private final Transactions transactions;
-
-    BlockingReturnTypeHandler(Transactions transactions) {
-        this.transactions = transactions;
-    }
-
     @Override
     public MethodRunner runner() {
         return RUNNER;
@@ -41,15 +34,15 @@ public final class BlockingReturnTypeHandler implements ReturnTypeHandler {
 
     @Override
     public @Nullable Object read(KeyedCall call) throws Throwable {
-        CachedInvocation invocation = new CachedInvocation(call, RUNNER, CallerContext.SAME_THREAD, transactions);
+        CachedInvocation invocation = new CachedInvocation(call, RUNNER, CallerContext.SAME_THREAD);
         return resultOf(invocation.read(
                 WaitStrategy.BLOCKING,
-                AdviceChain.transactionOf(call.invocation(), transactions),
+                AdviceChain.transactionOf(call.invocation(), call.method().caller().transactions()),
                 LoadContext.current()));
     }
 
     /** Returns a completed future's result, or throws its exception without the wrapper that {@code join} would add. */
-    public static <T extends @Nullable Object> T resultOf(CompletableFuture<T> done) throws Throwable {
+    static <T extends @Nullable Object> T resultOf(CompletableFuture<T> done) throws Throwable {
         Throwable failure = done.handle((value, thrown) -> thrown).join();
         if (failure != null) {
             throw failure;

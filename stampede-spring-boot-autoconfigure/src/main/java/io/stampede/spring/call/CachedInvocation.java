@@ -1,14 +1,10 @@
 package io.stampede.spring.call;
 
-import io.stampede.core.cache.LoadContext;
 import io.stampede.core.cache.Transaction;
-import io.stampede.core.cache.TypedCache;
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.concurrent.WaitStrategy;
-import io.stampede.core.load.CacheRead;
+import io.stampede.core.load.LoadContext;
 import io.stampede.core.load.Loader;
-import io.stampede.core.load.ReadRequest;
-import io.stampede.core.load.ReadRequest.Purpose;
 import io.stampede.core.store.Address;
 import io.stampede.core.store.Entry;
 import io.stampede.objects.model.Sharing;
@@ -17,7 +13,6 @@ import io.stampede.spring.aop.AspectReplay;
 import io.stampede.spring.aop.LimitedLoad;
 import io.stampede.spring.call.KeyedCall.Item;
 import io.stampede.spring.context.CallerContext;
-import io.stampede.spring.transaction.Transactions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -32,13 +27,11 @@ import org.springframework.util.function.SingletonSupplier;
  * One trip of a call through the read path. {@link #read} hands the missing keys to the engine, and the engine calls
  * {@link #load} back for those that this caller is to load. Each subscription to a publisher makes a trip of its own.
  */
-final class CachedInvocation implements Loader {
+final class CachedInvocation extends CallerLoader {
 
     private final KeyedCall call;
     private final CachedMethod method;
     private final MethodRunner runner;
-    private final CallerContext context;
-    private final Transactions transactions;
 
     /** The items that go to the engine, whose positions refer to this list. It is complete before the engine starts. */
     private final List<Item> missing = new ArrayList<>();
@@ -49,17 +42,16 @@ final class CachedInvocation implements Loader {
     /** The caller runs on while a future is pending, and may change the entities that their contexts manage. */
     private volatile Predicate<Object> callerCanChange = value -> false;
 
-    CachedInvocation(KeyedCall call, MethodRunner runner, CallerContext context, Transactions transactions) {
+    CachedInvocation(KeyedCall call, MethodRunner runner, CallerContext context) {
+        super(call.method().caller(), call.method().typedCache(), context);
         this.call = call;
         this.method = call.method();
         this.runner = runner;
-        this.context = context;
-        this.transactions = transactions;
     }
 
     /** A loader whose positions are those of the call's items. */
-    static Loader loaderOfAll(KeyedCall call, MethodRunner runner, CallerContext context, Transactions transactions) {
-        CachedInvocation loader = new CachedInvocation(call, runner, context, transactions);
+    static Loader loaderOfAll(KeyedCall call, MethodRunner runner, CallerContext context) {
+        CachedInvocation loader = new CachedInvocation(call, runner, context);
         loader.missing.addAll(call.items());
         return loader;
     }
@@ -72,7 +64,6 @@ final class CachedInvocation implements Loader {
      */
     CompletableFuture<@Nullable Object> read(
             WaitStrategy waitStrategy, @Nullable Transaction transaction, @Nullable LoadContext parent) {
-        TypedCache typedCache = method.typedCache();
         List<@Nullable Object> values = new ArrayList<>();
         List<Integer> gaps = new ArrayList<>();
         List<Address> addresses = new ArrayList<>();
@@ -96,9 +87,7 @@ final class CachedInvocation implements Loader {
             values.add(value);
         }
         CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
-        Purpose purpose = refreshes ? Purpose.REFRESH : Purpose.READ;
-        ReadRequest request = new ReadRequest(addresses, this, waitStrategy, transaction, parent, purpose);
-        UnfinishedCalls.track(CacheRead.start(typedCache, request))
+        read(addresses, waitStrategy, transaction, parent, refreshes)
                 .whenComplete((found, failure) -> {
                     if (failure != null) {
                         result.completeExceptionally(failure);
@@ -133,7 +122,7 @@ final class CachedInvocation implements Loader {
                         runner,
                         returned -> runner.follow(returned, call, load),
                         values -> call.copyOfResult(wanted, values),
-                        transactions)
+                        caller.transactions())
                 .run(original, () -> callMethod(wanted, load, () -> ContextLostException.unless(hasSameKeys, method)));
     }
 
@@ -160,10 +149,6 @@ final class CachedInvocation implements Loader {
         return method;
     }
 
-    @Override
-    public void inContext(Runnable task) {
-        context.execute(task);
-    }
 
     /**
      * The caller of an asynchronous method can change the arguments while the load runs, and the value may then belong
@@ -178,15 +163,11 @@ final class CachedInvocation implements Loader {
 
     @Override
     public @Nullable Long firstRead() {
-        Long firstRead = method.persistenceContexts().firstRead();
+        Long firstRead = super.firstRead();
         Long bodyBegan = runner.bodyBegan();
         return firstRead == null || (bodyBegan != null && bodyBegan < firstRead) ? bodyBegan : firstRead;
     }
 
-    @Override
-    public boolean seesUnsavedChanges() {
-        return method.persistenceContexts().haveUnsavedChanges();
-    }
 
     @Override
     public boolean couldReturn(@Nullable Object value) {
@@ -213,7 +194,7 @@ final class CachedInvocation implements Loader {
     @Override
     public CompletableFuture<Boolean> withinLimits(Supplier<CompletableFuture<?>> load) {
         AdviceChain.Call original = AdviceChain.limited(call.invocation());
-        return original == null ? Loader.super.withinLimits(load) : new LimitedLoad(load, runner).run(original);
+        return original == null ? super.withinLimits(load) : new LimitedLoad(load, runner).run(original);
     }
 
     @Override
@@ -222,8 +203,8 @@ final class CachedInvocation implements Loader {
     }
 
     @Override
-    public Loader detached() {
-        CachedInvocation background = new CachedInvocation(call, runner, method.captureContext(), transactions);
+    Loader with(CallerContext other) {
+        CachedInvocation background = new CachedInvocation(call, runner, other);
         background.missing.addAll(missing);
         return background;
     }

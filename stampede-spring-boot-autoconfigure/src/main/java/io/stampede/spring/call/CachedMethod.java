@@ -8,8 +8,6 @@ import io.stampede.core.store.Entry;
 import io.stampede.objects.key.Keys;
 import io.stampede.spring.call.KeyedCall.Item;
 import io.stampede.spring.context.CallerContext;
-import io.stampede.spring.context.ContextPropagator;
-import io.stampede.spring.context.KeyScopes;
 import io.stampede.spring.method.CacheExpression;
 import io.stampede.spring.method.CachedOperation;
 import io.stampede.spring.method.KeyResolver;
@@ -17,7 +15,6 @@ import io.stampede.spring.method.MethodArguments;
 import io.stampede.spring.method.Operation;
 import io.stampede.spring.method.TagExpressions;
 import io.stampede.spring.transaction.PersistenceContexts;
-import io.stampede.spring.transaction.Transactions;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.Consumer;
@@ -43,9 +40,7 @@ final class CachedMethod implements MethodInterceptor {
     private final @Nullable Batch batch;
     private final ResultAdapter resultAdapter;
     private final ReturnTypeHandler returnTypeHandler;
-    private final KeyScopes scopes;
-    private final Transactions transactions;
-    private final ContextPropagator propagator;
+    private final CurrentCaller caller;
     private final @Nullable CallKeeper keeper;
 
     private final boolean triesHitFirst;
@@ -60,9 +55,7 @@ final class CachedMethod implements MethodInterceptor {
             @Nullable Batch batch,
             ResultAdapter resultAdapter,
             ReturnTypeHandler returnTypeHandler,
-            KeyScopes scopes,
-            Transactions transactions,
-            ContextPropagator propagator,
+            CurrentCaller caller,
             @Nullable CallKeeper keeper) {
         this.keeper = keeper;
         operation = cached.operation();
@@ -76,9 +69,7 @@ final class CachedMethod implements MethodInterceptor {
         this.batch = batch;
         this.resultAdapter = resultAdapter;
         this.returnTypeHandler = returnTypeHandler;
-        this.scopes = scopes;
-        this.transactions = transactions;
-        this.propagator = propagator;
+        this.caller = caller;
         onUnusableKey = reason ->
                 typedCache.cache().stats().recordUnusableKey(cached.keys().advice(reason));
         triesHitFirst = batch == null && !returnTypeHandler.isLazy();
@@ -95,7 +86,7 @@ final class CachedMethod implements MethodInterceptor {
                     ? invocation.proceed()
                     : returnTypeHandler.resolveKeysAndRead(this, invocation);
         }
-        String scope = scopes.current(cache);
+        String scope = caller.scopes().current(cache);
         int position = keys.position();
         Object argument = position >= 0 ? invocation.getArguments()[position] : null;
         Object source = argument != null ? argument : keys.source(MethodArguments.of(invocation, arity), null);
@@ -106,7 +97,7 @@ final class CachedMethod implements MethodInterceptor {
     private @Nullable Object hitOrRead(MethodInvocation invocation, @Nullable String scope, @Nullable Object source)
             throws Throwable {
         Object key = Keys.scoped(scope, Keys.orUnusable(source, onUnusableKey));
-        Entry entry = RefreshBlock.current() == null ? transactions.hit(typedCache, key) : null;
+        Entry entry = caller.hit(typedCache, key);
         Object value = entry == null ? null : entry.value();
         if (entry != null && couldReturn(value)) {
             if (keeper != null && keeper.wantsCall(key)) {
@@ -164,7 +155,7 @@ final class CachedMethod implements MethodInterceptor {
 
     @Nullable
     String scope() {
-        return scopes.current(cache);
+        return caller.scopes().current(cache);
     }
 
     Item item(@Nullable String scope, MethodArguments methodArguments) {
@@ -178,7 +169,7 @@ final class CachedMethod implements MethodInterceptor {
     }
 
     Address address(@Nullable String scope, Item item) {
-        return scopes.address(cache, scope, item.key(), item.source(), tags.ofEntry(item.methodArguments()));
+        return caller.scopes().address(cache, scope, item.key(), item.source(), tags.ofEntry(item.methodArguments()));
     }
 
     /**
@@ -200,7 +191,7 @@ final class CachedMethod implements MethodInterceptor {
      */
     boolean isBoundToThread() {
         return cache.backgroundDisabledReason() != null
-                || ((scope() != null || keys.dependsOnThread()) && !propagator.hasApplicationDecorator());
+                || ((scope() != null || keys.dependsOnThread()) && !caller.propagator().hasApplicationDecorator());
     }
 
     /**
@@ -212,13 +203,14 @@ final class CachedMethod implements MethodInterceptor {
         return cache.refreshesInBackground() || KotlinDetector.isSuspendingFunction(operation.method());
     }
 
-    PersistenceContexts persistenceContexts() {
-        return transactions.contexts();
+    CurrentCaller caller() {
+        return caller;
     }
 
-    CallerContext captureContext() {
-        return propagator.captureForBackground();
+    PersistenceContexts persistenceContexts() {
+        return caller.transactions().contexts();
     }
+
 
     @Nullable
     String parameterLeftOutOfKey(Item item) {

@@ -1,7 +1,7 @@
 package io.stampede.spring.call;
 
-import io.stampede.core.cache.LoadContext;
 import io.stampede.core.concurrent.WaitStrategy;
+import io.stampede.core.load.LoadContext;
 import io.stampede.core.load.ReadRequest;
 import io.stampede.core.store.Address;
 import io.stampede.core.warm.KeptCall;
@@ -11,8 +11,6 @@ import io.stampede.objects.key.Keys;
 import io.stampede.spring.aop.AdviceChain;
 import io.stampede.spring.call.KeyedCall.Item;
 import io.stampede.spring.context.CallerContext;
-import io.stampede.spring.context.ContextPropagator;
-import io.stampede.spring.transaction.Transactions;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -33,15 +31,13 @@ final class CallKeeper {
 
     private final WarmKeys keys;
     private final ValueCopier copier;
-    private final ContextPropagator propagator;
-    private final Transactions transactions;
+    private final CurrentCaller caller;
     private final AtomicBoolean warned = new AtomicBoolean();
 
-    CallKeeper(WarmKeys keys, ValueCopier copier, ContextPropagator propagator, Transactions transactions) {
+    CallKeeper(WarmKeys keys, ValueCopier copier, CurrentCaller caller) {
         this.keys = keys;
         this.copier = copier;
-        this.propagator = propagator;
-        this.transactions = transactions;
+        this.caller = caller;
     }
 
     /** Notes a hit, and returns whether the call should be passed to {@link #noteRead}, so that it is kept. */
@@ -89,7 +85,7 @@ final class CallKeeper {
                 .toList();
         wanted.forEach(item -> requireKeyOfAllArguments(method, item));
         MethodRunner laterRunner = runner.withoutCaller();
-        CallerContext context = propagator.captureToKeep();
+        CallerContext context = caller.propagator().captureToKeep();
 
         // Nothing below may refer to the call, its invocation or its items.
         Function<List<KeptKey>, KeyedCall> restore = some -> method.restore(
@@ -107,7 +103,7 @@ final class CallKeeper {
                     .toList();
             return new ReadRequest(
                     some.stream().map(KeptKey::address).toList(),
-                    CachedInvocation.loaderOfAll(restore.apply(some), laterRunner, context, transactions),
+                    CachedInvocation.loaderOfAll(restore.apply(some), laterRunner, context),
                     WaitStrategy.BLOCKING,
                     null,
                     null,
@@ -126,7 +122,7 @@ final class CallKeeper {
     }
 
     private KeptArguments kept(@Nullable Object[] arguments) {
-        return new KeptArguments(arguments, copier, transactions.contexts());
+        return new KeptArguments(arguments, copier, caller.transactions().contexts());
     }
 
     /** One key of a kept call. In a batch, {@code id} is a snapshot of the key's id. */

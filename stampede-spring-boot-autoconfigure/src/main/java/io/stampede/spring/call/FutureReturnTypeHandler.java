@@ -1,12 +1,10 @@
 package io.stampede.spring.call;
 
-import io.stampede.core.cache.LoadContext;
 import io.stampede.core.concurrent.Futures;
+import io.stampede.core.load.LoadContext;
 import io.stampede.spring.aop.AdviceChain;
 import io.stampede.spring.call.CallerThreadWaitStrategy.Waiter;
 import io.stampede.spring.context.CallerContext;
-import io.stampede.spring.context.ContextPropagator;
-import io.stampede.spring.transaction.Transactions;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
@@ -16,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * Handles methods that return a {@code CompletableFuture} or {@code CompletionStage}. Each caller gets a future of
  * their own, so cancelling it affects no other caller.
  */
-record FutureReturnTypeHandler(Transactions transactions, ContextPropagator propagator, Executor continuations)
+record FutureReturnTypeHandler(CurrentCaller caller, Executor continuations)
         implements ReturnTypeHandler.Asynchronous, MethodRunner {
 
     @Override
@@ -32,13 +30,13 @@ record FutureReturnTypeHandler(Transactions transactions, ContextPropagator prop
     @Override
     public Object read(KeyedCall call) {
         CallerThreadWaitStrategy waitStrategy =
-                new CallerThreadWaitStrategy(continuations, call, transactions.current(), Waiter.CALLER);
+                new CallerThreadWaitStrategy(continuations, call, caller.transactions().current(), Waiter.CALLER);
         try {
-            CallerContext context = waitStrategy.contextFrom(propagator.capture());
-            return new CachedInvocation(call, this, context, transactions)
+            CallerContext context = waitStrategy.contextFrom(caller.propagator().capture());
+            return new CachedInvocation(call, this, context)
                     .read(
                             waitStrategy,
-                            AdviceChain.transactionOf(call.invocation(), transactions),
+                            AdviceChain.transactionOf(call.invocation(), caller.transactions()),
                             LoadContext.current());
         } finally {
             waitStrategy.returned();

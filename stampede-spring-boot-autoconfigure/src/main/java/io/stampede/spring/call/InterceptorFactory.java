@@ -12,14 +12,11 @@ import io.stampede.core.warm.Warmer;
 import io.stampede.objects.copy.ValueCopier;
 import io.stampede.objects.model.AccessRefusedException;
 import io.stampede.objects.model.DeclaredClasses;
-import io.stampede.spring.context.ContextPropagator;
-import io.stampede.spring.context.KeyScopes;
 import io.stampede.spring.method.CacheLookup;
 import io.stampede.spring.method.CachedOperation;
 import io.stampede.spring.method.DeclaredTags;
 import io.stampede.spring.method.Operation;
 import io.stampede.spring.method.ReturnType;
-import io.stampede.spring.transaction.Transactions;
 import io.stampede.spring.write.EvictingMethod;
 import java.lang.reflect.Type;
 import java.util.List;
@@ -37,9 +34,7 @@ public final class InterceptorFactory {
     private final ConfigurableListableBeanFactory beans;
     private final Environment environment;
     private final CacheDefinitions definitions;
-    private final KeyScopes scopes;
-    private final Transactions transactions;
-    private final ContextPropagator propagator;
+    private final CurrentCaller caller;
     private final Warmer warmer;
     private final ValueCopier copier;
     private final Executor continuations;
@@ -51,9 +46,7 @@ public final class InterceptorFactory {
             ConfigurableListableBeanFactory beans,
             Environment environment,
             CacheDefinitions definitions,
-            KeyScopes scopes,
-            Transactions transactions,
-            ContextPropagator propagator,
+            CurrentCaller caller,
             Executor continuations,
             Warmer warmer,
             ValueCopier copier) {
@@ -62,14 +55,12 @@ public final class InterceptorFactory {
         this.beans = beans;
         this.environment = environment;
         this.definitions = definitions;
-        this.scopes = scopes;
-        this.transactions = transactions;
-        this.propagator = propagator;
+        this.caller = caller;
         this.continuations = continuations;
         handlers = style -> switch (style) {
-            case BLOCKING -> new BlockingReturnTypeHandler(transactions);
-            case FUTURE -> new FutureReturnTypeHandler(transactions, propagator, continuations);
-            case MONO, FLUX -> ReactorReturnTypeHandler.of(style, transactions, propagator, continuations);
+            case BLOCKING -> new BlockingReturnTypeHandler();
+            case FUTURE -> new FutureReturnTypeHandler(caller, continuations);
+            case MONO, FLUX -> ReactorReturnTypeHandler.of(style, caller, continuations);
         };
     }
 
@@ -113,7 +104,7 @@ public final class InterceptorFactory {
         TypedCache typedCache = cache.typedCache(valueType, owner);
         typedCache.addReader(List.of(defaultName, operation.method()));
         if (batch != null) {
-            typedCache.holdsAbsences();
+            typedCache.markFilledByBatch();
         }
         return cachedMethod(declaredTags.add(cached, valueType, keyTypes), typedCache, batch);
     }
@@ -138,10 +129,8 @@ public final class InterceptorFactory {
                 batch,
                 ResultAdapter.of(cached.operation(), returned),
                 handlers.apply(returned.style()),
-                scopes,
-                transactions,
-                propagator,
-                warmKeys == null ? null : new CallKeeper(warmKeys, copier, propagator, transactions));
+                caller,
+                warmKeys == null ? null : new CallKeeper(warmKeys, copier, caller));
     }
 
     /**
@@ -150,6 +139,6 @@ public final class InterceptorFactory {
      * @param inner runs the method, through its cache if it has one
      */
     public EvictingMethod evicting(Operation operation, MethodInterceptor inner, CacheLookup caches) {
-        return new EvictingMethod(operation, inner, beans, environment, caches, scopes, transactions, continuations);
+        return new EvictingMethod(operation, inner, beans, environment, caches, caller.scopes(), caller.transactions(), continuations);
     }
 }

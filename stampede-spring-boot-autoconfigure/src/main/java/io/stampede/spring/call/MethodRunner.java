@@ -1,6 +1,6 @@
 package io.stampede.spring.call;
 
-import io.stampede.core.cache.LoadContext;
+import io.stampede.core.load.LoadContext;
 import io.stampede.spring.aop.Returning;
 import io.stampede.spring.call.KeyedCall.Item;
 import java.util.List;

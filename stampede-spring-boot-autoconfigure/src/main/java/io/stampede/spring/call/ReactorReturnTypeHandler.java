@@ -1,19 +1,14 @@
 package io.stampede.spring.call;
 
-import io.stampede.core.cache.TypedCache;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Function;
-import reactor.core.Fuseable;
-
-import io.stampede.core.cache.LoadContext;
 import io.stampede.core.cache.Transaction;
+import io.stampede.core.cache.TypedCache;
 import io.stampede.core.concurrent.WaitStrategy;
+import io.stampede.core.load.LoadContext;
 import io.stampede.objects.model.Sharing;
 import io.stampede.spring.aop.AdviceChain;
 import io.stampede.spring.call.CallerThreadWaitStrategy.Waiter;
 import io.stampede.spring.call.KeyedCall.Item;
 import io.stampede.spring.context.CallerContext;
-import io.stampede.spring.context.ContextPropagator;
 import io.stampede.spring.method.ReturnType;
 import io.stampede.spring.transaction.ReactiveTransactions;
 import io.stampede.spring.transaction.Transactions;
@@ -24,9 +19,12 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
+import reactor.core.Fuseable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
@@ -44,28 +42,24 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
     private static final String SECURITY = "org.springframework.security.core.context.SecurityContext";
 
     private final boolean isFlux;
-    private final Transactions transactions;
-    private final ContextPropagator propagator;
+    private final CurrentCaller caller;
     private final Executor continuations;
 
     private ReactorReturnTypeHandler(
             ReturnType.Style style,
-            Transactions transactions,
-            ContextPropagator propagator,
+            CurrentCaller caller,
             Executor continuations) {
         this.isFlux = style == ReturnType.Style.FLUX;
-        this.transactions = transactions;
-        this.propagator = propagator;
+        this.caller = caller;
         this.continuations = continuations;
     }
 
     /** Returns the interface, so that the JVM does not load this class, which needs Reactor, to verify a caller. */
     static ReturnTypeHandler of(
             ReturnType.Style style,
-            Transactions transactions,
-            ContextPropagator propagator,
+            CurrentCaller caller,
             Executor continuations) {
-        return new ReactorReturnTypeHandler(style, transactions, propagator, continuations);
+        return new ReactorReturnTypeHandler(style, caller, continuations);
     }
 
     @Override
@@ -111,16 +105,16 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
             return read(method.resolveKeys(invocation));
         }
         Mono<Object> callOfSubscriber = Mono.deferContextual(subscriber -> new Subscription(subscriber, null)
-                .readHere(method.resolveKeys(invocation), propagator.capture(), Waiter.SUBSCRIBER));
+                .readHere(method.resolveKeys(invocation), caller.propagator().capture(), Waiter.SUBSCRIBER));
         return toReturnType(
                 method.mayStartOnAnyThread()
                         ? callOfSubscriber
-                        : untilAnswered(callNow(method.resolveKeys(invocation), propagator.capture()), callOfSubscriber));
+                        : untilAnswered(callNow(method.resolveKeys(invocation), caller.propagator().capture()), callOfSubscriber));
     }
 
     @Override
     public Object read(KeyedCall call) {
-        CallerContext context = propagator.capture();
+        CallerContext context = caller.propagator().capture();
         Mono<Object> first = callNow(call, context);
         return toReturnType(
                 call.method().isBoundToThread()
@@ -148,16 +142,16 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
                 || (typedCache.cache().backgroundDisabledReason() == null
                         && !call.isInRefreshBlock()
                         && typedCache.wouldHit(call.items().get(0).key()))) {
-            Thread caller = Thread.currentThread();
+            Thread callerThread = Thread.currentThread();
             return subscriptions(
                     call,
                     context,
                     null,
-                    parent -> bound || (Thread.currentThread() == caller && couldNotBeCalledEarlier(call, parent))
+                    parent -> bound || (Thread.currentThread() == callerThread && couldNotBeCalledEarlier(call, parent))
                             ? Waiter.SUBSCRIBER
                             : Waiter.DETACHED_SUBSCRIBER);
         }
-        long began = transactions.now();
+        long began = caller.transactions().now();
         Built built = new Built(RefreshBlock.outside(() -> publisherOf(call)), began);
         return subscriptions(call, context, built, parent -> Waiter.SUBSCRIBER_AFTER_BODY);
     }
@@ -225,7 +219,7 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
         /** Reads on a thread that has the caller's scope and keys. If no other thread would, it waits here. */
         Mono<Object> readHere(KeyedCall call, CallerContext context, Waiter waiter) {
             CallerThreadWaitStrategy waitStrategy =
-                    new CallerThreadWaitStrategy(continuations, call, transactions.current(), waiter);
+                    new CallerThreadWaitStrategy(continuations, call, caller.transactions().current(), waiter);
             try {
                 return read(call, waitStrategy.contextFrom(context), waitStrategy);
             } finally {
@@ -246,8 +240,8 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
 
         private Mono<Object> read(KeyedCall call, CallerContext context, WaitStrategy waitStrategy) {
             Transaction reactive = Transactions.HAS_REACTIVE ? ReactiveTransactions.current(subscriber) : null;
-            CompletableFuture<@Nullable Object> result = new CachedInvocation(call, this, context, transactions)
-                    .read(waitStrategy, reactive == null ? transactions.current() : reactive, parent());
+            CompletableFuture<@Nullable Object> result = new CachedInvocation(call, this, context)
+                    .read(waitStrategy, reactive == null ? caller.transactions().current() : reactive, parent());
             return Mono.fromFuture(result, /* suppressCancel= */ true)
                     .doFinally(signal -> subscriberGone.tryEmitEmpty());
         }

@@ -1,9 +1,8 @@
 package io.stampede.spring.call;
 
-import java.util.function.Supplier;
-
-import io.stampede.core.cache.LoadContext;
+import io.stampede.core.load.LoadContext;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** One run of {@code Stampede.refresh}. It applies to its own thread's calls, but not to those that their loads make. */

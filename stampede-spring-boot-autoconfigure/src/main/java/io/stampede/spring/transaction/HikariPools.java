@@ -3,7 +3,7 @@ package io.stampede.spring.transaction;
 import com.zaxxer.hikari.HikariDataSource;
 import com.zaxxer.hikari.metrics.IMetricsTracker;
 import com.zaxxer.hikari.pool.HikariPool;
-import io.stampede.core.cache.ConnectionPools;
+import io.stampede.core.load.ConnectionPools;
 import io.stampede.objects.model.PrivateField;
 import java.sql.SQLException;
 import java.util.Arrays;

@@ -10,13 +10,15 @@ import io.stampede.core.budget.Budget.Priority;
 import io.stampede.core.cache.CacheWrite;
 import io.stampede.core.cache.Caches;
 import io.stampede.core.cache.EngineContext;
-import io.stampede.core.cache.LoadContext;
 import io.stampede.core.cache.NamedCache;
 import io.stampede.core.cache.Telemetry;
 import io.stampede.core.cache.TypedCache;
 import io.stampede.core.cache.Upstream;
 import io.stampede.core.concurrent.WaitStrategy;
 import io.stampede.core.load.CacheRead;
+import io.stampede.core.load.ConnectionPools;
+import io.stampede.core.load.Flights;
+import io.stampede.core.load.LoadContext;
 import io.stampede.core.load.Loader;
 import io.stampede.core.load.ReadRequest;
 import io.stampede.core.load.ReadRequest.Purpose;
@@ -59,7 +61,7 @@ class WarmerTest {
         Backend backend = Backends.local(time);
         Random random = new Random(1);
         EngineContext context = new EngineContext(
-                time, random::nextDouble, Runnable::run, Telemetry.NONE, NoSuchElementException.class::isInstance);
+                time, random::nextDouble, Runnable::run, Telemetry.NONE, NoSuchElementException.class::isInstance, Flights.factory(ConnectionPools.NONE, time));
         caches = new Caches(context, Map.of("db", automatic ? Limits.AUTOMATIC : new Limits(8, null, 10_000)));
         String[] all = Stream.concat(Stream.of("ttl=60s", "mode=local"), Stream.of(settings))
                 .toArray(String[]::new);

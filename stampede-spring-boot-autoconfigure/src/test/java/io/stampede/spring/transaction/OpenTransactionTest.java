@@ -11,6 +11,8 @@ import io.stampede.core.cache.NamedCache;
 import io.stampede.core.cache.Telemetry;
 import io.stampede.core.cache.Transaction;
 import io.stampede.core.concurrent.Futures;
+import io.stampede.core.load.ConnectionPools;
+import io.stampede.core.load.Flights;
 import io.stampede.core.policy.Policy;
 import io.stampede.core.policy.Setting;
 import io.stampede.core.policy.SettingValue;
@@ -42,7 +44,7 @@ class OpenTransactionTest {
     private final ManualTime time = new ManualTime();
     private final RecordingBackend backend = new RecordingBackend();
     private final Caches caches =
-            new Caches(new EngineContext(time, () -> 0.5, Runnable::run, Telemetry.NONE, Answers.NONE), Map.of());
+            new Caches(new EngineContext(time, () -> 0.5, Runnable::run, Telemetry.NONE, Answers.NONE, Flights.factory(ConnectionPools.NONE, time)), Map.of());
     private final NamedCache products = open("products");
     private final NamedCache prices = open("prices");
     private final AtomicInteger evicting = new AtomicInteger();

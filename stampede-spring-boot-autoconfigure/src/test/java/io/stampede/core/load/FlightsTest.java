@@ -1,17 +1,18 @@
-package io.stampede.core.cache;
+package io.stampede.core.load;
 
-import static io.stampede.core.cache.Flight.State.ADMITTING;
-import static io.stampede.core.cache.Flight.State.AWAITING_COMMIT;
-import static io.stampede.core.cache.Flight.State.FINISHED;
-import static io.stampede.core.cache.Flight.State.FOLLOWING;
-import static io.stampede.core.cache.Flight.State.LOADING;
+import static io.stampede.core.load.Flight.State.ADMITTING;
+import static io.stampede.core.load.Flight.State.AWAITING_COMMIT;
+import static io.stampede.core.load.Flight.State.FINISHED;
+import static io.stampede.core.load.Flight.State.FOLLOWING;
+import static io.stampede.core.load.Flight.State.LOADING;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import io.stampede.UpstreamBusyException;
-import io.stampede.core.cache.Flights.JoinResult;
-import io.stampede.core.cache.Outcome.Loaded;
-import io.stampede.core.cache.Outcome.Signal;
+import io.stampede.core.cache.Transaction;
+import io.stampede.core.load.Flights.JoinResult;
+import io.stampede.core.load.Outcome.Loaded;
+import io.stampede.core.load.Outcome.Signal;
 import io.stampede.core.store.Address;
 import io.stampede.core.store.KeyState;
 import io.stampede.core.store.Store.Need;
@@ -204,8 +205,7 @@ class FlightsTest {
     private JoinResult joinOrStart(long key) {
         PendingKey pending = new PendingKey(0, new Address(key, List.of()), new KeyState());
         FlightGroup group = new FlightGroup(engine.typedCache, TransactionRules.NONE);
-        return engine.typedCache
-                .flights()
+        return Flights.of(engine.typedCache)
                 .joinOrStart(key, flight -> true, flight -> false, replaces -> group.add(pending, Need.COLD, replaces));
     }
 

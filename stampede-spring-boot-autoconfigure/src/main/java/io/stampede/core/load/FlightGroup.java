@@ -1,10 +1,11 @@
-package io.stampede.core.cache;
+package io.stampede.core.load;
 
 import io.stampede.core.budget.Budget;
 import io.stampede.core.budget.Budget.Permit;
-import io.stampede.core.cache.Outcome.Failed;
-import io.stampede.core.cache.Outcome.Signal;
+import io.stampede.core.cache.TypedCache;
 import io.stampede.core.concurrent.Futures;
+import io.stampede.core.load.Outcome.Failed;
+import io.stampede.core.load.Outcome.Signal;
 import io.stampede.core.store.Store.Need;
 import io.stampede.core.store.Store.Ticket;
 import java.util.ArrayList;
@@ -25,73 +26,73 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The leader's thread adds all flights before the first step. The other fields are volatile for that timer.
  */
-public final class FlightGroup {
+final class FlightGroup {
 
     private static final CompletableFuture<Optional<Permit>> NO_PERMIT =
             CompletableFuture.completedFuture(Optional.empty());
 
     /** The transaction that the method will run in. A background load has none, even if its caller has one. */
-    public final TransactionRules transaction;
+    final TransactionRules transaction;
 
     /**
      * A throwable that a catch block has met. Catch blocks assign it directly, because with a full stack a call of a
      * setter could throw again.
      */
-    public volatile @Nullable Throwable failure;
+    volatile @Nullable Throwable failure;
 
     /** Whether this is a background load that waits for a limit on concurrent calls, which a joiner might be holding. */
-    public volatile boolean queuesAtLimit;
+    volatile boolean queuesAtLimit;
 
     private final TypedCache typedCache;
     private final List<Flight> flights = new ArrayList<>(1);
     private volatile CompletableFuture<?> step = Futures.DONE;
     private volatile CompletableFuture<Optional<Permit>> permitRequest = NO_PERMIT;
 
-    public FlightGroup(TypedCache typedCache, TransactionRules transaction) {
+    FlightGroup(TypedCache typedCache, TransactionRules transaction) {
         this.typedCache = typedCache;
         this.transaction = transaction;
     }
 
     /** The tickets of those of the flights that have one. */
-    public static List<Ticket> ticketsOf(List<Flight> flights) {
+    static List<Ticket> ticketsOf(List<Flight> flights) {
         return flights.stream()
                 .filter(flight -> !flight.unshared)
                 .map(flight -> flight.ticket)
                 .toList();
     }
 
-    public Flight add(PendingKey pending, Need need, long replaces) {
-        Flight flight = new Flight(typedCache.flights(), this, pending, need, replaces);
+    Flight add(PendingKey pending, Need need, long replaces) {
+        Flight flight = new Flight(Flights.of(typedCache), this, pending, need, replaces);
         flights.add(flight);
         return flight;
     }
 
-    public boolean isEmpty() {
+    boolean isEmpty() {
         return flights.isEmpty();
     }
 
-    public List<Flight> flights() {
+    List<Flight> flights() {
         return List.copyOf(flights);
     }
 
     /** Makes the group answer for a permit from the moment that it is asked for. */
-    public void holdPermit(CompletableFuture<Optional<Permit>> request) {
+    void holdPermit(CompletableFuture<Optional<Permit>> request) {
         permitRequest = request;
     }
 
-    public void holdPermit(Permit permit) {
+    void holdPermit(Permit permit) {
         holdPermit(CompletableFuture.completedFuture(Optional.of(permit)));
     }
 
     /** Releases the permit, or withdraws the request if the permit has not come yet. Calling this twice is harmless. */
-    public void releasePermit() {
+    void releasePermit() {
         Budget.giveUp(permitRequest);
     }
 
     /** Runs a step of the leader, and aborts the group if the step throws or its future fails. */
-    public CompletableFuture<?> run(Supplier<CompletableFuture<?>> work) {
+    CompletableFuture<?> run(Supplier<CompletableFuture<?>> work) {
         try {
-            flights.forEach(typedCache.flights()::trackIfUnshared);
+            flights.forEach(Flights.of(typedCache)::trackIfUnshared);
             CompletableFuture<?> started = work.get();
             step = started;
             return started.whenComplete((ignored, thrown) -> {
@@ -108,7 +109,7 @@ public final class FlightGroup {
     }
 
     /** Aborts the group if a step has failed. Any thread may call this, any number of times. */
-    public void abortIfFailed() {
+    void abortIfFailed() {
         Throwable cause = failure == null ? Futures.failureOf(step) : failure;
         if (cause == null) {
             return;

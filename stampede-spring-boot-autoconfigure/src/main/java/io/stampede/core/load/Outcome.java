@@ -1,14 +1,14 @@
-package io.stampede.core.cache;
+package io.stampede.core.load;
 
 import io.stampede.core.store.Count;
 import io.stampede.objects.copy.CopyOnRead;
 import org.jspecify.annotations.Nullable;
 
 /** The answer that a flight gives to its leader or to its joiners. */
-public sealed interface Outcome {
+sealed interface Outcome {
 
     /** The load succeeded. The content is the value, or a {@link CopyOnRead} that makes copies of it. */
-    public record Loaded(@Nullable Object content) implements Outcome {}
+    record Loaded(@Nullable Object content) implements Outcome {}
 
     /**
      * The caller gets an exception.
@@ -18,22 +18,22 @@ public sealed interface Outcome {
      * @param returned what the method returned to report the exception, as Kotlin's {@code Result.failure} does. The
      *     caller gets that in place of the exception.
      */
-    public record Failed(
+    record Failed(
             Throwable cause,
             boolean allowsOldValue,
             @Nullable Count rejection,
             @Nullable Object returned) implements Outcome {
 
-        public Failed(Throwable cause) {
+        Failed(Throwable cause) {
             this(cause, true, null, null);
         }
 
-        public static Failed rejected(Throwable cause, Count rejection) {
+        static Failed rejected(Throwable cause, Count rejection) {
             return new Failed(cause, true, rejection, null);
         }
 
         /** The same failure, which no old value may hide. */
-        public Failed visibly() {
+        Failed visibly() {
             return new Failed(cause, false, rejection, returned);
         }
     }
@@ -41,7 +41,7 @@ public sealed interface Outcome {
     /**
      * For joiners: the load failed in a transaction that can write, perhaps because of that transaction's own changes.
      */
-    public record FailedInTransaction(Failed failed) implements Outcome {}
+    record FailedInTransaction(Failed failed) implements Outcome {}
 
     /**
      * For joiners: no other caller can be given the value, as when it holds a stream. Waiting for a further load would
@@ -61,7 +61,7 @@ public sealed interface Outcome {
      */
     record Withheld() implements Outcome {}
 
-    public enum Signal implements Outcome {
+    enum Signal implements Outcome {
         /** The flight has nothing for this caller, who should look in the store again. */
         RETRY,
         /** No value is coming soon. A caller with a fallback value takes it, and any other looks again. */

@@ -1,7 +1,7 @@
-package io.stampede.core.cache;
+package io.stampede.core.load;
 
-import io.stampede.core.cache.Outcome.Loaded;
-import io.stampede.core.cache.Outcome.Signal;
+import io.stampede.core.load.Outcome.Loaded;
+import io.stampede.core.load.Outcome.Signal;
 import io.stampede.core.store.Entry;
 import io.stampede.core.store.KeyState;
 import io.stampede.core.store.Lifetime;
@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * <p>A flight takes joiners until it has answered them. That is usually when it finishes, and sooner when its load hangs
  * or a newer flight has stored the key.
  */
-public final class Flight {
+final class Flight {
 
     enum State {
         /** The leader is asking for a ticket and, with a budget, for a permit. */
@@ -47,31 +47,31 @@ public final class Flight {
         FINISHED
     }
 
-    public final Ticket ticket;
+    final Ticket ticket;
 
     /** The index of the key in the leader's request. */
-    public final int position;
+    final int position;
 
-    public final KeyState keyState;
+    final KeyState keyState;
 
     /** The entry that the leader found and that the load is to replace. It may have expired. */
-    public final @Nullable Entry seen;
+    final @Nullable Entry seen;
 
-    public final Need need;
-    public final FlightGroup group;
+    final Need need;
+    final FlightGroup group;
     final Thread leader = Thread.currentThread();
 
     /** Whether the result is for the leader only. Such a flight is in no table, gets no ticket and stores nothing. */
-    public final boolean unshared;
+    final boolean unshared;
 
     /** See {@link PendingKey#innerLayer}. */
-    public final boolean innerLayer;
+    final boolean innerLayer;
 
     /** The ticket of the flight that this one has {@linkplain TransactionRules#overtakes overtaken}, or 0. */
-    public final long replaces;
+    final long replaces;
 
     /** The lifetime of the value that was sent to the store, which may have refused it. Null if none was sent. */
-    public volatile @Nullable Lifetime written;
+    volatile @Nullable Lifetime written;
 
     private final Flights table;
     private final boolean startedWithoutThreadState;
@@ -104,7 +104,7 @@ public final class Flight {
      * Sets what to do when a running load begins to wait for this flight through a nested cached call. The flight can
      * borrow that load's permit, and might otherwise wait for a permit that is held until the flight ends.
      */
-    public void whenAwaitedByLoad(Consumer<LoadContext> action) {
+    void whenAwaitedByLoad(Consumer<LoadContext> action) {
         onAwaitedByLoad = action;
     }
 
@@ -113,40 +113,40 @@ public final class Flight {
     }
 
     /** Another node is loading the key. The leader waits with the joiners, and all look again when the lease ends. */
-    public void followOtherNode(CompletionStage<?> leaseEnded) {
+    void followOtherNode(CompletionStage<?> leaseEnded) {
         advance(State.ADMITTING, State.FOLLOWING);
         leaderResult.complete(Signal.LEASE_HELD_ELSEWHERE);
         leaseEnded.thenRun(() -> finish(Signal.RETRY));
     }
 
-    public void ticketGranted() {
+    void ticketGranted() {
         ticketNumber = table.countTicket();
         advance(State.ADMITTING, State.TICKETED);
     }
 
-    public void loadStarted(LoadContext load) {
+    void loadStarted(LoadContext load) {
         this.load = load;
         advance(unshared ? State.ADMITTING : State.TICKETED, State.LOADING);
     }
 
     /** The method has returned a value that is fresh until this time. A call that begins later must not be given it. */
-    public void loaded(long freshUntil) {
+    void loaded(long freshUntil) {
         this.freshUntil = freshUntil;
     }
 
     /** Keeps the value from joiners outside the leader's transaction, until that commits. */
-    public void awaitCommit(Loaded value) {
+    void awaitCommit(Loaded value) {
         uncommitted = value;
         advance(State.LOADING, State.AWAITING_COMMIT);
     }
 
     /** Answers the joiners before the flight has finished, and takes no new ones. */
-    public void releaseJoiners(Signal signal) {
+    void releaseJoiners(Signal signal) {
         joinerResult.complete(signal);
     }
 
     /** Gives the leader their answer. Only the first answer counts. */
-    public void answerLeader(Outcome outcome) {
+    void answerLeader(Outcome outcome) {
         leaderResult.complete(outcome);
     }
 
@@ -154,7 +154,7 @@ public final class Flight {
      * Ends the flight. It leaves the table before it answers its joiners, so that a joiner who looks again does not meet
      * it. Calling this twice is harmless, and only the first answer counts.
      */
-    public void finish(Outcome forJoiners) {
+    void finish(Outcome forJoiners) {
         state.set(State.FINISHED);
         table.remove(this);
         joinerResult.complete(forJoiners);
@@ -172,20 +172,20 @@ public final class Flight {
         return state.get();
     }
 
-    public Object key() {
+    Object key() {
         return ticket.address().key();
     }
 
-    public CompletableFuture<Outcome> leaderResult() {
+    CompletableFuture<Outcome> leaderResult() {
         return leaderResult.copy();
     }
 
-    public CompletableFuture<Outcome> joinerResult() {
+    CompletableFuture<Outcome> joinerResult() {
         return joinerResult.copy();
     }
 
     /** Completes with {@link Signal#RETRY} once the flight has left its table. */
-    public CompletableFuture<Outcome> finished() {
+    CompletableFuture<Outcome> finished() {
         return finished.copy();
     }
 
@@ -194,33 +194,33 @@ public final class Flight {
     }
 
     /** Whether the flight had no ticket yet when {@link Flights#ticketsGranted} was this number. */
-    public boolean isTicketedAfter(long ticketsGranted) {
+    boolean isTicketedAfter(long ticketsGranted) {
         return ticketNumber > ticketsGranted;
     }
 
     /** Whether the loaded value is fresh at this time. It is true while there is no value yet. */
-    public boolean isFreshAt(long time) {
+    boolean isFreshAt(long time) {
         return time <= freshUntil;
     }
 
     /** The value that has waited, or still waits, for the leader's commit. It is null for any other flight. */
-    public @Nullable Loaded uncommitted() {
+    @Nullable Loaded uncommitted() {
         return uncommitted;
     }
 
     /** See {@link LoadContext#lacksThreadState}. Only callers who lack theirs too get the result of such a flight. */
-    public boolean lacksThreadState() {
+    boolean lacksThreadState() {
         LoadContext started = load;
         return started == null ? startedWithoutThreadState : started.lacksThreadState();
     }
 
     /** Null until the method has been called. */
-    public @Nullable LoadContext load() {
+    @Nullable LoadContext load() {
         return load;
     }
 
     /** Whether the method is running, and has been for at least so long. */
-    public boolean hasRunFor(long nanos, long now) {
+    boolean hasRunFor(long nanos, long now) {
         LoadContext running = load;
         return running != null && !running.hasEnded() && now - running.began() >= nanos;
     }

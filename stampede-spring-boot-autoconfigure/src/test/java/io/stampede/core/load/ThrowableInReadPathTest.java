@@ -1,7 +1,9 @@
-package io.stampede.core.cache;
+package io.stampede.core.load;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.stampede.core.cache.Telemetry;
+import io.stampede.core.cache.Transaction;
 import io.stampede.core.concurrent.Time;
 import io.stampede.core.concurrent.WaitStrategy;
 import io.stampede.core.store.Address;

@@ -1,7 +1,10 @@
-package io.stampede.core.cache;
+package io.stampede.core.load;
 
 import io.stampede.core.budget.Budget.Permit;
 import io.stampede.core.budget.SharedPermit;
+import io.stampede.core.cache.NamedCache;
+import io.stampede.core.cache.Transaction;
+import io.stampede.core.cache.Upstream;
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.concurrent.SerialTask;
 import io.stampede.core.concurrent.Time;
@@ -30,9 +33,12 @@ import org.jspecify.annotations.Nullable;
  * pool gives the load a connection, its thread waits until it has a permit again: its own, or one that another blocked
  * load lends it in exchange.
  *
+ * <p>Keeping the last permit for callers who hold a connection would work with any pool, but cannot replace this class.
+ * Loads would pass one at a time while the pool is empty, and a holder would wait a second for each blocked load.
+ *
  * <p>The class has no lock. Each thread changes only its own entry in the map, and one round of lending runs at a time.
  */
-public final class BlockedLoads {
+final class BlockedLoads {
 
     /** A pool does not say when a thread begins to wait, so we look this often while a connection's holder waits. */
     private static final long POLL = Duration.ofMillis(5).toNanos();
@@ -69,18 +75,18 @@ public final class BlockedLoads {
     private final SerialTask rounds = new SerialTask(this::lend);
     private final AtomicBoolean polling = new AtomicBoolean();
 
-    public BlockedLoads(ConnectionPools pools, Time time) {
+    BlockedLoads(ConnectionPools pools, Time time) {
         this.pools = pools;
         this.time = time;
     }
 
     /** Whether the calling thread holds a connection, given the transaction that it is in. */
-    public boolean holdsConnection(@Nullable Transaction transaction) {
+    boolean holdsConnection(@Nullable Transaction transaction) {
         return transaction != null || pools.isHeldOutsideTransaction();
     }
 
     /** Calls a load's method on this thread, where it may come to be blocked. */
-    public <T> T watch(LoadContext load, NamedCache cache, Supplier<T> method) {
+    <T> T watch(LoadContext load, NamedCache cache, Supplier<T> method) {
         Thread thread = Thread.currentThread();
         Running outer = running.get(thread);
         try {
@@ -96,7 +102,7 @@ public final class BlockedLoads {
     }
 
     /** The loads that are blocked now, with those that they are nested in. Only a caller's thread may call this. */
-    public Set<LoadContext> find() {
+    Set<LoadContext> find() {
         Set<LoadContext> blocked = new HashSet<>();
         if (pools.find() && pools.haveWaiters(this::takePermitsBack)) {
             running.forEach((thread, innermost) -> {
@@ -112,7 +118,7 @@ public final class BlockedLoads {
      * Ends a connection holder's wait for a flight with {@code RETRY} once its load is blocked, or, while it has no load,
      * once any is. The caller then looks again, and overtakes the flight. Only a caller's thread may call this.
      */
-    public void endWaitIfBlocked(Flight flight, CompletableFuture<Outcome> wait) {
+    void endWaitIfBlocked(Flight flight, CompletableFuture<Outcome> wait) {
         if (wait.isDone() || !pools.find()) {
             return;
         }
@@ -166,7 +172,7 @@ public final class BlockedLoads {
     }
 
     /** Lets a blocked load answer the request of a caller who holds a connection, unless the budget does so first. */
-    public void offerLoanTo(Upstream upstream, CompletableFuture<Optional<Permit>> permit) {
+    void offerLoanTo(Upstream upstream, CompletableFuture<Optional<Permit>> permit) {
         if (!permit.isDone() && pools.find()) {
             enqueue(new Request(upstream, permit, true));
         }
@@ -240,7 +246,7 @@ public final class BlockedLoads {
     }
 
     /** A nested load that has ended waits here, because the load around it goes on with the permit that it had lent. */
-    public void awaitLoansOf(LoadContext ended, NamedCache cache) {
+    void awaitLoansOf(LoadContext ended, NamedCache cache) {
         if (running.containsKey(Thread.currentThread())) {
             awaitLoan(cache, ended.loansReturned());
         }

@@ -1,4 +1,4 @@
-package io.stampede.core.cache;
+package io.stampede.core.load;
 
 /** What the engine can learn of the application's pools of database connections. */
 public interface ConnectionPools {

@@ -1,4 +1,4 @@
-package io.stampede.core.cache;
+package io.stampede.core.load;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -46,7 +46,7 @@ class BlockedLoadsTest {
     @BeforeEach
     void startLoad() {
         assertThat(engine.read(1)).isNotDone();
-        flight = engine.typedCache.flights().all().findFirst().orElseThrow();
+        flight = Flights.of(engine.typedCache).all().findFirst().orElseThrow();
     }
 
     private List<CompletableFuture<Outcome>> join(int callers) {

@@ -1,7 +1,9 @@
-package io.stampede.core.cache;
+package io.stampede.core.load;
 
 import io.stampede.core.budget.Budget.Permit;
 import io.stampede.core.budget.SharedPermit;
+import io.stampede.core.cache.TypedCache;
+import io.stampede.core.cache.Upstream;
 import io.stampede.core.store.Store.Ticket;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -38,7 +40,7 @@ public final class LoadContext {
     private volatile boolean keepingWarm;
     private volatile boolean lacksThreadState;
 
-    public LoadContext(
+    LoadContext(
             TypedCache typedCache,
             Set<Object> keys,
             List<Ticket> tickets,
@@ -78,7 +80,7 @@ public final class LoadContext {
     }
 
     /** Notes that no caller has asked for this load. */
-    public void keepsWarm() {
+    void keepsWarm() {
         keepingWarm = true;
     }
 
@@ -91,7 +93,7 @@ public final class LoadContext {
      * Notes that the method runs without its caller's thread locals, or has been given the result of one that did. The
      * loads around this one build on its result, so they are marked too.
      */
-    public void markLacksThreadState() {
+    void markLacksThreadState() {
         lacksThreadState = true;
         if (parent != null) {
             parent.markLacksThreadState();
@@ -99,7 +101,7 @@ public final class LoadContext {
     }
 
     /** Whether the result could be wrong for want of thread locals. It is not stored then, nor are nested loads. */
-    public boolean lacksThreadState() {
+    boolean lacksThreadState() {
         return lacksThreadState;
     }
 
@@ -110,7 +112,7 @@ public final class LoadContext {
     /**
      * The method has ended. Its permit is released once no nested load is borrowing it. Calling this twice is harmless.
      */
-    public void end() {
+    void end() {
         ended = true;
         sharedPermit.end();
     }
@@ -125,7 +127,7 @@ public final class LoadContext {
     }
 
     /** The permit of this upstream that this load, or the nearest one around it, holds. */
-    public @Nullable SharedPermit sharedPermit(@Nullable Upstream upstream) {
+    @Nullable SharedPermit sharedPermit(@Nullable Upstream upstream) {
         if (upstream != null && !ended && typedCache.cache().upstream() == upstream) {
             return sharedPermit;
         }
@@ -139,7 +141,7 @@ public final class LoadContext {
     }
 
     /** Whether a call from this origin is an inner layer of a load of the key that is running around it. */
-    public boolean hasAsInnerLayer(TypedCache other, Object key, Object caller) {
+    boolean hasAsInnerLayer(TypedCache other, Object key, Object caller) {
         boolean loading = false;
         for (LoadContext load = this; load != null; load = load.parent) {
             if (!load.ended && load.typedCache == other && load.keys.contains(key)) {
@@ -157,7 +159,7 @@ public final class LoadContext {
     }
 
     /** Notes that this load cannot end before that flight has. */
-    public void awaits(Flight flight) {
+    void awaits(Flight flight) {
         if (awaited.add(flight)) {
             flight.joinerResult().thenRun(() -> awaited.remove(flight));
         }
@@ -169,7 +171,7 @@ public final class LoadContext {
      *
      * @return false if the wait would never end, because the chain leads back to this load
      */
-    public boolean join(Flight flight) {
+    boolean join(Flight flight) {
         awaits(flight);
         Set<Flight> seen = new HashSet<>();
         Deque<Flight> next = new ArrayDeque<>(Set.of(flight));

@@ -1,10 +1,16 @@
-package io.stampede.core.cache;
+package io.stampede.core.load;
 
+import io.stampede.core.cache.Answers;
+import io.stampede.core.cache.CacheWrite;
+import io.stampede.core.cache.Caches;
+import io.stampede.core.cache.EngineContext;
+import io.stampede.core.cache.NamedCache;
+import io.stampede.core.cache.Telemetry;
+import io.stampede.core.cache.Transaction;
+import io.stampede.core.cache.TypedCache;
+import io.stampede.core.cache.Upstream;
 import io.stampede.core.concurrent.Time;
 import io.stampede.core.concurrent.WaitStrategy;
-import io.stampede.core.load.CacheRead;
-import io.stampede.core.load.Loader;
-import io.stampede.core.load.ReadRequest;
 import io.stampede.core.policy.Limits;
 import io.stampede.core.policy.Policies;
 import io.stampede.core.store.Address;
@@ -31,7 +37,7 @@ final class TestEngine {
 
     TestEngine(Time time, Backend backend, Telemetry telemetry, Executor refreshes, String... settings) {
         caches = new Caches(
-                new EngineContext(time, () -> 0.5, refreshes, telemetry, Answers.NONE),
+                new EngineContext(time, () -> 0.5, refreshes, telemetry, Answers.NONE, Flights.factory(ConnectionPools.NONE, time)),
                 Map.of("db", new Limits(2, null, 10)));
         upstream = caches.upstreams().iterator().next();
         cache = caches.open("cache", Policies.of(settings), backend, upstream);
@@ -57,7 +63,7 @@ final class TestEngine {
     }
 
     List<Flight.State> flightStates() {
-        return typedCache.flights().all().map(Flight::state).toList();
+        return Flights.of(typedCache).all().map(Flight::state).toList();
     }
 
     private final class PendingLoader implements Loader {

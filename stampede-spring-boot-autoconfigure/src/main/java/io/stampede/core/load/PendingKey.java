@@ -1,4 +1,4 @@
-package io.stampede.core.cache;
+package io.stampede.core.load;
 
 import io.stampede.core.store.Address;
 import io.stampede.core.store.Entry;
@@ -9,75 +9,75 @@ import org.jspecify.annotations.Nullable;
  * One key of one call. It is settled once it has a value or a failure. Only one thread at a time works on a call, so
  * nothing here is locked.
  */
-public final class PendingKey {
+final class PendingKey {
 
-    public final int position;
-    public final Address address;
-    public final KeyState keyState;
+    final int position;
+    final Address address;
+    final KeyState keyState;
 
     /** Whether the caller loads this key only for themselves, so that nobody joins and nothing is stored. */
-    public boolean unshared;
+    boolean unshared;
 
     /** Whether the caller's next unshared load may fall back on the entry that they found before they waited. */
-    public boolean keepsFallback;
+    boolean keepsFallback;
 
     /** Whether a load that the caller started now would miss their thread locals, so that its value is not stored. */
-    public boolean lacksThreadState;
+    boolean lacksThreadState;
 
     /** Whether this call is an inner layer of a running load of the key, which is counted in its place. */
-    public boolean innerLayer;
+    boolean innerLayer;
 
     /** Whether the caller's own call of the method has returned a value, which is then the original and not a copy. */
-    public boolean loadedByCaller;
+    boolean loadedByCaller;
 
     /** The entry that the last look-up found. It may have expired. */
-    public @Nullable Entry found;
+    @Nullable Entry found;
 
     /** Whether the caller has waited for somebody else's load. */
-    public boolean hasWaited;
+    boolean hasWaited;
 
     /** The class of the exception with which a load of this key has failed in another caller's transaction. */
-    public @Nullable Class<?> failureInOtherTransaction;
+    @Nullable Class<?> failureInOtherTransaction;
 
     private boolean settled;
     private @Nullable Object value;
     private @Nullable Throwable failure;
 
-    public PendingKey(int position, Address address, KeyState keyState) {
+    PendingKey(int position, Address address, KeyState keyState) {
         this.position = position;
         this.address = address;
         this.keyState = keyState;
     }
 
-    public Object key() {
+    Object key() {
         return address.key();
     }
 
     /** Has the caller run their method as part of the outer layer's load, which alone stores a value. */
-    public void loadAsInnerLayer() {
+    void loadAsInnerLayer() {
         unshared = true;
         innerLayer = true;
     }
 
-    public void succeed(@Nullable Object value) {
+    void succeed(@Nullable Object value) {
         this.value = value;
         settled = true;
     }
 
-    public void fail(Throwable failure) {
+    void fail(Throwable failure) {
         this.failure = failure;
         settled = true;
     }
 
-    public boolean isSettled() {
+    boolean isSettled() {
         return settled;
     }
 
-    public @Nullable Object value() {
+    @Nullable Object value() {
         return value;
     }
 
-    public @Nullable Throwable failure() {
+    @Nullable Throwable failure() {
         return failure;
     }
 }

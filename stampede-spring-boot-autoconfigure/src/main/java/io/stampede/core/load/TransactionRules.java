@@ -1,8 +1,9 @@
-package io.stampede.core.cache;
+package io.stampede.core.load;
 
-import io.stampede.core.cache.Outcome.Failed;
-import io.stampede.core.cache.Outcome.FailedInTransaction;
-import io.stampede.core.cache.Outcome.Loaded;
+import io.stampede.core.cache.Transaction;
+import io.stampede.core.load.Outcome.Failed;
+import io.stampede.core.load.Outcome.FailedInTransaction;
+import io.stampede.core.load.Outcome.Loaded;
 import io.stampede.core.store.Address;
 import io.stampede.objects.copy.CopyOnRead;
 import java.time.Duration;
@@ -19,24 +20,24 @@ import org.jspecify.annotations.Nullable;
  *
  * @param holdsConnection true in a transaction, and for a caller whose persistence context keeps a connection outside one
  */
-public record TransactionRules(@Nullable Transaction transaction, boolean holdsConnection) {
+record TransactionRules(@Nullable Transaction transaction, boolean holdsConnection) {
 
-    public static final TransactionRules NONE = new TransactionRules(null, false);
+    static final TransactionRules NONE = new TransactionRules(null, false);
 
     /** How long joiners wait for a commit, and how long a transaction waits for a load that may need its connection. */
-    public static final long LONGEST_WAIT = Duration.ofSeconds(1).toNanos();
+    static final long LONGEST_WAIT = Duration.ofSeconds(1).toNanos();
 
-    public boolean isActive() {
+    boolean isActive() {
         return transaction != null;
     }
 
     /** Whether the caller must load this key for themselves, as when their transaction has evicted it. */
-    public boolean bypasses(String cache, Address address) {
+    boolean bypasses(String cache, Address address) {
         return transaction != null && transaction.bypasses(cache, address);
     }
 
     /** Whether the flight waits for a commit with a value that the caller would refuse, so that waiting is useless. */
-    public boolean refusesUncommittedValue(Flight flight) {
+    boolean refusesUncommittedValue(Flight flight) {
         Loaded loaded = flight.uncommitted();
         return loaded != null
                 && transaction != null
@@ -45,7 +46,7 @@ public record TransactionRules(@Nullable Transaction transaction, boolean holdsC
     }
 
     /** Whether the caller may be given this value from the cache or from another load. If not, they call the method. */
-    public boolean acceptsCopy(@Nullable Object value) {
+    boolean acceptsCopy(@Nullable Object value) {
         return transaction == null || value == null || transaction.acceptsCopy(value);
     }
 
@@ -53,22 +54,22 @@ public record TransactionRules(@Nullable Transaction transaction, boolean holdsC
      * How old the data that a load reads may be, or null if it is current. The store refuses a ticket if the key may have
      * been evicted since.
      */
-    public @Nullable Long snapshotTime(@Nullable Long persistenceContextsFirstRead) {
+    @Nullable Long snapshotTime(@Nullable Long persistenceContextsFirstRead) {
         return Transaction.earliest(transaction, persistenceContextsFirstRead);
     }
 
     /** Whether a value that is loaded here may hold uncommitted data, and so must be kept from others until the commit. */
-    public boolean publishesAtCommit() {
+    boolean publishesAtCommit() {
         return transaction != null && transaction.writes();
     }
 
     /** Only for a transaction that {@link #publishesAtCommit}. */
-    public void whenDecided(Transaction.Action action) {
+    void whenDecided(Transaction.Action action) {
         Objects.requireNonNull(transaction).whenDecided(action);
     }
 
     /** A refresh whose result would wait for a commit is better left to another caller, while the value is still fresh. */
-    public boolean mayRefreshEarly() {
+    boolean mayRefreshEarly() {
         return !publishesAtCommit();
     }
 
@@ -78,7 +79,7 @@ public record TransactionRules(@Nullable Transaction transaction, boolean holdsC
      * @param blocked the loads on this node that are waiting for a connection
      * @param hasWaited whether the caller has already waited for this key
      */
-    public boolean overtakes(Flight flight, long now, Set<LoadContext> blocked, boolean hasWaited) {
+    boolean overtakes(Flight flight, long now, Set<LoadContext> blocked, boolean hasWaited) {
         if (flight.uncommitted() != null) {
             // This thread has suspended the flight's transaction, which cannot commit until this call has returned.
             return !equals(flight.group.transaction) && flight.leader == Thread.currentThread();
@@ -100,7 +101,7 @@ public record TransactionRules(@Nullable Transaction transaction, boolean holdsC
     }
 
     /** The value that this same transaction has already loaded in that flight and not yet committed, if there is one. */
-    public @Nullable Loaded ownUncommittedValue(Flight flight) {
+    @Nullable Loaded ownUncommittedValue(Flight flight) {
         return equals(flight.group.transaction) ? flight.uncommitted() : null;
     }
 
@@ -108,7 +109,7 @@ public record TransactionRules(@Nullable Transaction transaction, boolean holdsC
      * Whether a load under these rules reads the data as it is when the load starts. Such a load is new enough for every
      * caller who came before it started. A load in a transaction is not: it may read the transaction's older snapshot.
      */
-    public boolean readsCurrentData() {
+    boolean readsCurrentData() {
         return transaction == null;
     }
 
@@ -116,12 +117,12 @@ public record TransactionRules(@Nullable Transaction transaction, boolean holdsC
      * Whether the transaction can no longer commit. If a failed load has caused that, an old value would let the caller
      * go on, only for the commit to fail without naming the cause.
      */
-    public boolean isRollbackOnly() {
+    boolean isRollbackOnly() {
         return transaction != null && transaction.isRollbackOnly();
     }
 
     /** A load in a transaction that can write may have failed on uncommitted data, so its joiners try once more. */
-    public Outcome failureForJoiners(Failed failed) {
+    Outcome failureForJoiners(Failed failed) {
         return publishesAtCommit() ? new FailedInTransaction(failed) : failed;
     }
 }

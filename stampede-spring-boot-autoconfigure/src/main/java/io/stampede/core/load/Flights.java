@@ -1,7 +1,11 @@
-package io.stampede.core.cache;
+package io.stampede.core.load;
 
-import io.stampede.core.cache.Outcome.Signal;
+import io.stampede.core.cache.TypedCache;
+import io.stampede.core.cache.UnfinishedLoads;
+import io.stampede.core.concurrent.Time;
+import io.stampede.core.load.Outcome.Signal;
 import io.stampede.core.store.Store.Claim;
+import io.stampede.core.store.Store.Need;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -9,9 +13,11 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
 import java.util.function.LongFunction;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The table of one {@link TypedCache}'s unfinished flights, oldest first for each key.
@@ -20,14 +26,15 @@ import java.util.stream.Stream;
  * the load hangs. Further callers wait for one of the two to finish, so no run of evictions lets a herd through. Flights
  * that only wait for a commit, and flights that a caller overtakes, do not count towards the two.
  *
- * <p>A key's list is immutable, and is replaced inside the map's {@code compute}. A flight removes only itself.
+ * <p>A key's list is immutable, and is replaced inside the map's {@code compute}. A flight removes only itself. The
+ * table takes no other lock while it holds that one.
  */
-public final class Flights {
+public final class Flights implements UnfinishedLoads {
 
     private static final int MOST_PER_KEY = 2;
 
     /** What a caller who needs a key is to do. */
-    public sealed interface JoinResult {
+    sealed interface JoinResult {
 
         record Started(Flight flight) implements JoinResult {}
 
@@ -36,7 +43,7 @@ public final class Flights {
         /** The key already has two flights, and the caller may join neither. */
         record Full(List<Flight> flights) implements JoinResult {
 
-            public CompletableFuture<Outcome> anyFinished() {
+            CompletableFuture<Outcome> anyFinished() {
                 CompletableFuture<Outcome> any = new CompletableFuture<>();
                 flights.forEach(flight -> flight.finished().thenAccept(any::complete));
                 return any;
@@ -44,6 +51,8 @@ public final class Flights {
         }
     }
 
+    private final TypedCache typedCache;
+    private final BlockedLoads blockedLoads;
     private final ConcurrentHashMap<Object, List<Flight>> byKey = new ConcurrentHashMap<>();
 
     /** The flights that nobody may join. They are listed only so that the timer can find one whose leader has failed. */
@@ -51,8 +60,28 @@ public final class Flights {
 
     private final AtomicLong ticketsGranted = new AtomicLong();
 
+    private Flights(TypedCache typedCache, BlockedLoads blockedLoads) {
+        this.typedCache = typedCache;
+        this.blockedLoads = blockedLoads;
+    }
+
+    /** Makes the table of each of one application's caches. */
+    public static Function<TypedCache, UnfinishedLoads> factory(ConnectionPools pools, Time time) {
+        BlockedLoads blockedLoads = new BlockedLoads(pools, time);
+        return typedCache -> new Flights(typedCache, blockedLoads);
+    }
+
+    static Flights of(TypedCache typedCache) {
+        return (Flights) typedCache.loads();
+    }
+
+    /** All of an application's tables share this one object. */
+    BlockedLoads blockedLoads() {
+        return blockedLoads;
+    }
+
     /** How many tickets these flights have been granted. A caller notes it, to tell later which tickets came after. */
-    public long ticketsGranted() {
+    long ticketsGranted() {
         return ticketsGranted.get();
     }
 
@@ -67,7 +96,7 @@ public final class Flights {
      * @param overtakes picks the flights that the caller neither joins nor waits for
      * @param newFlight makes the caller's flight, given the ticket of the newest flight that they overtook, or 0
      */
-    public JoinResult joinOrStart(
+    JoinResult joinOrStart(
             Object key, Predicate<Flight> mayJoin, Predicate<Flight> overtakes, LongFunction<Flight> newFlight) {
         AtomicReference<JoinResult> result = new AtomicReference<>();
         byKey.compute(key, (unused, present) -> {
@@ -79,6 +108,14 @@ public final class Flights {
                     : flights;
         });
         return result.get();
+    }
+
+    /** Starts a refresh unless the key has a flight. Nobody who has a value to serve waits for another's flight. */
+    @Nullable
+    Flight startRefresh(PendingKey pending, FlightGroup group) {
+        JoinResult result = joinOrStart(
+                pending.key(), flight -> true, flight -> false, replaces -> group.add(pending, Need.REFRESH, replaces));
+        return result instanceof JoinResult.Started started ? started.flight() : null;
     }
 
     private static JoinResult choose(
@@ -105,16 +142,43 @@ public final class Flights {
                 : new JoinResult.Started(newFlight.apply(replaces));
     }
 
-    /** Whether a caller who came now would find a load of the key under way, or no room to start one. */
+    @Override
     public boolean isBusy(Object key) {
         List<Flight> flights = byKey.get(key);
         return flights != null
                 && (flights.size() >= MOST_PER_KEY || flights.get(0).takesJoiners());
     }
 
-    /** Whether this thread has started a flight of the key that is not finished, so that blocking on it might never end. */
+    @Override
     public boolean isLedByThisThread(Object key) {
         return byKey.getOrDefault(key, List.of()).stream().anyMatch(flight -> flight.leader == Thread.currentThread());
+    }
+
+    @Override
+    public boolean isCalledFromLoad() {
+        return LoadContext.current() != null;
+    }
+
+    @Override
+    public boolean isCalledFromLoadOf(Object key) {
+        LoadContext load = LoadContext.current();
+        return load != null && load.isLoading(typedCache, key);
+    }
+
+    @Override
+    public long count() {
+        return all().count();
+    }
+
+    @Override
+    public long countRunningFor(long nanos) {
+        long now = typedCache.cache().context().time().now();
+        return all().filter(flight -> flight.hasRunFor(nanos, now)).count();
+    }
+
+    @Override
+    public void abortFailed() {
+        all().map(flight -> flight.group).distinct().forEach(FlightGroup::abortIfFailed);
     }
 
     void trackIfUnshared(Flight flight) {
@@ -138,7 +202,7 @@ public final class Flights {
      * its write and runs it afterwards, so that nobody goes on waiting for a slower load. Flights that start in between
      * are left alone, because they may be loading after that value was evicted.
      */
-    public Runnable joinerWaker(Object key) {
+    Runnable joinerWaker(Object key) {
         List<Flight> present = byKey.getOrDefault(key, List.of());
         return () -> present.forEach(flight -> flight.releaseJoiners(Signal.RETRY));
     }
