@@ -14,11 +14,11 @@ import io.stampede.redis.client.RedisDriver;
 import io.stampede.redis.client.Subscriber;
 import io.stampede.redis.client.Tokens;
 import io.stampede.redis.eviction.EvictedCaches;
+import io.stampede.redis.eviction.EvictionApplier;
+import io.stampede.redis.eviction.EvictionFeed;
 import io.stampede.redis.eviction.Evictions;
-import io.stampede.redis.eviction.HeardEvictions;
 import io.stampede.redis.eviction.InvalidationMessage;
 import io.stampede.redis.eviction.LocalLeases;
-import io.stampede.redis.eviction.NearCacheLease;
 import io.stampede.redis.eviction.OutageTtl;
 import io.stampede.redis.eviction.Recovery;
 import io.stampede.redis.store.Leases;
@@ -93,9 +93,6 @@ final class FleetNode implements Lifecycle.Member {
                 layout,
                 new CommandExecutor(driver, layout, settings.timeout(), availability, time, random),
                 availability);
-        List<NearCacheLease> nearCacheLeases = IntStream.range(0, layout.partitions())
-                .mapToObj(partition -> new NearCacheLease(partition, settings.outageTtl(), nearCache::apply))
-                .toList();
         partitionCheck = new PartitionCheck(redis, time);
         Leases leases = new Leases(redis, time);
         outageTtl = new OutageTtl(settings.outageTtl(), evictedCaches, availability);
@@ -113,29 +110,30 @@ final class FleetNode implements Lifecycle.Member {
                 .plusNanos(Heartbeat.INTERVAL)
                 .dividedBy(redis.commands().tickLength());
         localLeases = new LocalLeases(layout.partitions(), availability, ticksToRenew, time);
-        HeardEvictions heard =
-                new HeardEvictions(nearCacheLeases, localLeases, subscriber::isListening, availability, time);
-        context = new StoreContext(redis, leases, nearCacheLeases, offlineRules, heard, time);
-        evictions = new Evictions(
-                redis,
-                nearCacheLeases,
-                nearCache,
-                localLeases,
-                subscriber,
-                leases::onEvicted,
-                evictedCaches,
-                heard,
-                time);
+        EvictionApplier applier =
+                new EvictionApplier(redis.name(), nearCache, localLeases, evictedCaches, leases::onEvicted, time);
+        List<EvictionFeed> feeds = IntStream.range(0, layout.partitions())
+                .mapToObj(partition -> new EvictionFeed(
+                        partition,
+                        settings.outageTtl(),
+                        applier,
+                        localLeases,
+                        subscriber::isListening,
+                        availability::hurryHeartbeat,
+                        time))
+                .toList();
+        context = new StoreContext(redis, leases, feeds, offlineRules, time);
+        evictions = new Evictions(redis, feeds, applier, subscriber, evictedCaches, time);
         Recovery.AbsenceLog absences = new Recovery.AbsenceLog();
         automaticLimits = new FleetLimits(availability.of(0));
         List<PartitionHeartbeat> heartbeats = new ArrayList<>();
         for (PartitionAvailability partition : availability.all()) {
-            NearCacheLease lease = nearCacheLeases.get(partition.number());
-            Recovery recovery = new Recovery(lease, evictedCaches, partition, evictions, absences, outageTtl, time);
+            EvictionFeed feed = feeds.get(partition.number());
+            Recovery recovery = new Recovery(evictedCaches, partition, evictions, absences, outageTtl, time);
             heartbeats.add(new PartitionHeartbeat(
-                    partition, redis, lease, recovery, subscriber, evictions, automaticLimits, time));
+                    partition, redis, feed, recovery, subscriber, evictions, automaticLimits, time));
         }
-        heartbeat = new Heartbeat(redis, heartbeats, localLeases, subscriber, evictions, time);
+        heartbeat = new Heartbeat(redis, heartbeats, subscriber, evictions, time);
         activity = new Activity(time, () -> heartbeat.tick(false));
         toucher = new EntryToucher(redis, time);
         serverCheck = new ServerCheck(driver, layout, time);
@@ -235,7 +233,7 @@ final class FleetNode implements Lifecycle.Member {
     /**
      * Passes on a message by its first letter: an Eviction, an Acknowledgement of one, a Wake-up for a lease's waiters,
      * a free permit of an Upstream, a Question, or a new primary's request for a Heartbeat. A malformed message is dropped.
-     * If it was an eviction, the near-cache lease notices the gap in the numbers.
+     * If it was an eviction, its partition's feed notices the gap in the numbers.
      */
     private void onMessage(String message) {
         try {

@@ -7,8 +7,7 @@ import io.stampede.redis.client.RedisAvailability;
 import io.stampede.redis.client.RedisContext;
 import io.stampede.redis.client.Subscriber;
 import io.stampede.redis.eviction.Evictions;
-import io.stampede.redis.eviction.LocalLeases;
-import io.stampede.redis.eviction.NearCacheLease;
+import io.stampede.redis.eviction.EvictionFeed;
 import io.stampede.redis.store.KeyCountEstimate;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -27,7 +26,7 @@ import java.util.stream.IntStream;
  */
 final class Heartbeat {
 
-    static final long INTERVAL = NearCacheLease.LEASE.toNanos() / 4;
+    static final long INTERVAL = EvictionFeed.LEASE.toNanos() / 4;
 
     /** Just over ten intervals, and less than the 3 s of silence after which every release takes a node off the roster. */
     static final long IDLE_INTERVAL = Duration.ofMillis(2550).toNanos();
@@ -43,7 +42,6 @@ final class Heartbeat {
     private final RedisAvailability availability;
     private final CommandExecutor commands;
     private final List<PartitionHeartbeat> heartbeats;
-    private final LocalLeases localLeases;
     private final Subscriber subscriber;
     private final Evictions evictions;
     private final Time time;
@@ -58,14 +56,12 @@ final class Heartbeat {
     Heartbeat(
             RedisContext redis,
             List<PartitionHeartbeat> heartbeats,
-            LocalLeases localLeases,
             Subscriber subscriber,
             Evictions evictions,
             Time time) {
         this.availability = redis.availability();
         this.commands = redis.commands();
         this.heartbeats = heartbeats;
-        this.localLeases = localLeases;
         this.subscriber = subscriber;
         this.evictions = evictions;
         this.time = time;
@@ -108,7 +104,6 @@ final class Heartbeat {
             urgent |= availability.isReachable()
                     && (availability.wantsHeartbeat()
                             || (wantsLeases && !askedForLeases)
-                            || localLeases.wantsRenewal()
                             || subscriber.wantsPing());
             sending = running ? due(idle) : List.of();
             if (sending.isEmpty()) {
@@ -124,27 +119,21 @@ final class Heartbeat {
             nextDue = time.now() + INTERVAL;
             first = firstRound;
             round = new PartitionHeartbeat.Round(
-                    lead, wantsLeases, localLeases.beginRenewal(wantsLeases), keyCountsDue(count++));
+                    lead, wantsLeases, keyCountsDue(count++));
             connecting = commands.connect();
         }
         CompletableFuture<Void> connected =
                 availability.isReachable() ? Futures.DONE : within(connecting, !first.isDone());
-        List<CompletableFuture<?>> answers = new ArrayList<>();
         List<CompletableFuture<?>> ends = new ArrayList<>();
-        for (PartitionHeartbeat heartbeat : sending) {
-            PartitionHeartbeat.Progress progress = heartbeat.send(round, connected);
-            answers.add(progress.answered());
-            ends.add(progress.ended());
-        }
+        sending.forEach(heartbeat -> ends.add(heartbeat.send(round, connected)));
         if (sending.size() == heartbeats.size()) {
-            ends.add(Futures.all(answers).thenRun(round.renewal()::finish));
             Futures.all(ends).whenComplete((ignored, failure) -> first.complete(true));
         }
     }
 
     /**
-     * The heartbeats to send now. A {@code LOCAL} cache's lease needs a round that all partitions answer. So a round
-     * waits for one more interval for a partition that is merely slow, but not for one that has failed already.
+     * The heartbeats to send now. A partition that a round leaves out has to wait for the next. So a round waits for one
+     * more interval for a partition that is merely slow, but not for one that has failed already.
      */
     private List<PartitionHeartbeat> due(boolean idle) {
         long late = time.now() - nextDue - (idle ? IDLE_INTERVAL - INTERVAL : 0);

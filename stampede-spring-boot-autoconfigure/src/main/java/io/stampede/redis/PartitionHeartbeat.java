@@ -7,8 +7,7 @@ import io.stampede.redis.client.PartitionAvailability;
 import io.stampede.redis.client.RedisContext;
 import io.stampede.redis.client.Subscriber;
 import io.stampede.redis.eviction.Evictions;
-import io.stampede.redis.eviction.LocalRenewal;
-import io.stampede.redis.eviction.NearCacheLease;
+import io.stampede.redis.eviction.EvictionFeed;
 import io.stampede.redis.eviction.Recovery;
 import io.stampede.redis.protocol.HeartbeatReply;
 import io.stampede.redis.protocol.HeartbeatRequest;
@@ -30,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 final class PartitionHeartbeat {
 
     /** A partition that was answering is out only after this much silence, so that a short stall is no outage. */
-    private static final Duration SILENCE_TO_OUTAGE = NearCacheLease.LEASE;
+    private static final Duration SILENCE_TO_OUTAGE = EvictionFeed.LEASE;
 
     /** A heartbeat in an outage waits longer, since it may need a handshake with a new server. */
     private static final Duration WAIT_IN_OUTAGE = Duration.ofSeconds(2);
@@ -40,20 +39,12 @@ final class PartitionHeartbeat {
      *
      * @param lead the one that counts the nodes and pings the subscription
      */
-    record Round(PartitionHeartbeat lead, boolean wantsLeases, LocalRenewal renewal, List<KeyCountEstimate> counted) {}
-
-    /**
-     * How far one heartbeat has got.
-     *
-     * @param answered completes when the answer has been taken up, and fails if none comes
-     * @param ended completes when the failure has been recorded, or when the replay after the answer is over
-     */
-    record Progress(CompletableFuture<?> answered, CompletableFuture<?> ended) {}
+    record Round(PartitionHeartbeat lead, boolean wantsLeases, List<KeyCountEstimate> counted) {}
 
     private final int number;
     private final PartitionAvailability partition;
     private final RedisContext redis;
-    private final NearCacheLease nearCacheLease;
+    private final EvictionFeed feed;
     private final Recovery recovery;
     private final Subscriber subscriber;
     private final Evictions evictions;
@@ -70,7 +61,7 @@ final class PartitionHeartbeat {
     PartitionHeartbeat(
             PartitionAvailability partition,
             RedisContext redis,
-            NearCacheLease nearCacheLease,
+            EvictionFeed feed,
             Recovery recovery,
             Subscriber subscriber,
             Evictions evictions,
@@ -79,7 +70,7 @@ final class PartitionHeartbeat {
         this.number = partition.number();
         this.partition = partition;
         this.redis = redis;
-        this.nearCacheLease = nearCacheLease;
+        this.feed = feed;
         this.recovery = recovery;
         this.subscriber = subscriber;
         this.evictions = evictions;
@@ -89,12 +80,13 @@ final class PartitionHeartbeat {
 
     synchronized void start() {
         running = true;
+        feed.start();
         recovery.start();
     }
 
     synchronized void stop() {
         running = false;
-        nearCacheLease.end();
+        feed.stop();
     }
 
     /**
@@ -130,29 +122,32 @@ final class PartitionHeartbeat {
         latestOver = new CompletableFuture<>();
     }
 
-    /** Sends the reserved heartbeat once the node has connected. */
-    Progress send(Round round, CompletableFuture<Void> connected) {
+    /**
+     * Sends the reserved heartbeat once the node has connected. The result completes when the failure has been recorded,
+     * or when the replay after the answer is over.
+     */
+    CompletableFuture<?> send(Round round, CompletableFuture<Void> connected) {
         CompletableFuture<Boolean> over = latestOver;
         CompletableFuture<HeartbeatReply> answer = connected.thenCompose(ignored -> exchange(round));
         answer.whenComplete((reply, failure) -> over.complete(true));
         CompletableFuture<CompletableFuture<?>> recorded =
                 answer.handle((reply, failure) -> failure == null ? answered(round, reply) : failed(failure));
-        return new Progress(answer, recorded.thenCompose(end -> end));
+        return recorded.thenCompose(end -> end);
     }
 
     private CompletableFuture<HeartbeatReply> exchange(Round round) {
-        long applied = nearCacheLease.lastApplied();
-        Recovery.Exchange recovering = recovery.begin(round.wantsLeases);
+        EvictionFeed.Exchange following = feed.begin(round.wantsLeases);
+        Recovery.Exchange recovering = recovery.begin();
         // The automatic limits and the key counts are kept in the first partition.
         boolean first = number == 0;
         List<KeyCountEstimate> counted = first ? round.counted : List.of();
         long serverTime = partition.clock().at(time.now());
         HeartbeatRequest request = new HeartbeatRequest(
                 redis.node(),
-                round.wantsLeases ? NearCacheLease.LEASE : Duration.ZERO,
+                round.wantsLeases ? EvictionFeed.LEASE : Duration.ZERO,
                 round.lead == this,
                 recovering.request(),
-                round.renewal.request(number),
+                following.request(),
                 first ? limits.due() : List.of(),
                 counted.stream().map(keyCount -> keyCount.request(serverTime)).toList());
         return redis.commands()
@@ -162,7 +157,7 @@ final class PartitionHeartbeat {
                     if (recovering.answered(reply)) {
                         redis.availability().hurryHeartbeat();
                     }
-                    renewLeases(round, reply, applied);
+                    following.answered(reply, recovery.allowsNearCopies());
                     if (first) {
                         limits.answered(request, reply);
                     }
@@ -180,23 +175,6 @@ final class PartitionHeartbeat {
             return WAIT_IN_OUTAGE;
         }
         return lastFailed() ? SILENCE_TO_OUTAGE.minus(redis.commands().timeout()) : Duration.ZERO;
-    }
-
-    private void renewLeases(Round round, HeartbeatReply reply, long applied) {
-        round.renewal.answered(number, reply.epoch(), reply.evictions(), reply.evictedSubjects(), reply.sent());
-        if (recovery.isInDoubt()) {
-            round.renewal.withhold();
-        }
-        if (round.wantsLeases && recovery.allowsNearCopies()) {
-            ifRunning(() -> nearCacheLease.renew(reply.epoch(), reply.evictions(), reply.sent(), applied));
-        }
-    }
-
-    /** A reply that arrives after {@link #stop} must neither renew a lease nor make Redis count as reachable. */
-    private synchronized void ifRunning(Runnable action) {
-        if (running) {
-            action.run();
-        }
     }
 
     /** Returns when the replay has ended. The next heartbeat does not wait for it, and tries again if it has failed. */

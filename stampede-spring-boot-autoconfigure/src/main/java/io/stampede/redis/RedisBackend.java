@@ -185,7 +185,7 @@ public final class RedisBackend implements Backend {
         long now = time.now();
         boolean servesNearCopies = node.isIdle()
                 ? node.evictions.keepsCopies() && node.subscriber.isListening()
-                : node.context.nearCacheLeases().stream().allMatch(nearCacheLease -> nearCacheLease.isServable(now));
+                : node.context.feeds().stream().allMatch(feed -> feed.servesCopies(now));
         return new Status(
                 node.availability.reportedState(),
                 node.redis.node(),

@@ -4,10 +4,10 @@
 -- KEYS   the roster; the probe, the stamps, the limits and the key counts
 -- ARGV   node, a fresh token, near-cache lease (0 for none, -1 to leave), whether this is the first partition (1 or 0);
 --        the arguments of recovery.lua, of which a node that leaves sends the first two and nothing more;
---        the epoch and number of the last eviction that its LOCAL caches have applied, a lease,
+--        the epoch and number of the last eviction that it has applied, whether it wants the log (1 or 0), a lease,
 --        and the subjects to take that lease on, one to a line; then the number of automatic limits, and the report of
 --        each as in limit.lua; then the names of the two keys of each key count to read
--- Reply  now, epoch, the number of evictions, the reply of recovery.lua,
+-- Reply  now, epoch, the number of evictions, the reply of recovery.lua with the missed messages before its review,
 --        a line of `<number> <subject>` for each subject that was evicted beyond
 --        where the node has reached, the number of nodes (first partition only); then the answer for each limit;
 --        then each key count
@@ -27,15 +27,34 @@ end
 -- that leaves has stopped doing so.
 local field, nodes = 'n:' .. node, 0
 local before = redis.call('HGET', roster, field)
-local rewound, previous, doubted, missed, reviewed = 0, 0, 0, '', ''
+local rewound, previous, doubted, reviewed = 0, 0, 0, ''
 if lease < 0 then
   redis.call('HDEL', roster, field, 'p:' .. node)
   leave(node, token, epoch, born)
 else
-  epoch, rewound, previous, doubted, missed, reviewed = recover(node, token, epoch, born, evictions)
+  epoch, rewound, previous, doubted, reviewed = recover(node, token, epoch, born)
   local earlier = math.min(timeOf(before), now + SEEN_FOR) -- capped, in case Redis's clock has gone back
   redis.call('HSET', roster, field, digits(math.max(earlier, now + lease)) .. ' ' .. digits(now))
   keep(roster)
+end
+
+-- Returns the messages after number `reached`, or nothing unless the log has them all.
+local function missedMessages(reached)
+  if evictions - reached > LOG_SIZE or not named[log] then
+    return ''
+  end
+  local places = {}
+  for number = reached + 1, evictions do
+    places[#places + 1] = number % LOG_SIZE
+  end
+  local messages = redis.pcall('HMGET', log, unpack(places))
+  for i = 1, #places do
+    local ofEpoch, number = string.match(messages[i] or '', '^E %d+ (%x+) (%d+) %S+ %S+\n')
+    if ofEpoch ~= epoch or number + 0 ~= reached + i then
+      return ''
+    end
+  end
+  return table.concat(messages, '\n')
 end
 
 local function evictedAfter(reached)
@@ -51,16 +70,16 @@ local function evictedAfter(reached)
   return table.concat(lines, '\n')
 end
 
-local evicted = ''
+local missed, evicted = '', ''
 if lease >= 0 then
-  local reachedEpoch, reached, subjectLease, subjects = take(), takeNumber(), takeNumber(), take()
+  local reachedEpoch, reached, readsLog, subjectLease, subjects = take(), takeNumber(), take() == '1', takeNumber(), take()
   if subjects ~= '' then
     redis.call('HSET', roster, 'p:' .. node, digits(now + subjectLease) .. '\n' .. subjects .. '\n')
   end
   if reachedEpoch ~= epoch or reached > evictions then
     evicted = evictedAfter(0)
   elseif reached < evictions then
-    evicted = evictedAfter(reached)
+    missed, evicted = readsLog and missedMessages(reached) or '', evictedAfter(reached)
   end
 end
 

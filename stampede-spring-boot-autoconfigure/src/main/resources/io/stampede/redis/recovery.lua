@@ -1,11 +1,10 @@
 -- The part of a heartbeat that makes up for evictions which a fault has hidden. This file follows roster.lua.
 --
 -- ARGV   the epoch and time of the node's last confirmed write; when the node was settled, or 0 if it has a backlog; the
---        number of the last eviction that its near cache has applied, or -1 if it needs no log; the nodes to forget, with
---        spaces between them; whether to review (1 or 0), and a line of `<1 if tagged, or 0> <subject>` for each cache
---        that the node evicts
+--        nodes to forget, with spaces between them; whether to review (1 or 0), and a line of
+--        `<1 if tagged, or 0> <subject>` for each cache that the node evicts
 -- Reply  the time to which a failover rewound the roster, or 0; the time of the node's write before this one, or 0;
---        since when the server has been in doubt, or 0; the missed messages; and for a review, lines of
+--        since when the server has been in doubt, or 0; and for a review, lines of
 --        `node <settled> <node>` for the other nodes, `lost <settled>` for the last node that was given up on, and
 --        `cache <1 or 0> <subject>` for the evicted caches
 
@@ -56,25 +55,6 @@ local function verify(node)
   return since or 0
 end
 
--- Returns the messages after number `reached`, or nothing unless the log has them all.
-local function missedMessages(epoch, reached, evictions)
-  if reached < 0 or reached >= evictions or evictions - reached > LOG_SIZE or not named[log] then
-    return ''
-  end
-  local places = {}
-  for number = reached + 1, evictions do
-    places[#places + 1] = number % LOG_SIZE
-  end
-  local messages = redis.pcall('HMGET', log, unpack(places))
-  for i = 1, #places do
-    local ofEpoch, number = string.match(messages[i] or '', '^E %d+ (%x+) (%d+) %S+ %S+\n')
-    if ofEpoch ~= epoch or number + 0 ~= reached + i then
-      return ''
-    end
-  end
-  return table.concat(messages, '\n')
-end
-
 local function review(node, ownCaches)
   for tagged, subject in string.gmatch(ownCaches, '([01]) ([^\n]+)') do
     redis.call('HSET', roster, (tagged == '1' and 't:' or 'c:') .. subject, digits(now))
@@ -118,10 +98,10 @@ local function leave(node, token, epoch, born)
   end
 end
 
--- Returns the epoch, which is a new one if writes turn out to be lost, and then the five items of the reply.
-local function recover(node, token, epochBefore, born, evictions)
+-- Returns the epoch, which is a new one if writes turn out to be lost, and then the four items of the reply.
+local function recover(node, token, epochBefore, born)
   local knownEpoch, epoch, rewound, record = checkLastWrite(node, token, epochBefore, born)
-  local settled, reached, forgotten, reviews, ownCaches = takeNumber(), takeNumber(), take(), take() == '1', take()
+  local settled, forgotten, reviews, ownCaches = takeNumber(), take(), take() == '1', take()
 
   -- A node that is about to learn of a new epoch may have evictions to repeat, so it is not settled yet.
   if not record then
@@ -138,7 +118,7 @@ local function recover(node, token, epochBefore, born, evictions)
       forget(other)
     end
   end
-  local doubted, missed = verify(node), missedMessages(epoch, reached, evictions)
-  return epoch, rewound, timeOf(record), doubted, missed, reviews and review(node, ownCaches) or ''
+  local doubted = verify(node)
+  return epoch, rewound, timeOf(record), doubted, reviews and review(node, ownCaches) or ''
 end
 

@@ -154,9 +154,9 @@ final class ScriptedRedis implements RedisDriver {
                 lease,
                 arguments.get(3).equals("1"),
                 leaves ? 0 : Long.parseLong(arguments.get(6)),
-                leaves ? -1 : Long.parseLong(arguments.get(7)),
-                leaves ? "" : arguments.get(8));
-        boolean reviews = !leaves && arguments.get(9).equals("1");
+                leaves || arguments.get(12).equals("0") ? -1 : Long.parseLong(arguments.get(11)),
+                leaves ? "" : arguments.get(7));
+        boolean reviews = !leaves && arguments.get(8).equals("1");
         shard.beats.add(beat);
         return () -> {
             if (beat.lead && deliversMessages) {

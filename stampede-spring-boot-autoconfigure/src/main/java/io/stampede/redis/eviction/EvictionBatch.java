@@ -79,7 +79,7 @@ final class EvictionBatch {
                     || (change instanceof Change.Evict evict && !withMinInterval.contains(evict.cache()));
         }
         Command command = Command.withDeadline(onlyRemoves ? Script.REMOVE : Script.CHANGE, partition)
-                .with(node, id, NearCacheLease.LEASE.toNanos() / 1000, partition, InvalidationMessage.lines(changes))
+                .with(node, id, EvictionFeed.LEASE.toNanos() / 1000, partition, InvalidationMessage.lines(changes))
                 .with(Subjects.lines(changes), confirmed.epoch(), confirmed.time())
                 .withList(locations.stream().map(Location::bucket).toList());
         for (int i = 0; i < changes.size(); i++) {

@@ -59,7 +59,7 @@ final class EvictionParts {
     /** Gives up on the parts that have not come within a near-cache lease. */
     void tick(long now) {
         wholes.forEach((shared, whole) -> {
-            if (now - whole.firstHeard >= NearCacheLease.LEASE.toNanos()) {
+            if (now - whole.firstHeard >= EvictionFeed.LEASE.toNanos()) {
                 wholes.remove(shared);
                 whole.ended.complete(false);
             }

@@ -21,9 +21,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.concurrent.TimeoutException;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
@@ -32,8 +30,8 @@ import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 
 /**
- * Sends this node's evictions and puts to Redis, waits until other nodes have dropped their near copies, and applies
- * the evictions of other nodes here. What cannot be sent goes into a backlog, which the heartbeat replays.
+ * Sends this node's evictions and puts to Redis, waits until other nodes have acknowledged them, and acknowledges
+ * theirs. What cannot be sent goes into a backlog, which the heartbeat replays.
  *
  * <p>The monitor makes two steps atomic: adding to the backlog and going offline, and finding the backlog empty and
  * going online. Otherwise the node could be online with an eviction unsent, and read back the evicted value.
@@ -53,16 +51,10 @@ public final class Evictions {
     private final CommandExecutor commands;
     private final RedisAvailability availability;
     private final KeyLayout layout;
-    private final LocalBackend nearCache;
-    private final List<NearCacheLease> nearCacheLeases;
-    private final LocalLeases localLeases;
-    private final Consumer<Change> onEvicted;
+    private final List<EvictionFeed> feeds;
+    private final EvictionApplier applier;
     private final Time time;
     private final Subscriber subscriber;
-    private final EvictedCaches evictedCaches;
-    private final HeardEvictions heard;
-    private final EvictionParts parts = new EvictionParts();
-    private final Set<LocalBackend> localBackends = new CopyOnWriteArraySet<>();
     private final Set<String> withMinInterval = ConcurrentHashMap.newKeySet();
 
     /** One for each partition. */
@@ -75,31 +67,22 @@ public final class Evictions {
     private volatile boolean keepsCopies;
     private volatile Supplier<CompletableFuture<?>> pendingWork = () -> Futures.DONE;
 
-    /**
-     * @param onEvicted is told of each change that was applied here, so that it can wake those who wait for the entry
-     */
+    /** @param feeds one for each partition */
     public Evictions(
             RedisContext redis,
-            List<NearCacheLease> nearCacheLeases,
-            LocalBackend nearCache,
-            LocalLeases localLeases,
+            List<EvictionFeed> feeds,
+            EvictionApplier applier,
             Subscriber subscriber,
-            Consumer<Change> onEvicted,
             EvictedCaches evictedCaches,
-            HeardEvictions heard,
             Time time) {
         this.node = redis.name();
         this.commands = redis.commands();
         this.availability = redis.availability();
         this.layout = redis.layout();
-        this.nearCacheLeases = nearCacheLeases;
-        this.onEvicted = onEvicted;
-        this.nearCache = nearCache;
-        this.localLeases = localLeases;
+        this.feeds = feeds;
+        this.applier = applier;
         this.time = time;
         this.subscriber = subscriber;
-        this.evictedCaches = evictedCaches;
-        this.heard = heard;
         recent =
                 Stream.generate(RecentEvictions::new).limit(layout.partitions()).toList();
         backlogs = Stream.generate(() -> new EvictionBacklog(evictedCaches::clearTagged))
@@ -122,7 +105,7 @@ public final class Evictions {
     }
 
     public void addLocal(LocalBackend backend) {
-        localBackends.add(backend);
+        applier.addLocal(backend);
         keepsCopies = true;
     }
 
@@ -171,7 +154,7 @@ public final class Evictions {
     private void applyOffline(EvictionBatch batch, Throwable failure) {
         addToBacklog(batch.partition(), batch.changes(), failure);
         for (Change change : batch.changes()) {
-            applyHere(change);
+            applier.applyOwn(change);
             if (change instanceof Change.Put put) {
                 PutTarget.of(put).putOffline(put);
             }
@@ -200,8 +183,7 @@ public final class Evictions {
     /** Applies removals that make up for a fault to all caches here, and has the next replay send them. */
     void makeUp(int partition, List<Change> removals, String fault) {
         addToBacklog(partition, removals, new IllegalStateException(fault));
-        removals.forEach(this::applyHere);
-        localLeases.apply(removals);
+        applier.applyToAll(removals);
     }
 
     void repeat(int partition, List<Change> lost) {
@@ -286,7 +268,7 @@ public final class Evictions {
                     })
                     .thenCompose(reply -> {
                         for (Change change : batch.changes()) {
-                            applyHere(change);
+                            applier.applyOwn(change);
                             if (change instanceof Change.Put put) {
                                 PutTarget.of(put).putSent(put);
                             }
@@ -296,7 +278,7 @@ public final class Evictions {
                         repeat(batch.partition(), own.lostBetween(epoch, reply.number(), reply.serverTime()));
                         own.add(epoch, reply.serverTime(), batch.changes());
                         // With no subscription, the node would otherwise take its own eviction for one that it missed.
-                        localLeases.applied(batch.partition(), epoch, Long.parseLong(reply.text()));
+                        feeds.get(batch.partition()).applied(epoch, Long.parseLong(reply.text()));
                         return wait.apply(acks.await(reply).thenRun(() -> pendingAcks.remove(id)));
                     }));
         }
@@ -313,53 +295,19 @@ public final class Evictions {
         return later;
     }
 
-    private void applyHere(Change change) {
-        nearCache.apply(change instanceof Change.Put put ? put.removal() : change);
-        onEvicted.accept(change);
-    }
-
     /**
      * Applies and acknowledges another node's eviction. This node's own are applied without a message, so theirs
      * are only counted.
      */
     public void onMessage(InvalidationMessage message) {
         if (!message.sender().equals(node.get())) {
-            List<Change> changes = message.changes();
-            changes.stream().map(Subjects::of).distinct().forEach(subject -> evictedCaches.learn(subject, false));
-            holdingLoads(message.id(), changes, () -> {
-                changes.forEach(this::applyHere);
-                localLeases.apply(changes);
-            });
+            applier.apply(message.id(), message.changes());
             if (keepsCopies) {
                 String confirmation = "A " + message.id() + " " + node.get();
                 pendingWork.get().thenRun(() -> subscriber.reply(layout.inbox(message.sender()), confirmation));
             }
         }
-        nearCacheLeases.get(message.partition()).applied(message.epoch(), message.number());
-        localLeases.applied(message.partition(), message.epoch(), message.number());
-        heard.check();
-    }
-
-    /** Applies one part of another node's eviction. Loads of what it touches wait until all parts have been applied. */
-    private void holdingLoads(String id, List<Change> changes, Runnable apply) {
-        parts.apply(id, time.now(), ended -> {
-            nearCache.holdLoads(changes, ended);
-            localBackends.forEach(backend -> backend.holdLoads(changes, ended));
-            apply.run();
-        });
-    }
-
-    /**
-     * Applies an eviction from Redis's log to the near cache, unless its message has come meanwhile. An expiry evicts,
-     * because its stale windows would start too late.
-     */
-    void catchUp(InvalidationMessage message) {
-        NearCacheLease lease = nearCacheLeases.get(message.partition());
-        if (message.number() > lease.lastApplied() && !message.sender().equals(node.get())) {
-            List<Change> changes = message.changes();
-            holdingLoads(message.id(), changes, () -> changes.forEach(change -> applyHere(change.removal())));
-        }
-        lease.applied(message.epoch(), message.number());
+        feeds.get(message.partition()).applied(message.epoch(), message.number());
     }
 
     /**
@@ -367,14 +315,12 @@ public final class Evictions {
      */
     public void tick() {
         pendingAcks.values().forEach(acks -> acks.check(time.now()));
-        nearCacheLeases.forEach(lease -> lease.tick(time.now()));
-        parts.tick(time.now());
-        heard.check();
+        applier.tick();
     }
 
     /** Called when the ticks stop. One last check, after every lease has run out, ends the waits that are left. */
     public void stopWaiting() {
-        time.after(NearCacheLease.LEASE.toNanos(), this::tick);
+        time.after(EvictionFeed.LEASE.toNanos(), this::tick);
     }
 
     public void onAck(String id, String sender) {

@@ -7,6 +7,7 @@ import java.net.URLDecoder;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Pattern;
 
 /**
  * The message that tells all nodes of an eviction: a header that announce.lua writes, then one line of text for each
@@ -18,6 +19,8 @@ import java.util.List;
  *     to read its own.
  */
 public record InvalidationMessage(int partition, String epoch, long number, String sender, String id, String lines) {
+
+    private static final Pattern BETWEEN_MESSAGES = Pattern.compile("\n(?=E )");
 
     /** Writes one line of text for each change, each with a line break before it. */
     public static String lines(List<Change> changes) {
@@ -34,6 +37,16 @@ public record InvalidationMessage(int partition, String epoch, long number, Stri
             }
         }
         return lines.toString();
+    }
+
+    /** Parses the messages that a heartbeat has brought from Redis's log. */
+    static List<InvalidationMessage> parseAll(String messages) {
+        return messages.isEmpty()
+                ? List.of()
+                : BETWEEN_MESSAGES
+                        .splitAsStream(messages)
+                        .map(InvalidationMessage::parse)
+                        .toList();
     }
 
     public static InvalidationMessage parse(String message) {

@@ -3,6 +3,7 @@ package io.stampede.redis.eviction;
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.store.Change;
 import io.stampede.objects.key.Groups;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
@@ -67,18 +68,23 @@ public final class LocalLease {
         tagged = true;
     }
 
-    String subject() {
+    private String subject() {
         return Subjects.ofCache(cache);
     }
 
-    /** Makes the cache leased. The lease begins lapsed, because no heartbeat has asked for it yet. */
-    void requireLease() {
-        until = Long.MIN_VALUE;
+    /** The subjects whose evictions may be for this cache. */
+    List<String> subjects() {
+        return tagged ? List.of(subject(), Subjects.TAGS) : List.of(subject());
+    }
+
+    /** Makes the cache leased until this time, which may have passed. */
+    void requireLease(long end) {
+        until = end;
         evicted = true;
     }
 
     /** Makes the cache alone without emptying it, when the first eviction comes while the node is offline. */
-    void requireLeaseLater() {
+    void markEvictedWhileOffline() {
         evicted = true;
     }
 

@@ -3,9 +3,8 @@ package io.stampede.redis.eviction;
 import io.stampede.core.concurrent.Time;
 import io.stampede.core.store.Change;
 import io.stampede.redis.client.RedisAvailability;
-import io.stampede.redis.eviction.EvictionCursor.Answer;
-import io.stampede.redis.eviction.EvictionCursor.Position;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
@@ -15,30 +14,42 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
+import java.util.stream.Collectors;
 
 /**
- * Takes other nodes' evictions to this node's {@code LOCAL} caches, and moves each cache between the states of its
- * {@link LocalLease}.
+ * Moves each of this node's {@code LOCAL} caches between the states of its {@link LocalLease}. A cache's keys are spread
+ * over all partitions, so it is leased for as long as the {@link EvictionFeed} of every partition covers it.
  *
- * <p>Evictions arrive as messages. Whatever the node misses, the next heartbeat makes up for, by naming the caches that
- * were evicted meanwhile. Those are emptied, and the others keep their entries. A node with no subscription learns of
- * all evictions that way.
- *
- * <p>The monitor covers the cursors and every change of a lease. Waiting callers are released outside it.
+ * <p>The monitor covers every change of a lease, and that of a local backend is taken inside it. Waiting callers are
+ * released outside it.
  */
 public final class LocalLeases {
+
+    /**
+     * Which evictions of one partition wait for this node, for one lease from the time {@code since}.
+     *
+     * @param all whether all do, or only those of the {@linkplain Subjects subjects}
+     */
+    record Coverage(long since, boolean all, Set<String> subjects) {
+
+        private static final Coverage NONE = new Coverage(Long.MIN_VALUE, false, Set.of());
+
+        private long endFor(LocalLease lease) {
+            return all || subjects.containsAll(lease.subjects()) ? since + EvictionFeed.SERVABLE_FOR : Long.MIN_VALUE;
+        }
+    }
 
     private final RedisAvailability availability;
     private final long mostTicksLapsed;
     private final Time time;
-    private final List<EvictionCursor> cursors;
     private final Map<String, LocalLease> bySubject = new ConcurrentHashMap<>();
+
+    /** The latest of each partition. */
+    private final Coverage[] coverages;
 
     /** The subjects that heartbeats have named, for the sake of caches that are opened later. */
     private final Set<String> knownEvicted = new HashSet<>();
 
-    private volatile boolean wantsRenewal;
     private boolean running;
 
     /** @param mostTicksLapsed for how many calls of {@link #tick} callers wait for a renewal, even if the node is online */
@@ -46,7 +57,8 @@ public final class LocalLeases {
         this.availability = availability;
         this.mostTicksLapsed = mostTicksLapsed;
         this.time = time;
-        cursors = Stream.generate(EvictionCursor::new).limit(partitions).toList();
+        coverages = new Coverage[partitions];
+        Arrays.fill(coverages, Coverage.NONE);
     }
 
     /**
@@ -70,10 +82,12 @@ public final class LocalLeases {
         }
         synchronized (this) {
             if (running && availability.isOnline() && !lease.isEvicted()) {
-                lease.requireLease();
-                wantsRenewal = true;
+                lease.requireLease(endFor(lease));
+                if (!lease.isServable(time.now())) {
+                    availability.hurryHeartbeat();
+                }
             } else {
-                lease.requireLeaseLater();
+                lease.markEvictedWhileOffline();
             }
         }
     }
@@ -81,11 +95,6 @@ public final class LocalLeases {
     public void expectTagEvictions(LocalLease lease) {
         lease.useTags();
         expectEvictions(lease);
-    }
-
-    /** Whether a cache has just come to need a lease, so that the next heartbeat should not wait for its turn. */
-    public boolean wantsRenewal() {
-        return wantsRenewal;
     }
 
     /** Applies another node's changes. An expiry evicts, because a late message would start its stale windows too late. */
@@ -99,19 +108,6 @@ public final class LocalLeases {
                 lease.apply(change.removal());
             }
         }
-    }
-
-    synchronized void applied(int partition, String epoch, long number) {
-        cursors.get(partition).applied(epoch, number);
-    }
-
-    synchronized boolean hasApplied(int partition, String epoch, long number) {
-        Position position = cursors.get(partition).position();
-        return position.epoch().equals(epoch) && position.number() >= number;
-    }
-
-    synchronized long missedUntil(int partition) {
-        return cursors.get(partition).missedUntil();
     }
 
     boolean hasCaches() {
@@ -130,42 +126,54 @@ public final class LocalLeases {
         return bySubject.values().stream().filter(condition).toList();
     }
 
-    /** Begins one heartbeat's renewal. Only one may be in progress at a time. */
-    public synchronized LocalRenewal beginRenewal(boolean subscribed) {
-        wantsRenewal = false;
-        List<Position> positions =
-                cursors.stream().map(EvictionCursor::position).toList();
-        return new LocalRenewal(this, positions, where(LocalLease::isEvicted), subscribed);
+    /** The subjects of the caches that need a lease. */
+    Set<String> subjects() {
+        return where(LocalLease::isEvicted).stream()
+                .flatMap(lease -> lease.subjects().stream())
+                .collect(Collectors.toSet());
     }
 
-    /** Empties the caches whose evictions this node has missed in a partition, and returns when the usable lease began. */
-    synchronized long catchUp(int partition, Answer answer) {
-        if (answer.isAfterLoss()) {
-            // Redis no longer knows all that was evicted.
-            where(LocalLease::isEvicted).forEach(LocalLease::empty);
+    /** Notes that something in the fleet evicts these subjects. */
+    synchronized void learn(Set<String> subjects) {
+        knownEvicted.addAll(subjects);
+    }
+
+    /** Empties a subject's caches in place of an eviction whose keys this node does not know. */
+    void evictAll(String subject) {
+        for (LocalLease lease : about(subject)) {
+            expectEvictions(lease);
+            lease.evictAll();
         }
-        answer.evicted().forEach(latest -> knownEvicted.add(latest.subject()));
-        return cursors.get(partition)
-                .advance(
-                        answer,
-                        time.now(),
-                        subject -> about(subject).forEach(lease -> {
-                            expectEvictions(lease);
-                            if (answer.isAfterLoss()) {
-                                lease.empty();
-                            } else {
-                                lease.evictAll();
-                            }
-                        }));
     }
 
-    void renew(List<LocalLease> leases, long began) {
-        long end = began + NearCacheLease.SERVABLE_FOR;
+    /** Empties every cache that is known to be evicted, or that the roster names, since Redis may have forgotten some. */
+    void emptyAfterLoss(Set<String> named) {
+        named.forEach(subject -> about(subject).forEach(this::expectEvictions));
+        where(LocalLease::isEvicted).forEach(LocalLease::empty);
+    }
+
+    /** Takes up a partition's new lease, whose feed has applied all earlier evictions. */
+    void renew(int partition, Coverage coverage) {
         change(waiting -> {
-            if (running && time.now() < end) {
-                leases.forEach(lease -> waiting.add(lease.serveUntil(end)));
+            if (!running || coverage.since < coverages[partition].since) {
+                return;
+            }
+            coverages[partition] = coverage;
+            long now = time.now();
+            for (LocalLease lease : where(LocalLease::isEvicted)) {
+                long end = endFor(lease);
+                if (now < end) {
+                    waiting.add(lease.serveUntil(end));
+                }
             }
         });
+    }
+
+    private long endFor(LocalLease lease) {
+        return Arrays.stream(coverages)
+                .mapToLong(coverage -> coverage.endFor(lease))
+                .min()
+                .orElseThrow();
     }
 
     /**
@@ -184,6 +192,7 @@ public final class LocalLeases {
     }
 
     public synchronized void start() {
+        Arrays.fill(coverages, Coverage.NONE);
         running = true;
     }
 

@@ -14,16 +14,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.regex.Pattern;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 
 /**
  * The part of one partition's heartbeats that makes up for evictions which a fault has hidden. It is the node's side of
- * recovery.lua, and covers four cases:
+ * recovery.lua, and covers three cases:
  *
  * <ul>
- *   <li>This node has missed messages. It reads them from Redis's log, and so keeps its near copies.
  *   <li>Redis has lost writes in a failover. The node repeats its {@link RecentEvictions}. A new primary is <em>in
  *       doubt</em>, and serves no entry, until all nodes have done so.
  *   <li>Another node is missing from the {@link RollCall} after an outage. This one clears the {@link EvictedCaches}.
@@ -41,9 +39,7 @@ public final class Recovery {
     private static final long WHILE_A_NODE_IS_SILENT = Duration.ofSeconds(1).toNanos();
 
     /** Calls wait for a server that is in doubt as for one that stalls. After this long the node does without it. */
-    private static final long DOUBT_TO_OFFLINE = NearCacheLease.LEASE.toNanos();
-
-    private static final Pattern BETWEEN_MESSAGES = Pattern.compile("\n(?=E )");
+    private static final long DOUBT_TO_OFFLINE = EvictionFeed.LEASE.toNanos();
 
     /** Warns of absent nodes once, although the recovery of every partition finds them. */
     public static final class AbsenceLog {
@@ -68,7 +64,6 @@ public final class Recovery {
         }
     }
 
-    private final NearCacheLease lease;
     private final EvictedCaches evictedCaches;
     private final PartitionAvailability partition;
     private final Evictions evictions;
@@ -96,14 +91,12 @@ public final class Recovery {
     private long lastSure = Long.MIN_VALUE;
 
     public Recovery(
-            NearCacheLease lease,
             EvictedCaches evictedCaches,
             PartitionAvailability partition,
             Evictions evictions,
             AbsenceLog absences,
             OutageTtl outageTtl,
             Time time) {
-        this.lease = lease;
         this.evictedCaches = evictedCaches;
         this.partition = partition;
         this.evictions = evictions;
@@ -131,7 +124,7 @@ public final class Recovery {
     /** While other nodes are awaited, near copies are served only if that keeps them within {@code outage-ttl}. */
     public boolean allowsNearCopies() {
         return !isInDoubt()
-                && (!rollCall.isOpen() || time.now() + NearCacheLease.LEASE.toNanos() - outageTtl.nanos() < lastSure);
+                && (!rollCall.isOpen() || time.now() + EvictionFeed.LEASE.toNanos() - outageTtl.nanos() < lastSure);
     }
 
     /** The heartbeat with which a node leaves the roster. */
@@ -140,13 +133,9 @@ public final class Recovery {
         return HeartbeatRequest.leave(layout, partition.number(), node, confirmed.epoch(), confirmed.time());
     }
 
-    /**
-     * Begins one heartbeat's exchange.
-     *
-     * @param wantsLease whether the heartbeat asks for a near-cache lease
-     */
-    public Exchange begin(boolean wantsLease) {
-        return new Exchange(wantsLease);
+    /** Begins one heartbeat's exchange. */
+    public Exchange begin() {
+        return new Exchange();
     }
 
     /** What one heartbeat asks, and what the node does with the answer. */
@@ -160,13 +149,11 @@ public final class Recovery {
         private final int version = evictedCaches.ownVersion();
         private final boolean wasAway;
         private final boolean reviews;
-        private final boolean catchesUp;
 
-        private Exchange(boolean wantsLease) {
+        private Exchange() {
             boolean inOutage = partition.state().phase() == PartitionAvailability.Phase.OUTAGE;
             wasAway = inOutage || (!joins && began - lastAnswered > RollCall.PATIENCE.toNanos());
             reviews = joins || wasAway || rollCall.isOpen() || began >= nextReview || version != reviewedVersion;
-            catchesUp = wantsLease && lease.needsLog(began);
         }
 
         public RecoveryPart request() {
@@ -174,7 +161,6 @@ public final class Recovery {
                     confirmed.epoch(),
                     confirmed.time(),
                     allSent && !joins ? partition.clock().at(began) : 0,
-                    catchesUp ? lease.lastApplied() : -1,
                     forgets,
                     reviews ? evictedCaches.ownLines() : null);
         }
@@ -186,15 +172,8 @@ public final class Recovery {
         public boolean answered(HeartbeatReply reply) {
             String epoch = reply.epoch();
             long now = reply.serverTime();
-            String missed = reply.missedMessages();
             Review review = Review.parse(reply.review());
             lastAnswered = reply.received();
-            if (!missed.isEmpty()) {
-                BETWEEN_MESSAGES
-                        .splitAsStream(missed)
-                        .map(InvalidationMessage::parse)
-                        .forEach(evictions::catchUp);
-            }
             evictions.repeat(partition.number(), recent.lostBetween(epoch, reply.previousWrite(), now));
             evictions.repeat(partition.number(), recent.heartbeatAnswered(epoch, now, reply.rewound()));
             boolean newEpoch = !joins && !epoch.equals(confirmed.epoch());

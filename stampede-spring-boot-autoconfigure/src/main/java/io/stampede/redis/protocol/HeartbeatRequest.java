@@ -23,7 +23,7 @@ public record HeartbeatRequest(
         Duration lease,
         boolean lead,
         RecoveryPart recovery,
-        LocalPart local,
+        FeedPart feed,
         List<LimitPart> limits,
         List<KeyCountPart> keyCounts) {
 
@@ -39,7 +39,6 @@ public record HeartbeatRequest(
      * @param epoch the roster's epoch at the node's last confirmed write
      * @param lastWrite the time of that write
      * @param allSentAt when the node had no unsent evictions, or 0 if it has some
-     * @param logAfter the number of the eviction after which the node wants the log's messages, or -1 for none
      * @param forgets the nodes to take off the roster
      * @param ownCaches the caches that this node evicts, if the heartbeat is to review the roster
      */
@@ -47,16 +46,16 @@ public record HeartbeatRequest(
             String epoch,
             long lastWrite,
             long allSentAt,
-            long logAfter,
             List<String> forgets,
             @Nullable String ownCaches) {}
 
     /**
-     * How far the {@code LOCAL} caches have followed the partition's evictions.
+     * How far the node has followed the partition's evictions.
      *
+     * @param readsLog whether the node wants the log's messages from there on
      * @param subjects what a node with no subscription takes the lease on, one to a line
      */
-    public record LocalPart(String epoch, long number, Duration lease, String subjects) {}
+    public record FeedPart(String epoch, long number, boolean readsLog, Duration lease, String subjects) {}
 
     /** This node's report on one automatic limit, for limit.lua. */
     public record LimitPart(String name, AutomaticLimit.Report report) {}
@@ -66,10 +65,10 @@ public record HeartbeatRequest(
 
     public Command command(KeyLayout layout, int partition) {
         Command command = begin(layout, partition, node, micros(lease), lead)
-                .with(recovery.epoch, recovery.lastWrite, recovery.allSentAt, recovery.logAfter)
+                .with(recovery.epoch, recovery.lastWrite, recovery.allSentAt)
                 .with(String.join(" ", recovery.forgets))
                 .with(recovery.ownCaches != null, Objects.requireNonNullElse(recovery.ownCaches, ""))
-                .with(local.epoch, local.number, micros(local.lease), local.subjects)
+                .with(feed.epoch, feed.number, feed.readsLog, micros(feed.lease), feed.subjects)
                 .with(limits.size());
         for (LimitPart limit : limits) {
             Votes votes = limit.report.votes();

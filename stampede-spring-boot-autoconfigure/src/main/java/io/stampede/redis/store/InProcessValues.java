@@ -6,7 +6,7 @@ import io.stampede.core.store.Lifetime;
 import io.stampede.core.store.Store.Claim;
 import io.stampede.core.store.Store.Write;
 import io.stampede.core.store.Validity;
-import io.stampede.redis.eviction.NearCacheLease;
+import io.stampede.redis.eviction.EvictionFeed;
 import io.stampede.redis.store.EntryReader.Found;
 import io.stampede.redis.store.Validities.NearCopy;
 import java.util.List;
@@ -26,12 +26,12 @@ final class InProcessValues {
 
     private final HeldEntries entries;
     private final boolean nearCache;
-    private final List<NearCacheLease> nearCacheLeases;
+    private final List<EvictionFeed> feeds;
 
-    InProcessValues(HeldEntries entries, boolean nearCache, List<NearCacheLease> nearCacheLeases) {
+    InProcessValues(HeldEntries entries, boolean nearCache, List<EvictionFeed> feeds) {
         this.entries = entries;
         this.nearCache = nearCache;
-        this.nearCacheLeases = nearCacheLeases;
+        this.feeds = feeds;
     }
 
     /** Keeps the value of a load whose write Redis accepted at some time after {@code since}. */
@@ -39,7 +39,7 @@ final class InProcessValues {
         Address address = write.ticket().address();
         Entry entry = new Entry(write.prepared().content(), write.lifetime(), validity);
         Predicate<@Nullable Entry> isOlder = held -> !validity.isSupersededBy(InProcessValidity.of(held));
-        NearCacheLease lease = nearCacheLeases.get(partition);
+        EvictionFeed lease = feeds.get(partition);
         boolean asNearCopy = servesNearCopies(lease, since)
                 && entries.hold(NearCopy.address(address, lease), since, isOlder, groups -> {
                     validity.follow(new NearCopy(groups, lease));
@@ -73,7 +73,7 @@ final class InProcessValues {
         if (held == null || validity == null || lifetime == null) {
             return null;
         }
-        NearCacheLease lease = nearCacheLeases.get(partition);
+        EvictionFeed lease = feeds.get(partition);
         long since = found.sent();
         if (servesNearCopies(lease, since) && validity.isVouchedForBy(found.marker()) && !validity.isServable(since)) {
             // Hits can see this validity already, so it changes only once the check for evictions has passed.
@@ -98,7 +98,7 @@ final class InProcessValues {
         return validity != null && validity != RedisEntry.inProcessSeenBy(claim.seen());
     }
 
-    private boolean servesNearCopies(NearCacheLease lease, long now) {
-        return nearCache && lease.isServable(now);
+    private boolean servesNearCopies(EvictionFeed lease, long now) {
+        return nearCache && lease.servesCopies(now);
     }
 }

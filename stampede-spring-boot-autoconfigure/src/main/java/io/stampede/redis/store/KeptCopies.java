@@ -8,7 +8,7 @@ import io.stampede.core.store.Address;
 import io.stampede.core.store.Entry;
 import io.stampede.core.store.KeyState;
 import io.stampede.core.store.Store.Lookup;
-import io.stampede.redis.eviction.NearCacheLease;
+import io.stampede.redis.eviction.EvictionFeed;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -50,11 +50,11 @@ final class KeptCopies {
         List<Integer> awaited = new ArrayList<>();
         Map<Integer, CompletableFuture<?>> renewals = new HashMap<>();
         unanswered.forEach((index, partition) -> {
-            NearCacheLease lease = context.nearCacheLeases().get(partition);
-            long wait = Math.min(lease.renewalExpectedFor(now), timeLeft);
+            EvictionFeed feed = context.feeds().get(partition);
+            long wait = Math.min(feed.renewalExpectedFor(now), timeLeft);
             if (wait > 0 && holdsFreshCopy(addresses.get(index), now)) {
                 awaited.add(index);
-                renewals.computeIfAbsent(partition, unused -> time.within(wait, lease.renewal(), false));
+                renewals.computeIfAbsent(partition, unused -> feed.whenServingCopies(wait));
             }
         });
         return waitStrategy

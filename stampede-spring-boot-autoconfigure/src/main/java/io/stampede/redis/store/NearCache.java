@@ -7,7 +7,7 @@ import io.stampede.core.store.Lifetime;
 import io.stampede.core.store.Store.Lookup;
 import io.stampede.core.store.Store.Write;
 import io.stampede.objects.codec.CodecException;
-import io.stampede.redis.eviction.NearCacheLease;
+import io.stampede.redis.eviction.EvictionFeed;
 import io.stampede.redis.store.EntryReader.Found;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -115,13 +115,13 @@ final class NearCache {
                 && known.validity().isNotEvicted()) {
             return;
         }
-        NearCacheLease nearCacheLease = context.nearCacheLeases().get(partition);
+        EvictionFeed feed = context.feeds().get(partition);
         entries.hold(
-                Validities.NearCopy.address(address, nearCacheLease),
+                Validities.NearCopy.address(address, feed),
                 since,
                 held -> InProcessValidity.of(held) == null || InProcessValidity.of(held) == replaces,
                 groups -> enabled
-                        ? new Entry(content, lifetime, new Validities.NearCopy(groups, nearCacheLease))
+                        ? new Entry(content, lifetime, new Validities.NearCopy(groups, feed))
                         : new Entry(null, lifetime, new Validities.TimingOnly(groups)));
     }
 }

@@ -3,12 +3,20 @@ package io.stampede.redis.store;
 import io.stampede.core.store.Store.Admission;
 import io.stampede.core.store.Store.Claim;
 import io.stampede.core.store.Store.Ticket;
-import io.stampede.redis.eviction.HeardEvictions.Stamp;
+import io.stampede.redis.eviction.EvictionFeed.Position;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** A claim from the moment that the store receives it until the caller has its answer. */
 final class PendingClaim {
+
+    /**
+     * What Redis says with a ticket whose entry may have been evicted lately. Keys share buckets, so it may be another's.
+     *
+     * @param at when that eviction was, at the latest
+     * @param position how far the partition's evictions had come when the ticket was granted
+     */
+    record Stamp(long at, int partition, Position position) {}
 
     private final Claim claim;
     private final CompletableFuture<Boolean> freed = new CompletableFuture<>();

@@ -18,10 +18,11 @@ import io.stampede.redis.client.KeyLayout.Location;
 import io.stampede.redis.client.RedisAvailability;
 import io.stampede.redis.client.RedisContext;
 import io.stampede.redis.client.ServerClock;
-import io.stampede.redis.eviction.HeardEvictions;
-import io.stampede.redis.eviction.HeardEvictions.Stamp;
+import io.stampede.redis.eviction.EvictionFeed;
+import io.stampede.redis.eviction.EvictionFeed.Position;
 import io.stampede.redis.eviction.OutageTtl;
 import io.stampede.redis.eviction.PutTarget;
+import io.stampede.redis.store.PendingClaim.Stamp;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -67,7 +68,7 @@ public final class RedisStore implements Store, PutTarget {
     private final ServerClock clock;
     private final boolean hasLeases;
     private final Runnable onUse;
-    private final HeardEvictions heard;
+    private final List<EvictionFeed> feeds;
     private final long lately;
     private final boolean allowsForLag;
 
@@ -85,7 +86,7 @@ public final class RedisStore implements Store, PutTarget {
         keyCount = new KeyCountEstimate(name + ":" + variant, policy);
         redis.commands().scripts().outlast(policy.ttl().plus(policy.longestStaleWindow()));
         HeldEntries entries = new HeldEntries(local);
-        inProcess = new InProcessValues(entries, policy.nearCache(), context.nearCacheLeases());
+        inProcess = new InProcessValues(entries, policy.nearCache(), context.feeds());
         nearCache = new NearCache(entries, encoder, inProcess, policy, context);
         tickets = new Tickets(local, context);
         reader = new EntryReader(redis, variant, encoder.maxValueBytes());
@@ -95,7 +96,7 @@ public final class RedisStore implements Store, PutTarget {
         keptCopies = new KeptCopies(local, context);
         outageTtl = context.offlineRules().outageTtl().of(cache);
         time = context.time();
-        heard = context.heard();
+        feeds = context.feeds();
         lately = policy.replicaLag().plus(LATELY).toNanos();
         allowsForLag = !policy.replicaLag().isZero();
         if (policy.adopted() && allowsForLag) {
@@ -232,24 +233,31 @@ public final class RedisStore implements Store, PutTarget {
                         }));
     }
 
+    /**
+     * Lets loads wait until this node has heard the evictions that Redis had carried out when it granted their tickets.
+     * Until then the node's near copies and {@code LOCAL} caches may hold evicted values, on which a load would build.
+     */
     private CompletableFuture<?> whenHeard(List<PendingClaim> claims) {
-        Map<Integer, Stamp> latest = new HashMap<>(0);
+        Map<Integer, Position> latest = new HashMap<>(0);
         for (PendingClaim pending : claims) {
             Stamp stamp = pending.stamp();
-            if (stamp != null) {
-                latest.merge(stamp.partition(), stamp, (one, other) -> one.number() > other.number() ? one : other);
+            if (stamp != null && feeds.get(stamp.partition()).hasFollowers()) {
+                latest.merge(
+                        stamp.partition(), stamp.position(), (one, other) -> one.number() > other.number() ? one : other);
             }
         }
-        return Futures.all(latest.values().stream()
-                .<CompletableFuture<?>>map(heard::whenHeard)
-                .toList());
+        List<CompletableFuture<?>> heard = new ArrayList<>(latest.size());
+        latest.forEach((partition, position) -> heard.add(feeds.get(partition).whenHeard(position, time.now())));
+        return Futures.all(heard);
     }
 
     /** A stamp may be another key's, so it counts only if this node may have missed the message that names the keys. */
     private void noteReloadTime(PendingClaim pending) {
         if (pending.claim().ready()) {
             Stamp stamp = pending.stamp();
-            long unheard = stamp != null && heard.mayHaveMissed(stamp) ? stamp.at() : Long.MIN_VALUE;
+            long unheard = stamp != null && feeds.get(stamp.partition()).mayHaveMissed(stamp.position(), stamp.at())
+                    ? stamp.at()
+                    : Long.MIN_VALUE;
             tickets.setReloadTime(pending.ticket(), local.reloadTime(pending.claim(), unheard));
         }
     }

@@ -2,19 +2,17 @@ package io.stampede.redis.store;
 
 import io.stampede.core.concurrent.Time;
 import io.stampede.redis.client.RedisContext;
-import io.stampede.redis.eviction.HeardEvictions;
-import io.stampede.redis.eviction.NearCacheLease;
+import io.stampede.redis.eviction.EvictionFeed;
 import java.util.List;
 
 /**
  * What all of a node's Redis stores share.
  *
- * @param nearCacheLeases one for each partition
+ * @param feeds one for each partition
  */
 public record StoreContext(
         RedisContext redis,
         Leases leases,
-        List<NearCacheLease> nearCacheLeases,
+        List<EvictionFeed> feeds,
         OfflineRules offlineRules,
-        HeardEvictions heard,
         Time time) {}

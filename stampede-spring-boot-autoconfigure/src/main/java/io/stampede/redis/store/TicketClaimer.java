@@ -13,8 +13,9 @@ import io.stampede.redis.client.RedisContext;
 import io.stampede.redis.client.Reply;
 import io.stampede.redis.client.Script;
 import io.stampede.redis.client.ServerClock;
-import io.stampede.redis.eviction.HeardEvictions.Stamp;
-import io.stampede.redis.eviction.NearCacheLease;
+import io.stampede.redis.eviction.EvictionFeed;
+import io.stampede.redis.eviction.EvictionFeed.Position;
+import io.stampede.redis.store.PendingClaim.Stamp;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -64,7 +65,7 @@ final class TicketClaimer {
                 ? leaseDuration
                 : policy.leaseDuration().toNanos();
         minInterval = policy.leaseMinInterval().toNanos();
-        recent = Math.max(NearCacheLease.LEASE.toNanos(), policy.replicaLag().toNanos());
+        recent = Math.max(EvictionFeed.LEASE.toNanos(), policy.replicaLag().toNanos());
         // A ticket must outlast a load that always overruns its timeout, and the commit of that load's transaction.
         ticketLife = Duration.ofMinutes(5).plus(policy.loadTimeout().multipliedBy(2));
     }
@@ -127,7 +128,7 @@ final class TicketClaimer {
         long evictions = reply.number();
         if (!epoch.isEmpty()) {
             int partition = request.lease.location().partition();
-            request.pending.setStamp(new Stamp(reply.received() - duration, partition, epoch, evictions));
+            request.pending.setStamp(new Stamp(reply.received() - duration, partition, new Position(epoch, evictions)));
         }
         if (verdict.equals("U")) {
             checks.add(checkStamps(request, reply));

@@ -3,7 +3,7 @@ package io.stampede.redis.store;
 import io.stampede.core.store.Address;
 import io.stampede.core.store.Validity;
 import io.stampede.redis.client.PartitionAvailability;
-import io.stampede.redis.eviction.NearCacheLease;
+import io.stampede.redis.eviction.EvictionFeed;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -24,12 +24,12 @@ final class Validities {
     };
 
     /** For a near copy, which may be served only while the node holds the near-cache lease of its partition. */
-    record NearCopy(Validity groups, NearCacheLease nearCacheLease) implements Validity {
+    record NearCopy(Validity groups, EvictionFeed feed) implements Validity {
 
-        /** Adds the lease's group, whose copies the node drops when it may have missed an eviction. */
-        static Address address(Address address, NearCacheLease nearCacheLease) {
+        /** Adds the feed's group, whose copies the node drops when it may have missed an eviction. */
+        static Address address(Address address, EvictionFeed feed) {
             List<String> groups = new ArrayList<>(address.groups());
-            groups.add(nearCacheLease.group());
+            groups.add(feed.group());
             return new Address(address.key(), groups);
         }
 
@@ -40,14 +40,14 @@ final class Validities {
 
         @Override
         public boolean isServable(long now) {
-            return nearCacheLease.isServable(now) && groups.isNotEvicted();
+            return feed.servesCopies(now) && groups.isNotEvicted();
         }
 
-        /** Leaves out the lease's group, which exists only in this process. */
+        /** Leaves out the feed's group, which exists only in this process. */
         @Override
         public List<String> groupNames() {
             return groups.groupNames().stream()
-                    .filter(group -> !group.equals(nearCacheLease.group()))
+                    .filter(group -> !group.equals(feed.group()))
                     .toList();
         }
     }

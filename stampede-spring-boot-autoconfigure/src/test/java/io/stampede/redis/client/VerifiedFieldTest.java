@@ -25,8 +25,8 @@ class VerifiedFieldTest {
             Command heartbeat = new Command(Script.HEARTBEAT, 0)
                     .key(ROSTER)
                     .with("node", "abc", 0, false)
-                    .with("", 0, 0, -1, "", false, "")
-                    .with("", 0, 0, "");
+                    .with("", 0, 0, "", false, "")
+                    .with("", 0, false, 0, "");
             String source = (hasSetRepl ? "" : WITHOUT_SET_REPL) + new String(Script.HEARTBEAT.source(), UTF_8);
 
             primary.cli(Stream.concat(

@@ -15,13 +15,14 @@ import org.junit.jupiter.api.Test;
 
 class LocalLeasesTest {
 
-    private static final int MOST_TICKS = 3;
+    private static final int MOST_TICKS = ManualFeeds.MOST_TICKS;
     private static final Change EMPTY_PRICES = new Change.EvictGroup(Groups.cache("prices", null));
     private static final Change EMPTY_COUNTRIES = new Change.EvictGroup(Groups.cache("countries", null));
 
-    private final ManualTime time = new ManualTime();
-    private final RedisAvailability availability = new RedisAvailability(1, time);
-    private final LocalLeases leases = new LocalLeases(1, availability, MOST_TICKS, time);
+    private final ManualFeeds node = new ManualFeeds(2, Duration.ofSeconds(5));
+    private final ManualTime time = node.time;
+    private final RedisAvailability availability = node.availability;
+    private final LocalLeases leases = node.leases;
     private final List<Change> applied = new ArrayList<>();
     private final LocalLease prices = leases.open("prices", applied::add, this::drop);
     private final LocalLease countries = leases.open("countries", applied::add, this::drop);
@@ -32,18 +33,19 @@ class LocalLeasesTest {
 
     @BeforeEach
     void join() {
-        leases.start();
         heartbeat("a", 0, "");
-        availability.of(0).heartbeatAnswered();
-        availability.of(0).backlogReplayed();
+        for (int partition = 0; partition < 2; partition++) {
+            availability.of(partition).heartbeatAnswered();
+            availability.of(partition).backlogReplayed();
+        }
         leases.expectEvictions(prices);
         heartbeat("a", 0, "");
     }
 
+    /** Only the first partition has evictions. */
     private void heartbeat(String epoch, long evictions, String evicted) {
-        LocalRenewal renewal = leases.beginRenewal(true);
-        renewal.answered(0, epoch, evictions, evicted, time.now());
-        renewal.finish();
+        node.send(0).naming(evicted).answer(epoch, evictions);
+        node.send(1).answer("a", 0);
     }
 
     @Test
@@ -95,7 +97,7 @@ class LocalLeasesTest {
             time.advance(Duration.ofMillis(250));
             heartbeat("a", number, number + " cache:\"prices\"");
             assertThat(prices.isServable(time.now())).isTrue();
-            leases.applied(0, "a", number);
+            node.feed(0).applied("a", number);
         }
 
         assertThat(applied).isEmpty();
@@ -105,16 +107,62 @@ class LocalLeasesTest {
     void aLostMessageExtendsNoLeaseUntilItsCacheIsEmptied() {
         long leasedAt = time.now();
         time.advance(Duration.ofMillis(250));
-        leases.applied(0, "a", 2);
+        node.feed(0).applied("a", 2);
         heartbeat("a", 2, "1 cache:\"countries\"\n2 cache:\"other\"");
-        assertThat(prices.isServable(leasedAt + NearCacheLease.LEASE.toNanos())).isFalse();
+        assertThat(prices.isServable(leasedAt + EvictionFeed.LEASE.toNanos())).isFalse();
 
         time.advance(Duration.ofMillis(250));
         heartbeat("a", 2, "1 cache:\"countries\"\n2 cache:\"other\"");
 
         assertThat(applied).containsExactly(EMPTY_COUNTRIES);
-        assertThat(prices.isServable(leasedAt + NearCacheLease.LEASE.toNanos())).isTrue();
+        assertThat(prices.isServable(leasedAt + EvictionFeed.LEASE.toNanos())).isTrue();
         assertThat(leases.open("other", applied::add, this::drop).isEvicted()).isTrue();
+    }
+
+    @Test
+    void aLostMessageThatTheLogHasCostsOnlyItsKey() {
+        time.advance(Duration.ofSeconds(1));
+        node.send(1).answer("a", 0);
+
+        node.send(0)
+                .withLog("E 0 a 1 other x\nEVICT prices 7")
+                .naming("1 cache:\"prices\"")
+                .answer("a", 1);
+
+        assertThat(applied).containsExactly(new Change.Evict("prices", 7L));
+        assertThat(prices.isServable(time.now())).isTrue();
+    }
+
+    @Test
+    void aLeaseNeedsEveryPartitionAndNoneInDoubt() {
+        time.advance(Duration.ofSeconds(1));
+
+        node.send(0).answer("a", 0);
+        assertThat(prices.isServable(time.now())).isFalse();
+        node.send(1).inDoubt().answer("a", 0);
+        assertThat(prices.isServable(time.now())).isFalse();
+        node.send(1).answer("a", 0);
+
+        assertThat(prices.isServable(time.now())).isTrue();
+    }
+
+    @Test
+    void withoutASubscriptionALeaseCoversOnlyTheCachesThatItsHeartbeatNamed() {
+        time.advance(Duration.ofSeconds(1));
+        node.listening = false;
+        ManualFeeds.Heartbeat earlier = node.send(0);
+        assertThat(earlier.request().subjects()).isEqualTo("cache:\"prices\"");
+
+        leases.expectTagEvictions(countries);
+        earlier.answer("a", 0);
+        node.send(1).answer("a", 0);
+
+        assertThat(prices.isServable(time.now())).isTrue();
+        assertThat(countries.isServable(time.now())).isFalse();
+        assertThat(node.send(0).request().subjects().lines())
+                .containsExactlyInAnyOrder("cache:\"prices\"", "cache:\"countries\"", "tags");
+        heartbeat("a", 0, "");
+        assertThat(countries.isServable(time.now())).isTrue();
     }
 
     @Test
