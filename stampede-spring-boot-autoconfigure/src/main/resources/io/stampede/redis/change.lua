@@ -4,7 +4,7 @@
 -- ARGV   each key's action: DROP a group, EVICT or EXPIRE an entry, or PUT, followed by since and buckets, groups,
 --        variant, shape, value. Past the deadline a PUT only evicts, because its sender has stopped waiting, and the
 --        value could undo a later eviction. For a value that stays in the process, the shape is `local`, and the value
---        is its header and a fresh token.
+--        is only its header.
 
 local function evict(key)
   local nextLoad = redis.pcall('HGET', key, 'n')
@@ -14,15 +14,11 @@ end
 local function expire(key)
   local entry = openToWrite(key)
   for field, value in pairs(entry) do
-    local marker = string.find(field, '^l:%x+:local$') and markerOf(value)
     if startsWith(field, 'v1:') and #value >= HEADER_BYTES then
       local loadedAt, life, limit = lifetime(value)
       local lost = math.max(0, life - (now - loadedAt))
       set(key, entry, field, struct.pack('>ddd', loadedAt, life - lost, limit) .. string.sub(value, 25))
-    elseif marker then
-      marker.expiries, marker.expiredAt = marker.expiries + 1, now
-      setMarker(key, entry, field, marker)
-    elseif string.find(field, '^[vtlb]') then
+    elseif string.find(field, '^[vtlb]') then -- this includes the marker that vouches for c3c41bf's in-process values
       unset(key, entry, field)
     end
   end
@@ -35,7 +31,7 @@ local function put(key, version)
   if not (late or outdated) then
     entry = joinGroups(key, entry, groups, version)
     if shape == IN_PROCESS then
-      mark(key, entry, variant, value, 0)
+      waiveLeaseFor(key, entry, variant, value)
     else
       set(key, entry, 'v1:' .. variant .. ':' .. shape, value)
       set(key, entry, 's:' .. variant, version)

@@ -169,34 +169,14 @@ local function isLeaseWaived(entry, variant)
     and string.match(waiver, '^%d+ (.*)$') == string.sub(entry['s:' .. variant] or '', 1, 32)
 end
 
--- The shape of a value that stays in the process of its node. Redis is sent its header, and a fresh token in place of
--- its bytes.
+-- The shape of a value that stays in the process of its node. Redis is sent only its header.
 local IN_PROCESS = 'local'
 
--- Returns the parts of a marker, the field that vouches for the values which nodes hold in their processes. Returns nil
--- if the marker is missing, damaged or over.
-local function markerOf(text)
-  local ends, token, began, expiries, expiredAt = string.match(text or '', '^(%d+) (%d+) (%d+) (%d+) (%d+)$')
-  if ends and #text <= 100 and timeOf(text) > now then
-    return { ends = ends + 0, token = token, began = began + 0, expiries = expiries + 0, expiredAt = expiredAt + 0 }
-  end
-end
-
-local function setMarker(key, entry, field, marker)
-  local parts = { digits(marker.ends), marker.token, digits(marker.began), digits(marker.expiries), digits(marker.expiredAt) }
-  set(key, entry, field, table.concat(parts, ' '))
-end
-
--- Records that a node holds a value in its process, and returns the marker. A marker that exists keeps its token, so
--- the values of the other nodes stay valid. The waiver outlasts the value, to cover the loads that follow its expiry.
-local function mark(key, entry, variant, value, began)
-  local field, token = 'l:' .. variant .. ':local', string.sub(value, HEADER_BYTES + 1)
-  local loadedAt, _, limit = lifetime(value)
-  local marker = markerOf(entry[field]) or { ends = 0, token = token, began = 0, expiries = 0, expiredAt = 0 }
-  marker.ends, marker.began = math.max(marker.ends, loadedAt + limit), math.max(marker.began, began)
-  setMarker(key, entry, field, marker)
-  waiveLease(key, entry, variant, marker.ends + math.min(limit, LONGEST_SPARE_WAIVER))
-  return entry[field]
+-- Waives the lease for a value that stays in a process. The waiver outlasts the value, to cover the loads that follow
+-- its expiry.
+local function waiveLeaseFor(key, entry, variant, header)
+  local loadedAt, _, limit = lifetime(header)
+  waiveLease(key, entry, variant, loadedAt + limit + math.min(limit, LONGEST_SPARE_WAIVER))
 end
 
 local function wakeWaiters(key, entry)

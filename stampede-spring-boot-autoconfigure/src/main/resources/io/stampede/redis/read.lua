@@ -3,12 +3,19 @@
 -- Redis would build each function anew on every call.
 --
 -- KEYS   the entries; the roster, and their groups
--- ARGV   `v1:<variant>`, `s:<variant>`, the size of the largest value to send, `l:<variant>:local`
+-- ARGV   `v1:<variant>`, `s:<variant>`, the size of the largest value to send, whether to send the position (1 or 0)
 -- Reply  now; then for each entry the number of items, and the items:
---        `g:<group>`, `t:<ticket>`, 1 followed by a value, 2 followed by the version, or 3 followed by the marker
+--        `g:<group>`, `t:<ticket>`, 1 followed by a value, 2 followed by the version, or 3 followed by the position,
+--        which is `<epoch> <number of evictions>`. There is none while the slot is moving.
 
-local values, version, largest, marker = ARGV[taken + 1], ARGV[taken + 2], ARGV[taken + 3] + 0, ARGV[taken + 4]
+local values, version, largest = ARGV[taken + 1], ARGV[taken + 2], ARGV[taken + 3] + 0
 local reply, size, unnamed = { now, 0, 0, 0, 0, 0, 0 }, 1, nil
+
+local position
+if ARGV[taken + 4] == '1' and KEYS[targets + 1] == base .. 'nodes' then
+  local roster = redis.pcall('HMGET', KEYS[targets + 1], 'epoch', 'seq')
+  position = roster[1] and roster[2] and #roster[1] + #roster[2] < 100 and roster[1] .. ' ' .. roster[2]
+end
 
 for k = 1, targets do
   local fields, countAt = redis.pcall('HGETALL', KEYS[k]), size + 1
@@ -35,10 +42,11 @@ for k = 1, targets do
         end
       elseif kind == 116 and #field < 32 and (tonumber(string.match(value, '^%d+')) or 0) > now then -- 't'
         reply[size + 1], size = field, size + 1
-      elseif field == marker and #value <= 100 then
-        reply[size + 1], reply[size + 2], size = 3, value, size + 2
       end
     end
+  end
+  if position then
+    reply[size + 1], reply[size + 2], size = 3, position, size + 2
   end
   reply[countAt] = size - countAt
 end

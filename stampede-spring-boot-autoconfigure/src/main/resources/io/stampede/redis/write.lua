@@ -4,11 +4,11 @@
 -- KEYS   the entries; the roster, their groups, and the key count
 -- ARGV   variant, the name of the key count to add the keys to ('' for none), that count's span of time;
 --        then for each entry: ticket, shape, value
---        For a value that stays in the process, the shape is `local` and the value is its header and a fresh token.
--- Reply  now; then for each entry 0 if it was refused, 1 if it was stored, or the marker for a value in the process
+--        For a value that stays in the process, the shape is `local` and the value is only its header.
+-- Reply  now; then for each entry 0 if it was refused, or 1 if it was accepted
 
 local MOST_SHAPES = 3
-local JOINABLE_AFTER_MARK = 1000000
+local JOINABLE_AFTER_WRITE = 1000000
 
 local variant, counter, span = take(), base .. take(), takeNumber()
 local values = 'v1:' .. variant .. ':'
@@ -43,7 +43,6 @@ local function write(key)
   local ticket, shape, value = take(), take(), take()
   local entry = openToWrite(key)
   local began = timeOf(entry['t:' .. ticket]) > now and granted(entry['t:' .. ticket])
-  local marker, result = markerOf(entry['l:' .. variant .. ':local']), 0
 
   unset(key, entry, 't:' .. ticket)
   if leaseOf(entry, variant) == ticket then
@@ -52,18 +51,17 @@ local function write(key)
   if began and shape == IN_PROCESS then
     -- Older tickets stay good, because each node needs the result of its own load. This one stays joinable for a
     -- moment: a caller who looks before the node has taken in this reply finds no value, and would load again.
-    result = mark(key, entry, variant, value, began)
-    set(key, entry, 't:' .. ticket, digits(now + JOINABLE_AFTER_MARK))
-  elseif began and not (marker and began < marker.began and marker.began <= now) then
+    waiveLeaseFor(key, entry, variant, value)
+    set(key, entry, 't:' .. ticket, digits(now + JOINABLE_AFTER_WRITE))
+  elseif began then
     store(key, entry, ticket, began, values .. shape, value)
-    result = 1
   end
-  if result ~= 0 then
+  if began then
     unset(key, entry, 'b:' .. variant)
   end
   wakeWaiters(key, entry)
   updateExpiry(key, entry)
-  return result
+  return began and 1 or 0
 end
 
 local reply = { now }

@@ -1,5 +1,8 @@
 package io.stampede.promises;
 
+import io.stampede.testing.RedisProxy;
+import org.junit.jupiter.params.provider.ValueSource;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -106,7 +109,7 @@ class InProcessTest extends FleetTest {
     }
 
     @Test
-    void anExpiredValueServesInItsStaleWindowOnEveryNode() {
+    void anExpiredValueServesInItsStaleWindowOnlyOnTheNodeThatExpiredIt() {
         List<Node> nodes =
                 pages(Mode.LEASE, "stampede.defaults.stale-if-error=1m").start(2);
         assertOneLoadANode(nodes, 1, "1:v1");
@@ -114,10 +117,9 @@ class InProcessTest extends FleetTest {
         database.failsWith(IllegalStateException::new);
         nodes.get(0).cache("pages").expire(1);
 
-        for (Node node : nodes) {
-            assertThat(read(node, 1)).isEqualTo("1:v1");
-            assertThat(node.count("pages", Count.STALE_HIT)).isOne();
-        }
+        assertThat(read(nodes.get(0), 1)).isEqualTo("1:v1");
+        assertThat(nodes.get(0).count("pages", Count.STALE_HIT)).isOne();
+        assertThat(call(() -> read(nodes.get(1), 1)).failure()).isInstanceOf(IllegalStateException.class);
         database.failsWith(null);
         nodes.forEach(node -> await().until(() -> read(node, 1).equals("1:v2")));
     }
@@ -197,6 +199,52 @@ class InProcessTest extends FleetTest {
         assertThat(database.loads()).isEqualTo(3);
         gate.open();
         assertThat(List.of(leader.get(), waiter.get())).containsOnly("1:v1");
+    }
+
+    /** No eviction waits for a node without near copies, so its own read must find out that it is behind. */
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aNodeThatMissesAnEvictionServesNoOldValueAndKeepsTheOthersIfTheLogIsWhole(boolean logIsWhole) {
+        RedisServer redis = closing(RedisServer.start());
+        RedisProxy network = closing(new RedisProxy(redis));
+        Node evictor = onOwnRedis(redis.properties()).start();
+        Node holder = onOwnRedis(network.properties())
+                .properties("stampede.defaults.near-cache=false")
+                .start();
+        assertOneLoadANode(List.of(holder), 1, "1:v1");
+        assertOneLoadANode(List.of(holder), 2, "2:v1");
+
+        network.holdSubscriptions();
+        if (!logIsWhole) {
+            redis.cli("HINCRBY", prefix + ":{0}:nodes", "seq", "1"); // as an eviction that is too large for the log does
+        }
+        database.write(1);
+        evictor.cache("pages").evict(1);
+
+        assertThat(List.of(read(holder, 1), read(holder, 2))).containsExactly("1:v2", "2:v1");
+        assertThat(database.loads()).isEqualTo(logIsWhole ? 3 : 4);
+        network.mend();
+    }
+
+    @Test
+    void ofTwoPutsAtOnceOnlyOneCanStay() {
+        List<Node> nodes = pages(Mode.LEASE).start(2);
+        for (int id = 0; id < 100; id++) {
+            int key = id;
+            results(callers(2, i -> {
+                nodes.get(i).cache("pages").put(key, Page.of("put", LARGE));
+                return true;
+            }));
+
+            assertThat(nodes.stream().map(node -> read(node, key))).contains(id + ":v1");
+        }
+    }
+
+    private App onOwnRedis(String... connection) {
+        return app(Pages.class)
+                .onRedis(connection)
+                .properties("stampede.defaults.mode=LEASE", "stampede.defaults.ttl=10m")
+                .properties("stampede.redis.max-value-size=1KB", "stampede.redis.timeout=3s");
     }
 
     @Test

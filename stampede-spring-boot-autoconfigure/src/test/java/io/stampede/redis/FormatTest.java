@@ -1,5 +1,8 @@
 package io.stampede.redis;
 
+import io.stampede.StampedeCache;
+import java.util.function.IntConsumer;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
@@ -117,26 +120,40 @@ class FormatTest extends FleetTest {
     }
 
     @Test
-    void aValueThatStaysInTheProcessLeavesAMarkerAndAWaiver() {
+    void aValueThatStaysInTheProcessLeavesOnlyAWaiver() {
         Node node = app(Mode.LEASE, Products.class)
                 .properties("stampede.redis.max-value-size=1KB")
                 .start();
         String key = base + "e:products:42";
-        String marker = "l:" + STRING_VARIANT + ":local";
         String waiver = "l:" + STRING_VARIANT + ":waived";
 
         node.cache("products").get(42, () -> "large".repeat(1000));
 
         assertThat(sharedRedis().cli("HKEYS", key).lines().filter(field -> !field.startsWith("t:")))
-                .containsExactlyInAnyOrder(marker, waiver, "g:cache:\"products\"");
-        assertThat(sharedRedis().cli("HGET", key, marker)).matches("\\d{16} \\d{1,18} \\d{16} 0 0");
+                .containsExactlyInAnyOrder(waiver, "g:cache:\"products\"");
         assertThat(sharedRedis().cli("HGET", key, waiver)).matches("\\d{16} ?");
         assertThat(Long.parseLong(sharedRedis().cli("TTL", key))).isBetween(1140L, 1201L);
+    }
 
-        node.cache("products").expire(42);
+    @Test
+    void theLastReleasesMarkerOutlivesALoadAndGoesWithEveryEviction() {
+        StampedeCache cache = app(Mode.LEASE, Products.class).start().cache("products");
+        String marker = "l:" + STRING_VARIANT + ":local";
+        long now = Long.parseLong(sharedRedis().cli("TIME").lines().findFirst().orElseThrow()) * 1_000_000;
+        List<IntConsumer> evictions = List.of(cache::evict, cache::expire, id -> cache.put(id, "put"));
 
-        assertThat(sharedRedis().cli("HKEYS", key).lines()).containsExactlyInAnyOrder(marker, "g:cache:\"products\"");
-        assertThat(sharedRedis().cli("HGET", key, marker)).matches("\\d{16} \\d{1,18} \\d{16} 1 \\d{16}");
+        for (int id = 0; id < evictions.size(); id++) {
+            String key = base + "e:products:" + id;
+            String value = (now + 600_000_000) + " 7 " + now + " 0 0";
+            sharedRedis().cli("HSET", key, marker, value);
+            assertThat(cache.get(id, () -> "loaded")).isEqualTo("loaded");
+            assertThat(sharedRedis().cli("HKEYS", key)).contains("v1:");
+            assertThat(sharedRedis().cli("HGET", key, marker)).isEqualTo(value);
+
+            evictions.get(id).accept(id);
+
+            assertThat(sharedRedis().cli("HEXISTS", key, marker)).isEqualTo("0");
+        }
     }
 
     static class Tagged {

@@ -9,7 +9,7 @@ import java.util.function.LongFunction;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 
-/** A value that this checkout's node keeps in its process, beside a node of the release, which knows of no such thing. */
+/** Values that stay in a node's process. The release vouches for its own with a marker in Redis, and this checkout does not. */
 class InProcessValuesTest extends MixedFleetTest {
 
     /** A load returns this text as a pattern, which Redis cannot hold. */
@@ -23,8 +23,8 @@ class InProcessValuesTest extends MixedFleetTest {
         assertThat(reads(id, ifLoaded).stream().map(node::get)).containsOnly(expected);
     }
 
-    @Test
-    void theReleasesEvictionsOfEveryKindReachIt() {
+    @BothDirections
+    void evictionsOfEveryKindReachIt(Node evicter, Node reader) {
         List<String> caches = List.of("rules", "attributes");
         List<LongFunction<Action>> evictions = List.of(
                 id -> app -> caches.forEach(cache -> app.cache(cache).evict(id)),
@@ -37,21 +37,21 @@ class InProcessValuesTest extends MixedFleetTest {
                 });
         for (LongFunction<Action> eviction : evictions) {
             long id = newId();
-            assertReads(current(), id, "old", "old");
-            assertReads(current(), id, "unused", "old");
+            assertReads(reader, id, "old", "old");
+            assertReads(reader, id, "unused", "old");
 
-            release().run(eviction.apply(id));
+            evicter.run(eviction.apply(id));
 
-            assertReads(current(), id, "new", "new");
+            assertReads(reader, id, "new", "new");
         }
     }
 
-    @Test
-    void theReleasesOwnLoadsLeaveItAlone() {
+    @BothDirections
+    void anotherNodesLoadsLeaveItAlone(Node holder, Node other) {
         long id = newId();
-        assertReads(current(), id, "mine", "mine");
-        assertReads(release(), id, "theirs", "theirs");
-        assertReads(current(), id, "unused", "mine");
+        assertReads(holder, id, "mine", "mine");
+        assertReads(other, id, "theirs", "theirs");
+        assertReads(holder, id, "unused", "mine");
 
         assertThat(List.of(current().loads(), release().loads())).containsExactly(2, 2);
     }

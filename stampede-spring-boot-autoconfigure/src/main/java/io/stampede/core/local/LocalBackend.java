@@ -7,6 +7,8 @@ import io.stampede.core.store.Backend;
 import io.stampede.core.store.Change;
 import io.stampede.core.store.Counts;
 import io.stampede.core.store.Entry;
+import io.stampede.core.store.Store;
+import io.stampede.core.store.Validity;
 import io.stampede.objects.copy.ValueCopier;
 import java.lang.reflect.Type;
 import java.util.ArrayList;
@@ -19,6 +21,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ForkJoinPool;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +30,15 @@ public final class LocalBackend implements Backend {
 
     /** Keeps each sweep short, because it shares the timer's thread with the renewal of leases. */
     private static final int KEYS_PER_SWEEP = 50_000;
+
+    /** The value of a put that may be served only under a further condition, beside that of its groups. */
+    public record ConditionalValue(@Nullable Object content, UnaryOperator<Validity> condition)
+            implements Store.PreparedValue {
+        @Override
+        public @Nullable String refusal() {
+            return null;
+        }
+    }
 
     private final Time time;
     private final ValueCopier copier;
@@ -116,7 +128,10 @@ public final class LocalBackend implements Backend {
             LocalStore store = (LocalStore) put.store();
             store.write(
                     store.ticketToPut(put.address()),
-                    validity -> new Entry(put.prepared().content(), put.lifetime(), validity));
+                    groups -> new Entry(
+                            put.prepared().content(),
+                            put.lifetime(),
+                            put.prepared() instanceof ConditionalValue value ? value.condition.apply(groups) : groups));
         }
     }
 

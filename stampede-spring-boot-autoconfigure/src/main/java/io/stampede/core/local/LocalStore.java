@@ -25,6 +25,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -331,11 +332,15 @@ public final class LocalStore implements Store {
     /**
      * Stores an entry without a ticket. The entry was current at {@code since}, and is refused if it may have been
      * evicted after that.
+     *
+     * @param replaces tells, under the key's lock, whether the key's present entry may go
      */
-    public boolean hold(Address address, long since, Function<Validity, Entry> entry) {
+    public boolean hold(
+            Address address, long since, Predicate<@Nullable Entry> replaces, Function<Validity, Entry> entry) {
         KeyStates.Measured measured = keyStates.measure(address, entry.apply(validity(address.groups())));
         boolean stored = locked(address.key(), good -> {
-            if (mayHaveEvicted(address, since)) {
+            KeyState present = keyStates.findQuietly(address.key());
+            if (mayHaveEvicted(address, since) || !replaces.test(present == null ? null : present.entry())) {
                 return false;
             }
             keyStates.hold(measured);

@@ -41,29 +41,32 @@ public final class EvictionApplier implements EvictionFeed.Follower {
         localBackends.add(backend);
     }
 
-    /** Applies one of this node's own changes to the near copies. The engine takes it to the {@code LOCAL} caches. */
-    void applyOwn(Change change) {
-        nearCache.apply(change instanceof Change.Put put ? put.removal() : change);
-        onEvicted.accept(change);
+    /** Applies this node's own changes to the near cache. The engine takes them to the {@code LOCAL} caches. */
+    void applyOwn(List<Change> changes) {
+        nearCache.apply(changes);
+        changes.forEach(onEvicted);
     }
 
-    void applyToAll(List<Change> changes) {
-        changes.forEach(this::applyOwn);
-        localLeases.apply(changes);
+    void applyToAll(List<Change> removals) {
+        applyOwn(removals);
+        localLeases.apply(removals);
     }
 
-    /** An expiry from the log evicts, because its stale windows would start too late. */
     @Override
     public void catchUp(InvalidationMessage message) {
         if (!message.sender().equals(node.get())) {
-            apply(message.id(), message.changes().stream().map(Change::removal).toList());
+            apply(message);
         }
     }
 
-    /** Applies one part of another node's eviction. Loads of what it touches wait until all parts have been applied. */
-    void apply(String id, List<Change> changes) {
+    /**
+     * Applies one part of another node's eviction. Loads of what it touches wait until all parts have been applied. An
+     * expiry evicts, because a late message would start its stale windows too late. A value in Redis keeps them there.
+     */
+    void apply(InvalidationMessage message) {
+        List<Change> changes = message.changes().stream().map(Change::removal).toList();
         changes.stream().map(Subjects::of).distinct().forEach(subject -> evictedCaches.learn(subject, false));
-        parts.apply(id, time.now(), ended -> {
+        parts.apply(message.id(), time.now(), ended -> {
             nearCache.holdLoads(changes, ended);
             localBackends.forEach(backend -> backend.holdLoads(changes, ended));
             applyToAll(changes);

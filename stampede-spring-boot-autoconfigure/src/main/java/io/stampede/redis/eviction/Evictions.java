@@ -154,7 +154,7 @@ public final class Evictions {
     private void applyOffline(EvictionBatch batch, Throwable failure) {
         addToBacklog(batch.partition(), batch.changes(), failure);
         for (Change change : batch.changes()) {
-            applier.applyOwn(change);
+            applier.applyOwn(List.of(change instanceof Change.Put ? change.removal() : change));
             if (change instanceof Change.Put put) {
                 PutTarget.of(put).putOffline(put);
             }
@@ -267,12 +267,11 @@ public final class Evictions {
                         return failAt(batch.hasPuts() ? command.lapsesAt() : Long.MIN_VALUE, failure);
                     })
                     .thenCompose(reply -> {
-                        for (Change change : batch.changes()) {
-                            applier.applyOwn(change);
-                            if (change instanceof Change.Put put) {
-                                PutTarget.of(put).putSent(put);
-                            }
-                        }
+                        applier.applyOwn(batch.changes().stream()
+                                .map(change -> change instanceof Change.Put put
+                                        ? PutTarget.of(put).inProcess(put, reply.sent())
+                                        : change)
+                                .toList());
                         String epoch = reply.text();
                         RecentEvictions own = recent(batch.partition());
                         repeat(batch.partition(), own.lostBetween(epoch, reply.number(), reply.serverTime()));
@@ -301,7 +300,7 @@ public final class Evictions {
      */
     public void onMessage(InvalidationMessage message) {
         if (!message.sender().equals(node.get())) {
-            applier.apply(message.id(), message.changes());
+            applier.apply(message);
             if (keepsCopies) {
                 String confirmation = "A " + message.id() + " " + node.get();
                 pendingWork.get().thenRun(() -> subscriber.reply(layout.inbox(message.sender()), confirmation));

@@ -56,10 +56,6 @@ public record InvalidationMessage(int partition, String epoch, long number, Stri
                 Integer.parseInt(head[1]), head[2], Long.parseLong(head[3]), head[4], head[5], message.substring(end));
     }
 
-    /**
-     * The changes to apply to near copies. An expired one is kept, because it may be a value that only this process has.
-     * It is no longer a hit, and the read that follows learns from Redis when it was expired.
-     */
     public List<Change> changes() {
         List<Change> changes = new ArrayList<>();
         String name = "";

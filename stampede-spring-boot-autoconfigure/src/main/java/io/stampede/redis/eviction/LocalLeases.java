@@ -97,7 +97,7 @@ public final class LocalLeases {
         expectEvictions(lease);
     }
 
-    /** Applies another node's changes. An expiry evicts, because a late message would start its stale windows too late. */
+    /** Applies removals that the fleet has made. */
     void apply(List<Change> changes) {
         if (bySubject.isEmpty()) {
             return;
@@ -105,7 +105,7 @@ public final class LocalLeases {
         for (Change change : changes) {
             for (LocalLease lease : about(Subjects.of(change))) {
                 expectEvictions(lease);
-                lease.apply(change.removal());
+                lease.apply(change);
             }
         }
     }

@@ -9,8 +9,8 @@ public interface PutTarget {
     /** Adds the arguments that follow {@code PUT} in change.lua. */
     void addArguments(Change.Put put, Command command);
 
-    /** Called once Redis has run the put, and this node has dropped the key's old value. */
-    void putSent(Change.Put put);
+    /** What this node is to apply to its own memory, once Redis has run a put that was sent at this time. */
+    Change inProcess(Change.Put put, long sent);
 
     /** Keeps the value on this node if it can, after the put has failed to reach Redis. */
     void putOffline(Change.Put put);

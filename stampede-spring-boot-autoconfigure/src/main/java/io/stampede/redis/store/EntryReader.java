@@ -8,13 +8,17 @@ import io.stampede.redis.client.KeyLayout.Location;
 import io.stampede.redis.client.RedisContext;
 import io.stampede.redis.client.Reply;
 import io.stampede.redis.client.Script;
+import io.stampede.redis.eviction.EvictionFeed.Position;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -33,6 +37,7 @@ final class EntryReader {
      *
      * @param version the bytes of its version, one character each. It is empty if nothing has been written.
      * @param values one for each shape, which is a set of classes that a value uses beyond its declared type
+     * @param position how far the partition's evictions had come, if the read asked for that and Redis could tell
      */
     record Found(
             long serverTime,
@@ -41,27 +46,27 @@ final class EntryReader {
             List<String> groups,
             List<Long> tickets,
             List<byte[]> values,
-            @Nullable Marker marker) {}
+            Position position) {}
 
     /** An entry to read, with the groups that its caller expects it to be in. Any other group costs a second call. */
     record Wanted(Location location, List<String> groups) {}
 
     // These numbers say what the next item of the reply is. Any other number comes before the version.
     private static final long VALUE = 1;
-    private static final long MARKER = 3;
+    private static final long POSITION = 3;
+
+    private static final Pattern EPOCH_AND_NUMBER = Pattern.compile("(\\p{XDigit}+) ([0-9]{1,18})");
 
     private final RedisContext redis;
     private final Object[] arguments;
+    private final BooleanSupplier wantsPosition;
     /** Each key's latest read. A read is listed only once it is sent, so its reply or timeout is sure to come. */
     private final Map<String, SentRead> running = new ConcurrentHashMap<>();
 
-    EntryReader(RedisContext redis, String variant, int maxValueBytes) {
+    EntryReader(RedisContext redis, String variant, int maxValueBytes, BooleanSupplier wantsPosition) {
         this.redis = redis;
-        arguments = Stream.of(
-                        "v1:" + variant,
-                        "s:" + variant,
-                        "" + (maxValueBytes + StoredValue.HEADER_BYTES),
-                        "l:" + variant + ":" + Marker.SHAPE)
+        this.wantsPosition = wantsPosition;
+        arguments = Stream.of("v1:" + variant, "s:" + variant, "" + (maxValueBytes + StoredValue.HEADER_BYTES))
                 .map(text -> text.getBytes(UTF_8))
                 .toArray();
     }
@@ -121,14 +126,16 @@ final class EntryReader {
     }
 
     private Command command(List<Wanted> entries) {
-        Command command = new Command(Script.READ, entries.get(0).location.partition()).with(arguments);
+        Command command = new Command(Script.READ, entries.get(0).location.partition())
+                .with(arguments)
+                .with(wantsPosition.getAsBoolean());
         entries.forEach(entry -> command.key(entry.location.key()).inGroups(entry.groups));
         return command;
     }
 
     private static Found found(Reply reply) {
         String version = "";
-        Marker marker = null;
+        Position position = Position.UNKNOWN;
         List<String> groups = new ArrayList<>(2);
         List<Long> tickets = new ArrayList<>(0);
         List<byte[]> values = new ArrayList<>(1);
@@ -138,8 +145,8 @@ final class EntryReader {
                 long kind = reply.number();
                 if (kind == VALUE) {
                     values.add(reply.bytes());
-                } else if (kind == MARKER) {
-                    marker = Marker.parse(reply.text());
+                } else if (kind == POSITION) {
+                    position = position(reply.text());
                 } else {
                     version = new String(reply.bytes(), ISO_8859_1);
                 }
@@ -152,6 +159,11 @@ final class EntryReader {
                 tickets.add(Long.valueOf(item.substring(2)));
             }
         }
-        return new Found(reply.serverTime(), reply.sent(), version, groups, tickets, values, marker);
+        return new Found(reply.serverTime(), reply.sent(), version, groups, tickets, values, position);
+    }
+
+    private static Position position(String text) {
+        Matcher parts = EPOCH_AND_NUMBER.matcher(text);
+        return parts.matches() ? new Position(parts.group(1), Long.parseLong(parts.group(2))) : Position.UNKNOWN;
     }
 }

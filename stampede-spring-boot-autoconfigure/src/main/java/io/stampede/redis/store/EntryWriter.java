@@ -1,7 +1,5 @@
 package io.stampede.redis.store;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
-
 import io.stampede.core.store.Change;
 import io.stampede.core.store.Lifetime;
 import io.stampede.core.store.Store.PreparedValue;
@@ -11,16 +9,17 @@ import io.stampede.objects.codec.Encoded;
 import io.stampede.redis.client.Command;
 import io.stampede.redis.client.KeyLayout.Location;
 import io.stampede.redis.client.RedisContext;
-import io.stampede.redis.client.Reply;
 import io.stampede.redis.client.Script;
 import io.stampede.redis.client.ServerClock;
-import io.stampede.redis.store.InProcessValidity.Written;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
 /** Writes one store's values to Redis: the results of loads through write.lua, and puts as part of an eviction. */
 final class EntryWriter {
+
+    /** Stands for a value that stays in this process. Redis is sent only its header, and waives the lease. */
+    private static final Encoded IN_PROCESS = new Encoded(new byte[0], "local");
 
     /** A write whose ticket Redis granted. */
     record Request(Write write, Grant.InRedis grant) {
@@ -34,7 +33,6 @@ final class EntryWriter {
     private final String variant;
     private final KeyCountEstimate keyCount;
     private final NearCache nearCache;
-    private final InProcessValues inProcess;
     private final RedisContext redis;
 
     /** @param name the cache's name, as {@link KeyLayout#name} escapes it */
@@ -43,9 +41,7 @@ final class EntryWriter {
             String variant,
             KeyCountEstimate keyCount,
             NearCache nearCache,
-            InProcessValues inProcess,
             RedisContext redis) {
-        this.inProcess = inProcess;
         this.name = name;
         this.variant = variant;
         this.keyCount = keyCount;
@@ -58,7 +54,9 @@ final class EntryWriter {
         return redis.commands()
                 .callEach(requests, request -> request.location().partition(), this::command, (part, reply) -> {
                     for (Request request : part) {
-                        if (keepIfAccepted(request, reply)) {
+                        if (reply.number() == 1) {
+                            nearCache.keepWritten(
+                                    request.write, request.location().partition(), request.grant.received(), reply.sent());
                             onStored.accept(request.write.ticket());
                         }
                     }
@@ -88,29 +86,10 @@ final class EntryWriter {
         return command;
     }
 
-    /** Adds a value's shape and bytes. For a value that stays in this process, a token takes the place of the bytes. */
+    /** Adds a value's shape and bytes. */
     private static void addValue(Command command, PreparedValue prepared, long loadedAt, Lifetime lifetime) {
-        Encoded encoded = prepared instanceof ValueEncoder.InProcess value
-                ? new Encoded(Long.toString(value.token()).getBytes(US_ASCII), Marker.SHAPE)
-                : ((ValueEncoder.ForRedis) prepared).encoded();
+        Encoded encoded = prepared instanceof ValueEncoder.ForRedis value ? value.encoded() : IN_PROCESS;
         command.with(encoded.shape(), StoredValue.write(loadedAt, lifetime, encoded.bytes()));
-    }
-
-    private boolean keepIfAccepted(Request request, Reply reply) {
-        int partition = request.location().partition();
-        if (reply.isAtNumber()) {
-            boolean stored = reply.number() == 1;
-            if (stored) {
-                nearCache.keepWritten(request.write, partition, reply.sent());
-            }
-            return stored;
-        }
-        Marker marker = Marker.parse(reply.text());
-        if (marker != null) {
-            Written written = new Written(request.grant.serverTime(), reply.serverTime(), reply.received());
-            inProcess.keep(request.write, partition, reply.sent(), new InProcessValidity(marker, written));
-        }
-        return marker != null;
     }
 
     /** Adds the arguments that follow {@code PUT} in change.lua. */

@@ -1,40 +1,60 @@
 package io.stampede.redis.store;
 
+import io.stampede.core.concurrent.Futures;
+import io.stampede.core.local.LocalBackend.ConditionalValue;
+import io.stampede.core.local.LocalStore;
 import io.stampede.core.policy.Policy;
 import io.stampede.core.store.Address;
+import io.stampede.core.store.Change;
 import io.stampede.core.store.Entry;
+import io.stampede.core.store.KeyState;
 import io.stampede.core.store.Lifetime;
+import io.stampede.core.store.Store.Claim;
 import io.stampede.core.store.Store.Lookup;
 import io.stampede.core.store.Store.Write;
+import io.stampede.core.store.Validity;
 import io.stampede.objects.codec.CodecException;
 import io.stampede.redis.eviction.EvictionFeed;
 import io.stampede.redis.store.EntryReader.Found;
+import io.stampede.redis.store.Validities.NearCopy;
+import io.stampede.redis.store.Validities.OnlyCopy;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
-/** Decodes what one store finds in Redis, and keeps <em>near copies</em> of it in this process for later hits. */
+/**
+ * Decodes what one store finds in Redis, and keeps <em>near copies</em> of it in this process for later hits.
+ *
+ * <p>A value that Redis cannot hold takes the place of its key's near copy, and is bounded, evicted and hit like one. A
+ * call that cannot hit it, as without a lease, reads the entry in Redis. That reply says how many evictions there have
+ * been, and the value serves the call if it is still here once the {@link EvictionFeed} has applied so many.
+ *
+ * <p>Replies are handled on many threads, so an older value may arrive after a newer one. That is harmless for a near
+ * copy, but a value that only this process has would be lost, and loaded again. So the store's lock on a key makes
+ * looking at its entry and replacing it one step. The class has no lock of its own.
+ */
 final class NearCache {
 
     private static final Log log = LogFactory.getLog(NearCache.class);
 
-    private final HeldEntries entries;
+    private final LocalStore local;
     private final ValueEncoder encoder;
-    private final InProcessValues inProcess;
     private final StoreContext context;
     private final boolean enabled;
     /** This node's own upper limits, which also bind values that nodes with other settings wrote. */
     private final Lifetime longest;
 
-    NearCache(
-            HeldEntries entries, ValueEncoder encoder, InProcessValues inProcess, Policy policy, StoreContext context) {
-        this.inProcess = inProcess;
-        this.entries = entries;
+    private volatile boolean hasOnlyCopies;
+
+    NearCache(LocalStore local, ValueEncoder encoder, Policy policy, StoreContext context) {
+        this.local = local;
         this.encoder = encoder;
         this.context = context;
         enabled = policy.nearCache();
@@ -47,15 +67,58 @@ final class NearCache {
                 0);
     }
 
+    /** Whether the store has ever kept a value that Redis cannot hold. Until then its reads do no work for those. */
+    boolean hasOnlyCopies() {
+        return hasOnlyCopies;
+    }
+
+    /** The validity of the key's entry if its value is one that Redis cannot hold, and otherwise null. */
+    @Nullable
+    OnlyCopy onlyCopy(Object key) {
+        return hasOnlyCopies ? OnlyCopy.of(held(key)) : null;
+    }
+
+    /** The key's entry, whether or not it may be served. */
+    private @Nullable Entry held(Object key) {
+        KeyState keyState = local.peek(key);
+        return keyState == null ? null : keyState.entry();
+    }
+
+    /**
+     * Whether this process has gained a value since the claim's caller looked. Redis cannot tell, because a value that it
+     * does not hold leaves the entry's version as it is.
+     */
+    boolean hasGainedValue(Claim claim) {
+        OnlyCopy present = onlyCopy(claim.ticket().address().key());
+        return present != null && present != RedisEntry.inProcessSeenBy(claim.seen());
+    }
+
+    /** Completes when every eviction that had returned before this read has been applied here, or a lease has passed. */
+    CompletableFuture<?> whenHeard(int partition, Found found) {
+        return hasHeard(partition, found)
+                ? Futures.DONE
+                : context.feeds().get(partition).whenHeard(found.position(), found.sent());
+    }
+
+    private boolean hasHeard(int partition, Found found) {
+        EvictionFeed feed = context.feeds().get(partition);
+        return feed.hasHeard(found.position(), found.sent())
+                || feed.servesCopies(context.time().now());
+    }
+
     /**
      * Returns the newest value among those in Redis that this node can decode and the one that it may hold in its
      * process, with the tickets that are still good.
+     *
+     * @param seen what {@link #onlyCopy} gave when the reply came
      */
-    Lookup lookup(Object key, int partition, Found found) {
+    Lookup lookup(Object key, int partition, Found found, @Nullable OnlyCopy seen) {
         Set<Long> tickets = found.tickets().isEmpty() ? Set.of() : new HashSet<>(found.tickets());
-        Entry held = entries.get(key);
-        InProcessValidity seen = InProcessValidity.of(held);
-        Entry own = inProcess.find(key, partition, found, held);
+        // The feed is asked first, because it applies an eviction before it counts it.
+        Entry held = seen != null && hasHeard(partition, found) ? held(key) : null;
+        Entry own = held != null && OnlyCopy.of(held) == seen && held.validity().isNotEvicted()
+                ? RedisEntry.found(held.content(), held.lifetime(), found.version(), seen)
+                : null;
         for (StoredValue value : newestFirst(found)) {
             if (own != null && own.lifetime().loadedAt() >= value.lifetime().loadedAt()) {
                 break;
@@ -88,10 +151,48 @@ final class NearCache {
         return values;
     }
 
-    /** Keeps a value that this node has written to Redis at some time after {@code since}. */
-    void keepWritten(Write write, int partition, long since) {
+    /**
+     * Keeps the value of a load, which no eviction had overtaken at some time after {@code since}.
+     *
+     * @param began when the load got its ticket
+     */
+    void keepWritten(Write write, int partition, long began, long since) {
         Address address = write.ticket().address();
-        keep(address, partition, since, write.prepared().content(), write.lifetime(), entries.inProcess(address.key()));
+        Object content = write.prepared().content();
+        if (!(write.prepared() instanceof ValueEncoder.InProcess)) {
+            keep(address, partition, since, content, write.lifetime(), onlyCopy(address.key()));
+            return;
+        }
+        hasOnlyCopies = true;
+        EvictionFeed feed = context.feeds().get(partition);
+        local.hold(
+                NearCopy.address(address, feed),
+                since,
+                held -> !(held != null && held.validity() instanceof OnlyCopy other && other.supersedes(began)),
+                groups -> new Entry(content, write.lifetime(), new OnlyCopy(asNearCopy(groups, feed), began)));
+    }
+
+    /**
+     * What a put changes in this process. A value that Redis holds is read from there. Any other is put here, unless an
+     * eviction of its key has arrived since the put or its transaction began, since that eviction may be the later one.
+     */
+    Change inProcess(Change.Put put, int partition, long sent) {
+        if (!(put.prepared() instanceof ValueEncoder.InProcess)) {
+            return put.removal();
+        }
+        hasOnlyCopies = true;
+        EvictionFeed feed = context.feeds().get(partition);
+        return new Change.Put(
+                put.cache(),
+                local,
+                NearCopy.address(put.address(), feed),
+                new ConditionalValue(put.prepared().content(), groups -> new OnlyCopy(asNearCopy(groups, feed), sent)),
+                put.lifetime(),
+                Objects.requireNonNullElse(put.began(), sent));
+    }
+
+    private Validity asNearCopy(Validity groups, EvictionFeed feed) {
+        return enabled ? new NearCopy(groups, feed) : new Validities.TimingOnly(groups);
     }
 
     /**
@@ -107,8 +208,8 @@ final class NearCache {
             long since,
             @Nullable Object content,
             Lifetime lifetime,
-            @Nullable InProcessValidity replaces) {
-        Entry known = enabled ? null : entries.get(address.key());
+            @Nullable OnlyCopy replaces) {
+        Entry known = enabled ? null : held(address.key());
         // Each load draws its own jitter position, so an equal one means that this timing is kept already.
         if (known != null
                 && known.jitterPosition() == lifetime.jitterPosition()
@@ -116,12 +217,10 @@ final class NearCache {
             return;
         }
         EvictionFeed feed = context.feeds().get(partition);
-        entries.hold(
-                Validities.NearCopy.address(address, feed),
+        local.hold(
+                NearCopy.address(address, feed),
                 since,
-                held -> InProcessValidity.of(held) == null || InProcessValidity.of(held) == replaces,
-                groups -> enabled
-                        ? new Entry(content, lifetime, new Validities.NearCopy(groups, feed))
-                        : new Entry(null, lifetime, new Validities.TimingOnly(groups)));
+                held -> OnlyCopy.of(held) == null || OnlyCopy.of(held) == replaces,
+                groups -> new Entry(enabled ? content : null, lifetime, asNearCopy(groups, feed)));
     }
 }

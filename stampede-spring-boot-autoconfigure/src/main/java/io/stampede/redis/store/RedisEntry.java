@@ -6,6 +6,7 @@ import io.stampede.core.store.Entry;
 import io.stampede.core.store.Lifetime;
 import io.stampede.core.store.Store.Claim;
 import io.stampede.objects.copy.CopyOnRead;
+import io.stampede.redis.store.Validities.OnlyCopy;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,7 +42,7 @@ final class RedisEntry extends Entry {
     }
 
     private final String version;
-    private final @Nullable InProcessValidity inProcess;
+    private final @Nullable OnlyCopy inProcess;
 
     private final @Nullable Object untouched;
     private final int untouchedBytes;
@@ -50,7 +51,7 @@ final class RedisEntry extends Entry {
             @Nullable Object content,
             Lifetime lifetime,
             String version,
-            @Nullable InProcessValidity inProcess,
+            @Nullable OnlyCopy inProcess,
             @Nullable Object untouched,
             int untouchedBytes) {
         super(content, lifetime, Validities.NEVER);
@@ -78,7 +79,7 @@ final class RedisEntry extends Entry {
 
     /** @param inProcess of the value that this process held for the key at the time, whether or not it was valid */
     static RedisEntry found(
-            @Nullable Object content, Lifetime lifetime, String version, @Nullable InProcessValidity inProcess) {
+            @Nullable Object content, Lifetime lifetime, String version, @Nullable OnlyCopy inProcess) {
         return new RedisEntry(content, lifetime, version, inProcess, content, 0);
     }
 
@@ -86,7 +87,7 @@ final class RedisEntry extends Entry {
      * Stands for values that this node cannot use, such as those of another release's classes. It has expired already,
      * so it is never served. It only tells the claim that the caller has seen them, or the claim would be refused.
      */
-    static RedisEntry unusable(String version, long now, @Nullable InProcessValidity inProcess) {
+    static RedisEntry unusable(String version, long now, @Nullable OnlyCopy inProcess) {
         return found(null, new Lifetime(now, 0, 0, 0, 0), version, inProcess);
     }
 
@@ -95,7 +96,7 @@ final class RedisEntry extends Entry {
         return (entry instanceof RedisEntry known ? known.version : "").getBytes(ISO_8859_1);
     }
 
-    static @Nullable InProcessValidity inProcessSeenBy(@Nullable Entry entry) {
+    static @Nullable OnlyCopy inProcessSeenBy(@Nullable Entry entry) {
         return entry instanceof RedisEntry known ? known.inProcess : null;
     }
 }

@@ -23,6 +23,7 @@ import io.stampede.redis.eviction.EvictionFeed.Position;
 import io.stampede.redis.eviction.OutageTtl;
 import io.stampede.redis.eviction.PutTarget;
 import io.stampede.redis.store.PendingClaim.Stamp;
+import io.stampede.redis.store.Validities.OnlyCopy;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -56,7 +57,6 @@ public final class RedisStore implements Store, PutTarget {
     private final RedisAvailability availability;
     private final KeyCountEstimate keyCount;
     private final NearCache nearCache;
-    private final InProcessValues inProcess;
     private final Tickets tickets;
     private final EntryReader reader;
     private final TicketClaimer claimer;
@@ -85,13 +85,11 @@ public final class RedisStore implements Store, PutTarget {
         availability = redis.availability();
         keyCount = new KeyCountEstimate(name + ":" + variant, policy);
         redis.commands().scripts().outlast(policy.ttl().plus(policy.longestStaleWindow()));
-        HeldEntries entries = new HeldEntries(local);
-        inProcess = new InProcessValues(entries, policy.nearCache(), context.feeds());
-        nearCache = new NearCache(entries, encoder, inProcess, policy, context);
+        nearCache = new NearCache(local, encoder, policy, context);
         tickets = new Tickets(local, context);
-        reader = new EntryReader(redis, variant, encoder.maxValueBytes());
-        claimer = new TicketClaimer(name, variant, policy, tickets, inProcess, context);
-        writer = new EntryWriter(name, variant, keyCount, nearCache, inProcess, redis);
+        reader = new EntryReader(redis, variant, encoder.maxValueBytes(), nearCache::hasOnlyCopies);
+        claimer = new TicketClaimer(name, variant, policy, tickets, nearCache, context);
+        writer = new EntryWriter(name, variant, keyCount, nearCache, redis);
         offline = new OfflineStore(cache, policy, local, tickets, context);
         keptCopies = new KeptCopies(local, context);
         outageTtl = context.offlineRules().outageTtl().of(cache);
@@ -170,7 +168,7 @@ public final class RedisStore implements Store, PutTarget {
             }
         }
         List<CompletableFuture<?>> replies = new ArrayList<>(reads.size());
-        reads.values().forEach(read -> replies.add(read.send()));
+        reads.values().forEach(read -> replies.add(read.send(addresses)));
         return waitStrategy
                 .awaitStore(Futures.all(replies))
                 .handle((ignored, failure) -> {
@@ -185,6 +183,10 @@ public final class RedisStore implements Store, PutTarget {
 
         private final List<Integer> indexes = new ArrayList<>(1);
         private final List<EntryReader.Wanted> locations = new ArrayList<>(1);
+
+        /** For each key, the value that only this process held when the reply came. Setting {@link #found} publishes it. */
+        private final List<@Nullable OnlyCopy> onlyCopies = new ArrayList<>(1);
+
         private volatile @Nullable List<EntryReader.Found> found;
 
         void add(int index, EntryReader.Wanted location) {
@@ -192,8 +194,18 @@ public final class RedisStore implements Store, PutTarget {
             locations.add(location);
         }
 
-        CompletableFuture<?> send() {
-            return reader.read(locations).thenAccept(entries -> found = entries);
+        CompletableFuture<?> send(List<Address> addresses) {
+            return reader.read(locations).thenCompose(entries -> {
+                List<CompletableFuture<?>> heard = new ArrayList<>(0);
+                for (int i = 0; i < indexes.size(); i++) {
+                    OnlyCopy held = nearCache.onlyCopy(addresses.get(indexes.get(i)).key());
+                    onlyCopies.add(held);
+                    if (held != null) {
+                        heard.add(nearCache.whenHeard(locations.get(i).location().partition(), entries.get(i)));
+                    }
+                }
+                return Futures.all(heard).thenRun(() -> found = entries);
+            });
         }
 
         void answer(List<Address> addresses, Lookup[] lookups, Map<Integer, Integer> unanswered) {
@@ -206,7 +218,7 @@ public final class RedisStore implements Store, PutTarget {
                 lookups[indexes.get(i)] = entries == null
                         ? offline.readAfterFailure(address)
                         : nearCache.lookup(
-                                address.key(), locations.get(i).location().partition(), entries.get(i));
+                                address.key(), locations.get(i).location().partition(), entries.get(i), onlyCopies.get(i));
             }
         }
     }
@@ -241,7 +253,8 @@ public final class RedisStore implements Store, PutTarget {
         Map<Integer, Position> latest = new HashMap<>(0);
         for (PendingClaim pending : claims) {
             Stamp stamp = pending.stamp();
-            if (stamp != null && feeds.get(stamp.partition()).hasFollowers()) {
+            if (stamp != null
+                    && (nearCache.hasOnlyCopies() || feeds.get(stamp.partition()).hasFollowers())) {
                 latest.merge(
                         stamp.partition(), stamp.position(), (one, other) -> one.number() > other.number() ? one : other);
             }
@@ -278,7 +291,7 @@ public final class RedisStore implements Store, PutTarget {
             Grant grant = tickets.grant(write.ticket().id());
             if (grant instanceof Grant.AfterFailure afterFailure) {
                 Location location = layout.entry(name, write.ticket().address().key());
-                nearCache.keepWritten(write, location.partition(), afterFailure.since());
+                nearCache.keepWritten(write, location.partition(), afterFailure.since(), afterFailure.since());
             } else if (grant instanceof Grant.InRedis inRedis) {
                 if (availability.of(inRedis.lease().location().partition()).isOnline()) {
                     requests.add(new EntryWriter.Request(write, inRedis));
@@ -336,10 +349,8 @@ public final class RedisStore implements Store, PutTarget {
     }
 
     @Override
-    public void putSent(Change.Put put) {
-        if (put.prepared() instanceof ValueEncoder.InProcess value) {
-            inProcess.keepPut(put.address(), value, put.lifetime());
-        }
+    public Change inProcess(Change.Put put, long sent) {
+        return nearCache.inProcess(put, layout.entry(name, put.address().key()).partition(), sent);
     }
 
     @Override

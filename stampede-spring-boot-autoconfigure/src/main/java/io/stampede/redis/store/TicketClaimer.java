@@ -32,7 +32,7 @@ final class TicketClaimer {
     private final String name;
     private final String variant;
     private final Tickets tickets;
-    private final InProcessValues inProcess;
+    private final NearCache nearCache;
     private final RedisContext redis;
     private final Leases leases;
     private final long leaseDuration;
@@ -52,9 +52,9 @@ final class TicketClaimer {
             String variant,
             Policy policy,
             Tickets tickets,
-            InProcessValues inProcess,
+            NearCache nearCache,
             StoreContext context) {
-        this.inProcess = inProcess;
+        this.nearCache = nearCache;
         this.name = name;
         this.variant = variant;
         this.tickets = tickets;
@@ -77,7 +77,7 @@ final class TicketClaimer {
                 ? refreshLeaseDuration
                 : leaseDuration;
         for (PendingClaim pending : claims) {
-            Admission known = inProcess.isRefreshed(pending.claim())
+            Admission known = nearCache.hasGainedValue(pending.claim())
                     ? Admission.Verdict.REFRESHED
                     : tickets.waitForUnknownLoad(pending.claim(), Grant.InRedis.class::isInstance);
             if (known != null) {

@@ -1,11 +1,13 @@
 package io.stampede.redis.store;
 
 import io.stampede.core.store.Address;
+import io.stampede.core.store.Entry;
 import io.stampede.core.store.Validity;
 import io.stampede.redis.client.PartitionAvailability;
 import io.stampede.redis.eviction.EvictionFeed;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The conditions under which the Redis store's entries may be served from this process. */
 final class Validities {
@@ -65,7 +67,7 @@ final class Validities {
         }
     }
 
-    /** For an entry that no hit may use. It is kept for its timing, or until a read has checked it in Redis. */
+    /** For an entry that no hit may use. It is kept for its timing, or for reads that ask Redis first. */
     record TimingOnly(Validity groups) implements Validity {
         @Override
         public boolean isNotEvicted() {
@@ -75,6 +77,47 @@ final class Validities {
         @Override
         public boolean isServable(long now) {
             return false;
+        }
+    }
+
+    /**
+     * For a value that Redis cannot hold, of which this process has the only copy. Each such value has an instance of its
+     * own, by which a claim can tell whether its caller has seen the value.
+     */
+    static final class OnlyCopy implements Validity {
+
+        private final Validity asNearCopy;
+        private final long began;
+
+        /** @param began when the value's load or put began */
+        OnlyCopy(Validity asNearCopy, long began) {
+            this.asNearCopy = asNearCopy;
+            this.began = began;
+        }
+
+        /** Null for an entry of any other kind. */
+        static @Nullable OnlyCopy of(@Nullable Entry entry) {
+            return entry != null && entry.validity() instanceof OnlyCopy validity ? validity : null;
+        }
+
+        /** Whether this value must not give way to one whose load began at that time. */
+        boolean supersedes(long otherBegan) {
+            return began > otherBegan && isNotEvicted();
+        }
+
+        @Override
+        public boolean isNotEvicted() {
+            return asNearCopy.isNotEvicted();
+        }
+
+        @Override
+        public boolean isServable(long now) {
+            return asNearCopy.isServable(now);
+        }
+
+        @Override
+        public List<String> groupNames() {
+            return asNearCopy.groupNames();
         }
     }
 

@@ -21,12 +21,8 @@ public final class ValueEncoder implements Infrastructure {
         }
     }
 
-    /**
-     * A value that Redis cannot hold, and that stays in this process.
-     *
-     * @param token for the {@link Marker}, if this value's write or put is the one that creates it
-     */
-    record InProcess(String inProcessReason, @Nullable Object content, long token) implements PreparedValue {
+    /** A value that Redis cannot hold, and that stays in this process. */
+    record InProcess(String inProcessReason, @Nullable Object content) implements PreparedValue {
         @Override
         public @Nullable String refusal() {
             return null;
@@ -85,7 +81,7 @@ public final class ValueEncoder implements Infrastructure {
     private PreparedValue inProcess(@Nullable Object value, String why) {
         Snapshot snapshot = snapshots.apply(value);
         String refusal = snapshot.refusal();
-        return refusal == null ? new InProcess(why, snapshot.content(), Marker.newToken()) : new Refused(refusal);
+        return refusal == null ? new InProcess(why, snapshot.content()) : new Refused(refusal);
     }
 
     /** Decodes a value that only one caller will get. */
