@@ -86,7 +86,7 @@ public final class RedisStore implements Store, PutTarget {
         keyCount = new KeyCountEstimate(name + ":" + variant, policy);
         redis.commands().scripts().outlast(policy.ttl().plus(policy.longestStaleWindow()));
         nearCache = new NearCache(local, encoder, policy, context);
-        tickets = new Tickets(local, context);
+        tickets = new Tickets(local, context.leases(), availability);
         reader = new EntryReader(redis, variant, encoder.maxValueBytes(), nearCache::hasOnlyCopies);
         claimer = new TicketClaimer(name, variant, policy, tickets, nearCache, context);
         writer = new EntryWriter(name, variant, keyCount, nearCache, redis);

@@ -46,10 +46,10 @@ final class Tickets {
     private final Map<Long, Long> reloadTimes = new ConcurrentHashMap<>();
     private final Map<Object, RunningLoad> running = new ConcurrentHashMap<>();
 
-    Tickets(LocalStore local, StoreContext context) {
+    Tickets(LocalStore local, Leases leases, RedisAvailability availability) {
         this.local = local;
-        leases = context.leases();
-        availability = context.redis().availability();
+        this.leases = leases;
+        this.availability = availability;
     }
 
     /** Registers a claim before anybody is asked, so that {@link #abandon} can reach it. */
