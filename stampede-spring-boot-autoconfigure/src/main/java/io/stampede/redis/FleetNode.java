@@ -22,7 +22,6 @@ import io.stampede.redis.eviction.LocalLeases;
 import io.stampede.redis.eviction.OutageTtl;
 import io.stampede.redis.eviction.Recovery;
 import io.stampede.redis.store.Leases;
-import io.stampede.redis.store.OfflineRules;
 import io.stampede.redis.store.StoreContext;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -96,8 +95,6 @@ final class FleetNode implements Lifecycle.Member {
         partitionCheck = new PartitionCheck(redis, time);
         Leases leases = new Leases(redis, time);
         outageTtl = new OutageTtl(settings.outageTtl(), evictedCaches, availability);
-        OfflineRules offlineRules =
-                new OfflineRules(outageTtl, settings.timeout().toNanos() * 3 / 2);
         subscriber = new Subscriber(
                 driver,
                 redis.commands(),
@@ -122,7 +119,7 @@ final class FleetNode implements Lifecycle.Member {
                         availability::hurryHeartbeat,
                         time))
                 .toList();
-        context = new StoreContext(redis, leases, feeds, offlineRules, time);
+        context = new StoreContext(redis, leases, feeds, outageTtl, timeout.toNanos() * 3 / 2, time);
         evictions = new Evictions(redis, feeds, applier, subscriber, evictedCaches, time);
         Recovery.AbsenceLog absences = new Recovery.AbsenceLog();
         automaticLimits = new FleetLimits(availability.of(0));

@@ -71,6 +71,16 @@ public class Entry {
         return jitterPosition;
     }
 
+    /** Whether both are copies of one load's value. Each load draws its own random jitter position. */
+    public final boolean isFromSameLoadAs(Entry other) {
+        return jitterPosition == other.jitterPosition;
+    }
+
+    /** Whether this is a copy of the value that has that lifetime. */
+    public final boolean isFromSameLoadAs(Lifetime other) {
+        return jitterPosition == other.jitterPosition();
+    }
+
     /**
      * Whether the value is fresh, or has been stale for less than {@code window}. It is never true past the limit of
      * its lifetime, which an {@code Expiring} value can shorten.

@@ -123,8 +123,7 @@ public final class KeyState {
         }
         entry = next;
         idle = false;
-        // Each load picks a new random jitter position, so an equal one means another copy of the same load.
-        if (next != null && (previous == null || previous.jitterPosition() != next.jitterPosition())) {
+        if (next != null && (previous == null || !previous.isFromSameLoadAs(next))) {
             hitsAtLoad = (int) hits();
             refreshClaimed = false;
             FailureState past = failureState;

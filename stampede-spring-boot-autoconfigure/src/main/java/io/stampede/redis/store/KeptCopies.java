@@ -46,7 +46,7 @@ final class KeptCopies {
             return CompletableFuture.completedFuture(lookups);
         }
         long now = time.now();
-        long timeLeft = readBegan + context.offlineRules().longestWait() - now;
+        long timeLeft = readBegan + context.longestWaitForLease() - now;
         List<Integer> awaited = new ArrayList<>();
         Map<Integer, CompletableFuture<?>> renewals = new HashMap<>();
         unanswered.forEach((index, partition) -> {

@@ -210,9 +210,8 @@ final class NearCache {
             Lifetime lifetime,
             @Nullable OnlyCopy replaces) {
         Entry known = enabled ? null : held(address.key());
-        // Each load draws its own jitter position, so an equal one means that this timing is kept already.
         if (known != null
-                && known.jitterPosition() == lifetime.jitterPosition()
+                && known.isFromSameLoadAs(lifetime)
                 && known.validity().isNotEvicted()) {
             return;
         }

@@ -92,7 +92,7 @@ public final class RedisStore implements Store, PutTarget {
         writer = new EntryWriter(name, variant, keyCount, nearCache, redis);
         offline = new OfflineStore(cache, policy, local, tickets, context);
         keptCopies = new KeptCopies(local, context);
-        outageTtl = context.offlineRules().outageTtl().of(cache);
+        outageTtl = context.outageTtl().of(cache);
         time = context.time();
         feeds = context.feeds();
         lately = policy.replicaLag().plus(LATELY).toNanos();
@@ -337,14 +337,10 @@ public final class RedisStore implements Store, PutTarget {
 
     @Override
     public void addArguments(Change.Put put, Command command) {
-        // A refresh puts the value that it has just written, which must stay marked for its reload. Each load draws its
-        // own jitter position, so an equal one means the same value.
+        // A refresh puts the value that it has just written, which must stay marked for its reload.
         KeyState keyState = local.peek(put.address().key());
         Entry held = keyState == null ? null : keyState.entry();
-        Lifetime lifetime =
-                held != null && held.jitterPosition() == put.lifetime().jitterPosition()
-                        ? held.lifetime()
-                        : put.lifetime();
+        Lifetime lifetime = held != null && held.isFromSameLoadAs(put.lifetime()) ? held.lifetime() : put.lifetime();
         writer.addArguments(put, lifetime, command);
     }
 

@@ -3,16 +3,19 @@ package io.stampede.redis.store;
 import io.stampede.core.concurrent.Time;
 import io.stampede.redis.client.RedisContext;
 import io.stampede.redis.eviction.EvictionFeed;
+import io.stampede.redis.eviction.OutageTtl;
 import java.util.List;
 
 /**
  * What all of a node's Redis stores share.
  *
  * @param feeds one for each partition
+ * @param longestWaitForLease how many nanoseconds a caller may wait for the lease of a near copy to be renewed
  */
 public record StoreContext(
         RedisContext redis,
         Leases leases,
         List<EvictionFeed> feeds,
-        OfflineRules offlineRules,
+        OutageTtl outageTtl,
+        long longestWaitForLease,
         Time time) {}
