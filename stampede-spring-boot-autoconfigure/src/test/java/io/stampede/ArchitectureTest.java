@@ -20,6 +20,8 @@ import io.stampede.core.cache.Writes;
 import io.stampede.core.store.Backend;
 import io.stampede.objects.inspect.Difference;
 import io.stampede.objects.model.ClassFile;
+import io.stampede.redis.partition.Partition;
+import io.stampede.redis.protocol.Script;
 import java.util.Arrays;
 import org.jspecify.annotations.NullMarked;
 
@@ -189,6 +191,31 @@ class ArchitectureTest {
             .arePublic()
             .should()
             .beFinal();
+
+    @ArchTest
+    static final ArchRule ONLY_HEARTBEATS_BEGIN_AND_END_AN_OUTAGE = noClasses()
+            .that()
+            .doNotHaveSimpleName("PartitionHeartbeat")
+            .should()
+            .accessTargetWhere(DescribedPredicate.describe(
+                    "it tells a partition how a heartbeat or a replay went",
+                    (JavaAccess<?> access) -> access.getTargetOwner().isEquivalentTo(Partition.class)
+                            && access.getName().matches("heartbeatFailed|heartbeatAnswered|backlogReplayed")));
+
+    @ArchTest
+    static final ArchRule NO_PART_OF_A_NODE_BUILDS_ITS_OWN_HEARTBEAT = noClasses()
+            .that()
+            .resideOutsideOfPackages(packages("redis.protocol", "redis.client"))
+            .should()
+            .accessField(Script.class, "HEARTBEAT");
+
+    @ArchTest
+    static final ArchRule ONLY_THE_DRIVERS_KNOW_A_REDIS_CLIENT = noClasses()
+            .that()
+            .resideOutsideOfPackages(packages("redis.client"))
+            .should()
+            .dependOnClassesThat()
+            .resideInAnyPackage("io.lettuce..", "redis.clients..");
 
     @ArchTest
     static final ArchRule EVERY_PACKAGE_IS_NULL_MARKED = classes()

@@ -6,10 +6,10 @@ import io.stampede.core.store.Counts;
 import io.stampede.core.store.Entry;
 import io.stampede.core.store.KeyState;
 import io.stampede.core.store.Store;
-import io.stampede.redis.client.Command;
-import io.stampede.redis.client.KeyLayout;
 import io.stampede.redis.client.RedisContext;
-import io.stampede.redis.client.Script;
+import io.stampede.redis.protocol.Command;
+import io.stampede.redis.protocol.KeyLayout;
+import io.stampede.redis.protocol.Script;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.HashMap;
@@ -83,7 +83,7 @@ final class EntryToucher {
         long now = time.now();
         int keys = MOST_KEYS_PER_TICK;
         int touches = Math.max(
-                1, MOST_TOUCHES_PER_TICK / Math.max(1, redis.availability().nodes()));
+                1, MOST_TOUCHES_PER_TICK / Math.max(1, redis.partitions().nodes()));
         Map<Integer, Command> commands = new HashMap<>();
         for (int turns = stores.size(); turns > 0 && keys > 0 && touches > 0; turns--) {
             Watched watched = stores.remove();
@@ -107,7 +107,7 @@ final class EntryToucher {
 
     /** Nothing waits for the reply, because the next pass makes up for a failure. */
     private void send(int partition, Command command) {
-        if (redis.availability().of(partition).isOnline() && !redis.commands().isStalled(partition)) {
+        if (redis.partition(partition).isOnline() && !redis.partition(partition).isStalled()) {
             redis.commands().send(command, 1);
         }
     }

@@ -1,7 +1,7 @@
 package io.stampede.redis;
 
 import io.stampede.core.budget.AutomaticLimit;
-import io.stampede.redis.client.PartitionAvailability;
+import io.stampede.redis.partition.Partition;
 import io.stampede.redis.protocol.HeartbeatReply;
 import io.stampede.redis.protocol.HeartbeatReply.LimitAnswer;
 import io.stampede.redis.protocol.HeartbeatRequest;
@@ -43,18 +43,18 @@ final class FleetLimits {
 
 
 
-    private final PartitionAvailability availability;
+    private final Partition partition;
     private final Map<String, Shared> limits = new ConcurrentHashMap<>();
     private volatile String epoch = "unknown";
     private volatile long heartbeats;
 
-    FleetLimits(PartitionAvailability availability) {
-        this.availability = availability;
+    FleetLimits(Partition partition) {
+        this.partition = partition;
     }
 
     void add(String name, AutomaticLimit budget) {
         limits.putIfAbsent(name, new Shared(name, budget));
-        budget.fleetIs(availability.nodes(), availability.isOnline());
+        budget.fleetIs(partition.nodes(), partition.isOnline());
     }
 
     /** The reports that the next heartbeat carries. */
@@ -75,7 +75,7 @@ final class FleetLimits {
     void answered(HeartbeatRequest request, HeartbeatReply reply) {
         epoch = reply.epoch();
         // A roster that is new lacks the nodes whose heartbeat has not come yet.
-        int fleet = Math.max(reply.nodes(), availability.nodes());
+        int fleet = Math.max(reply.nodes(), partition.nodes());
         limits.values().forEach(limit -> limit.budget.fleetIs(fleet, true));
         for (int i = 0; i < reply.limits().size(); i++) {
             Shared limit =
@@ -90,6 +90,6 @@ final class FleetLimits {
 
     /** A heartbeat has failed. In an outage each limit keeps to an even share, among the nodes last seen. */
     void unanswered() {
-        limits.values().forEach(limit -> limit.budget.fleetIs(availability.nodes(), availability.isOnline()));
+        limits.values().forEach(limit -> limit.budget.fleetIs(partition.nodes(), partition.isOnline()));
     }
 }

@@ -6,21 +6,21 @@ import io.stampede.core.concurrent.Time;
 import io.stampede.core.local.LocalBackend;
 import io.stampede.core.policy.SetupException;
 import io.stampede.redis.client.CommandExecutor;
-import io.stampede.redis.client.KeyLayout;
-import io.stampede.redis.client.PartitionAvailability;
-import io.stampede.redis.client.RedisAvailability;
 import io.stampede.redis.client.RedisContext;
 import io.stampede.redis.client.RedisDriver;
 import io.stampede.redis.client.Subscriber;
-import io.stampede.redis.client.Tokens;
 import io.stampede.redis.eviction.EvictedCaches;
 import io.stampede.redis.eviction.EvictionApplier;
 import io.stampede.redis.eviction.EvictionFeed;
 import io.stampede.redis.eviction.Evictions;
-import io.stampede.redis.eviction.InvalidationMessage;
 import io.stampede.redis.eviction.LocalLeases;
 import io.stampede.redis.eviction.OutageTtl;
 import io.stampede.redis.eviction.Recovery;
+import io.stampede.redis.partition.Partition;
+import io.stampede.redis.partition.Partitions;
+import io.stampede.redis.protocol.InvalidationMessage;
+import io.stampede.redis.protocol.KeyLayout;
+import io.stampede.redis.protocol.Tokens;
 import io.stampede.redis.store.Leases;
 import io.stampede.redis.store.StoreContext;
 import java.time.Duration;
@@ -48,7 +48,7 @@ final class FleetNode implements Lifecycle.Member {
     final LocalBackend nearCache;
     final RedisContext redis;
     final StoreContext context;
-    final RedisAvailability availability;
+    final Partitions partitions;
     final Evictions evictions;
     final LocalLeases localLeases;
     final Subscriber subscriber;
@@ -85,16 +85,16 @@ final class FleetNode implements Lifecycle.Member {
         timeout = settings.timeout();
         KeyLayout layout = new KeyLayout(settings.keyPrefix(), driver.isCluster());
         nearCache = new LocalBackend(time, settings.copier(), settings.nearCacheBytes());
-        availability = new RedisAvailability(layout.partitions(), time);
+        partitions = new Partitions(layout.partitions(), evictedCaches::clearTagged, time);
         redis = new RedisContext(
                 () -> name,
                 this::used,
                 layout,
-                new CommandExecutor(driver, layout, settings.timeout(), availability, time, random),
-                availability);
+                new CommandExecutor(driver, layout, settings.timeout(), partitions, time, random),
+                partitions);
         partitionCheck = new PartitionCheck(redis, time);
         Leases leases = new Leases(redis, time);
-        outageTtl = new OutageTtl(settings.outageTtl(), evictedCaches, availability);
+        outageTtl = new OutageTtl(settings.outageTtl(), evictedCaches, partitions);
         subscriber = new Subscriber(
                 driver,
                 redis.commands(),
@@ -106,7 +106,7 @@ final class FleetNode implements Lifecycle.Member {
         long ticksToRenew = settings.timeout()
                 .plusNanos(Heartbeat.INTERVAL)
                 .dividedBy(redis.commands().tickLength());
-        localLeases = new LocalLeases(layout.partitions(), availability, ticksToRenew, time);
+        localLeases = new LocalLeases(partitions, ticksToRenew, time);
         EvictionApplier applier =
                 new EvictionApplier(redis.name(), nearCache, localLeases, evictedCaches, leases::onEvicted, time);
         List<EvictionFeed> feeds = IntStream.range(0, layout.partitions())
@@ -116,15 +116,15 @@ final class FleetNode implements Lifecycle.Member {
                         applier,
                         localLeases,
                         subscriber::isListening,
-                        availability::hurryHeartbeat,
+                        partitions::hurryHeartbeat,
                         time))
                 .toList();
         context = new StoreContext(redis, leases, feeds, outageTtl, timeout.toNanos() * 3 / 2, time);
-        evictions = new Evictions(redis, feeds, applier, subscriber, evictedCaches, time);
+        evictions = new Evictions(redis, feeds, applier, subscriber, time);
         Recovery.AbsenceLog absences = new Recovery.AbsenceLog();
-        automaticLimits = new FleetLimits(availability.of(0));
+        automaticLimits = new FleetLimits(partitions.of(0));
         List<PartitionHeartbeat> heartbeats = new ArrayList<>();
-        for (PartitionAvailability partition : availability.all()) {
+        for (Partition partition : partitions.all()) {
             EvictionFeed feed = feeds.get(partition.number());
             Recovery recovery = new Recovery(evictedCaches, partition, evictions, absences, outageTtl, time);
             heartbeats.add(new PartitionHeartbeat(
@@ -145,7 +145,7 @@ final class FleetNode implements Lifecycle.Member {
         activity.used();
         localLeases.start();
         CompletableFuture<Boolean> goesOn = new CompletableFuture<>();
-        availability.warnOnlyIf(goesOn);
+        partitions.warnOnlyIf(goesOn);
         CompletableFuture<?> firstHeartbeat = heartbeat.start();
         timers = List.of(
                 time.every(redis.commands().tickLength().toNanos(), this::tick),
@@ -172,7 +172,7 @@ final class FleetNode implements Lifecycle.Member {
         budgets.values().forEach(budget -> lastCommands.add(budget.leave()));
         // Wait for a subscription that is still connecting, because a client that is shut down meanwhile logs errors.
         lastCommands.add(time.within(timeout.toNanos(), subscriber.settled(), false));
-        availability.stop();
+        partitions.stop();
         Futures.all(lastCommands).exceptionally(failure -> null).join();
         subscriber.stop();
         redis.commands().disconnect();
@@ -180,8 +180,8 @@ final class FleetNode implements Lifecycle.Member {
                 .join();
         evictions.stopWaiting();
         timers.forEach(timer -> timer.cancel(false));
-        if (evictions.backlog() > 0) {
-            log.warn("Stopping with " + evictions.backlog()
+        if (partitions.backlog() > 0) {
+            log.warn("Stopping with " + partitions.backlog()
                     + " evictions that Redis has not confirmed. The other nodes will find this one missing, and load the caches"
                     + " that it evicts again. If it never reached Redis, or has been cut off alone for over five minutes,"
                     + " they may serve those entries until their ttl ends.");
@@ -209,7 +209,7 @@ final class FleetNode implements Lifecycle.Member {
     }
 
     boolean isIdle() {
-        return activity.isIdle() && availability.isOnline();
+        return activity.isIdle() && partitions.isOnline();
     }
 
     void followLifecycle() {
@@ -242,7 +242,7 @@ final class FleetNode implements Lifecycle.Member {
                 case 'W' -> context.leases().wake(rest);
                 case 'U' -> Optional.ofNullable(budgets.get(rest)).ifPresent(LedgerAllowance::takeTurn);
                 case 'Q' -> surveys.onQuestion(rest);
-                case 'H' -> availability.hurryHeartbeat();
+                case 'H' -> partitions.hurryHeartbeat();
                 default -> log.debug("Ignored a message of an unknown kind");
             }
         } catch (RuntimeException e) {

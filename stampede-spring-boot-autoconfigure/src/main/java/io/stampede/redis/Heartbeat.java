@@ -3,11 +3,11 @@ package io.stampede.redis;
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.concurrent.Time;
 import io.stampede.redis.client.CommandExecutor;
-import io.stampede.redis.client.RedisAvailability;
 import io.stampede.redis.client.RedisContext;
 import io.stampede.redis.client.Subscriber;
-import io.stampede.redis.eviction.Evictions;
 import io.stampede.redis.eviction.EvictionFeed;
+import io.stampede.redis.eviction.Evictions;
+import io.stampede.redis.partition.Partitions;
 import io.stampede.redis.store.KeyCountEstimate;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -39,7 +39,7 @@ final class Heartbeat {
     /** The first connection gets longer, because a process that has just started is slow whatever Redis does. */
     private static final Duration FIRST_CONNECT_TIMEOUT = Duration.ofSeconds(3);
 
-    private final RedisAvailability availability;
+    private final Partitions partitions;
     private final CommandExecutor commands;
     private final List<PartitionHeartbeat> heartbeats;
     private final Subscriber subscriber;
@@ -59,7 +59,7 @@ final class Heartbeat {
             Subscriber subscriber,
             Evictions evictions,
             Time time) {
-        this.availability = redis.availability();
+        this.partitions = redis.partitions();
         this.commands = redis.commands();
         this.heartbeats = heartbeats;
         this.subscriber = subscriber;
@@ -101,8 +101,8 @@ final class Heartbeat {
         CompletableFuture<Void> connecting;
         synchronized (this) {
             // Some things should not wait for the next interval: a first lease, a failed command, and a first ping.
-            urgent |= availability.isReachable()
-                    && (availability.wantsHeartbeat()
+            urgent |= partitions.isReachable()
+                    && (partitions.wantsHeartbeat()
                             || (wantsLeases && !askedForLeases)
                             || subscriber.wantsPing());
             sending = running ? due(idle) : List.of();
@@ -123,7 +123,7 @@ final class Heartbeat {
             connecting = commands.connect();
         }
         CompletableFuture<Void> connected =
-                availability.isReachable() ? Futures.DONE : within(connecting, !first.isDone());
+                partitions.isReachable() ? Futures.DONE : within(connecting, !first.isDone());
         List<CompletableFuture<?>> ends = new ArrayList<>();
         sending.forEach(heartbeat -> ends.add(heartbeat.send(round, connected)));
         if (sending.size() == heartbeats.size()) {

@@ -9,14 +9,14 @@ import io.stampede.core.concurrent.Futures;
 import io.stampede.core.concurrent.Time;
 import io.stampede.core.policy.Limits;
 import io.stampede.core.policy.Rate;
-import io.stampede.redis.client.Command;
-import io.stampede.redis.client.KeyLayout;
-import io.stampede.redis.client.PartitionAvailability;
 import io.stampede.redis.client.RedisContext;
-import io.stampede.redis.client.Reply;
-import io.stampede.redis.client.Script;
-import io.stampede.redis.client.ServerClock;
-import io.stampede.redis.client.Tokens;
+import io.stampede.redis.partition.Partition;
+import io.stampede.redis.partition.ServerClock;
+import io.stampede.redis.protocol.Command;
+import io.stampede.redis.protocol.KeyLayout;
+import io.stampede.redis.protocol.Reply;
+import io.stampede.redis.protocol.Script;
+import io.stampede.redis.protocol.Tokens;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -63,7 +63,7 @@ final class LedgerAllowance implements Allowance {
     private final int quota;
     private final long window;
     private final RedisContext redis;
-    private final PartitionAvailability availability;
+    private final Partition partition;
     private final KeyLayout.Location ledger;
     private final Time time;
     private final PermitQueue queue;
@@ -91,7 +91,7 @@ final class LedgerAllowance implements Allowance {
         this.lease = lease;
         this.redis = redis;
         this.ledger = redis.layout().ledger(upstream);
-        this.availability = redis.availability().of(ledger.partition());
+        this.partition = redis.partition(ledger.partition());
         this.time = time;
         Rate rate = limits.rate();
         quota = rate == null ? 0 : rate.loads();
@@ -108,12 +108,12 @@ final class LedgerAllowance implements Allowance {
 
     @Override
     public int quota(int declared) {
-        return availability.isOnline() ? lastSeen.quota : Math.min(lastSeen.quota, share(declared));
+        return partition.isOnline() ? lastSeen.quota : Math.min(lastSeen.quota, share(declared));
     }
 
     @Override
     public void queueChanged() {
-        if (availability.isOnline() && time.now() - lastSeen.at < lease / 2) {
+        if (partition.isOnline() && time.now() - lastSeen.at < lease / 2) {
             queue.handOver();
         }
     }
@@ -142,11 +142,11 @@ final class LedgerAllowance implements Allowance {
         lastTurn = time.now();
         Demand demand = queue.demand(Math.min(Math.min(most, limits.concurrency()) + 1, MOST_ARRIVALS));
         boolean stalled = isStalled();
-        if (stalled || !availability.isOnline()) {
+        if (stalled || !partition.isOnline()) {
             lastFailedTurn = stalled ? lastTurn : lastFailedTurn;
             grantOffline(demand, most);
             // While the fleet recovers, report the running loads, so that nodes which are online allow for them.
-            if (availability.isReachable() && offlineReport.isDone()) {
+            if (partition.isReachable() && offlineReport.isDone()) {
                 offlineReport = send(new Demand(queue.running(), List.of(), List.of()), 0);
             }
             return Futures.DONE;
@@ -167,11 +167,11 @@ final class LedgerAllowance implements Allowance {
     }
 
     private boolean isStalled() {
-        return redis.commands().isStalled(ledger.partition());
+        return redis.partition(ledger.partition()).isStalled();
     }
 
     private boolean othersMayBeOffline() {
-        return availability.recoveredWithin(OTHERS_MAY_BE_OFFLINE)
+        return partition.recoveredWithin(OTHERS_MAY_BE_OFFLINE)
                 || time.now() - lastFailedTurn < OTHERS_MAY_BE_OFFLINE;
     }
 
@@ -209,7 +209,7 @@ final class LedgerAllowance implements Allowance {
         long othersFirstArrival = reply.sent() - reply.nanos();
         // Only the ledger can count a permit against the quota, or knows when this node may exceed its share again.
         boolean keeps = !stale && quota == 0 && !othersMayBeOffline();
-        long roundTrip = redis.commands().clock(ledger.partition()).roundTrip();
+        long roundTrip = redis.partition(ledger.partition()).clock().roundTrip();
         queue.keep(keeps ? ours : 0, othersFirstArrival + ROUND_TRIPS_OUT_OF_ORDER * roundTrip);
         queue.handOver();
     }
@@ -227,7 +227,7 @@ final class LedgerAllowance implements Allowance {
         int concurrency = share(limits.concurrency());
         int quotaShare = share(quota);
         long othersGoOn = queue.lastHeld() == 0 ? lease : Math.min(queue.lastHeld(), lease);
-        boolean othersUseLedger = isStalled() && availability.isOnline() && !availability.missedHeartbeat();
+        boolean othersUseLedger = isStalled() && partition.isOnline() && !partition.missedHeartbeat();
         int room = queue.room(
                 since < othersGoOn || othersUseLedger ? Math.min(concurrency, seen.concurrency) : concurrency,
                 since < window ? Math.min(quotaShare, seen.quota) : quotaShare);
@@ -242,23 +242,23 @@ final class LedgerAllowance implements Allowance {
     }
 
     private int share(int total) {
-        return Math.max(1, total / availability.nodes());
+        return Math.max(1, total / partition.nodes());
     }
 
     private int ceilingShare(long left) {
-        return (int) ((left + availability.nodes() - 1) / availability.nodes());
+        return (int) ((left + partition.nodes() - 1) / partition.nodes());
     }
 
     /** Tells the fleet that this node's permits are free. */
     CompletableFuture<?> leave() {
         queue.keep(0, 0);
-        return availability.isOnline()
+        return partition.isOnline()
                 ? redis.commands().call(command(new Demand(0, List.of(), List.of()), 1, List.of()))
                 : Futures.DONE;
     }
 
     private Command command(Demand demand, int most, List<Grant> report) {
-        ServerClock clock = redis.commands().clock(ledger.partition());
+        ServerClock clock = redis.partition(ledger.partition()).clock();
         // If Redis has lost the ledger, it grants nothing for this long, so that every busy node can report first.
         long quiet = (quota > 0 ? Math.max(IDLE, lease / 4) : lease / 4) + POLL;
         String arrivals = demand.arrivals().stream()

@@ -4,9 +4,9 @@ import io.stampede.core.concurrent.Futures;
 import io.stampede.core.concurrent.Threads;
 import io.stampede.core.concurrent.Time;
 import io.stampede.core.policy.SetupException;
-import io.stampede.redis.client.Command;
 import io.stampede.redis.client.RedisContext;
-import io.stampede.redis.client.Script;
+import io.stampede.redis.protocol.Command;
+import io.stampede.redis.protocol.Script;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
@@ -48,14 +48,14 @@ final class PartitionCheck {
 
     /** Checks now if the node is online. It is in the rosters by then, so two nodes that start together find each other. */
     Optional<SetupException> atStart() {
-        boolean online = redis.availability().isOnline();
+        boolean online = redis.partitions().isOnline();
         postponed.set(!online);
         return online ? run().join() : Optional.empty();
     }
 
     /** Checks a node that started without Redis, once it is online. It is then too late to stop start-up. */
     void tick(Runnable leaveFleet) {
-        if (postponed.get() && redis.availability().isOnline() && postponed.getAndSet(false)) {
+        if (postponed.get() && redis.partitions().isOnline() && postponed.getAndSet(false)) {
             run().thenAccept(result -> result.ifPresent(conflict -> {
                 log.error(conflict.getMessage() + " This node leaves Redis, and caches alone.");
                 Threads.named("redis-leave").newThread(leaveFleet).start();

@@ -3,12 +3,12 @@ package io.stampede.redis;
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.concurrent.Time;
 import io.stampede.redis.client.ErrorReplies;
-import io.stampede.redis.client.PartitionAvailability;
 import io.stampede.redis.client.RedisContext;
 import io.stampede.redis.client.Subscriber;
-import io.stampede.redis.eviction.Evictions;
 import io.stampede.redis.eviction.EvictionFeed;
+import io.stampede.redis.eviction.Evictions;
 import io.stampede.redis.eviction.Recovery;
+import io.stampede.redis.partition.Partition;
 import io.stampede.redis.protocol.HeartbeatReply;
 import io.stampede.redis.protocol.HeartbeatRequest;
 import io.stampede.redis.store.KeyCountEstimate;
@@ -42,7 +42,7 @@ final class PartitionHeartbeat {
     record Round(PartitionHeartbeat lead, boolean wantsLeases, List<KeyCountEstimate> counted) {}
 
     private final int number;
-    private final PartitionAvailability partition;
+    private final Partition partition;
     private final RedisContext redis;
     private final EvictionFeed feed;
     private final Recovery recovery;
@@ -59,7 +59,7 @@ final class PartitionHeartbeat {
     private @Nullable CompletableFuture<Boolean> replay;
 
     PartitionHeartbeat(
-            PartitionAvailability partition,
+            Partition partition,
             RedisContext redis,
             EvictionFeed feed,
             Recovery recovery,
@@ -90,8 +90,8 @@ final class PartitionHeartbeat {
     }
 
     /**
-     * Takes the node off the roster after {@link #stop}. A node with evictions that it cannot send stays listed, so that
-     * the others can find it missing.
+     * Takes the node off the roster after {@link #stop}. A node with evictions that it cannot send stays listed, so
+     * that the others can find it missing.
      */
     CompletableFuture<?> leave() {
         if (!partition.isReachable()) {
@@ -99,7 +99,7 @@ final class PartitionHeartbeat {
         }
         // A heartbeat that reached Redis after the leave would enter the node again.
         return latestOver.thenCompose(ignored -> evictions.replay(number)).thenCompose(ignored -> {
-            if (evictions.hasBacklog(number)) {
+            if (partition.hasBacklog()) {
                 return Futures.DONE;
             }
             return redis.commands()
@@ -155,7 +155,7 @@ final class PartitionHeartbeat {
                 .thenApply(items -> {
                     HeartbeatReply reply = HeartbeatReply.read(request, items);
                     if (recovering.answered(reply)) {
-                        redis.availability().hurryHeartbeat();
+                        redis.partitions().hurryHeartbeat();
                     }
                     following.answered(reply, recovery.allowsNearCopies());
                     if (first) {
@@ -201,10 +201,10 @@ final class PartitionHeartbeat {
             synchronized (this) {
                 replay = null;
                 if (running && failure == null && !recovery.awaitsOtherNodes()) {
-                    evictions.ifBacklogIsEmpty(number, partition::backlogReplayed);
+                    partition.backlogReplayed();
                 }
                 if (lead && partition.isOnline()) {
-                    redis.availability().counted(reply.nodes());
+                    redis.partitions().counted(reply.nodes());
                 }
             }
             replayed.complete(true);
@@ -218,12 +218,12 @@ final class PartitionHeartbeat {
                 return Futures.DONE;
             }
             if (!partition.heartbeatFailed(failure)) {
-                redis.availability().hurryHeartbeat();
+                redis.partitions().hurryHeartbeat();
             } else if (!ErrorReplies.keepsConnection(failure)) {
                 // This keeps the client from sending buffered commands later. It fails the commands under way and runs
                 // their callbacks, so it is done on the timer, outside this monitor.
                 time.after(0, () -> redis.commands().reconnect(number));
-                if (!redis.availability().isReachable()) {
+                if (!redis.partitions().isReachable()) {
                     subscriber.stop();
                 }
             }

@@ -13,10 +13,10 @@ import io.stampede.core.store.Counts;
 import io.stampede.core.store.Peers;
 import io.stampede.core.store.Store;
 import io.stampede.objects.key.Groups;
-import io.stampede.redis.client.Command;
-import io.stampede.redis.client.KeyLayout;
 import io.stampede.redis.client.RedisDriver;
-import io.stampede.redis.client.Script;
+import io.stampede.redis.protocol.Command;
+import io.stampede.redis.protocol.KeyLayout;
+import io.stampede.redis.protocol.Script;
 import io.stampede.redis.store.RedisStore;
 import io.stampede.redis.store.ValueEncoder;
 import java.lang.reflect.Type;
@@ -151,7 +151,7 @@ public final class RedisBackend implements Backend {
         used();
         KeyLayout layout = node.redis.layout();
         if (!IntStream.range(0, layout.partitions())
-                .allMatch(partition -> node.availability.of(partition).isReachable())) {
+                .allMatch(partition -> node.partitions.of(partition).isReachable())) {
             return CompletableFuture.failedFuture(new IllegalStateException("Redis is out"));
         }
         String generation = "g:" + Groups.cache(cache, null);
@@ -187,11 +187,11 @@ public final class RedisBackend implements Backend {
                 ? node.evictions.keepsCopies() && node.subscriber.isListening()
                 : node.context.feeds().stream().allMatch(feed -> feed.servesCopies(now));
         return new Status(
-                node.availability.reportedState(),
+                node.partitions.reportedState(),
                 node.redis.node(),
-                node.availability.nodes(),
-                node.evictions.backlog(),
-                node.availability.outages(),
+                node.partitions.nodes(),
+                node.partitions.backlog(),
+                node.partitions.outages(),
                 servesNearCopies);
     }
 

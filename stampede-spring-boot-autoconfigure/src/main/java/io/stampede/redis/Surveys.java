@@ -1,12 +1,13 @@
 package io.stampede.redis;
 
+import io.stampede.core.cache.Answers;
 import io.stampede.core.concurrent.Threads;
 import io.stampede.core.concurrent.Time;
 import io.stampede.core.store.Peers;
-import io.stampede.redis.client.Command;
 import io.stampede.redis.client.RedisContext;
-import io.stampede.redis.client.Reply;
-import io.stampede.redis.client.Script;
+import io.stampede.redis.protocol.Command;
+import io.stampede.redis.protocol.Reply;
+import io.stampede.redis.protocol.Script;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Base64;
@@ -131,7 +132,7 @@ final class Surveys implements Peers {
                 .filter(peer -> peer.status() != Status.SILENT)
                 .map(Peer::name)
                 .toList();
-        return new Roster(peers, isFilling ? redis.availability().nodes() : 0);
+        return new Roster(peers, isFilling ? redis.partitions().nodes() : 0);
     }
 
     /** Asks, and looks again after longer and longer pauses until all have answered or the time is up. */
@@ -171,7 +172,7 @@ final class Surveys implements Peers {
         List<Peer> peers = lastAlive.stream()
                 .map(name -> new Peer(name, Status.UNREACHABLE, Duration.ZERO, NOTHING))
                 .toList();
-        return new Answers(time.now(), redis.availability().nodes(), false, peers);
+        return new Answers(time.now(), redis.partitions().nodes(), false, peers);
     }
 
     /**
@@ -201,7 +202,7 @@ final class Surveys implements Peers {
 
     /** The answers of a large fleet take longer than other replies, so a command may take two timeouts. */
     private CompletableFuture<Reply> send(Command command) {
-        return redis.availability().of(0).isReachable()
+        return redis.partition(0).isReachable()
                 ? redis.commands().send(command, 2)
                 : CompletableFuture.failedFuture(new IllegalStateException("Redis is out"));
     }

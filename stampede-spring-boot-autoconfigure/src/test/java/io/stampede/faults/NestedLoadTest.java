@@ -8,7 +8,7 @@ import io.stampede.StampedeSafe;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.Node;
-import io.stampede.redis.client.KeyLayout;
+import io.stampede.redis.protocol.KeyLayout;
 import io.stampede.testing.RedisCluster;
 import io.stampede.testing.RedisProxy;
 import io.stampede.testing.RedisServer;

@@ -7,7 +7,7 @@ import io.stampede.core.store.Backend.State;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.Node;
-import io.stampede.redis.client.KeyLayout;
+import io.stampede.redis.protocol.KeyLayout;
 import io.stampede.testing.RedisCluster;
 import io.stampede.testing.RedisServer;
 import java.time.Duration;

@@ -8,7 +8,7 @@ import io.stampede.fixture.Database;
 import io.stampede.fixture.Node;
 import io.stampede.history.History.Fault;
 import io.stampede.history.History.Fault.Effect;
-import io.stampede.redis.client.KeyLayout;
+import io.stampede.redis.protocol.KeyLayout;
 import io.stampede.testing.RedisCluster;
 import io.stampede.testing.RedisSentinel;
 import io.stampede.testing.RedisServer;

@@ -1,8 +1,5 @@
 package io.stampede.promises;
 
-import org.springframework.http.HttpStatus;
-import org.springframework.web.server.ResponseStatusException;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -16,7 +13,7 @@ import io.stampede.fixture.Gate;
 import io.stampede.fixture.ManualTime;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
-import io.stampede.redis.client.KeyLayout;
+import io.stampede.redis.protocol.KeyLayout;
 import io.stampede.testing.Slow;
 import java.time.Duration;
 import java.util.List;
@@ -25,6 +22,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.http.HttpStatus;
+import org.springframework.web.server.ResponseStatusException;
 
 /** A replica that lags is played by a database that takes a write only after the eviction, and the next load. */
 class ReplicaLagTest extends FleetTest {

@@ -1,14 +1,12 @@
 package io.stampede.redis;
 
-import io.stampede.StampedeCache;
-import java.util.function.IntConsumer;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 import static org.awaitility.Awaitility.await;
 
 import io.stampede.Mode;
+import io.stampede.StampedeCache;
 import io.stampede.StampedeSafe;
 import io.stampede.core.store.Change;
 import io.stampede.fixture.FleetTest;
@@ -17,14 +15,15 @@ import io.stampede.fixture.Products;
 import io.stampede.fixture.Tenant;
 import io.stampede.objects.key.Groups;
 import io.stampede.objects.key.Keys;
-import io.stampede.redis.client.KeyLayout;
-import io.stampede.redis.eviction.InvalidationMessage;
+import io.stampede.redis.protocol.InvalidationMessage;
+import io.stampede.redis.protocol.KeyLayout;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.function.IntConsumer;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.springframework.data.redis.connection.RedisConnection;

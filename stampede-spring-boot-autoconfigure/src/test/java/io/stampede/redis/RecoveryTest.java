@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.stampede.core.store.Backend.State;
 import io.stampede.redis.ScriptedRedis.Beat;
 import io.stampede.redis.ScriptedRedis.Shard;
-import io.stampede.redis.client.RedisAvailability;
+import io.stampede.redis.partition.Partitions;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -106,9 +106,9 @@ class RecoveryTest {
         otherFallsSilent();
 
         single.pass(4000);
-        assertThat(single.node.availability.nodeSilentSince()).isEqualTo(RedisAvailability.NOBODY_IS_SILENT);
+        assertThat(single.node.partitions.nodeSilentSince()).isEqualTo(Partitions.NOBODY_IS_SILENT);
         single.pass(3000);
-        assertThat(single.node.availability.nodeSilentSince()).isBetween(fellSilent - 10_000, fellSilent + 10_000);
+        assertThat(single.node.partitions.nodeSilentSince()).isBetween(fellSilent - 10_000, fellSilent + 10_000);
         assertThat(server.beats).map(Beat::forgets).containsOnly("");
         single.pass(10_000);
 

@@ -3,9 +3,9 @@ package io.stampede.redis;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.stampede.fixture.ManualTime;
-import io.stampede.redis.client.Command;
 import io.stampede.redis.client.RedisDriver;
-import io.stampede.redis.client.Script;
+import io.stampede.redis.protocol.Command;
+import io.stampede.redis.protocol.Script;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

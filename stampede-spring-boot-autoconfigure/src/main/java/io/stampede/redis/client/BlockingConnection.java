@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.stampede.core.concurrent.Threads;
 import io.stampede.redis.client.CallBatch.Call;
+import io.stampede.redis.protocol.Command;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;

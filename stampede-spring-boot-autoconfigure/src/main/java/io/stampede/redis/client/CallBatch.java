@@ -2,6 +2,9 @@ package io.stampede.redis.client;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.stampede.redis.protocol.Command;
+import io.stampede.redis.protocol.MovingSlot;
+import io.stampede.redis.protocol.Script;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;

@@ -2,6 +2,13 @@ package io.stampede.redis.client;
 
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.concurrent.Time;
+import io.stampede.redis.partition.Partition;
+import io.stampede.redis.partition.Partitions;
+import io.stampede.redis.partition.Stall;
+import io.stampede.redis.protocol.Command;
+import io.stampede.redis.protocol.KeyLayout;
+import io.stampede.redis.protocol.Reply;
+import io.stampede.redis.protocol.ScriptRunner;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,7 +28,7 @@ import java.util.function.ToIntFunction;
 public final class CommandExecutor {
 
     private final KeyLayout layout;
-    private final RedisAvailability availability;
+    private final Partitions partitions;
     private final Duration timeout;
     private final Duration tick;
     private final ScriptRunner scripts = new ScriptRunner();
@@ -32,11 +39,11 @@ public final class CommandExecutor {
             RedisDriver driver,
             KeyLayout layout,
             Duration timeout,
-            RedisAvailability availability,
+            Partitions partitions,
             Time time,
             DoubleSupplier random) {
         this.layout = layout;
-        this.availability = availability;
+        this.partitions = partitions;
         this.timeout = timeout;
         tick = Duration.ofMillis(Math.max(1, Math.min(25, timeout.toMillis() / 10)));
         commands = timed(driver, driver::connect, time, random);
@@ -51,7 +58,7 @@ public final class CommandExecutor {
                 driver.newConnectThreads(),
                 Backoff.forConnections(time, random),
                 time);
-        return new TimedConnection(connection, scripts, timeout, tick, availability::hurryHeartbeat, time);
+        return new TimedConnection(connection, scripts, timeout, tick, partitions::hurryHeartbeat, time);
     }
 
     /** How often {@link #tick()} must be called. */
@@ -63,7 +70,7 @@ public final class CommandExecutor {
     public void tick() {
         commands.tick();
         heartbeats.tick();
-        for (PartitionAvailability partition : availability.all()) {
+        for (Partition partition : partitions.all()) {
             if (partition.isReachable()
                     && !partition.missedHeartbeat()
                     && commands.hasFallenSilent(partition.stall())) {
@@ -77,24 +84,13 @@ public final class CommandExecutor {
         return scripts;
     }
 
-    /** The clock of the server that holds a partition. In a cluster the servers' clocks may differ. */
-    public ServerClock clock(int partition) {
-        return availability.of(partition).clock();
-    }
 
-    /**
-     * Whether a command has timed out in this partition, and nothing has been answered there since. A caller who has
-     * waited once should not then wait for another command.
-     */
-    public boolean isStalled(int partition) {
-        return availability.of(partition).stall().isStalled();
-    }
 
     /** Sends a command. If it fails, the next heartbeat comes early. */
     public CompletableFuture<Reply> call(Command command) {
         return send(command, 1).whenComplete((reply, failure) -> {
             if (failure != null) {
-                availability.commandFailed(failure);
+                partitions.commandFailed(failure);
             }
         });
     }
@@ -123,7 +119,7 @@ public final class CommandExecutor {
      * @param timeouts how many times {@code stampede.redis.timeout} to wait. Every 1,000 keys add one more.
      */
     public CompletableFuture<Reply> send(Command command, double timeouts) {
-        PartitionAvailability partition = availability.of(command.partition());
+        Partition partition = partitions.of(command.partition());
         return commands.send(command, partition.clock(), partition.stall(), timeouts);
     }
 
@@ -131,7 +127,7 @@ public final class CommandExecutor {
     public CompletableFuture<Reply> sendHeartbeat(Command command, Duration wait) {
         double timeouts = Math.max(1, (double) wait.toNanos() / timeout.toNanos());
         // What becomes of a heartbeat says nothing about the other connection, so it neither begins nor ends a stall.
-        return heartbeats.send(command, availability.of(command.partition()).clock(), new Stall(), timeouts);
+        return heartbeats.send(command, partitions.of(command.partition()).clock(), new Stall(), timeouts);
     }
 
     public Duration timeout() {
@@ -154,7 +150,7 @@ public final class CommandExecutor {
     /** Gives up on the server that a partition's commands have been going to, and looks for the one that has it now. */
     public void reconnect(int partition) {
         reconnect(heartbeats, partition);
-        availability.of(partition).stall().end();
+        partitions.of(partition).stall().end();
         reconnect(commands, partition);
     }
 
@@ -169,7 +165,7 @@ public final class CommandExecutor {
 
     /** Drops the connections, and with them every command that the client has not sent yet. */
     public void disconnect() {
-        availability.all().forEach(partition -> partition.stall().end());
+        partitions.all().forEach(partition -> partition.stall().end());
         for (TimedConnection timed : List.of(heartbeats, commands)) {
             timed.connection().drop();
             timed.giveUp(partition -> true);

@@ -1,6 +1,7 @@
 package io.stampede.redis.client;
 
 import io.stampede.core.concurrent.Futures;
+import io.stampede.redis.protocol.Command;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;

@@ -11,6 +11,8 @@ import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.concurrent.Threads;
 import io.stampede.core.concurrent.Time;
+import io.stampede.redis.protocol.Command;
+import io.stampede.redis.protocol.Script;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

@@ -1,5 +1,8 @@
 package io.stampede.redis.client;
 
+import io.stampede.redis.partition.Partition;
+import io.stampede.redis.partition.Partitions;
+import io.stampede.redis.protocol.KeyLayout;
 import java.util.function.Supplier;
 
 /**
@@ -14,7 +17,11 @@ public record RedisContext(
         Runnable onUse,
         KeyLayout layout,
         CommandExecutor commands,
-        RedisAvailability availability) {
+        Partitions partitions) {
+
+    public Partition partition(int number) {
+        return partitions.of(number);
+    }
 
     /** This node's name until it is started again, so it must not be kept. */
     public String node() {

@@ -2,6 +2,7 @@ package io.stampede.redis.client;
 
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.concurrent.Time;
+import io.stampede.redis.protocol.Command;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;

@@ -2,6 +2,12 @@ package io.stampede.redis.client;
 
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.concurrent.Time;
+import io.stampede.redis.partition.ServerClock;
+import io.stampede.redis.partition.Stall;
+import io.stampede.redis.protocol.Command;
+import io.stampede.redis.protocol.Reply;
+import io.stampede.redis.protocol.Script;
+import io.stampede.redis.protocol.ScriptRunner;
 import java.time.Duration;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
@@ -170,7 +176,7 @@ final class TimedConnection {
         ServerClock clock = call.clock;
         long sentAt = time.now();
         long deadline = sentAt + (call.lastTick - ticks.get()) * tickNanos;
-        Futures.attempt(() -> scripts.run(open, command.dueBy(deadline, clock)))
+        Futures.attempt(() -> scripts.run(open::run, command.dueBy(deadline, clock::at)))
                 .thenAccept(items -> {
                     Reply reply = new Reply(items, sentAt, time.now());
                     if (reply.serverTime() < 0 && !command.hasDeadline()) {

@@ -1,5 +1,5 @@
 /**
- * Sends scripts to Redis through Lettuce or Jedis, and knows whether Redis can be relied on.
+ * Sends scripts to Redis through Lettuce, Jedis or another client, and keeps the connections working.
  *
  * <p>This package is internal: any release may change it.
  */

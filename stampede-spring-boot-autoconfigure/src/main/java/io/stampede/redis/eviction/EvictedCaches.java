@@ -1,6 +1,7 @@
 package io.stampede.redis.eviction;
 
 import io.stampede.core.store.Change;
+import io.stampede.redis.protocol.Subjects;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -59,7 +60,7 @@ public final class EvictedCaches {
         return clear(evicted);
     }
 
-    List<Change> clearTagged() {
+    public List<Change> clearTagged() {
         return clear(tagged);
     }
 

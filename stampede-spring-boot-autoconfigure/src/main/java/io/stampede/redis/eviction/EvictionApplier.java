@@ -3,6 +3,8 @@ package io.stampede.redis.eviction;
 import io.stampede.core.concurrent.Time;
 import io.stampede.core.local.LocalBackend;
 import io.stampede.core.store.Change;
+import io.stampede.redis.protocol.InvalidationMessage;
+import io.stampede.redis.protocol.Subjects;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArraySet;

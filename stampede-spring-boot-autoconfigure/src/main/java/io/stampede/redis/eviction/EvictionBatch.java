@@ -1,10 +1,13 @@
 package io.stampede.redis.eviction;
 
 import io.stampede.core.store.Change;
-import io.stampede.redis.client.Command;
-import io.stampede.redis.client.KeyLayout;
-import io.stampede.redis.client.KeyLayout.Location;
-import io.stampede.redis.client.Script;
+import io.stampede.redis.partition.RecentEvictions;
+import io.stampede.redis.protocol.Command;
+import io.stampede.redis.protocol.InvalidationMessage;
+import io.stampede.redis.protocol.KeyLayout;
+import io.stampede.redis.protocol.KeyLayout.Location;
+import io.stampede.redis.protocol.Script;
+import io.stampede.redis.protocol.Subjects;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;

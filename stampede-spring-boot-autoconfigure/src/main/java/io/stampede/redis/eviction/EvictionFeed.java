@@ -4,6 +4,7 @@ import io.stampede.core.concurrent.Futures;
 import io.stampede.core.concurrent.Time;
 import io.stampede.redis.protocol.HeartbeatReply;
 import io.stampede.redis.protocol.HeartbeatRequest.FeedPart;
+import io.stampede.redis.protocol.InvalidationMessage;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Set;

@@ -1,6 +1,6 @@
 package io.stampede.redis.eviction;
 
-import io.stampede.redis.client.Tokens;
+import io.stampede.redis.protocol.Tokens;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;

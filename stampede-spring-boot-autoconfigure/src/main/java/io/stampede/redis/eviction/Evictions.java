@@ -5,13 +5,16 @@ import io.stampede.core.concurrent.Time;
 import io.stampede.core.local.LocalBackend;
 import io.stampede.core.policy.Policy;
 import io.stampede.core.store.Change;
-import io.stampede.redis.client.Command;
 import io.stampede.redis.client.CommandExecutor;
-import io.stampede.redis.client.KeyLayout;
-import io.stampede.redis.client.RedisAvailability;
 import io.stampede.redis.client.RedisContext;
 import io.stampede.redis.client.Subscriber;
-import io.stampede.redis.client.Tokens;
+import io.stampede.redis.partition.EvictionBacklog;
+import io.stampede.redis.partition.Partitions;
+import io.stampede.redis.partition.RecentEvictions;
+import io.stampede.redis.protocol.Command;
+import io.stampede.redis.protocol.InvalidationMessage;
+import io.stampede.redis.protocol.KeyLayout;
+import io.stampede.redis.protocol.Tokens;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -25,16 +28,13 @@ import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 
 /**
  * Sends this node's evictions and puts to Redis, waits until other nodes have acknowledged them, and acknowledges
  * theirs. What cannot be sent goes into a backlog, which the heartbeat replays.
- *
- * <p>The monitor makes two steps atomic: adding to the backlog and going offline, and finding the backlog empty and
- * going online. Otherwise the node could be online with an eviction unsent, and read back the evicted value.
+ * The class has no lock.
  */
 public final class Evictions {
 
@@ -49,7 +49,7 @@ public final class Evictions {
 
     private final Supplier<String> node;
     private final CommandExecutor commands;
-    private final RedisAvailability availability;
+    private final Partitions partitions;
     private final KeyLayout layout;
     private final List<EvictionFeed> feeds;
     private final EvictionApplier applier;
@@ -57,11 +57,7 @@ public final class Evictions {
     private final Subscriber subscriber;
     private final Set<String> withMinInterval = ConcurrentHashMap.newKeySet();
 
-    /** One for each partition. */
-    private final List<EvictionBacklog> backlogs;
 
-    /** One for each partition. */
-    private final List<RecentEvictions> recent;
 
     private final Map<String, PendingAcks> pendingAcks = new ConcurrentHashMap<>();
     private volatile boolean keepsCopies;
@@ -73,21 +69,15 @@ public final class Evictions {
             List<EvictionFeed> feeds,
             EvictionApplier applier,
             Subscriber subscriber,
-            EvictedCaches evictedCaches,
             Time time) {
         this.node = redis.name();
         this.commands = redis.commands();
-        this.availability = redis.availability();
+        this.partitions = redis.partitions();
         this.layout = redis.layout();
         this.feeds = feeds;
         this.applier = applier;
         this.time = time;
         this.subscriber = subscriber;
-        recent =
-                Stream.generate(RecentEvictions::new).limit(layout.partitions()).toList();
-        backlogs = Stream.generate(() -> new EvictionBacklog(evictedCaches::clearTagged))
-                .limit(layout.partitions())
-                .toList();
     }
 
     public void add(String cache, Policy policy) {
@@ -125,7 +115,7 @@ public final class Evictions {
     public CompletableFuture<?> apply(List<Change> changes, Runnable appliedHere) {
         Map<Boolean, List<EvictionBatch>> byReach = EvictionBatch.of(changes, layout).stream()
                 .collect(Collectors.partitioningBy(
-                        batch -> availability.of(batch.partition()).isReachable()));
+                        batch -> partitions.of(batch.partition()).isReachable()));
         for (EvictionBatch batch : byReach.getOrDefault(false, List.of())) {
             applyOffline(batch, new IllegalStateException("Redis is out"));
         }
@@ -152,7 +142,7 @@ public final class Evictions {
     }
 
     private void applyOffline(EvictionBatch batch, Throwable failure) {
-        addToBacklog(batch.partition(), batch.changes(), failure);
+        partitions.of(batch.partition()).addToBacklog(batch.changes(), failure);
         for (Change change : batch.changes()) {
             applier.applyOwn(List.of(change instanceof Change.Put ? change.removal() : change));
             if (change instanceof Change.Put put) {
@@ -174,15 +164,10 @@ public final class Evictions {
                         UnaryOperator.identity());
     }
 
-    /** The partition is offline until its backlog is replayed, so that the node does not read back what it has evicted. */
-    private synchronized void addToBacklog(int partition, List<Change> changes, Throwable failure) {
-        changes.forEach(backlogs.get(partition)::add);
-        availability.of(partition).evictionLost(failure);
-    }
 
     /** Applies removals that make up for a fault to all caches here, and has the next replay send them. */
     void makeUp(int partition, List<Change> removals, String fault) {
-        addToBacklog(partition, removals, new IllegalStateException(fault));
+        partitions.of(partition).addToBacklog(removals, new IllegalStateException(fault));
         applier.applyToAll(removals);
     }
 
@@ -194,31 +179,13 @@ public final class Evictions {
         }
     }
 
-    public boolean hasBacklog(int partition) {
-        return backlogs.get(partition).size() > 0;
-    }
 
-    RecentEvictions recent(int partition) {
-        return recent.get(partition);
-    }
 
-    public synchronized void ifBacklogIsEmpty(int partition, Runnable action) {
-        if (!hasBacklog(partition)) {
-            action.run();
-        }
-    }
 
-    /** How many evictions await replay. A group counts once, though it may be in every partition's backlog. */
-    public int backlog() {
-        return (int) backlogs.stream()
-                .flatMap(backlog -> backlog.all().keySet().stream())
-                .distinct()
-                .count();
-    }
 
     /** Sends a partition's backlog in batches, then waits until no node can serve a near copy of what it evicted. */
     public CompletableFuture<Void> replay(int partition) {
-        EvictionBacklog backlog = backlogs.get(partition);
+        EvictionBacklog backlog = partitions.of(partition).backlog();
         Map<Change, Long> due = backlog.toReplay();
         List<Change> changes = List.copyOf(due.keySet());
         Queue<CompletableFuture<Void>> confirmed = new ConcurrentLinkedQueue<>();
@@ -255,10 +222,11 @@ public final class Evictions {
         List<CompletableFuture<?>> done = new ArrayList<>();
         for (EvictionBatch batch : batches) {
             String id = ids.get();
+            RecentEvictions own = partitions.of(batch.partition()).recent();
             PendingAcks acks = new PendingAcks();
             pendingAcks.put(id, acks);
             Command command =
-                    batch.command(node.get(), id, recent(batch.partition()).confirmed(), withMinInterval);
+                    batch.command(node.get(), id, own.confirmed(), withMinInterval);
             done.add(commands.send(command, TIMEOUTS)
                     .exceptionallyCompose(failure -> {
                         pendingAcks.remove(id);
@@ -273,7 +241,6 @@ public final class Evictions {
                                         : change)
                                 .toList());
                         String epoch = reply.text();
-                        RecentEvictions own = recent(batch.partition());
                         repeat(batch.partition(), own.lostBetween(epoch, reply.number(), reply.serverTime()));
                         own.add(epoch, reply.serverTime(), batch.changes());
                         // With no subscription, the node would otherwise take its own eviction for one that it missed.

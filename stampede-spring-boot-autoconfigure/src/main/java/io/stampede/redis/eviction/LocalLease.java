@@ -3,6 +3,7 @@ package io.stampede.redis.eviction;
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.store.Change;
 import io.stampede.objects.key.Groups;
+import io.stampede.redis.protocol.Subjects;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;

@@ -2,7 +2,8 @@ package io.stampede.redis.eviction;
 
 import io.stampede.core.concurrent.Time;
 import io.stampede.core.store.Change;
-import io.stampede.redis.client.RedisAvailability;
+import io.stampede.redis.partition.Partitions;
+import io.stampede.redis.protocol.Subjects;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -39,7 +40,7 @@ public final class LocalLeases {
         }
     }
 
-    private final RedisAvailability availability;
+    private final Partitions partitions;
     private final long mostTicksLapsed;
     private final Time time;
     private final Map<String, LocalLease> bySubject = new ConcurrentHashMap<>();
@@ -53,11 +54,11 @@ public final class LocalLeases {
     private boolean running;
 
     /** @param mostTicksLapsed for how many calls of {@link #tick} callers wait for a renewal, even if the node is online */
-    public LocalLeases(int partitions, RedisAvailability availability, long mostTicksLapsed, Time time) {
-        this.availability = availability;
+    public LocalLeases(Partitions partitions, long mostTicksLapsed, Time time) {
+        this.partitions = partitions;
         this.mostTicksLapsed = mostTicksLapsed;
         this.time = time;
-        coverages = new Coverage[partitions];
+        coverages = new Coverage[partitions.all().size()];
         Arrays.fill(coverages, Coverage.NONE);
     }
 
@@ -81,10 +82,10 @@ public final class LocalLeases {
             return;
         }
         synchronized (this) {
-            if (running && availability.isOnline() && !lease.isEvicted()) {
+            if (running && partitions.isOnline() && !lease.isEvicted()) {
                 lease.requireLease(endFor(lease));
                 if (!lease.isServable(time.now())) {
-                    availability.hurryHeartbeat();
+                    partitions.hurryHeartbeat();
                 }
             } else {
                 lease.markEvictedWhileOffline();
@@ -184,7 +185,7 @@ public final class LocalLeases {
         long now = time.now();
         change(waiting -> {
             for (LocalLease lease : bySubject.values()) {
-                if (!lease.isServable(now) && (!availability.isOnline() || lease.countTickLapsed() > mostTicksLapsed)) {
+                if (!lease.isServable(now) && (!partitions.isOnline() || lease.countTickLapsed() > mostTicksLapsed)) {
                     waiting.add(lease.goAlone());
                 }
             }

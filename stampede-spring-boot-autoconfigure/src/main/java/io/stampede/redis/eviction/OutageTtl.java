@@ -1,6 +1,6 @@
 package io.stampede.redis.eviction;
 
-import io.stampede.redis.client.RedisAvailability;
+import io.stampede.redis.partition.Partitions;
 import java.time.Duration;
 import java.util.function.BooleanSupplier;
 
@@ -42,10 +42,10 @@ public final class OutageTtl {
 
     private final long nanos;
     private final EvictedCaches evictedCaches;
-    private final RedisAvailability partitions;
+    private final Partitions partitions;
 
 
-    public OutageTtl(Duration outageTtl, EvictedCaches evictedCaches, RedisAvailability partitions) {
+    public OutageTtl(Duration outageTtl, EvictedCaches evictedCaches, Partitions partitions) {
         nanos = outageTtl.toNanos();
         this.evictedCaches = evictedCaches;
         this.partitions = partitions;
@@ -69,7 +69,7 @@ public final class OutageTtl {
     private boolean outlastsSilence(long age, long now) {
         // The latest silence makes values overdue soonest and for longest.
         long since = partitions.nodeSilentSince();
-        if (since == RedisAvailability.NOBODY_IS_SILENT) {
+        if (since == Partitions.NOBODY_IS_SILENT) {
             return false;
         }
         long loadedAfter = now - age - since;

@@ -1,6 +1,6 @@
 package io.stampede.redis.eviction;
 
-import io.stampede.redis.client.Reply;
+import io.stampede.redis.protocol.Reply;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;

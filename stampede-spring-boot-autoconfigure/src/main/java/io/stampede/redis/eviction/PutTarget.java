@@ -1,7 +1,7 @@
 package io.stampede.redis.eviction;
 
 import io.stampede.core.store.Change;
-import io.stampede.redis.client.Command;
+import io.stampede.redis.protocol.Command;
 
 /** What {@link Evictions} needs from the store of a put, which alone knows how its values are written. */
 public interface PutTarget {

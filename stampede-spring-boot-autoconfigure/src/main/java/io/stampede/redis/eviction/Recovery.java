@@ -2,13 +2,14 @@ package io.stampede.redis.eviction;
 
 import io.stampede.core.concurrent.Time;
 import io.stampede.core.store.Change;
-import io.stampede.redis.client.Command;
-import io.stampede.redis.client.KeyLayout;
-import io.stampede.redis.client.PartitionAvailability;
-import io.stampede.redis.eviction.RecentEvictions.Confirmed;
+import io.stampede.redis.partition.Partition;
+import io.stampede.redis.partition.RecentEvictions;
+import io.stampede.redis.partition.RecentEvictions.Confirmed;
+import io.stampede.redis.protocol.Command;
 import io.stampede.redis.protocol.HeartbeatReply;
 import io.stampede.redis.protocol.HeartbeatRequest;
 import io.stampede.redis.protocol.HeartbeatRequest.RecoveryPart;
+import io.stampede.redis.protocol.KeyLayout;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -65,7 +66,7 @@ public final class Recovery {
     }
 
     private final EvictedCaches evictedCaches;
-    private final PartitionAvailability partition;
+    private final Partition partition;
     private final Evictions evictions;
     private final AbsenceLog absences;
     private final OutageTtl outageTtl;
@@ -92,7 +93,7 @@ public final class Recovery {
 
     public Recovery(
             EvictedCaches evictedCaches,
-            PartitionAvailability partition,
+            Partition partition,
             Evictions evictions,
             AbsenceLog absences,
             OutageTtl outageTtl,
@@ -101,7 +102,7 @@ public final class Recovery {
         this.partition = partition;
         this.evictions = evictions;
         this.absences = absences;
-        recent = evictions.recent(partition.number());
+        recent = partition.recent();
         this.outageTtl = outageTtl;
         this.time = time;
     }
@@ -144,14 +145,14 @@ public final class Recovery {
         private final Confirmed confirmed = recent.confirmed();
         private final boolean joins = confirmed.equals(Confirmed.NOTHING);
         private final long began = time.now();
-        private final boolean allSent = !evictions.hasBacklog(partition.number());
+        private final boolean allSent = !partition.hasBacklog();
         private final List<String> forgets = allSent ? toForget : List.of();
         private final int version = evictedCaches.ownVersion();
         private final boolean wasAway;
         private final boolean reviews;
 
         private Exchange() {
-            boolean inOutage = partition.state().phase() == PartitionAvailability.Phase.OUTAGE;
+            boolean inOutage = partition.state().phase() == Partition.Phase.OUTAGE;
             wasAway = inOutage || (!joins && began - lastAnswered > RollCall.PATIENCE.toNanos());
             reviews = joins || wasAway || rollCall.isOpen() || began >= nextReview || version != reviewedVersion;
         }
@@ -218,7 +219,7 @@ public final class Recovery {
         }
         unverifiedSince = doubted;
         if (doubted != 0 && reply.received() - doubtNoticedAt > DOUBT_TO_OFFLINE) {
-            partition.evictionLost(new IllegalStateException("A new primary may lack evictions"));
+            partition.goOffline(new IllegalStateException("A new primary may lack evictions"));
         }
         return isNew;
     }

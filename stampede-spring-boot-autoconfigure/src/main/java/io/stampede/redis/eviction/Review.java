@@ -1,6 +1,6 @@
 package io.stampede.redis.eviction;
 
-import io.stampede.redis.client.RedisAvailability;
+import io.stampede.redis.partition.Partitions;
 import java.util.HashMap;
 import java.util.Map;
 
@@ -34,7 +34,7 @@ record Review(Map<String, Long> others, long lost, Map<String, Boolean> evictedC
 
     /**
      * When a node last fell silent and has not come back, on this node's clock, or {@link
-     * RedisAvailability#NOBODY_IS_SILENT}.
+     * Partitions#NOBODY_IS_SILENT}.
      *
      * @param received when the review was received, on this node's clock
      * @param tolerated for how many nanoseconds a listed node may be silent without counting
@@ -43,6 +43,6 @@ record Review(Map<String, Long> others, long lost, Map<String, Boolean> evictedC
         long since = others.values().stream()
                 .filter(allSentAt -> now - allSentAt > Math.max(RollCall.PATIENCE_MICROS, tolerated / 1000))
                 .reduce(lost, Math::max);
-        return since == 0 ? RedisAvailability.NOBODY_IS_SILENT : received - Math.max(0, now - since) * 1000;
+        return since == 0 ? Partitions.NOBODY_IS_SILENT : received - Math.max(0, now - since) * 1000;
     }
 }

@@ -5,7 +5,6 @@ import static io.stampede.redis.protocol.HeartbeatRequest.PARTS_OF_A_VOTE;
 import io.stampede.core.budget.FleetDemand;
 import io.stampede.core.budget.LimitDecision;
 import io.stampede.core.budget.Votes;
-import io.stampede.redis.client.Reply;
 import java.util.List;
 
 /**

@@ -2,10 +2,6 @@ package io.stampede.redis.protocol;
 
 import io.stampede.core.budget.AutomaticLimit;
 import io.stampede.core.budget.Votes;
-import io.stampede.redis.client.Command;
-import io.stampede.redis.client.KeyLayout;
-import io.stampede.redis.client.Script;
-import io.stampede.redis.client.Tokens;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;

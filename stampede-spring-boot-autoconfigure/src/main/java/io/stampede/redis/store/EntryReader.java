@@ -3,12 +3,12 @@ package io.stampede.redis.store;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.stampede.redis.client.Command;
-import io.stampede.redis.client.KeyLayout.Location;
 import io.stampede.redis.client.RedisContext;
-import io.stampede.redis.client.Reply;
-import io.stampede.redis.client.Script;
 import io.stampede.redis.eviction.EvictionFeed.Position;
+import io.stampede.redis.protocol.Command;
+import io.stampede.redis.protocol.KeyLayout.Location;
+import io.stampede.redis.protocol.Reply;
+import io.stampede.redis.protocol.Script;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -91,7 +91,7 @@ final class EntryReader {
     private CompletableFuture<List<Found>> send(Wanted entry) {
         Location location = entry.location;
         CompletableFuture<Reply> reply =
-                redis.availability().of(location.partition()).isOnline()
+                redis.partition(location.partition()).isOnline()
                         ? redis.commands().call(command(List.of(entry)))
                         : CompletableFuture.failedFuture(new IllegalStateException("Redis is out"));
         SentRead read = new SentRead(entry, reply.thenApply(answer -> List.of(found(answer))));
@@ -116,7 +116,7 @@ final class EntryReader {
         synchronized CompletableFuture<List<Found>> next() {
             if (next == null) {
                 next = found.handle((result, failure) ->
-                                failure != null && redis.commands().isStalled(entry.location.partition())
+                                failure != null && redis.partition(entry.location.partition()).isStalled()
                                         ? CompletableFuture.<List<Found>>failedFuture(failure)
                                         : send(entry))
                         .thenCompose(Function.identity());

@@ -6,11 +6,11 @@ import io.stampede.core.store.Store.PreparedValue;
 import io.stampede.core.store.Store.Ticket;
 import io.stampede.core.store.Store.Write;
 import io.stampede.objects.codec.Encoded;
-import io.stampede.redis.client.Command;
-import io.stampede.redis.client.KeyLayout.Location;
 import io.stampede.redis.client.RedisContext;
-import io.stampede.redis.client.Script;
-import io.stampede.redis.client.ServerClock;
+import io.stampede.redis.partition.ServerClock;
+import io.stampede.redis.protocol.Command;
+import io.stampede.redis.protocol.KeyLayout.Location;
+import io.stampede.redis.protocol.Script;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -95,7 +95,7 @@ final class EntryWriter {
     /** Adds the arguments that follow {@code PUT} in change.lua. */
     void addArguments(Change.Put put, Lifetime lifetime, Command command) {
         Location location = redis.layout().entry(name, put.address().key());
-        ServerClock clock = redis.commands().clock(location.partition());
+        ServerClock clock = redis.partition(location.partition()).clock();
         FenceArguments.add(command, location, put.address(), put.began(), clock);
         addValue(command.with(variant), put.prepared(), clock.at(lifetime.loadedAt()), lifetime);
     }

@@ -2,10 +2,10 @@ package io.stampede.redis.store;
 
 import io.stampede.core.store.Address;
 import io.stampede.core.store.Store;
-import io.stampede.redis.client.Command;
-import io.stampede.redis.client.KeyLayout;
-import io.stampede.redis.client.KeyLayout.Location;
-import io.stampede.redis.client.ServerClock;
+import io.stampede.redis.partition.ServerClock;
+import io.stampede.redis.protocol.Command;
+import io.stampede.redis.protocol.KeyLayout;
+import io.stampede.redis.protocol.KeyLayout.Location;
 import org.jspecify.annotations.Nullable;
 
 /** The arguments with which a claim or a put lets Redis check it against evictions. entry.lua reads them. */

@@ -1,6 +1,6 @@
 package io.stampede.redis.store;
 
-import io.stampede.redis.client.ServerClock;
+import io.stampede.redis.partition.ServerClock;
 
 /**
  * Says who granted a ticket. Redis and the offline store each know of evictions that the other has missed, so a load

@@ -1,7 +1,7 @@
 package io.stampede.redis.store;
 
 import io.stampede.core.policy.Policy;
-import io.stampede.redis.client.Command;
+import io.stampede.redis.protocol.Command;
 import io.stampede.redis.protocol.HeartbeatRequest.KeyCountPart;
 import java.time.Duration;
 

@@ -1,6 +1,6 @@
 package io.stampede.redis.store;
 
-import io.stampede.redis.client.KeyLayout.Location;
+import io.stampede.redis.protocol.KeyLayout.Location;
 import java.util.List;
 
 /**

@@ -3,10 +3,10 @@ package io.stampede.redis.store;
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.concurrent.Time;
 import io.stampede.core.store.Change;
-import io.stampede.redis.client.Command;
-import io.stampede.redis.client.PartitionAvailability;
 import io.stampede.redis.client.RedisContext;
-import io.stampede.redis.client.Script;
+import io.stampede.redis.partition.Partition;
+import io.stampede.redis.protocol.Command;
+import io.stampede.redis.protocol.Script;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -137,7 +137,7 @@ public final class Leases {
         due.forEach(renewal -> renewal.due.set(nextRenewal(renewal.lease, now)));
         send(Action.RENEW, due, Renewal::lease, 0, (renewal, left) -> {});
         allWatches().stream()
-                .filter(watch -> !availabilityOf(watch.lease).isOnline())
+                .filter(watch -> !partitionOf(watch.lease).isOnline())
                 .forEach(watch -> watch.freed.complete(true));
         List<Watch> polls =
                 allWatches().stream().filter(watch -> watch.due.get() <= now).toList();
@@ -181,8 +181,8 @@ public final class Leases {
                 .exceptionally(failure -> null);
     }
 
-    private PartitionAvailability availabilityOf(Lease lease) {
-        return redis.availability().of(lease.location().partition());
+    private Partition partitionOf(Lease lease) {
+        return redis.partition(lease.location().partition());
     }
 
     private void wakeAll() {
@@ -205,7 +205,7 @@ public final class Leases {
                 .callEach(
                         items.stream()
                                 .filter(item ->
-                                        availabilityOf(leaseOf.apply(item)).isReachable())
+                                        partitionOf(leaseOf.apply(item)).isReachable())
                                 .toList(),
                         item -> leaseOf.apply(item).location().partition(),
                         (partition, part) -> command(

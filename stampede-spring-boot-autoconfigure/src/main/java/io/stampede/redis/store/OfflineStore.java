@@ -14,9 +14,9 @@ import io.stampede.core.store.Store.Claim;
 import io.stampede.core.store.Store.Lookup;
 import io.stampede.core.store.Store.Ticket;
 import io.stampede.core.store.Store.Write;
-import io.stampede.redis.client.KeyLayout;
-import io.stampede.redis.client.PartitionAvailability;
 import io.stampede.redis.client.RedisContext;
+import io.stampede.redis.partition.Partition;
+import io.stampede.redis.protocol.KeyLayout;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
@@ -26,7 +26,7 @@ import java.util.Set;
  * Stands in for Redis while a key's partition is offline, with the entries and tickets of this process alone.
  *
  * <p>An offline node receives no evictions from the others. So its tickets and entries belong to one epoch of {@link
- * PartitionAvailability}, and count for nothing once the partition has been online again.
+ * Partition}, and count for nothing once the partition has been online again.
  */
 final class OfflineStore {
 
@@ -48,11 +48,11 @@ final class OfflineStore {
         time = context.time();
     }
 
-    PartitionAvailability availabilityOf(Address address) {
+    Partition partitionOf(Address address) {
         int partition = redis.layout().partitions() == 1
                 ? 0
                 : redis.layout().entry(name, address.key()).partition();
-        return redis.availability().of(partition);
+        return redis.partition(partition);
     }
 
     /** Stands in for one read that has failed. */
@@ -85,13 +85,13 @@ final class OfflineStore {
                     + "' cannot load while Redis is out, because " + Setting.ON_REDIS_FAILURE.of(cache) + " is fail."));
         }
         if (pending.claim().seen() instanceof RedisEntry.Unanswered seen
-                && availabilityOf(pending.ticket().address()).resumedSince(seen.failedAt)) {
+                && partitionOf(pending.ticket().address()).resumedSince(seen.failedAt)) {
             // The caller has queued through a stall, and Redis may well have the value.
             return Admission.Verdict.REFRESHED;
         }
         Claim claim = RedisEntry.Unanswered.unwrap(pending.claim());
-        PartitionAvailability.State state =
-                availabilityOf(claim.ticket().address()).state();
+        Partition.State state =
+                partitionOf(claim.ticket().address()).state();
         Grant grant = state.isOnline()
                 ? new Grant.AfterFailure(Objects.requireNonNullElse(claim.began(), time.now()))
                 : new Grant.Offline(state.epoch());
@@ -105,8 +105,8 @@ final class OfflineStore {
 
     /** Stores a value if the node has been offline ever since the grant, and nothing here has evicted the key. */
     boolean write(Write write, Grant.Offline grant) {
-        PartitionAvailability availability = availabilityOf(write.ticket().address());
-        PartitionAvailability.State state = availability.state();
+        Partition partition = partitionOf(write.ticket().address());
+        Partition.State state = partition.state();
         if (state.isOnline() || state.epoch() != grant.epoch()) {
             return false;
         }
@@ -115,7 +115,7 @@ final class OfflineStore {
                 groups -> new Entry(
                         write.prepared().content(),
                         write.lifetime(),
-                        new Validities.Offline(groups, availability, grant.epoch())));
+                        new Validities.Offline(groups, partition, grant.epoch())));
     }
 
     /**
@@ -123,7 +123,7 @@ final class OfflineStore {
      * tell whether another node's commit came after it.
      */
     void put(Change.Put put) {
-        if (put.began() == null && !availabilityOf(put.address()).isOnline()) {
+        if (put.began() == null && !partitionOf(put.address()).isOnline()) {
             Ticket ticket = local.ticketToPut(put.address());
             write(new Write(ticket, put.prepared(), put.lifetime()), currentGrant(put.address()));
             local.abandon(List.of(ticket), 0);
@@ -131,6 +131,6 @@ final class OfflineStore {
     }
 
     private Grant.Offline currentGrant(Address address) {
-        return new Grant.Offline(availabilityOf(address).state().epoch());
+        return new Grant.Offline(partitionOf(address).state().epoch());
     }
 }

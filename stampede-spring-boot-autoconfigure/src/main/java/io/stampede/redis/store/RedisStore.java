@@ -12,16 +12,16 @@ import io.stampede.core.store.Entry;
 import io.stampede.core.store.KeyState;
 import io.stampede.core.store.Lifetime;
 import io.stampede.core.store.Store;
-import io.stampede.redis.client.Command;
-import io.stampede.redis.client.KeyLayout;
-import io.stampede.redis.client.KeyLayout.Location;
-import io.stampede.redis.client.RedisAvailability;
 import io.stampede.redis.client.RedisContext;
-import io.stampede.redis.client.ServerClock;
 import io.stampede.redis.eviction.EvictionFeed;
 import io.stampede.redis.eviction.EvictionFeed.Position;
 import io.stampede.redis.eviction.OutageTtl;
 import io.stampede.redis.eviction.PutTarget;
+import io.stampede.redis.partition.Partitions;
+import io.stampede.redis.partition.ServerClock;
+import io.stampede.redis.protocol.Command;
+import io.stampede.redis.protocol.KeyLayout;
+import io.stampede.redis.protocol.KeyLayout.Location;
 import io.stampede.redis.store.PendingClaim.Stamp;
 import io.stampede.redis.store.Validities.OnlyCopy;
 import java.time.Duration;
@@ -54,7 +54,7 @@ public final class RedisStore implements Store, PutTarget {
     private final LocalStore local;
     private final ValueEncoder encoder;
     private final KeyLayout layout;
-    private final RedisAvailability availability;
+    private final Partitions partitions;
     private final KeyCountEstimate keyCount;
     private final NearCache nearCache;
     private final Tickets tickets;
@@ -78,15 +78,15 @@ public final class RedisStore implements Store, PutTarget {
         RedisContext redis = context.redis();
         String variant = encoder.variant();
         name = KeyLayout.name(cache);
-        clock = redis.commands().clock(0);
+        clock = redis.partition(0).clock();
         hasLeases = policy.mode() == Mode.LEASE;
         layout = redis.layout();
         onUse = redis.onUse();
-        availability = redis.availability();
+        partitions = redis.partitions();
         keyCount = new KeyCountEstimate(name + ":" + variant, policy);
         redis.commands().scripts().outlast(policy.ttl().plus(policy.longestStaleWindow()));
         nearCache = new NearCache(local, encoder, policy, context);
-        tickets = new Tickets(local, context.leases(), availability);
+        tickets = new Tickets(local, context.leases(), partitions);
         reader = new EntryReader(redis, variant, encoder.maxValueBytes(), nearCache::hasOnlyCopies);
         claimer = new TicketClaimer(name, variant, policy, tickets, nearCache, context);
         writer = new EntryWriter(name, variant, keyCount, nearCache, redis);
@@ -144,7 +144,7 @@ public final class RedisStore implements Store, PutTarget {
 
     @Override
     public boolean hasDistantLeases() {
-        return hasLeases && availability.of(0).isOnline() && clock.roundTrip() >= DISTANT;
+        return hasLeases && partitions.of(0).isOnline() && clock.roundTrip() >= DISTANT;
     }
 
     @Override
@@ -156,7 +156,7 @@ public final class RedisStore implements Store, PutTarget {
         long began = time.now();
         for (int i = 0; i < lookups.length; i++) {
             Location location = layout.entry(name, addresses.get(i).key());
-            if (availability.of(location.partition()).isOnline()) {
+            if (partitions.of(location.partition()).isOnline()) {
                 reads.computeIfAbsent(location.partition(), unused -> new PartitionRead())
                         .add(
                                 i,
@@ -228,7 +228,7 @@ public final class RedisStore implements Store, PutTarget {
         List<PendingClaim> pending = claims.stream().map(tickets::begin).toList();
         List<PendingClaim> forRedis = pending.stream()
                 .filter(each -> !(each.claim().seen() instanceof RedisEntry.Unanswered)
-                        && offline.availabilityOf(each.ticket().address()).isOnline())
+                        && offline.partitionOf(each.ticket().address()).isOnline())
                 .toList();
         return waitStrategy
                 .awaitStore(claimer.answer(forRedis))
@@ -293,7 +293,7 @@ public final class RedisStore implements Store, PutTarget {
                 Location location = layout.entry(name, write.ticket().address().key());
                 nearCache.keepWritten(write, location.partition(), afterFailure.since(), afterFailure.since());
             } else if (grant instanceof Grant.InRedis inRedis) {
-                if (availability.of(inRedis.lease().location().partition()).isOnline()) {
+                if (partitions.of(inRedis.lease().location().partition()).isOnline()) {
                     requests.add(new EntryWriter.Request(write, inRedis));
                 } else {
                     // Some of this node's evictions may not have reached Redis, which could then accept an old value.

@@ -7,14 +7,14 @@ import io.stampede.core.store.Store.Admission;
 import io.stampede.core.store.Store.Claim;
 import io.stampede.core.store.Store.Need;
 import io.stampede.core.store.Store.Ticket;
-import io.stampede.redis.client.Command;
-import io.stampede.redis.client.KeyLayout.Location;
 import io.stampede.redis.client.RedisContext;
-import io.stampede.redis.client.Reply;
-import io.stampede.redis.client.Script;
-import io.stampede.redis.client.ServerClock;
 import io.stampede.redis.eviction.EvictionFeed;
 import io.stampede.redis.eviction.EvictionFeed.Position;
+import io.stampede.redis.partition.ServerClock;
+import io.stampede.redis.protocol.Command;
+import io.stampede.redis.protocol.KeyLayout.Location;
+import io.stampede.redis.protocol.Reply;
+import io.stampede.redis.protocol.Script;
 import io.stampede.redis.store.PendingClaim.Stamp;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -86,7 +86,7 @@ final class TicketClaimer {
             }
             Ticket ticket = pending.ticket();
             Location location = redis.layout().entry(name, ticket.address().key());
-            if (redis.commands().isStalled(location.partition())) {
+            if (redis.partition(location.partition()).isStalled()) {
                 continue;
             }
             Lease lease = new Lease(location, ticket.address().groups(), variant, ticket.id(), duration);
@@ -109,7 +109,7 @@ final class TicketClaimer {
     private Command command(int partition, List<Request> part, long duration) {
         Command command = Command.withDeadline(Script.ADMIT, partition)
                 .with(variant, duration / 1000, ticketLife.toMillis() * 1000, minInterval / 1000, recent / 1000);
-        ServerClock clock = redis.commands().clock(partition);
+        ServerClock clock = redis.partition(partition).clock();
         for (Request request : part) {
             Claim claim = request.pending.claim();
             Location location = request.lease.location();
@@ -152,7 +152,7 @@ final class TicketClaimer {
                 location,
                 claim.ticket().address(),
                 claim.began(),
-                redis.commands().clock(partition));
+                redis.partition(partition).clock());
         return redis.commands().call(command).whenComplete((reply, failure) -> {
             if (failure == null && reply.number() == 0) {
                 request.pending.answerWith(admission(request, "G", 0, granted));

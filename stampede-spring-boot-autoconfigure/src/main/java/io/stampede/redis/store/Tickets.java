@@ -7,7 +7,7 @@ import io.stampede.core.store.Store.Admission;
 import io.stampede.core.store.Store.Claim;
 import io.stampede.core.store.Store.Need;
 import io.stampede.core.store.Store.Ticket;
-import io.stampede.redis.client.RedisAvailability;
+import io.stampede.redis.partition.Partitions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -40,16 +40,16 @@ final class Tickets {
 
     private final LocalStore local;
     private final Leases leases;
-    private final RedisAvailability availability;
+    private final Partitions partitions;
     private final Map<Long, PendingClaim> claims = new ConcurrentHashMap<>();
     private final Map<Long, Grant> grants = new ConcurrentHashMap<>();
     private final Map<Long, Long> reloadTimes = new ConcurrentHashMap<>();
     private final Map<Object, RunningLoad> running = new ConcurrentHashMap<>();
 
-    Tickets(LocalStore local, Leases leases, RedisAvailability availability) {
+    Tickets(LocalStore local, Leases leases, Partitions partitions) {
         this.local = local;
         this.leases = leases;
-        this.availability = availability;
+        this.partitions = partitions;
     }
 
     /** Registers a claim before anybody is asked, so that {@link #abandon} can reach it. */
@@ -179,7 +179,7 @@ final class Tickets {
         tickets.forEach(this::letOthersLoad);
         CompletableFuture<?> ended = endInRedis.apply(held);
         boolean online = held.stream()
-                .allMatch(lease -> availability.of(lease.location().partition()).isOnline());
+                .allMatch(lease -> partitions.of(lease.location().partition()).isOnline());
         return online ? ended : Futures.DONE;
     }
 

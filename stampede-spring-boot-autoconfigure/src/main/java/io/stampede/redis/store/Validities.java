@@ -3,8 +3,8 @@ package io.stampede.redis.store;
 import io.stampede.core.store.Address;
 import io.stampede.core.store.Entry;
 import io.stampede.core.store.Validity;
-import io.stampede.redis.client.PartitionAvailability;
 import io.stampede.redis.eviction.EvictionFeed;
+import io.stampede.redis.partition.Partition;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -55,10 +55,10 @@ final class Validities {
     }
 
     /** For a value that was loaded offline. It ends when the node is online again, since it may have missed evictions. */
-    record Offline(Validity groups, PartitionAvailability availability, long epoch) implements Validity {
+    record Offline(Validity groups, Partition partition, long epoch) implements Validity {
         @Override
         public boolean isNotEvicted() {
-            return availability.state().epoch() == epoch && groups.isNotEvicted();
+            return partition.state().epoch() == epoch && groups.isNotEvicted();
         }
 
         @Override

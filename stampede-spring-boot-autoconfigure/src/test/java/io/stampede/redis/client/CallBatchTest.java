@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.stampede.redis.client.CallBatch.Call;
+import io.stampede.redis.protocol.Command;
+import io.stampede.redis.protocol.Script;
 import io.stampede.testing.RedisServer;
 import java.util.ArrayDeque;
 import java.util.Deque;

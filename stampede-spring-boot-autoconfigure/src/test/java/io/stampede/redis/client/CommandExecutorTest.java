@@ -5,6 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stampede.core.concurrent.Futures;
 import io.stampede.fixture.ManualTime;
+import io.stampede.redis.partition.Partitions;
+import io.stampede.redis.protocol.Command;
+import io.stampede.redis.protocol.KeyLayout;
+import io.stampede.redis.protocol.Reply;
+import io.stampede.redis.protocol.Script;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -76,15 +81,15 @@ class CommandExecutorTest {
 
     private final ManualTime time = new ManualTime();
     private final KeyLayout layout = new KeyLayout("shop", false);
-    private final RedisAvailability availability = new RedisAvailability(1, time);
+    private final Partitions partitions = new Partitions(1, List::of, time);
     private final CommandExecutor executor =
-            new CommandExecutor(driver, layout, ofMillis(250), availability, time, () -> 0.5);
+            new CommandExecutor(driver, layout, ofMillis(250), partitions, time, () -> 0.5);
 
     @BeforeEach
     void goOnline() {
         executor.connect().join();
-        availability.of(0).heartbeatAnswered();
-        availability.of(0).backlogReplayed();
+        partitions.of(0).heartbeatAnswered();
+        partitions.of(0).backlogReplayed();
     }
 
     @Test
@@ -99,7 +104,7 @@ class CommandExecutorTest {
         tick(1);
 
         assertThat(Futures.failureOf(read)).isInstanceOf(TimeoutException.class);
-        assertThat(availability.isOnline()).isTrue();
+        assertThat(partitions.isOnline()).isTrue();
     }
 
     @Test
@@ -131,24 +136,24 @@ class CommandExecutorTest {
             unanswered.remove(0).complete(List.of(-1L));
             unanswered.remove(0).complete(List.of(-1L));
             tick(1);
-            assertThat(availability.wantsHeartbeat()).as("tick %d", i).isEqualTo(i == 0 || i == 10);
+            assertThat(partitions.wantsHeartbeat()).as("tick %d", i).isEqualTo(i == 0 || i == 10);
         }
 
         assertThat(List.of(first, second)).allMatch(CompletableFuture::isCompletedExceptionally);
-        assertThat(executor.isStalled(0)).isFalse();
+        assertThat(partitions.of(0).isStalled()).isFalse();
     }
 
     @Test
     void aPartitionIsStalledFromATimeoutUntilTheNextAnswer() {
         executor.call(read());
         tick(10);
-        assertThat(executor.isStalled(0)).isFalse();
+        assertThat(partitions.of(0).isStalled()).isFalse();
         tick(1);
-        assertThat(executor.isStalled(0)).isTrue();
+        assertThat(partitions.of(0).isStalled()).isTrue();
 
         forCommands.get(0).answerOldest();
 
-        assertThat(executor.isStalled(0)).isFalse();
+        assertThat(partitions.of(0).isStalled()).isFalse();
     }
 
     @Test

@@ -5,7 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.stampede.core.store.Change;
 import io.stampede.fixture.ManualTime;
 import io.stampede.objects.key.Groups;
-import io.stampede.redis.client.RedisAvailability;
+import io.stampede.redis.partition.Partitions;
+import io.stampede.redis.protocol.Subjects;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,7 +22,7 @@ class LocalLeasesTest {
 
     private final ManualFeeds node = new ManualFeeds(2, Duration.ofSeconds(5));
     private final ManualTime time = node.time;
-    private final RedisAvailability availability = node.availability;
+    private final Partitions partitions = node.partitions;
     private final LocalLeases leases = node.leases;
     private final List<Change> applied = new ArrayList<>();
     private final LocalLease prices = leases.open("prices", applied::add, this::drop);
@@ -35,8 +36,8 @@ class LocalLeasesTest {
     void join() {
         heartbeat("a", 0, "");
         for (int partition = 0; partition < 2; partition++) {
-            availability.of(partition).heartbeatAnswered();
-            availability.of(partition).backlogReplayed();
+            partitions.of(partition).heartbeatAnswered();
+            partitions.of(partition).backlogReplayed();
         }
         leases.expectEvictions(prices);
         heartbeat("a", 0, "");
@@ -80,7 +81,7 @@ class LocalLeasesTest {
 
     @Test
     void aFailedCommandEmptiesNothingWhileTheLeaseLasts() {
-        availability.of(0).evictionLost(new IllegalStateException());
+        partitions.of(0).goOffline(new IllegalStateException());
         leases.tick();
         assertThat(applied).isEmpty();
 

@@ -2,9 +2,10 @@ package io.stampede.redis.eviction;
 
 import io.stampede.core.store.Change;
 import io.stampede.fixture.ManualTime;
-import io.stampede.redis.client.RedisAvailability;
+import io.stampede.redis.partition.Partitions;
 import io.stampede.redis.protocol.HeartbeatReply;
 import io.stampede.redis.protocol.HeartbeatRequest.FeedPart;
+import io.stampede.redis.protocol.InvalidationMessage;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,17 +18,17 @@ final class ManualFeeds implements EvictionFeed.Follower {
 
     final ManualTime time = new ManualTime();
     final List<Change> nearCacheChanges = new ArrayList<>();
-    final RedisAvailability availability;
+    final Partitions partitions;
     final LocalLeases leases;
     boolean listening = true;
     int hurried;
 
     private final List<EvictionFeed> feeds;
 
-    ManualFeeds(int partitions, Duration outageTtl) {
-        availability = new RedisAvailability(partitions, time);
-        leases = new LocalLeases(partitions, availability, MOST_TICKS, time);
-        feeds = IntStream.range(0, partitions)
+    ManualFeeds(int count, Duration outageTtl) {
+        partitions = new Partitions(count, List::of, time);
+        leases = new LocalLeases(partitions, MOST_TICKS, time);
+        feeds = IntStream.range(0, count)
                 .mapToObj(each -> new EvictionFeed(each, outageTtl, this, leases, () -> listening, () -> hurried++, time))
                 .toList();
         leases.start();

@@ -3,8 +3,9 @@ package io.stampede.redis.eviction;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stampede.fixture.ManualTime;
-import io.stampede.redis.client.RedisAvailability;
+import io.stampede.redis.partition.Partitions;
 import java.time.Duration;
+import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -15,7 +16,7 @@ class OutageTtlRuleTest {
     private static final long SECOND = 1_000_000_000;
 
     private final EvictedCaches evictedCaches = new EvictedCaches();
-    private final RedisAvailability partitions = new RedisAvailability(2, new ManualTime());
+    private final Partitions partitions = new Partitions(2, List::of, new ManualTime());
     private final OutageTtl outageTtl = new OutageTtl(Duration.ofSeconds(5), evictedCaches, partitions);
 
     @BeforeEach
@@ -49,10 +50,10 @@ class OutageTtlRuleTest {
         partitions.of(0).nodeFellSilentAt(0);
         partitions.of(1).nodeFellSilentAt(0);
 
-        partitions.of(0).nodeFellSilentAt(RedisAvailability.NOBODY_IS_SILENT);
+        partitions.of(0).nodeFellSilentAt(Partitions.NOBODY_IS_SILENT);
         assertThat(isOverdue("products", -1, 10)).isTrue();
 
-        partitions.of(1).nodeFellSilentAt(RedisAvailability.NOBODY_IS_SILENT);
+        partitions.of(1).nodeFellSilentAt(Partitions.NOBODY_IS_SILENT);
         assertThat(isOverdue("products", -1, 10)).isFalse();
     }
 }

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stampede.fixture.ManualTime;
-import io.stampede.redis.client.Reply;
+import io.stampede.redis.protocol.Reply;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

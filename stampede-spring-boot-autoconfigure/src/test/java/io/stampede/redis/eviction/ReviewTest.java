@@ -2,7 +2,7 @@ package io.stampede.redis.eviction;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.stampede.redis.client.RedisAvailability;
+import io.stampede.redis.partition.Partitions;
 import org.junit.jupiter.api.Test;
 
 class ReviewTest {
@@ -19,7 +19,7 @@ class ReviewTest {
         Review review = Review.parse("node 97000000 idle");
 
         assertThat(review.hasSilentNodes(NOW)).isFalse();
-        assertThat(review.latestSilence(NOW, RECEIVED, SECOND)).isEqualTo(RedisAvailability.NOBODY_IS_SILENT);
+        assertThat(review.latestSilence(NOW, RECEIVED, SECOND)).isEqualTo(Partitions.NOBODY_IS_SILENT);
     }
 
     @Test
@@ -27,7 +27,7 @@ class ReviewTest {
         Review review = Review.parse("node 96000000 paused");
 
         assertThat(review.hasSilentNodes(NOW)).isTrue();
-        assertThat(review.latestSilence(NOW, RECEIVED, 5 * SECOND)).isEqualTo(RedisAvailability.NOBODY_IS_SILENT);
+        assertThat(review.latestSilence(NOW, RECEIVED, 5 * SECOND)).isEqualTo(Partitions.NOBODY_IS_SILENT);
     }
 
     @Test

@@ -16,12 +16,12 @@ import io.stampede.core.store.Store.Need;
 import io.stampede.core.store.Store.Ticket;
 import io.stampede.fixture.ManualTime;
 import io.stampede.objects.copy.ValueCopier;
-import io.stampede.redis.client.Command;
 import io.stampede.redis.client.CommandExecutor;
-import io.stampede.redis.client.KeyLayout;
-import io.stampede.redis.client.RedisAvailability;
 import io.stampede.redis.client.RedisContext;
 import io.stampede.redis.client.RedisDriver;
+import io.stampede.redis.partition.Partitions;
+import io.stampede.redis.protocol.Command;
+import io.stampede.redis.protocol.KeyLayout;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -79,20 +79,20 @@ class TicketsTest {
     private final List<String> sent = new ArrayList<>();
     private final ManualTime time = new ManualTime();
     private final KeyLayout layout = new KeyLayout("shop", false);
-    private final RedisAvailability availability = new RedisAvailability(1, time);
+    private final Partitions partitions = new Partitions(1, List::of, time);
     private final CommandExecutor commands =
-            new CommandExecutor(new RecordingDriver(), layout, Duration.ofMillis(250), availability, time, () -> 0.5);
+            new CommandExecutor(new RecordingDriver(), layout, Duration.ofMillis(250), partitions, time, () -> 0.5);
     private final Leases leases =
-            new Leases(new RedisContext(() -> "node", () -> {}, layout, commands, availability), time);
+            new Leases(new RedisContext(() -> "node", () -> {}, layout, commands, partitions), time);
     private final LocalStore local = new LocalBackend(time, new ValueCopier(), 1_000_000)
             .open("products", Policies.of("ttl=1m"), String.class, new Counts());
-    private final Tickets tickets = new Tickets(local, leases, availability);
+    private final Tickets tickets = new Tickets(local, leases, partitions);
 
     @BeforeEach
     void goOnline() {
         commands.connect().join();
-        availability.of(0).heartbeatAnswered();
-        availability.of(0).backlogReplayed();
+        partitions.of(0).heartbeatAnswered();
+        partitions.of(0).backlogReplayed();
     }
 
     @AfterEach
@@ -145,7 +145,7 @@ class TicketsTest {
         assertThat(tickets.abandon(List.of(granted(1, true, inRedis(1))), 0)).isNotDone();
         Ticket second = granted(2, true, inRedis(2));
 
-        availability.of(0).evictionLost(new IllegalStateException());
+        partitions.of(0).goOffline(new IllegalStateException());
 
         assertThat(tickets.abandon(List.of(second), 0)).isCompleted();
         assertThat(sent).containsExactly("ABANDON 1", "ABANDON 2");

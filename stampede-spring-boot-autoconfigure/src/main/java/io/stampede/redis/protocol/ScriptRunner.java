@@ -1,6 +1,5 @@
-package io.stampede.redis.client;
+package io.stampede.redis.protocol;
 
-import io.stampede.redis.client.RedisDriver.Connection;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -12,6 +11,11 @@ import java.util.concurrent.atomic.AtomicLong;
  * slot. The caller gets one reply in every case. The class has no lock.
  */
 public final class ScriptRunner {
+
+    /** Sends one request to Redis as it is. */
+    public interface Sender {
+        CompletableFuture<List<?>> send(Command request);
+    }
 
     /** By how long bookkeeping keys outlast the entries. */
     private static final Duration MARGIN = Duration.ofHours(1);
@@ -25,27 +29,27 @@ public final class ScriptRunner {
         keepMillis.accumulateAndGet(life.plus(waiver).plus(MARGIN).toMillis(), Math::max);
     }
 
-    CompletableFuture<List<?>> run(Connection connection, Command command) {
-        return run(connection, command.keeping(keepMillis.get()), 0);
+    public CompletableFuture<List<?>> run(Sender sender, Command command) {
+        return run(sender, command.keeping(keepMillis.get()), 0);
     }
 
-    private static CompletableFuture<List<?>> run(Connection connection, Command command, int round) {
+    private static CompletableFuture<List<?>> run(Sender sender, Command command, int round) {
         if (command.script().kind() != Script.Kind.ENTRIES || command.targets().size() == 1) {
-            return request(connection, command, round);
+            return request(sender, command, round);
         }
         return EntryReplies.joined(command.split().stream()
-                .map(part -> request(connection, part, round))
+                .map(part -> request(sender, part, round))
                 .toList());
     }
 
-    private static CompletableFuture<List<?>> request(Connection connection, Command command, int round) {
-        return connection
-                .run(command)
+    private static CompletableFuture<List<?>> request(Sender sender, Command command, int round) {
+        return sender
+                .send(command)
                 .exceptionallyCompose(failure -> MovingSlot.caused(failure)
-                        ? new MovingSlot(connection).run(command)
+                        ? new MovingSlot(sender).run(command)
                         : CompletableFuture.failedFuture(failure))
                 .thenCompose(reply -> EntryReplies.asksForGroups(reply)
-                        ? run(connection, EntryReplies.withGroups(command, reply, round), round + 1)
+                        ? run(sender, EntryReplies.withGroups(command, reply, round), round + 1)
                         : CompletableFuture.completedFuture(reply));
     }
 }

@@ -1,6 +1,7 @@
-package io.stampede.redis.eviction;
+package io.stampede.redis.partition;
 
 import io.stampede.core.store.Change;
+import io.stampede.redis.protocol.Subjects;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -16,13 +17,13 @@ import java.util.function.LongPredicate;
  * has no record of it has lost writes. It then begins a new epoch, and notes the time to which it was <em>rewound</em>.
  * Every node repeats its evictions from that time on. Times are on Redis's clock. The monitor covers all state.
  */
-final class RecentEvictions {
+public final class RecentEvictions {
 
     static final int MOST = 1000;
 
     /** The time of this node's last heartbeat or eviction that Redis has confirmed in an epoch. */
-    record Confirmed(String epoch, long time) {
-        static final Confirmed NOTHING = new Confirmed("", 0);
+    public record Confirmed(String epoch, long time) {
+        public static final Confirmed NOTHING = new Confirmed("", 0);
     }
 
     private record Sent(Change removal, long time) {}
@@ -49,11 +50,11 @@ final class RecentEvictions {
     private final Map<String, Epoch> epochs = new HashMap<>();
     private Confirmed confirmed = Confirmed.NOTHING;
 
-    synchronized Confirmed confirmed() {
+    public synchronized Confirmed confirmed() {
         return confirmed;
     }
 
-    synchronized void add(String epoch, long time, List<Change> changes) {
+    public synchronized void add(String epoch, long time, List<Change> changes) {
         if (epoch.equals(confirmed.epoch) && time > confirmed.time) {
             confirmed = new Confirmed(epoch, time);
         }
@@ -73,7 +74,7 @@ final class RecentEvictions {
      *
      * @param previous 0 if Redis has no record of this node
      */
-    synchronized List<Change> lostBetween(String epoch, long previous, long time) {
+    public synchronized List<Change> lostBetween(String epoch, long previous, long time) {
         Epoch sent = epochs.get(epoch);
         return sent == null || previous == 0 || confirmed.time <= previous
                 ? List.of()
@@ -86,7 +87,7 @@ final class RecentEvictions {
      *
      * @param rewound 0 if the epoch began for another reason. After a flush, no old value is left to evict.
      */
-    synchronized List<Change> heartbeatAnswered(String epoch, long time, long rewound) {
+    public synchronized List<Change> heartbeatAnswered(String epoch, long time, long rewound) {
         confirmed = new Confirmed(epoch, epoch.equals(confirmed.epoch) ? Math.max(time, confirmed.time) : time);
         List<Change> lost = new ArrayList<>();
         epochs.forEach((name, sent) -> {
@@ -99,7 +100,7 @@ final class RecentEvictions {
     }
 
     /** The node starts, perhaps under a new name, so Redis need not know of its earlier writes. */
-    synchronized void start() {
+    public synchronized void start() {
         confirmed = Confirmed.NOTHING;
     }
 }

@@ -1,8 +1,7 @@
-package io.stampede.redis.eviction;
+package io.stampede.redis.protocol;
 
 import io.stampede.core.store.Change;
 import io.stampede.objects.key.Keys;
-import io.stampede.redis.client.KeyLayout;
 import java.net.URLDecoder;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -40,7 +39,7 @@ public record InvalidationMessage(int partition, String epoch, long number, Stri
     }
 
     /** Parses the messages that a heartbeat has brought from Redis's log. */
-    static List<InvalidationMessage> parseAll(String messages) {
+    public static List<InvalidationMessage> parseAll(String messages) {
         return messages.isEmpty()
                 ? List.of()
                 : BETWEEN_MESSAGES

@@ -1,4 +1,4 @@
-package io.stampede.redis.client;
+package io.stampede.redis.protocol;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 

@@ -1,22 +1,23 @@
-package io.stampede.redis.client;
+package io.stampede.redis.partition;
 
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stampede.core.store.Backend.State;
+import io.stampede.core.store.Change;
 import io.stampede.fixture.ManualTime;
 import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-class RedisAvailabilityTest {
+class PartitionTest {
 
     private final IOException failure = new IOException("Connection reset");
 
     private final ManualTime time = new ManualTime();
-    private final RedisAvailability availability = new RedisAvailability(1, time);
-    private final PartitionAvailability partition = availability.of(0);
+    private final Partitions partitions = new Partitions(1, List::of, time);
+    private final Partition partition = partitions.of(0);
 
     @Test
     void aNewNodeGoesOnlineWithItsFirstHeartbeat() {
@@ -26,10 +27,10 @@ class RedisAvailabilityTest {
         assertState(State.RECOVERING);
 
         partition.backlogReplayed();
-        availability.counted(3);
+        partitions.counted(3);
         assertState(State.UP);
-        assertThat(availability.nodes()).isEqualTo(3);
-        assertThat(availability.outages()).isZero();
+        assertThat(partitions.nodes()).isEqualTo(3);
+        assertThat(partitions.outages()).isZero();
         assertThat(partition.recoveredWithin(ofSeconds(2).toNanos())).isFalse();
     }
 
@@ -38,20 +39,38 @@ class RedisAvailabilityTest {
         assertThat(partition.heartbeatFailed(failure)).isTrue();
 
         assertState(State.DOWN);
-        assertThat(availability.outages()).isEqualTo(1);
+        assertThat(partitions.outages()).isEqualTo(1);
     }
 
     @Test
     void aLostEvictionTakesThePartitionOfflineUntilItIsReplayed() {
         heartbeat(1);
 
-        partition.evictionLost(failure);
+        partition.goOffline(failure);
         assertState(State.RECOVERING);
-        assertThat(availability.wantsHeartbeat()).isTrue();
+        assertThat(partitions.wantsHeartbeat()).isTrue();
 
         heartbeat(1);
         assertState(State.UP);
-        assertThat(availability.outages()).isZero();
+        assertThat(partitions.outages()).isZero();
+    }
+
+    @Test
+    void anEvictionThatIsRepeatedDuringItsReplayKeepsThePartitionOffline() {
+        Change eviction = new Change.Evict("products", 1);
+        heartbeat(1);
+        partition.addToBacklog(List.of(eviction), failure);
+        Long replayed = partition.backlog().toReplay().get(eviction);
+        partition.addToBacklog(List.of(eviction), failure);
+
+        partition.backlog().confirm(eviction, replayed);
+        heartbeat(1);
+        assertState(State.RECOVERING);
+        assertThat(partitions.backlog()).isOne();
+
+        partition.backlog().toReplay().forEach(partition.backlog()::confirm);
+        heartbeat(1);
+        assertState(State.UP);
     }
 
     @Test
@@ -65,7 +84,7 @@ class RedisAvailabilityTest {
         assertThat(partition.heartbeatFailed(failure)).isTrue();
 
         assertState(State.DOWN);
-        assertThat(availability.outages()).isEqualTo(1);
+        assertThat(partitions.outages()).isEqualTo(1);
     }
 
     @Test
@@ -97,19 +116,19 @@ class RedisAvailabilityTest {
         heartbeat(1);
 
         assertState(State.RECOVERING);
-        assertThat(availability.outages()).isEqualTo(1);
+        assertThat(partitions.outages()).isEqualTo(1);
     }
 
     @Test
     void stoppingIsNoOutageSoARestartDoesNotWait() {
         heartbeat(1);
 
-        availability.stop();
+        partitions.stop();
         assertState(State.DOWN);
         heartbeat(1);
 
         assertState(State.UP);
-        assertThat(availability.outages()).isZero();
+        assertThat(partitions.outages()).isZero();
     }
 
     @Test
@@ -117,12 +136,12 @@ class RedisAvailabilityTest {
         partition.heartbeatFailed(failure);
         heartbeat(1);
 
-        availability.stop();
+        partitions.stop();
         assertState(State.DOWN);
         heartbeat(1);
 
         assertState(State.RECOVERING);
-        assertThat(availability.outages()).isEqualTo(1);
+        assertThat(partitions.outages()).isEqualTo(1);
     }
 
     @Test
@@ -132,8 +151,8 @@ class RedisAvailabilityTest {
         heartbeat(1);
         assertThat(partition.state().epoch()).isEqualTo(online);
 
-        partition.evictionLost(failure);
-        partition.evictionLost(failure);
+        partition.goOffline(failure);
+        partition.goOffline(failure);
         partition.heartbeatFailed(failure);
         partition.heartbeatFailed(failure);
         heartbeat(1);
@@ -143,8 +162,8 @@ class RedisAvailabilityTest {
         heartbeat(1);
         assertThat(partition.state().epoch()).isEqualTo(online + 2);
 
-        availability.stop();
-        availability.stop();
+        partitions.stop();
+        partitions.stop();
         assertThat(partition.state().epoch()).isEqualTo(online + 3);
     }
 
@@ -154,22 +173,22 @@ class RedisAvailabilityTest {
         heartbeat(5);
         time.advance(ofMillis(2999));
         heartbeat(1);
-        assertThat(availability.nodes()).isEqualTo(5);
+        assertThat(partitions.nodes()).isEqualTo(5);
 
         time.advance(ofMillis(2));
         heartbeat(1);
-        assertThat(availability.nodes()).isEqualTo(1);
+        assertThat(partitions.nodes()).isEqualTo(1);
     }
 
     @Test
     void aFailedCommandOnlyBringsOneHeartbeatForward() {
         heartbeat(1);
 
-        availability.commandFailed(failure);
+        partitions.commandFailed(failure);
 
         assertState(State.UP);
-        assertThat(availability.wantsHeartbeat()).isTrue();
-        assertThat(availability.wantsHeartbeat()).isFalse();
+        assertThat(partitions.wantsHeartbeat()).isTrue();
+        assertThat(partitions.wantsHeartbeat()).isFalse();
     }
 
     @Test
@@ -184,12 +203,12 @@ class RedisAvailabilityTest {
 
     @Test
     void partitionsGoOutAndComeBackAloneInOneOutage() {
-        RedisAvailability cluster = new RedisAvailability(3, time);
-        List<PartitionAvailability> all = List.of(cluster.of(0), cluster.of(1), cluster.of(2));
-        all.forEach(RedisAvailabilityTest::answer);
-        PartitionAvailability.State untouched = cluster.of(0).state();
+        Partitions cluster = new Partitions(3, List::of, time);
+        List<Partition> all = List.of(cluster.of(0), cluster.of(1), cluster.of(2));
+        all.forEach(PartitionTest::answer);
+        Partition.State untouched = cluster.of(0).state();
 
-        for (PartitionAvailability lost : all.subList(1, 3)) {
+        for (Partition lost : all.subList(1, 3)) {
             lost.heartbeatFailed(failure);
             lost.heartbeatFailed(failure);
         }
@@ -197,7 +216,7 @@ class RedisAvailabilityTest {
         answer(cluster.of(1));
         time.advance(ofSeconds(1));
         answer(cluster.of(1));
-        assertThat(all).map(PartitionAvailability::isOnline).containsExactly(true, true, false);
+        assertThat(all).map(Partition::isOnline).containsExactly(true, true, false);
         assertThat(cluster.reportedState()).isEqualTo(State.PARTIAL);
         answer(cluster.of(2));
         assertThat(cluster.reportedState()).isEqualTo(State.RECOVERING);
@@ -213,7 +232,7 @@ class RedisAvailabilityTest {
         assertThat(cluster.outages()).isEqualTo(2);
     }
 
-    private static void answer(PartitionAvailability partition) {
+    private static void answer(Partition partition) {
         partition.heartbeatAnswered();
         partition.backlogReplayed();
     }
@@ -221,12 +240,12 @@ class RedisAvailabilityTest {
     private void heartbeat(int nodes) {
         partition.heartbeatAnswered();
         partition.backlogReplayed();
-        availability.counted(nodes);
+        partitions.counted(nodes);
     }
 
     private void assertState(State reported) {
-        assertThat(availability.reportedState()).isEqualTo(reported);
-        assertThat(availability.isOnline()).isEqualTo(reported == State.UP);
-        assertThat(availability.isReachable()).isEqualTo(reported != State.DOWN);
+        assertThat(partitions.reportedState()).isEqualTo(reported);
+        assertThat(partitions.isOnline()).isEqualTo(reported == State.UP);
+        assertThat(partitions.isReachable()).isEqualTo(reported != State.DOWN);
     }
 }

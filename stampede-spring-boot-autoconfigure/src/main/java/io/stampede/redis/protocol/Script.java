@@ -1,4 +1,4 @@
-package io.stampede.redis.client;
+package io.stampede.redis.protocol;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -55,7 +55,7 @@ public enum Script {
         sha = DigestUtils.sha1DigestAsHex(source);
     }
 
-    static String read(String file) {
+    public static String read(String file) {
         try {
             return new ClassPathResource("io/stampede/redis/" + file + ".lua", Script.class.getClassLoader())
                     .getContentAsString(UTF_8);
@@ -79,11 +79,11 @@ public enum Script {
         };
     }
 
-    byte[] source() {
+    public byte[] source() {
         return source.getBytes(UTF_8);
     }
 
-    String sha() {
+    public String sha() {
         return sha;
     }
 }

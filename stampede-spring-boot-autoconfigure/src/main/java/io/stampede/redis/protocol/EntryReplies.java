@@ -1,9 +1,9 @@
-package io.stampede.redis.client;
+package io.stampede.redis.protocol;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.stampede.core.concurrent.Futures;
-import io.stampede.redis.client.Command.Part;
+import io.stampede.redis.protocol.Command.Part;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

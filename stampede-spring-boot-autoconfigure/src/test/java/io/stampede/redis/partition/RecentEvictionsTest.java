@@ -1,4 +1,4 @@
-package io.stampede.redis.eviction;
+package io.stampede.redis.partition;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

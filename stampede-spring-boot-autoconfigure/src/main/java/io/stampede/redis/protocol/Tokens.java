@@ -1,4 +1,4 @@
-package io.stampede.redis.client;
+package io.stampede.redis.protocol;
 
 import io.stampede.core.concurrent.Entropy;
 import java.util.HexFormat;

@@ -1,4 +1,4 @@
-package io.stampede.redis.client;
+package io.stampede.redis.partition;
 
 /**
  * Translates this node's monotonic clock into Redis's clock, from the times in scripts' replies. The estimate is never
@@ -27,7 +27,7 @@ public final class ServerClock {
      * clocks on both sides. The old estimate is kept while it lies within those bounds, since it is then the closer
      * one.
      */
-    synchronized void observe(long serverTime, long sent, long received) {
+    public synchronized void observe(long serverTime, long sent, long received) {
         if (!known || received - periodBegan > SECOND) {
             periodBegan = received;
             shortestBefore = shortest;

@@ -1,12 +1,15 @@
-package io.stampede.redis.client;
+package io.stampede.redis.partition;
 
 import io.stampede.core.concurrent.Time;
 import io.stampede.core.store.Backend;
+import io.stampede.core.store.Change;
+import io.stampede.redis.protocol.KeyLayout;
 import java.time.Duration;
+import java.util.List;
 
 /**
- * Knows whether this node can rely on Redis for one {@linkplain KeyLayout partition}. Only heartbeats decide that it is
- * out. It sends nothing itself.
+ * This node's state for one partition of the {@link KeyLayout}: its phase, its server's clock, whether its commands
+ * have stalled, and the evictions that it may lack. Only heartbeats decide that it is out. It sends nothing itself.
  *
  * <pre>
  * STOPPED  --heartbeat answered--&gt;   JOINING     --backlog replayed--&gt;                      ONLINE
@@ -18,9 +21,11 @@ import java.time.Duration;
  * One failed heartbeat is enough for an outage unless the partition was {@code ONLINE} or {@code REPLAYING}. In every
  * phase but {@code ONLINE} the partition is <em>offline</em>: reads and loads of its keys do without Redis.
  *
- * <p>The monitor covers all changes. Reading takes no lock.
+ * <p>The monitor covers all changes of phase. It makes two steps atomic: adding to the backlog and going offline, and
+ * finding the backlog empty and going online. Otherwise the node could be online with an eviction unsent, and read back
+ * the evicted value. The monitors of the backlog and of {@link Partitions} are taken inside it. Reading takes no lock.
  */
-public final class PartitionAvailability {
+public final class Partition {
 
     /** Where the partition stands, and what the endpoint reports for that. */
     public enum Phase {
@@ -73,16 +78,19 @@ public final class PartitionAvailability {
     private final int number;
     private final ServerClock clock = new ServerClock();
     private final Stall stall = new Stall();
-    private final RedisAvailability node;
+    private final RecentEvictions recent = new RecentEvictions();
+    private final EvictionBacklog backlog;
+    private final Partitions node;
     private final Time time;
     private volatile State state = new State(Phase.STOPPED, 0);
     private volatile long recoveredAt = Long.MIN_VALUE;
     private volatile long resumedAt = Long.MIN_VALUE;
     private volatile int failedHeartbeats;
-    private volatile long nodeSilentSince = RedisAvailability.NOBODY_IS_SILENT;
+    private volatile long nodeSilentSince = Partitions.NOBODY_IS_SILENT;
     private long recoveringSince;
 
-    PartitionAvailability(int number, RedisAvailability node, Time time) {
+    Partition(int number, Partitions node, EvictionBacklog backlog, Time time) {
+        this.backlog = backlog;
         this.number = number;
         this.node = node;
         this.time = time;
@@ -101,6 +109,32 @@ public final class PartitionAvailability {
         return stall;
     }
 
+    /**
+     * Whether a command has timed out here, and nothing has been answered since. A caller who has waited once should
+     * not then wait for another command.
+     */
+    public boolean isStalled() {
+        return stall.isStalled();
+    }
+
+    public RecentEvictions recent() {
+        return recent;
+    }
+
+    public EvictionBacklog backlog() {
+        return backlog;
+    }
+
+    public boolean hasBacklog() {
+        return backlog.size() > 0;
+    }
+
+    /** Keeps evictions that may not have reached Redis. The partition is offline until they have been replayed. */
+    public synchronized void addToBacklog(List<Change> changes, Throwable cause) {
+        changes.forEach(backlog::add);
+        goOffline(cause);
+    }
+
     /** Records when another node last fell silent here and has not come back, or that nobody is silent. */
     public void nodeFellSilentAt(long instant) {
         nodeSilentSince = instant;
@@ -111,8 +145,8 @@ public final class PartitionAvailability {
         return nodeSilentSince;
     }
 
-    /** Reports that an eviction has gone into the backlog. The partition is offline until that has been replayed. */
-    public synchronized void evictionLost(Throwable cause) {
+    /** Goes offline without an outage, until the next {@link #backlogReplayed} that counts. */
+    public synchronized void goOffline(Throwable cause) {
         if (isOnline()) {
             moveTo(Phase.REPLAYING);
             node.commandFailed(cause);
@@ -142,8 +176,11 @@ public final class PartitionAvailability {
         }
     }
 
-    /** Reports that no eviction is left to replay. It counts only while Redis answers the heartbeats. */
+    /** Reports the end of a replay. It counts only if the backlog is empty, and Redis answers the heartbeats. */
     public synchronized void backlogReplayed() {
+        if (hasBacklog()) {
+            return;
+        }
         if (state.phase == Phase.JOINING || state.phase == Phase.REPLAYING) {
             moveTo(Phase.ONLINE);
         } else if (state.phase == Phase.RECOVERING && time.now() - recoveringSince >= RECOVERY) {

@@ -1,4 +1,4 @@
-package io.stampede.redis.client;
+package io.stampede.redis.partition;
 
 import java.util.concurrent.atomic.AtomicLong;
 
@@ -13,7 +13,7 @@ public final class Stall {
 
     private volatile boolean stalled;
 
-    public boolean isStalled() {
+    boolean isStalled() {
         return stalled;
     }
 

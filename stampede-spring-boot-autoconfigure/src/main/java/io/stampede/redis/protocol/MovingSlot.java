@@ -1,8 +1,8 @@
-package io.stampede.redis.client;
+package io.stampede.redis.protocol;
 
 import io.stampede.core.concurrent.Futures;
-import io.stampede.redis.client.Command.Part;
-import io.stampede.redis.client.RedisDriver.Connection;
+import io.stampede.redis.protocol.Command.Part;
+import io.stampede.redis.protocol.ScriptRunner.Sender;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,21 +18,21 @@ import org.springframework.core.NestedExceptionUtils;
  *
  * <p>The class has no lock. An instance serves one command, and reads each group's token once for it.
  */
-final class MovingSlot {
+public final class MovingSlot {
 
     /** Redis says the first before a script runs, and the others when a script uses a key that it has just deleted. */
     private static final Pattern REFUSAL = Pattern.compile("TRYAGAIN|non local key|rehashing of slot");
 
     private static final int RETRIES = 2;
 
-    private final Connection connection;
+    private final Sender sender;
     private final Map<String, CompletableFuture<List<?>>> generations = new ConcurrentHashMap<>();
 
-    MovingSlot(Connection connection) {
-        this.connection = connection;
+    MovingSlot(Sender sender) {
+        this.sender = sender;
     }
 
-    static boolean caused(Throwable failure) {
+    public static boolean caused(Throwable failure) {
         String message = NestedExceptionUtils.getMostSpecificCause(failure).getMessage();
         return message != null && REFUSAL.matcher(message).find();
     }
@@ -89,8 +89,8 @@ final class MovingSlot {
 
     /** A script that deletes its key on the old server cannot make it again there. The retry goes to the new one. */
     private CompletableFuture<List<?>> step(Command command, int retries) {
-        return connection
-                .run(command)
+        return sender
+                .send(command)
                 .exceptionallyCompose(failure -> retries > 0 && caused(failure)
                         ? step(command, retries - 1)
                         : CompletableFuture.failedFuture(failure));

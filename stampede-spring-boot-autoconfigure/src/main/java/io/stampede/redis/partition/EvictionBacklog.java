@@ -1,6 +1,7 @@
-package io.stampede.redis.eviction;
+package io.stampede.redis.partition;
 
 import io.stampede.core.store.Change;
+import io.stampede.redis.protocol.Subjects;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -12,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * replaced by evictions of whole caches, which removes more than is needed but never less. The monitor covers all
  * state.
  */
-final class EvictionBacklog {
+public final class EvictionBacklog {
 
     static final int MOST = 10_000;
 
@@ -48,7 +49,7 @@ final class EvictionBacklog {
     }
 
     /** Like {@link #all}, once Redis has answered. Only then is it known which caches of other nodes have tags. */
-    synchronized Map<Change, Long> toReplay() {
+    public synchronized Map<Change, Long> toReplay() {
         if (changes.remove(Subjects.clear(Subjects.TAGS)) != null) {
             clearTagged.get().forEach(change -> changes.put(change, ++lastSequence));
         }
@@ -60,7 +61,7 @@ final class EvictionBacklog {
     }
 
     /** Removes a change that has been replayed, unless it was added again after {@link #all} gave it this number. */
-    synchronized void confirm(Change change, @Nullable Long sequence) {
+    public synchronized void confirm(Change change, @Nullable Long sequence) {
         changes.remove(change, sequence);
     }
 

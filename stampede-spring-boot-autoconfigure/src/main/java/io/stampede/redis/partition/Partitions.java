@@ -1,28 +1,30 @@
-package io.stampede.redis.client;
+package io.stampede.redis.partition;
 
 import io.stampede.core.concurrent.Time;
 import io.stampede.core.store.Backend;
+import io.stampede.core.store.Change;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.core.NestedExceptionUtils;
 
 /**
- * Holds the {@link PartitionAvailability} of each partition, and sums them up for the endpoint and the log. Whatever
- * concerns a key or a budget asks {@link #of} its partition, so that a lost shard costs only what is on it.
+ * Holds every {@link Partition}, and sums them up for the endpoint and the log. Whatever concerns a key or a budget
+ * asks {@link #of} its partition, so that a lost shard costs only what is on it.
  *
  * <p>The node counts one outage from when the first partition goes out until the last is back. The monitor covers that
  * count and the count of nodes. It is taken inside a partition's monitor, never around it. Reading takes no lock.
  */
-public final class RedisAvailability {
+public final class Partitions {
 
     public static final long NOBODY_IS_SILENT = Long.MIN_VALUE;
 
-    private static final Log log = LogFactory.getLog(RedisAvailability.class);
+    private static final Log log = LogFactory.getLog(Partitions.class);
 
     /**
      * How long a smaller count of nodes is disbelieved. If Redis loses the roster, the nodes enter it again one by one,
@@ -31,7 +33,7 @@ public final class RedisAvailability {
     private static final long ROSTER_REFILL = Duration.ofSeconds(3).toNanos();
 
     private final Time time;
-    private final List<PartitionAvailability> partitions;
+    private final List<Partition> partitions;
     private final AtomicBoolean wantsHeartbeat = new AtomicBoolean();
     private volatile int nodes = 1;
     private volatile long outages;
@@ -40,24 +42,25 @@ public final class RedisAvailability {
     private boolean inOutage;
     private long nodesSeenAt;
 
-    public RedisAvailability(int partitions, Time time) {
+    /** @param clearTagged gives the changes that empty every cache which may have tags, on any node */
+    public Partitions(int count, Supplier<List<Change>> clearTagged, Time time) {
         this.time = time;
-        this.partitions = IntStream.range(0, partitions)
-                .mapToObj(partition -> new PartitionAvailability(partition, this, time))
+        partitions = IntStream.range(0, count)
+                .mapToObj(number -> new Partition(number, this, new EvictionBacklog(clearTagged), time))
                 .toList();
     }
 
-    public PartitionAvailability of(int partition) {
+    public Partition of(int partition) {
         return partitions.get(partition);
     }
 
-    public List<PartitionAvailability> all() {
+    public List<Partition> all() {
         return partitions;
     }
 
     synchronized void silenceChanged() {
         nodeSilentSince = partitions.stream()
-                .mapToLong(PartitionAvailability::nodeSilentSince)
+                .mapToLong(Partition::nodeSilentSince)
                 .max()
                 .orElseThrow();
     }
@@ -68,7 +71,7 @@ public final class RedisAvailability {
     }
 
     /** A failed command changes no state. It only brings the next heartbeat forward, which finds out why it failed. */
-    void commandFailed(Throwable cause) {
+    public void commandFailed(Throwable cause) {
         log.debug("A Redis command failed", cause);
         hurryHeartbeat();
     }
@@ -126,12 +129,12 @@ public final class RedisAvailability {
 
     /** Takes every partition offline on purpose. */
     public void stop() {
-        partitions.forEach(PartitionAvailability::stop);
+        partitions.forEach(Partition::stop);
     }
 
     public Backend.State reportedState() {
         List<Backend.State> states = partitions.stream()
-                .map(PartitionAvailability::reportedState)
+                .map(Partition::reportedState)
                 .distinct()
                 .toList();
         if (states.size() == 1) {
@@ -142,17 +145,25 @@ public final class RedisAvailability {
 
     /** Whether every partition is online. */
     public boolean isOnline() {
-        return partitions.stream().allMatch(PartitionAvailability::isOnline);
+        return partitions.stream().allMatch(Partition::isOnline);
     }
 
     /** Whether any partition is reachable. */
     public boolean isReachable() {
-        return partitions.stream().anyMatch(PartitionAvailability::isReachable);
+        return partitions.stream().anyMatch(Partition::isReachable);
     }
 
     /** How many nodes the fleet had when this one last counted them. */
     public int nodes() {
         return nodes;
+    }
+
+    /** How many evictions await replay. A group counts once, though it may be in every partition's backlog. */
+    public int backlog() {
+        return (int) partitions.stream()
+                .flatMap(partition -> partition.backlog().all().keySet().stream())
+                .distinct()
+                .count();
     }
 
     public long outages() {

@@ -1,4 +1,4 @@
-package io.stampede.redis.client;
+package io.stampede.redis.protocol;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -10,6 +10,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.LongUnaryOperator;
 
 /**
  * Collects the keys and arguments for one call of a script. All of its keys must be in one partition.
@@ -97,19 +98,19 @@ public final class Command {
         return lapsesAt;
     }
 
-    boolean hasDeadline() {
+    public boolean hasDeadline() {
         return hasDeadline;
     }
 
     /** Returns a copy that carries this deadline on Redis's clock, or the command itself if it takes no deadline. */
-    Command dueBy(long deadline, ServerClock clock) {
+    public Command dueBy(long deadline, LongUnaryOperator toServerTime) {
         if (!hasDeadline) {
             return this;
         }
         lapsesAt = deadline;
         Command copy = on(targets);
         copy.shared = new Part(shared.key, new ArrayList<>(shared.arguments), shared.touches);
-        copy.shared.arguments.set(0, bytes(clock.at(deadline)));
+        copy.shared.arguments.set(0, bytes(toServerTime.applyAsLong(deadline)));
         return copy;
     }
 
@@ -233,11 +234,11 @@ public final class Command {
         return names;
     }
 
-    int keyCount() {
+    public int keyCount() {
         return targets.size() + touched().size();
     }
 
-    byte[][] keys() {
+    public byte[][] keys() {
         List<byte[]> keys = new ArrayList<>();
         targets.forEach(target -> keys.add(target.key));
         touched().forEach(name -> keys.add(keyOf(name)));

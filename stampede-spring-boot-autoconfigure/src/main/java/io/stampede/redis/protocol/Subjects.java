@@ -1,4 +1,4 @@
-package io.stampede.redis.eviction;
+package io.stampede.redis.protocol;
 
 import io.stampede.core.store.Change;
 import io.stampede.objects.key.Groups;
@@ -10,19 +10,19 @@ import java.util.stream.Collectors;
  * caches that use tags. The roster records each subject's latest eviction, so that a node which has missed messages
  * knows which of its {@code LOCAL} caches to empty. Nodes of every release must agree on these names.
  */
-final class Subjects {
+public final class Subjects {
 
-    static final String TAGS = "tags";
+    public static final String TAGS = "tags";
 
     private static final String CACHE = "cache:\"";
 
     private Subjects() {}
 
-    static String ofCache(String cache) {
+    public static String ofCache(String cache) {
         return Groups.cache(cache, null);
     }
 
-    static String of(Change change) {
+    public static String of(Change change) {
         if (!(change instanceof Change.EvictGroup evictGroup)) {
             return ofCache(((Change.Evict) change.removal()).cache());
         }
@@ -39,12 +39,12 @@ final class Subjects {
     }
 
     /** The change that evicts all of a subject. For {@link #TAGS} it is a stand-in, which the backlog replaces. */
-    static Change clear(String subject) {
+    public static Change clear(String subject) {
         return new Change.EvictGroup(subject);
     }
 
     /** The subjects of these changes, one to a line. */
-    static String lines(List<Change> changes) {
+    public static String lines(List<Change> changes) {
         return changes.stream().map(Subjects::of).distinct().collect(Collectors.joining("\n"));
     }
 }
