@@ -226,13 +226,7 @@ class CachingConfiguration {
             WarmerLifecycle warming,
             ValueCopier copier) {
         InterceptorFactory factory = new InterceptorFactory(
-                beans,
-                environment,
-                definitions,
-                caller,
-                runtime.continuations(),
-                warming.warmer(),
-                copier);
+                beans, environment, definitions, caller, runtime.continuations(), warming.warmer(), copier);
         return new CachedMethodRegistry(annotated, index, factory, definitions, runtime.caches());
     }
 
@@ -279,10 +273,7 @@ class CachingConfiguration {
 
     @Bean
     @ConditionalOnMissingBean
-    Stampede stampede(
-            CachedMethodRegistry registry,
-            Adoption adoption,
-            CurrentCaller caller) {
+    Stampede stampede(CachedMethodRegistry registry, Adoption adoption, CurrentCaller caller) {
         return new DefaultStampede(registry, adoption, caller);
     }
 

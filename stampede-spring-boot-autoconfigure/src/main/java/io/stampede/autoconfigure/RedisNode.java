@@ -42,7 +42,6 @@ import org.springframework.util.unit.DataSize;
  */
 final class RedisNode implements SharedBackend, SmartLifecycle, DisposableBean {
 
-
     private static final DataSize LARGEST_VALUE = DataSize.ofMegabytes(256);
 
     private final ConfigurableListableBeanFactory beans;

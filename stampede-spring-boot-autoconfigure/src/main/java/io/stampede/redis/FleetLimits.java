@@ -24,7 +24,6 @@ final class FleetLimits {
     /** This bounds the time that one heartbeat takes in Redis. If more limits are due, they take turns. */
     private static final int MOST_PER_HEARTBEAT = 16;
 
-
     private static final class Shared {
 
         final String name;
@@ -40,8 +39,6 @@ final class FleetLimits {
             this.budget = budget;
         }
     }
-
-
 
     private final Partition partition;
     private final Map<String, Shared> limits = new ConcurrentHashMap<>();

@@ -167,8 +167,8 @@ final class FleetNode implements Lifecycle.Member {
     @Override
     public void leave() {
         localLeases.stop();
-        List<CompletableFuture<?>> lastCommands = new ArrayList<>(
-                List.of(heartbeat.stop(), context.leases().endAll()));
+        List<CompletableFuture<?>> lastCommands =
+                new ArrayList<>(List.of(heartbeat.stop(), context.leases().endAll()));
         budgets.values().forEach(budget -> lastCommands.add(budget.leave()));
         // Wait for a subscription that is still connecting, because a client that is shut down meanwhile logs errors.
         lastCommands.add(time.within(timeout.toNanos(), subscriber.settled(), false));

@@ -102,9 +102,7 @@ final class Heartbeat {
         synchronized (this) {
             // Some things should not wait for the next interval: a first lease, a failed command, and a first ping.
             urgent |= partitions.isReachable()
-                    && (partitions.wantsHeartbeat()
-                            || (wantsLeases && !askedForLeases)
-                            || subscriber.wantsPing());
+                    && (partitions.wantsHeartbeat() || (wantsLeases && !askedForLeases) || subscriber.wantsPing());
             sending = running ? due(idle) : List.of();
             if (sending.isEmpty()) {
                 return;
@@ -118,8 +116,7 @@ final class Heartbeat {
             askedForLeases = wantsLeases;
             nextDue = time.now() + INTERVAL;
             first = firstRound;
-            round = new PartitionHeartbeat.Round(
-                    lead, wantsLeases, keyCountsDue(count++));
+            round = new PartitionHeartbeat.Round(lead, wantsLeases, keyCountsDue(count++));
             connecting = commands.connect();
         }
         CompletableFuture<Void> connected =

@@ -171,8 +171,7 @@ final class LedgerAllowance implements Allowance {
     }
 
     private boolean othersMayBeOffline() {
-        return partition.recoveredWithin(OTHERS_MAY_BE_OFFLINE)
-                || time.now() - lastFailedTurn < OTHERS_MAY_BE_OFFLINE;
+        return partition.recoveredWithin(OTHERS_MAY_BE_OFFLINE) || time.now() - lastFailedTurn < OTHERS_MAY_BE_OFFLINE;
     }
 
     /**

@@ -102,8 +102,8 @@ public final class RedisBackend implements Backend {
     public Backend relaying(LocalBackend local) {
         return localBackends.computeIfAbsent(
                 local,
-                unused -> new FleetLocalBackend(
-                        local, this, node.localLeases, node.evictions::addLocal, node.outageTtl));
+                unused ->
+                        new FleetLocalBackend(local, this, node.localLeases, node.evictions::addLocal, node.outageTtl));
     }
 
     @Override

@@ -1,7 +1,6 @@
 // This class keeps its package, because its name is part of stored data that the tests pin.
 package io.stampede.bootstrap;
 
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stampede.Mode;

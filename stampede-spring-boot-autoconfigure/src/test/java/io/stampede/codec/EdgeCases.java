@@ -1,7 +1,6 @@
 // This class keeps its package, because its name is part of stored data that the tests pin.
 package io.stampede.codec;
 
-
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.sql.Timestamp;

@@ -163,7 +163,9 @@ class LocalCacheFaultTest extends FaultTest {
         assertThat(List.of(find(evictor, 2), country(holder))).containsExactly("2:v1", "100:v1");
         assertThat(List.of(loadsOf(2), loadsOf(COUNTRY))).containsOnly(1L);
         assertThat(find(holder, 3)).isEqualTo("3:v1");
-        assertThat(loadsOf(3)).as("the log names the evicted key, so the others stay").isOne();
+        assertThat(loadsOf(3))
+                .as("the log names the evicted key, so the others stay")
+                .isOne();
         assertThat(redis.cli("HGET", key("nodes"), "p:" + holder.redis().node()))
                 .as("a lease that evictions of other caches do not wait for")
                 .containsPattern("^\\d+\ncache:\"products\"\\s*$");

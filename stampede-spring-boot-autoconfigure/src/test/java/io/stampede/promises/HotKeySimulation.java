@@ -57,8 +57,13 @@ final class HotKeySimulation {
     HotKeySimulation(Policy policy, int nodeCount) {
         ttl = policy.ttl();
         Backend backend = withOneStore(policy);
-        EngineContext context =
-                new EngineContext(time, random::nextDouble, Runnable::run, Telemetry.NONE, Answers.NONE, Flights.factory(ConnectionPools.NONE, time));
+        EngineContext context = new EngineContext(
+                time,
+                random::nextDouble,
+                Runnable::run,
+                Telemetry.NONE,
+                Answers.NONE,
+                Flights.factory(ConnectionPools.NONE, time));
         nodes = Stream.generate(() -> new Caches(context, Map.of())
                         .open(CACHE, policy, backend, null)
                         .typedCache(Long.class))

@@ -1,8 +1,5 @@
 package io.stampede.promises;
 
-import io.stampede.testing.RedisProxy;
-import org.junit.jupiter.params.provider.ValueSource;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -15,6 +12,7 @@ import io.stampede.fixture.Database;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
+import io.stampede.testing.RedisProxy;
 import io.stampede.testing.RedisServer;
 import io.stampede.testing.Slow;
 import java.time.Duration;
@@ -24,6 +22,7 @@ import java.util.function.IntConsumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.beans.factory.annotation.Autowired;
 
 /** A value that Redis cannot hold is cached in the process of each node, and keeps the promises there. */
@@ -216,7 +215,8 @@ class InProcessTest extends FleetTest {
 
         network.holdSubscriptions();
         if (!logIsWhole) {
-            redis.cli("HINCRBY", prefix + ":{0}:nodes", "seq", "1"); // as an eviction that is too large for the log does
+            redis.cli(
+                    "HINCRBY", prefix + ":{0}:nodes", "seq", "1"); // as an eviction that is too large for the log does
         }
         database.write(1);
         evictor.cache("pages").evict(1);

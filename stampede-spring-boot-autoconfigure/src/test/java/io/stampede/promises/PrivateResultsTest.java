@@ -1,7 +1,5 @@
 package io.stampede.promises;
 
-import io.stampede.fixture.WaitingThreads;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -14,6 +12,7 @@ import io.stampede.fixture.Database;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
+import io.stampede.fixture.WaitingThreads;
 import io.stampede.testing.Slow;
 import java.util.Collection;
 import java.util.List;
@@ -86,6 +85,7 @@ class PrivateResultsTest extends FleetTest {
 
     @SuppressWarnings("UnnecessaryLambda")
     private static final Read PROGRAMMATIC = (node, user) -> node.cache("pages").get(1, user(node, user));
+
     private static final List<Read> METHODS = List.of(
             PLAIN,
             (node, user) -> node.bean(Pages.class).future(1, user).join(),

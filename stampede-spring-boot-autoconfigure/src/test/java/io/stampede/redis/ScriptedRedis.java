@@ -134,12 +134,11 @@ final class ScriptedRedis implements RedisDriver {
                 .skip(3)
                 .map(bytes -> new String(bytes, UTF_8))
                 .toList();
-        Supplier<List<?>> answer =
-                switch (command.script()) {
-                    case HEARTBEAT -> heartbeat(shard, arguments);
-                    case REMOVE -> () -> eviction(shard, arguments);
-                    default -> throw new AssertionError("No reply is scripted for " + command.script());
-                };
+        Supplier<List<?>> answer = switch (command.script()) {
+            case HEARTBEAT -> heartbeat(shard, arguments);
+            case REMOVE -> () -> eviction(shard, arguments);
+            default -> throw new AssertionError("No reply is scripted for " + command.script());
+        };
         if (shard.error != null) {
             return CompletableFuture.failedFuture(shard.error);
         }

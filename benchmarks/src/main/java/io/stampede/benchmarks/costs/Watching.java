@@ -1,8 +1,8 @@
 package io.stampede.benchmarks.costs;
 
-import io.stampede.monitor.endpoint.DashboardEndpoint;
 import io.stampede.benchmarks.app.Clock;
 import io.stampede.benchmarks.app.Fleet;
+import io.stampede.monitor.endpoint.DashboardEndpoint;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;

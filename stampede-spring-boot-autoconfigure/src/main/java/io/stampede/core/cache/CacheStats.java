@@ -1,13 +1,12 @@
 package io.stampede.core.cache;
 
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-
 import io.stampede.core.store.Count;
 import io.stampede.core.store.Counts;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.commons.logging.Log;

@@ -21,7 +21,8 @@ import org.jspecify.annotations.Nullable;
  * @param cache null for an eviction by tag, which applies to every cache
  * @param count what the statistics count it as. It is null if it only accompanies a write that is counted.
  */
-public record CacheWrite(@Nullable NamedCache cache, Change change, @Nullable Count count) {
+public record CacheWrite(
+        @Nullable NamedCache cache, Change change, @Nullable Count count) {
 
     public static CacheWrite evict(NamedCache cache, @Nullable String scope, Object key) {
         return new CacheWrite(

@@ -106,7 +106,9 @@ public final class Caches {
      * timer calls this once a second.
      */
     public void maintain() {
-        caches.values().forEach(cache -> cache.typedCaches().forEach(each -> each.loads().abortFailed()));
+        caches.values()
+                .forEach(cache ->
+                        cache.typedCaches().forEach(each -> each.loads().abortFailed()));
         caches.values().forEach(NamedCache::recount);
     }
 }

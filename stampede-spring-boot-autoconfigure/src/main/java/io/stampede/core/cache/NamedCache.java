@@ -232,8 +232,6 @@ public final class NamedCache {
         return typedCaches.stream().mapToLong(each -> each.loads().count()).sum();
     }
 
-
-
     /** The keys whose loads have been running on this node for at least so long. */
     public long loadsRunningFor(Duration time) {
         return typedCaches.stream()

@@ -121,7 +121,6 @@ public final class TypedCache {
         return accepted && hit(key, random) == entry ? entry : null;
     }
 
-
     /** Names the keys that are refreshed on a schedule, which a read would only put out of order. */
     public void leaveRefreshesOf(Predicate<Object> keys) {
         keptWarm = keys;

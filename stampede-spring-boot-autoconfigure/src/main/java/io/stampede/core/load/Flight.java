@@ -204,7 +204,8 @@ final class Flight {
     }
 
     /** The value that has waited, or still waits, for the leader's commit. It is null for any other flight. */
-    @Nullable Loaded uncommitted() {
+    @Nullable
+    Loaded uncommitted() {
         return uncommitted;
     }
 
@@ -215,7 +216,8 @@ final class Flight {
     }
 
     /** Null until the method has been called. */
-    @Nullable LoadContext load() {
+    @Nullable
+    LoadContext load() {
         return load;
     }
 

@@ -127,7 +127,8 @@ public final class LoadContext {
     }
 
     /** The permit of this upstream that this load, or the nearest one around it, holds. */
-    @Nullable SharedPermit sharedPermit(@Nullable Upstream upstream) {
+    @Nullable
+    SharedPermit sharedPermit(@Nullable Upstream upstream) {
         if (upstream != null && !ended && typedCache.cache().upstream() == upstream) {
             return sharedPermit;
         }

@@ -83,7 +83,6 @@ public interface Loader {
         return false;
     }
 
-
     /** Whether advice outside the cache limits how many calls of the method run at once. */
     default boolean hasLimits() {
         return false;

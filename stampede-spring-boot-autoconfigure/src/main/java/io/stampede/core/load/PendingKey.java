@@ -31,13 +31,15 @@ final class PendingKey {
     boolean loadedByCaller;
 
     /** The entry that the last look-up found. It may have expired. */
-    @Nullable Entry found;
+    @Nullable
+    Entry found;
 
     /** Whether the caller has waited for somebody else's load. */
     boolean hasWaited;
 
     /** The class of the exception with which a load of this key has failed in another caller's transaction. */
-    @Nullable Class<?> failureInOtherTransaction;
+    @Nullable
+    Class<?> failureInOtherTransaction;
 
     private boolean settled;
     private @Nullable Object value;
@@ -73,11 +75,13 @@ final class PendingKey {
         return settled;
     }
 
-    @Nullable Object value() {
+    @Nullable
+    Object value() {
         return value;
     }
 
-    @Nullable Throwable failure() {
+    @Nullable
+    Throwable failure() {
         return failure;
     }
 }

@@ -238,14 +238,13 @@ final class ReadRound {
         long now = cache.context().time().now();
         Set<LoadContext> blocked = blockedLoadsIfRelevant(pending);
         JoinResult result = flights.joinOrStart(
-                        pending.key(),
-                        flight -> flight.isTicketedAfter(ticketsBeforeLookup) || hadValidTicket(flight, item.lookup),
-                        flight -> transaction.overtakes(flight, now, blocked, pending.hasWaited)
-                                || (flight.lacksThreadState() && !pending.lacksThreadState)
-                                || (flight.group.queuesAtLimit && group == onThisThread)
-                                || (waiter.waitsOnlyBrieflyFor(flight)
-                                        && flight.hasRunFor(TransactionRules.LONGEST_WAIT, now)),
-                        replaces -> group.add(pending, need, replaces));
+                pending.key(),
+                flight -> flight.isTicketedAfter(ticketsBeforeLookup) || hadValidTicket(flight, item.lookup),
+                flight -> transaction.overtakes(flight, now, blocked, pending.hasWaited)
+                        || (flight.lacksThreadState() && !pending.lacksThreadState)
+                        || (flight.group.queuesAtLimit && group == onThisThread)
+                        || (waiter.waitsOnlyBrieflyFor(flight) && flight.hasRunFor(TransactionRules.LONGEST_WAIT, now)),
+                replaces -> group.add(pending, need, replaces));
 
         if (result instanceof JoinResult.Full full) {
             waits.add(() -> waiter.awaitRoom(pending, full.anyFinished()));
@@ -289,5 +288,4 @@ final class ReadRound {
         }
         return refresh;
     }
-
 }

@@ -95,7 +95,6 @@ public final class Reload {
         }
     }
 
-
     private Result resultOf(Flight flight, Outcome outcome, LoadAdmission admission) {
         if (outcome instanceof Outcome.Loaded loaded) {
             Policy policy = typedCache.cache().policy();

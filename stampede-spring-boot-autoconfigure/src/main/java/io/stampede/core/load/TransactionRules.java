@@ -54,7 +54,8 @@ record TransactionRules(@Nullable Transaction transaction, boolean holdsConnecti
      * How old the data that a load reads may be, or null if it is current. The store refuses a ticket if the key may have
      * been evicted since.
      */
-    @Nullable Long snapshotTime(@Nullable Long persistenceContextsFirstRead) {
+    @Nullable
+    Long snapshotTime(@Nullable Long persistenceContextsFirstRead) {
         return Transaction.earliest(transaction, persistenceContextsFirstRead);
     }
 
@@ -101,7 +102,8 @@ record TransactionRules(@Nullable Transaction transaction, boolean holdsConnecti
     }
 
     /** The value that this same transaction has already loaded in that flight and not yet committed, if there is one. */
-    @Nullable Loaded ownUncommittedValue(Flight flight) {
+    @Nullable
+    Loaded ownUncommittedValue(Flight flight) {
         return equals(flight.group.transaction) ? flight.uncommitted() : null;
     }
 

@@ -59,7 +59,8 @@ final class ReadAdvice {
         return Optional.of(new Recommendation(
                 Code.EVICTED_FOR_SIZE,
                 evicted + (local ? " entries" : " near copies") + " left for lack of room in the last minute, before"
-                        + " they expired. Raise maximum-size, if the heap allows." + recent.workingSet().caveat(),
+                        + " they expired. Raise maximum-size, if the heap allows."
+                        + recent.workingSet().caveat(),
                 Map.of("evicted", evicted, "requests", recent.requests(), "maximumSize", policy.maximumSize()),
                 Setting.MAXIMUM_SIZE.of(cache.name()),
                 Long.toString(Units.steady(1.5 * enough))));

@@ -92,7 +92,8 @@ public final class RefreshChecker implements Telemetry, AutoCloseable {
 
     public ChangeHistory historyOf(NamedCache cache) {
         return histories.computeIfAbsent(
-                cache, unused -> new ChangeHistory(cache.counts(), cache.policy().ttl()));
+                cache,
+                unused -> new ChangeHistory(cache.counts(), cache.policy().ttl()));
     }
 
     /** Notes the value that a write is about to replace. */

@@ -176,8 +176,7 @@ public final class Inspector implements AutoCloseable {
         }
         alone.forEach(ranked -> reports.add(report(ranked.scan(), List.of(ranked.scan()), keys.apply(ranked), user)));
         reports.sort(Comparator.comparing(CacheReport::name));
-        Recommendations.removeRepeats(
-                reports.stream().map(CacheReport::advice).toList());
+        Recommendations.removeRepeats(reports.stream().map(CacheReport::advice).toList());
         return new Findings(
                 new Overview(node(), reports, upstreams, RedisReport.of(caches.redis()), List.of()),
                 due,

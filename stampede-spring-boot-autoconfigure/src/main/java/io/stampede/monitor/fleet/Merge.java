@@ -51,7 +51,8 @@ public final class Merge {
         List<String> units = namesWith(Rule.UNIT, type);
         Map<String, List<Object>> values = new LinkedHashMap<>();
         for (Tree tree : trees) {
-            if (units.stream().allMatch(unit -> tree.number(unit) == trees.get(0).number(unit))) {
+            if (units.stream()
+                    .allMatch(unit -> tree.number(unit) == trees.get(0).number(unit))) {
                 tree.fields().forEach((name, value) -> add(values, name, value));
             }
         }
@@ -95,7 +96,9 @@ public final class Merge {
             return Object.class;
         }
         return component.getType() == List.class
-                ? ResolvableType.forType(component.getGenericType()).getGeneric().toClass()
+                ? ResolvableType.forType(component.getGenericType())
+                        .getGeneric()
+                        .toClass()
                 : component.getType();
     }
 
@@ -158,13 +161,19 @@ public final class Merge {
         Map<List<String>, List<Tree>> alike = new LinkedHashMap<>();
         for (Object item : items) {
             Tree tree = Tree.from(item);
-            add(alike, identity.stream().map(name -> partOfIdentity(type, tree, name)).toList(), tree);
+            add(
+                    alike,
+                    identity.stream()
+                            .map(name -> partOfIdentity(type, tree, name))
+                            .toList(),
+                    tree);
         }
         return alike.values().stream().map(same -> fields(type, same, shared)).toList();
     }
 
     private static String partOfIdentity(Class<?> type, Tree tree, String name) {
-        Merged merged = Objects.requireNonNull(Tree.componentsOf(type).get(name)).getAnnotation(Merged.class);
+        Merged merged =
+                Objects.requireNonNull(Tree.componentsOf(type).get(name)).getAnnotation(Merged.class);
         return tree.tree(merged.unless()).fields().isEmpty() ? tree.text(name) : "";
     }
 }

@@ -98,8 +98,9 @@ final class GraphWriter {
                                 || Immutables.isDeeplyImmutable(key))
                         .findAny();
                 if (lost.isPresent()) {
-                    throw new UnsupportedValueException("a map or set finds a " + lost.get().getClass().getName()
-                            + " only by its identity. Give that class an equals method");
+                    throw new UnsupportedValueException(
+                            "a map or set finds a " + lost.get().getClass().getName()
+                                    + " only by its identity. Give that class an equals method");
                 }
             }
         }

@@ -37,7 +37,9 @@ public final class CopyOnRead {
 
     /** What an entry's content keeps on the heap for its own value, without what all values of its classes share. */
     public static @Nullable Object retained(@Nullable Object content) {
-        return content instanceof CopyOnRead copies && copies.source instanceof CopyPlan plan ? plan.retained() : content;
+        return content instanceof CopyOnRead copies && copies.source instanceof CopyPlan plan
+                ? plan.retained()
+                : content;
     }
 
     /** An estimate of how long one copy takes, from the value's size. */

@@ -87,7 +87,8 @@ final class EqualsReader {
 
     /** Reads the {@code equals} that {@code owner} declares, as it runs on an instance of {@code type}. */
     static Set<Match> matches(Class<?> type, Class<?> owner) {
-        MethodCode code = ClassInfo.isJdk(owner) ? null : ClassFile.of(owner).methods().get(EQUALS);
+        MethodCode code =
+                ClassInfo.isJdk(owner) ? null : ClassFile.of(owner).methods().get(EQUALS);
         return code == null || code.catches() || code.instructions().isEmpty()
                 ? Set.of()
                 : new EqualsReader(type, code).read();

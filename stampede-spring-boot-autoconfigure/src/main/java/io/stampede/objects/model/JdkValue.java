@@ -53,7 +53,9 @@ public final class JdkValue<T> {
             row(Character.class).key(Object::toString),
             // Double.toString changed its digits in JDK 19.
             row(Double.class).key(Double::toHexString),
-            row(Float.class).key(number -> Double.toHexString(number.doubleValue())).named("Double"),
+            row(Float.class)
+                    .key(number -> Double.toHexString(number.doubleValue()))
+                    .named("Double"),
             row(BigInteger.class).hides(number -> (number.bitLength() / 32 + 1L) * Integer.BYTES),
             row(BigDecimal.class).key(Object::toString),
             row(UUID.class).key(Object::toString),
@@ -70,7 +72,9 @@ public final class JdkValue<T> {
             row(Currency.class).key(Currency::getCurrencyCode).interned(),
             row(Charset.class).key(Charset::name).interned(),
             // It keeps its scheme, authority, host, path and query as strings of their own.
-            row(URI.class).key(Object::toString).hides(uri -> 184L + uri.toString().length()),
+            row(URI.class)
+                    .key(Object::toString)
+                    .hides(uri -> 184L + uri.toString().length()),
             row(URL.class).key(URL::toExternalForm),
             row(InetAddress.class).key(InetAddress::getHostAddress),
             row(Path.class).key(path -> path.getFileSystem().provider().getScheme() + ":" + path),

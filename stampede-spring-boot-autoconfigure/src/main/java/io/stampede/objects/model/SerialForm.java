@@ -33,7 +33,9 @@ public final class SerialForm {
     /** Covers the state that this class and its serializable superclasses declare. */
     public SerialForm(Class<?> type) {
         for (Class<?> level = type; Serializable.class.isAssignableFrom(level); level = level.getSuperclass()) {
-            levels.add(0, new ClassState(SerialFields.of(level), method("writeObject", level), method("readObject", level)));
+            levels.add(
+                    0,
+                    new ClassState(SerialFields.of(level), method("writeObject", level), method("readObject", level)));
         }
     }
 
@@ -45,7 +47,8 @@ public final class SerialForm {
     /** Everything that the object writes, in order, with primitives in boxes. */
     public @Nullable Object[] itemsOf(Object original) {
         return Calls.unchecked(() -> {
-            RecordingStream recorder = new RecordingStream(original instanceof ArrayBlockingQueue<?> queue ? frozen(queue) : original);
+            RecordingStream recorder =
+                    new RecordingStream(original instanceof ArrayBlockingQueue<?> queue ? frozen(queue) : original);
             for (ClassState level : levels) {
                 recorder.record(level.fields, level.write);
                 recorder.writeObject(Boundary.END_OF_CLASS);

@@ -84,8 +84,6 @@ public final class CommandExecutor {
         return scripts;
     }
 
-
-
     /** Sends a command. If it fails, the next heartbeat comes early. */
     public CompletableFuture<Reply> call(Command command) {
         return send(command, 1).whenComplete((reply, failure) -> {

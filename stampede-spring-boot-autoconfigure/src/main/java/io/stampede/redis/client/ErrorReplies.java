@@ -9,7 +9,6 @@ public final class ErrorReplies {
     private static final Pattern ERROR = Pattern.compile(
             "(ERR|OOM|LOADING|BUSY|MISCONF|NOREPLICAS|NOPERM|WRONGTYPE|TRYAGAIN|ASK|CLUSTERDOWN|CROSSSLOT)\\b");
 
-
     private ErrorReplies() {}
 
     static boolean hasKnownCode(Throwable failure) {

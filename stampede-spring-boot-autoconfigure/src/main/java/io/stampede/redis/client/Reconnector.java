@@ -51,7 +51,8 @@ final class Reconnector<T> {
         return Threads.rejecting("redis-connect", 2 * MOST_ATTEMPTS);
     }
 
-    @Nullable T current() {
+    @Nullable
+    T current() {
         return open;
     }
 

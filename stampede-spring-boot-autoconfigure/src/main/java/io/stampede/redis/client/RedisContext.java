@@ -13,11 +13,7 @@ import java.util.function.Supplier;
  *     started yet.
  */
 public record RedisContext(
-        Supplier<String> name,
-        Runnable onUse,
-        KeyLayout layout,
-        CommandExecutor commands,
-        Partitions partitions) {
+        Supplier<String> name, Runnable onUse, KeyLayout layout, CommandExecutor commands, Partitions partitions) {
 
     public Partition partition(int number) {
         return partitions.of(number);

@@ -69,8 +69,6 @@ final class TimedConnection {
     /** The lowest number among the commands that were answered since the last tick. */
     private final AtomicLong earliestAnswered = new AtomicLong(NONE);
 
-
-
     /** Only the timer uses this. */
     private long nextReportOfRefusal;
 
@@ -128,7 +126,6 @@ final class TimedConnection {
                             connected ? "No answer" + within : "The connection was lost, and is not back"));
         }
     }
-
 
     private void sendAgain(Pending call, long tick) {
         if (tick >= nextReportOfRefusal) {

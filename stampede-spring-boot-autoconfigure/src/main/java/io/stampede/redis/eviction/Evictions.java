@@ -57,19 +57,13 @@ public final class Evictions {
     private final Subscriber subscriber;
     private final Set<String> withMinInterval = ConcurrentHashMap.newKeySet();
 
-
-
     private final Map<String, PendingAcks> pendingAcks = new ConcurrentHashMap<>();
     private volatile boolean keepsCopies;
     private volatile Supplier<CompletableFuture<?>> pendingWork = () -> Futures.DONE;
 
     /** @param feeds one for each partition */
     public Evictions(
-            RedisContext redis,
-            List<EvictionFeed> feeds,
-            EvictionApplier applier,
-            Subscriber subscriber,
-            Time time) {
+            RedisContext redis, List<EvictionFeed> feeds, EvictionApplier applier, Subscriber subscriber, Time time) {
         this.node = redis.name();
         this.commands = redis.commands();
         this.partitions = redis.partitions();
@@ -164,7 +158,6 @@ public final class Evictions {
                         UnaryOperator.identity());
     }
 
-
     /** Applies removals that make up for a fault to all caches here, and has the next replay send them. */
     void makeUp(int partition, List<Change> removals, String fault) {
         partitions.of(partition).addToBacklog(removals, new IllegalStateException(fault));
@@ -178,10 +171,6 @@ public final class Evictions {
             makeUp(partition, lost, "A failover has lost evictions");
         }
     }
-
-
-
-
 
     /** Sends a partition's backlog in batches, then waits until no node can serve a near copy of what it evicted. */
     public CompletableFuture<Void> replay(int partition) {
@@ -225,8 +214,7 @@ public final class Evictions {
             RecentEvictions own = partitions.of(batch.partition()).recent();
             PendingAcks acks = new PendingAcks();
             pendingAcks.put(id, acks);
-            Command command =
-                    batch.command(node.get(), id, own.confirmed(), withMinInterval);
+            Command command = batch.command(node.get(), id, own.confirmed(), withMinInterval);
             done.add(commands.send(command, TIMEOUTS)
                     .exceptionallyCompose(failure -> {
                         pendingAcks.remove(id);

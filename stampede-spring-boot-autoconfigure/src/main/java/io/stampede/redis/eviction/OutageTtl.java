@@ -19,7 +19,6 @@ import java.util.function.BooleanSupplier;
  */
 public final class OutageTtl {
 
-
     private static final long SILENT_NODE_EVICTS_FOR = Duration.ofMinutes(5).toNanos();
 
     /** A value that was loaded 10 s after a node fell silent is overdue at an age of 30 s. */
@@ -44,7 +43,6 @@ public final class OutageTtl {
     private final EvictedCaches evictedCaches;
     private final Partitions partitions;
 
-
     public OutageTtl(Duration outageTtl, EvictedCaches evictedCaches, Partitions partitions) {
         nanos = outageTtl.toNanos();
         this.evictedCaches = evictedCaches;
@@ -64,7 +62,6 @@ public final class OutageTtl {
     long nanos() {
         return nanos;
     }
-
 
     private boolean outlastsSilence(long age, long now) {
         // The latest silence makes values overdue soonest and for longest.

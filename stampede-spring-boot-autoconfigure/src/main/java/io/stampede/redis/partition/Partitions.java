@@ -59,10 +59,8 @@ public final class Partitions {
     }
 
     synchronized void silenceChanged() {
-        nodeSilentSince = partitions.stream()
-                .mapToLong(Partition::nodeSilentSince)
-                .max()
-                .orElseThrow();
+        nodeSilentSince =
+                partitions.stream().mapToLong(Partition::nodeSilentSince).max().orElseThrow();
     }
 
     /** The latest time at which another node fell silent in any partition, or {@link #NOBODY_IS_SILENT}. */
@@ -133,10 +131,8 @@ public final class Partitions {
     }
 
     public Backend.State reportedState() {
-        List<Backend.State> states = partitions.stream()
-                .map(Partition::reportedState)
-                .distinct()
-                .toList();
+        List<Backend.State> states =
+                partitions.stream().map(Partition::reportedState).distinct().toList();
         if (states.size() == 1) {
             return states.get(0);
         }

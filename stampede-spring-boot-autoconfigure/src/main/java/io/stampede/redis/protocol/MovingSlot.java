@@ -89,8 +89,7 @@ public final class MovingSlot {
 
     /** A script that deletes its key on the old server cannot make it again there. The retry goes to the new one. */
     private CompletableFuture<List<?>> step(Command command, int retries) {
-        return sender
-                .send(command)
+        return sender.send(command)
                 .exceptionallyCompose(failure -> retries > 0 && caused(failure)
                         ? step(command, retries - 1)
                         : CompletableFuture.failedFuture(failure));

@@ -43,8 +43,7 @@ public final class ScriptRunner {
     }
 
     private static CompletableFuture<List<?>> request(Sender sender, Command command, int round) {
-        return sender
-                .send(command)
+        return sender.send(command)
                 .exceptionallyCompose(failure -> MovingSlot.caused(failure)
                         ? new MovingSlot(sender).run(command)
                         : CompletableFuture.failedFuture(failure))

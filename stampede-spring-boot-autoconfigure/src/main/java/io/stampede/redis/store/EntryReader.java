@@ -90,10 +90,9 @@ final class EntryReader {
 
     private CompletableFuture<List<Found>> send(Wanted entry) {
         Location location = entry.location;
-        CompletableFuture<Reply> reply =
-                redis.partition(location.partition()).isOnline()
-                        ? redis.commands().call(command(List.of(entry)))
-                        : CompletableFuture.failedFuture(new IllegalStateException("Redis is out"));
+        CompletableFuture<Reply> reply = redis.partition(location.partition()).isOnline()
+                ? redis.commands().call(command(List.of(entry)))
+                : CompletableFuture.failedFuture(new IllegalStateException("Redis is out"));
         SentRead read = new SentRead(entry, reply.thenApply(answer -> List.of(found(answer))));
         running.put(location.key(), read);
         read.found.whenComplete((found, failure) -> running.remove(location.key(), read));
@@ -115,10 +114,11 @@ final class EntryReader {
         /** A read of the same key that is sent when this one has ended, unless this one has timed out and Redis is still silent. */
         synchronized CompletableFuture<List<Found>> next() {
             if (next == null) {
-                next = found.handle((result, failure) ->
-                                failure != null && redis.partition(entry.location.partition()).isStalled()
-                                        ? CompletableFuture.<List<Found>>failedFuture(failure)
-                                        : send(entry))
+                next = found.handle((result, failure) -> failure != null
+                                        && redis.partition(entry.location.partition())
+                                                .isStalled()
+                                ? CompletableFuture.<List<Found>>failedFuture(failure)
+                                : send(entry))
                         .thenCompose(Function.identity());
             }
             return next;

@@ -36,12 +36,7 @@ final class EntryWriter {
     private final RedisContext redis;
 
     /** @param name the cache's name, as {@link KeyLayout#name} escapes it */
-    EntryWriter(
-            String name,
-            String variant,
-            KeyCountEstimate keyCount,
-            NearCache nearCache,
-            RedisContext redis) {
+    EntryWriter(String name, String variant, KeyCountEstimate keyCount, NearCache nearCache, RedisContext redis) {
         this.name = name;
         this.variant = variant;
         this.keyCount = keyCount;
@@ -56,7 +51,10 @@ final class EntryWriter {
                     for (Request request : part) {
                         if (reply.number() == 1) {
                             nearCache.keepWritten(
-                                    request.write, request.location().partition(), request.grant.received(), reply.sent());
+                                    request.write,
+                                    request.location().partition(),
+                                    request.grant.received(),
+                                    reply.sent());
                             onStored.accept(request.write.ticket());
                         }
                     }

@@ -204,8 +204,7 @@ public final class Leases {
         return redis.commands()
                 .callEach(
                         items.stream()
-                                .filter(item ->
-                                        partitionOf(leaseOf.apply(item)).isReachable())
+                                .filter(item -> partitionOf(leaseOf.apply(item)).isReachable())
                                 .toList(),
                         item -> leaseOf.apply(item).location().partition(),
                         (partition, part) -> command(

@@ -90,8 +90,7 @@ final class OfflineStore {
             return Admission.Verdict.REFRESHED;
         }
         Claim claim = RedisEntry.Unanswered.unwrap(pending.claim());
-        Partition.State state =
-                partitionOf(claim.ticket().address()).state();
+        Partition.State state = partitionOf(claim.ticket().address()).state();
         Grant grant = state.isOnline()
                 ? new Grant.AfterFailure(Objects.requireNonNullElse(claim.began(), time.now()))
                 : new Grant.Offline(state.epoch());

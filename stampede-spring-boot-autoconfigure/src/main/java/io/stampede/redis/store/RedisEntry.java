@@ -78,8 +78,7 @@ final class RedisEntry extends Entry {
     }
 
     /** @param inProcess of the value that this process held for the key at the time, whether or not it was valid */
-    static RedisEntry found(
-            @Nullable Object content, Lifetime lifetime, String version, @Nullable OnlyCopy inProcess) {
+    static RedisEntry found(@Nullable Object content, Lifetime lifetime, String version, @Nullable OnlyCopy inProcess) {
         return new RedisEntry(content, lifetime, version, inProcess, content, 0);
     }
 

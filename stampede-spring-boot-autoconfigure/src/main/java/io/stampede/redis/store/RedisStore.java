@@ -198,10 +198,12 @@ public final class RedisStore implements Store, PutTarget {
             return reader.read(locations).thenCompose(entries -> {
                 List<CompletableFuture<?>> heard = new ArrayList<>(0);
                 for (int i = 0; i < indexes.size(); i++) {
-                    OnlyCopy held = nearCache.onlyCopy(addresses.get(indexes.get(i)).key());
+                    OnlyCopy held =
+                            nearCache.onlyCopy(addresses.get(indexes.get(i)).key());
                     onlyCopies.add(held);
                     if (held != null) {
-                        heard.add(nearCache.whenHeard(locations.get(i).location().partition(), entries.get(i)));
+                        heard.add(
+                                nearCache.whenHeard(locations.get(i).location().partition(), entries.get(i)));
                     }
                 }
                 return Futures.all(heard).thenRun(() -> found = entries);
@@ -218,7 +220,10 @@ public final class RedisStore implements Store, PutTarget {
                 lookups[indexes.get(i)] = entries == null
                         ? offline.readAfterFailure(address)
                         : nearCache.lookup(
-                                address.key(), locations.get(i).location().partition(), entries.get(i), onlyCopies.get(i));
+                                address.key(),
+                                locations.get(i).location().partition(),
+                                entries.get(i),
+                                onlyCopies.get(i));
             }
         }
     }
@@ -254,9 +259,12 @@ public final class RedisStore implements Store, PutTarget {
         for (PendingClaim pending : claims) {
             Stamp stamp = pending.stamp();
             if (stamp != null
-                    && (nearCache.hasOnlyCopies() || feeds.get(stamp.partition()).hasFollowers())) {
+                    && (nearCache.hasOnlyCopies()
+                            || feeds.get(stamp.partition()).hasFollowers())) {
                 latest.merge(
-                        stamp.partition(), stamp.position(), (one, other) -> one.number() > other.number() ? one : other);
+                        stamp.partition(),
+                        stamp.position(),
+                        (one, other) -> one.number() > other.number() ? one : other);
             }
         }
         List<CompletableFuture<?>> heard = new ArrayList<>(latest.size());

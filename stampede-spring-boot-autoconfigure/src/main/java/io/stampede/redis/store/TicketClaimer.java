@@ -48,12 +48,7 @@ final class TicketClaimer {
 
     /** @param name the cache's name, as {@link KeyLayout#name} escapes it */
     TicketClaimer(
-            String name,
-            String variant,
-            Policy policy,
-            Tickets tickets,
-            NearCache nearCache,
-            StoreContext context) {
+            String name, String variant, Policy policy, Tickets tickets, NearCache nearCache, StoreContext context) {
         this.nearCache = nearCache;
         this.name = name;
         this.variant = variant;

@@ -185,8 +185,7 @@ final class CachingCall {
     /** An old value would let a transaction go on that the failure has marked for rollback. */
     private void throwUnlessServed(AdoptedLoad own) {
         RuntimeException thrown = own.thrown;
-        OpenTransaction transaction =
-                thrown == null ? null : adoption.transactions.current();
+        OpenTransaction transaction = thrown == null ? null : adoption.transactions.current();
         if (thrown != null
                 && ((transaction != null && transaction.isRollbackOnly())
                         || own.fallback(thrown).join() == null)) {

@@ -115,10 +115,8 @@ record ProxyReplay(Adoption adoption, CachingMethod method, MethodInvocation inv
                     && !adoption.copier.isBean(Objects.requireNonNull(invocation.getThis()))) {
                 throw new IllegalStateException("Its bean is not a singleton.");
             }
-            KeptArguments arguments = new KeptArguments(
-                    invocation.getArguments(),
-                    adoption.copier,
-                    adoption.transactions.contexts());
+            KeptArguments arguments =
+                    new KeptArguments(invocation.getArguments(), adoption.copier, adoption.transactions.contexts());
             CallerContext context = adoption.propagator.captureToKeep();
             AdoptedRead kept = lookup.withoutValue();
             List<Address> addresses = List.of(kept.address());

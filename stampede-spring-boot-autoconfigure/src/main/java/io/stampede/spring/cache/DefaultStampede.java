@@ -22,10 +22,7 @@ public final class DefaultStampede implements Stampede {
     private final Adoption adoption;
     private final CurrentCaller caller;
 
-    public DefaultStampede(
-            CacheLookup caches,
-            Adoption adoption,
-            CurrentCaller caller) {
+    public DefaultStampede(CacheLookup caches, Adoption adoption, CurrentCaller caller) {
         this.caches = caches;
         this.adoption = adoption;
         this.caller = caller;
@@ -46,9 +43,7 @@ public final class DefaultStampede implements Stampede {
     @Nullable
     DefaultCache find(String name) {
         NamedCache cache = caches.find(name);
-        return cache == null || cache.policy().adopted()
-                ? null
-                : new DefaultCache(cache, caller);
+        return cache == null || cache.policy().adopted() ? null : new DefaultCache(cache, caller);
     }
 
     @Override
@@ -78,8 +73,9 @@ public final class DefaultStampede implements Stampede {
     @Override
     public void clearAll() {
         String scope = caller.scopes().current();
-        caller.transactions().applyOrDefer(caches.all().stream()
-                .map(cache -> CacheWrite.clear(cache, scope))
-                .toList());
+        caller.transactions()
+                .applyOrDefer(caches.all().stream()
+                        .map(cache -> CacheWrite.clear(cache, scope))
+                        .toList());
     }
 }

@@ -37,7 +37,8 @@ final class BlockingReturnTypeHandler implements ReturnTypeHandler {
         CachedInvocation invocation = new CachedInvocation(call, RUNNER, CallerContext.SAME_THREAD);
         return resultOf(invocation.read(
                 WaitStrategy.BLOCKING,
-                AdviceChain.transactionOf(call.invocation(), call.method().caller().transactions()),
+                AdviceChain.transactionOf(
+                        call.invocation(), call.method().caller().transactions()),
                 LoadContext.current()));
     }
 

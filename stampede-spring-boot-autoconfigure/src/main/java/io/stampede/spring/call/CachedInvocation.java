@@ -76,7 +76,8 @@ final class CachedInvocation extends CallerLoader {
         for (Item item : call.items()) {
             // A hit knows only of this thread's load, and a publisher's parent comes from the Reactor context.
             boolean skipsHit = method.triesHitFirst()
-                    || (parent != null && (parent != LoadContext.current() || parent.isLoading(typedCache, item.key())));
+                    || (parent != null
+                            && (parent != LoadContext.current() || parent.isLoading(typedCache, item.key())));
             Entry entry = skipsHit || refreshes ? null : typedCache.hit(item.key(), random, transaction);
             Object value = entry == null ? null : entry.value();
             if (entry == null || !method.couldReturn(value)) {
@@ -87,20 +88,19 @@ final class CachedInvocation extends CallerLoader {
             values.add(value);
         }
         CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
-        read(addresses, waitStrategy, transaction, parent, refreshes)
-                .whenComplete((found, failure) -> {
-                    if (failure != null) {
-                        result.completeExceptionally(failure);
-                        return;
-                    }
-                    if (keeper != null) {
-                        keeper.noteValues(call);
-                    }
-                    for (int i = 0; i < gaps.size(); i++) {
-                        values.set(gaps.get(i), found.get(i));
-                    }
-                    Futures.forward(Futures.DONE.thenApply(ignored -> call.assemble(values)), result);
-                });
+        read(addresses, waitStrategy, transaction, parent, refreshes).whenComplete((found, failure) -> {
+            if (failure != null) {
+                result.completeExceptionally(failure);
+                return;
+            }
+            if (keeper != null) {
+                keeper.noteValues(call);
+            }
+            for (int i = 0; i < gaps.size(); i++) {
+                values.set(gaps.get(i), found.get(i));
+            }
+            Futures.forward(Futures.DONE.thenApply(ignored -> call.assemble(values)), result);
+        });
         return result;
     }
 
@@ -149,7 +149,6 @@ final class CachedInvocation extends CallerLoader {
         return method;
     }
 
-
     /**
      * The caller of an asynchronous method can change the arguments while the load runs, and the value may then belong
      * to another key. So the key is compared again, unless it needs the thread locals of the caller.
@@ -168,7 +167,6 @@ final class CachedInvocation extends CallerLoader {
         return firstRead == null || (bodyBegan != null && bodyBegan < firstRead) ? bodyBegan : firstRead;
     }
 
-
     @Override
     public boolean couldReturn(@Nullable Object value) {
         return method.couldReturn(value);
@@ -184,7 +182,6 @@ final class CachedInvocation extends CallerLoader {
     public boolean isPrivateUnlessKept(@Nullable Object value) {
         return !ObjectUtils.isEmpty(value);
     }
-
 
     @Override
     public boolean hasLimits() {

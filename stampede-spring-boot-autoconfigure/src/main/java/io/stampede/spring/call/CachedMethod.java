@@ -191,7 +191,8 @@ final class CachedMethod implements MethodInterceptor {
      */
     boolean isBoundToThread() {
         return cache.backgroundDisabledReason() != null
-                || ((scope() != null || keys.dependsOnThread()) && !caller.propagator().hasApplicationDecorator());
+                || ((scope() != null || keys.dependsOnThread())
+                        && !caller.propagator().hasApplicationDecorator());
     }
 
     /**
@@ -210,7 +211,6 @@ final class CachedMethod implements MethodInterceptor {
     PersistenceContexts persistenceContexts() {
         return caller.transactions().contexts();
     }
-
 
     @Nullable
     String parameterLeftOutOfKey(Item item) {

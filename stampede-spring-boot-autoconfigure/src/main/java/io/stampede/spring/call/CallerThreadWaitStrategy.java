@@ -53,7 +53,9 @@ final class CallerThreadWaitStrategy implements WaitStrategy {
         blocksForStore = !EventLoops.isCurrentThread() && (failsElsewhere || waiter == Waiter.CALLER);
         blocksForOthers = blocksForStore
                 && (failsElsewhere
-                        || (needsThreadState && !ElasticPool.isCurrentThread() && !UnfinishedCalls.existOnThisThread()));
+                        || (needsThreadState
+                                && !ElasticPool.isCurrentThread()
+                                && !UnfinishedCalls.existOnThisThread()));
         detached = waiter == Waiter.DETACHED_SUBSCRIBER;
     }
 

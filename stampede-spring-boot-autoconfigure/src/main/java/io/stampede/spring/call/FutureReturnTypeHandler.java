@@ -29,8 +29,8 @@ record FutureReturnTypeHandler(CurrentCaller caller, Executor continuations)
 
     @Override
     public Object read(KeyedCall call) {
-        CallerThreadWaitStrategy waitStrategy =
-                new CallerThreadWaitStrategy(continuations, call, caller.transactions().current(), Waiter.CALLER);
+        CallerThreadWaitStrategy waitStrategy = new CallerThreadWaitStrategy(
+                continuations, call, caller.transactions().current(), Waiter.CALLER);
         try {
             CallerContext context = waitStrategy.contextFrom(caller.propagator().capture());
             return new CachedInvocation(call, this, context)

@@ -139,6 +139,7 @@ public final class InterceptorFactory {
      * @param inner runs the method, through its cache if it has one
      */
     public EvictingMethod evicting(Operation operation, MethodInterceptor inner, CacheLookup caches) {
-        return new EvictingMethod(operation, inner, beans, environment, caches, caller.scopes(), caller.transactions(), continuations);
+        return new EvictingMethod(
+                operation, inner, beans, environment, caches, caller.scopes(), caller.transactions(), continuations);
     }
 }

@@ -45,20 +45,14 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
     private final CurrentCaller caller;
     private final Executor continuations;
 
-    private ReactorReturnTypeHandler(
-            ReturnType.Style style,
-            CurrentCaller caller,
-            Executor continuations) {
+    private ReactorReturnTypeHandler(ReturnType.Style style, CurrentCaller caller, Executor continuations) {
         this.isFlux = style == ReturnType.Style.FLUX;
         this.caller = caller;
         this.continuations = continuations;
     }
 
     /** Returns the interface, so that the JVM does not load this class, which needs Reactor, to verify a caller. */
-    static ReturnTypeHandler of(
-            ReturnType.Style style,
-            CurrentCaller caller,
-            Executor continuations) {
+    static ReturnTypeHandler of(ReturnType.Style style, CurrentCaller caller, Executor continuations) {
         return new ReactorReturnTypeHandler(style, caller, continuations);
     }
 
@@ -109,7 +103,11 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
         return toReturnType(
                 method.mayStartOnAnyThread()
                         ? callOfSubscriber
-                        : untilAnswered(callNow(method.resolveKeys(invocation), caller.propagator().capture()), callOfSubscriber));
+                        : untilAnswered(
+                                callNow(
+                                        method.resolveKeys(invocation),
+                                        caller.propagator().capture()),
+                                callOfSubscriber));
     }
 
     @Override
@@ -218,8 +216,8 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
 
         /** Reads on a thread that has the caller's scope and keys. If no other thread would, it waits here. */
         Mono<Object> readHere(KeyedCall call, CallerContext context, Waiter waiter) {
-            CallerThreadWaitStrategy waitStrategy =
-                    new CallerThreadWaitStrategy(continuations, call, caller.transactions().current(), waiter);
+            CallerThreadWaitStrategy waitStrategy = new CallerThreadWaitStrategy(
+                    continuations, call, caller.transactions().current(), waiter);
             try {
                 return read(call, waitStrategy.contextFrom(context), waitStrategy);
             } finally {
@@ -260,8 +258,9 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
                         .typedCache()
                         .cache()
                         .stats()
-                        .warnOnce("ran the body of " + call.method() + " for a caller who needed no load. If the body"
-                                + " does its work at once, as in Mono.just(query()), move that into Mono.fromCallable.");
+                        .warnOnce(
+                                "ran the body of " + call.method() + " for a caller who needed no load. If the body"
+                                        + " does its work at once, as in Mono.just(query()), move that into Mono.fromCallable.");
             }
         }
 

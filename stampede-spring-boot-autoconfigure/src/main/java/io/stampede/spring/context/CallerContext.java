@@ -26,8 +26,6 @@ public final class CallerContext {
         return new CallerContext(restoring, isOnCallerThread);
     }
 
-
-
     /** Runs the task on this thread, with the caller's thread locals in place. */
     public void execute(Runnable task) {
         if (isOnCallerThread.getAsBoolean()) {

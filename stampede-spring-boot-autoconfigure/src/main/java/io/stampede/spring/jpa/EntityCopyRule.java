@@ -78,7 +78,9 @@ public final class EntityCopyRule implements CopyRule {
         }
         List<SessionFactoryImplementor> candidates =
                 sessions.factories().stream().filter(maps).toList();
-        return candidates.isEmpty() ? null : new RelationSource(candidates.get(0), /* certain= */ candidates.size() == 1);
+        return candidates.isEmpty()
+                ? null
+                : new RelationSource(candidates.get(0), /* certain= */ candidates.size() == 1);
     }
 
     @Override

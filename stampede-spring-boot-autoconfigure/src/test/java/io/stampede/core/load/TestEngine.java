@@ -37,7 +37,13 @@ final class TestEngine {
 
     TestEngine(Time time, Backend backend, Telemetry telemetry, Executor refreshes, String... settings) {
         caches = new Caches(
-                new EngineContext(time, () -> 0.5, refreshes, telemetry, Answers.NONE, Flights.factory(ConnectionPools.NONE, time)),
+                new EngineContext(
+                        time,
+                        () -> 0.5,
+                        refreshes,
+                        telemetry,
+                        Answers.NONE,
+                        Flights.factory(ConnectionPools.NONE, time)),
                 Map.of("db", new Limits(2, null, 10)));
         upstream = caches.upstreams().iterator().next();
         cache = caches.open("cache", Policies.of(settings), backend, upstream);

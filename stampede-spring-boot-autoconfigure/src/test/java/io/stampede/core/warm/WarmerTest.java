@@ -61,7 +61,12 @@ class WarmerTest {
         Backend backend = Backends.local(time);
         Random random = new Random(1);
         EngineContext context = new EngineContext(
-                time, random::nextDouble, Runnable::run, Telemetry.NONE, NoSuchElementException.class::isInstance, Flights.factory(ConnectionPools.NONE, time));
+                time,
+                random::nextDouble,
+                Runnable::run,
+                Telemetry.NONE,
+                NoSuchElementException.class::isInstance,
+                Flights.factory(ConnectionPools.NONE, time));
         caches = new Caches(context, Map.of("db", automatic ? Limits.AUTOMATIC : new Limits(8, null, 10_000)));
         String[] all = Stream.concat(Stream.of("ttl=60s", "mode=local"), Stream.of(settings))
                 .toArray(String[]::new);

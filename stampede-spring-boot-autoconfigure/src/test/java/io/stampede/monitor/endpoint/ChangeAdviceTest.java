@@ -163,8 +163,7 @@ class ChangeAdviceTest extends OperatorTest {
         while (refreshes() < 100_000) {
             table.stamped = true;
             race(random, 0);
-            mostSuspects =
-                    Math.max(mostSuspects, suspects(node, "offers"));
+            mostSuspects = Math.max(mostSuspects, suspects(node, "offers"));
         }
 
         assertThat(mostSuspects).as("refreshes that came before an eviction").isPositive();

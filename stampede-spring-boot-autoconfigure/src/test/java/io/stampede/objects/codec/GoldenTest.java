@@ -1,13 +1,12 @@
 package io.stampede.objects.codec;
 
-import io.stampede.codec.EdgeCases;
-
 import static io.stampede.redis.codec.Fixtures.ANY;
 import static io.stampede.redis.codec.Fixtures.CODECS;
 import static io.stampede.redis.codec.Fixtures.generic;
 import static io.stampede.redis.codec.Fixtures.product;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.stampede.codec.EdgeCases;
 import io.stampede.redis.codec.Fixtures;
 import io.stampede.redis.codec.Fixtures.Box;
 import io.stampede.redis.codec.Fixtures.Card;

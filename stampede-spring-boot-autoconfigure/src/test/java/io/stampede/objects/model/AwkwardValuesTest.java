@@ -307,7 +307,10 @@ class AwkwardValuesTest extends FleetTest {
                         () -> new HashMap<>(Map.of(new Owner(), "rate")),
                         map -> ++map.keySet().iterator().next().visits),
                 entries("entries of a map that ignores case", Held.NOWHERE, AwkwardValuesTest::anyCase),
-                entries("entries of a part of such a map", Held.NOWHERE, () -> anyCase().headMap("z")),
+                entries(
+                        "entries of a part of such a map",
+                        Held.NOWHERE,
+                        () -> anyCase().headMap("z")),
                 entries("entries in natural order", Held.IN_REDIS, TreeMap::new),
                 new Case<BlockingQueue<Integer>>(
                         "bounded queue",
@@ -409,7 +412,8 @@ class AwkwardValuesTest extends FleetTest {
         });
         try {
             for (int i = 0; i < 2000; i++) {
-                Object[] hit = ((Queue<?>) CopyOnRead.open(copier.snapshot(queue).content())).toArray();
+                Object[] hit =
+                        ((Queue<?>) CopyOnRead.open(copier.snapshot(queue).content())).toArray();
                 assertThat(hit).hasSizeBetween(4, 5).doesNotContainNull();
                 assertThat((int) hit[hit.length - 1] - (int) hit[0]).isEqualTo(hit.length - 1);
             }

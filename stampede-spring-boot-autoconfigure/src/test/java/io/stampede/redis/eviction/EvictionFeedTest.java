@@ -97,11 +97,14 @@ class EvictionFeedTest {
 
         ManualFeeds.Heartbeat heartbeat = node.send(0);
         assertThat(heartbeat.request().readsLog()).isTrue();
-        heartbeat.withLog("E 0 a 11 other x\nEVICT prices 1\nE 0 a 12 other y\nEVICT prices 2").answer("a", 12);
+        heartbeat
+                .withLog("E 0 a 11 other x\nEVICT prices 1\nE 0 a 12 other y\nEVICT prices 2")
+                .answer("a", 12);
 
         assertThat(changes).containsExactly(new Change.Evict("prices", 1L), new Change.Evict("prices", 2L));
         assertThat(lastApplied()).isEqualTo(12);
-        assertThat(feed.mayHaveMissed(new Position("a", 12), node.time.now() + 1)).isFalse();
+        assertThat(feed.mayHaveMissed(new Position("a", 12), node.time.now() + 1))
+                .isFalse();
     }
 
     @Test

@@ -29,7 +29,8 @@ final class ManualFeeds implements EvictionFeed.Follower {
         partitions = new Partitions(count, List::of, time);
         leases = new LocalLeases(partitions, MOST_TICKS, time);
         feeds = IntStream.range(0, count)
-                .mapToObj(each -> new EvictionFeed(each, outageTtl, this, leases, () -> listening, () -> hurried++, time))
+                .mapToObj(
+                        each -> new EvictionFeed(each, outageTtl, this, leases, () -> listening, () -> hurried++, time))
                 .toList();
         leases.start();
         feeds.forEach(EvictionFeed::start);
@@ -89,7 +90,20 @@ final class ManualFeeds implements EvictionFeed.Follower {
         void answer(String epoch, long evictions) {
             exchange.answered(
                     new HeartbeatReply(
-                            1, sent, time.now(), epoch, evictions, 0, 0, unverifiedSince, log, "", subjects, 1, List.of(), List.of()),
+                            1,
+                            sent,
+                            time.now(),
+                            epoch,
+                            evictions,
+                            0,
+                            0,
+                            unverifiedSince,
+                            log,
+                            "",
+                            subjects,
+                            1,
+                            List.of(),
+                            List.of()),
                     true);
         }
     }

@@ -1,19 +1,10 @@
 package io.stampede.spring.call;
 
-import io.stampede.fixture.WaitingThreads;
-
-import io.stampede.StampedeBatch;
-import java.util.Map;
-import java.util.function.Supplier;
-import org.junit.jupiter.api.Test;
-import org.springframework.core.task.TaskDecorator;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.stampede.Mode;
+import io.stampede.StampedeBatch;
 import io.stampede.StampedeSafe;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Database;
@@ -22,12 +13,19 @@ import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Tenant;
+import io.stampede.fixture.WaitingThreads;
 import io.stampede.testing.Slow;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.core.task.TaskDecorator;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
@@ -191,9 +189,8 @@ class ThreadStateTest extends FleetTest {
 
     @EveryMode
     void aThreadThatMustCompleteItsOwnLoadsDoesNotBlockForAPermit(Mode mode) {
-        Node node = withOnePermit(mode)
-                .properties("stampede.defaults.max-wait=2s")
-                .start();
+        Node node =
+                withOnePermit(mode).properties("stampede.defaults.max-wait=2s").start();
         Orders orders = node.bean(Orders.class);
         CompletableFuture<String> dispatched = new CompletableFuture<>();
 
@@ -309,7 +306,8 @@ class ThreadStateTest extends FleetTest {
     void aCallerWhoWaitedForAPrivateResultLoadsWithTheirOwnThreadLocals(Mode mode) {
         Orders orders = app(mode, Orders.class).start().bean(Orders.class);
         List<Supplier<String>> reads = List.of(
-                () -> orders.privateFuture(1).join(), () -> orders.privateMono(2).block());
+                () -> orders.privateFuture(1).join(),
+                () -> orders.privateMono(2).block());
         for (Supplier<String> read : reads) {
             Gate gate = database.holdNext();
             var ann = call(() -> Tenant.as("ann", read));

@@ -43,8 +43,15 @@ class OpenTransactionTest {
 
     private final ManualTime time = new ManualTime();
     private final RecordingBackend backend = new RecordingBackend();
-    private final Caches caches =
-            new Caches(new EngineContext(time, () -> 0.5, Runnable::run, Telemetry.NONE, Answers.NONE, Flights.factory(ConnectionPools.NONE, time)), Map.of());
+    private final Caches caches = new Caches(
+            new EngineContext(
+                    time,
+                    () -> 0.5,
+                    Runnable::run,
+                    Telemetry.NONE,
+                    Answers.NONE,
+                    Flights.factory(ConnectionPools.NONE, time)),
+            Map.of());
     private final NamedCache products = open("products");
     private final NamedCache prices = open("prices");
     private final AtomicInteger evicting = new AtomicInteger();
