@@ -31,7 +31,7 @@
     <!-- Surefire leaves out the tests with this tag, and Failsafe runs them. -->
     <tag.left-to-failsafe>slow</tag.left-to-failsafe>
     <!-- Failsafe leaves out the tests with this tag, unless the profile of the same name is on. -->
-    <tag.left-to-ci>topology</tag.left-to-ci>
+    <tag.left-to-ci>slowest</tag.left-to-ci>
     <!-- Most slow tests wait for real time to pass, so two JVMs pay off even on two cores. -->
     <forkCount>2</forkCount>
     <!-- A test JVM ends before the optimizing compiler has earned back the processor time that it takes. -->
@@ -161,9 +161,9 @@
         <module>upgrade-test</module>
       </modules>
     </profile>
-    <!-- Adds the slowest tests, which reshard clusters and fail primaries over. -->
+    <!-- Adds the slowest tests, such as those that reshard clusters and fail primaries over. -->
     <profile>
-      <id>topology</id>
+      <id>slowest</id>
       <properties>
         <tag.left-to-ci/>
       </properties>

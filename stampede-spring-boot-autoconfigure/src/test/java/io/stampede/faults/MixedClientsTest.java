@@ -9,15 +9,15 @@ import io.stampede.fixture.App;
 import io.stampede.fixture.Node;
 import io.stampede.testing.Processes;
 import io.stampede.testing.RedisServer;
+import io.stampede.testing.Slowest;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A cluster of one shard takes plain clients too, as some hosted servers do. */
-@Tag("topology")
+@Slowest
 class MixedClientsTest extends FaultTest {
 
     private static RedisServer server;

@@ -12,6 +12,7 @@ import io.stampede.redis.protocol.KeyLayout;
 import io.stampede.testing.RedisCluster;
 import io.stampede.testing.RedisServer;
 import io.stampede.testing.SlotMove;
+import io.stampede.testing.Slowest;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Iterator;
@@ -24,14 +25,13 @@ import java.util.function.Predicate;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.transaction.support.TransactionTemplate;
 
 /** A cluster moves the first partition's slot, which also holds the key counts and the automatic limits. */
-@Tag("topology")
+@Slowest
 class ReshardTest extends FaultTest {
 
     private static final int SLOT = 247;

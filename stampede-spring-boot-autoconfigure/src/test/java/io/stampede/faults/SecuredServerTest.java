@@ -15,6 +15,7 @@ import io.stampede.fixture.Products;
 import io.stampede.testing.Processes;
 import io.stampede.testing.RedisCluster;
 import io.stampede.testing.RedisServer;
+import io.stampede.testing.Slowest;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,7 +24,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -35,7 +35,7 @@ import org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfigurat
  * Stampede's own connections use the application's TLS settings and Redis user, and that user needs no more than the
  * manual's ACL. Each server keeps a plain port and its default user, for the test alone.
  */
-@Tag("topology")
+@Slowest
 class SecuredServerTest extends FaultTest {
 
     @TempDir

@@ -10,19 +10,19 @@ import io.stampede.fixture.Node;
 import io.stampede.redis.protocol.KeyLayout;
 import io.stampede.testing.RedisCluster;
 import io.stampede.testing.RedisServer;
+import io.stampede.testing.Slowest;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.data.redis.connection.ClusterSlotHashUtil;
 
 /** A cluster loses one of its three primaries. The clients have Spring Boot's default settings. */
-@Tag("topology")
+@Slowest
 class ShardLossTest extends FaultTest {
 
     private static final Duration PATIENCE = Duration.ofSeconds(30);

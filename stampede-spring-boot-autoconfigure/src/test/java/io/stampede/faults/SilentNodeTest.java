@@ -11,11 +11,11 @@ import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
 import io.stampede.testing.RedisProxy;
 import io.stampede.testing.RedisServer;
+import io.stampede.testing.Slowest;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** One node alone is cut off from Redis, evicts, and never comes back. To the others that looks like a crash. */
@@ -76,7 +76,7 @@ class SilentNodeTest extends FaultTest {
     }
 
     @Test
-    @Tag("topology")
+    @Slowest
     void theReloadsTakeHalfOfTheBudgetAndNobodyElseWaits() {
         Node writer = writer();
         Node node = reader().properties("stampede.defaults.upstream=db", "stampede.upstreams.db.concurrency=4")
@@ -99,7 +99,7 @@ class SilentNodeTest extends FaultTest {
     }
 
     @Test
-    @Tag("topology")
+    @Slowest
     void itsLaterEvictionsAndItsUnreadKeysStillCountOnceItIsOffTheList() {
         Node writer = writer();
         Reader reader = reader().start().bean(Reader.class);

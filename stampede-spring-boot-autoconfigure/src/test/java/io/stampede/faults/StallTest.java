@@ -13,6 +13,7 @@ import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
 import io.stampede.testing.RedisProxy;
 import io.stampede.testing.RedisServer;
+import io.stampede.testing.Slowest;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -21,7 +22,6 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -138,7 +138,7 @@ class StallTest extends FaultTest {
 
     /** It depends on real time, so it runs only where nothing else competes for the cores. */
     @Test
-    @Tag("topology")
+    @Slowest
     void fiveStallsUnderTrafficStartNoStampede() {
         List<Node> nodes = app(Products.class).onRedis(redis.properties()).start(2);
         nodes.forEach(node -> LongStream.range(0, 1000).forEach(id -> find(node, id)));

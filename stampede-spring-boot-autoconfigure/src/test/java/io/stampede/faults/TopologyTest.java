@@ -11,6 +11,7 @@ import io.stampede.fixture.Node;
 import io.stampede.testing.RedisCluster;
 import io.stampede.testing.RedisSentinel;
 import io.stampede.testing.RedisServer;
+import io.stampede.testing.Slowest;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
@@ -33,6 +34,7 @@ import org.springframework.data.redis.connection.lettuce.LettuceClientConfigurat
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
 /** Everything works on every kind of Redis, with either client. */
+@Slowest
 class TopologyTest extends FaultTest {
 
     private static final String PREFERS_REPLICAS = "spring.data.redis.lettuce.read-from=replica-preferred";

@@ -8,6 +8,7 @@ import io.stampede.history.Mischief.Kind;
 import io.stampede.history.Mischief.Victim;
 import io.stampede.testing.RedisProxy;
 import io.stampede.testing.RedisServer;
+import io.stampede.testing.Slowest;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
@@ -27,6 +28,7 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.serializer.RedisSerializationContext.SerializationPair;
 
 /** Histories of adopted caches. The application's caches never expire anything, so only Stampede keeps the values fresh. */
+@Slowest
 class AdoptedHistoryTest extends AbstractHistoryTest {
 
     private static final AdoptedRows.Text TEXT = new AdoptedRows.Text();

@@ -13,6 +13,7 @@ import io.stampede.testing.RedisCluster;
 import io.stampede.testing.RedisSentinel;
 import io.stampede.testing.RedisServer;
 import io.stampede.testing.SlotMove;
+import io.stampede.testing.Slowest;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -22,12 +23,11 @@ import java.util.List;
 import java.util.Random;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Histories on a Cluster and behind a Sentinel, through resharding and through failovers that lose writes. */
-@Tag("topology")
+@Slowest
 class TopologyHistoryTest extends AbstractHistoryTest {
 
     private static final Duration PATIENCE = Duration.ofSeconds(40);

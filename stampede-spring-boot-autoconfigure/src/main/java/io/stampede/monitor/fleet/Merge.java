@@ -33,7 +33,11 @@ public final class Merge {
 
     private Merge() {}
 
-    /** @param type the record from which the reports were made */
+    /**
+     * Joins the nodes' reports into one.
+     *
+     * @param type the record from which the reports were made
+     */
     public static Tree of(Class<? extends Record> type, List<Tree> reports) {
         return new Tree(fields(type, reports, false));
     }

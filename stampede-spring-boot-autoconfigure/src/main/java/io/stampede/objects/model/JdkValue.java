@@ -88,7 +88,7 @@ public final class JdkValue<T> {
             row(OptionalDouble.class).key(number -> number.isPresent() ? Double.toHexString(number.getAsDouble()) : ""),
             row(Class.class).key(type -> type.getName()),
             row(StringBuilder.class).hides(StringBuilder::capacity),
-            row(StringBuffer.class).hides(StringBuffer::capacity),
+            row(StringBuffer.class).hides(text -> text.capacity()),
             row(ByteBuffer.class).copiedBy(JdkValue::copyOf),
             row(IntSummaryStatistics.class).copiedInto(IntSummaryStatistics::new, IntSummaryStatistics::combine),
             row(LongSummaryStatistics.class).copiedInto(LongSummaryStatistics::new, LongSummaryStatistics::combine),

@@ -69,7 +69,7 @@ public final class EvictionFeed {
     private final BooleanSupplier isListening;
     private final Runnable hurryHeartbeat;
     private final Time time;
-    private final Map<CompletableFuture<Boolean>, BooleanSupplier> waiting = new ConcurrentHashMap<>();
+    private final Set<Runnable> waiting = ConcurrentHashMap.newKeySet();
 
     private volatile Position applied = new Position("", 0);
 
@@ -173,11 +173,14 @@ public final class EvictionFeed {
 
     private CompletableFuture<?> when(BooleanSupplier condition, long nanos) {
         CompletableFuture<Boolean> met = time.within(nanos, new CompletableFuture<>(), false);
-        waiting.put(met, condition);
-        met.thenRun(() -> waiting.remove(met));
-        if (condition.getAsBoolean()) {
-            met.complete(true);
-        }
+        Runnable check = () -> {
+            if (condition.getAsBoolean()) {
+                met.complete(true);
+            }
+        };
+        waiting.add(check);
+        met.thenRun(() -> waiting.remove(check));
+        check.run();
         return met;
     }
 
@@ -196,11 +199,7 @@ public final class EvictionFeed {
         if (renewal != null) {
             localLeases.renew(partition, renewal.coverage);
         }
-        waiting.forEach((met, condition) -> {
-            if (condition.getAsBoolean()) {
-                met.complete(true);
-            }
-        });
+        waiting.forEach(Runnable::run);
     }
 
     private synchronized @Nullable Renewal takeRenewal() {

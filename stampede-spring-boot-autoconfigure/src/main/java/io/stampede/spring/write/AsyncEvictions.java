@@ -7,7 +7,11 @@ import org.jspecify.annotations.Nullable;
 /** What an asynchronous method evicts, for each way in which its future or publisher can end. */
 interface AsyncEvictions {
 
-    /** @param failure that of an expression. The caller gets it in place of the result, after the other evictions. */
+    /**
+     * What is to be written once the result is known.
+     *
+     * @param failure that of an expression. The caller gets it in place of the result, after the other evictions.
+     */
     record AfterResult(List<CacheWrite> writes, @Nullable RuntimeException failure) {}
 
     /** Wraps the futures or the publishers that evicting methods return. */

@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.stampede.core.budget.SimulatedFleet.Call;
 import io.stampede.core.budget.SimulatedUpstream.Overload;
 import io.stampede.core.policy.Limits;
-import io.stampede.testing.Slow;
+import io.stampede.testing.Slowest;
 import java.util.List;
 import java.util.function.DoubleSupplier;
 import java.util.function.LongFunction;
@@ -25,7 +25,7 @@ import org.junit.jupiter.params.provider.CsvSource;
  * <p>A target holds for 19 seeds of the 20. Where the limit falls short of that, the test holds the median to the target and
  * the worst seed to a looser bound, and docs/performance.md says so.
  */
-@Slow
+@Slowest
 @ParameterizedClass(name = "{0} nodes, sigma {1}")
 @CsvSource({"1, 0", "1, 0.7", "4, 0", "4, 0.7"})
 class SmallUpstreamTest {

@@ -11,7 +11,7 @@ import io.stampede.fixture.Node;
 import io.stampede.monitor.advice.Recommendation;
 import io.stampede.monitor.advice.Recommendation.Code;
 import io.stampede.monitor.changes.RefreshChecker;
-import io.stampede.testing.Slow;
+import io.stampede.testing.Slowest;
 import java.time.Duration;
 import java.util.List;
 import java.util.Random;
@@ -22,7 +22,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** What refreshes find, in virtual time. */
-@Slow
+@Slowest
 class ChangeAdviceTest extends OperatorTest {
 
     private static final String OFFERS = "stampede.caches.offers.";

@@ -16,6 +16,7 @@ import io.stampede.monitor.changes.RefreshChecker;
 import io.stampede.spring.jpa.Book;
 import io.stampede.testing.RedisServer;
 import io.stampede.testing.Slow;
+import io.stampede.testing.Slowest;
 import jakarta.persistence.EntityManager;
 import jakarta.persistence.EntityManagerFactory;
 import java.time.Duration;
@@ -26,7 +27,6 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.hibernate.Hibernate;
 import org.hibernate.SessionFactory;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -38,7 +38,7 @@ import org.springframework.orm.jpa.vendor.HibernateJpaVendorAdapter;
 
 /** Forgotten evictions in real time: on two nodes with Redis, and with entities. */
 @Slow
-@Tag("topology")
+@Slowest
 class ForgottenEvictionTest extends OperatorTest {
 
     static class Row {

@@ -10,7 +10,7 @@ import io.stampede.fixture.Database;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
-import io.stampede.testing.Slow;
+import io.stampede.testing.Slowest;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -30,7 +30,7 @@ import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
 /** What adoption adds to each stock cache. On Redis there are two nodes. */
-@Slow
+@Slowest
 @ParameterizedClass
 @EnumSource(OwnCache.class)
 class AdoptedLoadsTest extends FleetTest {
