@@ -25,7 +25,7 @@ import io.stampede.redis.protocol.Script;
 import java.util.Arrays;
 import org.jspecify.annotations.NullMarked;
 
-/** The table of packages in docs/contributing/architecture.md. */
+/** The layers and owners of docs/contributing/architecture.md. */
 @AnalyzeClasses(
         packages = "io.stampede",
         importOptions = {ImportOption.DoNotIncludeTests.class, ArchitectureTest.LibraryOnly.class})
