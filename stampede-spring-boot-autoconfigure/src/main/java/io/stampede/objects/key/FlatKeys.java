@@ -1,73 +1,122 @@
 package io.stampede.objects.key;
 
 import io.stampede.objects.model.ClassInfo;
+import io.stampede.objects.model.KnownField;
+import io.stampede.objects.model.LazyObjects;
+import io.stampede.objects.model.Parts;
 import java.lang.reflect.Field;
 import java.util.Arrays;
-import java.util.stream.IntStream;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
 
 /**
- * A shortcut for the commonest keys with several parts: a few arguments, or a record, made of numbers, strings and the
- * like. It gives the key that {@link KeyWriter}'s text would give, without writing that text.
+ * A shortcut for the commonest keys with several parts: arguments, the JDK's lists, records and plain objects, also inside
+ * each other. It gives the key that {@link KeyWriter}'s text would give, and writes that text only if the key is its
+ * digest. Whatever needs a rule of its own is left to the writer, such as a set, an entity, a secret or a cycle.
  */
 final class FlatKeys {
 
-    private static final int MOST_ARGUMENTS = 8;
+    /** This and {@link #DEEPEST} are far below the writer's limits, so the shortcut takes nothing that it refuses. */
+    static final int LONGEST_TEXT = 20_000;
 
-    /** The literals of a list, by its number of elements. */
-    private static final String[][] LISTS = IntStream.rangeClosed(0, MOST_ARGUMENTS)
-            .mapToObj(size -> literals("[", new String[size], "]"))
-            .toArray(String[][]::new);
+    private static final int DEEPEST = 6;
 
-    private static final ClassValue<RecordLayout> RECORDS = ClassInfo.perClass(RecordLayout::new);
+    private static final String[] LIST = {"[", ",", "]"};
+    private static final String[] ALONE = {"", ""};
+    private static final TextKey EMPTY_LIST = new TextKey("[]");
+
+    private static final ClassValue<Shape> SHAPES = ClassInfo.perClass(Shape::new);
 
     private FlatKeys() {}
 
     /** The value's key, or null if the shortcut does not apply to it. */
-    static @Nullable TextKey of(@Nullable Object value) {
-        if (value instanceof Object[] array && array.length <= MOST_ARGUMENTS) {
-            return TextKey.of(LISTS[array.length], Arrays.copyOf(array, array.length, Object[].class));
+    static @Nullable Object of(@Nullable Object value) {
+        if (value == null) {
+            return null;
         }
-        return value instanceof Record ? RECORDS.get(value.getClass()).keyOf(value) : null;
+        TextKey key = value instanceof Enum<?> ? TextKey.of(ALONE, new Object[] {value}, 0) : composite(value, 0);
+        return key == null || key.length() <= Keys.LONGEST_TEXT ? key : Keys.digested(key.toString());
     }
 
-    private static String[] literals(String opening, @Nullable String[] names, String closing) {
-        String[] literals = new String[names.length + 1];
-        for (int i = 0; i < names.length; i++) {
-            literals[i] = (i == 0 ? opening : ",") + (names[i] == null ? "" : names[i] + "=");
+    /** Like {@link #of}, for a value inside so many objects. Its text may be too long for a finished key. */
+    static @Nullable TextKey ofPart(Object value, int depth) {
+        if (depth >= DEEPEST) {
+            return null;
         }
-        literals[names.length] = names.length == 0 ? opening + closing : closing;
-        return literals;
+        if (value instanceof Object[] || SHAPES.get(value.getClass()).hasParts()) {
+            return composite(value, depth);
+        }
+        String leaf = KeyWriter.leaf(value);
+        return leaf == null ? null : new TextKey(leaf);
     }
 
-    private static final class RecordLayout {
+    private static @Nullable TextKey composite(Object value, int depth) {
+        if (value instanceof Object[] array) {
+            return array.length > LONGEST_TEXT ? null : list(Arrays.copyOf(array, array.length, Object[].class), depth);
+        }
+        return SHAPES.get(value.getClass()).keyOf(value, depth);
+    }
 
+    private static @Nullable TextKey list(@Nullable Object[] elements, int depth) {
+        return elements.length == 0 ? EMPTY_LIST : TextKey.of(LIST, elements, depth + 1);
+    }
+
+    /** How the objects of one class are taken apart. */
+    private static final class Shape {
+
+        private final boolean isList;
+        private final boolean mayBeLazy;
+
+        /** Empty unless the class's objects are written as their fields. */
         private final Field[] fields;
+
         private final String[] literals;
 
-        RecordLayout(Class<?> type) {
-            fields = ClassInfo.hasElements(type)
-                            || ClassInfo.isJdk(type)
-                            || KeyTypes.fields(type).stream().anyMatch(KeyTypes::isTransient)
-                    ? new Field[0]
-                    : KeyTypes.fields(type).toArray(Field[]::new);
-            literals = literals(
-                    type.getName() + "{",
-                    Arrays.stream(fields).map(Field::getName).toArray(String[]::new),
-                    "}");
+        Shape(Class<?> type) {
+            isList = ClassInfo.isJdk(type) && List.class.isAssignableFrom(type);
+            mayBeLazy = !type.isRecord();
+            fields = plainFields(type).toArray(Field[]::new);
+            literals = new String[fields.length + 1];
+            for (int i = 0; i < fields.length; i++) {
+                literals[i] = (i == 0 ? type.getName() + "{" : ",") + fields[i].getName() + "=";
+            }
+            literals[fields.length] = "}";
+        }
+
+        private static List<Field> plainFields(Class<?> type) {
+            if (ClassInfo.isJdk(type)
+                    || ClassInfo.hasElements(type)
+                    || KnownField.SIMPLE_KEY_ARGUMENTS.isDeclaredBy(type)
+                    || EntityType.of(type) != null) {
+                return List.of();
+            }
+            try {
+                List<Field> all = KeyTypes.fields(type);
+                return all.stream().anyMatch(KeyTypes::isTransient) ? List.of() : all;
+            } catch (UnusableKeyException forWriterToJudge) {
+                return List.of();
+            }
+        }
+
+        boolean hasParts() {
+            return isList || fields.length > 0;
         }
 
         @Nullable
-        TextKey keyOf(Object record) {
-            if (fields.length == 0) {
+        @SuppressWarnings("ReferenceEquality") // unwrap returns its argument if that is nothing lazy
+        TextKey keyOf(Object value, int depth) {
+            if (isList) {
+                return ((List<?>) value).size() > LONGEST_TEXT ? null : list(Parts.of(value), depth);
+            }
+            if (fields.length == 0 || (mayBeLazy && LazyObjects.unwrap(value) != value)) {
                 return null;
             }
             @Nullable Object[] values = new Object[fields.length];
             for (int i = 0; i < values.length; i++) {
-                values[i] = ReflectionUtils.getField(fields[i], record);
+                values[i] = ReflectionUtils.getField(fields[i], value);
             }
-            return TextKey.of(literals, values);
+            return TextKey.of(literals, values, depth + 1);
         }
     }
 }

@@ -49,7 +49,7 @@ public final class Keys {
         if (value instanceof String text && (text.length() <= SURELY_SHORT || Quotes.fitsPlainly(text, LONGEST_TEXT))) {
             return text;
         }
-        TextKey flat = FlatKeys.of(value);
+        Object flat = FlatKeys.of(value);
         return flat != null ? flat : written(value);
     }
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -24,6 +25,30 @@ import net.jqwik.api.Provide;
 class KeysPropertiesTest {
 
     record Pair(Object left, Object right) {}
+
+    enum Size {
+        SMALL,
+        LARGE {}
+    }
+
+    static class Base {
+        final Object content;
+
+        Base(Object content) {
+            this.content = content;
+        }
+    }
+
+    static final class Bean extends Base {
+        final Size size;
+        final boolean open;
+
+        Bean(Object content, Size size) {
+            super(content);
+            this.size = size;
+            open = size == Size.SMALL;
+        }
+    }
 
     /** From so few pieces, and those the ones that keys are written with, values often come close to colliding. */
     @Provide
@@ -86,6 +111,13 @@ class KeysPropertiesTest {
                 new Object[] {value, number, small},
                 new Pair(number, value),
                 new Pair(new UUID(number, small), "x".repeat(Math.floorMod(small, 300))),
+                new Bean(value, Size.LARGE),
+                new Bean(Arrays.asList(value, null, List.of(), new Pair(small, Size.SMALL)), Size.SMALL),
+                new Pair(new Bean(new long[] {number}, null), (short) small),
+                Collections.nCopies(Math.floorMod(small, 40), number),
+                Collections.nCopies(Math.floorMod(small, 2000), number),
+                List.of(number % 10, number % 1100, number % 1_100_000, number / 1000 * 1000),
+                Size.values()[small & 1],
                 new UUID(number, small))) {
             Object parsed = Keys.parse(KeyWriter.write(flat));
 

@@ -14,6 +14,7 @@ import java.time.DayOfWeek;
 import java.time.LocalDate;
 import java.time.ZoneId;
 import java.util.AbstractList;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -197,6 +198,36 @@ class KeysTest {
         arguments[0] = 2;
 
         assertThat(Keys.print(key)).isEqualTo("[1,\"a\"]");
+    }
+
+    @Test
+    void aKeyKeepsTheContentOfTheListsAndObjectsInsideIt() {
+        List<Long> ids = new ArrayList<>(List.of(1L, 2L));
+        Basket basket = new Basket(ids);
+        Object key = Keys.of(List.of(basket));
+        String text = "[" + Basket.class.getName() + "{ids=[1,2]}]";
+
+        ids.set(0, 3L);
+        assertThat(Keys.of(List.of(basket))).isNotEqualTo(key);
+        basket.ids = List.of();
+
+        assertThat(Keys.print(key)).isEqualTo(text);
+        assertThat(key).isEqualTo(Keys.parse(text)).isEqualTo(Keys.of(List.of(new Basket(List.of(1L, 2L)))));
+    }
+
+    static final class Basket {
+        List<Long> ids;
+
+        Basket(List<Long> ids) {
+            this.ids = ids;
+        }
+    }
+
+    @Test
+    void listsWithOneHashCodeAreDifferentKeys() {
+        assertThat(Keys.of(List.of(List.of("Aa"))))
+                .hasSameHashCodeAs(Keys.of(List.of(List.of("BB"))))
+                .isNotEqualTo(Keys.of(List.of(List.of("BB"))));
     }
 
     @Test
