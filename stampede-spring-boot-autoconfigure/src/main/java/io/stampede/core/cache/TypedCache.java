@@ -62,29 +62,59 @@ public final class TypedCache {
 
     /** The entry to serve, if this process holds a fresh one that this call need not refresh. It takes no lock. */
     public @Nullable Entry hit(Object key) {
-        return hit(key, NO_RANDOM_YET);
+        return hit(key, null);
+    }
+
+    /** Like {@link #hit(Object)}, but null if the caller's transaction may be unable to use the entry. */
+    public @Nullable Entry hit(Object key, @Nullable Transaction transaction) {
+        KeyState keyState = store.peek(key);
+        Entry entry = keyState == null ? null : serve(key, keyState, time.now(), NO_RANDOM_YET, transaction);
+        if (entry != null) {
+            hits.increment();
+        }
+        return entry;
     }
 
     /**
-     * Like {@link #hit(Object)}, for a batch. All of its keys use one {@link #random()}, so that keys which were loaded
-     * together are refreshed together.
+     * Like {@link #hit(Object, Transaction)}, for each key that is not null. All keys use one time and one {@link
+     * #random()}, so that keys which were loaded together are refreshed together.
      */
-    public @Nullable Entry hit(Object key, double random) {
-        KeyState keyState = store.peek(key);
-        if (keyState == null || (mayHaveLayers && loads.isCalledFromLoadOf(key))) {
-            return null;
-        }
+    public @Nullable Entry[] hits(@Nullable Object[] keys, @Nullable Transaction transaction) {
+        @Nullable Entry[] entries = new Entry[keys.length];
         long now = time.now();
-        Entry entry = keyState.current(now);
-        if (entry == null) {
-            return null;
+        double random = random();
+        int found = 0;
+        for (int i = 0; i < keys.length; i++) {
+            Object key = keys[i];
+            KeyState keyState = key == null ? null : store.peek(key);
+            if (key != null && keyState != null) {
+                entries[i] = serve(key, keyState, now, random, transaction);
+                found += entries[i] == null ? 0 : 1;
+            }
         }
-        if (needsLoad(key, keyState, entry, now, random)) {
+        hits.add(found);
+        return entries;
+    }
+
+    private @Nullable Entry serve(
+            Object key, KeyState keyState, long now, double random, @Nullable Transaction transaction) {
+        Entry entry = keyState.current(now);
+        if (entry == null
+                || (mayHaveLayers && loads.isCalledFromLoadOf(key))
+                || (transaction != null && !canUse(transaction, entry))
+                || needsLoad(key, keyState, entry, now, random)) {
             return null;
         }
         keyState.countHit(now);
-        hits.increment();
         return entry;
+    }
+
+    /** This process never holds an entity as shared content, so only what is copied needs a look. */
+    private static boolean canUse(Transaction transaction, Entry entry) {
+        return !transaction.bypassesAny()
+                && (transaction.acceptsEveryCopy()
+                        || !(entry.content() instanceof CopyOnRead copies)
+                        || transaction.acceptsCopy(copies));
     }
 
     /** Whether {@link #hit} would find an entry now. It counts as no request. */
@@ -103,22 +133,6 @@ public final class TypedCache {
         return age >= entry.life()
                 || (entry.isPastReplicaLag(now) && loads.isCalledFromLoad())
                 || claimsRefresh(key, keyState, entry, now, random);
-    }
-
-    /** Like {@link #hit(Object, double)}, but null if the caller's transaction may be unable to use the entry. */
-    public @Nullable Entry hit(Object key, double random, @Nullable Transaction transaction) {
-        if (transaction != null && transaction.bypassesAny()) {
-            return null;
-        }
-        if (transaction == null || transaction.acceptsEveryCopy()) {
-            return hit(key, random);
-        }
-        KeyState keyState = store.peek(key);
-        Entry entry = keyState == null ? null : keyState.current(time.now());
-        // This process never holds an entity as shared content, so only what is copied needs a look.
-        boolean accepted =
-                entry != null && (!(entry.content() instanceof CopyOnRead copies) || transaction.acceptsCopy(copies));
-        return accepted && hit(key, random) == entry ? entry : null;
     }
 
     /** Names the keys that are refreshed on a schedule, which a read would only put out of order. */

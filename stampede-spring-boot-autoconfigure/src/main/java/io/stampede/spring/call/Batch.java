@@ -93,7 +93,8 @@ final class Batch {
 
     @SuppressWarnings("NullAway") // an id may be null, if the map allows that
     private Map<@Nullable Object, Object> newMap(int size) {
-        return CollectionFactory.createMap(mapType, idType, size);
+        // A hash map grows when it is three quarters full.
+        return CollectionFactory.createMap(mapType, idType, size * 4 / 3 + 1);
     }
 
     Type valueType() {
@@ -111,27 +112,20 @@ final class Batch {
         return invocation.getArguments()[position] == null;
     }
 
-    /** Splits a call into one item for each distinct key among its ids. */
+    /** Splits a call into one item for each of its ids. */
     KeyedCall call(
             CachedMethod method, MethodInvocation invocation, @Nullable String scope, MethodArguments methodArguments) {
         Collection<?> given = (Collection<?>) methodArguments.arguments()[position];
-        List<?> ids = given == null ? List.of() : new ArrayList<>(given);
-        if (ids.size() > MAX_IDS) {
-            throw new IllegalArgumentException(operation + " was called with " + ids.size()
+        @Nullable Object[] ids = given == null ? new Object[0] : given.toArray();
+        if (ids.length > MAX_IDS) {
+            throw new IllegalArgumentException(operation + " was called with " + ids.length
                     + " ids, and a batch takes at most " + MAX_IDS + ". Split the call.");
         }
-        List<Item> items = new ArrayList<>();
-        Map<Object, Integer> indexOfKey = new HashMap<>();
-        int[] indexes = new int[ids.size()];
-        for (int i = 0; i < indexes.length; i++) {
-            Item item = method.item(scope, methodArguments.with(position, ids.get(i)));
-            Integer known = Keys.isUnusable(item.key()) ? null : indexOfKey.putIfAbsent(item.key(), items.size());
-            indexes[i] = known == null ? items.size() : known;
-            if (known == null) {
-                items.add(item);
-            }
+        List<Item> items = new ArrayList<>(ids.length);
+        for (Object id : ids) {
+            items.add(method.item(scope, methodArguments, position, id));
         }
-        return call(method, invocation, scope, items, ids, indexes);
+        return call(method, invocation, scope, items);
     }
 
     /** A call for these ids, whose keys are known. */
@@ -142,28 +136,20 @@ final class Batch {
             MethodArguments methodArguments,
             List<Object> keys,
             List<?> ids) {
-        int[] indexes = IntStream.range(0, ids.size()).toArray();
-        List<Item> items = Arrays.stream(indexes)
-                .mapToObj(i -> new Item(methodArguments.with(position, ids.get(i)), null, keys.get(i)))
+        List<Item> items = IntStream.range(0, ids.size())
+                .mapToObj(i -> new Item(methodArguments, position, ids.get(i), null, keys.get(i)))
                 .toList();
-        return call(method, invocation, scope, items, ids, indexes);
+        return call(method, invocation, scope, items);
     }
 
-    /** @param indexes for each id, the position of its item */
-    private KeyedCall call(
-            CachedMethod method,
-            MethodInvocation invocation,
-            @Nullable String scope,
-            List<Item> items,
-            List<?> ids,
-            int[] indexes) {
+    private KeyedCall call(CachedMethod method, MethodInvocation invocation, @Nullable String scope, List<Item> items) {
         return new KeyedCall(method, invocation, scope, items) {
 
             @Override
             @Nullable
             Object[] argumentsFor(List<Item> missing) {
                 Collection<@Nullable Object> wanted = newIds(missing.size());
-                missing.forEach(item -> wanted.add(idOf(item)));
+                missing.forEach(item -> wanted.add(item.id()));
                 return new MethodArguments(null, invocation.getArguments())
                         .with(position, wanted)
                         .arguments();
@@ -177,7 +163,7 @@ final class Batch {
                 byContent.remove(Keys.UNUSABLE);
                 List<@Nullable Object> values = new ArrayList<>();
                 for (Item item : loaded) {
-                    Object id = idOf(item);
+                    Object id = item.id();
                     Object key = Keys.orUnusable(id);
                     values.add(byContent.containsKey(key) ? byContent.get(key) : findEqual(map, id));
                 }
@@ -186,11 +172,11 @@ final class Batch {
 
             @Override
             Object assemble(List<@Nullable Object> values) {
-                Map<@Nullable Object, Object> map = newMap(ids.size());
-                for (int i = 0; i < indexes.length; i++) {
-                    Object value = values.get(indexes[i]);
+                Map<@Nullable Object, Object> map = newMap(items.size());
+                for (int i = 0; i < items.size(); i++) {
+                    Object value = values.get(i);
                     if (value != null) {
-                        map.put(ids.get(i), value);
+                        map.put(items.get(i).id(), value);
                     }
                 }
                 return map;
@@ -205,10 +191,5 @@ final class Batch {
         } catch (ClassCastException ofAnotherType) {
             return null;
         }
-    }
-
-    @Nullable
-    Object idOf(Item item) {
-        return item.methodArguments().arguments()[position];
     }
 }

@@ -6,7 +6,6 @@ import io.stampede.core.concurrent.WaitStrategy;
 import io.stampede.core.load.LoadContext;
 import io.stampede.core.load.Loader;
 import io.stampede.core.store.Address;
-import io.stampede.core.store.Entry;
 import io.stampede.objects.model.Sharing;
 import io.stampede.spring.aop.AdviceChain;
 import io.stampede.spring.aop.AspectReplay;
@@ -64,43 +63,32 @@ final class CachedInvocation extends CallerLoader {
      */
     CompletableFuture<@Nullable Object> read(
             WaitStrategy waitStrategy, @Nullable Transaction transaction, @Nullable LoadContext parent) {
-        List<@Nullable Object> values = new ArrayList<>();
-        List<Integer> gaps = new ArrayList<>();
-        List<Address> addresses = new ArrayList<>();
-        double random = typedCache.random();
-        boolean refreshes = call.beginsRefresh();
-        CallKeeper keeper = refreshes ? null : method.keeper();
+        return read(new LocalHits(call, transaction, parent), waitStrategy);
+    }
+
+    /** The same, for a caller who has already looked for hits. */
+    CompletableFuture<@Nullable Object> read(LocalHits hits, WaitStrategy waitStrategy) {
+        CallKeeper keeper = hits.refreshes() ? null : method.keeper();
         if (keeper != null) {
-            keeper.noteRead(call, runner, context, parent);
+            keeper.noteRead(call, runner, context, hits.parent());
         }
-        for (Item item : call.items()) {
-            // A hit knows only of this thread's load, and a publisher's parent comes from the Reactor context.
-            boolean skipsHit = method.triesHitFirst()
-                    || (parent != null
-                            && (parent != LoadContext.current() || parent.isLoading(typedCache, item.key())));
-            Entry entry = skipsHit || refreshes ? null : typedCache.hit(item.key(), random, transaction);
-            Object value = entry == null ? null : entry.value();
-            if (entry == null || !method.couldReturn(value)) {
-                gaps.add(values.size());
-                missing.add(item);
-                addresses.add(call.address(item));
-            }
-            values.add(value);
+        List<Address> addresses = new ArrayList<>(hits.missing().size());
+        for (Item item : hits.missing()) {
+            missing.add(item);
+            addresses.add(call.address(item));
         }
         CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
-        read(addresses, waitStrategy, transaction, parent, refreshes).whenComplete((found, failure) -> {
-            if (failure != null) {
-                result.completeExceptionally(failure);
-                return;
-            }
-            if (keeper != null) {
-                keeper.noteValues(call);
-            }
-            for (int i = 0; i < gaps.size(); i++) {
-                values.set(gaps.get(i), found.get(i));
-            }
-            Futures.forward(Futures.DONE.thenApply(ignored -> call.assemble(values)), result);
-        });
+        read(addresses, waitStrategy, hits.transaction(), hits.parent(), hits.refreshes())
+                .whenComplete((found, failure) -> {
+                    if (failure != null) {
+                        result.completeExceptionally(failure);
+                        return;
+                    }
+                    if (keeper != null) {
+                        keeper.noteValues(call);
+                    }
+                    Futures.forward(Futures.DONE.thenApply(ignored -> hits.resultWith(found)), result);
+                });
         return result;
     }
 

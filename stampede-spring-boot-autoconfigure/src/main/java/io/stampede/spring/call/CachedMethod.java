@@ -96,7 +96,7 @@ final class CachedMethod implements MethodInterceptor {
     /** Every hit runs this, so nothing before the last line should allocate more than the key needs. */
     private @Nullable Object hitOrRead(MethodInvocation invocation, @Nullable String scope, @Nullable Object source)
             throws Throwable {
-        Object key = Keys.scoped(scope, Keys.orUnusable(source, onUnusableKey));
+        Object key = key(scope, source);
         Entry entry = caller.hit(typedCache, key);
         Object value = entry == null ? null : entry.value();
         if (entry != null && couldReturn(value)) {
@@ -129,8 +129,8 @@ final class CachedMethod implements MethodInterceptor {
         if (batch != null) {
             return batch.call(this, invocation, scope, methodArguments);
         }
-        Item item = item(scope, methodArguments);
-        return new SingleCall(invocation, scope, item);
+        Object source = keys.source(methodArguments, null);
+        return new SingleCall(invocation, scope, new Item(methodArguments, source, key(scope, source)));
     }
 
     /** Rebuilds a kept call, without working out its keys. Only a batch has ids. */
@@ -139,12 +139,6 @@ final class CachedMethod implements MethodInterceptor {
         return batch == null
                 ? new SingleCall(invocation, scope, new Item(methodArguments, null, keptKeys.get(0)))
                 : batch.restore(this, invocation, scope, methodArguments, keptKeys, ids);
-    }
-
-    /** The item's id if this is a batch, and otherwise null. */
-    @Nullable
-    Object idOf(Item item) {
-        return batch == null ? null : batch.idOf(item);
     }
 
     /** Null unless the cache has {@code keep-warm}. */
@@ -158,12 +152,17 @@ final class CachedMethod implements MethodInterceptor {
         return caller.scopes().current(cache);
     }
 
-    Item item(@Nullable String scope, MethodArguments methodArguments) {
-        Object source = keys.source(methodArguments, null);
-        return new Item(methodArguments, source, Keys.scoped(scope, Keys.orUnusable(source, onUnusableKey)));
+    /** The item for one id of a batch, whose collection is at this position among the arguments. */
+    Item item(@Nullable String scope, MethodArguments ofCall, int position, @Nullable Object id) {
+        Object source = keys.position() == position ? id : keys.source(ofCall.with(position, id), null);
+        return new Item(ofCall, position, id, source, key(scope, source));
     }
 
-    /** Works a key out again. Unlike {@link #item}, it does not count one that is unusable. */
+    private Object key(@Nullable String scope, @Nullable Object source) {
+        return Keys.scoped(scope, Keys.orUnusable(source, onUnusableKey));
+    }
+
+    /** Works a key out again. Unlike {@link #key}, it does not count one that is unusable. */
     Object keyOf(@Nullable String scope, MethodArguments methodArguments) {
         return Keys.scoped(scope, Keys.orUnusable(keys.source(methodArguments, null)));
     }

@@ -11,8 +11,10 @@ import io.stampede.objects.key.Keys;
 import io.stampede.spring.aop.AdviceChain;
 import io.stampede.spring.call.KeyedCall.Item;
 import io.stampede.spring.context.CallerContext;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import org.aopalliance.intercept.MethodInvocation;
@@ -47,8 +49,10 @@ final class CallKeeper {
 
     /** Notes a read of the call's keys, and keeps the call for those that need one. The read never fails for that. */
     void noteRead(KeyedCall call, MethodRunner runner, CallerContext context, @Nullable LoadContext parent) {
+        Set<Object> seen = new HashSet<>();
         List<Item> wanted = call.items().stream()
-                .filter(item -> !Keys.isUnusable(item.key()) && keys.noteRead(item.key(), parent))
+                .filter(item -> !Keys.isUnusable(item.key()) && seen.add(item.key()))
+                .filter(item -> keys.noteRead(item.key(), parent))
                 .toList();
         if (wanted.isEmpty()) {
             return;
@@ -81,7 +85,7 @@ final class CallKeeper {
         KeptArguments arguments = kept(call.argumentsFor(List.of()));
         KeptArguments argumentsOfAspects = kept(AdviceChain.argumentsToRepeat(invocation));
         List<KeptKey> keptKeys = wanted.stream()
-                .map(item -> new KeptKey(call.address(item), kept(new Object[] {method.idOf(item)})))
+                .map(item -> new KeptKey(call.address(item), kept(new Object[] {item.id()})))
                 .toList();
         wanted.forEach(item -> requireKeyOfAllArguments(method, item));
         MethodRunner laterRunner = runner.withoutCaller();

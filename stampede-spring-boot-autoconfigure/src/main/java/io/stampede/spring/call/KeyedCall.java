@@ -19,10 +19,28 @@ abstract class KeyedCall {
     /**
      * One entry that the call needs.
      *
-     * @param source the value, found in these arguments, that the key is made of
+     * @param idPosition the position of a batch's collection among the call's arguments, and otherwise -1
+     * @param id the element of that collection which this item is for
+     * @param source the value, found in the item's arguments, that the key is made of
      * @param key the key with its scope
      */
-    record Item(MethodArguments methodArguments, @Nullable Object source, Object key) {}
+    record Item(
+            MethodArguments ofCall,
+            int idPosition,
+            @Nullable Object id,
+            @Nullable Object source,
+            Object key) {
+
+        /** The item of a call that is no batch. */
+        Item(MethodArguments ofCall, @Nullable Object source, Object key) {
+            this(ofCall, -1, null, source, key);
+        }
+
+        /** The call's arguments, with the id in place of a batch's collection. A hit does not need them. */
+        MethodArguments methodArguments() {
+            return idPosition < 0 ? ofCall : ofCall.with(idPosition, id);
+        }
+    }
 
     private final CachedMethod method;
     private final MethodInvocation invocation;
@@ -31,7 +49,7 @@ abstract class KeyedCall {
     private final @Nullable RefreshBlock refresh = RefreshBlock.current();
     private volatile boolean hasRefreshed;
 
-    /** @param items with distinct keys, except for those that are unusable */
+    /** @param items in a batch, one for each id, even if ids repeat */
     KeyedCall(CachedMethod method, MethodInvocation invocation, @Nullable String scope, List<Item> items) {
         this.method = method;
         this.invocation = invocation;

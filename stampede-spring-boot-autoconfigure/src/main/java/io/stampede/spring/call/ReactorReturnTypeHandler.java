@@ -98,8 +98,13 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
                 || (method.keyDependsOnThread() && AdviceChain.repeatable(invocation) != null)) {
             return read(method.resolveKeys(invocation));
         }
-        Mono<Object> callOfSubscriber = Mono.deferContextual(subscriber -> new Subscription(subscriber, null)
-                .readHere(method.resolveKeys(invocation), caller.propagator().capture(), Waiter.SUBSCRIBER));
+        Mono<Object> callOfSubscriber = Mono.deferContextual(subscriber -> {
+            LocalHits hits = hitsOf(method.resolveKeys(invocation), subscriber);
+            return isAnswered(hits)
+                    ? answer(hits)
+                    : new Subscription(subscriber, null)
+                            .readHere(hits, caller.propagator().capture(), Waiter.SUBSCRIBER);
+        });
         return toReturnType(
                 method.mayStartOnAnyThread()
                         ? callOfSubscriber
@@ -180,12 +185,33 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
             @Nullable Built built,
             Function<@Nullable LoadContext, Waiter> waiter) {
         return Mono.deferContextual(subscriber -> {
+            LocalHits hits = hitsOf(call, subscriber);
+            if (built == null && isAnswered(hits)) {
+                return answer(hits);
+            }
             Subscription subscription = new Subscription(subscriber, built);
             Mono<Object> result = hasCallersKeys(call)
-                    ? subscription.readHere(call, context, waiter.apply(subscription.parent()))
-                    : subscription.readElsewhere(call, context);
+                    ? subscription.readHere(hits, context, waiter.apply(hits.parent()))
+                    : subscription.readElsewhere(hits, context);
             return built == null ? result : result.doOnNext(value -> subscription.warnIfWorkWasWasted(call));
         });
+    }
+
+    private LocalHits hitsOf(KeyedCall call, ContextView subscriber) {
+        Transaction reactive = Transactions.HAS_REACTIVE ? ReactiveTransactions.current(subscriber) : null;
+        return new LocalHits(
+                call,
+                reactive == null ? caller.transactions().current() : reactive,
+                subscriber.<LoadContext>getOrEmpty(LoadContext.class).orElse(LoadContext.current()));
+    }
+
+    /** Whether the hits are all that the subscriber needs. A call that may be kept warm needs a {@link Subscription}. */
+    private static boolean isAnswered(LocalHits hits) {
+        return hits.missing().isEmpty() && hits.call().method().keeper() == null;
+    }
+
+    private static Mono<Object> answer(LocalHits hits) {
+        return Mono.justOrEmpty(hits.resultWith(List.of()));
     }
 
     /** The publisher that a method has returned on its caller's thread, and the time at which it was called. */
@@ -215,31 +241,24 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
         }
 
         /** Reads on a thread that has the caller's scope and keys. If no other thread would, it waits here. */
-        Mono<Object> readHere(KeyedCall call, CallerContext context, Waiter waiter) {
+        Mono<Object> readHere(LocalHits hits, CallerContext context, Waiter waiter) {
             CallerThreadWaitStrategy waitStrategy = new CallerThreadWaitStrategy(
-                    continuations, call, caller.transactions().current(), waiter);
+                    continuations, hits.call(), caller.transactions().current(), waiter);
             try {
-                return read(call, waitStrategy.contextFrom(context), waitStrategy);
+                return read(hits, waitStrategy.contextFrom(context), waitStrategy);
             } finally {
                 waitStrategy.returned();
             }
         }
 
-        /** The load from which this subscription is made, if there is one. */
-        @Nullable
-        LoadContext parent() {
-            return subscriber.<LoadContext>getOrEmpty(LoadContext.class).orElse(LoadContext.current());
-        }
-
         /** Reads on a thread that lacks the caller's scope or keys, so any load must restore the captured context. */
-        Mono<Object> readElsewhere(KeyedCall call, CallerContext context) {
-            return read(call, context, WaitStrategy.resumingOn(continuations));
+        Mono<Object> readElsewhere(LocalHits hits, CallerContext context) {
+            return read(hits, context, WaitStrategy.resumingOn(continuations));
         }
 
-        private Mono<Object> read(KeyedCall call, CallerContext context, WaitStrategy waitStrategy) {
-            Transaction reactive = Transactions.HAS_REACTIVE ? ReactiveTransactions.current(subscriber) : null;
-            CompletableFuture<@Nullable Object> result = new CachedInvocation(call, this, context)
-                    .read(waitStrategy, reactive == null ? caller.transactions().current() : reactive, parent());
+        private Mono<Object> read(LocalHits hits, CallerContext context, WaitStrategy waitStrategy) {
+            CompletableFuture<@Nullable Object> result =
+                    new CachedInvocation(hits.call(), this, context).read(hits, waitStrategy);
             return Mono.fromFuture(result, /* suppressCancel= */ true)
                     .doFinally(signal -> subscriberGone.tryEmitEmpty());
         }

@@ -61,8 +61,7 @@ public final class Transactions {
 
     /** {@link TypedCache#hit(Object)} for the calling thread, whose transaction may rule the entry out. */
     public @Nullable Entry hit(TypedCache typedCache, Object key) {
-        OpenTransaction transaction = bypassing.get() == 0 ? null : current();
-        return transaction == null ? typedCache.hit(key) : typedCache.hit(key, typedCache.random(), transaction);
+        return typedCache.hit(key, bypassing.get() == 0 ? null : current());
     }
 
     /** The transactions that are open on this thread, under any manager. */

@@ -8,6 +8,7 @@ import io.stampede.Mode;
 import io.stampede.StampedeBatch;
 import io.stampede.StampedeSafe;
 import io.stampede.core.concurrent.Time;
+import io.stampede.core.store.Count;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.EveryMode;
 import io.stampede.fixture.FleetTest;
@@ -59,6 +60,21 @@ class BatchTest extends FleetTest {
         assertThat(database.calls())
                 .extracting(Database.Call::key)
                 .containsExactly(2L, List.of(3L, -1L, 1L), List.of(1L));
+    }
+
+    @Test
+    void repeatedIdsAreLoadedOnceAmongHitsAndEachHitIsCounted() {
+        Node node = app(Mode.LOCAL, Catalogue.class).start();
+        Catalogue catalogue = node.bean(Catalogue.class);
+        catalogue.findAll(List.of(1L, 2L));
+
+        assertThat(catalogue.findAll(List.of(4L, 1L, 3L, 4L, 2L, 3L)))
+                .containsExactly(entry(4L, "4:v1"), entry(1L, "1:v1"), entry(3L, "3:v1"), entry(2L, "2:v1"));
+        assertThat(node.count("catalogue", Count.HIT)).isEqualTo(2);
+        assertThat(catalogue.findAll(List.of(3L, 1L, 3L))).containsExactly(entry(3L, "3:v1"), entry(1L, "1:v1"));
+
+        assertThat(node.count("catalogue", Count.HIT)).isEqualTo(5);
+        assertThat(database.calls()).extracting(Database.Call::key).containsExactly(List.of(1L, 2L), List.of(4L, 3L));
     }
 
     @ParameterizedTest

@@ -166,7 +166,7 @@ class KeepWarmTest extends FleetTest {
     void keepsBatchesFuturesAndPublishersButNotACallWithARequest() {
         Shop shop = app(Mode.LEASE, Shop.class).start().bean(Shop.class);
         shop.page(new MockHttpServletRequest());
-        shop.batch(List.of(1L, 2L, 3L));
+        shop.batch(List.of(1L, 2L, 3L, 2L));
         shop.future().join();
         shop.mono()
                 .contextWrite(Context.of("region", "eu", "request", new MockHttpServletRequest()))

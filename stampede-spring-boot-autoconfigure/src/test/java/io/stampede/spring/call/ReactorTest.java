@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import io.stampede.Mode;
 import io.stampede.StampedeEvict;
 import io.stampede.StampedeSafe;
+import io.stampede.core.store.Count;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.EveryMode;
 import io.stampede.fixture.FleetTest;
@@ -49,6 +50,22 @@ class ReactorTest extends FleetTest {
         change.block();
         assertThat(one.block()).isEqualTo("1:v2");
         assertThat(database.loads()).isEqualTo(2);
+    }
+
+    @Test
+    void aValueThatWasFreshAtTheCallIsLookedUpByEachSubscriber() {
+        Node node = app(Mode.LOCAL, Feed.class).start();
+        Feed feed = node.bean(Feed.class);
+        feed.one(1).block();
+
+        Mono<String> subscribedTwice = feed.one(1);
+        Mono<String> subscribedLate = feed.one(1);
+        assertThat(node.count("feed", Count.HIT)).isZero();
+        assertThat(List.of(subscribedTwice.block(), subscribedTwice.block())).containsOnly("1:v1");
+        assertThat(node.count("feed", Count.HIT)).isEqualTo(2);
+        feed.change(1).block();
+
+        assertThat(subscribedLate.block()).isEqualTo("1:v2");
     }
 
     @EveryMode
