@@ -60,6 +60,10 @@ final class Meters<T> {
     static Timer register(NamedCache cache, MeterRegistry registry, Set<Object> registered) {
         Tags tags = Tags.of("cache", cache.name());
         ofCache(new Meters<>(registry, cache, tags));
+        // An adopted cache has the standard meters of the application's own Cache already.
+        if (!cache.policy().adopted()) {
+            new StandardMeters(cache).bindTo(registry);
+        }
         Upstream upstream = cache.upstream();
         if (upstream != null && registered.add(upstream)) {
             ofUpstream(new Meters<>(registry, upstream, Tags.of("upstream", upstream.name())));

@@ -4,12 +4,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.awaitility.Awaitility.await;
 
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
+import io.micrometer.core.instrument.binder.cache.CaffeineCacheMetrics;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationHandler;
 import io.micrometer.observation.ObservationRegistry;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.stampede.autoconfigure.StampedeEndpointAutoConfiguration;
 import io.stampede.autoconfigure.StampedeTelemetryAutoConfiguration;
 import io.stampede.core.store.Count;
@@ -78,6 +83,43 @@ class TelemetryTest extends OperatorTest {
                     .filteredOn(name -> name.startsWith("stampede."))
                     .allSatisfy(name -> assertThat(docs).contains("`" + name + "`"));
         }
+    }
+
+    @Test
+    void theStandardMetersShareAScrapeWithThoseOfOtherCachesAndLeaveOutAdoptedOnes() {
+        Node node = items(ITEMS + "maximum-size=10", "stampede.caches.rows.adopt=true")
+                .with(AdoptedReportTest.OnCaffeine.class, AdoptedReportTest.Rows.class)
+                .autoConfigured(StampedeTelemetryAutoConfiguration.class)
+                .start();
+        PrometheusMeterRegistry registry =
+                new PrometheusMeterRegistry(PrometheusConfig.DEFAULT).throwExceptionOnRegistrationFailure();
+        Cache<Object, Object> other = Caffeine.newBuilder().recordStats().build();
+        // These are the tags that Spring Boot gives.
+        CaffeineCacheMetrics.monitor(registry, other, "other", "cache.manager", "cacheManager", "name", "other");
+        node.bean(MeterBinder.class).bindTo(registry);
+
+        List.of(1, 1, 1, 2).forEach(node.bean(Items.class)::find);
+        node.cache("items").put(3, "put");
+        node.cache("items").evict(2);
+        node.bean(AdoptedReportTest.Rows.class).find(1);
+
+        String tags = "{cache=\"items\",cache_manager=\"stampede\",name=\"items\"";
+        assertThat(registry.scrape().lines().filter(line -> line.startsWith("cache_")))
+                .contains(
+                        "cache_gets_total" + tags + ",result=\"hit\"} 2.0",
+                        "cache_gets_total" + tags + ",result=\"miss\"} 2.0",
+                        "cache_puts_total" + tags + "} 3.0",
+                        "cache_evictions_total" + tags + "} 0.0",
+                        "cache_size" + tags + "} 2.0",
+                        "cache_size{cache=\"other\",cache_manager=\"cacheManager\",name=\"other\"} 0.0")
+                .noneMatch(line -> line.contains("rows"));
+
+        readKeys(node, 50, 0);
+        await().untilAsserted(() -> assertThat(registry.get("cache.evictions")
+                        .tag("cache", "items")
+                        .functionCounter()
+                        .count())
+                .isGreaterThan(30));
     }
 
     private Node refreshing(App app, Consumer<Node> afterStart) {
