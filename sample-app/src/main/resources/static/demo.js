@@ -59,10 +59,11 @@ function draw() {
   }
 }
 
-// A side whose reads fail makes few queries, which alone would look like a win.
-function outcome({ reads, failures, queries }, annotation) {
-  const made = `${queries} ${queries === 1 ? 'query' : 'queries'}`;
-  return failures > 0 ? `${failures} of ${reads} reads failed with ${annotation} (${made})` : `${made} with ${annotation}`;
+// A side whose reads fail makes few queries, which alone would look like a win. On a cold start both sides make
+// about as many queries, and differ in how many run or wait at once.
+function outcome({ reads, failures, queries, demand }, annotation) {
+  const made = queries === 1 ? '1 query' : `${queries} queries, up to ${Math.max(Math.min(queries, 1), ...demand)} at once,`;
+  return failures > 0 ? `${failures} of ${reads} reads failed with ${annotation} (${queries} queries)` : `${made} with ${annotation}`;
 }
 
 function summary() {

@@ -107,6 +107,20 @@ final class Browser implements AutoCloseable {
         driver.executeCdpCommand("Emulation.setTouchEmulationEnabled", Map.of("enabled", phone));
     }
 
+    /** Waits until nothing is cut off, scrolls sideways, or reaches beyond this width. */
+    void awaitFitting(int width) {
+        String script = """
+                return [...document.querySelectorAll('html, .scrolls, td, h2, pre, select, .banner, #advice li')]
+                  .filter(each => each.getBoundingClientRect().right > %d
+                    || (!each.matches('select') && each.scrollWidth > each.clientWidth + 1))
+                  .map(each => each.outerHTML.slice(0, 80)).join()""".formatted(width);
+        await().pollInSameThread().until(() -> run(script), Matchers.equalTo(""));
+    }
+
+    void reload() {
+        driver.navigate().refresh();
+    }
+
     void forgetCookies() {
         driver.manage().deleteAllCookies();
     }

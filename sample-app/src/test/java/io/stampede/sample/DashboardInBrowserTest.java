@@ -164,13 +164,7 @@ class DashboardInBrowserTest {
 
         for (int width : List.of(390, 1280)) {
             browser.resize(width, 1500);
-            await().pollInSameThread()
-                    .untilAsserted(
-                            () -> assertThat(browser.run("""
-                            return [...document.querySelectorAll('html, .scrolls, td, h2, #advice li')]
-                              .filter(each => each.scrollWidth > each.clientWidth + 1
-                                || each.getBoundingClientRect().right > %d)
-                              .map(each => each.outerHTML.slice(0, 80)).join()""".formatted(width))).isEqualTo(""));
+            browser.awaitFitting(width);
             assertThat(browser.find("#keys").getText()).contains("two  spaces");
             for (String part : List.of("header", "#keys", "#caches")) {
                 browser.run("document.querySelector('" + part + "').scrollIntoView()");

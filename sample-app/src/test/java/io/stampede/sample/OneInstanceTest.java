@@ -5,12 +5,20 @@ import static org.awaitility.Awaitility.await;
 import static org.springframework.http.HttpMethod.GET;
 import static org.springframework.http.HttpMethod.PUT;
 
+import io.micrometer.core.instrument.MeterRegistry;
 import io.stampede.testing.Slow;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.core.io.ClassPathResource;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 @Slow
@@ -69,6 +77,34 @@ class OneInstanceTest {
             assertThat(cold.read("/demo", "stampede.failures")).isEqualTo(0);
             assertThat((double) cold.read("/demo", "max($.stampede.demand)"))
                     .isLessThan((double) cold.read("/demo", "max($.cacheable.demand)"));
+        }
+    }
+
+    @Test
+    void theAdoptingLinesWorkAtTheEndOfTheFileAndTheCacheKeepsItsStandardMeters(@TempDir Path directory)
+            throws IOException {
+        Path file = Files.writeString(
+                directory.resolve("application.yml"),
+                new ClassPathResource("application.yml").getContentAsString(StandardCharsets.UTF_8)
+                        + sample.read("/actuator/stampede", "otherCaches[0].yaml"));
+
+        try (Instance adopting = Instance.start(
+                "spring.config.location=" + file.toUri(),
+                "spring.cache.cache-names=cacheable-products",
+                "spring.cache.caffeine.spec=recordStats")) {
+            assertThat(adopting.read("/actuator/stampede/cacheable-products", "settings.adopt"))
+                    .isEqualTo(true);
+            assertThat(adopting.context()
+                            .getBean(MeterRegistry.class)
+                            .get("cache.gets")
+                            .tag("result", "hit")
+                            .meters())
+                    .map(meter -> meter.getId().getTags().stream()
+                            .map(tag -> tag.getKey() + "=" + tag.getValue())
+                            .collect(Collectors.joining(" ")))
+                    .containsExactlyInAnyOrder(
+                            "cache=cacheable-products cache.manager=cacheManager name=cacheable-products result=hit",
+                            "cache=products cache.manager=stampede name=products result=hit");
         }
     }
 

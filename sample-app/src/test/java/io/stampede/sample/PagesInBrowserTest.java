@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.openqa.selenium.Keys;
 import org.openqa.selenium.WebElement;
 
 @Slow
@@ -39,6 +40,8 @@ class PagesInBrowserTest {
         assertThat(figure("cacheable", "queries"))
                 .isEqualTo(sample.queries("cacheable"))
                 .isGreaterThan(8);
+        int peak = ((Number) sample.read("/demo", "max($.cacheable.demand)")).intValue();
+        assertThat(browser.find("#status").getText()).contains("up to " + peak + " at once, with @Cacheable");
         assertThat(browser.findAll("canvas")).hasSize(4);
         assertThat(browser.find("#MANY_KEYS").getDomAttribute("aria-disabled")).isEqualTo("false");
         assertSoundInLightAndDark("demo");
@@ -97,13 +100,14 @@ class PagesInBrowserTest {
     @Test
     void theDashboardShowsAKeyWithMarkupAsText() throws IOException {
         String markup = "<img src=x onerror=document.title='ran'><b>bold</b>";
-        sample.context().getBean("stampedeCatalogue", Catalogue.class).find(markup);
+        String rightToLeft = Character.toString(0x202e);
+        sample.context().getBean("stampedeCatalogue", Catalogue.class).find(markup + rightToLeft + "abc");
 
         browser.open(sample.url(DASHBOARD));
         browser.awaitText("#keys", "<img");
 
         WebElement cell = browser.find("#keys td");
-        assertThat(cell.getDomProperty("textContent")).contains(markup);
+        assertThat(cell.getDomProperty("textContent")).contains(markup + "\\u202eabc");
         assertThat(browser.findAll("#keys td *")).isEmpty();
         assertThat(browser.run("return document.title")).isEqualTo("Stampede");
         assertThat(browser.findAll("canvas")).hasSize(3);
@@ -120,7 +124,10 @@ class PagesInBrowserTest {
 
         assertThat(browser.find("#other-caches .methods").getText()).contains("CacheableCatalogue.find(String)");
         assertThat(browser.find("#other-caches .yaml").getText().lines())
-                .containsExactly("stampede.caches.cacheable-products.adopt: true");
+                .containsExactly("---", "stampede.caches.cacheable-products.adopt: true");
+        browser.press(Keys.TAB);
+        assertThat((String) browser.run("return getSelection().toString()"))
+                .startsWith("---\nstampede.caches.cacheable-products.adopt: true");
         browser.photograph("dashboard-other-caches");
     }
 

@@ -18,9 +18,11 @@ import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.cache.interceptor.CacheableOperation;
+import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Lazy;
+import org.springframework.core.env.Environment;
 
 /** Declares the {@link Inspector} and the {@link FleetInspector}, which the endpoint and the dashboard page share. */
 @Configuration(proxyBeanMethods = false)
@@ -41,6 +43,7 @@ class InspectorConfiguration {
             RefreshChecker checker,
             ListableBeanFactory beans,
             StampedeEndpointProperties properties,
+            Environment environment,
             ObjectProvider<SharedBackend> redis) {
         boolean tenants = beans.getBeanNamesForType(KeyScope.class, true, false).length > 0;
         SharedBackend shared = redis.getIfAvailable();
@@ -50,14 +53,21 @@ class InspectorConfiguration {
                 checker,
                 tenants,
                 new KeyVisibility(properties.showKeys(), properties.roles()),
-                () -> shared == null ? null : shared.peers());
+                () -> shared == null ? null : shared.peers(),
+                () -> environment.getProperty("local.server.port", Integer.class));
     }
 
     /** Never lazy, because other nodes may ask before any request has come to this one. */
     @Bean
     @Lazy(false)
-    FleetInspector stampedeFleetInspector(Inspector inspector, ObjectProvider<SharedBackend> redis, Adoption adoption) {
-        FleetInspector fleet = new FleetInspector(inspector, new LazyBean<>(() -> otherCaches(adoption)));
+    FleetInspector stampedeFleetInspector(
+            Inspector inspector,
+            ObjectProvider<SharedBackend> redis,
+            Adoption adoption,
+            ConfigurableApplicationContext context) {
+        LazyBean<List<OtherCache>> others = new LazyBean<>(() -> otherCaches(adoption));
+        // Another node may ask during start-up, when it is not yet known which caches are Stampede's own.
+        FleetInspector fleet = new FleetInspector(inspector, () -> context.isRunning() ? others.get() : List.of());
         redis.ifAvailable(shared -> shared.answerWith(fleet::answer));
         return fleet;
     }

@@ -42,7 +42,9 @@ final class Surveys implements Peers {
     /** After this silence a node is off the roster. It is also how long a new roster takes to fill. */
     private static final Duration SEEN_FOR = Duration.ofSeconds(3);
 
-    private static final Duration LISTED_FOR = Duration.ofMinutes(5);
+    /** How long a silent node is listed. recovery.lua keeps its name for as long. */
+    private static final Duration LISTED_FOR = Duration.ofHours(1);
+
     private static final int MOST_WAITING_QUESTIONS = 16;
     private static final byte[] NOTHING = {};
 

@@ -15,6 +15,10 @@ local SUBJECT_KEPT_FOR = 86400000000
 -- the field `verified`, and is in doubt only because that has run out.
 local VERIFIED_FOR = 3500000
 
+-- `g:<node>` is the time of the last write by a node that the others have given up on. Only peers.lua reads it, to list
+-- the node as missing. Every heartbeat reads the whole roster, so a review keeps no more than so many of these fields.
+local MISSING_KEPT_FOR, MOST_MISSING = 3600000000, 100
+
 -- When a doubt begins, the other nodes have not been here yet. If their records say otherwise, they were written on a
 -- server whose clock is ahead, and are set back.
 local function allSettledSince(time, begins, node)
@@ -59,14 +63,20 @@ local function review(node, ownCaches)
   for tagged, subject in string.gmatch(ownCaches, '([01]) ([^\n]+)') do
     redis.call('HSET', roster, (tagged == '1' and 't:' or 'c:') .. subject, digits(now))
   end
-  local lines = {}
-  for field, value in pairs(hash(roster)) do
-    local kind, name = string.match(field, '^([wcts]):([^\r\n]+)$')
+  local lines, fields, missing = {}, hash(roster), 0
+  for field, value in pairs(fields) do
+    local kind, name = string.match(field, '^([wctsg]):([^\r\n]+)$')
     if field == 'lost' then
       lines[#lines + 1] = 'lost ' .. digits(timeOf(value))
     elseif kind == 'w' then
       if name ~= node then
         lines[#lines + 1] = 'node ' .. digits(settledAt(value)) .. ' ' .. name
+      end
+    elseif kind == 'g' then
+      if fields['w:' .. name] or now - timeOf(value) > MISSING_KEPT_FOR or missing == MOST_MISSING then
+        redis.call('HDEL', roster, field)
+      else
+        missing = missing + 1
       end
     elseif kind and now - timeOf(value) > SUBJECT_KEPT_FOR then
       redis.call('HDEL', roster, field)
@@ -95,6 +105,7 @@ local function leave(node, token, epoch, born)
   local knownEpoch, epochNow, rewound = checkLastWrite(node, token, epoch, born)
   if knownEpoch == epochNow or rewound == 0 then
     forget(node)
+    redis.call('HDEL', roster, 'g:' .. node)
   end
 end
 
@@ -115,6 +126,7 @@ local function recover(node, token, epochBefore, born)
     local last, lost = unpack(redis.call('HMGET', roster, 'w:' .. other, 'lost'))
     if last then
       redis.call('HSET', roster, 'lost', digits(math.max(settledAt(last), timeOf(lost))))
+      redis.call('HSET', roster, 'g:' .. other, digits(timeOf(last)))
       forget(other)
     end
   end

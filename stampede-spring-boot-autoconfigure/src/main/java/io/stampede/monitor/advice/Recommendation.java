@@ -8,7 +8,7 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A piece of advice: something about a cache that an operator should act on.
+ * A piece of advice: something about a cache or the fleet that an operator should act on.
  *
  * @param message differs with each node's figures. Advice with no figures can be about several places in the code, which
  *     only its message tells apart.
@@ -48,7 +48,9 @@ public record Recommendation(
         VALUES_UNSTORABLE,
         KEYS_UNUSABLE,
         BACKGROUND_FELL_BACK,
-        REDIS_OUT
+        REDIS_OUT,
+        NODE_SILENT,
+        PARTLY_ADOPTED
     }
 
     public Recommendation {

@@ -12,7 +12,7 @@ import java.util.stream.IntStream;
 import org.springframework.boot.actuate.endpoint.SecurityContext;
 
 /** What the page draws. A node's answer to any other question has only the {@code overview}. */
-record Dashboard(Overview overview, History history, List<Panel> panels) {
+record Dashboard(Overview overview, History history, List<Panel> panels, List<Panel.Peak> peaks) {
 
     static final int HOT_KEYS = 10;
 
@@ -25,11 +25,6 @@ record Dashboard(Overview overview, History history, List<Panel> panels) {
             List<Double> misses,
             List<Double> loads,
             List<Double> failures) {}
-
-    /** The caches that get a panel of their own, by this node's demand. */
-    static List<NamedCache> busiest(Inspector inspector) {
-        return Panel.busiest(inspector.caches().all(), inspector.history());
-    }
 
     /** @param apart the caches that get a panel of their own, if they name no upstream */
     static Dashboard of(Inspector inspector, SecurityContext user, int hotKeys, List<NamedCache> apart) {
@@ -52,7 +47,8 @@ record Dashboard(Overview overview, History history, List<Panel> panels) {
                 perSecond(samples, Count.MISS),
                 perSecond(samples, Count.LOAD),
                 perSecond(samples, Count.FAILURE));
-        return new Dashboard(findings.overview(), history, Panel.all(caches, findings, points));
+        return new Dashboard(
+                findings.overview(), history, Panel.all(caches, findings, points), Panel.peaks(caches, samples));
     }
 
     private static List<Double> perSecond(List<Sample> samples, Count count) {

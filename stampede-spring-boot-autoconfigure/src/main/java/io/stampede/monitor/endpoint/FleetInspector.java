@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Supplier;
@@ -33,16 +34,17 @@ public final class FleetInspector {
 
     private final Inspector inspector;
     private final Responder responder;
-    private final Supplier<List<OtherCache>> otherCaches;
 
-    /** The process of each node that has answered, so that it can be named when it no longer does. */
-    private final Cache<String, String> processes =
+    /** The process and port of each node that has answered, so that it can be named when it no longer does. */
+    private final Cache<String, Tree> nodes =
             Caffeine.newBuilder().maximumSize(10_000).executor(Runnable::run).build();
+
+    /** The caches that last had charts of their own. They seldom change, so the next page is asked for with them. */
+    private volatile List<String> busiest = List.of();
 
     public FleetInspector(Inspector inspector, Supplier<List<OtherCache>> otherCaches) {
         this.inspector = inspector;
-        this.otherCaches = otherCaches;
-        responder = new Responder(inspector);
+        responder = new Responder(inspector, otherCaches);
     }
 
     /** This node's answer to a question from any node. */
@@ -52,7 +54,7 @@ public final class FleetInspector {
 
     Tree overview(Scope scope, SecurityContext user) {
         Survey survey = ask(scope, Question.of(Question.OVERVIEW, viewerOf(user), List.of()));
-        return survey.describe(withOtherCaches(survey.merged()).tree("overview"));
+        return survey.describe(survey.merged().tree("overview"));
     }
 
     Tree cache(Scope scope, String name, String key, KeyOrder order, int limit, SecurityContext user) {
@@ -75,26 +77,33 @@ public final class FleetInspector {
 
     /** What the page draws for one node, or for all if none is named or it has not answered. */
     Tree page(@Nullable String node, SecurityContext user) {
-        List<String> apart =
-                Dashboard.busiest(inspector).stream().map(NamedCache::name).toList();
-        Question question = Question.of(Question.PAGE, viewerOf(user), apart)
-                .forKeys("", "", Dashboard.HOT_KEYS + SPARE_KEYS_ON_PAGE);
-        Survey survey = ask(Scope.FLEET, question);
+        List<String> guess = busiest;
+        Survey survey = askForPage(guess, user);
+        Tree merged = survey.merged();
+        List<String> found = Panel.busiest(merged.trees("peaks"));
+        if (!found.equals(guess)) {
+            busiest = found;
+            survey = askForPage(found, user);
+            merged = survey.merged();
+        }
         Tree page = survey.members().stream()
                 .filter(member -> member.hasAnswered() && member.id().equals(node))
                 .findFirst()
                 .map(member -> member.answer().with("picked", member.id()))
-                .orElseGet(survey::merged);
-        return survey.describe(Survey.withCaches(
-                withOtherCaches(page), cache -> withFirstKeys(cache, KeyOrder.RATE, Dashboard.HOT_KEYS)));
+                .orElse(merged.with("panels", Panel.sorted(merged.trees("panels"))));
+        return survey.describe(
+                Survey.withCaches(page, cache -> withFirstKeys(cache, KeyOrder.RATE, Dashboard.HOT_KEYS)));
+    }
+
+    private Survey askForPage(List<String> apart, SecurityContext user) {
+        return ask(
+                Scope.FLEET,
+                Question.of(Question.PAGE, viewerOf(user), apart)
+                        .forKeys("", "", Dashboard.HOT_KEYS + SPARE_KEYS_ON_PAGE));
     }
 
     private Viewer viewerOf(SecurityContext user) {
         return inspector.visibility().describe(user);
-    }
-
-    private Tree withOtherCaches(Tree answer) {
-        return answer.with("overview", answer.tree("overview").with("otherCaches", otherCaches.get()));
     }
 
     /** Evicts the key with this fingerprint. If this node does not hold it, the nodes that do are asked to evict it. */
@@ -167,7 +176,7 @@ public final class FleetInspector {
                 .filter(member -> member.hasAnswered() || !member.id().equals(self.id()))
                 .toList());
         if (members.stream().noneMatch(member -> member.id().equals(self.id()))) {
-            members.add(new Member(self.id(), self.process(), Status.ANSWERED, 0, responder.answer(question)));
+            members.add(new Member(self.id(), Tree.of(self), Status.ANSWERED, 0, responder.answer(question)));
         }
         members.sort(
                 Comparator.<Member, Boolean>comparing(member -> !member.id().equals(self.id()))
@@ -193,13 +202,13 @@ public final class FleetInspector {
             answer = decoded.orElse(EMPTY);
             status = decoded.isEmpty() || answer.has(Responder.PROBLEM) ? Status.UNREADABLE : status;
         }
-        String process = answer.tree("overview").tree("node").text("process");
-        if (!process.isEmpty()) {
-            processes.put(peer.name(), process);
+        Tree node = answer.tree("overview").tree("node");
+        if (node.has("process")) {
+            nodes.put(peer.name(), node);
         }
         return new Member(
                 peer.name(),
-                processes.getIfPresent(peer.name()),
+                Objects.requireNonNullElse(nodes.getIfPresent(peer.name()), EMPTY),
                 status,
                 peer.silence().toSeconds(),
                 answer);

@@ -48,15 +48,18 @@ public final class Inspector implements AutoCloseable {
     private final KeyNames names;
     private final KeyVisibility visibility;
     private final Supplier<@Nullable Peers> peers;
+    private final Supplier<@Nullable Integer> port;
 
     /** Made on first use, because finding the host's name can be slow and would delay start-up. */
     private final Supplier<Overview.Node> node = SingletonSupplier.of(() -> new Overview.Node(
             UUID.randomUUID().toString().substring(0, 8),
-            ManagementFactory.getRuntimeMXBean().getName()))::obtain;
+            ManagementFactory.getRuntimeMXBean().getName(),
+            null))::obtain;
 
     /**
      * @param tenants whether the application has a {@code KeyScope}
      * @param peers gives the nodes of the fleet, or null while no cache uses Redis
+     * @param port gives the port of the web server, or null while none runs
      */
     public Inspector(
             Caches caches,
@@ -64,11 +67,13 @@ public final class Inspector implements AutoCloseable {
             RefreshChecker checker,
             boolean tenants,
             KeyVisibility visibility,
-            Supplier<@Nullable Peers> peers) {
+            Supplier<@Nullable Peers> peers,
+            Supplier<@Nullable Integer> port) {
         this.caches = caches;
         this.checker = checker;
         this.visibility = visibility;
         this.peers = peers;
+        this.port = port;
         names = new KeyNames(tenants);
         sampler = new Sampler(caches, recorder);
         checker.start();
@@ -98,9 +103,8 @@ public final class Inspector implements AutoCloseable {
     /** In a fleet, the node's id is its name there. */
     Overview.Node node() {
         Peers fleet = peers.get();
-        return fleet == null
-                ? node.get()
-                : new Overview.Node(fleet.name(), node.get().process());
+        Overview.Node own = node.get();
+        return new Overview.Node(fleet == null ? own.id() : fleet.name(), own.process(), port.get());
     }
 
     /** Takes the fleet's secret for the fingerprints that follow. While Redis is out, the last one stays. */

@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 record KeyReport(
         @Merged(Rule.IDENTITY) String key,
         @Merged(Rule.MEAN) double deltaMillis,
+        @Merged(Rule.MEAN) double loadMillis,
         double lastLoadMillis,
         @Merged(Rule.AGE) @Nullable Long ageMillis,
         @Merged(Rule.TIME_LEFT) @Nullable Long expiresInMillis,
@@ -38,6 +39,7 @@ record KeyReport(
         return new KeyReport(
                 name,
                 Units.millis(snapshot.delta()),
+                Units.millis(snapshot.loadTime()),
                 Units.millis((double) keyState.lastLoad()),
                 entry == null ? null : age / 1_000_000,
                 entry == null ? null : (entry.life() - age) / 1_000_000,
@@ -49,6 +51,6 @@ record KeyReport(
                 keyState.changedRefreshes(),
                 keyState.unchangedRefreshes(),
                 Units.rounded(snapshot.readRate() * Units.SECOND),
-                Units.rounded(snapshot.readRate() * snapshot.delta()));
+                Units.rounded(snapshot.herd()));
     }
 }

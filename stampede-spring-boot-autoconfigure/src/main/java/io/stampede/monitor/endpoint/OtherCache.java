@@ -1,5 +1,7 @@
 package io.stampede.monitor.endpoint;
 
+import io.stampede.monitor.fleet.Merged;
+import io.stampede.monitor.fleet.Merged.Rule;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.regex.Matcher;
@@ -9,10 +11,11 @@ import java.util.stream.Collectors;
 /**
  * A cache that has a {@code @Cacheable} method and is not adopted.
  *
- * @param properties the line that adopts it in {@code application.properties}
+ * @param properties the lines that adopt it, at the end of {@code application.properties}
  * @param yaml the same for {@code application.yml}
  */
-public record OtherCache(String name, List<String> methods, String properties, String yaml) {
+public record OtherCache(
+        @Merged(Rule.IDENTITY) String name, List<String> methods, String properties, String yaml) {
 
     /** A properties file ends a key at a space, a colon or an equals sign, and is not read as UTF-8. */
     private static final Pattern SPECIAL_IN_PROPERTIES = Pattern.compile("[ :=\\\\]|[^ -~]");
@@ -20,14 +23,16 @@ public record OtherCache(String name, List<String> methods, String properties, S
     private static final Pattern SPECIAL_IN_YAML = Pattern.compile("[\"\\\\]|[^ -~\\p{L}]");
 
     /**
-     * The YAML has the whole key on one line. A nested block would repeat the heading {@code stampede:} if the file
-     * has one already, and Spring Boot refuses such a file.
+     * The lines begin a new document, because the last one of a file often applies to only one profile.
      *
      * @param property the whole name of the property that adopts the cache
      */
     public static OtherCache of(String name, List<String> methods, String property) {
         return new OtherCache(
-                name, methods, escaped(property, SPECIAL_IN_PROPERTIES) + "=true\n", yamlKey(property) + ": true\n");
+                name,
+                methods,
+                "#---\n" + escaped(property, SPECIAL_IN_PROPERTIES) + "=true\n",
+                "---\n" + yamlKey(property) + ": true\n");
     }
 
     private static String yamlKey(String key) {

@@ -16,8 +16,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The answer to {@code GET /actuator/stampede}: a node's caches and upstreams, and its view of Redis.
  *
- * @param otherCaches the caches that Spring still runs. The list can be long and is the same on all nodes, so each reports
- *     it empty, and the node that asks fills in its own.
+ * @param otherCaches the caches that Spring still runs, which {@link Responder} fills in
  */
 record Overview(
         @Merged(Rule.FIRST) Node node,
@@ -29,8 +28,9 @@ record Overview(
     /**
      * @param id changes with each start
      * @param process the process id and host
+     * @param port that of the application's web server, if it runs one of its own
      */
-    record Node(String id, String process) {}
+    record Node(String id, String process, @Nullable Integer port) {}
 
     /**
      * {@code concurrency} is the limit for all nodes. {@code running}, {@code queued} and {@code rejected} count only

@@ -5,6 +5,7 @@ import io.stampede.core.policy.Limits;
 import io.stampede.monitor.endpoint.Overview.UpstreamReport;
 import io.stampede.monitor.fleet.Merged;
 import io.stampede.monitor.fleet.Merged.Rule;
+import io.stampede.monitor.fleet.Tree;
 import io.stampede.monitor.stats.Forecast;
 import io.stampede.monitor.stats.Sampler.Demand;
 import io.stampede.monitor.stats.Sampler.Sample;
@@ -12,9 +13,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Function;
-import java.util.stream.Collectors;
 
 /**
  * One pair of charts on the page: past demand against the limit, and the coming loads. Each upstream has one.
@@ -34,22 +33,49 @@ record Panel(
 
     private static final int MOST_CACHES = 3;
 
-    /** The caches that name no upstream and whose demand in these samples was highest, in order of name. */
-    static List<NamedCache> busiest(Collection<NamedCache> caches, List<Sample> samples) {
-        Map<NamedCache, Long> peaks = caches.stream()
+    /** A node reports more peaks than there are panels, since the fleet's busiest caches need not be its own. */
+    private static final int MOST_PEAKS = 20;
+
+    private static final String OF_UPSTREAM = "Demand on ";
+
+    /** The most loads that a cache with no upstream ran at once. The peaks of several nodes add up. */
+    record Peak(@Merged(Rule.IDENTITY) String cache, long loads) {
+
+        private static final Comparator<Peak> HIGHEST_FIRST =
+                Comparator.comparingLong(Peak::loads).reversed().thenComparing(Peak::cache);
+    }
+
+    /** The highest peaks in these samples. */
+    static List<Peak> peaks(Collection<NamedCache> caches, List<Sample> samples) {
+        return caches.stream()
                 .filter(cache -> cache.upstream() == null)
-                .collect(Collectors.toMap(
-                        cache -> cache,
-                        cache -> samples.stream()
+                .map(cache -> new Peak(
+                        cache.name(),
+                        samples.stream()
                                 .mapToLong(sample -> demandOf(cache, sample))
-                                .reduce(0, Math::max)));
-        return peaks.entrySet().stream()
-                .sorted(Map.Entry.<NamedCache, Long>comparingByValue()
-                        .reversed()
-                        .thenComparing(peak -> peak.getKey().name()))
+                                .reduce(0, Math::max)))
+                .sorted(Peak.HIGHEST_FIRST)
+                .limit(MOST_PEAKS)
+                .toList();
+    }
+
+    /** The caches that these peaks earn a panel of their own, in order of name. */
+    static List<String> busiest(List<Tree> peaks) {
+        return peaks.stream()
+                .map(peak -> new Peak(peak.text("cache"), (long) peak.number("loads")))
+                .sorted(Peak.HIGHEST_FIRST)
                 .limit(MOST_CACHES)
-                .map(Map.Entry::getKey)
-                .sorted(Comparator.comparing(NamedCache::name))
+                .map(Peak::cache)
+                .sorted()
+                .toList();
+    }
+
+    /** Puts merged panels in an order that does not depend on which node asked, with those of upstreams first. */
+    static List<Tree> sorted(List<Tree> panels) {
+        Comparator<String> byTitle = Comparator.<String, Boolean>comparing(title -> !title.startsWith(OF_UPSTREAM))
+                .thenComparing(Comparator.naturalOrder());
+        return panels.stream()
+                .sorted(Comparator.comparing(panel -> panel.text("title"), byTitle))
                 .toList();
     }
 
@@ -62,7 +88,7 @@ record Panel(
             List<Demand> points =
                     each(samples, sample -> sample.upstreams().getOrDefault(upstream.name(), Demand.NONE));
             panels.add(new Panel(
-                    "Demand on " + upstream.name(),
+                    OF_UPSTREAM + upstream.name(),
                     upstream.automatic(),
                     upstream.shared(),
                     each(points, Demand::loads),
@@ -79,8 +105,7 @@ record Panel(
             }
         }
         if (!others.isEmpty()) {
-            String title = panels.isEmpty() ? "Demand of all caches" : "Demand of the other caches";
-            panels.add(unlimited(title, others, samples, findings.others()));
+            panels.add(unlimited("Demand of the other caches", others, samples, findings.others()));
         }
         return panels;
     }

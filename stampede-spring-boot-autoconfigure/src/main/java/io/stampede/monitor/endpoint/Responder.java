@@ -8,6 +8,7 @@ import io.stampede.monitor.stats.KeyOrder;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.springframework.boot.actuate.endpoint.SecurityContext;
 
 /** Gives this node's answer to a {@link Question}. No key leaves in clear unless this node's own settings allow it. */
@@ -25,12 +26,14 @@ final class Responder {
     static final String EVICTED = "evicted";
 
     private final Inspector inspector;
+    private final Supplier<List<OtherCache>> otherCaches;
 
-    Responder(Inspector inspector) {
+    Responder(Inspector inspector, Supplier<List<OtherCache>> otherCaches) {
         this.inspector = inspector;
+        this.otherCaches = otherCaches;
     }
 
-    /** An answer that is too large loses its last keys until it fits. */
+    /** An answer that is too large loses its last keys until it fits, and then its list of other caches. */
     byte[] answer(byte[] bytes) {
         Question question = Question.from(TreeCodec.decode(bytes).orElseThrow());
         if (!question.secret().equals(inspector.names().secretId())) {
@@ -41,7 +44,9 @@ final class Responder {
         for (int most = question.limit(); encoded.isEmpty() && most > 0; most /= 2) {
             encoded = TreeCodec.encode(withFirstKeys(answer, most / 2).with("shortened", true));
         }
-        return encoded.or(() -> TreeCodec.encode(Survey.saying(PROBLEM, "Its report is too large to send.")))
+        return encoded.or(() -> TreeCodec.encode(
+                        withOtherCaches(withFirstKeys(answer, 0), List.of()).with("shortened", true)))
+                .or(() -> TreeCodec.encode(Survey.saying(PROBLEM, "Its report is too large to send.")))
                 .orElseThrow();
     }
 
@@ -50,6 +55,10 @@ final class Responder {
                 answer,
                 cache -> cache.with(
                         "keys", cache.list("keys").stream().limit(most).toList()));
+    }
+
+    private static Tree withOtherCaches(Tree answer, List<OtherCache> others) {
+        return answer.with("overview", answer.tree("overview").with(Survey.OTHER_CACHES, others));
     }
 
     Tree answer(Question question) {
@@ -64,8 +73,10 @@ final class Responder {
         int limit = Math.max(0, Math.min(question.limit(), Scope.NODE.largestLimit()));
         try {
             return switch (question.kind()) {
-                case Question.OVERVIEW -> Survey.saying("overview", inspector.overview(user));
-                case Question.PAGE -> Tree.of(Dashboard.of(inspector, user, limit, caches));
+                case Question.OVERVIEW ->
+                    withOtherCaches(Survey.saying("overview", inspector.overview(user)), otherCaches.get());
+                case Question.PAGE ->
+                    withOtherCaches(Tree.of(Dashboard.of(inspector, user, limit, caches)), otherCaches.get());
                 case Question.CACHE -> cache(caches, question, limit, user);
                 case Question.EVICT ->
                     Survey.saying(EVICTED, caches.stream().anyMatch(cache -> evict(cache, question.key())));
@@ -78,11 +89,14 @@ final class Responder {
 
     private Tree cache(List<NamedCache> caches, Question question, int limit, SecurityContext user) {
         KeyOrder order = KeyOrder.named(question.sort()).orElse(KeyOrder.HITS);
-        return Survey.saying(
-                "overview",
-                inspector.overviewOf(caches.stream()
-                        .map(cache -> inspector.cache(cache, question.key(), order, limit, user))
-                        .toList()));
+        Overview overview = inspector.overviewOf(caches.stream()
+                .map(cache -> inspector.cache(cache, question.key(), order, limit, user))
+                .toList());
+        return withOtherCaches(
+                Survey.saying("overview", overview),
+                otherCaches.get().stream()
+                        .filter(other -> question.caches().contains(other.name()))
+                        .toList());
     }
 
     /** The node that holds the key evicts it, so that the key need not be sent to the node that asks. */

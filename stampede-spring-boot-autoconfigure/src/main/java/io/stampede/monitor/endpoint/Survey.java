@@ -7,6 +7,7 @@ import io.stampede.monitor.stats.Units;
 import java.lang.reflect.RecordComponent;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.UnaryOperator;
@@ -24,6 +25,9 @@ import org.jspecify.annotations.Nullable;
  */
 record Survey(Scope scope, List<Member> members, int expected, boolean reached, long age) {
 
+    static final String CACHES = "caches";
+    static final String OTHER_CACHES = "otherCaches";
+
     private static final List<RecordComponent> TOTALS = Stream.of(CacheReport.class.getRecordComponents())
             .filter(component -> component.isAnnotationPresent(CacheReport.InNodeRow.class))
             .toList();
@@ -31,32 +35,52 @@ record Survey(Scope scope, List<Member> members, int expected, boolean reached, 
     /**
      * One node, with its answer.
      *
-     * @param process its process id and host, if this node has ever learned them
+     * @param node its {@link Overview.Node}, which is empty if this node has never had an answer from it
      * @param answer empty unless it has answered
      */
-    record Member(String id, @Nullable String process, Status status, long silentSeconds, Tree answer) {
+    record Member(String id, Tree node, Status status, long silentSeconds, Tree answer) {
+
+        /** What an operator knows the node by, such as {@code shop-1:8080 (3fa91c)}. A restart changes only the id. */
+        String name() {
+            String process = node.text("process");
+            if (process.isEmpty()) {
+                return id;
+            }
+            String address = node.has("port")
+                    ? process.substring(process.indexOf('@') + 1) + ":" + (int) node.number("port")
+                    : process;
+            return address + " (" + id.substring(0, Math.min(id.length(), 6)) + ")";
+        }
 
         boolean hasAnswered() {
             return status == Status.ANSWERED;
         }
 
         List<Tree> caches() {
-            return answer.tree("overview").trees("caches");
+            return list(CACHES);
+        }
+
+        List<Tree> list(String name) {
+            return answer.tree("overview").trees(name);
         }
     }
 
-    /** How much of the fleet a report covers. */
+    /** How much of the fleet a report covers, and the advice on the fleet as a whole. */
     record Summary(
             boolean complete,
+            boolean reached,
             int nodes,
             int answered,
             long ageMillis,
-            @Nullable String message) {}
+            @Nullable String message,
+            List<Tree> advice) {}
 
     /** The part of its row that every node has, whether or not it has answered. */
     record Row(
             String id,
+            String name,
             @Nullable String process,
+            @Nullable Integer port,
             Status status,
             @Nullable Long silentSeconds,
             @Nullable String message) {}
@@ -82,9 +106,47 @@ record Survey(Scope scope, List<Member> members, int expected, boolean reached, 
                 .toList();
         Tree merged = Merge.of(Dashboard.class, answers);
         Tree overview = merged.tree("overview");
-        List<Tree> caches = new ArrayList<>(overview.trees("caches"));
-        caches.sort(Comparator.comparing(cache -> cache.text("name")));
-        return merged.with("overview", overview.with("caches", caches));
+        for (String list : List.of(CACHES, OTHER_CACHES)) {
+            overview = overview.with(list, withNodes(list, overview.trees(list)));
+        }
+        return withCaches(merged.with("overview", overview), Survey::withFleetsHerd);
+    }
+
+    /** Sorts one of the overview's lists. An item that some nodes lack gets the {@code nodes} that have it. */
+    private List<Tree> withNodes(String list, List<Tree> items) {
+        Map<String, List<String>> holders = new HashMap<>();
+        for (Member member : members) {
+            for (Tree item : member.list(list)) {
+                holders.computeIfAbsent(item.text("name"), unused -> new ArrayList<>())
+                        .add(member.id);
+            }
+        }
+        int answered = answers().size();
+        return items.stream()
+                .sorted(Comparator.comparing(item -> item.text("name")))
+                .map(item -> {
+                    List<String> nodes = holders.getOrDefault(item.text("name"), List.of());
+                    return nodes.size() < answered ? item.with("nodes", nodes) : item;
+                })
+                .toList();
+    }
+
+    /**
+     * Takes the report of a cache or a key. Only a node that has run a load knows by how much it exceeds {@code
+     * max-delta}, so the herds of the other nodes are too small to be added up.
+     */
+    private static Tree withFleetsHerd(Tree report) {
+        Tree result = report.has("keys")
+                ? report.with(
+                        "keys",
+                        report.trees("keys").stream()
+                                .map(Survey::withFleetsHerd)
+                                .toList())
+                : report;
+        double loadMillis = report.number("loadMillis");
+        return loadMillis > report.number("deltaMillis")
+                ? result.with("herd", Units.rounded(report.number("readsPerSecond") * loadMillis / 1000))
+                : result;
     }
 
     /** An answer with each of its caches changed. */
@@ -93,7 +155,7 @@ record Survey(Scope scope, List<Member> members, int expected, boolean reached, 
         return answer.with(
                 "overview",
                 overview.with(
-                        "caches", overview.trees("caches").stream().map(change).toList()));
+                        CACHES, overview.trees(CACHES).stream().map(change).toList()));
     }
 
     /** Adds {@code fleet}, which says how complete a fleet's report is, and a row for each of the {@code nodes}. */
@@ -110,13 +172,22 @@ record Survey(Scope scope, List<Member> members, int expected, boolean reached, 
         } else if (answered < nodes) {
             message = "These figures leave out " + (nodes - answered) + " of " + nodes + " nodes.";
         }
-        return report.with("fleet", new Summary(message == null, nodes, answered, age / 1_000_000, message))
+        Summary summary = new Summary(
+                message == null, reached, nodes, answered, age / 1_000_000, message, FleetAdvice.of(members));
+        return report.with("fleet", summary)
                 .with("nodes", members.stream().map(Survey::row).toList());
     }
 
     private static Tree row(Member member) {
         Long silence = member.status == Status.SILENT ? member.silentSeconds : null;
-        Tree row = Tree.of(new Row(member.id, member.process, member.status, silence, explain(member)));
+        Tree row = Tree.of(new Row(
+                member.id,
+                member.name(),
+                member.node.has("process") ? member.node.text("process") : null,
+                member.node.has("port") ? (int) member.node.number("port") : null,
+                member.status,
+                silence,
+                explain(member)));
         if (!member.hasAnswered()) {
             return row;
         }
@@ -140,7 +211,9 @@ record Survey(Scope scope, List<Member> members, int expected, boolean reached, 
     private static @Nullable String explain(Member member) {
         return switch (member.status) {
             case ANSWERED ->
-                member.answer.flag("shortened") ? "It has left out some keys, to keep its report small." : null;
+                member.answer.flag("shortened")
+                        ? "It has left out some keys or other caches, to keep its report small."
+                        : null;
             case NO_ANSWER ->
                 "It has not answered in time. It is busy, has just stopped, or gets no messages from Redis.";
             case SILENT ->

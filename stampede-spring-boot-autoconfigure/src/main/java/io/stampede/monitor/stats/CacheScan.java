@@ -18,14 +18,29 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CacheScan {
 
-    /** A key as the scan saw it. {@code entry} is null unless the key had a value that could be served. */
+    /**
+     * A key as the scan saw it.
+     *
+     * @param entry null unless the key had a value that could be served
+     * @param ceiling a delta of this or more may have been cut short by {@code max-delta}
+     */
     public record KeySnapshot(
-            Object key, KeyState keyState, @Nullable Entry entry, long now, double readRate) {
+            Object key, KeyState keyState, @Nullable Entry entry, long now, double readRate, double ceiling) {
 
         /** The key's expected load time. It is known from an expired entry too, and else from the last load. */
         public double delta() {
             Entry last = entry == null ? keyState.entry() : entry;
             return last == null ? (double) keyState.lastLoad() : last.delta();
+        }
+
+        /** Like {@link #delta}, but with no ceiling. It is 0 if only the node that ran the load knows it. */
+        public double loadTime() {
+            return delta() < ceiling ? delta() : beyond(delta(), (double) keyState.lastLoad());
+        }
+
+        /** The loads that the key's expiry would cause with no protection. */
+        public double herd() {
+            return readRate * Math.max(delta(), loadTime());
         }
     }
 
@@ -190,25 +205,41 @@ public final class CacheScan {
         return deltas > 0 ? deltaSum / deltas : Math.min(cache.stats().meanLoadTime(), ceiling);
     }
 
+    /** Like {@link #delta}, but with no ceiling. It is 0 if only the nodes that ran the loads know it. */
+    public double loadTime() {
+        return deltas > 0 && entriesAtMaxDelta == 0
+                ? delta()
+                : beyond(delta(), cache.stats().meanLoadTime());
+    }
+
+    private static double beyond(double delta, double measured) {
+        return measured == 0 ? 0 : Math.max(delta, measured);
+    }
+
+    /** The loads that would begin, with no protection, if all keys expired at once. */
+    public double herd() {
+        return readRate * Math.max(delta(), loadTime());
+    }
+
     private KeySnapshot visit(TypedCache typedCache, Object key, KeyState keyState) {
         Entry entry = keyState.entry();
         keyStates++;
         bytes += keyState.bytes();
         if (entry == null || !entry.validity().isNotEvicted()) {
             coldFailures = coldFailures.plus(keyState);
-            return new KeySnapshot(key, keyState, null, now, keyState.readRate(now));
+            return new KeySnapshot(key, keyState, null, now, keyState.readRate(now), ceiling);
         }
         boolean fresh = entry.isWithin(0, now);
         refreshFailures = refreshFailures.plus(keyState);
         keysNeverHit += keyState.hits() == 0 && (!fresh || keyState.loads() > 1) && entry.life() >= fullLife ? 1 : 0;
         if (!entry.isWithin(staleWindow, now)) {
-            return new KeySnapshot(key, keyState, null, now, keyState.readRate(now));
+            return new KeySnapshot(key, keyState, null, now, keyState.readRate(now), ceiling);
         }
         entries++;
         deltaSum += entry.delta();
         deltas += entry.delta() > 0 ? 1 : 0;
         entriesAtMaxDelta += entry.delta() >= ceiling ? 1 : 0;
-        KeySnapshot snapshot = new KeySnapshot(key, keyState, entry, now, keyState.readRate(now));
+        KeySnapshot snapshot = new KeySnapshot(key, keyState, entry, now, keyState.readRate(now), ceiling);
         if (typedCache.isKeptWarm(key)) {
             entriesKeptWarm++;
             double due = entry.life() - Timing.warmMargin(entry.life(), entry.delta(), 0);

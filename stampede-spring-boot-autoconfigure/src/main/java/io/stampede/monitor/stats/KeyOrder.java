@@ -16,6 +16,7 @@ public enum KeyOrder {
     RATE("readsPerSecond"),
     HERD("herd"),
     DELTA("deltaMillis"),
+    LOAD_TIME("loadMillis"),
     LAST_LOAD("lastLoadMillis"),
     AGE("ageMillis"),
     EXPIRES_IN("expiresInMillis"),
@@ -58,8 +59,9 @@ public enum KeyOrder {
             case HITS -> (double) snapshot.keyState().hits();
             case RATE ->
                 snapshot.readRate() * Units.SECOND + snapshot.keyState().hits() * TIE_BREAK;
-            case HERD -> snapshot.readRate() * snapshot.delta();
+            case HERD -> snapshot.herd();
             case DELTA -> snapshot.delta();
+            case LOAD_TIME -> snapshot.loadTime();
             case LAST_LOAD -> (double) snapshot.keyState().lastLoad();
             case AGE -> entry == null ? Double.NEGATIVE_INFINITY : (double) entry.age(snapshot.now());
             case EXPIRES_IN ->

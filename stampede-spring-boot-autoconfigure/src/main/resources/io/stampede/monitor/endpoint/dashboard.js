@@ -5,6 +5,7 @@
 const PATIENCE_MILLIS = 15_000;
 const LONGEST_REST_MILLIS = 10_000;
 const LIVE_MILLIS = 3000;
+const RETRY_MILLIS = 250;
 const HOT_KEYS = 10;
 
 const byId = id => document.getElementById(id);
@@ -19,8 +20,24 @@ function duration(millis) {
   return millis < 7_200_000 ? count(millis / 60_000) + ' min' : count(millis / 3_600_000) + ' h';
 }
 
+/** Only a node that has run a load knows by how much it exceeds max-delta. Older releases report only the delta. */
+const loadTime = ({loadMillis, deltaMillis}) =>
+  (loadMillis === 0 && deltaMillis ? '≥ ' : '') + duration(loadMillis || deltaMillis);
+
+const escaped = letter => '\\u' + letter.charCodeAt(0).toString(16).padStart(4, '0');
+
+/** Shows the invisible marks that change the direction of text as escapes, so that they cannot reverse what follows. */
+const plain = text => text.replace(/\p{Bidi_Control}/gu, escaped);
+
 function element(tag, text, className = '') {
-  return Object.assign(document.createElement(tag), {textContent: text, className});
+  return Object.assign(document.createElement(tag), {textContent: plain(text), className});
+}
+
+/** Lets the keyboard reach a text, ready to be copied. */
+function selectOnFocus(node) {
+  node.tabIndex = 0;
+  node.addEventListener('focus', () => getSelection().selectAllChildren(node));
+  return node;
 }
 
 function isSelected(node) {
@@ -30,7 +47,8 @@ function isSelected(node) {
 
 /** Selected text is left as it is, so that it can be copied while the page runs. */
 function write(node, text) {
-  if (node.textContent !== text && !isSelected(node)) node.textContent = text;
+  const shown = plain(text ?? '');
+  if (node.textContent !== shown && !isSelected(node)) node.textContent = shown;
 }
 
 function pill(id, state, text) {
@@ -65,7 +83,7 @@ function list(parent, items, identify, create, update) {
 /** The first column, and any other whose heading has the class "name", says which row is which. */
 function table(id, rows) {
   byId(id).hidden = rows.length === 0;
-  byId('no-' + id).hidden = rows.length > 0;
+  byId('no-' + id)?.toggleAttribute('hidden', rows.length > 0);
   const headings = [...byId(id).tHead.rows[0].cells];
   const isName = column => column === 0 || headings[column].classList.contains('name');
   const create = () => {
@@ -91,19 +109,18 @@ function showTotals(history, keys) {
 }
 
 /** Spring Boot reads a .properties file as ISO-8859-1, so any other letter in a cache's name is written as an escape. */
-const pasteable = line => line.replace(/[^ -~]/g, letter => '\\u' + letter.charCodeAt(0).toString(16).padStart(4, '0'));
+const pasteable = line => line.replace(/[^ -~]/g, escaped);
 
 function adviceItem() {
-  const property = Object.assign(element('code', ''), {tabIndex: 0});
-  property.addEventListener('focus', () => getSelection().selectAllChildren(property));
+  const property = selectOnFocus(element('code', ''));
   const item = element('li', '');
   item.append(element('b', ''), element('span', '', 'code'), element('p', ''), element('p', ''), property);
   return item;
 }
 
-function showAdvice(caches) {
-  const items = caches.flatMap(cache =>
-    cache.advice.map(advice => ({...advice, subject: advice.code === 'REDIS_OUT' ? 'Redis' : cache.name})));
+function showAdvice(subjects) {
+  const items = subjects.flatMap(({name, advice}) =>
+    advice.map(item => ({...item, subject: item.code === 'REDIS_OUT' ? 'Redis' : name})));
   list(byId('advice'), items, advice => [advice.subject, advice.code], adviceItem, (item, advice) => {
     const line = advice.property ? pasteable(advice.property + '=' + advice.value) : '';
     const examples = advice.exampleKeys?.length ? 'For example: ' + advice.exampleKeys.join(', ') : '';
@@ -124,8 +141,8 @@ const drawn = new Map();
 function chartsOf({title, automatic}) {
   if (!drawn.has(title)) {
     const root = byId('upstream-template').content.firstElementChild.cloneNode(true);
-    root.querySelector('.name').textContent = title;
-    root.querySelector('.due-name').textContent = title.replace(/^Demand/, 'Coming loads');
+    root.querySelector('.name').textContent = plain(title);
+    root.querySelector('.due-name').textContent = plain(title).replace(/^Demand/, 'Coming loads');
     byId('upstreams').append(root);
     drawn.set(title, {
       root,
@@ -174,29 +191,29 @@ function limitOf(cache, upstreams) {
 }
 
 function show(data) {
-  const {node, caches, upstreams, redis, otherCaches} = data.overview;
+  const {caches, upstreams, redis, otherCaches} = data.overview;
   const keys = caches.flatMap(cache => cache.keys.map(key => ({...key, cache: cache.name})))
     .sort((one, other) => other.readsPerSecond - one.readsPerSecond || other.hits - one.hits)
     .slice(0, HOT_KEYS);
-  write(byId('node'), 'node ' + node.process);
   byId('redis').hidden = redis.state === 'UNUSED';
   pill('redis', redis.state, 'Redis ' + redis.state.toLowerCase());
   byId('no-data').hidden = caches.some(cache => cache.hits + cache.staleHits + cache.coalesced + cache.misses > 0);
   byId('no-data').textContent = 'No data yet: ' + (caches.length ? 'no cached method has been called.'
     : otherCaches.length ? 'no cache is adopted. See "Other caches" below.' : 'this application has no caches.');
-  showOtherCaches(otherCaches);
   showFleet(data);
+  showOtherCaches(otherCaches);
   showTotals(data.history, keys);
-  showAdvice(caches);
+  showAdvice([{name: 'Fleet', advice: data.fleet.advice ?? []}, ...caches]);
   showCharts(data);
   table('keys', keys.map(key => [
-    key.key, key.cache, count(key.readsPerSecond), duration(key.deltaMillis),
+    key.key, key.cache, count(key.readsPerSecond), loadTime(key),
     ...[key.herd, key.hits, key.coalesced, key.loads, key.earlyRefreshes, key.changedRefreshes, key.failures].map(count),
     duration(key.expiresInMillis),
   ]));
   table('caches', caches.map(cache => [
-    cache.name, cache.mode, duration(cache.settings.ttlMillis), count(cache.entries), count(cache.readsPerSecond),
-    duration(cache.deltaMillis), limitOf(cache, upstreams),
+    cache.name, cache.nodes ? 'only ' + namesOf(cache.nodes) : data.picked ? 'this one' : 'all',
+    cache.mode, duration(cache.settings.ttlMillis), count(cache.entries), count(cache.readsPerSecond),
+    loadTime(cache), limitOf(cache, upstreams),
     ...[cache.hits, cache.staleHits, cache.coalesced, cache.misses, cache.rejected, cache.loads, cache.changedRefreshes,
       cache.failures].map(count),
   ]));
@@ -242,6 +259,11 @@ async function read() {
 async function poll() {
   const began = performance.now();
   const {data, problem} = document.hidden && link.heard ? {} : await read();
+  if (data) rememberNodes(data);
+  if (data && prefersAnotherNode(data)) {
+    setTimeout(poll, RETRY_MILLIS);
+    return;
+  }
   setTimeout(poll, Math.max(1000, data && !isShared(data) ? Math.min(5 * (performance.now() - began), LONGEST_REST_MILLIS) : 0));
   if (data || problem) Object.assign(link, {heard: data ? new Date() : link.heard, problem});
   showLink();

@@ -7,15 +7,16 @@ let shownOtherCaches = null;
 function otherCache(cache) {
   const root = byId('other-cache-template').content.firstElementChild.cloneNode(true);
   const part = name => root.querySelector('.' + name);
-  part('name').textContent = cache.name;
+  part('name').textContent = plain(cache.name);
+  part('where').textContent = plain(cache.where);
   part('methods').append(...cache.methods.map(method => element('li', method)));
-  part('yaml').textContent = cache.yaml;
-  part('properties').textContent = cache.properties;
+  for (const format of ['yaml', 'properties']) selectOnFocus(part(format)).textContent = cache[format];
   return root;
 }
 
 /** Draws the list only when it changes, so that an entry stays open and its lines can be selected. */
-function showOtherCaches(caches) {
+function showOtherCaches(reported) {
+  const caches = reported.map(({nodes, ...cache}) => ({...cache, where: nodes ? 'not adopted on ' + namesOf(nodes) : ''}));
   const text = JSON.stringify(caches);
   if (text === shownOtherCaches) return;
   shownOtherCaches = text;

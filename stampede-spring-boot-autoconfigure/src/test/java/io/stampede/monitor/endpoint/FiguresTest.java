@@ -7,11 +7,14 @@ import static org.assertj.core.api.Assertions.within;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.ManualTime;
 import io.stampede.fixture.Node;
+import io.stampede.monitor.fleet.Tree;
 import io.stampede.monitor.stats.Forecast;
+import io.stampede.monitor.stats.KeyOrder;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
+import org.springframework.boot.actuate.endpoint.SecurityContext;
 
 class FiguresTest extends OperatorTest {
 
@@ -69,6 +72,22 @@ class FiguresTest extends OperatorTest {
 
         pass(node, 12);
         assertThat(report(node, "items").keys().get(0).readsPerSecond()).isZero();
+    }
+
+    @Test
+    void aLoadThatIsSlowerThanMaxDeltaShowsItsTrueTimeAndHerd() {
+        Node node = items(ITEMS + "max-delta=1s").start();
+        readKeys(node, 1, 2500);
+        readEvenly(node, 0, 100, 10);
+
+        Tree cache = node.bean(FleetInspector.class)
+                .cache(Scope.NODE, "items", "", KeyOrder.HERD, 1, SecurityContext.NONE);
+
+        assertThat(List.of(cache, cache.trees("keys").get(0))).allSatisfy(report -> {
+            assertThat(report.number("deltaMillis")).isCloseTo(1000, within(0.1));
+            assertThat(report.number("herd")).isCloseTo(250, within(3.0));
+            assertThat(report.number("loadMillis")).isCloseTo(2500, within(0.1));
+        });
     }
 
     @Test

@@ -29,6 +29,7 @@ import org.springframework.core.io.ByteArrayResource;
 /** The list of caches that are not adopted, in applications that have none of Stampede's annotations. */
 class OtherCachesTest extends FleetTest {
 
+    private static final String ON_PROFILE = "spring.config.activate.on-profile";
     private static final List<String> ODD_NAMES = List.of(
             "user:profile",
             "com.shop.Order",
@@ -85,7 +86,7 @@ class OtherCachesTest extends FleetTest {
                     .satisfiesExactly(
                             method -> assertThat(method).endsWith("Products.find(long)"),
                             method -> assertThat(method).endsWith("Products.forget(long)"));
-            assertThat(cache.yaml()).isEqualTo("stampede.caches.products.adopt: true\n");
+            assertThat(cache.yaml()).isEqualTo("---\nstampede.caches.products.adopt: true\n");
         });
         assertThat(listed(pasted("yaml", listed, Products.class))).isEmpty();
     }
@@ -112,31 +113,31 @@ class OtherCachesTest extends FleetTest {
         return OperatorTest.overview(node).otherCaches();
     }
 
-    /** Pastes the lines at the end of a file that has some of Stampede's properties already. */
+    /** Pastes the lines at the end of a file that has some of Stampede's properties already, and ends in a profile. */
     private Node pasted(String format, List<OtherCache> caches, Class<?> bean) throws IOException {
         return format.equals("yaml")
                 ? withFile(
                         application(bean),
                         new YamlPropertySourceLoader(),
-                        "stampede:\n  enabled: true\n"
+                        "stampede:\n  enabled: true\n---\n" + ON_PROFILE + ": other\n"
                                 + caches.stream().map(OtherCache::yaml).collect(Collectors.joining()))
                 : withFile(
                         application(bean),
                         new PropertiesPropertySourceLoader(),
-                        "stampede.enabled=true\n"
+                        "stampede.enabled=true\n#---\n" + ON_PROFILE + "=other\n"
                                 + caches.stream().map(OtherCache::properties).collect(Collectors.joining()));
     }
 
     private static Node withFile(App app, PropertySourceLoader loader, String text) throws IOException {
-        PropertySource<?> file = loader.load("file", new ByteArrayResource(text.getBytes(StandardCharsets.UTF_8)) {
+        List<PropertySource<?>> documents = loader.load("file", new ByteArrayResource(text.getBytes(StandardCharsets.UTF_8)) {
                     @Override
                     public String getFilename() {
                         return "application";
                     }
-                })
-                .get(0);
-        return app.prepared(
-                        context -> context.getEnvironment().getPropertySources().addLast(file))
+                });
+        return app.prepared(context -> documents.stream()
+                        .filter(document -> !document.containsProperty(ON_PROFILE))
+                        .forEach(context.getEnvironment().getPropertySources()::addLast))
                 .start();
     }
 }
