@@ -223,7 +223,8 @@ class AutomaticLimitTest extends FleetTest {
         Semaphore slots = new Semaphore(8);
         Callable<String> refusing = () -> {
             if (!slots.tryAcquire()) {
-                Database.pause(Duration.ofMillis(5));
+                // With quicker refusals, the callers on a busy machine would be too few at once to fill any limit.
+                Database.pause(Duration.ofMillis(30));
                 throw answer ? new ArithmeticException() : new IllegalStateException();
             }
             Database.pause(Duration.ofMillis(150));

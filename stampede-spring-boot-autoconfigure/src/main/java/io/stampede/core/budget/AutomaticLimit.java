@@ -182,6 +182,7 @@ public final class AutomaticLimit {
     private final class Watched implements Permit {
 
         private final Permit permit;
+        private final int grantedUnder = limit();
         private @Nullable TimedLoad load;
         private boolean hangs;
         private boolean released;
@@ -194,7 +195,7 @@ public final class AutomaticLimit {
         public void loadBegins() {
             synchronized (AutomaticLimit.this) {
                 if (load == null && !released) {
-                    load = controller.loadBegins(observe(), inUse);
+                    load = controller.loadBegins(observe(), inUse, grantedUnder);
                 }
             }
         }

@@ -81,10 +81,16 @@ final class LimitController {
         return decision.isCautious() ? LARGE_TRIAL : Math.max(SMALL_TRIAL, Math.min(LARGE_TRIAL, decision.limit() / 2));
     }
 
-    /** @param permits how many are in use. Some may still wait for Redis, and fill the limit although they run no load. */
-    TimedLoad loadBegins(long now, int permits) {
+    /**
+     * Notes a load, and adds it to the trial if it can show what the present limit does.
+     *
+     * @param permits how many are in use. Some may still wait for Redis, and fill the limit although they run no load.
+     * @param grantedUnder the limit that let this load in. If that was higher, the load runs beside too many others.
+     */
+    TimedLoad loadBegins(long now, int permits, int grantedUnder) {
         TimedLoad load = running.begin(now);
-        if (now - trialBeginsAt >= 0 && isUsedBy(permits) && trial.size() + otherNodes.loads() < trialSize()) {
+        boolean showsLimit = now - trialBeginsAt >= 0 && grantedUnder <= decision.limit() && isUsedBy(permits);
+        if (showsLimit && trial.size() + otherNodes.loads() < trialSize()) {
             // The first trial of a burst takes all that run, so that the limit can be raised after one load time.
             trial.addAll(trial.isEmpty() && measured.isEmpty() ? running.onTime(LARGE_TRIAL) : List.of(load));
         }

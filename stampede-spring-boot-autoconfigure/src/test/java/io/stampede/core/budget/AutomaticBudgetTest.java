@@ -73,10 +73,21 @@ class AutomaticBudgetTest {
         long start = -Duration.ofDays(1).toNanos();
         LimitController controller = new LimitController(() -> 12, start);
         controller.heard(start, CONGESTED_AT_TWELVE, Votes.NONE);
-        controller.loadBegins(start, 1);
+        controller.loadBegins(start, 1, 12);
         controller.review(start + Duration.ofSeconds(3).toNanos(), 1, false, 1);
 
         assertThat(controller.extraPlaces()).isEqualTo(2);
+    }
+
+    @Test
+    void loadsThatAHigherLimitLetInDoNotJudgeTheLowerOne() {
+        LimitController controller = new LimitController(() -> 12, 0);
+        controller.heard(0, CONGESTED_AT_TWELVE, Votes.NONE);
+
+        controller.loadBegins(0, 20, 24);
+        assertThat(controller.votes(0).loads()).isZero();
+        controller.loadBegins(0, 12, 12);
+        assertThat(controller.votes(0).loads()).isPositive();
     }
 
     @Test
