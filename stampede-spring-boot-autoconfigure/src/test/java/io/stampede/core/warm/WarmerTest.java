@@ -30,7 +30,9 @@ import io.stampede.core.store.Count;
 import io.stampede.fixture.Backends;
 import io.stampede.fixture.ManualTime;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.NoSuchElementException;
@@ -44,7 +46,8 @@ import org.junit.jupiter.api.Test;
 class WarmerTest {
 
     private final ManualTime time = new ManualTime();
-    private final Warmer warmer = new Warmer(time, Runnable::run);
+    private final Deque<Runnable> tasks = new ArrayDeque<>();
+    private final Warmer warmer = new Warmer(time, this::runInTurn);
     private final List<Long> loads = new ArrayList<>();
     private Caches caches;
     private NamedCache cache;
@@ -56,6 +59,16 @@ class WarmerTest {
     private boolean hangs;
     private int running;
     private int peak;
+
+    /** A refresh that ends starts the next. Running that one inside it would overflow the stack. */
+    private void runInTurn(Runnable task) {
+        tasks.add(task);
+        if (tasks.size() == 1) {
+            for (; !tasks.isEmpty(); tasks.remove()) {
+                tasks.element().run();
+            }
+        }
+    }
 
     private void open(String... settings) {
         Backend backend = Backends.local(time);
