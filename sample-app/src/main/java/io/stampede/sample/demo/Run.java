@@ -43,7 +43,8 @@ final class Run {
 
     void start(Prices prices) {
         if (scenario == Scenario.FORGOTTEN_EVICTION) {
-            clock.scheduleAtFixedRate(new Repricing(prices, scenario.keys), 2, 2, TimeUnit.SECONDS);
+            // A run begins with an eviction. A change within replica-lag of that would pass for a replica that lagged.
+            clock.scheduleAtFixedRate(new Repricing(prices, scenario.keys), 4, 2, TimeUnit.SECONDS);
         }
         long gap = Duration.ofSeconds(1).dividedBy(scenario.readsPerSecond).toNanos();
         clock.scheduleAtFixedRate(this::sample, 0, SAMPLE_MILLIS, TimeUnit.MILLISECONDS);
