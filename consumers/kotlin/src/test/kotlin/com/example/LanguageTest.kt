@@ -60,12 +60,6 @@ open class Orders {
     @StampedeSafe(ttl = "1h", key = "'one'")
     open fun attemptLater(result: () -> Result<String>) = CompletableFuture.completedFuture(result())
 
-    @StampedeSafe(ttl = "1h", key = "'one'")
-    open suspend fun attemptSuspending(result: () -> Result<String>): Result<String> {
-        delay(5)
-        return result()
-    }
-
     @StampedeSafe(name = "pages", ttl = "1h", key = "#id", unless = "#result != 'public'")
     open suspend fun page(id: Int, user: String): String {
         delay(50)
@@ -120,7 +114,6 @@ class LanguageTest {
 
         assertThat(results.map { orders.attempt(it).getOrElse { e -> e } }).isEqualTo(expected)
         assertThat(results.map { orders.attemptLater(it).join().getOrElse { e -> e } }).isEqualTo(expected)
-        assertThat(results.map { runBlocking { orders.attemptSuspending(it) }.getOrElse { e -> e } }).isEqualTo(expected)
     }
 
     @Test

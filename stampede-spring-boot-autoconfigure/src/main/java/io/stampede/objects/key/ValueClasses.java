@@ -35,6 +35,11 @@ public final class ValueClasses {
         return method.getName().equals(BOX_METHOD) || method.getName().equals(UNBOX_METHOD);
     }
 
+    /** Whether the type is a value class around an object, and not around a primitive. */
+    public static boolean holdsAnObject(Class<?> type) {
+        return unboxedType(type) != type && !unboxedType(type).isPrimitive();
+    }
+
     /** The value inside a box. Anything else is returned as it is. */
     public static @Nullable Object unboxed(@Nullable Object value) {
         Method unbox = value == null ? null : UNBOX.get(value.getClass()).orElse(null);

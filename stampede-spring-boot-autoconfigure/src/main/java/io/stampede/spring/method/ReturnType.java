@@ -1,7 +1,9 @@
 package io.stampede.spring.method;
 
 import io.stampede.core.policy.SetupException;
+import io.stampede.objects.key.ValueClasses;
 import io.stampede.objects.model.Sharing;
+import java.lang.module.ModuleDescriptor.Version;
 import java.lang.reflect.Method;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.Type;
@@ -11,6 +13,7 @@ import java.util.Optional;
 import org.springframework.core.GenericTypeResolver;
 import org.springframework.core.KotlinDetector;
 import org.springframework.core.ResolvableType;
+import org.springframework.core.SpringVersion;
 
 /**
  * A method's return type, split into the way that the result arrives and the type of that result.
@@ -19,6 +22,8 @@ import org.springframework.core.ResolvableType;
  *     Flux<T>}
  */
 public record ReturnType(Style style, Type result) {
+
+    private static final Version UNBOXES_RESULTS = Version.parse("7.0.11");
 
     public enum Style {
         BLOCKING,
@@ -94,5 +99,20 @@ public record ReturnType(Style style, Type result) {
                     operation + " returns " + value.getTypeName() + ", which can be read only once.",
                     "Return its content: a List, a String or a byte[].");
         }
+        if (KotlinDetector.isSuspendingFunction(operation.method())
+                && raw(of(operation).result) == raw
+                && ValueClasses.holdsAnObject(raw)
+                && !proxiesUnboxResults()) {
+            throw new SetupException(
+                    operation + " suspends and returns the value class " + raw.getName() + ". On a hit, this version of"
+                            + " Spring would give its caller the wrong type.",
+                    "Return the value inside it, or upgrade to Spring Framework " + UNBOXES_RESULTS + " or later.");
+        }
+    }
+
+    /** A function that does not suspend after all must return such a value without its box, and older proxies keep that. */
+    private static boolean proxiesUnboxResults() {
+        String spring = SpringVersion.getVersion();
+        return spring == null || Version.parse(spring).compareTo(UNBOXES_RESULTS) >= 0;
     }
 }
