@@ -3,7 +3,6 @@ package io.stampede.objects.key;
 import io.stampede.objects.model.ClassInfo;
 import io.stampede.objects.model.KnownField;
 import io.stampede.objects.model.LazyObjects;
-import io.stampede.objects.model.Parts;
 import java.lang.reflect.Field;
 import java.util.Arrays;
 import java.util.List;
@@ -35,7 +34,11 @@ final class FlatKeys {
         if (value == null) {
             return null;
         }
-        TextKey key = value instanceof Enum<?> ? TextKey.of(ALONE, new Object[] {value}, 0) : composite(value, 0);
+        TextKey key = value instanceof Enum<?>
+                ? TextKey.of(ALONE, new Object[] {value}, 0)
+                : value instanceof Object[] array
+                        ? ofArray(array, 0)
+                        : SHAPES.get(value.getClass()).keyOf(value, 0);
         return key == null || key.length() <= Keys.LONGEST_TEXT ? key : Keys.digested(key.toString());
     }
 
@@ -44,21 +47,31 @@ final class FlatKeys {
         if (depth >= DEEPEST) {
             return null;
         }
-        if (value instanceof Object[] || SHAPES.get(value.getClass()).hasParts()) {
-            return composite(value, depth);
+        if (value instanceof Object[] array) {
+            return ofArray(array, depth);
+        }
+        Shape shape = SHAPES.get(value.getClass());
+        if (shape.hasParts()) {
+            return shape.keyOf(value, depth);
         }
         String leaf = KeyWriter.leaf(value);
         return leaf == null ? null : new TextKey(leaf);
     }
 
-    private static @Nullable TextKey composite(Object value, int depth) {
-        if (value instanceof Object[] array) {
-            return array.length > LONGEST_TEXT ? null : list(Arrays.copyOf(array, array.length, Object[].class), depth);
-        }
-        return SHAPES.get(value.getClass()).keyOf(value, depth);
+    private static @Nullable TextKey ofArray(Object[] array, int depth) {
+        return array.length > LONGEST_TEXT ? null : ofElements(Arrays.copyOf(array, array.length, Object[].class), depth);
     }
 
-    private static @Nullable TextKey list(@Nullable Object[] elements, int depth) {
+    /** A wrapper may be around a list whose {@code toArray} gives an array of a narrower type. */
+    private static @Nullable TextKey ofList(List<?> list, int depth) {
+        if (list.size() > LONGEST_TEXT) {
+            return null;
+        }
+        Object[] elements = list.toArray();
+        return elements.getClass() == Object[].class ? ofElements(elements, depth) : ofArray(elements, depth);
+    }
+
+    private static @Nullable TextKey ofElements(@Nullable Object[] elements, int depth) {
         return elements.length == 0 ? EMPTY_LIST : TextKey.of(LIST, elements, depth + 1);
     }
 
@@ -107,7 +120,7 @@ final class FlatKeys {
         @SuppressWarnings("ReferenceEquality") // unwrap returns its argument if that is nothing lazy
         TextKey keyOf(Object value, int depth) {
             if (isList) {
-                return ((List<?>) value).size() > LONGEST_TEXT ? null : list(Parts.of(value), depth);
+                return ofList((List<?>) value, depth);
             }
             if (fields.length == 0 || (mayBeLazy && LazyObjects.unwrap(value) != value)) {
                 return null;

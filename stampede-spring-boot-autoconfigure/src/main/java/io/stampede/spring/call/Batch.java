@@ -112,7 +112,7 @@ final class Batch {
         return invocation.getArguments()[position] == null;
     }
 
-    /** Splits a call into one item for each of its ids. */
+    /** Works out a key for each of the call's ids. */
     KeyedCall call(
             CachedMethod method, MethodInvocation invocation, @Nullable String scope, MethodArguments methodArguments) {
         Collection<?> given = (Collection<?>) methodArguments.arguments()[position];
@@ -121,11 +121,13 @@ final class Batch {
             throw new IllegalArgumentException(operation + " was called with " + ids.length
                     + " ids, and a batch takes at most " + MAX_IDS + ". Split the call.");
         }
-        List<Item> items = new ArrayList<>(ids.length);
-        for (Object id : ids) {
-            items.add(method.item(scope, methodArguments, position, id));
+        @Nullable Object[] sources = new Object[ids.length];
+        Object[] keys = new Object[ids.length];
+        for (int i = 0; i < ids.length; i++) {
+            sources[i] = method.sourceOf(ids[i], methodArguments, position);
+            keys[i] = method.key(scope, sources[i]);
         }
-        return call(method, invocation, scope, items);
+        return call(method, invocation, scope, methodArguments, ids, sources, keys);
     }
 
     /** A call for these ids, whose keys are known. */
@@ -136,14 +138,22 @@ final class Batch {
             MethodArguments methodArguments,
             List<Object> keys,
             List<?> ids) {
-        List<Item> items = IntStream.range(0, ids.size())
-                .mapToObj(i -> new Item(methodArguments, position, ids.get(i), null, keys.get(i)))
-                .toList();
-        return call(method, invocation, scope, items);
+        return call(method, invocation, scope, methodArguments, ids.toArray(), new Object[ids.size()], keys.toArray());
     }
 
-    private KeyedCall call(CachedMethod method, MethodInvocation invocation, @Nullable String scope, List<Item> items) {
-        return new KeyedCall(method, invocation, scope, items) {
+    private KeyedCall call(
+            CachedMethod method,
+            MethodInvocation invocation,
+            @Nullable String scope,
+            MethodArguments methodArguments,
+            @Nullable Object[] ids,
+            @Nullable Object[] sources,
+            Object[] keys) {
+        return new KeyedCall(method, invocation, scope, keys) {
+            @Override
+            Item item(int index) {
+                return new Item(methodArguments.with(position, ids[index]), ids[index], sources[index], keys()[index]);
+            }
 
             @Override
             @Nullable
@@ -172,11 +182,11 @@ final class Batch {
 
             @Override
             Object assemble(List<@Nullable Object> values) {
-                Map<@Nullable Object, Object> map = newMap(items.size());
-                for (int i = 0; i < items.size(); i++) {
+                Map<@Nullable Object, Object> map = newMap(ids.length);
+                for (int i = 0; i < ids.length; i++) {
                     Object value = values.get(i);
                     if (value != null) {
-                        map.put(items.get(i).id(), value);
+                        map.put(ids[i], value);
                     }
                 }
                 return map;

@@ -101,17 +101,15 @@ final class CachedMethod implements MethodInterceptor {
         Object value = entry == null ? null : entry.value();
         if (entry != null && couldReturn(value)) {
             if (keeper != null && keeper.wantsCall(key)) {
-                Item item = new Item(MethodArguments.of(invocation, arity), source, key);
                 keeper.noteRead(
-                        new SingleCall(invocation, scope, item),
+                        new SingleCall(invocation, scope, source, key),
                         returnTypeHandler.runner(),
                         CallerContext.SAME_THREAD,
                         null);
             }
             return returnTypeHandler.completed(resultAdapter.toCaller(value));
         }
-        return returnTypeHandler.read(
-                new SingleCall(invocation, scope, new Item(MethodArguments.of(invocation, arity), source, key)));
+        return returnTypeHandler.read(new SingleCall(invocation, scope, source, key));
     }
 
     private boolean passesCondition(MethodInvocation invocation) {
@@ -130,15 +128,14 @@ final class CachedMethod implements MethodInterceptor {
             return batch.call(this, invocation, scope, methodArguments);
         }
         Object source = keys.source(methodArguments, null);
-        return new SingleCall(invocation, scope, new Item(methodArguments, source, key(scope, source)));
+        return new SingleCall(invocation, scope, source, key(scope, source));
     }
 
     /** Rebuilds a kept call, without working out its keys. Only a batch has ids. */
     KeyedCall restore(MethodInvocation invocation, @Nullable String scope, List<Object> keptKeys, List<?> ids) {
-        MethodArguments methodArguments = MethodArguments.of(invocation, arity);
         return batch == null
-                ? new SingleCall(invocation, scope, new Item(methodArguments, null, keptKeys.get(0)))
-                : batch.restore(this, invocation, scope, methodArguments, keptKeys, ids);
+                ? new SingleCall(invocation, scope, null, keptKeys.get(0))
+                : batch.restore(this, invocation, scope, MethodArguments.of(invocation, arity), keptKeys, ids);
     }
 
     /** Null unless the cache has {@code keep-warm}. */
@@ -152,13 +149,13 @@ final class CachedMethod implements MethodInterceptor {
         return caller.scopes().current(cache);
     }
 
-    /** The item for one id of a batch, whose collection is at this position among the arguments. */
-    Item item(@Nullable String scope, MethodArguments ofCall, int position, @Nullable Object id) {
-        Object source = keys.position() == position ? id : keys.source(ofCall.with(position, id), null);
-        return new Item(ofCall, position, id, source, key(scope, source));
+    /** What the key of one id of a batch is made of. The batch's collection is at this position among the arguments. */
+    @Nullable
+    Object sourceOf(@Nullable Object id, MethodArguments ofCall, int position) {
+        return keys.position() == position ? id : keys.source(ofCall.with(position, id), null);
     }
 
-    private Object key(@Nullable String scope, @Nullable Object source) {
+    Object key(@Nullable String scope, @Nullable Object source) {
         return Keys.scoped(scope, Keys.orUnusable(source, onUnusableKey));
     }
 
@@ -245,8 +242,18 @@ final class CachedMethod implements MethodInterceptor {
     /** A call that is not a batch: it has one key, and the method's result is that key's value. */
     private final class SingleCall extends KeyedCall {
 
-        SingleCall(MethodInvocation invocation, @Nullable String scope, Item item) {
-            super(CachedMethod.this, invocation, scope, List.of(item));
+        private final MethodArguments methodArguments;
+        private final @Nullable Object source;
+
+        SingleCall(MethodInvocation invocation, @Nullable String scope, @Nullable Object source, Object key) {
+            super(CachedMethod.this, invocation, scope, new Object[] {key});
+            this.methodArguments = MethodArguments.of(invocation, arity);
+            this.source = source;
+        }
+
+        @Override
+        Item item(int position) {
+            return new Item(methodArguments, null, source, keys()[position]);
         }
 
         @Override

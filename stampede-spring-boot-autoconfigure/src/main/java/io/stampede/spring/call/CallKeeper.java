@@ -70,7 +70,9 @@ final class CallKeeper {
     }
 
     void noteValues(KeyedCall call) {
-        call.items().forEach(item -> keys.noteValue(item.key()));
+        for (Object key : call.keys()) {
+            keys.noteValue(key);
+        }
     }
 
     private KeptCall capture(KeyedCall call, List<Item> wanted, MethodRunner runner) {

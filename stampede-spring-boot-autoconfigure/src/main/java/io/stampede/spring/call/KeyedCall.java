@@ -4,10 +4,12 @@ import io.stampede.core.store.Address;
 import io.stampede.core.store.Store.PreparedValue;
 import io.stampede.objects.copy.CopyOnRead;
 import io.stampede.spring.method.MethodArguments;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.IntStream;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
@@ -19,43 +21,34 @@ abstract class KeyedCall {
     /**
      * One entry that the call needs.
      *
-     * @param idPosition the position of a batch's collection among the call's arguments, and otherwise -1
-     * @param id the element of that collection which this item is for
-     * @param source the value, found in the item's arguments, that the key is made of
+     * @param methodArguments in a batch, these have the id in place of the collection
+     * @param id null unless the call is a batch
+     * @param source the value, found in these arguments, that the key is made of
      * @param key the key with its scope
      */
     record Item(
-            MethodArguments ofCall,
-            int idPosition,
+            MethodArguments methodArguments,
             @Nullable Object id,
             @Nullable Object source,
-            Object key) {
-
-        /** The item of a call that is no batch. */
-        Item(MethodArguments ofCall, @Nullable Object source, Object key) {
-            this(ofCall, -1, null, source, key);
-        }
-
-        /** The call's arguments, with the id in place of a batch's collection. A hit does not need them. */
-        MethodArguments methodArguments() {
-            return idPosition < 0 ? ofCall : ofCall.with(idPosition, id);
-        }
-    }
+            Object key) {}
 
     private final CachedMethod method;
     private final MethodInvocation invocation;
     private final @Nullable String scope;
-    private final List<Item> items;
+    private final Object[] keys;
     private final @Nullable RefreshBlock refresh = RefreshBlock.current();
     private volatile boolean hasRefreshed;
 
-    /** @param items in a batch, one for each id, even if ids repeat */
-    KeyedCall(CachedMethod method, MethodInvocation invocation, @Nullable String scope, List<Item> items) {
+    /** @param keys with their scope. A batch has one for each id, even if ids repeat. */
+    KeyedCall(CachedMethod method, MethodInvocation invocation, @Nullable String scope, Object[] keys) {
         this.method = method;
         this.invocation = invocation;
         this.scope = scope;
-        this.items = items;
+        this.keys = keys;
     }
+
+    /** Makes the item of the key at this position. A hit needs none. */
+    abstract Item item(int position);
 
     /** The arguments with which the method loads just these items. */
     abstract @Nullable Object[] argumentsFor(List<Item> wanted);
@@ -83,9 +76,7 @@ abstract class KeyedCall {
             copies.put(
                     loaded.get(i).key(), prepared.isShareable() ? CopyOnRead.open(prepared.content()) : values.get(i));
         }
-        return assemble(items.stream()
-                .<@Nullable Object>map(item -> copies.get(item.key()))
-                .toList());
+        return assemble(Arrays.stream(keys).<@Nullable Object>map(copies::get).toList());
     }
 
     /** Whether the scope and these items' keys, worked out again on this thread, are what they were for the caller. */
@@ -130,7 +121,14 @@ abstract class KeyedCall {
     }
 
     final List<Item> items() {
-        return items;
+        return keys.length == 1
+                ? List.of(item(0))
+                : IntStream.range(0, keys.length).mapToObj(this::item).toList();
+    }
+
+    /** The call's own array, which nobody may change. */
+    final Object[] keys() {
+        return keys;
     }
 
     final @Nullable Object[] originalArguments() {

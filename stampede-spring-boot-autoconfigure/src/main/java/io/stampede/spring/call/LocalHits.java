@@ -51,23 +51,27 @@ final class LocalHits {
     }
 
     private @Nullable Entry[] entries() {
-        List<Item> items = call.items();
+        Object[] keys = call.keys();
         // A hit knows only of this thread's load, and a publisher's parent comes from the Reactor context.
         if (refreshes || call.method().triesHitFirst() || (parent != null && parent != LoadContext.current())) {
-            return new Entry[items.size()];
+            return new Entry[keys.length];
         }
         TypedCache typedCache = call.method().typedCache();
-        @Nullable Object[] keys = new Object[items.size()];
+        return typedCache.hits(parent == null ? keys : withoutKeysOf(parent, typedCache, keys), transaction);
+    }
+
+    /** Puts null in place of each key that this load, or one around it, is loading. */
+    private static @Nullable Object[] withoutKeysOf(LoadContext load, TypedCache typedCache, Object[] keys) {
+        @Nullable Object[] others = new Object[keys.length];
         for (int i = 0; i < keys.length; i++) {
-            Object key = items.get(i).key();
-            keys[i] = parent != null && parent.isLoading(typedCache, key) ? null : key;
+            others[i] = load.isLoading(typedCache, keys[i]) ? null : keys[i];
         }
-        return typedCache.hits(keys, transaction);
+        return others;
     }
 
     /** A key that a batch repeats is loaded once. Ids that cannot be keys are not known to be the same. */
     private void addGap(int position, Map<Object, Integer> positions) {
-        Item item = call.items().get(position);
+        Item item = call.item(position);
         Integer known = call.method().isBatch() && !Keys.isUnusable(item.key())
                 ? positions.putIfAbsent(item.key(), missing.size())
                 : null;

@@ -19,7 +19,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -98,65 +97,98 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
                 || (method.keyDependsOnThread() && AdviceChain.repeatable(invocation) != null)) {
             return read(method.resolveKeys(invocation));
         }
-        Mono<Object> callOfSubscriber = Mono.deferContextual(subscriber -> {
-            LocalHits hits = hitsOf(method.resolveKeys(invocation), subscriber);
-            return isAnswered(hits)
-                    ? answer(hits)
-                    : new Subscription(subscriber, null)
-                            .readHere(hits, caller.propagator().capture(), Waiter.SUBSCRIBER);
-        });
-        return toReturnType(
+        return toReturnType(Mono.deferContextual(
                 method.mayStartOnAnyThread()
-                        ? callOfSubscriber
-                        : untilAnswered(
-                                callNow(
-                                        method.resolveKeys(invocation),
-                                        caller.propagator().capture()),
-                                callOfSubscriber));
+                        ? subscriber -> callOfSubscriber(method, invocation, subscriber)
+                        : new Subscribers(method.resolveKeys(invocation), /* resolvesKeysAgain= */ true)));
     }
 
     @Override
     public Object read(KeyedCall call) {
-        CallerContext context = caller.propagator().capture();
-        Mono<Object> first = callNow(call, context);
-        return toReturnType(
-                call.method().isBoundToThread()
-                        ? first
-                        : untilAnswered(first, subscriptions(call, context, null, parent -> Waiter.SUBSCRIBER)));
+        return toReturnType(Mono.deferContextual(new Subscribers(call, /* resolvesKeysAgain= */ false)));
     }
 
-    /** A retry belongs to the original call. A subscription after a success is a new call, made by the subscriber. */
-    private static Mono<Object> untilAnswered(Mono<Object> first, Mono<Object> later) {
-        AtomicBoolean answered = new AtomicBoolean();
-        return Mono.defer(() -> answered.get() ? later : first.doOnSuccess(value -> answered.set(true)));
+    /** Makes the call anew, with the subscriber's keys and thread locals. */
+    private Mono<Object> callOfSubscriber(CachedMethod method, MethodInvocation invocation, ContextView subscriber) {
+        LocalHits hits = hitsOf(method.resolveKeys(invocation), subscriber);
+        return isAnswered(hits)
+                ? answer(hits)
+                : new Subscription(subscriber, null)
+                        .readHere(hits, caller.propagator().capture(), Waiter.SUBSCRIBER);
+    }
+
+    /**
+     * Serves the subscribers to one call's publisher, and is made on the caller's thread. A retry belongs to the original
+     * call. A subscription after a success is a new call, made by the subscriber, unless loads are bound to a thread.
+     */
+    private final class Subscribers implements Function<ContextView, Mono<Object>> {
+
+        private final KeyedCall call;
+        private final boolean resolvesKeysAgain;
+        private final Thread callerThread = Thread.currentThread();
+        private final CallerContext context = caller.propagator().capture();
+        private final boolean bound;
+        private final @Nullable Built built;
+        private volatile boolean answered;
+
+        Subscribers(KeyedCall call, boolean resolvesKeysAgain) {
+            this.call = call;
+            this.resolvesKeysAgain = resolvesKeysAgain;
+            bound = call.method().isBoundToThread();
+            built = callNow(call, bound);
+        }
+
+        @Override
+        public Mono<Object> apply(ContextView subscriber) {
+            if (!answered) {
+                Mono<Object> result = read(subscriber, built, /* isOriginalCall= */ true);
+                return bound ? result : result.doOnSuccess(value -> answered = true);
+            }
+            return resolvesKeysAgain
+                    ? callOfSubscriber(call.method(), call.invocation(), subscriber)
+                    : read(subscriber, null, /* isOriginalCall= */ false);
+        }
+
+        private Mono<Object> read(ContextView subscriber, @Nullable Built body, boolean isOriginalCall) {
+            LocalHits hits = hitsOf(call, subscriber);
+            if (body == null && isAnswered(hits)) {
+                return answer(hits);
+            }
+            Subscription subscription = new Subscription(subscriber, body);
+            Waiter waiter = isOriginalCall ? waiterOfOriginalCall(hits.parent()) : Waiter.SUBSCRIBER;
+            Mono<Object> result = hasCallersKeys(call)
+                    ? subscription.readHere(hits, context, waiter)
+                    : subscription.readElsewhere(hits, context);
+            return body == null ? result : result.doOnNext(value -> subscription.warnIfWorkWasWasted(call));
+        }
+
+        private Waiter waiterOfOriginalCall(@Nullable LoadContext parent) {
+            if (built != null) {
+                return Waiter.SUBSCRIBER_AFTER_BODY;
+            }
+            return bound || (Thread.currentThread() == callerThread && couldNotBeCalledEarlier(call, parent))
+                    ? Waiter.SUBSCRIBER
+                    : Waiter.DETACHED_SUBSCRIBER;
+        }
     }
 
     /**
      * Runs the method's body now, as it would run without a cache, if it needs this thread and a load is likely. That
      * normally only builds a publisher, which does no work unless a load subscribes to it. A batch cannot be called yet,
-     * because it is not known which ids it is to load.
+     * because it is not known which ids it is to load. Returns null if the body is left until subscription.
      */
-    private Mono<Object> callNow(KeyedCall call, CallerContext context) {
+    private @Nullable Built callNow(KeyedCall call, boolean bound) {
         CachedMethod method = call.method();
         TypedCache typedCache = method.typedCache();
-        boolean bound = method.isBoundToThread();
         if (method.isBatch()
                 || (!bound && method.mayStartOnAnyThread())
                 || (typedCache.cache().backgroundDisabledReason() == null
                         && !call.isInRefreshBlock()
-                        && typedCache.wouldHit(call.items().get(0).key()))) {
-            Thread callerThread = Thread.currentThread();
-            return subscriptions(
-                    call,
-                    context,
-                    null,
-                    parent -> bound || (Thread.currentThread() == callerThread && couldNotBeCalledEarlier(call, parent))
-                            ? Waiter.SUBSCRIBER
-                            : Waiter.DETACHED_SUBSCRIBER);
+                        && typedCache.wouldHit(call.keys()[0]))) {
+            return null;
         }
         long began = caller.transactions().now();
-        Built built = new Built(RefreshBlock.outside(() -> publisherOf(call)), began);
-        return subscriptions(call, context, built, parent -> Waiter.SUBSCRIBER_AFTER_BODY);
+        return new Built(RefreshBlock.outside(() -> publisherOf(call)), began);
     }
 
     /**
@@ -165,9 +197,7 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
      */
     private static boolean couldNotBeCalledEarlier(KeyedCall call, @Nullable LoadContext parent) {
         return call.method().isBatch()
-                || (parent != null
-                        && parent.isLoading(
-                                call.method().typedCache(), call.items().get(0).key()));
+                || (parent != null && parent.isLoading(call.method().typedCache(), call.keys()[0]));
     }
 
     /** What the body throws is a failure of the load, which a value from the cache may make needless. */
@@ -177,24 +207,6 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
         } catch (Throwable thrown) {
             return Mono.error(thrown);
         }
-    }
-
-    private Mono<Object> subscriptions(
-            KeyedCall call,
-            CallerContext context,
-            @Nullable Built built,
-            Function<@Nullable LoadContext, Waiter> waiter) {
-        return Mono.deferContextual(subscriber -> {
-            LocalHits hits = hitsOf(call, subscriber);
-            if (built == null && isAnswered(hits)) {
-                return answer(hits);
-            }
-            Subscription subscription = new Subscription(subscriber, built);
-            Mono<Object> result = hasCallersKeys(call)
-                    ? subscription.readHere(hits, context, waiter.apply(hits.parent()))
-                    : subscription.readElsewhere(hits, context);
-            return built == null ? result : result.doOnNext(value -> subscription.warnIfWorkWasWasted(call));
-        });
     }
 
     private LocalHits hitsOf(KeyedCall call, ContextView subscriber) {

@@ -9,6 +9,7 @@ import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.slf4j.MDC;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.context.i18n.LocaleContext;
@@ -31,6 +32,7 @@ public final class ContextPropagator {
     private final List<TaskDecorator> builtIn = new ArrayList<>(List.of(ContextPropagator::withLocale));
     private final List<TaskDecorator> builtInWithoutTrace;
     private final Supplier<List<TaskDecorator>> applicationDecorators;
+    private final Supplier<List<TaskDecorator>> allDecorators;
     private final Supplier<Set<String>> sessionFilters;
 
     /**
@@ -53,6 +55,8 @@ public final class ContextPropagator {
         builtIn.add(tracing);
         applicationDecorators = new LazyBean<>(
                 () -> beans.getBeanProvider(TaskDecorator.class).orderedStream().toList());
+        allDecorators = new LazyBean<>(() ->
+                Stream.concat(applicationDecorators.get().stream(), builtIn.stream()).toList());
     }
 
     private static boolean isPresent(String type) {
@@ -70,9 +74,7 @@ public final class ContextPropagator {
     public CallerContext capture() {
         Executor restoring;
         try {
-            List<TaskDecorator> decorators = new ArrayList<>(applicationDecorators.get());
-            decorators.addAll(builtIn);
-            restoring = new Relay(decorators);
+            restoring = new Relay(allDecorators.get());
         } catch (RuntimeException e) {
             restoring = task -> {
                 throw e;
