@@ -17,6 +17,7 @@ import io.stampede.objects.key.Groups;
 import io.stampede.objects.key.ValueClasses;
 import java.lang.reflect.Type;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -54,6 +55,9 @@ public final class NamedCache {
     private final CopyOnWriteArrayList<Member> members = new CopyOnWriteArrayList<>();
     private final AtomicReference<@Nullable String> backgroundDisabledReason = new AtomicReference<>();
     private final List<String> ownGroup;
+    /** The key types of each member, which every eviction needs. The monitor covers its replacement. */
+    private volatile List<List<Class<?>>> keyTypes = List.of();
+
     private volatile @Nullable Consumer<Change> externalStore;
     private volatile boolean tagged;
     private volatile boolean evicted;
@@ -112,7 +116,10 @@ public final class NamedCache {
     }
 
     public void add(Member member) {
-        members.addIfAbsent(member);
+        synchronized (this) {
+            members.addIfAbsent(member);
+            keyTypes = members.stream().map(Member::keyTypes).distinct().toList();
+        }
         if (member.tagged()) {
             tagged = true;
             backend.expectTagEvictions(name);
@@ -181,11 +188,11 @@ public final class NamedCache {
 
     /** What an eviction by this value must reach, in each of the forms that the cache's methods may give it. */
     public List<EvictedKey> evictedKeys(@Nullable Object value) {
-        return ValueClasses.formsOf(
-                        value, members.stream().map(Member::keyTypes).toList())
-                .stream()
-                .map(EvictedKey::of)
-                .toList();
+        List<EvictedKey> keys = new ArrayList<>(1);
+        for (Object form : ValueClasses.formsOf(value, keyTypes)) {
+            keys.add(EvictedKey.of(form));
+        }
+        return keys;
     }
 
     public boolean isTagged() {

@@ -6,16 +6,12 @@ import io.stampede.core.store.Change;
 import io.stampede.core.store.Count;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 
 /**
  * Takes every eviction, expiry and put to the backends, and decides which commits it must follow. Each future completes once
@@ -41,6 +37,9 @@ public final class Writes {
      * change to the database may not depend on its commit. The keys are then evicted at once as well.
      */
     public CompletableFuture<Void> apply(List<CacheWrite> writes, OpenTransactions open) {
+        if (open.isEmpty()) {
+            return apply(writes);
+        }
         if (open.wasSuspendedSince()) {
             return evictNowAndAtCommits(withoutPuts(writes), open);
         }
@@ -184,8 +183,11 @@ public final class Writes {
     private void count(CacheWrite write) {
         Count count = write.count();
         NamedCache cache = write.cache();
-        if (count != null) {
-            (cache == null ? caches.stream().filter(NamedCache::isTagged) : Stream.of(cache))
+        if (count != null && cache != null) {
+            cache.counts().add(count);
+        } else if (count != null) {
+            caches.stream()
+                    .filter(NamedCache::isTagged)
                     .forEach(each -> each.counts().add(count));
         }
     }
@@ -196,10 +198,26 @@ public final class Writes {
      */
     private static final class Batches {
 
-        private final Map<Backend, List<Change>> batches = new LinkedHashMap<>();
+        private record Batch(Backend backend, List<Change> changes) {}
+
+        /** Those of backends that have a relay come first. An application has only a few backends. */
+        private final List<Batch> batches = new ArrayList<>(2);
 
         void add(Backend backend, Change change) {
-            batches.computeIfAbsent(backend, unused -> new ArrayList<>()).add(change);
+            batchOf(backend).changes.add(change);
+        }
+
+        private Batch batchOf(Backend backend) {
+            int relayed = 0;
+            for (Batch batch : batches) {
+                if (batch.backend.equals(backend)) {
+                    return batch;
+                }
+                relayed += batch.backend.relay() == null ? 0 : 1;
+            }
+            Batch batch = new Batch(backend, new ArrayList<>(1));
+            batches.add(backend.relay() == null ? batches.size() : relayed, batch);
+            return batch;
         }
 
         void addForAllNodes(NamedCache cache, Change change) {
@@ -219,17 +237,17 @@ public final class Writes {
                     ended.complete(true);
                 }
             };
-            batches.forEach((backend, changes) -> backend.holdLoads(changes, ended));
-            List<CompletableFuture<?>> applied = new ArrayList<>();
+            batches.forEach(batch -> batch.backend.holdLoads(batch.changes, ended));
+            CompletableFuture<?>[] applied = new CompletableFuture<?>[batches.size()];
             try {
-                batches.entrySet().stream()
-                        .sorted(Comparator.comparing(batch -> batch.getKey().relay() == null))
-                        .forEachOrdered(batch -> applied.add(batch.getKey().apply(batch.getValue(), appliedHere)));
+                for (int i = 0; i < applied.length; i++) {
+                    applied[i] = batches.get(i).backend.apply(batches.get(i).changes, appliedHere);
+                }
             } catch (RuntimeException | Error e) {
                 ended.complete(false);
                 throw e;
             }
-            return Futures.all(applied);
+            return CompletableFuture.allOf(applied);
         }
     }
 }

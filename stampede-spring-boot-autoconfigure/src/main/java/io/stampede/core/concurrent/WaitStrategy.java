@@ -16,7 +16,9 @@ public interface WaitStrategy {
     WaitStrategy BLOCKING = new WaitStrategy() {
         @Override
         public <T> CompletableFuture<T> awaitStore(CompletableFuture<T> roundTrip) {
-            roundTrip.exceptionally(failure -> null).join();
+            if (!roundTrip.isDone()) {
+                roundTrip.exceptionally(failure -> null).join();
+            }
             return roundTrip;
         }
 

@@ -55,10 +55,13 @@ final class FlightGroup {
 
     /** The tickets of those of the flights that have one. */
     static List<Ticket> ticketsOf(List<Flight> flights) {
-        return flights.stream()
-                .filter(flight -> !flight.unshared)
-                .map(flight -> flight.ticket)
-                .toList();
+        List<Ticket> tickets = new ArrayList<>(flights.size());
+        for (Flight flight : flights) {
+            if (!flight.unshared) {
+                tickets.add(flight.ticket);
+            }
+        }
+        return tickets;
     }
 
     Flight add(PendingKey pending, Need need, long replaces) {

@@ -12,7 +12,6 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.function.LongFunction;
 import java.util.function.Predicate;
@@ -26,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * the load hangs. Further callers wait for one of the two to finish, so no run of evictions lets a herd through. Flights
  * that only wait for a commit, and flights that a caller overtakes, do not count towards the two.
  *
- * <p>A key's list is immutable, and is replaced inside the map's {@code compute}. A flight removes only itself. The
+ * <p>A key's list never changes, and is replaced inside the map's {@code compute}. A flight removes only itself. The
  * table takes no other lock while it holds that one.
  */
 public final class Flights implements UnfinishedLoads {
@@ -98,16 +97,19 @@ public final class Flights implements UnfinishedLoads {
      */
     JoinResult joinOrStart(
             Object key, Predicate<Flight> mayJoin, Predicate<Flight> overtakes, LongFunction<Flight> newFlight) {
-        AtomicReference<JoinResult> result = new AtomicReference<>();
+        JoinResult[] result = new JoinResult[1];
         byKey.compute(key, (unused, present) -> {
             List<Flight> flights = present == null ? List.of() : present;
-            result.set(choose(flights, mayJoin, overtakes, newFlight));
-            return result.get() instanceof JoinResult.Started started
-                    ? Stream.concat(flights.stream(), Stream.of(started.flight()))
-                            .toList()
-                    : flights;
+            result[0] = choose(flights, mayJoin, overtakes, newFlight);
+            if (!(result[0] instanceof JoinResult.Started started)) {
+                return flights;
+            }
+            List<Flight> more = new ArrayList<>(flights.size() + 1);
+            more.addAll(flights);
+            more.add(started.flight());
+            return more;
         });
-        return result.get();
+        return result[0];
     }
 
     /** Starts a refresh unless the key has a flight. Nobody who has a value to serve waits for another's flight. */
@@ -189,10 +191,13 @@ public final class Flights implements UnfinishedLoads {
 
     /** Only {@link Flight#finish} calls this. */
     void remove(Flight flight) {
-        unshared.remove(flight);
+        if (flight.unshared) {
+            unshared.remove(flight);
+            return;
+        }
         byKey.computeIfPresent(flight.key(), (key, flights) -> {
-            List<Flight> rest =
-                    flights.stream().filter(other -> other != flight).toList();
+            List<Flight> rest = new ArrayList<>(flights);
+            rest.remove(flight);
             return rest.isEmpty() ? null : rest;
         });
     }

@@ -125,12 +125,22 @@ final class LoadAdmission {
 
     /** A leader with unsaved changes takes no ticket. They load for themselves, and one of the joiners leads instead. */
     private void turnAwayIfUnsavedChanges() {
-        List<Flight> shared =
-                flights.stream().filter(flight -> !flight.unshared).toList();
+        List<Flight> shared = withUnshared(false);
         if (!shared.isEmpty() && request.loader().seesUnsavedChanges()) {
-            flights = flights.stream().filter(flight -> flight.unshared).toList();
+            flights = withUnshared(true);
             shared.forEach(flight -> turnAway(flight, Admission.Verdict.OUTDATED));
         }
+    }
+
+    /** A new list of the flights that are unshared, or of those that are not. */
+    private List<Flight> withUnshared(boolean unshared) {
+        List<Flight> found = new ArrayList<>(flights.size());
+        for (Flight flight : flights) {
+            if (flight.unshared == unshared) {
+                found.add(flight);
+            }
+        }
+        return found;
     }
 
     private CompletableFuture<Void> admit() {
@@ -148,8 +158,7 @@ final class LoadAdmission {
         if (takesTicketsEarly()) {
             return claim(ClaimKind.EARLY_TICKET)
                     .thenCompose(ignored -> flights.isEmpty() ? Futures.DONE : acquirePermit(upstream, true))
-                    .thenRun(() ->
-                            flights.stream().filter(flight -> !flight.unshared).forEach(Flight::ticketGranted));
+                    .thenRun(() -> withUnshared(false).forEach(Flight::ticketGranted));
         }
         return claim(ClaimKind.RESERVATION)
                 .thenCompose(ignored -> flights.isEmpty() ? Futures.DONE : acquirePermit(upstream, false))
@@ -185,14 +194,13 @@ final class LoadAdmission {
     private CompletableFuture<Void> claim(ClaimKind kind) {
         Long began = group.transaction.snapshotTime(request.loader().firstRead());
         boolean ready = kind != ClaimKind.RESERVATION;
-        List<Flight> claiming =
-                flights.stream().filter(flight -> !flight.unshared).toList();
-        List<Claim> claims = claiming.stream()
-                .map(flight -> new Claim(flight.ticket, flight.seen, flight.need, began, ready, flight.replaces))
-                .toList();
+        List<Flight> claiming = withUnshared(false);
+        List<Claim> claims = new ArrayList<>(claiming.size());
+        for (Flight flight : claiming) {
+            claims.add(new Claim(flight.ticket, flight.seen, flight.need, began, ready, flight.replaces));
+        }
         return typedCache.store().admit(claims, request.waitStrategy()).thenAccept(admissions -> {
-            List<Flight> admitted = new ArrayList<>(
-                    flights.stream().filter(flight -> flight.unshared).toList());
+            List<Flight> admitted = withUnshared(true);
             for (int i = 0; i < claiming.size(); i++) {
                 Flight flight = claiming.get(i);
                 if (admissions.get(i) != Admission.Verdict.GRANTED) {

@@ -62,12 +62,9 @@ public final class LoadContext {
         return CURRENT.get();
     }
 
+    /** Null is set like any value, because removing the thread's entry would make the next load create it again. */
     public static void setCurrent(@Nullable LoadContext load) {
-        if (load == null) {
-            CURRENT.remove();
-        } else {
-            CURRENT.set(load);
-        }
+        CURRENT.set(load);
     }
 
     public Set<Object> keys() {

@@ -22,13 +22,14 @@ import io.stampede.core.store.Store.PreparedValue;
 import io.stampede.core.store.Store.Ticket;
 import io.stampede.core.store.Store.Write;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -70,14 +71,12 @@ final class LoadExecution {
     }
 
     CompletableFuture<Void> run(@Nullable LoadContext parent, Permit permit) {
+        Set<Object> keys = new HashSet<>(2 * flights.size());
+        for (Flight flight : flights) {
+            keys.add(flight.key());
+        }
         LoadContext load = new LoadContext(
-                typedCache,
-                flights.stream().map(Flight::key).collect(Collectors.toSet()),
-                FlightGroup.ticketsOf(flights),
-                loader.origin(),
-                parent,
-                permit,
-                time.now());
+                typedCache, keys, FlightGroup.ticketsOf(flights), loader.origin(), parent, permit, time.now());
         if (purpose == ReadRequest.Purpose.KEEP_WARM) {
             load.keepsWarm();
         }
@@ -136,10 +135,13 @@ final class LoadExecution {
     }
 
     private void callMethod(LoadContext load, CompletableFuture<List<@Nullable Object>> result) {
-        boolean refresh = flights.stream().allMatch(flight -> flight.need == Need.REFRESH);
+        boolean refresh = true;
+        List<Integer> positions = new ArrayList<>(flights.size());
+        for (Flight flight : flights) {
+            refresh &= flight.need == Need.REFRESH;
+            positions.add(flight.position);
+        }
         Telemetry.LoadWatch watch = cache.context().telemetry().loadBegins(cache, refresh);
-        List<Integer> positions =
-                flights.stream().map(flight -> flight.position).toList();
         try {
             Futures.forward(loader.load(positions, load), result);
         } catch (Throwable failure) {
@@ -168,7 +170,7 @@ final class LoadExecution {
 
     private CompletableFuture<Void> succeed(List<@Nullable Object> values, long took, long ended) {
         cache.stats().recordLoadTime(took, flights.size());
-        List<LoadResult> results = new ArrayList<>();
+        List<LoadResult> results = new ArrayList<>(flights.size());
         try {
             for (int i = 0; i < flights.size(); i++) {
                 results.add(prepare(flights.get(i), values.get(i), took, ended));

@@ -99,10 +99,12 @@ final class LoadPublisher {
     }
 
     private CompletableFuture<Void> store(List<LoadResult> storing, WaitStrategy waitStrategy) {
-        List<Write> writes = new ArrayList<>();
-        List<Runnable> checks = new ArrayList<>();
+        List<Write> writes = new ArrayList<>(storing.size());
+        List<Runnable> checks = new ArrayList<>(storing.size());
+        List<Runnable> wakers = new ArrayList<>(storing.size());
         List<LoadResult> unstored = new ArrayList<>();
         for (LoadResult each : storing) {
+            wakers.add(Flights.of(typedCache).joinerWaker(each.flight.key()));
             if (each.write == null) {
                 unstored.add(each);
             } else {
@@ -114,15 +116,13 @@ final class LoadPublisher {
                 each.flight.written = each.write.lifetime();
             }
         }
-        // The leader waits until these leases are given up, so that this node's next caller does not find them taken.
-        CompletableFuture<?> released = giveUpTickets(unstored);
-        List<Runnable> wakers = storing.stream()
-                .map(each -> Flights.of(typedCache).joinerWaker(each.flight.key()))
-                .toList();
         long beforeWrite = time.now();
-        return waitStrategy
-                .awaitStore(CompletableFuture.allOf(released, evictOldValues(flightsOf(unstored))))
-                .thenCompose(ignored -> typedCache.store().write(writes, waitStrategy))
+        // The leader waits until these leases are given up, so that this node's next caller does not find them taken.
+        CompletableFuture<Void> released = unstored.isEmpty()
+                ? Futures.DONE
+                : waitStrategy.awaitStore(
+                        CompletableFuture.allOf(giveUpTickets(unstored), evictOldValues(flightsOf(unstored))));
+        return released.thenCompose(ignored -> typedCache.store().write(writes, waitStrategy))
                 .thenCompose(accepted -> {
                     finishFlights(storing, accepted.iterator(), wakers);
                     checkStored(checks, accepted);

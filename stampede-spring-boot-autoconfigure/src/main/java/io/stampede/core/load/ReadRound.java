@@ -89,21 +89,28 @@ final class ReadRound {
         });
     }
 
+    private long now() {
+        return cache.context().time().now();
+    }
+
     private boolean loadsAnew() {
         return request.purpose() == ReadRequest.Purpose.REFRESH;
     }
 
     private Found classify(PendingKey pending) {
         Entry entry = pending.found;
-        long now = cache.context().time().now();
-        if (loadsAnew() || (entry != null && !request.loader().accepts(entry, now))) {
+        if (entry == null) {
+            return loadsAnew() ? Found.REFUSED : Found.NOTHING;
+        }
+        long now = now();
+        if (loadsAnew() || !request.loader().accepts(entry, now)) {
             return Found.REFUSED;
         }
-        if (entry != null && request.parent() != null && entry.isPastReplicaLag(now)) {
+        if (request.parent() != null && entry.isPastReplicaLag(now)) {
             // The value may have come from a replica that lagged, and the outer load would keep it for a whole ttl.
             return Found.REFUSED;
         }
-        if (entry != null && typedCache.isServable(entry)) {
+        if (typedCache.isServable(entry)) {
             // A caller who has already waited for somebody's load is not made to wait for a refresh as well.
             if (pending.hasWaited
                     || pending.lacksThreadState
@@ -161,7 +168,11 @@ final class ReadRound {
             throw thrown;
         }
         // The flights have noted what they replace. The caller must not fall back on it.
-        items.stream().filter(item -> item.found == Found.REFUSED).forEach(item -> item.pending.found = null);
+        for (Item item : items) {
+            if (item.found == Found.REFUSED) {
+                item.pending.found = null;
+            }
+        }
         servedOldValue.forEach(waiter::serveIfStillServable);
         return Futures.inTurn(waits);
     }
@@ -235,15 +246,15 @@ final class ReadRound {
             return;
         }
         Need need = item.found == Found.FALLBACK ? Need.FALLBACK : Need.COLD;
-        long now = cache.context().time().now();
         Set<LoadContext> blocked = blockedLoadsIfRelevant(pending);
         JoinResult result = flights.joinOrStart(
                 pending.key(),
                 flight -> flight.isTicketedAfter(ticketsBeforeLookup) || hadValidTicket(flight, item.lookup),
-                flight -> transaction.overtakes(flight, now, blocked, pending.hasWaited)
+                flight -> transaction.overtakes(flight, now(), blocked, pending.hasWaited)
                         || (flight.lacksThreadState() && !pending.lacksThreadState)
                         || (flight.group.queuesAtLimit && group == onThisThread)
-                        || (waiter.waitsOnlyBrieflyFor(flight) && flight.hasRunFor(TransactionRules.LONGEST_WAIT, now)),
+                        || (waiter.waitsOnlyBrieflyFor(flight)
+                                && flight.hasRunFor(TransactionRules.LONGEST_WAIT, now())),
                 replaces -> group.add(pending, need, replaces));
 
         if (result instanceof JoinResult.Full full) {

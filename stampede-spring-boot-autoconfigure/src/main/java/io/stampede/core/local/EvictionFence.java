@@ -75,9 +75,11 @@ final class EvictionFence {
     }
 
     Validity validity(List<String> groups) {
-        return new Generations(groups.stream()
-                .map(group -> generations.get(group, Generation::new))
-                .toArray(Generation[]::new));
+        Generation[] joined = new Generation[groups.size()];
+        for (int i = 0; i < joined.length; i++) {
+            joined[i] = generations.get(groups.get(i), Generation::new);
+        }
+        return new Generations(joined);
     }
 
     /**

@@ -39,13 +39,17 @@ final class EvictionTimes {
 
     synchronized void add(Change change) {
         Change removal = change.removal();
+        long now = time.now();
         times.remove(removal);
-        times.put(removal, time.now());
-        forgetOld();
+        times.put(removal, now);
+        forgetOld(now);
     }
 
     synchronized void forgetOld() {
-        long now = time.now();
+        forgetOld(time.now());
+    }
+
+    private void forgetOld(long now) {
         for (Iterator<Long> oldest = times.values().iterator(); oldest.hasNext(); oldest.remove()) {
             long evictedAt = oldest.next();
             if (now - evictedAt <= keptFor) {

@@ -6,9 +6,10 @@ import io.stampede.core.store.Address;
 import io.stampede.core.store.Change;
 import java.time.Duration;
 import java.util.List;
+import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -45,7 +46,8 @@ final class EvictionsUnderWay {
         }
     }
 
-    private final Set<Eviction> evictions = ConcurrentHashMap.newKeySet();
+    /** They end in about the order in which they began, so one that ends is found near the head. */
+    private final Queue<Eviction> evictions = new ConcurrentLinkedQueue<>();
     private final Time time;
 
     EvictionsUnderWay(Time time) {

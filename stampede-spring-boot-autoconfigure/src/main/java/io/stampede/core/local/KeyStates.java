@@ -17,6 +17,7 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.Map;
+import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -33,6 +34,9 @@ final class KeyStates {
     private static final long BETWEEN_PASSES = Duration.ofSeconds(30).toNanos();
 
     private static final Log log = LogFactory.getLog(KeyStates.class);
+
+    /** Whether this thread is adding a key to a table. */
+    private static final ThreadLocal<Boolean> ADDING = ThreadLocal.withInitial(() -> false);
 
     /** The bytes of a {@link KeyState}, and of its node and slot in Caffeine. */
     private static final int KEY_OVERHEAD = 176;
@@ -70,6 +74,7 @@ final class KeyStates {
         nextPass = time.now() + BETWEEN_PASSES;
         table = Caffeine.newBuilder()
                 .maximumSize(maximumSize)
+                .executor(KeyStates::runUpkeep)
                 .<Object, KeyState>evictionListener((key, keyState, cause) -> {
                     if (keyState != null) {
                         if (isOfUse(keyState.entry(), 0)) {
@@ -79,6 +84,18 @@ final class KeyStates {
                     }
                 })
                 .build();
+    }
+
+    /**
+     * Caffeine sorts its keys after every few hits and after each new key. Another thread does that for hits, which
+     * keeps them fast. A thread that adds a key does it itself, because waking another takes longer than the work.
+     */
+    private static void runUpkeep(Runnable upkeep) {
+        if (ADDING.get()) {
+            upkeep.run();
+        } else {
+            ForkJoinPool.commonPool().execute(upkeep);
+        }
     }
 
     @Nullable
@@ -99,7 +116,7 @@ final class KeyStates {
     KeyState get(Object key) {
         KeyState keyState = find(key);
         if (keyState == null) {
-            keyState = getOrCreate(key, bytesOfKey(key));
+            keyState = add(key, bytesOfKey(key));
             memory.enforce();
         }
         return keyState;
@@ -132,7 +149,9 @@ final class KeyStates {
 
     /** Sets the key's entry. The caller holds the key's lock, and enforces the memory bound after releasing it. */
     void hold(Measured measured) {
-        memory.add(getOrCreate(measured.key, measured.bytes).hold(measured.entry, measured.bytes));
+        KeyState present = findQuietly(measured.key);
+        KeyState keyState = present == null ? add(measured.key, measured.bytes) : present;
+        memory.add(keyState.hold(measured.entry, measured.bytes));
     }
 
     /** Replaces an entry by one with the same value, or by none. The caller holds the key's lock. */
@@ -144,15 +163,21 @@ final class KeyStates {
         return KEY_OVERHEAD + HeapSize.of(key, LARGEST_KEY, copier::isBean);
     }
 
-    private KeyState getOrCreate(Object key, long bytes) {
-        KeyState keyState = table.get(key, unused -> {
-            KeyState created = new KeyState();
-            created.mayHaveBeenEvictedUntil(time.now());
-            memory.add(created.hold(null, bytes));
-            return created;
-        });
-        // Caffeine evicts on another thread, which keeps hits fast. If that thread falls behind, evict here, so that
-        // the table stays within its bound.
+    /** Adds the key, unless another thread just has, and returns its state. */
+    private KeyState add(Object key, long bytes) {
+        KeyState keyState;
+        try {
+            ADDING.set(true);
+            keyState = table.get(key, unused -> {
+                KeyState created = new KeyState();
+                created.mayHaveBeenEvictedUntil(time.now());
+                memory.add(created.hold(null, bytes));
+                return created;
+            });
+        } finally {
+            ADDING.set(false);
+        }
+        // Caffeine leaves the upkeep to a thread that is already at it. The table must stay within its bound meanwhile.
         if (table.estimatedSize() > maximumSize) {
             table.cleanUp();
         }

@@ -51,7 +51,7 @@ public final class LocalBackend implements Backend {
 
     /** @param maxBytes the estimated heap that the keys and values of all its stores may take together */
     public LocalBackend(Time time, ValueCopier copier, long maxBytes) {
-        this(time, copier, maxBytes, ForkJoinPool.commonPool()); // where Caffeine evicts for size, too
+        this(time, copier, maxBytes, ForkJoinPool.commonPool());
     }
 
     LocalBackend(Time time, ValueCopier copier, long maxBytes, Executor background) {

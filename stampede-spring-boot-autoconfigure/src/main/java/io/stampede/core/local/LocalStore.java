@@ -159,7 +159,16 @@ public final class LocalStore implements Store {
     public CompletableFuture<List<Lookup>> read(List<Address> addresses, WaitStrategy waitStrategy) {
         CompletableFuture<?> servable =
                 condition == null ? Futures.DONE : waitStrategy.awaitStore(condition.whenServable(time.now()));
-        return servable.thenApply(ignored -> addresses.stream().map(this::read).toList());
+        return servable.thenApply(ignored -> answerEach(addresses, this::read));
+    }
+
+    /** A loop, because for the one key of most calls a stream takes longer than the answer. */
+    private static <T, R> List<R> answerEach(List<T> questions, Function<T, R> answer) {
+        List<R> answers = new ArrayList<>(questions.size());
+        for (T question : questions) {
+            answers.add(answer.apply(question));
+        }
+        return answers;
     }
 
     /**
@@ -173,17 +182,16 @@ public final class LocalStore implements Store {
                 good.add(granted.id);
             }
         }
-        return new Lookup(current(address.key()), good);
+        return new Lookup(current(keyStates.find(address.key())), good);
     }
 
-    private @Nullable Entry current(Object key) {
-        KeyState keyState = keyStates.find(key);
-        return keyState == null ? null : keyState.current(time.now());
+    private @Nullable Entry current(@Nullable KeyState keyState) {
+        return keyState == null || keyState.entry() == null ? null : keyState.current(time.now());
     }
 
     @Override
     public CompletableFuture<List<Admission>> admit(List<Claim> claims, WaitStrategy waitStrategy) {
-        List<Admission> admissions = claims.stream().map(this::admit).toList();
+        List<Admission> admissions = answerEach(claims, this::admit);
         CompletableFuture<?> ended = evictionsUnderWay(claims, admissions);
         return (ended.isDone() ? ended : waitStrategy.awaitStore(ended)).thenApply(ignored -> admissions);
     }
@@ -236,7 +244,7 @@ public final class LocalStore implements Store {
         Address address = claim.ticket().address();
         Validity validity = validity(address.groups());
         return locked(address.key(), good -> {
-            Entry current = current(address.key());
+            Entry current = current(keyStates.findQuietly(address.key()));
             Long began = claim.began();
             Long lastGrant = minInterval == 0 ? null : lastGrants.getIfPresent(address.key());
             if (current != null && current != claim.seen()) {
@@ -280,8 +288,7 @@ public final class LocalStore implements Store {
 
     @Override
     public CompletableFuture<List<Boolean>> write(List<Write> writes, WaitStrategy waitStrategy) {
-        return CompletableFuture.completedFuture(
-                writes.stream().map(this::write).toList());
+        return CompletableFuture.completedFuture(answerEach(writes, this::write));
     }
 
     private boolean write(Write write) {

@@ -78,21 +78,22 @@ final class CopyOrder {
 
     /** Lists each node after its parts, except for those that are still being visited, which close a cycle. */
     private void sort(GraphNode root) {
-        Map<GraphNode, Boolean> isDirect = new HashMap<>(Map.of(root, false));
+        root.reached = true;
         Deque<Visit> path = new ArrayDeque<>(List.of(new Visit(root)));
         while (!path.isEmpty()) {
             Visit visit = path.element();
             if (visit.nextPart == visit.node.links.length) {
                 path.pop();
-                isDirect.put(visit.node, !visit.deferred);
+                visit.node.direct = !visit.deferred;
                 (visit.deferred ? deferred : direct).add(visit.node);
                 continue;
             }
             GraphNode part = visit.node.copiedPart(visit.nextPart);
-            if (part != null && isDirect.putIfAbsent(part, false) == null) {
+            if (part != null && !part.reached) {
+                part.reached = true;
                 path.push(new Visit(part));
             } else {
-                visit.deferred |= part != null && !Boolean.TRUE.equals(isDirect.get(part));
+                visit.deferred |= part != null && !part.direct;
                 visit.nextPart++;
             }
         }

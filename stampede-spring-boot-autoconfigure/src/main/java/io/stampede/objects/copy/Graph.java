@@ -50,10 +50,10 @@ final class Graph {
         List<GraphNode> own = new ArrayList<>(changeable);
         searchCaptured();
         own.addAll(changeablePartsOfUnshared());
-        Set<GraphNode> copied = GraphNode.withHolders(own, holder -> true);
-        copied.forEach(node -> node.copied = true);
+        own.forEach(GraphNode::markCopied);
+        GraphNode.climb(own, GraphNode::markCopied);
         if (classes.contains(WeakReference.class)) {
-            refuseWeaklyHeld(copied);
+            refuseWeaklyHeld(GraphNode.withHolders(own, holder -> true));
         }
     }
 

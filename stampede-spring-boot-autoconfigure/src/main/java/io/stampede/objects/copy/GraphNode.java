@@ -42,6 +42,11 @@ final class GraphNode {
     /** Whether each caller needs an object of their own. */
     boolean copied;
 
+    /** Whether a {@link CopyOrder} has reached the node, and whether it has found that it can be made directly. */
+    boolean reached;
+
+    boolean direct;
+
     /** The object's place among those of a copy, which a {@link CopyOrder} assigns. */
     int index = -1;
 
@@ -50,6 +55,13 @@ final class GraphNode {
         this.source = original;
         this.copier = copier;
         this.replacement = replacement;
+    }
+
+    /** Notes that each caller needs an object of their own, and returns whether that is news. */
+    boolean markCopied() {
+        boolean news = !copied;
+        copied = true;
+        return news;
     }
 
     /** The node of a part that is copied, or null if the part is shared. */
@@ -73,14 +85,19 @@ final class GraphNode {
     /** The seeds, and every node that holds one of the result and passes the test. */
     static Set<GraphNode> withHolders(Collection<GraphNode> seeds, Predicate<GraphNode> test) {
         Set<GraphNode> found = new HashSet<>(seeds);
+        climb(seeds, holder -> test.test(holder) && found.add(holder));
+        return found;
+    }
+
+    /** Shows the function each holder of the seeds, and the holders of those for which it answers true. */
+    static void climb(Collection<GraphNode> seeds, Predicate<GraphNode> goesOn) {
         Deque<GraphNode> pending = new ArrayDeque<>(seeds);
         while (!pending.isEmpty()) {
             for (GraphNode holder : pending.remove().holders) {
-                if (test.test(holder) && found.add(holder)) {
+                if (goesOn.test(holder)) {
                     pending.add(holder);
                 }
             }
         }
-        return found;
     }
 }

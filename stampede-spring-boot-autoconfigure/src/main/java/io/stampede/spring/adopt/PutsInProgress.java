@@ -3,9 +3,9 @@ package io.stampede.spring.adopt;
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.store.Address;
 import java.util.List;
-import java.util.Set;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 
@@ -17,7 +17,7 @@ final class PutsInProgress {
 
     private record Put(Address address, Thread thread, CompletableFuture<Boolean> ended) {}
 
-    private final Set<Put> puts = ConcurrentHashMap.newKeySet();
+    private final Queue<Put> puts = new ConcurrentLinkedQueue<>();
 
     boolean run(Address address, BooleanSupplier checkAndPut) {
         Put put = new Put(address, Thread.currentThread(), new CompletableFuture<>());

@@ -40,6 +40,7 @@ final class Records {
     private final Store store;
     private final PutsInProgress puts;
     private final Time time;
+    private final List<String> unscopedGroups;
 
     Records(NamedCache cache, PutsInProgress puts) {
         this.cache = cache;
@@ -47,6 +48,7 @@ final class Records {
         entries = cache.typedCache(Long.class, OWNER);
         store = entries.store();
         time = cache.context().time();
+        unscopedGroups = List.of(group(null));
     }
 
     TypedCache entries() {
@@ -58,7 +60,7 @@ final class Records {
     }
 
     Address address(@Nullable String scope, Object recordKey) {
-        return new Address(Keys.scoped(scope, recordKey), List.of(group(scope)));
+        return new Address(Keys.scoped(scope, recordKey), scope == null ? unscopedGroups : List.of(group(scope)));
     }
 
     String group(@Nullable String scope) {

@@ -94,7 +94,10 @@ final class CachedInvocation extends CallerLoader {
 
     @Override
     public CompletableFuture<List<@Nullable Object>> load(List<Integer> positions, LoadContext load) throws Throwable {
-        List<Item> wanted = positions.stream().map(missing::get).toList();
+        List<Item> wanted = new ArrayList<>(positions.size());
+        for (int position : positions) {
+            wanted.add(missing.get(position));
+        }
         if (runner.bodyBegan() != null) {
             return callMethod(wanted, load, () -> {});
         }

@@ -6,9 +6,8 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.BooleanSupplier;
-import java.util.stream.Stream;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ObjectUtils;
 
@@ -42,16 +41,20 @@ public record TagExpressions(List<CacheExpression> expressions, Operation operat
 
     /** The tags that an evicting call evicts. */
     public List<Object> ofEviction(MethodArguments methodArguments, @Nullable Object result) {
-        return evaluate(methodArguments, result).stream()
-                .flatMap(TagExpressions::bothForms)
-                .flatMap(value -> Tags.ofEviction(value).stream())
-                .toList();
+        return tagsOf(evaluate(methodArguments, result), Tags::ofEviction);
     }
 
     /** The box of a Kotlin value class also stands for the value inside, which is all that other methods may see. */
-    private static Stream<Object> bothForms(Object value) {
-        Object unboxed = ValueClasses.unboxed(value);
-        return unboxed == null || unboxed == value ? Stream.of(value) : Stream.of(value, unboxed);
+    private static List<Object> tagsOf(List<Object> values, Function<Object, List<Object>> tagsOfOne) {
+        List<Object> tags = new ArrayList<>();
+        for (Object value : values) {
+            tags.addAll(tagsOfOne.apply(value));
+            Object unboxed = ValueClasses.unboxed(value);
+            if (unboxed != null && unboxed != value) {
+                tags.addAll(tagsOfOne.apply(unboxed));
+            }
+        }
+        return tags;
     }
 
     /** A collection or array stands for its elements. Nulls are left out. */
@@ -63,7 +66,11 @@ public record TagExpressions(List<CacheExpression> expressions, Operation operat
                     ? collection
                     : Arrays.asList(
                             ObjectUtils.isArray(value) ? ObjectUtils.toObjectArray(value) : new Object[] {value});
-            each.stream().filter(Objects::nonNull).forEach(tags::add);
+            for (Object tag : each) {
+                if (tag != null) {
+                    tags.add(tag);
+                }
+            }
         }
         return tags;
     }
@@ -78,8 +85,7 @@ public record TagExpressions(List<CacheExpression> expressions, Operation operat
             throw new IllegalArgumentException(operation + " gives an entry " + values.size()
                     + " tags, and the limit is " + MAX_TAGS_PER_ENTRY + ". Tag it with something coarser.");
         }
-        List<Object> tags = new ArrayList<>();
-        values.stream().flatMap(TagExpressions::bothForms).forEach(value -> tags.addAll(Tags.ofEntry(value)));
+        List<Object> tags = tagsOf(values, Tags::ofEntry);
         if (incomplete.getAsBoolean()) {
             tags.add(Tags.ANY);
         }

@@ -168,6 +168,9 @@ final class Eviction {
             if (condition != null && !condition.holds(methodArguments, result)) {
                 return List.of();
             }
+            if (tags.isEmpty()) {
+                return evictFromCache(scope, result);
+            }
             List<CacheWrite> writes = new ArrayList<>(evictTags(scope, result));
             writes.addAll(evictFromCache(scope, result));
             return writes;
@@ -205,22 +208,29 @@ final class Eviction {
             if (cache == null || keys == null) {
                 return List.of();
             }
-            return evictedKeys(cache, keys, result)
-                    .flatMap(each -> CacheWrite.evictEqual(cache, scope, each).stream())
-                    .distinct()
-                    .toList();
+            List<CacheWrite> writes = new ArrayList<>(1);
+            for (EvictedKey evicted : evictedKeys(cache, keys, result)) {
+                for (CacheWrite write : CacheWrite.evictEqual(cache, scope, evicted)) {
+                    if (!writes.contains(write)) {
+                        writes.add(write);
+                    }
+                }
+            }
+            return writes;
         }
 
         /** The method may have changed its argument, and either content may have an entry. */
-        private Stream<EvictedKey> evictedKeys(NamedCache from, KeyResolver resolver, @Nullable Object result) {
+        private List<EvictedKey> evictedKeys(NamedCache from, KeyResolver resolver, @Nullable Object result) {
             try {
-                return Stream.concat(
-                        keysBefore.stream(), from.evictedKeys(resolver.source(methodArguments, result)).stream());
+                List<EvictedKey> keysNow = from.evictedKeys(resolver.source(methodArguments, result));
+                return keysNow.equals(keysBefore)
+                        ? keysNow
+                        : Stream.concat(keysBefore.stream(), keysNow.stream()).toList();
             } catch (ConcurrentModificationException stillBeingChangedOnAnotherThread) {
                 if (keysBefore.isEmpty()) {
                     throw stillBeingChangedOnAnotherThread;
                 }
-                return keysBefore.stream();
+                return keysBefore;
             }
         }
     }
