@@ -4,6 +4,7 @@ import io.stampede.benchmarks.report.Options;
 import io.stampede.benchmarks.report.Table;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.commons.logging.LogFactory;
 
 /** {@code scripts/benchmark costs}. */
@@ -12,17 +13,23 @@ public final class Costs {
     private static final List<String> PARTS =
             List.of("memory", "hit", "waiter", "eviction", "pool", "distant", "fleet");
     private static final String USAGE = """
-            Usage: scripts/benchmark costs [part...] [--nodes 4,100] [--scale 0.2]
+            Usage: scripts/benchmark costs [part...] [--nodes 4,100] [--redis cluster] [--client jedis] [--scale 0.2]
 
-            Parts: memory hit waiter eviction pool distant fleet
-              --nodes  the sizes of fleet that the last part measures
-              --scale  shrinks the numbers of entries and rounds, for a trial run""";
+            Parts: memory hit waiter eviction pool distant fleet redis
+            The rows of redis can be named too: redis-miss-1 redis-miss-64 redis-miss-50 redis-miss-list
+            redis-hit-record redis-hit-list redis-hit-many redis-evict
+              --nodes   the sizes of fleet that the part fleet measures
+              --redis   single or cluster, for the part redis
+              --client  lettuce or jedis, for the part redis
+              --scale   shrinks the numbers of entries and rounds, for a trial run""";
 
     private Costs() {}
 
     public static void main(String[] arguments) {
-        Options options = new Options(arguments, USAGE, Set.of("--nodes"));
-        List<String> parts = options.chosen(PARTS);
+        Options options = new Options(arguments, USAGE, Set.of("--nodes", "--redis", "--client"));
+        List<String> chosen = options.chosen(
+                Stream.concat(PARTS.stream(), RedisCalls.NAMES.stream()).toList());
+        List<String> parts = chosen.stream().filter(PARTS::contains).toList();
         List<String> sizes = options.list("--nodes", "4,100");
         sizes.forEach(size -> options.require(size.matches("[1-9][0-9]{0,2}"), "--nodes takes numbers from 1 to 999"));
         Table targets = Table.ofTargets();
@@ -41,6 +48,9 @@ public final class Costs {
                                 options, sizes.stream().map(Integer::valueOf).toList());
                 };
                 table.print();
+            }
+            if (parts.size() < chosen.size()) {
+                RedisCalls.measure(options, chosen, targets).print();
             }
         } catch (RuntimeException e) {
             // The nodes' threads would keep the process alive.

@@ -62,12 +62,12 @@ final class RedisMeter implements AutoCloseable {
     }
 
     private Work time(Runnable action, Work background) {
-        double before = cpuMicros();
+        double before = cpuMicros(redis);
         double seconds = secondsOf(action);
-        return new Work(0, 0, 0, 0, cpuMicros() - before).less(background, seconds);
+        return new Work(0, 0, 0, 0, cpuMicros(redis) - before).less(background, seconds);
     }
 
-    private double cpuMicros() {
+    static double cpuMicros(RawRedis redis) {
         return 1e6
                 * CPU.matcher(redis.commands().info("cpu"))
                         .results()
