@@ -28,7 +28,7 @@ local function isPlausible(left, longest)
   return left > 0 and left <= 2 * longest + 5000000
 end
 
-local function makeRoomForTicket(key, entry)
+local function makeRoomForTicket(entry)
   local count, oldest = 0, nil
   for field, value in pairs(entry) do
     if startsWith(field, 't:') then
@@ -37,7 +37,7 @@ local function makeRoomForTicket(key, entry)
     end
   end
   if count >= MOST_TICKETS then
-    unset(key, entry, oldest)
+    unset(entry, oldest)
   end
 end
 
@@ -63,7 +63,7 @@ local function admit(key)
   local held = needsLease and holder and isPlausible(left, lease)
   if held and holder ~= ticket and holder ~= replaces and replaces ~= ANY_LEASE and (running or not ready) then
     if need ~= 'REFRESH' then
-      set(key, entry, 'w', '1')
+      redis.call('HSET', key, 'w', '1')
     end
     return running and 'H' or 'Q', left
   elseif isPlausible(timeOf(entry.n) - now, minInterval) then
@@ -72,16 +72,16 @@ local function admit(key)
 
   entry = joinGroups(key, entry, groups, ticket)
   if needsLease then
-    set(key, entry, 'l:' .. variant, digits(now + lease) .. ' ' .. ticket .. (ready and ' 1' or ' 0'))
+    set(entry, 'l:' .. variant, digits(now + lease) .. ' ' .. ticket .. (ready and ' 1' or ' 0'))
   end
   if ready then
-    makeRoomForTicket(key, entry)
-    set(key, entry, 't:' .. ticket, digits(now + ticketLife) .. ' ' .. digits(now) .. ' ' .. variant)
+    makeRoomForTicket(entry)
+    set(entry, 't:' .. ticket, digits(now + ticketLife) .. ' ' .. digits(now) .. ' ' .. variant)
     if minInterval > 0 then
-      set(key, entry, 'n', digits(now + minInterval))
+      set(entry, 'n', digits(now + minInterval))
     end
   end
-  updateExpiry(key, entry)
+  save(key, entry)
   if ready and evictedAt <= now and now - evictedAt < recent and named[base .. 'nodes'] then
     roster = roster or redis.pcall('HMGET', base .. 'nodes', 'epoch', 'seq')
     return 'G', now - evictedAt, roster[1], timeOf(roster[2])

@@ -17,12 +17,12 @@ local function expire(key)
     if startsWith(field, 'v1:') and #value >= HEADER_BYTES then
       local loadedAt, life, limit = lifetime(value)
       local lost = math.max(0, life - (now - loadedAt))
-      set(key, entry, field, struct.pack('>ddd', loadedAt, life - lost, limit) .. string.sub(value, 25))
+      set(entry, field, struct.pack('>ddd', loadedAt, life - lost, limit) .. string.sub(value, 25))
     elseif string.find(field, '^[vtlb]') then -- this includes the marker that vouches for c3c41bf's in-process values
-      unset(key, entry, field)
+      unset(entry, field)
     end
   end
-  updateExpiry(key, entry)
+  save(key, entry)
 end
 
 local function put(key, version)
@@ -31,12 +31,12 @@ local function put(key, version)
   if not (late or outdated) then
     entry = joinGroups(key, entry, groups, version)
     if shape == IN_PROCESS then
-      waiveLeaseFor(key, entry, variant, value)
+      waiveLeaseFor(entry, variant, value)
     else
-      set(key, entry, 'v1:' .. variant .. ':' .. shape, value)
-      set(key, entry, 's:' .. variant, version)
+      set(entry, 'v1:' .. variant .. ':' .. shape, value)
+      set(entry, 's:' .. variant, version)
     end
-    updateExpiry(key, entry)
+    save(key, entry)
   end
 end
 

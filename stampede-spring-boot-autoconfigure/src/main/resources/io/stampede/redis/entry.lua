@@ -1,10 +1,15 @@
--- Helpers for every script that changes entries. This file follows groups.lua and writing.lua. An entry is a hash, and
--- the page on the Redis format lists its fields.
+-- Helpers for every script that changes entries. This file follows joining.lua. An entry is a hash, and the page on the
+-- Redis format lists its fields.
 
 local HEADER_BYTES = 40
 local MOST_GROUPS = 1024
 local LONGEST_SPARE_WAIVER = 3600000000
-local extended = {}
+
+-- Lua's `unpack` fails on long lists, so an entry's changes are split at this many fields.
+local MOST_FIELDS = 1000
+
+-- The first bytes of fields' names. Comparing them is much quicker than comparing text.
+local GROUP, TICKET, VALUE, LEASE, PAUSE, COLON = 103, 116, 118, 108, 98, 58
 
 -- The valid entries that opening.lua has read, until the script opens them.
 local opened = {}
@@ -13,10 +18,11 @@ local opened = {}
 -- groups that the call names has been evicted or lost.
 local function open(key)
   local entry, void = opened[key], false
-  opened[key] = nil
-  if not entry then
-    entry, void = hash(key)
+  if entry then
+    opened[key] = nil
+    return entry, void
   end
+  entry, void = hash(key)
   for field, token in pairs(entry) do
     if tokens[field] ~= nil and tokens[field] ~= token then
       return { n = entry.n }, true
@@ -25,15 +31,19 @@ local function open(key)
   return entry, void
 end
 
-local function set(key, entry, field, value)
-  entry[field] = value
-  redis.call('HSET', key, field, value)
+-- The fields of the entry at hand that `set` and `unset` have changed. Only `save` sends them, all at once, because each
+-- command costs Redis far more than each field.
+local changed, changes = { '', '', '', '' }, 0
+
+local function set(entry, field, value)
+  changes = changes + 1
+  entry[field], changed[changes] = value, field
 end
 
-local function unset(key, entry, field)
+local function unset(entry, field)
   if entry[field] then
-    entry[field] = nil
-    redis.call('HDEL', key, field)
+    changes = changes + 1
+    entry[field], changed[changes] = nil, field
   end
 end
 
@@ -55,7 +65,8 @@ local function wipe(key, nextLoad)
   local entry = {}
   redis.call('DEL', key)
   if timeOf(nextLoad) > now then
-    set(key, entry, 'n', nextLoad)
+    entry.n = nextLoad
+    redis.call('HSET', key, 'n', nextLoad)
     redis.call('PEXPIRE', key, millis(timeOf(nextLoad) - now))
   end
   return entry
@@ -75,25 +86,19 @@ local function takeGroups()
   return groups
 end
 
--- Puts an entry in some groups, and begins a generation for each group that has none. A new token must differ from all
--- earlier ones, or it would revive evicted entries. One ticket may be claimed twice, so the token holds the time as
--- well as the seed.
+-- Puts an entry in some groups. It must come before any other change, since it may empty the entry.
 local function joinGroups(key, entry, groups, seed)
-  local token = seed .. '.' .. digits(now)
   local count = 0
   for field in pairs(entry) do
-    count = count + (startsWith(field, 'g:') and 1 or 0)
+    count = count + (string.byte(field) == GROUP and 1 or 0)
   end
   if count > MOST_GROUPS then
     entry = wipe(key, entry.n)
   end
   for _, field in ipairs(groups) do
-    if not tokens[field] then
-      redis.call('SET', base .. field, token, 'PX', 1000)
-      tokens[field], extended[field] = token, nil
-    end
+    local token = tokenOf(field, seed)
     if not entry[field] then
-      set(key, entry, field, tokens[field])
+      set(entry, field, token)
     end
   end
   return entry
@@ -116,51 +121,77 @@ local function takeOutdated()
   return since >= 0 and (not stamps[1] or timeOf(stamps[1]) > since or latest > since), false, latest
 end
 
--- Removes the fields that have expired, and makes the entry and its groups' keys last as long as the remaining fields.
-local function updateExpiry(key, entry)
+-- HDEL comes first, because a Redis that is out of memory refuses only a script whose first write would take more.
+local removed, added = { '', '' }, { '', '', '', '' }
+local function sendChanges(key, entry)
+  local removals, additions = 0, 0
+  for i = 1, changes do
+    local field = changed[i]
+    local value = entry[field]
+    if value then
+      added[additions + 1], added[additions + 2], additions = field, value, additions + 2
+    else
+      removed[removals + 1], removals = field, removals + 1
+    end
+    if i == changes or i % MOST_FIELDS == 0 then
+      if removals > 0 then
+        redis.call('HDEL', key, unpack(removed, 1, removals))
+      end
+      if additions > 0 then
+        redis.call('HSET', key, unpack(added, 1, additions))
+      end
+      removals, additions = 0, 0
+    end
+  end
+end
+
+-- Ends every change of an entry. It removes the fields that have expired, sends the changes, and makes the entry and its
+-- groups' keys last as long as the remaining fields.
+local function save(key, entry)
   local last = 0
   for field, value in pairs(entry) do
+    local kind, second = string.byte(field, 1, 2)
     local ends
-    if startsWith(field, 'v1:') then
+    if kind == VALUE and string.find(field, '^v1:') then
       local loadedAt, _, limit = lifetime(value)
       ends = loadedAt <= now and limit < 1e15 and loadedAt + limit or 0
-    elseif field == 'n' or string.find(field, '^[tlb]:') then
+    elseif field == 'n' or (second == COLON and (kind == TICKET or kind == LEASE or kind == PAUSE)) then
       ends = timeOf(value)
     end
-    if ends and ends > now then
-      last = math.max(last, ends)
-    elseif ends then
-      unset(key, entry, field)
+    if ends and ends <= now then
+      unset(entry, field)
+    elseif ends and ends > last then
+      last = ends
     end
   end
   if last == 0 then
     redis.call('DEL', key)
-    return
-  end
-  redis.call('PEXPIRE', key, millis(last - now))
-  for field in pairs(entry) do
-    if tokens[field] and named[base .. field] and (extended[field] or 0) < last then
-      extended[field] = last
-      if redis.call('PTTL', base .. field) * 1000 < last - now then
-        redis.call('PEXPIRE', base .. field, millis(last - now))
+  else
+    sendChanges(key, entry)
+    redis.call('PEXPIRE', key, millis(last - now))
+    for field in pairs(entry) do
+      if tokens[field] then
+        extendGroup(field, last)
       end
     end
   end
+  changes = 0
 end
 
 -- Returns the ticket that holds the lease, the time that is left, and whether its load is running or has only reserved
 -- the key. Returns nothing if the lease is free.
 local function leaseOf(entry, variant)
   local ends, holder, running = string.match(entry['l:' .. variant] or '', '^(%d+) (%d+) (%d)$')
-  if ends and tonumber(ends) > now then
-    return holder, tonumber(ends) - now, running == '1'
+  local left = ends and ends - now
+  if left and left > 0 then
+    return holder, left, running == '1'
   end
 end
 
 -- Lets the nodes load a key side by side until `ends`, because its last result was not one for Redis and a node that
 -- waited would gain nothing. The waiver names the entry's version, so a value that any release then writes ends it.
-local function waiveLease(key, entry, variant, ends)
-  set(key, entry, 'l:' .. variant .. ':waived', digits(ends) .. ' ' .. string.sub(entry['s:' .. variant] or '', 1, 32))
+local function waiveLease(entry, variant, ends)
+  set(entry, 'l:' .. variant .. ':waived', digits(ends) .. ' ' .. string.sub(entry['s:' .. variant] or '', 1, 32))
 end
 
 local function isLeaseWaived(entry, variant)
@@ -174,14 +205,14 @@ local IN_PROCESS = 'local'
 
 -- Waives the lease for a value that stays in a process. The waiver outlasts the value, to cover the loads that follow
 -- its expiry.
-local function waiveLeaseFor(key, entry, variant, header)
+local function waiveLeaseFor(entry, variant, header)
   local loadedAt, _, limit = lifetime(header)
-  waiveLease(key, entry, variant, loadedAt + limit + math.min(limit, LONGEST_SPARE_WAIVER))
+  waiveLease(entry, variant, loadedAt + limit + math.min(limit, LONGEST_SPARE_WAIVER))
 end
 
 local function wakeWaiters(key, entry)
   if entry.w then
-    unset(key, entry, 'w')
+    unset(entry, 'w')
     publish('events', 'W ' .. key)
   end
 end

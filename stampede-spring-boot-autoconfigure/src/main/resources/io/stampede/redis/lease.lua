@@ -19,25 +19,25 @@ local function apply(key)
   local holder, left, running = leaseOf(entry, variant)
 
   if action == 'RENEW' and holder == ticket then
-    set(key, entry, 'l:' .. variant, digits(now + duration) .. ' ' .. ticket .. (running and ' 1' or ' 0'))
-    updateExpiry(key, entry)
+    set(entry, 'l:' .. variant, digits(now + duration) .. ' ' .. ticket .. (running and ' 1' or ' 0'))
+    save(key, entry)
   elseif action == 'RELEASE' or action == 'ABANDON' or action == 'WAIVE' then
     local granted = entry['t:' .. ticket]
     if action == 'ABANDON' and duration > 0 and granted then
       -- The load has failed, so the nodes go back to trying the upstream one at a time.
-      set(key, entry, 'b:' .. variant, digits(now + duration))
-      unset(key, entry, 'l:' .. variant .. ':waived')
+      set(entry, 'b:' .. variant, digits(now + duration))
+      unset(entry, 'l:' .. variant .. ':waived')
     elseif action == 'WAIVE' and duration > 0 and string.find(granted or '', ' ') then -- the ticket could still write
-      waiveLease(key, entry, variant, now + duration)
+      waiveLease(entry, variant, now + duration)
     end
     if action ~= 'RELEASE' then
-      unset(key, entry, 't:' .. ticket)
+      unset(entry, 't:' .. ticket)
     end
     if holder == ticket then
-      unset(key, entry, 'l:' .. variant)
+      unset(entry, 'l:' .. variant)
       wakeWaiters(key, entry)
     end
-    updateExpiry(key, entry)
+    save(key, entry)
   end
   return math.max(left or 0, timeOf(entry.n) - now)
 end

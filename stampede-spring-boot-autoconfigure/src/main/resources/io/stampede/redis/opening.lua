@@ -6,7 +6,7 @@ for k = 1, targets do
   local entry, void = open(KEYS[k])
   opened[KEYS[k]] = not void and entry
   for field in pairs(entry) do
-    if string.byte(field) == 103 and tokens[field] == nil then -- 103 is 'g'
+    if tokens[field] == nil and string.byte(field) == GROUP then
       unnamed[#unnamed + 1], unnamed[#unnamed + 2] = k, field
     end
   end

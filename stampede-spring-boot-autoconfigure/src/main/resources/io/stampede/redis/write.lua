@@ -11,7 +11,7 @@ local MOST_SHAPES = 3
 local JOINABLE_AFTER_WRITE = 1000000
 
 local variant, counter, span = take(), base .. take(), takeNumber()
-local values = 'v1:' .. variant .. ':'
+local values, version, lease, pause = 'v1:' .. variant .. ':', 's:' .. variant, 'l:' .. variant, 'b:' .. variant
 
 -- Returns when a ticket was granted, given its field's value. Returns nil if the ticket is for another variant, or may
 -- no longer write.
@@ -20,58 +20,57 @@ local function granted(ticket)
   return of == variant and tonumber(at) or nil
 end
 
-local function store(key, entry, ticket, began, field, value)
+local function store(entry, ticket, began, field, value)
   local shapes, oldest = 0, nil
   for other, content in pairs(entry) do
-    if startsWith(other, 't:') and (granted(content) or math.huge) <= began then
+    local kind = string.byte(other)
+    if kind == TICKET and startsWith(other, 't:') and (granted(content) or math.huge) <= began then
       -- This older ticket may no longer write. Its field stays, because no eviction has come: callers on its node may
       -- still join its load, and need not start another.
-      set(key, entry, other, digits(timeOf(content)))
-    elseif startsWith(other, values) and other ~= field then
+      set(entry, other, digits(timeOf(content)))
+    elseif kind == VALUE and other ~= field and startsWith(other, values) then
       shapes = shapes + 1
       oldest = (not oldest or lifetime(content) < lifetime(entry[oldest])) and other or oldest
     end
   end
   if shapes >= MOST_SHAPES then
-    unset(key, entry, oldest)
+    unset(entry, oldest)
   end
-  set(key, entry, field, value)
-  set(key, entry, 's:' .. variant, ticket)
+  set(entry, field, value)
+  set(entry, version, ticket)
 end
 
 local function write(key)
   local ticket, shape, value = take(), take(), take()
   local entry = openToWrite(key)
-  local began = timeOf(entry['t:' .. ticket]) > now and granted(entry['t:' .. ticket])
+  local field = 't:' .. ticket
+  local began = timeOf(entry[field]) > now and granted(entry[field])
 
-  unset(key, entry, 't:' .. ticket)
+  unset(entry, field)
   if leaseOf(entry, variant) == ticket then
-    unset(key, entry, 'l:' .. variant)
+    unset(entry, lease)
   end
   if began and shape == IN_PROCESS then
     -- Older tickets stay good, because each node needs the result of its own load. This one stays joinable for a
     -- moment: a caller who looks before the node has taken in this reply finds no value, and would load again.
-    waiveLeaseFor(key, entry, variant, value)
-    set(key, entry, 't:' .. ticket, digits(now + JOINABLE_AFTER_WRITE))
+    waiveLeaseFor(entry, variant, value)
+    set(entry, field, digits(now + JOINABLE_AFTER_WRITE))
   elseif began then
-    store(key, entry, ticket, began, values .. shape, value)
+    store(entry, ticket, began, values .. shape, value)
   end
   if began then
-    unset(key, entry, 'b:' .. variant)
+    unset(entry, pause)
   end
   wakeWaiters(key, entry)
-  updateExpiry(key, entry)
+  save(key, entry)
   return began and 1 or 0
 end
 
 local reply = { now }
 for k = 1, targets do
   reply[k + 1] = write(KEYS[k])
-  if named[counter] then
-    redis.pcall('PFADD', counter, KEYS[k])
-  end
 end
-if named[counter] then
+if named[counter] and redis.pcall('PFADD', counter, unpack(KEYS, 1, targets)) == 1 then
   redis.call('PEXPIRE', counter, millis(2 * span))
 end
 return reply

@@ -1,9 +1,8 @@
 -- Helpers for every script that writes. This file follows common.lua.
 
-local prefix = string.sub(base, 1, string.find(base, '{', 1, true) - 1)
 local named = {}
-for _, key in ipairs(KEYS) do
-  named[key] = true
+for k = 1, #KEYS do
+  named[KEYS[k]] = true
 end
 
 -- Returns the next argument. Scripts read ARGV strictly from left to right.
@@ -13,7 +12,8 @@ local function take()
 end
 
 local function takeNumber()
-  return tonumber(take())
+  taken = taken + 1
+  return tonumber(ARGV[taken])
 end
 
 -- Writes a time as text. Lua's own conversion keeps only 14 digits, and a time has 16.
@@ -27,8 +27,10 @@ local function timeOf(value)
   return time < now + 1e15 and time or 0
 end
 
+-- '%d' is quicker than `digits`, but on some platforms it takes only 32 bits.
 local function millis(micros)
-  return digits(math.ceil(micros / 1000) + 1)
+  local whole = math.ceil(micros / 1000) + 1
+  return whole < 2e9 and string.format('%d', whole) or digits(whole)
 end
 
 -- Returns a hash as a table, and true if the key holds some other type.
@@ -51,6 +53,6 @@ end
 
 -- Ignores errors, because an ACL may forbid the channel. Nodes are correct without messages, only slower.
 local function publish(channel, message)
-  redis.pcall('PUBLISH', prefix .. channel, message)
+  redis.pcall('PUBLISH', string.sub(base, 1, string.find(base, '{', 1, true) - 1) .. channel, message)
 end
 

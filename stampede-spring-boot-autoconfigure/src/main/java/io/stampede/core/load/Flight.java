@@ -86,12 +86,12 @@ final class Flight {
     private volatile long freshUntil = Long.MAX_VALUE;
     private volatile @Nullable Loaded uncommitted;
 
-    Flight(Flights table, FlightGroup group, PendingKey pending, Need need, long replaces) {
+    Flight(Flights table, FlightGroup group, PendingKey pending, Need need, long replaces, Ticket ticket) {
         this.table = table;
         this.group = group;
         this.need = need;
         this.replaces = replaces;
-        ticket = Ticket.random(pending.address);
+        this.ticket = ticket;
         position = pending.position;
         keyState = pending.keyState;
         seen = pending.found;

@@ -65,7 +65,11 @@ final class FlightGroup {
     }
 
     Flight add(PendingKey pending, Need need, long replaces) {
-        Flight flight = new Flight(Flights.of(typedCache), this, pending, need, replaces);
+        return add(pending, need, replaces, Ticket.random(pending.address));
+    }
+
+    Flight add(PendingKey pending, Need need, long replaces, Ticket ticket) {
+        Flight flight = new Flight(Flights.of(typedCache), this, pending, need, replaces, ticket);
         flights.add(flight);
         return flight;
     }

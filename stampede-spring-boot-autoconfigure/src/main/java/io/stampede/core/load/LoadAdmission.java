@@ -128,6 +128,7 @@ final class LoadAdmission {
         List<Flight> shared = withUnshared(false);
         if (!shared.isEmpty() && request.loader().seesUnsavedChanges()) {
             flights = withUnshared(true);
+            typedCache.store().abandon(FlightGroup.ticketsOf(shared), 0);
             shared.forEach(flight -> turnAway(flight, Admission.Verdict.OUTDATED));
         }
     }

@@ -11,6 +11,7 @@ import io.stampede.core.store.Count;
 import io.stampede.core.store.Entry;
 import io.stampede.core.store.Store.Lookup;
 import io.stampede.core.store.Store.Need;
+import io.stampede.core.store.Store.Ticket;
 import io.stampede.objects.key.Keys;
 import java.util.ArrayList;
 import java.util.List;
@@ -77,7 +78,10 @@ final class ReadRound {
                 addresses.add(pending.address);
             }
         }
-        return typedCache.store().read(addresses, request.waitStrategy()).thenCompose(lookups -> {
+        CompletableFuture<List<Lookup>> read = loadsAtOnceIfMissing(shared)
+                ? typedCache.store().readToLoad(addresses, request.waitStrategy())
+                : typedCache.store().read(addresses, request.waitStrategy());
+        return read.thenCompose(lookups -> {
             List<Item> items = new ArrayList<>(shared.size());
             for (int i = 0; i < shared.size(); i++) {
                 PendingKey pending = shared.get(i);
@@ -91,6 +95,22 @@ final class ReadRound {
 
     private long now() {
         return cache.context().time().now();
+    }
+
+    /**
+     * Whether a missing key would be claimed straight after its look-up. A budget comes between the two, and a transaction's
+     * claim must be checked against its snapshot. A caller who has waited looks again together with all who waited.
+     */
+    private boolean loadsAtOnceIfMissing(List<PendingKey> keys) {
+        if (request.purpose() != ReadRequest.Purpose.READ || cache.upstream() != null || transaction.isActive()) {
+            return false;
+        }
+        for (PendingKey pending : keys) {
+            if (pending.hasWaited || flights.isBusy(pending.key())) {
+                return false;
+            }
+        }
+        return true;
     }
 
     private boolean loadsAnew() {
@@ -255,7 +275,10 @@ final class ReadRound {
                         || (flight.group.queuesAtLimit && group == onThisThread)
                         || (waiter.waitsOnlyBrieflyFor(flight)
                                 && flight.hasRunFor(TransactionRules.LONGEST_WAIT, now())),
-                replaces -> group.add(pending, need, replaces));
+                replaces -> group.add(pending, need, replaces, ticketFor(item)));
+        if (!(result instanceof JoinResult.Started)) {
+            typedCache.store().decline(item.lookup.tickets());
+        }
 
         if (result instanceof JoinResult.Full full) {
             waits.add(() -> waiter.awaitRoom(pending, full.anyFinished()));
@@ -274,6 +297,11 @@ final class ReadRound {
             waits.add(() ->
                     group == inBackground ? waiter.awaitValue(pending, flight) : waiter.awaitAsLeader(pending, flight));
         }
+    }
+
+    /** A refresh that the application has asked for needs a ticket that is newer than those of all earlier loads. */
+    private Ticket ticketFor(Item item) {
+        return typedCache.store().newTicket(item.pending.address, loadsAnew() ? Set.of() : item.lookup.tickets());
     }
 
     /** Finding the blocked loads is slow, so a round does it once, and only for a connection's holder who would wait. */

@@ -63,6 +63,26 @@ public interface Store {
     CompletableFuture<List<Lookup>> read(List<Address> addresses, WaitStrategy waitStrategy);
 
     /**
+     * Like {@link #read}, for a caller who will load at once what is missing. A store whose claims take a round trip may
+     * grant tickets for those keys now. It lists each in its {@link Lookup}, and gives it up unless it is soon claimed.
+     */
+    default CompletableFuture<List<Lookup>> readToLoad(List<Address> addresses, WaitStrategy waitStrategy) {
+        return read(addresses, waitStrategy);
+    }
+
+    /**
+     * The ticket for a new load to claim. It must be claimed or abandoned, since {@link #readToLoad} may have got it.
+     *
+     * @param valid the tickets that the caller's look-up has listed
+     */
+    default Ticket newTicket(Address address, Set<Long> valid) {
+        return Ticket.random(address);
+    }
+
+    /** Says that a caller whose look-up listed these tickets starts no load, so {@link #readToLoad} got any in vain. */
+    default void decline(Set<Long> valid) {}
+
+    /**
      * Answers claims. If an eviction of a granted key is still under way, the answer waits until that eviction has also
      * reached the other entries that it covers, because the load may build on those. It waits for a second at most.
      */

@@ -33,14 +33,15 @@ final class GraphCodec implements Codec {
             writer.write(value);
             byte[] graph = writer.bytes().toByteArray();
             byte[] bytes = envelope.wrap(classes.added(), graph);
+            Object readBack = null;
             if (envelope.fits(bytes)) {
                 // Read the bytes back now. If they cannot be read, storing them would make every later call a miss.
                 DecodeLimits limits = DecodeLimits.forBytes(bytes.length);
-                declared.require(
+                readBack = declared.require(
                         GraphReader.verifyRoundTrip(writer, bytes, bytes.length - graph.length, classes, limits));
                 trusted.learn(classes.added());
             }
-            return new Encoded(bytes, Shapes.ofAll(classes.added()));
+            return new Encoded(bytes, Shapes.ofAll(classes.added()), readBack);
         });
     }
 

@@ -37,10 +37,7 @@ final class SerializerCodec implements Codec {
     public Encoded encode(@Nullable Object value) throws CodecException {
         return UnsupportedValueException.checked("The value cannot be stored by " + name, () -> {
             byte[] bytes = envelope.wrap(List.of(), value == null ? new byte[] {0} : body(value));
-            if (envelope.fits(bytes)) {
-                read(bytes);
-            }
-            return new Encoded(bytes, "");
+            return new Encoded(bytes, "", envelope.fits(bytes) ? read(bytes) : null);
         });
     }
 

@@ -13,13 +13,15 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.BiConsumer;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiFunction;
 import java.util.function.DoubleSupplier;
 import java.util.function.Supplier;
 import java.util.function.ToIntFunction;
+import java.util.function.ToLongFunction;
 
 /**
  * Sends a node's commands on one connection and its heartbeats on another, so that a heartbeat never waits behind a
@@ -34,6 +36,9 @@ public final class CommandExecutor {
     private final ScriptRunner scripts = new ScriptRunner();
     private final TimedConnection commands;
     private final TimedConnection heartbeats;
+
+    /** Those in which callers have begun to wait since the last tick. */
+    private final Set<Gathering<?, ?>> gatherings = ConcurrentHashMap.newKeySet();
 
     public CommandExecutor(
             RedisDriver driver,
@@ -68,6 +73,10 @@ public final class CommandExecutor {
 
     /** Heartbeats cannot show that the other connection is dead, as when a firewall has forgotten it. Its silence does. */
     public void tick() {
+        for (Gathering<?, ?> gathering : List.copyOf(gatherings)) {
+            gatherings.remove(gathering);
+            gathering.tick();
+        }
         commands.tick();
         heartbeats.tick();
         for (Partition partition : partitions.all()) {
@@ -94,21 +103,48 @@ public final class CommandExecutor {
     }
 
     /**
-     * Groups items by partition, makes one {@link #call} for each group, and gives the reader each group with its
-     * reply. The reader may run on several threads at once.
+     * Makes a {@link Gathering} for each partition, in the order of their numbers.
+     *
+     * @param sender sends one command for items of a partition, and gives an answer for each
+     * @param bytes about how much an item adds to a command or its reply
+     * @param mostBytes the size up to which callers share a command
      */
-    public <T> CompletableFuture<Void> callEach(
-            List<T> items,
-            ToIntFunction<T> partition,
-            BiFunction<Integer, List<T>, Command> command,
-            BiConsumer<List<T>, Reply> reader) {
+    public <T, R> List<Gathering<T, R>> gathering(
+            BiFunction<Integer, List<T>, CompletableFuture<List<R>>> sender, ToLongFunction<T> bytes, long mostBytes) {
+        return partitions.all().stream()
+                .map(partition -> new Gathering<T, R>(
+                        partition, items -> sender.apply(partition.number(), items), bytes, mostBytes, gatherings::add))
+                .toList();
+    }
+
+    /**
+     * Makes one {@link #call} for some items, and reads an answer for each from the reply. It fails instead if the partition
+     * is offline, as it may have become while the items were gathered. Redis may then lack some of this node's evictions.
+     */
+    public <T, R> CompletableFuture<List<R>> callIfOnline(
+            Command command, List<T> items, BiFunction<T, Reply, R> reader) {
+        if (!partitions.of(command.partition()).isOnline()) {
+            return CompletableFuture.failedFuture(new IllegalStateException("Redis is out"));
+        }
+        return call(command).thenApply(reply -> {
+            List<R> answers = new ArrayList<>(items.size());
+            items.forEach(item -> answers.add(reader.apply(item, reply)));
+            return answers;
+        });
+    }
+
+    /** Divides items by their partitions, and completes when the step that it starts for each part has. */
+    public static <T> CompletableFuture<?> byPartition(
+            List<T> items, ToIntFunction<T> partition, BiFunction<Integer, List<T>, CompletableFuture<?>> step) {
+        if (items.size() == 1) {
+            return step.apply(partition.applyAsInt(items.get(0)), items);
+        }
         Map<Integer, List<T>> parts = new TreeMap<>();
         items.forEach(item -> parts.computeIfAbsent(partition.applyAsInt(item), unused -> new ArrayList<>())
                 .add(item));
-        List<CompletableFuture<?>> calls = new ArrayList<>();
-        parts.forEach((index, part) ->
-                calls.add(call(command.apply(index, part)).thenAccept(reply -> reader.accept(part, reply))));
-        return Futures.all(calls);
+        List<CompletableFuture<?>> steps = new ArrayList<>();
+        parts.forEach((index, part) -> steps.add(step.apply(index, part)));
+        return Futures.all(steps);
     }
 
     /**

@@ -176,7 +176,7 @@ final class TimedConnection {
         Futures.attempt(() -> scripts.run(open::run, command.dueBy(deadline, clock::at)))
                 .thenAccept(items -> {
                     Reply reply = new Reply(items, sentAt, time.now());
-                    if (reply.serverTime() < 0 && !command.hasDeadline()) {
+                    if (reply.serverTime() < 0 && command.script().needsVerifiedServer()) {
                         // This gives later commands no more time, since they are not waiting behind it.
                         call.stall.end();
                         call.wasRefused = true;

@@ -1,5 +1,7 @@
 package io.stampede.redis.eviction;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.stampede.core.store.Change;
 import io.stampede.redis.partition.RecentEvictions;
 import io.stampede.redis.protocol.Command;
@@ -50,6 +52,28 @@ final class EvictionBatch {
         return full;
     }
 
+    /** Joins batches of one partition that have no puts. The caller must keep their number of changes small. */
+    static EvictionBatch joined(List<EvictionBatch> batches) {
+        if (batches.size() == 1) {
+            return batches.get(0);
+        }
+        EvictionBatch joined = new EvictionBatch(batches.get(0).partition);
+        for (EvictionBatch batch : batches) {
+            joined.changes.addAll(batch.changes);
+            joined.locations.addAll(batch.locations);
+        }
+        return joined;
+    }
+
+    /** About how much the changes add to a message. A line holds a key's name within its partition, and a short word. */
+    long messageBytes() {
+        long bytes = 0;
+        for (Location location : locations) {
+            bytes += location.key().getBytes(UTF_8).length - location.key().indexOf('}') + "EXPIRE".length();
+        }
+        return bytes;
+    }
+
     /** At most how many arguments a change adds. Each group of a put is a key, a bucket and a name. */
     private static int arguments(Change change) {
         return change instanceof Change.Put put
@@ -66,7 +90,12 @@ final class EvictionBatch {
     }
 
     boolean hasPuts() {
-        return changes.stream().anyMatch(Change.Put.class::isInstance);
+        for (Change change : changes) {
+            if (change instanceof Change.Put) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /**

@@ -1,5 +1,7 @@
 package io.stampede.redis.eviction;
 
+import io.stampede.redis.client.Gathering;
+
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.concurrent.Time;
 import io.stampede.core.local.LocalBackend;
@@ -27,7 +29,6 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
-import java.util.stream.Collectors;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 
@@ -47,6 +48,12 @@ public final class Evictions {
      */
     private static final double TIMEOUTS = 1.5;
 
+    /** The log keeps messages of up to 2,000 bytes, and a node that misses a longer one loses all its near copies. */
+    private static final int MOST_SHARED_BYTES = 1850;
+
+    /** An eviction that may share its command. */
+    private record Unsent(EvictionBatch batch, Runnable appliedHere) {}
+
     private final Supplier<String> node;
     private final CommandExecutor commands;
     private final Partitions partitions;
@@ -58,6 +65,7 @@ public final class Evictions {
     private final Set<String> withMinInterval = ConcurrentHashMap.newKeySet();
 
     private final Map<String, PendingAcks> pendingAcks = new ConcurrentHashMap<>();
+    private final List<Gathering<Unsent, Unsent>> gatherings;
     private volatile boolean keepsCopies;
     private volatile Supplier<CompletableFuture<?>> pendingWork = () -> Futures.DONE;
 
@@ -72,6 +80,10 @@ public final class Evictions {
         this.applier = applier;
         this.time = time;
         this.subscriber = subscriber;
+        gatherings = commands.gathering(
+                (partition, evictions) -> deliverTogether(evictions),
+                eviction -> eviction.batch.messageBytes(),
+                MOST_SHARED_BYTES);
     }
 
     public void add(String cache, Policy policy) {
@@ -107,32 +119,51 @@ public final class Evictions {
      * @param appliedHere runs when they hold on this node, which is before the other nodes have confirmed them
      */
     public CompletableFuture<?> apply(List<Change> changes, Runnable appliedHere) {
-        Map<Boolean, List<EvictionBatch>> byReach = EvictionBatch.of(changes, layout).stream()
-                .collect(Collectors.partitioningBy(
-                        batch -> partitions.of(batch.partition()).isReachable()));
-        for (EvictionBatch batch : byReach.getOrDefault(false, List.of())) {
-            applyOffline(batch, new IllegalStateException("Redis is out"));
+        List<EvictionBatch> batches = new ArrayList<>(1);
+        for (EvictionBatch batch : EvictionBatch.of(changes, layout)) {
+            if (partitions.of(batch.partition()).isReachable()) {
+                batches.add(batch);
+            } else {
+                applyOffline(batch, new IllegalStateException("Redis is out"));
+            }
         }
-        List<EvictionBatch> batches = byReach.getOrDefault(true, List.of());
+        // The evictions of several callers may share a command, a message and its confirmations. A part needs its own id.
+        // A put must see the stamps of all evictions before it, which a script writes only at its end.
+        if (batches.size() == 1 && !batches.get(0).hasPuts()) {
+            return gatherings.get(batches.get(0).partition()).send(List.of(new Unsent(batches.get(0), appliedHere)));
+        }
         Iterator<String> ids = EvictionParts.newIds(batches.size()).iterator();
         List<CompletableFuture<?>> applied = new ArrayList<>();
         List<CompletableFuture<?>> confirmed = new ArrayList<>();
         for (EvictionBatch batch : batches) {
             CompletableFuture<Boolean> here = new CompletableFuture<>();
             applied.add(here);
-            confirmed.add(send(List.of(batch), ids::next, acknowledged -> {
-                        here.complete(true);
-                        return acknowledged;
-                    })
-                    .exceptionallyCompose(failure -> sendAgain(batch.partition(), batch.changes(), failure))
-                    .exceptionally(failure -> {
-                        applyOffline(batch, failure);
-                        return null;
-                    })
-                    .whenComplete((ignored, failure) -> here.complete(true)));
+            confirmed.add(deliver(batch, ids.next(), here));
         }
         Futures.all(applied).thenRun(appliedHere);
         return Futures.all(confirmed);
+    }
+
+    private CompletableFuture<List<Unsent>> deliverTogether(List<Unsent> evictions) {
+        List<EvictionBatch> batches = new ArrayList<>(evictions.size());
+        evictions.forEach(eviction -> batches.add(eviction.batch));
+        CompletableFuture<Boolean> here = new CompletableFuture<>();
+        here.thenRun(() -> evictions.forEach(eviction -> eviction.appliedHere.run()));
+        return deliver(EvictionBatch.joined(batches), Tokens.random(), here).thenApply(ignored -> evictions);
+    }
+
+    /** Completes {@code here} when a batch holds on this node, and the result when the other nodes have confirmed it. */
+    private CompletableFuture<Void> deliver(EvictionBatch batch, String id, CompletableFuture<Boolean> here) {
+        return send(List.of(batch), () -> id, acknowledged -> {
+                    here.complete(true);
+                    return acknowledged;
+                })
+                .exceptionallyCompose(failure -> sendAgain(batch.partition(), batch.changes(), failure))
+                .exceptionally(failure -> {
+                    applyOffline(batch, failure);
+                    return null;
+                })
+                .whenComplete((ignored, failure) -> here.complete(true));
     }
 
     private void applyOffline(EvictionBatch batch, Throwable failure) {

@@ -98,9 +98,6 @@ public final class Command {
         return lapsesAt;
     }
 
-    public boolean hasDeadline() {
-        return hasDeadline;
-    }
 
     /** Returns a copy that carries this deadline on Redis's clock, or the command itself if it takes no deadline. */
     public Command dueBy(long deadline, LongUnaryOperator toServerTime) {

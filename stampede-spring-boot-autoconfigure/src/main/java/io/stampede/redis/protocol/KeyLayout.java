@@ -21,7 +21,7 @@ public final class KeyLayout {
 
     // The names of keys within a partition.
     static final String ROSTER = "nodes";
-    static final String STAMPS = "stamps";
+    public static final String STAMPS = "stamps";
     static final String LOG = "log";
     static final String PROBE = "probe";
     static final String GROUP = "g:";
@@ -101,6 +101,14 @@ public final class KeyLayout {
         List<Integer> buckets = new ArrayList<>(List.of(entry.bucket));
         groups.forEach(group -> buckets.add(bucket(hash(group))));
         return buckets;
+    }
+
+    /** Writes a line with the bucket and the name of each group, as claim.lua reads them. */
+    public static String bucketsAndNames(List<String> groups) {
+        StringBuilder lines = new StringBuilder();
+        groups.forEach(group ->
+                lines.append(bucket(hash(group))).append(' ').append(group).append('\n'));
+        return lines.toString();
     }
 
     public String roster(int partition) {

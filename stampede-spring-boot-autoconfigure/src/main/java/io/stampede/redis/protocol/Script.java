@@ -15,18 +15,18 @@ import org.springframework.data.redis.core.script.DigestUtils;
  * uses. A line number in an error from Redis therefore counts from the start of the first file.
  */
 public enum Script {
-    READ(Kind.ENTRIES, "common", "verified", "groups", "read"),
-    ADMIT(Kind.ENTRIES, "common", "groups", "writing", "entry", "opening", "admit"),
-    WRITE(Kind.ENTRIES, "common", "verified", "groups", "writing", "entry", "opening", "write"),
-    LEASE(Kind.ENTRIES, "common", "groups", "writing", "entry", "opening", "lease"),
+    READ(Kind.ENTRIES, "common", "verified", "groups", "read", "writing", "joining", "claim"),
+    ADMIT(Kind.ENTRIES, "common", "groups", "writing", "joining", "entry", "opening", "admit"),
+    WRITE(Kind.ENTRIES, "common", "verified", "groups", "writing", "joining", "entry", "opening", "write"),
+    LEASE(Kind.ENTRIES, "common", "groups", "writing", "joining", "entry", "opening", "lease"),
     TOUCH(Kind.ENTRIES, "common", "touch"),
     REMOVE(Kind.EVICTION, "common", "writing", "roster", "announce", "remove"),
-    CHANGE(Kind.EVICTION, "common", "groups", "writing", "entry", "roster", "announce", "change"),
+    CHANGE(Kind.EVICTION, "common", "groups", "writing", "joining", "entry", "roster", "announce", "change"),
     HEARTBEAT(Kind.ONE_TARGET, "common", "writing", "roster", "recovery", "limit", "heartbeat"),
     BUDGET(Kind.ONE_TARGET, "common", "writing", "budget"),
     MEMBERS(Kind.ONE_TARGET, "common", "writing", "roster", "members"),
     GENERATION(Kind.ONE_TARGET, "common", "writing", "generation"),
-    OUTDATED(Kind.ONE_TARGET, "common", "groups", "writing", "entry", "outdated"),
+    OUTDATED(Kind.ONE_TARGET, "common", "groups", "writing", "joining", "entry", "outdated"),
     PEERS(Kind.ONE_TARGET, "common", "writing", "roster", "peers"),
     ASK(Kind.ONE_TARGET, "common", "writing", "ask"),
     ANSWER(Kind.ONE_TARGET, "common", "answer"),
@@ -77,6 +77,11 @@ public enum Script {
             case HEARTBEAT -> List.of(KeyLayout.PROBE, KeyLayout.STAMPS, KeyLayout.LOG);
             default -> List.of();
         };
+    }
+
+    /** Whether the script begins with verified.lua, so that a refusal comes from a server in doubt and not from a deadline. */
+    public boolean needsVerifiedServer() {
+        return this == READ || this == WRITE;
     }
 
     public byte[] source() {

@@ -1,5 +1,9 @@
 package io.stampede.redis.store;
 
+import io.stampede.redis.client.Gathering;
+import io.stampede.redis.store.PendingClaim.Stamp;
+import java.util.concurrent.atomic.AtomicLong;
+
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -10,7 +14,6 @@ import io.stampede.redis.protocol.KeyLayout.Location;
 import io.stampede.redis.protocol.Reply;
 import io.stampede.redis.protocol.Script;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -19,7 +22,6 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -28,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Callers who want a key while a read of it is under way share the next read, so a hot key costs Redis one read for
  * each round trip. They cannot share the read that is under way, because it may have run before an eviction that has
- * since returned. Batches are not shared.
+ * since returned. Reads of different keys, and batches, share commands through a {@link Gathering}.
  */
 final class EntryReader {
 
@@ -48,22 +50,45 @@ final class EntryReader {
             List<byte[]> values,
             Position position) {}
 
-    /** An entry to read, with the groups that its caller expects it to be in. Any other group costs a second call. */
-    record Wanted(Location location, List<String> groups) {}
+    /**
+     * An entry to read.
+     *
+     * @param groups those that its caller expects it to be in. Any other group costs a second call.
+     * @param ticket the ticket to claim if the entry is absent, or 0
+     */
+    record Wanted(Location location, List<String> groups, long ticket) {}
+
+    /** Up to this size of values, callers share a read or a write. */
+    static final long MOST_SHARED_BYTES = 256 * 1024;
 
     // These numbers say what the next item of the reply is. Any other number comes before the version.
     private static final long VALUE = 1;
     private static final long POSITION = 3;
+    private static final long CLAIM = 4;
 
+    private static final Pattern TICKET = Pattern.compile("t:[0-9]{1,18}");
     private static final Pattern EPOCH_AND_NUMBER = Pattern.compile("(\\p{XDigit}+) ([0-9]{1,18})");
 
     private final RedisContext redis;
     private final Object[] arguments;
     private final BooleanSupplier wantsPosition;
+    private final TicketClaimer claimer;
+    private final List<Gathering<Wanted, Found>> gatherings;
+
+    /** How large the next value may be. It rises at once to the size of any that is read, and falls slowly. */
+    private final AtomicLong expectedBytes;
     /** Each key's latest read. A read is listed only once it is sent, so its reply or timeout is sure to come. */
     private final Map<String, SentRead> running = new ConcurrentHashMap<>();
 
-    EntryReader(RedisContext redis, String variant, int maxValueBytes, BooleanSupplier wantsPosition) {
+    EntryReader(
+            RedisContext redis,
+            String variant,
+            int maxValueBytes,
+            BooleanSupplier wantsPosition,
+            TicketClaimer claimer) {
+        this.claimer = claimer;
+        expectedBytes = new AtomicLong(Math.min(maxValueBytes, MOST_SHARED_BYTES));
+        gatherings = redis.commands().gathering(this::call, entry -> expectedBytes.get(), MOST_SHARED_BYTES);
         this.redis = redis;
         this.wantsPosition = wantsPosition;
         arguments = Stream.of("v1:" + variant, "s:" + variant, "" + (maxValueBytes + StoredValue.HEADER_BYTES))
@@ -71,29 +96,19 @@ final class EntryReader {
                 .toArray();
     }
 
+    /** Reads entries of one partition. */
     CompletableFuture<List<Found>> read(List<Wanted> entries) {
-        if (entries.size() == 1) {
-            Wanted entry = entries.get(0);
-            SentRead read = running.get(entry.location.key());
-            return read == null || read.found.isDone() ? send(entry) : read.next();
+        Wanted entry = entries.get(0);
+        if (entries.size() > 1) {
+            return gatherings.get(entry.location.partition()).send(entries);
         }
-        Found[] found = new Found[entries.size()];
-        return redis.commands()
-                .callEach(
-                        IntStream.range(0, found.length).boxed().toList(),
-                        index -> entries.get(index).location.partition(),
-                        (partition, part) ->
-                                command(part.stream().map(entries::get).toList()),
-                        (part, reply) -> part.forEach(index -> found[index] = found(reply)))
-                .thenApply(ignored -> Arrays.asList(found));
+        SentRead read = running.get(entry.location.key());
+        return read == null || read.found.isDone() ? send(entry) : read.next();
     }
 
     private CompletableFuture<List<Found>> send(Wanted entry) {
         Location location = entry.location;
-        CompletableFuture<Reply> reply = redis.partition(location.partition()).isOnline()
-                ? redis.commands().call(command(List.of(entry)))
-                : CompletableFuture.failedFuture(new IllegalStateException("Redis is out"));
-        SentRead read = new SentRead(entry, reply.thenApply(answer -> List.of(found(answer))));
+        SentRead read = new SentRead(entry, gatherings.get(location.partition()).send(List.of(entry)));
         running.put(location.key(), read);
         read.found.whenComplete((found, failure) -> running.remove(location.key(), read));
         return read.found;
@@ -118,22 +133,35 @@ final class EntryReader {
                                         && redis.partition(entry.location.partition())
                                                 .isStalled()
                                 ? CompletableFuture.<List<Found>>failedFuture(failure)
-                                : send(entry))
+                                : send(new Wanted(entry.location, entry.groups, 0)))
                         .thenCompose(Function.identity());
             }
             return next;
         }
     }
 
-    private Command command(List<Wanted> entries) {
-        Command command = new Command(Script.READ, entries.get(0).location.partition())
-                .with(arguments)
-                .with(wantsPosition.getAsBoolean());
-        entries.forEach(entry -> command.key(entry.location.key()).inGroups(entry.groups));
-        return command;
+    private CompletableFuture<List<Found>> call(int partition, List<Wanted> entries) {
+        boolean claims = false;
+        for (Wanted entry : entries) {
+            claims |= entry.ticket != 0;
+        }
+        Command command =
+                claims ? Command.withDeadline(Script.READ, partition) : new Command(Script.READ, partition).with(0);
+        command.with(arguments).with(wantsPosition.getAsBoolean());
+        if (claims) {
+            claimer.addToRead(command);
+        }
+        for (Wanted entry : entries) {
+            command.key(entry.location.key()).inGroups(entry.groups);
+            if (claims) {
+                claimer.addToRead(command, entry);
+            }
+        }
+        expectedBytes.updateAndGet(bytes -> bytes * 7 / 8);
+        return redis.commands().callIfOnline(command, entries, this::found);
     }
 
-    private static Found found(Reply reply) {
+    private Found found(Wanted entry, Reply reply) {
         String version = "";
         Position position = Position.UNKNOWN;
         List<String> groups = new ArrayList<>(2);
@@ -144,9 +172,14 @@ final class EntryReader {
                 items--;
                 long kind = reply.number();
                 if (kind == VALUE) {
-                    values.add(reply.bytes());
+                    byte[] value = reply.bytes();
+                    values.add(value);
+                    expectedBytes.accumulateAndGet(value.length, Math::max);
                 } else if (kind == POSITION) {
                     position = position(reply.text());
+                } else if (kind == CLAIM) {
+                    items -= 2;
+                    readClaim(entry, reply, tickets);
                 } else {
                     version = new String(reply.bytes(), ISO_8859_1);
                 }
@@ -155,11 +188,33 @@ final class EntryReader {
             String item = reply.text();
             if (item.startsWith("g:")) {
                 groups.add(item.substring(2));
-            } else if (item.matches("t:[0-9]{1,18}")) {
-                tickets.add(Long.valueOf(item.substring(2)));
+            } else if (TICKET.matcher(item).matches()) {
+                long ticket = Long.parseLong(item.substring(2));
+                tickets.add(ticket);
+                if (ticket != 0 && ticket == entry.ticket) {
+                    claimer.offer(entry, reply, null, false);
+                }
             }
         }
         return new Found(reply.serverTime(), reply.sent(), version, groups, tickets, values, position);
+    }
+
+    /** Reads the answer of claim.lua. The ticket is another caller's if the command has named the entry twice. */
+    private void readClaim(Wanted entry, Reply reply, List<Long> tickets) {
+        String granted = reply.text();
+        long evictionAge = reply.nanos();
+        String position = reply.text();
+        if (granted.isEmpty()) {
+            return;
+        }
+        long ticket = Long.parseLong(granted);
+        tickets.add(ticket);
+        if (ticket == entry.ticket) {
+            Stamp stamp = position.isEmpty()
+                    ? null
+                    : new Stamp(reply.received() - evictionAge, entry.location.partition(), position(position));
+            claimer.offer(entry, reply, stamp, true);
+        }
     }
 
     private static Position position(String text) {

@@ -1,5 +1,8 @@
 package io.stampede.redis.store;
 
+import io.stampede.redis.client.CommandExecutor;
+import io.stampede.redis.client.Gathering;
+
 import io.stampede.core.store.Change;
 import io.stampede.core.store.Lifetime;
 import io.stampede.core.store.Store.PreparedValue;
@@ -19,7 +22,7 @@ import java.util.function.Consumer;
 final class EntryWriter {
 
     /** Stands for a value that stays in this process. Redis is sent only its header, and waives the lease. */
-    private static final Encoded IN_PROCESS = new Encoded(new byte[0], "local");
+    private static final Encoded IN_PROCESS = new Encoded(new byte[0], "local", null);
 
     /** A write whose ticket Redis granted. */
     record Request(Write write, Grant.InRedis grant) {
@@ -34,6 +37,7 @@ final class EntryWriter {
     private final KeyCountEstimate keyCount;
     private final NearCache nearCache;
     private final RedisContext redis;
+    private final List<Gathering<Request, Boolean>> gatherings;
 
     /** @param name the cache's name, as {@link KeyLayout#name} escapes it */
     EntryWriter(String name, String variant, KeyCountEstimate keyCount, NearCache nearCache, RedisContext redis) {
@@ -42,23 +46,35 @@ final class EntryWriter {
         this.keyCount = keyCount;
         this.nearCache = nearCache;
         this.redis = redis;
+        gatherings = redis.commands()
+                .gathering(
+                        this::send,
+                        request -> encodingOf(request.write.prepared()).bytes().length,
+                        EntryReader.MOST_SHARED_BYTES);
     }
 
     /** Keeps each value that Redis has accepted in this process too, and passes its ticket to {@code onStored}. */
-    CompletableFuture<Void> write(List<Request> requests, Consumer<Ticket> onStored) {
-        return redis.commands()
-                .callEach(requests, request -> request.location().partition(), this::command, (part, reply) -> {
-                    for (Request request : part) {
-                        if (reply.number() == 1) {
-                            nearCache.keepWritten(
-                                    request.write,
-                                    request.location().partition(),
-                                    request.grant.received(),
-                                    reply.sent());
-                            onStored.accept(request.write.ticket());
+    CompletableFuture<?> write(List<Request> requests, Consumer<Ticket> onStored) {
+        return CommandExecutor.byPartition(
+                requests,
+                request -> request.location().partition(),
+                (partition, part) -> gatherings.get(partition).send(part).thenAccept(stored -> {
+                    for (int i = 0; i < part.size(); i++) {
+                        if (stored.get(i)) {
+                            onStored.accept(part.get(i).write.ticket());
                         }
                     }
-                });
+                }));
+    }
+
+    private CompletableFuture<List<Boolean>> send(int partition, List<Request> part) {
+        return redis.commands().callIfOnline(command(partition, part), part, (request, reply) -> {
+            boolean stored = reply.number() == 1;
+            if (stored) {
+                nearCache.keepWritten(request.write, partition, request.grant.received(), reply.sent());
+            }
+            return stored;
+        });
     }
 
     private Command command(int partition, List<Request> part) {
@@ -84,9 +100,13 @@ final class EntryWriter {
         return command;
     }
 
+    private static Encoded encodingOf(PreparedValue prepared) {
+        return prepared instanceof ValueEncoder.ForRedis value ? value.encoded() : IN_PROCESS;
+    }
+
     /** Adds a value's shape and bytes. */
     private static void addValue(Command command, PreparedValue prepared, long loadedAt, Lifetime lifetime) {
-        Encoded encoded = prepared instanceof ValueEncoder.ForRedis value ? value.encoded() : IN_PROCESS;
+        Encoded encoded = encodingOf(prepared);
         command.with(encoded.shape(), StoredValue.write(loadedAt, lifetime, encoded.bytes()));
     }
 

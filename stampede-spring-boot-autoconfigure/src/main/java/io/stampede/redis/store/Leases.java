@@ -3,6 +3,7 @@ package io.stampede.redis.store;
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.concurrent.Time;
 import io.stampede.core.store.Change;
+import io.stampede.redis.client.CommandExecutor;
 import io.stampede.redis.client.RedisContext;
 import io.stampede.redis.partition.Partition;
 import io.stampede.redis.protocol.Command;
@@ -53,9 +54,23 @@ public final class Leases {
     /** By the entry's key in Redis. */
     private final Map<String, Set<Watch>> watches = new ConcurrentHashMap<>();
 
+    private final Offers offers = new Offers();
+
     public Leases(RedisContext redis, Time time) {
         this.redis = redis;
         this.time = time;
+    }
+
+    Offers offers() {
+        return offers;
+    }
+
+    /** Gives back the leases of offers that no load has used. Callers on this node may be waiting for them. */
+    void giveBack(List<Lease> unused) {
+        if (!unused.isEmpty()) {
+            abandon(unused, 0)
+                    .thenRun(() -> unused.forEach(lease -> wake(lease.location().key())));
+        }
     }
 
     /** Does nothing in a mode without leases. */
@@ -131,6 +146,7 @@ public final class Leases {
     /** Sends the renewals and polls that are due. It wakes the waiters in offline partitions, who then load without Redis. */
     public void tick() {
         long now = time.now();
+        giveBack(offers.expire(now));
         List<Renewal> due = renewals.values().stream()
                 .filter(renewal -> renewal.due.get() <= now)
                 .toList();
@@ -171,7 +187,9 @@ public final class Leases {
     /** Ends every watch and every lease, when the node stops. */
     public CompletableFuture<?> endAll() {
         wakeAll();
-        return abandon(renewals.values().stream().map(Renewal::lease).toList(), 0);
+        List<Lease> held = offers.expire(Long.MAX_VALUE);
+        renewals.values().forEach(renewal -> held.add(renewal.lease));
+        return abandon(held, 0);
     }
 
     /** Never fails, because a lease that cannot be ended runs out by itself. */
@@ -196,20 +214,20 @@ public final class Leases {
     }
 
     /** @param reader is given each item, and for how many nanoseconds its entry may stay closed to new loads */
-    private <T> CompletableFuture<Void> send(
+    private <T> CompletableFuture<?> send(
             Action action, List<T> items, Function<T, Lease> leaseOf, long pause, BiConsumer<T, Long> reader) {
         if (items.isEmpty()) {
             return Futures.DONE;
         }
-        return redis.commands()
-                .callEach(
-                        items.stream()
-                                .filter(item -> partitionOf(leaseOf.apply(item)).isReachable())
-                                .toList(),
-                        item -> leaseOf.apply(item).location().partition(),
-                        (partition, part) -> command(
-                                action, partition, part.stream().map(leaseOf).toList(), pause),
-                        (part, reply) -> part.forEach(item -> reader.accept(item, reply.nanos())));
+        return CommandExecutor.byPartition(
+                items.stream()
+                        .filter(item -> partitionOf(leaseOf.apply(item)).isReachable())
+                        .toList(),
+                item -> leaseOf.apply(item).location().partition(),
+                (partition, part) -> redis.commands()
+                        .call(command(
+                                action, partition, part.stream().map(leaseOf).toList(), pause))
+                        .thenAccept(reply -> part.forEach(item -> reader.accept(item, reply.nanos()))));
     }
 
     private static Command command(Action action, int partition, List<Lease> leases, long pause) {

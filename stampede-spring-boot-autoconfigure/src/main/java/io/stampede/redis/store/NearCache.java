@@ -78,6 +78,12 @@ final class NearCache {
         return hasOnlyCopies ? OnlyCopy.of(held(key)) : null;
     }
 
+    /** Whether Redis had a value for the key that is still fresh, as far as this node knows. */
+    boolean knowsFreshValue(Object key, long now) {
+        Entry held = held(key);
+        return held != null && held.isWithin(0, now) && held.validity().isNotEvicted();
+    }
+
     /** The key's entry, whether or not it may be served. */
     private @Nullable Entry held(Object key) {
         KeyState keyState = local.peek(key);

@@ -19,16 +19,23 @@ final class PendingClaim {
     record Stamp(long at, int partition, Position position) {}
 
     private final Claim claim;
+    private final Offers.@Nullable Offer offer;
     private final CompletableFuture<Boolean> freed = new CompletableFuture<>();
     private volatile @Nullable Admission answer;
     private volatile @Nullable Stamp stamp;
 
-    PendingClaim(Claim claim) {
+    PendingClaim(Claim claim, Offers.@Nullable Offer offer) {
         this.claim = claim;
+        this.offer = offer;
     }
 
     Claim claim() {
         return claim;
+    }
+
+    /** Null unless Redis has granted this ticket with a look-up. */
+    Offers.@Nullable Offer offer() {
+        return offer;
     }
 
     Ticket ticket() {

@@ -1,5 +1,8 @@
 package io.stampede.redis.store;
 
+import io.stampede.core.concurrent.Entropy;
+import io.stampede.redis.partition.Partition;
+
 import io.stampede.Mode;
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.concurrent.Time;
@@ -87,8 +90,8 @@ public final class RedisStore implements Store, PutTarget {
         redis.commands().scripts().outlast(policy.ttl().plus(policy.longestStaleWindow()));
         nearCache = new NearCache(local, encoder, policy, context);
         tickets = new Tickets(local, context.leases(), partitions);
-        reader = new EntryReader(redis, variant, encoder.maxValueBytes(), nearCache::hasOnlyCopies);
         claimer = new TicketClaimer(name, variant, policy, tickets, nearCache, context);
+        reader = new EntryReader(redis, variant, encoder.maxValueBytes(), nearCache::hasOnlyCopies, claimer);
         writer = new EntryWriter(name, variant, keyCount, nearCache, redis);
         offline = new OfflineStore(cache, policy, local, tickets, context);
         keptCopies = new KeptCopies(local, context);
@@ -149,6 +152,25 @@ public final class RedisStore implements Store, PutTarget {
 
     @Override
     public CompletableFuture<List<Lookup>> read(List<Address> addresses, WaitStrategy waitStrategy) {
+        return read(addresses, false, waitStrategy);
+    }
+
+    @Override
+    public CompletableFuture<List<Lookup>> readToLoad(List<Address> addresses, WaitStrategy waitStrategy) {
+        return read(addresses, claimer.claimsWithLookups(), waitStrategy);
+    }
+
+    @Override
+    public Ticket newTicket(Address address, Set<Long> valid) {
+        return claimer.ticketFor(address, valid);
+    }
+
+    @Override
+    public void decline(Set<Long> valid) {
+        claimer.decline(valid);
+    }
+
+    private CompletableFuture<List<Lookup>> read(List<Address> addresses, boolean claims, WaitStrategy waitStrategy) {
         onUse.run();
         Lookup[] lookups = new Lookup[addresses.size()];
         Map<Integer, PartitionRead> reads = new HashMap<>(2);
@@ -156,12 +178,18 @@ public final class RedisStore implements Store, PutTarget {
         long began = time.now();
         for (int i = 0; i < lookups.length; i++) {
             Location location = layout.entry(name, addresses.get(i).key());
-            if (partitions.of(location.partition()).isOnline()) {
+            Partition partition = partitions.of(location.partition());
+            if (partition.isOnline()) {
+                // A claim's arguments would only slow down a read that is all but sure to hit.
+                boolean claimed = claims
+                        && !partition.isStalled()
+                        && !nearCache.knowsFreshValue(addresses.get(i).key(), began);
+                long ticket = claimed ? Entropy.nextId() : 0;
                 reads.computeIfAbsent(location.partition(), unused -> new PartitionRead())
                         .add(
                                 i,
                                 new EntryReader.Wanted(
-                                        location, addresses.get(i).groups()));
+                                        location, addresses.get(i).groups(), ticket));
             } else {
                 lookups[i] = offline.read(addresses.get(i));
                 unanswered.put(i, location.partition());
@@ -230,11 +258,16 @@ public final class RedisStore implements Store, PutTarget {
 
     @Override
     public CompletableFuture<List<Admission>> admit(List<Claim> claims, WaitStrategy waitStrategy) {
-        List<PendingClaim> pending = claims.stream().map(tickets::begin).toList();
-        List<PendingClaim> forRedis = pending.stream()
-                .filter(each -> !(each.claim().seen() instanceof RedisEntry.Unanswered)
-                        && offline.partitionOf(each.ticket().address()).isOnline())
-                .toList();
+        List<PendingClaim> pending = new ArrayList<>(claims.size());
+        List<PendingClaim> forRedis = new ArrayList<>(claims.size());
+        for (Claim claim : claims) {
+            PendingClaim begun = tickets.begin(claim);
+            pending.add(begun);
+            if (!(claim.seen() instanceof RedisEntry.Unanswered)
+                    && offline.partitionOf(claim.ticket().address()).isOnline()) {
+                forRedis.add(begun);
+            }
+        }
         return waitStrategy
                 .awaitStore(claimer.answer(forRedis))
                 .handle((ignored, failure) -> {
@@ -290,9 +323,8 @@ public final class RedisStore implements Store, PutTarget {
 
     @Override
     public CompletableFuture<List<Boolean>> write(List<Write> loaded, WaitStrategy waitStrategy) {
-        List<Write> writes = loaded.stream()
-                .map(write -> write.reloadedAt(tickets.reloadTime(write.ticket())))
-                .toList();
+        List<Write> writes = new ArrayList<>(loaded.size());
+        loaded.forEach(write -> writes.add(write.reloadedAt(tickets.reloadTime(write.ticket()))));
         List<EntryWriter.Request> requests = new ArrayList<>(writes.size());
         List<Ticket> unsent = new ArrayList<>(0);
         for (Write write : writes) {
@@ -313,7 +345,7 @@ public final class RedisStore implements Store, PutTarget {
             tickets.abandon(unsent, 0);
         }
         Set<Long> storedInRedis = ConcurrentHashMap.newKeySet();
-        CompletableFuture<Void> written = writer.write(requests, ticket -> storedInRedis.add(ticket.id()));
+        CompletableFuture<?> written = writer.write(requests, ticket -> storedInRedis.add(ticket.id()));
         return waitStrategy.awaitStore(written).handle((ignored, failure) -> {
             List<Boolean> stored = new ArrayList<>(writes.size());
             for (Write write : writes) {

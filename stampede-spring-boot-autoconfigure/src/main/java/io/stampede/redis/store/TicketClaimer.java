@@ -1,5 +1,12 @@
 package io.stampede.redis.store;
 
+import io.stampede.core.concurrent.Time;
+import io.stampede.core.store.Address;
+import io.stampede.redis.client.CommandExecutor;
+import io.stampede.redis.client.Gathering;
+import io.stampede.redis.store.EntryReader.Wanted;
+import io.stampede.redis.store.Offers.Offer;
+
 import io.stampede.Mode;
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.policy.Policy;
@@ -12,6 +19,7 @@ import io.stampede.redis.eviction.EvictionFeed;
 import io.stampede.redis.eviction.EvictionFeed.Position;
 import io.stampede.redis.partition.ServerClock;
 import io.stampede.redis.protocol.Command;
+import io.stampede.redis.protocol.KeyLayout;
 import io.stampede.redis.protocol.KeyLayout.Location;
 import io.stampede.redis.protocol.Reply;
 import io.stampede.redis.protocol.Script;
@@ -19,15 +27,20 @@ import io.stampede.redis.store.PendingClaim.Stamp;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
-/** Asks Redis for one store's tickets and leases, through admit.lua. */
+/** Asks Redis for one store's tickets and leases: through admit.lua, or with a look-up through claim.lua. */
 final class TicketClaimer {
 
+    /** An offer that no load has used by then is given back, since callers on other nodes may be waiting for its lease. */
+    private static final long LONGEST_OFFER = Duration.ofMillis(100).toNanos();
+
     private record Request(PendingClaim pending, Lease lease) {}
+
+    /** @param lines the groups as claim.lua reads them */
+    private record GroupLines(List<String> groups, String lines) {}
 
     private final String name;
     private final String variant;
@@ -46,6 +59,13 @@ final class TicketClaimer {
     /** An eviction matters to a load for this long: while the node may not have heard of it, or a replica may lag. */
     private final long recent;
 
+    private final long offerLife;
+    private final Time time;
+    private final List<Gathering<Request, CompletableFuture<?>>> gatherings;
+
+    /** Most entries of a cache have the same groups. */
+    private volatile GroupLines lastGroups = new GroupLines(List.of(), "");
+
     /** @param name the cache's name, as {@link KeyLayout#name} escapes it */
     TicketClaimer(
             String name, String variant, Policy policy, Tickets tickets, NearCache nearCache, StoreContext context) {
@@ -63,12 +83,84 @@ final class TicketClaimer {
         recent = Math.max(EvictionFeed.LEASE.toNanos(), policy.replicaLag().toNanos());
         // A ticket must outlast a load that always overruns its timeout, and the commit of that load's transaction.
         ticketLife = Duration.ofMinutes(5).plus(policy.loadTimeout().multipliedBy(2));
+        offerLife = Math.min(LONGEST_OFFER, policy.leaseDuration().toNanos() / 4);
+        time = context.time();
+        gatherings = redis.commands().gathering(this::send, request -> 0, 0);
+    }
+
+    /** Whether a look-up may claim a key that it finds absent. {@code lease.min-interval} counts from a load's start. */
+    boolean claimsWithLookups() {
+        return minInterval == 0 && !nearCache.hasOnlyCopies();
+    }
+
+    /** Adds the arguments of claim.lua that hold for all entries of a read. */
+    void addToRead(Command read) {
+        read.touching(KeyLayout.STAMPS).with(variant, leaseDuration / 1000, ticketLife.toMillis() * 1000, recent / 1000);
+    }
+
+    /** Adds the arguments of claim.lua for the latest entry of a read. */
+    void addToRead(Command read, Wanted entry) {
+        if (entry.ticket() == 0) {
+            read.with("", "", "");
+            return;
+        }
+        GroupLines last = lastGroups;
+        if (!last.groups.equals(entry.groups())) {
+            last = new GroupLines(entry.groups(), KeyLayout.bucketsAndNames(entry.groups()));
+            lastGroups = last;
+        }
+        read.with(entry.ticket(), entry.location().bucket(), last.lines);
+    }
+
+    /**
+     * Offers the ticket that a read has listed as its own.
+     *
+     * @param complete false if an earlier attempt of the read got the ticket, whose stamp is then unknown. The load must
+     *     claim that ticket again.
+     */
+    void offer(Wanted entry, Reply reply, @Nullable Stamp stamp, boolean complete) {
+        Lease lease = new Lease(entry.location(), entry.groups(), variant, entry.ticket(), leaseDuration);
+        Grant.InRedis grant = new Grant.InRedis(lease, reply.serverTime(), reply.received());
+        leases.offers().add(new Offer(grant, stamp, complete, reply.received() + offerLife));
+    }
+
+    /** Gives a new flight the ticket that is on offer among these, or else a new one. */
+    Ticket ticketFor(Address address, Set<Long> valid) {
+        long offered = leases.offers().assign(valid, variant);
+        return offered == 0 ? Ticket.random(address) : new Ticket(offered, address);
+    }
+
+    void decline(Set<Long> valid) {
+        leases.giveBack(leases.offers().withdraw(valid, variant));
+    }
+
+    /** Grants a claim if its offer has settled all that admit.lua would look at. */
+    private boolean grantAsOffered(PendingClaim pending) {
+        Offer offer = pending.offer();
+        Claim claim = pending.claim();
+        if (offer == null
+                || !offer.complete
+                || time.now() >= offer.ends
+                || claim.seen() != null
+                || claim.began() != null
+                || !claim.ready()
+                || claim.replaces() != 0
+                || !offer.grant.lease().groups().equals(claim.ticket().address().groups())) {
+            return false;
+        }
+        if (offer.stamp != null) {
+            pending.setStamp(offer.stamp);
+        }
+        tickets.accept(pending, offer.grant);
+        pending.answerWith(Admission.Verdict.GRANTED);
+        return true;
     }
 
     /** Answers the claims. Those in a partition that has stalled stay unanswered, as do those of a command that fails. */
-    CompletableFuture<Void> answer(List<PendingClaim> claims) {
+    CompletableFuture<?> answer(List<PendingClaim> claims) {
         List<Request> requests = new ArrayList<>(claims.size());
-        long duration = claims.stream().allMatch(pending -> pending.claim().need() == Need.REFRESH)
+        long duration = refreshLeaseDuration != leaseDuration
+                        && claims.stream().allMatch(pending -> pending.claim().need() == Need.REFRESH)
                 ? refreshLeaseDuration
                 : leaseDuration;
         for (PendingClaim pending : claims) {
@@ -77,6 +169,9 @@ final class TicketClaimer {
                     : tickets.waitForUnknownLoad(pending.claim(), Grant.InRedis.class::isInstance);
             if (known != null) {
                 pending.answerWith(known);
+                continue;
+            }
+            if (grantAsOffered(pending)) {
                 continue;
             }
             Ticket ticket = pending.ticket();
@@ -88,17 +183,22 @@ final class TicketClaimer {
             leases.watch(lease, pending.freed());
             requests.add(new Request(pending, lease));
         }
-        Queue<CompletableFuture<?>> checks = new ConcurrentLinkedQueue<>();
-        return redis.commands()
-                .callEach(
-                        requests,
-                        request -> request.lease.location().partition(),
-                        (partition, part) -> command(partition, part, duration),
-                        (part, reply) -> part.forEach(request -> read(request, reply, checks)))
-                .handle((ignored, failure) -> Futures.all(List.copyOf(checks))
-                        .thenCompose(checked ->
-                                failure == null ? Futures.DONE : CompletableFuture.<Void>failedFuture(failure)))
-                .thenCompose(Function.identity());
+        if (requests.isEmpty()) {
+            return Futures.DONE;
+        }
+        // A command has one duration for all its leases, so claims for another are not gathered.
+        return CommandExecutor.byPartition(
+                requests,
+                request -> request.lease.location().partition(),
+                (partition, part) -> (duration == leaseDuration
+                                ? gatherings.get(partition).send(part)
+                                : send(partition, part))
+                        .thenCompose(Futures::all));
+    }
+
+    /** Each claim has its answer once its own future has completed too. */
+    private CompletableFuture<List<CompletableFuture<?>>> send(int partition, List<Request> part) {
+        return redis.commands().callIfOnline(command(partition, part, part.get(0).lease.duration()), part, this::read);
     }
 
     private Command command(int partition, List<Request> part, long duration) {
@@ -116,7 +216,7 @@ final class TicketClaimer {
         return command;
     }
 
-    private void read(Request request, Reply reply, Queue<CompletableFuture<?>> checks) {
+    private CompletableFuture<?> read(Request request, Reply reply) {
         String verdict = reply.text();
         long duration = reply.nanos();
         String epoch = reply.text();
@@ -126,10 +226,10 @@ final class TicketClaimer {
             request.pending.setStamp(new Stamp(reply.received() - duration, partition, new Position(epoch, evictions)));
         }
         if (verdict.equals("U")) {
-            checks.add(checkStamps(request, reply));
-        } else {
-            request.pending.answerWith(admission(request, verdict, duration, reply));
+            return checkStamps(request, reply);
         }
+        request.pending.answerWith(admission(request, verdict, duration, reply));
+        return Futures.DONE;
     }
 
     /**

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  *
  * A cache with a budget claims a ticket twice, first to reserve the key, so a ticket can be granted and claimed at
- * once.
+ * once. So can one that was {@linkplain Offers offered}.
  *
  * <p>A ticket may be abandoned at any time, from any thread, and more than once. The monitor makes accepting a grant
  * and forgetting a ticket atomic, so that a grant which arrives late is given back and never renewed. Commands are sent
@@ -54,8 +54,12 @@ final class Tickets {
 
     /** Registers a claim before anybody is asked, so that {@link #abandon} can reach it. */
     PendingClaim begin(Claim claim) {
-        PendingClaim pending = new PendingClaim(claim);
+        Offers.Offer offer = leases.offers().take(claim.ticket().id());
+        PendingClaim pending = new PendingClaim(claim, offer);
         claims.put(claim.ticket().id(), pending);
+        if (offer != null) {
+            grants.put(claim.ticket().id(), offer.grant);
+        }
         return pending;
     }
 
@@ -107,7 +111,9 @@ final class Tickets {
             }
         }
         // A claim that is turned away may still hold the reservation with which it queued for a permit.
-        abandon(turnedAway, 0);
+        if (!turnedAway.isEmpty()) {
+            abandon(turnedAway, 0);
+        }
         return admissions;
     }
 
@@ -168,8 +174,11 @@ final class Tickets {
         for (Ticket ticket : tickets) {
             // The claim goes first, so that no grant can be accepted once the ticket is forgotten.
             PendingClaim pending = claims.remove(ticket.id());
+            Offers.Offer offer = leases.offers().take(ticket.id());
             if (forget(ticket) instanceof Grant.InRedis inRedis) {
                 held.add(inRedis.lease());
+            } else if (offer != null) {
+                held.add(offer.grant.lease());
             }
             if (pending != null) {
                 pending.freed().complete(true);

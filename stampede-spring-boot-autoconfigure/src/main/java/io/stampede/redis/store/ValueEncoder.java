@@ -72,7 +72,7 @@ public final class ValueEncoder implements Infrastructure {
                         "It takes " + encoded.bytes().length + " bytes, and stampede.redis.max-value-size is "
                                 + maxValueBytes + ".");
             }
-            return new ForRedis(encoded, shareable(encoded.bytes()));
+            return new ForRedis(encoded, shareable(encoded.readBack(), encoded.bytes()));
         } catch (CodecException e) {
             return inProcess(value, String.valueOf(e.getMessage()));
         }
@@ -96,7 +96,11 @@ public final class ValueEncoder implements Infrastructure {
      */
     @Nullable
     Object shareable(byte[] bytes) throws CodecException {
-        Snapshot snapshot = snapshots.apply(codec.decode(bytes));
+        return shareable(codec.decode(bytes), bytes);
+    }
+
+    private @Nullable Object shareable(@Nullable Object decoded, byte[] bytes) {
+        Snapshot snapshot = snapshots.apply(decoded);
         return snapshot.refusal() == null ? snapshot.content() : decoder(bytes);
     }
 

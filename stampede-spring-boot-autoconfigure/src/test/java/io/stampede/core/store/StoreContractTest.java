@@ -115,6 +115,28 @@ class StoreContractTest extends FleetTest {
         assertThat(write(granted(), "v2")).isTrue();
     }
 
+    @Test
+    void aTicketThatMayHaveComeWithALookUpIsFencedLikeAnyOther() {
+        long transactionBegan = System.nanoTime();
+        Ticket evicted = lookUpToLoad();
+        assertThat(admit(evicted, null, null)).isEqualTo(Admission.Verdict.GRANTED);
+
+        backend.apply(List.of(new Change.EvictGroup("tag"))).join();
+
+        assertThat(write(evicted, "old")).isFalse();
+        assertThat(admit(lookUpToLoad(), null, transactionBegan)).isEqualTo(Admission.Verdict.OUTDATED);
+        Ticket later = lookUpToLoad();
+        assertThat(admit(new Claim(later, null, Need.COLD, null, true, Claim.ANY_LEASE)))
+                .isEqualTo(Admission.Verdict.GRANTED);
+        assertThat(write(later, "new")).isTrue();
+    }
+
+    private Ticket lookUpToLoad() {
+        List<Lookup> found =
+                store.readToLoad(List.of(ADDRESS), WaitStrategy.BLOCKING).join();
+        return store.newTicket(ADDRESS, found.get(0).tickets());
+    }
+
     private Lookup read() {
         return store.read(List.of(ADDRESS), WaitStrategy.BLOCKING).join().get(0);
     }

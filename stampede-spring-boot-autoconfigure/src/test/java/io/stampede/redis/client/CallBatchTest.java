@@ -38,8 +38,9 @@ class CallBatchTest {
     }
 
     private static Call read(String key, Object largest) {
-        Command command =
-                new Command(Script.READ, 0).with("v1:a", "s:a", largest, false).key("p:{0}:" + key);
+        Command command = new Command(Script.READ, 0)
+                .with(0, "v1:a", "s:a", largest, false)
+                .key("p:{0}:" + key);
         return new Call(
                 Script.READ, List.of(command.keys()), List.of(command.arguments()), false, new CompletableFuture<>());
     }

@@ -146,8 +146,8 @@ class BatchTest extends FleetTest {
         Matcher scripts =
                 Pattern.compile("EVALSHA\\s+\\w+\\s+\\d{3}\\s").matcher(redis.cli("SLOWLOG", "GET", "1000000"));
         assertThat(scripts.results())
-                .as("a read, a claim and a write, each of all keys")
-                .hasSize(3);
+                .as("a read that also claims, and a write, each of all keys")
+                .hasSize(2);
     }
 
     @EveryMode
