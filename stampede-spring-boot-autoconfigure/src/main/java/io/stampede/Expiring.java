@@ -4,7 +4,7 @@ import java.time.Duration;
 
 /**
  * A value that knows when it expires, such as an access token. It can be cached for less than its cache's {@code ttl},
- * but never for longer.
+ * but never for longer. For a type that cannot implement this, use {@link StampedeSafe#expires}.
  */
 @FunctionalInterface
 public interface Expiring {

@@ -1,5 +1,6 @@
 package io.stampede;
 
+import java.time.Duration;
 import java.util.Set;
 
 /** The application's caches. Inject it like any bean. */
@@ -32,5 +33,17 @@ public interface Stampede {
      */
     default void refresh(Runnable calls) {
         throw new UnsupportedOperationException(getClass().getName() + " does not implement refresh");
+    }
+
+    /**
+     * Like {@link #refresh(Runnable)}, but it loads only the entries that are missing, or that were at least {@code
+     * minimumAge} old when the block began. The other calls are served from the cache. So in {@link Mode#LEASE}, a job that
+     * runs on every node loads each key once in all.
+     *
+     * @throws IllegalArgumentException if {@code minimumAge} is negative
+     * @throws UnsupportedOperationException if an application's own implementation does not override this method
+     */
+    default void refresh(Duration minimumAge, Runnable calls) {
+        throw new UnsupportedOperationException(getClass().getName() + " does not implement refresh with an age");
     }
 }

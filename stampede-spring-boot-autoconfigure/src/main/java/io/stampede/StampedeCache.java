@@ -1,7 +1,9 @@
 package io.stampede;
 
+import java.util.Collection;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.cache.Cache.ValueWrapper;
 
 /**
  * Programmatic access to one cache. Pass the key that the annotated method would use: by default its one argument, or
@@ -18,6 +20,16 @@ public interface StampedeCache {
     /** Returns the cached value, or else calls the loader, with all the protection that an annotated method has. */
     <T extends @Nullable Object> T get(@Nullable Object key, Supplier<T> loader);
 
+    /**
+     * Returns the value that {@link #get} would find, and never loads or refreshes it.
+     *
+     * @return null if there is no entry. A cached null is a wrapper that holds null, as in Spring's {@code Cache.get}.
+     * @throws UnsupportedOperationException if an application's own implementation does not override this method
+     */
+    default @Nullable ValueWrapper getIfPresent(@Nullable Object key) {
+        throw new UnsupportedOperationException(getClass().getName() + " does not implement getIfPresent");
+    }
+
     /** Whether a call for this key would be served without waiting for a load. */
     boolean contains(@Nullable Object key);
 
@@ -30,6 +42,14 @@ public interface StampedeCache {
 
     /** Removes the key's value. Not even {@code staleWhileRevalidate} or {@code staleIfError} serves it afterwards. */
     void evict(@Nullable Object key);
+
+    /**
+     * {@linkplain #evict Evicts} each of these keys, and sends the evictions to Redis together. More than 10,000 keys
+     * {@linkplain #clear clear} the cache instead. An adopted cache evicts one key after another, however many there are.
+     */
+    default void evictAll(Collection<?> keys) {
+        keys.forEach(this::evict);
+    }
 
     /**
      * Ends the key's {@code ttl} now. Only {@code staleWhileRevalidate} and {@code staleIfError} can still serve its

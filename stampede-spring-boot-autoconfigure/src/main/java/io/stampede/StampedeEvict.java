@@ -10,7 +10,8 @@ import org.springframework.aot.hint.annotation.Reflective;
 
 /**
  * Evicts when the method ends, even by an exception, or in a transaction after the commit. From then on no call gets a
- * value whose load began earlier, not even from a load that is still running.
+ * value whose load began earlier, not even from a load that is still running. To evict each id of a collection, add
+ * {@link StampedeBatch}.
  */
 @Target({ElementType.METHOD, ElementType.ANNOTATION_TYPE})
 @Retention(RetentionPolicy.RUNTIME)

@@ -30,6 +30,16 @@ public @interface StampedeSafe {
     String ttl() default "";
 
     /**
+     * A SpEL expression that takes a value's own expiry from {@code #result}, as in {@code #result.validUntil}. It gives
+     * a {@code Duration}, {@code Instant}, {@code OffsetDateTime}, {@code ZonedDateTime} or {@code Date}, or null for no
+     * expiry. Like {@link Expiring}, it only ever shortens {@code ttl} and the stale windows.
+     *
+     * <p>It applies to every value but null that is stored among this method's entries, also by another method or by
+     * {@link StampedeCache#put}. So it cannot use the method's parameters.
+     */
+    String expires() default "";
+
+    /**
      * How early the XFetch algorithm refreshes an entry before it expires: higher is earlier, and 0 turns XFetch off.
      * The default is {@code stampede.defaults.beta}, or else 1.0.
      */

@@ -24,6 +24,16 @@ import org.jspecify.annotations.Nullable;
 public record CacheWrite(
         @Nullable NamedCache cache, Change change, @Nullable Count count) {
 
+    private static final int MAX_KEYS = 10_000;
+
+    /**
+     * Whether an eviction of so many keys is to clear the cache instead, which takes Redis no longer than one key. An
+     * adopted cache is never cleared unasked, because its {@code clear} may delete other data too.
+     */
+    public static boolean areTooManyKeys(NamedCache cache, int keys) {
+        return keys > MAX_KEYS && !cache.policy().adopted();
+    }
+
     public static CacheWrite evict(NamedCache cache, @Nullable String scope, Object key) {
         return new CacheWrite(
                 cache, new Change.Evict(cache.name(), Keys.scoped(within(cache, scope), key)), Count.EVICTED_KEY);

@@ -16,10 +16,12 @@ import io.stampede.objects.copy.CopyOnRead;
 import java.lang.reflect.Type;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.DoubleSupplier;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -44,6 +46,9 @@ public final class TypedCache {
     private volatile boolean mayHoldAbsences;
     private volatile Predicate<Object> keptWarm = key -> false;
     private final Set<Object> readers = ConcurrentHashMap.newKeySet(1);
+
+    /** The {@code expires} expressions of the methods that read these entries, by their text. */
+    private final Map<String, Function<Object, @Nullable Duration>> expiries = new ConcurrentHashMap<>(1);
 
     /** Whether one reader's load may call another reader. Only then does a hit look at the thread's running load. */
     private volatile boolean mayHaveLayers;
@@ -166,9 +171,13 @@ public final class TypedCache {
 
     /** Whether this process holds a fresh entry. It counts as no request. */
     public boolean holdsFresh(Object key) {
+        return peekFresh(key) != null;
+    }
+
+    private @Nullable Entry peekFresh(Object key) {
         KeyState keyState = store.peek(key);
         Entry entry = keyState == null ? null : keyState.current(time.now());
-        return entry != null && entry.isWithin(0, time.now());
+        return entry != null && entry.isWithin(0, time.now()) ? entry : null;
     }
 
     /** The entry that a call would be served without waiting for a load. It counts as no request. */
@@ -180,11 +189,18 @@ public final class TypedCache {
         return isServable(entry) ? entry : null;
     }
 
+    /** Like {@link #find}, but it does not ask Redis if this process holds a fresh entry. */
+    public @Nullable Entry findNearest(Address address) {
+        Entry held = peekFresh(address.key());
+        return held != null ? held : find(address);
+    }
+
     /** The change that stores this value, or that only evicts if the value cannot be cached at all. */
     public Change put(Address address, @Nullable Object value, @Nullable Long began) {
         KeyState keyState = store.peek(address.key());
         Entry previous = keyState == null ? null : keyState.entry();
-        Lifetime lifetime = lifetime(value, time.now(), previous == null ? 0 : previous.delta(), random());
+        Lifetime lifetime =
+                withExpiries(lifetime(value, time.now(), previous == null ? 0 : previous.delta(), random()), value);
         Store.PreparedValue prepared = prepareToStore(value);
         return prepared.refusal() != null || lifetime.life() <= 0
                 ? new Change.Evict(cache.name(), address.key())
@@ -257,13 +273,27 @@ public final class TypedCache {
         Policy policy = cache.policy();
         Duration life = value == null ? policy.nullTtl() : policy.ttl();
         Duration limit = life.plus(policy.longestStaleWindow());
-        if (value instanceof Expiring expiring) {
-            Duration own = expiring.timeToLive();
-            limit = own.isNegative() ? Duration.ZERO : own.compareTo(limit) < 0 ? own : limit;
-        }
-        long fresh = Math.min(life.toNanos(), limit.toNanos());
         float jitterPosition = Math.min((float) (1 - random), Math.nextDown(1f));
-        return new Lifetime(loadedAt, fresh, limit.toNanos(), delta, jitterPosition);
+        Lifetime full = new Lifetime(loadedAt, life.toNanos(), limit.toNanos(), delta, jitterPosition);
+        return value instanceof Expiring expiring ? full.limitedTo(expiring.timeToLive()) : full;
+    }
+
+    /** From now on, a stored value lives no longer than this function says. It answers null for no limit. */
+    public void addExpiry(String expression, Function<Object, @Nullable Duration> timeToLive) {
+        expiries.putIfAbsent(expression, timeToLive);
+    }
+
+    /** The lifetime of a value that is to be stored, as far as {@link #addExpiry} has shortened it. */
+    public Lifetime withExpiries(Lifetime lifetime, @Nullable Object value) {
+        if (value == null || expiries.isEmpty()) {
+            return lifetime;
+        }
+        Lifetime shortest = lifetime;
+        for (Function<Object, @Nullable Duration> expiry : expiries.values()) {
+            Duration left = expiry.apply(value);
+            shortest = left == null ? shortest : shortest.limitedTo(left);
+        }
+        return shortest;
     }
 
     /** Notes that a batch method fills this cache, so a null here may only mean that the batch left an id out. */

@@ -196,11 +196,14 @@ final class LoadExecution {
         double previousDelta = flight.seen == null ? 0 : flight.seen.delta();
         Lifetime lifetime = typedCache.lifetime(
                 loader.timedAs(value), ended, cache.timing().nextDelta(previousDelta, took), random);
-        flight.loaded(ended + lifetime.life());
         boolean wanted = loader.keeps(flight.position, value);
-        if (!wanted) {
+        if (wanted) {
+            // A result that is rejected may lack what an expires expression reads.
+            lifetime = typedCache.withExpiries(lifetime, value);
+        } else {
             cache.counts().add(Count.BYPASSED_BY_UNLESS);
         }
+        flight.loaded(ended + lifetime.life());
         if (!wanted && loader.isPrivateUnlessKept(value)) {
             return new LoadResult(flight, value, new Outcome.Private(), null);
         }

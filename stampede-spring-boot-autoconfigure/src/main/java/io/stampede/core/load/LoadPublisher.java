@@ -132,7 +132,7 @@ final class LoadPublisher {
 
     /** An application asks for a refresh because it knows of a change, so that change is not a forgotten one. */
     private void checkStored(List<Runnable> checks, List<Boolean> accepted) {
-        for (int i = 0; i < checks.size() && purpose != ReadRequest.Purpose.REFRESH; i++) {
+        for (int i = 0; i < checks.size() && !purpose.isRefresh(); i++) {
             if (accepted.get(i)) {
                 checks.get(i).run();
             }
@@ -146,7 +146,7 @@ final class LoadPublisher {
     private CompletableFuture<Void> replaceNearCopies(
             List<Write> writes, List<Boolean> accepted, long beforeWrite, WaitStrategy waitStrategy) {
         Policy policy = cache.policy();
-        if (purpose != ReadRequest.Purpose.REFRESH || policy.mode() == Mode.LOCAL || !policy.nearCache()) {
+        if (!purpose.isRefresh() || policy.mode() == Mode.LOCAL || !policy.nearCache()) {
             return Futures.DONE;
         }
         List<Change> puts = new ArrayList<>();

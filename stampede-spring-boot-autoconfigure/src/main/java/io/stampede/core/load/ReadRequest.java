@@ -25,10 +25,18 @@ public record ReadRequest(
         READ,
         /** A caller wants values whose loads begin after the call, and never an old one. */
         REFRESH,
+
+        /** A caller replaces the entries that their loader does not accept, and is served the others. */
+        REFRESH_IF_OLD,
         /** A caller loads for themselves, within the budget. Nothing is looked up, shared or stored. */
         ALONE,
         /** There is no caller. */
-        KEEP_WARM
+        KEEP_WARM;
+
+        /** Whether the application has asked for new values, with {@code Stampede.refresh}. */
+        public boolean isRefresh() {
+            return this == REFRESH || this == REFRESH_IF_OLD;
+        }
     }
 
     /** An ordinary read. */

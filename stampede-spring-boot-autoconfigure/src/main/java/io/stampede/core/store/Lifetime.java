@@ -1,5 +1,8 @@
 package io.stampede.core.store;
 
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+
 /**
  * The timing of one loaded value, in nanoseconds of this node's clock.
  *
@@ -22,6 +25,12 @@ public record Lifetime(long loadedAt, long life, long limit, double delta, float
     /** The same, with its freshness ending no later than {@code now}. */
     public Lifetime expiredAt(long now) {
         return new Lifetime(loadedAt, Math.min(life, now - loadedAt), limit, delta, jitterPosition, reloadAge);
+    }
+
+    /** The same, with no window that serves it past this age. */
+    public Lifetime limitedTo(Duration age) {
+        long most = Math.max(0, TimeUnit.NANOSECONDS.convert(age));
+        return new Lifetime(loadedAt, Math.min(life, most), Math.min(limit, most), delta, jitterPosition, reloadAge);
     }
 
     /** The same, overdue from this time on. A value that has expired by then needs no such mark. */

@@ -10,6 +10,7 @@ import io.stampede.core.load.ReadRequest;
 import io.stampede.core.load.ReadRequest.Purpose;
 import io.stampede.core.store.Entry;
 import io.stampede.core.store.Store.Ticket;
+import io.stampede.spring.call.RefreshBlock;
 import io.stampede.spring.context.CallerContext;
 import java.time.Duration;
 import java.util.List;
@@ -115,7 +116,7 @@ final class AdoptedLoad implements Loader {
             return CompletableFuture.completedFuture(this);
         }
         boolean mayHoldOldValue = !Note.standsForAValue(record)
-                && (lookup.held != null || lookup.adopted.needsRecord || purpose == Purpose.REFRESH);
+                && (lookup.held != null || lookup.adopted.needsRecord || purpose.isRefresh());
         CompletableFuture<Optional<ValueWrapper>> again = mayHoldOldValue
                 ? CompletableFuture.completedFuture(Optional.empty())
                 : Objects.requireNonNull(call).readAgain(lookup);
@@ -209,9 +210,11 @@ final class AdoptedLoad implements Loader {
         boolean recent = entry.age(now) < RECENT;
         oldRecord = recent ? oldRecord : record;
         boolean fresh = entry.isWithin(0, now);
-        return Note.standsForAValue(record)
-                && record != refused
-                && (lookup.held != null || call == null || (fresh && (recent || Note.WRITING.isOn(record))));
+        RefreshBlock refresh = call == null ? null : call.refresh();
+        boolean wanted = refresh != null
+                ? refresh.keeps(entry, now)
+                : lookup.held != null || call == null || (fresh && (recent || Note.WRITING.isOn(record)));
+        return Note.standsForAValue(record) && record != refused && wanted;
     }
 
     @Override

@@ -5,6 +5,7 @@ import java.util.Objects;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.Cache;
+import org.springframework.cache.Cache.ValueWrapper;
 import org.springframework.util.ReflectionUtils;
 
 /** What {@code Stampede.cache} returns for an adopted cache. Its keys are those of the application's cache. */
@@ -27,8 +28,13 @@ record AdoptedStampedeCache(Supplier<DirectCache> cache) implements StampedeCach
     }
 
     @Override
+    public @Nullable ValueWrapper getIfPresent(@Nullable Object key) {
+        return cache.get().view().get(required(key));
+    }
+
+    @Override
     public boolean contains(@Nullable Object key) {
-        return cache.get().view().get(required(key)) != null;
+        return getIfPresent(key) != null;
     }
 
     @Override

@@ -56,7 +56,7 @@ final class CachingCall {
     private int cacheables;
     private boolean shared;
     private boolean sync;
-    private boolean refreshes;
+    private @Nullable RefreshBlock refresh;
     private long invokedAt;
     private @Nullable AdoptedRead miss;
     private @Nullable Ticket outerTicket;
@@ -132,8 +132,8 @@ final class CachingCall {
             // call.
             lookup.address();
             miss = lookup;
-            refreshes = RefreshBlock.current() != null;
-            if (!refreshes && lookup.missedAtOnce) {
+            refresh = RefreshBlock.current();
+            if (refresh == null && lookup.missedAtOnce) {
                 read(lookup);
             }
         }
@@ -259,9 +259,15 @@ final class CachingCall {
                 && entries.loads().isLedByThisThread(lookup.address().key());
         // With a @CachePut, Spring runs the method on a hit too.
         boolean alone = method.puts() || lookup.failed || awaitsItself;
-        Purpose purpose = alone ? Purpose.ALONE : refreshes ? Purpose.REFRESH : Purpose.READ;
+        Purpose purpose = alone ? Purpose.ALONE : RefreshBlock.purposeOf(refresh);
         return new AdoptedLoad(lookup, caller, invoker, this)
                 .start(purpose, new CallerWaits(adoption.executor, blocks));
+    }
+
+    /** The {@code Stampede.refresh} that has made this call, if any has. */
+    @Nullable
+    RefreshBlock refresh() {
+        return refresh;
     }
 
     long invokedAt() {

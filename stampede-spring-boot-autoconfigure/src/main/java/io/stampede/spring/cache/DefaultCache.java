@@ -14,10 +14,15 @@ import io.stampede.spring.call.SupplierLoader;
 import io.stampede.spring.method.ReturnType;
 import io.stampede.spring.transaction.PersistenceContexts;
 import java.lang.reflect.Type;
+import java.util.Collection;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.cache.Cache.ValueWrapper;
+import org.springframework.cache.support.SimpleValueWrapper;
 import org.springframework.util.ClassUtils;
 
 /**
@@ -111,8 +116,15 @@ record DefaultCache(NamedCache cache, CurrentCaller caller) implements StampedeC
     }
 
     @Override
+    public @Nullable ValueWrapper getIfPresent(@Nullable Object key) {
+        Entry entry = cache.policy().enabled() ? find(key, List.of(typedCacheForGet()), TypedCache::findNearest) : null;
+        Object value = entry == null ? null : entry.value();
+        return entry != null && mayServe(value) ? new SimpleValueWrapper(value) : null;
+    }
+
+    @Override
     public boolean contains(@Nullable Object key) {
-        return find(key, cache.typedCaches()) != null;
+        return find(key, cache.typedCaches(), TypedCache::find) != null;
     }
 
     /** The key's entry. Where beans have entries of their own, none of those is the cache's answer. */
@@ -123,11 +135,14 @@ record DefaultCache(NamedCache cache, CurrentCaller caller) implements StampedeC
                 key,
                 all.stream()
                         .filter(each -> all.size() == 1 || each.owner() == null)
-                        .toList());
+                        .toList(),
+                TypedCache::find);
     }
 
-    @Nullable
-    Entry find(@Nullable Object key, List<TypedCache> candidates) {
+    private @Nullable Entry find(
+            @Nullable Object key,
+            List<TypedCache> candidates,
+            BiFunction<TypedCache, Address, @Nullable Entry> lookUp) {
         if (!cache.policy().enabled()) {
             return null;
         }
@@ -137,7 +152,7 @@ record DefaultCache(NamedCache cache, CurrentCaller caller) implements StampedeC
             return null;
         }
         for (TypedCache typedCache : candidates) {
-            Entry entry = typedCache.loads().isCalledFromLoadOf(address.key()) ? null : typedCache.find(address);
+            Entry entry = typedCache.loads().isCalledFromLoadOf(address.key()) ? null : lookUp.apply(typedCache, address);
             if (entry != null) {
                 return entry;
             }
@@ -198,10 +213,21 @@ record DefaultCache(NamedCache cache, CurrentCaller caller) implements StampedeC
 
     @Override
     public void evict(@Nullable Object key) {
+        evictAll(Collections.singletonList(key));
+    }
+
+    @Override
+    public void evictAll(Collection<?> keys) {
         String scope = caller.scopes().current(cache);
-        apply(cache.evictedKeys(key).stream()
-                .flatMap(each -> CacheWrite.evictEqual(cache, scope, each).stream())
-                .toList());
+        if (CacheWrite.areTooManyKeys(cache, keys.size())) {
+            clear();
+        } else if (!keys.isEmpty()) {
+            apply(keys.stream()
+                    .flatMap(key -> cache.evictedKeys(key).stream())
+                    .flatMap(each -> CacheWrite.evictEqual(cache, scope, each).stream())
+                    .distinct()
+                    .toList());
+        }
     }
 
     @Override

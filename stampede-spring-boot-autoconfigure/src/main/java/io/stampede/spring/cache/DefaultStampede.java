@@ -9,6 +9,7 @@ import io.stampede.spring.adopt.Adoption;
 import io.stampede.spring.call.CurrentCaller;
 import io.stampede.spring.call.RefreshBlock;
 import io.stampede.spring.method.CacheLookup;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -68,6 +69,11 @@ public final class DefaultStampede implements Stampede {
     @Override
     public void refresh(Runnable calls) {
         RefreshBlock.run(calls);
+    }
+
+    @Override
+    public void refresh(Duration minimumAge, Runnable calls) {
+        RefreshBlock.run(minimumAge, caller.transactions().now(), calls);
     }
 
     @Override

@@ -2,9 +2,12 @@ package io.stampede.spring.cache;
 
 import io.stampede.Stampede;
 import io.stampede.StampedeCache;
+import io.stampede.spring.call.RefreshBlock;
+import java.time.Duration;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.cache.Cache.ValueWrapper;
 
 /** The {@link Stampede} bean under {@code stampede.enabled=false}: every name is a cache that holds nothing. */
 public final class DisabledStampede implements Stampede {
@@ -30,11 +33,22 @@ public final class DisabledStampede implements Stampede {
         calls.run();
     }
 
+    @Override
+    public void refresh(Duration minimumAge, Runnable calls) {
+        RefreshBlock.requireNotNegative(minimumAge);
+        calls.run();
+    }
+
     private static final class Empty implements StampedeCache {
 
         @Override
         public <T extends @Nullable Object> T get(@Nullable Object key, Supplier<T> loader) {
             return loader.get();
+        }
+
+        @Override
+        public @Nullable ValueWrapper getIfPresent(@Nullable Object key) {
+            return null;
         }
 
         @Override

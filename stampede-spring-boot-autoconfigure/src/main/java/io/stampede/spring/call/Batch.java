@@ -3,6 +3,7 @@ package io.stampede.spring.call;
 import io.stampede.core.policy.SetupException;
 import io.stampede.objects.key.Keys;
 import io.stampede.spring.call.KeyedCall.Item;
+import io.stampede.spring.method.BatchParameter;
 import io.stampede.spring.method.MethodArguments;
 import io.stampede.spring.method.Operation;
 import io.stampede.spring.method.ReturnType;
@@ -15,7 +16,6 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.CollectionFactory;
@@ -29,27 +29,19 @@ final class Batch {
 
     private final Operation operation;
     private final int position;
-    private final Class<?> collectionType;
+    private final BatchParameter parameter;
     private final Class<?> mapType;
-    private final Class<?> idType;
     private final Type valueType;
 
     Batch(Operation operation, Type result) {
         this.operation = operation;
-        Class<?>[] parameters = operation.method().getParameterTypes();
-        int[] collections = IntStream.range(0, parameters.length)
-                .filter(i -> Collection.class.isAssignableFrom(parameters[i]))
-                .toArray();
+        BatchParameter found = BatchParameter.find(operation);
         mapType = ReturnType.raw(result);
-        if (collections.length != 1 || !Map.class.isAssignableFrom(mapType)) {
+        if (found == null || !Map.class.isAssignableFrom(mapType)) {
             throw malformed(null);
         }
-        position = collections[0];
-        collectionType = parameters[position];
-        idType = ResolvableType.forMethodParameter(operation.method(), position, operation.owner())
-                .asCollection()
-                .getGeneric(0)
-                .toClass();
+        parameter = found;
+        position = found.position();
         ResolvableType declared = ResolvableType.forType(result);
         boolean plainMap = mapType.getName().startsWith("java.") && declared.getGenerics().length == 2;
         valueType = ReturnType.argument(
@@ -88,24 +80,21 @@ final class Batch {
 
     @SuppressWarnings("NullAway") // an id may be null, if the collection allows that
     private Collection<@Nullable Object> newIds(int size) {
-        return CollectionFactory.createCollection(collectionType, idType, size);
+        return CollectionFactory.createCollection(parameter.collectionType(), parameter.idType(), size);
     }
 
     @SuppressWarnings("NullAway") // an id may be null, if the map allows that
     private Map<@Nullable Object, Object> newMap(int size) {
         // A hash map grows when it is three quarters full.
-        return CollectionFactory.createMap(mapType, idType, size * 4 / 3 + 1);
+        return CollectionFactory.createMap(mapType, parameter.idType(), size * 4 / 3 + 1);
     }
 
     Type valueType() {
         return valueType;
     }
 
-    /** The types that form a key, with one id in place of the collection. */
-    List<Class<?>> keyTypes(List<Class<?>> declared) {
-        return declared.stream()
-                .<Class<?>>map(type -> type == collectionType ? idType : type)
-                .toList();
+    BatchParameter parameter() {
+        return parameter;
     }
 
     boolean lacksIds(MethodInvocation invocation) {
@@ -115,8 +104,7 @@ final class Batch {
     /** Works out a key for each of the call's ids. */
     KeyedCall call(
             CachedMethod method, MethodInvocation invocation, @Nullable String scope, MethodArguments methodArguments) {
-        Collection<?> given = (Collection<?>) methodArguments.arguments()[position];
-        @Nullable Object[] ids = given == null ? new Object[0] : given.toArray();
+        @Nullable Object[] ids = parameter.ids(methodArguments);
         if (ids.length > MAX_IDS) {
             throw new IllegalArgumentException(operation + " was called with " + ids.length
                     + " ids, and a batch takes at most " + MAX_IDS + ". Split the call.");

@@ -78,7 +78,7 @@ final class CachedInvocation extends CallerLoader {
             addresses.add(call.address(item));
         }
         CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
-        read(addresses, waitStrategy, hits.transaction(), hits.parent(), hits.refreshes())
+        read(addresses, waitStrategy, hits.transaction(), hits.parent(), hits.refreshes() ? call.refreshBlock() : null)
                 .whenComplete((found, failure) -> {
                     if (failure != null) {
                         result.completeExceptionally(failure);

@@ -9,6 +9,7 @@ import io.stampede.core.load.Loader;
 import io.stampede.core.load.ReadRequest;
 import io.stampede.core.load.ReadRequest.Purpose;
 import io.stampede.core.store.Address;
+import io.stampede.core.store.Entry;
 import io.stampede.spring.context.CallerContext;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -23,6 +24,9 @@ abstract class CallerLoader implements Loader {
     final CurrentCaller caller;
     final TypedCache typedCache;
     final CallerContext context;
+
+    /** The block that makes this read, if it has a minimum age. It is set before the read path starts. */
+    private @Nullable RefreshBlock refreshWithAge;
 
     CallerLoader(CurrentCaller caller, TypedCache typedCache, CallerContext context) {
         this.caller = caller;
@@ -39,10 +43,16 @@ abstract class CallerLoader implements Loader {
             WaitStrategy waitStrategy,
             @Nullable Transaction transaction,
             @Nullable LoadContext parent,
-            boolean refreshes) {
-        Purpose purpose = refreshes ? Purpose.REFRESH : Purpose.READ;
+            @Nullable RefreshBlock refresh) {
+        Purpose purpose = RefreshBlock.purposeOf(refresh);
+        refreshWithAge = purpose == Purpose.REFRESH_IF_OLD ? refresh : null;
         return UnfinishedCalls.track(CacheRead.start(
                 typedCache, new ReadRequest(addresses, this, waitStrategy, transaction, parent, purpose)));
+    }
+
+    @Override
+    public final boolean accepts(Entry entry, long now) {
+        return refreshWithAge == null || refreshWithAge.keeps(entry, now);
     }
 
     @Override

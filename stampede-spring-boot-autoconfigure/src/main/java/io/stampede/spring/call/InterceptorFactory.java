@@ -15,6 +15,7 @@ import io.stampede.objects.model.DeclaredClasses;
 import io.stampede.spring.method.CacheLookup;
 import io.stampede.spring.method.CachedOperation;
 import io.stampede.spring.method.DeclaredTags;
+import io.stampede.spring.method.ExpiresExpression;
 import io.stampede.spring.method.Operation;
 import io.stampede.spring.method.ReturnType;
 import io.stampede.spring.write.EvictingMethod;
@@ -81,10 +82,14 @@ public final class InterceptorFactory {
         ReturnType.requireCacheable(operation, valueType);
 
         CachedOperation cached = CachedOperation.of(operation, defaultName, beans, environment);
+        ExpiresExpression expires = cached.expires();
+        if (expires != null) {
+            expires.check(valueType);
+        }
         NamedCache cache = definitions.define(cached.cacheName(), operation.toString(), cached.settings());
         List<Class<?>> keyTypes = batch == null
                 ? cached.keys().types()
-                : batch.keyTypes(cached.keys().types());
+                : batch.parameter().keyTypes(cached.keys().types());
         cache.add(new NamedCache.Member(
                 operation.toString(), keyTypes, !cached.tags().isEmpty()));
         if (!cache.policy().enabled()) {
@@ -103,6 +108,9 @@ public final class InterceptorFactory {
         requireConstructible(operation, valueType, cache.policy());
         TypedCache typedCache = cache.typedCache(valueType, owner);
         typedCache.addReader(List.of(defaultName, operation.method()));
+        if (expires != null) {
+            typedCache.addExpiry(expires.text(), expires::timeToLive);
+        }
         if (batch != null) {
             typedCache.markFilledByBatch();
         }

@@ -100,6 +100,10 @@ abstract class KeyedCall {
         return true;
     }
 
+    final @Nullable RefreshBlock refreshBlock() {
+        return refresh;
+    }
+
     final boolean isInRefreshBlock() {
         return refresh != null;
     }

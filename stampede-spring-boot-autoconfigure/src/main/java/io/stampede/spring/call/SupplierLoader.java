@@ -47,7 +47,7 @@ public final class SupplierLoader extends CallerLoader {
                         WaitStrategy.BLOCKING,
                         caller.transactions().current(),
                         LoadContext.current(),
-                        RefreshBlock.current() != null);
+                        RefreshBlock.current());
         return BlockingReturnTypeHandler.resultOf(values).get(0);
     }
 

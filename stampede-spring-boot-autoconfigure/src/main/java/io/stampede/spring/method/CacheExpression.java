@@ -20,6 +20,7 @@ import org.springframework.expression.spel.ast.BeanReference;
 import org.springframework.expression.spel.ast.CompoundExpression;
 import org.springframework.expression.spel.ast.InlineList;
 import org.springframework.expression.spel.ast.InlineMap;
+import org.springframework.expression.spel.ast.Literal;
 import org.springframework.expression.spel.ast.PropertyOrFieldReference;
 import org.springframework.expression.spel.ast.TypeReference;
 import org.springframework.expression.spel.ast.VariableReference;
@@ -60,6 +61,7 @@ public final class CacheExpression {
     private final boolean hasResult;
     private boolean usesResult;
     private boolean usesArgs;
+    private boolean usesRoot;
     private boolean dependsOnThread;
 
     private CacheExpression(SettingValue text, ExpressionContext context) {
@@ -105,6 +107,7 @@ public final class CacheExpression {
                         "has a bare name: " + property.getName(),
                         "Write #" + property.getName() + " for a parameter, or '" + property.getName() + "' for text.");
             }
+            usesRoot |= bareName == BareName.PROPERTY_OF_ROOT;
             dependsOnThread |= property.getName().equals("target");
             usesArgs |= property.getName().equals("args");
         }
@@ -118,6 +121,7 @@ public final class CacheExpression {
 
     private void checkVariable(String name) {
         Integer position = parameters.get(name);
+        usesRoot |= name.equals("root");
         if (name.equals("result") && hasResult) {
             usesResult = true;
         } else if (position != null) {
@@ -173,8 +177,17 @@ public final class CacheExpression {
     }
 
     /** Whether the expression may read the parameter at this position. */
-    boolean uses(int position) {
+    public boolean uses(int position) {
         return usesArgs || used.containsValue(position);
+    }
+
+    /** Whether the expression reads a parameter or the root object, which only a call of the method has. */
+    boolean needsCall() {
+        return usesRoot || !used.isEmpty();
+    }
+
+    SettingValue text() {
+        return text;
     }
 
     /** Whether the expression uses beans or static methods, which may read thread locals. */
@@ -197,18 +210,29 @@ public final class CacheExpression {
         SpelNode ast = parsed.getAST();
         return ast instanceof InlineList && ast.getChildCount() != 1
                 ? IntStream.range(0, ast.getChildCount())
-                        .<Class<?>>mapToObj(i -> typeOf(ast.getChild(i)))
+                        .<Class<?>>mapToObj(i -> typeOf(ast.getChild(i), Object.class))
                         .toList()
-                : List.of(typeOf(ast));
+                : List.of(typeOf(ast, Object.class));
     }
 
-    private Class<?> typeOf(SpelNode node) {
+    /** The expression's type if {@code #result} has this one, or {@code Object} if that cannot be told at start-up. */
+    Class<?> typeFor(Class<?> result) {
+        Object constant = parsed.getAST() instanceof Literal literal
+                ? literal.getLiteralValue().getValue()
+                : null;
+        return constant != null ? constant.getClass() : typeOf(parsed.getAST(), result);
+    }
+
+    private Class<?> typeOf(SpelNode node, Class<?> result) {
+        if (usesResult && node instanceof VariableReference && node.toStringAST().equals("#result")) {
+            return result;
+        }
         Integer position =
                 node instanceof VariableReference ? used.get(node.toStringAST().substring(1)) : null;
         if (position != null) {
             return operation.method().getParameterTypes()[position];
         }
-        Class<?> type = node instanceof CompoundExpression ? typeOf(node.getChild(0)) : Object.class;
+        Class<?> type = node instanceof CompoundExpression ? typeOf(node.getChild(0), result) : Object.class;
         for (int i = 1; node instanceof CompoundExpression && i < node.getChildCount(); i++) {
             String member = node.getChild(i).toStringAST().replace("()", "");
             var property = BeanUtils.getPropertyDescriptor(type, member);

@@ -21,6 +21,7 @@ public record CachedOperation(
         TagExpressions tags,
         @Nullable CacheExpression condition,
         @Nullable CacheExpression unless,
+        @Nullable ExpiresExpression expires,
         Map<Setting, SettingValue> settings) {
 
     /**
@@ -46,10 +47,11 @@ public record CachedOperation(
                 TagExpressions.of(safe.tags(), context),
                 CacheExpression.of("condition", safe.condition(), context),
                 CacheExpression.of("unless", safe.unless(), context.withResult()),
+                ExpiresExpression.of(safe.expires(), context),
                 AnnotationSettings.settings(safe, operation, properties));
     }
 
     CachedOperation withTags(TagExpressions other) {
-        return new CachedOperation(operation, cacheName, keys, other, condition, unless, settings);
+        return new CachedOperation(operation, cacheName, keys, other, condition, unless, expires, settings);
     }
 }

@@ -142,6 +142,11 @@ public final class KeyResolver {
         return null;
     }
 
+    /** Whether the key may depend on the parameter at this position. */
+    public boolean uses(int parameter) {
+        return expression == null || expression.uses(parameter);
+    }
+
     public boolean usesResult() {
         return expression != null && expression.usesResult();
     }

@@ -39,9 +39,10 @@ public record TagExpressions(List<CacheExpression> expressions, Operation operat
         return new TagExpressions(expressions, operation, condition);
     }
 
-    /** The tags that an evicting call evicts. */
-    public List<Object> ofEviction(MethodArguments methodArguments, @Nullable Object result) {
-        return tagsOf(evaluate(methodArguments, result), Tags::ofEviction);
+    /** The tags that an evicting call evicts for one of its expressions. */
+    public static List<Object> ofEviction(
+            CacheExpression tag, MethodArguments methodArguments, @Nullable Object result) {
+        return tagsOf(evaluate(List.of(tag), methodArguments, result), Tags::ofEviction);
     }
 
     /** The box of a Kotlin value class also stands for the value inside, which is all that other methods may see. */
@@ -58,7 +59,8 @@ public record TagExpressions(List<CacheExpression> expressions, Operation operat
     }
 
     /** A collection or array stands for its elements. Nulls are left out. */
-    private List<Object> evaluate(MethodArguments methodArguments, @Nullable Object result) {
+    private static List<Object> evaluate(
+            List<CacheExpression> expressions, MethodArguments methodArguments, @Nullable Object result) {
         List<Object> tags = new ArrayList<>();
         for (CacheExpression expression : expressions) {
             Object value = expression.evaluate(methodArguments, result);
@@ -80,7 +82,7 @@ public record TagExpressions(List<CacheExpression> expressions, Operation operat
         if (isEmpty()) {
             return null;
         }
-        List<Object> values = evaluate(methodArguments, null);
+        List<Object> values = evaluate(expressions, methodArguments, null);
         if (values.size() > MAX_TAGS_PER_ENTRY) {
             throw new IllegalArgumentException(operation + " gives an entry " + values.size()
                     + " tags, and the limit is " + MAX_TAGS_PER_ENTRY + ". Tag it with something coarser.");

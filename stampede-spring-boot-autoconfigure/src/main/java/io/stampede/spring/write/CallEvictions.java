@@ -6,8 +6,8 @@ import io.stampede.spring.write.EvictionsAfterAspects.Noted;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -45,22 +45,22 @@ final class CallEvictions {
 
     /** The evictions that need no result. It throws if an expression fails. */
     List<CacheWrite> known() {
-        return note(collect(needNoResult, eviction -> eviction.writes(scope, null)));
+        return note(collect(needNoResult, given(null)));
     }
 
     /** The evictions that can be worked out by now, from the arguments and any result. It never throws. */
     List<CacheWrite> knownSoFar() {
-        List<CacheWrite> writes = collectWherePossible(needNoResult, eviction -> eviction.writes(scope, null));
+        List<CacheWrite> writes = collectWherePossible(needNoResult, given(null));
         Recorded seen = recorded;
         if (seen != null) {
-            writes.addAll(collectWherePossible(needResult, eviction -> eviction.writes(scope, valueOf(seen.result))));
+            writes.addAll(collectWherePossible(needResult, given(seen.result)));
         }
         return note(writes);
     }
 
     /** The evictions that need the result. It throws if an expression fails. */
     List<CacheWrite> forResult(@Nullable Object result) {
-        return note(collect(needResult, eviction -> eviction.writes(scope, valueOf(result))));
+        return note(collect(needResult, given(result)));
     }
 
     private List<CacheWrite> note(List<CacheWrite> writes) {
@@ -74,7 +74,7 @@ final class CallEvictions {
     List<CacheWrite> forAnyResult() {
         return recorded != null
                 ? List.of()
-                : collectWherePossible(needResult, eviction -> eviction.writesForAnyResult(scope));
+                : collectWherePossible(needResult, (eviction, writes) -> eviction.collectForAnyResult(scope, writes));
     }
 
     /**
@@ -85,13 +85,13 @@ final class CallEvictions {
      */
     AsyncEvictions async(boolean mayHaveCommitted) {
         List<RuntimeException> early = new ArrayList<>();
-        List<CacheWrite> known = note(collect(needNoResult, eviction -> eviction.writes(scope, null), early::add));
+        List<CacheWrite> known = note(collect(needNoResult, given(null), early::add));
         return new AsyncEvictions() {
             @Override
             public AfterResult afterResult(@Nullable Object result) {
                 List<RuntimeException> failures = new ArrayList<>(early);
                 List<CacheWrite> more =
-                        note(collect(needResult, eviction -> eviction.writes(scope, valueOf(result)), failures::add));
+                        note(collect(needResult, given(result), failures::add));
                 return new AfterResult(knownAnd(more), failures.isEmpty() ? null : failures.get(0));
             }
 
@@ -120,32 +120,31 @@ final class CallEvictions {
      * fail a commit, or take the place of the method's own exception.
      */
     private static List<CacheWrite> collectWherePossible(
-            List<Eviction.Prepared> evictions, Function<Eviction.Prepared, List<CacheWrite>> writes) {
+            List<Eviction.Prepared> evictions, BiConsumer<Eviction.Prepared, WriteCollector> step) {
         return collect(
                 evictions,
-                writes,
+                step,
                 e -> log.debug("An eviction cannot be worked out before its method has returned.", e));
     }
 
-    /** Leaves out each eviction whose expression fails, and passes its failure on. */
+    /** Leaves out each key or tag whose expression fails, and passes its failure on. */
     private static List<CacheWrite> collect(
             List<Eviction.Prepared> evictions,
-            Function<Eviction.Prepared, List<CacheWrite>> writes,
+            BiConsumer<Eviction.Prepared, WriteCollector> step,
             Consumer<RuntimeException> onFailure) {
-        return collect(evictions, eviction -> {
-            try {
-                return writes.apply(eviction);
-            } catch (RuntimeException e) {
-                onFailure.accept(e);
-                return List.of();
-            }
-        });
+        WriteCollector writes = new WriteCollector(onFailure);
+        evictions.forEach(eviction -> writes.attempt(() -> step.accept(eviction, writes)));
+        return writes.toList();
     }
 
     private static List<CacheWrite> collect(
-            List<Eviction.Prepared> evictions, Function<Eviction.Prepared, List<CacheWrite>> writes) {
-        List<CacheWrite> all = new ArrayList<>();
-        evictions.forEach(eviction -> all.addAll(writes.apply(eviction)));
-        return all;
+            List<Eviction.Prepared> evictions, BiConsumer<Eviction.Prepared, WriteCollector> step) {
+        return collect(evictions, step, failure -> {
+            throw failure;
+        });
+    }
+
+    private BiConsumer<Eviction.Prepared, WriteCollector> given(@Nullable Object result) {
+        return (eviction, writes) -> eviction.collect(scope, valueOf(result), writes);
     }
 }

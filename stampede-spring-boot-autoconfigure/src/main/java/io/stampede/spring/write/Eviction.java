@@ -10,6 +10,7 @@ import io.stampede.objects.key.EvictedKey;
 import io.stampede.objects.key.KeyTypes;
 import io.stampede.objects.key.ValueClasses;
 import io.stampede.spring.method.AnnotationSettings;
+import io.stampede.spring.method.BatchParameter;
 import io.stampede.spring.method.CacheExpression;
 import io.stampede.spring.method.CacheLookup;
 import io.stampede.spring.method.ExpressionContext;
@@ -40,6 +41,9 @@ final class Eviction {
     /** Null if the annotation evicts only tags or a whole cache. */
     private final @Nullable KeyResolver keys;
 
+    /** Null unless the method has {@code @StampedeBatch}. */
+    private final @Nullable BatchParameter batch;
+
     private volatile boolean cacheMayBeMissing;
 
     /** @param name the cache's name with its placeholders resolved, or null if the annotation has none */
@@ -47,6 +51,12 @@ final class Eviction {
         this.operation = context.operation();
         this.caches = caches;
         this.name = name;
+        batch = operation.batch() ? BatchParameter.find(operation) : null;
+        if (operation.batch() && batch == null) {
+            throw new SetupException(
+                    operation + " has @StampedeBatch, but is not a batch.",
+                    "Give it exactly one Collection, List or Set parameter.");
+        }
         allEntries = evict.allEntries();
         tags = TagExpressions.of(evict.tags(), context);
         condition = CacheExpression.of("condition", evict.condition(), context);
@@ -105,7 +115,7 @@ final class Eviction {
             return;
         }
         keys.check();
-        List<Class<?>> types = keys.types();
+        List<Class<?>> types = batch == null ? keys.types() : batch.keyTypes(keys.types());
         List<NamedCache.Member> members = cache.members();
         boolean known = keys.isImplicit() || !types.equals(List.of(Object.class));
         if (known && !members.isEmpty() && members.stream().noneMatch(each -> canCoincide(types, each.keyTypes()))) {
@@ -114,7 +124,10 @@ final class Eviction {
                             + types.stream().map(Class::getSimpleName).toList() + ", which cannot form a key of cache '"
                             + cache.name() + "' as " + members.get(0).method()
                             + " fills it, so its @StampedeEvict would evict nothing.",
-                    "Name the same key with key=, or set allEntries = true.");
+                    "Name the same key with key=, or set allEntries = true."
+                            + (batch == null && BatchParameter.find(operation) != null
+                                    ? " To evict each id of a collection, add @StampedeBatch."
+                                    : ""));
         }
     }
 
@@ -132,97 +145,27 @@ final class Eviction {
                             + caches.all().stream().map(NamedCache::name).toList()
                             + ". If a profile leaves the cache's bean out, set " + Setting.ENABLED.of(name.value())
                             + "=false there. For a cache that only code fills, set "
-                            + Setting.path("caches", name.value()) + ".programmatic=true and a ttl.");
+                            + Setting.path("caches", name.value()) + ".programmatic=true and a ttl."
+                            + " For an adopted cache, use @CacheEvict or StampedeCache.");
         }
         return cache;
     }
 
-    /**
-     * Called before the method runs. A key that is simply the arguments is taken now as well as afterwards,
-     * because the method may change them.
-     */
+    /** Called before the method runs. It takes a batch's ids now, because the method may empty their collection. */
     Prepared prepare(MethodArguments methodArguments) {
-        NamedCache cache = cache();
-        return new Prepared(
-                methodArguments,
-                cache,
-                cache != null && keys != null && (keys.isImplicit() || keys.position() >= 0)
-                        ? cache.evictedKeys(keys.source(methodArguments, null))
-                        : List.of());
+        return new Prepared(methodArguments, cache());
     }
 
-    /** This eviction, for one call. */
-    final class Prepared {
+    /**
+     * The arguments that one key is made from. If the key is simply those arguments, it is taken before the method runs as
+     * well as afterwards, because the method may change them.
+     */
+    private record KeySource(MethodArguments arguments, List<EvictedKey> keysBefore) {
 
-        private final MethodArguments methodArguments;
-        private final @Nullable NamedCache cache;
-        private final List<EvictedKey> keysBefore;
-
-        private Prepared(MethodArguments methodArguments, @Nullable NamedCache cache, List<EvictedKey> keysBefore) {
-            this.methodArguments = methodArguments;
-            this.cache = cache;
-            this.keysBefore = keysBefore;
-        }
-
-        List<CacheWrite> writes(@Nullable String scope, @Nullable Object result) {
-            if (condition != null && !condition.holds(methodArguments, result)) {
-                return List.of();
-            }
-            if (tags.isEmpty()) {
-                return evictFromCache(scope, result);
-            }
-            List<CacheWrite> writes = new ArrayList<>(evictTags(scope, result));
-            writes.addAll(evictFromCache(scope, result));
-            return writes;
-        }
-
-        /** Covers every result: a condition on it holds, and a key or tag from it stands for whole caches. */
-        List<CacheWrite> writesForAnyResult(@Nullable String scope) {
-            if (condition != null && !condition.usesResult() && !condition.holds(methodArguments, null)) {
-                return List.of();
-            }
-            List<CacheWrite> writes = new ArrayList<>();
-            if (tagsUseResult()) {
-                caches.all().stream()
-                        .filter(NamedCache::isTagged)
-                        .forEach(tagged -> writes.add(CacheWrite.clear(tagged, scope)));
-            } else {
-                writes.addAll(evictTags(scope, null));
-            }
-            if (cache != null && keys != null && keys.usesResult()) {
-                writes.add(CacheWrite.clear(cache, scope));
-            } else {
-                writes.addAll(evictFromCache(scope, null));
-            }
-            return writes;
-        }
-
-        private List<CacheWrite> evictTags(@Nullable String scope, @Nullable Object result) {
-            return tags.isEmpty() ? List.of() : CacheWrite.evictTags(scope, tags.ofEviction(methodArguments, result));
-        }
-
-        private List<CacheWrite> evictFromCache(@Nullable String scope, @Nullable Object result) {
-            if (cache != null && allEntries) {
-                return List.of(CacheWrite.clear(cache, scope));
-            }
-            if (cache == null || keys == null) {
-                return List.of();
-            }
-            List<CacheWrite> writes = new ArrayList<>(1);
-            for (EvictedKey evicted : evictedKeys(cache, keys, result)) {
-                for (CacheWrite write : CacheWrite.evictEqual(cache, scope, evicted)) {
-                    if (!writes.contains(write)) {
-                        writes.add(write);
-                    }
-                }
-            }
-            return writes;
-        }
-
-        /** The method may have changed its argument, and either content may have an entry. */
-        private List<EvictedKey> evictedKeys(NamedCache from, KeyResolver resolver, @Nullable Object result) {
+        /** Either content of a changed argument may have an entry. */
+        List<EvictedKey> keys(NamedCache from, KeyResolver resolver, @Nullable Object result) {
             try {
-                List<EvictedKey> keysNow = from.evictedKeys(resolver.source(methodArguments, result));
+                List<EvictedKey> keysNow = from.evictedKeys(resolver.source(arguments, result));
                 return keysNow.equals(keysBefore)
                         ? keysNow
                         : Stream.concat(keysBefore.stream(), keysNow.stream()).toList();
@@ -231,6 +174,85 @@ final class Eviction {
                     throw stillBeingChangedOnAnotherThread;
                 }
                 return keysBefore;
+            }
+        }
+    }
+
+    /** This eviction, for one call. In a batch, a key or tag that uses the collection is worked out for each id. */
+    final class Prepared {
+
+        private final MethodArguments methodArguments;
+        private final @Nullable NamedCache cache;
+
+        /** The call's arguments with each id in place of the collection. It is empty unless the method is a batch. */
+        private final List<MethodArguments> ofEachId;
+
+        private final boolean clears;
+        private final List<KeySource> keySources = new ArrayList<>(1);
+
+        private Prepared(MethodArguments methodArguments, @Nullable NamedCache cache) {
+            this.methodArguments = methodArguments;
+            this.cache = cache;
+            ofEachId = batch == null ? List.of() : batch.forEachId(methodArguments);
+            List<MethodArguments> sources =
+                    batch != null && keys != null && keys.uses(batch.position()) ? ofEachId : List.of(methodArguments);
+            clears = allEntries || (cache != null && CacheWrite.areTooManyKeys(cache, sources.size()));
+            if (cache != null && keys != null && !clears) {
+                boolean areArguments = keys.isImplicit() || keys.position() >= 0;
+                for (MethodArguments each : sources) {
+                    keySources.add(
+                            new KeySource(each, areArguments ? cache.evictedKeys(keys.source(each, null)) : List.of()));
+                }
+            }
+        }
+
+        void collect(@Nullable String scope, @Nullable Object result, WriteCollector writes) {
+            if (condition == null || condition.holds(methodArguments, result)) {
+                evictTags(scope, result, writes);
+                evictFromCache(scope, result, writes);
+            }
+        }
+
+        /** Covers every result: a condition on it holds, and a key or tag from it stands for whole caches. */
+        void collectForAnyResult(@Nullable String scope, WriteCollector writes) {
+            if (condition != null && !condition.usesResult() && !condition.holds(methodArguments, null)) {
+                return;
+            }
+            if (tagsUseResult()) {
+                caches.all().stream()
+                        .filter(NamedCache::isTagged)
+                        .forEach(tagged -> writes.add(CacheWrite.clear(tagged, scope)));
+            } else {
+                evictTags(scope, null, writes);
+            }
+            if (cache != null && keys != null && keys.usesResult()) {
+                writes.add(CacheWrite.clear(cache, scope));
+            } else {
+                evictFromCache(scope, null, writes);
+            }
+        }
+
+        private void evictTags(@Nullable String scope, @Nullable Object result, WriteCollector writes) {
+            for (CacheExpression tag : tags.expressions()) {
+                List<MethodArguments> sources =
+                        batch != null && tag.uses(batch.position()) ? ofEachId : List.of(methodArguments);
+                for (MethodArguments each : sources) {
+                    writes.attempt(() ->
+                            writes.addAll(CacheWrite.evictTags(scope, TagExpressions.ofEviction(tag, each, result))));
+                }
+            }
+        }
+
+        private void evictFromCache(@Nullable String scope, @Nullable Object result, WriteCollector writes) {
+            NamedCache from = cache;
+            KeyResolver resolver = keys;
+            if (from != null && clears) {
+                writes.add(CacheWrite.clear(from, scope));
+            } else if (from != null && resolver != null) {
+                for (KeySource source : keySources) {
+                    writes.attempt(() -> source.keys(from, resolver, result)
+                            .forEach(key -> writes.addAll(CacheWrite.evictEqual(from, scope, key))));
+                }
             }
         }
     }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.stampede.Mode;
+import io.stampede.StampedeCache;
 import io.stampede.core.store.Count;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Database;
@@ -298,6 +299,38 @@ class AdoptedLoadsTest extends FleetTest {
 
         nodes.get(0).stampede().clearAll();
         assertThat(own.get(1L)).isNull();
+    }
+
+    @Test
+    void aRefreshWithAMinimumAgeSparesYoungValues() {
+        start();
+        READERS.forEach(reader -> reader.apply(on(0), 1L));
+        int loads = database.loads();
+        database.write(1L);
+
+        nodes.get(1)
+                .stampede()
+                .refresh(Duration.ofHours(1), () -> READERS.forEach(reader -> reader.apply(on(1), 1L)));
+        assertThat(database.loads()).isEqualTo(loads);
+
+        nodes.get(1).stampede().refresh(Duration.ZERO, () -> on(1).find(1));
+        assertThat(on(0).find(1)).isEqualTo("1:v2");
+        assertThat(database.loads()).isEqualTo(loads + 1);
+    }
+
+    @Test
+    void manyKeysAreReadWithoutALoadAndEvicted() {
+        start();
+        StampedeCache cache = nodes.get(1).cache("items");
+        List.of(1L, 2L, 3L, 4L).forEach(on(0)::find);
+        cache.put(5L, null);
+
+        cache.evictAll(List.of(1L, 2L, 3L));
+
+        assertThat(List.of(1L, 2L, 3L)).map(cache::getIfPresent).containsOnlyNulls();
+        assertThat(cache.getIfPresent(4L).get()).isEqualTo("4:v1");
+        assertThat(cache.getIfPresent(5L).get()).isNull();
+        assertThat(database.loads()).isEqualTo(4);
     }
 
     @Test

@@ -33,6 +33,8 @@ import reactor.core.scheduler.Schedulers;
 @Slow
 class ThreadStateTest extends FleetTest {
 
+    private static final ThreadLocal<String> REGION = new ThreadLocal<>();
+
     static class Orders {
         @Autowired
         Database database;
@@ -59,6 +61,18 @@ class ThreadStateTest extends FleetTest {
         @StampedeSafe(name = "orders", ttl = "1m")
         Mono<Map<Integer, String>> batch(List<Integer> ids) {
             return mono(ids.get(0)).map(order -> Map.of(ids.get(0), order));
+        }
+
+        @StampedeBatch
+        @StampedeSafe(name = "regions", ttl = "1m")
+        Mono<Map<Integer, String>> regions(List<Integer> ids) {
+            return Mono.just(Map.of(ids.get(0), "in " + REGION.get()));
+        }
+
+        @StampedeBatch
+        @StampedeSafe(name = "computed", ttl = "1m", key = "T(Math).abs(#ids)")
+        Mono<Map<Integer, String>> regionsByComputedKey(List<Integer> ids) {
+            return regions(ids);
         }
 
         @StampedeSafe(name = "orders", ttl = "1m", key = "#id")
@@ -259,6 +273,34 @@ class ThreadStateTest extends FleetTest {
 
         assertThat(IntStream.of(1, 2, 3).mapToObj(node.cache("orders")::contains))
                 .containsExactly(false, false, true);
+    }
+
+    private static void assertThatOnlyTheCallersThreadStores(Supplier<Mono<Map<Integer, String>>> batch) {
+        REGION.set("north");
+        try {
+            assertThat(batch.get().subscribeOn(Schedulers.boundedElastic()).block())
+                    .containsValue("in null");
+            assertThat(batch.get().block()).containsValue("in north");
+        } finally {
+            REGION.remove();
+        }
+        assertThat(batch.get().block()).containsValue("in north");
+    }
+
+    @Test
+    void norIsItWhenADecoratorCarriesTheTenant() {
+        Orders orders = app(Mode.LOCAL, Orders.class, Tenant.class, Tenant.Decorator.class)
+                .start()
+                .bean(Orders.class);
+
+        Tenant.run("acme", () -> assertThatOnlyTheCallersThreadStores(() -> orders.regions(List.of(1))));
+    }
+
+    @Test
+    void norIsItWhenAKeyThatMightNeedTheThreadIsTheSameThere() {
+        Orders orders = app(Mode.LOCAL, Orders.class).start().bean(Orders.class);
+
+        assertThatOnlyTheCallersThreadStores(() -> orders.regionsByComputedKey(List.of(1)));
     }
 
     @EveryMode
