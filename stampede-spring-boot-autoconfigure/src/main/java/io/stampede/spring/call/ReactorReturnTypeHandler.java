@@ -166,7 +166,7 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
             if (built != null) {
                 return Waiter.SUBSCRIBER_AFTER_BODY;
             }
-            return bound || (Thread.currentThread() == callerThread && couldNotBeCalledEarlier(call, parent))
+            return Thread.currentThread() == callerThread && (bound || couldNotBeCalledEarlier(call, parent))
                     ? Waiter.SUBSCRIBER
                     : Waiter.DETACHED_SUBSCRIBER;
         }
@@ -263,9 +263,16 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
             }
         }
 
-        /** Reads on a thread that lacks the caller's scope or keys, so any load must restore the captured context. */
+        /**
+         * Reads on a thread that lacks the caller's scope or keys, so any load must restore the captured context. That may
+         * not hold all of the caller's thread locals. The thread never blocks, since it has nothing that a load needs.
+         */
         Mono<Object> readElsewhere(LocalHits hits, CallerContext context) {
-            return read(hits, context, WaitStrategy.resumingOn(continuations));
+            Waiter waiter = built == null ? Waiter.DETACHED_SUBSCRIBER : Waiter.SUBSCRIBER_AFTER_BODY;
+            CallerThreadWaitStrategy waitStrategy =
+                    new CallerThreadWaitStrategy(continuations, hits.call(), null, waiter);
+            waitStrategy.returned();
+            return read(hits, context, waitStrategy);
         }
 
         private Mono<Object> read(LocalHits hits, CallerContext context, WaitStrategy waitStrategy) {
