@@ -1,5 +1,6 @@
 package io.stampede.objects.copy;
 
+import io.stampede.objects.model.Owned;
 import java.lang.invoke.VarHandle;
 import java.util.Arrays;
 import java.util.List;
@@ -48,7 +49,10 @@ final class CopyPlan implements Supplier<@Nullable Object> {
         List<GraphNode> nodes = order.nodes();
         copiers = new ClassCopier[nodes.size()];
         masters = new Object[nodes.size()];
-        int parts = nodes.stream().mapToInt(node -> node.links.length).sum();
+        int parts = 0;
+        for (GraphNode node : nodes) {
+            parts += node.links.length;
+        }
         int[] all = new int[nodes.size() + parts];
         int end = nodes.size();
         for (GraphNode node : nodes) {
@@ -131,6 +135,6 @@ final class CopyPlan implements Supplier<@Nullable Object> {
 
     /** The copiers belong to their classes, so an empty array of the same size stands for the references to them. */
     Object retained() {
-        return new Object[] {masters, links, steps, new Object[copiers.length]};
+        return new Object[] {new Owned(masters), links, steps, new Object[copiers.length]};
     }
 }

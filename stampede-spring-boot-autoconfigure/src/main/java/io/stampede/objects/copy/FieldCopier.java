@@ -9,6 +9,8 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.lang.reflect.Field;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -47,6 +49,7 @@ final class FieldCopier extends ClassCopier.Fillable {
     private final List<Field> parts;
 
     private final boolean unchangeable;
+    private final boolean table;
 
     /** Composed on first use, which for an immutable class is never. Threads that race compose equal handles. */
     private @Nullable Handles handles;
@@ -54,6 +57,7 @@ final class FieldCopier extends ClassCopier.Fillable {
     /** Covers the fields that open classes declare, except the skipped ones. */
     FieldCopier(Class<?> type, Predicate<Field> skipped) {
         this.type = type;
+        table = Map.class.isAssignableFrom(type) || Set.class.isAssignableFrom(type);
         List<Field> all = ClassInfo.of(type).fields().stream()
                 .filter(field -> !ClassInfo.isClosed(field.getDeclaringClass()))
                 .toList();
@@ -67,6 +71,11 @@ final class FieldCopier extends ClassCopier.Fillable {
 
     List<Field> fields() {
         return fields;
+    }
+
+    /** Whether the class is a map or a set. */
+    boolean isTable() {
+        return table;
     }
 
     int partCount() {

@@ -51,11 +51,11 @@ final class TrialCopy {
                 || node.copier instanceof SerialCopier
                 || node.inspects(part -> true)
                 || isLibraryTable(node)
-                || JdkContainer.of(node.original.getClass()) == JdkContainer.SINGLETON_MAP;
+                || node.original.getClass() == JdkContainer.SINGLETON_MAP.type();
     }
 
     private static boolean isLibraryTable(GraphNode node) {
-        return node.copier instanceof FieldCopier && isTable(node.original);
+        return node.copier instanceof FieldCopier fields && fields.isTable();
     }
 
     /**

@@ -1,5 +1,6 @@
 package io.stampede.objects.inspect;
 
+import io.stampede.objects.model.Owned;
 import java.lang.reflect.Array;
 import java.util.ArrayDeque;
 import java.util.Collections;
@@ -58,11 +59,22 @@ public final class HeapSize {
 
     /** Counts an object, and later what it refers to. */
     void include(@Nullable Object object) {
+        if (object instanceof Owned owned) {
+            bytes += ofArray(owned.objects().length, REFERENCE);
+            for (Object each : owned.objects()) {
+                include(each, /* owned= */ true);
+            }
+        } else {
+            include(object, /* owned= */ false);
+        }
+    }
+
+    private void include(@Nullable Object object, boolean owned) {
         if (object == null || bytes > ceiling) {
             return;
         }
         Layout layout = Layout.of(object.getClass());
-        if (layout.isShared(object) || !seen.add(object)) {
+        if (layout.isShared(object) || !(owned || seen.add(object))) {
             return;
         }
         if (object instanceof String text) {
@@ -70,7 +82,7 @@ public final class HeapSize {
         } else if (object.getClass().isArray()) {
             bytes += ofArray(Array.getLength(object), widthOf(object.getClass().getComponentType()));
             pending.push(object);
-        } else if (!isBean.test(object)) {
+        } else if (owned || layout.isPlainValue() || !isBean.test(object)) {
             bytes += layout.shallowBytes();
             pending.push(object);
         }

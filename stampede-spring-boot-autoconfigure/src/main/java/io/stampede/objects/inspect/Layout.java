@@ -42,6 +42,7 @@ final class Layout {
     private static final ClassValue<Layout> LAYOUTS = ClassInfo.perClass(Layout::new);
 
     private final boolean shared;
+    private final boolean plainValue;
     private final long shallowBytes;
     private final List<Function<Object, @Nullable Object>> references = new ArrayList<>();
     private final @Nullable BiConsumer<Object, HeapSize> jdkParts;
@@ -51,6 +52,7 @@ final class Layout {
 
     private Layout(Class<?> type) {
         shared = belongsToApplication(type);
+        plainValue = Sharing.isPlainValue(type);
         jdkParts = shared ? null : JdkParts.of(type);
         long bytes = HeapSize.HEADER;
         if (!shared) {
@@ -74,6 +76,11 @@ final class Layout {
 
     long shallowBytes() {
         return shallowBytes;
+    }
+
+    /** Whether these are immutable values such as numbers and dates, which count as data even if one is a bean. */
+    boolean isPlainValue() {
+        return plainValue;
     }
 
     boolean isShared(Object object) {

@@ -1,7 +1,9 @@
 package io.stampede.objects.key;
 
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -66,8 +68,12 @@ public final class Groups {
         return group.startsWith("tag:") && !group.startsWith("tag:*") && !group.startsWith("tag:=");
     }
 
-    private static List<String> printed(List<?> tags) {
-        return tags.stream().map(Tags::print).distinct().toList();
+    private static Set<String> printed(List<?> tags) {
+        Set<String> printed = new LinkedHashSet<>();
+        for (Object tag : tags) {
+            printed.add(Tags.print(tag));
+        }
+        return printed;
     }
 
     private static String within(@Nullable String scope, String group) {
