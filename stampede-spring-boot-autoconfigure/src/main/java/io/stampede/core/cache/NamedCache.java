@@ -26,6 +26,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -51,7 +52,6 @@ public final class NamedCache {
     private final EngineContext context;
     private final Counts counts = new Counts();
     private final CacheStats stats;
-    private final List<TypedCache> typedCaches = new CopyOnWriteArrayList<>();
     private final CopyOnWriteArrayList<Member> members = new CopyOnWriteArrayList<>();
     private final AtomicReference<@Nullable String> backgroundDisabledReason = new AtomicReference<>();
     private final List<String> ownGroup;
@@ -59,6 +59,7 @@ public final class NamedCache {
     private volatile List<List<Class<?>>> keyTypes = List.of();
 
     private volatile @Nullable Consumer<Change> externalStore;
+    private volatile List<TypedCache> typedCaches = List.of();
     private volatile boolean tagged;
     private volatile boolean evicted;
 
@@ -103,7 +104,7 @@ public final class NamedCache {
         if (known != null) {
             return known;
         }
-        typedCaches.add(opened);
+        typedCaches = Stream.concat(typedCaches.stream(), Stream.of(opened)).toList();
         return opened;
     }
 
@@ -179,7 +180,7 @@ public final class NamedCache {
     }
 
     public List<TypedCache> typedCaches() {
-        return List.copyOf(typedCaches);
+        return typedCaches;
     }
 
     public List<Member> members() {

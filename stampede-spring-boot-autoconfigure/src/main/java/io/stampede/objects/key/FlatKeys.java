@@ -21,6 +21,9 @@ final class FlatKeys {
 
     private static final int DEEPEST = 6;
 
+    /** The key of a longer list is nearly always a digest, and the writer joins the text for that just as quickly. */
+    private static final int MOST_ELEMENTS = 32;
+
     private static final String[] LIST = {"[", ",", "]"};
     private static final String[] ALONE = {"", ""};
     private static final TextKey EMPTY_LIST = new TextKey("[]");
@@ -59,12 +62,14 @@ final class FlatKeys {
     }
 
     private static @Nullable TextKey ofArray(Object[] array, int depth) {
-        return array.length > LONGEST_TEXT ? null : ofElements(Arrays.copyOf(array, array.length, Object[].class), depth);
+        return array.length > MOST_ELEMENTS
+                ? null
+                : ofElements(Arrays.copyOf(array, array.length, Object[].class), depth);
     }
 
     /** A wrapper may be around a list whose {@code toArray} gives an array of a narrower type. */
     private static @Nullable TextKey ofList(List<?> list, int depth) {
-        if (list.size() > LONGEST_TEXT) {
+        if (list.size() > MOST_ELEMENTS) {
             return null;
         }
         Object[] elements = list.toArray();
