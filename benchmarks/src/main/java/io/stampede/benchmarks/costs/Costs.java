@@ -15,9 +15,11 @@ public final class Costs {
     private static final String USAGE = """
             Usage: scripts/benchmark costs [part...] [--nodes 4,100] [--redis cluster] [--client jedis] [--scale 0.2]
 
-            Parts: memory hit waiter eviction pool distant fleet redis
+            Parts: memory hit waiter eviction pool distant fleet redis local-hit
             The rows of redis can be named too: redis-miss-1 redis-miss-64 redis-miss-50 redis-miss-list
             redis-hit-record redis-hit-list redis-hit-many redis-evict
+            So can those of local-hit: local-hit-simple, and likewise tags record list bean long-list future mono
+            background batch get
               --nodes   the sizes of fleet that the part fleet measures
               --redis   single or cluster, for the part redis
               --client  lettuce or jedis, for the part redis
@@ -27,8 +29,9 @@ public final class Costs {
 
     public static void main(String[] arguments) {
         Options options = new Options(arguments, USAGE, Set.of("--nodes", "--redis", "--client"));
-        List<String> chosen = options.chosen(
-                Stream.concat(PARTS.stream(), RedisCalls.NAMES.stream()).toList());
+        List<String> chosen = options.chosen(Stream.of(PARTS, RedisCalls.NAMES, LocalHitTime.NAMES)
+                .flatMap(List::stream)
+                .toList());
         List<String> parts = chosen.stream().filter(PARTS::contains).toList();
         List<String> sizes = options.list("--nodes", "4,100");
         sizes.forEach(size -> options.require(size.matches("[1-9][0-9]{0,2}"), "--nodes takes numbers from 1 to 999"));
@@ -49,8 +52,11 @@ public final class Costs {
                 };
                 table.print();
             }
-            if (parts.size() < chosen.size()) {
+            if (chosen.stream().anyMatch(RedisCalls.NAMES::contains)) {
                 RedisCalls.measure(options, chosen, targets).print();
+            }
+            if (chosen.stream().anyMatch(LocalHitTime.NAMES::contains)) {
+                LocalHitTime.measure(options, targets, chosen).print();
             }
         } catch (RuntimeException e) {
             // The nodes' threads would keep the process alive.
