@@ -113,7 +113,10 @@ final class LocalHitTime {
             table.add(row.label, own, peer, Table.times(peer / own));
             if (row.target > 0) {
                 targets.target(
-                        "A hit: " + row.label, Table.times(peer / own), Table.times(row.target), peer / own >= row.target);
+                        "A hit: " + row.label,
+                        Table.times(peer / own),
+                        Table.times(row.target),
+                        peer / own >= row.target);
             }
         }
         return table;
