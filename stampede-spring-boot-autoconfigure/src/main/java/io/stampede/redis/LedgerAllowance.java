@@ -4,7 +4,7 @@ import io.stampede.core.budget.Allowance;
 import io.stampede.core.budget.Budget;
 import io.stampede.core.budget.PermitQueue;
 import io.stampede.core.budget.PermitQueue.Demand;
-import io.stampede.core.budget.PermitQueue.Grant;
+import io.stampede.core.budget.PermitQueue.IssuedPermit;
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.concurrent.Time;
 import io.stampede.core.policy.Limits;
@@ -179,7 +179,7 @@ final class LedgerAllowance implements Allowance {
      * offline. A new ledger knows of none, so all are then reported again.
      */
     private CompletableFuture<Reply> send(Demand demand, int most) {
-        List<Grant> report = queue.recentGrants(unreported, MOST_REPORTED);
+        List<IssuedPermit> report = queue.recentGrants(unreported, MOST_REPORTED);
         return redis.commands().call(command(demand, most, report)).thenApply(reply -> {
             String seen = reply.text();
             boolean newLedger = !seen.equals(epoch);
@@ -256,7 +256,7 @@ final class LedgerAllowance implements Allowance {
                 : Futures.DONE;
     }
 
-    private Command command(Demand demand, int most, List<Grant> report) {
+    private Command command(Demand demand, int most, List<IssuedPermit> report) {
         ServerClock clock = redis.partition(ledger.partition()).clock();
         // If Redis has lost the ledger, it grants nothing for this long, so that every busy node can report first.
         long quiet = (quota > 0 ? Math.max(IDLE, lease / 4) : lease / 4) + POLL;

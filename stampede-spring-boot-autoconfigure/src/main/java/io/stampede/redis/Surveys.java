@@ -1,6 +1,5 @@
 package io.stampede.redis;
 
-import io.stampede.core.cache.Answers;
 import io.stampede.core.concurrent.Threads;
 import io.stampede.core.concurrent.Time;
 import io.stampede.core.store.Peers;
@@ -68,7 +67,7 @@ final class Surveys implements Peers {
     private final ThreadPoolExecutor answering = Threads.queueing("survey", 2);
 
     /** The surveys that this node has read or is reading, by question, for as long as they last. */
-    private final Map<String, CompletableFuture<Answers>> recent = new ConcurrentHashMap<>();
+    private final Map<String, CompletableFuture<PeerReplies>> recent = new ConcurrentHashMap<>();
 
     private volatile UnaryOperator<byte[]> responder = question -> NOTHING;
     private volatile List<String> lastAlive = List.of();
@@ -94,10 +93,10 @@ final class Surveys implements Peers {
     }
 
     @Override
-    public CompletableFuture<Answers> ask(byte[] question) {
+    public CompletableFuture<PeerReplies> ask(byte[] question) {
         String text = Base64.getEncoder().encodeToString(question);
-        CompletableFuture<Answers> result = new CompletableFuture<>();
-        CompletableFuture<Answers> known = recent.putIfAbsent(text, result);
+        CompletableFuture<PeerReplies> result = new CompletableFuture<>();
+        CompletableFuture<PeerReplies> known = recent.putIfAbsent(text, result);
         if (known != null) {
             return known;
         }
@@ -138,7 +137,7 @@ final class Surveys implements Peers {
     }
 
     /** Asks, and looks again after longer and longer pauses until all have answered or the time is up. */
-    private CompletableFuture<Answers> collect(String question, Roster roster, long deadline, long pause) {
+    private CompletableFuture<PeerReplies> collect(String question, Roster roster, long deadline, long pause) {
         List<String> awaited = roster.awaited();
         boolean isLast = time.now() >= deadline;
         Command command = new Command(Script.ASK, 0)
@@ -161,20 +160,20 @@ final class Surveys implements Peers {
         });
     }
 
-    private static Answers answered(Roster roster, Map<String, byte[]> answers, long askedAt) {
+    private static PeerReplies answered(Roster roster, Map<String, byte[]> answers, long askedAt) {
         List<Peer> peers = new ArrayList<>();
         answers.forEach((name, answer) -> peers.add(
                 new Peer(name, answer.length == 0 ? Status.NOT_EXPOSED : Status.ANSWERED, Duration.ZERO, answer)));
         roster.peers.stream().filter(peer -> !answers.containsKey(peer.name())).forEach(peers::add);
-        return new Answers(askedAt, roster.expected, true, peers);
+        return new PeerReplies(askedAt, roster.expected, true, peers);
     }
 
-    private Answers unreachable(Throwable failure) {
+    private PeerReplies unreachable(Throwable failure) {
         log.debug("The other nodes could not be asked", failure);
         List<Peer> peers = lastAlive.stream()
                 .map(name -> new Peer(name, Status.UNREACHABLE, Duration.ZERO, NOTHING))
                 .toList();
-        return new Answers(time.now(), redis.partitions().nodes(), false, peers);
+        return new PeerReplies(time.now(), redis.partitions().nodes(), false, peers);
     }
 
     /**

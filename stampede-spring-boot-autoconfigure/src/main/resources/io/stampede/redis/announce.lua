@@ -45,7 +45,8 @@ local function subjectLease(value)
   return 0
 end
 
--- Keeps a message for nodes that have missed it. One that is left out costs them their near copies, and no more.
+-- Keeps a message for nodes that have missed it. One that is left out costs them their near copies and their
+-- in-process values, and empties the LOCAL caches that it concerns.
 local function addToLog(number, message)
   if named[log] and #message <= 2000 then
     if type(redis.pcall('HSET', log, number % LOG_SIZE, message)) == 'table' then
@@ -75,7 +76,7 @@ local function announce()
   local number = digits(evictions + 1)
   local changes = { 'seq', number, 'unlisted', time }
   if record then
-    changes[3], changes[4] = 'w:' .. node, recordOf(record, settledAt(record))
+    changes[3], changes[4] = 'w:' .. node, recordOf(record, inSyncAt(record))
   end
   for subject in string.gmatch(subjects, '[^\n]+') do
     changes[#changes + 1], changes[#changes + 2] = 's:' .. subject, time .. ' ' .. number

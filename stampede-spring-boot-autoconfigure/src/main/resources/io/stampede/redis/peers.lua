@@ -8,7 +8,7 @@ local listedFor, fields, seen = takeNumber(), hash(roster), {}
 for field, value in pairs(fields) do
   local kind, node = string.match(field, '^([nwg]):(%x+)$')
   if kind then
-    seen[node] = math.max(seen[node] or 0, kind == 'n' and settledAt(value) or timeOf(value))
+    seen[node] = math.max(seen[node] or 0, kind == 'n' and inSyncAt(value) or timeOf(value))
   end
 end
 

@@ -1,11 +1,11 @@
 -- The part of a heartbeat that makes up for evictions which a fault has hidden. This file follows roster.lua.
 --
--- ARGV   the epoch and time of the node's last confirmed write; when the node was settled, or 0 if it has a backlog; the
+-- ARGV   the epoch and time of the node's last confirmed write; when the node was in sync, or 0 if it has a backlog; the
 --        nodes to forget, with spaces between them; whether to review (1 or 0), and a line of
 --        `<1 if tagged, or 0> <subject>` for each cache that the node evicts
 -- Reply  the time to which a failover rewound the roster, or 0; the time of the node's write before this one, or 0;
 --        since when the server has been in doubt, or 0; and for a review, lines of
---        `node <settled> <node>` for the other nodes, `lost <settled>` for the last node that was given up on, and
+--        `node <last in sync> <node>` for the other nodes, `lost <last in sync>` for the last node that was given up on, and
 --        `cache <1 or 0> <subject>` for the evicted caches
 
 -- A cache that nobody has evicted or listed for a day is forgotten, so that new nodes no longer take it for an evicted one.
@@ -21,15 +21,15 @@ local MISSING_KEPT_FOR, MOST_MISSING = 3600000000, 100
 
 -- When a doubt begins, the other nodes have not been here yet. If their records say otherwise, they were written on a
 -- server whose clock is ahead, and are set back.
-local function allSettledSince(time, begins, node)
+local function allInSyncSince(time, begins, node)
   local all = true
   for field, record in pairs(hash(roster)) do
     if string.sub(field, 1, 2) == 'w:' then
-      local ahead = begins and field ~= 'w:' .. node and settledAt(record) >= time
+      local ahead = begins and field ~= 'w:' .. node and inSyncAt(record) >= time
       if ahead then
         redis.call('HSET', roster, field, digits(timeOf(record)) .. ' ' .. digits(time - 1))
       end
-      all = all and not ahead and settledAt(record) >= time
+      all = all and not ahead and inSyncAt(record) >= time
     end
   end
   return all
@@ -40,7 +40,7 @@ local function verify(node)
   local before = redis.call('HGET', roster, 'verified')
   local since = doubtedSince(before)
   local begins = since and digits(-since) ~= before
-  if since and allSettledSince(since, begins, node) then
+  if since and allInSyncSince(since, begins, node) then
     since = nil
   elseif begins then
     publish('events', 'H ' .. base)
@@ -70,7 +70,7 @@ local function review(node, ownCaches)
       lines[#lines + 1] = 'lost ' .. digits(timeOf(value))
     elseif kind == 'w' then
       if name ~= node then
-        lines[#lines + 1] = 'node ' .. digits(settledAt(value)) .. ' ' .. name
+        lines[#lines + 1] = 'node ' .. digits(inSyncAt(value)) .. ' ' .. name
       end
     elseif kind == 'g' then
       if fields['w:' .. name] or now - timeOf(value) > MISSING_KEPT_FOR or missing == MOST_MISSING then
@@ -112,20 +112,20 @@ end
 -- Returns the epoch, which is a new one if writes turn out to be lost, and then the four items of the reply.
 local function recover(node, token, epochBefore, born)
   local knownEpoch, epoch, rewound, record = checkLastWrite(node, token, epochBefore, born)
-  local settled, forgotten, reviews, ownCaches = takeNumber(), take(), take() == '1', take()
+  local inSync, forgotten, reviews, ownCaches = takeNumber(), take(), take() == '1', take()
 
-  -- A node that is about to learn of a new epoch may have evictions to repeat, so it is not settled yet.
+  -- A node that is about to learn of a new epoch may have evictions to repeat, so it is not in sync yet.
   if not record then
-    settled = now
-  elseif settled <= 0 or knownEpoch ~= epoch then
-    settled = math.min(settledAt(record), now - 1) -- the record may be from a server whose clock is ahead
+    inSync = now
+  elseif inSync <= 0 or knownEpoch ~= epoch then
+    inSync = math.min(inSyncAt(record), now - 1) -- the record may be from a server whose clock is ahead
   end
-  redis.call('HSET', roster, 'w:' .. node, recordOf(record, math.min(settled, now)))
+  redis.call('HSET', roster, 'w:' .. node, recordOf(record, math.min(inSync, now)))
 
   for other in string.gmatch(forgotten, '%S+') do
     local last, lost = unpack(redis.call('HMGET', roster, 'w:' .. other, 'lost'))
     if last then
-      redis.call('HSET', roster, 'lost', digits(math.max(settledAt(last), timeOf(lost))))
+      redis.call('HSET', roster, 'lost', digits(math.max(inSyncAt(last), timeOf(lost))))
       redis.call('HSET', roster, 'g:' .. other, digits(timeOf(last)))
       forget(other)
     end

@@ -7,12 +7,12 @@
 -- lease's end, and then those subjects, each between line breaks.
 --
 -- The other fields keep evictions from being lost. `w:<node>` is a node's record: the time of its last write here, and
--- when it was last settled, with no eviction waiting to be sent. `unlisted` stands in for the nodes that have no record,
--- and `lost` is the latest time at which a node was settled that the others have since given up on.
+-- when it was last in sync, with no eviction waiting to be sent. `unlisted` stands in for the nodes that have no record,
+-- and `lost` is the latest time at which a node was in sync that the others have since given up on.
 -- `c:<subject>` marks a cache that some node evicts, and `t:<subject>` one that has tags.
 --
 -- `verified` is the time until which this server is known to have all evictions. No replica gets that field, so it is
--- missing after a failover. The server is then in doubt until every node has been settled on it, and meanwhile the
+-- missing after a failover. The server is then in doubt until every node has been in sync on it, and meanwhile the
 -- field holds minus the time at which the doubt began.
 
 local SEEN_FOR = 3000000
@@ -34,7 +34,7 @@ local function openRoster(token, epoch, start, seq)
   return token, now, 0
 end
 
-local function settledAt(record)
+local function inSyncAt(record)
   return timeOf(string.match(record, ' (%d+)$'))
 end
 
@@ -61,8 +61,8 @@ local function checkForLoss(confirmed, record, token, epoch, born, rewound)
 end
 
 -- Returns a node's record after a write. The time never goes back, even if Redis's clock does.
-local function recordOf(before, settled)
-  return digits(math.max(timeOf(before), now)) .. ' ' .. digits(settled)
+local function recordOf(before, inSync)
+  return digits(math.max(timeOf(before), now)) .. ' ' .. digits(inSync)
 end
 
 local function forget(node)

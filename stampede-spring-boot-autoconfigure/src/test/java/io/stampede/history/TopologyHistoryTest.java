@@ -138,7 +138,7 @@ class TopologyHistoryTest extends AbstractHistoryTest {
         long promoted = ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now());
         List<Integer> away = new ArrayList<>(List.of(0, 1, 2));
         await("every node is back").atMost(PATIENCE).until(() -> {
-            boolean repeated = allSettledSince(promoted);
+            boolean repeated = allInSyncSince(promoted);
             for (Integer number : List.copyOf(away)) {
                 Backend.Status status = nodes.get(number).redis();
                 if (status.state() == Backend.State.UP && (status.outages() > outagesBefore.get(number) || repeated)) {
@@ -151,7 +151,7 @@ class TopologyHistoryTest extends AbstractHistoryTest {
         });
     }
 
-    private boolean allSettledSince(long micros) {
+    private boolean allInSyncSince(long micros) {
         List<String> rosters = primary.cli("KEYS", "*:nodes").lines().toList();
         return !rosters.isEmpty()
                 && rosters.stream()

@@ -162,7 +162,7 @@ final class LimitController {
             return;
         }
         int failures = Math.max(all.failures(), own.failures() * nodes);
-        // While a fleet's shares settle, it can exceed its limit, and the earlier loads may have been refused for that.
+        // While a fleet's shares adjust, it can exceed its limit, and the earlier loads may have been refused for that.
         // So
         // refusals pass for normal only once they have also been seen after going back.
         worse |= decision.step() == Step.RAISE && !wentBack && running.areMostlyRefused(trial, now);

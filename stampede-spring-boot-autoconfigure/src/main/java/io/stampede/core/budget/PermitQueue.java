@@ -49,7 +49,7 @@ public final class PermitQueue {
     }
 
     /** A permit that counts against the quota. Ids rise by one from each to the next. */
-    public record Grant(long id, long at) {}
+    public record IssuedPermit(long id, long at) {}
 
     public record Request(Priority priority, long arrival, long id, CompletableFuture<Optional<Permit>> future) {}
 
@@ -61,8 +61,8 @@ public final class PermitQueue {
             .thenComparingLong(Request::arrival)
             .thenComparingLong(Request::id));
     private final Set<Request> spares = new LinkedHashSet<>();
-    private final Deque<Grant> grants = new ArrayDeque<>();
-    private final Deque<Grant> reloadGrants = new ArrayDeque<>();
+    private final Deque<IssuedPermit> grants = new ArrayDeque<>();
+    private final Deque<IssuedPermit> reloadGrants = new ArrayDeque<>();
     private long requestIds;
 
     // The latest round covers the requests with an id below this. Each future completes when its round has granted.
@@ -203,7 +203,7 @@ public final class PermitQueue {
             }
             running += served.size();
             for (int i = 0; i < permits && limits.rate() != null; i++) {
-                grants.add(new Grant(grantIds++, now));
+                grants.add(new IssuedPermit(grantIds++, now));
             }
             for (Request request : served) {
                 if (request.priority == Priority.RELOAD) {
@@ -255,7 +255,7 @@ public final class PermitQueue {
     /** Counts one load against the quota without granting a permit, unless so many count already. */
     synchronized boolean countAgainst(int quota) {
         forgetOldGrants();
-        return grants.size() < quota && grants.add(new Grant(grantIds++, time.now()));
+        return grants.size() < quota && grants.add(new IssuedPermit(grantIds++, time.now()));
     }
 
     private final class HeldPermit implements Permit {
@@ -292,10 +292,10 @@ public final class PermitQueue {
     }
 
     /** The oldest permits, from this id on, that still count against the quota. */
-    public synchronized List<Grant> recentGrants(long from, int most) {
+    public synchronized List<IssuedPermit> recentGrants(long from, int most) {
         forgetOldGrants();
-        Deque<Grant> recent = new ArrayDeque<>();
-        Iterator<Grant> newestFirst = grants.descendingIterator();
+        Deque<IssuedPermit> recent = new ArrayDeque<>();
+        Iterator<IssuedPermit> newestFirst = grants.descendingIterator();
         for (long left = grantIds - from; left > 0 && newestFirst.hasNext(); left--) {
             recent.addFirst(newestFirst.next());
         }
@@ -305,7 +305,7 @@ public final class PermitQueue {
     /** How long until the oldest permit stops counting against the quota; 0 if none counts. */
     synchronized long untilQuotaGrows() {
         Rate rate = limits.rate();
-        Grant oldest = grants.peek();
+        IssuedPermit oldest = grants.peek();
         return rate == null || oldest == null ? 0 : Math.max(1, oldest.at + rate.windowNanos() - time.now());
     }
 

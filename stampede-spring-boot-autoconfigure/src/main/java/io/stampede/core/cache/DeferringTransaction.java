@@ -13,7 +13,7 @@ public interface DeferringTransaction extends Transaction {
 
     boolean actsAtCommit(Object subject);
 
-    /** Whether another manager's write transaction is open around it, so that its own commit does not settle everything. */
+    /** Whether another manager's write transaction is open around it, so that its own commit is not the last. */
     boolean isInsideWriteTransaction();
 
     /** How often it has been suspended so far, as by {@code REQUIRES_NEW}. */

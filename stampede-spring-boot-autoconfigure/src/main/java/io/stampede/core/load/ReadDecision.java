@@ -12,7 +12,7 @@ package io.stampede.core.load;
 record ReadDecision(boolean background, boolean softTimeout, boolean asynchronous, boolean mayRefreshEarly) {
 
     /** What the call found in the store. */
-    enum Found {
+    enum Finding {
         /** There is no value that could be served. */
         NOTHING,
         /** The call will take no value that the store has now, and not even if its load fails. */
@@ -45,7 +45,7 @@ record ReadDecision(boolean background, boolean softTimeout, boolean asynchronou
     }
 
     /** @param loadsOtherKeys whether this call is a batch that calls the method anyway, so that a refresh costs nothing */
-    Action decide(Found found, boolean loadsOtherKeys) {
+    Action decide(Finding found, boolean loadsOtherKeys) {
         return switch (found) {
             case NOTHING, REFUSED -> Action.LOAD;
             case FALLBACK -> background && softTimeout ? Action.LOAD_IN_BACKGROUND : Action.LOAD;
@@ -54,11 +54,11 @@ record ReadDecision(boolean background, boolean softTimeout, boolean asynchronou
         };
     }
 
-    private Action refresh(Found found, boolean loadsOtherKeys) {
+    private Action refresh(Finding found, boolean loadsOtherKeys) {
         if (background && !loadsOtherKeys) {
             return Action.REFRESH_IN_BACKGROUND;
         }
-        if (found == Found.DUE && !mayRefreshEarly) {
+        if (found == Finding.DUE && !mayRefreshEarly) {
             return Action.SERVE;
         }
         return asynchronous && !loadsOtherKeys ? Action.REFRESH_WITHOUT_WAITING : Action.REFRESH_AND_WAIT;

@@ -5,7 +5,7 @@ import io.stampede.core.cache.TypedCache;
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.load.Flights.JoinResult;
 import io.stampede.core.load.ReadDecision.Action;
-import io.stampede.core.load.ReadDecision.Found;
+import io.stampede.core.load.ReadDecision.Finding;
 import io.stampede.core.store.Address;
 import io.stampede.core.store.Count;
 import io.stampede.core.store.Entry;
@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class ReadRound {
 
-    private record Item(PendingKey pending, Lookup lookup, Found found) {}
+    private record Item(PendingKey pending, Lookup lookup, Finding found) {}
 
     private final TypedCache typedCache;
     private final NamedCache cache;
@@ -117,18 +117,18 @@ final class ReadRound {
         return request.purpose() == ReadRequest.Purpose.REFRESH;
     }
 
-    private Found classify(PendingKey pending) {
+    private Finding classify(PendingKey pending) {
         Entry entry = pending.found;
         if (entry == null) {
-            return loadsAnew() ? Found.REFUSED : Found.NOTHING;
+            return loadsAnew() ? Finding.REFUSED : Finding.NOTHING;
         }
         long now = now();
         if (loadsAnew() || !request.loader().accepts(entry, now)) {
-            return Found.REFUSED;
+            return Finding.REFUSED;
         }
         if (request.parent() != null && entry.isPastReplicaLag(now)) {
             // The value may have come from a replica that lagged, and the outer load would keep it for a whole ttl.
-            return Found.REFUSED;
+            return Finding.REFUSED;
         }
         if (typedCache.isServable(entry)) {
             // A caller who has already waited for somebody's load is not made to wait for a refresh as well.
@@ -136,16 +136,16 @@ final class ReadRound {
                     || pending.lacksThreadState
                     || !request.loader().mayRefresh(entry)
                     || !typedCache.claimsRefresh(pending.key(), pending.keyState, entry, now, random)) {
-                return Found.SERVABLE;
+                return Finding.SERVABLE;
             }
-            return entry.isWithin(0, now) && !typedCache.store().isOverdue(entry, now) ? Found.DUE : Found.STALE;
+            return entry.isWithin(0, now) && !typedCache.store().isOverdue(entry, now) ? Finding.DUE : Finding.STALE;
         }
         if (!typedCache.isUsableAsFallback(entry)) {
-            return Found.NOTHING;
+            return Finding.NOTHING;
         }
         boolean failing = pending.keyState.consecutiveFailures() > 0
                 && (pending.keyState.isPaused(now) || flights.isBusy(pending.key()));
-        return failing ? Found.FALLBACK_WHILE_FAILING : Found.FALLBACK;
+        return failing ? Finding.FALLBACK_WHILE_FAILING : Finding.FALLBACK;
     }
 
     private CompletableFuture<Void> act(List<Item> items) {
@@ -189,7 +189,7 @@ final class ReadRound {
         }
         // The flights have noted what they replace. The caller must not fall back on it.
         for (Item item : items) {
-            if (item.found == Found.REFUSED) {
+            if (item.found == Finding.REFUSED) {
                 item.pending.found = null;
             }
         }
@@ -198,7 +198,7 @@ final class ReadRound {
     }
 
     private static boolean isDue(Item item) {
-        return item.found == Found.DUE || item.found == Found.STALE;
+        return item.found == Finding.DUE || item.found == Finding.STALE;
     }
 
     private void act(Item item, Action action) {
@@ -265,7 +265,7 @@ final class ReadRound {
         if (waiter.giveUpIfOutOfTime(pending)) {
             return;
         }
-        Need need = item.found == Found.FALLBACK ? Need.FALLBACK : Need.COLD;
+        Need need = item.found == Finding.FALLBACK ? Need.FALLBACK : Need.COLD;
         Set<LoadContext> blocked = blockedLoadsIfRelevant(pending);
         JoinResult result = flights.joinOrStart(
                 pending.key(),

@@ -20,7 +20,7 @@ public interface Peers {
      * Asks every node, this one included. Whoever asks the same within a few seconds, on any node, gets the same
      * answers. If no other node can answer, nobody is asked. The future never fails.
      */
-    CompletableFuture<Answers> ask(byte[] question);
+    CompletableFuture<PeerReplies> ask(byte[] question);
 
     /**
      * What has come of one question.
@@ -29,7 +29,7 @@ public interface Peers {
      * @param expected how many nodes there are thought to be, which can be more than are known by name
      * @param reached whether the backend's server has answered
      */
-    record Answers(long askedAt, int expected, boolean reached, List<Peer> peers) {}
+    record PeerReplies(long askedAt, int expected, boolean reached, List<Peer> peers) {}
 
     /**
      * One node, with its answer.

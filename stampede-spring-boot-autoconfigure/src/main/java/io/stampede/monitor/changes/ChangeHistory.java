@@ -102,7 +102,7 @@ public final class ChangeHistory {
     /**
      * Decides the suspects that can be decided. Returns true if the others, if any, wait only for further refreshes.
      */
-    synchronized boolean settle(long now) {
+    synchronized boolean decideSuspects(long now) {
         awaitingEviction.removeIf(suspect -> {
             boolean waited = now - suspect.replaced.at() >= evictionWait;
             if (waited && suspect.replaced.hadNoEviction()) {

@@ -58,7 +58,7 @@ public final class RefreshChecker implements Telemetry, AutoCloseable {
     private final Predicate<Object> isBean;
     private final Queue<Pair> queue = new ConcurrentLinkedQueue<>();
     private final AtomicLong queuedBytes = new AtomicLong();
-    private final Set<ChangeHistory> unsettled = ConcurrentHashMap.newKeySet();
+    private final Set<ChangeHistory> undecided = ConcurrentHashMap.newKeySet();
     private final Map<NamedCache, ChangeHistory> histories = new ConcurrentHashMap<>();
     private final ThreadPoolExecutor thread = Threads.rejecting("compare", 1);
     private final AtomicBoolean started = new AtomicBoolean();
@@ -74,7 +74,7 @@ public final class RefreshChecker implements Telemetry, AutoCloseable {
     public void start() {
         if (started.compareAndSet(false, true)) {
             timer = time.every(Duration.ofSeconds(1).toNanos(), () -> {
-                if (!queue.isEmpty() || !unsettled.isEmpty()) {
+                if (!queue.isEmpty() || !undecided.isEmpty()) {
                     thread.execute(this::run);
                 }
             });
@@ -152,7 +152,7 @@ public final class RefreshChecker implements Telemetry, AutoCloseable {
                 parts += compare(pair);
             }
         }
-        unsettled.removeIf(history -> history.settle(time.now()));
+        undecided.removeIf(history -> history.decideSuspects(time.now()));
     }
 
     private int compare(Pair pair) {
@@ -162,7 +162,7 @@ public final class RefreshChecker implements Telemetry, AutoCloseable {
                     Difference.between(CopyOnRead.open(pair.oldContent), CopyOnRead.open(pair.newContent), isBean);
             ChangeHistory history = historyOf(cache);
             history.add(pair.replaced, difference);
-            unsettled.add(history);
+            undecided.add(history);
             return difference.parts();
         } catch (RuntimeException | LinkageError | StackOverflowError e) {
             // A copy runs the application's constructors. Under copy: false, a caller may be changing the value.

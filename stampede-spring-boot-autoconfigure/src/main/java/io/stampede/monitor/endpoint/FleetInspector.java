@@ -167,8 +167,8 @@ public final class FleetInspector {
 
     private Survey survey(Scope scope, Question question) {
         Peers peers = scope == Scope.FLEET ? inspector.peers() : null;
-        Peers.Answers answers = peers == null
-                ? new Peers.Answers(inspector.caches().time().now(), 1, true, List.of())
+        Peers.PeerReplies answers = peers == null
+                ? new Peers.PeerReplies(inspector.caches().time().now(), 1, true, List.of())
                 : peers.ask(encode(question)).join();
         Overview.Node self = inspector.node();
         List<Member> members = new ArrayList<>(answers.peers().stream()

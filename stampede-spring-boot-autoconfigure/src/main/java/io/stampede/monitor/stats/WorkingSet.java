@@ -82,7 +82,7 @@ public final class WorkingSet {
         return newShare > MOST_NEW;
     }
 
-    /** A sentence to append to advice whose value rests on this estimate, or nothing if the estimate has settled. */
+    /** A sentence to append to advice whose value rests on this estimate, or nothing if the estimate is steady. */
     public String caveat() {
         return isStillGrowing()
                 ? " Nearly every key that misses is new, so the advised value may change once keys repeat."

@@ -32,11 +32,11 @@ public record Identity(List<String> joined, List<String> evicted, List<Object> p
             return NONE;
         }
         Identity identity = NONE;
-        for (boolean bySecondRule : new boolean[] {false, true}) {
-            IdentityWriter writer = new IdentityWriter(/* tellsEntitiesApart= */ false, bySecondRule);
+        for (boolean byAlternativeEquality : new boolean[] {false, true}) {
+            IdentityWriter writer = new IdentityWriter(/* tellsEntitiesApart= */ false, byAlternativeEquality);
             String text = writer.text(value);
-            identity = identity.and(writer.metEntity ? ofEntities(value, text, bySecondRule) : of(writer, text, key));
-            if (!writer.metSecondRule && !writer.metEntity) {
+            identity = identity.and(writer.metEntity ? ofEntities(value, text, byAlternativeEquality) : of(writer, text, key));
+            if (!writer.metAlternativeEquality && !writer.metEntity) {
                 break;
             }
         }
@@ -52,12 +52,12 @@ public record Identity(List<String> joined, List<String> evicted, List<Object> p
         return new Identity(group, group, List.of(plainKey));
     }
 
-    private static Identity ofEntities(@Nullable Object value, String withAnyEntities, boolean bySecondRule) {
+    private static Identity ofEntities(@Nullable Object value, String withAnyEntities, boolean byAlternativeEquality) {
         String all = name(withAnyEntities);
         String unidentified = name("unidentified " + withAnyEntities);
         try {
             String own =
-                    name("identified " + new IdentityWriter(/* tellsEntitiesApart= */ true, bySecondRule).text(value));
+                    name("identified " + new IdentityWriter(/* tellsEntitiesApart= */ true, byAlternativeEquality).text(value));
             return new Identity(List.of(all, own), List.of(own, unidentified), List.of());
         } catch (UnusableKeyException cannotTell) {
             return new Identity(List.of(all, unidentified), List.of(all), List.of());

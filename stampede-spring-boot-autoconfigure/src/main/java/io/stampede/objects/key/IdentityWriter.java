@@ -20,13 +20,13 @@ final class IdentityWriter extends KeyWriter {
     private static final String ANYTHING = "?";
 
     private final boolean tellsEntitiesApart;
-    private final boolean bySecondRule;
+    private final boolean byAlternativeEquality;
 
     /**
      * Whether a part can be equal to others under two rules: a sorted collection by its elements or by its comparator,
      * and an object by its own {@code equals} or by one that it overrides. Each rule gives a text.
      */
-    boolean metSecondRule;
+    boolean metAlternativeEquality;
 
     /** Whether the value holds an entity. */
     boolean metEntity;
@@ -34,8 +34,8 @@ final class IdentityWriter extends KeyWriter {
     /** Whether an equal value could be of another class or spelling, and so have other content. */
     boolean metOpenType;
 
-    IdentityWriter(boolean tellsEntitiesApart, boolean bySecondRule) {
-        this.bySecondRule = bySecondRule;
+    IdentityWriter(boolean tellsEntitiesApart, boolean byAlternativeEquality) {
+        this.byAlternativeEquality = byAlternativeEquality;
         this.tellsEntitiesApart = tellsEntitiesApart;
     }
 
@@ -93,8 +93,8 @@ final class IdentityWriter extends KeyWriter {
         metOpenType = true;
         if ((value instanceof SortedSet<?> set && set.comparator() != null)
                 || (value instanceof SortedMap<?, ?> map && map.comparator() != null)) {
-            metSecondRule = true;
-            if (bySecondRule) {
+            metAlternativeEquality = true;
+            if (byAlternativeEquality) {
                 return ANYTHING;
             }
         }
@@ -117,8 +117,8 @@ final class IdentityWriter extends KeyWriter {
     /** The text is named after the class that declares the fields, since instances of its subclasses may be equal. */
     private String compared(Object value, List<Field> all) {
         Equality overridden = Equality.overriddenBy(value.getClass());
-        metSecondRule |= overridden != null;
-        Equality equality = bySecondRule && overridden != null ? overridden : Equality.of(value.getClass());
+        metAlternativeEquality |= overridden != null;
+        Equality equality = byAlternativeEquality && overridden != null ? overridden : Equality.of(value.getClass());
         List<Field> fields = all.stream()
                 .filter(field -> equality.compares(field) || equality.comparesIgnoringCase(field))
                 .toList();

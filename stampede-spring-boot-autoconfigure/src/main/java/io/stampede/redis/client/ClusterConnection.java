@@ -10,7 +10,7 @@ import io.lettuce.core.api.async.RedisAsyncCommands;
 import io.lettuce.core.codec.ByteArrayCodec;
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.concurrent.Time;
-import io.stampede.redis.client.LettuceCluster.Address;
+import io.stampede.redis.client.LettuceCluster.ServerAddress;
 import io.stampede.redis.protocol.Command;
 import io.stampede.redis.protocol.Script;
 import java.time.Duration;
@@ -43,14 +43,14 @@ final class ClusterConnection implements RedisDriver.Connection {
     private static final long LATELY = Duration.ofMillis(500).toNanos();
 
     /** @param asking whether the slot is moving to this server, which then wants {@code ASKING} before each command */
-    private record Route(Address server, boolean asking, int redirections) {}
+    private record Route(ServerAddress server, boolean asking, int redirections) {}
 
     private final class Server {
 
         final Reconnector<StatefulRedisConnection<byte[], byte[]>> reconnector;
         volatile long lastAnswer = time.now();
 
-        Server(Address address) {
+        Server(ServerAddress address) {
             reconnector = new Reconnector<>(
                     () -> open(address),
                     closer::accept,
@@ -68,7 +68,7 @@ final class ClusterConnection implements RedisDriver.Connection {
     private final Consumer<StatefulConnection<?, ?>> closer;
     private final Time time;
     private final DoubleSupplier random;
-    private final Map<Address, Server> servers = new ConcurrentHashMap<>();
+    private final Map<ServerAddress, Server> servers = new ConcurrentHashMap<>();
     private boolean closed;
 
     ClusterConnection(
@@ -79,7 +79,7 @@ final class ClusterConnection implements RedisDriver.Connection {
         this.random = random;
     }
 
-    private StatefulRedisConnection<byte[], byte[]> open(Address address) {
+    private StatefulRedisConnection<byte[], byte[]> open(ServerAddress address) {
         var connection = cluster.client().connect(ByteArrayCodec.INSTANCE, cluster.uri(address));
         connection.setTimeout(LettuceDriver.NO_TIMEOUT);
         return connection;
@@ -126,7 +126,7 @@ final class ClusterConnection implements RedisDriver.Connection {
 
     private Route follow(Matcher redirection, Route from) {
         String host = redirection.group(3).isEmpty() ? from.server.host() : redirection.group(3);
-        Address server = new Address(host, Integer.parseInt(redirection.group(4)));
+        ServerAddress server = new ServerAddress(host, Integer.parseInt(redirection.group(4)));
         boolean asking = redirection.group(1).equals("ASK");
         if (!asking) {
             cluster.moved(Integer.parseInt(redirection.group(2)), server);
@@ -135,7 +135,7 @@ final class ClusterConnection implements RedisDriver.Connection {
         return new Route(server, asking, from.redirections + 1);
     }
 
-    CompletableFuture<String> clusterNodes(Address server) {
+    CompletableFuture<String> clusterNodes(ServerAddress server) {
         return send(server, RedisAsyncCommands::clusterNodes);
     }
 
@@ -146,7 +146,7 @@ final class ClusterConnection implements RedisDriver.Connection {
     }
 
     private <T> CompletableFuture<T> send(
-            Address address, Function<RedisAsyncCommands<byte[], byte[]>, CompletionStage<T>> command) {
+            ServerAddress address, Function<RedisAsyncCommands<byte[], byte[]>, CompletionStage<T>> command) {
         return connectionTo(address)
                 .thenCompose(connection -> command.apply(connection.async()))
                 .whenComplete((reply, failure) -> {
@@ -159,11 +159,11 @@ final class ClusterConnection implements RedisDriver.Connection {
     }
 
     /** Opens the connection to a server, if it is not open. */
-    void prepare(Address server) {
+    void prepare(ServerAddress server) {
         connectionTo(server);
     }
 
-    private CompletableFuture<StatefulRedisConnection<byte[], byte[]>> connectionTo(Address address) {
+    private CompletableFuture<StatefulRedisConnection<byte[], byte[]>> connectionTo(ServerAddress address) {
         Server known = servers.get(address);
         var open = known == null ? null : known.reconnector.current();
         if (known != null && open != null) {
@@ -193,7 +193,7 @@ final class ClusterConnection implements RedisDriver.Connection {
     }
 
     /** Spares a server that is in use, since a redirection may name it by another address than the list of members. */
-    void forgetAllBut(Set<Address> members) {
+    void forgetAllBut(Set<ServerAddress> members) {
         servers.forEach((address, server) -> {
             if (!members.contains(address) && !server.answeredLately() && remove(address, server)) {
                 server.reconnector.drop();
@@ -201,7 +201,7 @@ final class ClusterConnection implements RedisDriver.Connection {
         });
     }
 
-    private synchronized boolean remove(Address address, Server server) {
+    private synchronized boolean remove(ServerAddress address, Server server) {
         return servers.remove(address, server);
     }
 

@@ -32,9 +32,9 @@ import org.springframework.data.redis.connection.RedisClusterConfiguration;
  */
 final class LettuceCluster {
 
-    record Address(String host, int port) {}
+    record ServerAddress(String host, int port) {}
 
-    private record Answer(Address from, long at) {}
+    private record Answer(ServerAddress from, long at) {}
 
     private static final long BETWEEN_REFRESHES = Duration.ofMillis(400).toNanos();
     private static final long LATELY = Duration.ofSeconds(1).toNanos();
@@ -42,12 +42,12 @@ final class LettuceCluster {
 
     private final RedisClient client;
     private final LettuceUris uris;
-    private final List<Address> seeds;
+    private final List<ServerAddress> seeds;
     private final Time time;
     private final DoubleSupplier random;
-    private final AtomicReferenceArray<@Nullable Address> owners = new AtomicReferenceArray<>(SlotHash.SLOT_COUNT);
+    private final AtomicReferenceArray<@Nullable ServerAddress> owners = new AtomicReferenceArray<>(SlotHash.SLOT_COUNT);
     private final List<ClusterConnection> connections = new CopyOnWriteArrayList<>();
-    private volatile List<Address> members;
+    private volatile List<ServerAddress> members;
     private volatile Answer latestHeartbeat;
     private volatile boolean ended;
     private long nextRefresh = Long.MIN_VALUE;
@@ -64,7 +64,7 @@ final class LettuceCluster {
         this.random = random;
         seeds = configuration.getClusterNodes().stream()
                 .map(node ->
-                        new Address(Objects.requireNonNull(node.getHost()), Objects.requireNonNull(node.getPort())))
+                        new ServerAddress(Objects.requireNonNull(node.getHost()), Objects.requireNonNull(node.getPort())))
                 .toList();
         members = seeds;
         latestHeartbeat = new Answer(seeds.get(0), Long.MIN_VALUE);
@@ -74,7 +74,7 @@ final class LettuceCluster {
         return client;
     }
 
-    RedisURI uri(Address server) {
+    RedisURI uri(ServerAddress server) {
         return uris.of(server.host, server.port, 0);
     }
 
@@ -109,22 +109,22 @@ final class LettuceCluster {
     }
 
     /** If no server is known to have the slot, any will do, since it answers with the right one or with an error. */
-    Address ownerOf(byte[] key) {
-        Address owner = owners.get(SlotHash.getSlot(key));
+    ServerAddress ownerOf(byte[] key) {
+        ServerAddress owner = owners.get(SlotHash.getSlot(key));
         return owner == null ? answering() : owner;
     }
 
-    void moved(int slot, Address owner) {
+    void moved(int slot, ServerAddress owner) {
         owners.set(slot, owner);
     }
 
     /** The server that answered the latest heartbeat. */
-    Address answering() {
+    ServerAddress answering() {
         return latestHeartbeat.from;
     }
 
     /** Also opens the other connections to that server, so that no caller has to wait for a handshake. */
-    void answeredHeartbeat(Address server) {
+    void answeredHeartbeat(ServerAddress server) {
         latestHeartbeat = new Answer(server, time.now());
         connections.forEach(connection -> connection.prepare(server));
     }
@@ -141,8 +141,8 @@ final class LettuceCluster {
         ask(through, latest.at > time.now() - LATELY ? List.of(latest.from) : someMembers());
     }
 
-    private List<Address> someMembers() {
-        List<Address> some = new ArrayList<>(members);
+    private List<ServerAddress> someMembers() {
+        List<ServerAddress> some = new ArrayList<>(members);
         while (some.size() > ASKED_IF_NONE_ANSWERS) {
             some.remove((int) (random.getAsDouble() * some.size()));
         }
@@ -150,10 +150,10 @@ final class LettuceCluster {
     }
 
     /** The first answer counts. If it is out of date, commands are redirected or fail, and either leads to a refresh. */
-    private CompletableFuture<Void> ask(ClusterConnection through, Collection<Address> servers) {
+    private CompletableFuture<Void> ask(ClusterConnection through, Collection<ServerAddress> servers) {
         CompletableFuture<Runnable> first = new CompletableFuture<>();
         List<CompletableFuture<?>> answers = new ArrayList<>();
-        for (Address server : servers) {
+        for (ServerAddress server : servers) {
             answers.add(through.clusterNodes(server).thenAccept(nodes -> first.complete(() -> learn(server, nodes))));
         }
         Futures.all(answers).exceptionally(failure -> {
@@ -163,13 +163,13 @@ final class LettuceCluster {
         return first.thenAccept(Runnable::run);
     }
 
-    private void learn(Address from, String clusterNodes) {
-        Set<Address> known = new HashSet<>(seeds);
+    private void learn(ServerAddress from, String clusterNodes) {
+        Set<ServerAddress> known = new HashSet<>(seeds);
         for (RedisClusterNode node : ClusterPartitionParser.parse(clusterNodes)) {
             RedisURI uri = node.getUri();
             // A server that has never met another does not know its own address.
             if (uri != null || node.is(RedisClusterNode.NodeFlag.MYSELF)) {
-                Address address = uri == null ? from : new Address(uri.getHost(), uri.getPort());
+                ServerAddress address = uri == null ? from : new ServerAddress(uri.getHost(), uri.getPort());
                 known.add(address);
                 node.forEachSlot(slot -> owners.set(slot, address));
             }

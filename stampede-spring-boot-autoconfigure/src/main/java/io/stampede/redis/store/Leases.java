@@ -40,7 +40,7 @@ public final class Leases {
         POLL
     }
 
-    private record Renewal(Lease lease, AtomicLong due) {}
+    private record HeldLease(Lease lease, AtomicLong due) {}
 
     /** @param due the time of the next poll. There is none until Redis has said that the lease is taken. */
     private record Watch(Lease lease, CompletableFuture<Boolean> freed, AtomicLong due) {}
@@ -49,7 +49,7 @@ public final class Leases {
     private final Time time;
 
     /** By ticket. */
-    private final Map<Long, Renewal> renewals = new ConcurrentHashMap<>();
+    private final Map<Long, HeldLease> renewals = new ConcurrentHashMap<>();
 
     /** By the entry's key in Redis. */
     private final Map<String, Set<Watch>> watches = new ConcurrentHashMap<>();
@@ -76,7 +76,7 @@ public final class Leases {
     /** Does nothing in a mode without leases. */
     void keepRenewing(Lease lease) {
         if (lease.duration() > 0) {
-            renewals.put(lease.ticket(), new Renewal(lease, new AtomicLong(nextRenewal(lease, time.now()))));
+            renewals.put(lease.ticket(), new HeldLease(lease, new AtomicLong(nextRenewal(lease, time.now()))));
         }
     }
 
@@ -147,11 +147,11 @@ public final class Leases {
     public void tick() {
         long now = time.now();
         giveBack(offers.expire(now));
-        List<Renewal> due = renewals.values().stream()
+        List<HeldLease> due = renewals.values().stream()
                 .filter(renewal -> renewal.due.get() <= now)
                 .toList();
         due.forEach(renewal -> renewal.due.set(nextRenewal(renewal.lease, now)));
-        send(Action.RENEW, due, Renewal::lease, 0, (renewal, left) -> {});
+        send(Action.RENEW, due, HeldLease::lease, 0, (renewal, left) -> {});
         allWatches().stream()
                 .filter(watch -> !partitionOf(watch.lease).isOnline())
                 .forEach(watch -> watch.freed.complete(true));

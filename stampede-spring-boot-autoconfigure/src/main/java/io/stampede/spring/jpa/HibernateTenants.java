@@ -36,7 +36,7 @@ public final class HibernateTenants implements TenantSource {
             eviction removes a key only from the entries that were made without a tenant.""";
 
     @Override
-    public @Nullable Found find(BeanIndex beans) {
+    public @Nullable UnknownTenant find(BeanIndex beans) {
         String[] names = BeanFactoryUtils.beanNamesForTypeIncludingAncestors(
                 beans.factory(), CurrentTenantIdentifierResolver.class, true, false);
         if (names.length > 0) {
@@ -55,8 +55,8 @@ public final class HibernateTenants implements TenantSource {
         return null;
     }
 
-    private static Found found(Class<?> resolver, String keyScope) {
-        return new Found(
+    private static UnknownTenant found(Class<?> resolver, String keyScope) {
+        return new UnknownTenant(
                 "Hibernate gets the current tenant from "
                         + ClassUtils.getUserClass(resolver).getName() + ".",
                 keyScope + NO_TENANT);

@@ -24,7 +24,7 @@ import org.springframework.util.ReflectionUtils;
  * methods answer alike. One annotation that serves several beans says no such thing.
  *
  * <p>Giving a bean its own entries is always safe, because evictions go by name and key, and reach them all. So nodes
- * need not agree, and a doubt is settled that way.
+ * need not agree, and a bean gets its own in case of doubt.
  */
 final class EntryOwners {
 

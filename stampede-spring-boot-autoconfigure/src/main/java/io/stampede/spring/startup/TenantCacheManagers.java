@@ -32,7 +32,7 @@ final class TenantCacheManagers implements TenantSource {
     private static final Set<String> SHARED_SCOPES = Set.of("", "singleton", "prototype", "refresh", "application");
 
     @Override
-    public @Nullable Found find(BeanIndex beans) {
+    public @Nullable UnknownTenant find(BeanIndex beans) {
         List<String> choosers = new ArrayList<>();
         Set<Object> seen = Collections.newSetFromMap(new IdentityHashMap<>());
         for (Class<?> kind : List.of(CacheManager.class, CacheResolver.class)) {
@@ -53,7 +53,7 @@ final class TenantCacheManagers implements TenantSource {
                 .forEach(type -> choosers.add("CachingConfigurer's " + type));
         return choosers.isEmpty()
                 ? null
-                : new Found("The " + String.join(" and the ", choosers) + " could be choosing caches by tenant.", null);
+                : new UnknownTenant("The " + String.join(" and the ", choosers) + " could be choosing caches by tenant.", null);
     }
 
     /** The classes with code of the application's own, of this manager or resolver or of those that it calls. */

@@ -34,7 +34,7 @@ record TenantCheck(List<TenantSource> sources, Collection<NamedCache> caches) im
                 .toList();
     }
 
-    private static SetupException problem(TenantSource.Found found, List<String> caches) {
+    private static SetupException problem(TenantSource.UnknownTenant found, List<String> caches) {
         return new SetupException(
                 found.problem() + " There is no KeyScope, so all tenants would share the entries of " + caches + ".",
                 "Declare a KeyScope bean that returns the current tenant"

@@ -12,9 +12,9 @@ public interface TenantSource {
      * @param problem a sentence that names what knows the tenant
      * @param keyScope the code of a {@code KeyScope} bean that asks it, if that can be written
      */
-    record Found(String problem, @Nullable String keyScope) {}
+    record UnknownTenant(String problem, @Nullable String keyScope) {}
 
     /** Null if the application has no tenants of this kind. It may create lazy beans to find out. */
     @Nullable
-    Found find(BeanIndex beans);
+    UnknownTenant find(BeanIndex beans);
 }

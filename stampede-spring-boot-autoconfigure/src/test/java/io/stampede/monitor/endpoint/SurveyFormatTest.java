@@ -91,13 +91,13 @@ class SurveyFormatTest extends OperatorTest {
         List<Node> nodes = watched(app(Mode.LEASE, Products.class)).start(2);
         byte[] question = Base64.getDecoder().decode(QUESTION);
 
-        Peers.Answers first =
+        Peers.PeerReplies first =
                 nodes.get(0).bean(Inspector.class).peers().ask(question).join();
         String key = sharedRedis().cli("KEYS", base + "q:*");
         assertThat(key).matches(".*:q:[0-9a-f]{40}");
         assertThat(Long.parseLong(sharedRedis().cli("PTTL", key))).isBetween(1L, 3001L);
         sharedRedis().cli("HSET", key, "n:" + nodes.get(0).redis().node(), "marked");
-        Peers.Answers second =
+        Peers.PeerReplies second =
                 nodes.get(1).bean(Inspector.class).peers().ask(question).join();
 
         assertThat(first.peers()).hasSize(2).allMatch(peer -> peer.status() == Peers.Status.ANSWERED);

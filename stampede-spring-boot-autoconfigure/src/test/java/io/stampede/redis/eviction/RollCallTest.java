@@ -14,7 +14,7 @@ class RollCallTest {
     private final RollCall rollCall = new RollCall();
 
     @Test
-    void itClosesWhenAllHaveBeenSettledSinceItOpened() {
+    void itClosesWhenAllHaveBeenInSyncSinceItOpened() {
         rollCall.open(100 * SECOND, 100 * SECOND);
         assertThat(rollCall.check(Map.of("a", 99 * SECOND), 101 * SECOND).nodes())
                 .isEmpty();
