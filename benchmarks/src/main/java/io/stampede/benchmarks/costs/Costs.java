@@ -15,11 +15,13 @@ public final class Costs {
     private static final String USAGE = """
             Usage: scripts/benchmark costs [part...] [--nodes 4,100] [--redis cluster] [--client jedis] [--scale 0.2]
 
-            Parts: memory hit waiter eviction pool distant fleet redis local-hit
+            Parts: memory hit waiter eviction pool distant fleet redis local-hit local-miss
             The rows of redis can be named too: redis-miss-1 redis-miss-64 redis-miss-50 redis-miss-list
             redis-hit-record redis-hit-list redis-hit-many redis-evict
             So can those of local-hit: local-hit-simple, and likewise tags record list bean long-list future mono
             background batch get
+            So can those of local-miss: local-miss-simple, and likewise unobserved direct tags future adopted
+            batch list eviction
               --nodes   the sizes of fleet that the part fleet measures
               --redis   single or cluster, for the part redis
               --client  lettuce or jedis, for the part redis
@@ -29,7 +31,7 @@ public final class Costs {
 
     public static void main(String[] arguments) {
         Options options = new Options(arguments, USAGE, Set.of("--nodes", "--redis", "--client"));
-        List<String> chosen = options.chosen(Stream.of(PARTS, RedisCalls.NAMES, LocalHitTime.NAMES)
+        List<String> chosen = options.chosen(Stream.of(PARTS, RedisCalls.NAMES, LocalHitTime.NAMES, LocalMisses.names())
                 .flatMap(List::stream)
                 .toList());
         List<String> parts = chosen.stream().filter(PARTS::contains).toList();
@@ -57,6 +59,9 @@ public final class Costs {
             }
             if (chosen.stream().anyMatch(LocalHitTime.NAMES::contains)) {
                 LocalHitTime.measure(options, targets, chosen).print();
+            }
+            if (chosen.stream().anyMatch(LocalMisses.names()::contains)) {
+                LocalMisses.measure(options, chosen, targets).print();
             }
         } catch (RuntimeException e) {
             // The nodes' threads would keep the process alive.

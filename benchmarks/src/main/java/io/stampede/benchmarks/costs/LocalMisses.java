@@ -47,18 +47,22 @@ final class LocalMisses {
     private record Turn(int calls, Runnable before, Runnable timed) {}
 
     /** @param target how many times as fast as the peer Stampede is to be, or 0 for no target */
-    private record Row(String name, String label, double target, Contender ours, Function<Contender, Turn> turn) {}
+    private record Row(String name, String label, double target, Contender ours, Function<Contender, Turn> turn) {
+        Row {
+            name = "local-miss-" + name;
+        }
+    }
 
     private final List<Row> rows = List.of(
-            new Row("local-miss", "A miss", 0.33, Contender.LOCAL, this::find),
-            new Row("local-unobserved", "A miss, with the observation off", 0, UNOBSERVED, this::find),
-            new Row("local-direct", "A miss through `StampedeCache`", 0, Contender.LOCAL, this::direct),
-            new Row("local-tags", "A miss with a tag", 0, Contender.LOCAL, each -> misses(service(each)::tagged)),
-            new Row("local-future", "A miss of a `CompletableFuture`", 0, Contender.LOCAL, this::future),
-            new Row("local-adopted", "A miss in an adopted cache", 0, Contender.CAFFEINE_ADOPTED, this::find),
-            new Row("local-batch", "A batch of " + BATCH + " misses", 0, Contender.LOCAL, this::batch),
-            new Row("local-list", "A miss of a list of " + BEANS + " beans", 0, Contender.LOCAL, this::list),
-            new Row("local-eviction", "An eviction", 1, Contender.LOCAL, this::eviction));
+            new Row("simple", "A miss", 0.33, Contender.LOCAL, this::find),
+            new Row("unobserved", "A miss, with the observation off", 0, UNOBSERVED, this::find),
+            new Row("direct", "A miss through `StampedeCache`", 0, Contender.LOCAL, this::direct),
+            new Row("tags", "A miss with a tag", 0, Contender.LOCAL, each -> misses(service(each)::tagged)),
+            new Row("future", "A miss of a `CompletableFuture`", 0, Contender.LOCAL, this::future),
+            new Row("adopted", "A miss in an adopted cache", 0, Contender.CAFFEINE_ADOPTED, this::find),
+            new Row("batch", "A batch of " + BATCH + " misses", 0, Contender.LOCAL, this::batch),
+            new Row("list", "A miss of a list of " + BEANS + " beans", 0, Contender.LOCAL, this::list),
+            new Row("eviction", "An eviction", 1, Contender.LOCAL, this::eviction));
 
     private final Map<Contender, Node> nodes = new HashMap<>();
     private long nextId = 1_000_000;
