@@ -53,6 +53,8 @@ class AdvisedPropertyTest extends OperatorTest {
             Code.CHANGED_WITHOUT_EVICTION, "The write must evict.",
             Code.KEYS_UNUSABLE, "The annotation needs a key.",
             Code.POSSIBLE_CONGESTION, "It takes two properties, which CongestionAdviceTest pastes.",
+            Code.NODE_SILENT, "The node must reach Redis again.",
+            Code.PARTLY_ADOPTED, "It takes the same property on other nodes.",
             Code.FAILURES_HIDDEN, "The upstream must be mended.",
             Code.LOADS_FAILING, "The upstream must be mended.");
 
