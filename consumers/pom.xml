@@ -9,6 +9,7 @@
   <description>Applications that use the installed starter, as anyone's would. scripts/test-consumers runs them.</description>
 
   <modules>
+    <module>guide</module>
     <module>bare</module>
     <module>redis</module>
     <module>web</module>
