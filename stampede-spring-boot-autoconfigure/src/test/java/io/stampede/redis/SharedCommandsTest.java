@@ -58,6 +58,16 @@ class SharedCommandsTest extends FleetTest {
     }
 
     @Test
+    void aDeclinedTicketGoesToNoLoad() {
+        Set<Long> tickets = lookUp(ADDRESS).get(0).tickets();
+
+        store.decline(tickets);
+
+        assertThat(store.newTicket(ADDRESS, tickets).id()).isNotIn(tickets);
+        assertThat(lookUp(ADDRESS).get(0).tickets()).doesNotContainAnyElementsOf(tickets);
+    }
+
+    @Test
     void aCommandThatNamesAnEntryTwiceClaimsItOnce() {
         List<Lookup> lookups = lookUp(ADDRESS, ADDRESS);
 
