@@ -142,15 +142,19 @@ final class RedisCalls {
         }
     }
 
-    /** Goes on until the JIT compiler has worked for less than a fifth of a second in one, or for 20 seconds at most. */
+    /**
+     * Goes on until the JIT compiler has been all but idle for two seconds in a row, or for 20 seconds at most. One second
+     * would not do, because a long compilation is counted only when it ends.
+     */
     private void warmUp(Row row, RedisSide ours, RedisSide peer) {
         long end = System.nanoTime() + options.scaledSeconds(20).toNanos();
-        long compiling;
-        do {
+        int quietSeconds = 0;
+        while (quietSeconds < 2 && System.nanoTime() < end) {
             long before = ManagementFactory.getCompilationMXBean().getTotalCompilationTime();
             roundsFor(Duration.ofSeconds(1), row, ours, peer);
-            compiling = ManagementFactory.getCompilationMXBean().getTotalCompilationTime() - before;
-        } while (compiling > 200 && System.nanoTime() < end);
+            long millis = ManagementFactory.getCompilationMXBean().getTotalCompilationTime() - before;
+            quietSeconds = millis < 200 ? quietSeconds + 1 : 0;
+        }
     }
 
     /** Each round is a turn of Stampede and then one of the peer, on the same ids. */
