@@ -304,13 +304,13 @@ class AdoptedLoadsTest extends FleetTest {
     @Test
     void aRefreshWithAMinimumAgeSparesYoungValues() {
         start();
-        READERS.forEach(reader -> reader.apply(on(0), 1L));
+        READERS.forEach(reader -> assertThat(reader.apply(on(0), 1L)).isNotNull());
         int loads = database.loads();
         database.write(1L);
 
         nodes.get(1)
                 .stampede()
-                .refresh(Duration.ofHours(1), () -> READERS.forEach(reader -> reader.apply(on(1), 1L)));
+                .refresh(Duration.ofHours(1), () -> READERS.forEach(reader -> assertThat(reader.apply(on(1), 1L)).isNotNull()));
         assertThat(database.loads()).isEqualTo(loads);
 
         nodes.get(1).stampede().refresh(Duration.ZERO, () -> on(1).find(1));
