@@ -98,6 +98,6 @@ public @interface StampedeSafe {
      */
     String upstream() default "";
 
-    /** SpEL expressions over the arguments, each a tag or a collection of tags, for eviction by group. */
+    /** SpEL expressions over the arguments or {@code #result}, each a tag or a collection of tags to evict by. */
     String[] tags() default {};
 }

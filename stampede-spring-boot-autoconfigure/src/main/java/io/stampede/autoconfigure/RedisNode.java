@@ -144,6 +144,7 @@ final class RedisNode implements SharedBackend, SmartLifecycle, DisposableBean {
                 outageTtl,
                 maxValueBytes,
                 nearCacheBytes,
+                beans.getBean(CacheRuntime.class).local(),
                 copier,
                 (policy, type) -> codec(codecs, policy, type));
     }

@@ -10,10 +10,11 @@ import io.stampede.core.store.Store;
 import io.stampede.redis.eviction.LocalLease;
 import io.stampede.redis.eviction.LocalLeases;
 import io.stampede.redis.eviction.OutageTtl;
+import io.stampede.redis.protocol.Subjects;
 import java.lang.reflect.Type;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,25 +26,18 @@ final class FleetLocalBackend implements Backend {
 
     private final LocalBackend local;
     private final RedisBackend redis;
+    private final FleetNode node;
     private final LocalLeases leases;
-    private final Consumer<LocalBackend> onOpen;
-    private final OutageTtl outageTtl;
 
-    /** @param onOpen is given the section whenever a store is opened in it */
-    FleetLocalBackend(
-            LocalBackend whole,
-            RedisBackend redis,
-            LocalLeases leases,
-            Consumer<LocalBackend> onOpen,
-            OutageTtl outageTtl) {
+    FleetLocalBackend(LocalBackend whole, RedisBackend redis, FleetNode node) {
         local = whole.newSection();
         this.redis = redis;
-        this.leases = leases;
-        this.onOpen = onOpen;
-        this.outageTtl = outageTtl;
+        this.node = node;
+        leases = node.localLeases;
     }
 
-    private record Leased(LocalLease lease, OutageTtl.OfCache outageTtl, Runnable onUse) implements ServingCondition {
+    private record Leased(String cache, LocalLease lease, OutageTtl.OfCache outageTtl, FleetNode node)
+            implements ServingCondition {
         @Override
         public boolean isServable(long now) {
             return lease.isServable(now);
@@ -51,8 +45,17 @@ final class FleetLocalBackend implements Backend {
 
         @Override
         public CompletableFuture<?> whenServable(long now) {
-            onUse.run();
+            node.used();
             return lease.whenServable(now);
+        }
+
+        @Override
+        public void follow(List<String> lateGroups) {
+            Set<String> subjects = Subjects.ofGroups(lateGroups);
+            node.localLeases.dependOn(lease, subjects);
+            if (node.follow(cache, subjects)) {
+                node.localLeases.expectEvictions(lease);
+            }
         }
 
         @Override
@@ -67,21 +70,16 @@ final class FleetLocalBackend implements Backend {
 
     @Override
     public Store open(String cache, Policy policy, Type valueType, Counts counts) {
-        onOpen.accept(local);
+        node.evictions.addLocal();
         redis.watch(counts);
         LocalLease lease = leaseOf(cache);
-        return local.open(cache, policy, counts, new Leased(lease, outageTtl.of(cache, lease), redis::used));
+        return local.open(cache, policy, counts, new Leased(cache, lease, node.outageTtl.of(cache, lease), node));
     }
 
     @Override
     public CompletableFuture<?> apply(List<Change> changes) {
         redis.used();
         return local.apply(changes);
-    }
-
-    @Override
-    public void holdLoads(List<Change> changes, CompletableFuture<?> until) {
-        local.holdLoads(changes, until);
     }
 
     @Override

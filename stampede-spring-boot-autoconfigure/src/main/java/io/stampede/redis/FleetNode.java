@@ -5,6 +5,8 @@ import io.stampede.core.concurrent.Futures;
 import io.stampede.core.concurrent.Time;
 import io.stampede.core.local.LocalBackend;
 import io.stampede.core.policy.SetupException;
+import io.stampede.core.store.Change;
+import io.stampede.objects.key.KeyGroups;
 import io.stampede.redis.client.CommandExecutor;
 import io.stampede.redis.client.RedisContext;
 import io.stampede.redis.client.RedisDriver;
@@ -28,10 +30,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
 import java.util.function.DoubleSupplier;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -63,6 +67,8 @@ final class FleetNode implements Lifecycle.Member {
     /** By the relaxed name of their upstream. */
     final Map<String, LedgerAllowance> budgets = new ConcurrentHashMap<>();
 
+    private final LocalBackend local;
+    private final Function<List<Change>, CompletableFuture<?>> relay = this::relay;
     private final RedisDriver driver;
     private final PartitionCheck partitionCheck;
     private final ServerCheck serverCheck;
@@ -84,7 +90,8 @@ final class FleetNode implements Lifecycle.Member {
         this.time = time;
         timeout = settings.timeout();
         KeyLayout layout = new KeyLayout(settings.keyPrefix(), driver.isCluster());
-        nearCache = new LocalBackend(time, settings.copier(), settings.nearCacheBytes());
+        local = settings.local();
+        nearCache = local.newPeer(settings.nearCacheBytes());
         partitions = new Partitions(layout.partitions(), evictedCaches::clearTagged, time);
         redis = new RedisContext(
                 () -> name,
@@ -108,7 +115,7 @@ final class FleetNode implements Lifecycle.Member {
                 .dividedBy(redis.commands().tickLength());
         localLeases = new LocalLeases(partitions, ticksToRenew, time);
         EvictionApplier applier =
-                new EvictionApplier(redis.name(), nearCache, localLeases, evictedCaches, leases::onEvicted, time);
+                new EvictionApplier(redis.name(), nearCache, localLeases, evictedCaches, leases::onEvicted);
         List<EvictionFeed> feeds = IntStream.range(0, layout.partitions())
                 .mapToObj(partition -> new EvictionFeed(
                         partition,
@@ -119,7 +126,7 @@ final class FleetNode implements Lifecycle.Member {
                         partitions::hurryHeartbeat,
                         time))
                 .toList();
-        context = new StoreContext(redis, leases, feeds, outageTtl, timeout.toNanos() * 3 / 2, time);
+        context = new StoreContext(redis, leases, feeds, outageTtl, this::follow, timeout.toNanos() * 3 / 2, time);
         evictions = new Evictions(redis, feeds, applier, subscriber, time);
         Recovery.AbsenceLog absences = new Recovery.AbsenceLog();
         automaticLimits = new FleetLimits(partitions.of(0));
@@ -206,6 +213,25 @@ final class FleetNode implements Lifecycle.Member {
         }
         context.leases().tick();
         budgets.values().forEach(budget -> budget.tick(idle));
+    }
+
+    /**
+     * Notes that a cache of the fleet has entries that depend on these subjects, and returns whether anything evicts one. If
+     * one is a cache of this process alone, its evictions must reach the fleet from now on.
+     */
+    boolean follow(String cache, Set<String> subjects) {
+        for (String subject : subjects) {
+            String inner = KeyGroups.cacheOf(subject);
+            if (inner != null) {
+                local.relayEvictions(inner, relay);
+            }
+        }
+        return evictedCaches.inherit(cache, subjects);
+    }
+
+    private CompletableFuture<?> relay(List<Change> removals) {
+        used();
+        return evictions.apply(removals);
     }
 
     boolean isIdle() {

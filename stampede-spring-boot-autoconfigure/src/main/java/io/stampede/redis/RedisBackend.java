@@ -25,6 +25,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 import java.util.function.DoubleSupplier;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
@@ -100,10 +101,7 @@ public final class RedisBackend implements Backend {
 
     /** The backend for caches that keep their entries in {@code local}, and share their evictions through this node. */
     public Backend relaying(LocalBackend local) {
-        return localBackends.computeIfAbsent(
-                local,
-                unused ->
-                        new FleetLocalBackend(local, this, node.localLeases, node.evictions::addLocal, node.outageTtl));
+        return localBackends.computeIfAbsent(local, unused -> new FleetLocalBackend(local, this, node));
     }
 
     @Override
@@ -123,22 +121,17 @@ public final class RedisBackend implements Backend {
 
     @Override
     public CompletableFuture<?> apply(List<Change> changes) {
-        return apply(changes, () -> {});
-    }
-
-    @Override
-    public CompletableFuture<?> apply(List<Change> changes, Runnable appliedHere) {
         used();
         if (node.hasLeft() && !warnedOfStop.getAndSet(true)) {
             log.warn(
                     "An eviction came after this node had left Redis. Unless it starts again, others will not hear of it.");
         }
-        return node.evictions.apply(changes, appliedHere);
+        return node.evictions.apply(changes);
     }
 
     @Override
-    public void holdLoads(List<Change> changes, CompletableFuture<?> until) {
-        node.nearCache.holdLoads(changes, until);
+    public boolean isRemote() {
+        return true;
     }
 
     @Override
@@ -178,6 +171,11 @@ public final class RedisBackend implements Backend {
     @Override
     public void expectTagEvictions(String cache) {
         node.evictedCaches.expect(cache, true);
+    }
+
+    @Override
+    public BooleanSupplier watchTags(String cache) {
+        return node.evictedCaches.watchTags(cache);
     }
 
     @Override

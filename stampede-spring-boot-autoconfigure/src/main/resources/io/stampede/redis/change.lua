@@ -4,7 +4,7 @@
 -- ARGV   each key's action: DROP a group, EVICT or EXPIRE an entry, or PUT, followed by since and buckets, groups,
 --        variant, shape, value. Past the deadline a PUT only evicts, because its sender has stopped waiting, and the
 --        value could undo a later eviction. For a value that stays in the process, the shape is `local`, and the value
---        is only its header.
+--        is only its header. The last keys are key groups, which have no action and are dropped.
 
 local function evict(key)
   local nextLoad = redis.pcall('HGET', key, 'n')
@@ -41,7 +41,7 @@ local function put(key, version)
 end
 
 for k = 1, targets do
-  local key, action = KEYS[k], take()
+  local key, action = KEYS[k], take() or 'DROP'
   if action == 'DROP' then
     redis.call('DEL', key)
     tokens[string.sub(key, #base + 1)] = false

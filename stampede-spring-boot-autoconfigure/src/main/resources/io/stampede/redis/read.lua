@@ -8,7 +8,7 @@
 -- Reply  now; then for each entry the number of items, and the items:
 --        `g:<group>`, `t:<ticket>`, 1 followed by a value, 2 followed by the version, or 3 followed by the position,
 --        which is `<epoch> <number of evictions>`. There is none while the slot is moving. An entry that claim.lua
---        may claim has a 4, followed by that file's answer.
+--        may claim has a 4, followed by that file's answer. 5 is followed by the field `d:<variant>`.
 
 local values, version, largest = ARGV[taken + 2], ARGV[taken + 3], ARGV[taken + 4] + 0
 local reply, size, unnamed, absent = { now, 0, 0, 0, 0, 0, 0 }, 1, nil, nil
@@ -44,6 +44,8 @@ for k = 1, targets do
         elseif #field < 2048 then
           reply[size + 1], size = field, size + 1
         end
+      elseif kind == 100 and field == 'd' .. string.sub(version, 2) then -- 'd'
+        reply[size + 1], reply[size + 2], size = 5, value, size + 2
       elseif kind == 116 and #field < 32 and (tonumber(string.match(value, '^%d+')) or 0) > now then -- 't'
         reply[size + 1], size = field, size + 1
       end

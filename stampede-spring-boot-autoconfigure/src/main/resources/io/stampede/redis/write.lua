@@ -3,7 +3,8 @@
 --
 -- KEYS   the entries; the roster, their groups, and the key count
 -- ARGV   variant, the name of the key count to add the keys to ('' for none), that count's span of time;
---        then for each entry: ticket, shape, value
+--        then for each entry: ticket, shape, value, and 0 unless it has late groups. If it has: the number of all its
+--        groups, each group and the token that its load has got, and the field `d:<variant>` or ''.
 --        For a value that stays in the process, the shape is `local` and the value is only its header.
 -- Reply  now; then for each entry 0 if it was refused, or 1 if it was accepted
 
@@ -12,6 +13,7 @@ local JOINABLE_AFTER_WRITE = 1000000
 
 local variant, counter, span = take(), base .. take(), takeNumber()
 local values, version, lease, pause = 'v1:' .. variant .. ':', 's:' .. variant, 'l:' .. variant, 'b:' .. variant
+local elsewhere = 'd:' .. variant
 
 -- Returns when a ticket was granted, given its field's value. Returns nil if the ticket is for another variant, or may
 -- no longer write.
@@ -20,7 +22,7 @@ local function granted(ticket)
   return of == variant and tonumber(at) or nil
 end
 
-local function store(entry, ticket, began, field, value)
+local function store(entry, ticket, began, field, value, digest)
   local shapes, oldest = 0, nil
   for other, content in pairs(entry) do
     local kind = string.byte(other)
@@ -29,8 +31,12 @@ local function store(entry, ticket, began, field, value)
       -- still join its load, and need not start another.
       set(entry, other, digits(timeOf(content)))
     elseif kind == VALUE and other ~= field and startsWith(other, values) then
-      shapes = shapes + 1
-      oldest = (not oldest or lifetime(content) < lifetime(entry[oldest])) and other or oldest
+      if digest or entry[elsewhere] then -- a variant has one digest, which can vouch for only one value
+        unset(entry, other)
+      else
+        shapes = shapes + 1
+        oldest = (not oldest or lifetime(content) < lifetime(entry[oldest])) and other or oldest
+      end
     end
   end
   if shapes >= MOST_SHAPES then
@@ -38,13 +44,52 @@ local function store(entry, ticket, began, field, value)
   end
   set(entry, field, value)
   set(entry, version, ticket)
+  if digest then
+    set(entry, elsewhere, digest)
+  else
+    unset(entry, elsewhere)
+  end
+end
+
+-- Returns the tokens by `g:<group>`, the digest if there is one, and whether one of the groups has been evicted since.
+local function takeLateGroups(count)
+  local groups, evicted = {}, false
+  for _ = 1, count do
+    local field, token = 'g:' .. take(), take()
+    groups[field], evicted = token, evicted or tokens[field] ~= token
+  end
+  local digest = take()
+  return groups, digest ~= '' and digest, evicted
+end
+
+-- An entry leaves the groups of its earlier values too, unless another value or ticket may need them.
+local function joinLateGroups(entry, groups, valueField)
+  local alone = true
+  for field in pairs(entry) do
+    local kind = string.byte(field)
+    alone = alone and kind ~= TICKET and (kind ~= VALUE or field == valueField)
+  end
+  for field in pairs(entry) do
+    if alone and string.byte(field) == GROUP and not groups[field] then
+      unset(entry, field)
+    end
+  end
+  for field, token in pairs(groups) do
+    if not entry[field] then
+      set(entry, field, token)
+    end
+  end
 end
 
 local function write(key)
-  local ticket, shape, value = take(), take(), take()
+  local ticket, shape, value, late = take(), take(), take(), take()
+  local groups, digest, evicted
+  if late ~= '0' then
+    groups, digest, evicted = takeLateGroups(tonumber(late))
+  end
   local entry = openToWrite(key)
   local field = 't:' .. ticket
-  local began = timeOf(entry[field]) > now and granted(entry[field])
+  local began = not evicted and timeOf(entry[field]) > now and granted(entry[field])
 
   unset(entry, field)
   if leaseOf(entry, variant) == ticket then
@@ -56,7 +101,10 @@ local function write(key)
     waiveLeaseFor(entry, variant, value)
     set(entry, field, digits(now + JOINABLE_AFTER_WRITE))
   elseif began then
-    store(entry, ticket, began, values .. shape, value)
+    store(entry, ticket, began, values .. shape, value, digest)
+    if groups then
+      joinLateGroups(entry, groups, values .. shape)
+    end
   end
   if began then
     unset(entry, pause)

@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.stampede.StampedeEvict;
 import io.stampede.StampedeSafe;
+import io.stampede.core.store.Count;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.Node;
@@ -14,12 +15,13 @@ import io.stampede.testing.RedisProxy;
 import io.stampede.testing.RedisServer;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.LongSupplier;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** One eviction covers two layers, and the outer one is loaded while the eviction has not reached the inner one. */
+/** An outer entry goes with its inner one, even if it is loaded while their eviction is on its way. */
 class NestedLoadTest extends FaultTest {
 
     private static final Duration LATE = Duration.ofMillis(80);
@@ -44,9 +46,14 @@ class NestedLoadTest extends FaultTest {
             this.inner = inner;
         }
 
-        @StampedeSafe(name = "outer", ttl = "10m", tags = "'id:' + #id")
+        @StampedeSafe(name = "outer", ttl = "10m")
         public String page(long id) {
             return inner.find(id);
+        }
+
+        @StampedeSafe(name = "lists", ttl = "10m")
+        public List<String> list(long size) {
+            return LongStream.range(0, size).mapToObj(inner::find).toList();
         }
 
         @StampedeEvict(name = "outer")
@@ -148,6 +155,38 @@ class NestedLoadTest extends FaultTest {
         await().until(() -> !isHeld(reader, "outer", id));
 
         assertNewAfterLoadingDuring(eviction, slow::thaw, reader, id);
+    }
+
+    @Test
+    void aClusterEvictsOuterEntriesInOtherPartitions() {
+        RedisCluster cluster = closing(RedisCluster.start());
+        List<Node> nodes = List.of(
+                layers(cluster.properties()).start(),
+                layers(cluster.properties()).properties(NO_COPIES).start());
+        Runnable readAll = () -> nodes.forEach(node -> {
+            LongStream.range(0, 8).forEach(id -> page(node, id));
+            List.of(20L, 200L).forEach(node.bean(Outer.class)::list);
+        });
+        LongSupplier pagesLoaded = () -> nodes.stream()
+                .mapToLong(node -> node.count("outer", Count.LOAD))
+                .sum();
+        awaitCopies(nodes.subList(0, 1));
+        readAll.run();
+        assertThat(nodes.get(1).count("lists", Count.LOAD)).isZero();
+
+        for (int id = 0; id < 4; id++) {
+            long before = pagesLoaded.getAsLong();
+            database.write((long) id);
+            nodes.get(id % 2).cache("inner").evict(id);
+
+            for (Node node : nodes) {
+                Outer outer = node.bean(Outer.class);
+                assertThat(List.of(outer.list(20).get(id), outer.list(200).get(id), outer.page(id)))
+                        .containsOnly(id + ":v2");
+            }
+            readAll.run();
+            assertThat(pagesLoaded.getAsLong()).isEqualTo(before + 1);
+        }
     }
 
     private static boolean has(RedisServer shard, String key) {

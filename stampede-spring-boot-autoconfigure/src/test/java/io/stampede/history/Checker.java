@@ -127,7 +127,7 @@ final class Checker {
                         () -> excusedReads += missed.isEmpty() ? 0 : 1);
     }
 
-    /** Only the eviction of its tag reaches all layers of a value. */
+    /** Every write reaches all layers of a value. After an expiry they may be built on its stale window, though. */
     private void checkLayeredRead(Read read, Writes writes) {
         Origin origin = origins.get(read.value());
         if (origin == null || origin.key != read.key()) {
@@ -135,7 +135,9 @@ final class Checker {
             return;
         }
         writes.startingBetween(origin.began, read.start()).stream()
-                .filter(write -> write.kind() == Kind.TAG && write.covers(read.key(), false))
+                .filter(write -> write.covers(read.key(), origin.wasPut))
+                .filter(write -> write.kind() != Kind.EXPIRE
+                        || Rows.cacheOf(read.key()).staleWindow.isZero())
                 .filter(write -> write.end() < read.start() && !wasCutOff(write, read))
                 .findFirst()
                 .ifPresent(write -> violations.add(new Violation(

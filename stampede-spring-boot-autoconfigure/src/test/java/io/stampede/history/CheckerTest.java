@@ -46,8 +46,8 @@ class CheckerTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"TAG, Evicted", "EVICT, ''"})
-    void onlyATagEvictsWhatWasBuiltOnAValue(Kind kind, String broken) {
+    @CsvSource({"TAG, Evicted", "EVICT, Evicted", "CLEAR, Evicted"})
+    void aWriteEvictsWhatWasBuiltOnAValue(Kind kind, String broken) {
         write(1, kind, LASTING, 10, 20);
         history.layeredReads().add(new History.Read(2, LASTING, 30 * MS, load(0, LASTING, 0, 5)));
 

@@ -36,8 +36,7 @@ final class NoFence implements BeanPostProcessor {
                         ((List<?>) apply.getArguments()[0])
                                 .stream()
                                         .map(change -> withRealStore((Change) change))
-                                        .toList(),
-                        apply.getArguments().length > 1 ? (Runnable) apply.getArguments()[1] : () -> {}));
+                                        .toList()));
     }
 
     private static Object writeAnyway(Backend backend, String cache, MethodInvocation call) throws Throwable {

@@ -44,6 +44,9 @@ public class Rows implements RowService {
         }
     }
 
+    /** It uses the result, so an entry gets it only after its load. */
+    private static final String LATE_TAG = "#result != null ? #tag : null";
+
     private static final AtomicLong VALUES = new AtomicLong();
 
     private final int node;
@@ -89,13 +92,13 @@ public class Rows implements RowService {
     }
 
     @Override
-    @StampedeSafe(name = "LASTING", ttl = "4s", key = "#key", tags = "#tag", unless = "@rows.note(#result.value())")
+    @StampedeSafe(name = "LASTING", ttl = "4s", key = "#key", tags = LATE_TAG, unless = "@rows.note(#result.value())")
     public Row lasting(int key, String tag, long called) {
         return new Row(load(key, called));
     }
 
     @Override
-    @StampedeSafe(name = "HELD", ttl = "400ms", key = "#key", tags = "#tag", unless = "@rows.note(#result.value())")
+    @StampedeSafe(name = "HELD", ttl = "400ms", key = "#key", tags = LATE_TAG, unless = "@rows.note(#result.value())")
     public Row.Held held(int key, String tag, long called) {
         return new Row.Held(load(key, called));
     }

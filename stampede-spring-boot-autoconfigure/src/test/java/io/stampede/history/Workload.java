@@ -101,10 +101,9 @@ final class Workload {
     private void readThroughLayers(int node, SplittableRandom random) {
         Layers layers = nodes.get(node).bean(Layers.class);
         int key = random.nextInt(Rows.KEYS);
-        String tag = Rows.tagOf(key);
         long start = System.nanoTime();
         try {
-            long value = layers.outer(key, tag, () -> layers.middle(key, tag, () -> readRow(node, key)));
+            long value = layers.outer(key, () -> layers.middle(key, () -> readRow(node, key)));
             history.layeredReads().add(new Read(node, key, start, value));
         } catch (Rows.UpstreamFailure planned) {
             // No value, so nothing to check.

@@ -4,6 +4,7 @@ import io.stampede.core.policy.Policies;
 import io.stampede.core.store.Backend;
 import io.stampede.core.store.Change;
 import io.stampede.core.store.Counts;
+import io.stampede.fixture.Backends;
 import io.stampede.fixture.ManualTime;
 import io.stampede.objects.codec.Codecs;
 import io.stampede.objects.copy.ValueCopier;
@@ -28,6 +29,7 @@ final class ScriptedNode {
                 Duration.ofSeconds(5),
                 1000,
                 1_000_000,
+                Backends.local(time),
                 new ValueCopier(),
                 (policy, type) -> codecs.of(type));
         node = new FleetNode(redis, settings, new Lifecycle(false), time, () -> 0.5);

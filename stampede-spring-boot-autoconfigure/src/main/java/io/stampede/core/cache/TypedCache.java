@@ -111,6 +111,7 @@ public final class TypedCache {
             return null;
         }
         keyState.countHit(now);
+        loads.noteServed(key, entry);
         return entry;
     }
 

@@ -1,5 +1,7 @@
 package io.stampede.core.cache;
 
+import io.stampede.core.store.Entry;
+
 /** What a {@link TypedCache} needs to know of its loads on this node. The read path, which runs them, implements it. */
 public interface UnfinishedLoads {
 
@@ -17,6 +19,9 @@ public interface UnfinishedLoads {
      * store that again as a new one.
      */
     boolean isCalledFromLoadOf(Object key);
+
+    /** Makes the load that this thread is inside, if there is one, depend on an entry that it is being given. */
+    void noteServed(Object key, Entry entry);
 
     /** The number of unfinished loads, including those that wait for a permit or for another node. */
     long count();

@@ -9,7 +9,6 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
@@ -200,7 +199,7 @@ public final class Writes {
 
         private record Batch(Backend backend, List<Change> changes) {}
 
-        /** Those of backends that have a relay come first. An application has only a few backends. */
+        /** Those for this process come first, or an entry in Redis could be built again from an old value here. */
         private final List<Batch> batches = new ArrayList<>(2);
 
         void add(Backend backend, Change change) {
@@ -208,15 +207,13 @@ public final class Writes {
         }
 
         private Batch batchOf(Backend backend) {
-            int relayed = 0;
             for (Batch batch : batches) {
                 if (batch.backend.equals(backend)) {
                     return batch;
                 }
-                relayed += batch.backend.relay() == null ? 0 : 1;
             }
             Batch batch = new Batch(backend, new ArrayList<>(1));
-            batches.add(backend.relay() == null ? batches.size() : relayed, batch);
+            batches.add(backend.isRemote() ? batches.size() : 0, batch);
             return batch;
         }
 
@@ -228,24 +225,10 @@ public final class Writes {
             }
         }
 
-        /** Loads of the touched entries wait until all batches hold here, or one could build on another's old value. */
         CompletableFuture<Void> send() {
-            CompletableFuture<Boolean> ended = new CompletableFuture<>();
-            AtomicInteger left = new AtomicInteger(batches.size());
-            Runnable appliedHere = () -> {
-                if (left.decrementAndGet() == 0) {
-                    ended.complete(true);
-                }
-            };
-            batches.forEach(batch -> batch.backend.holdLoads(batch.changes, ended));
             CompletableFuture<?>[] applied = new CompletableFuture<?>[batches.size()];
-            try {
-                for (int i = 0; i < applied.length; i++) {
-                    applied[i] = batches.get(i).backend.apply(batches.get(i).changes, appliedHere);
-                }
-            } catch (RuntimeException | Error e) {
-                ended.complete(false);
-                throw e;
+            for (int i = 0; i < applied.length; i++) {
+                applied[i] = batches.get(i).backend.apply(batches.get(i).changes);
             }
             return CompletableFuture.allOf(applied);
         }

@@ -56,6 +56,10 @@ public final class CacheRead {
                             typedCache, address.key(), request.loader().origin())) {
                 pending.loadAsInnerLayer();
             }
+            if (parent != null) {
+                // This holds whatever comes of the call, because the outer load may build on an exception too.
+                parent.dependOnEntry(typedCache, address.key(), address.groups());
+            }
             waiter.countArrival(pending);
             keys.add(pending);
         }

@@ -4,9 +4,12 @@ import io.stampede.core.load.Outcome.Loaded;
 import io.stampede.core.load.Outcome.Signal;
 import io.stampede.core.store.Entry;
 import io.stampede.core.store.KeyState;
+import io.stampede.core.store.LateGroups;
 import io.stampede.core.store.Lifetime;
 import io.stampede.core.store.Store.Need;
 import io.stampede.core.store.Store.Ticket;
+import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicReference;
@@ -85,6 +88,8 @@ final class Flight {
     private volatile @Nullable LoadContext load;
     private volatile long freshUntil = Long.MAX_VALUE;
     private volatile @Nullable Loaded uncommitted;
+    private volatile List<String> lateGroupNames = List.of();
+    private volatile LateGroups lateGroups = LateGroups.NONE;
 
     Flight(Flights table, FlightGroup group, PendingKey pending, Need need, long replaces, Ticket ticket) {
         this.table = table;
@@ -132,6 +137,36 @@ final class Flight {
     /** The method has returned a value that is fresh until this time. A call that begins later must not be given it. */
     void loaded(long freshUntil) {
         this.freshUntil = freshUntil;
+    }
+
+    /** The method has ended, and its result or its exception depends on these groups. */
+    void dependsOn(List<String> groups) {
+        if (!groups.isEmpty()) {
+            lateGroupNames = groups;
+        }
+    }
+
+    List<String> lateGroupNames() {
+        return lateGroupNames;
+    }
+
+    boolean needsLateFence() {
+        return !unshared && !lateGroupNames.isEmpty();
+    }
+
+    /** Takes the verdict of the {@link LateFence}. */
+    void fenced(LateGroups verdict) {
+        lateGroups = verdict;
+    }
+
+    LateGroups lateGroups() {
+        return lateGroups;
+    }
+
+    /** Whether no eviction of a late group can have come between the load's start and a call that began at this time. */
+    boolean isCurrentFor(long time) {
+        LateGroups verdict = lateGroups;
+        return time <= (verdict.isRefused() ? Objects.requireNonNull(load).readsSince() : verdict.checkedAt());
     }
 
     /** Keeps the value from joiners outside the leader's transaction, until that commits. */

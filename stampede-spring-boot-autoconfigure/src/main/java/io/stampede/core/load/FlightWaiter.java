@@ -16,6 +16,7 @@ import io.stampede.core.store.Store.Need;
 import io.stampede.objects.copy.CopyOnRead;
 import java.time.Duration;
 import java.util.BitSet;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
@@ -102,9 +103,18 @@ final class FlightWaiter {
     /** Waits for a flight whose load cannot have missed an eviction that came before this call, and takes its value. */
     CompletableFuture<Void> awaitValue(PendingKey pending, Flight flight) {
         Loaded own = transaction.ownUncommittedValue(flight);
-        if (own != null) {
+        if (own != null && !flight.needsLateFence()) {
             settle(pending, own, Count.HIT);
             return Futures.DONE;
+        }
+        if (own != null) {
+            return LateFence.wouldPass(typedCache.store(), flight, request.waitStrategy())
+                    .thenAccept(passes -> {
+                        pending.unshared = !passes;
+                        if (passes && takesLateGroups(pending, flight.lateGroupNames())) {
+                            settle(pending, own, Count.HIT);
+                        }
+                    });
         }
         return join(pending, flight, loaded -> loaded.isFreshAt(started));
     }
@@ -150,8 +160,27 @@ final class FlightWaiter {
             boolean applies = outcome instanceof Loaded
                     ? takesValue.test(flight)
                     : !(outcome instanceof Failed) || asksForAllKeysOf(flight.load());
+            if (applies && !(outcome instanceof Signal)) {
+                applies = flight.isCurrentFor(started) && takesLateGroups(pending, flight.lateGroupNames());
+            }
             settle(pending, applies ? outcome : Signal.RETRY, Count.COALESCED);
         });
+    }
+
+    /**
+     * Passes the groups of a result that the caller is to get on to the load around the call. If the caller's transaction has
+     * evicted one of them, it returns false, and the caller loads for themselves.
+     */
+    private boolean takesLateGroups(PendingKey pending, List<String> groups) {
+        if (transaction.isActive() && transaction.bypasses(cache.name(), new Address(pending.key(), groups))) {
+            pending.unshared = true;
+            return false;
+        }
+        LoadContext parent = request.parent();
+        if (parent != null) {
+            parent.dependOnEntry(typedCache, pending.key(), groups);
+        }
+        return true;
     }
 
     /**
@@ -265,8 +294,11 @@ final class FlightWaiter {
     /** Serves the entry that the caller found. If they waited for somebody's load first, that counts as coalesced. */
     void serveFound(PendingKey pending) {
         Count count = countForFound(pending);
-        Object value = Objects.requireNonNull(pending.found).value();
-        serve(pending, value, pending.hasWaited && count == Count.HIT ? Count.COALESCED : count);
+        Entry found = Objects.requireNonNull(pending.found);
+        boolean groupsMatter = transaction.isActive() || request.parent() != null;
+        if (!groupsMatter || takesLateGroups(pending, found.validity().groupNames())) {
+            serve(pending, found.value(), pending.hasWaited && count == Count.HIT ? Count.COALESCED : count);
+        }
     }
 
     private void serve(PendingKey pending, @Nullable Object value, Count count) {

@@ -4,6 +4,7 @@ import io.stampede.core.cache.TypedCache;
 import io.stampede.core.cache.UnfinishedLoads;
 import io.stampede.core.concurrent.Time;
 import io.stampede.core.load.Outcome.Signal;
+import io.stampede.core.store.Entry;
 import io.stampede.core.store.Store.Claim;
 import io.stampede.core.store.Store.Need;
 import java.util.ArrayList;
@@ -165,6 +166,14 @@ public final class Flights implements UnfinishedLoads {
     public boolean isCalledFromLoadOf(Object key) {
         LoadContext load = LoadContext.current();
         return load != null && load.isLoading(typedCache, key);
+    }
+
+    @Override
+    public void noteServed(Object key, Entry entry) {
+        LoadContext load = LoadContext.current();
+        if (load != null) {
+            load.dependOnEntry(typedCache, key, entry.validity().groupNames());
+        }
     }
 
     @Override

@@ -70,6 +70,9 @@ final class LoadAdmission {
     private Permit permit = () -> {};
     private volatile boolean foundNoSparePermit;
 
+    /** See {@link TransactionRules#snapshotTime}. It is that of the last claim. */
+    private @Nullable Long snapshotTime;
+
     /**
      * @param parent the running load that waits for this one, and that may lend its permit
      * @param arrival when the call began, which is its place in the budget's queue
@@ -119,7 +122,7 @@ final class LoadAdmission {
                 group.releasePermit();
                 return Futures.DONE;
             }
-            return new LoadExecution(typedCache, request, group, flights).run(parent, permit);
+            return new LoadExecution(typedCache, request, group, flights).run(parent, permit, snapshotTime);
         });
     }
 
@@ -194,6 +197,7 @@ final class LoadAdmission {
 
     private CompletableFuture<Void> claim(ClaimKind kind) {
         Long began = group.transaction.snapshotTime(request.loader().firstRead());
+        snapshotTime = began;
         boolean ready = kind != ClaimKind.RESERVATION;
         List<Flight> claiming = withUnshared(false);
         List<Claim> claims = new ArrayList<>(claiming.size());

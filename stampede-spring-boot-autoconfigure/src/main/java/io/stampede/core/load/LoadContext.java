@@ -2,9 +2,14 @@ package io.stampede.core.load;
 
 import io.stampede.core.budget.Budget.Permit;
 import io.stampede.core.budget.SharedPermit;
+import io.stampede.core.cache.NamedCache;
 import io.stampede.core.cache.TypedCache;
 import io.stampede.core.cache.Upstream;
+import io.stampede.core.store.LateGroups;
+import io.stampede.core.store.Store.Joining;
 import io.stampede.core.store.Store.Ticket;
+import io.stampede.objects.key.KeyGroups;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashSet;
@@ -12,11 +17,14 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One running load, as the cached calls that its method makes see it. Those nested calls use it to borrow its permit,
  * so that they cannot wait for a permit that their own parent holds, and to detect a load that needs its own result.
+ *
+ * <p>It also gathers the load's {@link LateGroups}. Whatever a load depends on, those around it depend on too.
  *
  * <p>A nested call for the load's own key is recursion only if it comes from the same <em>origin</em>, which is the
  * method or loader that runs the load. From another origin it is an inner layer, and runs as part of this load.
@@ -24,6 +32,9 @@ import org.jspecify.annotations.Nullable;
 public final class LoadContext {
 
     private static final ThreadLocal<@Nullable LoadContext> CURRENT = new ThreadLocal<>();
+
+    /** How long an adopted cache may still hold a value after this node has heard of its eviction. */
+    private static final long LONGEST_REMOVAL = Duration.ofSeconds(2).toNanos();
 
     private final TypedCache typedCache;
     private final Set<Object> keys;
@@ -40,6 +51,12 @@ public final class LoadContext {
     private volatile boolean keepingWarm;
     private volatile boolean lacksThreadState;
 
+    // The monitor covers the changes of the first two, and only that of the dependencies is taken inside it.
+    private volatile @Nullable Dependencies dependencies;
+    private volatile long readsSince;
+    private volatile boolean mayHaveReadEvicted;
+    private volatile boolean unstorable;
+
     LoadContext(
             TypedCache typedCache,
             Set<Object> keys,
@@ -55,6 +72,40 @@ public final class LoadContext {
         this.parent = parent;
         this.sharedPermit = new SharedPermit(permit);
         this.began = began;
+        readsSince = began;
+    }
+
+    /**
+     * Stands for a load while its method's body runs ahead of it, as that of a method which returns a publisher does. It has
+     * no key and no permit. The real load {@linkplain #continueFrom takes over} what it has gathered.
+     */
+    public static LoadContext ahead(TypedCache typedCache) {
+        long now = typedCache.cache().context().time().now();
+        LoadContext ahead = new LoadContext(typedCache, Set.of(), List.of(), typedCache, current(), () -> {}, now);
+        ahead.ended = true;
+        return ahead;
+    }
+
+    /** Runs the body with this as the thread's load. */
+    public <T extends @Nullable Object> T around(Supplier<T> body) {
+        LoadContext outer = current();
+        setCurrent(this);
+        try {
+            return body.get();
+        } finally {
+            setCurrent(outer);
+        }
+    }
+
+    public void continueFrom(LoadContext ahead) {
+        dependOnAll(ahead.groups());
+        readDataOf(ahead.readsSince);
+        if (ahead.mayHaveReadEvicted) {
+            markMayHaveReadEvicted();
+        }
+        if (ahead.unstorable) {
+            doNotStore();
+        }
     }
 
     /** The load that this thread is running, if any. */
@@ -74,6 +125,90 @@ public final class LoadContext {
     /** The tickets of the keys whose values may be stored. */
     public List<Ticket> tickets() {
         return tickets;
+    }
+
+    public NamedCache cache() {
+        return typedCache.cache();
+    }
+
+    /** The load around this one, if there is one. */
+    public @Nullable LoadContext parent() {
+        return parent;
+    }
+
+    /** Has the result join a group. Any thread may call this until the method has ended, before or after it reads. */
+    public void dependOn(String group) {
+        LoadContext load = this;
+        while (load != null && load.gather(group)) {
+            load = load.parent;
+        }
+    }
+
+    private synchronized boolean gather(String group) {
+        Dependencies gathered = dependencies;
+        if (gathered == null) {
+            gathered = new Dependencies(keys.size());
+            dependencies = gathered;
+        }
+        return gathered.add(group);
+    }
+
+    void dependOnAll(List<String> groups) {
+        groups.forEach(this::dependOn);
+    }
+
+    /** Has the result go with another entry, which is in these groups. An inner layer of this load has no other entry. */
+    public void dependOnEntry(TypedCache inner, Object key, List<String> groups) {
+        if (inner != typedCache || !keys.contains(key)) {
+            dependOn(KeyGroups.ofKey(KeyGroups.anyKey(inner.cache().name()), key));
+            dependOnAll(groups);
+        }
+    }
+
+    /** The groups that have been gathered so far. */
+    public List<String> groups() {
+        Dependencies gathered = dependencies;
+        return gathered == null ? List.of() : gathered.groups();
+    }
+
+    /** Says that the load has read data as old as this time, so that its groups must have had no eviction since. */
+    public void readDataOf(long time) {
+        for (LoadContext load = this; load != null; load = load.parent) {
+            load.readsSnapshotOf(time);
+        }
+    }
+
+    /** Like {@link #readDataOf}, for this load alone. */
+    synchronized void readsSnapshotOf(long time) {
+        readsSince = Math.min(readsSince, time);
+    }
+
+    /** Says that the load has read a value whose eviction may have been heard, but not yet carried out. */
+    public void markMayHaveReadEvicted() {
+        for (LoadContext load = this; load != null; load = load.parent) {
+            load.mayHaveReadEvicted = true;
+        }
+    }
+
+    /** Gives the result only to the load's own caller. It is not stored, nor are those of the loads around it. */
+    public void doNotStore() {
+        for (LoadContext load = this; load != null; load = load.parent) {
+            load.unstorable = true;
+        }
+    }
+
+    public boolean mayBeStored() {
+        return !unstorable;
+    }
+
+    /** The request to have one of the load's results join these groups. */
+    public Joining joining(Ticket ticket, List<String> groups) {
+        long since = readsSince;
+        return new Joining(ticket, groups, since, mayHaveReadEvicted ? Math.min(since, began - LONGEST_REMOVAL) : since);
+    }
+
+    long readsSince() {
+        return readsSince;
     }
 
     /** Notes that no caller has asked for this load. */
@@ -152,13 +287,19 @@ public final class LoadContext {
         return loading;
     }
 
+    private boolean isAhead() {
+        return keys.isEmpty();
+    }
+
     public boolean isFrom(Object caller) {
         return origin.equals(caller);
     }
 
     /** Notes that this load cannot end before that flight has. */
     void awaits(Flight flight) {
-        if (awaited.add(flight)) {
+        if (isAhead() && parent != null) {
+            parent.awaits(flight);
+        } else if (awaited.add(flight)) {
             flight.joinerResult().thenRun(() -> awaited.remove(flight));
         }
     }
@@ -170,6 +311,9 @@ public final class LoadContext {
      * @return false if the wait would never end, because the chain leads back to this load
      */
     boolean join(Flight flight) {
+        if (isAhead() && parent != null) {
+            return parent.join(flight);
+        }
         awaits(flight);
         Set<Flight> seen = new HashSet<>();
         Deque<Flight> next = new ArrayDeque<>(Set.of(flight));

@@ -70,13 +70,16 @@ final class LoadExecution {
         time = cache.context().time();
     }
 
-    CompletableFuture<Void> run(@Nullable LoadContext parent, Permit permit) {
+    CompletableFuture<Void> run(@Nullable LoadContext parent, Permit permit, @Nullable Long snapshotTime) {
         Set<Object> keys = new HashSet<>(2 * flights.size());
         for (Flight flight : flights) {
             keys.add(flight.key());
         }
         LoadContext load = new LoadContext(
                 typedCache, keys, FlightGroup.ticketsOf(flights), loader.origin(), parent, permit, time.now());
+        if (snapshotTime != null) {
+            load.readsSnapshotOf(snapshotTime);
+        }
         if (purpose == ReadRequest.Purpose.KEEP_WARM) {
             load.keepsWarm();
         }
@@ -114,7 +117,11 @@ final class LoadExecution {
                     permit.loadEnded(ending);
                     group.releasePermit();
                     blockedLoads.awaitLoansOf(load, cache);
-                    return failure == null ? succeed(values, ended - load.began(), ended) : fail(failure, returned);
+                    List<String> groups = load.groups();
+                    for (Flight flight : flights) {
+                        flight.dependsOn(groups);
+                    }
+                    return failure == null ? succeed(load, values, ended - load.began(), ended) : fail(failure, returned);
                 })
                 .thenCompose(Function.identity());
     }
@@ -168,12 +175,12 @@ final class LoadExecution {
         }
     }
 
-    private CompletableFuture<Void> succeed(List<@Nullable Object> values, long took, long ended) {
+    private CompletableFuture<Void> succeed(LoadContext load, List<@Nullable Object> values, long took, long ended) {
         cache.stats().recordLoadTime(took, flights.size());
         List<LoadResult> results = new ArrayList<>(flights.size());
         try {
             for (int i = 0; i < flights.size(); i++) {
-                results.add(prepare(flights.get(i), values.get(i), took, ended));
+                results.add(prepare(load, flights.get(i), values.get(i), took, ended));
             }
         } catch (RuntimeException | Error e) {
             // The application's own code has thrown, such as an unless expression. That counts as a failed load.
@@ -182,10 +189,16 @@ final class LoadExecution {
         return new LoadPublisher(typedCache, group, results, purpose).publish(waitStrategy);
     }
 
-    private LoadResult prepare(Flight flight, @Nullable Object value, long took, long ended) {
+    private LoadResult prepare(LoadContext load, Flight flight, @Nullable Object value, long took, long ended) {
         flight.keyState.loadTook(took);
+        if (KotlinResults.failureIn(value) == null && (!flight.unshared || load.parent() != null)) {
+            addGroupsOfResult(load, flight, value);
+        }
         if (flight.unshared) {
             return new LoadResult(flight, value, Signal.RETRY, null);
+        }
+        if (!load.mayBeStored()) {
+            return new LoadResult(flight, value, new Outcome.Withheld(), null);
         }
         if (!loader.isShareable(flight.position, value)) {
             return new LoadResult(flight, value, whyNotShared(flight, value), null);
@@ -220,6 +233,22 @@ final class LoadExecution {
                 stores && prepared.isShareable() ? new Write(flight.ticket, prepared, lifetime) : null);
     }
 
+    /** These are one key's own, whereas all keys of a batch share the groups that the load has gathered. */
+    private void addGroupsOfResult(LoadContext load, Flight flight, @Nullable Object value) {
+        List<String> own = loader.groupsOf(flight.position, value);
+        if (own.isEmpty()) {
+            return;
+        }
+        Dependencies all = new Dependencies(1);
+        flight.lateGroupNames().forEach(all::add);
+        own.forEach(all::add);
+        flight.dependsOn(all.groups());
+        LoadContext parent = load.parent();
+        if (parent != null) {
+            parent.dependOnAll(own);
+        }
+    }
+
     private void warnOfLackingThreadState() {
         cache.stats()
                 .warnOnce("did not store a result, because an asynchronous method ran away from its caller's thread and"
@@ -252,7 +281,16 @@ final class LoadExecution {
                 || Thread.currentThread().isInterrupted();
     }
 
+    /** An exception such as "not found" can be out of date, just as a value can. */
     private CompletableFuture<Void> fail(Throwable failure, @Nullable Object returned) {
+        if (isLeadersOwn(failure)) {
+            return passOn(failure, returned);
+        }
+        return LateFence.check(typedCache.store(), flights, waitStrategy)
+                .thenCompose(ignored -> passOn(failure, returned));
+    }
+
+    private CompletableFuture<Void> passOn(Throwable failure, @Nullable Object returned) {
         boolean leadersOwn = isLeadersOwn(failure);
         if (failure instanceof Loader.ContextLostException) {
             cache.disableBackgroundRefresh(String.valueOf(failure.getMessage()));

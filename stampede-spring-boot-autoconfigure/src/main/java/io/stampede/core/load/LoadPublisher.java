@@ -13,6 +13,7 @@ import io.stampede.core.policy.Policy;
 import io.stampede.core.store.Change;
 import io.stampede.core.store.Count;
 import io.stampede.core.store.Store.Write;
+import io.stampede.objects.key.KeyGroups;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -99,6 +100,16 @@ final class LoadPublisher {
     }
 
     private CompletableFuture<Void> store(List<LoadResult> storing, WaitStrategy waitStrategy) {
+        for (LoadResult each : storing) {
+            if (each.flight.needsLateFence()) {
+                return LateFence.check(typedCache.store(), flightsOf(storing), waitStrategy)
+                        .thenCompose(ignored -> write(storing, waitStrategy));
+            }
+        }
+        return write(storing, waitStrategy);
+    }
+
+    private CompletableFuture<Void> write(List<LoadResult> storing, WaitStrategy waitStrategy) {
         List<Write> writes = new ArrayList<>(storing.size());
         List<Runnable> checks = new ArrayList<>(storing.size());
         List<Runnable> wakers = new ArrayList<>(storing.size());
@@ -108,8 +119,8 @@ final class LoadPublisher {
             if (each.write == null) {
                 unstored.add(each);
             } else {
-                writes.add(each.write);
                 Flight flight = each.flight;
+                writes.add(flight.needsLateFence() ? each.write.joining(flight.lateGroups()) : each.write);
                 checks.add(cache.context()
                         .telemetry()
                         .beforeWrite(typedCache, flight.key(), flight.keyState, flight.seen, each.write));
@@ -152,7 +163,14 @@ final class LoadPublisher {
         List<Change> puts = new ArrayList<>();
         Iterator<Boolean> stored = accepted.iterator();
         for (Write write : writes) {
-            if (stored.next() && write.prepared().inProcessReason() == null) {
+            if (!stored.next() || write.prepared().inProcessReason() != null) {
+                continue;
+            }
+            if (!write.late().names().isEmpty()) {
+                // A put would lose the late groups. Evicting the key group leaves the entry in Redis, and drops its copies.
+                puts.add(new Change.EvictGroup(KeyGroups.ofKey(
+                        KeyGroups.anyKey(cache.name()), write.ticket().address().key())));
+            } else {
                 puts.add(new Change.Put(
                         cache.name(),
                         typedCache.store(),
@@ -186,6 +204,10 @@ final class LoadPublisher {
                 wakers.get(i).run();
             } else if (each.write != null) {
                 cache.counts().add(Count.FENCED_WRITE);
+                if (each.flight.needsLateFence() && cache.policy().adopted()) {
+                    // The value may have been put already, and the record of its predecessor must not vouch for it.
+                    evictOldValues(List.of(each.flight));
+                }
             }
         }
         cache.recount();

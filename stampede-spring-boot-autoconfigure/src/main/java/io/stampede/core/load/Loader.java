@@ -73,6 +73,11 @@ public interface Loader {
         return value;
     }
 
+    /** The groups that a loaded value joins because of what it holds, as through a tag that uses {@code #result}. */
+    default List<String> groupsOf(int position, @Nullable Object value) {
+        return List.of();
+    }
+
     /** Whether a shareable value may be stored. */
     default boolean keeps(int position, @Nullable Object value) {
         return true;

@@ -10,6 +10,7 @@ import io.stampede.core.store.Address;
 import io.stampede.core.store.Counts;
 import io.stampede.core.store.Entry;
 import io.stampede.core.store.KeyState;
+import io.stampede.core.store.LateGroups;
 import io.stampede.core.store.Lifetime;
 import io.stampede.core.store.Store;
 import io.stampede.core.store.Validity;
@@ -72,7 +73,7 @@ public final class LocalStore implements Store {
     private final @Nullable ServingCondition condition;
     private final EvictionFence fence;
     private final EvictionTimes evictionTimes;
-    private final EvictionsUnderWay underWay;
+    private final Dependents dependents;
     private final ValueCopier copier;
     private final boolean copies;
     private final MemoryBound memory;
@@ -99,7 +100,7 @@ public final class LocalStore implements Store {
             @Nullable ServingCondition condition,
             EvictionFence fence,
             EvictionTimes evictionTimes,
-            EvictionsUnderWay underWay,
+            Dependents dependents,
             ValueCopier copier,
             MemoryBound memory,
             Time time) {
@@ -107,7 +108,7 @@ public final class LocalStore implements Store {
         this.condition = condition;
         this.fence = fence;
         this.evictionTimes = evictionTimes;
-        this.underWay = underWay;
+        this.dependents = dependents;
         replicaLag = policy.replicaLag().toNanos();
         this.copier = copier;
         this.time = time;
@@ -191,20 +192,7 @@ public final class LocalStore implements Store {
 
     @Override
     public CompletableFuture<List<Admission>> admit(List<Claim> claims, WaitStrategy waitStrategy) {
-        List<Admission> admissions = answerEach(claims, this::admit);
-        CompletableFuture<?> ended = evictionsUnderWay(claims, admissions);
-        return (ended.isDone() ? ended : waitStrategy.awaitStore(ended)).thenApply(ignored -> admissions);
-    }
-
-    /** Completes when the evictions that touch the granted tickets' entries have taken effect everywhere on this node. */
-    public CompletableFuture<?> evictionsUnderWay(List<Claim> claims, List<Admission> admissions) {
-        List<Address> granted = new ArrayList<>(claims.size());
-        for (int i = 0; i < claims.size(); i++) {
-            if (claims.get(i).ready() && admissions.get(i) == Admission.Verdict.GRANTED) {
-                granted.add(claims.get(i).ticket().address());
-            }
-        }
-        return underWay.touching(cache, granted);
+        return CompletableFuture.completedFuture(answerEach(claims, this::admit));
     }
 
     /**
@@ -287,6 +275,22 @@ public final class LocalStore implements Store {
     }
 
     @Override
+    public CompletableFuture<List<LateGroups>> join(List<Joining> loads, WaitStrategy waitStrategy) {
+        long now = time.now();
+        CompletableFuture<?> heard = Futures.DONE;
+        if (condition != null) {
+            loads.forEach(load -> condition.follow(load.groups()));
+            heard = waitStrategy.awaitStore(condition.whenServable(now));
+        }
+        return heard.thenApply(ignored -> answerEach(loads, load -> check(load, now)));
+    }
+
+    /** Checks a load's late groups against the evictions that this process has applied, which are all up to that time. */
+    public LateGroups check(Joining load, long askedAt) {
+        return dependents.check(load, askedAt, replicaLag);
+    }
+
+    @Override
     public CompletableFuture<List<Boolean>> write(List<Write> writes, WaitStrategy waitStrategy) {
         return CompletableFuture.completedFuture(answerEach(writes, this::write));
     }
@@ -296,11 +300,11 @@ public final class LocalStore implements Store {
         if (granted == null) {
             return false;
         }
-        Lifetime lifetime = write.lifetime().reloadedAt(granted.reloadTime);
+        Lifetime lifetime = write.reloadedAt(granted.reloadTime).lifetime();
         if (lifetime.reloadAge() != Lifetime.NO_RELOAD) {
             mayHoldReloads = true;
         }
-        return write(write.ticket(), validity -> new Entry(write.prepared().content(), lifetime, validity));
+        return write(write.ticket(), write.late(), validity -> new Entry(write.prepared().content(), lifetime, validity));
     }
 
     private @Nullable Granted find(Ticket ticket) {
@@ -316,13 +320,18 @@ public final class LocalStore implements Store {
      * Stores an entry if its ticket is still good. Earlier tickets become void, so that an older load cannot overwrite
      * it. A value that is larger than the whole memory limit counts as stored, but only removes the older one.
      */
-    public boolean write(Ticket ticket, Function<Validity, Entry> entry) {
+    public boolean write(Ticket ticket, LateGroups late, Function<Validity, Entry> entry) {
         Object key = ticket.address().key();
         Granted granted = find(ticket);
         if (granted == null) {
             return false;
         }
-        KeyStates.Measured measured = keyStates.measure(ticket.address(), entry.apply(granted.validity));
+        Validity validity = withLate(granted.validity, late, late.checkedAt());
+        if (validity == null) {
+            abandon(List.of(ticket), 0);
+            return false;
+        }
+        KeyStates.Measured measured = measure(ticket.address(), late, entry.apply(validity));
         boolean stored = locked(key, good -> {
             int index = good.indexOf(granted);
             if (index < 0 || !good.remove(index).validity.isNotEvicted()) {
@@ -343,8 +352,16 @@ public final class LocalStore implements Store {
      * @param replaces tells, under the key's lock, whether the key's present entry may go
      */
     public boolean hold(
-            Address address, long since, Predicate<@Nullable Entry> replaces, Function<Validity, Entry> entry) {
-        KeyStates.Measured measured = keyStates.measure(address, entry.apply(validity(address.groups())));
+            Address address,
+            LateGroups late,
+            long since,
+            Predicate<@Nullable Entry> replaces,
+            Function<Validity, Entry> entry) {
+        Validity validity = withLate(validity(address.groups()), late, Math.min(since, late.checkedAt()));
+        if (validity == null) {
+            return false;
+        }
+        KeyStates.Measured measured = measure(address, late, entry.apply(validity));
         boolean stored = locked(address.key(), good -> {
             KeyState present = keyStates.findQuietly(address.key());
             if (mayHaveEvicted(address, since) || !replaces.test(present == null ? null : present.entry())) {
@@ -355,6 +372,21 @@ public final class LocalStore implements Store {
         });
         memory.enforce();
         return stored;
+    }
+
+    private @Nullable Validity withLate(Validity own, LateGroups late, long since) {
+        if (late.isRefused()) {
+            return null;
+        }
+        return late.names().isEmpty() ? own : dependents.join(own, late.names(), since);
+    }
+
+    private KeyStates.Measured measure(Address address, LateGroups late, Entry entry) {
+        return keyStates.measure(
+                late.names().isEmpty()
+                        ? address
+                        : new Address(address.key(), entry.validity().groupNames()),
+                entry);
     }
 
     @Override

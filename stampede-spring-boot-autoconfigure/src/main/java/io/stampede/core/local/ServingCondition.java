@@ -1,5 +1,6 @@
 package io.stampede.core.local;
 
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /** Says when a {@link LocalStore} that other nodes evict from may be served. This node must be sure to hear of that. */
@@ -10,6 +11,9 @@ public interface ServingCondition {
 
     /** Completes once the store has been servable at some moment after {@code now}. It never fails. */
     CompletableFuture<?> whenServable(long now);
+
+    /** Makes the condition cover the evictions of these groups too, because one of the store's entries is to join them. */
+    void follow(List<String> lateGroups);
 
     /** Whether a value of this age is to be loaded again, since its eviction may not have reached this node. */
     boolean isOverdue(long age, long now);

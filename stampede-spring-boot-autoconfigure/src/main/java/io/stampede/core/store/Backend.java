@@ -5,6 +5,7 @@ import io.stampede.core.policy.Policy;
 import java.lang.reflect.Type;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -34,15 +35,10 @@ public interface Backend {
      */
     CompletableFuture<?> apply(List<Change> changes);
 
-    /** Like {@link #apply(List)}, and runs {@code appliedHere} as soon as no later call on this node can see them. */
-    default CompletableFuture<?> apply(List<Change> changes, Runnable appliedHere) {
-        CompletableFuture<?> applied = apply(changes);
-        appliedHere.run();
-        return applied;
+    /** Whether {@link #apply} sends the changes to a server. */
+    default boolean isRemote() {
+        return false;
     }
-
-    /** Keeps loads of the entries that these changes touch from beginning, until the future has completed. */
-    default void holdLoads(List<Change> changes, CompletableFuture<?> until) {}
 
     /**
      * The backend that takes this one's evictions to other nodes, or null if it needs none. {@link #apply} alone then
@@ -71,6 +67,11 @@ public interface Backend {
 
     /** Like {@link #expectEvictions}, for a cache whose entries have tags. */
     default void expectTagEvictions(String cache) {}
+
+    /** Tells, whenever it is asked, whether any node is known to have called {@link #expectTagEvictions} for the cache. */
+    default BooleanSupplier watchTags(String cache) {
+        return () -> false;
+    }
 
     /** The state of the connection to the server that holds the entries, or null if they are in this process. */
     @Nullable

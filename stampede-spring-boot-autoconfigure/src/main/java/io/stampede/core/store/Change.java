@@ -1,5 +1,7 @@
 package io.stampede.core.store;
 
+import io.stampede.objects.key.KeyGroups;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A write from outside the read path. Each one voids the tickets of the entries that it touches. */
@@ -8,6 +10,17 @@ public sealed interface Change {
     /** The change that only removes what this one touches: an {@link Evict} or a {@link EvictGroup}. */
     default Change removal() {
         return this;
+    }
+
+    /** The name of the cache that it is about, or null for the eviction of a tag or the like. */
+    default @Nullable String cacheName() {
+        return this instanceof EvictGroup group ? KeyGroups.cacheOf(group.group) : ((Evict) removal()).cache;
+    }
+
+    /** The change by which the application evicts a group. For a key group, that is the eviction of its key. */
+    static Change evicting(String group) {
+        Object key = KeyGroups.keyOf(group);
+        return key == null ? new EvictGroup(group) : new Evict(Objects.requireNonNull(KeyGroups.cacheOf(group)), key);
     }
 
     /** Removes a key's values of every type. */

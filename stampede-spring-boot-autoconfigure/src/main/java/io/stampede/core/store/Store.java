@@ -82,14 +82,16 @@ public interface Store {
     /** Says that a caller whose look-up listed these tickets starts no load, so {@link #readToLoad} got any in vain. */
     default void decline(Set<Long> valid) {}
 
-    /**
-     * Answers claims. If an eviction of a granted key is still under way, the answer waits until that eviction has also
-     * reached the other entries that it covers, because the load may build on those. It waits for a second at most.
-     */
     CompletableFuture<List<Admission>> admit(List<Claim> claims, WaitStrategy waitStrategy);
 
     /** Captures a value as it is now, to store it and to hand it to other callers. */
     PreparedValue prepare(@Nullable Object value);
+
+    /**
+     * Has loads whose methods have ended join their late groups. Each answer is {@link LateGroups#REFUSED} if one of the
+     * groups may have been evicted meanwhile. Any other answer is for the load's {@link Write}.
+     */
+    CompletableFuture<List<LateGroups>> join(List<Joining> loads, WaitStrategy waitStrategy);
 
     /** Answers whether each value was stored. */
     CompletableFuture<List<Boolean>> write(List<Write> writes, WaitStrategy waitStrategy);
@@ -151,6 +153,14 @@ public interface Store {
         public static final long ANY_LEASE = -1;
     }
 
+    /**
+     * A load's request to join groups that its ticket does not cover.
+     *
+     * @param readsSince how old the data that it has read may be
+     * @param unevictedSince from when on an eviction of one of the groups spoils it. It is no later than the other time.
+     */
+    record Joining(Ticket ticket, List<String> groups, long readsSince, long unevictedSince) {}
+
     /** How badly a caller needs a load. */
     enum Need {
         /** The caller has a value that may be served. */
@@ -211,11 +221,22 @@ public interface Store {
         Object content();
     }
 
-    record Write(Ticket ticket, PreparedValue prepared, Lifetime lifetime) {
+    record Write(Ticket ticket, PreparedValue prepared, Lifetime lifetime, LateGroups late) {
 
-        /** The same write, whose value is overdue from this time on. */
+        public Write(Ticket ticket, PreparedValue prepared, Lifetime lifetime) {
+            this(ticket, prepared, lifetime, LateGroups.NONE);
+        }
+
+        public Write joining(LateGroups groups) {
+            return new Write(ticket, prepared, lifetime, groups);
+        }
+
+        /** The same write, whose value is overdue from this time or that of its late groups on, whichever is later. */
         public Write reloadedAt(long time) {
-            return new Write(ticket, prepared, lifetime.reloadedAt(time));
+            long other = late.reloadTime();
+            boolean both = time != Lifetime.NO_RELOAD && other != Lifetime.NO_RELOAD;
+            long due = both ? Math.max(time, other) : Math.min(time, other);
+            return due == Lifetime.NO_RELOAD ? this : new Write(ticket, prepared, lifetime.reloadedAt(due), late);
         }
     }
 }

@@ -92,6 +92,20 @@ public final class Keys {
         return key instanceof Scoped scoped ? scoped.key : key;
     }
 
+    /**
+     * A key that can be printed and parsed in place of this one. An adopted cache in this process has the application's own
+     * objects as keys, and those with one hash code get the same.
+     */
+    public static Object printable(Object key) {
+        if (key instanceof Scoped scoped) {
+            return new Scoped(scoped.scope, printable(scoped.key));
+        }
+        if (key instanceof Long || key instanceof UUID || key instanceof TextKey) {
+            return key;
+        }
+        return of(key instanceof String ? key : key.hashCode());
+    }
+
     /** One line of text that no other key prints as. Redis keys contain it, so its format must never change. */
     public static String print(Object key) {
         if (key instanceof Scoped scoped) {

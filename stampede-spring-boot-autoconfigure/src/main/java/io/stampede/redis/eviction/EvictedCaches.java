@@ -2,6 +2,7 @@ package io.stampede.redis.eviction;
 
 import io.stampede.core.store.Change;
 import io.stampede.redis.protocol.Subjects;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -33,6 +34,22 @@ public final class EvictedCaches {
     BooleanSupplier watch(String cache) {
         String subject = Subjects.ofCache(cache);
         return () -> evicted.contains(subject);
+    }
+
+    /** Tells, whenever it is asked, whether the cache is known to have tags. */
+    public BooleanSupplier watchTags(String cache) {
+        String subject = Subjects.ofCache(cache);
+        return () -> tagged.contains(subject);
+    }
+
+    /** Notes that a cache's entries depend on these subjects. If something evicts one of those, it evicts the cache too. */
+    public boolean inherit(String cache, Set<String> subjects) {
+        boolean hasTags = subjects.contains(Subjects.TAGS);
+        if (!hasTags && Collections.disjoint(evicted, subjects)) {
+            return false;
+        }
+        expect(cache, hasTags);
+        return true;
     }
 
     void learn(String subject, boolean hasTags) {

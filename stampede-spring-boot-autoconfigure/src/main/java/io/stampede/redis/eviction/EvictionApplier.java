@@ -1,13 +1,10 @@
 package io.stampede.redis.eviction;
 
-import io.stampede.core.concurrent.Time;
 import io.stampede.core.local.LocalBackend;
 import io.stampede.core.store.Change;
 import io.stampede.redis.protocol.InvalidationMessage;
 import io.stampede.redis.protocol.Subjects;
 import java.util.List;
-import java.util.Set;
-import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
@@ -19,9 +16,6 @@ public final class EvictionApplier implements EvictionFeed.Follower {
     private final LocalLeases localLeases;
     private final EvictedCaches evictedCaches;
     private final Consumer<Change> onEvicted;
-    private final Time time;
-    private final EvictionParts parts = new EvictionParts();
-    private final Set<LocalBackend> localBackends = new CopyOnWriteArraySet<>();
 
     /** @param onEvicted is told of each change that was applied, so that it can wake those who wait for the entry */
     public EvictionApplier(
@@ -29,18 +23,12 @@ public final class EvictionApplier implements EvictionFeed.Follower {
             LocalBackend nearCache,
             LocalLeases localLeases,
             EvictedCaches evictedCaches,
-            Consumer<Change> onEvicted,
-            Time time) {
+            Consumer<Change> onEvicted) {
         this.node = node;
         this.nearCache = nearCache;
         this.localLeases = localLeases;
         this.evictedCaches = evictedCaches;
         this.onEvicted = onEvicted;
-        this.time = time;
-    }
-
-    void addLocal(LocalBackend backend) {
-        localBackends.add(backend);
     }
 
     /** Applies this node's own changes to the near cache. The engine takes them to the {@code LOCAL} caches. */
@@ -62,25 +50,17 @@ public final class EvictionApplier implements EvictionFeed.Follower {
     }
 
     /**
-     * Applies one part of another node's eviction. Loads of what it touches wait until all parts have been applied. An
-     * expiry evicts, because a late message would start its stale windows too late. A value in Redis keeps them there.
+     * Applies another node's eviction. An expiry evicts, because a late message would start its stale windows too late. A
+     * value in Redis keeps them there.
      */
     void apply(InvalidationMessage message) {
         List<Change> changes = message.changes().stream().map(Change::removal).toList();
         changes.stream().map(Subjects::of).distinct().forEach(subject -> evictedCaches.learn(subject, false));
-        parts.apply(message.id(), time.now(), ended -> {
-            nearCache.holdLoads(changes, ended);
-            localBackends.forEach(backend -> backend.holdLoads(changes, ended));
-            applyToAll(changes);
-        });
+        applyToAll(changes);
     }
 
     @Override
     public void dropCopies(String group) {
         nearCache.drop(group);
-    }
-
-    void tick() {
-        parts.tick(time.now());
     }
 }

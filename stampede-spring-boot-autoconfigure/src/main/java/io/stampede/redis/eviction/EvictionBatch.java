@@ -3,6 +3,7 @@ package io.stampede.redis.eviction;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.stampede.core.store.Change;
+import io.stampede.objects.key.KeyGroups;
 import io.stampede.redis.partition.RecentEvictions;
 import io.stampede.redis.protocol.Command;
 import io.stampede.redis.protocol.InvalidationMessage;
@@ -12,6 +13,7 @@ import io.stampede.redis.protocol.Script;
 import io.stampede.redis.protocol.Subjects;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -77,8 +79,8 @@ final class EvictionBatch {
     /** At most how many arguments a change adds. Each group of a put is a key, a bucket and a name. */
     private static int arguments(Change change) {
         return change instanceof Change.Put put
-                ? 10 + 3 * put.address().groups().size()
-                : 3;
+                ? 11 + 3 * put.address().groups().size()
+                : 4;
     }
 
     int partition() {
@@ -104,7 +106,8 @@ final class EvictionBatch {
      * @param withMinInterval the caches that have a {@code lease.min-interval}. Their entries cannot simply be deleted,
      *     because the time of the next allowed load must outlive an eviction.
      */
-    Command command(String node, String id, RecentEvictions.Confirmed confirmed, Set<String> withMinInterval) {
+    Command command(
+            KeyLayout layout, String node, String id, RecentEvictions.Confirmed confirmed, Set<String> withMinInterval) {
         boolean onlyRemoves = true;
         for (Change change : changes) {
             onlyRemoves &= change instanceof Change.EvictGroup
@@ -120,7 +123,21 @@ final class EvictionBatch {
                 addAction(changes.get(i), command);
             }
         }
+        addKeyGroups(layout, command);
         return command;
+    }
+
+    /** Has the command delete the groups of the entries that were built from the evicted ones. Few of those exist. */
+    private void addKeyGroups(KeyLayout layout, Command command) {
+        Map<String, String> anyKeys = new HashMap<>(2);
+        for (Change change : changes) {
+            String cache = change.cacheName();
+            String anyKey = cache == null ? null : anyKeys.computeIfAbsent(cache, KeyGroups::anyKey);
+            if (anyKey != null && change.removal() instanceof Change.Evict evict) {
+                command.key(layout.group(partition, KeyGroups.ofKey(anyKey, evict.key())));
+            }
+        }
+        anyKeys.values().forEach(group -> command.key(layout.group(partition, group)));
     }
 
     private static void addAction(Change change, Command command) {

@@ -6,10 +6,13 @@ import io.stampede.redis.protocol.HeartbeatReply;
 import io.stampede.redis.protocol.HeartbeatRequest.FeedPart;
 import io.stampede.redis.protocol.InvalidationMessage;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
+import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -41,6 +44,8 @@ public final class EvictionFeed {
     /** A little less than the lease, because this node's clock may run slower than that of a node that waits for it. */
     static final long SERVABLE_FOR = LEASE.minusMillis(20).toNanos();
 
+    private static final String GROUP = "partition:";
+
     /** A place in the evictions. The epoch names one life of the roster, and a new one counts from zero. */
     public record Position(String epoch, long number) {
 
@@ -70,6 +75,7 @@ public final class EvictionFeed {
     private final Runnable hurryHeartbeat;
     private final Time time;
     private final Set<Runnable> waiting = ConcurrentHashMap.newKeySet();
+    private final Queue<CompletableFuture<?>> ownUnapplied = new ConcurrentLinkedQueue<>();
 
     private volatile Position applied = new Position("", 0);
 
@@ -99,7 +105,7 @@ public final class EvictionFeed {
             Runnable hurryHeartbeat,
             Time time) {
         this.partition = partition;
-        group = "partition:" + partition;
+        group = GROUP + partition;
         copiesServableFor = Math.min(SERVABLE_FOR, Math.max(outageTtl.toNanos(), LEASE.toNanos() / 2));
         this.follower = follower;
         this.localLeases = localLeases;
@@ -122,6 +128,10 @@ public final class EvictionFeed {
     /** The group that all near copies from this partition are in, so that they can be dropped together. */
     public String group() {
         return group;
+    }
+
+    public static boolean isGroupOfAFeed(String group) {
+        return group.startsWith(GROUP);
     }
 
     /** Every hit on a near copy calls this. While it is false the copies are kept, but not served. */
@@ -159,6 +169,17 @@ public final class EvictionFeed {
             hurryHeartbeat.run();
         }
         return when(() -> hasHeard(position, at), LEASE.toNanos());
+    }
+
+    /** Notes an eviction that this node is about to send. The future completes once it has been applied here. */
+    void sendsOwn(CompletableFuture<?> appliedHere) {
+        ownUnapplied.add(appliedHere);
+        appliedHere.thenRun(() -> ownUnapplied.remove(appliedHere));
+    }
+
+    /** Its message counts an eviction of this node's own as heard, though only its reply applies it. This waits for that. */
+    public CompletableFuture<?> whenOwnApplied() {
+        return Futures.all(List.copyOf(ownUnapplied));
     }
 
     /** Whether this node may not know the keys of an eviction at this time, as when it started afterwards. */

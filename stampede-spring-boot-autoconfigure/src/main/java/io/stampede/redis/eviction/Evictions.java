@@ -1,13 +1,11 @@
 package io.stampede.redis.eviction;
 
-import io.stampede.redis.client.Gathering;
-
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.concurrent.Time;
-import io.stampede.core.local.LocalBackend;
 import io.stampede.core.policy.Policy;
 import io.stampede.core.store.Change;
 import io.stampede.redis.client.CommandExecutor;
+import io.stampede.redis.client.Gathering;
 import io.stampede.redis.client.RedisContext;
 import io.stampede.redis.client.Subscriber;
 import io.stampede.redis.partition.EvictionBacklog;
@@ -18,7 +16,6 @@ import io.stampede.redis.protocol.InvalidationMessage;
 import io.stampede.redis.protocol.KeyLayout;
 import io.stampede.redis.protocol.Tokens;
 import java.util.ArrayList;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
@@ -51,9 +48,6 @@ public final class Evictions {
     /** The log keeps messages of up to 2,000 bytes, and a node that misses a longer one loses all its near copies. */
     private static final int MOST_SHARED_BYTES = 1850;
 
-    /** An eviction that may share its command. */
-    private record Unsent(EvictionBatch batch, Runnable appliedHere) {}
-
     private final Supplier<String> node;
     private final CommandExecutor commands;
     private final Partitions partitions;
@@ -65,7 +59,7 @@ public final class Evictions {
     private final Set<String> withMinInterval = ConcurrentHashMap.newKeySet();
 
     private final Map<String, PendingAcks> pendingAcks = new ConcurrentHashMap<>();
-    private final List<Gathering<Unsent, Unsent>> gatherings;
+    private final List<Gathering<EvictionBatch, EvictionBatch>> gatherings;
     private volatile boolean keepsCopies;
     private volatile Supplier<CompletableFuture<?>> pendingWork = () -> Futures.DONE;
 
@@ -82,7 +76,7 @@ public final class Evictions {
         this.subscriber = subscriber;
         gatherings = commands.gathering(
                 (partition, evictions) -> deliverTogether(evictions),
-                eviction -> eviction.batch.messageBytes(),
+                EvictionBatch::messageBytes,
                 MOST_SHARED_BYTES);
     }
 
@@ -100,8 +94,7 @@ public final class Evictions {
         pendingWork = pending;
     }
 
-    public void addLocal(LocalBackend backend) {
-        applier.addLocal(backend);
+    public void addLocal() {
         keepsCopies = true;
     }
 
@@ -113,12 +106,8 @@ public final class Evictions {
         return keepsCopies;
     }
 
-    /**
-     * Never fails. If Redis cannot be reached, the changes hold on this node and are replayed later.
-     *
-     * @param appliedHere runs when they hold on this node, which is before the other nodes have confirmed them
-     */
-    public CompletableFuture<?> apply(List<Change> changes, Runnable appliedHere) {
+    /** Never fails. If Redis cannot be reached, the changes hold on this node and are replayed later. */
+    public CompletableFuture<?> apply(List<Change> changes) {
         List<EvictionBatch> batches = new ArrayList<>(1);
         for (EvictionBatch batch : EvictionBatch.of(changes, layout)) {
             if (partitions.of(batch.partition()).isReachable()) {
@@ -127,34 +116,25 @@ public final class Evictions {
                 applyOffline(batch, new IllegalStateException("Redis is out"));
             }
         }
-        // The evictions of several callers may share a command, a message and its confirmations. A part needs its own id.
+        // The evictions of several callers may share a command, a message and its confirmations.
         // A put must see the stamps of all evictions before it, which a script writes only at its end.
         if (batches.size() == 1 && !batches.get(0).hasPuts()) {
-            return gatherings.get(batches.get(0).partition()).send(List.of(new Unsent(batches.get(0), appliedHere)));
+            return gatherings.get(batches.get(0).partition()).send(batches);
         }
-        Iterator<String> ids = EvictionParts.newIds(batches.size()).iterator();
-        List<CompletableFuture<?>> applied = new ArrayList<>();
         List<CompletableFuture<?>> confirmed = new ArrayList<>();
-        for (EvictionBatch batch : batches) {
-            CompletableFuture<Boolean> here = new CompletableFuture<>();
-            applied.add(here);
-            confirmed.add(deliver(batch, ids.next(), here));
-        }
-        Futures.all(applied).thenRun(appliedHere);
+        batches.forEach(batch -> confirmed.add(deliver(batch)));
         return Futures.all(confirmed);
     }
 
-    private CompletableFuture<List<Unsent>> deliverTogether(List<Unsent> evictions) {
-        List<EvictionBatch> batches = new ArrayList<>(evictions.size());
-        evictions.forEach(eviction -> batches.add(eviction.batch));
-        CompletableFuture<Boolean> here = new CompletableFuture<>();
-        here.thenRun(() -> evictions.forEach(eviction -> eviction.appliedHere.run()));
-        return deliver(EvictionBatch.joined(batches), Tokens.random(), here).thenApply(ignored -> evictions);
+    private CompletableFuture<List<EvictionBatch>> deliverTogether(List<EvictionBatch> batches) {
+        return deliver(EvictionBatch.joined(batches)).thenApply(ignored -> batches);
     }
 
-    /** Completes {@code here} when a batch holds on this node, and the result when the other nodes have confirmed it. */
-    private CompletableFuture<Void> deliver(EvictionBatch batch, String id, CompletableFuture<Boolean> here) {
-        return send(List.of(batch), () -> id, acknowledged -> {
+    /** Completes when a batch holds on this node, and the other nodes have confirmed it. */
+    private CompletableFuture<Void> deliver(EvictionBatch batch) {
+        CompletableFuture<Boolean> here = new CompletableFuture<>();
+        feeds.get(batch.partition()).sendsOwn(here);
+        return send(List.of(batch), acknowledged -> {
                     here.complete(true);
                     return acknowledged;
                 })
@@ -185,7 +165,6 @@ public final class Evictions {
                 ? CompletableFuture.failedFuture(failure)
                 : send(
                         batches(partition, changes.stream().map(Change::removal).toList()),
-                        Tokens::random,
                         UnaryOperator.identity());
     }
 
@@ -215,7 +194,7 @@ public final class Evictions {
             Queue<CompletableFuture<Void>> waits = new ConcurrentLinkedQueue<>();
             // The next batch does not wait for this one's acknowledgements. Each batch leaves the backlog by itself, so
             // that the failure of a later one does not have it sent again.
-            sent = sent.thenCompose(ignored -> send(batches(partition, batch), Tokens::random, acknowledged -> {
+            sent = sent.thenCompose(ignored -> send(batches(partition, batch), acknowledged -> {
                         waits.add(acknowledged);
                         return Futures.DONE;
                     }))
@@ -237,15 +216,14 @@ public final class Evictions {
      *
      * @param wait is given the future of a command's acknowledgements, and returns what the result is to wait for
      */
-    private CompletableFuture<Void> send(
-            List<EvictionBatch> batches, Supplier<String> ids, UnaryOperator<CompletableFuture<Void>> wait) {
+    private CompletableFuture<Void> send(List<EvictionBatch> batches, UnaryOperator<CompletableFuture<Void>> wait) {
         List<CompletableFuture<?>> done = new ArrayList<>();
         for (EvictionBatch batch : batches) {
-            String id = ids.get();
+            String id = Tokens.random();
             RecentEvictions own = partitions.of(batch.partition()).recent();
             PendingAcks acks = new PendingAcks();
             pendingAcks.put(id, acks);
-            Command command = batch.command(node.get(), id, own.confirmed(), withMinInterval);
+            Command command = batch.command(layout, node.get(), id, own.confirmed(), withMinInterval);
             done.add(commands.send(command, TIMEOUTS)
                     .exceptionallyCompose(failure -> {
                         pendingAcks.remove(id);
@@ -300,7 +278,6 @@ public final class Evictions {
      */
     public void tick() {
         pendingAcks.values().forEach(acks -> acks.check(time.now()));
-        applier.tick();
     }
 
     /** Called when the ticks stop. One last check, after every lease has run out, ends the waits that are left. */

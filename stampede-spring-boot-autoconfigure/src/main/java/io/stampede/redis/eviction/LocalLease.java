@@ -4,8 +4,11 @@ import io.stampede.core.concurrent.Futures;
 import io.stampede.core.store.Change;
 import io.stampede.objects.key.Groups;
 import io.stampede.redis.protocol.Subjects;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 
 /**
@@ -33,6 +36,9 @@ public final class LocalLease {
     private volatile boolean tagged;
     private volatile CompletableFuture<Boolean> nextRenewal = new CompletableFuture<>();
     private long ticksLapsed;
+
+    /** The subjects of its entries' late groups. */
+    private final Set<String> inner = ConcurrentHashMap.newKeySet();
 
     /** See {@link LocalLeases#open}. */
     LocalLease(String cache, Consumer<Change> entries, Consumer<String> dropGroup) {
@@ -75,7 +81,17 @@ public final class LocalLease {
 
     /** The subjects whose evictions may be for this cache. */
     List<String> subjects() {
-        return tagged ? List.of(subject(), Subjects.TAGS) : List.of(subject());
+        List<String> subjects = new ArrayList<>(tagged ? List.of(subject(), Subjects.TAGS) : List.of(subject()));
+        subjects.addAll(inner);
+        return subjects;
+    }
+
+    boolean dependsOnAll(Set<String> subjects) {
+        return inner.containsAll(subjects);
+    }
+
+    void dependOn(Set<String> subjects) {
+        inner.addAll(subjects);
     }
 
     /** Makes the cache leased until this time, which may have passed. */

@@ -7,6 +7,7 @@ import io.stampede.redis.protocol.Subjects;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -16,6 +17,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Moves each of this node's {@code LOCAL} caches between the states of its {@link LocalLease}. A cache's keys are spread
@@ -44,6 +46,9 @@ public final class LocalLeases {
     private final long mostTicksLapsed;
     private final Time time;
     private final Map<String, LocalLease> bySubject = new ConcurrentHashMap<>();
+
+    /** By subject, the caches with entries whose late groups are about it. */
+    private final Map<String, Set<LocalLease>> dependents = new ConcurrentHashMap<>();
 
     /** The latest of each partition. */
     private final Coverage[] coverages;
@@ -83,12 +88,38 @@ public final class LocalLeases {
         }
         synchronized (this) {
             if (running && partitions.isOnline() && !lease.isEvicted()) {
-                lease.requireLease(endFor(lease));
-                if (!lease.isServable(time.now())) {
-                    partitions.hurryHeartbeat();
-                }
+                requireLease(lease);
             } else {
                 lease.markEvictedWhileOffline();
+            }
+        }
+    }
+
+    private void requireLease(LocalLease lease) {
+        lease.requireLease(endFor(lease));
+        if (!lease.isServable(time.now())) {
+            partitions.hurryHeartbeat();
+        }
+    }
+
+    /** Makes a cache's lease cover the evictions of further subjects, on which its entries depend. */
+    public void dependOn(LocalLease lease, Set<String> subjects) {
+        if (lease.dependsOnAll(subjects)) {
+            return;
+        }
+        synchronized (this) {
+            subjects.forEach(subject -> dependents
+                    .computeIfAbsent(subject, unused -> ConcurrentHashMap.newKeySet())
+                    .add(lease));
+            // A thread that finds the subjects there must also find that the lease waits for them.
+            if (lease.isLeased() && !Arrays.stream(coverages).allMatch(Coverage::all)) {
+                lease.requireLease(Long.MIN_VALUE);
+            }
+            lease.dependOn(subjects);
+            if (lease.isLeased()) {
+                requireLease(lease);
+            } else if (!Collections.disjoint(knownEvicted, subjects)) {
+                expectEvictions(lease);
             }
         }
     }
@@ -104,10 +135,12 @@ public final class LocalLeases {
             return;
         }
         for (Change change : changes) {
-            for (LocalLease lease : about(Subjects.of(change))) {
+            String subject = Subjects.of(change);
+            for (LocalLease lease : about(subject)) {
                 expectEvictions(lease);
                 lease.apply(change);
             }
+            dependents.getOrDefault(subject, Set.of()).forEach(this::expectEvictions);
         }
     }
 
@@ -121,6 +154,12 @@ public final class LocalLeases {
         }
         LocalLease lease = bySubject.get(subject);
         return lease == null ? List.of() : List.of(lease);
+    }
+
+    /** The caches that an eviction of the subject may be for, directly or through late groups. */
+    private List<LocalLease> affectedBy(String subject) {
+        return Stream.concat(about(subject).stream(), dependents.getOrDefault(subject, Set.of()).stream())
+                .toList();
     }
 
     private List<LocalLease> where(Predicate<LocalLease> condition) {
@@ -141,7 +180,7 @@ public final class LocalLeases {
 
     /** Empties a subject's caches in place of an eviction whose keys this node does not know. */
     void evictAll(String subject) {
-        for (LocalLease lease : about(subject)) {
+        for (LocalLease lease : affectedBy(subject)) {
             expectEvictions(lease);
             lease.evictAll();
         }
@@ -149,7 +188,7 @@ public final class LocalLeases {
 
     /** Empties every cache that is known to be evicted, or that the roster names, since Redis may have forgotten some. */
     void emptyAfterLoss(Set<String> named) {
-        named.forEach(subject -> about(subject).forEach(this::expectEvictions));
+        named.forEach(subject -> affectedBy(subject).forEach(this::expectEvictions));
         where(LocalLease::isEvicted).forEach(LocalLease::empty);
     }
 

@@ -3,8 +3,10 @@ package io.stampede.redis.protocol;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.stampede.core.store.Change;
+import io.stampede.objects.key.KeyGroups;
 import io.stampede.objects.key.Keys;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.zip.CRC32;
@@ -82,9 +84,41 @@ public final class KeyLayout {
     public List<Location> group(String group) {
         List<Location> locations = new ArrayList<>();
         for (int partition = 0; partition < bases.size(); partition++) {
-            locations.add(new Location(partition, bases.get(partition) + GROUP + group, bucket(hash(group))));
+            if (isIn(partition, group)) {
+                locations.add(new Location(partition, group(partition, group), bucket(hash(group))));
+            }
         }
         return locations;
+    }
+
+    public String group(int partition, String group) {
+        return bases.get(partition) + GROUP + group;
+    }
+
+    /** A key group is only in the partition of its key, and any other group is in all. */
+    public boolean isIn(int partition, String group) {
+        return bases.size() == 1 || !KeyGroups.isKey(group) || partitionOfKey(group) == partition;
+    }
+
+    private int partitionOfKey(String keyGroup) {
+        return locations(Change.evicting(keyGroup)).get(0).partition();
+    }
+
+    /** The partitions beside its own in which the eviction of a key can reach an entry with these groups, in order. */
+    public List<Integer> otherPartitions(int own, List<String> groups) {
+        if (bases.size() == 1) {
+            return List.of();
+        }
+        BitSet partitions = new BitSet();
+        for (String group : groups) {
+            if (KeyGroups.isAnyKey(group)) {
+                partitions.set(0, bases.size());
+            } else if (KeyGroups.isKey(group)) {
+                partitions.set(partitionOfKey(group));
+            }
+        }
+        partitions.clear(own);
+        return partitions.stream().boxed().toList();
     }
 
     /** The keys that a change touches: one for an entry, and one in every partition for a group. */

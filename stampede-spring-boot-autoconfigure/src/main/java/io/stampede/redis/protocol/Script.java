@@ -19,6 +19,7 @@ public enum Script {
     ADMIT(Kind.ENTRIES, "common", "groups", "writing", "joining", "entry", "opening", "admit"),
     WRITE(Kind.ENTRIES, "common", "verified", "groups", "writing", "joining", "entry", "opening", "write"),
     LEASE(Kind.ENTRIES, "common", "groups", "writing", "joining", "entry", "opening", "lease"),
+    TOKENS(Kind.ENTRIES, "common", "verified", "writing", "tokens"),
     TOUCH(Kind.ENTRIES, "common", "touch"),
     REMOVE(Kind.EVICTION, "common", "writing", "roster", "announce", "remove"),
     CHANGE(Kind.EVICTION, "common", "groups", "writing", "joining", "entry", "roster", "announce", "change"),
@@ -71,7 +72,7 @@ public enum Script {
     /** The names of the keys that every call touches beside its targets. */
     List<String> bookkeeping() {
         return switch (this) {
-            case READ, WRITE -> List.of(KeyLayout.ROSTER);
+            case READ, WRITE, TOKENS -> List.of(KeyLayout.ROSTER);
             case ADMIT -> List.of(KeyLayout.STAMPS, KeyLayout.ROSTER);
             case REMOVE, CHANGE -> List.of(KeyLayout.ROSTER, KeyLayout.STAMPS, KeyLayout.LOG);
             case HEARTBEAT -> List.of(KeyLayout.PROBE, KeyLayout.STAMPS, KeyLayout.LOG);

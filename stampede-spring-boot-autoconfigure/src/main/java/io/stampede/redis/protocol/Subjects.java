@@ -3,6 +3,7 @@ package io.stampede.redis.protocol;
 import io.stampede.core.store.Change;
 import io.stampede.objects.key.Groups;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
@@ -36,6 +37,10 @@ public final class Subjects {
             end += group.charAt(end) == '\\' ? 2 : 1;
         }
         return group.substring(0, end + 1);
+    }
+
+    public static Set<String> ofGroups(List<String> groups) {
+        return groups.stream().map(group -> of(new Change.EvictGroup(group))).collect(Collectors.toSet());
     }
 
     /** The change that evicts all of a subject. For {@link #TAGS} it is a stand-in, which the backlog replaces. */

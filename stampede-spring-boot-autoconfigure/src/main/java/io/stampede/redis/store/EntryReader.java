@@ -1,23 +1,23 @@
 package io.stampede.redis.store;
 
-import io.stampede.redis.client.Gathering;
-import io.stampede.redis.store.PendingClaim.Stamp;
-import java.util.concurrent.atomic.AtomicLong;
-
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.stampede.core.store.LateGroups;
+import io.stampede.redis.client.Gathering;
 import io.stampede.redis.client.RedisContext;
 import io.stampede.redis.eviction.EvictionFeed.Position;
 import io.stampede.redis.protocol.Command;
 import io.stampede.redis.protocol.KeyLayout.Location;
 import io.stampede.redis.protocol.Reply;
 import io.stampede.redis.protocol.Script;
+import io.stampede.redis.store.PendingClaim.Stamp;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.regex.Matcher;
@@ -40,6 +40,7 @@ final class EntryReader {
      * @param version the bytes of its version, one character each. It is empty if nothing has been written.
      * @param values one for each shape, which is a set of classes that a value uses beyond its declared type
      * @param position how far the partition's evictions had come, if the read asked for that and Redis could tell
+     * @param elsewhere see {@link LateGroups#elsewhere}
      */
     record Found(
             long serverTime,
@@ -48,7 +49,16 @@ final class EntryReader {
             List<String> groups,
             List<Long> tickets,
             List<byte[]> values,
-            Position position) {}
+            Position position,
+            String elsewhere) {
+
+        /** The same entry, once its groups in other partitions have been looked at. */
+        Found verified(boolean isValid, List<String> lateGroups) {
+            List<String> all =
+                    Stream.concat(groups.stream(), lateGroups.stream()).distinct().toList();
+            return new Found(serverTime, sent, version, all, tickets, isValid ? values : List.of(), position, "");
+        }
+    }
 
     /**
      * An entry to read.
@@ -65,6 +75,7 @@ final class EntryReader {
     private static final long VALUE = 1;
     private static final long POSITION = 3;
     private static final long CLAIM = 4;
+    private static final long ELSEWHERE = 5;
 
     private static final Pattern TICKET = Pattern.compile("t:[0-9]{1,18}");
     private static final Pattern EPOCH_AND_NUMBER = Pattern.compile("(\\p{XDigit}+) ([0-9]{1,18})");
@@ -163,6 +174,7 @@ final class EntryReader {
 
     private Found found(Wanted entry, Reply reply) {
         String version = "";
+        String elsewhere = "";
         Position position = Position.UNKNOWN;
         List<String> groups = new ArrayList<>(2);
         List<Long> tickets = new ArrayList<>(0);
@@ -177,6 +189,8 @@ final class EntryReader {
                     expectedBytes.accumulateAndGet(value.length, Math::max);
                 } else if (kind == POSITION) {
                     position = position(reply.text());
+                } else if (kind == ELSEWHERE) {
+                    elsewhere = reply.text();
                 } else if (kind == CLAIM) {
                     items -= 2;
                     readClaim(entry, reply, tickets);
@@ -196,7 +210,7 @@ final class EntryReader {
                 }
             }
         }
-        return new Found(reply.serverTime(), reply.sent(), version, groups, tickets, values, position);
+        return new Found(reply.serverTime(), reply.sent(), version, groups, tickets, values, position, elsewhere);
     }
 
     /** Reads the answer of claim.lua. The ticket is another caller's if the command has named the entry twice. */

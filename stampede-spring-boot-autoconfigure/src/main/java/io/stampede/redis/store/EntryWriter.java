@@ -1,14 +1,14 @@
 package io.stampede.redis.store;
 
-import io.stampede.redis.client.CommandExecutor;
-import io.stampede.redis.client.Gathering;
-
 import io.stampede.core.store.Change;
+import io.stampede.core.store.LateGroups;
 import io.stampede.core.store.Lifetime;
 import io.stampede.core.store.Store.PreparedValue;
 import io.stampede.core.store.Store.Ticket;
 import io.stampede.core.store.Store.Write;
 import io.stampede.objects.codec.Encoded;
+import io.stampede.redis.client.CommandExecutor;
+import io.stampede.redis.client.Gathering;
 import io.stampede.redis.client.RedisContext;
 import io.stampede.redis.partition.ServerClock;
 import io.stampede.redis.protocol.Command;
@@ -96,8 +96,17 @@ final class EntryWriter {
                     write.prepared(),
                     request.grant.onServer(write.lifetime().loadedAt()),
                     write.lifetime());
+            addLateGroups(command, write.late());
         }
         return command;
+    }
+
+    private static void addLateGroups(Command command, LateGroups late) {
+        command.with(late.tokens().size());
+        if (!late.tokens().isEmpty()) {
+            late.tokens().forEach(command::with);
+            command.with(late.elsewhere()).inGroups(List.copyOf(late.tokens().keySet()));
+        }
     }
 
     private static Encoded encodingOf(PreparedValue prepared) {

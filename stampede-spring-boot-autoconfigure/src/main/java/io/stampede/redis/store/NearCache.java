@@ -8,23 +8,29 @@ import io.stampede.core.store.Address;
 import io.stampede.core.store.Change;
 import io.stampede.core.store.Entry;
 import io.stampede.core.store.KeyState;
+import io.stampede.core.store.LateGroups;
 import io.stampede.core.store.Lifetime;
 import io.stampede.core.store.Store.Claim;
 import io.stampede.core.store.Store.Lookup;
 import io.stampede.core.store.Store.Write;
 import io.stampede.core.store.Validity;
 import io.stampede.objects.codec.CodecException;
+import io.stampede.objects.key.KeyGroups;
 import io.stampede.redis.eviction.EvictionFeed;
+import io.stampede.redis.eviction.EvictionFeed.Position;
 import io.stampede.redis.store.EntryReader.Found;
 import io.stampede.redis.store.Validities.NearCopy;
 import io.stampede.redis.store.Validities.OnlyCopy;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -52,6 +58,7 @@ final class NearCache {
     private final Lifetime longest;
 
     private volatile boolean hasOnlyCopies;
+    private volatile boolean hasLateGroups;
 
     NearCache(LocalStore local, ValueEncoder encoder, Policy policy, StoreContext context) {
         this.local = local;
@@ -99,17 +106,48 @@ final class NearCache {
         return present != null && present != RedisEntry.inProcessSeenBy(claim.seen());
     }
 
-    /** Completes when every eviction that had returned before this read has been applied here, or a lease has passed. */
-    CompletableFuture<?> whenHeard(int partition, Found found) {
-        return hasHeard(partition, found)
-                ? Futures.DONE
-                : context.feeds().get(partition).whenHeard(found.position(), found.sent());
+    /** The groups that a read should name. Those that the entry had last time spare it a second call. */
+    List<String> expectedGroups(Address address) {
+        Entry held = hasLateGroups ? held(address.key()) : null;
+        return held == null
+                ? address.groups()
+                : Stream.concat(address.groups().stream(), held.validity().groupNames().stream())
+                        .distinct()
+                        .toList();
     }
 
-    private boolean hasHeard(int partition, Found found) {
-        EvictionFeed feed = context.feeds().get(partition);
-        return feed.hasHeard(found.position(), found.sent())
-                || feed.servesCopies(context.time().now());
+    /** The feeds that bring the evictions of an entry in this partition. Its own comes first. */
+    private List<EvictionFeed> feedsOf(int partition, List<String> lateGroups) {
+        List<EvictionFeed> feeds = new ArrayList<>(1);
+        feeds.add(context.feeds().get(partition));
+        if (!lateGroups.isEmpty()) {
+            context.redis()
+                    .layout()
+                    .otherPartitions(partition, lateGroups)
+                    .forEach(other -> feeds.add(context.feeds().get(other)));
+        }
+        return feeds;
+    }
+
+    /** Completes when every eviction that had returned before this read has been applied here, or a lease has passed. */
+    CompletableFuture<?> whenHeard(int partition, Found found, OnlyCopy held) {
+        List<CompletableFuture<?>> heard = new ArrayList<>(0);
+        unheard(partition, found, held).forEach((feed, position) -> heard.add(feed.whenHeard(position, found.sent())));
+        return Futures.all(heard);
+    }
+
+    /** The feeds that may still bring such an eviction, with how far each must come. Only its own partition has said. */
+    private Map<EvictionFeed, Position> unheard(int partition, Found found, OnlyCopy held) {
+        Map<EvictionFeed, Position> unheard = new HashMap<>(0);
+        Position position = found.position();
+        for (EvictionFeed feed : feedsOf(partition, hasLateGroups ? held.groupNames() : List.of())) {
+            if (!feed.hasHeard(position, found.sent())
+                    && !feed.servesCopies(context.time().now())) {
+                unheard.put(feed, position);
+            }
+            position = Position.UNKNOWN;
+        }
+        return unheard;
     }
 
     /**
@@ -118,12 +156,16 @@ final class NearCache {
      *
      * @param seen what {@link #onlyCopy} gave when the reply came
      */
-    Lookup lookup(Object key, int partition, Found found, @Nullable OnlyCopy seen) {
+    Lookup lookup(Address address, int partition, Found found, @Nullable OnlyCopy seen) {
+        Object key = address.key();
+        if (!hasLateGroups && found.groups().size() > address.groups().size()) {
+            hasLateGroups = true;
+        }
         Set<Long> tickets = found.tickets().isEmpty() ? Set.of() : new HashSet<>(found.tickets());
         // The feed is asked first, because it applies an eviction before it counts it.
-        Entry held = seen != null && hasHeard(partition, found) ? held(key) : null;
-        Entry own = held != null && OnlyCopy.of(held) == seen && held.validity().isNotEvicted()
-                ? RedisEntry.found(held.content(), held.lifetime(), found.version(), seen)
+        Entry held = seen != null && unheard(partition, found, seen).isEmpty() ? held(key) : null;
+        Entry own = seen != null && held != null && OnlyCopy.of(held) == seen && held.validity().isNotEvicted()
+                ? RedisEntry.found(held.content(), held.lifetime(), seen.groupNames(), found.version(), seen)
                 : null;
         for (StoredValue value : newestFirst(found)) {
             if (own != null && own.lifetime().loadedAt() >= value.lifetime().loadedAt()) {
@@ -132,8 +174,8 @@ final class NearCache {
             try {
                 byte[] payload = value.payload();
                 Object content = enabled ? encoder.shareable(payload) : encoder.decode(payload);
-                keep(new Address(key, found.groups()), partition, found.sent(), content, value.lifetime(), seen);
-                RedisEntry entry = RedisEntry.found(content, value.lifetime(), found.version(), seen);
+                keepFound(key, partition, found, content, value.lifetime(), seen);
+                RedisEntry entry = RedisEntry.found(content, value.lifetime(), found.groups(), found.version(), seen);
                 return new Lookup(
                         enabled ? entry : entry.decodedAgainBy(encoder.decoder(payload), payload.length), tickets);
             } catch (CodecException e) {
@@ -143,6 +185,24 @@ final class NearCache {
         boolean seenAny = seen != null || !found.version().isEmpty();
         return new Lookup(
                 own == null && seenAny ? RedisEntry.unusable(found.version(), found.sent(), seen) : own, tickets);
+    }
+
+    /** The near cache's own generations serve for every group but those that the eviction of a key reaches. */
+    private void keepFound(
+            Object key, int partition, Found found, @Nullable Object content, Lifetime lifetime, @Nullable OnlyCopy seen) {
+        List<String> groups = found.groups();
+        LateGroups late = LateGroups.NONE;
+        if (groups.size() > 1 && groups.stream().anyMatch(NearCache::followsKeys)) {
+            hasLateGroups = true;
+            late = new LateGroups(
+                    groups.stream().filter(NearCache::followsKeys).toList(), found.sent(), Lifetime.NO_RELOAD);
+            groups = groups.stream().filter(group -> !followsKeys(group)).toList();
+        }
+        keep(new Address(key, groups), late, partition, found.sent(), content, lifetime, seen);
+    }
+
+    private static boolean followsKeys(String group) {
+        return KeyGroups.isKey(group) || KeyGroups.isAnyKey(group);
     }
 
     private List<StoredValue> newestFirst(Found found) {
@@ -165,17 +225,21 @@ final class NearCache {
     void keepWritten(Write write, int partition, long began, long since) {
         Address address = write.ticket().address();
         Object content = write.prepared().content();
+        if (!write.late().names().isEmpty()) {
+            hasLateGroups = true;
+        }
         if (!(write.prepared() instanceof ValueEncoder.InProcess)) {
-            keep(address, partition, since, content, write.lifetime(), onlyCopy(address.key()));
+            keep(address, write.late(), partition, since, content, write.lifetime(), onlyCopy(address.key()));
             return;
         }
         hasOnlyCopies = true;
-        EvictionFeed feed = context.feeds().get(partition);
+        List<EvictionFeed> feeds = feedsOf(partition, write.late().names());
         local.hold(
-                NearCopy.address(address, feed),
+                NearCopy.address(address, feeds),
+                write.late(),
                 since,
                 held -> !(held != null && held.validity() instanceof OnlyCopy other && other.supersedes(began)),
-                groups -> new Entry(content, write.lifetime(), new OnlyCopy(asNearCopy(groups, feed), began)));
+                groups -> new Entry(content, write.lifetime(), new OnlyCopy(asNearCopy(groups, feeds), began)));
     }
 
     /**
@@ -187,18 +251,25 @@ final class NearCache {
             return put.removal();
         }
         hasOnlyCopies = true;
-        EvictionFeed feed = context.feeds().get(partition);
+        List<EvictionFeed> feeds = feedsOf(partition, List.of());
         return new Change.Put(
                 put.cache(),
                 local,
-                NearCopy.address(put.address(), feed),
-                new ConditionalValue(put.prepared().content(), groups -> new OnlyCopy(asNearCopy(groups, feed), sent)),
+                NearCopy.address(put.address(), feeds),
+                new ConditionalValue(put.prepared().content(), groups -> new OnlyCopy(asNearCopy(groups, feeds), sent)),
                 put.lifetime(),
                 Objects.requireNonNullElse(put.began(), sent));
     }
 
-    private Validity asNearCopy(Validity groups, EvictionFeed feed) {
-        return enabled ? new NearCopy(groups, feed) : new Validities.TimingOnly(groups);
+    private Validity asNearCopy(Validity groups, List<EvictionFeed> feeds) {
+        if (!enabled) {
+            return new Validities.TimingOnly(groups);
+        }
+        Validity copy = groups;
+        for (EvictionFeed feed : feeds) {
+            copy = new NearCopy(copy, feed);
+        }
+        return copy;
     }
 
     /**
@@ -210,6 +281,7 @@ final class NearCache {
      */
     private void keep(
             Address address,
+            LateGroups late,
             int partition,
             long since,
             @Nullable Object content,
@@ -221,11 +293,12 @@ final class NearCache {
                 && known.validity().isNotEvicted()) {
             return;
         }
-        EvictionFeed feed = context.feeds().get(partition);
+        List<EvictionFeed> feeds = feedsOf(partition, late.names());
         local.hold(
-                NearCopy.address(address, feed),
+                NearCopy.address(address, feeds),
+                late,
                 since,
                 held -> OnlyCopy.of(held) == null || OnlyCopy.of(held) == replaces,
-                groups -> new Entry(enabled ? content : null, lifetime, asNearCopy(groups, feed)));
+                groups -> new Entry(enabled ? content : null, lifetime, asNearCopy(groups, feeds)));
     }
 }

@@ -111,6 +111,7 @@ final class OfflineStore {
         }
         return local.write(
                 write.ticket(),
+                write.late(),
                 groups -> new Entry(
                         write.prepared().content(),
                         write.lifetime(),

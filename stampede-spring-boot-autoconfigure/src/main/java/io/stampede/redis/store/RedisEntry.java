@@ -5,8 +5,10 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import io.stampede.core.store.Entry;
 import io.stampede.core.store.Lifetime;
 import io.stampede.core.store.Store.Claim;
+import io.stampede.core.store.Validity;
 import io.stampede.objects.copy.CopyOnRead;
 import io.stampede.redis.store.Validities.OnlyCopy;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,7 +30,8 @@ final class RedisEntry extends Entry {
             super(
                     held == null ? null : held.content(),
                     held == null ? new Lifetime(now, 0, 0, 0, 0) : held.lifetime(),
-                    Validities.NEVER);
+                    new Validities.Never(
+                            held == null ? List.of() : held.validity().groupNames()));
             this.held = held;
             failedAt = now;
         }
@@ -50,11 +53,12 @@ final class RedisEntry extends Entry {
     private RedisEntry(
             @Nullable Object content,
             Lifetime lifetime,
+            Validity validity,
             String version,
             @Nullable OnlyCopy inProcess,
             @Nullable Object untouched,
             int untouchedBytes) {
-        super(content, lifetime, Validities.NEVER);
+        super(content, lifetime, validity);
         this.version = version;
         this.inProcess = inProcess;
         this.untouched = untouched;
@@ -63,7 +67,7 @@ final class RedisEntry extends Entry {
 
     /** The same entry, whose value can be decoded a second time from so many bytes. */
     RedisEntry decodedAgainBy(CopyOnRead decoder, int bytes) {
-        return new RedisEntry(content(), lifetime(), version, inProcess, decoder, bytes);
+        return new RedisEntry(content(), lifetime(), validity(), version, inProcess, decoder, bytes);
     }
 
     @Override
@@ -78,8 +82,13 @@ final class RedisEntry extends Entry {
     }
 
     /** @param inProcess of the value that this process held for the key at the time, whether or not it was valid */
-    static RedisEntry found(@Nullable Object content, Lifetime lifetime, String version, @Nullable OnlyCopy inProcess) {
-        return new RedisEntry(content, lifetime, version, inProcess, content, 0);
+    static RedisEntry found(
+            @Nullable Object content,
+            Lifetime lifetime,
+            List<String> groups,
+            String version,
+            @Nullable OnlyCopy inProcess) {
+        return new RedisEntry(content, lifetime, new Validities.Never(groups), version, inProcess, content, 0);
     }
 
     /**
@@ -87,7 +96,7 @@ final class RedisEntry extends Entry {
      * so it is never served. It only tells the claim that the caller has seen them, or the claim would be refused.
      */
     static RedisEntry unusable(String version, long now, @Nullable OnlyCopy inProcess) {
-        return found(null, new Lifetime(now, 0, 0, 0, 0), version, inProcess);
+        return found(null, new Lifetime(now, 0, 0, 0, 0), List.of(), version, inProcess);
     }
 
     /** The version as exactly the bytes that Redis sent, even if they are garbage, so that the claim matches them. */

@@ -1,9 +1,7 @@
 package io.stampede.redis.store;
 
-import io.stampede.core.concurrent.Entropy;
-import io.stampede.redis.partition.Partition;
-
 import io.stampede.Mode;
+import io.stampede.core.concurrent.Entropy;
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.concurrent.Time;
 import io.stampede.core.concurrent.WaitStrategy;
@@ -13,6 +11,7 @@ import io.stampede.core.store.Address;
 import io.stampede.core.store.Change;
 import io.stampede.core.store.Entry;
 import io.stampede.core.store.KeyState;
+import io.stampede.core.store.LateGroups;
 import io.stampede.core.store.Lifetime;
 import io.stampede.core.store.Store;
 import io.stampede.redis.client.RedisContext;
@@ -20,11 +19,13 @@ import io.stampede.redis.eviction.EvictionFeed;
 import io.stampede.redis.eviction.EvictionFeed.Position;
 import io.stampede.redis.eviction.OutageTtl;
 import io.stampede.redis.eviction.PutTarget;
+import io.stampede.redis.partition.Partition;
 import io.stampede.redis.partition.Partitions;
 import io.stampede.redis.partition.ServerClock;
 import io.stampede.redis.protocol.Command;
 import io.stampede.redis.protocol.KeyLayout;
 import io.stampede.redis.protocol.KeyLayout.Location;
+import io.stampede.redis.protocol.Subjects;
 import io.stampede.redis.store.PendingClaim.Stamp;
 import io.stampede.redis.store.Validities.OnlyCopy;
 import java.time.Duration;
@@ -36,6 +37,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -64,6 +66,8 @@ public final class RedisStore implements Store, PutTarget {
     private final EntryReader reader;
     private final TicketClaimer claimer;
     private final EntryWriter writer;
+    private final GroupTokens groupTokens;
+    private final Consumer<List<String>> onLateGroups;
     private final OfflineStore offline;
     private final KeptCopies keptCopies;
     private final OutageTtl.OfCache outageTtl;
@@ -93,6 +97,8 @@ public final class RedisStore implements Store, PutTarget {
         claimer = new TicketClaimer(name, variant, policy, tickets, nearCache, context);
         reader = new EntryReader(redis, variant, encoder.maxValueBytes(), nearCache::hasOnlyCopies, claimer);
         writer = new EntryWriter(name, variant, keyCount, nearCache, redis);
+        groupTokens = new GroupTokens(name, policy, local, context);
+        onLateGroups = groups -> context.onLateGroups().accept(cache, Subjects.ofGroups(groups));
         offline = new OfflineStore(cache, policy, local, tickets, context);
         keptCopies = new KeptCopies(local, context);
         outageTtl = context.outageTtl().of(cache);
@@ -185,11 +191,9 @@ public final class RedisStore implements Store, PutTarget {
                         && !partition.isStalled()
                         && !nearCache.knowsFreshValue(addresses.get(i).key(), began);
                 long ticket = claimed ? Entropy.nextId() : 0;
+                List<String> groups = claimed ? addresses.get(i).groups() : nearCache.expectedGroups(addresses.get(i));
                 reads.computeIfAbsent(location.partition(), unused -> new PartitionRead())
-                        .add(
-                                i,
-                                new EntryReader.Wanted(
-                                        location, addresses.get(i).groups(), ticket));
+                        .add(i, new EntryReader.Wanted(location, groups, ticket));
             } else {
                 lookups[i] = offline.read(addresses.get(i));
                 unanswered.put(i, location.partition());
@@ -223,15 +227,19 @@ public final class RedisStore implements Store, PutTarget {
         }
 
         CompletableFuture<?> send(List<Address> addresses) {
-            return reader.read(locations).thenCompose(entries -> {
+            int partition = locations.get(0).location().partition();
+            CompletableFuture<List<EntryReader.Found>> read = reader.read(locations);
+            if (layout.partitions() > 1) {
+                read = read.thenCompose(entries -> groupTokens.verify(partition, entries));
+            }
+            return read.thenCompose(entries -> {
                 List<CompletableFuture<?>> heard = new ArrayList<>(0);
                 for (int i = 0; i < indexes.size(); i++) {
                     OnlyCopy held =
                             nearCache.onlyCopy(addresses.get(indexes.get(i)).key());
                     onlyCopies.add(held);
                     if (held != null) {
-                        heard.add(
-                                nearCache.whenHeard(locations.get(i).location().partition(), entries.get(i)));
+                        heard.add(nearCache.whenHeard(partition, entries.get(i), held));
                     }
                 }
                 return Futures.all(heard).thenRun(() -> found = entries);
@@ -248,7 +256,7 @@ public final class RedisStore implements Store, PutTarget {
                 lookups[indexes.get(i)] = entries == null
                         ? offline.readAfterFailure(address)
                         : nearCache.lookup(
-                                address.key(),
+                                address,
                                 locations.get(i).location().partition(),
                                 entries.get(i),
                                 onlyCopies.get(i));
@@ -274,18 +282,16 @@ public final class RedisStore implements Store, PutTarget {
                     offline.answerRemaining(pending);
                     return tickets.finish(pending);
                 })
-                .thenCompose(admissions -> waitStrategy
-                        .awaitStore(
-                                whenHeard(pending).thenCompose(ignored -> local.evictionsUnderWay(claims, admissions)))
-                        .thenApply(ignored -> {
-                            pending.forEach(this::noteReloadTime);
-                            return admissions;
-                        }));
+                .thenCompose(admissions -> waitStrategy.awaitStore(whenHeard(pending)).thenApply(ignored -> {
+                    pending.forEach(this::noteReloadTime);
+                    return admissions;
+                }));
     }
 
     /**
      * Lets loads wait until this node has heard the evictions that Redis had carried out when it granted their tickets.
-     * Until then the node's near copies and {@code LOCAL} caches may hold evicted values, on which a load would build.
+     * Until then the node's near copies and {@code LOCAL} caches may hold evicted values. Late groups cover a load that
+     * builds on those, but not one that reads them on another thread.
      */
     private CompletableFuture<?> whenHeard(List<PendingClaim> claims) {
         Map<Integer, Position> latest = new HashMap<>(0);
@@ -321,6 +327,25 @@ public final class RedisStore implements Store, PutTarget {
         return encoder.prepare(value);
     }
 
+    /** A load that Redis has not admitted is stored only in this process, so only the evictions heard here count. */
+    @Override
+    public CompletableFuture<List<LateGroups>> join(List<Joining> loads, WaitStrategy waitStrategy) {
+        long now = time.now();
+        loads.forEach(load -> onLateGroups.accept(load.groups()));
+        List<Joining> inRedis = loads.stream()
+                .filter(load -> tickets.grant(load.ticket().id()) instanceof Grant.InRedis)
+                .toList();
+        return waitStrategy.awaitStore(groupTokens.join(inRedis)).thenApply(answers -> {
+            Map<Long, LateGroups> byTicket = new HashMap<>();
+            for (int i = 0; i < inRedis.size(); i++) {
+                byTicket.put(inRedis.get(i).ticket().id(), answers.get(i));
+            }
+            return loads.stream()
+                    .map(load -> byTicket.computeIfAbsent(load.ticket().id(), unused -> local.check(load, now)))
+                    .toList();
+        });
+    }
+
     @Override
     public CompletableFuture<List<Boolean>> write(List<Write> loaded, WaitStrategy waitStrategy) {
         List<Write> writes = new ArrayList<>(loaded.size());
@@ -329,7 +354,9 @@ public final class RedisStore implements Store, PutTarget {
         List<Ticket> unsent = new ArrayList<>(0);
         for (Write write : writes) {
             Grant grant = tickets.grant(write.ticket().id());
-            if (grant instanceof Grant.AfterFailure afterFailure) {
+            if (write.late().isRefused()) {
+                unsent.add(write.ticket());
+            } else if (grant instanceof Grant.AfterFailure afterFailure) {
                 Location location = layout.entry(name, write.ticket().address().key());
                 nearCache.keepWritten(write, location.partition(), afterFailure.since(), afterFailure.since());
             } else if (grant instanceof Grant.InRedis inRedis) {

@@ -5,11 +5,14 @@ import io.stampede.redis.client.RedisContext;
 import io.stampede.redis.eviction.EvictionFeed;
 import io.stampede.redis.eviction.OutageTtl;
 import java.util.List;
+import java.util.Set;
+import java.util.function.BiConsumer;
 
 /**
  * What all of a node's Redis stores share.
  *
  * @param feeds one for each partition
+ * @param onLateGroups is told of a cache, and of the subjects on which one of its entries is to depend
  * @param longestWaitForLease how many nanoseconds a caller may wait for the lease of a near copy to be renewed
  */
 public record StoreContext(
@@ -17,5 +20,6 @@ public record StoreContext(
         Leases leases,
         List<EvictionFeed> feeds,
         OutageTtl outageTtl,
+        BiConsumer<String, Set<String>> onLateGroups,
         long longestWaitForLease,
         Time time) {}

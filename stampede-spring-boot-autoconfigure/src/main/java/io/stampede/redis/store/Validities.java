@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 final class Validities {
 
     /** For an entry that only the read which found it may use. */
-    static final Validity NEVER = new Validity() {
+    record Never(List<String> groupNames) implements Validity {
         @Override
         public boolean isNotEvicted() {
             return false;
@@ -23,15 +23,15 @@ final class Validities {
         public boolean isServable(long now) {
             return false;
         }
-    };
+    }
 
     /** For a near copy, which may be served only while the node holds the near-cache lease of its partition. */
     record NearCopy(Validity groups, EvictionFeed feed) implements Validity {
 
-        /** Adds the feed's group, whose copies the node drops when it may have missed an eviction. */
-        static Address address(Address address, EvictionFeed feed) {
+        /** Adds each feed's group, whose copies the node drops when it may have missed an eviction. */
+        static Address address(Address address, List<EvictionFeed> feeds) {
             List<String> groups = new ArrayList<>(address.groups());
-            groups.add(feed.group());
+            feeds.forEach(feed -> groups.add(feed.group()));
             return new Address(address.key(), groups);
         }
 
@@ -45,12 +45,9 @@ final class Validities {
             return feed.servesCopies(now) && groups.isNotEvicted();
         }
 
-        /** Leaves out the feed's group, which exists only in this process. */
         @Override
         public List<String> groupNames() {
-            return groups.groupNames().stream()
-                    .filter(group -> !group.equals(feed.group()))
-                    .toList();
+            return withoutFeeds(groups);
         }
     }
 
@@ -65,6 +62,11 @@ final class Validities {
         public boolean isServable(long now) {
             return isNotEvicted();
         }
+
+        @Override
+        public List<String> groupNames() {
+            return groups.groupNames();
+        }
     }
 
     /** For an entry that no hit may use. It is kept for its timing, or for reads that ask Redis first. */
@@ -77,6 +79,11 @@ final class Validities {
         @Override
         public boolean isServable(long now) {
             return false;
+        }
+
+        @Override
+        public List<String> groupNames() {
+            return withoutFeeds(groups);
         }
     }
 
@@ -119,6 +126,13 @@ final class Validities {
         public List<String> groupNames() {
             return asNearCopy.groupNames();
         }
+    }
+
+    /** Leaves out the feeds' groups, which exist only in this process. */
+    private static List<String> withoutFeeds(Validity groups) {
+        return groups.groupNames().stream()
+                .filter(group -> !EvictionFeed.isGroupOfAFeed(group))
+                .toList();
     }
 
     private Validities() {}

@@ -9,6 +9,7 @@ import io.stampede.core.load.Loader;
 import io.stampede.core.load.ReadRequest;
 import io.stampede.core.load.ReadRequest.Purpose;
 import io.stampede.core.store.Entry;
+import io.stampede.core.store.LateGroups;
 import io.stampede.core.store.Store.Ticket;
 import io.stampede.spring.call.RefreshBlock;
 import io.stampede.spring.context.CallerContext;
@@ -116,7 +117,7 @@ final class AdoptedLoad implements Loader {
             return CompletableFuture.completedFuture(this);
         }
         boolean mayHoldOldValue = !Note.standsForAValue(record)
-                && (lookup.held != null || lookup.adopted.needsRecord || purpose.isRefresh());
+                && (lookup.held != null || lookup.adopted.needsRecord() || purpose.isRefresh());
         CompletableFuture<Optional<ValueWrapper>> again = mayHoldOldValue
                 ? CompletableFuture.completedFuture(Optional.empty())
                 : Objects.requireNonNull(call).readAgain(lookup);
@@ -143,6 +144,10 @@ final class AdoptedLoad implements Loader {
     @Override
     public CompletableFuture<List<@Nullable Object>> load(List<Integer> positions, LoadContext load) {
         context = load;
+        LoadContext ahead = call == null ? null : call.ahead();
+        if (ahead != null) {
+            load.continueFrom(ahead);
+        }
         run(method);
         return outcome;
     }
@@ -191,8 +196,9 @@ final class AdoptedLoad implements Loader {
     boolean put(Object key, @Nullable Object value) {
         List<Ticket> tickets = context == null || outcome.isDone() ? List.of() : context.tickets();
         if (!tickets.isEmpty()) {
+            LateGroups late = lookup.adopted.records.join(tickets.get(0), context);
             life = lookup.adopted.life(key, value);
-            outcome.complete(List.of(lookup.adopted.writer.putLoaded(tickets.get(0), key, value)));
+            outcome.complete(List.of(lookup.adopted.writer.putLoaded(tickets.get(0), late, key, value)));
         }
         return !tickets.isEmpty();
     }

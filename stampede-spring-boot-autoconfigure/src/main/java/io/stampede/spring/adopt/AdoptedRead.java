@@ -2,6 +2,7 @@ package io.stampede.spring.adopt;
 
 import io.stampede.core.cache.TypedCache;
 import io.stampede.core.concurrent.WaitStrategy;
+import io.stampede.core.load.LoadContext;
 import io.stampede.core.store.Address;
 import io.stampede.core.store.Count;
 import io.stampede.core.store.Entry;
@@ -40,6 +41,11 @@ final class AdoptedRead {
     /** Only a record from before the read can vouch for the value. A later one may be that of its successor. */
     private final @Nullable Entry beforeRead;
 
+    /** The load that makes this read, if one does, and the record that this process then had. */
+    private final @Nullable LoadContext outer = LoadContext.current();
+
+    private final @Nullable Entry seenByOuter;
+
     private @Nullable Address address;
 
     AdoptedRead(AdoptedCache adopted, Object key, boolean retrieves) {
@@ -48,8 +54,9 @@ final class AdoptedRead {
         this.retrieves = retrieves;
         // The scope may come from a thread local, and the answer of a retrieve comes on another thread.
         address = retrieves && adopted.kind.isShared() ? adopted.address(key) : null;
-        recordKey = address != null ? address.key() : adopted.expires ? adopted.recordKey(key) : null;
-        beforeRead = recordKey != null && adopted.needsRecord ? adopted.records.peek(recordKey) : null;
+        recordKey = address != null ? address.key() : adopted.expires() ? adopted.recordKey(key) : null;
+        beforeRead = recordKey != null && adopted.needsRecord() ? adopted.records.peek(recordKey) : null;
+        seenByOuter = outer == null ? null : adopted.records.peek(adopted.recordKey(key));
     }
 
     /** A look-up of the same entry, for a load that outlives this caller. */
@@ -97,8 +104,31 @@ final class AdoptedRead {
 
     /** Whether this process can tell that the value is a hit. If it cannot, the value may be {@link #held}. */
     boolean isHit(ValueWrapper value) {
+        boolean hit = isCurrent(value);
+        if (hit) {
+            passToOuterLoad(seenByOuter);
+        }
+        return hit;
+    }
+
+    /** An eviction removes the record before the value, so a value without a record may be about to go. */
+    private void passToOuterLoad(@Nullable Entry record) {
+        if (outer == null) {
+            return;
+        }
+        TypedCache entries = adopted.records.entries();
+        outer.dependOnEntry(entries, address().key(), address().groups());
+        if (record != null) {
+            outer.dependOnEntry(entries, address().key(), record.validity().groupNames());
+        }
+        if (!Note.LOADED.isOn(Note.recordOf(record)) && !Note.PUT.isOn(Note.recordOf(record))) {
+            outer.markMayHaveReadEvicted();
+        }
+    }
+
+    private boolean isCurrent(ValueWrapper value) {
         Entry overdue = adopted.records.entries().store().mayHoldReloads() ? overdueRecord() : null;
-        Object timed = overdue != null ? address().key() : adopted.expires ? recordKey : null;
+        Object timed = overdue != null ? address().key() : adopted.expires() ? recordKey : null;
         if (timed == null) {
             return countHit();
         }
@@ -110,15 +140,15 @@ final class AdoptedRead {
         Entry entry = entries.hit(timed);
         if (entry != null
                 && Note.standsForAValue(Note.recordOf(entry))
-                && (!adopted.needsRecord || Note.recordOf(entry) == Note.recordOf(beforeRead))) {
+                && (!adopted.needsRecord() || Note.recordOf(entry) == Note.recordOf(beforeRead))) {
             NearCopies copies = adopted.shared.copies();
             if (copies != null) {
                 copies.keep(adopted.scope(), key, value.get(), timed, Note.recordOf(entry), entry.lifetime());
             }
             return true;
         }
-        known = adopted.needsRecord ? beforeRead : overdue != null ? overdue : adopted.records.peek(timed);
-        if (isFresh() ? !Note.isLoaded(Note.recordOf(known), value.get()) : !adopted.needsRecord) {
+        known = adopted.needsRecord() ? beforeRead : overdue != null ? overdue : adopted.records.peek(timed);
+        if (isFresh() ? !Note.isLoaded(Note.recordOf(known), value.get()) : !adopted.needsRecord()) {
             return countHit();
         }
         held = value;
@@ -131,7 +161,7 @@ final class AdoptedRead {
      */
     private @Nullable Entry overdueRecord() {
         boolean shared = adopted.kind.isShared();
-        if (adopted.needsRecord || (adopted.expires && !shared)) {
+        if (adopted.needsRecord() || (adopted.expires() && !shared)) {
             return null;
         }
         Records records = adopted.records;
@@ -157,11 +187,19 @@ final class AdoptedRead {
     CompletableFuture<Optional<ValueWrapper>> withoutRefresh(WaitStrategy waitStrategy) {
         ValueWrapper value = held;
         held = null;
-        CompletableFuture<Optional<ValueWrapper>> found = isFresh()
-                ? answer(value)
-                : adopted.records
-                        .read(address(), waitStrategy)
-                        .thenCompose(record -> adopted.records.vouchesForAValue(record) ? readAgain() : answer(null));
+        CompletableFuture<Optional<ValueWrapper>> found;
+        if (isFresh()) {
+            passToOuterLoad(seenByOuter);
+            found = answer(value);
+        } else {
+            found = adopted.records.read(address(), waitStrategy).thenCompose(record -> {
+                if (!adopted.records.vouchesForAValue(record)) {
+                    return answer(null);
+                }
+                passToOuterLoad(record.entry());
+                return readAgain();
+            });
+        }
         return found.thenApply(served -> served.filter(unused -> countHit()));
     }
 

@@ -2,8 +2,10 @@ package io.stampede.spring.adopt;
 
 import io.stampede.core.cache.Writes;
 import io.stampede.core.cache.Writes.Repeat;
+import io.stampede.core.load.LoadContext;
 import io.stampede.core.store.Address;
 import io.stampede.core.store.Count;
+import io.stampede.core.store.LateGroups;
 import io.stampede.core.store.Lifetime;
 import io.stampede.core.store.Store;
 import io.stampede.core.store.Store.Ticket;
@@ -86,7 +88,7 @@ final class CacheWriter {
 
     void put(Object key, @Nullable Object value) {
         Address address = adopted.address(key);
-        if (adopted.needsRecord && !mustNotWait() && !records.vouchesForAValue(records.read(address))) {
+        if (adopted.needsRecord() && !mustNotWait() && !records.vouchesForAValue(records.read(address))) {
             // The next record would vouch for any expired value that the cache still holds.
             cache.evict(key);
             awaitWrite(key);
@@ -157,7 +159,7 @@ final class CacheWriter {
 
     /** The value is kept only for a stale window, which needs a record to time it. */
     void expire(Object key) {
-        if (!adopted.needsRecord || adopted.named.policy().longestStaleWindow().isZero()) {
+        if (!adopted.needsRecord() || adopted.named.policy().longestStaleWindow().isZero()) {
             evict(key);
             return;
         }
@@ -242,10 +244,10 @@ final class CacheWriter {
     }
 
     /** Puts a load's result if its ticket is still valid, and returns the record that says whether it did. */
-    long putLoaded(Ticket ticket, Object key, @Nullable Object value) {
+    long putLoaded(Ticket ticket, LateGroups late, Object key, @Nullable Object value) {
         long record = Note.LOADED.newRecord(value);
         long began = adopted.now();
-        boolean stored = records.puts().run(ticket.address(), () -> {
+        boolean stored = !late.isRefused() && records.puts().run(ticket.address(), () -> {
             if (!records.isValid(ticket)) {
                 return false;
             }
@@ -276,17 +278,18 @@ final class CacheWriter {
     }
 
     /** Puts the result of a load that has no ticket, unless the key may have been evicted or put since it began. */
-    void putLoaded(long began, Object key, @Nullable Object value) {
+    void putLoaded(long began, @Nullable LoadContext load, Object key, @Nullable Object value) {
         Ticket ticket = records.claim(adopted.address(key), began);
         if (ticket == null) {
             adopted.named.counts().add(Count.FENCED_WRITE);
             return;
         }
         try {
-            long record = putLoaded(ticket, key, value);
+            LateGroups late = records.join(ticket, load);
+            long record = putLoaded(ticket, late, key, value);
             Duration life = adopted.life(key, value);
             if (Note.LOADED.isOn(record) && !life.isZero()) {
-                records.write(ticket, record, life);
+                records.write(ticket, record, life, late);
             }
         } finally {
             records.abandon(ticket);

@@ -62,6 +62,9 @@ final class CachingCall {
     private @Nullable Ticket outerTicket;
     private @Nullable AdoptedLoad load;
 
+    /** What has gathered the dependencies of a method that ran outside a load of its own. */
+    private volatile @Nullable LoadContext ahead;
+
     /** The writes that were moved off an event loop. The method's future or publisher completes after them. */
     private volatile CompletableFuture<?> writes = Futures.DONE;
 
@@ -153,7 +156,8 @@ final class CachingCall {
         }
         if (replayed == null && lookup.isLoadedByThisThread()) {
             // A load of this very key is running around this call, which has no need of another lease.
-            outerTicket = Objects.requireNonNull(LoadContext.current()).tickets().stream()
+            ahead = Objects.requireNonNull(LoadContext.current());
+            outerTicket = ahead.tickets().stream()
                     .filter(ticket -> ticket.address().equals(lookup.address()))
                     .findAny()
                     .orElse(null);
@@ -270,6 +274,22 @@ final class CachingCall {
         return refresh;
     }
 
+    /** Runs the body of a method that returns a publisher, whose load begins only when that is subscribed to. */
+    @Nullable
+    Object invokeAhead(AdoptedRead lookup, Supplier<@Nullable Object> invoker) {
+        if (replayed != null) {
+            return invoker.get();
+        }
+        LoadContext gathering = LoadContext.ahead(lookup.adopted.records.entries());
+        ahead = gathering;
+        return gathering.around(invoker);
+    }
+
+    @Nullable
+    LoadContext ahead() {
+        return ahead;
+    }
+
     long invokedAt() {
         return invokedAt;
     }
@@ -303,7 +323,7 @@ final class CachingCall {
         Runnable withoutTicket = () -> {
             // An asynchronous call may end on a thread that has another tenant or none, and its result is not theirs.
             if (scopes == null || adopted.hasScope(scopes.get(adopted))) {
-                adopted.writer.putLoaded(began, key, value);
+                adopted.writer.putLoaded(began, own == null ? null : own.context, key, value);
             }
         };
         // Under sync = true Spring leaves the put to the cache itself, so no decorator holds it back until the commit.
@@ -312,11 +332,12 @@ final class CachingCall {
         }
         AdoptedRead missed = miss;
         Ticket outer = outerTicket;
+        LoadContext outerLoad = ahead;
         Runnable put = () -> {
             boolean first =
                     missed != null && missed.adopted == adopted && missed.key.equals(key) && missed.isOfSameEntryHere();
             if (first && outer != null) {
-                adopted.writer.putLoaded(outer, key, value);
+                adopted.writer.putLoaded(outer, adopted.records.join(outer, outerLoad), key, value);
             } else if (!first || own == null || !own.put(key, value)) {
                 withoutTicket.run();
             }

@@ -34,7 +34,7 @@ final class PublisherLoads {
         }
         Object returned;
         try {
-            returned = invoker.get();
+            returned = call.invokeAhead(lookup, invoker);
         } catch (RuntimeException e) {
             ReactiveAdapter declared = adapterOf(call.method, null);
             if (declared == null || lookup.held == null || !lookup.isFresh()) {

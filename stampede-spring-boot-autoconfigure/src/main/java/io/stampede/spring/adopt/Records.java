@@ -6,11 +6,13 @@ import io.stampede.core.cache.TypedCache;
 import io.stampede.core.cache.Writes;
 import io.stampede.core.concurrent.Time;
 import io.stampede.core.concurrent.WaitStrategy;
+import io.stampede.core.load.LoadContext;
 import io.stampede.core.store.Address;
 import io.stampede.core.store.Backend;
 import io.stampede.core.store.Change;
 import io.stampede.core.store.Entry;
 import io.stampede.core.store.KeyState;
+import io.stampede.core.store.LateGroups;
 import io.stampede.core.store.Lifetime;
 import io.stampede.core.store.Store;
 import io.stampede.core.store.Store.Claim;
@@ -20,6 +22,7 @@ import io.stampede.objects.key.Keys;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -40,6 +43,8 @@ final class Records {
     private final Store store;
     private final PutsInProgress puts;
     private final Time time;
+    private final BooleanSupplier lateGroupsElsewhere;
+    private volatile boolean lateGroups;
     private final List<String> unscopedGroups;
 
     Records(NamedCache cache, PutsInProgress puts) {
@@ -49,6 +54,38 @@ final class Records {
         store = entries.store();
         time = cache.context().time();
         unscopedGroups = List.of(group(null));
+        lateGroupsElsewhere = cache.backend().watchTags(cache.name());
+    }
+
+    /** Whether any load has had late groups. Their eviction removes only the record, and leaves the value in its cache. */
+    boolean haveLateGroups() {
+        if (!lateGroups && cache.backend().isRemote() && lateGroupsElsewhere.getAsBoolean()) {
+            expectLateGroups();
+        }
+        return lateGroups;
+    }
+
+    /** Tells the nodes that share the cache too. They hear it within some seconds, as they do that a cache has tags. */
+    private void expectLateGroups() {
+        lateGroups = true;
+        if (cache.backend().isRemote()) {
+            cache.backend().expectTagEvictions(cache.name());
+        }
+    }
+
+    /** Has a load's record join the load's late groups, just before its value is put. */
+    LateGroups join(Ticket ticket, @Nullable LoadContext load) {
+        if (load != null && !load.mayBeStored()) {
+            return LateGroups.REFUSED;
+        }
+        List<String> groups = load == null ? List.of() : load.groups();
+        if (load == null || groups.isEmpty()) {
+            return LateGroups.NONE;
+        }
+        expectLateGroups();
+        return store.join(List.of(load.joining(ticket, groups)), WaitStrategy.BLOCKING)
+                .join()
+                .get(0);
     }
 
     TypedCache entries() {
@@ -112,8 +149,8 @@ final class Records {
         return granted ? ticket : null;
     }
 
-    void write(Ticket ticket, long record, Duration life) {
-        Store.Write write = new Store.Write(ticket, store.prepare(record), lifetime(life));
+    void write(Ticket ticket, long record, Duration life, LateGroups late) {
+        Store.Write write = new Store.Write(ticket, store.prepare(record), lifetime(life)).joining(late);
         store.write(List.of(write), WaitStrategy.BLOCKING).join();
     }
 

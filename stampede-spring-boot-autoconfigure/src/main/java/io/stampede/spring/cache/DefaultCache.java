@@ -5,6 +5,7 @@ import io.stampede.core.cache.CacheWrite;
 import io.stampede.core.cache.NamedCache;
 import io.stampede.core.cache.Transaction;
 import io.stampede.core.cache.TypedCache;
+import io.stampede.core.load.LoadContext;
 import io.stampede.core.store.Address;
 import io.stampede.core.store.Entry;
 import io.stampede.objects.key.EvictedKey;
@@ -154,6 +155,7 @@ record DefaultCache(NamedCache cache, CurrentCaller caller) implements StampedeC
         for (TypedCache typedCache : candidates) {
             Entry entry = typedCache.loads().isCalledFromLoadOf(address.key()) ? null : lookUp.apply(typedCache, address);
             if (entry != null) {
+                typedCache.loads().noteServed(address.key(), entry);
                 return entry;
             }
         }
@@ -204,6 +206,11 @@ record DefaultCache(NamedCache cache, CurrentCaller caller) implements StampedeC
         if (!followsMiss) {
             apply(CacheWrite.afterEvictingOthers(cache, caller.scopes().current(cache), EvictedKey.of(key), own));
         } else if (usable) {
+            LoadContext outer = LoadContext.current();
+            if (outer != null && !fitting.isEmpty()) {
+                // The put counts as an eviction, so only the outer method's next run, which hits, is stored.
+                outer.dependOnEntry(fitting.get(0), address.key(), address.groups());
+            }
             apply(List.of(own));
         } else {
             Keys.orUnusable(key, this::recordUnusable);

@@ -164,6 +164,11 @@ final class CachedInvocation extends CallerLoader {
     }
 
     @Override
+    public List<String> groupsOf(int position, @Nullable Object value) {
+        return method.groupsOf(call.scope(), missing.get(position), value);
+    }
+
+    @Override
     public boolean keeps(int position, @Nullable Object value) {
         return method.keeps(missing.get(position), value);
     }

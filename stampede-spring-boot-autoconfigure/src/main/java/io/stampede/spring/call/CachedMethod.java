@@ -33,6 +33,7 @@ final class CachedMethod implements MethodInterceptor {
     private final int arity;
     private final KeyResolver keys;
     private final TagExpressions tags;
+    private final boolean tagsResults;
     private final @Nullable CacheExpression condition;
     private final @Nullable CacheExpression unless;
     private final NamedCache cache;
@@ -62,6 +63,7 @@ final class CachedMethod implements MethodInterceptor {
         arity = operation.arity();
         keys = cached.keys();
         tags = cached.tags();
+        tagsResults = tags.useResult();
         condition = cached.condition();
         unless = cached.unless();
         cache = typedCache.cache();
@@ -166,6 +168,13 @@ final class CachedMethod implements MethodInterceptor {
 
     Address address(@Nullable String scope, Item item) {
         return caller.scopes().address(cache, scope, item.key(), item.source(), tags.ofEntry(item.methodArguments()));
+    }
+
+    /** The groups of the tags that use {@code #result}. */
+    List<String> groupsOf(@Nullable String scope, Item item, @Nullable Object value) {
+        return tagsResults
+                ? caller.scopes().groupsOfTags(cache, scope, tags.ofResult(item.methodArguments(), value))
+                : List.of();
     }
 
     /**

@@ -187,8 +187,8 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
                         && typedCache.wouldHit(call.keys()[0]))) {
             return null;
         }
-        long began = caller.transactions().now();
-        return new Built(RefreshBlock.outside(() -> publisherOf(call)), began);
+        LoadContext ahead = LoadContext.ahead(typedCache);
+        return new Built(ahead.around(() -> publisherOf(call)), ahead);
     }
 
     /**
@@ -226,8 +226,8 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
         return Mono.justOrEmpty(hits.resultWith(List.of()));
     }
 
-    /** The publisher that a method has returned on its caller's thread, and the time at which it was called. */
-    private record Built(Object publisher, long began) {}
+    /** The publisher that a method has returned on its caller's thread, and what its body has depended on. */
+    private record Built(Object publisher, LoadContext ahead) {}
 
     private static boolean hasCallersKeys(KeyedCall call) {
         try {
@@ -286,6 +286,9 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
         public CompletableFuture<@Nullable Object> run(KeyedCall call, List<Item> wanted, LoadContext load)
                 throws Throwable {
             loaded = true;
+            if (built != null) {
+                load.continueFrom(built.ahead());
+            }
             return follow(built == null ? call.proceed(wanted) : built.publisher(), call, load);
         }
 
@@ -334,7 +337,7 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
 
         @Override
         public @Nullable Long bodyBegan() {
-            return built == null ? null : built.began();
+            return built == null ? null : built.ahead().began();
         }
     }
 

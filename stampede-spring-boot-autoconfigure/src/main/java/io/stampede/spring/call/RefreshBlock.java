@@ -7,7 +7,6 @@ import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** One run of {@code Stampede.refresh}. It applies to its own thread's calls, but not to those that their loads make. */
@@ -66,20 +65,6 @@ public final class RefreshBlock {
     public static @Nullable RefreshBlock current() {
         RefreshBlock block = RUNNING.get() == 0 ? null : CURRENT.get();
         return block != null && block.within == LoadContext.current() ? block : null;
-    }
-
-    /** Runs a method's body ahead of its load. Like a load, the body makes ordinary calls. */
-    static <T> T outside(Supplier<T> body) {
-        RefreshBlock block = current();
-        if (block == null) {
-            return body.get();
-        }
-        CURRENT.remove();
-        try {
-            return body.get();
-        } finally {
-            CURRENT.set(block);
-        }
     }
 
     /** The purpose of a read that this block makes, or of an ordinary read if there is no block. */

@@ -5,6 +5,7 @@ import io.stampede.core.cache.NamedCache;
 import io.stampede.core.store.Address;
 import io.stampede.objects.key.Groups;
 import io.stampede.objects.key.Identity;
+import io.stampede.objects.key.KeyGroups;
 import io.stampede.objects.key.Keys;
 import io.stampede.objects.key.UnusableKeyException;
 import java.util.ArrayList;
@@ -83,5 +84,13 @@ public final class KeyScopes {
         return new Address(
                 scopedKey,
                 Groups.ofEntry(cache.name(), tenant, shared, tags != null || cache.isTagged() ? tags : List.of()));
+    }
+
+    /** The groups that these tags add to an entry. */
+    public List<String> groupsOfTags(NamedCache cache, @Nullable String tenant, List<?> tags) {
+        boolean shared = scope != null && !cache.policy().scoped();
+        return Groups.ofEntry(cache.name(), tenant, shared, tags).stream()
+                .filter(KeyGroups::isTag)
+                .toList();
     }
 }

@@ -5,6 +5,7 @@ import io.stampede.core.policy.Setting;
 import io.stampede.core.policy.SettingValue;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.env.PropertyResolver;
@@ -44,11 +45,17 @@ public record CachedOperation(
                 operation,
                 name,
                 keys,
-                TagExpressions.of(safe.tags(), context),
+                TagExpressions.of(safe.tags(), hasParameterNamedResult(operation) ? context : context.withResult()),
                 CacheExpression.of("condition", safe.condition(), context),
                 CacheExpression.of("unless", safe.unless(), context.withResult()),
                 ExpiresExpression.of(safe.expires(), context),
                 AnnotationSettings.settings(safe, operation, properties));
+    }
+
+    private static boolean hasParameterNamedResult(Operation operation) {
+        return Stream.of(operation.method(), operation.annotated())
+                .flatMap(method -> Stream.of(method.getParameters()))
+                .anyMatch(parameter -> parameter.getName().equals("result"));
     }
 
     CachedOperation withTags(TagExpressions other) {

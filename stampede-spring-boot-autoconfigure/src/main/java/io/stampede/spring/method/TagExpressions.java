@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import org.springframework.expression.EvaluationException;
 import org.springframework.util.ObjectUtils;
 
 /**
@@ -82,7 +83,7 @@ public record TagExpressions(List<CacheExpression> expressions, Operation operat
         if (isEmpty()) {
             return null;
         }
-        List<Object> values = evaluate(expressions, methodArguments, null);
+        List<Object> values = evaluate(usingResult(false), methodArguments, null);
         if (values.size() > MAX_TAGS_PER_ENTRY) {
             throw new IllegalArgumentException(operation + " gives an entry " + values.size()
                     + " tags, and the limit is " + MAX_TAGS_PER_ENTRY + ". Tag it with something coarser.");
@@ -92,5 +93,34 @@ public record TagExpressions(List<CacheExpression> expressions, Operation operat
             tags.add(Tags.ANY);
         }
         return tags;
+    }
+
+    /** The further tags that an entry gets from its value. An expression that fails on a null result gives none. */
+    public List<Object> ofResult(MethodArguments methodArguments, @Nullable Object result) {
+        List<Object> values = new ArrayList<>();
+        for (CacheExpression expression : usingResult(true)) {
+            try {
+                values.addAll(evaluate(List.of(expression), methodArguments, result));
+            } catch (EvaluationException e) {
+                if (result != null) {
+                    throw e;
+                }
+            }
+        }
+        return tagsOf(values, Tags::ofEntry);
+    }
+
+    public boolean useResult() {
+        return !usingResult(true).isEmpty();
+    }
+
+    private List<CacheExpression> usingResult(boolean uses) {
+        List<CacheExpression> some = new ArrayList<>(expressions.size());
+        for (CacheExpression expression : expressions) {
+            if (expression.usesResult() == uses) {
+                some.add(expression);
+            }
+        }
+        return some;
     }
 }

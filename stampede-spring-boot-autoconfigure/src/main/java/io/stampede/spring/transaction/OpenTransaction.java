@@ -8,6 +8,7 @@ import io.stampede.core.concurrent.Futures;
 import io.stampede.core.store.Address;
 import io.stampede.core.store.Change;
 import io.stampede.core.store.Store;
+import io.stampede.objects.key.KeyGroups;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -180,7 +181,15 @@ public final class OpenTransaction implements DeferringTransaction {
 
     private synchronized boolean hasWritten(String cache, Address address) {
         return pendingWrites.containsKey(new Change.Evict(cache, address.key()))
-                || address.groups().stream().anyMatch(group -> pendingWrites.containsKey(new Change.EvictGroup(group)));
+                || (!pendingWrites.isEmpty() && address.groups().stream().anyMatch(this::hasEvicted));
+    }
+
+    private boolean hasEvicted(String group) {
+        if (!KeyGroups.isAnyKey(group)) {
+            return pendingWrites.containsKey(Change.evicting(group));
+        }
+        String cache = KeyGroups.cacheOf(group);
+        return pendingWrites.keySet().stream().anyMatch(change -> Objects.equals(change.cacheName(), cache));
     }
 
     @Override

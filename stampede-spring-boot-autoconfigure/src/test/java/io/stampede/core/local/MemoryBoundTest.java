@@ -9,6 +9,7 @@ import io.stampede.core.store.Count;
 import io.stampede.core.store.Counts;
 import io.stampede.core.store.Entry;
 import io.stampede.core.store.KeyState;
+import io.stampede.core.store.LateGroups;
 import io.stampede.core.store.Lifetime;
 import io.stampede.fixture.ManualTime;
 import io.stampede.objects.copy.ValueCopier;
@@ -50,6 +51,7 @@ class MemoryBoundTest {
             Lifetime lifetime = new Lifetime(time.now(), TTL.toNanos(), TTL.toNanos(), 0, 0);
             store.write(
                     store.ticketToPut(new Address(key, List.of(name))),
+                    LateGroups.NONE,
                     validity -> new Entry(value, lifetime, validity));
         }
 
