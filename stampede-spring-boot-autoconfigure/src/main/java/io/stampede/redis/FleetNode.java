@@ -178,7 +178,7 @@ final class FleetNode implements Lifecycle.Member {
                 new ArrayList<>(List.of(heartbeat.stop(), context.leases().endAll()));
         budgets.values().forEach(budget -> lastCommands.add(budget.leave()));
         // Wait for a subscription that is still connecting, because a client that is shut down meanwhile logs errors.
-        lastCommands.add(time.within(timeout.toNanos(), subscriber.settled(), false));
+        lastCommands.add(time.within(timeout.toNanos(), subscriber.attemptEnded(), false));
         partitions.stop();
         Futures.all(lastCommands).exceptionally(failure -> null).join();
         subscriber.stop();

@@ -44,7 +44,7 @@ final class Dependents {
         long lastUnnamed = NEVER;
     }
 
-    private record Eviction(History history, long time) {}
+    private record TimedEviction(History history, long time) {}
 
     private static final class Generation {
         final String group;
@@ -59,7 +59,7 @@ final class Dependents {
     private final Map<String, History> histories = new HashMap<>();
 
     /** By group. The oldest comes first. */
-    private final Map<String, Eviction> evictions = new LinkedHashMap<>();
+    private final Map<String, TimedEviction> evictions = new LinkedHashMap<>();
 
     private final Cache<String, Generation> generations =
             Caffeine.newBuilder().weakValues().executor(Runnable::run).build();
@@ -89,17 +89,17 @@ final class Dependents {
             history.lastUnnamed = now;
             return;
         }
-        Eviction eviction = new Eviction(history, now);
+        TimedEviction eviction = new TimedEviction(history, now);
         end(group, eviction);
         end(anyKey, eviction);
     }
 
-    private void end(String group, Eviction eviction) {
+    private void end(String group, TimedEviction eviction) {
         evictions.remove(group);
         evictions.put(group, eviction);
         if (evictions.size() > MOST_NAMES) {
-            Iterator<Eviction> oldest = evictions.values().iterator();
-            Eviction forgotten = oldest.next();
+            Iterator<TimedEviction> oldest = evictions.values().iterator();
+            TimedEviction forgotten = oldest.next();
             oldest.remove();
             forgotten.history.lastUnnamed = Math.max(forgotten.history.lastUnnamed, forgotten.time);
         }
@@ -129,7 +129,7 @@ final class Dependents {
             if (history.anyKey == null) {
                 history.anyKey = KeyGroups.anyKey(Objects.requireNonNullElse(cache, NO_CACHE));
             }
-            Eviction named = evictions.get(group);
+            TimedEviction named = evictions.get(group);
             latest = Math.max(latest, Math.max(history.lastUnnamed, named == null ? NEVER : named.time));
         }
         return latest;

@@ -128,7 +128,7 @@ final class Reconnector<T> {
     }
 
     /** Completes when the latest attempt has succeeded or failed. */
-    synchronized CompletableFuture<Boolean> settled() {
+    synchronized CompletableFuture<Boolean> attemptEnded() {
         return latest.handle((opened, failure) -> true);
     }
 

@@ -123,8 +123,8 @@ public final class Subscriber {
         return wantsPing.get() && wantsPing.getAndSet(false);
     }
 
-    public CompletableFuture<Boolean> settled() {
-        return subscription.settled();
+    public CompletableFuture<Boolean> attemptEnded() {
+        return subscription.attemptEnded();
     }
 
     public synchronized void stop() {

@@ -64,7 +64,7 @@ public final class EvictionFeed {
     }
 
     /** The leases that a heartbeat was granted. They count once the eviction with this number has been applied. */
-    private record Renewal(long number, LocalLeases.Coverage coverage, boolean servesCopies) {}
+    private record GrantedLeases(long number, LocalLeases.Coverage coverage, boolean servesCopies) {}
 
     private final int partition;
     private final String group;
@@ -86,7 +86,7 @@ public final class EvictionFeed {
     private volatile long missedUntil = Long.MIN_VALUE;
 
     private volatile long copiesUntil = Long.MIN_VALUE;
-    private @Nullable Renewal pending;
+    private @Nullable GrantedLeases pending;
     private boolean running;
 
     /**
@@ -216,15 +216,15 @@ public final class EvictionFeed {
     }
 
     private void renewIfCurrent() {
-        Renewal renewal = takeRenewal();
+        GrantedLeases renewal = takeRenewal();
         if (renewal != null) {
             localLeases.renew(partition, renewal.coverage);
         }
         waiting.forEach(Runnable::run);
     }
 
-    private synchronized @Nullable Renewal takeRenewal() {
-        Renewal renewal = pending;
+    private synchronized @Nullable GrantedLeases takeRenewal() {
+        GrantedLeases renewal = pending;
         if (renewal == null || applied.number < renewal.number) {
             return null;
         }
@@ -290,7 +290,7 @@ public final class EvictionFeed {
                 }
                 LocalLeases.Coverage coverage = new LocalLeases.Coverage(reply.sent(), acknowledges, subjects);
                 pending = running && reply.unverifiedSince() == 0
-                        ? new Renewal(reply.evictions(), coverage, acknowledges && allowsCopies)
+                        ? new GrantedLeases(reply.evictions(), coverage, acknowledges && allowsCopies)
                         : null;
             }
             renewIfCurrent();

@@ -169,7 +169,7 @@ public final class Evictions {
     }
 
     /** Applies removals that make up for a fault to all caches here, and has the next replay send them. */
-    void makeUp(int partition, List<Change> removals, String fault) {
+    void evictAfterFault(int partition, List<Change> removals, String fault) {
         partitions.of(partition).addToBacklog(removals, new IllegalStateException(fault));
         applier.applyToAll(removals);
     }
@@ -178,7 +178,7 @@ public final class Evictions {
         if (!lost.isEmpty()) {
             log.info("Redis has lost writes, as in a failover. This node repeats " + lost.size()
                     + " evictions, and caches alone until they are confirmed.");
-            makeUp(partition, lost, "A failover has lost evictions");
+            evictAfterFault(partition, lost, "A failover has lost evictions");
         }
     }
 

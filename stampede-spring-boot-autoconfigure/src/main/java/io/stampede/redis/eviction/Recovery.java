@@ -229,7 +229,7 @@ public final class Recovery {
         if (!absent.nodes().isEmpty()) {
             List<Change> doubtful = absent.inOutage() ? evictedCaches.clearAll() : List.of();
             if (!doubtful.isEmpty()) {
-                evictions.makeUp(partition.number(), doubtful, "A node may have lost evictions");
+                evictions.evictAfterFault(partition.number(), doubtful, "A node may have lost evictions");
             }
             absences.report(absent);
             toForget = absent.nodes();

@@ -42,7 +42,7 @@ final class EntryReader {
      * @param position how far the partition's evictions had come, if the read asked for that and Redis could tell
      * @param elsewhere see {@link LateGroups#elsewhere}
      */
-    record Found(
+    record RawEntry(
             long serverTime,
             long sent,
             String version,
@@ -53,10 +53,10 @@ final class EntryReader {
             String elsewhere) {
 
         /** The same entry, once its groups in other partitions have been looked at. */
-        Found verified(boolean isValid, List<String> lateGroups) {
+        RawEntry verified(boolean isValid, List<String> lateGroups) {
             List<String> all =
                     Stream.concat(groups.stream(), lateGroups.stream()).distinct().toList();
-            return new Found(serverTime, sent, version, all, tickets, isValid ? values : List.of(), position, "");
+            return new RawEntry(serverTime, sent, version, all, tickets, isValid ? values : List.of(), position, "");
         }
     }
 
@@ -84,7 +84,7 @@ final class EntryReader {
     private final Object[] arguments;
     private final BooleanSupplier wantsPosition;
     private final TicketClaimer claimer;
-    private final List<Gathering<Wanted, Found>> gatherings;
+    private final List<Gathering<Wanted, RawEntry>> gatherings;
 
     /** How large the next value may be. It rises at once to the size of any that is read, and falls slowly. */
     private final AtomicLong expectedBytes;
@@ -108,7 +108,7 @@ final class EntryReader {
     }
 
     /** Reads entries of one partition. */
-    CompletableFuture<List<Found>> read(List<Wanted> entries) {
+    CompletableFuture<List<RawEntry>> read(List<Wanted> entries) {
         Wanted entry = entries.get(0);
         if (entries.size() > 1) {
             return gatherings.get(entry.location.partition()).send(entries);
@@ -117,7 +117,7 @@ final class EntryReader {
         return read == null || read.found.isDone() ? send(entry) : read.next();
     }
 
-    private CompletableFuture<List<Found>> send(Wanted entry) {
+    private CompletableFuture<List<RawEntry>> send(Wanted entry) {
         Location location = entry.location;
         SentRead read = new SentRead(entry, gatherings.get(location.partition()).send(List.of(entry)));
         running.put(location.key(), read);
@@ -129,21 +129,21 @@ final class EntryReader {
     private final class SentRead {
 
         private final Wanted entry;
-        private final CompletableFuture<List<Found>> found;
-        private @Nullable CompletableFuture<List<Found>> next;
+        private final CompletableFuture<List<RawEntry>> found;
+        private @Nullable CompletableFuture<List<RawEntry>> next;
 
-        SentRead(Wanted entry, CompletableFuture<List<Found>> found) {
+        SentRead(Wanted entry, CompletableFuture<List<RawEntry>> found) {
             this.entry = entry;
             this.found = found;
         }
 
         /** A read of the same key that is sent when this one has ended, unless this one has timed out and Redis is still silent. */
-        synchronized CompletableFuture<List<Found>> next() {
+        synchronized CompletableFuture<List<RawEntry>> next() {
             if (next == null) {
                 next = found.handle((result, failure) -> failure != null
                                         && redis.partition(entry.location.partition())
                                                 .isStalled()
-                                ? CompletableFuture.<List<Found>>failedFuture(failure)
+                                ? CompletableFuture.<List<RawEntry>>failedFuture(failure)
                                 : send(new Wanted(entry.location, entry.groups, 0)))
                         .thenCompose(Function.identity());
             }
@@ -151,7 +151,7 @@ final class EntryReader {
         }
     }
 
-    private CompletableFuture<List<Found>> call(int partition, List<Wanted> entries) {
+    private CompletableFuture<List<RawEntry>> call(int partition, List<Wanted> entries) {
         boolean claims = false;
         for (Wanted entry : entries) {
             claims |= entry.ticket != 0;
@@ -172,7 +172,7 @@ final class EntryReader {
         return redis.commands().callIfOnline(command, entries, this::found);
     }
 
-    private Found found(Wanted entry, Reply reply) {
+    private RawEntry found(Wanted entry, Reply reply) {
         String version = "";
         String elsewhere = "";
         Position position = Position.UNKNOWN;
@@ -210,7 +210,7 @@ final class EntryReader {
                 }
             }
         }
-        return new Found(reply.serverTime(), reply.sent(), version, groups, tickets, values, position, elsewhere);
+        return new RawEntry(reply.serverTime(), reply.sent(), version, groups, tickets, values, position, elsewhere);
     }
 
     /** Reads the answer of claim.lua. The ticket is another caller's if the command has named the entry twice. */

@@ -13,7 +13,7 @@ import io.stampede.redis.protocol.KeyLayout;
 import io.stampede.redis.protocol.Reply;
 import io.stampede.redis.protocol.Script;
 import io.stampede.redis.protocol.Tokens;
-import io.stampede.redis.store.EntryReader.Found;
+import io.stampede.redis.store.EntryReader.RawEntry;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -46,7 +46,7 @@ final class GroupTokens {
     private record Place(int partition, String group) {}
 
     /** What Redis has answered. A place whose partition has not answered is absent. */
-    private record Answers(Map<Place, String> tokens, Map<Integer, Position> positions) {}
+    private record CurrentTokens(Map<Place, String> tokens, Map<Integer, Position> positions) {}
 
     private final LocalStore local;
     private final StoreContext context;
@@ -107,7 +107,7 @@ final class GroupTokens {
     }
 
     /** Takes the values out of those of one partition's entries whose groups elsewhere may have been evicted. */
-    CompletableFuture<List<Found>> verify(int partition, List<Found> entries) {
+    CompletableFuture<List<RawEntry>> verify(int partition, List<RawEntry> entries) {
         if (entries.stream().allMatch(found -> found.elsewhere().isEmpty())) {
             return CompletableFuture.completedFuture(entries);
         }
@@ -157,8 +157,8 @@ final class GroupTokens {
         return groups.stream().filter(group -> layout.isIn(partition, group)).map(group -> new Place(partition, group));
     }
 
-    private CompletableFuture<Answers> ask(Collection<Place> places, String fresh) {
-        Answers answers = new Answers(new ConcurrentHashMap<>(), new ConcurrentHashMap<>());
+    private CompletableFuture<CurrentTokens> ask(Collection<Place> places, String fresh) {
+        CurrentTokens answers = new CurrentTokens(new ConcurrentHashMap<>(), new ConcurrentHashMap<>());
         return CommandExecutor.byPartition(List.copyOf(places), Place::partition, (partition, part) -> {
                     Command command = new Command(Script.TOKENS, partition).with(fresh, lifeMillis);
                     part.forEach(place -> command.key(layout.group(partition, place.group)));
@@ -169,7 +169,7 @@ final class GroupTokens {
     }
 
     /** While a slot moves, an eviction is announced only some time after it has deleted, so no load may join a group. */
-    private static Place read(Place place, Reply reply, String fresh, Answers answers) {
+    private static Place read(Place place, Reply reply, String fresh, CurrentTokens answers) {
         String token = reply.text();
         Position position = new Position(reply.text(), reply.number());
         if (fresh.isEmpty() || !position.epoch().isEmpty()) {

@@ -18,7 +18,7 @@ import io.stampede.objects.codec.CodecException;
 import io.stampede.objects.key.KeyGroups;
 import io.stampede.redis.eviction.EvictionFeed;
 import io.stampede.redis.eviction.EvictionFeed.Position;
-import io.stampede.redis.store.EntryReader.Found;
+import io.stampede.redis.store.EntryReader.RawEntry;
 import io.stampede.redis.store.Validities.NearCopy;
 import io.stampede.redis.store.Validities.OnlyCopy;
 import java.util.ArrayList;
@@ -130,14 +130,14 @@ final class NearCache {
     }
 
     /** Completes when every eviction that had returned before this read has been applied here, or a lease has passed. */
-    CompletableFuture<?> whenHeard(int partition, Found found, OnlyCopy held) {
+    CompletableFuture<?> whenHeard(int partition, RawEntry found, OnlyCopy held) {
         List<CompletableFuture<?>> heard = new ArrayList<>(0);
         unheard(partition, found, held).forEach((feed, position) -> heard.add(feed.whenHeard(position, found.sent())));
         return Futures.all(heard);
     }
 
     /** The feeds that may still bring such an eviction, with how far each must come. Only its own partition has said. */
-    private Map<EvictionFeed, Position> unheard(int partition, Found found, OnlyCopy held) {
+    private Map<EvictionFeed, Position> unheard(int partition, RawEntry found, OnlyCopy held) {
         Map<EvictionFeed, Position> unheard = new HashMap<>(0);
         Position position = found.position();
         for (EvictionFeed feed : feedsOf(partition, hasLateGroups ? held.groupNames() : List.of())) {
@@ -156,7 +156,7 @@ final class NearCache {
      *
      * @param seen what {@link #onlyCopy} gave when the reply came
      */
-    Lookup lookup(Address address, int partition, Found found, @Nullable OnlyCopy seen) {
+    Lookup lookup(Address address, int partition, RawEntry found, @Nullable OnlyCopy seen) {
         Object key = address.key();
         if (!hasLateGroups && found.groups().size() > address.groups().size()) {
             hasLateGroups = true;
@@ -189,7 +189,7 @@ final class NearCache {
 
     /** The near cache's own generations serve for every group but those that the eviction of a key reaches. */
     private void keepFound(
-            Object key, int partition, Found found, @Nullable Object content, Lifetime lifetime, @Nullable OnlyCopy seen) {
+            Object key, int partition, RawEntry found, @Nullable Object content, Lifetime lifetime, @Nullable OnlyCopy seen) {
         List<String> groups = found.groups();
         LateGroups late = LateGroups.NONE;
         if (groups.size() > 1 && groups.stream().anyMatch(NearCache::followsKeys)) {
@@ -205,7 +205,7 @@ final class NearCache {
         return KeyGroups.isKey(group) || KeyGroups.isAnyKey(group);
     }
 
-    private List<StoredValue> newestFirst(Found found) {
+    private List<StoredValue> newestFirst(RawEntry found) {
         List<StoredValue> values = new ArrayList<>(1);
         for (byte[] bytes : found.values()) {
             StoredValue value = StoredValue.read(bytes, found.serverTime(), found.sent(), longest);

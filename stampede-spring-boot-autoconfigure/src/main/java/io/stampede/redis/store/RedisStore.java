@@ -219,7 +219,7 @@ public final class RedisStore implements Store, PutTarget {
         /** For each key, the value that only this process held when the reply came. Setting {@link #found} publishes it. */
         private final List<@Nullable OnlyCopy> onlyCopies = new ArrayList<>(1);
 
-        private volatile @Nullable List<EntryReader.Found> found;
+        private volatile @Nullable List<EntryReader.RawEntry> found;
 
         void add(int index, EntryReader.Wanted location) {
             indexes.add(index);
@@ -228,7 +228,7 @@ public final class RedisStore implements Store, PutTarget {
 
         CompletableFuture<?> send(List<Address> addresses) {
             int partition = locations.get(0).location().partition();
-            CompletableFuture<List<EntryReader.Found>> read = reader.read(locations);
+            CompletableFuture<List<EntryReader.RawEntry>> read = reader.read(locations);
             if (layout.partitions() > 1) {
                 read = read.thenCompose(entries -> groupTokens.verify(partition, entries));
             }
@@ -247,7 +247,7 @@ public final class RedisStore implements Store, PutTarget {
         }
 
         void answer(List<Address> addresses, Lookup[] lookups, Map<Integer, Integer> unanswered) {
-            List<EntryReader.Found> entries = found;
+            List<EntryReader.RawEntry> entries = found;
             for (int i = 0; i < indexes.size(); i++) {
                 Address address = addresses.get(indexes.get(i));
                 if (entries == null) {
