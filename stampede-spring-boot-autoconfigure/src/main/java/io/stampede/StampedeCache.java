@@ -21,7 +21,8 @@ public interface StampedeCache {
     <T extends @Nullable Object> T get(@Nullable Object key, Supplier<T> loader);
 
     /**
-     * Returns the value that {@link #get} would find, and never loads or refreshes it.
+     * Returns the value that {@link #get} would find, and never loads or refreshes it. A value that must be loaded again
+     * because of {@code replica-lag} or {@code outage-ttl} counts as no entry.
      *
      * @return null if there is no entry. A cached null is a wrapper that holds null, as in Spring's {@code Cache.get}.
      * @throws UnsupportedOperationException if an application's own implementation does not override this method

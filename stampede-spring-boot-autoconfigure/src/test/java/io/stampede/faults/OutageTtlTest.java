@@ -75,6 +75,8 @@ class OutageTtlTest extends FaultTest {
         update(writer, 1);
         Database.pause(OUTAGE_TTL);
 
+        assertThat(node.cache("products").getIfPresent(1)).isNull();
+        assertThat(node.cache("countries").getIfPresent(2)).isNotNull();
         assertThat(reader.product(1)).isEqualTo("1:v2");
         assertThat(reader.country(2)).isEqualTo("2:v1");
         assertThat(loadsOf(2)).isOne();

@@ -152,6 +152,21 @@ class ReplicaLagTest extends FleetTest {
     }
 
     @Test
+    void aReadThatCannotLoadFindsNothingUntilTheValueHasBeenLoadedOnceMore() {
+        Node node = alone();
+        node.cache("products").evict(1L);
+        find(node, 1);
+        database.write(1L);
+        assertThat(node.cache("products").getIfPresent(1L)).isNotNull();
+
+        time.advance(Duration.ofSeconds(3));
+
+        assertThat(node.cache("products").getIfPresent(1L)).isNull();
+        find(node, 1);
+        assertThat(node.cache("products").getIfPresent(1L).get()).isEqualTo("1:v2");
+    }
+
+    @Test
     void aLoadDoesNotBuildOnAValueThatIsBeingLoadedOnceMore() {
         Node node = alone("stampede.caches.pages.programmatic=true", "stampede.caches.pages.ttl=10m");
         node.cache("products").evict(1L);

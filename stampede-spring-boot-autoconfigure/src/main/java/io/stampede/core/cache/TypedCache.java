@@ -190,10 +190,18 @@ public final class TypedCache {
         return isServable(entry) ? entry : null;
     }
 
-    /** Like {@link #find}, but it does not ask Redis if this process holds a fresh entry. */
-    public @Nullable Entry findNearest(Address address) {
-        Entry held = peekFresh(address.key());
-        return held != null ? held : find(address);
+    /**
+     * Like {@link #find}, for a caller who takes the value and cannot load. They get no {@linkplain Store#isOverdue overdue}
+     * entry, because nothing else might replace it before its {@code ttl} ends. A fresh entry in this process spares the
+     * read of Redis.
+     */
+    public @Nullable Entry findToServe(Address address) {
+        Entry held = unlessOverdue(peekFresh(address.key()));
+        return held != null ? held : unlessOverdue(find(address));
+    }
+
+    private @Nullable Entry unlessOverdue(@Nullable Entry entry) {
+        return entry == null || store.isOverdue(entry, time.now()) ? null : entry;
     }
 
     /** The change that stores this value, or that only evicts if the value cannot be cached at all. */

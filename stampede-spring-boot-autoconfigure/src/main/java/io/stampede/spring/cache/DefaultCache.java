@@ -118,7 +118,7 @@ record DefaultCache(NamedCache cache, CurrentCaller caller) implements StampedeC
 
     @Override
     public @Nullable ValueWrapper getIfPresent(@Nullable Object key) {
-        Entry entry = cache.policy().enabled() ? find(key, List.of(typedCacheForGet()), TypedCache::findNearest) : null;
+        Entry entry = cache.policy().enabled() ? find(key, List.of(typedCacheForGet()), TypedCache::findToServe) : null;
         Object value = entry == null ? null : entry.value();
         return entry != null && mayServe(value) ? new SimpleValueWrapper(value) : null;
     }
@@ -137,7 +137,7 @@ record DefaultCache(NamedCache cache, CurrentCaller caller) implements StampedeC
                 all.stream()
                         .filter(each -> all.size() == 1 || each.owner() == null)
                         .toList(),
-                TypedCache::find);
+                TypedCache::findToServe);
     }
 
     private @Nullable Entry find(
@@ -200,9 +200,16 @@ record DefaultCache(NamedCache cache, CurrentCaller caller) implements StampedeC
         Long began = Transaction.earliest(caller.transactions().current(), contexts.firstRead());
         Address address = address(key);
         boolean usable = !Keys.isUnusable(address.key());
-        CacheWrite own = enabled && usable && fitting.size() == 1 && !contexts.haveUnsavedChanges()
-                ? CacheWrite.put(fitting.get(0), address, value, began)
-                : CacheWrite.evict(cache, caller.scopes().current(), Keys.withoutScope(address.key()));
+        CacheWrite own;
+        try {
+            own = enabled && usable && fitting.size() == 1 && !contexts.haveUnsavedChanges()
+                    ? CacheWrite.put(fitting.get(0), address, value, began)
+                    : CacheWrite.evict(cache, caller.scopes().current(), Keys.withoutScope(address.key()));
+        } catch (RuntimeException e) {
+            // The application's own code has thrown, such as an expires expression. The old value is still out of date.
+            evict(key);
+            throw e;
+        }
         if (!followsMiss) {
             apply(CacheWrite.afterEvictingOthers(cache, caller.scopes().current(cache), EvictedKey.of(key), own));
         } else if (usable) {

@@ -88,7 +88,23 @@ final class Eviction {
                     ExpressionContext.withoutResult(operation, name == null ? "" : name.value(), beans);
             evictions.add(new Eviction(annotation, name, hasResult ? context.withResult() : context, caches));
         }
+        if (operation.batch() && operation.safe() == null && evictions.stream().noneMatch(Eviction::usesIds)) {
+            throw new SetupException(
+                    operation + " has @StampedeBatch, but no key or tag of its @StampedeEvict uses its collection.",
+                    "Name the collection parameter, which stands for one element at a time, as in key = \"#products.id\"."
+                            + " A list from #result is only one key. If nothing is to be evicted for each element,"
+                            + " remove @StampedeBatch.");
+        }
         return evictions;
+    }
+
+    private boolean usesIds() {
+        if (batch == null) {
+            return false;
+        }
+        int position = batch.position();
+        return (keys != null && keys.uses(position))
+                || tags.expressions().stream().anyMatch(tag -> tag.uses(position));
     }
 
     private boolean tagsUseResult() {

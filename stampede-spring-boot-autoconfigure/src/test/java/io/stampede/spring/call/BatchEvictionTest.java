@@ -224,11 +224,20 @@ class BatchEvictionTest extends FleetTest {
         void delete(List<Line> lines) {}
     }
 
+    static class IdsOfResult {
+        @StampedeBatch
+        @StampedeEvict(name = "products", key = "#result.![id]")
+        List<Line> save(List<Line> lines) {
+            return lines;
+        }
+    }
+
     @Test
     void startUpRefusesWhatWouldEvictNothing() {
         Map.of(
                         NoCollection.class, "exactly one Collection",
                         NoBatch.class, "add @StampedeBatch",
+                        IdsOfResult.class, "uses its collection",
                         OtherIds.class, "is made of [Line]")
                 .forEach((bean, message) -> assertThatExceptionOfType(SetupException.class)
                         .isThrownBy(app(Products.class, bean)::start)

@@ -149,6 +149,34 @@ class ExpiresTest extends FleetTest {
         assertThat(minutes(node, "flux", 1)).isOne();
     }
 
+    @Test
+    void aPutWhoseExpiryCannotBeWorkedOutStillRemovesTheOldValue() {
+        StampedeCache cache = app(Tokens.class).start().cache("any");
+        cache.put(1, new Holder(MINUTE));
+
+        assertThatThrownBy(() -> cache.put(1, new Holder(60L))).hasMessageContaining("gives a java.lang.Long");
+
+        assertThat(cache.contains(1)).isFalse();
+    }
+
+    static class Seconds {
+        record Grant(long expiresIn) {}
+
+        @StampedeSafe(name = "grants", ttl = "10m", expires = "T(java.time.Duration).ofSeconds(#result.expiresIn)")
+        Grant find(long id) {
+            return new Grant(120);
+        }
+    }
+
+    @Test
+    void theRefusalsAdviceForANumberWorks() {
+        Node node = app(Seconds.class).start();
+
+        node.bean(Seconds.class).find(1);
+
+        assertThat(minutes(node, "grants", 1)).isEqualTo(2);
+    }
+
     static class Local {
         record Offer(LocalDateTime ends) {}
 
