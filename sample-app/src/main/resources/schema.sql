@@ -3,5 +3,3 @@ create table product (
   name  varchar(80) not null,
   price decimal(10, 2) not null
 );
-
-create alias pause for 'java.lang.Thread.sleep(long)';

@@ -100,4 +100,11 @@ public @interface StampedeSafe {
 
     /** SpEL expressions over the arguments or {@code #result}, each a tag or a collection of tags to evict by. */
     String[] tags() default {};
+
+    /**
+     * Whether a committed write evicts the entries whose loads have read that table. Stampede sees both through the
+     * application's {@code DataSource} beans, on every node. It suits tables that are read far more often than they are
+     * written, and it cannot see the writes of other programs.
+     */
+    boolean evictOnWrite() default false;
 }

@@ -6,12 +6,14 @@ import static org.springframework.http.HttpMethod.GET;
 import static org.springframework.http.HttpMethod.PUT;
 
 import io.micrometer.core.instrument.MeterRegistry;
+import io.stampede.sample.catalogue.Prices;
 import io.stampede.testing.Slow;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -56,6 +58,22 @@ class OneInstanceTest {
 
         assertThat(sample.read(path, "price")).isEqualTo(5.25);
         assertThat(sample.queries(catalogue)).isEqualTo(before + 2);
+    }
+
+    @Test
+    void onePropertyCuresTheForgottenEviction() {
+        String path = "/stampede/products/p603";
+        try (Instance cured = Instance.start("catalogue.ttl=1h", "stampede.caches.products.evict-on-write=true")) {
+            for (Instance each : List.of(sample, cured)) {
+                each.read(path, "price");
+                each.read(path, "price");
+                each.context().getBean(Prices.class).addSurcharge("p603");
+            }
+
+            assertThat(sample.read(path, "price")).isEqualTo(603.99);
+            assertThat(cured.read(path, "price")).isEqualTo(604.99);
+            assertThat(cured.queries("stampede")).isEqualTo(2);
+        }
     }
 
     @Test

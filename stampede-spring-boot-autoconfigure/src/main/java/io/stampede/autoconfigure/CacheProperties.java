@@ -45,6 +45,7 @@ import org.springframework.util.StringUtils;
  * @param keepWarm How long after its last read a key is still refreshed before each ttl, such as 30m. Off by default.
  * @param adopt Whether Stampede protects the loads of a cache that Cacheable fills. The values stay in that cache.
  * @param replicaLag A value that is loaded this soon after its eviction is loaded once more, 2s by default. 0s turns it off.
+ * @param evictOnWrite Whether a committed write through a DataSource evicts the entries that were read from its table.
  * @param programmatic For a single cache: whether it exists without an annotation, for Stampede.cache(name).
  */
 public record CacheProperties(
@@ -73,6 +74,7 @@ public record CacheProperties(
         @Nullable String keepWarm,
         @Nullable Boolean adopt,
         @Nullable String replicaLag,
+        @Nullable Boolean evictOnWrite,
         boolean programmatic) {
 
     /**

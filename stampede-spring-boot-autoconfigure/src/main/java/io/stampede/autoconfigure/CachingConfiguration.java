@@ -2,6 +2,7 @@ package io.stampede.autoconfigure;
 
 import io.stampede.Stampede;
 import io.stampede.core.cache.Caches;
+import io.stampede.core.cache.TableWatcher;
 import io.stampede.core.cache.Telemetry;
 import io.stampede.core.concurrent.SystemTime;
 import io.stampede.core.concurrent.Time;
@@ -148,6 +149,7 @@ class CachingConfiguration {
             ValueCopier copier,
             Bound bound,
             ObjectProvider<PersistenceContexts> contexts,
+            TableWatcher tables,
             ConfigurableListableBeanFactory beans) {
         BooleanSupplier heldBySession = contexts.getIfAvailable(() -> PersistenceContexts.NONE)::holdConnection;
         ConnectionPools pools = ClassUtils.isPresent(HIKARI, CachingConfiguration.class.getClassLoader())
@@ -160,7 +162,9 @@ class CachingConfiguration {
                 };
         AnswerExceptions answers =
                 new AnswerExceptions(bound.properties().answerExceptions(), beans.getBeanClassLoader());
-        return new CacheRuntime(time, allOf(telemetry), copier, answers, pools, bound.properties());
+        CacheRuntime runtime = new CacheRuntime(time, allOf(telemetry), copier, answers, pools, bound.properties());
+        runtime.caches().watchTablesWith(tables);
+        return runtime;
     }
 
     private static Telemetry allOf(ObjectProvider<Telemetry> beans) {

@@ -8,6 +8,7 @@ import io.stampede.core.local.LocalBackend;
 import io.stampede.core.policy.Policy;
 import io.stampede.core.policy.Setting;
 import io.stampede.core.policy.SettingValue;
+import io.stampede.core.store.Backend;
 import io.stampede.spring.adopt.AdoptionSettings;
 import java.time.Duration;
 import java.util.Map;
@@ -69,11 +70,14 @@ record DefaultAdoptionSettings(
         Policy policy = settings.policy(name, owner(name), written, redis != null);
         Upstream upstream = settings.upstream(written, caches);
         SharedBackend fleet = policy.mode() == Mode.LOCAL ? null : redis;
-        NamedCache cache = caches.open(name, policy, fleet == null ? local : fleet.join(), upstream);
+        // A cache in each process hears of other nodes' writes of tables. Its own evictions still stay here.
+        Backend backend =
+                fleet != null ? fleet.join() : redis != null && policy.evictOnWrite() ? redis.relaying(local) : local;
+        NamedCache cache = caches.open(name, policy, backend, upstream);
         if (cache.policy().mode() != policy.mode()) {
             // Two managers have a cache of this name, and only one of the two is shared.
             String other = name + (shared ? " (shared)" : " (local)");
-            cache = caches.open(other, policy, fleet == null ? local : fleet.join(), upstream);
+            cache = caches.open(other, policy, backend, upstream);
         }
         if (upstream != null && redis != null && fleet == null && !settings.isLocal(name)) {
             // The nodes have a cache each, and still call one upstream.

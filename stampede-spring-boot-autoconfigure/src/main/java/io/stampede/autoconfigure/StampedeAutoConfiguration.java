@@ -9,7 +9,13 @@ import org.springframework.context.annotation.Import;
 
 /** Sets Stampede up. Redis is looked for once all beans are defined, so no order among auto-configurations matters. */
 @AutoConfiguration
-@Import({CachingConfiguration.class, JpaConfiguration.class, ApplicationUsage.class, CaffeineSpecCheck.class})
+@Import({
+    CachingConfiguration.class,
+    JpaConfiguration.class,
+    JdbcConfiguration.class,
+    ApplicationUsage.class,
+    CaffeineSpecCheck.class
+})
 public class StampedeAutoConfiguration {
 
     @Bean

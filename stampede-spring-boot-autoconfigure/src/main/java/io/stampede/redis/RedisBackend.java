@@ -179,6 +179,11 @@ public final class RedisBackend implements Backend {
     }
 
     @Override
+    public boolean isOnline() {
+        return node.partitions.isOnline();
+    }
+
+    @Override
     public Status status() {
         long now = time.now();
         boolean servesNearCopies = node.isIdle()

@@ -11,11 +11,11 @@ import org.apache.commons.logging.LogFactory;
 public final class Costs {
 
     private static final List<String> PARTS =
-            List.of("memory", "hit", "waiter", "eviction", "pool", "distant", "fleet");
+            List.of("memory", "hit", "waiter", "eviction", "pool", "statement", "distant", "fleet");
     private static final String USAGE = """
             Usage: scripts/benchmark costs [part...] [--nodes 4,100] [--redis cluster] [--client jedis] [--scale 0.2]
 
-            Parts: memory hit waiter eviction pool distant fleet redis local-hit local-miss
+            Parts: memory hit waiter eviction pool statement distant fleet redis local-hit local-miss
             The rows of redis can be named too: redis-miss-1 redis-miss-64 redis-miss-50 redis-miss-list
             redis-hit-record redis-hit-list redis-hit-many redis-evict
             So can those of local-hit: local-hit-simple, and likewise tags record list bean long-list future mono
@@ -47,6 +47,7 @@ public final class Costs {
                     case "waiter" -> WaiterDelay.measure(options, targets);
                     case "eviction" -> EvictionTime.measure(options, targets);
                     case "pool" -> PoolTime.measure(options, targets);
+                    case "statement" -> StatementTime.measure(options, targets);
                     case "distant" -> DistantRedis.measure(options);
                     default ->
                         FleetWork.measure(

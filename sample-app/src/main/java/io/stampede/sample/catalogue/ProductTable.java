@@ -1,5 +1,7 @@
 package io.stampede.sample.catalogue;
 
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
@@ -9,8 +11,7 @@ import org.springframework.jdbc.core.simple.JdbcClient;
 /** The slow query, with counts of its use. */
 public class ProductTable {
 
-    /** The pause stands for the work of a large database: it holds a connection for 400 ms. */
-    private static final String FIND = "select sku, name, price, pause(400) from product where sku = ?";
+    private static final String FIND = "select sku, name, price from product where sku = ?";
 
     private final JdbcClient jdbc;
     private final AtomicLong queries = new AtomicLong();
@@ -24,10 +25,21 @@ public class ProductTable {
         queries.incrementAndGet();
         demand.incrementAndGet();
         try {
-            return jdbc.sql(FIND).param(sku).query(Product.class).optional();
+            return jdbc.sql(FIND).param(sku).query(ProductTable::slowly).optional();
         } finally {
             demand.decrementAndGet();
         }
+    }
+
+    /** The pause stands for the work of a large database: it holds the connection for 400 ms. */
+    private static Product slowly(ResultSet row, int number) throws SQLException {
+        try {
+            Thread.sleep(400);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new SQLException("The query was interrupted", e);
+        }
+        return new Product(row.getString("sku"), row.getString("name"), row.getBigDecimal("price"));
     }
 
     /** How many queries have been asked for since start-up. */

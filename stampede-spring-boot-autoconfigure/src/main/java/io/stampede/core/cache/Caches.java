@@ -27,15 +27,25 @@ public final class Caches {
     private final Map<String, Upstream> upstreams = new TreeMap<>();
     private final Set<Backend> backends = new CopyOnWriteArraySet<>();
     private final Writes writes = new Writes(caches.values(), backends);
+    private volatile @Nullable TableWatcher tableWatcher;
 
     public Caches(EngineContext context, Map<String, Limits> limits) {
         this.context = context;
         limits.forEach((name, each) -> upstreams.put(name, new Upstream(name, new Budget(each, context.time()))));
     }
 
+    /** To be called before any cache is opened. */
+    public void watchTablesWith(TableWatcher watcher) {
+        tableWatcher = watcher;
+    }
+
     /** The cache of this name, made if need be. One that exists keeps its policy. */
     public NamedCache open(String name, Policy policy, Backend backend, @Nullable Upstream upstream) {
         NamedCache cache = new NamedCache(name, policy, backend, upstream, context);
+        TableWatcher watcher = tableWatcher;
+        if (watcher != null && find(name) == null) {
+            cache.showTo(watcher);
+        }
         synchronized (this) {
             NamedCache known = caches.get(name);
             if (known != null) {

@@ -52,6 +52,8 @@ public final class NamedCache {
     private final EngineContext context;
     private final Counts counts = new Counts();
     private final CacheStats stats;
+    private final TableStats tables = new TableStats();
+    private volatile @Nullable TableWatcher tableWatcher;
     private final CopyOnWriteArrayList<Member> members = new CopyOnWriteArrayList<>();
     private final AtomicReference<@Nullable String> backgroundDisabledReason = new AtomicReference<>();
     private final List<String> ownGroup;
@@ -137,7 +139,7 @@ public final class NamedCache {
 
     /** Whether the application means to evict what it changes: it has an evicting method or tags, or has evicted. */
     public boolean hasEvictions() {
-        return evicted || tagged;
+        return evicted || tagged || policy.evictOnWrite();
     }
 
     /** Says that the cache's values are held elsewhere, and gives what carries out the application's evictions there. */
@@ -173,6 +175,20 @@ public final class NamedCache {
 
     public CacheStats stats() {
         return stats;
+    }
+
+    public TableStats tables() {
+        return tables;
+    }
+
+    /** Null unless the cache has {@code evict-on-write}. */
+    public @Nullable TableWatcher tableWatcher() {
+        return tableWatcher;
+    }
+
+    void showTo(TableWatcher watcher) {
+        watcher.opening(this);
+        tableWatcher = policy.evictOnWrite() && policy.enabled() ? watcher : null;
     }
 
     public Counts counts() {

@@ -93,6 +93,17 @@ public final class Writes {
         open.forEach(transaction -> transaction.atCommit(repeat.subject, repeat.action));
     }
 
+    /**
+     * For a write whose connection evicts these groups at its own commit. Until then the thread's transactions must not be
+     * served their entries. The repeat is for a connection that sees no commit, as under JTA.
+     */
+    public void expectAtCommit(Set<String> groups, Repeat repeat, OpenTransactions open) {
+        open.forEach(transaction -> transaction.bypass(groups));
+        if (open.current != null) {
+            open.current.atCommit(repeat.subject, repeat.action);
+        }
+    }
+
     /** Repeats a put at the commit of the caller's transaction, if that commit will empty the put's group again. */
     public void repeatAfterClear(String group, Repeat put, OpenTransactions open) {
         if (open.current != null && open.current.actsAtCommit(group)) {

@@ -4,6 +4,7 @@ import io.stampede.core.budget.Budget.Ending;
 import io.stampede.core.budget.Budget.Permit;
 import io.stampede.core.cache.Answers.Refusal;
 import io.stampede.core.cache.NamedCache;
+import io.stampede.core.cache.TableWatcher;
 import io.stampede.core.cache.Telemetry;
 import io.stampede.core.cache.TypedCache;
 import io.stampede.core.cache.Writes;
@@ -149,12 +150,18 @@ final class LoadExecution {
             positions.add(flight.position);
         }
         Telemetry.LoadWatch watch = cache.context().telemetry().loadBegins(cache, refresh);
+        TableWatcher watcher = cache.tableWatcher();
+        TableWatcher.Load tables = null;
         try {
+            tables = watcher == null ? null : watcher.loadBegins(cache);
             Futures.forward(loader.load(positions, load), result);
         } catch (Throwable failure) {
             result.completeExceptionally(failure);
         } finally {
             watch.returned();
+            if (tables != null) {
+                tables.returned(result.isCompletedExceptionally());
+            }
         }
         result.whenComplete((values, failure) -> watch.ended(failure));
     }

@@ -133,6 +133,10 @@ public final class Policy {
         return Boolean.TRUE.equals(get(Setting.ADOPT));
     }
 
+    public boolean evictOnWrite() {
+        return (boolean) get(Setting.EVICT_ON_WRITE);
+    }
+
     public boolean scoped() {
         return (boolean) get(Setting.SCOPED);
     }

@@ -54,7 +54,8 @@ public enum Setting {
     ENABLED("enabled", flag(true)),
     KEEP_WARM("keep-warm", "keepWarm", duration(Duration.ZERO)),
     ADOPT("adopt", flag(false)),
-    REPLICA_LAG("replica-lag", duration(Duration.ofSeconds(2)));
+    REPLICA_LAG("replica-lag", duration(Duration.ofSeconds(2))),
+    EVICT_ON_WRITE("evict-on-write", "evictOnWrite", flag(false));
 
     private static final Pattern PUNCTUATION = Pattern.compile("[^\\p{L}\\p{N}]");
 

@@ -73,6 +73,11 @@ public interface Backend {
         return () -> false;
     }
 
+    /** Whether the {@link #status} is {@code UP}, or there is none. It is quick enough to ask at every commit. */
+    default boolean isOnline() {
+        return true;
+    }
+
     /** The state of the connection to the server that holds the entries, or null if they are in this process. */
     @Nullable
     Status status();

@@ -40,6 +40,8 @@ public enum Count {
     EVICTED_KEY,
     EVICTED_ALL,
     EVICTED_TAG,
+    /** A commit on this node wrote a table that the cache's loads have read. */
+    EVICTED_BY_WRITE,
     EXPIRED_KEY,
     PUT,
     /** An entry left for {@code maximum-size} before it expired. */

@@ -59,11 +59,13 @@ final class ChangeAdvice {
                 + cache.counts().get(Count.REFRESH_UNCHANGED)
                 + cache.counts().get(Count.REFRESH_INCONCLUSIVE);
         List<String> fields = changes.fields().stream().limit(NAMED_FIELDS).toList();
+        boolean canWatchTables = cache.tables().hasDataSource() && !cache.policy().evictOnWrite();
         return Optional.of(new Recommendation(
                 Code.CHANGED_WITHOUT_EVICTION,
                 changed + " of " + refreshes + " refreshes found a changed value that nothing had evicted. Callers may"
                         + " have had an old value for up to " + Units.readable((double) changes.longestServed())
-                        + ". What differed: " + String.join(", ", fields) + ". Find the write that does not evict.",
+                        + ". What differed: " + String.join(", ", fields) + ". Find the write that does not evict."
+                        + (canWatchTables ? " If it is this application's SQL, evict-on-write evicts for it." : ""),
                 Map.of(
                         "changed",
                         changed,
@@ -73,8 +75,8 @@ final class ChangeAdvice {
                         (double) changed / (double) refreshes,
                         "longestOldValueMillis",
                         Units.millis((double) changes.longestServed())),
-                null,
-                null,
+                canWatchTables ? Setting.EVICT_ON_WRITE.of(cache.name()) : null,
+                canWatchTables ? "true" : null,
                 changes.keys().stream().map(keyNames).toList(),
                 fields));
     }

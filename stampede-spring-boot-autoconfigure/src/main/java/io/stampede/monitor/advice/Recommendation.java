@@ -44,6 +44,8 @@ public record Recommendation(
         SELDOM_READ,
         CHANGED_WITHOUT_EVICTION,
         VALUES_RARELY_CHANGE,
+        TABLE_WRITTEN_OFTEN,
+        TABLES_UNKNOWN,
         COPYING_COSTLY,
         VALUES_UNSTORABLE,
         KEYS_UNUSABLE,

@@ -46,6 +46,7 @@ public final class Recommendations {
                         new MemoryAdvice(recent, Runtime.getRuntime().maxMemory()).all(),
                         new ReadAdvice(scan, recent).all(),
                         new ChangeAdvice(recent, changes, keyNames).all(),
+                        TableAdvice.of(recent),
                         selfInvocations(cache))
                 .flatMap(Function.identity())
                 .map(advice -> AdoptedAdvice.fit(cache, advice))

@@ -56,6 +56,7 @@ record CacheReport(
         @InNodeRow double readsPerSecond,
         double herd,
         Evictions evictions,
+        @Nullable List<Table> tables,
         Bypasses bypasses,
         @InNodeRow long heapBytes,
         long nearCopyBytes,
@@ -69,6 +70,9 @@ record CacheReport(
     @interface InNodeRow {}
 
     record Evictions(long key, long all, long tag, long expire, long size, long memory) {}
+
+    /** A table that the cache's loads have read, and the commits that have evicted it. */
+    record Table(@Merged(Rule.IDENTITY) String name, long evictions) {}
 
     record Bypasses(long condition, long unless, long key, long transaction, long unstorable, long memory) {}
 
@@ -133,6 +137,11 @@ record CacheReport(
                         counts.get(Count.EXPIRED_KEY),
                         counts.get(Count.EVICTED_FOR_SIZE),
                         counts.get(Count.EVICTED_FOR_MEMORY)),
+                policy.evictOnWrite()
+                        ? cache.tables().tables().stream()
+                                .map(table -> new Table(table.name(), table.evictions()))
+                                .toList()
+                        : null,
                 new Bypasses(
                         counts.get(Count.BYPASSED_BY_CONDITION),
                         counts.get(Count.BYPASSED_BY_UNLESS),

@@ -6,7 +6,7 @@ import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.util.ReflectionUtils;
 
-/** Makes the proxies of an application's caches and cache managers. */
+/** Makes the proxies of an application's caches, cache managers and {@code DataSource} beans. */
 public final class Proxies {
 
     private Proxies() {}
@@ -23,13 +23,18 @@ public final class Proxies {
         factory.setOptimize(factory.isProxyTargetClass());
         factory.addAdvice(advice);
         Object proxy = factory.getProxy(type.getClassLoader());
+        copyFields(target, proxy);
+        return proxy;
+    }
+
+    /** A final method, such as {@code getNativeCache} in Spring's own caches, runs on the proxy's fields. */
+    public static void copyFields(Object target, Object proxy) {
+        Class<?> type = target.getClass();
         if (type.isInstance(proxy) && !AopUtils.isAopProxy(target)) {
-            // A final method, such as getNativeCache in Spring's own caches, runs on the proxy's fields.
             ReflectionUtils.doWithFields(
                     type,
                     field -> field.set(proxy, field.get(target)),
                     field -> !Modifier.isStatic(field.getModifiers()) && field.trySetAccessible());
         }
-        return proxy;
     }
 }

@@ -54,6 +54,7 @@ final class Records {
         store = entries.store();
         time = cache.context().time();
         unscopedGroups = List.of(group(null));
+        lateGroups = cache.policy().evictOnWrite();
         lateGroupsElsewhere = cache.backend().watchTags(cache.name());
     }
 

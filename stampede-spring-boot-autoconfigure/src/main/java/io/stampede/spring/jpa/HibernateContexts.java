@@ -78,6 +78,13 @@ public final class HibernateContexts implements PersistenceContexts {
     }
 
     @Override
+    public boolean holdUntracedEntities() {
+        return sessions.bound().stream()
+                .anyMatch(session -> session.getPersistenceContextInternal().getNumberOfManagedEntities() > 0
+                        && !sessions.watch(session).isTraced());
+    }
+
+    @Override
     public boolean holdConnection() {
         return sessions.bound().stream()
                 .anyMatch(session ->

@@ -2,6 +2,7 @@ package io.stampede.spring.jpa;
 
 import io.stampede.core.concurrent.Time;
 import io.stampede.core.store.Store;
+import io.stampede.spring.jdbc.LoadTables;
 import java.util.Collections;
 import java.util.Set;
 import java.util.WeakHashMap;
@@ -10,7 +11,7 @@ import org.hibernate.proxy.LazyInitializer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Notes when one session first read, and cuts the proxies of cache hits loose from the session when it closes. Like its
+ * Notes when and where one session has read, and cuts the proxies of cache hits loose from the session when it closes. Like its
  * session it is used by one thread at a time. It must not refer to the session, which is its weak key in a map.
  */
 @SuppressWarnings("serial") // Spring never serializes the sessions that it manages
@@ -21,6 +22,9 @@ final class SessionWatch implements SessionEventListener {
 
     /** Null while the session has read nothing. */
     private @Nullable Long firstRead;
+
+    /** The thread on which the session has read all that it holds, through its present connection. Otherwise null. */
+    private @Nullable Thread tracedOn;
 
     /** @param holdsEntities whether the session has entities already, which it may have read at any time */
     SessionWatch(Time time, boolean holdsEntities) {
@@ -47,7 +51,28 @@ final class SessionWatch implements SessionEventListener {
     private void reads() {
         if (firstRead == null) {
             firstRead = time.now();
+            tracedOn = Thread.currentThread();
+        } else if (!isTraced()) {
+            tracedOn = null;
         }
+    }
+
+    @Override
+    public void cacheGetEnd(boolean hit) {
+        LoadTables load = hit ? LoadTables.current() : null;
+        if (load != null) {
+            load.readUnknown("A load read from Hibernate's second-level cache.");
+        }
+        tracedOn = hit ? null : tracedOn;
+    }
+
+    @Override
+    public void jdbcConnectionReleaseEnd() {
+        tracedOn = null;
+    }
+
+    boolean isTraced() {
+        return Thread.currentThread().equals(tracedOn);
     }
 
     void detachAtEnd(LazyInitializer proxy) {

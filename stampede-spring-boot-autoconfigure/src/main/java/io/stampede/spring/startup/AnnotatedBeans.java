@@ -16,6 +16,7 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.scope.ScopedObject;
@@ -123,6 +124,14 @@ public final class AnnotatedBeans implements InstantiationAwareBeanPostProcessor
                         .filter(AnnotatedBeans::isApplications)
                         .anyMatch(bean ->
                                 mayBeAnnotated(bean.type(), index.factory().isFactoryBean(bean.name())));
+    }
+
+    /** Whether an annotation says {@code evictOnWrite}, as far as the beans' definitions show before they are created. */
+    public boolean anyEvictsOnWrite(BeanIndex index) {
+        return Stream.concat(all().stream().map(Bean::type), index.all().stream().map(Definition::type))
+                .flatMap(type -> operations(type).stream())
+                .map(Operation::safe)
+                .anyMatch(safe -> safe != null && safe.evictOnWrite());
     }
 
     /** Some of Stampede's own beans are declared by interfaces too, and may not exist yet. */

@@ -10,10 +10,13 @@ import io.stampede.core.store.Change;
 import io.stampede.core.store.Store;
 import io.stampede.objects.key.KeyGroups;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
@@ -69,6 +72,9 @@ public final class OpenTransaction implements DeferringTransaction {
 
     /** Keyed by what each write removes, so that a later write of a key replaces an earlier one. */
     private final Map<Change, CacheWrite> pendingWrites = new LinkedHashMap<>();
+
+    /** The groups of the tables that the transaction has written. */
+    private final Set<String> bypassed = new HashSet<>(0);
 
     /** What adopted caches do at the commit, in order. Their writes have been made already. */
     private final Map<Object, Runnable> repeats = new LinkedHashMap<>();
@@ -157,7 +163,7 @@ public final class OpenTransaction implements DeferringTransaction {
     @Override
     public boolean bypassesAny() {
         synchronized (this) {
-            if (!pendingWrites.isEmpty()) {
+            if (!pendingWrites.isEmpty() || !bypassed.isEmpty()) {
                 return true;
             }
         }
@@ -181,6 +187,7 @@ public final class OpenTransaction implements DeferringTransaction {
 
     private synchronized boolean hasWritten(String cache, Address address) {
         return pendingWrites.containsKey(new Change.Evict(cache, address.key()))
+                || !Collections.disjoint(bypassed, address.groups())
                 || (!pendingWrites.isEmpty() && address.groups().stream().anyMatch(this::hasEvicted));
     }
 
@@ -213,6 +220,14 @@ public final class OpenTransaction implements DeferringTransaction {
             widenToWholeCaches();
         }
         return true;
+    }
+
+    @Override
+    public synchronized void bypass(Set<String> groups) {
+        boolean first = bypassed.isEmpty();
+        if (ended == null && bypassed.addAll(groups) && first) {
+            bypassing.incrementAndGet();
+        }
     }
 
     @Override
@@ -305,6 +320,10 @@ public final class OpenTransaction implements DeferringTransaction {
             ended = end;
             pendingWrites.values().forEach(write -> toApply.add(end == End.COMMITTED ? write : write.removal()));
             pendingWrites.clear();
+            if (!bypassed.isEmpty()) {
+                bypassed.clear();
+                bypassing.decrementAndGet();
+            }
             repeated = List.copyOf(repeats.values());
             repeats.clear();
             loaded = List.copyOf(loads);

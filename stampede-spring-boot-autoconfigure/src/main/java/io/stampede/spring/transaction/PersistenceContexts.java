@@ -32,6 +32,14 @@ public interface PersistenceContexts {
         return null;
     }
 
+    /**
+     * Whether a context holds entities that were not read on this thread through the connection that it has now. They may
+     * be from an earlier connection, or from a second-level cache.
+     */
+    default boolean holdUntracedEntities() {
+        return false;
+    }
+
     /** Whether any of the contexts holds a database connection. With open-in-view it keeps one between transactions. */
     default boolean holdConnection() {
         return false;

@@ -210,6 +210,9 @@ function show(data) {
     ...[key.herd, key.hits, key.coalesced, key.loads, key.earlyRefreshes, key.changedRefreshes, key.failures].map(count),
     duration(key.expiresInMillis),
   ]));
+  byId('table-card').hidden = !caches.some(cache => cache.settings.evictOnWrite);
+  table('tables', caches.flatMap(cache => (cache.tables ?? []).toSorted((one, other) => other.evictions - one.evictions)
+    .map(each => [each.name, cache.name, count(each.evictions)])));
   table('caches', caches.map(cache => [
     cache.name, cache.nodes ? 'only ' + namesOf(cache.nodes) : data.picked ? 'this one' : 'all',
     cache.mode, duration(cache.settings.ttlMillis), count(cache.entries), count(cache.readsPerSecond),

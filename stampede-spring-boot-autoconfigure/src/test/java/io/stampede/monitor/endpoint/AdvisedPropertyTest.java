@@ -50,7 +50,9 @@ class AdvisedPropertyTest extends OperatorTest {
     /** A new code needs a case in {@link #trial}, or its reason here. */
     private static final Map<Code, String> WITHOUT_PROPERTY = Map.of(
             Code.SELF_INVOCATION, "The call must change.",
-            Code.CHANGED_WITHOUT_EVICTION, "The write must evict.",
+            Code.CHANGED_WITHOUT_EVICTION, "It needs a database, so TableReportTest pastes its property.",
+            Code.TABLE_WRITTEN_OFTEN, "The writes must evict single keys.",
+            Code.TABLES_UNKNOWN, "The load must change.",
             Code.KEYS_UNUSABLE, "The annotation needs a key.",
             Code.POSSIBLE_CONGESTION, "It takes two properties, which CongestionAdviceTest pastes.",
             Code.NODE_SILENT, "The node must reach Redis again.",

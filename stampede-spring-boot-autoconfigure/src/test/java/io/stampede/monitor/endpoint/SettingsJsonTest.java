@@ -26,7 +26,7 @@ class SettingsJsonTest {
                              "nullTtlMillis":60000, "maxDeltaMillis":12000, "loadTimeoutMillis":30000,
                              "maxWaitMillis":60000, "nearCache":true, "scoped":true, "onRedisFailure":"LOAD",
                              "leaseDurationMillis":1000, "leaseMinIntervalMillis":0, "copy":true, "fleetEvictions":true, "enabled":true, "keepWarmMillis":0, "adopt":false,
-                             "replicaLagMillis":2000}""");
+                             "replicaLagMillis":2000, "evictOnWrite":false}""");
             assertThat(app.json("/actuator/stampede/products").get("settings").toString())
                     .isEqualToIgnoringWhitespace("""
                             {"ttlMillis":60000, "beta":1.0, "jitter":"20.0%", "refresh":"BACKGROUND", "upstream":"db",
@@ -35,7 +35,7 @@ class SettingsJsonTest {
                              "maxWaitMillis":60000, "softTimeoutMillis":300, "nearCache":false, "serializer":"json",
                              "scoped":true, "onRedisFailure":"FAIL", "leaseDurationMillis":1000,
                              "leaseMinIntervalMillis":0, "copy":true, "fleetEvictions":true, "enabled":true, "keepWarmMillis":0, "adopt":false,
-                             "replicaLagMillis":2000}""");
+                             "replicaLagMillis":2000, "evictOnWrite":false}""");
         }
     }
 }
