@@ -14,6 +14,7 @@ import io.stampede.fixture.Node;
 import io.stampede.objects.copy.ValueCopier;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.BeanCreationException;
 import org.springframework.beans.factory.support.DefaultListableBeanFactory;
@@ -30,6 +31,11 @@ class RedisNodeTest extends FleetTest {
             StampedeProperties.of(app.context().getEnvironment()).redis(),
             new ValueCopier(),
             app.bean(Time.class));
+
+    @BeforeEach
+    void shareTheApplicationsRuntime() {
+        beans.registerSingleton("runtime", app.bean(CacheRuntime.class));
+    }
 
     @Test
     void aBeanUnderConstructionJoinsWhileAnotherThreadWaitsForTheConnectionFactory() throws Exception {

@@ -142,11 +142,9 @@ class AbandonTest extends FleetTest {
     void aThrowableBeforeAWriteIsSentLeavesNoLease() {
         admit(ticket, true, WaitStrategy.BLOCKING).join();
         Write withoutLifetime = new Write(ticket, store.prepare("v1"), null);
-        assertThatThrownBy(() -> store.write(List.of(withoutLifetime), WaitStrategy.BLOCKING))
-                .isInstanceOf(NullPointerException.class);
-        assertThat(backend.leases()).isEqualTo(1);
 
-        abandon();
+        assertThat(store.write(List.of(withoutLifetime), WaitStrategy.BLOCKING).join())
+                .containsExactly(false);
 
         assertNothingIsLeft();
     }

@@ -75,7 +75,7 @@ public final class EvictionFeed {
     private final Runnable hurryHeartbeat;
     private final Time time;
     private final Set<Runnable> waiting = ConcurrentHashMap.newKeySet();
-    private final Queue<CompletableFuture<?>> ownUnapplied = new ConcurrentLinkedQueue<>();
+    private final Map<Object, CompletableFuture<?>> ownUnapplied = new ConcurrentHashMap<>();
 
     private volatile Position applied = new Position("", 0);
 
@@ -173,13 +173,14 @@ public final class EvictionFeed {
 
     /** Notes an eviction that this node is about to send. The future completes once it has been applied here. */
     void sendsOwn(CompletableFuture<?> appliedHere) {
-        ownUnapplied.add(appliedHere);
-        appliedHere.thenRun(() -> ownUnapplied.remove(appliedHere));
+        Object eviction = new Object();
+        ownUnapplied.put(eviction, appliedHere);
+        appliedHere.thenRun(() -> ownUnapplied.remove(eviction));
     }
 
     /** Its message counts an eviction of this node's own as heard, though only its reply applies it. This waits for that. */
     public CompletableFuture<?> whenOwnApplied() {
-        return Futures.all(List.copyOf(ownUnapplied));
+        return Futures.all(List.copyOf(ownUnapplied.values()));
     }
 
     /** Whether this node may not know the keys of an eviction at this time, as when it started afterwards. */

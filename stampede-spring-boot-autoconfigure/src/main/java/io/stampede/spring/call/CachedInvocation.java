@@ -79,7 +79,7 @@ final class CachedInvocation extends CallerLoader {
         }
         CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
         read(addresses, waitStrategy, hits.transaction(), hits.parent(), hits.refreshes() ? call.refreshBlock() : null)
-                .whenComplete((found, failure) -> {
+                .whenComplete((List<@Nullable Object> found, @Nullable Throwable failure) -> {
                     if (failure != null) {
                         result.completeExceptionally(failure);
                         return;
