@@ -94,7 +94,7 @@ final class Dependents {
         end(anyKey, eviction);
     }
 
-    private void end(String group, TimedEviction eviction) {
+    private synchronized void end(String group, TimedEviction eviction) {
         evictions.remove(group);
         evictions.put(group, eviction);
         if (evictions.size() > MOST_NAMES) {
