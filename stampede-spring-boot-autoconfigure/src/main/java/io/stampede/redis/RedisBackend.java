@@ -174,11 +174,6 @@ public final class RedisBackend implements Backend {
     }
 
     @Override
-    public BooleanSupplier watchTags(String cache) {
-        return node.evictedCaches.watchTags(cache);
-    }
-
-    @Override
     public boolean isOnline() {
         return node.partitions.isOnline();
     }

@@ -5,6 +5,7 @@ import io.stampede.core.budget.SharedPermit;
 import io.stampede.core.cache.NamedCache;
 import io.stampede.core.cache.TypedCache;
 import io.stampede.core.cache.Upstream;
+import io.stampede.core.policy.Policy;
 import io.stampede.core.store.LateGroups;
 import io.stampede.core.store.Store.Joining;
 import io.stampede.core.store.Store.Ticket;
@@ -98,7 +99,7 @@ public final class LoadContext {
     }
 
     public void continueFrom(LoadContext ahead) {
-        dependOnAll(ahead.groups());
+        dependOnAll(ahead.gathered());
         readDataOf(ahead.readsSince);
         if (ahead.mayHaveReadEvicted) {
             markMayHaveReadEvicted();
@@ -165,8 +166,16 @@ public final class LoadContext {
         }
     }
 
-    /** The groups that have been gathered so far. */
+    /**
+     * The groups that the result is to join. Adoption must change no answer, so an adopted cache joins none unless it has asked
+     * for {@code evict-on-write}.
+     */
     public List<String> groups() {
+        Policy policy = cache().policy();
+        return policy.adopted() && !policy.evictOnWrite() ? List.of() : gathered();
+    }
+
+    private List<String> gathered() {
         Dependencies gathered = dependencies;
         return gathered == null ? List.of() : gathered.groups();
     }

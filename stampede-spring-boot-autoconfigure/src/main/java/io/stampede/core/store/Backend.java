@@ -68,11 +68,6 @@ public interface Backend {
     /** Like {@link #expectEvictions}, for a cache whose entries have tags. */
     default void expectTagEvictions(String cache) {}
 
-    /** Tells, whenever it is asked, whether any node is known to have called {@link #expectTagEvictions} for the cache. */
-    default BooleanSupplier watchTags(String cache) {
-        return () -> false;
-    }
-
     /** Whether the {@link #status} is {@code UP}, or there is none. It is quick enough to ask at every commit. */
     default boolean isOnline() {
         return true;

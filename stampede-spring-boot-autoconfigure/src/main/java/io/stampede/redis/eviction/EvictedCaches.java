@@ -36,12 +36,6 @@ public final class EvictedCaches {
         return () -> evicted.contains(subject);
     }
 
-    /** Tells, whenever it is asked, whether the cache is known to have tags. */
-    public BooleanSupplier watchTags(String cache) {
-        String subject = Subjects.ofCache(cache);
-        return () -> tagged.contains(subject);
-    }
-
     /** Notes that a cache's entries depend on these subjects. If something evicts one of those, it evicts the cache too. */
     public boolean inherit(String cache, Set<String> subjects) {
         boolean hasTags = subjects.contains(Subjects.TAGS);

@@ -381,7 +381,12 @@ public final class RedisStore implements Store, PutTarget {
                         tickets.grant(ticket) instanceof Grant.Offline grant
                                 ? offline.write(write, grant)
                                 : storedInRedis.contains(ticket));
-                tickets.written(write.ticket());
+                if (failure != null && tickets.grant(ticket) instanceof Grant.InRedis && !storedInRedis.contains(ticket)) {
+                    // The write may never have been sent, and Redis would then keep the lease until it runs out.
+                    tickets.abandon(List.of(write.ticket()), 0);
+                } else {
+                    tickets.written(write.ticket());
+                }
             }
             return stored;
         });

@@ -48,10 +48,11 @@ final class AdoptedCache {
     final Transactions transactions;
     final CacheWriter writer;
 
-    /** Whether the application's cache could keep a value for longer than the settings allow. */
-    private final boolean outlivesRecords;
+    /** Whether a value may be served only while it has a record, because its own cache could keep it for too long. */
+    final boolean needsRecord;
 
-    private final boolean hasExpiry;
+    /** Whether it is known when values expire. If not, a hit does not look for a record. */
+    final boolean expires;
 
     /** The scope on a thread that has no caller's thread locals. It is found when it is first needed. */
     private final Supplier<CompletableFuture<@Nullable String>> scopeElsewhere;
@@ -69,21 +70,11 @@ final class AdoptedCache {
         Policy policy = named.policy();
         Duration expiry = kind.expiry();
         boolean limitsAge = shared.hasTtl || policy.nullTtl().compareTo(policy.ttl()) < 0;
-        outlivesRecords =
-                shared.copies != null || (limitsAge && (expiry == null || expiry.compareTo(policy.nullTtl()) > 0));
-        hasExpiry = kind.hasExpiry();
+        // A write to a table removes only the record, and leaves the value in its cache.
+        needsRecord = policy.evictOnWrite() || shared.copies != null || (limitsAge && (expiry == null || expiry.compareTo(policy.nullTtl()) > 0));
+        expires = needsRecord || kind.hasExpiry();
         writer = new CacheWriter(this);
         scopeElsewhere = new LazyBean<>(() -> CompletableFuture.supplyAsync(kind::scope, executor));
-    }
-
-    /** Whether a value may be served only while it has a record, because its own cache could keep it for too long. */
-    boolean needsRecord() {
-        return outlivesRecords || records.haveLateGroups();
-    }
-
-    /** Whether it is known when values expire. If not, a hit does not look for a record. */
-    boolean expires() {
-        return hasExpiry || needsRecord();
     }
 
     static Cache targetOf(Cache cache) {
@@ -136,7 +127,7 @@ final class AdoptedCache {
     Duration life(Object key, @Nullable Object value) {
         Policy policy = named.policy();
         Duration longest = (value == null ? policy.nullTtl() : policy.ttl()).plus(policy.longestStaleWindow());
-        Duration own = expires() ? kind.expiry(key, value) : UNTIMED_RECORD;
+        Duration own = expires ? kind.expiry(key, value) : UNTIMED_RECORD;
         return own == null || own.compareTo(longest) > 0 ? longest : own;
     }
 

@@ -117,7 +117,7 @@ final class AdoptedLoad implements Loader {
             return CompletableFuture.completedFuture(this);
         }
         boolean mayHoldOldValue = !Note.standsForAValue(record)
-                && (lookup.held != null || lookup.adopted.needsRecord() || purpose.isRefresh());
+                && (lookup.held != null || lookup.adopted.needsRecord || purpose.isRefresh());
         CompletableFuture<Optional<ValueWrapper>> again = mayHoldOldValue
                 ? CompletableFuture.completedFuture(Optional.empty())
                 : Objects.requireNonNull(call).readAgain(lookup);

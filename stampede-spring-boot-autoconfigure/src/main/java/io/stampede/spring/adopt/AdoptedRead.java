@@ -55,8 +55,8 @@ final class AdoptedRead {
         this.retrieves = retrieves;
         // The scope may come from a thread local, and the answer of a retrieve comes on another thread.
         address = retrieves && adopted.kind.isShared() ? adopted.address(key) : null;
-        recordKey = address != null ? address.key() : adopted.expires() ? adopted.recordKey(key) : null;
-        beforeRead = recordKey != null && adopted.needsRecord() ? adopted.records.peek(recordKey) : null;
+        recordKey = address != null ? address.key() : adopted.expires ? adopted.recordKey(key) : null;
+        beforeRead = recordKey != null && adopted.needsRecord ? adopted.records.peek(recordKey) : null;
         seenByOuter = outer == null ? null : adopted.records.peek(adopted.recordKey(key));
     }
 
@@ -135,7 +135,7 @@ final class AdoptedRead {
 
     private boolean isCurrent(ValueWrapper value) {
         Entry overdue = adopted.records.entries().store().mayHoldReloads() ? overdueRecord() : null;
-        Object timed = overdue != null ? address().key() : adopted.expires() ? recordKey : null;
+        Object timed = overdue != null ? address().key() : adopted.expires ? recordKey : null;
         if (timed == null) {
             return countHit();
         }
@@ -147,15 +147,15 @@ final class AdoptedRead {
         Entry entry = entries.hit(timed);
         if (entry != null
                 && Note.standsForAValue(Note.recordOf(entry))
-                && (!adopted.needsRecord() || Note.recordOf(entry) == Note.recordOf(beforeRead))) {
+                && (!adopted.needsRecord || Note.recordOf(entry) == Note.recordOf(beforeRead))) {
             NearCopies copies = adopted.shared.copies();
             if (copies != null) {
                 copies.keep(adopted.scope(), key, value.get(), timed, Note.recordOf(entry), entry.lifetime());
             }
             return true;
         }
-        known = adopted.needsRecord() ? beforeRead : overdue != null ? overdue : adopted.records.peek(timed);
-        if (isFresh() ? !Note.isLoaded(Note.recordOf(known), value.get()) : !adopted.needsRecord()) {
+        known = adopted.needsRecord ? beforeRead : overdue != null ? overdue : adopted.records.peek(timed);
+        if (isFresh() ? !Note.isLoaded(Note.recordOf(known), value.get()) : !adopted.needsRecord) {
             return countHit();
         }
         held = value;
@@ -168,7 +168,7 @@ final class AdoptedRead {
      */
     private @Nullable Entry overdueRecord() {
         boolean shared = adopted.kind.isShared();
-        if (adopted.needsRecord() || (adopted.expires() && !shared)) {
+        if (adopted.needsRecord || (adopted.expires && !shared)) {
             return null;
         }
         Records records = adopted.records;

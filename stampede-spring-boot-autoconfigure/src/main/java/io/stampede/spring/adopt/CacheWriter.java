@@ -88,7 +88,7 @@ final class CacheWriter {
 
     void put(Object key, @Nullable Object value) {
         Address address = adopted.address(key);
-        if (adopted.needsRecord() && !mustNotWait() && !records.vouchesForAValue(records.read(address))) {
+        if (adopted.needsRecord && !mustNotWait() && !records.vouchesForAValue(records.read(address))) {
             // The next record would vouch for any expired value that the cache still holds.
             cache.evict(key);
             awaitWrite(key);
@@ -159,7 +159,7 @@ final class CacheWriter {
 
     /** The value is kept only for a stale window, which needs a record to time it. */
     void expire(Object key) {
-        if (!adopted.needsRecord() || adopted.named.policy().longestStaleWindow().isZero()) {
+        if (!adopted.needsRecord || adopted.named.policy().longestStaleWindow().isZero()) {
             evict(key);
             return;
         }

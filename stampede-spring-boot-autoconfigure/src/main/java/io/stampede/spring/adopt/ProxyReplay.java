@@ -105,7 +105,7 @@ record ProxyReplay(Adoption adoption, CachingMethod method, MethodInvocation inv
         if (keys == null
                 || key == null
                 || method.puts()
-                || !lookup.adopted.expires()
+                || !lookup.adopted.expires
                 || !keys.noteRead(key, LoadContext.current())) {
             return;
         }

@@ -43,8 +43,6 @@ final class Records {
     private final Store store;
     private final PutsInProgress puts;
     private final Time time;
-    private final BooleanSupplier lateGroupsElsewhere;
-    private volatile boolean lateGroups;
     private final List<String> unscopedGroups;
 
     Records(NamedCache cache, PutsInProgress puts) {
@@ -54,24 +52,6 @@ final class Records {
         store = entries.store();
         time = cache.context().time();
         unscopedGroups = List.of(group(null));
-        lateGroups = cache.policy().evictOnWrite();
-        lateGroupsElsewhere = cache.backend().watchTags(cache.name());
-    }
-
-    /** Whether any load has had late groups. Their eviction removes only the record, and leaves the value in its cache. */
-    boolean haveLateGroups() {
-        if (!lateGroups && cache.backend().isRemote() && lateGroupsElsewhere.getAsBoolean()) {
-            expectLateGroups();
-        }
-        return lateGroups;
-    }
-
-    /** Tells the nodes that share the cache too. They hear it within some seconds, as they do that a cache has tags. */
-    private void expectLateGroups() {
-        lateGroups = true;
-        if (cache.backend().isRemote()) {
-            cache.backend().expectTagEvictions(cache.name());
-        }
     }
 
     /** Has a load's record join the load's late groups, just before its value is put. */
@@ -83,7 +63,9 @@ final class Records {
         if (load == null || groups.isEmpty()) {
             return LateGroups.NONE;
         }
-        expectLateGroups();
+        if (cache.backend().isRemote()) {
+            cache.backend().expectTagEvictions(cache.name());
+        }
         return store.join(List.of(load.joining(ticket, groups)), WaitStrategy.BLOCKING)
                 .join()
                 .get(0);

@@ -7,6 +7,9 @@ import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
 import java.util.List;
 import java.util.function.Supplier;
+import javax.sql.DataSource;
+import org.springframework.context.annotation.Bean;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -20,6 +23,13 @@ class AdoptedNestingTest extends AdoptingTest {
         }
     }
 
+    static class Tables {
+        @Bean
+        DataSource dataSource() {
+            return new DriverManagerDataSource("jdbc:h2:mem:nesting;DB_CLOSE_DELAY=-1");
+        }
+    }
+
     /** A key that Stampede does not take apart while its cache is in the process. */
     record Sku(String code) {}
 
@@ -29,7 +39,7 @@ class AdoptedNestingTest extends AdoptingTest {
 
     @ParameterizedTest
     @EnumSource(OwnCache.class)
-    void evictingAnAdoptedEntryEvictsThoseAroundIt(OwnCache kind) {
+    void evictingAnAdoptedEntryEvictsOurOwnAroundItButNoAdoptedOne(OwnCache kind) {
         List<Node> nodes = pair(adopting(kind).with(Pages.class));
         Node node = nodes.get(0);
         Sku sku = new Sku("a");
@@ -41,9 +51,8 @@ class AdoptedNestingTest extends AdoptingTest {
         items(nodes.get(1)).update(sku);
 
         assertThat(page(node, 1, () -> items(node).find(sku))).isEqualTo(sku + ":v2");
-        assertThat(items(node).load("outer", () -> items(node).find(sku))).isEqualTo(sku + ":v2");
-        assertThat(List.of(page(node, 1, () -> "again"), items(node).load("outer", () -> "again")))
-                .containsOnly(sku + ":v2");
+        assertThat(page(node, 1, () -> "again")).isEqualTo(sku + ":v2");
+        assertThat(items(node).load("outer", () -> "again")).isEqualTo(sku + ":v1");
         assertThat(page(node, 2, () -> "again")).isEqualTo("2:v1");
         own(nodes.get(1)).clear();
         assertThat(page(node, 2, () -> "again")).isEqualTo("again");
@@ -51,8 +60,8 @@ class AdoptedNestingTest extends AdoptingTest {
 
     @ParameterizedTest
     @EnumSource(OwnCache.class)
-    void anAdoptedLoadWhoseInnerEntryIsEvictedIsNotServedLater(OwnCache kind) {
-        List<Node> nodes = pair(adopting(kind).with(Pages.class));
+    void withEvictOnWriteAnAdoptedLoadWhoseInnerEntryIsEvictedIsNotServedLater(OwnCache kind) {
+        List<Node> nodes = pair(adopting(kind).with(Pages.class, Tables.class).properties("stampede.caches.items.evict-on-write=true"));
         Node node = nodes.get(0);
         Gate gate = database.holdNext();
         Supplier<String> outer = () -> items(node).load(1, () -> page(node, 1, () -> database.read(1)));
