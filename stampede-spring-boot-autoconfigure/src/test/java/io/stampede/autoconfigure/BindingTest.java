@@ -139,7 +139,7 @@ class BindingTest {
             stampede.enable | true | Under stampede, use one of [enabled, order, answer-exceptions], defaults, caches, upstreams, local or redis.
             stampede.upstreams.db.size | 8 | Under stampede.upstreams.<name>, use one of [concurrency, rate, queue].
             stampede.redis.prefix | a | Under stampede.redis, use one of [key-prefix, timeout, outage-ttl, max-value-size, near-cache-memory, allowed-packages].
-            stampede.defaults.programmatic | true | lease.duration, lease.min-interval, copy, fleet-evictions, enabled, keep-warm, adopt, replica-lag].
+            stampede.defaults.programmatic | true | lease.duration, lease.min-interval, copy, fleet-evictions, enabled, keep-warm, adopt, replica-lag, evict-on-write].
             """)
     void aMistakeIsNamedWithItsFix(String name, String value, String ending) {
         assertThatExceptionOfType(SetupException.class)
