@@ -13,6 +13,7 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.WeakHashMap;
 import org.jspecify.annotations.Nullable;
@@ -136,7 +137,7 @@ final class WatchedConnection implements InvocationHandler {
 
     private Object statement(Object proxy, Method method, @Nullable Object[] arguments, @Nullable String sql)
             throws Throwable {
-        Statement statement = (Statement) forward(proxy, target, method, arguments);
+        Statement statement = (Statement) Objects.requireNonNull(forward(proxy, target, method, arguments));
         int concurrency = sql == null ? 1 : 2;
         if (arguments.length > concurrency && Integer.valueOf(ResultSet.CONCUR_UPDATABLE).equals(arguments[concurrency])) {
             escape();

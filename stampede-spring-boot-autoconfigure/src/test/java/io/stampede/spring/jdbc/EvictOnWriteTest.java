@@ -211,7 +211,7 @@ class EvictOnWriteTest extends FleetTest {
         });
         await().until(() -> {
             int before = loads.get();
-            price.getAsLong();
+            assertThat(price.getAsLong()).isZero();
             return loads.get() == before;
         });
 
@@ -422,7 +422,7 @@ class EvictOnWriteTest extends FleetTest {
         sessions.forEach((table, read) -> {
             LongSupplier load = () -> read.getAsLong() + query(node, "label");
             transaction(node).executeWithoutResult(status -> {
-                read.getAsLong();
+                assertThat(read.getAsLong()).isZero();
                 get(node, table, load);
             });
             raise(node, "tally");
@@ -437,7 +437,7 @@ class EvictOnWriteTest extends FleetTest {
         scope.setPropagationBehavior(TransactionDefinition.PROPAGATION_SUPPORTS);
         LongSupplier rating = sessions.get("rating");
         scope.executeWithoutResult(status -> {
-            rating.getAsLong();
+            assertThat(rating.getAsLong()).isEqualTo(1);
             call(() -> node.bean(JdbcTemplate.class).update("update rating set version = 7")).get();
             assertThat(get(node, "scoped", rating)).isEqualTo(1);
         });
@@ -497,7 +497,7 @@ class EvictOnWriteTest extends FleetTest {
         LongSupplier partly =
                 () -> node.bean(Cached.class).partlyOnAnotherThread(() -> query(node, "label"), () -> query(node, "price"));
         get(node, "price", elsewhere);
-        partly.getAsLong();
+        assertThat(partly.getAsLong()).isZero();
 
         raise(node, "price");
 

@@ -247,7 +247,7 @@ class TableHistoryTest extends FleetTest {
     /** One write in ten is rolled back. It writes a version below all others, so that any call which gets it is outdated. */
     private void write(Node node, Random random) {
         Table table = Table.values()[random.nextInt(Table.values().length)];
-        long id = 1 + random.nextInt(Depot.ROWS);
+        long id = 1L + random.nextInt(Depot.ROWS);
         int way = random.nextInt(10);
         Rows rows = node.bean(Rows.class);
         synchronized (rowLocks.get(row(table, id))) {
@@ -269,7 +269,7 @@ class TableHistoryTest extends FleetTest {
 
     private void read(Node node, Random random) {
         Table table = Table.values()[random.nextInt(Table.values().length)];
-        long id = 1 + random.nextInt(Depot.ROWS);
+        long id = 1L + random.nextInt(Depot.ROWS);
         int way = random.nextInt(6);
         Inner inner = node.bean(Inner.class);
         Outer outer = node.bean(Outer.class);
