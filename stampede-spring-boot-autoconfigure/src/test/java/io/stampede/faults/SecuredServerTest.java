@@ -65,7 +65,7 @@ class SecuredServerTest extends FaultTest {
 
     /** Adds the manual's user, and returns the port for TLS. */
     private int secure(RedisServer server, String... moreRules) throws IOException {
-        String advised = Files.readAllLines(Path.of("../docs/faults.md")).stream()
+        String advised = Files.readAllLines(Path.of("../docs/compatibility.md")).stream()
                 .filter(line -> line.startsWith("user shop "))
                 .findFirst()
                 .orElseThrow()

@@ -25,7 +25,7 @@ import org.springframework.transaction.support.TransactionTemplate;
 /** Strict ACLs, the application's own use of Redis, and clocks that disagree. */
 class SurroundingsTest extends FaultTest {
 
-    /** As docs/faults.md lists them. */
+    /** As docs/compatibility.md lists them. */
     private static final String COMMANDS =
             "+@connection +eval +evalsha +time +get +set +del +pexpire +pttl +hget +hmget +hgetall"
                     + " +hset +hsetnx +hdel +hincrby +zadd +zcard +zscore +zremrangebyscore +pfadd +pfcount +publish +subscribe +unsubscribe";

@@ -191,7 +191,7 @@ class FiguresTest extends OperatorTest {
         assertThat(page.panels().get(0).demand()).endsWith(0L, 1L, 0L);
     }
 
-    /** With {@code -Dkeys=1000000}, what it prints is the measurement in docs/endpoint.md. */
+    /** With {@code -Dkeys=1000000}, what it prints is the measurement in docs/contributing/internals.md. */
     @Test
     void findsTheHottestAmongManyKeys() {
         int keys = Integer.getInteger("keys", 10_000);

@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Optional;
 import org.springframework.data.repository.ListCrudRepository;
 
-/** The repository of docs/jpa.md. */
+/** A repository that evicts by key, as docs/jpa.md describes. */
 public interface Books extends ListCrudRepository<Book, Long> {
 
     @Override
