@@ -142,6 +142,18 @@ public final class NamedCache {
         return evicted || tagged || policy.evictOnWrite();
     }
 
+    /**
+     * Whether a value that no load of this cache has made must stay out of it, which the log then says once. Under
+     * {@code evict-on-write} nothing tells which tables such a value is from, so no write would evict it.
+     */
+    public boolean refusesUnwatchedValue() {
+        if (policy.evictOnWrite()) {
+            stats().warnOnce("has evict-on-write, so it keeps only what its own loads return, and a put only evicts."
+                    + " Unless the cache is adopted, a @Cacheable method needs sync = true to fill it.");
+        }
+        return policy.evictOnWrite();
+    }
+
     /** Says that the cache's values are held elsewhere, and gives what carries out the application's evictions there. */
     public void holdsValuesIn(Consumer<Change> store) {
         externalStore = store;

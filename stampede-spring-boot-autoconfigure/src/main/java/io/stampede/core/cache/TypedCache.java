@@ -206,6 +206,9 @@ public final class TypedCache {
 
     /** The change that stores this value, or that only evicts if the value cannot be cached at all. */
     public Change put(Address address, @Nullable Object value, @Nullable Long began) {
+        if (cache.refusesUnwatchedValue()) {
+            return new Change.Evict(cache.name(), address.key());
+        }
         KeyState keyState = store.peek(address.key());
         Entry previous = keyState == null ? null : keyState.entry();
         Lifetime lifetime =

@@ -1,6 +1,7 @@
 package io.stampede.spring.adopt;
 
 import io.stampede.core.cache.NamedCache;
+import io.stampede.core.cache.Transaction;
 import io.stampede.core.policy.Policy;
 import io.stampede.core.store.Address;
 import io.stampede.core.warm.WarmKeys;
@@ -139,6 +140,12 @@ final class AdoptedCache {
     /** With copies, an outage of Redis leaves the application's cache alone, since its calls would only time out. */
     boolean isUnreachable() {
         return shared.copies != null && records.isRedisOut();
+    }
+
+    /** Whether the caller's transaction has written what a value may have been read from, and must not be served it. */
+    boolean isBypassed() {
+        Transaction transaction = named.policy().evictOnWrite() ? transactions.current() : null;
+        return transaction != null && transaction.bypassesAny();
     }
 
     long now() {

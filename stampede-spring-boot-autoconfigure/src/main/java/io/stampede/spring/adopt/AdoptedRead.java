@@ -1,6 +1,5 @@
 package io.stampede.spring.adopt;
 
-import io.stampede.core.cache.Transaction;
 import io.stampede.core.cache.TypedCache;
 import io.stampede.core.concurrent.WaitStrategy;
 import io.stampede.core.load.LoadContext;
@@ -105,17 +104,11 @@ final class AdoptedRead {
 
     /** Whether this process can tell that the value is a hit. If it cannot, the value may be {@link #held}. */
     boolean isHit(ValueWrapper value) {
-        boolean hit = !isBypassed() && isCurrent(value);
+        boolean hit = !adopted.isBypassed() && isCurrent(value);
         if (hit) {
             passToOuterLoad(seenByOuter);
         }
         return hit;
-    }
-
-    /** Whether the caller's transaction has written what the value may have been read from, and must not be served it. */
-    boolean isBypassed() {
-        Transaction transaction = adopted.named.policy().evictOnWrite() ? adopted.transactions.current() : null;
-        return transaction != null && transaction.bypassesAny();
     }
 
     /** An eviction removes the record before the value, so a value without a record may be about to go. */

@@ -126,7 +126,7 @@ final class CacheWriter {
 
     private void recordPut(Address address, Object key, @Nullable Object value) {
         long record = Note.PUT.newRecord(value);
-        Duration life = adopted.life(key, value);
+        Duration life = adopted.named.refusesUnwatchedValue() ? Duration.ZERO : adopted.life(key, value);
         await(records.put(address, record, life));
         adopted.named.counts().add(Count.PUT);
         atCommits(repeat(address, () -> removeLoaded(key, record, life)));
@@ -279,6 +279,10 @@ final class CacheWriter {
 
     /** Puts the result of a load that has no ticket, unless the key may have been evicted or put since it began. */
     void putLoaded(long began, @Nullable LoadContext load, Object key, @Nullable Object value) {
+        // A method with several caches loads for the first, which may not watch tables.
+        if ((load == null || !load.cache().policy().evictOnWrite()) && adopted.named.refusesUnwatchedValue()) {
+            return;
+        }
         Ticket ticket = records.claim(adopted.address(key), began);
         if (ticket == null) {
             adopted.named.counts().add(Count.FENCED_WRITE);

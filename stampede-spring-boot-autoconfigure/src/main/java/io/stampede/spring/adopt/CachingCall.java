@@ -262,7 +262,7 @@ final class CachingCall {
                 && lookup.held == null
                 && entries.loads().isLedByThisThread(lookup.address().key());
         // With a @CachePut, Spring runs the method on a hit too.
-        boolean alone = method.puts() || lookup.failed || awaitsItself || lookup.isBypassed();
+        boolean alone = method.puts() || lookup.failed || awaitsItself || lookup.adopted.isBypassed();
         Purpose purpose = alone ? Purpose.ALONE : RefreshBlock.purposeOf(refresh);
         return new AdoptedLoad(lookup, caller, invoker, this)
                 .start(purpose, new CallerWaits(adoption.executor, blocks));

@@ -56,7 +56,9 @@ final class CoordinatedCache implements Cache {
 
     private @Nullable ValueWrapper copy(AdoptedCache in, Object key) {
         NearCopies copies = in.shared.copies();
-        return copies == null || loadsAnew() || in.shared.warmKeys() != null ? null : copies.find(in.scope(), key);
+        return copies == null || loadsAnew() || in.shared.warmKeys() != null || in.isBypassed()
+                ? null
+                : copies.find(in.scope(), key);
     }
 
     private boolean skipsCache(AdoptedCache in) {

@@ -154,12 +154,17 @@ record DefaultCache(NamedCache cache, CurrentCaller caller) implements StampedeC
         }
         for (TypedCache typedCache : candidates) {
             Entry entry = typedCache.loads().isCalledFromLoadOf(address.key()) ? null : lookUp.apply(typedCache, address);
-            if (entry != null) {
+            if (entry != null && (transaction == null || !bypasses(transaction, address.key(), entry))) {
                 typedCache.loads().noteServed(address.key(), entry);
                 return entry;
             }
         }
         return null;
+    }
+
+    /** Whether the transaction has evicted or written something that the entry's load has read. */
+    private boolean bypasses(Transaction transaction, Object key, Entry entry) {
+        return transaction.bypasses(cache.name(), new Address(key, entry.validity().groupNames()));
     }
 
     /** Whether the caller may be given a cached value. A transaction that can write may not be given entities. */

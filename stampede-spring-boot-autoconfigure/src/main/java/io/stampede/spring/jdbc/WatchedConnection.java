@@ -172,16 +172,16 @@ final class WatchedConnection implements InvocationHandler {
     /** Called after a statement has run or thrown. {@link #endOfCall} must follow if it may have written. */
     void ran(Access access, boolean returnedRows) {
         LoadTables load = LoadTables.current();
-        boolean isNew;
         synchronized (this) {
             if (load != null && (returnedRows || access.mayCommit())) {
                 load.read(access, !Collections.disjoint(access.reads(), uncommitted));
             }
-            isNew = uncommitted.addAll(access.writes());
+            uncommitted.addAll(access.writes());
         }
         changedSchema |= access.changesSchema();
-        if (isNew && !isAutoCommit()) {
-            evictions.written(access.writes(), new Writes.Repeat(this, () -> evictWritten(true)));
+        if (!access.writes().isEmpty() && !isAutoCommit()) {
+            // The thread's innermost transaction may be another manager's, so its commit need not end these writes.
+            evictions.written(access.writes(), new Writes.Repeat(this, () -> evictWritten(/* committed= */ false)));
         }
     }
 

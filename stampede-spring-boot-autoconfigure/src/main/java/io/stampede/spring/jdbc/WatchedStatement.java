@@ -18,6 +18,9 @@ final class WatchedStatement implements InvocationHandler {
     private final Connection connectionProxy;
     private final List<String> batch = new ArrayList<>();
 
+    /** What the last call ran, if it has returned no rows so far. A later result of it may still have some. */
+    private List<Access> withoutRows = List.of();
+
     WatchedStatement(
             Statement target, @Nullable String prepared, WatchedConnection connection, Connection connectionProxy) {
         this.target = target;
@@ -38,6 +41,8 @@ final class WatchedStatement implements InvocationHandler {
             batch.add((String) arguments[0]);
         } else if (name.equals("clearBatch")) {
             batch.clear();
+        } else if (name.equals("getMoreResults") && Boolean.TRUE.equals(result)) {
+            ran(withoutRows, /* returnedRows= */ true);
         }
         return name.equals("getConnection") ? connectionProxy : result;
     }
@@ -58,17 +63,21 @@ final class WatchedStatement implements InvocationHandler {
             return result;
         } finally {
             // A load that only adds a row to a log does not depend on that table.
-            boolean returnedRows = result == null || result instanceof ResultSet || result.equals(true);
-            boolean writes = false;
-            boolean mayCommit = false;
-            for (Access access : accesses) {
-                connection.ran(access, returnedRows);
-                writes |= !access.writes().isEmpty();
-                mayCommit |= access.mayCommit();
-            }
-            if (writes) {
-                connection.endOfCall(mayCommit);
-            }
+            ran(accesses, result == null || result instanceof ResultSet || result.equals(true));
+        }
+    }
+
+    private void ran(List<Access> accesses, boolean returnedRows) {
+        withoutRows = returnedRows ? List.of() : accesses;
+        boolean writes = false;
+        boolean mayCommit = false;
+        for (Access access : accesses) {
+            connection.ran(access, returnedRows);
+            writes |= !access.writes().isEmpty();
+            mayCommit |= access.mayCommit();
+        }
+        if (writes) {
+            connection.endOfCall(mayCommit);
         }
     }
 }
