@@ -119,6 +119,20 @@ class FormatTest extends FleetTest {
     }
 
     @Test
+    void anEntryRecordsTheKeyGroupOfAnInnerEntry() {
+        Node node = app(Mode.LEASE, Products.class).start();
+        String group = "g:cache:\"products\"#7";
+
+        node.cache("products").get(42, () -> node.bean(Products.class).find(7));
+
+        assertThat(sharedRedis().cli("HGET", base + "e:products:42", group))
+                .isNotBlank()
+                .isEqualTo(sharedRedis().cli("GET", base + group));
+        node.cache("products").evict(7);
+        assertThat(sharedRedis().cli("EXISTS", base + group)).isEqualTo("0");
+    }
+
+    @Test
     void aValueThatStaysInTheProcessLeavesOnlyAWaiver() {
         Node node = app(Mode.LEASE, Products.class)
                 .properties("stampede.redis.max-value-size=1KB")
