@@ -95,6 +95,7 @@ class EndpointTest {
         for (query in listOf("id=1", "id", "name=prices", "key", "key=", "tag", "tag=a&tag=b")) {
             val request = url("/prices?$query").openConnection() as HttpURLConnection
             request.requestMethod = "DELETE"
+            request.setRequestProperty("Connection", "close")
             assertThat(request.responseCode).describedAs(query).isEqualTo(400)
         }
 

@@ -116,6 +116,8 @@ abstract class SuspendingFunctions(private val mode: String) {
     private fun get(path: String): String {
         val connection = URI("http://127.0.0.1:$port$path").toURL().openConnection()
         connection.readTimeout = 30_000
+        // Reactor Netty 1.2 can stop reading a connection that is used again at once (reactor-netty issue 4361).
+        connection.setRequestProperty("Connection", "close")
         return connection.getInputStream().use { it.readBytes().decodeToString() }
     }
 
