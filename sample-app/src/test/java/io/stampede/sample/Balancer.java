@@ -43,7 +43,8 @@ final class Balancer implements AutoCloseable {
                     .retrieve()
                     .toEntity(byte[].class);
             byte[] body = rewrite.apply(new String(answer.getBody(), UTF_8)).getBytes(UTF_8);
-            exchange.getResponseHeaders().set("Content-Type", answer.getHeaders().getFirst("Content-Type"));
+            exchange.getResponseHeaders()
+                    .set("Content-Type", answer.getHeaders().getFirst("Content-Type"));
             exchange.sendResponseHeaders(answer.getStatusCode().value(), body.length);
             exchange.getResponseBody().write(body);
         }

@@ -117,8 +117,8 @@ class FleetInBrowserTest {
             network.holdAll();
             await("the others give up on the node")
                     .atMost(Duration.ofSeconds(40))
-                    .until(() ->
-                            redis.cli("HEXISTS", "catalogue:{0}:nodes", "w:" + id).equals("0"));
+                    .until(() -> redis.cli("HEXISTS", "catalogue:{0}:nodes", "w:" + id)
+                            .equals("0"));
             assertThat(cutOff.read("/stampede/products/p1", "name")).isEqualTo("Product 1");
 
             browser.awaitText("#node", "2 of 3 nodes");

@@ -32,11 +32,8 @@ final class NoFence implements BeanPostProcessor {
         return around(
                 opening,
                 "apply",
-                apply -> backend.apply(
-                        ((List<?>) apply.getArguments()[0])
-                                .stream()
-                                        .map(change -> withRealStore((Change) change))
-                                        .toList()));
+                apply -> backend.apply(((List<?>) apply.getArguments()[0])
+                        .stream().map(change -> withRealStore((Change) change)).toList()));
     }
 
     private static Object writeAnyway(Backend backend, String cache, MethodInvocation call) throws Throwable {

@@ -44,8 +44,9 @@ class SharedCommandsTest extends FleetTest {
         assertThat(lookUp(ADDRESS).get(0).tickets()).hasSize(1);
 
         await("the entry is gone")
-                .until(() ->
-                        sharedRedis().cli("EXISTS", prefix + ":{0}:e:products:1").equals("0"));
+                .until(() -> sharedRedis()
+                        .cli("EXISTS", prefix + ":{0}:e:products:1")
+                        .equals("0"));
     }
 
     @Test
@@ -89,9 +90,8 @@ class SharedCommandsTest extends FleetTest {
     @Test
     void evictionsThatShareAMessageAllReachTheOtherNodeAndTheLog() {
         Products other = app(Mode.LEASE, Products.class).start().bean(Products.class);
-        List<Long> ids = LongStream.range(1_000_000_000_000L, 1_000_000_000_200L)
-                .boxed()
-                .toList();
+        List<Long> ids =
+                LongStream.range(1_000_000_000_000L, 1_000_000_000_200L).boxed().toList();
         ids.forEach(other::find);
         ids.forEach(database::write);
 

@@ -36,7 +36,8 @@ public final class PostgresServer implements AutoCloseable {
         }
         String data = directory.resolve("data").toString();
         Processes.runOrThrow(command("initdb", "-D", data, "-U", "test", "-A", "trust", "--no-locale", "--no-sync"));
-        process = new ProcessBuilder(command("postgres", "-D", data, "-h", "127.0.0.1", "-p", "" + port, "-k", "", "-F"))
+        process = new ProcessBuilder(
+                        command("postgres", "-D", data, "-h", "127.0.0.1", "-p", "" + port, "-k", "", "-F"))
                 .redirectErrorStream(true)
                 .redirectOutput(directory.resolve("postgres.log").toFile())
                 .start();

@@ -35,11 +35,8 @@ final class LocalHitTime {
     private static final String PREFIX = "local-hit-";
     private static final int KEYS = 1024;
     private static final int MANY = 100;
-    private static final long[] IDS = new Random(1)
-            .longs(1_000_000, 10_000_000)
-            .distinct()
-            .limit(KEYS)
-            .toArray();
+    private static final long[] IDS =
+            new Random(1).longs(1_000_000, 10_000_000).distinct().limit(KEYS).toArray();
 
     /** Lists that overlap, and between them hold every id. */
     private static final List<List<Long>> LISTS = IntStream.range(0, KEYS / 16)
@@ -55,8 +52,18 @@ final class LocalHitTime {
             new Row("list", "A list of 5 ids", 1.5, KEYS, side -> i -> side.bean.byList(fiveIds(i))),
             new Row("bean", "A bean with a list of 5 ids", 1.5, KEYS, side -> i -> side.bean.byBean(filter(i))),
             new Row("long-list", "A list of 100 ids", 0, LISTS.size(), side -> i -> side.bean.byList(manyIds(i))),
-            new Row("future", "A `CompletableFuture`", 0, KEYS, side -> i -> side.bean.future(IDS[i]).join()),
-            new Row("mono", "A `Mono`", 2, KEYS, side -> i -> side.bean.mono(IDS[i]).block()),
+            new Row(
+                    "future",
+                    "A `CompletableFuture`",
+                    0,
+                    KEYS,
+                    side -> i -> side.bean.future(IDS[i]).join()),
+            new Row(
+                    "mono",
+                    "A `Mono`",
+                    2,
+                    KEYS,
+                    side -> i -> side.bean.mono(IDS[i]).block()),
             new Row(
                     "background",
                     "A `Mono`, with `refresh = BACKGROUND`",
@@ -67,7 +74,8 @@ final class LocalHitTime {
             new Row("get", "`StampedeCache.get`, against Spring's `Cache.get`", 0, KEYS, side -> side.get));
 
     /** The rows' names on the command line. */
-    static final List<String> NAMES = ROWS.stream().map(row -> PREFIX + row.name).toList();
+    static final List<String> NAMES =
+            ROWS.stream().map(row -> PREFIX + row.name).toList();
 
     /**
      * @param target how many times as fast as the peer Stampede should be, or 0 if the row has no target
@@ -84,7 +92,8 @@ final class LocalHitTime {
 
     /** Measures the rows whose {@link #NAMES} are among the chosen ones. */
     static Table measure(Options options, Table targets, List<String> chosen) {
-        List<Row> rows = ROWS.stream().filter(row -> chosen.contains(PREFIX + row.name)).toList();
+        List<Row> rows =
+                ROWS.stream().filter(row -> chosen.contains(PREFIX + row.name)).toList();
         AtomicLong loads = new AtomicLong();
         Source source = id -> Product.of(id, loads.incrementAndGet());
         List<String> programmatic = List.of("stampede.caches.get.programmatic=true", "stampede.caches.get.ttl=1h");
@@ -108,7 +117,8 @@ final class LocalHitTime {
         }
         Table table = new Table("A hit in this process", "", "Stampede LOCAL, ns", "Peer, ns", "Times as fast");
         for (Row row : rows) {
-            double own = Objects.requireNonNull(times.get(row.name + "Stampede")).median() / row.calls;
+            double own =
+                    Objects.requireNonNull(times.get(row.name + "Stampede")).median() / row.calls;
             double peer = Objects.requireNonNull(times.get(row.name + "Peer")).median() / row.calls;
             table.add(row.label, own, peer, Table.times(peer / own));
             if (row.target > 0) {

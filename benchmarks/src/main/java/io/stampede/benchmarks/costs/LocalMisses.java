@@ -90,8 +90,7 @@ final class LocalMisses {
     }
 
     private Table run(Options options, List<String> names, Table targets) {
-        List<Row> chosen =
-                rows.stream().filter(row -> names.contains(row.name)).toList();
+        List<Row> chosen = rows.stream().filter(row -> names.contains(row.name)).toList();
         Turns turns = new Turns();
         Map<Row, Integer> calls = new HashMap<>();
         for (Row row : chosen) {
@@ -179,7 +178,8 @@ final class LocalMisses {
 
     private Turn direct(Contender contender) {
         if (contender.isStampede()) {
-            StampedeCache cache = node(contender).context().getBean(Stampede.class).cache("direct");
+            StampedeCache cache =
+                    node(contender).context().getBean(Stampede.class).cache("direct");
             return misses(id -> cache.get(id, () -> source.load(id)));
         }
         org.springframework.cache.Cache cache = Objects.requireNonNull(

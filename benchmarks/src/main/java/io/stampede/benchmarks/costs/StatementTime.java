@@ -35,7 +35,8 @@ final class StatementTime {
                 jdbc -> jdbc.update("update stock set amount = amount + 1 where id = ?", 1));
         statements.put("A query whose text is new", jdbc -> jdbc.queryForList(QUERY + literal.incrementAndGet()));
         List<String> settings = List.of("stampede.defaults.evict-on-write=true");
-        try (Fleet fleet = new Fleet(Contender.LEASE, 1, node -> id -> Product.of(id, 1), settings, PoolTime.Pool.class)) {
+        try (Fleet fleet =
+                new Fleet(Contender.LEASE, 1, node -> id -> Product.of(id, 1), settings, PoolTime.Pool.class)) {
             HikariDataSource pool = fleet.node(0).context().getBean(HikariDataSource.class);
             JdbcTemplate watched = new JdbcTemplate(pool);
             JdbcTemplate bare =

@@ -213,7 +213,8 @@ public final class LoadContext {
     /** The request to have one of the load's results join these groups. */
     public Joining joining(Ticket ticket, List<String> groups) {
         long since = readsSince;
-        return new Joining(ticket, groups, since, mayHaveReadEvicted ? Math.min(since, began - LONGEST_REMOVAL) : since);
+        return new Joining(
+                ticket, groups, since, mayHaveReadEvicted ? Math.min(since, began - LONGEST_REMOVAL) : since);
     }
 
     long readsSince() {

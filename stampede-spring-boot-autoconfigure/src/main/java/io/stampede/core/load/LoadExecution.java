@@ -122,7 +122,9 @@ final class LoadExecution {
                     for (Flight flight : flights) {
                         flight.dependsOn(groups);
                     }
-                    return failure == null ? succeed(load, values, ended - load.began(), ended) : fail(failure, returned);
+                    return failure == null
+                            ? succeed(load, values, ended - load.began(), ended)
+                            : fail(failure, returned);
                 })
                 .thenCompose(Function.identity());
     }

@@ -167,7 +167,8 @@ final class LoadPublisher {
                 continue;
             }
             if (!write.late().names().isEmpty()) {
-                // A put would lose the late groups. Evicting the key group leaves the entry in Redis, and drops its copies.
+                // A put would lose the late groups. Evicting the key group leaves the entry in Redis, and drops its
+                // copies.
                 puts.add(new Change.EvictGroup(KeyGroups.ofKey(
                         KeyGroups.anyKey(cache.name()), write.ticket().address().key())));
             } else {

@@ -95,8 +95,8 @@ public final class LocalBackend implements Backend {
 
     /** Opens a store that serves only under the condition, which is null if only this process evicts from it. */
     public LocalStore open(String cache, Policy policy, Counts counts, @Nullable ServingCondition condition) {
-        LocalStore store =
-                new LocalStore(cache, policy, counts, condition, fence, evictionTimes, dependents, copier, memory, time);
+        LocalStore store = new LocalStore(
+                cache, policy, counts, condition, fence, evictionTimes, dependents, copier, memory, time);
         evictionTimes.keepFor(policy.replicaLag().toNanos());
         counts.setMemoryLimit(memory.limit());
         stores.computeIfAbsent(cache, unused -> new CopyOnWriteArrayList<>()).add(store);

@@ -304,7 +304,10 @@ public final class LocalStore implements Store {
         if (lifetime.reloadAge() != Lifetime.NO_RELOAD) {
             mayHoldReloads = true;
         }
-        return write(write.ticket(), write.late(), validity -> new Entry(write.prepared().content(), lifetime, validity));
+        return write(
+                write.ticket(),
+                write.late(),
+                validity -> new Entry(write.prepared().content(), lifetime, validity));
     }
 
     private @Nullable Granted find(Ticket ticket) {

@@ -59,7 +59,8 @@ final class ChangeAdvice {
                 + cache.counts().get(Count.REFRESH_UNCHANGED)
                 + cache.counts().get(Count.REFRESH_INCONCLUSIVE);
         List<String> fields = changes.fields().stream().limit(NAMED_FIELDS).toList();
-        boolean canWatchTables = cache.tables().hasDataSource() && !cache.policy().evictOnWrite();
+        boolean canWatchTables =
+                cache.tables().hasDataSource() && !cache.policy().evictOnWrite();
         return Optional.of(new Recommendation(
                 Code.CHANGED_WITHOUT_EVICTION,
                 changed + " of " + refreshes + " refreshes found a changed value that nothing had evicted. Callers may"

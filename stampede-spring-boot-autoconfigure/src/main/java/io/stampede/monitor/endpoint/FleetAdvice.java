@@ -63,7 +63,8 @@ final class FleetAdvice {
                 .sorted()
                 .toList();
         boolean single = caches.size() == 1;
-        String message = "Some nodes have adopted " + firstOf(caches.stream().map(name -> "'" + name + "'").toList())
+        String message = "Some nodes have adopted "
+                + firstOf(caches.stream().map(name -> "'" + name + "'").toList())
                 + ", but not " + names(lacking) + ". The loads there are neither protected nor counted. Give all nodes"
                 + " the same properties, unless a deploy is doing so now.";
         return Optional.of(about(

@@ -14,8 +14,7 @@ import java.util.stream.Collectors;
  * @param properties the lines that adopt it, at the end of {@code application.properties}
  * @param yaml the same for {@code application.yml}
  */
-public record OtherCache(
-        @Merged(Rule.IDENTITY) String name, List<String> methods, String properties, String yaml) {
+public record OtherCache(@Merged(Rule.IDENTITY) String name, List<String> methods, String properties, String yaml) {
 
     /** A properties file ends a key at a space, a colon or an equals sign, and is not read as UTF-8. */
     private static final Pattern SPECIAL_IN_PROPERTIES = Pattern.compile("[ :=\\\\]|[^ -~]");

@@ -35,7 +35,8 @@ public record Identity(List<String> joined, List<String> evicted, List<Object> p
         for (boolean byAlternativeEquality : new boolean[] {false, true}) {
             IdentityWriter writer = new IdentityWriter(/* tellsEntitiesApart= */ false, byAlternativeEquality);
             String text = writer.text(value);
-            identity = identity.and(writer.metEntity ? ofEntities(value, text, byAlternativeEquality) : of(writer, text, key));
+            identity = identity.and(
+                    writer.metEntity ? ofEntities(value, text, byAlternativeEquality) : of(writer, text, key));
             if (!writer.metAlternativeEquality && !writer.metEntity) {
                 break;
             }
@@ -56,8 +57,8 @@ public record Identity(List<String> joined, List<String> evicted, List<Object> p
         String all = name(withAnyEntities);
         String unidentified = name("unidentified " + withAnyEntities);
         try {
-            String own =
-                    name("identified " + new IdentityWriter(/* tellsEntitiesApart= */ true, byAlternativeEquality).text(value));
+            String own = name("identified "
+                    + new IdentityWriter(/* tellsEntitiesApart= */ true, byAlternativeEquality).text(value));
             return new Identity(List.of(all, own), List.of(own, unidentified), List.of());
         } catch (UnusableKeyException cannotTell) {
             return new Identity(List.of(all, unidentified), List.of(all), List.of());

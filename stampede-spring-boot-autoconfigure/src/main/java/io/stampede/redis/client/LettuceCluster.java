@@ -45,7 +45,8 @@ final class LettuceCluster {
     private final List<ServerAddress> seeds;
     private final Time time;
     private final DoubleSupplier random;
-    private final AtomicReferenceArray<@Nullable ServerAddress> owners = new AtomicReferenceArray<>(SlotHash.SLOT_COUNT);
+    private final AtomicReferenceArray<@Nullable ServerAddress> owners =
+            new AtomicReferenceArray<>(SlotHash.SLOT_COUNT);
     private final List<ClusterConnection> connections = new CopyOnWriteArrayList<>();
     private volatile List<ServerAddress> members;
     private volatile Answer latestHeartbeat;
@@ -63,8 +64,8 @@ final class LettuceCluster {
         this.time = time;
         this.random = random;
         seeds = configuration.getClusterNodes().stream()
-                .map(node ->
-                        new ServerAddress(Objects.requireNonNull(node.getHost()), Objects.requireNonNull(node.getPort())))
+                .map(node -> new ServerAddress(
+                        Objects.requireNonNull(node.getHost()), Objects.requireNonNull(node.getPort())))
                 .toList();
         members = seeds;
         latestHeartbeat = new Answer(seeds.get(0), Long.MIN_VALUE);

@@ -107,7 +107,11 @@ final class EvictionBatch {
      *     because the time of the next allowed load must outlive an eviction.
      */
     Command command(
-            KeyLayout layout, String node, String id, RecentEvictions.Confirmed confirmed, Set<String> withMinInterval) {
+            KeyLayout layout,
+            String node,
+            String id,
+            RecentEvictions.Confirmed confirmed,
+            Set<String> withMinInterval) {
         boolean onlyRemoves = true;
         for (Change change : changes) {
             onlyRemoves &= change instanceof Change.EvictGroup

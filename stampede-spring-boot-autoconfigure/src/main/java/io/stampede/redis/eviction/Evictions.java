@@ -75,9 +75,7 @@ public final class Evictions {
         this.time = time;
         this.subscriber = subscriber;
         gatherings = commands.gathering(
-                (partition, evictions) -> deliverTogether(evictions),
-                EvictionBatch::messageBytes,
-                MOST_SHARED_BYTES);
+                (partition, evictions) -> deliverTogether(evictions), EvictionBatch::messageBytes, MOST_SHARED_BYTES);
     }
 
     public void add(String cache, Policy policy) {
@@ -163,9 +161,7 @@ public final class Evictions {
     private CompletableFuture<Void> sendAgain(int partition, List<Change> changes, Throwable failure) {
         return Futures.unwrap(failure) instanceof TimeoutException
                 ? CompletableFuture.failedFuture(failure)
-                : send(
-                        batches(partition, changes.stream().map(Change::removal).toList()),
-                        UnaryOperator.identity());
+                : send(batches(partition, changes.stream().map(Change::removal).toList()), UnaryOperator.identity());
     }
 
     /** Applies removals that make up for a fault to all caches here, and has the next replay send them. */

@@ -98,7 +98,6 @@ public final class Command {
         return lapsesAt;
     }
 
-
     /** Returns a copy that carries this deadline on Redis's clock, or the command itself if it takes no deadline. */
     public Command dueBy(long deadline, LongUnaryOperator toServerTime) {
         if (!hasDeadline) {

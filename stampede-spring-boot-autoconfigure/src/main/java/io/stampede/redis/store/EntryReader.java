@@ -54,8 +54,9 @@ final class EntryReader {
 
         /** The same entry, once its groups in other partitions have been looked at. */
         RawEntry verified(boolean isValid, List<String> lateGroups) {
-            List<String> all =
-                    Stream.concat(groups.stream(), lateGroups.stream()).distinct().toList();
+            List<String> all = Stream.concat(groups.stream(), lateGroups.stream())
+                    .distinct()
+                    .toList();
             return new RawEntry(serverTime, sent, version, all, tickets, isValid ? values : List.of(), position, "");
         }
     }

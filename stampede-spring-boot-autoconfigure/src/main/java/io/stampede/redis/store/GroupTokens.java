@@ -74,9 +74,10 @@ final class GroupTokens {
             places.addAll(placesElsewhere(partitionOf(load), load.groups()));
         }
         return ask(places, Tokens.random())
-                .thenCompose(answers -> heard(answers.positions).thenApply(heard -> loads.stream()
-                        .map(load -> joined(load, answers.tokens, heard, askedAt))
-                        .toList()));
+                .thenCompose(answers -> heard(answers.positions)
+                        .thenApply(heard -> loads.stream()
+                                .map(load -> joined(load, answers.tokens, heard, askedAt))
+                                .toList()));
     }
 
     private LateGroups joined(Joining load, Map<Place, String> tokens, Set<Integer> heard, long askedAt) {
@@ -100,10 +101,11 @@ final class GroupTokens {
             waits.add(context.feeds().get(partition).whenHeard(position, now));
             waits.add(context.feeds().get(partition).whenOwnApplied());
         });
-        return Futures.all(waits).thenApply(ignored -> positions.entrySet().stream()
-                .filter(each -> context.feeds().get(each.getKey()).hasHeard(each.getValue(), now))
-                .map(Map.Entry::getKey)
-                .collect(Collectors.toSet()));
+        return Futures.all(waits)
+                .thenApply(ignored -> positions.entrySet().stream()
+                        .filter(each -> context.feeds().get(each.getKey()).hasHeard(each.getValue(), now))
+                        .map(Map.Entry::getKey)
+                        .collect(Collectors.toSet()));
     }
 
     /** Takes the values out of those of one partition's entries whose groups elsewhere may have been evicted. */
@@ -113,18 +115,20 @@ final class GroupTokens {
         }
         Set<Place> places = new LinkedHashSet<>();
         entries.forEach(found -> places.addAll(placesElsewhere(partition, namesIn(found.elsewhere()))));
-        return ask(places, "").thenApply(answers -> entries.stream()
-                .map(found -> {
-                    List<String> groups = namesIn(found.elsewhere());
-                    String present = describe(groups, placesElsewhere(partition, groups), answers.tokens);
-                    return found.verified(groups.isEmpty() || present.equals(found.elsewhere()), groups);
-                })
-                .toList());
+        return ask(places, "")
+                .thenApply(answers -> entries.stream()
+                        .map(found -> {
+                            List<String> groups = namesIn(found.elsewhere());
+                            String present = describe(groups, placesElsewhere(partition, groups), answers.tokens);
+                            return found.verified(groups.isEmpty() || present.equals(found.elsewhere()), groups);
+                        })
+                        .toList());
     }
 
     /** A digest of the tokens, and then each group on a line of its own. */
     private static String describe(List<String> groups, List<Place> places, Map<Place, String> tokens) {
-        String all = places.stream().map(place -> tokens.getOrDefault(place, "")).collect(Collectors.joining(" "));
+        String all =
+                places.stream().map(place -> tokens.getOrDefault(place, "")).collect(Collectors.joining(" "));
         return DigestUtils.sha1DigestAsHex(all) + "\n" + String.join("\n", groups);
     }
 

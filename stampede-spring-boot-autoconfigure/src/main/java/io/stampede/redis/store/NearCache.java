@@ -164,7 +164,10 @@ final class NearCache {
         Set<Long> tickets = found.tickets().isEmpty() ? Set.of() : new HashSet<>(found.tickets());
         // The feed is asked first, because it applies an eviction before it counts it.
         Entry held = seen != null && unheard(partition, found, seen).isEmpty() ? held(key) : null;
-        Entry own = seen != null && held != null && OnlyCopy.of(held) == seen && held.validity().isNotEvicted()
+        Entry own = seen != null
+                        && held != null
+                        && OnlyCopy.of(held) == seen
+                        && held.validity().isNotEvicted()
                 ? RedisEntry.found(held.content(), held.lifetime(), seen.groupNames(), found.version(), seen)
                 : null;
         for (StoredValue value : newestFirst(found)) {
@@ -189,7 +192,12 @@ final class NearCache {
 
     /** The near cache's own generations serve for every group but those that the eviction of a key reaches. */
     private void keepFound(
-            Object key, int partition, RawEntry found, @Nullable Object content, Lifetime lifetime, @Nullable OnlyCopy seen) {
+            Object key,
+            int partition,
+            RawEntry found,
+            @Nullable Object content,
+            Lifetime lifetime,
+            @Nullable OnlyCopy seen) {
         List<String> groups = found.groups();
         LateGroups late = LateGroups.NONE;
         if (groups.size() > 1 && groups.stream().anyMatch(NearCache::followsKeys)) {

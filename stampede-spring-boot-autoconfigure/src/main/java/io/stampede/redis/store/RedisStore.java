@@ -256,10 +256,7 @@ public final class RedisStore implements Store, PutTarget {
                 lookups[indexes.get(i)] = entries == null
                         ? offline.readAfterFailure(address)
                         : nearCache.lookup(
-                                address,
-                                locations.get(i).location().partition(),
-                                entries.get(i),
-                                onlyCopies.get(i));
+                                address, locations.get(i).location().partition(), entries.get(i), onlyCopies.get(i));
             }
         }
     }
@@ -282,10 +279,12 @@ public final class RedisStore implements Store, PutTarget {
                     offline.answerRemaining(pending);
                     return tickets.finish(pending);
                 })
-                .thenCompose(admissions -> waitStrategy.awaitStore(whenHeard(pending)).thenApply(ignored -> {
-                    pending.forEach(this::noteReloadTime);
-                    return admissions;
-                }));
+                .thenCompose(admissions -> waitStrategy
+                        .awaitStore(whenHeard(pending))
+                        .thenApply(ignored -> {
+                            pending.forEach(this::noteReloadTime);
+                            return admissions;
+                        }));
     }
 
     /**
@@ -381,7 +380,9 @@ public final class RedisStore implements Store, PutTarget {
                         tickets.grant(ticket) instanceof Grant.Offline grant
                                 ? offline.write(write, grant)
                                 : storedInRedis.contains(ticket));
-                if (failure != null && tickets.grant(ticket) instanceof Grant.InRedis && !storedInRedis.contains(ticket)) {
+                if (failure != null
+                        && tickets.grant(ticket) instanceof Grant.InRedis
+                        && !storedInRedis.contains(ticket)) {
                     // The write may never have been sent, and Redis would then keep the lease until it runs out.
                     tickets.abandon(List.of(write.ticket()), 0);
                 } else {

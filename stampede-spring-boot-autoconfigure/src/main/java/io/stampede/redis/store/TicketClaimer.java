@@ -1,19 +1,16 @@
 package io.stampede.redis.store;
 
-import io.stampede.core.concurrent.Time;
-import io.stampede.core.store.Address;
-import io.stampede.redis.client.CommandExecutor;
-import io.stampede.redis.client.Gathering;
-import io.stampede.redis.store.EntryReader.Wanted;
-import io.stampede.redis.store.Offers.Offer;
-
 import io.stampede.Mode;
 import io.stampede.core.concurrent.Futures;
+import io.stampede.core.concurrent.Time;
 import io.stampede.core.policy.Policy;
+import io.stampede.core.store.Address;
 import io.stampede.core.store.Store.Admission;
 import io.stampede.core.store.Store.Claim;
 import io.stampede.core.store.Store.Need;
 import io.stampede.core.store.Store.Ticket;
+import io.stampede.redis.client.CommandExecutor;
+import io.stampede.redis.client.Gathering;
 import io.stampede.redis.client.RedisContext;
 import io.stampede.redis.eviction.EvictionFeed;
 import io.stampede.redis.eviction.EvictionFeed.Position;
@@ -23,6 +20,8 @@ import io.stampede.redis.protocol.KeyLayout;
 import io.stampede.redis.protocol.KeyLayout.Location;
 import io.stampede.redis.protocol.Reply;
 import io.stampede.redis.protocol.Script;
+import io.stampede.redis.store.EntryReader.Wanted;
+import io.stampede.redis.store.Offers.Offer;
 import io.stampede.redis.store.PendingClaim.Stamp;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -95,7 +94,8 @@ final class TicketClaimer {
 
     /** Adds the arguments of claim.lua that hold for all entries of a read. */
     void addToRead(Command read) {
-        read.touching(KeyLayout.STAMPS).with(variant, leaseDuration / 1000, ticketLife.toMillis() * 1000, recent / 1000);
+        read.touching(KeyLayout.STAMPS)
+                .with(variant, leaseDuration / 1000, ticketLife.toMillis() * 1000, recent / 1000);
     }
 
     /** Adds the arguments of claim.lua for the latest entry of a read. */
@@ -198,7 +198,8 @@ final class TicketClaimer {
 
     /** Each claim has its answer once its own future has completed too. */
     private CompletableFuture<List<CompletableFuture<?>>> send(int partition, List<Request> part) {
-        return redis.commands().callIfOnline(command(partition, part, part.get(0).lease.duration()), part, this::read);
+        return redis.commands()
+                .callIfOnline(command(partition, part, part.get(0).lease.duration()), part, this::read);
     }
 
     private Command command(int partition, List<Request> part, long duration) {

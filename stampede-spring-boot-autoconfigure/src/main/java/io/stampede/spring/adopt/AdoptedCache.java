@@ -72,7 +72,9 @@ final class AdoptedCache {
         Duration expiry = kind.expiry();
         boolean limitsAge = shared.hasTtl || policy.nullTtl().compareTo(policy.ttl()) < 0;
         // A write to a table removes only the record, and leaves the value in its cache.
-        needsRecord = policy.evictOnWrite() || shared.copies != null || (limitsAge && (expiry == null || expiry.compareTo(policy.nullTtl()) > 0));
+        needsRecord = policy.evictOnWrite()
+                || shared.copies != null
+                || (limitsAge && (expiry == null || expiry.compareTo(policy.nullTtl()) > 0));
         expires = needsRecord || kind.hasExpiry();
         writer = new CacheWriter(this);
         scopeElsewhere = new LazyBean<>(() -> CompletableFuture.supplyAsync(kind::scope, executor));

@@ -247,33 +247,34 @@ final class CacheWriter {
     long putLoaded(Ticket ticket, LateGroups late, Object key, @Nullable Object value) {
         long record = Note.LOADED.newRecord(value);
         long began = adopted.now();
-        boolean stored = !late.isRefused() && records.puts().run(ticket.address(), () -> {
-            if (!records.isValid(ticket)) {
-                return false;
-            }
-            NearCopies copies = adopted.shared.copies();
-            if (copies != null && adopted.isUnreachable()) {
-                long life = adopted.life(key, value).toNanos();
-                copies.keep(
-                        adopted.scope(),
-                        key,
-                        value,
-                        ticket.address().key(),
-                        record,
-                        new Lifetime(began, life, life, 0, 0));
-                return true;
-            }
-            cache.put(key, value);
-            awaitWrite(key);
-            boolean awaited = adopted.now() - began < Records.WAIT_FOR_PUTS / 2 && records.isAwaitedByWriters();
-            if (awaited || records.isValid(ticket)) {
-                return true;
-            }
-            // A writer may have given up waiting, and this put may have come after theirs.
-            cache.evict(key);
-            awaitWrite(key);
-            return false;
-        });
+        boolean stored = !late.isRefused()
+                && records.puts().run(ticket.address(), () -> {
+                    if (!records.isValid(ticket)) {
+                        return false;
+                    }
+                    NearCopies copies = adopted.shared.copies();
+                    if (copies != null && adopted.isUnreachable()) {
+                        long life = adopted.life(key, value).toNanos();
+                        copies.keep(
+                                adopted.scope(),
+                                key,
+                                value,
+                                ticket.address().key(),
+                                record,
+                                new Lifetime(began, life, life, 0, 0));
+                        return true;
+                    }
+                    cache.put(key, value);
+                    awaitWrite(key);
+                    boolean awaited = adopted.now() - began < Records.WAIT_FOR_PUTS / 2 && records.isAwaitedByWriters();
+                    if (awaited || records.isValid(ticket)) {
+                        return true;
+                    }
+                    // A writer may have given up waiting, and this put may have come after theirs.
+                    cache.evict(key);
+                    awaitWrite(key);
+                    return false;
+                });
         return stored ? record : Note.OUTDATED.newRecord(value);
     }
 

@@ -153,7 +153,8 @@ record DefaultCache(NamedCache cache, CurrentCaller caller) implements StampedeC
             return null;
         }
         for (TypedCache typedCache : candidates) {
-            Entry entry = typedCache.loads().isCalledFromLoadOf(address.key()) ? null : lookUp.apply(typedCache, address);
+            Entry entry =
+                    typedCache.loads().isCalledFromLoadOf(address.key()) ? null : lookUp.apply(typedCache, address);
             if (entry != null && (transaction == null || !bypasses(transaction, address.key(), entry))) {
                 typedCache.loads().noteServed(address.key(), entry);
                 return entry;
@@ -164,7 +165,8 @@ record DefaultCache(NamedCache cache, CurrentCaller caller) implements StampedeC
 
     /** Whether the transaction has evicted or written something that the entry's load has read. */
     private boolean bypasses(Transaction transaction, Object key, Entry entry) {
-        return transaction.bypasses(cache.name(), new Address(key, entry.validity().groupNames()));
+        return transaction.bypasses(
+                cache.name(), new Address(key, entry.validity().groupNames()));
     }
 
     /** Whether the caller may be given a cached value. A transaction that can write may not be given entities. */

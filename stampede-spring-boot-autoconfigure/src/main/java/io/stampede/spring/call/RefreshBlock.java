@@ -40,7 +40,8 @@ public final class RefreshBlock {
 
     public static void requireNotNegative(Duration minimumAge) {
         if (minimumAge.isNegative()) {
-            throw new IllegalArgumentException("The minimum age of a refresh is " + minimumAge + ", which is negative.");
+            throw new IllegalArgumentException(
+                    "The minimum age of a refresh is " + minimumAge + ", which is negative.");
         }
     }
 

@@ -55,8 +55,8 @@ public final class ContextPropagator {
         builtIn.add(tracing);
         applicationDecorators = new LazyBean<>(
                 () -> beans.getBeanProvider(TaskDecorator.class).orderedStream().toList());
-        allDecorators = new LazyBean<>(() ->
-                Stream.concat(applicationDecorators.get().stream(), builtIn.stream()).toList());
+        allDecorators = new LazyBean<>(() -> Stream.concat(applicationDecorators.get().stream(), builtIn.stream())
+                .toList());
     }
 
     private static boolean isPresent(String type) {

@@ -127,7 +127,9 @@ final class Catalog {
         try (routines) {
             while (routines.next()) {
                 facts.add(new Fact(
-                        Kind.WRITER, routines.getString(3).toLowerCase(Locale.ROOT).replaceFirst(";\\d+$", ""), ""));
+                        Kind.WRITER,
+                        routines.getString(3).toLowerCase(Locale.ROOT).replaceFirst(";\\d+$", ""),
+                        ""));
             }
         }
     }

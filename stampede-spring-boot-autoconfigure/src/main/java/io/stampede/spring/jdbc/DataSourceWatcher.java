@@ -75,14 +75,16 @@ public final class DataSourceWatcher implements BeanPostProcessor, PriorityOrder
         if (ClassUtils.isPresent(R2DBC, loader)
                 && !beans.namesOf(ClassUtils.resolveClassName(R2DBC, loader)).isEmpty()) {
             throw new SetupException(
-                    problem + "the application uses R2DBC, whose SQL Stampede cannot see.", "Use JDBC alone, or " + turnOff);
+                    problem + "the application uses R2DBC, whose SQL Stampede cannot see.",
+                    "Use JDBC alone, or " + turnOff);
         }
         if (!hasDataSource()) {
             throw TableReads.noDataSource(cache);
         }
         if (!evictions.isWanted()) {
             throw new SetupException(
-                    problem + "its bean is declared by a type that does not show the annotation, so no DataSource is watched.",
+                    problem
+                            + "its bean is declared by a type that does not show the annotation, so no DataSource is watched.",
                     "Declare the bean by its class, or also set " + property + "=true.");
         }
         List<String> unwatched = beans.namesOf(DataSource.class).stream()
@@ -126,7 +128,8 @@ public final class DataSourceWatcher implements BeanPostProcessor, PriorityOrder
         }
 
         private Connection borrow(ProxyMethodInvocation call) throws Throwable {
-            Connection connection = (Connection) Objects.requireNonNull(call.invocableClone().proceed());
+            Connection connection =
+                    (Connection) Objects.requireNonNull(call.invocableClone().proceed());
             if (!started) {
                 // A pool starts with its first connection, and Spring Boot's meters read it from the proxy's fields.
                 Proxies.copyFields(target, call.getProxy());

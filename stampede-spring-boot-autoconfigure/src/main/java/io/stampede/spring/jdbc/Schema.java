@@ -67,7 +67,8 @@ final class Schema {
 
     /** What is safe to assume while the schema is changing. */
     Schema withoutTables() {
-        return new Schema(facts.stream().filter(fact -> fact.kind() == Kind.WRITER).collect(Collectors.toSet()));
+        return new Schema(
+                facts.stream().filter(fact -> fact.kind() == Kind.WRITER).collect(Collectors.toSet()));
     }
 
     Access accessOf(String sql) {

@@ -37,8 +37,7 @@ public final class TableEvictions implements SmartLifecycle {
             Transactions transactions,
             @Nullable Backend redis) {}
 
-    private record Active(
-            Engine engine, @Nullable WatchedTables watched) {}
+    private record Active(Engine engine, @Nullable WatchedTables watched) {}
 
     private final BooleanSupplier isWanted;
     private final Supplier<Active> activation;
@@ -119,8 +118,9 @@ public final class TableEvictions implements SmartLifecycle {
     /** Whether a load that has joined these groups, and has ended, may be stored. */
     CompletableFuture<Boolean> watch(Collection<String> groups) {
         WatchedTables watched = activation.get().watched;
-        List<CompletableFuture<Boolean>> each =
-                watched == null ? List.of() : groups.stream().map(watched::watch).toList();
+        List<CompletableFuture<Boolean>> each = watched == null
+                ? List.of()
+                : groups.stream().map(watched::watch).toList();
         return Futures.all(each).thenApply(done -> each.stream().allMatch(CompletableFuture::join));
     }
 

@@ -62,7 +62,8 @@ public final class TableReads implements TableWatcher {
             offThreadMethods.put(cache, findOffThreadMethod.apply(cache));
         }
         LoadTables load = new LoadTables(cache, Objects.requireNonNull(LoadContext.current()), evictions);
-        offThreadMethods.getOrDefault(cache, Optional.empty())
+        offThreadMethods
+                .getOrDefault(cache, Optional.empty())
                 .ifPresent(method -> load.readUnknown(method + " may run SQL on another thread."));
         if (untraced) {
             load.readUnknown("A load's Hibernate session held entities that did not come from its present connection.");

@@ -139,7 +139,8 @@ final class WatchedConnection implements InvocationHandler {
             throws Throwable {
         Statement statement = (Statement) Objects.requireNonNull(forward(proxy, target, method, arguments));
         int concurrency = sql == null ? 1 : 2;
-        if (arguments.length > concurrency && Integer.valueOf(ResultSet.CONCUR_UPDATABLE).equals(arguments[concurrency])) {
+        if (arguments.length > concurrency
+                && Integer.valueOf(ResultSet.CONCUR_UPDATABLE).equals(arguments[concurrency])) {
             escape();
         }
         return proxy(method.getReturnType(), new WatchedStatement(statement, sql, this, (Connection) proxy));

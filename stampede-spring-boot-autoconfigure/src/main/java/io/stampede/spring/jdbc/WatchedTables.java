@@ -200,7 +200,8 @@ final class WatchedTables {
     }
 
     private CompletableFuture<@Nullable Entry> read(String key) {
-        return store.read(List.of(address(key)), NO_WAIT).thenApply(found -> found.get(0).entry());
+        return store.read(List.of(address(key)), NO_WAIT)
+                .thenApply(found -> found.get(0).entry());
     }
 
     private CompletableFuture<?> put(String key, long value, Duration life) {
@@ -215,7 +216,6 @@ final class WatchedTables {
     private Lifetime lifetime(Duration life) {
         return new Lifetime(caches.time().now(), life.toNanos(), life.toNanos(), 0, 0);
     }
-
 
     private boolean keepsCopies() {
         Backend.Status status = redis.isOnline() ? redis.status() : null;

@@ -224,7 +224,9 @@ public final class CacheExpression {
     }
 
     private Class<?> typeOf(SpelNode node, Class<?> result) {
-        if (usesResult && node instanceof VariableReference && node.toStringAST().equals("#result")) {
+        if (usesResult
+                && node instanceof VariableReference
+                && node.toStringAST().equals("#result")) {
             return result;
         }
         Integer position =

@@ -128,7 +128,8 @@ public final class AnnotatedBeans implements InstantiationAwareBeanPostProcessor
 
     /** Whether an annotation says {@code evictOnWrite}, as far as the beans' definitions show before they are created. */
     public boolean anyEvictsOnWrite(BeanIndex index) {
-        return Stream.concat(all().stream().map(Bean::type), index.all().stream().map(Definition::type))
+        return Stream.concat(
+                        all().stream().map(Bean::type), index.all().stream().map(Definition::type))
                 .flatMap(type -> operations(type).stream())
                 .map(Operation::safe)
                 .anyMatch(safe -> safe != null && safe.evictOnWrite());

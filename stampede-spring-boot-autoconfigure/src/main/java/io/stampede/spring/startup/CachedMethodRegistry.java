@@ -208,7 +208,9 @@ public final class CachedMethodRegistry implements CacheLookup {
                     operation + " is " + Modifier.toString(modifiers) + ", so no proxy can intercept it.",
                     "Make it a public instance method that is not final (in Kotlin, an open one).");
         }
-        if (operation.batch() && operation.safe() == null && operation.evictions().isEmpty()) {
+        if (operation.batch()
+                && operation.safe() == null
+                && operation.evictions().isEmpty()) {
             throw new SetupException(
                     operation + " has @StampedeBatch alone.", "Put @StampedeSafe or @StampedeEvict beside it.");
         }

@@ -53,7 +53,8 @@ final class TenantCacheManagers implements TenantSource {
                 .forEach(type -> choosers.add("CachingConfigurer's " + type));
         return choosers.isEmpty()
                 ? null
-                : new UnknownTenant("The " + String.join(" and the ", choosers) + " could be choosing caches by tenant.", null);
+                : new UnknownTenant(
+                        "The " + String.join(" and the ", choosers) + " could be choosing caches by tenant.", null);
     }
 
     /** The classes with code of the application's own, of this manager or resolver or of those that it calls. */

@@ -90,8 +90,7 @@ final class CallEvictions {
             @Override
             public AfterResult afterResult(@Nullable Object result) {
                 List<RuntimeException> failures = new ArrayList<>(early);
-                List<CacheWrite> more =
-                        note(collect(needResult, given(result), failures::add));
+                List<CacheWrite> more = note(collect(needResult, given(result), failures::add));
                 return new AfterResult(knownAnd(more), failures.isEmpty() ? null : failures.get(0));
             }
 
@@ -122,9 +121,7 @@ final class CallEvictions {
     private static List<CacheWrite> collectWherePossible(
             List<Eviction.Prepared> evictions, BiConsumer<Eviction.Prepared, WriteCollector> step) {
         return collect(
-                evictions,
-                step,
-                e -> log.debug("An eviction cannot be worked out before its method has returned.", e));
+                evictions, step, e -> log.debug("An eviction cannot be worked out before its method has returned.", e));
     }
 
     /** Leaves out each key or tag whose expression fails, and passes its failure on. */

@@ -80,8 +80,8 @@ class FiguresTest extends OperatorTest {
         readKeys(node, 1, 2500);
         readEvenly(node, 0, 100, 10);
 
-        Tree cache = node.bean(FleetInspector.class)
-                .cache(Scope.NODE, "items", "", KeyOrder.HERD, 1, SecurityContext.NONE);
+        Tree cache =
+                node.bean(FleetInspector.class).cache(Scope.NODE, "items", "", KeyOrder.HERD, 1, SecurityContext.NONE);
 
         assertThat(List.of(cache, cache.trees("keys").get(0))).allSatisfy(report -> {
             assertThat(report.number("deltaMillis")).isCloseTo(1000, within(0.1));

@@ -71,7 +71,8 @@ class FleetPageTest extends OperatorTest {
 
     @Test
     void aCacheThatOnlySomeNodesHaveAdoptedSaysOnWhich() {
-        App app = watched(app(Mode.LEASE, Products.class, AdoptedReportTest.OnRedis.class, AdoptedReportTest.Rows.class));
+        App app =
+                watched(app(Mode.LEASE, Products.class, AdoptedReportTest.OnRedis.class, AdoptedReportTest.Rows.class));
         Node plain = app.start();
         Node adopting = app.properties("stampede.caches.rows.adopt=true").start();
 

@@ -129,7 +129,8 @@ class OtherCachesTest extends FleetTest {
     }
 
     private static Node withFile(App app, PropertySourceLoader loader, String text) throws IOException {
-        List<PropertySource<?>> documents = loader.load("file", new ByteArrayResource(text.getBytes(StandardCharsets.UTF_8)) {
+        List<PropertySource<?>> documents =
+                loader.load("file", new ByteArrayResource(text.getBytes(StandardCharsets.UTF_8)) {
                     @Override
                     public String getFilename() {
                         return "application";

@@ -84,7 +84,9 @@ class TableReportTest extends OperatorTest {
 
         node.bean(Sums.class).of("select 1");
 
-        assertThat(report(node, "sums").advice()).extracting(Recommendation::code).containsExactly(Code.TABLES_UNKNOWN);
+        assertThat(report(node, "sums").advice())
+                .extracting(Recommendation::code)
+                .containsExactly(Code.TABLES_UNKNOWN);
     }
 
     @Test

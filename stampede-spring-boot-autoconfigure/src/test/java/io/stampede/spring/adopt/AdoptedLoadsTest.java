@@ -310,7 +310,10 @@ class AdoptedLoadsTest extends FleetTest {
 
         nodes.get(1)
                 .stampede()
-                .refresh(Duration.ofHours(1), () -> READERS.forEach(reader -> assertThat(reader.apply(on(1), 1L)).isNotNull()));
+                .refresh(
+                        Duration.ofHours(1),
+                        () -> READERS.forEach(
+                                reader -> assertThat(reader.apply(on(1), 1L)).isNotNull()));
         assertThat(database.loads()).isEqualTo(loads);
 
         nodes.get(1).stampede().refresh(Duration.ZERO, () -> on(1).find(1));

@@ -8,10 +8,10 @@ import io.stampede.fixture.Node;
 import java.util.List;
 import java.util.function.Supplier;
 import javax.sql.DataSource;
-import org.springframework.context.annotation.Bean;
-import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.context.annotation.Bean;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
 
 /** An adopted cache as the inner or the outer layer. */
 class AdoptedNestingTest extends AdoptingTest {
@@ -61,7 +61,8 @@ class AdoptedNestingTest extends AdoptingTest {
     @ParameterizedTest
     @EnumSource(OwnCache.class)
     void withEvictOnWriteAnAdoptedLoadWhoseInnerEntryIsEvictedIsNotServedLater(OwnCache kind) {
-        List<Node> nodes = pair(adopting(kind).with(Pages.class, Tables.class).properties("stampede.caches.items.evict-on-write=true"));
+        List<Node> nodes = pair(
+                adopting(kind).with(Pages.class, Tables.class).properties("stampede.caches.items.evict-on-write=true"));
         Node node = nodes.get(0);
         Gate gate = database.holdNext();
         Supplier<String> outer = () -> items(node).load(1, () -> page(node, 1, () -> database.read(1)));

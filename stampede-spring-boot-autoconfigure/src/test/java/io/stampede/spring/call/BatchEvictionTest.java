@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import io.stampede.Mode;
 import io.stampede.StampedeBatch;
-import io.stampede.StampedeCache;
 import io.stampede.StampedeEvict;
 import io.stampede.StampedeSafe;
 import io.stampede.core.policy.SetupException;

@@ -77,13 +77,8 @@ class ExpiresTest extends FleetTest {
 
     /** For how many minutes the entry can be served, rounded. */
     private static long minutes(Node node, String cache, long id) {
-        Lifetime lifetime = node.engine(cache)
-                .typedCaches()
-                .get(0)
-                .store()
-                .peek(id)
-                .entry()
-                .lifetime();
+        Lifetime lifetime =
+                node.engine(cache).typedCaches().get(0).store().peek(id).entry().lifetime();
         return Math.round((double) lifetime.limit() / MINUTE.toNanos());
     }
 

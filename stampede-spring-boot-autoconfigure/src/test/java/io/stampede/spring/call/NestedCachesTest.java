@@ -315,10 +315,12 @@ class NestedCachesTest extends FleetTest {
     void aLoadThatMustNotBeStoredKeepsThoseAroundItFromBeingStored(Mode mode) {
         start(mode);
 
-        here.page(1, () -> here.part(1, () -> {
-            LoadContext.current().doNotStore();
-            return "first";
-        }));
+        here.page(
+                1,
+                () -> here.part(1, () -> {
+                    LoadContext.current().doNotStore();
+                    return "first";
+                }));
 
         assertThat(here.page(1, () -> here.part(1, () -> "second"))).isEqualTo("second");
     }

@@ -81,7 +81,8 @@ class EvictOnWriteTest extends FleetTest {
 
         @StampedeSafe(name = "parallel", key = "0", evictOnWrite = true)
         public long partlyOnAnotherThread(LongSupplier here, LongSupplier there) {
-            return here.getAsLong() + CompletableFuture.supplyAsync(there::getAsLong).join();
+            return here.getAsLong()
+                    + CompletableFuture.supplyAsync(there::getAsLong).join();
         }
     }
 
@@ -97,7 +98,8 @@ class EvictOnWriteTest extends FleetTest {
     }
 
     private static long query(Node node, String table) {
-        return node.bean(JdbcTemplate.class).queryForObject("select version from " + table + " where id = 1", Long.class);
+        return node.bean(JdbcTemplate.class)
+                .queryForObject("select version from " + table + " where id = 1", Long.class);
     }
 
     private static void raise(Node node, String table) {
@@ -309,7 +311,8 @@ class EvictOnWriteTest extends FleetTest {
         fill(nodes.get(0), "price");
         writeUntilRedisHearsNothing(nodes.get(1), "stock");
         RedisProxy proxy = closing(new RedisProxy(sharedRedis()));
-        Node writer = jdbc(app(Mode.LEASE, Cached.class)).onRedis(proxy.properties()).start();
+        Node writer =
+                jdbc(app(Mode.LEASE, Cached.class)).onRedis(proxy.properties()).start();
         writeUntilRedisHearsNothing(writer, "stock");
         String before = evictionsInRedis();
 
@@ -344,7 +347,8 @@ class EvictOnWriteTest extends FleetTest {
         gate.open();
 
         assertThat(slow.get()).isEqualTo(before);
-        assertThat(get(nodes.get(0), "slow", () -> query(nodes.get(0), "stock"))).isEqualTo(before + 1);
+        assertThat(get(nodes.get(0), "slow", () -> query(nodes.get(0), "stock")))
+                .isEqualTo(before + 1);
         raise(nodes.get(1), "stock");
         assertThat(get(nodes.get(0), "stock")).isEqualTo(before + 2);
     }
@@ -354,9 +358,10 @@ class EvictOnWriteTest extends FleetTest {
         App app = jdbc(app(Mode.LEASE, Cached.class));
         Node reader = app.start();
         fill(reader, "price");
-        sharedRedis().cli("KEYS", prefix + ":*:e:stampede.tables:*").lines().forEach(key -> assertThat(
-                        sharedRedis().cli("DEL", key))
-                .isEqualTo("1"));
+        sharedRedis()
+                .cli("KEYS", prefix + ":*:e:stampede.tables:*")
+                .lines()
+                .forEach(key -> assertThat(sharedRedis().cli("DEL", key)).isEqualTo("1"));
         Node writer = app.start();
 
         writeUntilRedisHearsNothing(writer, "price");
@@ -373,7 +378,10 @@ class EvictOnWriteTest extends FleetTest {
         RedisProxy proxy = closing(new RedisProxy(sharedRedis()));
         Node reader = jdbc(app(Mode.LEASE, Cached.class))
                 .onRedis(proxy.properties())
-                .properties("stampede.caches.rows.mode=local", "stampede.redis.outage-ttl=1h", "stampede.redis.timeout=300ms")
+                .properties(
+                        "stampede.caches.rows.mode=local",
+                        "stampede.redis.outage-ttl=1h",
+                        "stampede.redis.timeout=300ms")
                 .start();
         writeUntilRedisHearsNothing(writer, "stock");
         proxy.holdAll();
@@ -438,7 +446,8 @@ class EvictOnWriteTest extends FleetTest {
         LongSupplier rating = sessions.get("rating");
         scope.executeWithoutResult(status -> {
             assertThat(rating.getAsLong()).isEqualTo(1);
-            call(() -> node.bean(JdbcTemplate.class).update("update rating set version = 7")).get();
+            call(() -> node.bean(JdbcTemplate.class).update("update rating set version = 7"))
+                    .get();
             assertThat(get(node, "scoped", rating)).isEqualTo(1);
         });
         assertThat(get(node, "scoped", rating)).isEqualTo(7);
@@ -494,8 +503,8 @@ class EvictOnWriteTest extends FleetTest {
     void aLoadWhoseSqlIsUnseenDependsOnEveryTable() {
         Node node = alone();
         LongSupplier elsewhere = () -> call(() -> query(node, "price")).get();
-        LongSupplier partly =
-                () -> node.bean(Cached.class).partlyOnAnotherThread(() -> query(node, "label"), () -> query(node, "price"));
+        LongSupplier partly = () ->
+                node.bean(Cached.class).partlyOnAnotherThread(() -> query(node, "label"), () -> query(node, "price"));
         get(node, "price", elsewhere);
         assertThat(partly.getAsLong()).isZero();
 
@@ -533,15 +542,18 @@ class EvictOnWriteTest extends FleetTest {
                 .hasStackTraceContaining("has evict-on-write, but the application has no DataSource");
         assertThatThrownBy(jdbc(app(Cached.class)).bean(ConnectionFactory.class, mock(ConnectionFactory.class))::start)
                 .hasStackTraceContaining("uses R2DBC");
-        assertThatThrownBy(jdbc(app(Cached.class)).bean(DataSource.class, new DriverManagerDataSource(depot.url))::start)
+        assertThatThrownBy(
+                        jdbc(app(Cached.class)).bean(DataSource.class, new DriverManagerDataSource(depot.url))::start)
                 .hasStackTraceContaining("[dataSource] was made before Stampede could watch it");
-        assertThatThrownBy(() -> jdbc(app(HidingBeans.class)).start().bean(Hidden.class).get())
+        assertThatThrownBy(() ->
+                        jdbc(app(HidingBeans.class)).start().bean(Hidden.class).get())
                 .hasStackTraceContaining("also set stampede.caches.hidden.evict-on-write=true");
     }
 
     @Test
     void anApplicationWithNoSuchCacheGetsNoProxy() {
-        assertThat(jdbc(app(Products.class)).start().bean(DataSource.class)).isExactlyInstanceOf(HikariDataSource.class);
+        assertThat(jdbc(app(Products.class)).start().bean(DataSource.class))
+                .isExactlyInstanceOf(HikariDataSource.class);
     }
 
     @Test
@@ -558,7 +570,8 @@ class EvictOnWriteTest extends FleetTest {
         try (Connection connection = pool.getConnection()) {
             assertThat(connection.isValid(1)).isTrue();
             assertThat(meters.get("jdbc.connections.active").gauge().value()).isEqualTo(1);
-            assertThat(meters.get("hikaricp.connections.acquire").timer().count()).isPositive();
+            assertThat(meters.get("hikaricp.connections.acquire").timer().count())
+                    .isPositive();
         }
         assertThat(pool.unwrap(HikariDataSource.class)).isSameAs(pool);
     }
