@@ -10,20 +10,36 @@ import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Finds, runs and signals local programs. */
 public final class Processes {
 
+    private static final Set<Integer> PORTS_TRIED = ConcurrentHashMap.newKeySet();
+
     private Processes() {}
 
-    /** A loopback port that was free a moment ago. */
+    /**
+     * Finds a free port on loopback. It lies below those that the system gives to outgoing connections, one of which could
+     * otherwise take it before the server has started.
+     */
     public static int freePort() {
-        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            return socket.getLocalPort();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
+        return ThreadLocalRandom.current()
+                .ints(1000, 10_000, 32_768)
+                .filter(port -> PORTS_TRIED.add(port) && isFree(port))
+                .findFirst()
+                .orElseThrow();
+    }
+
+    private static boolean isFree(int port) {
+        try (ServerSocket socket = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
+            return socket.isBound();
+        } catch (IOException taken) {
+            return false;
         }
     }
 

@@ -236,7 +236,8 @@ class FleetHttpTest {
         });
         assertThat(one.status("DELETE", USERS + "?key=fp-" + "0".repeat(17))).isEqualTo(503);
 
-        redis.cli("HDEL", ROSTER, "w:dead", "w:deaf", "n:deaf");
+        // A node may have given up on the dead one by now, which moves its record.
+        redis.cli("HDEL", ROSTER, "w:dead", "g:dead", "w:deaf", "n:deaf");
         unexposed.close();
         eventually(
                 one,
