@@ -1,7 +1,6 @@
--- Helpers for every script that changes entries. This file follows joining.lua. An entry is a hash, and the page on the
--- Redis format lists its fields.
+-- Helpers for every script that changes entries. This file follows joining.lua and value.lua. An entry is a hash, and
+-- the page on the Redis format lists its fields.
 
-local HEADER_BYTES = 40
 local MOST_GROUPS = 1024
 local LONGEST_SPARE_WAIVER = 3600000000
 
@@ -49,14 +48,6 @@ end
 
 local function startsWith(text, start)
   return string.sub(text, 1, #start) == start
-end
-
--- Returns when a value's load ended, the age at which it turns stale, and the age after which it is never served.
-local function lifetime(value)
-  if #value < HEADER_BYTES then
-    return 0, 0, 0
-  end
-  return struct.unpack('>ddd', value)
 end
 
 -- Empties an entry, except for field `n`. That is the earliest time of the next load under lease.min-interval, which an
@@ -153,8 +144,7 @@ local function save(key, entry)
     local kind, second = string.byte(field, 1, 2)
     local ends
     if kind == VALUE and string.find(field, '^v1:') then
-      local loadedAt, _, limit = lifetime(value)
-      ends = loadedAt <= now and limit < 1e15 and loadedAt + limit or 0
+      ends = endOf(value)
     elseif field == 'n' or (second == COLON and (kind == TICKET or kind == LEASE or kind == PAUSE)) then
       ends = timeOf(value)
     end
@@ -199,9 +189,6 @@ local function isLeaseWaived(entry, variant)
   return timeOf(waiver) > now
     and string.match(waiver, '^%d+ (.*)$') == string.sub(entry['s:' .. variant] or '', 1, 32)
 end
-
--- The shape of a value that stays in the process of its node. Redis is sent only its header.
-local IN_PROCESS = 'local'
 
 -- Waives the lease for a value that stays in a process. The waiver outlasts the value, to cover the loads that follow
 -- its expiry.

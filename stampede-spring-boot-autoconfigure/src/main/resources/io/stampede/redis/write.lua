@@ -1,5 +1,5 @@
 -- Stores values whose tickets are still good, and ends their leases. It needs no deadline: if an eviction or a later
--- load came first, the ticket is void, and otherwise a late write does no harm.
+-- load came first, the ticket is void, and otherwise a late write does no harm. fill.lua begins this script.
 --
 -- KEYS   the entries; the roster, their groups, and the key count
 -- ARGV   variant, the name of the key count to add the keys to ('' for none), that count's span of time;
@@ -11,16 +11,7 @@
 local MOST_SHAPES = 3
 local JOINABLE_AFTER_WRITE = 1000000
 
-local variant, counter, span = take(), base .. take(), takeNumber()
-local values, version, lease, pause = 'v1:' .. variant .. ':', 's:' .. variant, 'l:' .. variant, 'b:' .. variant
-local elsewhere = 'd:' .. variant
-
--- Returns when a ticket was granted, given its field's value. Returns nil if the ticket is for another variant, or may
--- no longer write.
-local function granted(ticket)
-  local at, of = string.match(ticket or '', '^%d+ (%d+) (%x+)$')
-  return of == variant and tonumber(at) or nil
-end
+local pause, elsewhere = 'b:' .. variant, 'd:' .. variant
 
 local function store(entry, ticket, began, field, value, digest)
   local shapes, oldest = 0, nil
@@ -118,7 +109,5 @@ local reply = { now }
 for k = 1, targets do
   reply[k + 1] = write(KEYS[k])
 end
-if named[counter] and redis.pcall('PFADD', counter, unpack(KEYS, 1, targets)) == 1 then
-  redis.call('PEXPIRE', counter, millis(2 * span))
-end
+countKeys()
 return reply

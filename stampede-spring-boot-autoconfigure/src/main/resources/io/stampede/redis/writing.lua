@@ -33,9 +33,13 @@ local function millis(micros)
   return whole < 2e9 and string.format('%d', whole) or digits(whole)
 end
 
+-- By key: the reply of an HGETALL that the script has made already, until `hash` takes it.
+local readAhead = {}
+
 -- Returns a hash as a table, and true if the key holds some other type.
 local function hash(key)
-  local flat, fields = redis.pcall('HGETALL', key), {}
+  local flat, fields = readAhead[key] or redis.pcall('HGETALL', key), {}
+  readAhead[key] = nil
   for i = 1, #flat, 2 do
     fields[flat[i]] = flat[i + 1]
   end
