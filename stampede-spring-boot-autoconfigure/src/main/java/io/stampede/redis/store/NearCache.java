@@ -91,6 +91,12 @@ final class NearCache {
         return held != null && held.isWithin(0, now) && held.validity().isNotEvicted();
     }
 
+    /** Whether the key has a fresh near copy, which needs only its lease to be served. */
+    boolean holdsFreshCopy(Object key, long now) {
+        Entry held = held(key);
+        return held != null && held.validity() instanceof NearCopy && knowsFreshValue(key, now);
+    }
+
     /** The key's entry, whether or not it may be served. */
     private @Nullable Entry held(Object key) {
         KeyState keyState = local.peek(key);

@@ -1,8 +1,6 @@
 package io.stampede.redis.store;
 
 import io.stampede.Mode;
-import io.stampede.core.concurrent.Entropy;
-import io.stampede.core.concurrent.Futures;
 import io.stampede.core.concurrent.Time;
 import io.stampede.core.concurrent.WaitStrategy;
 import io.stampede.core.local.LocalStore;
@@ -15,22 +13,16 @@ import io.stampede.core.store.LateGroups;
 import io.stampede.core.store.Lifetime;
 import io.stampede.core.store.Store;
 import io.stampede.redis.client.RedisContext;
-import io.stampede.redis.eviction.EvictionFeed;
-import io.stampede.redis.eviction.EvictionFeed.Position;
 import io.stampede.redis.eviction.OutageTtl;
 import io.stampede.redis.eviction.PutTarget;
-import io.stampede.redis.partition.Partition;
 import io.stampede.redis.partition.Partitions;
 import io.stampede.redis.partition.ServerClock;
 import io.stampede.redis.protocol.Command;
 import io.stampede.redis.protocol.KeyLayout;
 import io.stampede.redis.protocol.KeyLayout.Location;
 import io.stampede.redis.protocol.Subjects;
-import io.stampede.redis.store.PendingClaim.Stamp;
-import io.stampede.redis.store.Validities.OnlyCopy;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -63,19 +55,17 @@ public final class RedisStore implements Store, PutTarget {
     private final KeyCountEstimate keyCount;
     private final NearCache nearCache;
     private final Tickets tickets;
-    private final EntryReader reader;
+    private final Lookups lookups;
+    private final Admissions admissions;
     private final TicketClaimer claimer;
     private final EntryWriter writer;
     private final GroupTokens groupTokens;
     private final Consumer<List<String>> onLateGroups;
     private final OfflineStore offline;
-    private final KeptCopies keptCopies;
     private final OutageTtl.OfCache outageTtl;
     private final Time time;
     private final ServerClock clock;
     private final boolean hasLeases;
-    private final Runnable onUse;
-    private final List<EvictionFeed> feeds;
     private final long lately;
     private final boolean allowsForLag;
 
@@ -88,22 +78,22 @@ public final class RedisStore implements Store, PutTarget {
         clock = redis.partition(0).clock();
         hasLeases = policy.mode() == Mode.LEASE;
         layout = redis.layout();
-        onUse = redis.onUse();
         partitions = redis.partitions();
         keyCount = new KeyCountEstimate(name + ":" + variant, policy);
         redis.commands().scripts().outlast(policy.ttl().plus(policy.longestStaleWindow()));
         nearCache = new NearCache(local, encoder, policy, context);
         tickets = new Tickets(local, context.leases(), partitions);
         claimer = new TicketClaimer(name, variant, policy, tickets, nearCache, context);
-        reader = new EntryReader(redis, variant, encoder.maxValueBytes(), nearCache::hasOnlyCopies, claimer);
         writer = new EntryWriter(name, variant, keyCount, nearCache, redis);
         groupTokens = new GroupTokens(name, policy, local, context);
         onLateGroups = groups -> context.onLateGroups().accept(cache, Subjects.ofGroups(groups));
         offline = new OfflineStore(cache, policy, local, tickets, context);
-        keptCopies = new KeptCopies(local, context);
+        EntryReader reader =
+                new EntryReader(redis, variant, encoder.maxValueBytes(), nearCache::hasOnlyCopies, claimer);
+        lookups = new Lookups(name, reader, nearCache, groupTokens, offline, context);
+        admissions = new Admissions(local, tickets, claimer, nearCache, offline, context);
         outageTtl = context.outageTtl().of(cache);
         time = context.time();
-        feeds = context.feeds();
         lately = policy.replicaLag().plus(LATELY).toNanos();
         allowsForLag = !policy.replicaLag().isZero();
         if (policy.adopted() && allowsForLag) {
@@ -158,12 +148,12 @@ public final class RedisStore implements Store, PutTarget {
 
     @Override
     public CompletableFuture<List<Lookup>> read(List<Address> addresses, WaitStrategy waitStrategy) {
-        return read(addresses, false, waitStrategy);
+        return lookups.read(addresses, false, waitStrategy);
     }
 
     @Override
     public CompletableFuture<List<Lookup>> readToLoad(List<Address> addresses, WaitStrategy waitStrategy) {
-        return read(addresses, claimer.claimsWithLookups(), waitStrategy);
+        return lookups.read(addresses, claimer.claimsWithLookups(), waitStrategy);
     }
 
     @Override
@@ -176,149 +166,9 @@ public final class RedisStore implements Store, PutTarget {
         claimer.decline(valid);
     }
 
-    private CompletableFuture<List<Lookup>> read(List<Address> addresses, boolean claims, WaitStrategy waitStrategy) {
-        onUse.run();
-        Lookup[] lookups = new Lookup[addresses.size()];
-        Map<Integer, PartitionRead> reads = new HashMap<>(2);
-        Map<Integer, Integer> unanswered = new HashMap<>(0);
-        long began = time.now();
-        for (int i = 0; i < lookups.length; i++) {
-            Location location = layout.entry(name, addresses.get(i).key());
-            Partition partition = partitions.of(location.partition());
-            if (partition.isOnline()) {
-                // A claim's arguments would only slow down a read that is all but sure to hit.
-                boolean claimed = claims
-                        && !partition.isStalled()
-                        && !nearCache.knowsFreshValue(addresses.get(i).key(), began);
-                long ticket = claimed ? Entropy.nextId() : 0;
-                List<String> groups = claimed ? addresses.get(i).groups() : nearCache.expectedGroups(addresses.get(i));
-                reads.computeIfAbsent(location.partition(), unused -> new PartitionRead())
-                        .add(i, new EntryReader.Wanted(location, groups, ticket));
-            } else {
-                lookups[i] = offline.read(addresses.get(i));
-                unanswered.put(i, location.partition());
-            }
-        }
-        List<CompletableFuture<?>> replies = new ArrayList<>(reads.size());
-        reads.values().forEach(read -> replies.add(read.send(addresses)));
-        return waitStrategy
-                .awaitStore(Futures.all(replies))
-                .handle((ignored, failure) -> {
-                    reads.values().forEach(read -> read.answer(addresses, lookups, unanswered));
-                    return Arrays.asList(lookups);
-                })
-                .thenCompose(found -> keptCopies.awaitLeases(addresses, found, unanswered, began, waitStrategy));
-    }
-
-    /** The keys of one read that are in one partition. They succeed or fail together, apart from the others. */
-    private final class PartitionRead {
-
-        private final List<Integer> indexes = new ArrayList<>(1);
-        private final List<EntryReader.Wanted> locations = new ArrayList<>(1);
-
-        /** For each key, the value that only this process held when the reply came. Setting {@link #found} publishes it. */
-        private final List<@Nullable OnlyCopy> onlyCopies = new ArrayList<>(1);
-
-        private volatile @Nullable List<EntryReader.RawEntry> found;
-
-        void add(int index, EntryReader.Wanted location) {
-            indexes.add(index);
-            locations.add(location);
-        }
-
-        CompletableFuture<?> send(List<Address> addresses) {
-            int partition = locations.get(0).location().partition();
-            CompletableFuture<List<EntryReader.RawEntry>> read = reader.read(locations);
-            if (layout.partitions() > 1) {
-                read = read.thenCompose(entries -> groupTokens.verify(partition, entries));
-            }
-            return read.thenCompose(entries -> {
-                List<CompletableFuture<?>> heard = new ArrayList<>(0);
-                for (int i = 0; i < indexes.size(); i++) {
-                    OnlyCopy held =
-                            nearCache.onlyCopy(addresses.get(indexes.get(i)).key());
-                    onlyCopies.add(held);
-                    if (held != null) {
-                        heard.add(nearCache.whenHeard(partition, entries.get(i), held));
-                    }
-                }
-                return Futures.all(heard).thenRun(() -> found = entries);
-            });
-        }
-
-        void answer(List<Address> addresses, Lookup[] lookups, Map<Integer, Integer> unanswered) {
-            List<EntryReader.RawEntry> entries = found;
-            for (int i = 0; i < indexes.size(); i++) {
-                Address address = addresses.get(indexes.get(i));
-                if (entries == null) {
-                    unanswered.put(indexes.get(i), locations.get(i).location().partition());
-                }
-                lookups[indexes.get(i)] = entries == null
-                        ? offline.readAfterFailure(address)
-                        : nearCache.lookup(
-                                address, locations.get(i).location().partition(), entries.get(i), onlyCopies.get(i));
-            }
-        }
-    }
-
     @Override
     public CompletableFuture<List<Admission>> admit(List<Claim> claims, WaitStrategy waitStrategy) {
-        List<PendingClaim> pending = new ArrayList<>(claims.size());
-        List<PendingClaim> forRedis = new ArrayList<>(claims.size());
-        for (Claim claim : claims) {
-            PendingClaim begun = tickets.begin(claim);
-            pending.add(begun);
-            if (!(claim.seen() instanceof RedisEntry.Unanswered)
-                    && offline.partitionOf(claim.ticket().address()).isOnline()) {
-                forRedis.add(begun);
-            }
-        }
-        return waitStrategy
-                .awaitStore(claimer.answer(forRedis))
-                .handle((ignored, failure) -> {
-                    offline.answerRemaining(pending);
-                    return tickets.finish(pending);
-                })
-                .thenCompose(admissions -> waitStrategy
-                        .awaitStore(whenHeard(pending))
-                        .thenApply(ignored -> {
-                            pending.forEach(this::noteReloadTime);
-                            return admissions;
-                        }));
-    }
-
-    /**
-     * Lets loads wait until this node has heard the evictions that Redis had carried out when it granted their tickets.
-     * Until then the node's near copies and {@code LOCAL} caches may hold evicted values. Late groups cover a load that
-     * builds on those, but not one that reads them on another thread.
-     */
-    private CompletableFuture<?> whenHeard(List<PendingClaim> claims) {
-        Map<Integer, Position> latest = new HashMap<>(0);
-        for (PendingClaim pending : claims) {
-            Stamp stamp = pending.stamp();
-            if (stamp != null
-                    && (nearCache.hasOnlyCopies()
-                            || feeds.get(stamp.partition()).hasFollowers())) {
-                latest.merge(
-                        stamp.partition(),
-                        stamp.position(),
-                        (one, other) -> one.number() > other.number() ? one : other);
-            }
-        }
-        List<CompletableFuture<?>> heard = new ArrayList<>(latest.size());
-        latest.forEach((partition, position) -> heard.add(feeds.get(partition).whenHeard(position, time.now())));
-        return Futures.all(heard);
-    }
-
-    /** A stamp may be another key's, so it counts only if this node may have missed the message that names the keys. */
-    private void noteReloadTime(PendingClaim pending) {
-        if (pending.claim().ready()) {
-            Stamp stamp = pending.stamp();
-            long unheard = stamp != null && feeds.get(stamp.partition()).mayHaveMissed(stamp.position(), stamp.at())
-                    ? stamp.at()
-                    : Long.MIN_VALUE;
-            tickets.setReloadTime(pending.ticket(), local.reloadTime(pending.claim(), unheard));
-        }
+        return admissions.admit(claims, waitStrategy);
     }
 
     @Override
