@@ -7,11 +7,11 @@ import io.stampede.core.cache.TypedCache;
 import io.stampede.core.cache.Upstream;
 import io.stampede.core.store.Entry;
 import io.stampede.core.store.KeyState;
+import io.stampede.core.store.SmallLists;
 import io.stampede.core.store.Store;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BinaryOperator;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Passes each event on to all of the application's {@link Telemetry} beans. */
@@ -24,7 +24,9 @@ record CompositeTelemetry(List<Telemetry> all) implements Telemetry {
 
     @Override
     public void slowRead(NamedCache cache, Object key, long began) {
-        all.forEach(each -> each.slowRead(cache, key, began));
+        for (Telemetry each : all) {
+            each.slowRead(cache, key, began);
+        }
     }
 
     @Override
@@ -34,29 +36,42 @@ record CompositeTelemetry(List<Telemetry> all) implements Telemetry {
 
     @Override
     public Consumer<Ending> loadAdmitted(NamedCache cache) {
-        List<Consumer<Ending>> listeners = fromEach(each -> each.loadAdmitted(cache));
-        return ending -> listeners.forEach(listener -> listener.accept(ending));
+        Consumer<Ending> listeners = IGNORE_ENDING;
+        for (Telemetry each : all) {
+            listeners = combine(listeners, each.loadAdmitted(cache), IGNORE_ENDING, Consumer::andThen);
+        }
+        return listeners;
     }
 
     @Override
     public Runnable beforeWrite(
             TypedCache typedCache, Object key, KeyState keyState, @Nullable Entry seen, Store.Write write) {
-        List<Runnable> checks = fromEach(each -> each.beforeWrite(typedCache, key, keyState, seen, write));
+        List<Runnable> checks =
+                SmallLists.map(all, each -> each.beforeWrite(typedCache, key, keyState, seen, write));
         return () -> checks.forEach(Runnable::run);
     }
 
     @Override
     public LoadWatch loadBegins(NamedCache cache, boolean refresh) {
-        List<LoadWatch> watches = fromEach(each -> each.loadBegins(cache, refresh));
+        LoadWatch watches = UNWATCHED;
+        for (Telemetry each : all) {
+            watches = combine(watches, each.loadBegins(cache, refresh), UNWATCHED, CompositeTelemetry::both);
+        }
+        return watches;
+    }
+
+    private static LoadWatch both(LoadWatch first, LoadWatch second) {
         return new LoadWatch() {
             @Override
             public void returned() {
-                watches.forEach(LoadWatch::returned);
+                first.returned();
+                second.returned();
             }
 
             @Override
             public void ended(@Nullable Throwable failure) {
-                watches.forEach(watch -> watch.ended(failure));
+                first.ended(failure);
+                second.ended(failure);
             }
         };
     }
@@ -80,12 +95,11 @@ record CompositeTelemetry(List<Telemetry> all) implements Telemetry {
         all.forEach(each -> each.waited(cache, nanos));
     }
 
-    /** A loop, because a stream would cost each load more, and take more of a deep stack. */
-    private <T> List<T> fromEach(Function<Telemetry, T> event) {
-        List<T> results = new ArrayList<>(all.size());
-        for (Telemetry each : all) {
-            results.add(event.apply(each));
+    /** Most events interest one bean at most, whose answer then needs no wrapper. */
+    private static <T> T combine(T first, T second, T none, BinaryOperator<T> both) {
+        if (none.equals(first)) {
+            return second;
         }
-        return results;
+        return none.equals(second) ? first : both.apply(first, second);
     }
 }

@@ -183,6 +183,9 @@ public final class Budget {
     @FunctionalInterface
     public interface Permit {
 
+        /** The permit of a load that no budget limits. */
+        Permit NONE = () -> {};
+
         /** Only the first call counts, so that cleaning up after a failure need not know how far the load came. */
         void release();
 

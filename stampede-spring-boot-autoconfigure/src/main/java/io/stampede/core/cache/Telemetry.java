@@ -16,6 +16,11 @@ public interface Telemetry {
 
     Telemetry NONE = new Telemetry() {};
 
+    // These are the answers of a receiver that has no interest in an event.
+    Consumer<Ending> IGNORE_ENDING = ending -> {};
+    Runnable NO_CHECK = () -> {};
+    LoadWatch UNWATCHED = new LoadWatch() {};
+
     /** Called once for each cache, just after it has been opened. */
     default void opened(NamedCache cache) {}
 
@@ -27,23 +32,23 @@ public interface Telemetry {
 
     /** A load has all that it needs to run. Give the result its ending before anything else is done with its value. */
     default Consumer<Ending> loadAdmitted(NamedCache cache) {
-        return ending -> {};
+        return IGNORE_ENDING;
     }
 
     /**
-     * A load's value is about to be written. Run the result if the store accepts it, unless the application has asked
-     * for the refresh.
+     * A load's value is about to replace an entry, and the application has not asked for that refresh. Run the result
+     * if the store accepts the value.
      *
      * @param seen the entry that the load's caller found in the store
      */
     default Runnable beforeWrite(
             TypedCache typedCache, Object key, KeyState keyState, @Nullable Entry seen, Store.Write write) {
-        return () -> {};
+        return NO_CHECK;
     }
 
     /** Called on the thread that is about to call the method. */
     default LoadWatch loadBegins(NamedCache cache, boolean refresh) {
-        return new LoadWatch() {};
+        return UNWATCHED;
     }
 
     /** Called on a caller's thread: wraps a task so that, on any thread, it runs as part of that caller's trace. */

@@ -1,10 +1,10 @@
 package io.stampede.core.concurrent;
 
-import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +28,19 @@ public final class Futures {
                 : null;
     }
 
+    public static boolean hasSucceeded(CompletableFuture<?> future) {
+        return future.isDone() && !future.isCompletedExceptionally();
+    }
+
+    /**
+     * Like {@code thenCompose}, but a plain call if the step has succeeded already, as each step of a blocking caller has.
+     * So what {@code next} throws may be thrown here, or may fail the future.
+     */
+    public static <T, R> CompletableFuture<R> then(
+            CompletableFuture<T> step, Function<? super T, CompletableFuture<R>> next) {
+        return hasSucceeded(step) ? next.apply(step.join()) : step.thenCompose(next);
+    }
+
     /** Completes one future as another completes, with its failure unwrapped. */
     public static <T extends @Nullable Object> void forward(CompletionStage<T> from, CompletableFuture<T> to) {
         from.whenComplete((value, failure) -> {
@@ -46,20 +59,5 @@ public final class Futures {
     /** Turns an exception thrown while starting a step into that step's failure. */
     public static <T> CompletableFuture<T> attempt(Supplier<CompletableFuture<T>> step) {
         return DONE.thenCompose(ignored -> step.get());
-    }
-
-    /** Starts each step when the one before has ended. */
-    public static CompletableFuture<Void> inTurn(List<Supplier<CompletableFuture<Void>>> steps) {
-        return inTurn(steps.iterator());
-    }
-
-    private static CompletableFuture<Void> inTurn(Iterator<Supplier<CompletableFuture<Void>>> steps) {
-        while (steps.hasNext()) {
-            CompletableFuture<Void> step = steps.next().get();
-            if (!step.isDone() || step.isCompletedExceptionally()) {
-                return step.thenCompose(ignored -> inTurn(steps));
-            }
-        }
-        return DONE;
     }
 }

@@ -25,7 +25,8 @@ public interface WaitStrategy {
         @Override
         public <T> CompletableFuture<T> awaitOthers(CompletableFuture<T> wait) {
             try {
-                return CompletableFuture.completedFuture(wait.get());
+                wait.get();
+                return wait;
             } catch (ExecutionException e) {
                 return wait;
             } catch (InterruptedException e) {

@@ -20,7 +20,7 @@ public final class CacheRead {
     private final ReadRequest request;
     private final TransactionRules transaction;
     private final FlightWaiter waiter;
-    private final List<PendingKey> keys = new ArrayList<>();
+    private final List<PendingKey> keys;
     private final CompletableFuture<List<@Nullable Object>> result = new CompletableFuture<>();
 
     private CacheRead(TypedCache typedCache, ReadRequest request) {
@@ -31,6 +31,7 @@ public final class CacheRead {
                 request.loader().holdsConnection()
                         || Flights.of(typedCache).blockedLoads().holdsConnection(request.transaction()));
         waiter = new FlightWaiter(typedCache, request, transaction);
+        keys = new ArrayList<>(request.addresses().size());
     }
 
     /**
@@ -69,31 +70,35 @@ public final class CacheRead {
 
     /** Loops for as long as rounds end at once, as a blocking caller's always do, so that the stack does not grow. */
     private void runRounds() {
-        while (!completeIfSettled()) {
-            CompletableFuture<?> round = Futures.attempt(
-                            () -> new ReadRound(typedCache, request, transaction, waiter).run(keys))
-                    .exceptionally(failure -> {
+        try {
+            while (!completeIfSettled()) {
+                CompletableFuture<Void> round = new ReadRound(typedCache, request, transaction, waiter, keys).run();
+                if (!Futures.hasSucceeded(round)) {
+                    round.thenRun(this::runRounds).exceptionally(failure -> {
                         result.completeExceptionally(Futures.unwrap(failure));
                         return null;
                     });
-            if (!round.isDone()) {
-                round.thenRun(this::runRounds);
-                return;
+                    return;
+                }
             }
+        } catch (Throwable failure) {
+            result.completeExceptionally(Futures.unwrap(failure));
         }
     }
 
+
     private boolean completeIfSettled() {
-        List<@Nullable Object> values = new ArrayList<>(keys.size());
+        boolean settled = true;
         for (PendingKey key : keys) {
             Throwable failure = key.failure();
             if (failure != null) {
                 result.completeExceptionally(failure);
-            } else if (key.isSettled()) {
-                values.add(key.value());
             }
+            settled &= key.isSettled();
         }
-        if (values.size() == keys.size()) {
+        if (settled) {
+            List<@Nullable Object> values = new ArrayList<>(keys.size());
+            keys.forEach(key -> values.add(key.value()));
             result.complete(values);
         }
         return result.isDone();

@@ -1,16 +1,15 @@
 package io.stampede.core.load;
 
-import io.stampede.core.budget.Budget;
-import io.stampede.core.budget.Budget.Permit;
 import io.stampede.core.cache.TypedCache;
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.load.Outcome.Failed;
 import io.stampede.core.load.Outcome.Signal;
+import io.stampede.core.store.SmallLists;
 import io.stampede.core.store.Store.Need;
 import io.stampede.core.store.Store.Ticket;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -28,9 +27,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class FlightGroup {
 
-    private static final CompletableFuture<Optional<Permit>> NO_PERMIT =
-            CompletableFuture.completedFuture(Optional.empty());
-
     /** The transaction that the method will run in. A background load has none, even if its caller has one. */
     final TransactionRules transaction;
 
@@ -46,7 +42,7 @@ final class FlightGroup {
     private final TypedCache typedCache;
     private final List<Flight> flights = new ArrayList<>(1);
     private volatile CompletableFuture<?> step = Futures.DONE;
-    private volatile CompletableFuture<Optional<Permit>> permitRequest = NO_PERMIT;
+    private volatile Runnable permitRelease = () -> {};
 
     FlightGroup(TypedCache typedCache, TransactionRules transaction) {
         this.typedCache = typedCache;
@@ -55,13 +51,12 @@ final class FlightGroup {
 
     /** The tickets of those of the flights that have one. */
     static List<Ticket> ticketsOf(List<Flight> flights) {
-        List<Ticket> tickets = new ArrayList<>(flights.size());
-        for (Flight flight : flights) {
-            if (!flight.unshared) {
-                tickets.add(flight.ticket);
-            }
-        }
-        return tickets;
+        return SmallLists.map(shared(flights), flight -> flight.ticket);
+    }
+
+    /** Those of the flights that others may join. */
+    static List<Flight> shared(List<Flight> flights) {
+        return SmallLists.filter(flights, flight -> !flight.unshared);
     }
 
     Flight add(PendingKey pending, Need need, long replaces) {
@@ -78,30 +73,37 @@ final class FlightGroup {
         return flights.isEmpty();
     }
 
+    /** The flights in the order of the leader's request. */
     List<Flight> flights() {
-        return List.copyOf(flights);
+        return flights.size() == 1
+                ? List.of(flights.get(0))
+                : flights.stream()
+                        .sorted(Comparator.comparingInt(flight -> flight.position))
+                        .toList();
     }
 
-    /** Makes the group answer for a permit from the moment that it is asked for. */
-    void holdPermit(CompletableFuture<Optional<Permit>> request) {
-        permitRequest = request;
+    /**
+     * Makes the group answer for a permit from the moment that it is asked for.
+     *
+     * @param release releases the permit, or withdraws the request for it. It must be harmless to run it twice.
+     */
+    void holdPermit(Runnable release) {
+        permitRelease = release;
     }
 
-    void holdPermit(Permit permit) {
-        holdPermit(CompletableFuture.completedFuture(Optional.of(permit)));
-    }
-
-    /** Releases the permit, or withdraws the request if the permit has not come yet. Calling this twice is harmless. */
     void releasePermit() {
-        Budget.giveUp(permitRequest);
+        permitRelease.run();
     }
 
     /** Runs a step of the leader, and aborts the group if the step throws or its future fails. */
     CompletableFuture<?> run(Supplier<CompletableFuture<?>> work) {
         try {
-            flights.forEach(Flights.of(typedCache)::trackIfUnshared);
+            Flights.of(typedCache).trackUnshared(flights);
             CompletableFuture<?> started = work.get();
             step = started;
+            if (Futures.hasSucceeded(started)) {
+                return started;
+            }
             return started.whenComplete((ignored, thrown) -> {
                 if (thrown != null) {
                     failure = Futures.unwrap(thrown);

@@ -15,7 +15,6 @@ import io.stampede.core.store.Entry;
 import io.stampede.core.store.Store.Need;
 import io.stampede.objects.copy.CopyOnRead;
 import java.time.Duration;
-import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -43,9 +42,6 @@ final class FlightWaiter {
     private final Time time;
     private final long started;
     private boolean hasHadOutcome;
-
-    /** The positions of the keys for which a leader has withheld a value from this call. */
-    private final BitSet withheld = new BitSet(0);
 
     FlightWaiter(TypedCache typedCache, ReadRequest request, TransactionRules transaction) {
         this.typedCache = typedCache;
@@ -84,7 +80,7 @@ final class FlightWaiter {
      * waited for. That wait has no deadline, just as a call without a cache has none.
      */
     CompletableFuture<Void> awaitAsLeader(PendingKey pending, Flight flight) {
-        return request.waitStrategy().awaitOwnLoad(flight.leaderResult()).thenCompose(outcome -> {
+        return Futures.then(request.waitStrategy().awaitOwnLoad(flight.leaderResult()), outcome -> {
             if (outcome == Signal.LEASE_HELD_ELSEWHERE) {
                 return awaitEnd(pending, flight);
             }
@@ -193,8 +189,8 @@ final class FlightWaiter {
             return false;
         }
         if (outcome instanceof Outcome.Withheld) {
-            boolean again = withheld.get(pending.position);
-            withheld.set(pending.position);
+            boolean again = pending.wasWithheld;
+            pending.wasWithheld = true;
             return again || transaction.publishesAtCommit();
         }
         if (outcome instanceof Outcome.SingleUse) {

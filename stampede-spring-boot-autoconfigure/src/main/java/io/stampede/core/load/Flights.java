@@ -3,8 +3,8 @@ package io.stampede.core.load;
 import io.stampede.core.cache.TypedCache;
 import io.stampede.core.cache.UnfinishedLoads;
 import io.stampede.core.concurrent.Time;
-import io.stampede.core.load.Outcome.Signal;
 import io.stampede.core.store.Entry;
+import io.stampede.core.store.SmallLists;
 import io.stampede.core.store.Store.Claim;
 import io.stampede.core.store.Store.Need;
 import java.util.ArrayList;
@@ -100,15 +100,12 @@ public final class Flights implements UnfinishedLoads {
             Object key, Predicate<Flight> mayJoin, Predicate<Flight> overtakes, LongFunction<Flight> newFlight) {
         JoinResult[] result = new JoinResult[1];
         byKey.compute(key, (unused, present) -> {
-            List<Flight> flights = present == null ? List.of() : present;
-            result[0] = choose(flights, mayJoin, overtakes, newFlight);
-            if (!(result[0] instanceof JoinResult.Started started)) {
-                return flights;
-            }
-            List<Flight> more = new ArrayList<>(flights.size() + 1);
-            more.addAll(flights);
-            more.add(started.flight());
-            return more;
+            result[0] = present == null
+                    ? new JoinResult.Started(newFlight.apply(0))
+                    : choose(present, mayJoin, overtakes, newFlight);
+            return result[0] instanceof JoinResult.Started started
+                    ? SmallLists.append(present, started.flight())
+                    : present;
         });
         return result[0];
     }
@@ -192,9 +189,11 @@ public final class Flights implements UnfinishedLoads {
         all().map(flight -> flight.group).distinct().forEach(FlightGroup::abortIfFailed);
     }
 
-    void trackIfUnshared(Flight flight) {
-        if (flight.unshared && flight.state() == Flight.State.ADMITTING) {
-            unshared.add(flight);
+    void trackUnshared(List<Flight> flights) {
+        for (Flight flight : flights) {
+            if (flight.unshared && flight.state() == Flight.State.ADMITTING) {
+                unshared.add(flight);
+            }
         }
     }
 
@@ -205,20 +204,14 @@ public final class Flights implements UnfinishedLoads {
             return;
         }
         byKey.computeIfPresent(flight.key(), (key, flights) -> {
-            List<Flight> rest = new ArrayList<>(flights);
-            rest.remove(flight);
+            List<Flight> rest = SmallLists.filter(flights, each -> each != flight);
             return rest.isEmpty() ? null : rest;
         });
     }
 
-    /**
-     * Returns an action that sends the joiners of the key's present flights back to the store. A flight takes it before
-     * its write and runs it afterwards, so that nobody goes on waiting for a slower load. Flights that start in between
-     * are left alone, because they may be loading after that value was evicted.
-     */
-    Runnable joinerWaker(Object key) {
-        List<Flight> present = byKey.getOrDefault(key, List.of());
-        return () -> present.forEach(flight -> flight.releaseJoiners(Signal.RETRY));
+    /** The other flights that this one's key has now. */
+    List<Flight> others(Flight flight) {
+        return SmallLists.filter(byKey.getOrDefault(flight.key(), List.of()), each -> each != flight);
     }
 
     Stream<Flight> all() {

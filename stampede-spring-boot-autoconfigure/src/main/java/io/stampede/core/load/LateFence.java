@@ -3,6 +3,7 @@ package io.stampede.core.load;
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.concurrent.WaitStrategy;
 import io.stampede.core.store.LateGroups;
+import io.stampede.core.store.SmallLists;
 import io.stampede.core.store.Store;
 import io.stampede.core.store.Store.Joining;
 import java.util.List;
@@ -20,11 +21,11 @@ final class LateFence {
 
     /** Checks the flights of one load whose method has ended, and gives each its verdict. */
     static CompletableFuture<Void> check(Store store, List<Flight> flights, WaitStrategy waitStrategy) {
-        List<Flight> dependent = flights.stream().filter(Flight::needsLateFence).toList();
+        List<Flight> dependent = SmallLists.filter(flights, Flight::needsLateFence);
         if (dependent.isEmpty()) {
             return Futures.DONE;
         }
-        return store.join(dependent.stream().map(LateFence::joining).toList(), waitStrategy)
+        return store.join(SmallLists.map(dependent, LateFence::joining), waitStrategy)
                 .thenAccept(verdicts -> {
                     for (int i = 0; i < verdicts.size(); i++) {
                         dependent.get(i).fenced(verdicts.get(i));

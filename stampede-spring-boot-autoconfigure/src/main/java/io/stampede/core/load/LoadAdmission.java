@@ -1,8 +1,6 @@
 package io.stampede.core.load;
 
-import io.stampede.core.budget.Budget;
 import io.stampede.core.budget.Budget.Permit;
-import io.stampede.core.budget.Budget.Priority;
 import io.stampede.core.budget.SharedPermit;
 import io.stampede.core.cache.EngineContext;
 import io.stampede.core.cache.NamedCache;
@@ -14,24 +12,23 @@ import io.stampede.core.concurrent.WaitStrategy;
 import io.stampede.core.load.Outcome.Failed;
 import io.stampede.core.load.Outcome.Signal;
 import io.stampede.core.store.Count;
+import io.stampede.core.store.SmallLists;
 import io.stampede.core.store.Store.Admission;
 import io.stampede.core.store.Store.Claim;
 import io.stampede.core.store.Store.Need;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Comparator;
+import java.util.Iterator;
 import java.util.List;
-import java.util.Optional;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Gets a {@link FlightGroup} the right to load: a ticket for each key, which in {@code LEASE} comes with the lease, and
- * one permit if the cache has a budget. It then hands the admitted flights to a {@link LoadExecution}, and finishes the
- * others.
+ * a {@linkplain PermitRequest permit} if the cache has a budget. It then hands the admitted flights to a
+ * {@link LoadExecution}, and finishes the others.
  *
  * <p>With a budget the keys are claimed twice. The first claim only reserves them, so that one node of the fleet queues
  * for each. The second claim takes the tickets once the permit has come, so that an eviction during the wait in the queue
@@ -42,12 +39,6 @@ final class LoadAdmission {
 
     /** How long a key is left unrefreshed after its refresh found another node loading, or found no permit. */
     private static final long REFRESH_PAUSE = Duration.ofMillis(50).toNanos();
-
-    /**
-     * A call may queue with a ticket for this part of {@code max-wait}, and then starts again with a reservation. Only a
-     * reservation gives way to a nested load on another node, whose outer load may hold the permit that this call needs.
-     */
-    private static final int EARLY_TICKET_DIVISOR = 8;
 
     private enum ClaimKind {
         RESERVATION,
@@ -60,14 +51,15 @@ final class LoadAdmission {
     private final NamedCache cache;
     private final ReadRequest request;
     private final @Nullable LoadContext parent;
-    private final long arrival;
     private final FlightGroup group;
     private final Time time;
+
+    /** Null if the cache has no budget. */
+    private final @Nullable PermitRequest permits;
 
     /** The group's flights that have not been turned away. */
     private List<Flight> flights = List.of();
 
-    private Permit permit = () -> {};
     private volatile boolean foundNoSparePermit;
 
     /** See {@link TransactionRules#snapshotTime}. It is that of the last claim. */
@@ -82,10 +74,11 @@ final class LoadAdmission {
         this.typedCache = typedCache;
         this.request = request;
         this.parent = parent;
-        this.arrival = arrival;
         this.group = group;
         cache = typedCache.cache();
         time = cache.context().time();
+        Upstream upstream = cache.upstream();
+        permits = upstream == null ? null : new PermitRequest(typedCache, upstream, request, parent, arrival, group);
     }
 
     /** Admits and loads the group on one of the refresh threads, or skips it if they are all busy. */
@@ -117,109 +110,77 @@ final class LoadAdmission {
         if (parent != null) {
             flights.forEach(parent::awaits);
         }
-        return admit().thenCompose(ignored -> {
+        turnAwayIfUnsavedChanges();
+        return Futures.then(admit(), ignored -> {
             if (flights.isEmpty()) {
                 group.releasePermit();
                 return Futures.DONE;
             }
+            Permit permit = permits == null ? Permit.NONE : permits.permit();
             return new LoadExecution(typedCache, request, group, flights).run(parent, permit, snapshotTime);
         });
     }
 
     /** A leader with unsaved changes takes no ticket. They load for themselves, and one of the joiners leads instead. */
     private void turnAwayIfUnsavedChanges() {
-        List<Flight> shared = withUnshared(false);
+        List<Flight> shared = FlightGroup.shared(flights);
         if (!shared.isEmpty() && request.loader().seesUnsavedChanges()) {
-            flights = withUnshared(true);
+            flights = SmallLists.filter(flights, flight -> flight.unshared);
             typedCache.store().abandon(FlightGroup.ticketsOf(shared), 0);
             shared.forEach(flight -> turnAway(flight, Admission.Verdict.OUTDATED));
         }
     }
 
-    /** A new list of the flights that are unshared, or of those that are not. */
-    private List<Flight> withUnshared(boolean unshared) {
-        List<Flight> found = new ArrayList<>(flights.size());
-        for (Flight flight : flights) {
-            if (flight.unshared == unshared) {
-                found.add(flight);
-            }
-        }
-        return found;
-    }
-
     private CompletableFuture<Void> admit() {
-        turnAwayIfUnsavedChanges();
         if (flights.isEmpty()) {
             return Futures.DONE;
         }
-        Upstream upstream = cache.upstream();
-        if (upstream == null || borrowFromParent(upstream)) {
+        PermitRequest needed = permits;
+        if (needed == null || needed.borrowFromParent()) {
             return claim(ClaimKind.TICKET);
         }
-        if (!upstream.reservesKeys()) {
-            return acquirePermit(upstream, false).thenCompose(ignored -> claim(ClaimKind.TICKET));
+        if (!upstream().reservesKeys()) {
+            return acquirePermit(needed, false).thenCompose(ignored -> claim(ClaimKind.TICKET));
         }
-        if (takesTicketsEarly()) {
+        // lease.min-interval counts from the ticket, so a cache that has it must take that when the load begins.
+        if (typedCache.store().hasDistantLeases()
+                && needed.mayQueueWithTickets(flights)
+                && cache.policy().leaseMinInterval().isZero()) {
             return claim(ClaimKind.EARLY_TICKET)
-                    .thenCompose(ignored -> flights.isEmpty() ? Futures.DONE : acquirePermit(upstream, true))
-                    .thenRun(() -> withUnshared(false).forEach(Flight::ticketGranted));
+                    .thenCompose(ignored -> acquirePermit(needed, true))
+                    .thenRun(() -> FlightGroup.shared(flights).forEach(Flight::ticketGranted));
         }
         return claim(ClaimKind.RESERVATION)
-                .thenCompose(ignored -> flights.isEmpty() ? Futures.DONE : acquirePermit(upstream, false))
+                .thenCompose(ignored -> acquirePermit(needed, false))
                 .thenCompose(ignored -> claim(ClaimKind.TICKET));
     }
 
-    /** {@code lease.min-interval} counts from the ticket, so a cache that has it must take that when the load begins. */
-    private boolean takesTicketsEarly() {
-        return typedCache.store().hasDistantLeases()
-                && queues()
-                && timeLeft(true) > 0
-                && cache.policy().leaseMinInterval().isZero();
-    }
-
-    private boolean queues() {
-        return flights.stream().anyMatch(flight -> flight.need == Need.COLD);
-    }
-
-    private long timeLeft(boolean hasTickets) {
-        return arrival + cache.policy().maxWait().toNanos() / (hasTickets ? EARLY_TICKET_DIVISOR : 1) - time.now();
-    }
-
-    private boolean borrowFromParent(Upstream upstream) {
-        SharedPermit parents = parent == null ? null : parent.sharedPermit(upstream);
-        Optional<Permit> loan = parents == null ? Optional.empty() : parents.lendNow();
-        loan.ifPresent(borrowed -> {
-            permit = borrowed;
-            group.holdPermit(borrowed);
-        });
-        return loan.isPresent();
+    private Upstream upstream() {
+        return Objects.requireNonNull(cache.upstream());
     }
 
     private CompletableFuture<Void> claim(ClaimKind kind) {
         Long began = group.transaction.snapshotTime(request.loader().firstRead());
         snapshotTime = began;
         boolean ready = kind != ClaimKind.RESERVATION;
-        List<Flight> claiming = withUnshared(false);
-        List<Claim> claims = new ArrayList<>(claiming.size());
-        for (Flight flight : claiming) {
-            claims.add(new Claim(flight.ticket, flight.seen, flight.need, began, ready, flight.replaces));
-        }
-        return typedCache.store().admit(claims, request.waitStrategy()).thenAccept(admissions -> {
-            List<Flight> admitted = withUnshared(true);
-            for (int i = 0; i < claiming.size(); i++) {
-                Flight flight = claiming.get(i);
-                if (admissions.get(i) != Admission.Verdict.GRANTED) {
-                    turnAway(flight, admissions.get(i));
-                    continue;
-                }
-                admitted.add(flight);
-                if (kind == ClaimKind.TICKET) {
-                    flight.ticketGranted();
-                }
-            }
-            admitted.sort(Comparator.comparingInt(flight -> flight.position));
-            flights = admitted;
+        List<Flight> claiming = FlightGroup.shared(flights);
+        List<Claim> claims = SmallLists.map(
+                claiming, flight -> new Claim(flight.ticket, flight.seen, flight.need, began, ready, flight.replaces));
+        return Futures.then(typedCache.store().admit(claims, request.waitStrategy()), admissions -> {
+            Iterator<Admission> answers = admissions.iterator();
+            flights = SmallLists.filter(flights, flight -> flight.unshared || goesOn(flight, answers.next(), kind));
+            return Futures.DONE;
         });
+    }
+
+    /** Acts on the store's answer to a flight's claim, and returns whether that was granted. */
+    private boolean goesOn(Flight flight, Admission admission, ClaimKind kind) {
+        if (admission != Admission.Verdict.GRANTED) {
+            turnAway(flight, admission);
+        } else if (kind == ClaimKind.TICKET) {
+            flight.ticketGranted();
+        }
+        return admission == Admission.Verdict.GRANTED;
     }
 
     private void turnAway(Flight flight, Admission admission) {
@@ -247,93 +208,24 @@ final class LoadAdmission {
         }
     }
 
-    /**
-     * A caller with nothing to serve queues for a permit. A caller with a value takes one only if it is free now. A value
-     * that is kept for errors does not count as one until the upstream is known to have no room.
-     */
-    private CompletableFuture<Void> acquirePermit(Upstream upstream, boolean hasTickets) {
-        Budget budget = upstream.budget();
-        boolean queues = queues()
-                || (flights.stream().anyMatch(flight -> flight.need == Need.FALLBACK) && !budget.isKnownLimit());
-        CompletableFuture<Optional<Permit>> asked = budget.acquire(priority(queues), arrival);
-        group.holdPermit(asked);
-        cache.context().telemetry().permitRequested(upstream);
-        if (asked.isDone() && asked.join().isPresent()) {
-            permit = asked.join().get();
+    private CompletableFuture<Void> acquirePermit(PermitRequest needed, boolean hasTickets) {
+        if (flights.isEmpty()) {
             return Futures.DONE;
         }
-        acceptLoans(upstream, asked);
-        if (queues && group.transaction.holdsConnection() && budget.automatic() == null) {
-            Flights.of(typedCache).blockedLoads().offerLoanTo(upstream, asked);
-        }
-
-        CompletableFuture<Optional<Permit>> answer = queues
-                ? awaitFirstRound(budget, asked, hasTickets)
-                        .thenCompose(ignored -> cache.awaitOthers(
-                                request.waitStrategy(), time.within(timeLeft(hasTickets), asked, Optional.empty())))
-                : request.waitStrategy().awaitStore(asked);
-        return answer.thenAccept(ignored -> {
-            // Cancelling fails if the permit came just as the wait ended, and the load then goes ahead after all.
-            boolean withdrawn = asked.cancel(false);
-            if (withdrawn && hasTickets) {
+        return needed.acquire(flights, hasTickets).thenAccept(answer -> {
+            if (answer == PermitRequest.Answer.TIMED_OUT && hasTickets) {
                 finishAll(Signal.RETRY, Signal.RETRY);
-            } else if (withdrawn) {
+            } else if (answer == PermitRequest.Answer.TIMED_OUT) {
                 cache.counts().add(Count.REFUSED_LOAD);
                 finishAll(Failed.rejected(cache.waitedTooLong(), Count.REJECTED_BY_WAIT), Signal.RETRY);
-            } else if (asked.join().isPresent()) {
-                permit = asked.join().get();
-            } else if (queues) {
+            } else if (answer == PermitRequest.Answer.QUEUE_FULL) {
                 cache.counts().add(Count.REFUSED_LOAD);
-                Failed refused = Failed.rejected(upstream.queueIsFull(), Count.REJECTED_BY_QUEUE);
+                Failed refused = Failed.rejected(upstream().queueIsFull(), Count.REJECTED_BY_QUEUE);
                 finishAll(refused, refused);
-            } else {
+            } else if (answer == PermitRequest.Answer.NONE_SPARE) {
                 skipRefresh();
             }
         });
-    }
-
-    /**
-     * Even a free permit takes a round trip if the budget spans a fleet. An asynchronous caller waits for that as for any
-     * answer of the store, so that they give up their thread only if they really have to queue.
-     */
-    private CompletableFuture<?> awaitFirstRound(Budget budget, CompletableFuture<?> asked, boolean hasTickets) {
-        if (!request.loader().isAsynchronous()) {
-            return Futures.DONE;
-        }
-        CompletableFuture<Object> answered = CompletableFuture.anyOf(asked, budget.requestsConsidered());
-        return request.waitStrategy().awaitStore(time.within(timeLeft(hasTickets), answered, false));
-    }
-
-    private Priority priority(boolean queues) {
-        if (queues) {
-            return group.transaction.holdsConnection() ? Priority.CALLER_WITH_CONNECTION : Priority.CALLER;
-        }
-        if (reloadsOverdue()) {
-            return Priority.RELOAD;
-        }
-        return request.purpose() == ReadRequest.Purpose.KEEP_WARM ? Priority.SPARE : Priority.REFRESH;
-    }
-
-    private boolean reloadsOverdue() {
-        long now = time.now();
-        return flights.stream().allMatch(flight -> flight.need == Need.REFRESH)
-                && flights.stream()
-                        .anyMatch(flight ->
-                                flight.seen != null && typedCache.store().isOverdue(flight.seen, now));
-    }
-
-    /** Lets any running load that waits for these flights answer the request with a loan of its own permit. */
-    private void acceptLoans(Upstream upstream, CompletableFuture<Optional<Permit>> asked) {
-        Consumer<LoadContext> borrow = outer -> {
-            SharedPermit outers = outer.sharedPermit(upstream);
-            if (outers != null) {
-                outers.offerTo(asked);
-            }
-        };
-        flights.forEach(flight -> flight.whenAwaitedByLoad(borrow));
-        if (parent != null) {
-            borrow.accept(parent);
-        }
     }
 
     boolean foundNoSparePermit() {

@@ -5,6 +5,7 @@ import io.stampede.core.budget.SharedPermit;
 import io.stampede.core.cache.NamedCache;
 import io.stampede.core.cache.TypedCache;
 import io.stampede.core.cache.Upstream;
+import io.stampede.core.concurrent.Futures;
 import io.stampede.core.policy.Policy;
 import io.stampede.core.store.LateGroups;
 import io.stampede.core.store.Store.Joining;
@@ -42,11 +43,13 @@ public final class LoadContext {
     private final List<Ticket> tickets;
     private final Object origin;
     private final @Nullable LoadContext parent;
-    private final SharedPermit sharedPermit;
     private final long began;
 
-    /** The flights that calls nested directly in this load lead or have joined. */
-    private final Set<Flight> awaited = ConcurrentHashMap.newKeySet(1);
+    /** Null if the cache has no budget. */
+    private final @Nullable SharedPermit sharedPermit;
+
+    /** The flights that calls nested directly in this load lead or have joined. The monitor covers its making. */
+    private @Nullable Set<Flight> awaited;
 
     private volatile boolean ended;
     private volatile boolean keepingWarm;
@@ -71,7 +74,7 @@ public final class LoadContext {
         this.keys = keys;
         this.tickets = tickets;
         this.parent = parent;
-        this.sharedPermit = new SharedPermit(permit);
+        this.sharedPermit = typedCache.cache().upstream() == null ? null : new SharedPermit(permit);
         this.began = began;
         readsSince = began;
     }
@@ -82,7 +85,7 @@ public final class LoadContext {
      */
     public static LoadContext ahead(TypedCache typedCache) {
         long now = typedCache.cache().context().time().now();
-        LoadContext ahead = new LoadContext(typedCache, Set.of(), List.of(), typedCache, current(), () -> {}, now);
+        LoadContext ahead = new LoadContext(typedCache, Set.of(), List.of(), typedCache, current(), Permit.NONE, now);
         ahead.ended = true;
         return ahead;
     }
@@ -256,12 +259,14 @@ public final class LoadContext {
      */
     void end() {
         ended = true;
-        sharedPermit.end();
+        if (sharedPermit != null) {
+            sharedPermit.end();
+        }
     }
 
     /** Completes when all that this load lent while it was blocked has come back. */
     CompletableFuture<?> loansReturned() {
-        return sharedPermit.allLoansReturned();
+        return sharedPermit == null ? Futures.DONE : sharedPermit.allLoansReturned();
     }
 
     boolean hasEnded() {
@@ -305,12 +310,19 @@ public final class LoadContext {
         return origin.equals(caller);
     }
 
+    private synchronized Set<Flight> awaited() {
+        if (awaited == null) {
+            awaited = ConcurrentHashMap.newKeySet(1);
+        }
+        return awaited;
+    }
+
     /** Notes that this load cannot end before that flight has. */
     void awaits(Flight flight) {
         if (isAhead() && parent != null) {
             parent.awaits(flight);
-        } else if (awaited.add(flight)) {
-            flight.joinerResult().thenRun(() -> awaited.remove(flight));
+        } else if (awaited().add(flight)) {
+            flight.joinerResult().thenRun(() -> awaited().remove(flight));
         }
     }
 
@@ -336,10 +348,10 @@ public final class LoadContext {
             if (load == null) {
                 each.awaitedBy(this);
             } else if (load == this && !ended) {
-                awaited.remove(flight);
+                awaited().remove(flight);
                 return false;
             } else if (!load.ended) {
-                next.addAll(load.awaited);
+                next.addAll(load.awaited());
             }
         }
         return true;

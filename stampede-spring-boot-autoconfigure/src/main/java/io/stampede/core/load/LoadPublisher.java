@@ -2,6 +2,7 @@ package io.stampede.core.load;
 
 import io.stampede.Mode;
 import io.stampede.core.cache.NamedCache;
+import io.stampede.core.cache.Telemetry;
 import io.stampede.core.cache.TypedCache;
 import io.stampede.core.cache.Writes;
 import io.stampede.core.concurrent.Futures;
@@ -12,11 +13,13 @@ import io.stampede.core.load.Outcome.Signal;
 import io.stampede.core.policy.Policy;
 import io.stampede.core.store.Change;
 import io.stampede.core.store.Count;
+import io.stampede.core.store.SmallLists;
 import io.stampede.core.store.Store.Write;
 import io.stampede.objects.key.KeyGroups;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
@@ -38,6 +41,15 @@ final class LoadPublisher {
             @Nullable Object value,
             Outcome forJoiners,
             @Nullable Write write) {}
+
+    /**
+     * A value that is on its way to the store.
+     *
+     * @param slower the key's other flights, whose joiners need not go on waiting once the value is stored. Flights that
+     *     start during the write are not among them, because they may be loading after the value was evicted.
+     * @param check see {@link Telemetry#beforeWrite}
+     */
+    private record PendingWrite(LoadResult result, Write write, List<Flight> slower, Runnable check) {}
 
     private final TypedCache typedCache;
     private final NamedCache cache;
@@ -63,16 +75,27 @@ final class LoadPublisher {
             return Futures.DONE;
         }
         // The method has succeeded, so the leader gets its result even if storing throws.
-        return Futures.attempt(() -> store(results, waitStrategy)).whenComplete((ignored, failure) -> answerLeader());
+        CompletableFuture<Void> stored;
+        try {
+            stored = store(results, waitStrategy);
+        } catch (Throwable failure) {
+            stored = CompletableFuture.failedFuture(failure);
+        }
+        if (!stored.isDone()) {
+            return stored.whenComplete((ignored, failure) -> answerLeader());
+        }
+        answerLeader();
+        return stored;
     }
 
     private void answerLeader() {
-        results.forEach(each -> each.flight.answerLeader(new Loaded(each.value)));
+        for (LoadResult each : results) {
+            each.flight.answerLeader(new Loaded(each.value));
+        }
     }
 
     private void holdUntilCommit() {
-        List<LoadResult> held =
-                results.stream().filter(each -> each.write != null).toList();
+        List<LoadResult> held = SmallLists.filter(results, each -> each.write != null);
         held.forEach(each -> each.flight.awaitCommit((Loaded) each.forJoiners));
         // If the commit is slow, one joiner loads instead. The tickets stay valid, so the commit can still store.
         Future<?> timeout = time.after(TransactionRules.LONGEST_WAIT, () -> {
@@ -80,8 +103,7 @@ final class LoadPublisher {
             results.forEach(each -> each.flight.finish(Signal.RETRY));
         });
         // A value that will not be stored may hold uncommitted data, so joiners never get it.
-        List<LoadResult> unstored =
-                results.stream().filter(each -> each.write == null).toList();
+        List<LoadResult> unstored = SmallLists.filter(results, each -> each.write == null);
         giveUpTickets(unstored);
         for (LoadResult each : unstored) {
             boolean withheld = each.forJoiners instanceof Loaded || each.forJoiners instanceof Outcome.Private;
@@ -100,54 +122,56 @@ final class LoadPublisher {
     }
 
     private CompletableFuture<Void> store(List<LoadResult> storing, WaitStrategy waitStrategy) {
-        for (LoadResult each : storing) {
-            if (each.flight.needsLateFence()) {
-                return LateFence.check(typedCache.store(), flightsOf(storing), waitStrategy)
-                        .thenCompose(ignored -> write(storing, waitStrategy));
-            }
-        }
-        return write(storing, waitStrategy);
+        return Futures.then(
+                LateFence.check(typedCache.store(), flightsOf(storing), waitStrategy),
+                ignored -> write(storing, waitStrategy));
     }
 
     private CompletableFuture<Void> write(List<LoadResult> storing, WaitStrategy waitStrategy) {
-        List<Write> writes = new ArrayList<>(storing.size());
-        List<Runnable> checks = new ArrayList<>(storing.size());
-        List<Runnable> wakers = new ArrayList<>(storing.size());
-        List<LoadResult> unstored = new ArrayList<>();
-        for (LoadResult each : storing) {
-            wakers.add(Flights.of(typedCache).joinerWaker(each.flight.key()));
-            if (each.write == null) {
-                unstored.add(each);
-            } else {
-                Flight flight = each.flight;
-                writes.add(flight.needsLateFence() ? each.write.joining(flight.lateGroups()) : each.write);
-                checks.add(cache.context()
-                        .telemetry()
-                        .beforeWrite(typedCache, flight.key(), flight.keyState, flight.seen, each.write));
-                each.flight.written = each.write.lifetime();
-            }
-        }
-        long beforeWrite = time.now();
+        List<LoadResult> unstored = SmallLists.filter(storing, each -> each.write == null);
+        List<PendingWrite> pending =
+                SmallLists.map(SmallLists.filter(storing, each -> each.write != null), this::beforeWrite);
+        List<Write> writes = SmallLists.map(pending, PendingWrite::write);
+        long beforeWrite = purpose.isRefresh() ? time.now() : 0;
         // The leader waits until these leases are given up, so that this node's next caller does not find them taken.
-        CompletableFuture<Void> released = unstored.isEmpty()
-                ? Futures.DONE
-                : waitStrategy.awaitStore(
-                        CompletableFuture.allOf(giveUpTickets(unstored), evictOldValues(flightsOf(unstored))));
-        return released.thenCompose(ignored -> typedCache.store().write(writes, waitStrategy))
-                .thenCompose(accepted -> {
-                    finishFlights(storing, accepted.iterator(), wakers);
-                    checkStored(checks, accepted);
-                    return replaceNearCopies(writes, accepted, beforeWrite, waitStrategy);
-                });
+        CompletableFuture<List<Boolean>> written = unstored.isEmpty()
+                ? typedCache.store().write(writes, waitStrategy)
+                : waitStrategy
+                        .awaitStore(
+                                CompletableFuture.allOf(giveUpTickets(unstored), evictOldValues(flightsOf(unstored))))
+                        .thenCompose(ignored -> typedCache.store().write(writes, waitStrategy));
+        return Futures.then(written, accepted -> {
+            for (LoadResult each : unstored) {
+                each.flight.finish(each.forJoiners);
+            }
+            for (int i = 0; i < pending.size(); i++) {
+                finishFlight(pending.get(i), accepted.get(i));
+            }
+            cache.recount();
+            for (int i = 0; i < pending.size(); i++) {
+                if (accepted.get(i)) {
+                    pending.get(i).check.run();
+                }
+            }
+            return replaceNearCopies(writes, accepted, beforeWrite, waitStrategy);
+        });
     }
 
-    /** An application asks for a refresh because it knows of a change, so that change is not a forgotten one. */
-    private void checkStored(List<Runnable> checks, List<Boolean> accepted) {
-        for (int i = 0; i < checks.size() && !purpose.isRefresh(); i++) {
-            if (accepted.get(i)) {
-                checks.get(i).run();
-            }
-        }
+    private PendingWrite beforeWrite(LoadResult result) {
+        Flight flight = result.flight;
+        Write write = Objects.requireNonNull(result.write);
+        flight.written = write.lifetime();
+        // An application asks for a refresh because it knows of a change, so that change is not a forgotten one.
+        Runnable check = purpose.isRefresh() || flight.keyState.entry() == null
+                ? Telemetry.NO_CHECK
+                : cache.context()
+                        .telemetry()
+                        .beforeWrite(typedCache, flight.key(), flight.keyState, flight.seen, write);
+        return new PendingWrite(
+                result,
+                flight.needsLateFence() ? write.joining(flight.lateGroups()) : write,
+                Flights.of(typedCache).others(flight),
+                check);
     }
 
     /**
@@ -196,22 +220,21 @@ final class LoadPublisher {
                 typedCache.store().abandonUnstored(FlightGroup.ticketsOf(others)));
     }
 
-    private void finishFlights(List<LoadResult> storing, Iterator<Boolean> accepted, List<Runnable> wakers) {
-        for (int i = 0; i < storing.size(); i++) {
-            LoadResult each = storing.get(i);
-            boolean stored = each.write != null && accepted.next();
-            each.flight.finish(forJoiners(each, stored));
-            if (stored) {
-                wakers.get(i).run();
-            } else if (each.write != null) {
-                cache.counts().add(Count.FENCED_WRITE);
-                if (each.flight.needsLateFence() && cache.policy().adopted()) {
-                    // The value may have been put already, and the record of its predecessor must not vouch for it.
-                    evictOldValues(List.of(each.flight));
-                }
-            }
+    private void finishFlight(PendingWrite written, boolean stored) {
+        Flight flight = written.result.flight;
+        // While a value waited for the commit, its own transaction may have changed the row again and evicted it, or
+        // the value may have expired. Joiners then look again.
+        boolean outdated = flight.uncommitted() != null && (!stored || !flight.isFreshAt(time.now()));
+        flight.finish(outdated ? Signal.RETRY : written.result.forJoiners);
+        if (stored) {
+            written.slower.forEach(other -> other.releaseJoiners(Signal.RETRY));
+            return;
         }
-        cache.recount();
+        cache.counts().add(Count.FENCED_WRITE);
+        if (flight.needsLateFence() && cache.policy().adopted()) {
+            // The value may have been put already, and the record of its predecessor must not vouch for it.
+            evictOldValues(List.of(flight));
+        }
     }
 
     /** An old value must go even if the new one is not stored, or callers would go on getting it and refreshing it. */
@@ -228,17 +251,8 @@ final class LoadPublisher {
                 .toList();
     }
 
-    /**
-     * While a value waited for the commit, its own transaction may have changed the row again and evicted it, or the
-     * value may have expired. Joiners then look again.
-     */
-    private Outcome forJoiners(LoadResult result, boolean stored) {
-        Flight flight = result.flight;
-        boolean outdated = flight.uncommitted() != null && (!stored || !flight.isFreshAt(time.now()));
-        return outdated ? Signal.RETRY : result.forJoiners;
-    }
 
     private static List<Flight> flightsOf(List<LoadResult> results) {
-        return results.stream().map(LoadResult::flight).toList();
+        return SmallLists.map(results, LoadResult::flight);
     }
 }

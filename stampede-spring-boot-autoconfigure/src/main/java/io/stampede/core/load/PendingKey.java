@@ -1,8 +1,12 @@
 package io.stampede.core.load;
 
+import io.stampede.core.load.ReadDecision.Finding;
 import io.stampede.core.store.Address;
 import io.stampede.core.store.Entry;
 import io.stampede.core.store.KeyState;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,8 +38,21 @@ final class PendingKey {
     @Nullable
     Entry found;
 
+    /** What that entry is to the caller. */
+    Finding finding = Finding.NOTHING;
+
+    /** The tickets that were valid at the last look-up. */
+    Set<Long> validTickets = Set.of();
+
+    /** What the round does for this key once the caller's own load has begun or, if it blocks, has ended. */
+    @Nullable
+    Supplier<CompletableFuture<Void>> wait;
+
     /** Whether the caller has waited for somebody else's load. */
     boolean hasWaited;
+
+    /** Whether a leader has withheld a value of this key from the caller. */
+    boolean wasWithheld;
 
     /** The class of the exception with which a load of this key has failed in another caller's transaction. */
     @Nullable

@@ -9,6 +9,7 @@ import io.stampede.core.load.ReadDecision.Finding;
 import io.stampede.core.store.Address;
 import io.stampede.core.store.Count;
 import io.stampede.core.store.Entry;
+import io.stampede.core.store.SmallLists;
 import io.stampede.core.store.Store.Lookup;
 import io.stampede.core.store.Store.Need;
 import io.stampede.core.store.Store.Ticket;
@@ -27,69 +28,67 @@ import org.jspecify.annotations.Nullable;
  */
 final class ReadRound {
 
-    private record Item(PendingKey pending, Lookup lookup, Finding found) {}
-
     private final TypedCache typedCache;
     private final NamedCache cache;
     private final Flights flights;
     private final ReadRequest request;
     private final TransactionRules transaction;
     private final FlightWaiter waiter;
+    private final List<PendingKey> keys;
     private final long ticketsBeforeLookup;
 
     /** One random number for all keys, so that the keys of a batch are refreshed together. */
     private final double random;
 
     private final FlightGroup onThisThread;
-    private final FlightGroup inBackground;
-    private final List<Supplier<CompletableFuture<Void>>> waits = new ArrayList<>();
+    private @Nullable FlightGroup inBackground;
 
     /** The keys that are due, and whose old value the caller takes without waiting for the refresh. */
     private final List<PendingKey> servedOldValue = new ArrayList<>();
 
     private @Nullable Set<LoadContext> blockedLoads;
 
-    ReadRound(TypedCache typedCache, ReadRequest request, TransactionRules transaction, FlightWaiter waiter) {
+    ReadRound(
+            TypedCache typedCache,
+            ReadRequest request,
+            TransactionRules transaction,
+            FlightWaiter waiter,
+            List<PendingKey> keys) {
         this.typedCache = typedCache;
         this.request = request;
         this.transaction = transaction;
         this.waiter = waiter;
+        this.keys = SmallLists.filter(keys, pending -> !pending.isSettled());
         cache = typedCache.cache();
         flights = Flights.of(typedCache);
         ticketsBeforeLookup = flights.ticketsGranted();
         random = typedCache.random();
         onThisThread = new FlightGroup(typedCache, transaction);
-        inBackground = new FlightGroup(typedCache, TransactionRules.NONE);
-        inBackground.queuesAtLimit = request.loader().hasLimits();
     }
 
     /** The future completes when the round's waits are over. Keys that are still unsettled then need another round. */
-    CompletableFuture<Void> run(List<PendingKey> keys) {
-        List<PendingKey> shared = new ArrayList<>();
-        List<Address> addresses = new ArrayList<>();
+    CompletableFuture<Void> run() {
         for (PendingKey pending : keys) {
-            if (pending.isSettled()) {
-                continue;
-            }
+            pending.wait = null;
             if (pending.unshared) {
                 loadUnshared(pending);
-            } else {
-                shared.add(pending);
-                addresses.add(pending.address);
             }
         }
+        List<PendingKey> shared = SmallLists.filter(keys, pending -> !pending.unshared);
+        List<Address> addresses = SmallLists.map(shared, pending -> pending.address);
         CompletableFuture<List<Lookup>> read = loadsAtOnceIfMissing(shared)
                 ? typedCache.store().readToLoad(addresses, request.waitStrategy())
                 : typedCache.store().read(addresses, request.waitStrategy());
-        return read.thenCompose(lookups -> {
-            List<Item> items = new ArrayList<>(shared.size());
+        return Futures.then(read, lookups -> {
             for (int i = 0; i < shared.size(); i++) {
                 PendingKey pending = shared.get(i);
                 pending.found = lookups.get(i).entry();
+                pending.validTickets = lookups.get(i).tickets();
                 pending.lacksThreadState = request.lacksThreadState();
-                items.add(new Item(pending, lookups.get(i), classify(pending)));
+                pending.finding = classify(pending);
             }
-            return act(items);
+            act(shared);
+            return awaitKeysFrom(0);
         });
     }
 
@@ -101,11 +100,11 @@ final class ReadRound {
      * Whether a missing key would be claimed straight after its look-up. A budget comes between the two, and a transaction's
      * claim must be checked against its snapshot. A caller who has waited looks again together with all who waited.
      */
-    private boolean loadsAtOnceIfMissing(List<PendingKey> keys) {
+    private boolean loadsAtOnceIfMissing(List<PendingKey> shared) {
         if (request.purpose() != ReadRequest.Purpose.READ || cache.upstream() != null || transaction.isActive()) {
             return false;
         }
-        for (PendingKey pending : keys) {
+        for (PendingKey pending : shared) {
             if (pending.hasWaited || flights.isBusy(pending.key())) {
                 return false;
             }
@@ -148,7 +147,7 @@ final class ReadRound {
         return failing ? Finding.FALLBACK_WHILE_FAILING : Finding.FALLBACK;
     }
 
-    private CompletableFuture<Void> act(List<Item> items) {
+    private void act(List<PendingKey> shared) {
         ReadDecision decision = new ReadDecision(
                 cache.refreshesInBackground(),
                 cache.policy().softTimeout() != null,
@@ -156,18 +155,18 @@ final class ReadRound {
                 transaction.mayRefreshEarly());
         try {
             // The keys that are due come last, because what to do with them depends on whether any other key loads.
-            for (Item item : items) {
-                if (!isDue(item)) {
-                    act(item, decision.decide(item.found, false));
+            for (PendingKey pending : shared) {
+                if (!isDue(pending)) {
+                    act(pending, decision.decide(pending.finding, false));
                 }
             }
             boolean loadsMissingKeys = !onThisThread.isEmpty();
-            for (Item item : items) {
-                if (isDue(item)) {
-                    act(item, decision.decide(item.found, loadsMissingKeys));
+            for (PendingKey pending : shared) {
+                if (isDue(pending)) {
+                    act(pending, decision.decide(pending.finding, loadsMissingKeys));
                 }
             }
-            if (!inBackground.isEmpty()) {
+            if (inBackground != null && !inBackground.isEmpty()) {
                 LoadAdmission.startInBackground(typedCache, request.loader().detached(), inBackground);
             }
             if (!onThisThread.isEmpty()) {
@@ -182,55 +181,72 @@ final class ReadRound {
         } catch (Throwable thrown) {
             // The flights are in their table already, and their joiners must not be left waiting.
             onThisThread.failure = thrown;
-            inBackground.failure = thrown;
+            if (inBackground != null) {
+                inBackground.failure = thrown;
+                inBackground.abortIfFailed();
+            }
             onThisThread.abortIfFailed();
-            inBackground.abortIfFailed();
             throw thrown;
         }
         // The flights have noted what they replace. The caller must not fall back on it.
-        for (Item item : items) {
-            if (item.found == Finding.REFUSED) {
-                item.pending.found = null;
+        for (PendingKey pending : shared) {
+            if (pending.finding == Finding.REFUSED) {
+                pending.found = null;
             }
         }
-        servedOldValue.forEach(waiter::serveIfStillServable);
-        return Futures.inTurn(waits);
+        for (PendingKey pending : servedOldValue) {
+            waiter.serveIfStillServable(pending);
+        }
     }
 
-    private static boolean isDue(Item item) {
-        return item.found == Finding.DUE || item.found == Finding.STALE;
+    /** Starts each key's wait when the one before has ended. */
+    private CompletableFuture<Void> awaitKeysFrom(int first) {
+        for (int i = first; i < keys.size(); i++) {
+            Supplier<CompletableFuture<Void>> wait = keys.get(i).wait;
+            CompletableFuture<Void> ended = wait == null ? Futures.DONE : wait.get();
+            if (!Futures.hasSucceeded(ended)) {
+                int next = i + 1;
+                return ended.thenCompose(ignored -> awaitKeysFrom(next));
+            }
+        }
+        return Futures.DONE;
     }
 
-    private void act(Item item, Action action) {
-        PendingKey pending = item.pending;
+    private FlightGroup inBackground() {
+        if (inBackground == null) {
+            inBackground = new FlightGroup(typedCache, TransactionRules.NONE);
+            inBackground.queuesAtLimit = request.loader().hasLimits();
+        }
+        return inBackground;
+    }
+
+    private static boolean isDue(PendingKey pending) {
+        return pending.finding == Finding.DUE || pending.finding == Finding.STALE;
+    }
+
+    private void act(PendingKey pending, Action action) {
         switch (action) {
             case SERVE -> {
-                if (isDue(item)) {
+                if (isDue(pending)) {
                     servedOldValue.add(pending);
                 } else {
                     waiter.serveFound(pending);
                 }
             }
-            case LOAD -> joinOrLoad(item, onThisThread);
-            case LOAD_IN_BACKGROUND -> joinOrLoad(item, inBackground);
-            case REFRESH_AND_WAIT -> {
+            case LOAD -> joinOrLoad(pending, onThisThread);
+            case LOAD_IN_BACKGROUND -> joinOrLoad(pending, inBackground());
+            case REFRESH_AND_WAIT, REFRESH_WITHOUT_WAITING -> {
                 Flight refresh = startRefresh(pending, onThisThread);
-                if (refresh != null) {
-                    waits.add(() -> waiter.awaitAsLeader(pending, refresh));
-                } else {
+                if (refresh == null) {
                     servedOldValue.add(pending);
-                }
-            }
-            case REFRESH_WITHOUT_WAITING -> {
-                Flight refresh = startRefresh(pending, onThisThread);
-                if (refresh != null) {
-                    waits.add(() -> serveOldValueUnlessRollbackOnly(pending, refresh));
+                } else if (action == Action.REFRESH_AND_WAIT) {
+                    pending.wait = () -> waiter.awaitAsLeader(pending, refresh);
                 } else {
-                    servedOldValue.add(pending);
+                    pending.wait = () -> serveOldValueUnlessRollbackOnly(pending, refresh);
                 }
             }
             case REFRESH_IN_BACKGROUND -> {
-                startRefresh(pending, inBackground);
+                startRefresh(pending, inBackground());
                 servedOldValue.add(pending);
             }
         }
@@ -252,11 +268,10 @@ final class ReadRound {
         pending.found = pending.keepsFallback ? pending.found : null;
         pending.keepsFallback = false;
         Flight flight = onThisThread.add(pending, Need.COLD, 0);
-        waits.add(() -> waiter.awaitAsLeader(pending, flight));
+        pending.wait = () -> waiter.awaitAsLeader(pending, flight);
     }
 
-    private void joinOrLoad(Item item, FlightGroup group) {
-        PendingKey pending = item.pending;
+    private void joinOrLoad(PendingKey pending, FlightGroup group) {
         LoadContext parent = request.parent();
         if (parent != null && parent.isLoading(typedCache, pending.key())) {
             pending.fail(cache.cycle());
@@ -265,23 +280,23 @@ final class ReadRound {
         if (waiter.giveUpIfOutOfTime(pending)) {
             return;
         }
-        Need need = item.found == Finding.FALLBACK ? Need.FALLBACK : Need.COLD;
+        Need need = pending.finding == Finding.FALLBACK ? Need.FALLBACK : Need.COLD;
         Set<LoadContext> blocked = blockedLoadsIfRelevant(pending);
         JoinResult result = flights.joinOrStart(
                 pending.key(),
-                flight -> flight.isTicketedAfter(ticketsBeforeLookup) || hadValidTicket(flight, item.lookup),
+                flight -> flight.isTicketedAfter(ticketsBeforeLookup) || hadValidTicket(flight, pending),
                 flight -> transaction.overtakes(flight, now(), blocked, pending.hasWaited)
                         || (flight.lacksThreadState() && !pending.lacksThreadState)
                         || (flight.group.queuesAtLimit && group == onThisThread)
                         || (waiter.waitsOnlyBrieflyFor(flight)
                                 && flight.hasRunFor(TransactionRules.LONGEST_WAIT, now())),
-                replaces -> group.add(pending, need, replaces, ticketFor(item)));
+                replaces -> group.add(pending, need, replaces, ticketFor(pending)));
         if (!(result instanceof JoinResult.Started)) {
-            typedCache.store().decline(item.lookup.tickets());
+            typedCache.store().decline(pending.validTickets);
         }
 
         if (result instanceof JoinResult.Full full) {
-            waits.add(() -> waiter.awaitRoom(pending, full.anyFinished()));
+            pending.wait = () -> waiter.awaitRoom(pending, full.anyFinished());
         } else if (result instanceof JoinResult.Joined joined && transaction.refusesUncommittedValue(joined.flight())) {
             pending.unshared = true;
         } else if (result instanceof JoinResult.Joined joined) {
@@ -290,18 +305,18 @@ final class ReadRound {
             // does not come from a transaction's older snapshot. If it is not, the caller waits for the end and looks
             // again.
             boolean newEnough = !loadsAnew()
-                    && (hadValidTicket(flight, item.lookup) || flight.group.transaction.readsCurrentData());
-            waits.add(() -> newEnough ? waiter.awaitValue(pending, flight) : waiter.awaitEnd(pending, flight));
+                    && (hadValidTicket(flight, pending) || flight.group.transaction.readsCurrentData());
+            pending.wait = () -> newEnough ? waiter.awaitValue(pending, flight) : waiter.awaitEnd(pending, flight);
         } else if (result instanceof JoinResult.Started started) {
             Flight flight = started.flight();
-            waits.add(() ->
-                    group == inBackground ? waiter.awaitValue(pending, flight) : waiter.awaitAsLeader(pending, flight));
+            pending.wait = () ->
+                    group == inBackground ? waiter.awaitValue(pending, flight) : waiter.awaitAsLeader(pending, flight);
         }
     }
 
     /** A refresh that the application has asked for needs a ticket that is newer than those of all earlier loads. */
-    private Ticket ticketFor(Item item) {
-        return typedCache.store().newTicket(item.pending.address, loadsAnew() ? Set.of() : item.lookup.tickets());
+    private Ticket ticketFor(PendingKey pending) {
+        return typedCache.store().newTicket(pending.address, loadsAnew() ? Set.of() : pending.validTickets);
     }
 
     /** Finding the blocked loads is slow, so a round does it once, and only for a connection's holder who would wait. */
@@ -316,8 +331,8 @@ final class ReadRound {
     }
 
     /** Whether the flight's ticket was still valid when this call looked, which shows that no eviction came in between. */
-    private static boolean hadValidTicket(Flight flight, Lookup lookup) {
-        return lookup.tickets().contains(flight.ticket.id());
+    private static boolean hadValidTicket(Flight flight, PendingKey pending) {
+        return pending.validTickets.contains(flight.ticket.id());
     }
 
     private @Nullable Flight startRefresh(PendingKey pending, FlightGroup group) {

@@ -1,7 +1,5 @@
 package io.stampede.core.local;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import io.stampede.core.concurrent.Time;
 import io.stampede.core.store.LateGroups;
 import io.stampede.core.store.Lifetime;
@@ -46,14 +44,6 @@ final class Dependents {
 
     private record TimedEviction(History history, long time) {}
 
-    private static final class Generation {
-        final String group;
-        volatile boolean ended;
-
-        Generation(String group) {
-            this.group = group;
-        }
-    }
 
     private final Time time;
     private final Map<String, History> histories = new HashMap<>();
@@ -61,8 +51,7 @@ final class Dependents {
     /** By group. The oldest comes first. */
     private final Map<String, TimedEviction> evictions = new LinkedHashMap<>();
 
-    private final Cache<String, Generation> generations =
-            Caffeine.newBuilder().weakValues().executor(Runnable::run).build();
+    private final Generations generations = new Generations();
 
     /** Counts the generations that have ended, so that a hit need look at its entry's only when one has. */
     private volatile int endings;
@@ -103,10 +92,7 @@ final class Dependents {
             oldest.remove();
             forgotten.history.lastUnnamed = Math.max(forgotten.history.lastUnnamed, forgotten.time);
         }
-        Generation generation = generations.getIfPresent(group);
-        if (generation != null) {
-            generations.invalidate(group);
-            generation.ended = true;
+        if (generations.end(group)) {
             endings++;
         }
     }
@@ -150,21 +136,17 @@ final class Dependents {
         if (Math.max(latest(groups), lastMissed) >= since) {
             return null;
         }
-        return new Dependent(
-                own,
-                groups.stream()
-                        .map(group -> generations.get(group, Generation::new))
-                        .toArray(Generation[]::new));
+        return new Dependent(own, generations.validity(groups));
     }
 
     private final class Dependent implements Validity {
         private final Validity own;
-        private final Generation[] late;
+        private final Validity late;
 
         /** The last value of {@link #endings} at which all were current. Threads may overwrite it with older ones. */
         private int currentAt = endings;
 
-        Dependent(Validity own, Generation[] late) {
+        Dependent(Validity own, Validity late) {
             this.own = own;
             this.late = late;
         }
@@ -172,10 +154,8 @@ final class Dependents {
         private boolean isCurrent() {
             int seen = endings;
             if (seen != currentAt) {
-                for (Generation generation : late) {
-                    if (generation.ended) {
-                        return false;
-                    }
+                if (!late.isNotEvicted()) {
+                    return false;
                 }
                 currentAt = seen;
             }
@@ -194,7 +174,7 @@ final class Dependents {
 
         @Override
         public List<String> groupNames() {
-            return Stream.concat(own.groupNames().stream(), Stream.of(late).map(generation -> generation.group))
+            return Stream.concat(own.groupNames().stream(), late.groupNames().stream())
                     .toList();
         }
     }

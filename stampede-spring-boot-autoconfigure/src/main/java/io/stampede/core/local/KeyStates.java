@@ -165,15 +165,12 @@ final class KeyStates {
 
     /** Adds the key, unless another thread just has, and returns its state. */
     private KeyState add(Object key, long bytes) {
-        KeyState keyState;
+        KeyState created = new KeyState(time.now());
+        KeyState present;
+        memory.add(created.hold(null, bytes));
         try {
             ADDING.set(true);
-            keyState = table.get(key, unused -> {
-                KeyState created = new KeyState();
-                created.mayHaveBeenEvictedUntil(time.now());
-                memory.add(created.hold(null, bytes));
-                return created;
-            });
+            present = table.asMap().putIfAbsent(key, created);
         } finally {
             ADDING.set(false);
         }
@@ -181,7 +178,10 @@ final class KeyStates {
         if (table.estimatedSize() > maximumSize) {
             table.cleanUp();
         }
-        return keyState;
+        if (present != null) {
+            memory.add(-created.retire());
+        }
+        return present == null ? created : present;
     }
 
     long size() {

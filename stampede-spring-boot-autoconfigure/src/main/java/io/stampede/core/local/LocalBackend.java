@@ -47,7 +47,6 @@ public final class LocalBackend implements Backend {
     private final ValueCopier copier;
     private final MemoryBound memory;
     private final EvictionFence fence;
-    private final EvictionTimes evictionTimes;
     private final Dependents dependents;
     private final Map<String, List<LocalStore>> stores = new ConcurrentHashMap<>();
     private final List<LocalBackend> sections = new CopyOnWriteArrayList<>();
@@ -69,7 +68,6 @@ public final class LocalBackend implements Backend {
         this.copier = copier;
         this.memory = memory;
         fence = new EvictionFence(time);
-        evictionTimes = new EvictionTimes(time);
         this.dependents = dependents;
     }
 
@@ -95,9 +93,8 @@ public final class LocalBackend implements Backend {
 
     /** Opens a store that serves only under the condition, which is null if only this process evicts from it. */
     public LocalStore open(String cache, Policy policy, Counts counts, @Nullable ServingCondition condition) {
-        LocalStore store = new LocalStore(
-                cache, policy, counts, condition, fence, evictionTimes, dependents, copier, memory, time);
-        evictionTimes.keepFor(policy.replicaLag().toNanos());
+        LocalStore store = new LocalStore(cache, policy, counts, condition, fence, dependents, copier, memory, time);
+        fence.keepFor(policy.replicaLag().toNanos());
         counts.setMemoryLimit(memory.limit());
         stores.computeIfAbsent(cache, unused -> new CopyOnWriteArrayList<>()).add(store);
         return store;
@@ -149,7 +146,7 @@ public final class LocalBackend implements Backend {
 
     /** Removes a group's entries as a precaution. Nothing says that their data has changed, as an eviction does. */
     public synchronized void drop(String group) {
-        fence.evictGroup(group);
+        fence.dropGroup(group);
         dependents.missedEvictions();
     }
 
@@ -157,7 +154,6 @@ public final class LocalBackend implements Backend {
     public synchronized void apply(Change given) {
         Change change = given instanceof Change.EvictGroup group ? Change.evicting(group.group()) : given;
         if (change instanceof Change.EvictGroup evictGroup) {
-            evictionTimes.add(change);
             fence.evictGroup(evictGroup.group());
             dependents.evictedGroup(evictGroup.group());
         } else if (change instanceof Change.Evict evict) {
@@ -178,7 +174,6 @@ public final class LocalBackend implements Backend {
     }
 
     private void invalidate(String cache, Object key, Function<Entry, @Nullable Entry> change) {
-        evictionTimes.add(new Change.Evict(cache, key));
         fence.stamp(cache, key);
         stores.getOrDefault(cache, List.of()).forEach(store -> store.invalidate(key, change));
         dependents.evictedKey(cache, key);
@@ -188,7 +183,7 @@ public final class LocalBackend implements Backend {
     public void sweep() {
         List<LocalStore> all = new ArrayList<>();
         Stream.concat(Stream.of(this), sections.stream()).forEach(backend -> {
-            backend.evictionTimes.forgetOld();
+            backend.fence.forgetOld(time.now());
             backend.stores.values().forEach(all::addAll);
         });
         Collections.shuffle(all);

@@ -12,19 +12,17 @@ import io.stampede.core.store.Entry;
 import io.stampede.core.store.KeyState;
 import io.stampede.core.store.LateGroups;
 import io.stampede.core.store.Lifetime;
+import io.stampede.core.store.SmallLists;
 import io.stampede.core.store.Store;
 import io.stampede.core.store.Validity;
 import io.stampede.objects.copy.Snapshot;
 import io.stampede.objects.copy.ValueCopier;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -39,7 +37,11 @@ import org.jspecify.annotations.Nullable;
 public final class LocalStore implements Store {
 
     /** @param reloadTime see {@link #reloadTime} */
-    private record Granted(long id, Validity validity, long reloadTime) {}
+    private record Granted(long id, Validity validity, long reloadTime) {
+        boolean isGood() {
+            return validity.isNotEvicted();
+        }
+    }
 
     private record Conditional(Validity groups, ServingCondition condition) implements Validity {
         @Override
@@ -72,7 +74,6 @@ public final class LocalStore implements Store {
     private final String cache;
     private final @Nullable ServingCondition condition;
     private final EvictionFence fence;
-    private final EvictionTimes evictionTimes;
     private final Dependents dependents;
     private final ValueCopier copier;
     private final boolean copies;
@@ -99,7 +100,6 @@ public final class LocalStore implements Store {
             Counts counts,
             @Nullable ServingCondition condition,
             EvictionFence fence,
-            EvictionTimes evictionTimes,
             Dependents dependents,
             ValueCopier copier,
             MemoryBound memory,
@@ -107,7 +107,6 @@ public final class LocalStore implements Store {
         this.cache = cache;
         this.condition = condition;
         this.fence = fence;
-        this.evictionTimes = evictionTimes;
         this.dependents = dependents;
         replicaLag = policy.replicaLag().toNanos();
         this.copier = copier;
@@ -158,31 +157,23 @@ public final class LocalStore implements Store {
     /** While the condition fails, any entry or ticket may have been evicted unheard, so the caller waits to be sure. */
     @Override
     public CompletableFuture<List<Lookup>> read(List<Address> addresses, WaitStrategy waitStrategy) {
-        CompletableFuture<?> servable =
-                condition == null ? Futures.DONE : waitStrategy.awaitStore(condition.whenServable(time.now()));
-        return servable.thenApply(ignored -> answerEach(addresses, this::read));
+        return condition == null
+                ? CompletableFuture.completedFuture(SmallLists.map(addresses, this::read))
+                : waitStrategy
+                        .awaitStore(condition.whenServable(time.now()))
+                        .thenApply(ignored -> SmallLists.map(addresses, this::read));
     }
 
-    /** A loop, because for the one key of most calls a stream takes longer than the answer. */
-    private static <T, R> List<R> answerEach(List<T> questions, Function<T, R> answer) {
-        List<R> answers = new ArrayList<>(questions.size());
-        for (T question : questions) {
-            answers.add(answer.apply(question));
-        }
-        return answers;
-    }
 
     /**
      * Reads the tickets before the entry. A write removes its ticket and sets the entry, so in the other order a reader
      * could see neither, and load the key again.
      */
     public Lookup read(Address address) {
-        Set<Long> good = new HashSet<>();
-        for (Granted granted : tickets.getOrDefault(address.key(), List.of())) {
-            if (granted.validity.isNotEvicted()) {
-                good.add(granted.id);
-            }
-        }
+        List<Granted> granted = tickets.get(address.key());
+        Set<Long> good = granted == null
+                ? Set.of()
+                : Set.copyOf(SmallLists.map(SmallLists.filter(granted, Granted::isGood), Granted::id));
         return new Lookup(current(keyStates.find(address.key())), good);
     }
 
@@ -192,7 +183,7 @@ public final class LocalStore implements Store {
 
     @Override
     public CompletableFuture<List<Admission>> admit(List<Claim> claims, WaitStrategy waitStrategy) {
-        return CompletableFuture.completedFuture(answerEach(claims, this::admit));
+        return CompletableFuture.completedFuture(SmallLists.map(claims, this::admit));
     }
 
     /**
@@ -209,63 +200,66 @@ public final class LocalStore implements Store {
             // This is the reload. It needs no successor just because this node heard of the eviction a little later.
             since = Math.max(since, seen.lifetime().loadedAt() + seen.lifetime().reloadAge());
         }
-        long evictedAt = Math.max(unheard, lastEviction(claim.ticket().address(), since));
+        long evictedAt = Math.max(unheard, fence.lastEviction(cache, claim.ticket().address(), since));
         return replicaLag > 0 && evictedAt > since ? evictedAt + replicaLag : Lifetime.NO_RELOAD;
     }
 
     /** Whether the entry was evicted within so many nanoseconds. {@link #rememberEvictionsFor} must allow for those. */
     public boolean wasEvictedWithin(Address address, long nanos) {
         long since = time.now() - nanos;
-        return lastEviction(address, since) > since;
+        return fence.lastEviction(cache, address, since) > since;
     }
 
     public void rememberEvictionsFor(long nanos) {
-        evictionTimes.keepFor(nanos);
+        fence.keepFor(nanos);
     }
 
-    /** The buckets are asked first, because they take no lock, and rule most keys out. */
-    private long lastEviction(Address address, long since) {
-        return mayHaveEvicted(address, since) ? evictionTimes.latest(cache, address) : EvictionTimes.NEVER;
-    }
 
     public Admission admit(Claim claim) {
-        Address address = claim.ticket().address();
-        Validity validity = validity(address.groups());
-        return locked(address.key(), good -> {
-            Entry current = current(keyStates.findQuietly(address.key()));
-            Long began = claim.began();
-            Long lastGrant = minInterval == 0 ? null : lastGrants.getIfPresent(address.key());
-            if (current != null && current != claim.seen()) {
-                return Admission.Verdict.REFRESHED;
-            }
-            if (began != null && mayHaveEvicted(address, began)) {
-                return Admission.Verdict.OUTDATED;
-            }
-            if (lastGrant != null) {
-                CompletableFuture<Boolean> freed = new CompletableFuture<>();
-                time.after(lastGrant + minInterval - time.now(), () -> freed.complete(true));
-                return new Admission.Held(freed, false);
-            }
-            if (claim.ready()) {
-                grant(good, claim.ticket(), validity, reloadTime(claim, EvictionTimes.NEVER));
-            }
-            return Admission.Verdict.GRANTED;
+        Ticket ticket = claim.ticket();
+        Validity validity = validity(ticket.address().groups());
+        Admission[] answer = new Admission[1];
+        tickets.compute(ticket.address().key(), (key, good) -> {
+            answer[0] = answer(claim);
+            return answer[0] == Admission.Verdict.GRANTED && claim.ready()
+                    ? grant(good, ticket, validity, reloadTime(claim, EvictionFence.NEVER))
+                    : good;
         });
+        return answer[0];
+    }
+
+    private Admission answer(Claim claim) {
+        Address address = claim.ticket().address();
+        Entry current = current(keyStates.findQuietly(address.key()));
+        Long began = claim.began();
+        Long lastGrant = minInterval == 0 ? null : lastGrants.getIfPresent(address.key());
+        if (current != null && current != claim.seen()) {
+            return Admission.Verdict.REFRESHED;
+        }
+        if (began != null && mayHaveEvicted(address, began)) {
+            return Admission.Verdict.OUTDATED;
+        }
+        if (lastGrant != null) {
+            CompletableFuture<Boolean> freed = new CompletableFuture<>();
+            time.after(lastGrant + minInterval - time.now(), () -> freed.complete(true));
+            return new Admission.Held(freed, false);
+        }
+        return Admission.Verdict.GRANTED;
     }
 
     /** Grants a ticket for a put, without the checks that a load must pass. */
     public Ticket ticketToPut(Address address) {
         Ticket ticket = Ticket.random(address);
         Validity validity = validity(address.groups());
-        locked(address.key(), good -> grant(good, ticket, validity, Lifetime.NO_RELOAD));
+        tickets.compute(address.key(), (key, good) -> grant(good, ticket, validity, Lifetime.NO_RELOAD));
         return ticket;
     }
 
-    private boolean grant(List<Granted> good, Ticket ticket, Validity validity, long reloadTime) {
+    private List<Granted> grant(@Nullable List<Granted> good, Ticket ticket, Validity validity, long reloadTime) {
         if (minInterval > 0) {
             lastGrants.put(ticket.address().key(), time.now());
         }
-        return good.add(new Granted(ticket.id(), validity, reloadTime));
+        return SmallLists.append(good, new Granted(ticket.id(), validity, reloadTime));
     }
 
     @Override
@@ -282,7 +276,7 @@ public final class LocalStore implements Store {
             loads.forEach(load -> condition.follow(load.groups()));
             heard = waitStrategy.awaitStore(condition.whenServable(now));
         }
-        return heard.thenApply(ignored -> answerEach(loads, load -> check(load, now)));
+        return heard.thenApply(ignored -> SmallLists.map(loads, load -> check(load, now)));
     }
 
     /** Checks a load's late groups against the evictions that this process has applied, which are all up to that time. */
@@ -292,7 +286,7 @@ public final class LocalStore implements Store {
 
     @Override
     public CompletableFuture<List<Boolean>> write(List<Write> writes, WaitStrategy waitStrategy) {
-        return CompletableFuture.completedFuture(answerEach(writes, this::write));
+        return CompletableFuture.completedFuture(SmallLists.map(writes, this::write));
     }
 
     private boolean write(Write write) {
@@ -306,6 +300,7 @@ public final class LocalStore implements Store {
         }
         return write(
                 write.ticket(),
+                granted,
                 write.late(),
                 validity -> new Entry(write.prepared().content(), lifetime, validity));
     }
@@ -324,28 +319,34 @@ public final class LocalStore implements Store {
      * it. A value that is larger than the whole memory limit counts as stored, but only removes the older one.
      */
     public boolean write(Ticket ticket, LateGroups late, Function<Validity, Entry> entry) {
-        Object key = ticket.address().key();
         Granted granted = find(ticket);
-        if (granted == null) {
-            return false;
-        }
+        return granted != null && write(ticket, granted, late, entry);
+    }
+
+    private boolean write(Ticket ticket, Granted granted, LateGroups late, Function<Validity, Entry> entry) {
         Validity validity = withLate(granted.validity, late, late.checkedAt());
         if (validity == null) {
             abandon(List.of(ticket), 0);
             return false;
         }
         KeyStates.Measured measured = measure(ticket.address(), late, entry.apply(validity));
-        boolean stored = locked(key, good -> {
+        boolean[] stored = new boolean[1];
+        tickets.computeIfPresent(ticket.address().key(), (key, good) -> {
             int index = good.indexOf(granted);
-            if (index < 0 || !good.remove(index).validity.isNotEvicted()) {
-                return false;
+            stored[0] = index >= 0 && granted.isGood();
+            if (!stored[0]) {
+                return without(good, granted.id);
             }
-            good.subList(0, index).clear();
             keyStates.hold(measured);
-            return true;
+            return index + 1 == good.size() ? null : List.copyOf(good.subList(index + 1, good.size()));
         });
         memory.enforce();
-        return stored;
+        return stored[0];
+    }
+
+    private static @Nullable List<Granted> without(List<Granted> good, long id) {
+        List<Granted> rest = SmallLists.filter(good, granted -> granted.id != id);
+        return rest.isEmpty() ? null : rest;
     }
 
     /**
@@ -365,16 +366,17 @@ public final class LocalStore implements Store {
             return false;
         }
         KeyStates.Measured measured = measure(address, late, entry.apply(validity));
-        boolean stored = locked(address.key(), good -> {
-            KeyState present = keyStates.findQuietly(address.key());
-            if (mayHaveEvicted(address, since) || !replaces.test(present == null ? null : present.entry())) {
-                return false;
+        boolean[] stored = new boolean[1];
+        tickets.compute(address.key(), (key, good) -> {
+            KeyState present = keyStates.findQuietly(key);
+            stored[0] = !mayHaveEvicted(address, since) && replaces.test(present == null ? null : present.entry());
+            if (stored[0]) {
+                keyStates.hold(measured);
             }
-            keyStates.hold(measured);
-            return true;
+            return good;
         });
         memory.enforce();
-        return stored;
+        return stored[0];
     }
 
     private @Nullable Validity withLate(Validity own, LateGroups late, long since) {
@@ -395,7 +397,7 @@ public final class LocalStore implements Store {
     @Override
     public CompletableFuture<?> abandon(List<Ticket> abandoned, long pause) {
         for (Ticket ticket : abandoned) {
-            locked(ticket.address().key(), good -> good.removeIf(granted -> granted.id == ticket.id()));
+            tickets.computeIfPresent(ticket.address().key(), (key, good) -> without(good, ticket.id()));
         }
         return Futures.DONE;
     }
@@ -436,15 +438,5 @@ public final class LocalStore implements Store {
             lastValidity = last;
         }
         return last.validity;
-    }
-
-    private <T> T locked(Object key, Function<List<Granted>, T> action) {
-        AtomicReference<T> result = new AtomicReference<>();
-        tickets.compute(key, (unused, before) -> {
-            List<Granted> good = before == null ? new ArrayList<>(1) : new ArrayList<>(before);
-            result.set(action.apply(good));
-            return good.isEmpty() ? null : good;
-        });
-        return result.get();
     }
 }

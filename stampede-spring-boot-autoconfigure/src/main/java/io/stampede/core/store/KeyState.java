@@ -65,7 +65,7 @@ public final class KeyState {
     private int coalesced;
     private int loads;
     private int earlyRefreshes;
-    private float lastLoad;
+    private volatile float lastLoad;
     private int changedRefreshes;
     private int unchangedRefreshes;
 
@@ -80,6 +80,11 @@ public final class KeyState {
     private int period;
     private int readsBeforePeriod;
     private int readsInLastPeriod;
+
+    /** @param now when this node begins to keep track of the key */
+    public KeyState(long now) {
+        unevictedSince = now;
+    }
 
     private static VarHandle handle(String field, Class<?> type) {
         try {
@@ -277,7 +282,7 @@ public final class KeyState {
         return words != RETIRED && unevictedSince < time;
     }
 
-    public synchronized void loadTook(long nanos) {
+    public void loadTook(long nanos) {
         lastLoad = nanos;
     }
 
@@ -342,7 +347,7 @@ public final class KeyState {
     }
 
     /** How long this node's last load of the key took, in nanoseconds; 0 if it has made none. */
-    public synchronized long lastLoad() {
+    public long lastLoad() {
         return (long) lastLoad;
     }
 

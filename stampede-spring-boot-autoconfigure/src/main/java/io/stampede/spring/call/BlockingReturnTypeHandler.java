@@ -1,5 +1,6 @@
 package io.stampede.spring.call;
 
+import io.stampede.core.concurrent.Futures;
 import io.stampede.core.concurrent.WaitStrategy;
 import io.stampede.core.load.LoadContext;
 import io.stampede.spring.aop.AdviceChain;
@@ -44,7 +45,9 @@ final class BlockingReturnTypeHandler implements ReturnTypeHandler {
 
     /** Returns a completed future's result, or throws its exception without the wrapper that {@code join} would add. */
     static <T extends @Nullable Object> T resultOf(CompletableFuture<T> done) throws Throwable {
-        Throwable failure = done.handle((value, thrown) -> thrown).join();
+        Throwable failure = Futures.hasSucceeded(done)
+                ? null
+                : done.handle((value, thrown) -> thrown).join();
         if (failure != null) {
             throw failure;
         }

@@ -1,18 +1,17 @@
 package io.stampede.spring.call;
 
 import io.stampede.core.cache.Transaction;
-import io.stampede.core.concurrent.Futures;
 import io.stampede.core.concurrent.WaitStrategy;
 import io.stampede.core.load.LoadContext;
 import io.stampede.core.load.Loader;
 import io.stampede.core.store.Address;
+import io.stampede.core.store.SmallLists;
 import io.stampede.objects.model.Sharing;
 import io.stampede.spring.aop.AdviceChain;
 import io.stampede.spring.aop.AspectReplay;
 import io.stampede.spring.aop.LimitedLoad;
 import io.stampede.spring.call.KeyedCall.Item;
 import io.stampede.spring.context.CallerContext;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
@@ -20,7 +19,6 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ObjectUtils;
-import org.springframework.util.function.SingletonSupplier;
 
 /**
  * One trip of a call through the read path. {@link #read} hands the missing keys to the engine, and the engine calls
@@ -32,11 +30,11 @@ final class CachedInvocation extends CallerLoader {
     private final CachedMethod method;
     private final MethodRunner runner;
 
-    /** The items that go to the engine, whose positions refer to this list. It is complete before the engine starts. */
-    private final List<Item> missing = new ArrayList<>();
+    /** The items that go to the engine, whose positions refer to this list. It is set before the engine starts. */
+    private List<Item> missing = List.of();
 
-    /** Whether the last load left unsaved changes. Finding out is slow, so it is done once, and only if it matters. */
-    private volatile Supplier<Boolean> leftUnsavedChanges = () -> false;
+    /** Whether the last load left unsaved changes. Finding out is slow, so it is null until it matters. */
+    private volatile @Nullable Boolean leftUnsavedChanges = false;
 
     /** The caller runs on while a future is pending, and may change the entities that their contexts manage. */
     private volatile Predicate<Object> callerCanChange = value -> false;
@@ -51,7 +49,7 @@ final class CachedInvocation extends CallerLoader {
     /** A loader whose positions are those of the call's items. */
     static Loader loaderOfAll(KeyedCall call, MethodRunner runner, CallerContext context) {
         CachedInvocation loader = new CachedInvocation(call, runner, context);
-        loader.missing.addAll(call.items());
+        loader.missing = call.items();
         return loader;
     }
 
@@ -72,11 +70,8 @@ final class CachedInvocation extends CallerLoader {
         if (keeper != null) {
             keeper.noteRead(call, runner, context, hits.parent());
         }
-        List<Address> addresses = new ArrayList<>(hits.missing().size());
-        for (Item item : hits.missing()) {
-            missing.add(item);
-            addresses.add(call.address(item));
-        }
+        missing = hits.missing();
+        List<Address> addresses = SmallLists.map(missing, call::address);
         CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
         read(addresses, waitStrategy, hits.transaction(), hits.parent(), hits.refreshes() ? call.refreshBlock() : null)
                 .whenComplete((List<@Nullable Object> found, @Nullable Throwable failure) -> {
@@ -87,17 +82,18 @@ final class CachedInvocation extends CallerLoader {
                     if (keeper != null) {
                         keeper.noteValues(call);
                     }
-                    Futures.forward(Futures.DONE.thenApply(ignored -> hits.resultWith(found)), result);
+                    try {
+                        result.complete(hits.resultWith(found));
+                    } catch (Throwable thrown) {
+                        result.completeExceptionally(thrown);
+                    }
                 });
         return result;
     }
 
     @Override
     public CompletableFuture<List<@Nullable Object>> load(List<Integer> positions, LoadContext load) throws Throwable {
-        List<Item> wanted = new ArrayList<>(positions.size());
-        for (int position : positions) {
-            wanted.add(missing.get(position));
-        }
+        List<Item> wanted = SmallLists.map(positions, missing::get);
         if (runner.bodyBegan() != null) {
             return callMethod(wanted, load, () -> {});
         }
@@ -123,13 +119,12 @@ final class CachedInvocation extends CallerLoader {
         CompletableFuture<@Nullable Object> result = UnfinishedCalls.track(runner.run(call, wanted, load));
         if (isAsynchronous()) {
             // The result may arrive on another thread, which cannot look at this thread's persistence contexts.
-            boolean unsaved = seesUnsavedChanges();
-            leftUnsavedChanges = () -> unsaved;
+            leftUnsavedChanges = seesUnsavedChanges();
             callerCanChange = result.isDone()
                     ? value -> false
                     : method.persistenceContexts().holdsManagedEntities();
         } else {
-            leftUnsavedChanges = SingletonSupplier.of(this::seesUnsavedChanges);
+            leftUnsavedChanges = null;
         }
         requireSameKeys.run();
         return result.thenApply(value -> call.split(wanted, value));
@@ -146,7 +141,12 @@ final class CachedInvocation extends CallerLoader {
      */
     @Override
     public boolean isShareable(int position, @Nullable Object value) {
-        return !leftUnsavedChanges.get()
+        Boolean unsaved = leftUnsavedChanges;
+        if (unsaved == null) {
+            unsaved = seesUnsavedChanges();
+            leftUnsavedChanges = unsaved;
+        }
+        return !unsaved
                 && (value == null || !(Sharing.isReadOnce(value.getClass()) || callerCanChange.test(value)))
                 && (!isAsynchronous() || method.keyDependsOnThread() || call.hasSameKey(missing.get(position)));
     }
@@ -198,7 +198,7 @@ final class CachedInvocation extends CallerLoader {
     @Override
     Loader with(CallerContext other) {
         CachedInvocation background = new CachedInvocation(call, runner, other);
-        background.missing.addAll(missing);
+        background.missing = missing;
         return background;
     }
 }

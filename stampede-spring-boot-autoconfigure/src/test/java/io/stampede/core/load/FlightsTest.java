@@ -203,7 +203,7 @@ class FlightsTest {
     }
 
     private JoinResult joinOrStart(long key) {
-        PendingKey pending = new PendingKey(0, new Address(key, List.of()), new KeyState());
+        PendingKey pending = new PendingKey(0, new Address(key, List.of()), new KeyState(0));
         FlightGroup group = new FlightGroup(engine.typedCache, TransactionRules.NONE);
         return Flights.of(engine.typedCache)
                 .joinOrStart(key, flight -> true, flight -> false, replaces -> group.add(pending, Need.COLD, replaces));
