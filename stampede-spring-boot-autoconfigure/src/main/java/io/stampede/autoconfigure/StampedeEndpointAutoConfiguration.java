@@ -2,9 +2,9 @@ package io.stampede.autoconfigure;
 
 import io.stampede.core.cache.Caches;
 import io.stampede.monitor.endpoint.DashboardEndpoint;
-import io.stampede.monitor.endpoint.DeleteGuard;
-import io.stampede.monitor.endpoint.FleetInspector;
-import io.stampede.monitor.endpoint.Inspector;
+import io.stampede.monitor.endpoint.DeleteRequestValidator;
+import io.stampede.monitor.endpoint.FleetReporter;
+import io.stampede.monitor.endpoint.NodeReporter;
 import io.stampede.monitor.endpoint.StampedeEndpoint;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.actuate.autoconfigure.endpoint.expose.EndpointExposure;
@@ -23,27 +23,27 @@ public class StampedeEndpointAutoConfiguration {
 
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnAvailableEndpoint(endpoint = StampedeEndpoint.class, exposure = EndpointExposure.WEB)
-    @Import(InspectorConfiguration.class)
+    @Import(ReporterConfiguration.class)
     static class EndpointConfiguration {
 
         @Bean
-        StampedeEndpoint stampedeEndpoint(Inspector inspector, FleetInspector fleet) {
-            return new StampedeEndpoint(inspector, fleet);
+        StampedeEndpoint stampedeEndpoint(NodeReporter reporter, FleetReporter fleet) {
+            return new StampedeEndpoint(reporter, fleet);
         }
 
         @Bean
-        DeleteGuard stampedeDeleteGuard() {
-            return new DeleteGuard();
+        DeleteRequestValidator stampedeDeleteRequestValidator() {
+            return new DeleteRequestValidator();
         }
     }
 
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnAvailableEndpoint(endpoint = DashboardEndpoint.class, exposure = EndpointExposure.WEB)
-    @Import(InspectorConfiguration.class)
+    @Import(ReporterConfiguration.class)
     static class DashboardConfiguration {
 
         @Bean
-        DashboardEndpoint stampedeDashboardEndpoint(FleetInspector fleet) {
+        DashboardEndpoint stampedeDashboardEndpoint(FleetReporter fleet) {
             return new DashboardEndpoint(fleet);
         }
     }

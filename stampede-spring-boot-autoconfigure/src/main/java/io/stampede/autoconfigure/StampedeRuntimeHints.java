@@ -1,6 +1,5 @@
 package io.stampede.autoconfigure;
 
-import io.stampede.monitor.endpoint.EndpointHints;
 import io.stampede.spring.method.ExpressionRoot;
 import java.util.List;
 import java.util.Map;
@@ -92,9 +91,6 @@ final class StampedeRuntimeHints implements RuntimeHintsRegistrar {
         hints.reflection()
                 .registerTypeIfPresent(
                         loader, "com.zaxxer.hikari.util.ConcurrentBag", MemberCategory.INVOKE_PUBLIC_METHODS);
-        if (ClassUtils.isPresent("org.springframework.boot.actuate.endpoint.OperationResponseBody", loader)) {
-            EndpointHints.register(hints.reflection());
-        }
     }
 
     /** Registers each field and constructor by itself, since Spring 6 and 7 share no member category for fields. */

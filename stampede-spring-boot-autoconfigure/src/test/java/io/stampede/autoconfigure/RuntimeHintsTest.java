@@ -7,6 +7,7 @@ import static org.springframework.aot.hint.predicate.RuntimeHintsPredicates.reso
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Policy;
 import io.stampede.Stampede;
+import io.stampede.monitor.endpoint.FleetReporter;
 import io.stampede.spring.method.ExpressionRoot;
 import java.io.File;
 import java.nio.file.Files;
@@ -16,6 +17,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.aot.hint.TypeReference;
+import org.springframework.aot.hint.annotation.ReflectiveRuntimeHintsRegistrar;
 import org.springframework.cache.transaction.TransactionAwareCacheDecorator;
 import org.springframework.data.redis.cache.RedisCache;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
@@ -29,6 +31,8 @@ class RuntimeHintsTest {
     @BeforeAll
     static void register() {
         new StampedeRuntimeHints().registerHints(hints, RuntimeHintsTest.class.getClassLoader());
+        // Spring does this for the class of each bean.
+        new ReflectiveRuntimeHintsRegistrar().registerRuntimeHints(hints, FleetReporter.class);
     }
 
     @Test

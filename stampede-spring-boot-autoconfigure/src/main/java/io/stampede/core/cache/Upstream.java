@@ -8,6 +8,7 @@ import io.stampede.core.policy.Setting;
 import io.stampede.core.store.Count;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import org.jspecify.annotations.Nullable;
 
 /** A system behind some caches, named under {@code stampede.upstreams}, with the budget that their loads spend. */
 public final class Upstream {
@@ -42,6 +43,14 @@ public final class Upstream {
     public boolean isCongested() {
         AutomaticLimit automatic = budget.automatic();
         return automatic != null && automatic.isCongested();
+    }
+
+    /**
+     * What the upstream is known to take, or null if nothing is known. An automatic concurrency counts only while the
+     * upstream is congested. At other times it would grow if more loads came.
+     */
+    public @Nullable Limits knownLimits() {
+        return isCongested() ? limits() : budget.isDeclared() ? budget.declared() : null;
     }
 
     public Budget budget() {

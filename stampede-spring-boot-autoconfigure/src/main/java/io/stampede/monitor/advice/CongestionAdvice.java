@@ -71,9 +71,7 @@ final class CongestionAdvice {
                         + upstream + " and " + Setting.path("upstreams", upstream) + ".concurrency=auto (or a number,"
                         + " if you know what the upstream can take). Name the same upstream for all caches that call"
                         + " the same system.",
-                figures,
-                null,
-                null));
+                figures));
     }
 
     private static boolean failsMoreOften(Tally few, Tally many) {

@@ -54,9 +54,7 @@ final class FailureAdvice {
         return Optional.of(new Recommendation(
                 Code.KEYS_UNUSABLE,
                 (calls == 1 ? "A call was" : calls + " calls were") + " not cached in the last minute. " + last.what(),
-                Map.of("calls", calls),
-                null,
-                null));
+                Map.of("calls", calls)));
     }
 
     private Optional<Recommendation> hung() {
@@ -112,9 +110,7 @@ final class FailureAdvice {
             return Optional.of(new Recommendation(
                     Code.LOADS_FAILING,
                     what + ". These keys have no old value to serve, so their callers fail. Mend the upstream.",
-                    figures,
-                    null,
-                    null));
+                    figures));
         }
         return Optional.of(
                 policy.staleIfError().isZero()
@@ -128,9 +124,7 @@ final class FailureAdvice {
                         : new Recommendation(
                                 Code.FAILURES_HIDDEN,
                                 what + ". Callers get old values until stale-if-error runs out. Mend the upstream.",
-                                figures,
-                                null,
-                                null));
+                                figures));
     }
 
     private Optional<Recommendation> unstorable() {
@@ -143,9 +137,7 @@ final class FailureAdvice {
                 Code.VALUES_UNSTORABLE,
                 valuesWere(values) + " not cached in the last minute, so each caller ran the method. " + reason(last)
                         + " Return the data itself, such as a byte[] or a List in place of a stream.",
-                Map.of("values", values),
-                null,
-                null));
+                Map.of("values", values)));
     }
 
     /**

@@ -31,6 +31,7 @@ final class ReadAdvice {
     private static final double COSTLY_SHARE = 0.05;
 
     private static final int SAMPLED_KEYS = 1000;
+    private static final long MEGABYTE = 1 << 20;
 
     private final CacheScan scan;
     private final RecentCounts recent;
@@ -46,13 +47,49 @@ final class ReadAdvice {
 
     /** A cache that is too small also misses often. A longer ttl would not mend that, so advice on size comes first. */
     Stream<Recommendation> all() {
-        return Stream.concat(size().or(this::seldomRead).stream(), copying().stream());
+        return Stream.of(memory(), size().or(this::seldomRead), copying()).flatMap(Optional::stream);
+    }
+
+    /** Whether so many evictions in the last minute are more than chance, and at least one in a hundred requests. */
+    private boolean areMany(long evicted) {
+        return evicted >= MIN_EVENTS && evicted * 100 >= recent.requests();
+    }
+
+    /** For fresh entries that do not fit in the memory that the cache shares with the others. */
+    private Optional<Recommendation> memory() {
+        boolean local = policy.mode() == Mode.LOCAL;
+        long evicted = recent.get(Count.EVICTED_FOR_MEMORY);
+        long tooLarge = recent.get(Count.TOO_LARGE_FOR_MEMORY);
+        boolean keepLeaving = areMany(evicted);
+        if (!(keepLeaving || tooLarge > 0) || !(local || policy.nearCache())) {
+            return Optional.empty();
+        }
+        String property = local ? "stampede.local.max-memory" : "stampede.redis.near-cache-memory";
+        long limit = cache.counts().memoryLimit();
+        double bytesOfOne = (double) recent.get(Count.BYTES_DROPPED_FOR_MEMORY) / (double) (evicted + tooLarge);
+        // The other caches may need all of the present limit.
+        double enough = (double) limit + 1.5 * bytesOfOne * recent.keysToHold(evicted + tooLarge);
+        // Estimates may be half of the truth, so more than a third of the heap could starve the application.
+        long maxHeap = Runtime.getRuntime().maxMemory();
+        long megabytes = Math.min(Units.steady(enough / MEGABYTE), maxHeap / 3 / MEGABYTE);
+        boolean heapAllows = megabytes * MEGABYTE > limit;
+        String what = keepLeaving
+                ? evicted + (local ? " entries" : " near copies") + " left for lack of memory before they expired"
+                : tooLarge + " values were not kept, each being larger than the whole memory limit,";
+        return Optional.of(new Recommendation(
+                Code.EVICTED_FOR_MEMORY,
+                what + " in the last minute. "
+                        + (heapAllows ? "Raise " : "Give the JVM more heap and then raise ")
+                        + property + ", or cache smaller values.",
+                Map.of("evicted", evicted, "tooLarge", tooLarge, "requests", recent.requests(), "limitBytes", limit),
+                heapAllows ? property : null,
+                heapAllows ? megabytes + "MB" : null));
     }
 
     private Optional<Recommendation> size() {
         long evicted = recent.get(Count.EVICTED_FOR_SIZE);
         boolean local = policy.mode() == Mode.LOCAL;
-        if (evicted < MIN_EVENTS || evicted * 100 < recent.requests() || !(local || policy.nearCache())) {
+        if (!areMany(evicted) || !(local || policy.nearCache())) {
             return Optional.empty();
         }
         double enough = Math.max((double) policy.maximumSize(), recent.keysToHold(evicted));

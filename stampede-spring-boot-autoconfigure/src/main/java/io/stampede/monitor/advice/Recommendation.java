@@ -63,4 +63,9 @@ public record Recommendation(
             Code code, String message, Map<String, Number> figures, @Nullable String property, @Nullable String value) {
         this(code, message, figures, property, value, null, null);
     }
+
+    /** Advice that no setting helps with. */
+    public Recommendation(Code code, String message, Map<String, Number> figures) {
+        this(code, message, figures, null, null);
+    }
 }

@@ -5,51 +5,52 @@ import io.stampede.core.cache.NamedCache;
 import io.stampede.core.policy.Setting;
 import io.stampede.core.store.Backend;
 import io.stampede.monitor.advice.Recommendation.Code;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Advice on an outage of Redis, which is one problem however many caches it affects. */
 final class RedisAdvice {
 
     private RedisAdvice() {}
 
-    static Optional<Recommendation> of(NamedCache cache) {
+    /**
+     * Only the first affected cache of a report tells of the outage. If it speaks for several, it names no property,
+     * because each of them may have its own {@code mode}.
+     *
+     * @param reported all caches of the report, in its order
+     */
+    static Optional<Recommendation> of(NamedCache cache, Collection<NamedCache> reported) {
         Backend.Status status = cache.backend().status();
-        if (status == null || status.state() == Backend.State.UP) {
+        List<NamedCache> affected = isOutage(status)
+                ? reported.stream()
+                        .filter(each -> isOutage(each.backend().status()))
+                        .toList()
+                : List.of();
+        if (status == null || affected.indexOf(cache) != 0) {
             return Optional.empty();
         }
-        return Optional.of(new Recommendation(
-                Code.REDIS_OUT,
-                (status.state() == Backend.State.PARTIAL
+        boolean adopted = cache.policy().adopted();
+        String message = adopted
+                ? "Redis is out, so this node does not coordinate its loads and evictions with other nodes."
+                        + " Bring Redis back."
+                : (status.state() == Backend.State.PARTIAL
                                 ? "Part of the Redis cluster is out, so for its keys this node shares"
                                 : "Redis is out, so this node shares")
-                        + " neither entries nor evictions. Bring Redis back or, if it is gone for good, use mode LOCAL.",
+                        + " neither entries nor evictions. Bring Redis back or, if it is gone for good, use mode"
+                        + " LOCAL.";
+        boolean advisesMode = !adopted && affected.size() == 1;
+        return Optional.of(new Recommendation(
+                Code.REDIS_OUT,
+                message + (affected.size() > 1 ? " This affects " + affected.size() + " caches." : ""),
                 Map.of("evictionsAwaitingReplay", status.awaitingReplay(), "outages", status.outages()),
-                Setting.MODE.of(cache.name()),
-                Mode.LOCAL.name()));
+                advisesMode ? Setting.MODE.of(cache.name()) : null,
+                advisesMode ? Mode.LOCAL.name() : null));
     }
 
-    /**
-     * Changes these lists, one for each cache, so that only the first affected cache reports the outage. If it speaks
-     * for several, it names no property, because each of them may have its own {@code mode}.
-     */
-    static void keepOne(List<List<Recommendation>> adviceByCache) {
-        List<List<Recommendation>> affected = adviceByCache.stream()
-                .filter(advice -> advice.stream().anyMatch(RedisAdvice::isOutage))
-                .toList();
-        if (affected.size() > 1) {
-            affected.get(0).replaceAll(item -> isOutage(item) ? forAll(item, affected.size()) : item);
-            affected.stream().skip(1).forEach(advice -> advice.removeIf(RedisAdvice::isOutage));
-        }
-    }
-
-    private static boolean isOutage(Recommendation item) {
-        return item.code() == Code.REDIS_OUT;
-    }
-
-    private static Recommendation forAll(Recommendation item, int caches) {
-        return new Recommendation(
-                item.code(), item.message() + " This affects " + caches + " caches.", item.figures(), null, null);
+    private static boolean isOutage(Backend.@Nullable Status status) {
+        return status != null && status.state() != Backend.State.UP;
     }
 }

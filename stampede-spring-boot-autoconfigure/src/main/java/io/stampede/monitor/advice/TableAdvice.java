@@ -35,9 +35,7 @@ final class TableAdvice {
                         + recent.requests() + " reads missed. The table that evicts it most is "
                         + tables.get(0).name() + ". Evict single keys with @StampedeEvict in place of evict-on-write,"
                         + " or read that table outside the cached method.",
-                Map.of("evictions", evictions, "misses", misses, "requests", recent.requests()),
-                null,
-                null));
+                Map.of("evictions", evictions, "misses", misses, "requests", recent.requests())));
     }
 
     private static Optional<Recommendation> unknown(NamedCache cache) {
@@ -46,8 +44,6 @@ final class TableAdvice {
                         Code.TABLES_UNKNOWN,
                         doubt + " Such an entry is evicted by a write of any table, and by nothing else that changes."
                                 + " Read the tables with plain SQL on the method's own thread, or use @StampedeEvict.",
-                        Map.of(),
-                        null,
-                        null));
+                        Map.of()));
     }
 }

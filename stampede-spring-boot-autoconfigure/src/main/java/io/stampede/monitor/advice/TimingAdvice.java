@@ -13,7 +13,6 @@ import io.stampede.core.policy.Setting;
 import io.stampede.core.store.Entry;
 import io.stampede.monitor.advice.Recommendation.Code;
 import io.stampede.monitor.stats.CacheScan;
-import io.stampede.monitor.stats.Capacity;
 import io.stampede.monitor.stats.Units;
 import io.stampede.monitor.stats.WorkingSet;
 import java.math.BigDecimal;
@@ -58,7 +57,7 @@ final class TimingAdvice {
 
     private Optional<Recommendation> spread() {
         Upstream upstream = cache.upstream();
-        Limits limits = Capacity.of(upstream);
+        Limits limits = upstream == null ? null : upstream.knownLimits();
         if (upstream == null || limits == null) {
             return Optional.empty();
         }

@@ -55,9 +55,9 @@ record CacheReport(
         double jitterWindowMillis,
         @InNodeRow double readsPerSecond,
         double herd,
-        Evictions evictions,
-        @Nullable List<Table> tables,
-        Bypasses bypasses,
+        EvictionCounts evictions,
+        @Nullable List<TableReport> tables,
+        BypassCounts bypasses,
         @InNodeRow long heapBytes,
         long nearCopyBytes,
         @Nullable Failure lastFailure,
@@ -69,12 +69,12 @@ record CacheReport(
     @Retention(RetentionPolicy.RUNTIME)
     @interface InNodeRow {}
 
-    record Evictions(long key, long all, long tag, long expire, long size, long memory) {}
+    record EvictionCounts(long key, long all, long tag, long expire, long size, long memory) {}
 
     /** A table that the cache's loads have read, and the commits that have evicted it. */
-    record Table(@Merged(Rule.IDENTITY) String name, long evictions) {}
+    record TableReport(@Merged(Rule.IDENTITY) String name, long evictions) {}
 
-    record Bypasses(long condition, long unless, long key, long transaction, long unstorable, long memory) {}
+    record BypassCounts(long condition, long unless, long key, long transaction, long unstorable, long memory) {}
 
     /** The last failed load. The exception's message is left out, because it might quote a key or a value. */
     record Failure(String type, @Merged(Rule.LATEST) String time) {}
@@ -130,7 +130,7 @@ record CacheReport(
                 Units.millis(cache.window(policy.ttl().toNanos(), scan.delta())),
                 Units.rounded(scan.readRate() * Units.SECOND),
                 Units.rounded(scan.herd()),
-                new Evictions(
+                new EvictionCounts(
                         counts.get(Count.EVICTED_KEY),
                         counts.get(Count.EVICTED_ALL),
                         counts.get(Count.EVICTED_TAG),
@@ -139,10 +139,10 @@ record CacheReport(
                         counts.get(Count.EVICTED_FOR_MEMORY)),
                 policy.evictOnWrite()
                         ? cache.tables().tables().stream()
-                                .map(table -> new Table(table.name(), table.evictions()))
+                                .map(table -> new TableReport(table.name(), table.evictions()))
                                 .toList()
                         : null,
-                new Bypasses(
+                new BypassCounts(
                         counts.get(Count.BYPASSED_BY_CONDITION),
                         counts.get(Count.BYPASSED_BY_UNLESS),
                         counts.get(Count.BYPASSED_BY_KEY),

@@ -33,9 +33,9 @@ public class DashboardEndpoint {
             "uplot/uPlot.min.css",
             "uplot/uPlot.iife.min.js");
 
-    private final FleetInspector fleet;
+    private final FleetReporter fleet;
 
-    public DashboardEndpoint(FleetInspector fleet) {
+    public DashboardEndpoint(FleetReporter fleet) {
         this.fleet = fleet;
     }
 

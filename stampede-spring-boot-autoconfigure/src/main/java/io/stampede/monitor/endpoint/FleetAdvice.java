@@ -4,7 +4,7 @@ import io.stampede.core.policy.Setting;
 import io.stampede.core.store.Peers.Status;
 import io.stampede.monitor.advice.Recommendation;
 import io.stampede.monitor.advice.Recommendation.Code;
-import io.stampede.monitor.endpoint.Survey.Member;
+import io.stampede.monitor.endpoint.SurveyResult.NodeAnswer;
 import io.stampede.monitor.fleet.Tree;
 import java.util.Comparator;
 import java.util.List;
@@ -21,36 +21,37 @@ final class FleetAdvice {
 
     private FleetAdvice() {}
 
-    static List<Tree> of(List<Member> members) {
-        List<Member> sorted =
-                members.stream().sorted(Comparator.comparing(Member::id)).toList();
+    static List<Tree> of(List<NodeAnswer> members) {
+        List<NodeAnswer> sorted =
+                members.stream().sorted(Comparator.comparing(NodeAnswer::id)).toList();
         return Stream.of(silent(sorted), partlyAdopted(sorted))
                 .flatMap(Optional::stream)
                 .toList();
     }
 
-    private static Optional<Tree> silent(List<Member> members) {
-        List<Member> silent = members.stream()
+    private static Optional<Tree> silent(List<NodeAnswer> members) {
+        List<NodeAnswer> silent = members.stream()
                 .filter(member -> member.status() == Status.SILENT)
                 .toList();
         if (silent.isEmpty()) {
             return Optional.empty();
         }
-        long longest = silent.stream().mapToLong(Member::silentSeconds).max().orElseThrow();
+        long longest =
+                silent.stream().mapToLong(NodeAnswer::silentSeconds).max().orElseThrow();
         String message = "Redis no longer hears from " + names(silent) + ", which did not leave the fleet. If such a"
                 + " node still serves, it shares neither entries nor evictions, so restore its connection or stop it."
                 + " If it has died, it is listed for an hour. Each node logs its id at start-up.";
-        return Optional.of(about(
-                silent, new Recommendation(Code.NODE_SILENT, message, Map.of("silentSeconds", longest), null, null)));
+        return Optional.of(
+                about(silent, new Recommendation(Code.NODE_SILENT, message, Map.of("silentSeconds", longest))));
     }
 
-    private static Optional<Tree> partlyAdopted(List<Member> members) {
+    private static Optional<Tree> partlyAdopted(List<NodeAnswer> members) {
         Set<String> adopted = members.stream()
                 .flatMap(member -> member.caches().stream())
                 .filter(cache -> cache.tree("settings").flag("adopt"))
                 .map(cache -> cache.text("name"))
                 .collect(Collectors.toSet());
-        List<Member> lacking = members.stream()
+        List<NodeAnswer> lacking = members.stream()
                 .filter(member -> leftToSpring(member).anyMatch(adopted::contains))
                 .toList();
         if (lacking.isEmpty()) {
@@ -77,16 +78,17 @@ final class FleetAdvice {
                         single ? "true" : null)));
     }
 
-    private static Stream<String> leftToSpring(Member member) {
-        return member.list(Survey.OTHER_CACHES).stream().map(cache -> cache.text("name"));
+    private static Stream<String> leftToSpring(NodeAnswer member) {
+        return member.list(SurveyResult.OTHER_CACHES).stream().map(cache -> cache.text("name"));
     }
 
-    private static Tree about(List<Member> members, Recommendation advice) {
-        return Tree.of(advice).with("nodes", members.stream().map(Member::id).toList());
+    private static Tree about(List<NodeAnswer> members, Recommendation advice) {
+        return Tree.of(advice)
+                .with("nodes", members.stream().map(NodeAnswer::id).toList());
     }
 
-    private static String names(List<Member> members) {
-        return firstOf(members.stream().map(Member::name).toList());
+    private static String names(List<NodeAnswer> members) {
+        return firstOf(members.stream().map(NodeAnswer::name).toList());
     }
 
     private static String firstOf(List<String> names) {

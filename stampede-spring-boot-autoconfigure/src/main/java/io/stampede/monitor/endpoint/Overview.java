@@ -1,6 +1,5 @@
 package io.stampede.monitor.endpoint;
 
-import io.stampede.Mode;
 import io.stampede.core.cache.NamedCache;
 import io.stampede.core.cache.Upstream;
 import io.stampede.core.policy.Limits;
@@ -8,7 +7,6 @@ import io.stampede.core.policy.Rate;
 import io.stampede.core.store.Backend;
 import io.stampede.monitor.fleet.Merged;
 import io.stampede.monitor.fleet.Merged.Rule;
-import io.stampede.monitor.stats.Capacity;
 import io.stampede.monitor.stats.Forecast;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The answer to {@code GET /actuator/stampede}: a node's caches and upstreams, and its view of Redis.
  *
- * @param otherCaches the caches that Spring still runs, which {@link Responder} fills in
+ * @param otherCaches the caches that Spring still runs
  */
 record Overview(
         @Merged(Rule.FIRST) Node node,
@@ -54,11 +52,7 @@ record Overview(
             List<String> caches,
             Forecast.Due due) {
 
-        static boolean isShared(List<NamedCache> caches) {
-            return caches.stream().anyMatch(cache -> cache.policy().mode() != Mode.LOCAL);
-        }
-
-        static UpstreamReport of(Upstream upstream, Forecast forecast) {
+        static UpstreamReport of(Upstream upstream, CacheGroup group) {
             Limits limits = upstream.limits();
             Rate rate = limits.rate();
             return new UpstreamReport(
@@ -66,14 +60,14 @@ record Overview(
                     limits.concurrency(),
                     limits.automatic(),
                     upstream.isCongested(),
-                    isShared(upstream.caches()),
+                    group.isShared(),
                     rate == null ? null : rate.loads() + "/" + rate.period().toMillis() + "ms",
                     limits.queue(),
                     upstream.budget().running(),
                     upstream.budget().queued(),
                     upstream.rejected(),
-                    upstream.caches().stream().map(NamedCache::name).toList(),
-                    forecast.due(Capacity.of(upstream)));
+                    group.caches().stream().map(NamedCache::name).toList(),
+                    group.due());
         }
     }
 

@@ -26,18 +26,18 @@ public class StampedeEndpoint {
 
     private static final int DEFAULT_LIMIT = 20;
 
-    private final Inspector inspector;
-    private final FleetInspector fleet;
+    private final NodeReporter reporter;
+    private final FleetReporter fleet;
 
-    public StampedeEndpoint(Inspector inspector, FleetInspector fleet) {
-        this.inspector = inspector;
+    public StampedeEndpoint(NodeReporter reporter, FleetReporter fleet) {
+        this.reporter = reporter;
         this.fleet = fleet;
     }
 
     @ReadOperation
     public WebEndpointResponse<Object> overview(SecurityContext user, @Nullable String scope) {
         try {
-            return ok(fleet.overview(Scope.parse(scope), user));
+            return ok(fleet.overview(ReportScope.parse(scope), user));
         } catch (RefusedRequestException refused) {
             return refused.response();
         }
@@ -54,9 +54,9 @@ public class StampedeEndpoint {
         try {
             String wanted = key == null ? "" : key;
             KeyOrder order = sort == null || sort.isEmpty() ? KeyOrder.HITS : order(sort);
-            Scope asked = Scope.parse(scope);
+            ReportScope asked = ReportScope.parse(scope);
             // Another node may have a cache that this one lacks.
-            String cache = asked == Scope.NODE ? find(name).name() : name;
+            String cache = asked == ReportScope.NODE ? find(name).name() : name;
             return ok(fleet.cache(asked, cache, wanted, order, limit(limit, asked.largestLimit()), user));
         } catch (RefusedRequestException refused) {
             return refused.response();
@@ -65,8 +65,8 @@ public class StampedeEndpoint {
 
     /**
      * An empty parameter is refused here, so that a script's unset variable cannot empty the cache. The actuator merges
-     * the path's variable with the query, so if it were called {@code name}, {@link DeleteGuard} could not see {@code
-     * ?name=ann}.
+     * the path's variable with the query, so if it were called {@code name}, {@link DeleteRequestValidator} could
+     * not see {@code ?name=ann}.
      */
     @DeleteOperation
     public WebEndpointResponse<Object> evict(
@@ -78,9 +78,9 @@ public class StampedeEndpoint {
             }
             List<CacheWrite> writes = new ArrayList<>();
             if (key != null && Fingerprints.isFingerprint(key.strip())) {
-                fleet.evict(cache, key.strip());
+                fleet.evict(cache.name(), key.strip());
             } else if (key != null) {
-                writes.add(CacheWrite.evict(cache, null, inspector.names().exactly(cache, key)));
+                writes.add(CacheWrite.evict(cache, null, reporter.keys().parse(cache, key)));
             }
             if (tag != null) {
                 writes.addAll(CacheWrite.evictTags(null, List.of(tag)));
@@ -88,7 +88,7 @@ public class StampedeEndpoint {
             if (key == null && tag == null) {
                 writes.add(CacheWrite.clear(cache, null));
             }
-            inspector.caches().writes().apply(writes).join();
+            reporter.caches().writes().apply(writes).join();
             return new WebEndpointResponse<>(WebEndpointResponse.STATUS_NO_CONTENT);
         } catch (RefusedRequestException refused) {
             return refused.response();
@@ -100,7 +100,7 @@ public class StampedeEndpoint {
     }
 
     private NamedCache find(String name) {
-        NamedCache cache = inspector.caches().find(name);
+        NamedCache cache = reporter.caches().find(name);
         if (cache == null) {
             throw RefusedRequestException.notFound("No cache has that name.");
         }

@@ -15,6 +15,8 @@ import org.springframework.util.ReflectionUtils;
  */
 public record Tree(Map<String, Object> fields) {
 
+    public static final Tree EMPTY = new Tree(Map.of());
+
     /** Listing a record's components is slow, and a report can have thousands of keys. */
     private static final ClassValue<Map<String, RecordComponent>> COMPONENTS = new ClassValue<>() {
         @Override

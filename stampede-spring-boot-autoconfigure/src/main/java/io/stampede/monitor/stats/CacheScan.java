@@ -7,6 +7,7 @@ import io.stampede.core.policy.Timing;
 import io.stampede.core.store.Count;
 import io.stampede.core.store.Entry;
 import io.stampede.core.store.KeyState;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -74,6 +75,7 @@ public final class CacheScan {
     private final double keysPerLoad;
     private final long keys;
     private final Forecast forecast;
+    private final List<KeySnapshot> rankedKeys;
     private final long now;
     private final long staleWindow;
     private final double ceiling;
@@ -113,6 +115,7 @@ public final class CacheScan {
         for (TypedCache typedCache : cache.typedCaches()) {
             typedCache.store().keyStates().forEach((key, keyState) -> ranking.offer(visit(typedCache, key, keyState)));
         }
+        rankedKeys = ranking.first();
         // cache.keys() includes keys with no live value until they are swept, so use it only for the keys that
         // this node has not seen.
         keys = cache.policy().mode() == Mode.LOCAL ? entries : entries + Math.max(0, cache.keys() - keyStates);
@@ -120,6 +123,11 @@ public final class CacheScan {
 
     public NamedCache cache() {
         return cache;
+    }
+
+    /** The keys that came first in the ranking. */
+    public List<KeySnapshot> rankedKeys() {
+        return rankedKeys;
     }
 
     /** The requests for the whole cache in a nanosecond, over the last few seconds. */

@@ -27,10 +27,6 @@ public final class Ranking {
         this.limit = limit;
     }
 
-    public static Ranking none() {
-        return new Ranking(key -> false, KeyOrder.HITS, 0);
-    }
-
     void offer(KeySnapshot snapshot) {
         if (limit == 0 || !wanted.test(snapshot.key())) {
             return;
@@ -45,7 +41,7 @@ public final class Ranking {
         best.add(new Scored(score, snapshot));
     }
 
-    public List<KeySnapshot> first() {
+    List<KeySnapshot> first() {
         return best.stream()
                 .sorted(LOWEST_FIRST.reversed())
                 .map(Scored::snapshot)

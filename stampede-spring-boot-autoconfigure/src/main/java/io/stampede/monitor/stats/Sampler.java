@@ -18,20 +18,30 @@ import java.util.concurrent.Future;
 public final class Sampler implements AutoCloseable {
 
     private static final int KEPT = 300;
+    private static final List<Count> COUNTS = List.of(Count.values());
 
     /**
      * The counts of all caches at one time.
      *
-     * @param counts by cache
+     * @param counts by cache, with a value for each {@link Count}
      * @param upstreams the demand on each upstream
      * @param loadsAtOnce the most loads that each cache ran at once since the sample before
      */
     public record Sample(
-            long at, Map<String, Totals> counts, Map<String, Demand> upstreams, Map<String, Integer> loadsAtOnce) {
+            long at,
+            Map<String, long[]> counts,
+            Map<String, UpstreamDemand> upstreams,
+            Map<String, Integer> loadsAtOnce) {
 
         long get(NamedCache cache, Count count) {
-            Totals totals = counts.get(cache.name());
-            return totals == null ? 0 : totals.get(count);
+            long[] values = counts.get(cache.name());
+            return values == null ? 0 : values[COUNTS.indexOf(count)];
+        }
+
+        /** The sum over all caches. */
+        public long total(Count count) {
+            int index = COUNTS.indexOf(count);
+            return counts.values().stream().mapToLong(values -> values[index]).sum();
         }
     }
 
@@ -41,25 +51,9 @@ public final class Sampler implements AutoCloseable {
      * @param loads the most that ran or waited since the sample before
      * @param limit the concurrency in force
      */
-    public record Demand(long loads, int limit) {
+    public record UpstreamDemand(long loads, int limit) {
 
-        public static final Demand NONE = new Demand(0, 0);
-    }
-
-    /** One cache's counts at one time. */
-    public static final class Totals {
-
-        private static final List<Count> ALL = List.of(Count.values());
-
-        private final long[] values;
-
-        Totals(NamedCache cache) {
-            values = ALL.stream().mapToLong(cache.counts()::get).toArray();
-        }
-
-        public long get(Count count) {
-            return values[ALL.indexOf(count)];
-        }
+        public static final UpstreamDemand NONE = new UpstreamDemand(0, 0);
     }
 
     private final Caches caches;
@@ -77,16 +71,17 @@ public final class Sampler implements AutoCloseable {
     }
 
     private void sample() {
-        Map<String, Totals> counts = new HashMap<>();
+        Map<String, long[]> counts = new HashMap<>();
         Map<String, Integer> loadsAtOnce = new HashMap<>();
         for (NamedCache cache : caches.all()) {
-            counts.put(cache.name(), new Totals(cache));
+            counts.put(
+                    cache.name(), COUNTS.stream().mapToLong(cache.counts()::get).toArray());
             loadsAtOnce.put(cache.name(), recorder.concurrentLoads(cache).takePeak());
         }
-        Map<String, Demand> upstreams = new HashMap<>();
+        Map<String, UpstreamDemand> upstreams = new HashMap<>();
         for (Upstream upstream : caches.upstreams()) {
             int limit = upstream.limits().concurrency();
-            upstreams.put(upstream.name(), new Demand(recorder.takePeakDemand(upstream), limit));
+            upstreams.put(upstream.name(), new UpstreamDemand(recorder.takePeakDemand(upstream), limit));
         }
         Sample sample = new Sample(caches.time().now(), counts, upstreams, loadsAtOnce);
         synchronized (samples) {

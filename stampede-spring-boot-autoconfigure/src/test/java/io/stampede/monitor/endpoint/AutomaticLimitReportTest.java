@@ -67,7 +67,7 @@ class AutomaticLimitReportTest extends OperatorTest {
         return registry;
     }
 
-    private static List<Panel> panels(Node node) {
+    private static List<DemandPanel> panels(Node node) {
         return dashboard(node).panels();
     }
 
@@ -154,10 +154,10 @@ class AutomaticLimitReportTest extends OperatorTest {
         readKeys(node, 1, 400);
         pass(node, 2);
 
-        List<Panel> panels = panels(node);
+        List<DemandPanel> panels = panels(node);
         assertThat(overview(node).caches()).hasSize(30);
         assertThat(panels)
-                .extracting(Panel::title)
+                .extracting(DemandPanel::title)
                 .containsExactly(
                         "Demand of cache c20",
                         "Demand of cache c30",

@@ -28,17 +28,17 @@ class BackingOffTest {
     @Test
     void samplesNothingUnlessAnEndpointIsExposed() {
         unexposed.run(context -> assertThat(context)
-                .doesNotHaveBean(Inspector.class)
+                .doesNotHaveBean(NodeReporter.class)
                 .doesNotHaveBean(DemandRecorder.class)
                 .hasSingleBean(MeteredTelemetry.class));
-        exposed.run(context -> assertThat(context).hasSingleBean(Inspector.class));
+        exposed.run(context -> assertThat(context).hasSingleBean(NodeReporter.class));
     }
 
     @Test
     void addsNothingWhenStampedeIsDisabled() {
         exposed.withPropertyValues("stampede.enabled=false")
                 .run(context ->
-                        assertThat(context).doesNotHaveBean(Inspector.class).doesNotHaveBean(Telemetry.class));
+                        assertThat(context).doesNotHaveBean(NodeReporter.class).doesNotHaveBean(Telemetry.class));
     }
 
     @Test
@@ -48,6 +48,6 @@ class BackingOffTest {
                         .hasSingleBean(Caches.class)
                         .hasSingleBean(ObservedTelemetry.class)
                         .doesNotHaveBean(MeteredTelemetry.class)
-                        .doesNotHaveBean(Inspector.class));
+                        .doesNotHaveBean(NodeReporter.class));
     }
 }

@@ -80,8 +80,8 @@ class FiguresTest extends OperatorTest {
         readKeys(node, 1, 2500);
         readEvenly(node, 0, 100, 10);
 
-        Tree cache =
-                node.bean(FleetInspector.class).cache(Scope.NODE, "items", "", KeyOrder.HERD, 1, SecurityContext.NONE);
+        Tree cache = node.bean(FleetReporter.class)
+                .cache(ReportScope.NODE, "items", "", KeyOrder.HERD, 1, SecurityContext.NONE);
 
         assertThat(List.of(cache, cache.trees("keys").get(0))).allSatisfy(report -> {
             assertThat(report.number("deltaMillis")).isCloseTo(1000, within(0.1));
@@ -184,8 +184,8 @@ class FiguresTest extends OperatorTest {
         }
         pass(node, 2);
 
-        Dashboard page = dashboard(node);
-        Dashboard.History history = page.history();
+        DashboardData page = dashboard(node);
+        DashboardData.TimeSeries history = page.history();
         assertThat(history.secondsAgo()).hasSize(300);
         assertThat(history.hits()).endsWith(0.0, 9.0, 0.0);
         assertThat(page.panels().get(0).demand()).endsWith(0L, 1L, 0L);

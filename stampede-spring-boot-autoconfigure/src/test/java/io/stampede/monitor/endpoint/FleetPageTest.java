@@ -22,11 +22,11 @@ import org.springframework.boot.actuate.endpoint.SecurityContext;
 class FleetPageTest extends OperatorTest {
 
     private static Tree page(Node node, String picked) {
-        return node.bean(FleetInspector.class).page(picked, SecurityContext.NONE);
+        return node.bean(FleetReporter.class).page(picked, SecurityContext.NONE);
     }
 
     private static Tree fleet(Node node) {
-        return node.bean(FleetInspector.class).overview(Scope.FLEET, SecurityContext.NONE);
+        return node.bean(FleetReporter.class).overview(ReportScope.FLEET, SecurityContext.NONE);
     }
 
     private static String id(Node node) {
@@ -85,8 +85,8 @@ class FleetPageTest extends OperatorTest {
             assertThat(named(all.trees("caches"), "name", "products").has("nodes"))
                     .isFalse();
 
-            Tree one = node.bean(FleetInspector.class)
-                    .cache(Scope.FLEET, "rows", "", KeyOrder.HITS, 0, SecurityContext.NONE);
+            Tree one = node.bean(FleetReporter.class)
+                    .cache(ReportScope.FLEET, "rows", "", KeyOrder.HITS, 0, SecurityContext.NONE);
             for (Tree report : List.of(all, one)) {
                 Tree advice = named(report.tree("fleet").trees("advice"), "code", "PARTLY_ADOPTED");
                 assertThat(advice.list("nodes")).isEqualTo(List.of(id(plain)));
@@ -133,8 +133,8 @@ class FleetPageTest extends OperatorTest {
         IntStream.range(0, 1000).forEach(i -> nodes.get(1).bean(Products.class).find(1));
 
         Tree cache = nodes.get(1)
-                .bean(FleetInspector.class)
-                .cache(Scope.FLEET, "products", "", KeyOrder.HITS, 1, SecurityContext.NONE);
+                .bean(FleetReporter.class)
+                .cache(ReportScope.FLEET, "products", "", KeyOrder.HITS, 1, SecurityContext.NONE);
 
         assertThat(List.of(cache, cache.trees("keys").get(0))).allSatisfy(report -> {
             assertThat(report.number("deltaMillis")).isCloseTo(10, within(0.1));

@@ -37,8 +37,7 @@ class KeyVisibilityTest {
     })
     void anotherNodesKeysShowOnlyIfBothNodesAllowIt(
             String role, Show asking, String askingRole, Show answering, String answeringRole, boolean shown) {
-        SecurityContext remote =
-                KeyVisibility.userOf(visibility(asking, askingRole).describe(new User(role)));
+        SurveyQuestion.Viewer remote = visibility(asking, askingRole).viewerOf(new User(role));
 
         assertThat(visibility(answering, answeringRole).showsTo(remote)).isEqualTo(shown);
     }

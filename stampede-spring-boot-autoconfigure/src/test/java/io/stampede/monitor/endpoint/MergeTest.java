@@ -44,13 +44,13 @@ class MergeTest {
     @Test
     void aForecastInOtherStepsIsLeftOutAndASharedLimitIsNotAddedUp() {
         List<Tree> panels = Stream.of(2, 2, 5)
-                .map(step -> Tree.of(new Panel(
+                .map(step -> Tree.of(new DemandPanel(
                         "db", false, true, List.of(1L), List.of(8), new Forecast.Due(step, List.of((long) step), 9.0))))
                 .toList();
 
-        assertThat(Merge.of(Panel.class, panels))
-                .isEqualTo(Tree.of(
-                        new Panel("db", false, true, List.of(3L), List.of(8), new Forecast.Due(2, List.of(2L), 9.0))));
+        assertThat(Merge.of(DemandPanel.class, panels))
+                .isEqualTo(Tree.of(new DemandPanel(
+                        "db", false, true, List.of(3L), List.of(8), new Forecast.Due(2, List.of(2L), 9.0))));
     }
 
     @Test

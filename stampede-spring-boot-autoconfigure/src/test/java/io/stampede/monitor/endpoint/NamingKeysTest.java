@@ -57,7 +57,7 @@ class NamingKeysTest extends OperatorTest {
     @ParameterizedTest
     @MethodSource("typed")
     void aKeyMayBeTypedLooselyWhereItsTypeSettlesIt(String text, List<Class<?>> types, Object value) {
-        assertThat(KeyText.read(text, types)).isEqualTo(Keys.of(value));
+        assertThat(KeyParser.parse(text, types)).isEqualTo(Keys.of(value));
     }
 
     @Test
@@ -76,10 +76,11 @@ class NamingKeysTest extends OperatorTest {
                 Map.of("k", List.of(1)),
                 new byte[] {1})) {
             Object key = Keys.of(value);
-            assertThat(KeyText.read(Keys.print(key), List.of(value.getClass()))).isEqualTo(key);
-            assertThat(KeyText.read(Keys.print(key), List.of(Object.class))).isEqualTo(key);
+            assertThat(KeyParser.parse(Keys.print(key), List.of(value.getClass())))
+                    .isEqualTo(key);
+            assertThat(KeyParser.parse(Keys.print(key), List.of(Object.class))).isEqualTo(key);
             Object list = Keys.of(Arrays.asList(value, null));
-            assertThat(KeyText.read(Keys.print(list), List.of(value.getClass(), Long.class)))
+            assertThat(KeyParser.parse(Keys.print(list), List.of(value.getClass(), Long.class)))
                     .isEqualTo(list);
         }
     }
@@ -99,7 +100,7 @@ class NamingKeysTest extends OperatorTest {
     @ParameterizedTest
     @MethodSource("impossible")
     void aKeyThatTheCacheCannotHaveIsRefused(String text, List<Class<?>> types) {
-        assertThatExceptionOfType(RefusedRequestException.class).isThrownBy(() -> KeyText.read(text, types));
+        assertThatExceptionOfType(RefusedRequestException.class).isThrownBy(() -> KeyParser.parse(text, types));
     }
 
     @Test

@@ -108,9 +108,10 @@ abstract class OperatorTest extends FleetTest {
         return read(node.bean(StampedeEndpoint.class).overview(SecurityContext.NONE, null), Overview.class);
     }
 
-    static Dashboard dashboard(Node node) {
+    static DashboardData dashboard(Node node) {
         try {
-            return read(node.bean(DashboardEndpoint.class).page(SecurityContext.NONE, "data", null), Dashboard.class);
+            return read(
+                    node.bean(DashboardEndpoint.class).page(SecurityContext.NONE, "data", null), DashboardData.class);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

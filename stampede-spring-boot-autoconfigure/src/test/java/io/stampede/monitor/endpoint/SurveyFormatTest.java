@@ -81,9 +81,9 @@ class SurveyFormatTest extends OperatorTest {
             assertThat(cache.trees("keys").get(0).text("key")).isEqualTo("42");
         }
         assertThat(sharedRedis().cli("HGET", base + "q:abc", "count")).isEqualTo("1");
-        assertThat(node.bean(Inspector.class).names().secretId()).isEqualTo("57c4a309efb171");
+        assertThat(node.bean(NodeReporter.class).keys().secretId()).isEqualTo("57c4a309efb171");
         Tree golden = TreeCodec.decode(Base64.getDecoder().decode(QUESTION)).orElseThrow();
-        assertThat(Tree.of(Question.from(golden))).isEqualTo(golden);
+        assertThat(Tree.of(SurveyQuestion.from(golden))).isEqualTo(golden);
     }
 
     @Test
@@ -92,13 +92,13 @@ class SurveyFormatTest extends OperatorTest {
         byte[] question = Base64.getDecoder().decode(QUESTION);
 
         Peers.PeerReplies first =
-                nodes.get(0).bean(Inspector.class).peers().ask(question).join();
+                nodes.get(0).bean(NodeReporter.class).peers().ask(question).join();
         String key = sharedRedis().cli("KEYS", base + "q:*");
         assertThat(key).matches(".*:q:[0-9a-f]{40}");
         assertThat(Long.parseLong(sharedRedis().cli("PTTL", key))).isBetween(1L, 3001L);
         sharedRedis().cli("HSET", key, "n:" + nodes.get(0).redis().node(), "marked");
         Peers.PeerReplies second =
-                nodes.get(1).bean(Inspector.class).peers().ask(question).join();
+                nodes.get(1).bean(NodeReporter.class).peers().ask(question).join();
 
         assertThat(first.peers()).hasSize(2).allMatch(peer -> peer.status() == Peers.Status.ANSWERED);
         assertThat(second.peers()).map(peer -> new String(peer.answer(), UTF_8)).contains("marked");
@@ -111,7 +111,7 @@ class SurveyFormatTest extends OperatorTest {
 
         for (long id = 1; id <= 2; id++) {
             node.bean(Products.class).find(id);
-            Tree all = node.bean(FleetInspector.class).overview(Scope.FLEET, SecurityContext.NONE);
+            Tree all = node.bean(FleetReporter.class).overview(ReportScope.FLEET, SecurityContext.NONE);
             assertThat(all.tree("fleet").fields())
                     .containsEntry("complete", true)
                     .containsEntry("nodes", 1L);
@@ -133,8 +133,8 @@ class SurveyFormatTest extends OperatorTest {
             node.bean(WebApp.Shop.class).user(Base64.getEncoder().encodeToString(noise));
         }
 
-        Tree users = node.bean(FleetInspector.class)
-                .cache(Scope.FLEET, "users", "", KeyOrder.HITS, 1000, SecurityContext.NONE);
+        Tree users = node.bean(FleetReporter.class)
+                .cache(ReportScope.FLEET, "users", "", KeyOrder.HITS, 1000, SecurityContext.NONE);
 
         assertThat(users.list("keys")).hasSizeBetween(100, 500);
         assertThat(users.trees("nodes").get(0).text("message")).contains("left out some keys");

@@ -68,7 +68,7 @@ class TableReportTest extends OperatorTest {
                 .singleElement()
                 .satisfies(advice -> assertThat(advice.message()).contains("evicts it most is stock"));
         assertThat(report(node, "sums").tables())
-                .containsExactly(new CacheReport.Table("stock", 50), new CacheReport.Table("price", 0));
+                .containsExactly(new CacheReport.TableReport("stock", 50), new CacheReport.TableReport("price", 0));
     }
 
     @Test

@@ -15,8 +15,8 @@ import io.stampede.fixture.EveryMode;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
-import io.stampede.monitor.endpoint.FleetInspector;
-import io.stampede.monitor.endpoint.Inspector;
+import io.stampede.monitor.endpoint.FleetReporter;
+import io.stampede.monitor.endpoint.NodeReporter;
 import io.stampede.monitor.endpoint.StampedeEndpoint;
 import io.stampede.testing.Slow;
 import java.util.List;
@@ -109,7 +109,7 @@ class TurnedOffCacheTest extends FleetTest {
                         "management.endpoints.web.exposure.include=stampede")
                 .autoConfigured(StampedeEndpointAutoConfiguration.class)
                 .start();
-        StampedeEndpoint endpoint = new StampedeEndpoint(lean.bean(Inspector.class), lean.bean(FleetInspector.class));
+        StampedeEndpoint endpoint = new StampedeEndpoint(lean.bean(NodeReporter.class), lean.bean(FleetReporter.class));
         assertThat(endpoint.overview(SecurityContext.NONE, null).getStatus()).isEqualTo(200);
         List<Runnable> evictions = List.of(
                 () -> off.cache("productPrices").put(1, "put"),

@@ -3,19 +3,19 @@ package io.stampede.monitor.endpoint;
 import org.jspecify.annotations.Nullable;
 
 /** Whose figures a request asks for. Each constant is a value of the parameter {@code scope}. */
-enum Scope {
+enum ReportScope {
     NODE(10_000, 0),
     FLEET(1000, 100);
 
     private final int largestLimit;
     private final int spareKeys;
 
-    Scope(int largestLimit, int spareKeys) {
+    ReportScope(int largestLimit, int spareKeys) {
         this.largestLimit = largestLimit;
         this.spareKeys = spareKeys;
     }
 
-    static Scope parse(@Nullable String text) {
+    static ReportScope parse(@Nullable String text) {
         if (text == null || text.isEmpty() || text.equalsIgnoreCase("node")) {
             return NODE;
         }

@@ -1,23 +1,21 @@
 package io.stampede.monitor.endpoint;
 
-import io.stampede.core.cache.NamedCache;
+import io.stampede.core.concurrent.Time;
 import io.stampede.core.store.Count;
 import io.stampede.monitor.fleet.Merged;
 import io.stampede.monitor.fleet.Merged.Rule;
 import io.stampede.monitor.stats.Sampler.Sample;
 import io.stampede.monitor.stats.Units;
-import java.util.Collection;
 import java.util.List;
 import java.util.stream.IntStream;
-import org.springframework.boot.actuate.endpoint.SecurityContext;
 
 /** What the page draws. A node's answer to any other question has only the {@code overview}. */
-record Dashboard(Overview overview, History history, List<Panel> panels, List<Panel.Peak> peaks) {
+record DashboardData(Overview overview, TimeSeries history, List<DemandPanel> panels, List<DemandPanel.Peak> peaks) {
 
     static final int HOT_KEYS = 10;
 
     /** Time series over all caches, with a point for each sample. Counts of requests and loads are rates per second. */
-    record History(
+    record TimeSeries(
             @Merged(Rule.MAX) List<Double> secondsAgo,
             List<Double> hits,
             List<Double> staleHits,
@@ -26,18 +24,11 @@ record Dashboard(Overview overview, History history, List<Panel> panels, List<Pa
             List<Double> loads,
             List<Double> failures) {}
 
-    /** @param apart the caches that get a panel of their own, if they name no upstream */
-    static Dashboard of(Inspector inspector, SecurityContext user, int hotKeys, List<NamedCache> apart) {
-        List<Sample> samples = inspector.history();
+    static DashboardData of(Overview overview, List<CacheGroup> groups, List<Sample> samples, Time time) {
         // There is a point for each interval between samples, and the oldest sample ends none.
         List<Sample> points = samples.subList(1, samples.size());
-        Collection<NamedCache> caches = inspector.caches().all();
-        Inspector.Findings findings = inspector.withHotKeys(
-                hotKeys,
-                apart.stream().filter(cache -> cache.upstream() == null).toList(),
-                user);
-        long now = inspector.caches().time().now();
-        History history = new History(
+        long now = time.now();
+        TimeSeries history = new TimeSeries(
                 points.stream()
                         .map(sample -> Units.rounded((now - sample.at()) / 1e9))
                         .toList(),
@@ -47,16 +38,14 @@ record Dashboard(Overview overview, History history, List<Panel> panels, List<Pa
                 perSecond(samples, Count.MISS),
                 perSecond(samples, Count.LOAD),
                 perSecond(samples, Count.FAILURE));
-        return new Dashboard(
-                findings.overview(), history, Panel.all(caches, findings, points), Panel.peaks(caches, samples));
+        List<DemandPanel> panels =
+                groups.stream().map(group -> DemandPanel.of(group, points)).toList();
+        return new DashboardData(overview, history, panels, DemandPanel.peaks(groups, samples));
     }
 
     private static List<Double> perSecond(List<Sample> samples, Count count) {
-        long[] totals = samples.stream()
-                .mapToLong(sample -> sample.counts().values().stream()
-                        .mapToLong(each -> each.get(count))
-                        .sum())
-                .toArray();
+        long[] totals =
+                samples.stream().mapToLong(sample -> sample.total(count)).toArray();
         return IntStream.range(1, totals.length)
                 .mapToObj(i -> Units.rounded((totals[i] - totals[i - 1])
                         * 1e9

@@ -1,29 +1,27 @@
 package io.stampede.monitor.endpoint;
 
 import io.stampede.core.cache.NamedCache;
+import io.stampede.core.cache.Upstream;
 import io.stampede.core.policy.Limits;
-import io.stampede.monitor.endpoint.Overview.UpstreamReport;
 import io.stampede.monitor.fleet.Merged;
 import io.stampede.monitor.fleet.Merged.Rule;
 import io.stampede.monitor.fleet.Tree;
 import io.stampede.monitor.stats.Forecast;
-import io.stampede.monitor.stats.Sampler.Demand;
 import io.stampede.monitor.stats.Sampler.Sample;
-import java.util.ArrayList;
-import java.util.Collection;
+import io.stampede.monitor.stats.Sampler.UpstreamDemand;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.Function;
 
 /**
- * One pair of charts on the page: past demand against the limit, and the coming loads. Each upstream has one.
- * Most caches name no upstream, so only the busiest of them get a panel, and the others share the last.
+ * One pair of charts on the page: past demand against the limit, and the coming loads. Each {@link CacheGroup} has one.
+ * Most caches name no upstream, so only the busiest of them get a group of their own.
  *
  * @param automatic whether the limit was found, and not declared
  * @param shared whether all nodes share the limit and the loads, through Redis
  * @param limit the concurrency in force at each point of {@code demand}; empty if there is none to draw
  */
-record Panel(
+record DemandPanel(
         @Merged(Rule.IDENTITY) String title,
         boolean automatic,
         @Merged(Rule.SHARED) boolean shared,
@@ -36,8 +34,6 @@ record Panel(
     /** A node reports more peaks than there are panels, since the fleet's busiest caches need not be its own. */
     private static final int MOST_PEAKS = 20;
 
-    private static final String OF_UPSTREAM = "Demand on ";
-
     /** The most loads that a cache with no upstream ran at once. The peaks of several nodes add up. */
     record Peak(@Merged(Rule.IDENTITY) String cache, long loads) {
 
@@ -46,9 +42,10 @@ record Panel(
     }
 
     /** The highest peaks in these samples. */
-    static List<Peak> peaks(Collection<NamedCache> caches, List<Sample> samples) {
-        return caches.stream()
-                .filter(cache -> cache.upstream() == null)
+    static List<Peak> peaks(List<CacheGroup> groups, List<Sample> samples) {
+        return groups.stream()
+                .filter(group -> group.upstream() == null)
+                .flatMap(group -> group.caches().stream())
                 .map(cache -> new Peak(
                         cache.name(),
                         samples.stream()
@@ -72,51 +69,38 @@ record Panel(
 
     /** Puts merged panels in an order that does not depend on which node asked, with those of upstreams first. */
     static List<Tree> sorted(List<Tree> panels) {
-        Comparator<String> byTitle = Comparator.<String, Boolean>comparing(title -> !title.startsWith(OF_UPSTREAM))
+        Comparator<String> byTitle = Comparator.<String, Boolean>comparing(
+                        title -> !title.startsWith(CacheGroup.UPSTREAM_TITLE))
                 .thenComparing(Comparator.naturalOrder());
         return panels.stream()
                 .sorted(Comparator.comparing(panel -> panel.text("title"), byTitle))
                 .toList();
     }
 
-    /** All panels, with a point for each of these samples. */
-    static List<Panel> all(Collection<NamedCache> caches, Inspector.Findings findings, List<Sample> samples) {
-        List<Panel> panels = new ArrayList<>();
-        for (UpstreamReport upstream : findings.overview().upstreams()) {
-            // A budget that has only a rate has a nominal concurrency, which would flatten the chart.
-            boolean limited = upstream.concurrency() < Limits.MAX_CONCURRENCY;
-            List<Demand> points =
-                    each(samples, sample -> sample.upstreams().getOrDefault(upstream.name(), Demand.NONE));
-            panels.add(new Panel(
-                    OF_UPSTREAM + upstream.name(),
-                    upstream.automatic(),
-                    upstream.shared(),
-                    each(points, Demand::loads),
-                    limited ? each(points, Demand::limit) : List.of(),
-                    upstream.due()));
+    /** The group's panel, with a point for each of these samples. */
+    static DemandPanel of(CacheGroup group, List<Sample> samples) {
+        Upstream upstream = group.upstream();
+        if (upstream == null) {
+            List<Long> sums = each(
+                    samples,
+                    sample -> group.caches().stream()
+                            .mapToLong(cache -> demandOf(cache, sample))
+                            .sum());
+            return new DemandPanel(group.title(), false, group.isShared(), sums, List.of(), group.due());
         }
-        List<NamedCache> others = new ArrayList<>();
-        for (NamedCache cache : caches) {
-            Forecast.Due due = findings.apart().get(cache);
-            if (due != null) {
-                panels.add(unlimited("Demand of cache " + cache.name(), List.of(cache), samples, due));
-            } else if (cache.upstream() == null) {
-                others.add(cache);
-            }
-        }
-        if (!others.isEmpty()) {
-            panels.add(unlimited("Demand of the other caches", others, samples, findings.others()));
-        }
-        return panels;
-    }
-
-    private static Panel unlimited(String title, List<NamedCache> caches, List<Sample> samples, Forecast.Due due) {
-        List<Long> sums = each(
-                samples,
-                sample -> caches.stream()
-                        .mapToLong(cache -> demandOf(cache, sample))
-                        .sum());
-        return new Panel(title, false, UpstreamReport.isShared(caches), sums, List.of(), due);
+        Limits limits = upstream.limits();
+        List<UpstreamDemand> points =
+                each(samples, sample -> sample.upstreams().getOrDefault(upstream.name(), UpstreamDemand.NONE));
+        // A budget that has only a rate has a nominal concurrency, which would flatten the chart.
+        List<Integer> limit =
+                limits.concurrency() < Limits.MAX_CONCURRENCY ? each(points, UpstreamDemand::limit) : List.of();
+        return new DemandPanel(
+                group.title(),
+                limits.automatic(),
+                group.isShared(),
+                each(points, UpstreamDemand::loads),
+                limit,
+                group.due());
     }
 
     private static long demandOf(NamedCache cache, Sample sample) {

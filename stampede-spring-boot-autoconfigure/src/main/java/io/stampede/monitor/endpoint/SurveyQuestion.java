@@ -1,7 +1,11 @@
 package io.stampede.monitor.endpoint;
 
 import io.stampede.monitor.fleet.Tree;
+import java.security.Principal;
 import java.util.List;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.actuate.endpoint.SecurityContext;
 
 /**
  * What one node asks of all. Equal questions share their answers, so a question holds nothing that tells who asks.
@@ -15,7 +19,7 @@ import java.util.List;
  * @param limit the most keys to report for a cache
  * @param nonce makes a question that must not share its answers differ from all others
  */
-record Question(
+record SurveyQuestion(
         String kind,
         Viewer viewer,
         String secret,
@@ -36,18 +40,30 @@ record Question(
      * @param seesKeys whether the node that asks shows keys to the user
      * @param roles those of that node's {@code roles} that the user has
      */
-    record Viewer(boolean seesKeys, boolean signedIn, List<String> roles) {
+    record Viewer(boolean seesKeys, boolean signedIn, List<String> roles) implements SecurityContext {
 
         static final Viewer NOBODY = new Viewer(false, false, List.of());
+
+        @Override
+        public @Nullable Principal getPrincipal() {
+            return signedIn ? () -> "user" : null;
+        }
+
+        @Override
+        public boolean isUserInRole(String role) {
+            return roles.contains(role);
+        }
     }
 
-    static Question of(String kind, Viewer viewer, List<String> caches) {
-        return new Question(kind, viewer, "", caches, "", "", 0, "");
+    /** A question that has yet to be given its viewer and secret, with {@link #by}. */
+    static SurveyQuestion of(String kind, List<String> caches, String key, String sort, int limit) {
+        String nonce = kind.equals(EVICT) ? UUID.randomUUID().toString() : "";
+        return new SurveyQuestion(kind, Viewer.NOBODY, "", caches, key, sort, limit, nonce);
     }
 
-    static Question from(Tree tree) {
+    static SurveyQuestion from(Tree tree) {
         Tree viewer = tree.tree("viewer");
-        return new Question(
+        return new SurveyQuestion(
                 tree.text("kind"),
                 new Viewer(viewer.flag("seesKeys"), viewer.flag("signedIn"), texts(viewer.list("roles"))),
                 tree.text("secret"),
@@ -62,15 +78,12 @@ record Question(
         return items.stream().map(String::valueOf).toList();
     }
 
-    Question forKeys(String newKey, String newSort, int newLimit) {
-        return new Question(kind, viewer, secret, caches, newKey, newSort, newLimit, nonce);
+    /** Whether the answer is to report on this cache. */
+    boolean covers(String cache) {
+        return !kind.equals(CACHE) || caches.contains(cache);
     }
 
-    Question by(Viewer newViewer, String newSecret) {
-        return new Question(kind, newViewer, newSecret, caches, key, sort, limit, nonce);
-    }
-
-    Question once(String newNonce) {
-        return new Question(kind, viewer, secret, caches, key, sort, limit, newNonce);
+    SurveyQuestion by(Viewer newViewer, String newSecret) {
+        return new SurveyQuestion(kind, newViewer, newSecret, caches, key, sort, limit, nonce);
     }
 }

@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the nodes have answered to one {@link Question}, and who has not.
+ * What the nodes have answered to one {@link SurveyQuestion}, and who has not.
  *
  * @param scope who was asked
  * @param members this node first
@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param reached false if Redis is out, so that no other node could be asked
  * @param age the nanoseconds since the nodes were asked
  */
-record Survey(Scope scope, List<Member> members, int expected, boolean reached, long age) {
+record SurveyResult(ReportScope scope, List<NodeAnswer> members, int expected, boolean reached, long age) {
 
     static final String CACHES = "caches";
     static final String OTHER_CACHES = "otherCaches";
@@ -38,7 +38,7 @@ record Survey(Scope scope, List<Member> members, int expected, boolean reached, 
      * @param node its {@link Overview.Node}, which is empty if this node has never had an answer from it
      * @param answer empty unless it has answered
      */
-    record Member(String id, Tree node, Status status, long silentSeconds, Tree answer) {
+    record NodeAnswer(String id, Tree node, Status status, long silentSeconds, Tree answer) {
 
         /** What an operator knows the node by, such as {@code shop-1:8080 (3fa91c)}. A restart changes only the id. */
         String name() {
@@ -86,16 +86,19 @@ record Survey(Scope scope, List<Member> members, int expected, boolean reached, 
             @Nullable String message) {}
 
     List<Tree> answers() {
-        return members.stream().filter(Member::hasAnswered).map(Member::answer).toList();
+        return members.stream()
+                .filter(NodeAnswer::hasAnswered)
+                .map(NodeAnswer::answer)
+                .toList();
     }
 
     /** The answers as one, with the caches in order of name. Each piece of advice names the nodes that give it. */
     Tree merged() {
-        if (scope == Scope.NODE) {
+        if (scope == ReportScope.NODE) {
             return members.get(0).answer;
         }
         List<Tree> answers = members.stream()
-                .filter(Member::hasAnswered)
+                .filter(NodeAnswer::hasAnswered)
                 .map(member -> withCaches(
                         member.answer,
                         cache -> cache.with(
@@ -104,18 +107,18 @@ record Survey(Scope scope, List<Member> members, int expected, boolean reached, 
                                         .map(advice -> advice.with("nodes", List.of(member.id)))
                                         .toList())))
                 .toList();
-        Tree merged = Merge.of(Dashboard.class, answers);
+        Tree merged = Merge.of(DashboardData.class, answers);
         Tree overview = merged.tree("overview");
         for (String list : List.of(CACHES, OTHER_CACHES)) {
             overview = overview.with(list, withNodes(list, overview.trees(list)));
         }
-        return withCaches(merged.with("overview", overview), Survey::withFleetsHerd);
+        return withCaches(merged.with("overview", overview), SurveyResult::withFleetHerd);
     }
 
     /** Sorts one of the overview's lists. An item that some nodes lack gets the {@code nodes} that have it. */
     private List<Tree> withNodes(String list, List<Tree> items) {
         Map<String, List<String>> holders = new HashMap<>();
-        for (Member member : members) {
+        for (NodeAnswer member : members) {
             for (Tree item : member.list(list)) {
                 holders.computeIfAbsent(item.text("name"), unused -> new ArrayList<>())
                         .add(member.id);
@@ -135,12 +138,12 @@ record Survey(Scope scope, List<Member> members, int expected, boolean reached, 
      * Takes the report of a cache or a key. Only a node that has run a load knows by how much it exceeds {@code
      * max-delta}, so the herds of the other nodes are too small to be added up.
      */
-    private static Tree withFleetsHerd(Tree report) {
+    private static Tree withFleetHerd(Tree report) {
         Tree result = report.has("keys")
                 ? report.with(
                         "keys",
                         report.trees("keys").stream()
-                                .map(Survey::withFleetsHerd)
+                                .map(SurveyResult::withFleetHerd)
                                 .toList())
                 : report;
         double loadMillis = report.number("loadMillis");
@@ -159,8 +162,8 @@ record Survey(Scope scope, List<Member> members, int expected, boolean reached, 
     }
 
     /** Adds {@code fleet}, which says how complete a fleet's report is, and a row for each of the {@code nodes}. */
-    Tree describe(Tree report) {
-        if (scope == Scope.NODE) {
+    Tree withCoverage(Tree report) {
+        if (scope == ReportScope.NODE) {
             return report;
         }
         int nodes = Math.max(expected, members.size());
@@ -175,10 +178,10 @@ record Survey(Scope scope, List<Member> members, int expected, boolean reached, 
         Summary summary = new Summary(
                 message == null, reached, nodes, answered, age / 1_000_000, message, FleetAdvice.of(members));
         return report.with("fleet", summary)
-                .with("nodes", members.stream().map(Survey::row).toList());
+                .with("nodes", members.stream().map(SurveyResult::row).toList());
     }
 
-    private static Tree row(Member member) {
+    private static Tree row(NodeAnswer member) {
         Long silence = member.status == Status.SILENT ? member.silentSeconds : null;
         Tree row = Tree.of(new Row(
                 member.id,
@@ -208,7 +211,7 @@ record Survey(Scope scope, List<Member> members, int expected, boolean reached, 
                         .toList());
     }
 
-    private static @Nullable String explain(Member member) {
+    private static @Nullable String explain(NodeAnswer member) {
         return switch (member.status) {
             case ANSWERED ->
                 member.answer.flag("shortened")
@@ -220,13 +223,10 @@ record Survey(Scope scope, List<Member> members, int expected, boolean reached, 
                 "Redis has not heard from it for " + member.silentSeconds + " s. It is dead, paused or cut off.";
             case NOT_EXPOSED -> "It exposes neither the endpoint nor the page.";
             case UNREADABLE ->
-                member.answer.has("problem") ? member.answer.text("problem") : "Its report cannot be read.";
+                member.answer.has(NodeReporter.PROBLEM)
+                        ? member.answer.text(NodeReporter.PROBLEM)
+                        : "Its report cannot be read.";
             case UNREACHABLE -> "It cannot be asked while Redis is out.";
         };
-    }
-
-    /** An answer that holds only this field. */
-    static Tree saying(String name, Object value) {
-        return new Tree(Map.of()).with(name, value);
     }
 }

@@ -13,7 +13,7 @@ import org.springframework.core.convert.ConversionException;
  * Parses a key that an operator has typed. The text is the key as the endpoint prints it, with any spacing. Quotes may
  * be left out where the key's type is known: {@code abc} is then read as {@code "abc"}.
  */
-final class KeyText {
+final class KeyParser {
 
     static final String QUOTED = "\"(?:[^\"\\\\]++|\\\\.)*+\"";
 
@@ -25,13 +25,13 @@ final class KeyText {
     private static final Pattern CONSTANT = Pattern.compile("(?:[a-z]\\w*+\\.)++[A-Z][\\w$]*+\\.[\\w$]++");
     private static final Pattern BRACKETED = Pattern.compile("[\\w.$]*+[\\[{(].*[\\]})]", Pattern.DOTALL);
 
-    private KeyText() {}
+    private KeyParser() {}
 
     /**
      * @param types the types of the values that form the key
      * @throws RefusedRequestException if no such key can exist
      */
-    static Object read(String text, List<Class<?>> types) {
+    static Object parse(String text, List<Class<?>> types) {
         if (types.size() == 1) {
             return Keys.parse(printed(text, types.get(0)));
         }

@@ -17,7 +17,7 @@ import org.springframework.util.StringUtils;
  * Refuses a {@code DELETE} whose parameters would not reach {@link StampedeEndpoint} as they were sent. The actuator
  * drops one that is unknown or has no value, and what is left would ask to empty the whole cache.
  */
-public final class DeleteGuard implements OperationInvokerAdvisor {
+public final class DeleteRequestValidator implements OperationInvokerAdvisor {
 
     private static final String HOLDER = "org.springframework.web.context.request.RequestContextHolder";
 
@@ -50,7 +50,7 @@ public final class DeleteGuard implements OperationInvokerAdvisor {
      * reflection, since the web is optional.
      */
     private static int countParameters() {
-        ClassLoader loader = DeleteGuard.class.getClassLoader();
+        ClassLoader loader = DeleteRequestValidator.class.getClassLoader();
         if (!ClassUtils.isPresent(HOLDER, loader)) {
             return 0;
         }

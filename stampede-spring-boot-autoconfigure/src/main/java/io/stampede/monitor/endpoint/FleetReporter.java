@@ -2,38 +2,40 @@ package io.stampede.monitor.endpoint;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import io.stampede.core.cache.NamedCache;
 import io.stampede.core.store.Count;
 import io.stampede.core.store.Peers;
 import io.stampede.core.store.Peers.Status;
-import io.stampede.monitor.endpoint.Question.Viewer;
-import io.stampede.monitor.endpoint.Survey.Member;
+import io.stampede.monitor.endpoint.SurveyQuestion.Viewer;
+import io.stampede.monitor.endpoint.SurveyResult.NodeAnswer;
 import io.stampede.monitor.fleet.Tree;
 import io.stampede.monitor.fleet.TreeCodec;
 import io.stampede.monitor.stats.KeyOrder;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.UUID;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aot.hint.annotation.RegisterReflectionForBinding;
 import org.springframework.boot.actuate.endpoint.SecurityContext;
 
 /**
- * Makes every report that the endpoint and the page show. It puts a {@link Question} to the nodes, and merges their answers.
- * A request for one node is a question to a fleet of one, and so is any request without Redis. Nodes report only when they
- * are asked.
+ * Makes every report that the endpoint and the page show. It puts a {@link SurveyQuestion} to the nodes, and merges
+ * their answers. A request for one node is a question to a fleet of one, and so is any request without Redis. Nodes
+ * report only when they are asked.
  */
-public final class FleetInspector {
+@RegisterReflectionForBinding({
+    DashboardData.class,
+    SurveyQuestion.class,
+    SurveyResult.Summary.class,
+    SurveyResult.Row.class,
+    RefusedRequestException.Problem.class
+})
+public final class FleetReporter {
 
     private static final int SPARE_KEYS_ON_PAGE = 20;
-    private static final Tree EMPTY = new Tree(Map.of());
 
-    private final Inspector inspector;
-    private final Responder responder;
+    private final NodeReporter reporter;
 
     /** The process and port of each node that has answered, so that it can be named when it no longer does. */
     private final Cache<String, Tree> nodes =
@@ -42,45 +44,41 @@ public final class FleetInspector {
     /** The caches that last had charts of their own. They seldom change, so the next page is asked for with them. */
     private volatile List<String> busiest = List.of();
 
-    public FleetInspector(Inspector inspector, Supplier<List<OtherCache>> otherCaches) {
-        this.inspector = inspector;
-        responder = new Responder(inspector, otherCaches);
+    public FleetReporter(NodeReporter reporter) {
+        this.reporter = reporter;
     }
 
-    /** This node's answer to a question from any node. */
-    public byte[] answer(byte[] question) {
-        return responder.answer(question);
+    Tree overview(ReportScope scope, SecurityContext user) {
+        Viewer viewer = reporter.visibility().viewerOf(user);
+        SurveyResult survey = ask(scope, viewer, SurveyQuestion.of(SurveyQuestion.OVERVIEW, List.of(), "", "", 0));
+        return survey.withCoverage(survey.merged().tree("overview"));
     }
 
-    Tree overview(Scope scope, SecurityContext user) {
-        Survey survey = ask(scope, Question.of(Question.OVERVIEW, viewerOf(user), List.of()));
-        return survey.describe(survey.merged().tree("overview"));
-    }
-
-    Tree cache(Scope scope, String name, String key, KeyOrder order, int limit, SecurityContext user) {
-        Question question = Question.of(Question.CACHE, viewerOf(user), List.of(name))
-                .forKeys(key, order.field(), scope.keysOfEachNode(limit));
-        KeyNames.requireAllowed(key, question.viewer().seesKeys());
-        Survey survey = ask(scope, question);
+    Tree cache(ReportScope scope, String name, String key, KeyOrder order, int limit, SecurityContext user) {
+        Viewer viewer = reporter.visibility().viewerOf(user);
+        KeyFormatter.requireAllowed(key, viewer.seesKeys());
+        int most = scope.keysOfEachNode(limit);
+        SurveyResult survey =
+                ask(scope, viewer, SurveyQuestion.of(SurveyQuestion.CACHE, List.of(name), key, order.field(), most));
         for (Tree answer : survey.answers()) {
-            if (answer.has(Responder.REFUSED)) {
-                throw RefusedRequestException.badRequest(answer.text(Responder.REFUSED));
+            if (answer.has(NodeReporter.REFUSED)) {
+                throw RefusedRequestException.badRequest(answer.text(NodeReporter.REFUSED));
             }
         }
         return survey.merged().tree("overview").trees("caches").stream()
                 .findFirst()
                 // One node has ranked its keys already, by figures that were not yet rounded.
-                .map(cache -> scope == Scope.NODE ? cache : withFirstKeys(cache, order, limit))
-                .map(survey::describe)
+                .map(cache -> scope == ReportScope.NODE ? cache : withKeysRanked(cache, order, limit))
+                .map(survey::withCoverage)
                 .orElseThrow(() -> RefusedRequestException.notFound("No node that answered has a cache of that name."));
     }
 
     /** What the page draws for one node, or for all if none is named or it has not answered. */
     Tree page(@Nullable String node, SecurityContext user) {
         List<String> guess = busiest;
-        Survey survey = askForPage(guess, user);
+        SurveyResult survey = askForPage(guess, user);
         Tree merged = survey.merged();
-        List<String> found = Panel.busiest(merged.trees("peaks"));
+        List<String> found = DemandPanel.busiest(merged.trees("peaks"));
         if (!found.equals(guess)) {
             busiest = found;
             survey = askForPage(found, user);
@@ -90,33 +88,26 @@ public final class FleetInspector {
                 .filter(member -> member.hasAnswered() && member.id().equals(node))
                 .findFirst()
                 .map(member -> member.answer().with("picked", member.id()))
-                .orElse(merged.with("panels", Panel.sorted(merged.trees("panels"))));
-        return survey.describe(
-                Survey.withCaches(page, cache -> withFirstKeys(cache, KeyOrder.RATE, Dashboard.HOT_KEYS)));
+                .orElse(merged.with("panels", DemandPanel.sorted(merged.trees("panels"))));
+        return survey.withCoverage(
+                SurveyResult.withCaches(page, cache -> withKeysRanked(cache, KeyOrder.RATE, DashboardData.HOT_KEYS)));
     }
 
-    private Survey askForPage(List<String> apart, SecurityContext user) {
-        return ask(
-                Scope.FLEET,
-                Question.of(Question.PAGE, viewerOf(user), apart)
-                        .forKeys("", "", Dashboard.HOT_KEYS + SPARE_KEYS_ON_PAGE));
-    }
-
-    private Viewer viewerOf(SecurityContext user) {
-        return inspector.visibility().describe(user);
+    private SurveyResult askForPage(List<String> withOwnPanel, SecurityContext user) {
+        Viewer viewer = reporter.visibility().viewerOf(user);
+        int most = DashboardData.HOT_KEYS + SPARE_KEYS_ON_PAGE;
+        return ask(ReportScope.FLEET, viewer, SurveyQuestion.of(SurveyQuestion.PAGE, withOwnPanel, "", "", most));
     }
 
     /** Evicts the key with this fingerprint. If this node does not hold it, the nodes that do are asked to evict it. */
-    void evict(NamedCache cache, String fingerprint) {
-        inspector.shareSecret();
-        if (responder.evict(cache, fingerprint)) {
+    void evict(String cache, String fingerprint) {
+        reporter.keys().useFleetSecret();
+        if (reporter.evict(cache, fingerprint)) {
             return;
         }
-        Question question = Question.of(Question.EVICT, Viewer.NOBODY, List.of(cache.name()))
-                .forKeys(fingerprint, "", 0)
-                .once(UUID.randomUUID().toString());
-        Survey survey = ask(Scope.FLEET, question);
-        if (survey.answers().stream().anyMatch(answer -> answer.flag(Responder.EVICTED))) {
+        SurveyQuestion question = SurveyQuestion.of(SurveyQuestion.EVICT, List.of(cache), fingerprint, "", 0);
+        SurveyResult survey = ask(ReportScope.FLEET, Viewer.NOBODY, question);
+        if (survey.answers().stream().anyMatch(answer -> answer.flag(NodeReporter.EVICTED))) {
             return;
         }
         if (!survey.reached() || survey.members().stream().anyMatch(member -> member.status() == Status.NO_ANSWER)) {
@@ -129,7 +120,7 @@ public final class FleetInspector {
         throw RefusedRequestException.notFound("No node holds a key with that fingerprint.");
     }
 
-    private static Tree withFirstKeys(Tree cache, KeyOrder order, int limit) {
+    private static Tree withKeysRanked(Tree cache, KeyOrder order, int limit) {
         int sign = order == KeyOrder.EXPIRES_IN ? 1 : -1;
         return cache.with(
                 "keys",
@@ -145,70 +136,70 @@ public final class FleetInspector {
      * Keys show only if every node would show them to the user. If one would not, all are asked again for fingerprints,
      * since a key that one node names and another does not could neither be merged nor stay hidden.
      */
-    private Survey ask(Scope scope, Question question) {
-        if (scope == Scope.FLEET || mayNameKeys(question)) {
-            inspector.shareSecret();
+    private SurveyResult ask(ReportScope scope, Viewer viewer, SurveyQuestion question) {
+        if (scope == ReportScope.FLEET || mayNameKeys(question)) {
+            reporter.keys().useFleetSecret();
         }
-        String secret = inspector.names().secretId();
-        Survey survey = survey(scope, question.by(question.viewer(), secret));
-        if (survey.answers().stream().noneMatch(answer -> answer.flag(Responder.HIDES_KEYS))) {
+        String secret = reporter.keys().secretId();
+        SurveyResult survey = survey(scope, question.by(viewer, secret));
+        if (survey.answers().stream().noneMatch(answer -> answer.flag(NodeReporter.HIDES_KEYS))) {
             return survey;
         }
-        KeyNames.requireAllowed(question.key(), false);
+        KeyFormatter.requireAllowed(question.key(), false);
         return survey(scope, question.by(Viewer.NOBODY, secret));
     }
 
     /** An overview's only keys are the examples of changed values. Until there are some, it needs no secret from Redis. */
-    private boolean mayNameKeys(Question question) {
-        return !question.kind().equals(Question.OVERVIEW)
-                || inspector.caches().all().stream()
+    private boolean mayNameKeys(SurveyQuestion question) {
+        return !question.kind().equals(SurveyQuestion.OVERVIEW)
+                || reporter.caches().all().stream()
                         .anyMatch(cache -> cache.counts().get(Count.REFRESH_CHANGED) > 0);
     }
 
-    private Survey survey(Scope scope, Question question) {
-        Peers peers = scope == Scope.FLEET ? inspector.peers() : null;
+    private SurveyResult survey(ReportScope scope, SurveyQuestion question) {
+        Peers peers = scope == ReportScope.FLEET ? reporter.peers() : null;
         Peers.PeerReplies answers = peers == null
-                ? new Peers.PeerReplies(inspector.caches().time().now(), 1, true, List.of())
+                ? new Peers.PeerReplies(reporter.caches().time().now(), 1, true, List.of())
                 : peers.ask(encode(question)).join();
-        Overview.Node self = inspector.node();
-        List<Member> members = new ArrayList<>(answers.peers().stream()
+        Overview.Node self = reporter.node();
+        List<NodeAnswer> members = new ArrayList<>(answers.peers().stream()
                 .map(this::member)
                 .filter(member -> member.hasAnswered() || !member.id().equals(self.id()))
                 .toList());
         if (members.stream().noneMatch(member -> member.id().equals(self.id()))) {
-            members.add(new Member(self.id(), Tree.of(self), Status.ANSWERED, 0, responder.answer(question)));
+            members.add(new NodeAnswer(self.id(), Tree.of(self), Status.ANSWERED, 0, reporter.answer(question)));
         }
         members.sort(
-                Comparator.<Member, Boolean>comparing(member -> !member.id().equals(self.id()))
-                        .thenComparing(Member::id));
-        return new Survey(
+                Comparator.<NodeAnswer, Boolean>comparing(member -> !member.id().equals(self.id()))
+                        .thenComparing(NodeAnswer::id));
+        return new SurveyResult(
                 scope,
                 members,
                 answers.expected(),
                 answers.reached(),
-                inspector.caches().time().now() - answers.askedAt());
+                reporter.caches().time().now() - answers.askedAt());
     }
 
-    private static byte[] encode(Question question) {
+    private static byte[] encode(SurveyQuestion question) {
         return TreeCodec.encode(Tree.of(question))
                 .orElseThrow(() -> RefusedRequestException.badRequest("The request is too long."));
     }
 
-    private Member member(Peers.Peer peer) {
+    private NodeAnswer member(Peers.Peer peer) {
         Status status = peer.status();
-        Tree answer = EMPTY;
+        Tree answer = Tree.EMPTY;
         if (status == Status.ANSWERED) {
             Optional<Tree> decoded = TreeCodec.decode(peer.answer());
-            answer = decoded.orElse(EMPTY);
-            status = decoded.isEmpty() || answer.has(Responder.PROBLEM) ? Status.UNREADABLE : status;
+            answer = decoded.orElse(Tree.EMPTY);
+            status = decoded.isEmpty() || answer.has(NodeReporter.PROBLEM) ? Status.UNREADABLE : status;
         }
         Tree node = answer.tree("overview").tree("node");
         if (node.has("process")) {
             nodes.put(peer.name(), node);
         }
-        return new Member(
+        return new NodeAnswer(
                 peer.name(),
-                Objects.requireNonNullElse(nodes.getIfPresent(peer.name()), EMPTY),
+                Objects.requireNonNullElse(nodes.getIfPresent(peer.name()), Tree.EMPTY),
                 status,
                 peer.silence().toSeconds(),
                 answer);

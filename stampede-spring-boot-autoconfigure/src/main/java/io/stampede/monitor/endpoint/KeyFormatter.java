@@ -1,45 +1,52 @@
 package io.stampede.monitor.endpoint;
 
 import io.stampede.core.cache.NamedCache;
+import io.stampede.core.store.Peers;
 import io.stampede.objects.key.Keys;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Turns keys into the text that the endpoint shows, and {@code key=} back into keys. */
-final class KeyNames {
+final class KeyFormatter {
 
     private static final String NO_TENANT = "null";
     private static final Pattern WITH_TENANT =
-            Pattern.compile("(" + KeyText.QUOTED + "|" + NO_TENANT + ")\\s*/\\s*(.+)", Pattern.DOTALL);
+            Pattern.compile("(" + KeyParser.QUOTED + "|" + NO_TENANT + ")\\s*/\\s*(.+)", Pattern.DOTALL);
 
     private final boolean tenants;
+    private final Supplier<@Nullable Peers> peers;
     private volatile Fingerprints fingerprints = Fingerprints.random();
 
     /** @param tenants whether the application has a {@code KeyScope} */
-    KeyNames(boolean tenants) {
+    KeyFormatter(boolean tenants, Supplier<@Nullable Peers> peers) {
         this.tenants = tenants;
-    }
-
-    byte[] secret() {
-        return fingerprints.secret();
+        this.peers = peers;
     }
 
     String secretId() {
         return fingerprints.secretId();
     }
 
-    void useSecret(byte[] secret) {
-        if (!Arrays.equals(secret, secret())) {
-            fingerprints = new Fingerprints(secret);
+    /** Takes the fleet's secret for the fingerprints that follow. While Redis is out, the last one stays. */
+    void useFleetSecret() {
+        Peers fleet = peers.get();
+        if (fleet != null) {
+            byte[] own = fingerprints.secret();
+            byte[] shared = fleet.secret(own).exceptionally(outage -> own).join();
+            if (!Arrays.equals(shared, fingerprints.secret())) {
+                fingerprints = new Fingerprints(shared);
+            }
         }
     }
 
-    String show(NamedCache cache, Object key, boolean inClear) {
-        if (!inClear) {
+    String print(NamedCache cache, Object key, boolean seesKeys) {
+        if (!seesKeys) {
             return fingerprints.of(key);
         }
         boolean unscoped = Keys.withoutScope(key).equals(key);
@@ -49,24 +56,24 @@ final class KeyNames {
     /**
      * Matches the keys that the text stands for. A text with no tenant matches that key for every tenant.
      *
-     * @param inClear whether the user may see keys. One who may not could otherwise learn them by guessing.
+     * @param seesKeys whether the user may see keys. One who may not could otherwise learn them by guessing.
      */
-    Predicate<Object> matching(NamedCache cache, String written, boolean inClear) {
+    Predicate<Object> matching(NamedCache cache, String written, boolean seesKeys) {
         String text = nonBlank(written);
         if (Fingerprints.isFingerprint(text)) {
             return fingerprints.matching(text);
         }
-        requireAllowed(text, inClear);
+        requireAllowed(text, seesKeys);
         if (hasTenants(cache) && !WITH_TENANT.matcher(text).matches()) {
-            Object wanted = KeyText.read(text, keyTypes(cache));
+            Object wanted = KeyParser.parse(text, keyTypes(cache));
             return key -> Keys.withoutScope(key).equals(wanted);
         }
-        return exactly(cache, text)::equals;
+        return parse(cache, text)::equals;
     }
 
     /** Refuses a key in clear from a user who may not see keys. The empty text stands for no key. */
-    static void requireAllowed(String written, boolean inClear) {
-        if (!inClear && !written.isEmpty() && !Fingerprints.isFingerprint(nonBlank(written))) {
+    static void requireAllowed(String written, boolean seesKeys) {
+        if (!seesKeys && !written.isEmpty() && !Fingerprints.isFingerprint(nonBlank(written))) {
             throw RefusedRequestException.badRequest("Keys are hidden from you, so key must be a fingerprint."
                     + " management.endpoint.stampede.show-keys says who may see keys and ask for them."
                     + " With scope=fleet, every node must allow it.");
@@ -85,10 +92,10 @@ final class KeyNames {
      * The one key that a text in clear stands for, to evict it. Where a cache has tenants the text must name one, since this
      * node cannot know all the tenants for whom other nodes have loaded the key.
      */
-    Object exactly(NamedCache cache, String written) {
+    Object parse(NamedCache cache, String written) {
         String text = nonBlank(written);
         if (!hasTenants(cache)) {
-            return KeyText.read(text, keyTypes(cache));
+            return KeyParser.parse(text, keyTypes(cache));
         }
         Matcher parts = WITH_TENANT.matcher(text);
         if (!parts.matches()) {
@@ -96,7 +103,7 @@ final class KeyNames {
                     "This cache keeps tenants apart, so name one: \"tenant\"/42, or null/42 for the"
                             + " entry that belongs to none.");
         }
-        Object key = KeyText.read(parts.group(2), keyTypes(cache));
+        Object key = KeyParser.parse(parts.group(2), keyTypes(cache));
         return parts.group(1).equals(NO_TENANT) ? key : Keys.parse(parts.group(1) + "/" + Keys.print(key));
     }
 
