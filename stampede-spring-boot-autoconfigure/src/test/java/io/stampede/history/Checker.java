@@ -69,7 +69,7 @@ final class Checker {
         return check(new Checker(history, leased, /* adopted= */ false));
     }
 
-    /** In an adopted cache a value's age counts from the end of its put, and those who waited for a failure load side by side. */
+    /** In an adopted cache those who waited for a failure load side by side. The older result may then be put last. */
     static Verdict checkAdopted(History history, boolean leased) {
         return check(new Checker(history, leased, /* adopted= */ true));
     }

@@ -216,8 +216,8 @@ final class LoadExecution {
             return new LoadResult(flight, value, new Outcome.Private(), null);
         }
         double previousDelta = flight.seen == null ? 0 : flight.seen.delta();
-        Lifetime lifetime = typedCache.lifetime(
-                loader.timedAs(value), ended, cache.timing().nextDelta(previousDelta, took), random);
+        Lifetime lifetime = loader.lifetime(
+                typedCache.lifetime(value, ended, cache.timing().nextDelta(previousDelta, took), random));
         boolean wanted = loader.keeps(flight.position, value);
         if (wanted) {
             // A result that is rejected may lack what an expires expression reads.

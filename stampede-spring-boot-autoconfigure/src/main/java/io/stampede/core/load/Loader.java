@@ -1,6 +1,7 @@
 package io.stampede.core.load;
 
 import io.stampede.core.store.Entry;
+import io.stampede.core.store.Lifetime;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -68,9 +69,9 @@ public interface Loader {
         return false;
     }
 
-    /** The object that decides a loaded value's lifetime, by being null or {@code Expiring}. */
-    default @Nullable Object timedAs(@Nullable Object value) {
-        return value;
+    /** The lifetime of a loaded value, given the one that the cache's settings make for it. */
+    default Lifetime lifetime(Lifetime usual) {
+        return usual;
     }
 
     /** The groups that a loaded value joins because of what it holds, as through a tag that uses {@code #result}. */

@@ -4,6 +4,7 @@ import io.stampede.core.cache.NamedCache;
 import io.stampede.core.cache.Transaction;
 import io.stampede.core.policy.Policy;
 import io.stampede.core.store.Address;
+import io.stampede.core.store.Lifetime;
 import io.stampede.core.warm.WarmKeys;
 import io.stampede.objects.key.Keys;
 import io.stampede.spring.context.LazyBean;
@@ -126,12 +127,11 @@ final class AdoptedCache {
         return records.address(scope(), kind.recordKey(key));
     }
 
-    /** How long the record of this value may be used at most, stale windows included. */
-    Duration life(Object key, @Nullable Object value) {
-        Policy policy = named.policy();
-        Duration longest = (value == null ? policy.nullTtl() : policy.ttl()).plus(policy.longestStaleWindow());
+    /** The deadlines of a value that the application has made at this time. */
+    Lifetime lifetime(Object key, @Nullable Object value, long madeAt) {
+        Lifetime full = records.lifetime(value == null, madeAt);
         Duration own = expires ? kind.expiry(key, value) : UNTIMED_RECORD;
-        return own == null || own.compareTo(longest) > 0 ? longest : own;
+        return own == null ? full : full.limitedTo(own);
     }
 
     /** Answers whether what the cache holds now is free of {@link OldEntries}. For a caller who waits, it is. */

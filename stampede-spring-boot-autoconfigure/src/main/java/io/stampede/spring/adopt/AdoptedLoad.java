@@ -1,6 +1,5 @@
 package io.stampede.spring.adopt;
 
-import io.stampede.Expiring;
 import io.stampede.UpstreamBusyException;
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.load.CacheRead;
@@ -10,6 +9,7 @@ import io.stampede.core.load.ReadRequest;
 import io.stampede.core.load.ReadRequest.Purpose;
 import io.stampede.core.store.Entry;
 import io.stampede.core.store.LateGroups;
+import io.stampede.core.store.Lifetime;
 import io.stampede.core.store.Store.Ticket;
 import io.stampede.spring.call.RefreshBlock;
 import io.stampede.spring.context.CallerContext;
@@ -65,11 +65,11 @@ final class AdoptedLoad implements Loader {
     private final CompletableFuture<Boolean> started = new CompletableFuture<>();
     private final CompletableFuture<List<@Nullable Object>> outcome = new CompletableFuture<>();
     private volatile CompletableFuture<List<@Nullable Object>> read = new CompletableFuture<>();
-    private volatile Duration life = Duration.ZERO;
+    private volatile @Nullable Lifetime ofValue;
     private volatile boolean replayed;
     private volatile long missedAt;
     private long refused;
-    private long oldRecord;
+    private volatile long oldRecord;
     private int trips;
 
     /** @param call null for a load that has no caller, and that makes a call of its own */
@@ -112,16 +112,7 @@ final class AdoptedLoad implements Loader {
         if (cause != null && (purpose == Purpose.ALONE || isRejection(cause))) {
             return CompletableFuture.failedFuture(cause);
         }
-        if (lookup.held != null && (record == oldRecord || record == Note.recordOf(lookup.known))) {
-            served = lookup.held;
-            return CompletableFuture.completedFuture(this);
-        }
-        boolean mayHoldOldValue = !Note.standsForAValue(record)
-                && (lookup.held != null || lookup.adopted.needsRecord || purpose.isRefresh());
-        CompletableFuture<Optional<ValueWrapper>> again = mayHoldOldValue
-                ? CompletableFuture.completedFuture(Optional.empty())
-                : Objects.requireNonNull(call).readAgain(lookup);
-        return waits.awaitStore(again).thenCompose(value -> {
+        return waits.awaitStore(valueOf(record, purpose.isRefresh())).thenCompose(value -> {
             served = value.orElse(null);
             if (value.isPresent()) {
                 return CompletableFuture.completedFuture(this);
@@ -133,6 +124,18 @@ final class AdoptedLoad implements Loader {
             missedAt = Objects.requireNonNullElse(caller.readSince, lookup.adopted.now());
             return start(shares && trips < MOST_TRIPS ? purpose : Purpose.ALONE, waits);
         });
+    }
+
+    /** The value that a record from the engine stands for. Unless that is the one that is held, the cache is read again. */
+    private CompletableFuture<Optional<ValueWrapper>> valueOf(long record, boolean refreshes) {
+        ValueWrapper held = lookup.held;
+        if (held != null && (record == oldRecord || record == Note.recordOf(lookup.known))) {
+            return CompletableFuture.completedFuture(Optional.of(held));
+        }
+        boolean mayHoldOldValue = held != null || lookup.adopted.needsRecord || refreshes;
+        return mayHoldOldValue && !Note.standsForAValue(record)
+                ? CompletableFuture.completedFuture(Optional.empty())
+                : Objects.requireNonNull(call).readAgain(lookup);
     }
 
     /** Any other failure is that of somebody else's load, which is not this caller's to see. */
@@ -179,10 +182,14 @@ final class AdoptedLoad implements Loader {
     CompletableFuture<@Nullable ValueWrapper> fallback(Throwable failure) {
         failed(failure);
         ValueWrapper held = lookup.held;
-        return held == null
-                ? CompletableFuture.completedFuture(null)
-                : read.handle((records, stillFailed) -> {
-                    served = stillFailed == null || lookup.isFresh() ? held : null;
+        if (held == null) {
+            return CompletableFuture.completedFuture(null);
+        }
+        return read.thenCompose(records -> lookup.isFresh()
+                        ? CompletableFuture.completedFuture(Optional.of(held))
+                        : valueOf((Long) Objects.requireNonNull(records.get(0)), /* refreshes= */ false))
+                .handle((old, stillFailed) -> {
+                    served = lookup.isFresh() ? held : stillFailed == null ? old.orElse(null) : null;
                     return served;
                 });
     }
@@ -193,12 +200,13 @@ final class AdoptedLoad implements Loader {
     }
 
     /** Puts the result and ends the load, or returns false if the load has no ticket to do so with. */
-    boolean put(Object key, @Nullable Object value) {
+    boolean put(Object key, @Nullable Object value, long ended) {
         List<Ticket> tickets = context == null || outcome.isDone() ? List.of() : context.tickets();
         if (!tickets.isEmpty()) {
             LateGroups late = lookup.adopted.records.join(tickets.get(0), context);
-            life = lookup.adopted.life(key, value);
-            outcome.complete(List.of(lookup.adopted.writer.putLoaded(tickets.get(0), late, key, value)));
+            Lifetime life = lookup.adopted.lifetime(key, value, ended);
+            ofValue = life;
+            outcome.complete(List.of(lookup.adopted.writer.putLoaded(tickets.get(0), late, key, value, life)));
         }
         return !tickets.isEmpty();
     }
@@ -213,13 +221,14 @@ final class AdoptedLoad implements Loader {
     @Override
     public boolean accepts(Entry entry, long now) {
         long record = Note.recordOf(entry);
-        boolean recent = entry.age(now) < RECENT;
-        oldRecord = recent ? oldRecord : record;
+        oldRecord = entry.age(lookup.heldAt) < RECENT ? oldRecord : record;
+        // A load must not replace what the application has put, however long ago the caller missed.
+        boolean mayHaveCome = entry.age(now) < RECENT || !Note.LOADED.isOn(record);
         boolean fresh = entry.isWithin(0, now);
         RefreshBlock refresh = call == null ? null : call.refresh();
         boolean wanted = refresh != null
                 ? refresh.keeps(entry, now)
-                : lookup.held != null || call == null || (fresh && (recent || Note.WRITING.isOn(record)));
+                : lookup.held != null || call == null || (fresh && mayHaveCome);
         return Note.standsForAValue(record) && record != refused && wanted;
     }
 
@@ -241,8 +250,9 @@ final class AdoptedLoad implements Loader {
     }
 
     @Override
-    public Object timedAs(@Nullable Object record) {
-        return (Expiring) () -> life;
+    public Lifetime lifetime(Lifetime usual) {
+        Lifetime known = ofValue;
+        return known == null ? usual.limitedTo(Duration.ZERO) : Records.leftOf(known, usual.loadedAt(), usual.delta());
     }
 
     @Override

@@ -30,6 +30,9 @@ final class AdoptedRead {
     @Nullable
     Entry known;
 
+    /** A record that was written after this time may be that of the held value's successor. */
+    long heldAt;
+
     /** Whether the cache threw, so that there is no point in waiting for others to fill it. */
     boolean failed;
 
@@ -55,7 +58,8 @@ final class AdoptedRead {
         // The scope may come from a thread local, and the answer of a retrieve comes on another thread.
         address = retrieves && adopted.kind.isShared() ? adopted.address(key) : null;
         recordKey = address != null ? address.key() : adopted.expires ? adopted.recordKey(key) : null;
-        beforeRead = recordKey != null && adopted.needsRecord ? adopted.records.peek(recordKey) : null;
+        heldAt = adopted.needsRecord ? adopted.now() : 0;
+        beforeRead = recordKey != null && adopted.needsRecord ? adopted.records.peek(recordKey, heldAt) : null;
         seenByOuter = outer == null ? null : adopted.records.peek(adopted.recordKey(key));
     }
 
@@ -152,6 +156,7 @@ final class AdoptedRead {
             return countHit();
         }
         held = value;
+        heldAt = adopted.needsRecord ? heldAt : adopted.now();
         return false;
     }
 
@@ -193,7 +198,7 @@ final class AdoptedRead {
             found = answer(value);
         } else {
             found = adopted.records.read(address(), waitStrategy).thenCompose(record -> {
-                if (!adopted.records.vouchesForAValue(record)) {
+                if (adopted.records.timeLeft(record.entry()) <= 0) {
                     return answer(null);
                 }
                 passToOuterLoad(record.entry());

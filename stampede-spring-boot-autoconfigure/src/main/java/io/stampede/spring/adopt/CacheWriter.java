@@ -5,6 +5,7 @@ import io.stampede.core.cache.Writes.Repeat;
 import io.stampede.core.load.LoadContext;
 import io.stampede.core.store.Address;
 import io.stampede.core.store.Count;
+import io.stampede.core.store.Entry;
 import io.stampede.core.store.LateGroups;
 import io.stampede.core.store.Lifetime;
 import io.stampede.core.store.Store;
@@ -33,7 +34,7 @@ final class CacheWriter {
     private static final Log log = LogFactory.getLog(CacheWriter.class);
 
     /** If a node dies during a put, loads of the key are not stored for this long. */
-    private static final Duration LONGEST_PUT = Duration.ofSeconds(5);
+    private static final long LONGEST_PUT = Duration.ofSeconds(5).toNanos();
 
     private final AdoptedCache adopted;
     private final Records records;
@@ -88,12 +89,8 @@ final class CacheWriter {
 
     void put(Object key, @Nullable Object value) {
         Address address = adopted.address(key);
-        if (adopted.needsRecord && !mustNotWait() && !records.vouchesForAValue(records.read(address))) {
-            // The next record would vouch for any expired value that the cache still holds.
-            cache.evict(key);
-            awaitWrite(key);
-        }
-        await(records.put(address, Note.WRITING.newRecord(value), LONGEST_PUT));
+        await(records.put(address, Note.WRITING.newRecord(value), lifetimeOfWriting(address, key)));
+        long madeAt = adopted.now();
         try {
             cache.put(key, value);
             awaitWrite(key);
@@ -101,12 +98,36 @@ final class CacheWriter {
             await(records.evict(address));
             throw e;
         }
-        recordPut(address, key, value);
+        recordPut(address, key, value, madeAt);
+    }
+
+    /**
+     * Until a put takes effect, its record vouches for the old value, so it must end when that value's does. A value that
+     * has too little time left to cover the put is removed first.
+     */
+    private Lifetime lifetimeOfWriting(Address address, Object key) {
+        long longest = LONGEST_PUT;
+        long now = adopted.now();
+        if (adopted.needsRecord) {
+            Entry old = mustNotWait()
+                    ? records.peek(address.key())
+                    : records.read(address).entry();
+            long left = records.timeLeft(old);
+            if (old != null && left > Math.min(LONGEST_PUT, old.life()) / 2) {
+                longest = Math.min(LONGEST_PUT, left);
+            } else {
+                cache.evict(key);
+                awaitWrite(key);
+                now = adopted.now();
+            }
+        }
+        return records.lifetime(/* isNull= */ false, now).limitedTo(Duration.ofNanos(longest));
     }
 
     /** The cache alone decides whether the key is absent, because only it can do so atomically. */
     @Nullable
     ValueWrapper putIfAbsent(Object key, @Nullable Object value) {
+        long madeAt = adopted.now();
         ValueWrapper present = cache.putIfAbsent(key, value);
         if (present == null) {
             Address address = adopted.address(key);
@@ -114,7 +135,7 @@ final class CacheWriter {
                 // The loads could not be stopped beforehand, so one may have put its result over this value.
                 put(key, value);
             } else {
-                recordPut(address, key, value);
+                recordPut(address, key, value, madeAt);
             }
         }
         return present;
@@ -124,9 +145,10 @@ final class CacheWriter {
         return !found.tickets().isEmpty() || Note.LOADED.isOn(Note.recordOf(found.entry()));
     }
 
-    private void recordPut(Address address, Object key, @Nullable Object value) {
+    private void recordPut(Address address, Object key, @Nullable Object value, long madeAt) {
         long record = Note.PUT.newRecord(value);
-        Duration life = adopted.named.refusesUnwatchedValue() ? Duration.ZERO : adopted.life(key, value);
+        Lifetime full = adopted.lifetime(key, value, madeAt);
+        Lifetime life = adopted.named.refusesUnwatchedValue() ? full.limitedTo(Duration.ZERO) : full;
         await(records.put(address, record, life));
         adopted.named.counts().add(Count.PUT);
         atCommits(repeat(address, () -> removeLoaded(key, record, life)));
@@ -174,13 +196,13 @@ final class CacheWriter {
      *
      * @param ownPut the record of the transaction's last write of the key, or 0 if that was an eviction
      */
-    private void removeLoaded(Object key, long ownPut, Duration life) {
+    private void removeLoaded(Object key, long ownPut, @Nullable Lifetime life) {
         Address address = adopted.address(key);
         Store.Lookup found = records.read(address);
         long record = found.entry() == null ? ownPut : Note.recordOf(found.entry());
         if (!found.tickets().isEmpty() || !(Note.PUT.isOn(record) || Note.WRITING.isOn(record))) {
             remove(key, () -> plainEviction(key));
-        } else if (record == ownPut) {
+        } else if (record == ownPut && life != null) {
             // This stops the loads that have no ticket yet.
             await(records.put(address, record, life));
         }
@@ -223,7 +245,7 @@ final class CacheWriter {
     }
 
     private Repeat removalOf(Object key) {
-        return repeat(adopted.address(key), () -> removeLoaded(key, 0, Duration.ZERO));
+        return repeat(adopted.address(key), () -> removeLoaded(key, 0, null));
     }
 
     /** If the thread has another tenant at the commit, the cache would act on that tenant's entries, so only loads are stopped. */
@@ -244,7 +266,7 @@ final class CacheWriter {
     }
 
     /** Puts a load's result if its ticket is still valid, and returns the record that says whether it did. */
-    long putLoaded(Ticket ticket, LateGroups late, Object key, @Nullable Object value) {
+    long putLoaded(Ticket ticket, LateGroups late, Object key, @Nullable Object value, Lifetime life) {
         long record = Note.LOADED.newRecord(value);
         long began = adopted.now();
         boolean stored = !late.isRefused()
@@ -254,14 +276,8 @@ final class CacheWriter {
                     }
                     NearCopies copies = adopted.shared.copies();
                     if (copies != null && adopted.isUnreachable()) {
-                        long life = adopted.life(key, value).toNanos();
                         copies.keep(
-                                adopted.scope(),
-                                key,
-                                value,
-                                ticket.address().key(),
-                                record,
-                                new Lifetime(began, life, life, 0, 0));
+                                adopted.scope(), key, value, ticket.address().key(), record, life);
                         return true;
                     }
                     cache.put(key, value);
@@ -279,7 +295,7 @@ final class CacheWriter {
     }
 
     /** Puts the result of a load that has no ticket, unless the key may have been evicted or put since it began. */
-    void putLoaded(long began, @Nullable LoadContext load, Object key, @Nullable Object value) {
+    void putLoaded(long began, long ended, @Nullable LoadContext load, Object key, @Nullable Object value) {
         // A method with several caches loads for the first, which may not watch tables.
         if ((load == null || !load.cache().policy().evictOnWrite()) && adopted.named.refusesUnwatchedValue()) {
             return;
@@ -291,9 +307,9 @@ final class CacheWriter {
         }
         try {
             LateGroups late = records.join(ticket, load);
-            long record = putLoaded(ticket, late, key, value);
-            Duration life = adopted.life(key, value);
-            if (Note.LOADED.isOn(record) && !life.isZero()) {
+            Lifetime life = adopted.lifetime(key, value, ended);
+            long record = putLoaded(ticket, late, key, value, life);
+            if (Note.LOADED.isOn(record)) {
                 records.write(ticket, record, life, late);
             }
         } finally {

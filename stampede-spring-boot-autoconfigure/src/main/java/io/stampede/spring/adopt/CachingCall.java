@@ -5,6 +5,7 @@ import io.stampede.core.concurrent.Futures;
 import io.stampede.core.load.LoadContext;
 import io.stampede.core.load.Loader.ContextLostException;
 import io.stampede.core.load.ReadRequest.Purpose;
+import io.stampede.core.store.Lifetime;
 import io.stampede.core.store.Store.Ticket;
 import io.stampede.spring.call.RefreshBlock;
 import io.stampede.spring.context.CallerContext;
@@ -58,6 +59,10 @@ final class CachingCall {
     private boolean sync;
     private @Nullable RefreshBlock refresh;
     private long invokedAt;
+
+    /** When the result came, from which its age counts. Until that is known, it is when the method was called. */
+    private volatile long endedAt;
+
     private @Nullable AdoptedRead miss;
     private @Nullable Ticket outerTicket;
     private @Nullable AdoptedLoad load;
@@ -147,6 +152,7 @@ final class CachingCall {
     Object invoke(Supplier<@Nullable Object> invoker) {
         AdoptedRead lookup = miss;
         invokedAt = adoption.transactions.now();
+        endedAt = invokedAt;
         if (replayed != null) {
             ContextLostException.unless(() -> lookup != null && lookup.isOfSameEntry(replayed.lookup), method);
             replayed.replayArrived();
@@ -177,7 +183,7 @@ final class CachingCall {
             ReflectionUtils.rethrowRuntimeException(failure);
         }
         AdoptedLoad own = begun.join();
-        load = own;
+        resultIsOf(own);
         throwUnlessServed(own);
         ValueWrapper served = own.served;
         if (served == null) {
@@ -233,8 +239,10 @@ final class CachingCall {
                 : CompletableFuture.failedFuture(own.thrown);
         return result == null
                 ? null
-                : result.exceptionallyCompose(failure -> own.fallback(Futures.unwrap(failure))
-                        .thenCompose(old -> old == null ? result : CompletableFuture.completedFuture(old.get())));
+                : result.whenComplete((value, failure) -> resultIsOf(own))
+                        .exceptionallyCompose(failure -> own.fallback(Futures.unwrap(failure))
+                                .thenCompose(
+                                        old -> old == null ? result : CompletableFuture.completedFuture(old.get())));
     }
 
     /** @param readSince when the method may have begun to read its data, if that was before now */
@@ -297,6 +305,7 @@ final class CachingCall {
     /** Names the load whose result Spring is about to put. Each subscription to a publisher has one of its own. */
     void resultIsOf(AdoptedLoad own) {
         load = own;
+        endedAt = adoption.transactions.now();
     }
 
     /** A second read that fails is handled as the first would have been. */
@@ -320,10 +329,11 @@ final class CachingCall {
             return;
         }
         long began = own == null ? invokedAt : own.missedAt();
+        long ended = endedAt;
         Runnable withoutTicket = () -> {
             // An asynchronous call may end on a thread that has another tenant or none, and its result is not theirs.
             if (scopes == null || adopted.hasScope(scopes.get(adopted))) {
-                adopted.writer.putLoaded(began, own == null ? null : own.context, key, value);
+                adopted.writer.putLoaded(began, ended, own == null ? null : own.context, key, value);
             }
         };
         // Under sync = true Spring leaves the put to the cache itself, so no decorator holds it back until the commit.
@@ -337,8 +347,9 @@ final class CachingCall {
             boolean first =
                     missed != null && missed.adopted == adopted && missed.key.equals(key) && missed.isOfSameEntryHere();
             if (first && outer != null) {
-                adopted.writer.putLoaded(outer, adopted.records.join(outer, outerLoad), key, value);
-            } else if (!first || own == null || !own.put(key, value)) {
+                Lifetime life = adopted.lifetime(key, value, ended);
+                adopted.writer.putLoaded(outer, adopted.records.join(outer, outerLoad), key, value, life);
+            } else if (!first || own == null || !own.put(key, value, ended)) {
                 withoutTicket.run();
             }
         };

@@ -1,6 +1,5 @@
 package io.stampede.spring.adopt;
 
-import io.stampede.Expiring;
 import io.stampede.core.cache.NamedCache;
 import io.stampede.core.cache.TypedCache;
 import io.stampede.core.cache.Writes;
@@ -28,6 +27,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * The engine's side of one adopted cache: its {@linkplain Note records}, and the tickets of its loads. Each change voids the
  * tickets that it touches, and its future completes once no load that held one can still be putting, on any node.
+ *
+ * <p>A record is written after its value, however much later. Its age counts from then, so it tells since when the cache has
+ * held the value. Its deadlines are those of the value, so a slow put makes no value live longer.
  */
 final class Records {
 
@@ -89,8 +91,13 @@ final class Records {
     /** The entry that this process holds. It may have expired. */
     @Nullable
     Entry peek(Object key) {
+        return peek(key, time.now());
+    }
+
+    @Nullable
+    Entry peek(Object key, long now) {
         KeyState keyState = store.peek(key);
-        return keyState == null ? null : keyState.current(time.now());
+        return keyState == null ? null : keyState.current(now);
     }
 
     CompletableFuture<Store.Lookup> read(Address address, WaitStrategy waitStrategy) {
@@ -101,8 +108,13 @@ final class Records {
         return read(address, WaitStrategy.BLOCKING).join();
     }
 
-    boolean vouchesForAValue(Store.Lookup found) {
-        return Note.standsForAValue(Note.recordOf(found.entry())) && entries.isServable(found.entry());
+    /** For how many more nanoseconds the record lets its value be served. It is not positive if it does not now. */
+    long timeLeft(@Nullable Entry record) {
+        if (record == null || !Note.standsForAValue(Note.recordOf(record))) {
+            return 0;
+        }
+        long servable = record.life() + cache.policy().staleWhileRevalidate().toNanos();
+        return Math.min(servable, record.lifetime().limit()) - record.age(time.now());
     }
 
     /** Whether other nodes wait for this one's puts. They do so only while it holds a near-cache lease. */
@@ -131,24 +143,35 @@ final class Records {
         return granted ? ticket : null;
     }
 
-    void write(Ticket ticket, long record, Duration life, LateGroups late) {
-        Store.Write write = new Store.Write(ticket, store.prepare(record), lifetime(life)).joining(late);
-        store.write(List.of(write), WaitStrategy.BLOCKING).join();
+    void write(Ticket ticket, long record, Lifetime ofValue, LateGroups late) {
+        Lifetime left = leftOf(ofValue, time.now(), 0);
+        if (left.life() > 0) {
+            store.write(List.of(new Store.Write(ticket, store.prepare(record), left, late)), WaitStrategy.BLOCKING)
+                    .join();
+        }
     }
 
     void abandon(Ticket ticket) {
         store.abandon(List.of(ticket), 0);
     }
 
-    private Lifetime lifetime(Duration life) {
-        return entries.lifetime((Expiring) () -> life, time.now(), 0, entries.random());
+    /** What the cache's settings allow a value that was made at this time. */
+    Lifetime lifetime(boolean isNull, long madeAt) {
+        return entries.lifetime(isNull ? null : Boolean.TRUE, madeAt, 0, entries.random());
     }
 
-    CompletableFuture<?> put(Address address, long record, Duration life) {
-        return life.isZero()
+    /** The lifetime of a record that is written now, and that ends with that of its value. */
+    static Lifetime leftOf(Lifetime value, long now, double delta) {
+        long age = now - value.loadedAt();
+        return new Lifetime(now, value.life() - age, value.limit() - age, delta, value.jitterPosition());
+    }
+
+    CompletableFuture<?> put(Address address, long record, Lifetime ofValue) {
+        Lifetime left = leftOf(ofValue, time.now(), 0);
+        return left.life() <= 0
                 ? evict(address)
                 : apply(
-                        new Change.Put(cache.name(), store, address, store.prepare(record), lifetime(life), null),
+                        new Change.Put(cache.name(), store, address, store.prepare(record), left, null),
                         address::equals);
     }
 
