@@ -2,28 +2,21 @@ package io.stampede.spring.write;
 
 import io.stampede.core.cache.CacheWrite;
 import io.stampede.spring.method.MethodArguments;
-import io.stampede.spring.write.EvictionsAfterAspects.Noted;
+import io.stampede.spring.write.AsyncEvictions.Completion;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.BiConsumer;
-import java.util.function.Consumer;
-import java.util.stream.Stream;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /** Works out what one call of an evicting method evicts, from its arguments and its result. */
 final class CallEvictions {
-
-    private static final Log log = LogFactory.getLog(CallEvictions.class);
 
     private final List<Eviction.Prepared> needNoResult = new ArrayList<>();
     private final List<Eviction.Prepared> needResult = new ArrayList<>();
     private final @Nullable String scope;
 
     /** Gets each eviction that has been worked out, but not those that stand in for an unknown result. */
-    private final @Nullable Noted noted;
+    private final @Nullable WriteCollector noted;
 
     /** The method's result, if it has been seen on its way out. A background load may set it from another thread. */
     private volatile @Nullable Recorded recorded;
@@ -31,7 +24,10 @@ final class CallEvictions {
     private record Recorded(@Nullable Object result) {}
 
     CallEvictions(
-            List<Eviction> evictions, MethodArguments methodArguments, @Nullable String scope, @Nullable Noted noted) {
+            List<Eviction> evictions,
+            MethodArguments methodArguments,
+            @Nullable String scope,
+            @Nullable WriteCollector noted) {
         this.noted = noted;
         this.scope = scope;
         for (Eviction eviction : evictions) {
@@ -43,38 +39,32 @@ final class CallEvictions {
         recorded = new Recorded(result);
     }
 
-    /** The evictions that need no result. It throws if an expression fails. */
-    List<CacheWrite> known() {
-        return note(collect(needNoResult, given(null)));
-    }
-
-    /** The evictions that can be worked out by now, from the arguments and any result. It never throws. */
-    List<CacheWrite> knownSoFar() {
-        List<CacheWrite> writes = collectWherePossible(needNoResult, given(null));
-        Recorded seen = recorded;
-        if (seen != null) {
-            writes.addAll(collectWherePossible(needResult, given(seen.result)));
-        }
-        return note(writes);
-    }
-
-    /** The evictions that need the result. It throws if an expression fails. */
+    /** All evictions of a method that has returned. It throws if an expression fails. */
     List<CacheWrite> forResult(@Nullable Object result) {
-        return note(collect(needResult, given(result)));
+        WriteCollector due = collect(needResult, result, known());
+        RuntimeException failure = due.failure();
+        if (failure != null) {
+            throw failure;
+        }
+        return due.toList();
     }
 
-    private List<CacheWrite> note(List<CacheWrite> writes) {
-        if (noted != null) {
-            noted.add(writes);
-        }
-        return writes;
+    /**
+     * The evictions that can be worked out by now. An expression may rely on what the method has not done yet, such as giving
+     * an entity its id. Its failure must not fail a commit, or take the place of the method's own exception.
+     */
+    List<CacheWrite> knownSoFar() {
+        Recorded seen = recorded;
+        return (seen == null ? known() : collect(needResult, seen.result, known())).toList();
     }
 
     /** Evictions that cover every possible result. It is empty if {@link #knownSoFar} has the result. */
     List<CacheWrite> forAnyResult() {
-        return recorded != null
-                ? List.of()
-                : collectWherePossible(needResult, (eviction, writes) -> eviction.collectForAnyResult(scope, writes));
+        WriteCollector writes = new WriteCollector();
+        if (recorded == null) {
+            needResult.forEach(eviction -> writes.attempt(() -> eviction.collectForAnyResult(scope, writes)));
+        }
+        return writes.toList();
     }
 
     /**
@@ -84,64 +74,30 @@ final class CallEvictions {
      * @param mayHaveCommitted whether a write transaction committed before the method returned its future or publisher
      */
     AsyncEvictions async(boolean mayHaveCommitted) {
-        List<RuntimeException> early = new ArrayList<>();
-        List<CacheWrite> known = note(collect(needNoResult, given(null), early::add));
-        return new AsyncEvictions() {
-            @Override
-            public AfterResult afterResult(@Nullable Object result) {
-                List<RuntimeException> failures = new ArrayList<>(early);
-                List<CacheWrite> more = note(collect(needResult, given(result), failures::add));
-                return new AfterResult(knownAnd(more), failures.isEmpty() ? null : failures.get(0));
+        WriteCollector known = known();
+        return (completion, result) -> {
+            WriteCollector due = new WriteCollector();
+            due.addAll(known.toList());
+            if (completion == Completion.RESULT) {
+                due.fail(known.failure());
+                collect(needResult, result, due);
+            } else if (completion == Completion.CANCELLATION || mayHaveCommitted) {
+                due.addAll(forAnyResult());
             }
-
-            @Override
-            public List<CacheWrite> afterFailure() {
-                return mayHaveCommitted ? knownAnd(forAnyResult()) : known;
-            }
-
-            @Override
-            public List<CacheWrite> afterCancellation() {
-                return knownAnd(forAnyResult());
-            }
-
-            private List<CacheWrite> knownAnd(List<CacheWrite> more) {
-                return Stream.concat(known.stream(), more.stream()).toList();
-            }
+            return due;
         };
     }
 
-    private static @Nullable Object valueOf(@Nullable Object result) {
-        return result instanceof Optional<?> optional ? optional.orElse(null) : result;
+    private WriteCollector known() {
+        return collect(needNoResult, null, new WriteCollector());
     }
 
-    /**
-     * An expression may rely on what the method has not done yet, such as giving an entity its id. Its failure must not
-     * fail a commit, or take the place of the method's own exception.
-     */
-    private static List<CacheWrite> collectWherePossible(
-            List<Eviction.Prepared> evictions, BiConsumer<Eviction.Prepared, WriteCollector> step) {
-        return collect(
-                evictions, step, e -> log.debug("An eviction cannot be worked out before its method has returned.", e));
-    }
-
-    /** Leaves out each key or tag whose expression fails, and passes its failure on. */
-    private static List<CacheWrite> collect(
-            List<Eviction.Prepared> evictions,
-            BiConsumer<Eviction.Prepared, WriteCollector> step,
-            Consumer<RuntimeException> onFailure) {
-        WriteCollector writes = new WriteCollector(onFailure);
-        evictions.forEach(eviction -> writes.attempt(() -> step.accept(eviction, writes)));
-        return writes.toList();
-    }
-
-    private static List<CacheWrite> collect(
-            List<Eviction.Prepared> evictions, BiConsumer<Eviction.Prepared, WriteCollector> step) {
-        return collect(evictions, step, failure -> {
-            throw failure;
-        });
-    }
-
-    private BiConsumer<Eviction.Prepared, WriteCollector> given(@Nullable Object result) {
-        return (eviction, writes) -> eviction.collect(scope, valueOf(result), writes);
+    private WriteCollector collect(List<Eviction.Prepared> evictions, @Nullable Object result, WriteCollector into) {
+        Object value = result instanceof Optional<?> optional ? optional.orElse(null) : result;
+        evictions.forEach(eviction -> into.attempt(() -> eviction.collect(scope, value, into)));
+        if (noted != null) {
+            noted.addAll(into.toList());
+        }
+        return into;
     }
 }

@@ -80,7 +80,7 @@ final class EvictingCall implements TransactionWatcher, AutoCloseable {
 
     /** Evicts for a method that has returned. Call it after {@link #close}. */
     void returned(@Nullable Object result) {
-        List<CacheWrite> due = concat(evictions.known(), evictions.forResult(result));
+        List<CacheWrite> due = evictions.forResult(result);
         if (isTransaction) {
             due.removeAll(new HashSet<>(lastEvicted));
         }

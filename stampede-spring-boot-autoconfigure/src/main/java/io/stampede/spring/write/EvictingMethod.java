@@ -7,7 +7,6 @@ import io.stampede.spring.method.MethodArguments;
 import io.stampede.spring.method.Operation;
 import io.stampede.spring.method.ReturnType;
 import io.stampede.spring.transaction.Transactions;
-import io.stampede.spring.write.EvictionsAfterAspects.Noted;
 import java.util.List;
 import java.util.concurrent.Executor;
 import org.aopalliance.intercept.MethodInterceptor;
@@ -102,7 +101,7 @@ public final class EvictingMethod implements MethodInterceptor {
     @Override
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
         ProxyMethodInvocation proxied = (ProxyMethodInvocation) invocation;
-        Noted noted = (Noted) proxied.getUserAttribute(EvictionsAfterAspects.ATTRIBUTE);
+        WriteCollector noted = (WriteCollector) proxied.getUserAttribute(EvictionsAfterAspects.ATTRIBUTE);
         CallEvictions writes = new CallEvictions(
                 evictions, MethodArguments.of(invocation, operation.arity()), scopes.current(), noted);
         if (needsResult) {

@@ -1,10 +1,6 @@
 package io.stampede.spring.write;
 
-import io.stampede.core.cache.CacheWrite;
 import io.stampede.spring.transaction.Transactions;
-import java.util.List;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -17,37 +13,8 @@ import org.springframework.aop.ProxyMethodInvocation;
  */
 public final class EvictionsAfterAspects implements MethodInterceptor {
 
-    /** The attribute under which an invocation carries its {@link Noted} evictions. */
+    /** The attribute under which an invocation carries the evictions that it has worked out so far. */
     public static final String ATTRIBUTE = EvictionsAfterAspects.class.getName();
-
-    /** What a call has worked out so far. An aspect may run the method several times, and on other threads. */
-    static final class Noted implements AsyncEvictions {
-
-        private final Set<CacheWrite> evictions = ConcurrentHashMap.newKeySet();
-
-        void add(List<CacheWrite> more) {
-            evictions.addAll(more);
-        }
-
-        private List<CacheWrite> all() {
-            return List.copyOf(evictions);
-        }
-
-        @Override
-        public AfterResult afterResult(@Nullable Object result) {
-            return new AfterResult(all(), null);
-        }
-
-        @Override
-        public List<CacheWrite> afterFailure() {
-            return all();
-        }
-
-        @Override
-        public List<CacheWrite> afterCancellation() {
-            return all();
-        }
-    }
 
     private final AsyncEvictions.@Nullable Wrapper asynchronous;
     private final Transactions transactions;
@@ -59,7 +26,7 @@ public final class EvictionsAfterAspects implements MethodInterceptor {
 
     @Override
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
-        Noted noted = new Noted();
+        WriteCollector noted = new WriteCollector();
         ((ProxyMethodInvocation) invocation).setUserAttribute(ATTRIBUTE, noted);
         Object result;
         try {
@@ -68,16 +35,16 @@ public final class EvictionsAfterAspects implements MethodInterceptor {
             throw EvictingMethod.after(thrown, () -> evict(noted));
         }
         if (result != null && asynchronous != null) {
-            return asynchronous.evictAfter(result, noted);
+            return asynchronous.evictAfter(result, (completion, value) -> noted);
         }
         evict(noted);
         return result;
     }
 
-    private void evict(Noted noted) {
+    private void evict(WriteCollector noted) {
         transactions
                 .writes()
-                .evictNowAndAtCommits(noted.all(), transactions.open())
+                .evictNowAndAtCommits(noted.toList(), transactions.open())
                 .join();
     }
 }

@@ -4,7 +4,7 @@ import io.stampede.core.cache.OpenTransactions;
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.concurrent.WaitStrategy;
 import io.stampede.spring.transaction.Transactions;
-import io.stampede.spring.write.AsyncEvictions.AfterResult;
+import io.stampede.spring.write.AsyncEvictions.Completion;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import org.jspecify.annotations.Nullable;
@@ -24,18 +24,17 @@ record FutureEvictions(Transactions transactions, WaitStrategy waitStrategy) imp
         Futures.forward((CompletionStage<@Nullable Object>) returned, outcome);
         CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
         Futures.forward(
-                outcome.handle((value, failure) -> failure == null
-                                ? evictions.afterResult(value)
-                                : new AfterResult(evictions.afterFailure(), null))
+                outcome.handle((value, failure) ->
+                                evictions.dueAt(failure == null ? Completion.RESULT : Completion.FAILURE, value))
                         .thenCompose(due -> evict(due, open))
                         .<@Nullable Object>thenCompose(ignored -> outcome),
                 result);
         return result;
     }
 
-    private CompletableFuture<Void> evict(AfterResult due, OpenTransactions open) {
+    private CompletableFuture<Void> evict(WriteCollector due, OpenTransactions open) {
         CompletableFuture<Void> evicted =
-                waitStrategy.awaitStore(transactions.writes().evictNowAndAtCommits(due.writes(), open));
+                waitStrategy.awaitStore(transactions.writes().evictNowAndAtCommits(due.toList(), open));
         RuntimeException failure = due.failure();
         return failure == null ? evicted : evicted.thenCompose(ignored -> CompletableFuture.failedFuture(failure));
     }

@@ -6,10 +6,11 @@ import io.stampede.core.cache.Writes;
 import io.stampede.core.concurrent.WaitStrategy;
 import io.stampede.spring.transaction.ReactiveTransactions;
 import io.stampede.spring.transaction.Transactions;
+import io.stampede.spring.write.AsyncEvictions.Completion;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
-import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -32,16 +33,17 @@ record PublisherEvictions(boolean isFlux, Transactions transactions, WaitStrateg
         Publisher<?> publisher = (Publisher<?>) returned;
         OpenTransactions open = transactions.open();
         Function<Throwable, Mono<Object>> onError =
-                failure -> evict(evictions::afterFailure, open).then(Mono.error(failure));
-        Function<ContextView, Runnable> onCancel = subscriber -> () -> evict(evictions::afterCancellation, open)
-                .onErrorComplete()
-                .contextWrite(subscriber)
-                .subscribe();
+                failure -> evict(evictions, Completion.FAILURE, null, open).then(Mono.error(failure));
+        Function<ContextView, Runnable> onCancel =
+                subscriber -> () -> evict(evictions, Completion.CANCELLATION, null, open)
+                        .onErrorComplete()
+                        .contextWrite(subscriber)
+                        .subscribe();
         if (isFlux) {
             return Flux.deferContextual(subscriber -> Flux.<Object>from(publisher)
                     .doOnCancel(onCancel.apply(subscriber))
                     .onErrorResume(onError)
-                    .concatWith(Mono.defer(() -> evict(evictions.afterResult(null), open))));
+                    .concatWith(evict(evictions, Completion.RESULT, null, open)));
         }
         return Mono.deferContextual(subscriber -> {
             // Some operators cancel once they have their value, which must not pass for a result that is unknown.
@@ -56,26 +58,25 @@ record PublisherEvictions(boolean isFlux, Transactions transactions, WaitStrateg
                     .onErrorResume(failure -> onError.apply(failure).singleOptional())
                     .delayUntil(result -> {
                         hasResult.set(true);
-                        return evict(evictions.afterResult(result.orElse(null)), open);
+                        return evict(evictions, Completion.RESULT, result.orElse(null), open);
                     })
                     .flatMap(Mono::justOrEmpty);
         });
     }
 
-    private Mono<Void> evict(AsyncEvictions.AfterResult due, OpenTransactions open) {
-        RuntimeException failure = due.failure();
-        return evict(due::writes, open).then(failure == null ? Mono.empty() : Mono.error(failure));
-    }
-
     /** The write may belong to the transaction of the caller's thread or not, so it evicts now and at that commit. */
-    private Mono<Void> evict(Supplier<List<CacheWrite>> evictions, OpenTransactions open) {
+    private Mono<Void> evict(
+            AsyncEvictions evictions, Completion completion, @Nullable Object result, OpenTransactions open) {
         return Mono.deferContextual(subscriber -> {
-            List<CacheWrite> due = evictions.get();
+            WriteCollector collected = evictions.dueAt(completion, result);
+            List<CacheWrite> due = collected.toList();
             Writes writes = transactions.writes();
             writes.evictAtCommits(due, open);
             Mono<Void> apply =
                     Mono.fromFuture(() -> waitStrategy.awaitStore(writes.apply(due)), /* suppressCancel= */ true);
-            return Transactions.HAS_REACTIVE && ReactiveTransactions.defer(subscriber, apply) ? Mono.empty() : apply;
+            boolean deferred = Transactions.HAS_REACTIVE && ReactiveTransactions.defer(subscriber, apply);
+            RuntimeException failure = collected.failure();
+            return (deferred ? Mono.<Void>empty() : apply).then(failure == null ? Mono.empty() : Mono.error(failure));
         });
     }
 }
