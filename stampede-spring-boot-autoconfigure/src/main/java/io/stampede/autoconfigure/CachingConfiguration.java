@@ -150,7 +150,7 @@ class CachingConfiguration {
             Bound bound,
             ObjectProvider<PersistenceContexts> contexts,
             TableWatcher tables,
-            ConfigurableListableBeanFactory beans) {
+            BeanIndex beans) {
         BooleanSupplier heldBySession = contexts.getIfAvailable(() -> PersistenceContexts.NONE)::holdConnection;
         ConnectionPools pools = ClassUtils.isPresent(HIKARI, CachingConfiguration.class.getClassLoader())
                 ? new HikariPools(beans, heldBySession)
@@ -160,8 +160,8 @@ class CachingConfiguration {
                         return heldBySession.getAsBoolean();
                     }
                 };
-        AnswerExceptions answers =
-                new AnswerExceptions(bound.properties().answerExceptions(), beans.getBeanClassLoader());
+        AnswerExceptions answers = new AnswerExceptions(
+                bound.properties().answerExceptions(), beans.factory().getBeanClassLoader());
         CacheRuntime runtime = new CacheRuntime(time, allOf(telemetry), copier, answers, pools, bound.properties());
         runtime.caches().watchTablesWith(tables);
         return runtime;

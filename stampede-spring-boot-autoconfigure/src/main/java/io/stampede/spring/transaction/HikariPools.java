@@ -5,6 +5,7 @@ import com.zaxxer.hikari.metrics.IMetricsTracker;
 import com.zaxxer.hikari.pool.HikariPool;
 import io.stampede.core.load.ConnectionPools;
 import io.stampede.objects.model.PrivateField;
+import io.stampede.spring.method.BeanIndex;
 import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.List;
@@ -15,7 +16,6 @@ import java.util.function.BooleanSupplier;
 import javax.sql.DataSource;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
-import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.util.ClassUtils;
 
 /**
@@ -33,18 +33,13 @@ public final class HikariPools implements ConnectionPools {
     private static final String NO_TRACKER = "$NopMetricsTrackerDelegate";
     private static final String UNTRACKED = "While that pool is empty, loads may exceed a budget.";
 
-    private final ConfigurableListableBeanFactory beans;
+    private final BeanIndex beans;
     private final BooleanSupplier heldBySession;
 
     /** Whether each pool has our tracker. A routing {@code DataSource} may drop its pools, so the keys are weak. */
     private final Map<HikariPool, Boolean> pools = new WeakHashMap<>();
 
-    /** The names of the {@code DataSource} beans, as found when the factory had so many definitions and singletons. */
-    private record Scan(int definitions, int singletons, List<String> names) {}
-
-    private volatile Scan scan = new Scan(-1, -1, List.of());
-
-    public HikariPools(ConfigurableListableBeanFactory beans, BooleanSupplier heldBySession) {
+    public HikariPools(BeanIndex beans, BooleanSupplier heldBySession) {
         this.beans = beans;
         this.heldBySession = heldBySession;
     }
@@ -56,8 +51,8 @@ public final class HikariPools implements ConnectionPools {
 
     @Override
     public boolean find() {
-        for (String name : dataSourceNames()) {
-            Object bean = beans.getSingleton(name);
+        for (String name : beans.namesOf(DataSource.class)) {
+            Object bean = beans.factory().getSingleton(name);
             try {
                 if (bean instanceof DataSource source
                         && source.isWrapperFor(HikariDataSource.class)
@@ -71,18 +66,6 @@ public final class HikariPools implements ConnectionPools {
         synchronized (this) {
             return !pools.isEmpty();
         }
-    }
-
-    /** Spring does not cache a search that must initialize no bean, so we repeat it only when beans have come or gone. */
-    private List<String> dataSourceNames() {
-        int definitions = beans.getBeanDefinitionCount();
-        int singletons = beans.getSingletonCount();
-        Scan last = scan;
-        if (last.definitions != definitions || last.singletons != singletons) {
-            last = new Scan(definitions, singletons, List.of(beans.getBeanNamesForType(DataSource.class, true, false)));
-            scan = last;
-        }
-        return last.names;
     }
 
     private synchronized void add(HikariPool pool) {

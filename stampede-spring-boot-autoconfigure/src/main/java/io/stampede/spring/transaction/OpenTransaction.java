@@ -81,6 +81,7 @@ public final class OpenTransaction implements DeferringTransaction {
 
     private final List<Action> loads = new ArrayList<>();
     private @Nullable End ended;
+    private boolean counted;
     private boolean committed;
     private boolean partlyRolledBack;
     private int suspensions;
@@ -107,8 +108,13 @@ public final class OpenTransaction implements DeferringTransaction {
         this.writes = writes || (outer != null && outer.writes);
         this.readsUncommitted = readsUncommitted;
         needsManagedEntities = writes && contexts.inUse();
-        if (needsManagedEntities) {
-            bypassing.incrementAndGet();
+        countAsBypassing(needsManagedEntities);
+    }
+
+    private void countAsBypassing(boolean counts) {
+        if (counts != counted) {
+            counted = counts;
+            bypassing.addAndGet(counts ? 1 : -1);
         }
     }
 
@@ -204,9 +210,7 @@ public final class OpenTransaction implements DeferringTransaction {
         if (ended != null) {
             return false;
         }
-        if (pendingWrites.isEmpty() && !more.isEmpty()) {
-            bypassing.incrementAndGet();
-        }
+        countAsBypassing(counted || !more.isEmpty());
         for (CacheWrite write : more) {
             Change removal = write.change().removal();
             if (write.cache() == null && !pendingWrites.containsKey(removal)) {
@@ -224,9 +228,8 @@ public final class OpenTransaction implements DeferringTransaction {
 
     @Override
     public synchronized void bypass(Set<String> groups) {
-        boolean first = bypassed.isEmpty();
-        if (ended == null && bypassed.addAll(groups) && first) {
-            bypassing.incrementAndGet();
+        if (ended == null && bypassed.addAll(groups)) {
+            countAsBypassing(true);
         }
     }
 
@@ -320,20 +323,12 @@ public final class OpenTransaction implements DeferringTransaction {
             ended = end;
             pendingWrites.values().forEach(write -> toApply.add(end == End.COMMITTED ? write : write.removal()));
             pendingWrites.clear();
-            if (!bypassed.isEmpty()) {
-                bypassed.clear();
-                bypassing.decrementAndGet();
-            }
+            bypassed.clear();
+            countAsBypassing(false);
             repeated = List.copyOf(repeats.values());
             repeats.clear();
             loaded = List.copyOf(loads);
             loads.clear();
-        }
-        if (!toApply.isEmpty()) {
-            bypassing.decrementAndGet();
-        }
-        if (needsManagedEntities) {
-            bypassing.decrementAndGet();
         }
         if (end != End.ROLLED_BACK) {
             for (int from = 0; from < toApply.size(); from += MAX_BATCH) {

@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
 import com.zaxxer.hikari.metrics.IMetricsTracker;
+import io.stampede.spring.method.BeanIndex;
 import java.sql.Connection;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -29,7 +30,7 @@ class HikariPoolsTest {
         }
     };
 
-    private final HikariPools pools = new HikariPools(beans, () -> false);
+    private final HikariPools pools = new HikariPools(new BeanIndex(beans), () -> false);
 
     private static HikariDataSource startPool() {
         HikariConfig config = new HikariConfig();
