@@ -2,7 +2,6 @@ package io.stampede.autoconfigure;
 
 import io.stampede.objects.key.Keys;
 import io.stampede.spring.adopt.CacheKind;
-import io.stampede.spring.adopt.GeneralCacheKind;
 import java.lang.reflect.Method;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
@@ -19,7 +18,7 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /** A cache of Spring Data Redis, or one of the application's own that wraps such a cache. */
-final class RedisCacheKind implements CacheKind {
+final class RedisCacheKind extends CacheKind {
 
     private static final Method CREATE_KEY = protectedMethod("createCacheKey", Object.class);
     private static final Method SERIALIZE_KEY = protectedMethod("serializeCacheKey", String.class);
@@ -34,23 +33,22 @@ final class RedisCacheKind implements CacheKind {
     private final String name;
     private final String usualPrefix;
     private final @Nullable RedisCache cache;
-    private final CacheKind wrapper;
 
     /** The application's writer without its statistics, or null if it writes at once. */
     private final @Nullable RedisCacheWriter background;
 
     private RedisCacheKind(String name, Cache cache, RedisCacheWriter writer) {
+        super(name, cache, /* declaredShared= */ true);
         this.name = cache.getName();
         usualPrefix = name + "::";
         this.cache = cache instanceof RedisCache redis ? redis : null;
-        wrapper = new GeneralCacheKind(name, cache, /* declaredShared= */ true);
         background = WRITES_IN_BACKGROUND && writer.supportsAsyncRetrieve()
                 ? writer.withStatisticsCollector(CacheStatisticsCollector.none())
                 : null;
     }
 
     static @Nullable CacheKind of(String name, Cache cache) {
-        return GeneralCacheKind.nativeCacheOf(cache) instanceof RedisCacheWriter writer
+        return nativeCacheOf(cache) instanceof RedisCacheWriter writer
                 ? new RedisCacheKind(name, cache, writer)
                 : null;
     }
@@ -62,11 +60,6 @@ final class RedisCacheKind implements CacheKind {
         return method;
     }
 
-    @Override
-    public boolean isShared() {
-        return true;
-    }
-
     private String prefix(RedisCache redis) {
         RedisCacheConfiguration configuration = redis.getCacheConfiguration();
         return configuration.usePrefix() ? configuration.getKeyPrefixFor(name) : "";
@@ -74,7 +67,7 @@ final class RedisCacheKind implements CacheKind {
 
     @Override
     public @Nullable String scope() {
-        String prefix = cache == null ? wrapper.scope() : prefix(cache);
+        String prefix = cache == null ? super.scope() : prefix(cache);
         return usualPrefix.equals(prefix) ? null : prefix;
     }
 
@@ -86,7 +79,7 @@ final class RedisCacheKind implements CacheKind {
     @Override
     public Object recordKey(Object key) {
         if (cache == null) {
-            return wrapper.recordKey(key instanceof Number ? key.toString() : key);
+            return super.recordKey(key instanceof Number ? key.toString() : key);
         }
         String whole = keyInRedis(cache, key);
         String prefix = prefix(cache);
@@ -142,12 +135,13 @@ final class RedisCacheKind implements CacheKind {
 
     /** In the background a clear takes several commands, so the twin that waits is called, unless a subclass has its own. */
     @Override
-    public void clear(Cache cleared) {
+    public void clear() {
         if (background != null
-                && ClassUtils.getMethod(cleared.getClass(), "clear").getDeclaringClass() == RedisCache.class) {
-            cleared.invalidate();
+                && cache != null
+                && ClassUtils.getMethod(cache.getClass(), "clear").getDeclaringClass() == RedisCache.class) {
+            cache.invalidate();
         } else {
-            cleared.clear();
+            super.clear();
         }
     }
 }

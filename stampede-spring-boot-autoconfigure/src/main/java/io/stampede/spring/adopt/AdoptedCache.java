@@ -5,14 +5,11 @@ import io.stampede.core.cache.Transaction;
 import io.stampede.core.policy.Policy;
 import io.stampede.core.store.Address;
 import io.stampede.core.store.Lifetime;
-import io.stampede.core.warm.WarmKeys;
 import io.stampede.objects.key.Keys;
 import io.stampede.spring.context.LazyBean;
-import io.stampede.spring.transaction.Transactions;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.Cache;
@@ -21,15 +18,6 @@ import org.springframework.util.ReflectionUtils;
 
 /** One of the application's {@code Cache} objects, with all that Stampede keeps beside it. */
 final class AdoptedCache {
-
-    /** All the {@code Cache} objects that are adopted under one name share this. */
-    record Shared(
-            Records records,
-            OldEntries oldEntries,
-            boolean hasTtl,
-            @Nullable NearCopies copies,
-            @Nullable WarmKeys warmKeys,
-            @Nullable String plainScope) {}
 
     private static final String TRANSACTION_AWARE =
             "org.springframework.cache.transaction.TransactionAwareCacheDecorator";
@@ -44,11 +32,13 @@ final class AdoptedCache {
     final Cache target;
 
     final CacheKind kind;
-    final Shared shared;
     final Records records;
     final NamedCache named;
-    final Transactions transactions;
+    final Adoption adoption;
     final CacheWriter writer;
+
+    /** What code gets that asks the manager for this cache. */
+    final Supplier<Cache> proxy;
 
     /** Whether a value may be served only while it has a record, because its own cache could keep it for too long. */
     final boolean needsRecord;
@@ -59,26 +49,24 @@ final class AdoptedCache {
     /** The scope on a thread that has no caller's thread locals. It is found when it is first needed. */
     private final Supplier<CompletableFuture<@Nullable String>> scopeElsewhere;
 
-    private volatile @Nullable Cache proxy;
-
-    AdoptedCache(Cache cache, CacheKind kind, Shared shared, Transactions transactions, Executor executor) {
+    AdoptedCache(Cache cache, CacheKind kind, Records records, Adoption adoption) {
         this.cache = cache;
         this.kind = kind;
-        this.shared = shared;
-        this.transactions = transactions;
+        this.records = records;
+        this.adoption = adoption;
         target = targetOf(cache);
-        records = shared.records;
-        named = records.entries().cache();
+        named = records.entries.cache();
         Policy policy = named.policy();
         Duration expiry = kind.expiry();
-        boolean limitsAge = shared.hasTtl || policy.nullTtl().compareTo(policy.ttl()) < 0;
+        boolean limitsAge = records.hasTtl || policy.nullTtl().compareTo(policy.ttl()) < 0;
         // A write to a table removes only the record, and leaves the value in its cache.
         needsRecord = policy.evictOnWrite()
-                || shared.copies != null
+                || records.copies != null
                 || (limitsAge && (expiry == null || expiry.compareTo(policy.nullTtl()) > 0));
         expires = needsRecord || kind.hasExpiry();
         writer = new CacheWriter(this);
-        scopeElsewhere = new LazyBean<>(() -> CompletableFuture.supplyAsync(kind::scope, executor));
+        scopeElsewhere = new LazyBean<>(() -> CompletableFuture.supplyAsync(kind::scope, adoption.executor));
+        proxy = new LazyBean<>(() -> (Cache) Proxies.of(cache, new DirectCache(this)));
     }
 
     static Cache targetOf(Cache cache) {
@@ -88,21 +76,11 @@ final class AdoptedCache {
                 : cache;
     }
 
-    /** What code gets that asks the manager for this cache. */
-    Cache proxy(Adoption adoption) {
-        Cache known = proxy;
-        if (known == null) {
-            known = DirectCache.proxy(adoption, this);
-            proxy = known;
-        }
-        return known;
-    }
-
     /** A name's first cache in this process goes without a scope, so that the endpoint shows its keys as they are. */
     @Nullable
     String scope() {
         String scope = kind.scope();
-        return Objects.equals(scope, shared.plainScope) ? null : scope;
+        return Objects.equals(scope, records.plainScope) ? null : scope;
     }
 
     /** A cache may throw on a thread that has no tenant. */
@@ -136,17 +114,17 @@ final class AdoptedCache {
 
     /** Answers whether what the cache holds now is free of {@link OldEntries}. For a caller who waits, it is. */
     CompletableFuture<Boolean> clearOldEntries(boolean waits) {
-        return kind.isShared() ? shared.oldEntries.areGone(this, waits) : OldEntries.GONE;
+        return kind.isShared() ? records.oldEntries.areGone(this, waits) : OldEntries.GONE;
     }
 
     /** With copies, an outage of Redis leaves the application's cache alone, since its calls would only time out. */
     boolean isUnreachable() {
-        return shared.copies != null && records.isRedisOut();
+        return records.copies != null && records.isRedisOut();
     }
 
     /** Whether the caller's transaction has written what a value may have been read from, and must not be served it. */
     boolean isBypassed() {
-        Transaction transaction = named.policy().evictOnWrite() ? transactions.current() : null;
+        Transaction transaction = named.policy().evictOnWrite() ? adoption.transactions.current() : null;
         return transaction != null && transaction.bypassesAny();
     }
 

@@ -1,6 +1,7 @@
 package io.stampede.spring.adopt;
 
 import io.stampede.UpstreamBusyException;
+import io.stampede.core.cache.UnfinishedLoads;
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.load.CacheRead;
 import io.stampede.core.load.LoadContext;
@@ -8,17 +9,18 @@ import io.stampede.core.load.Loader;
 import io.stampede.core.load.ReadRequest;
 import io.stampede.core.load.ReadRequest.Purpose;
 import io.stampede.core.store.Entry;
-import io.stampede.core.store.LateGroups;
 import io.stampede.core.store.Lifetime;
-import io.stampede.core.store.Store.Ticket;
 import io.stampede.spring.call.RefreshBlock;
 import io.stampede.spring.context.CallerContext;
+import io.stampede.spring.transaction.OpenTransaction;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.function.Supplier;
+import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.Cache.ValueWrapper;
 import org.springframework.cache.interceptor.CacheOperationInvoker.ThrowableWrapper;
@@ -39,15 +41,6 @@ final class AdoptedLoad implements Loader {
     /** A caller shares loads at most so often, however many of them an eviction spoils. */
     private static final int MOST_TRIPS = 3;
 
-    /** What the engine needs to know of a caller. It holds none of their arguments. */
-    record Caller(
-            Object origin,
-            boolean inTransaction,
-            boolean writes,
-            CallerContext context,
-            @Nullable LoadContext parent,
-            @Nullable Long readSince) {}
-
     final AdoptedRead lookup;
 
     /** The value that the caller gets in place of a result of their own. */
@@ -59,33 +52,84 @@ final class AdoptedLoad implements Loader {
     volatile @Nullable RuntimeException thrown;
     volatile @Nullable LoadContext context;
 
-    private final Caller caller;
-    private final Supplier<@Nullable Object> method;
-    private final @Nullable CachingCall call;
+    /** When the caller last found the key missing. */
+    volatile long missedAt;
+
+    /** Whether the call that this load makes through the proxy has come as far as the method. */
+    volatile boolean reachedMethod;
+
+    private final CachingMethod method;
+    private final Function<AdoptedLoad, @Nullable Object> invoker;
+    private final CallerContext callerContext;
+
+    /** Null for a load that has no caller, and that makes a call of its own. */
+    private @Nullable CachingCall call;
+
+    private @Nullable OpenTransaction transaction;
+    private @Nullable LoadContext parent;
+
+    /** What has gathered the dependencies of the method's body, if that has run before this load. */
+    private @Nullable LoadContext ahead;
+
     private final CompletableFuture<Boolean> started = new CompletableFuture<>();
     private final CompletableFuture<List<@Nullable Object>> outcome = new CompletableFuture<>();
     private volatile CompletableFuture<List<@Nullable Object>> read = new CompletableFuture<>();
     private volatile @Nullable Lifetime ofValue;
-    private volatile boolean replayed;
-    private volatile long missedAt;
     private long refused;
     private volatile long oldRecord;
     private int trips;
 
-    /** @param call null for a load that has no caller, and that makes a call of its own */
-    AdoptedLoad(AdoptedRead lookup, Caller caller, Supplier<@Nullable Object> method, @Nullable CachingCall call) {
+    AdoptedLoad(
+            AdoptedRead lookup,
+            CachingMethod method,
+            Function<AdoptedLoad, @Nullable Object> invoker,
+            CallerContext callerContext) {
         this.lookup = lookup;
-        this.caller = caller;
         this.method = method;
-        this.call = call;
-        missedAt = Objects.requireNonNullElse(caller.readSince, lookup.adopted.now());
+        this.invoker = invoker;
+        this.callerContext = callerContext;
+        missedAt = lookup.adopted.now();
     }
 
     /** Completes when the caller has been {@link #served}, or their method has been called. */
-    CompletableFuture<AdoptedLoad> start(Purpose purpose, CallerWaits waits) {
+    static CompletableFuture<AdoptedLoad> begin(
+            CachingCall call,
+            AdoptedRead lookup,
+            Supplier<@Nullable Object> invoker,
+            boolean blocks,
+            @Nullable LoadContext ahead,
+            @Nullable LoadContext parent) {
+        if (call.replayed != null) {
+            call.replayed.run(invoker);
+            return CompletableFuture.completedFuture(call.replayed);
+        }
+        Thread thread = Thread.currentThread();
+        CallerContext context = blocks
+                ? CallerContext.SAME_THREAD
+                : call.adoption.propagator.capture().exceptWhile(() -> Thread.currentThread() == thread);
+        AdoptedLoad load = new AdoptedLoad(lookup, call.method, unused -> invoker.get(), context);
+        load.call = call;
+        load.transaction = call.adoption.transactions.current();
+        load.parent = parent;
+        load.ahead = ahead;
+        UnfinishedLoads loads = lookup.adopted.records.entries.loads();
+        // This thread may have to go on before a future that it has asked for earlier can complete.
+        boolean awaitsItself = blocks
+                && call.method.style == CachingMethod.Style.FUTURE
+                && lookup.held == null
+                && loads.isLedByThisThread(lookup.address().key());
+        // With a @CachePut, Spring runs the method on a hit too.
+        boolean alone = call.method.puts || lookup.failed || awaitsItself || lookup.adopted.isBypassed();
+        return load.start(
+                alone ? Purpose.ALONE : RefreshBlock.purposeOf(call.refresh),
+                new CallerWaits(call.adoption.executor, blocks));
+    }
+
+    private CompletableFuture<AdoptedLoad> start(Purpose purpose, CallerWaits waits) {
+        missedAt = ahead == null ? lookup.adopted.now() : ahead.began();
         trips++;
-        ReadRequest request = new ReadRequest(List.of(lookup.address()), this, waits, null, caller.parent, purpose);
-        CompletableFuture<List<@Nullable Object>> trip = CacheRead.start(lookup.adopted.records.entries(), request);
+        ReadRequest request = new ReadRequest(List.of(lookup.address()), this, waits, null, parent, purpose);
+        CompletableFuture<List<@Nullable Object>> trip = CacheRead.start(lookup.adopted.records.entries, request);
         read = trip;
         if (started.isDone()) {
             return CompletableFuture.completedFuture(this);
@@ -121,7 +165,6 @@ final class AdoptedLoad implements Loader {
                     || (!waits.hasWaited() && (Note.LOADED.isOn(record) || Note.PUT.isOn(record)));
             refused = record;
             lookup.held = null;
-            missedAt = Objects.requireNonNullElse(caller.readSince, lookup.adopted.now());
             return start(shares && trips < MOST_TRIPS ? purpose : Purpose.ALONE, waits);
         });
     }
@@ -135,7 +178,18 @@ final class AdoptedLoad implements Loader {
         boolean mayHoldOldValue = held != null || lookup.adopted.needsRecord || refreshes;
         return mayHoldOldValue && !Note.standsForAValue(record)
                 ? CompletableFuture.completedFuture(Optional.empty())
-                : Objects.requireNonNull(call).readAgain(lookup);
+                : readAgain();
+    }
+
+    /** A second read that fails is handled as the first would have been. */
+    private CompletableFuture<Optional<ValueWrapper>> readAgain() {
+        return Futures.attempt(lookup::readAgain).exceptionally(failure -> {
+            if (!(Futures.unwrap(failure) instanceof RuntimeException e)) {
+                throw new IllegalStateException(failure);
+            }
+            method.errorHandler.get().handleCacheGetError(e, lookup.adopted.cache, lookup.key);
+            return Optional.empty();
+        });
     }
 
     /** Any other failure is that of somebody else's load, which is not this caller's to see. */
@@ -147,31 +201,21 @@ final class AdoptedLoad implements Loader {
     @Override
     public CompletableFuture<List<@Nullable Object>> load(List<Integer> positions, LoadContext load) {
         context = load;
-        LoadContext ahead = call == null ? null : call.ahead();
         if (ahead != null) {
             load.continueFrom(ahead);
         }
-        run(method);
+        run(() -> invoker.apply(this));
         return outcome;
     }
 
-    void run(Supplier<@Nullable Object> invoker) {
+    private void run(Supplier<@Nullable Object> body) {
         try {
-            result = invoker.get();
+            result = body.get();
         } catch (RuntimeException e) {
             thrown = e;
             failed(e);
         }
         started.complete(true);
-    }
-
-    /** Notes that this load's call through the proxy has come as far as the method. */
-    void replayArrived() {
-        replayed = true;
-    }
-
-    boolean isReplayed() {
-        return replayed;
     }
 
     void failed(Throwable failure) {
@@ -194,21 +238,21 @@ final class AdoptedLoad implements Loader {
                 });
     }
 
-    /** When the caller last found the key missing. */
-    long missedAt() {
-        return missedAt;
+    /** An old value would let a transaction go on that the load's failure has marked for rollback. */
+    boolean isRollbackOnly() {
+        OpenTransaction current = lookup.adopted.adoption.transactions.current();
+        return current != null && current.isRollbackOnly();
     }
 
-    /** Puts the result and ends the load, or returns false if the load has no ticket to do so with. */
-    boolean put(Object key, @Nullable Object value, long ended) {
-        List<Ticket> tickets = context == null || outcome.isDone() ? List.of() : context.tickets();
-        if (!tickets.isEmpty()) {
-            LateGroups late = lookup.adopted.records.join(tickets.get(0), context);
-            Lifetime life = lookup.adopted.lifetime(key, value, ended);
-            ofValue = life;
-            outcome.complete(List.of(lookup.adopted.writer.putLoaded(tickets.get(0), late, key, value, life)));
-        }
-        return !tickets.isEmpty();
+    /** The engine's view of this load, or null once it has ended and its ticket can no longer be used. */
+    @Nullable
+    LoadContext running() {
+        return outcome.isDone() ? null : context;
+    }
+
+    void end(long record, Lifetime life) {
+        ofValue = life;
+        outcome.complete(List.of(record));
     }
 
     /** Ends the load if Spring has put nothing. Calling this twice is harmless. */
@@ -225,7 +269,7 @@ final class AdoptedLoad implements Loader {
         // A load must not replace what the application has put, however long ago the caller missed.
         boolean mayHaveCome = entry.age(now) < RECENT || !Note.LOADED.isOn(record);
         boolean fresh = entry.isWithin(0, now);
-        RefreshBlock refresh = call == null ? null : call.refresh();
+        RefreshBlock refresh = call == null ? null : call.refresh;
         boolean wanted = refresh != null
                 ? refresh.keeps(entry, now)
                 : lookup.held != null || call == null || (fresh && mayHaveCome);
@@ -257,32 +301,35 @@ final class AdoptedLoad implements Loader {
 
     @Override
     public Object origin() {
-        return caller.origin;
+        return method;
     }
 
     /** Another method's load may have handed this call to another thread, and a load may wait for this caller's locks. */
     @Override
     public boolean mayBeAwaitedBy(LoadContext load) {
-        return caller.writes || !load.isFrom(caller.origin);
+        return (transaction != null && transaction.writes()) || !load.isFrom(method);
     }
 
     @Override
     public boolean holdsConnection() {
-        return caller.inTransaction;
+        return transaction != null;
     }
 
     @Override
     public @Nullable Long firstRead() {
-        return caller.readSince;
+        return ahead == null ? null : ahead.began();
     }
 
     @Override
     public void inContext(Runnable task) {
-        caller.context.execute(task);
+        callerContext.execute(task);
     }
 
     @Override
     public Loader detached() {
-        return Objects.requireNonNull(call).replay().inBackground(lookup);
+        MethodInvocation invocation = Objects.requireNonNull(Objects.requireNonNull(call).invocation);
+        CallerContext captured = lookup.adopted.adoption.propagator.captureForBackground();
+        return ProxyReplay.of(method, invocation)
+                .load(lookup, invocation.getArguments().clone(), captured);
     }
 }

@@ -19,7 +19,7 @@ final class AdoptedName {
     private static final int MOST_CACHES = 10_000;
 
     /** By whether the caches are shared. */
-    final Map<Boolean, AdoptedCache.Shared> shared = new ConcurrentHashMap<>(2);
+    final Map<Boolean, Records> records = new ConcurrentHashMap<>(2);
 
     /** Weak keys compare by identity. */
     private final Map<Cache, AdoptedCache> caches = Caffeine.newBuilder()
@@ -50,9 +50,9 @@ final class AdoptedName {
     }
 
     /** Carries out an eviction that names the cache, and perhaps a record's key, as the endpoint's do. */
-    void apply(Records records, Change change) {
+    void apply(Records changed, Change change) {
         Collection<AdoptedCache> all =
-                caches.values().stream().filter(each -> each.records == records).toList();
+                caches.values().stream().filter(each -> each.records == changed).toList();
         if (!(change.removal() instanceof Change.Evict evict)) {
             all.forEach(each -> each.writer.clear());
             return;
@@ -72,15 +72,15 @@ final class AdoptedName {
         if (named instanceof Long number && number == number.intValue()) {
             keys.add(number.intValue());
         }
-        adopted.records.entries().store().keyStates().keySet().stream()
+        adopted.records.entries.store().keyStates().keySet().stream()
                 .map(Keys::withoutScope)
                 .filter(key ->
-                        key instanceof GeneralCacheKind.OwnKey && key.toString().equals(named.toString()))
+                        key instanceof CacheKind.OwnKey && key.toString().equals(named.toString()))
                 .forEach(key -> keys.add(applicationKey(key)));
         return keys;
     }
 
     private static Object applicationKey(Object recordKey) {
-        return recordKey instanceof GeneralCacheKind.OwnKey own ? own.key() : recordKey;
+        return recordKey instanceof CacheKind.OwnKey own ? own.key() : recordKey;
     }
 }

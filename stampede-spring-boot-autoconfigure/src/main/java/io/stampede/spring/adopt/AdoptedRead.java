@@ -7,6 +7,7 @@ import io.stampede.core.store.Address;
 import io.stampede.core.store.Count;
 import io.stampede.core.store.Entry;
 import io.stampede.core.store.Store;
+import io.stampede.core.store.Store.Ticket;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -39,15 +40,14 @@ final class AdoptedRead {
     /** Whether the cache said at once that it has no value, so that Spring would call the method on this thread. */
     boolean missedAtOnce = true;
 
-    private final @Nullable Object recordKey;
+    /** Null if a hit need not look at the record. */
+    final @Nullable Object recordKey;
+
+    /** The load that makes this read, if one does. */
+    private final @Nullable LoadContext outer = LoadContext.current();
 
     /** Only a record from before the read can vouch for the value. A later one may be that of its successor. */
     private final @Nullable Entry beforeRead;
-
-    /** The load that makes this read, if one does, and the record that this process then had. */
-    private final @Nullable LoadContext outer = LoadContext.current();
-
-    private final @Nullable Entry seenByOuter;
 
     private @Nullable Address address;
 
@@ -57,10 +57,10 @@ final class AdoptedRead {
         this.retrieves = retrieves;
         // The scope may come from a thread local, and the answer of a retrieve comes on another thread.
         address = retrieves && adopted.kind.isShared() ? adopted.address(key) : null;
-        recordKey = address != null ? address.key() : adopted.expires ? adopted.recordKey(key) : null;
-        heldAt = adopted.needsRecord ? adopted.now() : 0;
-        beforeRead = recordKey != null && adopted.needsRecord ? adopted.records.peek(recordKey, heldAt) : null;
-        seenByOuter = outer == null ? null : adopted.records.peek(adopted.recordKey(key));
+        boolean peeks = adopted.needsRecord || outer != null;
+        recordKey = address != null ? address.key() : peeks || adopted.expires ? adopted.recordKey(key) : null;
+        heldAt = peeks ? adopted.now() : 0;
+        beforeRead = peeks && recordKey != null ? adopted.records.peek(recordKey, heldAt) : null;
     }
 
     /** A look-up of the same entry, for a load that outlives this caller. */
@@ -84,7 +84,19 @@ final class AdoptedRead {
     }
 
     boolean isLoadedByThisThread() {
-        return adopted.records.entries().loads().isCalledFromLoadOf(address().key());
+        return adopted.records.entries.loads().isCalledFromLoadOf(address().key());
+    }
+
+    /** The load's ticket for a put on this thread, if that is a put of the entry that was read. */
+    @Nullable
+    Ticket ticketFor(AdoptedCache into, Object putKey, LoadContext load) {
+        if (into != adopted || !key.equals(putKey) || !isOfSameEntryHere()) {
+            return null;
+        }
+        return load.tickets().stream()
+                .filter(ticket -> ticket.address().equals(address()))
+                .findAny()
+                .orElse(null);
     }
 
     Address address() {
@@ -92,11 +104,6 @@ final class AdoptedRead {
             address = adopted.address(key);
         }
         return address;
-    }
-
-    @Nullable
-    Object recordKey() {
-        return recordKey;
     }
 
     /** What {@code Cache.retrieve} has answered. Some caches give the value, and some a wrapper. */
@@ -110,7 +117,7 @@ final class AdoptedRead {
     boolean isHit(ValueWrapper value) {
         boolean hit = !adopted.isBypassed() && isCurrent(value);
         if (hit) {
-            passToOuterLoad(seenByOuter);
+            passToOuterLoad(beforeRead);
         }
         return hit;
     }
@@ -120,7 +127,7 @@ final class AdoptedRead {
         if (outer == null) {
             return;
         }
-        TypedCache entries = adopted.records.entries();
+        TypedCache entries = adopted.records.entries;
         outer.dependOnEntry(entries, address().key(), address().groups());
         if (record != null) {
             outer.dependOnEntry(entries, address().key(), record.validity().groupNames());
@@ -131,12 +138,12 @@ final class AdoptedRead {
     }
 
     private boolean isCurrent(ValueWrapper value) {
-        Entry overdue = adopted.records.entries().store().mayHoldReloads() ? overdueRecord() : null;
+        Entry overdue = adopted.records.entries.store().mayHoldReloads() ? overdueRecord() : null;
         Object timed = overdue != null ? address().key() : adopted.expires ? recordKey : null;
         if (timed == null) {
             return countHit();
         }
-        TypedCache entries = adopted.records.entries();
+        TypedCache entries = adopted.records.entries;
         if (entries.loads().isCalledFromLoadOf(timed) && !Note.PUT.isOn(Note.recordOf(adopted.records.peek(timed)))) {
             // A refresh that was served the old value would store it again as a new one.
             return false;
@@ -145,7 +152,7 @@ final class AdoptedRead {
         if (entry != null
                 && Note.standsForAValue(Note.recordOf(entry))
                 && (!adopted.needsRecord || Note.recordOf(entry) == Note.recordOf(beforeRead))) {
-            NearCopies copies = adopted.shared.copies();
+            NearCopies copies = adopted.records.copies;
             if (copies != null) {
                 copies.keep(adopted.scope(), key, value.get(), timed, Note.recordOf(entry), entry.lifetime());
             }
@@ -171,7 +178,7 @@ final class AdoptedRead {
         }
         Records records = adopted.records;
         Entry record = records.peek(recordKey != null ? recordKey : adopted.recordKey(key));
-        if (record == null && shared && records.entries().store().wasEvictedLately(address())) {
+        if (record == null && shared && records.entries.store().wasEvictedLately(address())) {
             // A caller who must not wait leaves the record in this process for the next one.
             boolean waits = !retrieves && !adopted.writer.mustNotWait();
             CompletableFuture<Store.Lookup> found =
@@ -194,7 +201,7 @@ final class AdoptedRead {
         held = null;
         CompletableFuture<Optional<ValueWrapper>> found;
         if (isFresh()) {
-            passToOuterLoad(seenByOuter);
+            passToOuterLoad(beforeRead);
             found = answer(value);
         } else {
             found = adopted.records.read(address(), waitStrategy).thenCompose(record -> {
@@ -215,7 +222,7 @@ final class AdoptedRead {
 
     /** Reads the caller's cache once more, after somebody else's load. On another thread it may be another cache. */
     CompletableFuture<Optional<ValueWrapper>> readAgain() {
-        NearCopies copies = adopted.shared.copies();
+        NearCopies copies = adopted.records.copies;
         if (!isOfSameEntryHere()) {
             return answer(null);
         }

@@ -191,10 +191,10 @@ public final class AdoptingInterceptor extends CacheInterceptor {
                 .anyMatch(operation -> !operation.getCacheResolver().isEmpty()
                         || (operation.getCacheManager().isEmpty() && managerOf(getCacheResolver()) == null)
                         || operation.getCacheNames().stream().anyMatch(adoption.get()::isConfigured));
-        CachingMethod caching = mayAdopt ? CachingMethod.of(method, operations, super::getErrorHandler) : null;
+        CachingMethod caching = mayAdopt ? new CachingMethod(method, operations, super::getErrorHandler) : null;
         // Before the call, Spring lets #result stand for a parameter of that name, and PlainRead cannot.
         boolean plain = caching != null
-                && caching.style() == CachingMethod.Style.BLOCKING
+                && caching.style == CachingMethod.Style.BLOCKING
                 && !AopUtils.isAopProxy(target)
                 && operations.size() == 1
                 && operations.get(0) instanceof CacheableOperation cacheable
@@ -236,12 +236,7 @@ public final class AdoptingInterceptor extends CacheInterceptor {
             for (int i = 0; i < resolved.size(); i++) {
                 Cache cache = resolved.get(i);
                 AdoptedCache adopted = call.adoption.adopt(written == null ? cache.getName() : written.next(), cache);
-                resolved.set(
-                        i,
-                        call.wrap(
-                                adopted == null ? cache : adopted.cache,
-                                adopted,
-                                operation instanceof CacheableOperation));
+                resolved.set(i, call.wrap(cache, adopted, operation instanceof CacheableOperation));
             }
         }
         return resolved;

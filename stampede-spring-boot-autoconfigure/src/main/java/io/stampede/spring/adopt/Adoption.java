@@ -124,25 +124,17 @@ public final class Adoption {
 
     private @Nullable AdoptedCache open(String name, AdoptedName named, Cache cache) {
         Cache target = AdoptedCache.targetOf(cache);
-        if (GeneralCacheKind.needsNoProtection(target)) {
+        if (CacheKind.needsNoProtection(target)) {
             return null;
         }
         CacheKind kind = Objects.requireNonNullElseGet(
-                redisKinds.apply(name, target),
-                () -> new GeneralCacheKind(name, target, settings.isDeclaredShared(name)));
-        AdoptedCache.Shared shared = named.shared.get(kind.isShared());
-        if (shared == null) {
+                redisKinds.apply(name, target), () -> new CacheKind(name, target, settings.isDeclaredShared(name)));
+        Records records = named.records.get(kind.isShared());
+        if (records == null) {
             AdoptionSettings.Opened opened = settings.open(name, kind.isShared(), kind.expiry());
-            Records records = new Records(opened.cache(), puts);
-            AdoptedCache.Shared made = new AdoptedCache.Shared(
-                    records,
-                    new OldEntries(),
-                    opened.hasTtl(),
-                    opened.copies() == null ? null : new NearCopies(records.entries(), opened.copies()),
-                    warmer.keysOf(records.entries()),
-                    kind.isShared() ? null : kind.scope());
-            shared = Objects.requireNonNullElse(named.shared.putIfAbsent(kind.isShared(), made), made);
-            Records kept = shared.records();
+            Records made = new Records(opened, kind.isShared() ? null : kind.scope(), puts, warmer);
+            Records kept = Objects.requireNonNullElse(named.records.putIfAbsent(kind.isShared(), made), made);
+            records = kept;
             opened.cache().holdsValuesIn(change -> named.apply(kept, change));
             opened.cache().backend().confirmEvictionsAfter(() -> puts.ended(address -> true));
             uses().getOrDefault(name, List.of()).stream()
@@ -150,13 +142,13 @@ public final class Adoption {
                     .forEach(use ->
                             opened.cache().add(new NamedCache.Member(use.methodName(), List.of(Object.class), false)));
         }
-        return new AdoptedCache(cache, kind, shared, transactions, executor);
+        return new AdoptedCache(cache, kind, records, this);
     }
 
     /** What {@code CacheManager.getCache} returns in place of this cache. */
     public Cache forDirectUse(String name, Cache cache) {
         AdoptedCache adopted = isUsed() ? adopt(name, cache) : null;
-        return adopted == null ? cache : adopted.proxy(this);
+        return adopted == null ? cache : adopted.proxy.get();
     }
 
     /** The view for {@code Stampede.cache}, or null if no cache is adopted under this name. */
@@ -168,7 +160,7 @@ public final class Adoption {
                 || settings.configuredNames().stream()
                         .anyMatch(each -> Setting.relaxed(each).equals(Setting.relaxed(name)));
         return known && adopts(name) && resolve(name) != null
-                ? new AdoptedStampedeCache(() -> new DirectCache(this, Objects.requireNonNull(resolve(name))))
+                ? new AdoptedStampedeCache(() -> new DirectCache(Objects.requireNonNull(resolve(name))))
                 : null;
     }
 

@@ -11,11 +11,10 @@ import io.stampede.core.store.Lifetime;
 import io.stampede.core.store.Store;
 import io.stampede.core.store.Store.Ticket;
 import io.stampede.spring.context.EventLoops;
+import io.stampede.spring.transaction.Transactions;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
-import org.aopalliance.intercept.MethodInvocation;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -39,13 +38,15 @@ final class CacheWriter {
     private final AdoptedCache adopted;
     private final Records records;
     private final Cache cache;
+    private final Transactions transactions;
     private final Writes writes;
 
     CacheWriter(AdoptedCache adopted) {
         this.adopted = adopted;
         records = adopted.records;
         cache = adopted.target;
-        writes = adopted.transactions.writes();
+        transactions = adopted.adoption.transactions;
+        writes = transactions.writes();
     }
 
     /** Whether this thread must not wait for Redis, because it may be the one that reads the reply. */
@@ -76,15 +77,13 @@ final class CacheWriter {
      * @param key null for a write of all keys
      */
     boolean deferred(@Nullable Object key, Runnable write) {
-        Supplier<Repeat> removal =
-                () -> key == null ? repeat(records.group(adopted.scope()), this::clear) : removalOf(key);
-        return adopted.cache != cache && writes.leaveUntilCommit(write, removal, adopted.transactions.open());
+        Supplier<Repeat> removal = () -> key == null ? clearing(this::removeValues) : removalOf(key);
+        return adopted.cache != cache && writes.leaveUntilCommit(write, removal, transactions.open());
     }
 
     /** Like {@link #deferred}, for a load's put. */
     boolean deferredLoad(Runnable put) {
-        return adopted.cache != cache
-                && writes.leaveLoadUntilCommits(put, () -> quietly(put), adopted.transactions.open());
+        return adopted.cache != cache && writes.leaveLoadUntilCommits(put, () -> quietly(put), transactions.open());
     }
 
     void put(Object key, @Nullable Object value) {
@@ -116,8 +115,7 @@ final class CacheWriter {
             if (old != null && left > Math.min(LONGEST_PUT, old.life()) / 2) {
                 longest = Math.min(LONGEST_PUT, left);
             } else {
-                cache.evict(key);
-                awaitWrite(key);
+                removeValue(key);
                 now = adopted.now();
             }
         }
@@ -152,31 +150,30 @@ final class CacheWriter {
         await(records.put(address, record, life));
         adopted.named.counts().add(Count.PUT);
         atCommits(repeat(address, () -> removeLoaded(key, record, life)));
-        writes.repeatAfterClear(
-                address.groups().get(0), repeat(address, () -> put(key, value)), adopted.transactions.open());
-    }
-
-    /** @param eviction calls {@code evict} or {@code evictIfPresent}, whichever the application has */
-    boolean evict(Object key, BooleanSupplier eviction) {
-        adopted.named.counts().add(Count.EVICTED_KEY);
-        atCommits(removalOf(key));
-        return remove(key, eviction);
+        writes.repeatAfterClear(address.groups().get(0), repeat(address, () -> put(key, value)), transactions.open());
     }
 
     void evict(Object key) {
-        evict(key, () -> plainEviction(key));
+        beforeEviction(key);
+        removeValue(key);
     }
 
-    private boolean plainEviction(Object key) {
-        cache.evict(key);
-        return true;
-    }
-
-    private boolean remove(Object key, BooleanSupplier eviction) {
-        await(records.evict(adopted.address(key)));
-        boolean present = eviction.getAsBoolean();
+    boolean evictIfPresent(Object key) {
+        beforeEviction(key);
+        boolean present = cache.evictIfPresent(key);
         awaitWrite(key);
         return present;
+    }
+
+    private void beforeEviction(Object key) {
+        adopted.named.counts().add(Count.EVICTED_KEY);
+        atCommits(removalOf(key));
+        await(records.evict(adopted.address(key)));
+    }
+
+    private void removeValue(Object key) {
+        cache.evict(key);
+        awaitWrite(key);
     }
 
     /** The value is kept only for a stale window, which needs a record to time it. */
@@ -201,59 +198,64 @@ final class CacheWriter {
         Store.Lookup found = records.read(address);
         long record = found.entry() == null ? ownPut : Note.recordOf(found.entry());
         if (!found.tickets().isEmpty() || !(Note.PUT.isOn(record) || Note.WRITING.isOn(record))) {
-            remove(key, () -> plainEviction(key));
+            await(records.evict(address));
+            removeValue(key);
         } else if (record == ownPut && life != null) {
             // This stops the loads that have no ticket yet.
             await(records.put(address, record, life));
         }
     }
 
-    /** @param clearing calls the method of the cache that the application has called */
-    boolean clear(BooleanSupplier clearing) {
-        String group = records.group(adopted.scope());
-        adopted.named.counts().add(Count.EVICTED_ALL);
-        BooleanSupplier whole = () -> {
-            await(records.clear(group));
-            return clearing.getAsBoolean();
-        };
-        atCommits(repeat(group, () -> {
-            boolean unused = whole.getAsBoolean();
-        }));
-        return whole.getAsBoolean();
-    }
-
     void clear() {
-        clear(() -> {
-            if (mustNotWait()) {
-                cache.clear();
-            } else {
-                adopted.kind.clear(cache);
-            }
-            return true;
-        });
+        beforeClear(this::removeValues);
+        removeValues();
     }
 
-    /** Stops every load of the cache, and leaves the removing of values to a method that only its own class has. */
-    @Nullable
-    Object clearSome(MethodInvocation clearing) throws Throwable {
+    boolean invalidate() {
+        beforeClear(cache::invalidate);
+        return cache.invalidate();
+    }
+
+    /** @param again calls the method of the cache that the application has called */
+    private void beforeClear(Runnable again) {
+        adopted.named.counts().add(Count.EVICTED_ALL);
+        atCommits(clearing(again));
+        stopLoads();
+    }
+
+    void stopLoads() {
         await(records.clear(records.group(adopted.scope())));
-        return clearing.proceed();
+    }
+
+    private void removeValues() {
+        if (mustNotWait()) {
+            cache.clear();
+        } else {
+            adopted.kind.clear();
+        }
     }
 
     private void atCommits(Repeat repeat) {
-        writes.repeatAtCommits(repeat, adopted.transactions.open());
+        writes.repeatAtCommits(repeat, transactions.open());
     }
 
     private Repeat removalOf(Object key) {
         return repeat(adopted.address(key), () -> removeLoaded(key, 0, null));
     }
 
+    private Repeat clearing(Runnable removal) {
+        return repeat(records.group(adopted.scope()), () -> {
+            stopLoads();
+            removal.run();
+        });
+    }
+
     /** If the thread has another tenant at the commit, the cache would act on that tenant's entries, so only loads are stopped. */
     private Repeat repeat(Object subject, Runnable action) {
         String scope = adopted.scope();
-        Runnable stopLoads =
+        Runnable onlyRecords =
                 () -> await(subject instanceof Address key ? records.evict(key) : records.clear(records.group(scope)));
-        return new Repeat(subject, () -> quietly(adopted.hasScope(scope) ? action : stopLoads));
+        return new Repeat(subject, () -> quietly(adopted.hasScope(scope) ? action : onlyRecords));
     }
 
     /** Without Stampede the committer would see no exception, so none is thrown. */
@@ -270,11 +272,11 @@ final class CacheWriter {
         long record = Note.LOADED.newRecord(value);
         long began = adopted.now();
         boolean stored = !late.isRefused()
-                && records.puts().run(ticket.address(), () -> {
+                && records.puts.run(ticket.address(), () -> {
                     if (!records.isValid(ticket)) {
                         return false;
                     }
-                    NearCopies copies = adopted.shared.copies();
+                    NearCopies copies = adopted.records.copies;
                     if (copies != null && adopted.isUnreachable()) {
                         copies.keep(
                                 adopted.scope(), key, value, ticket.address().key(), record, life);
@@ -287,8 +289,7 @@ final class CacheWriter {
                         return true;
                     }
                     // A writer may have given up waiting, and this put may have come after theirs.
-                    cache.evict(key);
-                    awaitWrite(key);
+                    removeValue(key);
                     return false;
                 });
         return stored ? record : Note.OUTDATED.newRecord(value);
@@ -300,6 +301,11 @@ final class CacheWriter {
         if ((load == null || !load.cache().policy().evictOnWrite()) && adopted.named.refusesUnwatchedValue()) {
             return;
         }
+        Lifetime life = adopted.lifetime(key, value, ended);
+        if (adopted.needsRecord && adopted.now() - ended >= life.life()) {
+            // The result has expired, as in a long transaction, and a newer value's record would vouch for it.
+            return;
+        }
         Ticket ticket = records.claim(adopted.address(key), began);
         if (ticket == null) {
             adopted.named.counts().add(Count.FENCED_WRITE);
@@ -307,7 +313,6 @@ final class CacheWriter {
         }
         try {
             LateGroups late = records.join(ticket, load);
-            Lifetime life = adopted.lifetime(key, value, ended);
             long record = putLoaded(ticket, late, key, value, life);
             if (Note.LOADED.isOn(record)) {
                 records.write(ticket, record, life, late);

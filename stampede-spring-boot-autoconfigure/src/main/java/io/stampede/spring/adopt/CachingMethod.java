@@ -3,12 +3,14 @@ package io.stampede.spring.adopt;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.cache.Cache;
 import org.springframework.cache.Cache.ValueWrapper;
 import org.springframework.cache.interceptor.CacheErrorHandler;
 import org.springframework.cache.interceptor.CacheOperation;
@@ -28,68 +30,42 @@ final class CachingMethod {
         PUBLISHER
     }
 
-    /** Stand for code that uses a {@code Cache} itself. */
-    static final CachingMethod DIRECT = direct(Style.BLOCKING);
-
-    static final CachingMethod DIRECT_FUTURE = direct(Style.FUTURE);
-
     private static final Log log = LogFactory.getLog(CachingMethod.class);
 
     private static final boolean REACTOR =
             ClassUtils.isPresent("reactor.core.publisher.Flux", CachingMethod.class.getClassLoader());
 
-    /** Null for code that uses a {@code Cache} itself. */
-    private final @Nullable Method bridged;
+    /** Stand for code that uses a {@code Cache} itself. */
+    static final CachingMethod DIRECT = ofCache("get", Callable.class);
 
-    private final Class<?> returnType;
-    private final Style style;
-    private final List<CacheOperation> operations;
-    private final boolean puts;
-    private final Supplier<CacheErrorHandler> errorHandler;
+    static final CachingMethod DIRECT_FUTURE = ofCache("retrieve", Supplier.class);
+
+    final Method bridged;
+    final Class<?> returnType;
+    final Style style;
+    final List<CacheOperation> operations;
+    final Supplier<CacheErrorHandler> errorHandler;
+
+    /** Whether the method has a {@code @CachePut}. */
+    final boolean puts;
+
     private final AtomicBoolean warned = new AtomicBoolean();
 
-    private CachingMethod(
-            @Nullable Method bridged,
-            Class<?> returnType,
-            Style style,
-            List<CacheOperation> operations,
-            Supplier<CacheErrorHandler> errorHandler) {
-        this.bridged = bridged;
-        this.returnType = returnType;
-        this.style = style;
+    CachingMethod(Method method, List<CacheOperation> operations, Supplier<CacheErrorHandler> errorHandler) {
         this.operations = operations;
         this.errorHandler = errorHandler;
+        bridged = BridgeMethodResolver.findBridgedMethod(method);
+        returnType = method.getReturnType();
         puts = operations.stream().anyMatch(CachePutOperation.class::isInstance);
-    }
-
-    static CachingMethod of(Method method, List<CacheOperation> operations, Supplier<CacheErrorHandler> errorHandler) {
-        Class<?> type = method.getReturnType();
         boolean publishes = REACTOR
                 && (KotlinDetector.isSuspendingFunction(method)
-                        || ReactiveAdapterRegistry.getSharedInstance().getAdapter(type) != null);
-        Style style = type == CompletableFuture.class ? Style.FUTURE : publishes ? Style.PUBLISHER : Style.BLOCKING;
-        return new CachingMethod(BridgeMethodResolver.findBridgedMethod(method), type, style, operations, errorHandler);
+                        || ReactiveAdapterRegistry.getSharedInstance().getAdapter(returnType) != null);
+        style = returnType == CompletableFuture.class ? Style.FUTURE : publishes ? Style.PUBLISHER : Style.BLOCKING;
     }
 
-    private static CachingMethod direct(Style style) {
-        return new CachingMethod(null, Object.class, style, List.of(), SimpleCacheErrorHandler::new);
-    }
-
-    @SuppressWarnings("ReferenceEquality") // a shortcut before equals
-    boolean is(Method other) {
-        return other == bridged || other.equals(bridged);
-    }
-
-    List<CacheOperation> operations() {
-        return operations;
-    }
-
-    Style style() {
-        return style;
-    }
-
-    Class<?> returnType() {
-        return returnType;
+    private static CachingMethod ofCache(String name, Class<?> loader) {
+        return new CachingMethod(
+                ClassUtils.getMethod(Cache.class, name, Object.class, loader), List.of(), SimpleCacheErrorHandler::new);
     }
 
     /** What a blocking method returns for a cached value. Spring's caches hold the content of an {@code Optional}. */
@@ -97,11 +73,6 @@ final class CachingMethod {
     Object resultOf(ValueWrapper cached) {
         Object value = cached.get();
         return returnType == Optional.class && !(value instanceof Optional) ? Optional.ofNullable(value) : value;
-    }
-
-    /** Whether the method has a {@code @CachePut}. */
-    boolean puts() {
-        return puts;
     }
 
     /** Logs why, for the method's first such call. */
@@ -112,12 +83,8 @@ final class CachingMethod {
         }
     }
 
-    CacheErrorHandler errorHandler() {
-        return errorHandler.get();
-    }
-
     @Override
     public String toString() {
-        return bridged == null ? "Cache.get" : ClassUtils.getQualifiedMethodName(bridged);
+        return ClassUtils.getQualifiedMethodName(bridged);
     }
 }

@@ -27,6 +27,10 @@ final class CoordinatedCache implements Cache {
 
     private final CachingCall call;
     private final boolean cacheable;
+
+    /** The scope on the caller's thread. A blocking call stays there, and has no need of it. */
+    private final @Nullable String scope;
+
     private boolean hasMissed;
 
     CoordinatedCache(Cache cache, @Nullable AdoptedCache adopted, CachingCall call, boolean cacheable) {
@@ -34,6 +38,11 @@ final class CoordinatedCache implements Cache {
         this.adopted = adopted;
         this.call = call;
         this.cacheable = cacheable;
+        scope = adopted != null && cacheable && !isBlocking() ? adopted.scope() : null;
+    }
+
+    private boolean isBlocking() {
+        return call.method.style == CachingMethod.Style.BLOCKING;
     }
 
     static Cache unwrap(Cache cache) {
@@ -51,12 +60,12 @@ final class CoordinatedCache implements Cache {
     }
 
     private boolean loadsAnew() {
-        return call.isReplay() || (cacheable && RefreshBlock.current() != null);
+        return call.replayed != null || (cacheable && RefreshBlock.current() != null);
     }
 
     private @Nullable ValueWrapper copy(AdoptedCache in, Object key) {
-        NearCopies copies = in.shared.copies();
-        return copies == null || loadsAnew() || in.shared.warmKeys() != null || in.isBypassed()
+        NearCopies copies = in.records.copies;
+        return copies == null || loadsAnew() || in.records.warmKeys != null || in.isBypassed()
                 ? null
                 : copies.find(in.scope(), key);
     }
@@ -109,7 +118,6 @@ final class CoordinatedCache implements Cache {
         CompletableFuture<Boolean> usable = adopted.clearOldEntries(/* waits= */ !adopted.writer.mustNotWait());
         AdoptedRead lookup = new AdoptedRead(adopted, key, true);
         CompletableFuture<?> found = skipsCache(adopted) ? null : read(lookup, () -> cache.retrieve(key));
-        WaitStrategy elsewhere = WaitStrategy.resumingOn(call.adoption.executor);
         if (found == null) {
             call.missed(lookup);
             return null;
@@ -130,7 +138,7 @@ final class CoordinatedCache implements Cache {
                     CompletableFuture<Optional<ValueWrapper>> hit =
                             Futures.attempt(() -> value != null && lookup.isHit(value)
                                     ? CompletableFuture.completedFuture(Optional.of(value))
-                                    : hitAfterAll(lookup, elsewhere));
+                                    : hitAfterAll(lookup, WaitStrategy.resumingOn(call.adoption.executor)));
                     Futures.<@Nullable Object>forward(
                             hit.thenApply(served ->
                                     served.isPresent() && served.get() == value ? retrieved : served.orElse(null)),
@@ -180,7 +188,7 @@ final class CoordinatedCache implements Cache {
         if (adopted == null) {
             return cache.get(key, loader);
         }
-        call.synchronizes();
+        call.sync = true;
         ValueWrapper found = get(key);
         if (found != null) {
             return (T) found.get();
@@ -201,7 +209,7 @@ final class CoordinatedCache implements Cache {
         if (adopted == null) {
             return cache.retrieve(key, loader);
         }
-        call.synchronizes();
+        call.sync = true;
         // A stage that a caller has cancelled never runs, so the caller gets a copy.
         Supplier<CompletableFuture<T>> load = () -> loader.get()
                 .thenApply(value -> {
@@ -220,13 +228,22 @@ final class CoordinatedCache implements Cache {
 
     @Override
     public void put(Object key, @Nullable Object value) {
-        if (cacheable) {
-            call.putLoaded(cache, adopted, key, value);
-        } else {
+        if (!cacheable) {
             write(
                     key,
                     writer -> writer.put(key, value),
                     (errors, e) -> errors.handleCachePutError(e, cache, key, value));
+        } else if (!call.isServed()) {
+            putLoaded(key, value);
+        }
+    }
+
+    private void putLoaded(Object key, @Nullable Object value) {
+        if (adopted == null) {
+            cache.put(key, value);
+        } else {
+            // An asynchronous call may end on a thread that has another tenant or none, and its result is not theirs.
+            call.putLoaded(adopted, key, value, () -> isBlocking() || adopted.hasScope(scope));
         }
     }
 
@@ -242,7 +259,7 @@ final class CoordinatedCache implements Cache {
 
     @Override
     public boolean evictIfPresent(Object key) {
-        return Objects.requireNonNull(adopted).writer.evict(key, () -> cache.evictIfPresent(key));
+        return Objects.requireNonNull(adopted).writer.evictIfPresent(key);
     }
 
     @Override
@@ -252,7 +269,7 @@ final class CoordinatedCache implements Cache {
 
     @Override
     public boolean invalidate() {
-        return Objects.requireNonNull(adopted).writer.clear(cache::invalidate);
+        return Objects.requireNonNull(adopted).writer.invalidate();
     }
 
     /** Only a cache that is adopted is wrapped for anything but a {@code @Cacheable}. Old entries go first, or a put would go with them. */
@@ -263,10 +280,10 @@ final class CoordinatedCache implements Cache {
     }
 
     /** @param key null for a write of all keys */
-    private void write(@Nullable Object key, Consumer<CacheWriter> write, CachingCall.OnError onError) {
+    private void write(@Nullable Object key, Consumer<CacheWriter> write, CallWrites.OnError onError) {
         CacheWriter writer = writer();
         if (!writer.deferred(key, () -> write.accept(writer))) {
-            call.write(writer.movesWrites(), () -> write.accept(writer), onError);
+            call.writes.run(writer.movesWrites(), () -> write.accept(writer), onError);
         }
     }
 }

@@ -18,11 +18,7 @@ import org.springframework.util.ClassUtils;
  * Makes what {@code CacheManager.getCache} returns for an adopted cache. The methods of {@code Cache} are coordinated, and
  * all others pass through.
  */
-record DirectCache(Adoption adoption, AdoptedCache adopted) implements MethodInterceptor {
-
-    static Cache proxy(Adoption adoption, AdoptedCache adopted) {
-        return (Cache) Proxies.of(adopted.cache, new DirectCache(adoption, adopted));
-    }
+record DirectCache(AdoptedCache adopted) implements MethodInterceptor {
 
     /** The cache behind a proxy that this class has made, or null if this is no such proxy. */
     static @Nullable AdoptedCache behind(Cache cache) {
@@ -41,7 +37,7 @@ record DirectCache(Adoption adoption, AdoptedCache adopted) implements MethodInt
         Method declared = ClassUtils.getMethodIfAvailable(Cache.class, called.getName(), called.getParameterTypes());
         if (declared == null && called.getName().equals("clear")) {
             // RedisCache can clear by a pattern, and nothing tells which running loads that concerns.
-            return adopted.writer.clearSome(invocation);
+            adopted.writer.stopLoads();
         }
         if (declared == null || (arguments.length > 0 && arguments[0] == null)) {
             return invocation.proceed();
@@ -57,12 +53,12 @@ record DirectCache(Adoption adoption, AdoptedCache adopted) implements MethodInt
     }
 
     Cache view() {
-        return new CachingCall(adoption, CachingMethod.DIRECT, null, null).wrap(adopted.cache, adopted, false);
+        return new CachingCall(adopted.adoption, CachingMethod.DIRECT, null, null).wrap(adopted.cache, adopted, false);
     }
 
     @Nullable
     Object get(Object key, Callable<?> loader) {
-        CachingCall call = new CachingCall(adoption, CachingMethod.DIRECT, null, null);
+        CachingCall call = new CachingCall(adopted.adoption, CachingMethod.DIRECT, null, null);
         try {
             return call.wrap(adopted.cache, adopted, true)
                     .get(
@@ -85,7 +81,7 @@ record DirectCache(Adoption adoption, AdoptedCache adopted) implements MethodInt
 
     @SuppressWarnings({"unchecked", "NullAway"}) // a future that is null is the loader's fault
     private @Nullable Object retrieve(Object key, Supplier<CompletableFuture<Object>> loader) {
-        CachingCall call = new CachingCall(adoption, CachingMethod.DIRECT_FUTURE, null, null);
+        CachingCall call = new CachingCall(adopted.adoption, CachingMethod.DIRECT_FUTURE, null, null);
         return call.returning(call.wrap(adopted.cache, adopted, true)
                 .retrieve(key, () -> (CompletableFuture<Object>) call.invoke(loader::get)));
     }

@@ -53,7 +53,7 @@ final class NearCopies {
     /** The value, unless there is no valid copy or this call is chosen to refresh it. It counts as a hit. */
     @Nullable
     ValueWrapper find(@Nullable String scope, Object key) {
-        KeyState keyState = store.peek(Keys.scoped(scope, GeneralCacheKind.ownKey(key)));
+        KeyState keyState = store.peek(Keys.scoped(scope, CacheKind.ownKey(key)));
         Entry entry = keyState == null ? null : keyState.entry();
         return entry != null
                         && entry.content() instanceof Copy copy
@@ -72,7 +72,7 @@ final class NearCopies {
             Lifetime lifetime) {
         Store.PreparedValue prepared = store.prepare(value);
         if (prepared.isShareable() && !Note.WRITING.isOn(record)) {
-            Address address = new Address(Keys.scoped(scope, GeneralCacheKind.ownKey(key)), List.of());
+            Address address = new Address(Keys.scoped(scope, CacheKind.ownKey(key)), List.of());
             Copy copy = new Copy(recordKey, record, prepared.content());
             Writes.applyTo(local, List.of(new Change.Put(name, store, address, copy, lifetime, null)));
         }

@@ -21,7 +21,7 @@ final class PublisherLoads {
     /** A suspending function shows only by its result which kind of publisher it is. */
     private static @Nullable ReactiveAdapter adapterOf(CachingMethod method, @Nullable Object result) {
         ReactiveAdapterRegistry registry = ReactiveAdapterRegistry.getSharedInstance();
-        ReactiveAdapter declared = registry.getAdapter(method.returnType());
+        ReactiveAdapter declared = registry.getAdapter(method.returnType);
         return declared != null || result == null ? declared : registry.getAdapter(result.getClass());
     }
 
@@ -32,21 +32,21 @@ final class PublisherLoads {
             ReactiveAdapter expected = Objects.requireNonNull(adapterOf(call.method, Mono.empty()));
             return load(call, lookup, expected, invoker, null);
         }
+        // A replay's load is running already. Any other begins only when the publisher is subscribed to.
+        LoadContext ahead = call.replayed == null ? LoadContext.ahead(lookup.adopted.records.entries) : null;
         Object returned;
         try {
-            returned = call.invokeAhead(lookup, invoker);
+            returned = ahead == null ? invoker.get() : ahead.around(invoker);
         } catch (RuntimeException e) {
             ReactiveAdapter declared = adapterOf(call.method, null);
             if (declared == null || lookup.held == null || !lookup.isFresh()) {
                 throw e;
             }
             // This was an early refresh, so the failure may be hidden.
-            return load(call, lookup, declared, () -> declared.fromPublisher(Mono.error(e)), null);
+            return load(call, lookup, declared, () -> declared.fromPublisher(Mono.error(e)), ahead);
         }
         ReactiveAdapter adapter = adapterOf(call.method, returned);
-        return adapter == null || returned == null
-                ? returned
-                : load(call, lookup, adapter, () -> returned, call.invokedAt());
+        return adapter == null || returned == null ? returned : load(call, lookup, adapter, () -> returned, ahead);
     }
 
     private static Object load(
@@ -54,11 +54,12 @@ final class PublisherLoads {
             AdoptedRead lookup,
             ReactiveAdapter adapter,
             Supplier<@Nullable Object> source,
-            @Nullable Long readSince) {
+            @Nullable LoadContext ahead) {
         Flux<Object> values = Flux.deferContextual(context -> {
             LoadContext parent =
                     context.<LoadContext>getOrEmpty(LoadContext.class).orElse(LoadContext.current());
-            CompletableFuture<AdoptedLoad> begun = call.begin(lookup, source, /* blocks= */ false, readSince, parent);
+            CompletableFuture<AdoptedLoad> begun =
+                    AdoptedLoad.begin(call, lookup, source, /* blocks= */ false, ahead, parent);
             AtomicBoolean taken = new AtomicBoolean();
             return Mono.fromFuture(begun, /* suppressCancel= */ true)
                     .doOnCancel(() -> begun.thenAccept(own -> {
@@ -96,7 +97,7 @@ final class PublisherLoads {
                 .doOnComplete(() -> call.resultIsOf(own))
                 // Spring has put the result by now, unless it does so through a future, as under sync = true.
                 .doFinally(signal -> {
-                    if (!call.isSync()) {
+                    if (!call.sync) {
                         call.end(own);
                     }
                 });
@@ -109,13 +110,13 @@ final class PublisherLoads {
     }
 
     /** A publisher like the result, which completes only after the call's writes. */
-    static Object after(Object result, CachingMethod method, Supplier<CompletableFuture<?>> writes) {
-        ReactiveAdapter adapter = adapterOf(method, result);
+    static Object after(Object result, CachingCall call) {
+        ReactiveAdapter adapter = adapterOf(call.method, result);
         if (adapter == null) {
             return result;
         }
         Flux<Object> values = Flux.from(adapter.<Object>toPublisher(result))
-                .concatWith(Mono.defer(() -> Mono.fromFuture(writes.get(), /* suppressCancel= */ true))
+                .concatWith(Mono.fromFuture(call.writes::made, /* suppressCancel= */ true)
                         .then(Mono.empty()));
         return adapter.fromPublisher(adapter.isMultiValue() ? values : values.singleOrEmpty());
     }

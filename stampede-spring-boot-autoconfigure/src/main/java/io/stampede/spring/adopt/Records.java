@@ -16,6 +16,8 @@ import io.stampede.core.store.Lifetime;
 import io.stampede.core.store.Store;
 import io.stampede.core.store.Store.Claim;
 import io.stampede.core.store.Store.Ticket;
+import io.stampede.core.warm.WarmKeys;
+import io.stampede.core.warm.Warmer;
 import io.stampede.objects.key.Groups;
 import io.stampede.objects.key.Keys;
 import java.time.Duration;
@@ -25,7 +27,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The engine's side of one adopted cache: its {@linkplain Note records}, and the tickets of its loads. Each change voids the
+ * The engine's side of one adopted name: its {@linkplain Note records}, and the tickets of its loads. Each change voids the
  * tickets that it touches, and its future completes once no load that held one can still be putting, on any node.
  *
  * <p>A record is written after its value, however much later. Its age counts from then, so it tells since when the cache has
@@ -39,17 +41,31 @@ final class Records {
     /** Keeps records apart from any values that a {@code @StampedeSafe} method of this name has stored. */
     private static final String OWNER = "adopted";
 
+    final TypedCache entries;
+    final PutsInProgress puts;
+    final OldEntries oldEntries = new OldEntries();
+    final @Nullable NearCopies copies;
+    final @Nullable WarmKeys warmKeys;
+
+    /** Whether the user has set a {@code ttl}. */
+    final boolean hasTtl;
+
+    /** The scope that the keys of records leave out. */
+    final @Nullable String plainScope;
+
     private final NamedCache cache;
-    private final TypedCache entries;
     private final Store store;
-    private final PutsInProgress puts;
     private final Time time;
     private final List<String> unscopedGroups;
 
-    Records(NamedCache cache, PutsInProgress puts) {
-        this.cache = cache;
+    Records(AdoptionSettings.Opened opened, @Nullable String plainScope, PutsInProgress puts, Warmer warmer) {
+        this.plainScope = plainScope;
         this.puts = puts;
+        cache = opened.cache();
+        hasTtl = opened.hasTtl();
         entries = cache.typedCache(Long.class, OWNER);
+        copies = opened.copies() == null ? null : new NearCopies(entries, opened.copies());
+        warmKeys = warmer.keysOf(entries);
         store = entries.store();
         time = cache.context().time();
         unscopedGroups = List.of(group(null));
@@ -70,14 +86,6 @@ final class Records {
         return store.join(List.of(load.joining(ticket, groups)), WaitStrategy.BLOCKING)
                 .join()
                 .get(0);
-    }
-
-    TypedCache entries() {
-        return entries;
-    }
-
-    PutsInProgress puts() {
-        return puts;
     }
 
     Address address(@Nullable String scope, Object recordKey) {
@@ -148,6 +156,8 @@ final class Records {
         if (left.life() > 0) {
             store.write(List.of(new Store.Write(ticket, store.prepare(record), left, late)), WaitStrategy.BLOCKING)
                     .join();
+        } else {
+            evict(ticket.address());
         }
     }
 

@@ -99,6 +99,18 @@ class AdoptedAgeTest extends AdoptingTest {
     }
 
     @Test
+    void aValueThatHasExpiredByItsCommitDoesNotReplaceANewerOne() {
+        Node node = start(new TransactionAwareCacheDecorator(cache), TTL);
+        inTransaction(node, () -> {
+            items(node).load(1, () -> "expired");
+            pass(11);
+            call(() -> items(node).load(1, () -> "newer")).get();
+        });
+
+        assertThat(own(node).get(1, String.class)).isEqualTo("newer");
+    }
+
+    @Test
     void aSlowPutDoesNotMakeAnotherCallersPutYounger() {
         Node node = start(cache, TTL);
         afterPut.set(() -> {
