@@ -15,6 +15,7 @@
     <!-- A daemon would outlive the build. -->
     <kotlin.compiler.daemon>false</kotlin.compiler.daemon>
     <this.boot>boot3</this.boot>
+    <this.sources>src/test/kotlin,src/test/${this.boot}</this.sources>
   </properties>
 
   <dependencies>
@@ -47,7 +48,7 @@
         <artifactId>kotlin-maven-plugin</artifactId>
         <version>${kotlin.version}</version>
         <configuration>
-          <sourceDirs>src/test/kotlin,src/test/${this.boot}</sourceDirs>
+          <sourceDirs>${this.sources}</sourceDirs>
           <jvmTarget>17</jvmTarget>
           <javaParameters>true</javaParameters>
           <compilerPlugins>spring</compilerPlugins>
@@ -88,6 +89,44 @@
           <scope>test</scope>
         </dependency>
       </dependencies>
+    </profile>
+    <!-- For scripts/benchmark suspend. The tests must not have Caffeine, and never meet the benchmark's classes. -->
+    <profile>
+      <id>benchmark</id>
+      <properties>
+        <this.sources>src/benchmark/kotlin</this.sources>
+      </properties>
+      <dependencies>
+        <dependency>
+          <groupId>org.springframework</groupId>
+          <artifactId>spring-context-support</artifactId>
+        </dependency>
+        <dependency>
+          <groupId>com.github.ben-manes.caffeine</groupId>
+          <artifactId>caffeine</artifactId>
+        </dependency>
+      </dependencies>
+      <build>
+        <directory>target/benchmark</directory>
+        <plugins>
+          <plugin>
+            <artifactId>maven-dependency-plugin</artifactId>
+            <version>3.9.0</version>
+            <executions>
+              <execution>
+                <phase>test-compile</phase>
+                <goals>
+                  <goal>build-classpath</goal>
+                </goals>
+                <configuration>
+                  <includeScope>runtime</includeScope>
+                  <outputFile>${project.build.directory}/classpath</outputFile>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
     </profile>
   </profiles>
 </project>

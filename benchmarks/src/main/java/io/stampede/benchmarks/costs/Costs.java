@@ -11,13 +11,14 @@ import org.apache.commons.logging.LogFactory;
 public final class Costs {
 
     private static final List<String> PARTS =
-            List.of("memory", "hit", "waiter", "eviction", "pool", "statement", "distant", "fleet");
+            List.of("memory", "hit", "waiter", "eviction", "pool", "statement", "distant", "fleet", "startup");
     private static final String USAGE = """
-            Usage: scripts/benchmark costs [part...] [--nodes 4,100] [--redis cluster] [--client jedis] [--scale 0.2]
+            Usage: scripts/benchmark costs [part...] [--nodes 4,100] [--redis cluster] [--client jedis]
+                   [--threads virtual] [--scale 0.2]
 
-            Parts: memory hit waiter eviction pool statement distant fleet redis local-hit local-miss
+            Parts: memory hit waiter eviction pool statement distant fleet startup redis local-hit local-miss
             The rows of redis can be named too: redis-miss-1 redis-miss-64 redis-miss-50 redis-miss-list
-            redis-hit-record redis-hit-list redis-hit-many redis-evict
+            redis-miss-tag redis-miss-batch redis-hit-record redis-hit-list redis-hit-many redis-evict
             So can those of local-hit: local-hit-simple, and likewise tags record list bean long-list future mono
             background batch get
             So can those of local-miss: local-miss-simple, and likewise unobserved direct tags future adopted
@@ -25,18 +26,20 @@ public final class Costs {
               --nodes   the sizes of fleet that the part fleet measures
               --redis   single or cluster, for the part redis
               --client  lettuce or jedis, for the part redis
+              --threads platform or virtual, for the part redis. Virtual threads need JDK 21 or later.
               --scale   shrinks the numbers of entries and rounds, for a trial run""";
 
     private Costs() {}
 
     public static void main(String[] arguments) {
-        Options options = new Options(arguments, USAGE, Set.of("--nodes", "--redis", "--client"));
+        Options options = new Options(arguments, USAGE, Set.of("--nodes", "--redis", "--client", "--threads"));
         List<String> chosen = options.chosen(Stream.of(PARTS, RedisCalls.NAMES, LocalHitTime.NAMES, LocalMisses.names())
                 .flatMap(List::stream)
                 .toList());
         List<String> parts = chosen.stream().filter(PARTS::contains).toList();
         List<String> sizes = options.list("--nodes", "4,100");
         sizes.forEach(size -> options.require(size.matches("[1-9][0-9]{0,2}"), "--nodes takes numbers from 1 to 999"));
+        RedisCalls.check(options);
         Table targets = Table.ofTargets();
         options.printHeading();
         try {
@@ -49,6 +52,7 @@ public final class Costs {
                     case "pool" -> PoolTime.measure(options, targets);
                     case "statement" -> StatementTime.measure(options, targets);
                     case "distant" -> DistantRedis.measure(options);
+                    case "startup" -> StartupTime.measure(options);
                     default ->
                         FleetWork.measure(
                                 options, sizes.stream().map(Integer::valueOf).toList());

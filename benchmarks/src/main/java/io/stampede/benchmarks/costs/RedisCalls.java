@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicLong;
@@ -19,6 +20,7 @@ import java.util.function.ObjLongConsumer;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.springframework.core.task.VirtualThreadTaskExecutor;
 
 /** Times the calls that go to Redis, in turns with {@code @Cacheable} on the same server. A load takes no time. */
 final class RedisCalls {
@@ -26,6 +28,8 @@ final class RedisCalls {
     private enum Kind {
         /** Every call has a new key, and must load. */
         MISS,
+        /** Every call has a batch of new keys, and must load them all. */
+        BATCH,
         /** The keys are loaded beforehand, and no call may load. */
         HIT,
         /** Three nodes have read each key just before its turn. */
@@ -53,6 +57,8 @@ final class RedisCalls {
     private static final List<Row> ROWS = List.of(
             new Row("redis-miss-1", Kind.MISS, 1, 500, 0, 1, (side, id) -> side.catalog.find(id)),
             new Row("redis-miss-list", Kind.MISS, 1, 100, 0, 1, (side, id) -> side.services.lines(id)),
+            new Row("redis-miss-tag", Kind.MISS, 1, 500, 0, 1, (side, id) -> side.services.tagged(id)),
+            new Row("redis-miss-batch", Kind.BATCH, 1, 10, 0, 1, RedisSide::findBatch),
             new Row("redis-hit-record", Kind.HIT, 1, 1000, 1024, 1, (side, id) -> side.services.remote(id)),
             new Row("redis-hit-list", Kind.HIT, 1, 200, 256, 2, (side, id) -> side.services.remoteLines(id)),
             new Row("redis-miss-64", Kind.MISS, 64, 4000, 0, 1, (side, id) -> side.catalog.find(id)),
@@ -62,7 +68,8 @@ final class RedisCalls {
 
     static final List<String> NAMES = ROWS.stream().map(Row::name).toList();
 
-    private final ExecutorService threads = Executors.newFixedThreadPool(MOST_THREADS);
+    private final ExecutorService pool = Executors.newFixedThreadPool(MOST_THREADS);
+    private final Executor threads;
     private final List<RawRedis> servers;
     private final Options options;
     private long nextId;
@@ -70,13 +77,22 @@ final class RedisCalls {
     private RedisCalls(List<RedisServer> servers, Options options) {
         this.servers = servers.stream().map(RawRedis::to).toList();
         this.options = options;
+        threads = isVirtual(options) ? new VirtualThreadTaskExecutor() : pool;
+    }
+
+    /** Refuses a wrong option before any part has run. */
+    static void check(Options options) {
+        options.require(topology(options).matches("single|cluster"), "--redis takes single or cluster");
+        options.require(client(options).matches("lettuce|jedis"), "--client takes lettuce or jedis");
+        options.require(threadKind(options).matches("platform|virtual"), "--threads takes platform or virtual");
+        int jdk = Runtime.version().feature();
+        options.require(
+                !isVirtual(options) || jdk >= 21,
+                "--threads virtual needs JDK 21 or later, and this is JDK " + jdk + ". Set JAVA_HOME to a newer one");
     }
 
     static Table measure(Options options, List<String> names, Table targets) {
-        String kind = String.join(",", options.list("--redis", "single"));
-        options.require(kind.matches("single|cluster"), "--redis takes single or cluster");
-        options.require(client(options).matches("lettuce|jedis"), "--client takes lettuce or jedis");
-        if (kind.equals("cluster")) {
+        if (topology(options).equals("cluster")) {
             try (RedisCluster cluster = RedisCluster.start()) {
                 return new RedisCalls(cluster.primaries(), options).run(cluster.properties(), names, targets);
             }
@@ -84,6 +100,18 @@ final class RedisCalls {
         try (RedisServer server = RedisServer.start()) {
             return new RedisCalls(List.of(server), options).run(server.properties(), names, targets);
         }
+    }
+
+    private static String topology(Options options) {
+        return String.join(",", options.list("--redis", "single"));
+    }
+
+    private static String threadKind(Options options) {
+        return String.join(",", options.list("--threads", "platform"));
+    }
+
+    private static boolean isVirtual(Options options) {
+        return threadKind(options).equals("virtual");
     }
 
     private static String client(Options options) {
@@ -95,8 +123,9 @@ final class RedisCalls {
         properties.addAll(RedisServices.PROPERTIES);
         properties.add("catalog.immediate-writes=true");
         properties.add("spring.data.redis.client-type=" + client(options));
+        properties.add("spring.threads.virtual.enabled=" + isVirtual(options));
         Table table = new Table(
-                "Calls that go to Redis, in us for each",
+                "Calls that go to Redis from " + threadKind(options) + " threads, in us for each",
                 "",
                 "Threads",
                 "Stampede",
@@ -108,7 +137,7 @@ final class RedisCalls {
                 RedisSide peer = new RedisSide(Contender.REDIS, properties)) {
             ROWS.stream().filter(row -> names.contains(row.name)).forEach(row -> add(row, ours, peer, table, targets));
         } finally {
-            threads.shutdown();
+            pool.shutdown();
             servers.forEach(RawRedis::close);
         }
         return table;
@@ -181,7 +210,12 @@ final class RedisCalls {
         double nanos = (double) (System.nanoTime() - began);
         Turn turn = new Turn(nanos / row.calls, (cpuMicros() - cpuBefore) / row.calls);
         long loads = side.loads() - loadsBefore;
-        if (loads != (row.kind == Kind.MISS ? row.calls : 0)) {
+        long loadsPerCall = switch (row.kind) {
+            case MISS -> 1;
+            case BATCH -> RedisServices.BATCH;
+            case HIT, EVICTION -> 0;
+        };
+        if (loads != loadsPerCall * row.calls) {
             throw new IllegalStateException(row.name + " made " + loads + " loads in " + row.calls + " calls");
         }
         return turn;

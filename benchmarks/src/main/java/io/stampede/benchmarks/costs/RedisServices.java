@@ -1,18 +1,22 @@
 package io.stampede.benchmarks.costs;
 
+import io.stampede.StampedeBatch;
 import io.stampede.StampedeSafe;
 import io.stampede.benchmarks.app.OrderLine;
 import io.stampede.benchmarks.app.Product;
 import io.stampede.benchmarks.app.Source;
 import java.math.BigDecimal;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.springframework.cache.annotation.Cacheable;
 
 /** The methods that {@link RedisCalls} measures beside the catalog's, in each way of caching them. */
 interface RedisServices {
 
     int LINES = 200;
+    int BATCH = 100;
 
     /** Stampede's settings for these caches. The peer keeps nothing in the process. */
     List<String> PROPERTIES = List.of(
@@ -21,6 +25,8 @@ interface RedisServices {
             "stampede.caches.remote-lines.near-cache=false");
 
     List<OrderLine> lines(long id);
+
+    Product tagged(long id);
 
     Product oneOfMany(long id);
 
@@ -56,6 +62,20 @@ interface RedisServices {
         }
 
         @Override
+        @StampedeSafe(name = "tagged", ttl = "${catalog.ttl}", tags = "'shelf:' + #id % 100")
+        public Product tagged(long id) {
+            return source.load(id);
+        }
+
+        @StampedeBatch
+        @StampedeSafe(name = "batches", ttl = "${catalog.ttl}")
+        public Map<Long, Product> batch(List<Long> ids) {
+            Map<Long, Product> products = new HashMap<>();
+            ids.forEach(id -> products.put(id, source.load(id)));
+            return products;
+        }
+
+        @Override
         @StampedeSafe(name = "many", ttl = "${catalog.ttl}")
         public Product oneOfMany(long id) {
             return source.load(id);
@@ -86,6 +106,17 @@ interface RedisServices {
         @Cacheable("lines")
         public List<OrderLine> lines(long id) {
             return loadLines(source, id);
+        }
+
+        @Override
+        @Cacheable("tagged")
+        public Product tagged(long id) {
+            return source.load(id);
+        }
+
+        @Cacheable("batches")
+        public Product oneOfBatch(long id) {
+            return source.load(id);
         }
 
         @Override

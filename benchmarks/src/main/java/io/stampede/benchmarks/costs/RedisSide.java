@@ -9,6 +9,7 @@ import io.stampede.benchmarks.app.Product;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.stream.LongStream;
 
 /** One contender's nodes in {@link RedisCalls}, with the count of their loads. The first node makes the timed calls. */
 final class RedisSide implements AutoCloseable {
@@ -45,6 +46,16 @@ final class RedisSide implements AutoCloseable {
     private Product load(long id) {
         loads.increment();
         return Product.of(id, 0);
+    }
+
+    /** Spring has no batches, so the peer makes a call for each key. */
+    void findBatch(long number) {
+        LongStream ids = LongStream.range(number * RedisServices.BATCH, (number + 1) * RedisServices.BATCH);
+        if (services instanceof RedisServices.SafeServices safe) {
+            safe.batch(ids.boxed().toList());
+        } else {
+            ids.forEach(((RedisServices.PlainServices) services)::oneOfBatch);
+        }
     }
 
     void findOnEveryNode(long id) {
