@@ -21,13 +21,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Function;
 import java.util.function.LongConsumer;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import org.springframework.cache.caffeine.CaffeineCacheManager;
+import org.springframework.core.task.VirtualThreadTaskExecutor;
 
-/** The time of a miss in a full table, and of an eviction, in one process. One thread makes all the calls. */
+/** The time of a miss in a full table, and of an eviction, in one process. All rows but one use a single thread. */
 final class LocalMisses {
 
     private static final int ENTRIES = 10_000;
@@ -36,6 +40,7 @@ final class LocalMisses {
     private static final int LIST_CALLS = 30;
     private static final int BEANS = 200;
     private static final int BATCH = 100;
+    private static final int FIRST_JDK_WITH_VIRTUAL_THREADS = 21;
 
     /** The rows share these, so that one row alone gives the JIT compiler as much time as all do. */
     private static final int TURNS = 450;
@@ -53,7 +58,7 @@ final class LocalMisses {
         }
     }
 
-    private final List<Row> rows = List.of(
+    private final List<Row> rows = new ArrayList<>(List.of(
             new Row("simple", "A miss", 0.33, Contender.LOCAL, this::find),
             new Row("unobserved", "A miss, with the observation off", 0, UNOBSERVED, this::find),
             new Row("direct", "A miss through `StampedeCache`", 0, Contender.LOCAL, this::direct),
@@ -62,19 +67,23 @@ final class LocalMisses {
             new Row("adopted", "A miss in an adopted cache", 0, Contender.CAFFEINE_ADOPTED, this::find),
             new Row("batch", "A batch of " + BATCH + " misses", 0, Contender.LOCAL, this::batch),
             new Row("list", "A miss of a list of " + BEANS + " beans", 0, Contender.LOCAL, this::list),
-            new Row("eviction", "An eviction", 1, Contender.LOCAL, this::eviction));
+            new Row("eviction", "An eviction", 1, Contender.LOCAL, this::eviction)));
 
     private final Map<Contender, Node> nodes = new HashMap<>();
     private long nextId = 1_000_000;
-    private long loads;
+    private final LongAdder loads = new LongAdder();
     private long expectedLoads;
 
     private final Source source = id -> {
-        loads++;
+        loads.increment();
         return new Product(id, "A product", 0, 0);
     };
 
-    private LocalMisses() {}
+    private LocalMisses() {
+        if (Runtime.version().feature() >= FIRST_JDK_WITH_VIRTUAL_THREADS) {
+            rows.add(new Row("virtual", "A miss on a virtual thread of its own", 0, Contender.LOCAL, this::virtual));
+        }
+    }
 
     static List<String> names() {
         return new LocalMisses().rows.stream().map(Row::name).toList();
@@ -101,7 +110,7 @@ final class LocalMisses {
             }
         }
         Map<String, Timings> timings = turns.run(options.scaled(TURNS / chosen.size()));
-        if (loads != expectedLoads) {
+        if (loads.sum() != expectedLoads) {
             throw new IllegalStateException(expectedLoads + " keys should have been loaded, and " + loads + " were");
         }
         Table table = new Table("Misses and evictions in one process", "", "Stampede", "Peer", "As fast");
@@ -169,6 +178,21 @@ final class LocalMisses {
 
     private Turn find(Contender contender) {
         return misses(node(contender).catalog()::find);
+    }
+
+    /** The calls run side by side on all cores, and their time includes the start of their threads. */
+    private Turn virtual(Contender contender) {
+        LongConsumer find = node(contender).catalog()::find;
+        Executor threads = new VirtualThreadTaskExecutor();
+        return new Turn(CALLS, () -> {}, () -> {
+            CompletableFuture<?>[] calls = new CompletableFuture<?>[CALLS];
+            for (int i = 0; i < CALLS; i++) {
+                long id = nextId++;
+                calls[i] = CompletableFuture.runAsync(() -> find.accept(id), threads);
+            }
+            CompletableFuture.allOf(calls).join();
+            expectedLoads += CALLS;
+        });
     }
 
     private Turn future(Contender contender) {
