@@ -117,7 +117,7 @@ final class LoadAdmission {
                 return Futures.DONE;
             }
             Permit permit = permits == null ? Permit.NONE : permits.permit();
-            return new LoadExecution(typedCache, request, group, flights).run(parent, permit, snapshotTime);
+            return new LoadExecution(typedCache, request, group, flights, parent, permit).run(snapshotTime);
         });
     }
 

@@ -18,6 +18,7 @@ import io.stampede.core.load.Outcome.Signal;
 import io.stampede.core.policy.Setting;
 import io.stampede.core.store.Count;
 import io.stampede.core.store.Lifetime;
+import io.stampede.core.store.SmallLists;
 import io.stampede.core.store.Store.Need;
 import io.stampede.core.store.Store.PreparedValue;
 import io.stampede.core.store.Store.Ticket;
@@ -49,7 +50,8 @@ final class LoadExecution {
     private final List<Flight> flights;
     private final Time time;
     private final WaitStrategy waitStrategy;
-    private final boolean lacksThreadState;
+    private final Permit permit;
+    private final LoadContext load;
 
     /** All keys get the same place in the jitter window, so that a batch is refreshed as a batch. */
     private final double random;
@@ -57,35 +59,41 @@ final class LoadExecution {
     /** Whether the method left the leader's transaction unable to commit. */
     private volatile boolean leftRollbackOnly;
 
-    LoadExecution(TypedCache typedCache, ReadRequest request, FlightGroup group, List<Flight> flights) {
+    LoadExecution(
+            TypedCache typedCache,
+            ReadRequest request,
+            FlightGroup group,
+            List<Flight> flights,
+            @Nullable LoadContext parent,
+            Permit permit) {
         this.typedCache = typedCache;
         this.group = group;
         this.flights = flights;
+        this.permit = permit;
         loader = request.loader();
         purpose = request.purpose();
-        lacksThreadState = request.lacksThreadState();
         // A future may complete on any thread, such as an event loop, and that thread must not wait for the store.
         waitStrategy = loader.isAsynchronous() ? WaitStrategy.resumingOn(Runnable::run) : request.waitStrategy();
         random = typedCache.random();
         cache = typedCache.cache();
         time = cache.context().time();
-    }
-
-    CompletableFuture<Void> run(@Nullable LoadContext parent, Permit permit, @Nullable Long snapshotTime) {
-        Set<Object> keys = new HashSet<>(2 * flights.size());
-        for (Flight flight : flights) {
-            keys.add(flight.key());
-        }
-        LoadContext load = new LoadContext(
+        Set<Object> keys = flights.size() == 1
+                ? Set.of(flights.get(0).key())
+                : new HashSet<>(SmallLists.map(flights, Flight::key));
+        load = new LoadContext(
                 typedCache, keys, FlightGroup.ticketsOf(flights), loader.origin(), parent, permit, time.now());
-        if (snapshotTime != null) {
-            load.readsSnapshotOf(snapshotTime);
-        }
         if (purpose == ReadRequest.Purpose.KEEP_WARM) {
             load.keepsWarm();
         }
-        if (lacksThreadState) {
+        if (request.lacksThreadState()) {
             load.markLacksThreadState();
+        }
+    }
+
+    /** @param snapshotTime see {@link TransactionRules#snapshotTime} */
+    CompletableFuture<Void> run(@Nullable Long snapshotTime) {
+        if (snapshotTime != null) {
+            load.readsSnapshotOf(snapshotTime);
         }
         // From here on nested loads may borrow the permit, and it is released once they have ended too.
         group.holdPermit(load::end);
@@ -99,43 +107,46 @@ final class LoadExecution {
                 cache.countLoad(early);
             }
         }
-        BlockedLoads blockedLoads = Flights.of(typedCache).blockedLoads();
-        Future<?> timeout = time.after(cache.policy().loadTimeout().toNanos(), () -> {
-            permit.loadEnded(Ending.HUNG);
-            markHung();
-        });
+        Future<?> timeout = time.after(cache.policy().loadTimeout().toNanos(), this::markHung);
         permit.loadBegins();
         Consumer<Ending> reportEnding = cache.context().telemetry().loadAdmitted(cache);
-        CompletableFuture<List<@Nullable Object>> result = blockedLoads.watch(load, cache, () -> callInContext(load));
+        CompletableFuture<List<@Nullable Object>> result =
+                Flights.of(typedCache).blockedLoads().watch(load, cache, this::callInContext);
         leftRollbackOnly = result.isDone() && group.transaction.isRollbackOnly();
-        return result.handle((values, thrown) -> {
-                    timeout.cancel(false);
-                    Object returned = thrown == null && values.size() == 1 ? values.get(0) : null;
-                    Throwable failure = thrown == null ? KotlinResults.failureIn(returned) : thrown;
-                    long ended = time.now();
-                    Ending ending = failure == null ? Ending.RETURNED : endingOf(failure);
-                    reportEnding.accept(ending);
-                    permit.loadEnded(ending);
-                    group.releasePermit();
-                    blockedLoads.awaitLoansOf(load, cache);
-                    List<String> groups = load.groups();
-                    for (Flight flight : flights) {
-                        flight.dependsOn(groups);
-                    }
-                    return failure == null
-                            ? succeed(load, values, ended - load.began(), ended)
-                            : fail(failure, returned);
-                })
-                .thenCompose(Function.identity());
+        return Futures.hasSucceeded(result)
+                ? methodEnded(result.join(), null, timeout, reportEnding)
+                : result.handle((values, thrown) -> methodEnded(values, thrown, timeout, reportEnding))
+                        .thenCompose(Function.identity());
+    }
+
+    private CompletableFuture<Void> methodEnded(
+            List<@Nullable Object> values,
+            @Nullable Throwable thrown,
+            Future<?> timeout,
+            Consumer<Ending> reportEnding) {
+        timeout.cancel(false);
+        Object returned = thrown == null && values.size() == 1 ? values.get(0) : null;
+        Throwable failure = thrown == null ? KotlinResults.failureIn(returned) : thrown;
+        long ended = time.now();
+        Ending ending = failure == null ? Ending.RETURNED : endingOf(failure);
+        reportEnding.accept(ending);
+        permit.loadEnded(ending);
+        group.releasePermit();
+        Flights.of(typedCache).blockedLoads().awaitLoansOf(load, cache);
+        List<String> groups = load.groups();
+        for (Flight flight : flights) {
+            flight.dependsOn(groups);
+        }
+        return failure == null ? succeed(values, ended - load.began(), ended) : fail(failure, returned);
     }
 
     /** The future fails with exactly what the method threw, even if that is itself a {@code CompletionException}. */
-    private CompletableFuture<List<@Nullable Object>> callInContext(LoadContext load) {
+    private CompletableFuture<List<@Nullable Object>> callInContext() {
         CompletableFuture<List<@Nullable Object>> result = new CompletableFuture<>();
         LoadContext outer = LoadContext.current();
         LoadContext.setCurrent(load);
         try {
-            loader.inContext(() -> callMethod(load, result));
+            loader.inContext(() -> callMethod(result));
         } catch (RuntimeException | Error failure) {
             result.completeExceptionally(failure);
         } finally {
@@ -144,13 +155,10 @@ final class LoadExecution {
         return result;
     }
 
-    private void callMethod(LoadContext load, CompletableFuture<List<@Nullable Object>> result) {
-        boolean refresh = true;
-        List<Integer> positions = new ArrayList<>(flights.size());
-        for (Flight flight : flights) {
-            refresh &= flight.need == Need.REFRESH;
-            positions.add(flight.position);
-        }
+    private void callMethod(CompletableFuture<List<@Nullable Object>> result) {
+        boolean refresh = SmallLists.filter(flights, flight -> flight.need != Need.REFRESH)
+                .isEmpty();
+        List<Integer> positions = SmallLists.map(flights, flight -> flight.position);
         Telemetry.LoadWatch watch = cache.context().telemetry().loadBegins(cache, refresh);
         TableWatcher watcher = cache.tableWatcher();
         TableWatcher.Load tables = null;
@@ -173,6 +181,7 @@ final class LoadExecution {
      * be stored. But it gives up its leases and its joiners, so that one of them can load in its place.
      */
     private void markHung() {
+        permit.loadEnded(Ending.HUNG);
         typedCache.store().releaseLease(FlightGroup.ticketsOf(flights));
         for (Flight flight : flights) {
             flight.keyState.pauseAsFailing(time.now());
@@ -184,12 +193,12 @@ final class LoadExecution {
         }
     }
 
-    private CompletableFuture<Void> succeed(LoadContext load, List<@Nullable Object> values, long took, long ended) {
+    private CompletableFuture<Void> succeed(List<@Nullable Object> values, long took, long ended) {
         cache.stats().recordLoadTime(took, flights.size());
         List<LoadResult> results = new ArrayList<>(flights.size());
         try {
             for (int i = 0; i < flights.size(); i++) {
-                results.add(prepare(load, flights.get(i), values.get(i), took, ended));
+                results.add(prepare(flights.get(i), values.get(i), took, ended));
             }
         } catch (RuntimeException | Error e) {
             // The application's own code has thrown, such as an unless expression. That counts as a failed load.
@@ -198,10 +207,10 @@ final class LoadExecution {
         return new LoadPublisher(typedCache, group, results, purpose).publish(waitStrategy);
     }
 
-    private LoadResult prepare(LoadContext load, Flight flight, @Nullable Object value, long took, long ended) {
+    private LoadResult prepare(Flight flight, @Nullable Object value, long took, long ended) {
         flight.keyState.loadTook(took);
         if (KotlinResults.failureIn(value) == null && (!flight.unshared || load.parent() != null)) {
-            addGroupsOfResult(load, flight, value);
+            addGroupsOfResult(flight, value);
         }
         if (flight.unshared) {
             return new LoadResult(flight, value, Signal.RETRY, null);
@@ -243,7 +252,7 @@ final class LoadExecution {
     }
 
     /** These are one key's own, whereas all keys of a batch share the groups that the load has gathered. */
-    private void addGroupsOfResult(LoadContext load, Flight flight, @Nullable Object value) {
+    private void addGroupsOfResult(Flight flight, @Nullable Object value) {
         List<String> own = loader.groupsOf(flight.position, value);
         if (own.isEmpty()) {
             return;

@@ -5,6 +5,7 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.concurrent.Time;
 import io.stampede.core.concurrent.WaitStrategy;
+import io.stampede.core.local.ServingCondition.Conditional;
 import io.stampede.core.policy.Policy;
 import io.stampede.core.store.Address;
 import io.stampede.core.store.Counts;
@@ -43,31 +44,8 @@ public final class LocalStore implements Store {
         }
     }
 
-    private record Conditional(Validity groups, ServingCondition condition) implements Validity {
-        @Override
-        public boolean isNotEvicted() {
-            return groups.isNotEvicted();
-        }
-
-        /** The condition is read first, because a cache that has missed an eviction is emptied before it holds again. */
-        @Override
-        public boolean isServable(long now) {
-            return condition.isServable(now) && groups.isNotEvicted();
-        }
-
-        @Override
-        public List<String> groupNames() {
-            return groups.groupNames();
-        }
-    }
-
     private record Captured(
-            @Nullable Object content, @Nullable String refusal) implements PreparedValue {
-        @Override
-        public boolean isShareable() {
-            return refusal == null;
-        }
-    }
+            @Nullable Object content, @Nullable String refusal) implements PreparedValue {}
 
     private record SharedValidity(List<String> groups, Validity validity) {}
 

@@ -1,5 +1,6 @@
 package io.stampede.core.local;
 
+import io.stampede.core.store.Validity;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
@@ -17,4 +18,23 @@ public interface ServingCondition {
 
     /** Whether a value of this age is to be loaded again, since its eviction may not have reached this node. */
     boolean isOverdue(long age, long now);
+
+    /** The validity of an entry that is served only while its groups are not evicted and the condition holds. */
+    record Conditional(Validity groups, ServingCondition condition) implements Validity {
+        @Override
+        public boolean isNotEvicted() {
+            return groups.isNotEvicted();
+        }
+
+        /** The condition is read first, because a cache that has missed an eviction is emptied before it holds again. */
+        @Override
+        public boolean isServable(long now) {
+            return condition.isServable(now) && groups.isNotEvicted();
+        }
+
+        @Override
+        public List<String> groupNames() {
+            return groups.groupNames();
+        }
+    }
 }
