@@ -11,19 +11,26 @@ import io.stampede.core.concurrent.Time;
 import io.stampede.core.load.ConnectionPools;
 import io.stampede.core.load.Flights;
 import io.stampede.core.local.LocalBackend;
+import io.stampede.core.warm.Warmer;
 import io.stampede.objects.copy.ValueCopier;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
+import org.springframework.context.SmartLifecycle;
 
-/** Owns the caches of one application context, with the threads and the timer that serve them. */
-final class CacheRuntime implements AutoCloseable {
+/**
+ * Owns the caches of one application context, with the threads and the timer that serve them. It keeps keys warm only
+ * while the application is running, so that no such refresh begins while its beans are destroyed.
+ */
+final class CacheRuntime implements SmartLifecycle, AutoCloseable {
 
     private static final int BACKGROUND_LOADS = 64;
+    private static final int WARMING_LOADS = 512;
 
     private final ExecutorService refreshes = Threads.rejecting("refresh", BACKGROUND_LOADS);
+    private final ExecutorService warming = Threads.rejecting("warm", WARMING_LOADS);
 
     /**
      * Runs the steps of asynchronous calls after a wait. It is never shut down, so that a call in progress can still
@@ -33,6 +40,7 @@ final class CacheRuntime implements AutoCloseable {
 
     private final LocalBackend local;
     private final Caches caches;
+    private final Warmer warmer;
     private final List<Future<?>> timers;
 
     CacheRuntime(
@@ -42,13 +50,13 @@ final class CacheRuntime implements AutoCloseable {
             Answers answers,
             ConnectionPools pools,
             StampedeProperties properties) {
-        local = new LocalBackend(
-                time,
-                copier,
-                MemoryLimit.of("stampede.local.max-memory", properties.local().maxMemory()));
+        long memoryLimit = StampedeProperties.memoryLimit(
+                "stampede.local.max-memory", properties.local().maxMemory());
+        local = new LocalBackend(time, copier, memoryLimit);
         EngineContext context = new EngineContext(
                 time, Entropy::nextDouble, refreshes, telemetry, answers, Flights.factory(pools, time));
-        caches = new Caches(context, UpstreamLimits.of(properties));
+        caches = new Caches(context, properties.upstreamLimits());
+        warmer = new Warmer(time, warming);
         timers = List.of(
                 time.every(Duration.ofSeconds(1).toNanos(), local::sweep),
                 time.every(Duration.ofSeconds(1).toNanos(), caches::maintain),
@@ -67,11 +75,32 @@ final class CacheRuntime implements AutoCloseable {
         return continuations;
     }
 
+    Warmer warmer() {
+        return warmer;
+    }
+
+    @Override
+    public void start() {
+        warmer.start();
+    }
+
+    @Override
+    public void stop() {
+        warmer.stop();
+    }
+
+    @Override
+    public boolean isRunning() {
+        return warmer.isRunning();
+    }
+
     /** Stops the timers, and interrupts background loads without waiting for them. */
     @Override
     public void close() {
+        warmer.stop();
         timers.forEach(timer -> timer.cancel(false));
         caches.close();
         refreshes.shutdownNow();
+        warming.shutdownNow();
     }
 }

@@ -130,11 +130,9 @@ class CachingConfiguration {
      * Holds the properties. As a bean of their own, Spring Boot would bind them a second time. The advisor binds its
      * own copy, because it is created before a test has added its dynamic properties.
      */
-    record Bound(StampedeProperties properties) {}
-
     @Bean
-    Bound stampedeBoundProperties(ConfigurableEnvironment environment) {
-        return new Bound(StampedeProperties.of(environment));
+    SettingLookup stampedeSettings(ConfigurableEnvironment environment) {
+        return new SettingLookup(StampedeProperties.of(environment));
     }
 
     @Bean
@@ -147,7 +145,7 @@ class CachingConfiguration {
             Time time,
             ObjectProvider<Telemetry> telemetry,
             ValueCopier copier,
-            Bound bound,
+            SettingLookup settings,
             ObjectProvider<PersistenceContexts> contexts,
             TableWatcher tables,
             BeanIndex beans) {
@@ -161,8 +159,8 @@ class CachingConfiguration {
                     }
                 };
         AnswerExceptions answers = new AnswerExceptions(
-                bound.properties().answerExceptions(), beans.factory().getBeanClassLoader());
-        CacheRuntime runtime = new CacheRuntime(time, allOf(telemetry), copier, answers, pools, bound.properties());
+                settings.properties().answerExceptions(), beans.factory().getBeanClassLoader());
+        CacheRuntime runtime = new CacheRuntime(time, allOf(telemetry), copier, answers, pools, settings.properties());
         runtime.caches().watchTablesWith(tables);
         return runtime;
     }
@@ -174,11 +172,6 @@ class CachingConfiguration {
     @Bean
     RefreshChecker stampedeRefreshChecker(Time time, ValueCopier copier) {
         return new RefreshChecker(time, copier::isBean);
-    }
-
-    @Bean
-    WarmerLifecycle stampedeWarmerLifecycle(Time time) {
-        return new WarmerLifecycle(time);
     }
 
     @Bean(destroyMethod = "")
@@ -209,13 +202,11 @@ class CachingConfiguration {
     }
 
     @Bean
-    CacheDefinitions stampedeCacheDefinitions(Bound bound, CacheRuntime runtime, ObjectProvider<SharedBackend> redis) {
+    CacheDefinitions stampedeCacheDefinitions(
+            SettingLookup settings, CacheRuntime runtime, ObjectProvider<SharedBackend> redis) {
         SharedBackend shared = redis.getIfAvailable();
         return new DefaultCacheDefinitions(
-                new SettingLookup(bound.properties()),
-                runtime.caches(),
-                runtime.local(),
-                shared != null && shared.isAvailable() ? shared : null);
+                settings, runtime.caches(), runtime.local(), shared != null && shared.isAvailable() ? shared : null);
     }
 
     @Bean
@@ -227,40 +218,37 @@ class CachingConfiguration {
             CacheDefinitions definitions,
             CacheRuntime runtime,
             CurrentCaller caller,
-            WarmerLifecycle warming,
             ValueCopier copier) {
         InterceptorFactory factory = new InterceptorFactory(
-                beans, environment, definitions, caller, runtime.continuations(), warming.warmer(), copier);
+                beans, environment, definitions, caller, runtime.continuations(), runtime.warmer(), copier);
         return new CachedMethodRegistry(annotated, index, factory, definitions, runtime.caches());
     }
 
     @Bean
     Adoption stampedeAdoption(
             ConfigurableListableBeanFactory beans,
-            Bound bound,
+            SettingLookup settings,
             CacheRuntime runtime,
             ObjectProvider<SharedBackend> redis,
             CachedMethodRegistry registry,
             Transactions transactions,
             ContextPropagator propagator,
-            ValueCopier copier,
-            WarmerLifecycle warming) {
+            ValueCopier copier) {
         SharedBackend shared = redis.getIfAvailable();
-        SettingLookup settings = new SettingLookup(bound.properties());
         return new Adoption(
                 new DefaultAdoptionSettings(
                         settings,
                         runtime.caches(),
                         runtime.local(),
                         shared != null && shared.isAvailable() ? shared : null,
-                        settings.adoptsAny()),
+                        settings.isTrueAnywhere(CacheProperties::adopt)),
                 registry,
                 (name, cache) -> shared == null ? null : RedisCacheKind.of(name, cache),
                 beans,
                 transactions,
                 propagator,
                 copier,
-                warming.warmer(),
+                runtime.warmer(),
                 runtime.continuations());
     }
 
@@ -313,10 +301,10 @@ class CachingConfiguration {
         RedisNode stampedeRedisNode(
                 ConfigurableListableBeanFactory beans,
                 ConfigurableEnvironment environment,
-                Bound bound,
+                SettingLookup settings,
                 ValueCopier copier,
                 Time time) {
-            return new RedisNode(beans, environment, bound.properties().redis(), copier, time);
+            return new RedisNode(beans, environment, settings.properties().redis(), copier, time);
         }
     }
 }

@@ -16,7 +16,6 @@ import io.stampede.spring.startup.OffThreadMethods;
 import io.stampede.spring.transaction.Transactions;
 import java.util.List;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.config.BeanDefinition;
@@ -38,18 +37,13 @@ class JdbcConfiguration {
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     static TableEvictions stampedeTableEvictions(BeanIndex index, AnnotatedBeans annotated) {
         BeanFactory beans = index.factory();
-        Supplier<Boolean> wanted = new LazyBean<>(
-                () -> isSetIn(beans.getBean(CachingConfiguration.Bound.class).properties())
+        Supplier<Boolean> wanted =
+                new LazyBean<>(() -> beans.getBean(SettingLookup.class).isTrueAnywhere(CacheProperties::evictOnWrite)
                         || annotated.anyEvictsOnWrite(index));
         return new TableEvictions(wanted::get, () -> {
             Caches caches = beans.getBean(Caches.class);
             return new TableEvictions.Engine(caches, beans.getBean(Transactions.class), fleet(beans, caches));
         });
-    }
-
-    private static boolean isSetIn(StampedeProperties properties) {
-        return Stream.concat(Stream.of(properties.defaults()), properties.caches().values().stream())
-                .anyMatch(cache -> Boolean.TRUE.equals(cache.evictOnWrite()));
     }
 
     /** A node that has opened no such cache may still write the tables that other nodes depend on. */

@@ -77,7 +77,8 @@ final class RedisNode implements SharedBackend, SmartLifecycle, DisposableBean {
             throw maxValueSize.refused("is too large", "Use " + LARGEST_VALUE.toMegabytes() + "MB or less.");
         }
         maxValueBytes = (int) maxValueSize.bytes();
-        nearCacheBytes = MemoryLimit.of("stampede.redis.near-cache-memory", properties.nearCacheMemory());
+        nearCacheBytes =
+                StampedeProperties.memoryLimit("stampede.redis.near-cache-memory", properties.nearCacheMemory());
         lifecycle = new Lifecycle(!isCheckpointToFollow());
     }
 

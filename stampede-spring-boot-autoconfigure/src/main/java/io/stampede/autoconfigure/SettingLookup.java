@@ -9,6 +9,7 @@ import io.stampede.core.policy.SettingValue;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,12 +19,10 @@ final class SettingLookup {
 
     private final StampedeProperties properties;
     private final Map<String, CacheProperties> byRelaxedName = new HashMap<>();
-    private final Map<String, String> upstreamsByRelaxedName = new HashMap<>();
 
     SettingLookup(StampedeProperties properties) {
         this.properties = properties;
         properties.caches().forEach((name, own) -> byRelaxedName.putIfAbsent(Setting.relaxed(name), own));
-        properties.upstreams().keySet().forEach(name -> upstreamsByRelaxedName.put(Setting.relaxed(name), name));
     }
 
     StampedeProperties properties() {
@@ -58,9 +57,10 @@ final class SettingLookup {
         return value != null ? value : property.apply(properties.defaults());
     }
 
-    boolean adoptsAny() {
-        return Boolean.TRUE.equals(properties.defaults().adopt())
-                || byRelaxedName.values().stream().anyMatch(own -> Boolean.TRUE.equals(own.adopt()));
+    /** Whether the defaults, or the properties of any cache, set this flag. */
+    boolean isTrueAnywhere(Function<CacheProperties, @Nullable Boolean> flag) {
+        return Stream.concat(Stream.of(properties.defaults()), properties.caches().values().stream())
+                .anyMatch(cache -> Boolean.TRUE.equals(flag.apply(cache)));
     }
 
     /** The default does not reach a programmatic cache, whose values Stampede is to hold. */
@@ -98,9 +98,8 @@ final class SettingLookup {
         if (name == null) {
             return null;
         }
-        String spelling = upstreamsByRelaxedName.get(Setting.relaxed(name.value()));
         Upstream declared = caches.upstreams().stream()
-                .filter(each -> each.name().equals(spelling))
+                .filter(each -> Setting.relaxed(each.name()).equals(Setting.relaxed(name.value())))
                 .findFirst()
                 .orElse(null);
         if (declared == null && !name.value().equalsIgnoreCase("none")) {

@@ -1,5 +1,8 @@
 package io.stampede.autoconfigure;
 
+import io.stampede.core.policy.Limits;
+import io.stampede.core.policy.SettingValue;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -39,6 +42,19 @@ public record StampedeProperties(
 
     static StampedeProperties of(ConfigurableEnvironment environment) {
         return new PropertyBinder(environment).bind();
+    }
+
+    /** The checked limits of each upstream. */
+    Map<String, Limits> upstreamLimits() {
+        Map<String, Limits> limits = new HashMap<>();
+        upstreams.forEach((name, set) -> limits.put(name, Limits.parse(name, set.concurrency, set.rate, set.queue)));
+        return limits;
+    }
+
+    /** The bytes of heap that a property allows some caches. If it is not set, that is a tenth of the maximum heap. */
+    static long memoryLimit(String property, @Nullable String written) {
+        SettingValue value = SettingValue.of(property, written);
+        return value == null ? Runtime.getRuntime().maxMemory() / 10 : value.bytes();
     }
 
     /**

@@ -6,12 +6,12 @@ import io.stampede.core.policy.SetupException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.BinaryOperator;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -49,41 +49,30 @@ final class WrittenProperties {
     /** The key of the part that holds every property outside the named caches and upstreams. */
     private static final String UNNAMED = "";
 
+    /** A variable has lost the case and punctuation of a cache's name, so any other spelling is the better one. */
+    private static final Comparator<Property> BEST_SPELLING_FIRST =
+            Comparator.comparing(Property::isVariable).thenComparing(each -> !each.declaresCache());
+
     /**
      * For each source in order of precedence, what it gives to the binder for one part. A part is one cache, one upstream
      * or all the rest. The binder searches a whole source for each property, so all parts at once would be slow.
      */
     private final List<Function<String, @Nullable ConfigurationPropertySource>> sources = new ArrayList<>();
 
-    /** The first property of each part, under its {@link Property#part}. */
+    /** For each {@link Property#part}, the property whose spelling of the name is kept. */
     private final Map<String, Property> parts = new LinkedHashMap<>();
 
-    /** The spelling of each part's name that is kept. */
-    private final Map<String, String> spellings = new HashMap<>();
-
     WrittenProperties(ConfigurableEnvironment environment) {
-        List<PropertySource<?>> all = environment.getPropertySources().stream().toList();
-        Map<PropertySource<?>, List<Property>> listed = new LinkedHashMap<>();
-        for (PropertySource<?> source : all) {
+        for (PropertySource<?> source : environment.getPropertySources()) {
             if (source instanceof EnumerablePropertySource<?> enumerable) {
-                listed.put(source, read(enumerable));
-            }
-        }
-        listed.values().stream().flatMap(List::stream).forEach(each -> parts.putIfAbsent(each.part(), each));
-        // A variable has lost the case and punctuation of a cache's name, so any other spelling is the better one.
-        listed.values().stream()
-                .flatMap(List::stream)
-                .sorted(Comparator.comparing(Property::isVariable).thenComparing(each -> !each.declaresCache()))
-                .forEach(each -> spellings.putIfAbsent(each.part(), each.name));
-        for (PropertySource<?> source : all) {
-            List<Property> properties = listed.get(source);
-            if (properties == null) {
+                List<Property> properties = read(enumerable);
+                properties.forEach(each -> parts.merge(each.part(), each, BinaryOperator.minBy(BEST_SPELLING_FIRST)));
+                Map<String, List<Property>> byPart = properties.stream().collect(Collectors.groupingBy(Property::part));
+                sources.add(part -> byPart.containsKey(part) ? canonical(byPart.get(part)) : null);
+            } else {
                 // Spring Boot returns null for the source that it adds itself as a view of all the others.
                 ConfigurationPropertySource whole = ConfigurationPropertySource.from(source);
                 sources.add(part -> whole);
-            } else {
-                Map<String, List<Property>> byPart = properties.stream().collect(Collectors.groupingBy(Property::part));
-                sources.add(part -> byPart.containsKey(part) ? canonical(byPart.get(part)) : null);
             }
         }
     }
@@ -96,9 +85,9 @@ final class WrittenProperties {
     /** Each name in a section such as {@code stampede.caches}, with the sources of its properties. */
     Map<String, List<ConfigurationPropertySource>> named(String section) {
         Map<String, List<ConfigurationPropertySource>> named = new LinkedHashMap<>();
-        parts.forEach((part, first) -> {
-            if (first.section.path().equals(section)) {
-                named.put(spelling(first), sourcesOf(part));
+        parts.forEach((part, kept) -> {
+            if (kept.section.path().equals(section)) {
+                named.put(kept.name, sourcesOf(part));
             }
         });
         return named;
@@ -111,14 +100,10 @@ final class WrittenProperties {
                 .toList();
     }
 
-    private String spelling(Property property) {
-        return Objects.requireNonNull(spellings.get(property.part()));
-    }
-
     private ConfigurationPropertySource canonical(List<Property> properties) {
         Map<String, String> values = new LinkedHashMap<>();
         for (Property each : properties) {
-            String key = each.section.canonicalKey(spelling(each), each.property);
+            String key = each.section.canonicalKey(parts.getOrDefault(each.part(), each).name, each.property);
             values.merge(
                     key,
                     each.value,

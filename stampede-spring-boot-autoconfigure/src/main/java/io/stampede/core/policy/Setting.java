@@ -17,8 +17,8 @@ import org.springframework.core.Conventions;
  * <p>To add a setting:
  *
  * <ol>
- *   <li>Add a constant here, at the end, because the endpoint lists the settings in this order. If an attribute of
- *       {@code @StampedeSafe} sets it too, name that attribute.
+ *   <li>Add a constant here, at the end, because the endpoint lists the settings in this order. If {@code @StampedeSafe}
+ *       has an attribute with its {@link #camelCaseName}, that attribute sets it too.
  *   <li>Add a component with the property's name to {@code CacheProperties}. IDEs read its type and its {@code @param}
  *       text from there, and a test fails if it is missing.
  *   <li>Read the value where it is needed, with {@link Policy#get}.
@@ -27,14 +27,14 @@ import org.springframework.core.Conventions;
  * <p>Binding, the check for misspelt names, precedence and the endpoint's {@code settings} need no further code.
  */
 public enum Setting {
-    TTL("ttl", "ttl", Resolver::ttl),
-    BETA("beta", "beta", parsed(written -> written.number(0), 1.0)),
-    JITTER("jitter", "jitter", Resolver::jitter),
-    MODE("mode", "mode", Resolver::mode),
-    REFRESH("refresh", "refresh", Resolver::refresh),
-    UPSTREAM("upstream", "upstream", text()),
-    STALE_WHILE_REVALIDATE("stale-while-revalidate", "staleWhileRevalidate", duration(Duration.ZERO)),
-    STALE_IF_ERROR("stale-if-error", "staleIfError", duration(Duration.ZERO)),
+    TTL("ttl", Resolver::ttl),
+    BETA("beta", parsed(written -> written.number(0), 1.0)),
+    JITTER("jitter", Resolver::jitter),
+    MODE("mode", Resolver::mode),
+    REFRESH("refresh", Resolver::refresh),
+    UPSTREAM("upstream", text()),
+    STALE_WHILE_REVALIDATE("stale-while-revalidate", duration(Duration.ZERO)),
+    STALE_IF_ERROR("stale-if-error", duration(Duration.ZERO)),
     MAXIMUM_SIZE("maximum-size", parsed(written -> (long) written.number(1), 10_000L)),
     NULL_TTL("null-ttl", Resolver::nullTtl),
     MAX_DELTA("max-delta", Resolver::maxDelta),
@@ -52,10 +52,10 @@ public enum Setting {
     COPY("copy", flag(true)),
     FLEET_EVICTIONS("fleet-evictions", flag(true)),
     ENABLED("enabled", flag(true)),
-    KEEP_WARM("keep-warm", "keepWarm", duration(Duration.ZERO)),
+    KEEP_WARM("keep-warm", duration(Duration.ZERO)),
     ADOPT("adopt", flag(false)),
     REPLICA_LAG("replica-lag", duration(Duration.ofSeconds(2))),
-    EVICT_ON_WRITE("evict-on-write", "evictOnWrite", flag(false));
+    EVICT_ON_WRITE("evict-on-write", flag(false));
 
     private static final Pattern PUNCTUATION = Pattern.compile("[^\\p{L}\\p{N}]");
 
@@ -65,29 +65,18 @@ public enum Setting {
     private static final Duration STAND_IN_TTL = Duration.ofDays(1);
 
     private final String property;
-    private final @Nullable String attribute;
 
     @SuppressWarnings("ImmutableEnumChecker") // Rules are functions with no state.
     private final Rule rule;
 
     Setting(String property, Rule rule) {
-        this(property, null, rule);
-    }
-
-    Setting(String property, @Nullable String attribute, Rule rule) {
         this.property = property;
-        this.attribute = attribute;
         this.rule = rule;
     }
 
     /** The name under {@code stampede.defaults} or {@code stampede.caches.<name>}. */
     public String property() {
         return property;
-    }
-
-    /** The name of the {@code @StampedeSafe} attribute that sets this, or null if only a property can set it. */
-    public @Nullable String attribute() {
-        return attribute;
     }
 
     /** The property as one word, as in {@code leaseMinInterval} for {@code lease.min-interval}. */

@@ -19,8 +19,8 @@ public final class AnnotationSettings {
         MergedAnnotation<StampedeSafe> annotation = MergedAnnotation.from(safe);
         Map<Setting, SettingValue> settings = new EnumMap<>(Setting.class);
         for (Setting setting : Setting.values()) {
-            String attribute = setting.attribute();
-            if (attribute != null && annotation.hasNonDefaultValue(attribute)) {
+            String attribute = setting.camelCaseName();
+            if (annotation.getValue(attribute).isPresent() && annotation.hasNonDefaultValue(attribute)) {
                 String written = annotation.getValue(attribute).orElseThrow().toString();
                 SettingValue value = resolve(attribute, written, operation, properties);
                 if (value != null) {

@@ -105,7 +105,7 @@ class AdviceTest extends OperatorTest {
     void keysThatAreKeptWarmNeedOnlyFitIntoTheTtlAndAreAllInTheForecast() {
         Node node = items(ONE_AT_A_TIME).properties(ITEMS + "keep-warm=30m").start();
         // Refreshes on other threads would move the clock.
-        node.context().getBean("stampedeWarmerLifecycle", Lifecycle.class).stop();
+        node.context().getBean("stampedeRuntime", Lifecycle.class).stop();
 
         readKeys(node, 100, 500);
 
