@@ -11,6 +11,7 @@ import org.springframework.asm.Label;
 import org.springframework.asm.MethodVisitor;
 import org.springframework.asm.Opcodes;
 import org.springframework.asm.SpringAsmInfo;
+import org.springframework.asm.Type;
 
 /** One method of a {@link ClassFile}. A lambda's body is a method too, whose name the compiler has made up. */
 public final class MethodCode extends MethodVisitor {
@@ -33,10 +34,17 @@ public final class MethodCode extends MethodVisitor {
      * A call or a method reference.
      *
      * @param isVirtual false for a call of a static method or a constructor, or through {@code super}
+     * @param callback the interface that a lambda or method reference implements, or null for a call
      * @param line 0 if the class file has no line numbers
      */
     public record CallSite(
-            MethodCode caller, String owner, String name, String descriptor, boolean isVirtual, int line) {}
+            MethodCode caller,
+            String owner,
+            String name,
+            String descriptor,
+            boolean isVirtual,
+            @Nullable String callback,
+            int line) {}
 
     private final String methodName;
     private final boolean isBridge;
@@ -76,10 +84,6 @@ public final class MethodCode extends MethodVisitor {
     /** Whether the method has a {@code catch} or a {@code finally}. */
     public boolean catches() {
         return catches;
-    }
-
-    private void addCall(String owner, String name, String descriptor, boolean isVirtual) {
-        calls.add(new CallSite(this, owner, name, descriptor, isVirtual, line));
     }
 
     @Override
@@ -124,7 +128,8 @@ public final class MethodCode extends MethodVisitor {
 
     @Override
     public void visitMethodInsn(int opcode, String owner, String name, String descriptor, boolean isInterface) {
-        addCall(owner, name, descriptor, opcode == Opcodes.INVOKEVIRTUAL || opcode == Opcodes.INVOKEINTERFACE);
+        boolean virtual = opcode == Opcodes.INVOKEVIRTUAL || opcode == Opcodes.INVOKEINTERFACE;
+        calls.add(new CallSite(this, owner, name, descriptor, virtual, null, line));
         visitFieldInsn(opcode, owner, name, descriptor);
     }
 
@@ -134,7 +139,9 @@ public final class MethodCode extends MethodVisitor {
             if (argument instanceof Handle target) {
                 boolean virtual =
                         target.getTag() == Opcodes.H_INVOKEVIRTUAL || target.getTag() == Opcodes.H_INVOKEINTERFACE;
-                addCall(target.getOwner(), target.getName(), target.getDesc(), virtual);
+                String callback = Type.getReturnType(descriptor).getInternalName();
+                calls.add(new CallSite(
+                        this, target.getOwner(), target.getName(), target.getDesc(), virtual, callback, line));
             }
         }
         visitFieldInsn(Opcodes.INVOKEDYNAMIC, bootstrap.getOwner(), name, descriptor);

@@ -4,19 +4,21 @@ import io.stampede.spring.method.BeanIndex;
 import io.stampede.spring.method.Operation;
 import io.stampede.spring.method.ReturnType;
 import io.stampede.spring.startup.AnnotatedBeans.Bean;
-import java.lang.reflect.Field;
+import java.lang.reflect.AnnotatedElement;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.Executor;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.asm.Type;
 import org.springframework.core.ResolvableType;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.scheduling.annotation.Async;
 import org.springframework.util.ReflectionUtils;
 
 /**
@@ -56,7 +58,7 @@ final class EntryOwners {
                 || callsAcrossThreads(bean, operation, cache);
         // A lambda's class has another name in each process.
         String owner = bean.name() + " " + (type.isHidden() ? "" : type.getName());
-        if (methods.size() > 1 && callsOwnBeanAcrossThreads(operation)) {
+        if (methods.size() > 1 && callsOwnBeanAcrossThreads(bean, operation, cache)) {
             return owner + " " + operation.method().getName() + operation.qualifiedSignature();
         }
         return own ? owner : null;
@@ -77,40 +79,47 @@ final class EntryOwners {
      * shows that it belongs to the outer load that it would wait for.
      */
     private boolean callsAcrossThreads(Bean bean, Operation operation, String cache) {
-        Class<?> type = operation.owner();
         return others(bean, cache).stream()
-                .filter(inner -> leadsTo(type, inner.type()))
-                .anyMatch(inner -> hasExecutor(type)
-                        || isAsynchronous(bean, cache)
+                .filter(inner -> leadsTo(operation.owner(), inner.type()))
+                .anyMatch(inner -> isAsynchronous(bean, cache)
                         || isAsynchronous(inner, cache)
-                        || handsOffOnTheWay(operation, inner.type()));
+                        || mayLeaveThread(operation, inner, cache));
     }
 
     /** A publisher's own calls are recognised on any thread, through Reactor's context. */
-    private boolean callsOwnBeanAcrossThreads(Operation operation) {
+    private boolean callsOwnBeanAcrossThreads(Bean bean, Operation operation, String cache) {
         ReturnType.Style style = ReturnType.of(operation).style();
         return (style == ReturnType.Style.BLOCKING || style == ReturnType.Style.FUTURE)
                 && leadsTo(operation.owner(), operation.owner())
-                && handsOffOnTheWay(operation, operation.owner());
+                && mayLeaveThread(operation, bean, cache);
     }
 
-    /** Whether the method, or a bean between it and the inner layer, passes work to another thread. */
-    private boolean handsOffOnTheWay(Operation operation, Class<?> inner) {
-        return new ThreadHandOffs(operation.owner()).in(operation.method())
-                || heldTypes(operation.owner()).stream()
-                        .flatMap(held -> beanClassesOf(held).stream())
-                        .filter(between -> between != inner && between != operation.owner())
-                        .anyMatch(between -> leadsTo(between, inner) && new ThreadHandOffs(between).inAnyMethod());
+    /** Whether the method, or a bean between it and the inner layer, could pass the call to another thread. */
+    private boolean mayLeaveThread(Operation operation, Bean inner, String cache) {
+        Class<?> outer = operation.owner();
+        List<Class<?>> between = heldTypes(outer).stream()
+                .flatMap(held -> beanClassesOf(held).stream())
+                .filter(each -> each != inner.type() && each != outer && leadsTo(each, inner.type()))
+                .toList();
+        Set<String> way = Stream.concat(between.stream(), Stream.of(outer, inner.type()))
+                .flatMap(type -> SelfCall.ownSupertypes(type).stream())
+                .map(Type::getInternalName)
+                .collect(Collectors.toSet());
+        Set<String> cached = methodsOf(inner, cache).stream()
+                .map(each -> each.method().getName())
+                .collect(Collectors.toSet());
+        return new ThreadHandOffs(outer).mayCallElsewhere(operation.method(), way, cached)
+                || between.stream().anyMatch(EntryOwners::hasAsync)
+                || between.stream().anyMatch(each -> new ThreadHandOffs(each).mayCallElsewhere(null, way, cached));
+    }
+
+    private static boolean hasAsync(Class<?> type) {
+        return Stream.<AnnotatedElement>concat(Stream.of(type), Operation.methodsOf(type).stream())
+                .anyMatch(each -> AnnotatedElementUtils.hasAnnotation(each, Async.class));
     }
 
     private boolean leadsTo(Class<?> holder, Class<?> beanClass) {
         return heldTypes(holder).stream().anyMatch(held -> held.isAssignableFrom(beanClass));
-    }
-
-    private static boolean hasExecutor(Class<?> type) {
-        List<Field> executors = new ArrayList<>();
-        ReflectionUtils.doWithFields(type, executors::add, field -> Executor.class.isAssignableFrom(field.getType()));
-        return !executors.isEmpty();
     }
 
     private boolean isAsynchronous(Bean bean, String cache) {

@@ -1,22 +1,19 @@
 package io.stampede.spring.startup;
 
-import io.stampede.objects.model.ClassFile;
 import io.stampede.objects.model.MethodCode.CallSite;
-import io.stampede.spring.method.Operation;
 import java.lang.reflect.Method;
-import java.util.ArrayDeque;
-import java.util.Deque;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import org.springframework.asm.Type;
-import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.scheduling.annotation.Async;
 
-/** Reads a class's bytecode to tell whether its methods pass work to other threads, as a parallel stream does. */
+/**
+ * Reads a class's bytecode to tell whether its methods pass work to other threads, as a parallel stream does. A library may
+ * do so too, but it can call a bean only if it is given a lambda that makes the call, or an object that leads to the bean.
+ */
 final class ThreadHandOffs {
 
     /** Matches the start of a call, which is written as {@code owner.name(descriptor)}. */
@@ -30,53 +27,66 @@ final class ThreadHandOffs {
             "reactor/core/scheduler/Schedulers\\.",
             "kotlinx/coroutines/Dispatchers\\."));
 
-    private final Class<?> type;
+    /** The JDK's streams, collections and {@code Optional} run a lambda on their caller's thread. */
+    private static final Pattern SAME_THREAD = Pattern.compile("java/(lang/Iterable|util/(stream/)?\\w+)");
 
-    /** The calls that each method makes, under its name and descriptor. An override includes those of the original. */
-    private final Map<String, Set<String>> calls = new HashMap<>();
-
-    private final Set<String> ownClasses = new HashSet<>();
+    private final ClassCode code;
 
     ThreadHandOffs(Class<?> type) {
-        this.type = type;
-        for (Class<?> each : SelfCall.ownSupertypes(type)) {
-            ClassFile file = ClassFile.of(each);
-            ownClasses.add(file.name());
-            file.methods().forEach((method, code) -> {
-                for (CallSite call : code.calls()) {
-                    calls.computeIfAbsent(method, unused -> new HashSet<>())
-                            .add(call.owner() + "." + call.name() + call.descriptor());
-                }
-            });
-        }
+        code = new ClassCode(type);
     }
 
-    boolean inAnyMethod() {
-        return calls.values().stream().flatMap(Set::stream).anyMatch(ThreadHandOffs::isHandOff)
-                || AnnotatedElementUtils.hasAnnotation(type, Async.class)
-                || Operation.methodsOf(type).stream()
-                        .anyMatch(method -> AnnotatedElementUtils.hasAnnotation(method, Async.class));
-    }
-
-    /** Whether this method hands work off, itself or through its lambdas and the other methods of its class. */
+    /** Whether this method is seen to hand work off. */
     boolean in(Method method) {
-        Set<String> seen = new HashSet<>();
-        Deque<String> next = new ArrayDeque<>(List.of(method.getName() + Type.getMethodDescriptor(method)));
-        while (!next.isEmpty()) {
-            for (String call : calls.getOrDefault(next.pop(), Set.of())) {
-                if (isHandOff(call)) {
-                    return true;
-                }
-                int dot = call.indexOf('.');
-                if (ownClasses.contains(call.substring(0, dot)) && seen.add(call)) {
-                    next.add(call.substring(dot + 1));
-                }
+        return code.callsOf(signatureOf(method)::equals).stream().anyMatch(ThreadHandOffs::isHandOff);
+    }
+
+    /**
+     * Whether a call from this method towards an inner layer could be made on another thread. Constructors count too,
+     * because they may leave a lambda in a field.
+     *
+     * @param method null for every method of the class
+     * @param way the internal names of the types through which the inner layer can be reached
+     * @param cached the names of the cache's methods. A call of any other method of this class is not one of the proxy.
+     */
+    boolean mayCallElsewhere(@Nullable Method method, Set<String> way, Set<String> cached) {
+        String start = method == null ? "" : signatureOf(method);
+        Predicate<CallSite> leadsOn =
+                call -> way.contains(call.owner()) && (!code.declares(call) || cached.contains(call.name()));
+        for (CallSite call : code.callsOf(each -> each.startsWith(start) || each.startsWith("<init>"))) {
+            if (isHandOff(call)
+                    || (!code.declares(call) && way.stream().anyMatch(type -> takes(call, type)))
+                    || (mayRunElsewhere(call) && code.following(call).stream().anyMatch(leadsOn))) {
+                return true;
             }
         }
-        return false;
+        return !code.isReadable();
     }
 
-    private static boolean isHandOff(String call) {
-        return HAND_OFF.matcher(call).lookingAt();
+    /** Whether this is a lambda, unless the later calls that take one of its type are known to stay on the thread. */
+    private static boolean mayRunElsewhere(CallSite lambda) {
+        String callback = lambda.callback();
+        if (callback == null) {
+            return false;
+        }
+        List<String> takers = lambda.caller().calls().stream()
+                .dropWhile(call -> !call.equals(lambda))
+                .filter(call -> call.callback() == null && takes(call, callback))
+                .map(CallSite::owner)
+                .toList();
+        return takers.isEmpty() || !takers.stream().allMatch(SAME_THREAD.asMatchPredicate());
+    }
+
+    private static boolean takes(CallSite call, String type) {
+        int position = call.descriptor().indexOf("L" + type + ";");
+        return position >= 0 && position < call.descriptor().indexOf(')');
+    }
+
+    private static boolean isHandOff(CallSite call) {
+        return HAND_OFF.matcher(call.owner() + "." + ClassCode.methodOf(call)).lookingAt();
+    }
+
+    private static String signatureOf(Method method) {
+        return method.getName() + Type.getMethodDescriptor(method);
     }
 }

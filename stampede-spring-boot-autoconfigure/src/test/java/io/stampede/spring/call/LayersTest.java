@@ -15,10 +15,15 @@ import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
 import io.stampede.testing.Slow;
+import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.Executor;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -189,6 +194,104 @@ class LayersTest extends FleetTest {
         assertThat(itself.inTurn(List.of("b", "c"))).containsValues("b:v1", "c:v1");
         assertThat(itself.find("c")).isEqualTo("c:v1");
         assertThat(database.loads()).isEqualTo(203);
+    }
+
+    /** Stands for a library, whose code Stampede does not read. */
+    static final class Library {
+        static String call(Supplier<String> work) {
+            return CompletableFuture.supplyAsync(work, task -> new Thread(task).start())
+                    .join();
+        }
+
+        static String find(Service service, String code) {
+            return call(() -> service.find(code));
+        }
+    }
+
+    static class GivesALambda {
+        @Autowired
+        Service service;
+
+        @StampedeSafe(name = "rows", ttl = "10m")
+        public String find(String code) {
+            return Library.call(() -> service.find(code));
+        }
+    }
+
+    static class GivesTheService {
+        @Autowired
+        Service service;
+
+        @StampedeSafe(name = "rows", ttl = "10m")
+        public String find(String code) {
+            return Library.find(service, code);
+        }
+    }
+
+    static class KeepsALambda {
+        @Autowired
+        Service service;
+
+        private final Deque<Supplier<String>> tasks = new ConcurrentLinkedDeque<>();
+
+        void add(String code) {
+            tasks.add(() -> service.find(code));
+        }
+
+        String runNext() {
+            return Library.call(tasks.remove());
+        }
+    }
+
+    static class GoesThroughABean {
+        @Autowired
+        KeepsALambda between;
+
+        @StampedeSafe(name = "rows", ttl = "10m")
+        public String find(String code) {
+            between.add(code);
+            return between.runNext();
+        }
+    }
+
+    static class StaysOnItsThread {
+        @Autowired
+        Service service;
+
+        @StampedeSafe(name = "rows", ttl = "10m")
+        public String find(String code) {
+            String trimmed = Library.call(code::strip);
+            return Optional.of(trimmed).map(service::find).orElseThrow();
+        }
+    }
+
+    /** With this beta and no jitter, every read refreshes a value that is still fresh. */
+    @Test
+    void codeThatStampedeDoesNotReadMayChangeTheThread() {
+        Node node = app(Mode.LOCAL, Service.class, GivesALambda.class, GivesTheService.class)
+                .with(KeepsALambda.class, GoesThroughABean.class)
+                .properties("stampede.defaults.max-wait=1s", "stampede.defaults.beta=1e15")
+                .properties("stampede.defaults.jitter=0")
+                .start();
+        Map<String, UnaryOperator<String>> facades = Map.of(
+                "a", node.bean(GivesALambda.class)::find,
+                "b", node.bean(GivesTheService.class)::find,
+                "c", node.bean(GoesThroughABean.class)::find);
+
+        facades.forEach((code, facade) -> {
+            assertThat(facade.apply(code)).isEqualTo(code + ":v1");
+            database.write(code);
+            await().until(() -> facade.apply(code).equals(code + ":v2"));
+        });
+    }
+
+    @Test
+    void layersShareTheirEntriesIfTheInnerCallCannotLeaveTheThread() {
+        Node node = app(Mode.LOCAL, Service.class, StaysOnItsThread.class).start();
+
+        assertThat(node.bean(StaysOnItsThread.class).find("a")).isEqualTo("a:v1");
+        assertThat(node.bean(Service.class).find("a")).isEqualTo("a:v1");
+        assertThat(node.count("rows", Count.LOAD)).isOne();
     }
 
     private App layers(Mode mode) {
