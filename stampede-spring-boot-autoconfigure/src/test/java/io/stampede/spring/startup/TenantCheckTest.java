@@ -2,12 +2,17 @@ package io.stampede.spring.startup;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.springframework.data.redis.cache.RedisCacheConfiguration.defaultCacheConfig;
+import static org.springframework.data.redis.serializer.RedisSerializationContext.SerializationPair.fromSerializer;
 
 import io.stampede.StampedeSafe;
 import io.stampede.core.policy.SetupException;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Tenant;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -20,14 +25,23 @@ import org.springframework.cache.concurrent.ConcurrentMapCache;
 import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
 import org.springframework.cache.interceptor.CacheResolver;
 import org.springframework.cache.support.CompositeCacheManager;
+import org.springframework.cache.support.SimpleCacheManager;
 import org.springframework.cache.transaction.TransactionAwareCacheManagerProxy;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.context.annotation.Primary;
 import org.springframework.context.annotation.Scope;
 import org.springframework.context.annotation.ScopedProxyMode;
+import org.springframework.core.env.Environment;
+import org.springframework.data.redis.cache.RedisCacheConfiguration;
 import org.springframework.data.redis.cache.RedisCacheManager;
+import org.springframework.data.redis.connection.RedisConnection;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import org.springframework.data.redis.serializer.StringRedisSerializer;
+import org.springframework.security.core.context.SecurityContextHolder;
+import tools.jackson.databind.json.JsonMapper;
 
 class TenantCheckTest extends FleetTest {
 
@@ -82,6 +96,118 @@ class TenantCheckTest extends FleetTest {
         assertThatExceptionOfType(SetupException.class)
                 .isThrownBy(app(Orders.class, caching)::start)
                 .withMessageContainingAll("by tenant", "KeyScope", "stampede.caches.orders.scoped=false");
+    }
+
+    private static CacheManager onRedis(RedisCacheConfiguration orders) {
+        return RedisCacheManager.builder(new LettuceConnectionFactory())
+                .withCacheConfiguration("orders", orders)
+                .build();
+    }
+
+    static class Prefix {
+        @Bean
+        RedisCacheConfiguration configuration() {
+            return defaultCacheConfig().computePrefixWith(name -> Tenant.name() + ":" + name);
+        }
+    }
+
+    interface Names {
+        String of(String name);
+    }
+
+    static class UserNames implements Names {
+        @Override
+        public String of(String name) {
+            return SecurityContextHolder.getContext().getAuthentication().getName() + name;
+        }
+    }
+
+    @Import(UserNames.class)
+    static class PrefixOfABean {
+        @Bean
+        CacheManager cacheManager(Names names) {
+            return onRedis(defaultCacheConfig().computePrefixWith(names::of));
+        }
+    }
+
+    static class TenantSerializer extends StringRedisSerializer {
+        @Override
+        public byte[] serialize(String text) {
+            return super.serialize(Tenant.name() + text);
+        }
+    }
+
+    static class KeySerializer {
+        @Bean
+        CacheManager cacheManager() {
+            return onRedis(defaultCacheConfig().serializeKeysWith(fromSerializer(new TenantSerializer())));
+        }
+    }
+
+    static class Routing extends LettuceConnectionFactory {
+        private final Map<String, RedisConnectionFactory> byTenant = new HashMap<>();
+
+        @Override
+        public RedisConnection getConnection() {
+            return byTenant.computeIfAbsent(Tenant.name(), tenant -> new LettuceConnectionFactory())
+                    .getConnection();
+        }
+    }
+
+    static class RoutingFactory {
+        @Bean
+        CacheManager cacheManager() {
+            return RedisCacheManager.create(new Routing());
+        }
+    }
+
+    static class OwnCache {
+        @Bean
+        CacheManager cacheManager() {
+            SimpleCacheManager manager = new SimpleCacheManager();
+            manager.setCaches(List.of(new ConcurrentMapCache("notes") {
+                @Override
+                protected Object lookup(Object key) {
+                    return super.lookup(Tenant.name() + key);
+                }
+            }));
+            return manager;
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            classes = {Prefix.class, PrefixOfABean.class, KeySerializer.class, RoutingFactory.class, OwnCache.class})
+    void refusesToStartWhereAThreadLocalDecidesAnEntrysPlace(Class<?> caching) {
+        assertThatExceptionOfType(SetupException.class)
+                .isThrownBy(app(Orders.class, caching)::start)
+                .withMessageContainingAll("by tenant", TenantCheckTest.class.getName(), "KeyScope");
+    }
+
+    static class ConstantPlaces {
+        @Bean
+        Supplier<String> unrelated() {
+            return () -> "Hello " + Tenant.name();
+        }
+
+        @Bean
+        CacheManager cacheManager(Environment environment) {
+            StringRedisSerializer keys = new StringRedisSerializer() {
+                @Override
+                public byte[] serialize(String key) {
+                    return JsonMapper.shared().writeValueAsBytes(key);
+                }
+            };
+            return onRedis(defaultCacheConfig()
+                    .computePrefixWith(name -> environment.getProperty("stage", "live") + ":" + name)
+                    .serializeKeysWith(fromSerializer(keys))
+                    .serializeValuesWith(fromSerializer(new TenantSerializer())));
+        }
+    }
+
+    @Test
+    void ownCodeThatGivesAllCallersTheSamePlacePasses() {
+        assertShared(app(Orders.class, ConstantPlaces.class).start().bean(Orders.class));
     }
 
     static class Counting extends ConcurrentMapCacheManager {
