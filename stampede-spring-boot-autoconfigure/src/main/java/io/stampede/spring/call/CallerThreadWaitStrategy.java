@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * How an asynchronous call waits. Its method should start on the caller's thread, where the caller's thread locals are, so
  * that thread blocks where it safely can. After any other wait the call goes on in an executor. If it waited for a permit or
- * for somebody else's load, it then {@linkplain #lacksThreadState lacks the thread's state}. A round trip to Redis does not
- * count, because Spring's own cache leaves the thread for that too.
+ * for somebody else's load, it then {@linkplain #lacksThreadState lacks the thread's state}. An event loop's round trip to
+ * Redis does not count, because Spring's own cache leaves the thread for that too.
  */
 final class CallerThreadWaitStrategy implements WaitStrategy {
 
@@ -44,18 +44,22 @@ final class CallerThreadWaitStrategy implements WaitStrategy {
         CachedMethod method = call.method();
         elsewhere = WaitStrategy.resumingOn(executor);
         boolean filtered = !method.persistenceContexts().ownFilters().isEmpty();
-        needsThreadState = waiter != Waiter.SUBSCRIBER_AFTER_BODY && (filtered || !method.mayStartOnAnyThread());
+        boolean onEventLoop = EventLoops.isCurrentThread();
+        boolean hasThreadLocals = !method.mayStartOnAnyThread() && !ElasticPool.isCurrentThread();
+        // A publisher may read its subscriber's thread locals. Under a budget it is trusted not to, because
+        // subscribers do not block for a permit, and no load that queued could be stored.
+        needsThreadState = waiter == Waiter.SUBSCRIBER_AFTER_BODY
+                ? hasThreadLocals && !onEventLoop && method.typedCache().cache().upstream() == null
+                : filtered || !method.mayStartOnAnyThread();
         // Elsewhere the load would lack the caller's keys or filters, give them detached entities, or refresh nothing.
         boolean failsElsewhere = method.isBoundToThread()
                 || filtered
                 || (transaction != null && !transaction.acceptsEveryCopy())
                 || (needsThreadState && call.isInRefreshBlock());
-        blocksForStore = !EventLoops.isCurrentThread() && (failsElsewhere || waiter == Waiter.CALLER);
+        blocksForStore = !onEventLoop && (failsElsewhere || hasThreadLocals || waiter == Waiter.CALLER);
         blocksForOthers = blocksForStore
                 && (failsElsewhere
-                        || (needsThreadState
-                                && !ElasticPool.isCurrentThread()
-                                && !UnfinishedCalls.existOnThisThread()));
+                        || (waiter == Waiter.CALLER && hasThreadLocals && !UnfinishedCalls.existOnThisThread()));
         detached = waiter == Waiter.DETACHED_SUBSCRIBER;
     }
 

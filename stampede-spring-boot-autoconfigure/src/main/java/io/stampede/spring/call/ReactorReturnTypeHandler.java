@@ -37,7 +37,6 @@ import reactor.util.context.ContextView;
  */
 final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
 
-    private static final int MAX_ELEMENTS = 100_000;
     private static final String SECURITY = "org.springframework.security.core.context.SecurityContext";
 
     private final boolean isFlux;
@@ -99,7 +98,7 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
         }
         return toReturnType(Mono.deferContextual(
                 method.mayStartOnAnyThread()
-                        ? subscriber -> callOfSubscriber(method, invocation, subscriber)
+                        ? subscriber -> callOfSubscriber(method, invocation, subscriber, Waiter.SUBSCRIBER)
                         : new Subscribers(method.resolveKeys(invocation), /* resolvesKeysAgain= */ true)));
     }
 
@@ -109,17 +108,19 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
     }
 
     /** Makes the call anew, with the subscriber's keys and thread locals. */
-    private Mono<Object> callOfSubscriber(CachedMethod method, MethodInvocation invocation, ContextView subscriber) {
+    private Mono<Object> callOfSubscriber(
+            CachedMethod method, MethodInvocation invocation, ContextView subscriber, Waiter waiter) {
         LocalHits hits = hitsOf(method.resolveKeys(invocation), subscriber);
         return isAnswered(hits)
                 ? answer(hits)
                 : new Subscription(subscriber, null)
-                        .readHere(hits, caller.propagator().capture(), Waiter.SUBSCRIBER);
+                        .readHere(hits, caller.propagator().capture(), waiter);
     }
 
     /**
      * Serves the subscribers to one call's publisher, and is made on the caller's thread. A retry belongs to the original
      * call. A subscription after a success is a new call, made by the subscriber, unless loads are bound to a thread.
+     * Only the caller's thread is known to have the thread locals that the body needs.
      */
     private final class Subscribers implements Function<ContextView, Mono<Object>> {
 
@@ -140,35 +141,29 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
 
         @Override
         public Mono<Object> apply(ContextView subscriber) {
-            if (!answered) {
-                Mono<Object> result = read(subscriber, built, /* isOriginalCall= */ true);
-                return bound ? result : result.doOnSuccess(value -> answered = true);
+            boolean isOriginalCall = !answered;
+            if (!isOriginalCall && resolvesKeysAgain) {
+                return callOfSubscriber(call.method(), call.invocation(), subscriber, waiterBeforeBody(true));
             }
-            return resolvesKeysAgain
-                    ? callOfSubscriber(call.method(), call.invocation(), subscriber)
-                    : read(subscriber, null, /* isOriginalCall= */ false);
-        }
-
-        private Mono<Object> read(ContextView subscriber, @Nullable Built body, boolean isOriginalCall) {
+            Built body = isOriginalCall ? built : null;
             LocalHits hits = hitsOf(call, subscriber);
             if (body == null && isAnswered(hits)) {
+                answered = !bound;
                 return answer(hits);
             }
             Subscription subscription = new Subscription(subscriber, body);
-            Waiter waiter = isOriginalCall ? waiterOfOriginalCall(hits.parent()) : Waiter.SUBSCRIBER;
+            Waiter waiter = body != null
+                    ? Waiter.SUBSCRIBER_AFTER_BODY
+                    : waiterBeforeBody(!isOriginalCall || bound || couldNotBeCalledEarlier(call, hits.parent()));
             Mono<Object> result = hasCallersKeys(call)
                     ? subscription.readHere(hits, context, waiter)
                     : subscription.readElsewhere(hits, context);
-            return body == null ? result : result.doOnNext(value -> subscription.warnIfWorkWasWasted(call));
+            return result.doOnNext(value -> subscription.warnIfWorkWasWasted(call))
+                    .doOnSuccess(value -> answered = !bound);
         }
 
-        private Waiter waiterOfOriginalCall(@Nullable LoadContext parent) {
-            if (built != null) {
-                return Waiter.SUBSCRIBER_AFTER_BODY;
-            }
-            return Thread.currentThread() == callerThread && (bound || couldNotBeCalledEarlier(call, parent))
-                    ? Waiter.SUBSCRIBER
-                    : Waiter.DETACHED_SUBSCRIBER;
+        private Waiter waiterBeforeBody(boolean mayStore) {
+            return mayStore && Thread.currentThread() == callerThread ? Waiter.SUBSCRIBER : Waiter.DETACHED_SUBSCRIBER;
         }
     }
 
@@ -268,9 +263,11 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
          * not hold all of the caller's thread locals. The thread never blocks, since it has nothing that a load needs.
          */
         Mono<Object> readElsewhere(LocalHits hits, CallerContext context) {
-            Waiter waiter = built == null ? Waiter.DETACHED_SUBSCRIBER : Waiter.SUBSCRIBER_AFTER_BODY;
+            if (built != null) {
+                return read(hits, context, WaitStrategy.resumingOn(continuations));
+            }
             CallerThreadWaitStrategy waitStrategy =
-                    new CallerThreadWaitStrategy(continuations, hits.call(), null, waiter);
+                    new CallerThreadWaitStrategy(continuations, hits.call(), null, Waiter.DETACHED_SUBSCRIBER);
             waitStrategy.returned();
             return read(hits, context, waitStrategy);
         }
@@ -314,7 +311,9 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
         public CompletableFuture<@Nullable Object> follow(@Nullable Object returned, KeyedCall call, LoadContext load) {
             Duration hung =
                     call.method().typedCache().cache().policy().loadTimeout().multipliedBy(2);
-            return collect(returned)
+            Publisher<?> publisher =
+                    (Publisher<?>) Objects.requireNonNull(returned, "The method returned a null publisher");
+            return (isFlux ? LongFlux.collect(publisher, subscriberGone.asMono()) : Mono.<Object>from(publisher))
                     .timeout(Mono.delay(hung).then(subscriberGone.asMono()))
                     .contextWrite(Context.of(subscriber).put(LoadContext.class, load))
                     .toFuture();
@@ -322,7 +321,9 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
 
         @Override
         public Object asReturned(CompletableFuture<@Nullable Object> result) {
-            return toReturnType(Mono.fromFuture(result, /* suppressCancel= */ true));
+            Mono<Object> value = Mono.fromFuture(result, /* suppressCancel= */ true);
+            // Aspects that run again get only the start of a long Flux, since the rest can be read once.
+            return isFlux ? value.flatMapIterable(elements -> (List<?>) elements) : value;
         }
 
         @Override
@@ -341,22 +342,7 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
         }
     }
 
-    private Mono<Object> collect(@Nullable Object returned) {
-        Publisher<?> publisher =
-                (Publisher<?>) Objects.requireNonNull(returned, "The method returned a null publisher");
-        if (!isFlux) {
-            return Mono.from(publisher);
-        }
-        return Flux.from(publisher).take(MAX_ELEMENTS + 1L).collectList().map(elements -> {
-            if (elements.size() > MAX_ELEMENTS) {
-                throw new IllegalStateException("A cached Flux may have at most " + MAX_ELEMENTS
-                        + " elements. Cache it page by page, or remove @StampedeSafe.");
-            }
-            return elements;
-        });
-    }
-
     private Object toReturnType(Mono<Object> value) {
-        return isFlux ? value.flatMapIterable(elements -> (List<?>) elements) : value;
+        return isFlux ? value.flatMapMany(LongFlux::elementsOf) : value;
     }
 }

@@ -1,5 +1,6 @@
 package io.stampede.spring.call;
 
+import io.stampede.objects.model.Sharing;
 import io.stampede.spring.method.Operation;
 import io.stampede.spring.method.ReturnType;
 import java.lang.reflect.AnnotatedElement;
@@ -40,11 +41,11 @@ record ResultAdapter(boolean optional, boolean filtered) {
 
     @Nullable
     Object toCaller(@Nullable Object value) {
-        Object own = filtered ? copy(value) : value;
+        Object own = filtered && value != null && !Sharing.isReadOnce(value.getClass()) ? copy(value) : value;
         return optional ? Optional.ofNullable(own) : own;
     }
 
-    private static @Nullable Object copy(@Nullable Object value) {
+    private static Object copy(Object value) {
         if (value instanceof Collection<?> collection) {
             Collection<Object> copy = collection instanceof Queue<?>
                     ? CollectionFactory.createCollection(collection.getClass(), collection.size())

@@ -1,7 +1,7 @@
 package io.stampede.spring.call;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.awaitility.Awaitility.await;
 
 import io.stampede.Mode;
 import io.stampede.StampedeEvict;
@@ -20,9 +20,16 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.cache.CacheManager;
+import org.springframework.cache.annotation.Cacheable;
+import org.springframework.cache.annotation.EnableCaching;
+import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
+import org.springframework.context.annotation.Bean;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.reactive.AbstractReactiveTransactionManager;
 import org.springframework.transaction.reactive.GenericReactiveTransaction;
@@ -31,6 +38,7 @@ import org.springframework.transaction.reactive.TransactionalOperator;
 import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
 import reactor.core.scheduler.Schedulers;
 import reactor.test.StepVerifier;
 import reactor.util.context.Context;
@@ -82,13 +90,48 @@ class ReactorTest extends FleetTest {
         assertThat(database.loads()).isEqualTo(3);
     }
 
-    @Test
-    void anEndlessFluxIsRefused() {
-        Feed feed = app(Feed.class).start().bean(Feed.class);
+    @EnableCaching
+    static class Plain {
+        @Bean
+        CacheManager cacheManager() {
+            return new ConcurrentMapCacheManager();
+        }
 
-        assertThatIllegalStateException()
-                .isThrownBy(feed.many(Integer.MAX_VALUE)::blockFirst)
-                .withMessageContaining("100000");
+        @Cacheable("plain")
+        Flux<Integer> many(int count) {
+            return Flux.range(0, count);
+        }
+    }
+
+    @EveryMode
+    void aFluxThatIsTooLongPassesThroughUncached(Mode mode) {
+        Node node = app(mode, Feed.class, Plain.class).start();
+        Feed feed = node.bean(Feed.class);
+
+        for (int count : List.of(100_000, 100_001, 100_500)) {
+            List<Integer> plain =
+                    node.bean(Plain.class).many(count).collectList().block();
+            assertThat(feed.many(count).collectList().block()).isEqualTo(plain);
+            assertThat(feed.many(count).collectList().block()).isEqualTo(plain);
+        }
+        assertThat(database.loads()).isEqualTo(5);
+    }
+
+    @Test
+    void eachSubscriberToAnEndlessFluxHasTheirOwnAndItEndsWithThem() {
+        Feed feed = app(Feed.class).start().bean(Feed.class);
+        AtomicInteger cancelled = new AtomicInteger();
+        Sinks.Empty<Void> begin = Sinks.empty();
+        Flux<Integer> endless =
+                begin.asMono().thenMany(Flux.range(0, Integer.MAX_VALUE)).doOnCancel(cancelled::incrementAndGet);
+
+        feed.from(() -> endless).subscribe().dispose();
+        CompletableFuture<Integer> joiner =
+                feed.from(() -> endless).elementAt(200_000).toFuture();
+        begin.tryEmitEmpty();
+
+        assertThat(joiner.join()).isEqualTo(200_000);
+        await().until(() -> cancelled.get() == 2);
     }
 
     @EveryMode
@@ -270,6 +313,11 @@ class ReactorTest extends FleetTest {
         @StampedeSafe(ttl = "1m")
         Flux<Integer> many(int count) {
             return Mono.fromCallable(() -> database.read("many")).thenMany(Flux.range(0, count));
+        }
+
+        @StampedeSafe(ttl = "1m", key = "1")
+        Flux<Integer> from(Supplier<Flux<Integer>> source) {
+            return source.get();
         }
 
         @StampedeSafe(ttl = "1m")

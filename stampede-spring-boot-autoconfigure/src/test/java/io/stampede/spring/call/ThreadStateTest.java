@@ -25,6 +25,11 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.cache.CacheManager;
+import org.springframework.cache.annotation.Cacheable;
+import org.springframework.cache.annotation.EnableCaching;
+import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
+import org.springframework.context.annotation.Bean;
 import org.springframework.core.task.TaskDecorator;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
@@ -50,6 +55,16 @@ class ThreadStateTest extends FleetTest {
         Mono<String> mono(int id) {
             String tenant = Tenant.name();
             return Mono.fromCallable(() -> tenant + " " + database.read(id)).subscribeOn(Schedulers.boundedElastic());
+        }
+
+        @StampedeSafe(name = "orders", ttl = "1m")
+        Mono<String> readsInPublisher(int id) {
+            return Mono.defer(() -> mono(id));
+        }
+
+        @Cacheable("plain")
+        Mono<String> plain(int id) {
+            return readsInPublisher(id);
         }
 
         @StampedeSafe(name = "orders", ttl = "1m")
@@ -273,6 +288,58 @@ class ThreadStateTest extends FleetTest {
 
         assertThat(IntStream.of(1, 2, 3).mapToObj(node.cache("orders")::contains))
                 .containsExactly(false, false, true);
+    }
+
+    @EnableCaching
+    static class InProcess {
+        @Bean
+        CacheManager cacheManager() {
+            return new ConcurrentMapCacheManager();
+        }
+    }
+
+    @EveryMode
+    void aPublisherAndABatchSeeTheThreadLocalsOfTheirSubscriber(Mode mode) {
+        Node node = app(mode, Orders.class, InProcess.class).start();
+        Orders orders = node.bean(Orders.class);
+
+        Tenant.run("acme", () -> {
+            assertThat(orders.plain(0).block()).isEqualTo("acme 0:v1");
+            for (int id = 1; id < 20; id += 2) {
+                assertThat(orders.readsInPublisher(id).block()).startsWith("acme ");
+                assertThat(orders.batch(List.of(id + 1)).block().get(id + 1)).startsWith("acme ");
+            }
+        });
+
+        assertThat(IntStream.rangeClosed(1, 20)).allMatch(node.cache("orders")::contains);
+    }
+
+    @EveryMode
+    void aPublisherThatTakesOverOnAnotherThreadIsNotStored(Mode mode) {
+        Node node = app(mode, Orders.class)
+                .properties("stampede.defaults.load-timeout=300ms")
+                .start();
+        Orders orders = node.bean(Orders.class);
+        Gate hung = database.holdNext();
+        call(() -> read(orders, 1));
+        hung.awaitArrival();
+
+        Tenant.as("acme", () -> orders.readsInPublisher(1).block());
+
+        assertThat(node.cache("orders").contains(1)).isFalse();
+    }
+
+    @Test
+    void norIsWhatALaterSubscriberLoadsOnAnotherThread() {
+        Node node = app(Mode.LOCAL, Orders.class).start();
+        Orders orders = node.bean(Orders.class);
+        Mono<String> kept = Tenant.as("acme", () -> orders.mono(1));
+        kept.block();
+        node.cache("orders").evict(1);
+
+        kept.subscribeOn(Schedulers.boundedElastic()).block();
+
+        assertThat(read(orders, 1)).isEqualTo("acme 1:v1");
     }
 
     private static void assertThatOnlyTheCallersThreadStores(Supplier<Mono<Map<Integer, String>>> batch) {
