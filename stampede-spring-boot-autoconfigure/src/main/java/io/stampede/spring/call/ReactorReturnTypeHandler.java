@@ -1,7 +1,9 @@
 package io.stampede.spring.call;
 
+import io.stampede.core.cache.NamedCache;
 import io.stampede.core.cache.Transaction;
 import io.stampede.core.cache.TypedCache;
+import io.stampede.core.concurrent.Time;
 import io.stampede.core.concurrent.WaitStrategy;
 import io.stampede.core.load.LoadContext;
 import io.stampede.objects.model.Sharing;
@@ -305,16 +307,19 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
         /**
          * A subscriber cannot cancel a load, because others may be waiting for it. But a load that hangs would then
          * keep its permit for ever, so it is cancelled once it has run for twice {@code load-timeout} and its
-         * subscriber has gone.
+         * subscriber has gone. The timer starts only then, because setting it wakes another thread.
          */
         @Override
         public CompletableFuture<@Nullable Object> follow(@Nullable Object returned, KeyedCall call, LoadContext load) {
-            Duration hung =
-                    call.method().typedCache().cache().policy().loadTimeout().multipliedBy(2);
+            NamedCache cache = call.method().typedCache().cache();
+            Time time = cache.context().time();
+            long hungAt = time.now() + 2 * cache.policy().loadTimeout().toNanos();
+            Mono<Long> hung = Mono.defer(() -> Mono.delay(Duration.ofNanos(Math.max(0, hungAt - time.now()))));
             Publisher<?> publisher =
                     (Publisher<?>) Objects.requireNonNull(returned, "The method returned a null publisher");
             return (isFlux ? LongFlux.collect(publisher, subscriberGone.asMono()) : Mono.<Object>from(publisher))
-                    .timeout(Mono.delay(hung).then(subscriberGone.asMono()))
+                    .name(cache.name())
+                    .timeout(subscriberGone.asMono().then(hung))
                     .contextWrite(Context.of(subscriber).put(LoadContext.class, load))
                     .toFuture();
         }
