@@ -17,6 +17,7 @@ import io.stampede.testing.Slow;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.NoSuchElementException;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
@@ -132,7 +133,7 @@ class PrivateResultsTest extends FleetTest {
 
     @ParameterizedTest
     @EnumSource(names = {"LOCAL", "LEASE"})
-    void aRefusalGoesOnlyToItsCaller(Mode mode) {
+    void aRefusalOrAnotherAnswerGoesOnlyToItsCaller(Mode mode) {
         List<Node> nodes = pair(app(mode, Pages.class));
         RuntimeException denied = new AccessDeniedException("not for ann");
 
@@ -143,6 +144,8 @@ class PrivateResultsTest extends FleetTest {
         for (RuntimeException refusal : List.of(
                 new CredentialsExpiredException("expired"),
                 new SecurityException("not for ann"),
+                new ResponseStatusException(HttpStatus.NOT_FOUND),
+                new NoSuchElementException("not among ann's"),
                 new HttpClientErrorException(HttpStatus.UNAUTHORIZED),
                 new ResponseStatusException(HttpStatus.BAD_GATEWAY, "", denied))) {
             assertThat(othersGetTheirOwnAfter(nodes, PROGRAMMATIC, refused(refusal))
