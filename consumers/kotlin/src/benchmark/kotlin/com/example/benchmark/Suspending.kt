@@ -19,7 +19,7 @@ import org.springframework.context.annotation.Bean
 private const val ENTRIES = 10_000L
 private const val CALLS = 1024
 private const val HIT_TURNS = 1000
-private const val MISS_TURNS = 200
+private const val MISS_TURNS = 150
 
 private val loads = AtomicLong()
 
