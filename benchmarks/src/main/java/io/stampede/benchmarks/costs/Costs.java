@@ -22,7 +22,7 @@ public final class Costs {
             So can those of local-hit: local-hit-simple, and likewise tags record list bean long-list future mono
             background batch get
             So can those of local-miss: local-miss-simple, and likewise unobserved direct tags future adopted
-            batch list eviction
+            batch list eviction, and virtual on JDK 21 or later
               --nodes   the sizes of fleet that the part fleet measures
               --redis   single or cluster, for the part redis
               --client  lettuce or jedis, for the part redis
