@@ -6,7 +6,6 @@ import io.stampede.objects.model.Views;
 import java.nio.charset.Charset;
 import java.util.EnumMap;
 import java.util.HashMap;
-import java.util.IdentityHashMap;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -23,12 +22,15 @@ final class BuiltIns {
     /** This tag and those above it stand for the classes of the {@link ClassTable}. */
     static final int FIRST_CLASS = 256;
 
+    /** What stands for the tag of a class that is not built in. */
+    static final int NO_TAG = -1;
+
     private static final int LONG_STRING_LENGTH = 32;
 
     private static final @Nullable TypeCodec[] BY_TAG = new TypeCodec[FIRST_CLASS];
-    private static final IdentityHashMap<TypeCodec, Integer> TAGS = new IdentityHashMap<>();
-    private static final Map<Class<?>, TypeCodec> BY_CLASS = new HashMap<>();
-    private static final Map<JdkContainer, TypeCodec> BY_CONTAINER = new EnumMap<>(JdkContainer.class);
+    private static final Map<Class<?>, Integer> BY_CLASS = new HashMap<>();
+    private static final Map<JdkContainer, Integer> BY_CONTAINER = new EnumMap<>(JdkContainer.class);
+    private static final ClassValue<Integer> TAGS = ClassInfo.perClass(BuiltIns::findTag);
 
     static {
         Scalars.register();
@@ -91,9 +93,8 @@ final class BuiltIns {
 
     static void add(int tag, TypeCodec codec, Class<?>... types) {
         BY_TAG[tag] = codec;
-        TAGS.put(codec, tag);
         for (Class<?> type : types) {
-            BY_CLASS.put(type, codec);
+            BY_CLASS.put(type, tag);
         }
     }
 
@@ -102,32 +103,32 @@ final class BuiltIns {
                 ? new ContainerCodec(container)
                 : new BuiltCodec(container);
         add(tag, codec);
-        BY_CONTAINER.put(container, codec);
+        BY_CONTAINER.put(container, tag);
     }
 
-    static @Nullable TypeCodec of(Class<?> type) {
-        if (Object[].class.isAssignableFrom(type)) {
-            return BY_CLASS.get(Object[].class);
-        }
-        if (Charset.class.isAssignableFrom(type) && ClassInfo.isJdk(type)) {
-            return BY_CLASS.get(Charset.class);
-        }
+    static int tagOfClass(Class<?> type) {
+        return TAGS.get(type);
+    }
+
+    private static int findTag(Class<?> type) {
         JdkContainer own = JdkContainer.of(type);
         JdkContainer container = own != null ? own : Views.standInFor(type);
-        return container != null ? BY_CONTAINER.get(container) : BY_CLASS.get(type);
+        if (container != null) {
+            return BY_CONTAINER.getOrDefault(container, NO_TAG);
+        }
+        boolean charset = Charset.class.isAssignableFrom(type) && ClassInfo.isJdk(type);
+        Class<?> row = charset ? Charset.class : Object[].class.isAssignableFrom(type) ? Object[].class : type;
+        return BY_CLASS.getOrDefault(row, NO_TAG);
     }
 
-    /**
-     * The codec for this value. It follows from the class, except that long strings and the lists of {@code
-     * Stream.toList()} have codecs of their own.
-     */
-    static TypeCodec codecOf(Object value) {
+    /** It follows from the class, except that long strings and the lists of {@code Stream.toList()} have their own. */
+    static int tagOf(Object value) {
         if (value instanceof String text) {
-            return byTag(text.length() < LONG_STRING_LENGTH ? Scalars.STRING : Scalars.LONG_STRING);
+            return text.length() < LONG_STRING_LENGTH ? Scalars.STRING : Scalars.LONG_STRING;
         }
         return JdkContainer.isStreamList(value)
                 ? Objects.requireNonNull(BY_CONTAINER.get(JdkContainer.STREAM_LIST))
-                : TypeCodecs.of(value.getClass());
+                : tagOfClass(value.getClass());
     }
 
     static TypeCodec byTag(int tag) {
@@ -136,10 +137,5 @@ final class BuiltIns {
             throw new UnsupportedValueException("it holds a kind of value that this release does not know");
         }
         return codec;
-    }
-
-    /** The codec's tag, or -1 if it is not built in. */
-    static int tagOf(TypeCodec codec) {
-        return TAGS.getOrDefault(codec, -1);
     }
 }

@@ -58,7 +58,7 @@ final class ClassRules {
             return "is abstract";
         }
         if (ClassInfo.of(type).kind() == ClassInfo.Kind.INCOMPLETE) {
-            return "hides fields from reflection. Register reflection hints for it";
+            return "hides fields from reflection. Register hints for all its fields and for its class file";
         }
         String fault = ObjectCodec.faultOf(type);
         // A singleton without state is read as its one instance, which is all that its readResolve could ask for.

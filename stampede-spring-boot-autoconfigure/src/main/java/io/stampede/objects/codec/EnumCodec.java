@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.Objects;
 
 /** Stores an enum constant by its name, so that reordering the enum changes nothing. */
-final class EnumCodec implements NamedCodec {
+final class EnumCodec implements TypeCodec {
 
     private final Class<?> type;
     private final Map<String, Object> constants = new HashMap<>();
@@ -27,11 +27,6 @@ final class EnumCodec implements NamedCodec {
                 .map(Field::getName)
                 .sorted()
                 .toList();
-    }
-
-    @Override
-    public Class<?> type() {
-        return type;
     }
 
     @Override

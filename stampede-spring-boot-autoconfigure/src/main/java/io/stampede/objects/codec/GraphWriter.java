@@ -1,14 +1,15 @@
 package io.stampede.objects.codec;
 
 import io.stampede.objects.codec.TypeCodec.Numbering;
+import io.stampede.objects.copy.ValueCopier;
 import io.stampede.objects.model.Constants;
 import io.stampede.objects.model.LazyObjects;
-import io.stampede.objects.model.Sharing;
 import java.lang.reflect.Field;
+import java.util.ArrayList;
 import java.util.IdentityHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.IntFunction;
@@ -24,6 +25,8 @@ import org.jspecify.annotations.Nullable;
 final class GraphWriter {
 
     static final int MAX_DEPTH = 400;
+
+    private static final ValueCopier COPIER = new ValueCopier();
 
     private final ByteWriter bytes = new ByteWriter();
     private final ClassTable classes;
@@ -81,29 +84,29 @@ final class GraphWriter {
     void requireSameKeys(IntFunction<Object> copies) {
         IdentityHashMap<Object, Object> originals = new IdentityHashMap<>(0);
         Function<Object, @Nullable Object> originalOf = key -> {
-            if (Sharing.isPlainValue(key.getClass())) {
-                return null;
-            }
             if (originals.isEmpty()) {
                 ids.forEach((original, id) -> originals.put(copies.apply(id), original));
             }
             return originals.get(key);
         };
-        for (int id : ids.values()) {
+        List<Object> lostKeys = new ArrayList<>();
+        List<Object> lostMembers = new ArrayList<>();
+        for (int id = 0; id < nextId; id++) {
             Object copy = copies.apply(id);
             if (copy instanceof Map<?, ?> || copy instanceof Set<?>) {
-                Optional<Object> lost = Constants.lostKeys(copy, originalOf)
-                        .filter(key -> copy instanceof Map<?, ?>
-                                || key.getClass() == Object.class
-                                || Immutables.isDeeplyImmutable(key))
-                        .findAny();
-                if (lost.isPresent()) {
-                    throw new UnsupportedValueException(
-                            "a map or set finds a " + lost.get().getClass().getName()
-                                    + " only by its identity. Give that class an equals method");
-                }
+                (copy instanceof Map<?, ?> ? lostKeys : lostMembers).addAll(Constants.lostKeys(copy, originalOf));
             }
         }
+        List<Object> lost = lostKeys.isEmpty() ? sharedAmong(lostMembers) : lostKeys;
+        if (!lost.isEmpty()) {
+            throw new UnsupportedValueException("a map or set finds a "
+                    + lost.get(0).getClass().getName() + " only by its identity. Give that class an equals method");
+        }
+    }
+
+    /** Those of the objects that the callers in one process would share, so that only an equal one is a true copy. */
+    static List<Object> sharedAmong(List<Object> objects) {
+        return COPIER.sharedAmong(objects);
     }
 
     static UnsupportedValueException tooDeep() {
@@ -120,8 +123,13 @@ final class GraphWriter {
             return;
         }
         Object value = fetched(given);
-        TypeCodec codec = BuiltIns.codecOf(value);
-        Integer id = codec.numbering() == Numbering.NONE ? null : ids.get(value);
+        int tag = BuiltIns.tagOf(value);
+        TypeCodec codec = tag == BuiltIns.NO_TAG ? TypeCodecs.of(value.getClass()) : BuiltIns.byTag(tag);
+        if (codec instanceof TypeCodecs.Unsupported unsupported) {
+            throw new UnsupportedValueException(unsupported.reason());
+        }
+        Numbering numbering = codec.numbering();
+        Integer id = numbering == Numbering.NONE ? null : ids.get(value);
         if (id != null) {
             bytes.writeVarInt(BuiltIns.REFERENCE);
             bytes.writeVarInt(id);
@@ -139,12 +147,10 @@ final class GraphWriter {
         if (++depth > MAX_DEPTH) {
             throw tooDeep();
         }
-        bytes.writeVarInt(
-                codec instanceof NamedCodec named
-                        ? BuiltIns.FIRST_CLASS + classes.indexOf(named.type())
-                        : BuiltIns.tagOf(codec));
+        Class<?> type = value instanceof Enum<?> constant ? constant.getDeclaringClass() : value.getClass();
+        bytes.writeVarInt(tag == BuiltIns.NO_TAG ? BuiltIns.FIRST_CLASS + classes.indexOf(type) : tag);
         codec.write(this, value);
-        if (codec.numbering() == Numbering.BUILT) {
+        if (numbering == Numbering.BUILT) {
             built(value);
         }
         depth--;

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
 
 /** Stores a plain class by its fields. No constructor runs, unless the class extends a JDK collection. */
-final class ObjectCodec implements NamedCodec {
+final class ObjectCodec implements TypeCodec {
 
     /** The fields of these JDK classes only support iteration and views, so a subclass can be stored without them. */
     private static final Set<Class<?>> STATELESS_BASES = Set.of(AbstractList.class, AbstractMap.class);
@@ -42,6 +42,7 @@ final class ObjectCodec implements NamedCodec {
     private final Class<?> type;
     private final List<StoredField> storedFields;
     private final @Nullable KeyLookup contents;
+    private final boolean table;
     private final boolean libraryValue;
     private final MethodHandle instantiator;
 
@@ -50,6 +51,7 @@ final class ObjectCodec implements NamedCodec {
         this.storedFields = StoredField.allOf(type);
         JdkContainer base = JdkContainer.of(ClassInfo.jdkBase(type));
         this.contents = base == null ? null : base.lookup();
+        this.table = Set.class.isAssignableFrom(type) || Map.class.isAssignableFrom(type);
         this.libraryValue = AllowList.isLibraryValue(type.getName());
         this.instantiator = instantiator();
     }
@@ -72,21 +74,12 @@ final class ObjectCodec implements NamedCodec {
                 .orElse(null);
     }
 
-    @Override
-    public Class<?> type() {
-        return type;
-    }
-
     List<StoredField> storedFields() {
         return storedFields;
     }
 
     boolean isLibraryValue() {
         return libraryValue;
-    }
-
-    boolean isUnchangeable() {
-        return contents == null && storedFields.stream().allMatch(stored -> ClassInfo.isFinal(stored.field()));
     }
 
     @Override
@@ -115,7 +108,7 @@ final class ObjectCodec implements NamedCodec {
         }
         if (contents != null) {
             Contents.fill(in, value, in.readAll(), contents);
-        } else if (value instanceof Set<?> || value instanceof Map<?, ?>) {
+        } else if (table) {
             // The class may be a hash table, laid out by the hash codes of the node that wrote it. Those of enums
             // differ between processes, so it may not find its keys here.
             in.checkAtEnd(() -> Contents.requireSound(in, value));

@@ -3,6 +3,7 @@ package io.stampede.objects.codec;
 import io.stampede.objects.model.ClassInfo;
 import io.stampede.objects.model.Instantiator;
 import io.stampede.objects.model.Parts;
+import io.stampede.objects.model.Sharing;
 import java.lang.invoke.MethodHandle;
 import java.util.Collection;
 import java.util.List;
@@ -10,7 +11,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Stores a record by its components. Only its constructor can create a record, so it runs on every read. */
-final class RecordCodec implements NamedCodec {
+final class RecordCodec implements TypeCodec {
 
     private final Class<?> type;
     private final List<StoredField> storedFields;
@@ -20,11 +21,6 @@ final class RecordCodec implements NamedCodec {
         this.type = type;
         this.storedFields = StoredField.allOf(type);
         this.constructor = Instantiator.constructor(type, ClassInfo.of(type).fields());
-    }
-
-    @Override
-    public Class<?> type() {
-        return type;
     }
 
     List<StoredField> storedFields() {
@@ -80,12 +76,16 @@ final class RecordCodec implements NamedCodec {
         if (given == kept || given == null || kept == null) {
             return given == kept;
         }
+        if (Sharing.isPlainValue(given.getClass())) {
+            return given.equals(kept);
+        }
         if (given instanceof Collection<?> || given instanceof Map<?, ?>) {
             return Parts.keysOf(given).size() == Parts.keysOf(kept).size() && Parts.findsItsKeys(kept);
         }
         // A copy of a mutable object need not equal it, so only values can be compared.
-        return !Immutables.isDeeplyImmutable(given)
-                || TypeCodecs.of(given.getClass()) instanceof ObjectCodec
+        return TypeCodecs.of(given.getClass()) instanceof ObjectCodec
+                || given.getClass().isArray()
+                || GraphWriter.sharedAmong(List.of(given)).isEmpty()
                 || given.equals(kept);
     }
 }

@@ -15,9 +15,9 @@ final class TypeCodecs {
     }
 
     private static TypeCodec choose(Class<?> type) {
-        TypeCodec builtIn = BuiltIns.of(type);
-        if (builtIn != null) {
-            return builtIn;
+        int tag = BuiltIns.tagOfClass(type);
+        if (tag != BuiltIns.NO_TAG) {
+            return BuiltIns.byTag(tag);
         }
         if (Enum.class.isAssignableFrom(type)) {
             return type.isEnum() ? new EnumCodec(type) : of(Objects.requireNonNull(type.getSuperclass()));
@@ -29,7 +29,7 @@ final class TypeCodecs {
         return type.isRecord() ? new RecordCodec(type) : new ObjectCodec(type);
     }
 
-    private record Unsupported(String reason) implements TypeCodec {
+    record Unsupported(String reason) implements TypeCodec {
 
         @Override
         public Numbering numbering() {

@@ -13,17 +13,15 @@ import java.lang.reflect.Proxy;
 import java.lang.reflect.Type;
 import java.util.Comparator;
 import java.util.EventObject;
-import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Chooses the way to copy each class, and remembers it. It is safe for use by many threads. */
 final class ClassCopiers {
 
-    private final Map<Class<?>, Optional<ClassCopier>> known = new ConcurrentHashMap<>();
+    private final ClassValue<Optional<ClassCopier>> known =
+            ClassInfo.perClass(type -> Optional.ofNullable(choose(type)));
     private final Predicate<Field> skipped;
 
     ClassCopiers(Predicate<Field> skipped) {
@@ -34,11 +32,6 @@ final class ClassCopiers {
     @Nullable
     ClassCopier of(Object object) {
         Optional<ClassCopier> copier = known.get(object.getClass());
-        if (copier == null) {
-            // Not computeIfAbsent, which would run the application's rules under a lock.
-            Optional<ClassCopier> chosen = Optional.ofNullable(choose(object.getClass()));
-            copier = Objects.requireNonNullElse(known.putIfAbsent(object.getClass(), chosen), chosen);
-        }
         return copier.isPresent() ? copier.get().forObject(object) : null;
     }
 

@@ -3,13 +3,11 @@ package io.stampede.objects.copy;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Puts the making of a copy in order. Most objects are simply made after their parts. That is impossible for an object
@@ -28,20 +26,15 @@ import java.util.function.Predicate;
  */
 final class CopyOrder {
 
-    private final List<GraphNode> direct = new ArrayList<>();
-    private final Set<GraphNode> deferred = new LinkedHashSet<>();
-    private final List<CopyPlan.Step> steps = new ArrayList<>();
+    private static final int[] NO_STEPS = {};
 
-    /** The deferred nodes that no step so far makes, each with what must be done once one does. */
-    private final Map<GraphNode, List<Runnable>> missing = new HashMap<>();
-
-    private final Deque<Runnable> released = new ArrayDeque<>();
-    private final Set<GraphNode> scheduled = new HashSet<>();
     private final List<GraphNode> nodes = new ArrayList<>();
+    private final List<GraphNode> deferred = new ArrayList<>();
+    private final IntStream.Builder steps = IntStream.builder();
+    private final Deque<Runnable> released = new ArrayDeque<>();
 
     CopyOrder(GraphNode root) {
         sort(root);
-        nodes.addAll(direct);
         nodes.addAll(deferred);
         for (int i = 0; i < nodes.size(); i++) {
             nodes.get(i).index = i;
@@ -58,53 +51,46 @@ final class CopyOrder {
 
     /** How many of the nodes are made directly after their parts. They come first. */
     int directCount() {
-        return direct.size();
+        return nodes.size() - deferred.size();
     }
 
-    List<CopyPlan.Step> steps() {
-        return steps;
-    }
-
-    private static final class Visit {
-        final GraphNode node;
-        int nextPart;
-        boolean deferred;
-
-        Visit(GraphNode node) {
-            this.node = node;
-            deferred = node.replacement != null;
-        }
+    /** Three numbers for each step: its action, the index of its object, and its argument. This can be called once. */
+    int[] steps() {
+        return deferred.isEmpty() ? NO_STEPS : steps.build().toArray();
     }
 
     /** Lists each node after its parts, except for those that are still being visited, which close a cycle. */
     private void sort(GraphNode root) {
-        root.reached = true;
-        Deque<Visit> path = new ArrayDeque<>(List.of(new Visit(root)));
+        Deque<GraphNode> path = new ArrayDeque<>();
+        reach(root, path);
         while (!path.isEmpty()) {
-            Visit visit = path.element();
-            if (visit.nextPart == visit.node.links.length) {
-                path.pop();
-                visit.node.direct = !visit.deferred;
-                (visit.deferred ? deferred : direct).add(visit.node);
+            GraphNode node = path.element();
+            if (node.nextPart < node.links.length) {
+                reach(node.copiedPart(node.nextPart++), path);
                 continue;
             }
-            GraphNode part = visit.node.copiedPart(visit.nextPart);
-            if (part != null && !part.reached) {
-                part.reached = true;
-                path.push(new Visit(part));
-            } else {
-                visit.deferred |= part != null && !part.direct;
-                visit.nextPart++;
+            boolean direct = path.pop().replacement == null;
+            for (GraphNode part : node.links) {
+                direct &= part == null || !part.copied || part.direct;
             }
+            node.direct = direct;
+            (direct ? nodes : deferred).add(node);
+        }
+    }
+
+    private static void reach(@Nullable GraphNode node, Deque<GraphNode> path) {
+        if (node != null && node.nextPart < 0) {
+            node.nextPart = 0;
+            path.push(node);
         }
     }
 
     private void addSteps() {
         for (GraphNode node : deferred) {
             if (node.copier instanceof ClassCopier.Fillable) {
-                steps.add(new CopyPlan.Step(CopyPlan.Action.ALLOCATE, node.index, -1));
+                addStep(CopyPlan.Action.ALLOCATE, node, -1);
             } else {
-                missing.put(node, new ArrayList<>());
+                node.waiting = new ArrayList<>();
             }
         }
         List<GraphNode> replaced =
@@ -120,14 +106,15 @@ final class CopyOrder {
         addAll(node -> !late.contains(node));
         addAll(node -> node.replacement != null);
         addAll(node -> true);
-        if (!missing.isEmpty()) {
+        if (deferred.stream().anyMatch(node -> node.waiting != null)) {
             throw new IllegalArgumentException("objects that are built from their parts refer to each other");
         }
     }
 
     private void addAll(Predicate<GraphNode> test) {
         for (GraphNode node : deferred) {
-            if (test.test(node) && scheduled.add(node)) {
+            if (!node.scheduled && test.test(node)) {
+                node.scheduled = true;
                 add(node, 0);
                 while (!released.isEmpty()) {
                     released.remove().run();
@@ -140,24 +127,32 @@ final class CopyOrder {
     private void add(GraphNode node, int firstPart) {
         for (int i = firstPart; i < node.links.length; i++) {
             int part = i;
-            List<Runnable> waiting = missing.get(node.links[part]);
+            GraphNode link = node.links[part];
+            List<Runnable> waiting = link == null ? null : link.waiting;
             if (waiting != null && node.copier instanceof FieldCopier) {
-                waiting.add(() -> steps.add(new CopyPlan.Step(CopyPlan.Action.SET, node.index, part)));
+                waiting.add(() -> addStep(CopyPlan.Action.SET, node, part));
             } else if (waiting != null) {
                 waiting.add(() -> add(node, part));
                 return;
             }
         }
-        List<Runnable> waiting = missing.remove(node);
+        List<Runnable> waiting = node.waiting;
         if (waiting == null) {
-            steps.add(new CopyPlan.Step(CopyPlan.Action.FILL, node.index, -1));
-        } else {
-            steps.add(
-                    node.replacement == null
-                            ? new CopyPlan.Step(CopyPlan.Action.BUILD, node.index, -1)
-                            : new CopyPlan.Step(CopyPlan.Action.REPLACE, node.index, ownerOf(node)));
-            released.addAll(waiting);
+            addStep(CopyPlan.Action.FILL, node, -1);
+            return;
         }
+        node.waiting = null;
+        if (node.replacement == null) {
+            addStep(CopyPlan.Action.BUILD, node, -1);
+        } else {
+            addStep(CopyPlan.Action.REPLACE, node, ownerOf(node));
+        }
+        released.addAll(waiting);
+    }
+
+    @SuppressWarnings("EnumOrdinal") // the numbers never leave this process
+    private void addStep(CopyPlan.Action action, GraphNode node, int argument) {
+        steps.add(action.ordinal()).add(node.index).add(argument);
     }
 
     /** The index of the first object that holds this one in a field, and can exist before it. It is -1 if none does. */

@@ -7,7 +7,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,10 +25,7 @@ final class CopyPlan implements Supplier<@Nullable Object> {
         REPLACE
     }
 
-    record Step(Action action, int index, int argument) {}
-
     private static final Action[] ACTIONS = Action.values();
-    private static final int[] NO_STEPS = {};
 
     private final ClassCopier[] copiers;
     private final Object[] masters;
@@ -37,14 +33,13 @@ final class CopyPlan implements Supplier<@Nullable Object> {
     /** For each object, where its links begin in this array, and then the links. See {@link ClassCopier}. */
     private final int[] links;
 
-    /** Three numbers for each {@link Step}, which take half the memory that objects would. */
+    /** What {@link CopyOrder#steps} gives. Numbers take half the memory that objects would. */
     private final int[] steps;
 
     private final int directCount;
     private final int root;
     private final int partCount;
 
-    @SuppressWarnings("EnumOrdinal") // the numbers never leave this object
     CopyPlan(CopyOrder order, GraphNode root) {
         List<GraphNode> nodes = order.nodes();
         copiers = new ClassCopier[nodes.size()];
@@ -75,11 +70,7 @@ final class CopyPlan implements Supplier<@Nullable Object> {
             }
         }
         links = Arrays.copyOf(all, end);
-        steps = order.steps().isEmpty()
-                ? NO_STEPS
-                : order.steps().stream()
-                        .flatMapToInt(step -> IntStream.of(step.action.ordinal(), step.index, step.argument))
-                        .toArray();
+        steps = order.steps();
         directCount = order.directCount();
         partCount = parts;
         this.root = root.index;

@@ -2,7 +2,6 @@ package io.stampede.objects.copy;
 
 import io.stampede.objects.model.Constants;
 import io.stampede.objects.model.Sharing;
-import io.stampede.objects.model.Views;
 import java.lang.ref.WeakReference;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -33,8 +32,6 @@ final class Graph {
     private final Deque<GraphNode> unvisited = new ArrayDeque<>();
     private final List<GraphNode> lambdas = new ArrayList<>();
     private final List<GraphNode> changeable = new ArrayList<>();
-    /** The objects that a rule forbids to share. */
-    private final List<GraphNode> unshared = new ArrayList<>();
 
     private final Set<Class<?>> classes = new HashSet<>();
     private final GraphNode root;
@@ -66,6 +63,12 @@ final class Graph {
         return nodes.get(object);
     }
 
+    /** Whether callers get this very part of the value, and no copy of it. */
+    boolean shares(@Nullable Object part) {
+        GraphNode node = nodes.get(part);
+        return node == null || (!node.copied && node.original == part);
+    }
+
     Set<Class<?>> classes() {
         return classes;
     }
@@ -85,7 +88,7 @@ final class Graph {
     private void visitAll() {
         while (!unvisited.isEmpty()) {
             GraphNode node = unvisited.remove();
-            Object lock = Views.lockOf(node.original);
+            Object lock = node.lock;
             if (lock != null) {
                 synchronized (lock) {
                     visitGuarded(node);
@@ -101,7 +104,7 @@ final class Graph {
         Deque<GraphNode> guarded = new ArrayDeque<>(List.of(wrapper));
         while (!guarded.isEmpty()) {
             GraphNode node = guarded.remove();
-            if (node.copier != null && !node.visited && (node == wrapper || Views.lockOf(node.original) == null)) {
+            if (node.copier != null && !node.visited && (node == wrapper || node.lock == null)) {
                 boolean changes = visit(node);
                 // These copiers read primitives only when they make the master.
                 if (changes && (node.copier instanceof FieldCopier || isPrimitiveArray(node.original))) {
@@ -130,7 +133,7 @@ final class Graph {
             lambdas.add(node);
             return false;
         }
-        boolean unchangeable = copier.isUnchangeable(node.original) && !forbidsSharing(node.original);
+        boolean unchangeable = copier.isUnchangeable(node.original) && !node.unshared;
         for (int i = 0; i < node.parts.length; i++) {
             Object part = node.parts[i];
             if (part != null && !Sharing.isPlainValue(part.getClass())) {
@@ -166,9 +169,6 @@ final class Graph {
             classes.add(object.getClass());
             node = create(object);
             nodes.put(object, node);
-            if (forbidsSharing(object)) {
-                unshared.add(node);
-            }
         }
         return node;
     }
@@ -178,6 +178,7 @@ final class Graph {
             Function<@Nullable Object, Object> replacement = rule.replacement(object);
             if (replacement != null) {
                 GraphNode node = new GraphNode(object, null, replacement);
+                node.unshared = forbidsSharing(object);
                 changeable.add(node);
                 return node;
             }
@@ -190,12 +191,15 @@ final class Graph {
             }
             Object unwrapped = rule.unwrap(object);
             if (unwrapped != object) {
-                return add(unwrapped);
+                GraphNode node = add(unwrapped);
+                node.unshared |= forbidsSharing(object);
+                return node;
             }
         }
         ClassCopier copier = copierOf(object);
         GraphNode node = new GraphNode(object, copier, null);
-        if (copier != null && Views.lockOf(object) != null) {
+        node.unshared = forbidsSharing(object);
+        if (node.lock != null) {
             unvisited.addFirst(node); // before another field leads to what it guards
         } else if (copier != null) {
             unvisited.add(node);
@@ -276,6 +280,7 @@ final class Graph {
         if (lambdas.isEmpty()) {
             return List.of();
         }
+        List<GraphNode> unshared = nodes.values().stream().filter(node -> node.unshared).toList();
         Set<GraphNode> found = new HashSet<>(unshared);
         Deque<GraphNode> pending = new ArrayDeque<>(unshared);
         while (!pending.isEmpty()) {

@@ -1,5 +1,6 @@
 package io.stampede.objects.copy;
 
+import io.stampede.objects.model.Views;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -37,15 +38,28 @@ final class GraphNode {
     /** What the master is made from: the original, or a shallow copy that was taken while its lock was held. */
     Object source;
 
+    /** What to synchronize on while reading the object, if it is a synchronized wrapper. */
+    final @Nullable Object lock;
+
+    /** Whether a rule forbids to share the object. */
+    boolean unshared;
+
     boolean visited;
 
     /** Whether each caller needs an object of their own. */
     boolean copied;
 
-    /** Whether a {@link CopyOrder} has reached the node, and whether it has found that it can be made directly. */
-    boolean reached;
+    /** The part that a {@link CopyOrder} looks at next, or -1 until it has reached the node. */
+    int nextPart = -1;
 
+    /** Whether the order has found that the object can be made directly, and else whether it has taken it up. */
     boolean direct;
+
+    boolean scheduled;
+
+    /** While the order has no step that makes this object, what it must do once it has one. */
+    @Nullable
+    List<Runnable> waiting;
 
     /** The object's place among those of a copy, which a {@link CopyOrder} assigns. */
     int index = -1;
@@ -54,6 +68,7 @@ final class GraphNode {
         this.original = original;
         this.source = original;
         this.copier = copier;
+        lock = copier == null ? null : Views.lockOf(original);
         this.replacement = replacement;
     }
 

@@ -10,9 +10,7 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
 
@@ -39,14 +37,24 @@ final class TrialCopy {
         this.nodes = nodes;
         this.copiers = copiers;
         // A rule's function must run only for a caller, so the originals stand in for their replacements.
-        made = nodes.stream()
-                .map(node -> node.replacement == null ? null : node.original)
-                .toArray();
+        made = new Object[nodes.size()];
+        for (GraphNode node : nodes) {
+            made[node.index] = node.replacement == null ? null : node.original;
+        }
         plan.run(made);
     }
 
+    static boolean isNeeded(List<GraphNode> nodes) {
+        for (GraphNode node : nodes) {
+            if (isNeeded(node)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     /** Whether copying runs any code but the copier's own, or could replace a map's key. */
-    static boolean isNeeded(GraphNode node) {
+    private static boolean isNeeded(GraphNode node) {
         return node.copier instanceof ConstructorCopier
                 || node.copier instanceof SerialCopier
                 || node.inspects(part -> true)
@@ -77,21 +85,21 @@ final class TrialCopy {
     @Nullable
     String fault() {
         for (GraphNode node : nodes) {
+            if (node.copier == null || !isNeeded(node)) {
+                continue;
+            }
             String type = node.original.getClass().getName();
-            if (node.original instanceof Record
-                    && node.copier != null
-                    && !allAlike(node.parts, node.copier.parts(copyOf(node)), 0)) {
+            if (node.original instanceof Record && !allAlike(node.parts, node.copier.parts(copyOf(node)), 0)) {
                 return "The constructor of the record " + type + " changes its components, so a copy would differ.";
             }
-            if (isTable(node.original) && isNeeded(node) && !findsItsKeys(node)) {
+            if (isTable(node.original) && !findsItsKeys(node)) {
                 return "A copy of its " + type + " does not find its own keys.";
             }
             // A set is let through, because most that hold objects without equals are only iterated.
-            Optional<Object> lost = node.original instanceof Map<?, ?> && node.copier != null
-                    ? Constants.lostKeys(copyOf(node), this::originalOf).findAny()
-                    : Optional.empty();
-            if (lost.isPresent()) {
-                return "Its " + type + " has a mutable " + lost.get().getClass().getName() + " as a key, which a copy"
+            List<Object> lost =
+                    node.original instanceof Map<?, ?> ? Constants.lostKeys(copyOf(node), this::originalOf) : List.of();
+            if (!lost.isEmpty()) {
+                return "Its " + type + " has a mutable " + lost.get(0).getClass().getName() + " as a key, which a copy"
                         + " would not find. Use a key that is immutable or has an equals method.";
             }
         }
@@ -116,15 +124,21 @@ final class TrialCopy {
     }
 
     private boolean allAlike(@Nullable Object[] originals, @Nullable Object[] copies, int depth) {
-        return originals.length == copies.length
-                && IntStream.range(0, copies.length).allMatch(i -> alike(originals[i], copies[i], depth));
+        boolean alike = originals.length == copies.length;
+        for (int i = 0; alike && i < copies.length; i++) {
+            alike = alike(originals[i], copies[i], depth);
+        }
+        return alike;
     }
 
     /** Compares by content, since a constructor may make a defensive copy of something that has no {@code equals}. */
     private boolean alike(@Nullable Object part, @Nullable Object copy, int depth) {
+        if (part == null || Sharing.isPlainValue(part.getClass())) {
+            return Objects.equals(part, copy);
+        }
         GraphNode node = graph.nodeOf(part);
         Object original = node == null ? part : node.original;
-        if (original == copy || original == null || copy == null) {
+        if (original == copy || copy == null) {
             return original == copy;
         }
         boolean ours = node != null && node.index >= 0 && made[node.index] == copy;
@@ -142,11 +156,11 @@ final class TrialCopy {
         if (original instanceof Map<?, ?> map && copy instanceof Map<?, ?> other) {
             return map.size() == other.size()
                     && map.entrySet().stream()
-                            .allMatch(entry -> isCopied(entry.getKey())
+                            .allMatch(entry -> !graph.shares(entry.getKey())
                                     || alike(entry.getValue(), other.get(entry.getKey()), depth + 1));
         }
         if (original instanceof Set<?> set && copy instanceof Set<?> other) {
-            return set.size() == other.size() && set.stream().allMatch(key -> isCopied(key) || other.contains(key));
+            return set.size() == other.size() && set.stream().filter(graph::shares).allMatch(other::contains);
         }
         if (original instanceof Collection<?> elements && copy instanceof Collection<?> other) {
             return allAlike(elements.toArray(), other.toArray(), depth + 1);
@@ -156,11 +170,6 @@ final class TrialCopy {
                     || (ours && !copy.getClass().isArray() && !(copy instanceof Date));
         }
         return (ours && !copy.getClass().isArray()) || allAlike(copier.parts(original), copier.parts(copy), depth + 1);
-    }
-
-    private boolean isCopied(@Nullable Object part) {
-        GraphNode node = graph.nodeOf(part);
-        return node != null && (node.copied || node.original != part);
     }
 
     private Object copyOf(GraphNode node) {

@@ -24,23 +24,23 @@ public final class ValueCopier implements Infrastructure {
     private static final int TRIALS_AGAINST_LUCK = 24;
 
     private final Supplier<List<CopyRule>> rules;
-    private final Predicate<Object> beans;
+    private final Supplier<Predicate<Object>> beans;
     private final ClassCopiers copiers;
     private final Cache<Set<Class<?>>, Set<Class<?>>> classSets =
             Caffeine.newBuilder().maximumSize(1000).executor(Runnable::run).build();
 
     /** A copier that knows no rules and no beans. */
     public ValueCopier() {
-        this(List::of, object -> false);
+        this(List::of, () -> object -> false);
     }
 
     /**
      * Creates a copier for one application.
      *
      * @param rules is asked at each snapshot, and must always give the same rules
-     * @param beans tells whether an object is one of the application's beans
+     * @param beans gives, for each snapshot, the test of whether an object is one of the application's beans
      */
-    public ValueCopier(Supplier<List<CopyRule>> rules, Predicate<Object> beans) {
+    public ValueCopier(Supplier<List<CopyRule>> rules, Supplier<Predicate<Object>> beans) {
         this.rules = rules;
         this.beans = beans;
         copiers = new ClassCopiers(field -> rules.get().stream().anyMatch(rule -> rule.skips(field)));
@@ -48,7 +48,7 @@ public final class ValueCopier implements Infrastructure {
 
     /** Whether the object is one of the application's beans, which keeps its identity and is not part of any value. */
     public boolean isBean(Object object) {
-        return beans.test(object);
+        return beans.get().test(object);
     }
 
     /** Captures the value as it is now. The caller keeps the original, and may change it. */
@@ -95,6 +95,12 @@ public final class ValueCopier implements Infrastructure {
         return graph != null && objects.stream().anyMatch(object -> graph.nodeOf(object) != null);
     }
 
+    /** Those of the objects that callers would share, since nobody can change them or they keep their identity. */
+    public List<Object> sharedAmong(List<Object> objects) {
+        Graph graph = objects.isEmpty() ? null : tryWalk(objects.toArray());
+        return graph == null ? objects : objects.stream().filter(graph::shares).toList();
+    }
+
     private Snapshot capture(Object value, IdentityHashMap<Object, ClassCopier> rehashed) {
         Graph graph = walk(value, rehashed);
         GraphNode root = graph.root();
@@ -103,7 +109,7 @@ public final class ValueCopier implements Infrastructure {
         }
         CopyOrder order = new CopyOrder(root);
         CopyPlan plan = new CopyPlan(order, root);
-        int trials = order.nodes().stream().anyMatch(TrialCopy::isNeeded) ? 1 : 0;
+        int trials = TrialCopy.isNeeded(order.nodes()) ? 1 : 0;
         for (int i = 0; i < trials; i++) {
             TrialCopy trial = new TrialCopy(graph, order.nodes(), plan, copiers);
             List<Object> tables = trial.tablesWithMovedKeys();
@@ -136,7 +142,7 @@ public final class ValueCopier implements Infrastructure {
     }
 
     private Graph walk(Object value, IdentityHashMap<Object, ClassCopier> overrides) {
-        return new Graph(value, new Graph.Context(rules.get(), beans, copiers), overrides);
+        return new Graph(value, new Graph.Context(rules.get(), beans.get(), copiers), overrides);
     }
 
     private Set<Class<?>> classesOf(Graph graph) {

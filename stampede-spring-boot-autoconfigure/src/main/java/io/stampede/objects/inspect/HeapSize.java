@@ -5,7 +5,9 @@ import java.lang.reflect.Array;
 import java.util.ArrayDeque;
 import java.util.Collections;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.IdentityHashMap;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -24,8 +26,13 @@ public final class HeapSize {
     static final int HEADER = 12;
     private static final int ARRAY_HEADER = 16;
     private static final int STRING = 24;
+    private static final int SHORT_TEXT = 64;
+
+    /** The class that lists a string's characters tells how it stores them, so that none needs to be read. */
+    private static final Class<?> WIDE_CHARACTERS = "€".chars().spliterator().getClass();
 
     private final Set<Object> seen = Collections.newSetFromMap(new IdentityHashMap<>(8));
+    private final Map<Object, Object> lastOfEach = new HashMap<>();
     /** An explicit stack, so that a long chain of objects cannot overflow the thread's. */
     private final Deque<Object> pending = new ArrayDeque<>();
 
@@ -52,40 +59,46 @@ public final class HeapSize {
         HeapSize size = new HeapSize(ceiling, isBean);
         size.include(value);
         while (!size.pending.isEmpty() && size.bytes <= ceiling) {
-            size.visit(size.pending.pop());
+            Object next = size.pending.pop();
+            size.visit(next, Layout.of(next.getClass()));
         }
         return size.bytes;
     }
 
-    /** Counts an object, and later what it refers to. */
+    /** Counts an object and what it refers to, now or later. */
     void include(@Nullable Object object) {
-        if (object instanceof Owned owned) {
-            bytes += ofArray(owned.objects().length, REFERENCE);
-            for (Object each : owned.objects()) {
-                include(each, /* owned= */ true);
-            }
-        } else {
-            include(object, /* owned= */ false);
-        }
-    }
-
-    private void include(@Nullable Object object, boolean owned) {
         if (object == null || bytes > ceiling) {
             return;
         }
-        Layout layout = Layout.of(object.getClass());
-        if (layout.isShared(object) || !(owned || seen.add(object))) {
-            return;
-        }
         if (object instanceof String text) {
-            bytes += ofText(text);
-        } else if (object.getClass().isArray()) {
-            bytes += ofArray(Array.getLength(object), widthOf(object.getClass().getComponentType()));
-            pending.push(object);
-        } else if (owned || layout.isPlainValue() || !isBean.test(object)) {
-            bytes += layout.shallowBytes();
-            pending.push(object);
+            bytes += (text.length() <= SHORT_TEXT ? isNewValue(text) : seen.add(text)) ? ofText(text) : 0;
+        } else if (object instanceof Owned owned) {
+            bytes += ofArray(owned.objects().length, REFERENCE);
+            for (Object each : owned.objects()) {
+                visit(each, Layout.of(each.getClass()));
+            }
+        } else {
+            Layout layout = Layout.of(object.getClass());
+            if (layout.isShared(object)) {
+                return;
+            }
+            if (layout.isSmallValue()) {
+                if (isNewValue(object)) {
+                    visit(object, layout);
+                }
+            } else if (seen.add(object) && (object.getClass().isArray() || !isBean.test(object))) {
+                pending.push(object);
+            }
         }
+    }
+
+    /**
+     * Most objects of a value are short texts, numbers and dates. Their own hash codes cost a fraction of the first
+     * identity hash of an object. Equal ones that take turns are counted again, which errs on the safe side.
+     */
+    @SuppressWarnings("ReferenceEquality") // an equal object takes memory of its own
+    private boolean isNewValue(Object value) {
+        return lastOfEach.put(value, value) != value;
     }
 
     /** Counts memory that cannot be reached, such as the nodes inside a {@code HashMap}. */
@@ -93,22 +106,23 @@ public final class HeapSize {
         bytes += hidden;
     }
 
-    private void visit(Object object) {
-        if (object instanceof Object[] elements) {
+    private void visit(Object object, Layout layout) {
+        if (!object.getClass().isArray()) {
+            bytes += layout.shallowBytes();
+            layout.includeParts(object, this);
+        } else if (object instanceof Object[] elements) {
+            bytes += ofArray(elements.length, REFERENCE);
             for (Object element : elements) {
                 include(element);
             }
         } else {
-            Layout.of(object.getClass()).includeParts(object, this);
+            bytes += ofArray(Array.getLength(object), widthOf(object.getClass().getComponentType()));
         }
     }
 
     /** A string takes one byte a character if all of them are Latin-1, and otherwise two. */
     private static long ofText(String text) {
-        int width = 1;
-        for (int i = 0; i < text.length() && width == 1; i++) {
-            width = text.charAt(i) > 0xFF ? 2 : 1;
-        }
+        int width = text.chars().spliterator().getClass() == WIDE_CHARACTERS ? 2 : 1;
         return STRING + ofArray(text.length(), width);
     }
 

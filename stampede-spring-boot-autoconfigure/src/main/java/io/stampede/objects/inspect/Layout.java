@@ -10,8 +10,7 @@ import io.stampede.objects.model.Sharing;
 import io.stampede.objects.model.Supertypes;
 import java.lang.reflect.Field;
 import java.util.ArrayList;
-import java.util.Collections;
-import java.util.IdentityHashMap;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -42,17 +41,17 @@ final class Layout {
     private static final ClassValue<Layout> LAYOUTS = ClassInfo.perClass(Layout::new);
 
     private final boolean shared;
-    private final boolean plainValue;
+    private final boolean smallValue;
     private final long shallowBytes;
     private final List<Function<Object, @Nullable Object>> references = new ArrayList<>();
     private final @Nullable BiConsumer<Object, HeapSize> jdkParts;
 
     /** What the class's static final fields hold, such as {@code Status.BLOCKED}. No eviction would free those. */
-    private final Set<@Nullable Object> constants = Collections.newSetFromMap(new IdentityHashMap<>(2));
+    private final @Nullable Object[] constants;
 
     private Layout(Class<?> type) {
         shared = belongsToApplication(type);
-        plainValue = Sharing.isPlainValue(type);
+        smallValue = Sharing.isPlainValue(type) && Comparable.class.isAssignableFrom(type);
         jdkParts = shared ? null : JdkParts.of(type);
         long bytes = HeapSize.HEADER;
         if (!shared) {
@@ -63,10 +62,10 @@ final class Layout {
                     Optional.ofNullable(KnownField.readerOf(field)).ifPresent(references::add);
                 }
             }
-            for (Field field : Constants.declaredBy(type)) {
-                constants.add(ReflectionUtils.getField(field, null));
-            }
         }
+        constants = Arrays.stream(shared ? new Field[0] : Constants.declaredBy(type))
+                .map(field -> ReflectionUtils.getField(field, null))
+                .toArray();
         shallowBytes = HeapSize.aligned(bytes);
     }
 
@@ -78,20 +77,20 @@ final class Layout {
         return shallowBytes;
     }
 
-    /** Whether these are immutable values such as numbers and dates, which count as data even if one is a bean. */
-    boolean isPlainValue() {
-        return plainValue;
+    /** Whether these are immutable values such as numbers and dates, whose hash codes are quick and safe to ask for. */
+    boolean isSmallValue() {
+        return smallValue;
     }
 
     boolean isShared(Object object) {
-        return shared || isCachedBox(object) || (!constants.isEmpty() && constants.contains(object));
+        return shared || isCachedBox(object) || isConstant(object);
     }
 
     void includeParts(Object object, HeapSize size) {
         try {
             for (Function<Object, @Nullable Object> reference : references) {
                 Object part = reference.apply(object);
-                if (constants.isEmpty() || !constants.contains(part)) {
+                if (!isConstant(part)) {
                     size.include(part);
                 }
             }
@@ -101,6 +100,16 @@ final class Layout {
         } catch (RuntimeException e) {
             // Another thread is changing a shared collection. An estimate that is too low is better than a failed call.
         }
+    }
+
+    /** Comparing with a few references costs less than the first identity hash of an object. */
+    private boolean isConstant(@Nullable Object object) {
+        for (Object constant : constants) {
+            if (constant == object) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Evicting a value would not free such an object, and following one could lead through the whole heap. */

@@ -16,6 +16,7 @@ import org.springframework.asm.FieldVisitor;
 import org.springframework.asm.MethodVisitor;
 import org.springframework.asm.SpringAsmInfo;
 import org.springframework.util.ClassUtils;
+import org.springframework.util.ConcurrentReferenceHashMap;
 
 /**
  * What a class file shows and reflection does not. Nothing else opens class files. Classes have their internal names, with
@@ -39,8 +40,11 @@ public record ClassFile(
 
     private static final Log log = LogFactory.getLog(ClassFile.class);
 
+    /** Start-up asks for a file many times. The map's references are soft, so the JVM takes the memory back later. */
+    private static final Map<Class<?>, ClassFile> READ = new ConcurrentReferenceHashMap<>();
+
     public static ClassFile of(Class<?> type) {
-        return of(type.getName().replace('.', '/'), type);
+        return READ.computeIfAbsent(type, unused -> of(type.getName().replace('.', '/'), type));
     }
 
     /** Reads a class without loading it. {@code neighbour} is any class that has the same class loader and module. */

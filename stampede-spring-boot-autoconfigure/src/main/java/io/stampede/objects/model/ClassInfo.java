@@ -30,7 +30,7 @@ public final class ClassInfo {
         ARRAY,
         /** A JDK proxy, whose state is its invocation handler. */
         PROXY,
-        /** Reflection does not list all its fields, as in a native image that has no hints for it. */
+        /** Reflection may not list all its fields, as in a native image that has no hints for it. */
         INCOMPLETE,
         /** Its private fields are out of reach, as those of the JDK's classes are. */
         CLOSED,
@@ -120,8 +120,8 @@ public final class ClassInfo {
     }
 
     /**
-     * Compares what reflection lists with the class file. A native image has only the files that hints name, and lists
-     * no fields for a class without hints.
+     * Compares what reflection lists with the class file. A native image lists only the fields that hints name, so
+     * without the file any of them may be missing.
      */
     private boolean hidesFields(Class<?> owner) {
         List<String> listed = fields.stream()
@@ -131,7 +131,7 @@ public final class ClassInfo {
         List<String> declared = ClassFile.of(owner).instanceFields();
         return declared != null
                 ? !listed.containsAll(declared)
-                : listed.isEmpty() && !owner.isHidden() && NativeDetector.inNativeImage();
+                : !owner.isHidden() && NativeDetector.inNativeImage();
     }
 
     public static boolean isJdk(Class<?> type) {

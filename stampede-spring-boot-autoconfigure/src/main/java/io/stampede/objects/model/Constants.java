@@ -2,32 +2,76 @@ package io.stampede.objects.model;
 
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
+import java.util.WeakHashMap;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /**
  * Recognizes constants, such as {@code Status.BLOCKED} or a Kotlin {@code object}. Programs compare them by identity,
- * so a copy would be wrong. A constant is held by a static final field of its own class, of a supertype, or of a class
- * that encloses one of these.
+ * so a copy would be wrong. A constant is held by a static final field of its own class, of a supertype, of a class
+ * that encloses one of these, or of a class whose static fields a cached method reads.
  */
 public final class Constants {
 
+    /** The classes whose static fields a cached method reads. Its monitor covers it, and replacing the candidates. */
+    private static final Set<Class<?>> HOLDERS = Collections.newSetFromMap(new WeakHashMap<>());
+
     /** The fields are read each time, because one may still be null while its class is being initialized. */
-    private static final ClassValue<Field[]> CANDIDATES = ClassInfo.perClass(type -> staticFieldsAround(type)
-            .filter(field -> field.getType().isAssignableFrom(type))
-            .sorted(Comparator.comparing(field -> !ClassInfo.isFinal(field)))
-            .toArray(Field[]::new));
+    private static volatile ClassValue<Field[]> candidates = ClassInfo.perClass(Constants::candidatesFor);
 
     private static final ClassValue<Boolean> IS_ENTITY = ClassInfo.perClass(ClassInfo::isEntity);
 
+    private static final ClassValue<Boolean> NEEDS_IDENTITY = ClassInfo.perClass(Constants::changesAndLacksEquals);
+
     private Constants() {}
+
+    /** Lets the constants of this class count. It is initialized only once a value has the type of one of them. */
+    public static void addHolder(Class<?> holder) {
+        synchronized (HOLDERS) {
+            if (!ClassInfo.isJdk(holder) && HOLDERS.add(holder)) {
+                candidates = ClassInfo.perClass(Constants::candidatesFor);
+            }
+        }
+    }
+
+    /** What the object holds in its final fields, and so for as long as it lives. */
+    public static Stream<Object> heldBy(Object owner) {
+        try {
+            return ClassInfo.of(owner.getClass()).dataFields().stream()
+                    .filter(field -> ClassInfo.isFinal(field) && field.trySetAccessible())
+                    .flatMap(field -> Stream.<Object>ofNullable(ReflectionUtils.getField(field, owner)));
+        } catch (LinkageError e) {
+            return Stream.empty(); // a field's type belongs to an optional library that is absent
+        }
+    }
+
+    /** Whether no copy can stand for an object of this class, because it can change and equals only itself. */
+    public static boolean needsIdentity(Class<?> type) {
+        return NEEDS_IDENTITY.get(type);
+    }
+
+    private static boolean changesAndLacksEquals(Class<?> type) {
+        try {
+            return !ClassInfo.isJdk(type)
+                    && !type.isArray()
+                    && ClassUtils.getMethod(type, "equals", Object.class).getDeclaringClass() == Object.class
+                    && DeclaredClasses.mayChange(type, new HashSet<>());
+        } catch (LinkageError e) {
+            return true; // it mentions an absent optional library, as a client may and data does not
+        }
+    }
 
     public static boolean isConstant(Object object) {
         Field holder = holderOf(object);
@@ -36,7 +80,7 @@ public final class Constants {
 
     /** The field that makes this object a constant, or else a static field of its class that holds it for now. */
     public static @Nullable Field holderOf(Object object) {
-        return holderOf(object, CANDIDATES.get(object.getClass()));
+        return holderOf(object, candidates.get(object.getClass()));
     }
 
     /** The one of these static fields that holds the object, or null if none does. */
@@ -67,16 +111,38 @@ public final class Constants {
 
     /**
      * The original keys or members that a copied map or set does not find, because they compare by identity. Any of them
-     * could be a constant of an unrelated class, which nothing recognizes, and with which a caller will look. Entities are
+     * could be a constant that is not recognized, and with which a caller will look. Entities are
      * left out, since each session has instances of its own.
      *
      * @param originalOf gives the object of which a key is the copy, or null if the key is no copy
      */
-    public static Stream<Object> lostKeys(Object copy, Function<Object, @Nullable Object> originalOf) {
+    public static List<Object> lostKeys(Object copy, Function<Object, @Nullable Object> originalOf) {
         Collection<?> keys = Parts.keysOf(copy);
-        return Arrays.stream(keys.toArray())
-                .flatMap(key -> Stream.<Object>ofNullable(key == null ? null : originalOf.apply(key)))
-                .filter(original -> !IS_ENTITY.get(original.getClass()) && !keys.contains(original));
+        List<Object> lost = new ArrayList<>();
+        for (Object key : keys.toArray()) {
+            Object original = key == null || Sharing.isPlainValue(key.getClass()) ? null : originalOf.apply(key);
+            if (original != null && !IS_ENTITY.get(original.getClass()) && !keys.contains(original)) {
+                lost.add(original);
+            }
+        }
+        return lost;
+    }
+
+    /** Another class's list or map is no constant. Callers expect to change what they get, and a copy equals it. */
+    private static Field[] candidatesFor(Class<?> type) {
+        List<Class<?>> holders;
+        synchronized (HOLDERS) {
+            holders = ClassInfo.isJdk(type) || type.isArray() ? List.of() : List.copyOf(HOLDERS);
+        }
+        Stream<Field> elsewhere = holders.stream()
+                .flatMap(Supertypes::of)
+                .flatMap(Constants::staticFields)
+                .filter(field -> ClassInfo.isFinal(field) && field.getType() != Object.class);
+        return Stream.concat(staticFieldsAround(type), elsewhere)
+                .filter(field -> field.getType().isAssignableFrom(type))
+                .distinct()
+                .sorted(Comparator.comparing(field -> !ClassInfo.isFinal(field)))
+                .toArray(Field[]::new);
     }
 
     private static Stream<Field> staticFieldsAround(Class<?> type) {

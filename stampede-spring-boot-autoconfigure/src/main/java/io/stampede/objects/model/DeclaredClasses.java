@@ -56,7 +56,8 @@ public final class DeclaredClasses {
         }
     }
 
-    private static boolean mayChange(Class<?> type, Set<Class<?>> seen) {
+    /** Whether the declared fields leave room for an object of this class to change. */
+    static boolean mayChange(Class<?> type, Set<Class<?>> seen) {
         if (Sharing.of(type) != Sharing.DATA || !seen.add(type)) {
             return false;
         }

@@ -33,7 +33,8 @@ public final class LazyObjects {
 
     /** An {@link Unfetched} for what is not fetched, the entity behind a fetched proxy, and otherwise the object. */
     public static Object unwrap(Object object) {
-        return HIBERNATE ? WithHibernate.unwrap(object) : object;
+        // The JDK's core classes have no loader, which is far quicker to see than that they lack three interfaces.
+        return HIBERNATE && object.getClass().getClassLoader() != null ? WithHibernate.unwrap(object) : object;
     }
 
     /** Whether the field of an enhanced entity is null only because it is not fetched. */

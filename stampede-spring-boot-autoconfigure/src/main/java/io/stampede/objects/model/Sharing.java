@@ -136,6 +136,8 @@ public enum Sharing {
 
     private static final ClassValue<Sharing> OF_CLASS = ClassInfo.perClass(Sharing::find);
 
+    private static final ClassValue<Boolean> PLAIN = ClassInfo.perClass(type -> of(type) == IMMUTABLE
+            && (Enum.class.isAssignableFrom(type) || (!type.isInterface() && ClassInfo.isClosed(type))));
     private static final ClassValue<Boolean> OF_REQUEST =
             ClassInfo.perClass(type -> Supertypes.match(type, REQUEST_TYPES));
 
@@ -166,8 +168,7 @@ public enum Sharing {
 
     /** Whether every instance is immutable and is known to be no library's stand-in, so that none needs a look. */
     public static boolean isPlainValue(Class<?> type) {
-        return of(type) == IMMUTABLE
-                && (Enum.class.isAssignableFrom(type) || (!type.isInterface() && ClassInfo.isClosed(type)));
+        return type == String.class || PLAIN.get(type);
     }
 
     /** Whether the class is that of a client, a logger or another resource that outlives any value. */

@@ -20,7 +20,7 @@ public final class Supertypes {
     }
 
     /** The class, its superclasses and all their interfaces. An interface may come more than once. */
-    static Stream<Class<?>> of(Class<?> type) {
+    public static Stream<Class<?>> of(Class<?> type) {
         Stream<Class<?>> parents =
                 Stream.concat(Stream.<Class<?>>ofNullable(type.getSuperclass()), Stream.of(type.getInterfaces()));
         return Stream.<Class<?>>concat(Stream.of(type), parents.flatMap(Supertypes::of));

@@ -106,6 +106,7 @@ public final class InterceptorFactory {
                             + Setting.SCOPED.of(cache.name()) + "=false.");
         }
         requireConstructible(operation, valueType, cache.policy());
+        ConstantsInUse.register(operation, beans);
         TypedCache typedCache = cache.typedCache(valueType, owner);
         typedCache.addReader(List.of(defaultName, operation.method()));
         if (expires != null) {

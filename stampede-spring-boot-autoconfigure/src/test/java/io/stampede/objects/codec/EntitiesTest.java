@@ -167,8 +167,8 @@ class EntitiesTest {
             assertThatThrownBy(() -> codec.encode(order))
                     .isInstanceOf(CodecException.class)
                     .hasMessageContainingAll("Order." + field, "not fetched");
-            assertThat(Immutables.isDeeplyImmutable(new Box<>(ReflectionTestUtils.getField(order, field))))
-                    .isFalse();
+            assertThat(GraphWriter.sharedAmong(List.of(new Box<>(ReflectionTestUtils.getField(order, field)))))
+                    .isEmpty();
 
             assertThat(database.getStatistics().getPrepareStatementCount()).isEqualTo(statements);
         });

@@ -125,6 +125,6 @@ final class SmallHeapMain {
     }
 
     private static int tagOf(Object value) {
-        return BuiltIns.tagOf(BuiltIns.codecOf(value));
+        return BuiltIns.tagOf(value);
     }
 }

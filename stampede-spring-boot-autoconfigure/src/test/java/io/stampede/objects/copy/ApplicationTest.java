@@ -8,9 +8,15 @@ import io.stampede.fixture.Database;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Node;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.security.access.prepost.PostFilter;
 import org.springframework.security.authentication.ProviderManager;
@@ -72,6 +78,56 @@ class ApplicationTest extends FleetTest {
         }
     }
 
+    static final class Defaults {
+        static final Counter GUEST = new Counter();
+
+        private Defaults() {}
+    }
+
+    interface Directory {
+        Counter find();
+    }
+
+    static class EmptyDirectory implements Directory {
+        private static final Counter NOBODY = new Counter();
+
+        @Override
+        public Counter find() {
+            return NOBODY;
+        }
+    }
+
+    /** It is no bean and is not {@code AutoCloseable}. */
+    static final class Client {
+        int calls;
+    }
+
+    static class Visitors {
+        private final Client client = new Client();
+
+        @Autowired
+        Directory directory;
+
+        @StampedeSafe(ttl = "1m")
+        public Set<Counter> guests() {
+            return new HashSet<>(Set.of(Optional.<Counter>empty().orElseGet(() -> Defaults.GUEST), new Counter()));
+        }
+
+        @StampedeSafe(ttl = "1m")
+        public Counter found() {
+            return directory.find();
+        }
+
+        @StampedeSafe(ttl = "1m")
+        public List<Client> clients() {
+            return List.of(client, new Client());
+        }
+
+        public Client client() {
+            return client;
+        }
+    }
+
     @AfterEach
     void signOut() {
         SecurityContextHolder.clearContext();
@@ -101,6 +157,24 @@ class ApplicationTest extends FleetTest {
 
         assertThat(hit.get(0)).isSameAs(node.bean(Counter.class));
         assertThat(hit.get(1).count).isZero();
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"LOCAL", "LEASE"})
+    void whatOutlivesTheCallKeepsItsIdentityAndWhatItCreatesIsCopied(Mode mode) {
+        Visitors visitors =
+                app(mode, Visitors.class, EmptyDirectory.class).start().bean(Visitors.class);
+        SoftAssertions softly = new SoftAssertions();
+        for (int call = 0; call < 3; call++) {
+            Set<Counter> guests = visitors.guests();
+            softly.assertThat(guests.remove(Defaults.GUEST)).as("a constant").isTrue();
+            softly.assertThat(guests.iterator().next().count++).isZero();
+            softly.assertThat(visitors.found()).as("another bean's constant").isSameAs(EmptyDirectory.NOBODY);
+            List<Client> clients = visitors.clients();
+            softly.assertThat(clients.get(0)).as("the bean's client").isSameAs(visitors.client());
+            softly.assertThat(clients.get(1).calls++).isZero();
+        }
+        softly.assertAll();
     }
 
     @Test

@@ -82,7 +82,7 @@ class CopyRuleTest {
             return field.getName().equals("session");
         }
     };
-    private final ValueCopier copier = new ValueCopier(() -> List.of(rule), object -> false);
+    private final ValueCopier copier = new ValueCopier(() -> List.of(rule), () -> object -> false);
 
     @Test
     void eachCopyGetsAReplacementOnceItsOwnerIsComplete() {

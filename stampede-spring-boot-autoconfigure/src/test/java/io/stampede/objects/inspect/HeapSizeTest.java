@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.AbstractList;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -14,6 +15,8 @@ import java.util.function.BiConsumer;
 import org.hibernate.collection.spi.PersistentBag;
 import org.hibernate.collection.spi.PersistentSet;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.stereotype.Service;
 import org.springframework.test.util.ReflectionTestUtils;
 
@@ -96,6 +99,26 @@ class HeapSizeTest {
         link.next = new Link(link);
 
         assertThat(size(link)).isEqualTo(size(chain(2)));
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 50, 5000})
+    void textsThatRepeatCountAboutOnceAndEqualOnesCountEach(int distinct) {
+        Object[] texts = new Object[distinct];
+        Arrays.setAll(texts, i -> "text " + i);
+        Object[] repeated = new Object[LARGE];
+        Arrays.setAll(repeated, i -> texts[i % distinct]);
+        long exact = size(new Object[LARGE]) + 56L * distinct;
+        assertThat(size(repeated)).isBetween(exact * 9 / 10, exact * 2);
+
+        Arrays.setAll(repeated, i -> "text " + i % distinct);
+        assertThat(size(repeated)).isGreaterThan(48L * LARGE);
+    }
+
+    @Test
+    void oneCharacterBeyondLatin1DoublesAText() {
+        assertThat(size("é".repeat(LARGE))).isBetween(1L * LARGE, LARGE + 100L);
+        assertThat(size("é".repeat(LARGE) + "€")).isBetween(2L * LARGE, 2L * LARGE + 100);
     }
 
     @Test

@@ -22,7 +22,9 @@ import org.springframework.asm.MethodVisitor;
 import org.springframework.asm.Opcodes;
 import org.springframework.asm.SpringAsmInfo;
 import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.core.NativeDetector;
 import org.springframework.core.NestedExceptionUtils;
+import org.springframework.objenesis.SpringObjenesis;
 
 /** Prints what Stampede does in a JVM that refuses something. {@link RestrictedJvmTest} starts it. */
 final class RestrictedJvmMain extends FleetTest {
@@ -57,6 +59,11 @@ final class RestrictedJvmMain extends FleetTest {
     }
 
     public static void main(String[] arguments) throws Exception {
+        if (NativeDetector.inNativeImage()) {
+            print("with its file", Keys.isUnusable(Keys.orUnusable(new Query())));
+            print("without its file", Keys.isUnusable(Keys.orUnusable(withoutClassFile())));
+            return;
+        }
         if (arguments.length > 0) {
             refuseFinalFields();
             hideFieldsOf(Query.class);
@@ -99,6 +106,14 @@ final class RestrictedJvmMain extends FleetTest {
         Class.forName("jdk.internal.reflect.Reflection")
                 .getMethod("registerFieldsToFilter", Class.class, Set.class)
                 .invoke(null, type, Set.of("*"));
+    }
+
+    /** An object with a field, of a class that may have more fields for all that a native image can tell. */
+    private static Object withoutClassFile() throws IllegalAccessException {
+        ClassWriter file = new ClassWriter(0);
+        file.visit(Opcodes.V17, 0, "io/stampede/objects/model/Unlisted", null, "java/lang/Object", null);
+        file.visitField(0, "text", "Ljava/lang/String;", null, null);
+        return new SpringObjenesis().newInstance(MethodHandles.lookup().defineClass(file.toByteArray()));
     }
 
     /** Loads a version of the instantiator that calls {@link #unreflectSetter} in place of the JDK's method. */

@@ -47,6 +47,13 @@ class RestrictedJvmTest {
     }
 
     @Test
+    void inANativeImageOnlyTheClassFileShowsThatNoFieldIsMissing() throws Exception {
+        assertThat(run("-Dorg.graalvm.nativeimage.imagecode=runtime"))
+                .containsEntry("with its file", "false")
+                .containsEntry("without its file", "true");
+    }
+
+    @Test
     void withoutTheModuleJdkUnsupported() throws Exception {
         assertOnlyPlainObjectsNeed("--add-modules jdk.unsupported", run("--limit-modules=java.se"));
     }

@@ -26,7 +26,7 @@ import org.springframework.core.OverridingClassLoader;
 class EnhancedEntitiesTest {
 
     private final List<CopyRule> rules = new ArrayList<>();
-    private final ValueCopier copier = new ValueCopier(() -> rules, object -> false);
+    private final ValueCopier copier = new ValueCopier(() -> rules, () -> object -> false);
 
     @Test
     void anEnhancedEntityIsCopiedOnlyOnceItsAttributesAreFetched() throws Exception {
