@@ -152,12 +152,7 @@ class CachingConfiguration {
         BooleanSupplier heldBySession = contexts.getIfAvailable(() -> PersistenceContexts.NONE)::holdConnection;
         ConnectionPools pools = ClassUtils.isPresent(HIKARI, CachingConfiguration.class.getClassLoader())
                 ? new HikariPools(beans, heldBySession)
-                : new ConnectionPools() {
-                    @Override
-                    public boolean isHeldOutsideTransaction() {
-                        return heldBySession.getAsBoolean();
-                    }
-                };
+                : heldBySession::getAsBoolean;
         AnswerExceptions answers = new AnswerExceptions(
                 settings.properties().answerExceptions(), beans.factory().getBeanClassLoader());
         CacheRuntime runtime = new CacheRuntime(time, allOf(telemetry), copier, answers, pools, settings.properties());

@@ -1,13 +1,11 @@
 package io.stampede.promises;
 
-import io.stampede.core.cache.Answers;
 import io.stampede.core.cache.Caches;
 import io.stampede.core.cache.EngineContext;
 import io.stampede.core.cache.Telemetry;
 import io.stampede.core.cache.TypedCache;
 import io.stampede.core.concurrent.WaitStrategy;
 import io.stampede.core.load.CacheRead;
-import io.stampede.core.load.ConnectionPools;
 import io.stampede.core.load.Flights;
 import io.stampede.core.load.LoadContext;
 import io.stampede.core.load.Loader;
@@ -62,8 +60,8 @@ final class HotKeySimulation {
                 random::nextDouble,
                 Runnable::run,
                 Telemetry.NONE,
-                Answers.NONE,
-                Flights.factory(ConnectionPools.NONE, time));
+                thrown -> false,
+                Flights.factory(() -> false, time));
         nodes = Stream.generate(() -> new Caches(context, Map.of())
                         .open(CACHE, policy, backend, null)
                         .typedCache(Long.class))

@@ -7,9 +7,6 @@ package io.stampede.core.cache;
 @FunctionalInterface
 public interface Answers {
 
-    /** Takes every exception for a failure. */
-    Answers NONE = thrown -> false;
-
     /** What an exception holds against its caller. A refusal goes to no other caller, and makes no key back off. */
     enum Refusal {
         NONE,

@@ -1,15 +1,10 @@
 package io.stampede.core.load;
 
-/** What the engine can learn of the application's pools of database connections. */
+/** What the engine can learn of the application's pools of database connections. The defaults know of no pool. */
 public interface ConnectionPools {
 
-    /** For an application with no pool that Stampede can look into. */
-    ConnectionPools NONE = new ConnectionPools() {};
-
     /** Whether this thread holds a connection although it is in no transaction, as it may with open-in-view. */
-    default boolean isHeldOutsideTransaction() {
-        return false;
-    }
+    boolean isHeldOutsideTransaction();
 
     /** Finds the pools that this thread would use, and says whether any is known. Only a caller's thread may call this. */
     default boolean find() {

@@ -17,11 +17,6 @@ public final class Codecs {
     private final Predicate<Object> isBean;
     private final int maxValueBytes;
 
-    /** Creates codecs that recognise a bean only by its class. */
-    public Codecs(ClassLoader loader, Collection<String> allowedPackages, int maxValueBytes) {
-        this(loader, allowedPackages, maxValueBytes, value -> false);
-    }
-
     /**
      * @param loader resolves the classes that stored bytes name
      * @param allowedPackages whose classes may be stored, with those of their subpackages

@@ -25,6 +25,11 @@ class BlockedLoadsTest {
     private final BlockedLoads blockedLoads = new BlockedLoads(
             new ConnectionPools() {
                 @Override
+                public boolean isHeldOutsideTransaction() {
+                    return false;
+                }
+
+                @Override
                 public boolean find() {
                     return true;
                 }

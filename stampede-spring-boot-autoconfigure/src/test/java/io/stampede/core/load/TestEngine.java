@@ -1,6 +1,5 @@
 package io.stampede.core.load;
 
-import io.stampede.core.cache.Answers;
 import io.stampede.core.cache.CacheWrite;
 import io.stampede.core.cache.Caches;
 import io.stampede.core.cache.EngineContext;
@@ -38,12 +37,7 @@ final class TestEngine {
     TestEngine(Time time, Backend backend, Telemetry telemetry, Executor refreshes, String... settings) {
         caches = new Caches(
                 new EngineContext(
-                        time,
-                        () -> 0.5,
-                        refreshes,
-                        telemetry,
-                        Answers.NONE,
-                        Flights.factory(ConnectionPools.NONE, time)),
+                        time, () -> 0.5, refreshes, telemetry, thrown -> false, Flights.factory(() -> false, time)),
                 Map.of("db", new Limits(2, null, 10)));
         upstream = caches.upstreams().iterator().next();
         cache = caches.open("cache", Policies.of(settings), backend, upstream);

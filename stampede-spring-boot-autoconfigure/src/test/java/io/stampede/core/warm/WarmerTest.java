@@ -16,7 +16,6 @@ import io.stampede.core.cache.TypedCache;
 import io.stampede.core.cache.Upstream;
 import io.stampede.core.concurrent.WaitStrategy;
 import io.stampede.core.load.CacheRead;
-import io.stampede.core.load.ConnectionPools;
 import io.stampede.core.load.Flights;
 import io.stampede.core.load.LoadContext;
 import io.stampede.core.load.Loader;
@@ -79,7 +78,7 @@ class WarmerTest {
                 Runnable::run,
                 Telemetry.NONE,
                 NoSuchElementException.class::isInstance,
-                Flights.factory(ConnectionPools.NONE, time));
+                Flights.factory(() -> false, time));
         caches = new Caches(context, Map.of("db", automatic ? Limits.AUTOMATIC : new Limits(8, null, 10_000)));
         String[] all = Stream.concat(Stream.of("ttl=60s", "mode=local"), Stream.of(settings))
                 .toArray(String[]::new);

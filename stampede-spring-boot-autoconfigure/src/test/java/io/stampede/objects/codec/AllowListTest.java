@@ -30,7 +30,7 @@ class AllowListTest {
     Path directory;
 
     private static Codecs allowing(String... packages) {
-        return new Codecs(AllowListTest.class.getClassLoader(), List.of(packages), MAX_BYTES);
+        return new Codecs(AllowListTest.class.getClassLoader(), List.of(packages), MAX_BYTES, value -> false);
     }
 
     @Test

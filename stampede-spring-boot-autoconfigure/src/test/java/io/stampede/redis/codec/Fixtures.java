@@ -80,7 +80,8 @@ import org.springframework.util.LinkedCaseInsensitiveMap;
 public final class Fixtures {
 
     public static final int MAX_BYTES = 8 << 20;
-    public static final Codecs CODECS = new Codecs(Fixtures.class.getClassLoader(), List.of("io.stampede"), MAX_BYTES);
+    public static final Codecs CODECS =
+            new Codecs(Fixtures.class.getClassLoader(), List.of("io.stampede"), MAX_BYTES, value -> false);
     public static final Codec ANY = CODECS.of(Object.class);
 
     private Fixtures() {}

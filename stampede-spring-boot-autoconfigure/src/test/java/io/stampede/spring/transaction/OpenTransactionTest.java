@@ -3,7 +3,6 @@ package io.stampede.spring.transaction;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.stampede.core.cache.Answers;
 import io.stampede.core.cache.CacheWrite;
 import io.stampede.core.cache.Caches;
 import io.stampede.core.cache.EngineContext;
@@ -11,7 +10,6 @@ import io.stampede.core.cache.NamedCache;
 import io.stampede.core.cache.Telemetry;
 import io.stampede.core.cache.Transaction;
 import io.stampede.core.concurrent.Futures;
-import io.stampede.core.load.ConnectionPools;
 import io.stampede.core.load.Flights;
 import io.stampede.core.policy.Policy;
 import io.stampede.core.policy.Setting;
@@ -49,8 +47,8 @@ class OpenTransactionTest {
                     () -> 0.5,
                     Runnable::run,
                     Telemetry.NONE,
-                    Answers.NONE,
-                    Flights.factory(ConnectionPools.NONE, time)),
+                    thrown -> false,
+                    Flights.factory(() -> false, time)),
             Map.of());
     private final NamedCache products = open("products");
     private final NamedCache prices = open("prices");
