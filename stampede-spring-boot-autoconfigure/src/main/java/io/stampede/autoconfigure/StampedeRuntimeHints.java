@@ -34,7 +34,8 @@ final class StampedeRuntimeHints implements RuntimeHintsRegistrar {
             "SSMS", "PSMS", // maximum size
             "SSMSW", "PSWMS", // maximum size, expiry after write
             "WS", "FS", // weak keys
-            "SI", "PW"); // weak values
+            "SI", "PW", // weak values
+            "SIMW", "PWMW"); // weak values, maximum weight
 
     /** Their fields lead to a pool's metrics tracker, Lettuce's addresses, Jedis's slots and JPA's initializer. */
     private static final List<String> CLASSES_WITH_FIELDS_READ = List.of(

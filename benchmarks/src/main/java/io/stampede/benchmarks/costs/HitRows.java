@@ -61,6 +61,10 @@ abstract class HitRows {
         return source.load(id);
     }
 
+    public Product byTwo(String region, long id) {
+        return source.load(id);
+    }
+
     public Product byList(List<Long> ids) {
         return source.load(ids.get(0));
     }
@@ -107,6 +111,12 @@ abstract class HitRows {
         @StampedeSafe(name = "tagged", ttl = "${catalog.ttl}", tags = "'product:' + #id")
         public Product tagged(long id) {
             return super.tagged(id);
+        }
+
+        @Override
+        @StampedeSafe(name = "byTwo", ttl = "${catalog.ttl}")
+        public Product byTwo(String region, long id) {
+            return super.byTwo(region, id);
         }
 
         @Override
@@ -170,6 +180,12 @@ abstract class HitRows {
         @Cacheable(cacheNames = "tagged", sync = true)
         public Product tagged(long id) {
             return super.tagged(id);
+        }
+
+        @Override
+        @Cacheable(cacheNames = "byTwo", sync = true)
+        public Product byTwo(String region, long id) {
+            return super.byTwo(region, id);
         }
 
         @Override

@@ -48,10 +48,11 @@ final class LocalHitTime {
     private static final List<Row> ROWS = List.of(
             new Row("simple", "A `long` key", 3, KEYS, side -> i -> side.bean.byId(IDS[i])),
             new Row("tags", "A `long` key, with a tag", 0, KEYS, side -> i -> side.bean.tagged(IDS[i])),
+            new Row("two", "A string and a `long`", 0, KEYS, side -> i -> side.bean.byTwo("eu-west", IDS[i])),
             new Row("record", "A record with an enum", 2, KEYS, side -> i -> side.bean.byRecord(query(i))),
             new Row("list", "A list of 5 ids", 1.5, KEYS, side -> i -> side.bean.byList(fiveIds(i))),
             new Row("bean", "A bean with a list of 5 ids", 1.5, KEYS, side -> i -> side.bean.byBean(filter(i))),
-            new Row("long-list", "A list of 100 ids", 0, LISTS.size(), side -> i -> side.bean.byList(manyIds(i))),
+            new Row("long-list", "A list of 100 ids", 1, LISTS.size(), side -> i -> side.bean.byList(manyIds(i))),
             new Row(
                     "future",
                     "A `CompletableFuture`",
@@ -71,7 +72,7 @@ final class LocalHitTime {
                     KEYS,
                     side -> i -> side.bean.monoInBackground(IDS[i]).block()),
             new Row("batch", "A batch of 100, against Caffeine's `getAll`", 0.7, LISTS.size(), side -> side.batch),
-            new Row("get", "`StampedeCache.get`, against Spring's `Cache.get`", 0, KEYS, side -> side.get));
+            new Row("get", "`StampedeCache.get`, against Spring's `Cache.get`", 1, KEYS, side -> side.get));
 
     /** The rows' names on the command line. */
     static final List<String> NAMES =

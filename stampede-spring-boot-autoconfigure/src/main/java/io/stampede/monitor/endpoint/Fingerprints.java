@@ -73,7 +73,7 @@ final class Fingerprints {
      * The label of a key's bucket. The multiplication mixes the bits of the hash code, so that similar ids spread out.
      */
     private int label(Object key) {
-        return labels.get()[(key.hashCode() * 0x9E3779B9) >>> (Integer.SIZE - 4 * LABEL_DIGITS)];
+        return labels.get()[(Keys.fleetHash(key) * 0x9E3779B9) >>> (Integer.SIZE - 4 * LABEL_DIGITS)];
     }
 
     private int[] shuffledLabels() {

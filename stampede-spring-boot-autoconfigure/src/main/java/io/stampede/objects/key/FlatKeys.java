@@ -1,34 +1,49 @@
 package io.stampede.objects.key;
 
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import io.stampede.objects.model.ClassInfo;
 import io.stampede.objects.model.KnownField;
 import io.stampede.objects.model.LazyObjects;
 import java.lang.reflect.Field;
 import java.util.Arrays;
 import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
 
 /**
  * A shortcut for the commonest keys with several parts: arguments, the JDK's lists, records and plain objects, also inside
- * each other. It gives the key that {@link KeyWriter}'s text would give, and writes that text only if the key is its
- * digest. Whatever needs a rule of its own is left to the writer, such as a set, an entity, a secret or a cycle.
+ * each other. It gives the key that {@link KeyWriter}'s text would give, and writes that text only the first time that the
+ * key may be its digest. Whatever needs a rule of its own is left to the writer, such as a set, an entity, a secret or a cycle.
  */
 final class FlatKeys {
 
     /** This and {@link #DEEPEST} are far below the writer's limits, so the shortcut takes nothing that it refuses. */
-    static final int LONGEST_TEXT = 20_000;
+    static final int LONGEST_TEXT = 400_000;
 
     private static final int DEEPEST = 6;
 
-    /** The key of a longer list is nearly always a digest, and the writer joins the text for that just as quickly. */
-    private static final int MOST_ELEMENTS = 32;
+    /** Any other name could be taken for a word of a {@link TextKey}. Kotlin allows even commas in names. */
+    private static final Pattern PLAIN_NAME = Pattern.compile("[\\p{L}_$][\\p{L}\\d_$.-]*");
 
     private static final String[] LIST = {"[", ",", "]"};
     private static final String[] ALONE = {"", ""};
-    private static final TextKey EMPTY_LIST = new TextKey("[]");
+    private static final TextKey EMPTY_LIST = TextKey.of("[]");
 
     private static final ClassValue<Shape> SHAPES = ClassInfo.perClass(Shape::new);
+
+    /**
+     * The finished keys of long texts, so that a hit need not join and digest its text again. Each is remembered for as long
+     * as a cache holds it. A character takes about three bytes here, so the limit is about 1% of the heap.
+     */
+    private static final Cache<TextKey, Object> FINISHED = Caffeine.newBuilder()
+            .weakValues()
+            .maximumWeight(Runtime.getRuntime().maxMemory() / 256)
+            .<TextKey, Object>weigher((text, key) -> text.maxLength())
+            .executor(Runnable::run)
+            .build();
 
     private FlatKeys() {}
 
@@ -37,17 +52,23 @@ final class FlatKeys {
         if (value == null) {
             return null;
         }
-        TextKey key = value instanceof Enum<?>
-                ? TextKey.of(ALONE, new Object[] {value}, 0)
+        TextKey key = value instanceof Enum<?> || (value instanceof String text && text.length() > Keys.LONGEST_TEXT)
+                ? TextKey.of(ALONE, 0, new Object[] {value}, 0)
                 : value instanceof Object[] array
                         ? ofArray(array, 0)
                         : SHAPES.get(value.getClass()).keyOf(value, 0);
-        return key == null || key.length() <= Keys.LONGEST_TEXT ? key : Keys.digested(key.toString());
+        return key == null || key.maxLength() <= Keys.LONGEST_TEXT
+                ? key
+                : FINISHED.get(key, pieces -> Keys.unscoped(pieces.toString()));
+    }
+
+    static boolean hasPlainNames(Enum<?> constant) {
+        return SHAPES.get(constant.getDeclaringClass()).hasPlainNames;
     }
 
     /** Like {@link #of}, for a value inside so many objects. Its text may be too long for a finished key. */
     static @Nullable TextKey ofPart(Object value, int depth) {
-        if (depth >= DEEPEST) {
+        if (depth >= DEEPEST || value instanceof Enum<?>) {
             return null;
         }
         if (value instanceof Object[] array) {
@@ -58,18 +79,18 @@ final class FlatKeys {
             return shape.keyOf(value, depth);
         }
         String leaf = KeyWriter.leaf(value);
-        return leaf == null ? null : new TextKey(leaf);
+        return leaf == null ? null : TextKey.of(leaf);
     }
 
     private static @Nullable TextKey ofArray(Object[] array, int depth) {
-        return array.length > MOST_ELEMENTS
+        return array.length > LONGEST_TEXT
                 ? null
                 : ofElements(Arrays.copyOf(array, array.length, Object[].class), depth);
     }
 
     /** A wrapper may be around a list whose {@code toArray} gives an array of a narrower type. */
     private static @Nullable TextKey ofList(List<?> list, int depth) {
-        if (list.size() > MOST_ELEMENTS) {
+        if (list.size() > LONGEST_TEXT) {
             return null;
         }
         Object[] elements = list.toArray();
@@ -77,7 +98,7 @@ final class FlatKeys {
     }
 
     private static @Nullable TextKey ofElements(@Nullable Object[] elements, int depth) {
-        return elements.length == 0 ? EMPTY_LIST : TextKey.of(LIST, elements, depth + 1);
+        return elements.length == 0 ? EMPTY_LIST : TextKey.of(LIST, elements.length + 1, elements, depth + 1);
     }
 
     /** How the objects of one class are taken apart. */
@@ -85,21 +106,27 @@ final class FlatKeys {
 
         private final boolean isList;
         private final boolean mayBeLazy;
+        private final boolean hasPlainNames;
 
         /** Empty unless the class's objects are written as their fields. */
         private final Field[] fields;
 
         private final String[] literals;
+        private final int literalsLength;
 
         Shape(Class<?> type) {
             isList = ClassInfo.isJdk(type) && List.class.isAssignableFrom(type);
             mayBeLazy = !type.isRecord();
-            fields = plainFields(type).toArray(Field[]::new);
+            List<Field> named = type.isEnum() ? List.of(type.getFields()) : plainFields(type);
+            hasPlainNames = Stream.concat(Stream.of(type.getName()), named.stream().map(Field::getName))
+                    .allMatch(PLAIN_NAME.asMatchPredicate());
+            fields = hasPlainNames && !type.isEnum() ? named.toArray(Field[]::new) : new Field[0];
             literals = new String[fields.length + 1];
             for (int i = 0; i < fields.length; i++) {
                 literals[i] = (i == 0 ? type.getName() + "{" : ",") + fields[i].getName() + "=";
             }
             literals[fields.length] = "}";
+            literalsLength = String.join("", literals).length();
         }
 
         private static List<Field> plainFields(Class<?> type) {
@@ -134,7 +161,7 @@ final class FlatKeys {
             for (int i = 0; i < values.length; i++) {
                 values[i] = ReflectionUtils.getField(fields[i], value);
             }
-            return TextKey.of(literals, values, depth + 1);
+            return TextKey.of(literals, literalsLength, values, depth + 1);
         }
     }
 }

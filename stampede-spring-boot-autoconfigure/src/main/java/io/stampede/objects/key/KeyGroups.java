@@ -65,10 +65,7 @@ public final class KeyGroups {
         if (!group.startsWith(CACHE)) {
             return -1;
         }
-        int at = CACHE.length();
-        while (at < group.length() && group.charAt(at) != '"') {
-            at += group.charAt(at) == '\\' ? 2 : 1;
-        }
+        int at = Quotes.end(group, CACHE.length() - 1);
         return at < group.length() ? at + 1 : -1;
     }
 }

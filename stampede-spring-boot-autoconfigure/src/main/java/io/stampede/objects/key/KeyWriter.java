@@ -35,10 +35,6 @@ sealed class KeyWriter permits IdentityWriter {
     private int enclosingEntities;
     private boolean holdsSecret;
 
-    static String write(@Nullable Object value) {
-        return new KeyWriter().text(value);
-    }
-
     /** The key of a text that this writer has written. It is a digest if a transient field is part of the text. */
     final Object keyOf(String text) {
         return holdsSecret ? Keys.digested(text) : Keys.unscoped(text);

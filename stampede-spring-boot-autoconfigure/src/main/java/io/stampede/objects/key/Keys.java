@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 public final class Keys {
 
     /** Stands in for the key of every value that cannot be one. Nothing is stored under it, and no load of it is shared. */
-    public static final Object UNUSABLE = new TextKey("(unusable)");
+    public static final Object UNUSABLE = TextKey.of("(unusable)");
 
     /** Longer texts are replaced by their digest. */
     static final int LONGEST_TEXT = 256;
@@ -117,6 +117,14 @@ public final class Keys {
         return key instanceof String text ? Quotes.quote(text) : key.toString();
     }
 
+    /** A hash code that nodes of every release agree on. The key's own is quicker, but serves only within a process. */
+    public static int fleetHash(Object key) {
+        if (key instanceof Scoped scoped) {
+            return 31 * scoped.scope.hashCode() + fleetHash(scoped.key);
+        }
+        return key instanceof TextKey ? key.toString().hashCode() : key.hashCode();
+    }
+
     /** The key that prints as this text. */
     public static Object parse(String text) {
         if (!text.startsWith("\"")) {
@@ -130,7 +138,7 @@ public final class Keys {
 
     /** A key that shows nothing of this text. */
     public static Object digested(String text) {
-        return new TextKey("sha256:" + digest(text));
+        return TextKey.of("sha256:" + digest(text));
     }
 
     static Object unscoped(String text) {
@@ -144,11 +152,11 @@ public final class Keys {
             try {
                 return Long.valueOf(text);
             } catch (NumberFormatException beyondLong) {
-                return new TextKey(text);
+                return TextKey.of(text);
             }
         }
         Matcher id = text.startsWith("UUID(") ? ID.matcher(text) : null;
-        return id != null && id.matches() ? UUID.fromString(id.group(1)) : new TextKey(text);
+        return id != null && id.matches() ? UUID.fromString(id.group(1)) : TextKey.of(text);
     }
 
     /**

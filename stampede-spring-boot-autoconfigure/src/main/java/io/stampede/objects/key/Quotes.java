@@ -35,6 +35,15 @@ final class Quotes {
                                 : Character.toString((char) Integer.parseInt(escape.group(1), 16))));
     }
 
+    /** The index of the quote that closes the one at this index, or the text's length if none does. */
+    static int end(String text, int opening) {
+        int at = opening + 1;
+        while (at < text.length() && text.charAt(at) != '"') {
+            at += text.charAt(at) == '\\' ? 2 : 1;
+        }
+        return Math.min(at, text.length());
+    }
+
     /** Whether the text needs no escapes and is, with its quotes, within a length. */
     static boolean fitsPlainly(String text, int length) {
         if (text.length() + 2 > length) {

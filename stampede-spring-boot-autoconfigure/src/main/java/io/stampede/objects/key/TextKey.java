@@ -9,90 +9,136 @@ import org.jspecify.annotations.Nullable;
  * A key that stands for a text, and equals every other that stands for the same text.
  *
  * <p>Joining a text such as {@code [42,"tea"]} would take longer than the rest of a hit. So the key keeps the values
- * apart from the literal text around them, and works out from those pieces the hash code that the whole text has. A key
- * that was parsed from an eviction message is one literal with no values, and still has the same hash code.
+ * apart from the literal text around them. Its hash code is made of the text's <em>words</em> alone: the numbers, the
+ * contents of strings, and names such as {@code null} or that of an enum's constant. A key that was parsed from an
+ * eviction message is one literal with no values. It finds the same words in that, and so has the same hash code.
  */
 final class TextKey {
 
     private static final Object[] NO_VALUES = {};
+    private static final int UUID_LENGTH = "UUID(\"\")".length() + 36;
 
-    /** {@code (a + b).hashCode()} is {@code a.hashCode() * POWERS[b.length()] + b.hashCode()}. */
-    private static final int[] POWERS = IntStream.iterate(1, power -> 31 * power)
+    /** Each word multiplies the hash code by this. It is large, so that pairs of small numbers do not collide. */
+    private static final int MULTIPLIER = 0x9E3779B9;
+
+    /** What so many words multiply it by. No finished key has more words than characters. */
+    private static final int[] POWERS = IntStream.iterate(1, power -> MULTIPLIER * power)
             .limit(Keys.LONGEST_TEXT + 1)
             .toArray();
 
     /** The text before each value, and after the last. If there are more values, the last but one is repeated. */
     private final String[] literals;
 
-    /** Each is a {@code TextKey}, or an immutable value that has no parts. */
+    /** Each is a {@code TextKey}, or an immutable value that is one word. */
     private final @Nullable Object[] values;
 
-    /** It is right only if the text is no longer than {@link Keys#LONGEST_TEXT}, as that of every finished key is. */
     private final int hash;
+    private final int words;
+    private final int maxLength;
 
-    private final int length;
-
-    TextKey(String text) {
-        this(new String[] {text}, NO_VALUES, text.hashCode(), text.length());
-    }
-
-    private TextKey(String[] literals, @Nullable Object[] values, int hash, int length) {
+    private TextKey(String[] literals, @Nullable Object[] values, int hash, int words, int maxLength) {
         this.literals = literals;
         this.values = values;
         this.hash = hash;
-        this.length = length;
+        this.words = words;
+        this.maxLength = maxLength;
+    }
+
+    /** The key of a text that is already joined. */
+    static TextKey of(String text) {
+        int hash = 0;
+        int words = 0;
+        int start = 0;
+        long number = 0;
+        for (int at = 0; at <= text.length(); at++) {
+            char next = at < text.length() ? text.charAt(at) : ',';
+            if (isDigit(next)) {
+                number = 10 * number + (next - '0');
+                continue;
+            }
+            switch (next) {
+                case '"' -> {
+                    int end = Quotes.end(text, at);
+                    hash = MULTIPLIER * hash + text.substring(at + 1, end).hashCode();
+                    words++;
+                    at = end;
+                }
+                case ',', ':', ']', '}', ')' -> {
+                    if (at > start) {
+                        hash = MULTIPLIER * hash + hashOfWord(text, start, at, number);
+                        words++;
+                    }
+                }
+                case '.', '=', '[', '{', '(' -> {} // They follow the name of a class or a field, which is no word.
+                default -> {
+                    continue;
+                }
+            }
+            start = at + 1;
+            number = 0;
+        }
+        return new TextKey(new String[] {text}, NO_VALUES, hash, words, text.length());
+    }
+
+    private static int hashOfWord(String text, int start, int end, long digits) {
+        if (text.charAt(start) == '-') {
+            return Long.hashCode(-digits);
+        }
+        return isDigit(text.charAt(start)) ? Long.hashCode(digits) : text.substring(start, end).hashCode();
+    }
+
+    private static boolean isDigit(char character) {
+        return character >= '0' && character <= '9';
     }
 
     /**
-     * The key of these values between these literals. It takes over the array, and replaces each value that could change
-     * with its key.
+     * The key of these values between these literals, which must have no words. It takes over the array, and replaces
+     * each value that could change with its key.
      *
+     * @param literalsLength the length that the literals have in the whole text
      * @param depth the number of objects around the values
      * @return null if {@link FlatKeys} does not apply to one of the values, or the text is too long for it
      */
-    static @Nullable TextKey of(String[] literals, @Nullable Object[] values, int depth) {
-        Hasher hasher = new Hasher();
-        for (int i = 0; i < values.length; i++) {
-            hasher.add(literalBefore(i, literals));
+    static @Nullable TextKey of(String[] literals, int literalsLength, @Nullable Object[] values, int depth) {
+        int hash = 0;
+        int words = values.length;
+        int length = literalsLength;
+        for (int i = 0; i < values.length && length <= FlatKeys.LONGEST_TEXT; i++) {
             Object value = values[i];
-            if (value instanceof Long number) {
-                hasher.add(number.longValue());
-            } else if (value instanceof Integer number) {
-                hasher.add(number.longValue());
-            } else if (value instanceof String text && Quotes.fitsPlainly(text, Keys.LONGEST_TEXT)) {
-                hasher.add('"');
-                hasher.add(text);
-                hasher.add('"');
-            } else if (value instanceof Enum<?> constant) {
-                hasher.add(constant.getDeclaringClass().getName());
-                hasher.add('.');
-                hasher.add(constant.name());
+            if (value instanceof Long || value instanceof Integer) {
+                long number = value instanceof Long wide ? wide : ((Integer) value).longValue();
+                hash = MULTIPLIER * hash + Long.hashCode(number);
+                // A bit makes less than 5/16 of a digit.
+                length += 1 + ((5 * (Long.SIZE - Long.numberOfLeadingZeros(number))) >> 4);
+            } else if (value instanceof String text && Quotes.fitsPlainly(text, FlatKeys.LONGEST_TEXT)) {
+                hash = MULTIPLIER * hash + text.hashCode();
+                length += text.length() + 2;
+            } else if (value instanceof Enum<?> constant && FlatKeys.hasPlainNames(constant)) {
+                hash = MULTIPLIER * hash + constant.name().hashCode();
+                length += constant.getClass().getName().length() + 1 + constant.name().length();
             } else if (value == null || value instanceof Boolean) {
-                hasher.add(String.valueOf(value));
+                hash = MULTIPLIER * hash + String.valueOf(value).hashCode();
+                length += "false".length();
             } else if (value instanceof UUID) {
-                hasher.add(Keys.print(value));
+                hash = MULTIPLIER * hash + value.toString().hashCode();
+                length += UUID_LENGTH;
             } else {
                 TextKey part = FlatKeys.ofPart(value, depth);
                 if (part == null) {
                     return null;
                 }
-                hasher.add(part.hash, part.length);
+                hash = POWERS[Math.min(part.words, Keys.LONGEST_TEXT)] * hash + part.hash;
+                words += part.words - 1;
+                length += part.maxLength;
                 values[i] = part;
             }
-            if (hasher.length > FlatKeys.LONGEST_TEXT) {
-                return null;
-            }
         }
-        hasher.add(literals[literals.length - 1]);
-        return new TextKey(literals, values, hasher.hash, hasher.length);
+        return length > FlatKeys.LONGEST_TEXT ? null : new TextKey(literals, values, hash, words, length);
     }
 
-    private static String literalBefore(int position, String[] literals) {
-        return literals[Math.min(position, literals.length - 2)];
-    }
-
-    int length() {
-        return length;
+    /** The text is no longer than this. */
+    int maxLength() {
+        return maxLength;
     }
 
     @Override
@@ -134,14 +180,14 @@ final class TextKey {
         if (values.length == 0) {
             return literals[0];
         }
-        StringBuilder text = new StringBuilder(length);
+        StringBuilder text = new StringBuilder(maxLength);
         appendTo(text);
         return text.toString();
     }
 
     private void appendTo(StringBuilder text) {
         for (int i = 0; i < values.length; i++) {
-            text.append(literalBefore(i, literals));
+            text.append(literals[Math.min(i, literals.length - 2)]);
             if (values[i] instanceof TextKey part) {
                 part.appendTo(text);
             } else if (values[i] instanceof Long number) {
@@ -151,47 +197,5 @@ final class TextKey {
             }
         }
         text.append(literals[literals.length - 1]);
-    }
-
-    /** Follows the length and the hash code of a text. The hash code is right only while the text is not too long. */
-    private static final class Hasher {
-
-        /** The hash codes of "000" to "999". */
-        private static final int[] THREE_DIGITS = IntStream.range(1000, 2000)
-                .map(number -> Integer.toString(number).substring(1).hashCode())
-                .toArray();
-
-        private int hash;
-        private int length;
-
-        void add(char character) {
-            add(character, 1);
-        }
-
-        void add(String text) {
-            add(text.hashCode(), text.length());
-        }
-
-        void add(long number) {
-            if (number < 0) {
-                add(Long.toString(number));
-                return;
-            }
-            int digitsHash = 0;
-            int digits = 0;
-            long rest = number;
-            for (; rest >= 1000; rest /= 1000, digits += 3) {
-                digitsHash += THREE_DIGITS[(int) (rest % 1000)] * POWERS[digits];
-            }
-            int leadingZeros = rest >= 100 ? 0 : rest >= 10 ? 1 : 2;
-            int hashOfZeros = (rest < 100 ? '0' * 31 * 31 : 0) + (rest < 10 ? '0' * 31 : 0);
-            digitsHash += (THREE_DIGITS[(int) rest] - hashOfZeros) * POWERS[digits];
-            add(digitsHash, digits + 3 - leadingZeros);
-        }
-
-        void add(int addedHash, int addedLength) {
-            hash = hash * POWERS[Math.min(addedLength, Keys.LONGEST_TEXT)] + addedHash;
-            length += addedLength;
-        }
     }
 }

@@ -2,6 +2,7 @@ package io.stampede.objects.key;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.math.BigInteger;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -117,9 +118,11 @@ class KeysPropertiesTest {
                 Collections.nCopies(Math.floorMod(small, 40), number),
                 Collections.nCopies(Math.floorMod(small, 2000), number),
                 List.of(number % 10, number % 1100, number % 1_100_000, number / 1000 * 1000),
+                List.of("a\"]," + small, -number, Long.MIN_VALUE, BigInteger.valueOf(number).pow(2), 1.5),
+                "x".repeat(Math.floorMod(small, 300)) + (number % 2 == 0 ? "" : "\n"),
                 Size.values()[small & 1],
                 new UUID(number, small))) {
-            Object parsed = Keys.parse(KeyWriter.write(flat));
+            Object parsed = Keys.parse(new KeyWriter().text(flat));
 
             assertThat(Keys.of(flat)).isEqualTo(parsed).hasSameHashCodeAs(parsed);
             assertThat(parsed).isEqualTo(Keys.of(flat));

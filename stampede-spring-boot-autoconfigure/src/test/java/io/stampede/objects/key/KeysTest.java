@@ -22,6 +22,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.junit.jupiter.api.Named;
@@ -213,6 +214,26 @@ class KeysTest {
 
         assertThat(Keys.print(key)).isEqualTo(text);
         assertThat(key).isEqualTo(Keys.parse(text)).isEqualTo(Keys.of(List.of(new Basket(List.of(1L, 2L)))));
+    }
+
+    @Test
+    void aLongKeyIsDigestedOnceAndFollowsItsContent() {
+        List<Long> ids = new ArrayList<>(LongStream.range(1000, 1100).boxed().toList());
+        Object key = Keys.of(ids);
+
+        assertThat(Keys.of(List.copyOf(ids))).isSameAs(key);
+        ids.set(99, 7L);
+        assertThat(Keys.of(ids)).isNotEqualTo(key).isEqualTo(Keys.parse(new KeyWriter().text(ids)));
+    }
+
+    @Test
+    void theFleetsHashOfAKeyIsAsItAlwaysWas() {
+        Object key = Keys.of(List.of(42, "abc"));
+        int ofText = "[42,\"abc\"]".hashCode();
+
+        assertThat(Keys.fleetHash(key)).isEqualTo(ofText);
+        assertThat(Keys.fleetHash(Keys.scoped("a", key))).isEqualTo(31 * 'a' + ofText);
+        assertThat(Keys.fleetHash(Keys.of(42))).isEqualTo(42);
     }
 
     static final class Basket {
