@@ -1,5 +1,8 @@
 package io.stampede;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import com.tngtech.archunit.core.domain.JavaClasses;
+
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.fields;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
@@ -224,6 +227,14 @@ class ArchitectureTest {
                     "a class in a @NullMarked package",
                     (JavaClass type) -> type.getPackageName().startsWith("io.stampede")
                             && type.getPackage().isAnnotatedWith(NullMarked.class)));
+
+    @ArchTest
+    static void noTwoClassesShareAName(JavaClasses classes) {
+        assertThat(classes.stream().filter(type -> !type.isAnonymousClass()).map(JavaClass::getSimpleName))
+                .filteredOn(name -> !name.equals("package-info"))
+                .isNotEmpty()
+                .doesNotHaveDuplicates();
+    }
 
     private static String[] packages(String... names) {
         return Arrays.stream(names).map(name -> "io.stampede." + name + "..").toArray(String[]::new);

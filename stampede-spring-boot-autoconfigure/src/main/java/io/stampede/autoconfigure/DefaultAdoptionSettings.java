@@ -64,7 +64,7 @@ record DefaultAdoptionSettings(
     }
 
     @Override
-    public Opened open(String name, boolean shared, @Nullable Duration expiry) {
+    public AdoptedDefinition open(String name, boolean shared, @Nullable Duration expiry) {
         check(name);
         Function<Setting, @Nullable SettingValue> written = written(name, shared, expiry);
         Policy policy = settings.policy(name, owner(name), written, redis != null);
@@ -90,6 +90,6 @@ record DefaultAdoptionSettings(
         boolean hasTtl = settings.of(name, Map.of()).apply(Setting.TTL) != null;
         // Without Redis, no eviction on another node could reach a copy.
         boolean copies = fleet != null && Boolean.TRUE.equals(policy.get(Setting.NEAR_CACHE));
-        return new Opened(cache, hasTtl, copies ? local : null);
+        return new AdoptedDefinition(cache, hasTtl, copies ? local : null);
     }
 }

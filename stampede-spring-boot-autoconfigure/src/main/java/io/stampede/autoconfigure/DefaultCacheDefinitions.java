@@ -38,7 +38,7 @@ final class DefaultCacheDefinitions implements CacheDefinitions {
     private static final Log log = LogFactory.getLog(DefaultCacheDefinitions.class);
 
     /** @param owner the method, or the property, that declared the cache */
-    private record Declaration(String owner, Policy policy, Function<Setting, @Nullable SettingValue> settings) {}
+    private record CacheDeclaration(String owner, Policy policy, Function<Setting, @Nullable SettingValue> settings) {}
 
     private final StampedeProperties properties;
     private final SettingLookup written;
@@ -49,7 +49,7 @@ final class DefaultCacheDefinitions implements CacheDefinitions {
     /** Spring asks for a cache by name on every call, and relaxing a name is slow. */
     private final ConcurrentLruCache<String, Boolean> turnedOff;
 
-    private final Map<String, Declaration> declarations = new ConcurrentHashMap<>();
+    private final Map<String, CacheDeclaration> declarations = new ConcurrentHashMap<>();
 
     /** @param redis null if the application has none */
     DefaultCacheDefinitions(SettingLookup written, Caches caches, LocalBackend local, @Nullable SharedBackend redis) {
@@ -73,7 +73,7 @@ final class DefaultCacheDefinitions implements CacheDefinitions {
         }
         Policy policy = written.policy(name, owner, settings, redis != null);
         Upstream upstream = written.upstream(settings, caches);
-        Declaration first = declarations.computeIfAbsent(name, unused -> new Declaration(owner, policy, settings));
+        CacheDeclaration first = declarations.computeIfAbsent(name, unused -> new CacheDeclaration(owner, policy, settings));
         if (!first.policy.equals(policy)) {
             throw new SetupException(
                     "Cache '" + name + "' has different settings on " + first.owner + " and " + owner + ": "

@@ -40,7 +40,7 @@ final class PropertyBinder implements BindHandler {
                 rest.answerExceptions(),
                 rest.defaults(),
                 bindNamed("stampede.caches", CacheProperties.class),
-                bindNamed("stampede.upstreams", StampedeProperties.Upstream.class),
+                bindNamed("stampede.upstreams", StampedeProperties.UpstreamProperties.class),
                 rest.local(),
                 rest.redis());
     }

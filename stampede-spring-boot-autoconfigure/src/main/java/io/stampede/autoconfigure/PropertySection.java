@@ -27,7 +27,7 @@ final class PropertySection {
      * @param name the name of the cache or upstream as it was written, or empty in a section that has no names
      * @param property the rest in its canonical form, such as {@code lease.min-interval}
      */
-    record Match(String name, String property) {}
+    record FoundProperty(String name, String property) {}
 
     private static final String ROOT = "stampede";
     private static final String DEFAULTS = "stampede.defaults";
@@ -121,7 +121,7 @@ final class PropertySection {
      * property at the end, and the name is what lies between.
      */
     @Nullable
-    Match match(String key) {
+    FoundProperty match(String key) {
         if (!named) {
             return find(
                     "",
@@ -132,10 +132,10 @@ final class PropertySection {
         return parts.matches() ? find(parts.group(1), Setting.relaxed(parts.group(2))) : null;
     }
 
-    private @Nullable Match find(String name, String relaxedProperty) {
+    private @Nullable FoundProperty find(String name, String relaxedProperty) {
         return types.keySet().stream()
                 .filter(property -> Setting.relaxed(property).equals(relaxedProperty))
-                .map(property -> new Match(name, property))
+                .map(property -> new FoundProperty(name, property))
                 .findFirst()
                 .orElse(null);
     }

@@ -36,7 +36,7 @@ public record StampedeProperties(
         @DefaultValue List<String> answerExceptions,
         @NestedConfigurationProperty @DefaultValue CacheProperties defaults,
         @DefaultValue Map<String, CacheProperties> caches,
-        @DefaultValue Map<String, Upstream> upstreams,
+        @DefaultValue Map<String, UpstreamProperties> upstreams,
         @DefaultValue Local local,
         @DefaultValue Redis redis) {
 
@@ -64,7 +64,7 @@ public record StampedeProperties(
      * @param rate Quota that no window exceeds, such as 600/1m.
      * @param queue Most loads that wait for a permit on one node. By default 1000, or 100000 if the concurrency is auto.
      */
-    public record Upstream(
+    public record UpstreamProperties(
             @Nullable String concurrency,
             @Nullable String rate,
             @Nullable Integer queue) {}

@@ -135,7 +135,7 @@ final class WrittenProperties {
                 continue;
             }
             String value = text(raw);
-            PropertySection.Match match = section.match(key);
+            PropertySection.FoundProperty match = section.match(key);
             if (match != null) {
                 String name = isVariable ? match.name().toLowerCase(Locale.ROOT).replace('_', '-') : match.name();
                 properties.add(new Property(section, name, match.property(), value, isVariable));

@@ -36,7 +36,7 @@ final class EntryToucher {
     /** The nodes divide this among them, so that the cost to Redis does not grow with the fleet. */
     private static final int MOST_TOUCHES_PER_TICK = 500;
 
-    private static final class Watched {
+    private static final class TouchedStore {
 
         final String name;
         final Store store;
@@ -45,7 +45,7 @@ final class EntryToucher {
         long nextPass = Long.MIN_VALUE;
         long hitsAtPass;
 
-        Watched(String name, Store store, Counts counts) {
+        TouchedStore(String name, Store store, Counts counts) {
             this.name = name;
             this.store = store;
             this.counts = counts;
@@ -68,7 +68,7 @@ final class EntryToucher {
     private final Time time;
 
     /** A store goes to the back after its turn, so that a large one cannot keep the others waiting. */
-    private final Queue<Watched> stores = new ConcurrentLinkedQueue<>();
+    private final Queue<TouchedStore> stores = new ConcurrentLinkedQueue<>();
 
     EntryToucher(RedisContext redis, Time time) {
         this.redis = redis;
@@ -76,7 +76,7 @@ final class EntryToucher {
     }
 
     void add(String cache, Store store, Counts counts) {
-        stores.add(new Watched(KeyLayout.name(cache), store, counts));
+        stores.add(new TouchedStore(KeyLayout.name(cache), store, counts));
     }
 
     void tick() {
@@ -86,7 +86,7 @@ final class EntryToucher {
                 1, MOST_TOUCHES_PER_TICK / Math.max(1, redis.partitions().nodes()));
         Map<Integer, Command> commands = new HashMap<>();
         for (int turns = stores.size(); turns > 0 && keys > 0 && touches > 0; turns--) {
-            Watched watched = stores.remove();
+            TouchedStore watched = stores.remove();
             stores.add(watched);
             watched.beginPassIfDue(now);
             for (; keys > 0 && touches > 0 && watched.pass.hasNext(); keys--) {

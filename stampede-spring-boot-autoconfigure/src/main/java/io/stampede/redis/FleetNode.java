@@ -45,7 +45,7 @@ import org.apache.commons.logging.LogFactory;
  * Lifecycle} says so, and in between drives the parts from one timer and passes them Redis's messages. That timer runs
  * every deadline and heartbeat, so no task of it may block. The class has no lock.
  */
-final class FleetNode implements Lifecycle.Member {
+final class FleetNode implements Lifecycle.Joinable {
 
     private static final Log log = LogFactory.getLog(FleetNode.class);
 

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 public final class Lifecycle {
 
     /** What is started and stopped. No two joins or leaves overlap. */
-    interface Member {
+    interface Joinable {
 
         /** Begins to join the fleet without blocking, and returns a future for the first heartbeat. */
         CompletableFuture<?> join();
@@ -39,7 +39,7 @@ public final class Lifecycle {
         void leave();
     }
 
-    private enum State {
+    private enum LifecycleState {
         /** The application has not started, and the node has not joined. */
         NEW,
         /** The application has not started, but a bean has used a cache while it was being created. */
@@ -52,17 +52,17 @@ public final class Lifecycle {
         STOPPED
     }
 
-    private static final Set<State> UNTIL_STOPPED = EnumSet.of(State.NEW, State.EARLY, State.RUNNING);
-    private static final Set<State> STARTED = EnumSet.of(State.RUNNING, State.OUTSIDE);
+    private static final Set<LifecycleState> UNTIL_STOPPED = EnumSet.of(LifecycleState.NEW, LifecycleState.EARLY, LifecycleState.RUNNING);
+    private static final Set<LifecycleState> STARTED = EnumSet.of(LifecycleState.RUNNING, LifecycleState.OUTSIDE);
 
     private final boolean startsOnUse;
-    private volatile State state = State.NEW;
+    private volatile LifecycleState state = LifecycleState.NEW;
 
     /** Whether the node has ever passed its checks. */
     private volatile boolean accepted;
 
-    private @Nullable Member member;
-    private State afterStopping = State.STOPPED;
+    private @Nullable Joinable member;
+    private LifecycleState afterStopping = LifecycleState.STOPPED;
 
     /** Completes when the latest join or leave is over. */
     private CompletableFuture<?> transition = Futures.DONE;
@@ -78,30 +78,30 @@ public final class Lifecycle {
      * @throws SetupException if Redis can never serve this node, or if running nodes divide the keys differently
      */
     public void start() {
-        joinFrom(EnumSet.allOf(State.class), State.RUNNING).ifPresent(this::check);
+        joinFrom(EnumSet.allOf(LifecycleState.class), LifecycleState.RUNNING).ifPresent(this::check);
     }
 
     /** Takes charge of the node, and starts it as {@link #start} does if the application runs. It may be repeated. */
-    void manage(Member node) {
+    void manage(Joinable node) {
         synchronized (this) {
             member = node;
         }
         if (!accepted) {
-            joinFrom(STARTED, State.RUNNING).ifPresent(this::check);
+            joinFrom(STARTED, LifecycleState.RUNNING).ifPresent(this::check);
         }
     }
 
     /** Reports a call that needs Redis. If it comes during start-up, it waits for the first heartbeat. */
     void used() {
         if (startsOnUse && !accepted) {
-            joinFrom(UNTIL_STOPPED, State.EARLY);
+            joinFrom(UNTIL_STOPPED, LifecycleState.EARLY);
         }
     }
 
     /** Returns the node once it has joined. Returns nothing if there is none, or if the state is not one of these. */
-    private Optional<Member> joinFrom(Set<State> states, State next) {
+    private Optional<Joinable> joinFrom(Set<LifecycleState> states, LifecycleState next) {
         while (true) {
-            Member node;
+            Joinable node;
             boolean stopping;
             CompletableFuture<?> awaited;
             synchronized (this) {
@@ -110,12 +110,12 @@ public final class Lifecycle {
                     return Optional.empty();
                 }
                 if (node == null) {
-                    state = next == State.RUNNING ? State.OUTSIDE : state;
+                    state = next == LifecycleState.RUNNING ? LifecycleState.OUTSIDE : state;
                     return Optional.empty();
                 }
-                stopping = state == State.STOPPING;
-                if (!stopping && state != State.RUNNING) {
-                    transition = state == State.EARLY ? transition : node.join();
+                stopping = state == LifecycleState.STOPPING;
+                if (!stopping && state != LifecycleState.RUNNING) {
+                    transition = state == LifecycleState.EARLY ? transition : node.join();
                     state = next;
                 }
                 awaited = transition;
@@ -127,7 +127,7 @@ public final class Lifecycle {
         }
     }
 
-    private void check(Member node) {
+    private void check(Joinable node) {
         node.check().ifPresent(problem -> {
             failedCheck();
             throw problem;
@@ -137,27 +137,27 @@ public final class Lifecycle {
 
     /** Gives up the node's leases and permits, then disconnects. Calls go on working, offline. */
     public void stop() {
-        leave(State.STOPPED);
+        leave(LifecycleState.STOPPED);
     }
 
     /** Takes the node out of the fleet as {@link #stop} does, although the application goes on. */
     void failedCheck() {
-        leave(State.OUTSIDE);
+        leave(LifecycleState.OUTSIDE);
     }
 
-    private void leave(State next) {
+    private void leave(LifecycleState next) {
         CompletableFuture<Boolean> left = new CompletableFuture<>();
         CompletableFuture<?> previous;
-        Member leaving;
+        Joinable leaving;
         synchronized (this) {
             previous = transition;
-            leaving = state == State.EARLY || state == State.RUNNING ? member : null;
+            leaving = state == LifecycleState.EARLY || state == LifecycleState.RUNNING ? member : null;
             if (leaving != null) {
-                state = State.STOPPING;
+                state = LifecycleState.STOPPING;
                 afterStopping = next;
                 transition = left;
-            } else if (next == State.STOPPED) {
-                state = state == State.STOPPING ? state : next;
+            } else if (next == LifecycleState.STOPPED) {
+                state = state == LifecycleState.STOPPING ? state : next;
                 afterStopping = next;
             }
         }
@@ -182,7 +182,7 @@ public final class Lifecycle {
 
     /** Whether the node is out of the fleet, other than because the application has yet to start. */
     boolean isStopped() {
-        State now = state;
-        return now == State.STOPPED || now == State.OUTSIDE;
+        LifecycleState now = state;
+        return now == LifecycleState.STOPPED || now == LifecycleState.OUTSIDE;
     }
 }

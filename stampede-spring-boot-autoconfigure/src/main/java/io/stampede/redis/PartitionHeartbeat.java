@@ -136,8 +136,8 @@ final class PartitionHeartbeat {
     }
 
     private CompletableFuture<HeartbeatReply> exchange(Round round) {
-        EvictionFeed.Exchange following = feed.begin(round.wantsLeases);
-        Recovery.Exchange recovering = recovery.begin();
+        EvictionFeed.FeedExchange following = feed.begin(round.wantsLeases);
+        Recovery.RecoveryExchange recovering = recovery.begin();
         // The automatic limits and the key counts are kept in the first partition.
         boolean first = number == 0;
         List<KeyCountEstimate> counted = first ? round.counted : List.of();

@@ -54,14 +54,14 @@ final class ServerCheck {
             "Stampede needs Lua scripts and the commands that its page on faults lists. Remove"
                     + " any rename-command for them from the server's configuration, or use a server that has them.";
 
-    private record Refusal(Pattern answer, String problem, String fix) {}
+    private record KnownRefusal(Pattern answer, String problem, String fix) {}
 
     /** @param known whether the error is one that no retry would change */
-    private record Finding(SetupException problem, boolean known) {}
+    private record ServerProblem(SetupException problem, boolean known) {}
 
     private final RedisDriver driver;
     private final String key;
-    private final List<Refusal> refusals;
+    private final List<KnownRefusal> refusals;
     private final Time time;
 
     ServerCheck(RedisDriver driver, KeyLayout layout, Time time) {
@@ -69,27 +69,27 @@ final class ServerCheck {
         this.time = time;
         key = layout.roster(0) + "-check";
         refusals = List.of(
-                new Refusal(
+                new KnownRefusal(
                         Pattern.compile(
                                 "WRONGPASS|NOAUTH|invalid password|without any password|no password is set|^DENIED"),
                         "Redis does not accept this application's credentials",
                         "Correct spring.data.redis.username and spring.data.redis.password. A Sentinel has its own, in"
                                 + " spring.data.redis.sentinel.username and spring.data.redis.sentinel.password."),
-                new Refusal(
+                new KnownRefusal(
                         Pattern.compile("PKIX path|No subject alternative|No name matching"),
                         "This application does not accept Redis's certificate",
                         "Trust its issuer through spring.data.redis.ssl.bundle, and use a host name that it lists."),
-                new Refusal(
+                new KnownRefusal(
                         NOT_PERMITTED,
                         "This application's Redis user lacks a permission",
                         "Allow it +eval +evalsha, any command that the answer names, and the keys ~"
                                 + key.substring(0, key.indexOf('{')) + "* with ACL SETUSER."),
-                new Refusal(NOT_OFFERED, "Redis does not offer a command", OFFER),
-                new Refusal(
+                new KnownRefusal(NOT_OFFERED, "Redis does not offer a command", OFFER),
+                new KnownRefusal(
                         Pattern.compile("DB index is out of range|SELECT is not allowed"),
                         "Redis does not have this application's database",
                         "Correct spring.data.redis.database."),
-                new Refusal(
+                new KnownRefusal(
                         Pattern.compile("cluster support disabled"),
                         "Redis is not a cluster",
                         "Set spring.data.redis.host in place of spring.data.redis.cluster.nodes."));
@@ -106,7 +106,7 @@ final class ServerCheck {
 
     private CompletableFuture<Optional<SetupException>> ask(
             CompletableFuture<RedisDriver.Connection> connecting, int tries) {
-        CompletableFuture<Optional<Finding>> answer = connecting
+        CompletableFuture<Optional<ServerProblem>> answer = connecting
                 .thenCompose(connection -> connection.run(new Command(Script.CHECK, 0).key(key)))
                 .handle((reply, failure) -> failure == null
                         ? ofCommands(reply)
@@ -116,17 +116,17 @@ final class ServerCheck {
                                         : unknownRefusal(failure)));
         return time.within(TIMEOUT.toNanos(), answer, Optional.empty()).thenCompose(found -> {
             if (found.isEmpty() || found.get().known || tries == 1) {
-                return CompletableFuture.completedFuture(found.map(Finding::problem));
+                return CompletableFuture.completedFuture(found.map(ServerProblem::problem));
             }
             return time.within(BETWEEN_TRIES.toNanos(), new CompletableFuture<Boolean>(), true)
                     .thenCompose(paused -> ask(connecting, tries - 1));
         });
     }
 
-    private static Optional<Finding> ofCommands(List<?> reply) {
+    private static Optional<ServerProblem> ofCommands(List<?> reply) {
         Set<String> forbidden = new TreeSet<>();
         Set<String> missing = new TreeSet<>();
-        Optional<Finding> other = Optional.empty();
+        Optional<ServerProblem> other = Optional.empty();
         for (int i = 0; i < reply.size(); i += 2) {
             String command = new String((byte[]) reply.get(i), UTF_8);
             String error = new String((byte[]) reply.get(i + 1), UTF_8);
@@ -151,7 +151,7 @@ final class ServerCheck {
                 : Optional.of(known("Redis does not let scripts run " + String.join(", ", missing) + ".", OFFER));
     }
 
-    private Optional<Finding> knownRefusal(Throwable failure) {
+    private Optional<ServerProblem> knownRefusal(Throwable failure) {
         return messages(failure, DEEPEST_CAUSE)
                 .map(ServerCheck::withoutArguments)
                 .flatMap(answer -> refusals.stream()
@@ -160,21 +160,21 @@ final class ServerCheck {
                 .findFirst();
     }
 
-    private static Finding known(String problem, String fix) {
-        return new Finding(new SetupException(problem, fix), true);
+    private static ServerProblem known(String problem, String fix) {
+        return new ServerProblem(new SetupException(problem, fix), true);
     }
 
-    private Optional<Finding> unknownRefusal(Throwable failure) {
+    private Optional<ServerProblem> unknownRefusal(Throwable failure) {
         return driver.isErrorReply(failure)
                 ? unlessPassing("Stampede's scripts", ErrorReplies.text(failure))
                 : Optional.empty();
     }
 
-    private static Optional<Finding> unlessPassing(String refused, String error) {
+    private static Optional<ServerProblem> unlessPassing(String refused, String error) {
         String problem = "Redis keeps refusing " + refused + ". The error was \"" + withoutArguments(error) + "\".";
         return PASSING.matcher(error).find()
                 ? Optional.empty()
-                : Optional.of(new Finding(new SetupException(problem, OFFER), false));
+                : Optional.of(new ServerProblem(new SetupException(problem, OFFER), false));
     }
 
     private static String withoutArguments(String message) {

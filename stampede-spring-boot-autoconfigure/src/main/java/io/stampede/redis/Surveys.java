@@ -56,7 +56,7 @@ final class Surveys implements Peers {
 
         List<String> awaited() {
             return peers.stream()
-                    .filter(peer -> peer.status() == Status.NO_ANSWER)
+                    .filter(peer -> peer.status() == AnswerStatus.NO_ANSWER)
                     .map(Peer::name)
                     .toList();
         }
@@ -108,7 +108,7 @@ final class Surveys implements Peers {
                         : collect(text, roster, deadline, FIRST_PAUSE.toNanos()))
                 .exceptionally(this::unreachable)
                 .thenAccept(answers -> {
-                    if (answers.peers().stream().anyMatch(peer -> peer.status() == Status.ANSWERED)) {
+                    if (answers.peers().stream().anyMatch(peer -> peer.status() == AnswerStatus.ANSWERED)) {
                         time.after(
                                 Math.max(0, answers.askedAt() + LIFE.toNanos() - time.now()),
                                 () -> recent.remove(text));
@@ -126,11 +126,11 @@ final class Surveys implements Peers {
         while (reply.hasMore()) {
             String name = reply.text();
             Duration silence = Duration.ofNanos(reply.nanos());
-            Status status = silence.compareTo(SEEN_FOR) < 0 ? Status.NO_ANSWER : Status.SILENT;
+            AnswerStatus status = silence.compareTo(SEEN_FOR) < 0 ? AnswerStatus.NO_ANSWER : AnswerStatus.SILENT;
             peers.add(new Peer(name, status, silence, NOTHING));
         }
         lastAlive = peers.stream()
-                .filter(peer -> peer.status() != Status.SILENT)
+                .filter(peer -> peer.status() != AnswerStatus.SILENT)
                 .map(Peer::name)
                 .toList();
         return new Roster(peers, isFilling ? redis.partitions().nodes() : 0);
@@ -163,7 +163,7 @@ final class Surveys implements Peers {
     private static PeerReplies answered(Roster roster, Map<String, byte[]> answers, long askedAt) {
         List<Peer> peers = new ArrayList<>();
         answers.forEach((name, answer) -> peers.add(
-                new Peer(name, answer.length == 0 ? Status.NOT_EXPOSED : Status.ANSWERED, Duration.ZERO, answer)));
+                new Peer(name, answer.length == 0 ? AnswerStatus.NOT_EXPOSED : AnswerStatus.ANSWERED, Duration.ZERO, answer)));
         roster.peers.stream().filter(peer -> !answers.containsKey(peer.name())).forEach(peers::add);
         return new PeerReplies(askedAt, roster.expected, true, peers);
     }
@@ -171,7 +171,7 @@ final class Surveys implements Peers {
     private PeerReplies unreachable(Throwable failure) {
         log.debug("The other nodes could not be asked", failure);
         List<Peer> peers = lastAlive.stream()
-                .map(name -> new Peer(name, Status.UNREACHABLE, Duration.ZERO, NOTHING))
+                .map(name -> new Peer(name, AnswerStatus.UNREACHABLE, Duration.ZERO, NOTHING))
                 .toList();
         return new PeerReplies(time.now(), redis.partitions().nodes(), false, peers);
     }

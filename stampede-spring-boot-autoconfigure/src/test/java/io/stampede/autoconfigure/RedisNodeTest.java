@@ -59,7 +59,7 @@ class RedisNodeTest extends FleetTest {
         constructing.open();
 
         Backend backend = outside.get(10, SECONDS);
-        assertThat(backend.status().state()).isEqualTo(Backend.State.UP);
+        assertThat(backend.status().state()).isEqualTo(Backend.ConnectionState.UP);
         assertThat(insideSpring.get()).isSameAs(backend);
         node.stop();
     }
@@ -77,7 +77,7 @@ class RedisNodeTest extends FleetTest {
 
         assertThatThrownBy(node::join).isInstanceOf(BeanCreationException.class);
 
-        assertThat(node.join().status().state()).isEqualTo(Backend.State.UP);
+        assertThat(node.join().status().state()).isEqualTo(Backend.ConnectionState.UP);
         node.stop();
     }
 }

@@ -75,10 +75,10 @@ class RuntimeHintsTest {
     void coverExpressionsPropertiesAndTheEndpointsAnswers() {
         assertThat(hints)
                 .matches(reflection().onMethodInvocation(ExpressionRoot.class, "getMethodName"))
-                .matches(reflection().onType(CacheProperties.Lease.class))
-                .matches(reflection().onType(StampedeProperties.Upstream.class))
-                .matches(reflection().onMethodInvocation(CacheProperties.Lease.class, "minInterval"))
-                .matches(reflection().onMethodInvocation(StampedeProperties.Upstream.class, "queue"))
+                .matches(reflection().onType(CacheProperties.LeaseProperties.class))
+                .matches(reflection().onType(StampedeProperties.UpstreamProperties.class))
+                .matches(reflection().onMethodInvocation(CacheProperties.LeaseProperties.class, "minInterval"))
+                .matches(reflection().onMethodInvocation(StampedeProperties.UpstreamProperties.class, "queue"))
                 .matches(reflection()
                         .onType(TypeReference.of("io.stampede.monitor.endpoint.RefusedRequestException$Problem")))
                 .matches(reflection().onType(TypeReference.of("io.stampede.monitor.endpoint.KeyReport")));

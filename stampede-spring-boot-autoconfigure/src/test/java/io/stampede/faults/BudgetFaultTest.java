@@ -6,7 +6,7 @@ import static org.awaitility.Awaitility.await;
 import io.stampede.UpstreamBusyException;
 import io.stampede.core.budget.Budget;
 import io.stampede.core.budget.Budget.Priority;
-import io.stampede.core.store.Backend.State;
+import io.stampede.core.store.Backend.ConnectionState;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
 import io.stampede.testing.RedisServer;
@@ -50,7 +50,7 @@ class BudgetFaultTest extends FaultTest {
         assertThat(nodes)
                 .allMatch(node -> node.engine("products").upstream().budget().running() == 2);
         (frozen ? (Runnable) redis::thaw : (Runnable) redis::restart).run();
-        awaitState(State.UP, nodes);
+        awaitState(ConnectionState.UP, nodes);
         database.takes(Duration.ofMillis(10));
         loads.open();
 
@@ -85,11 +85,11 @@ class BudgetFaultTest extends FaultTest {
         await("both nodes have reported again")
                 .until(() -> redis.cli("ZCARD", key("u:db:quota")).equals("5"));
         redis.kill();
-        awaitState(State.DOWN, nodes);
+        awaitState(ConnectionState.DOWN, nodes);
         assertThat(served(nodes, 100, 20)).isEqualTo(6);
 
         redis.restart();
-        awaitState(State.UP, nodes);
+        awaitState(ConnectionState.UP, nodes);
         assertThat(served(nodes, 200, 20)).isZero();
         assertThat(database.loads()).isEqualTo(10);
     }

@@ -3,7 +3,7 @@ package io.stampede.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.stampede.core.store.Backend.State;
+import io.stampede.core.store.Backend.ConnectionState;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
@@ -97,6 +97,6 @@ class CheckpointTest extends FaultTest {
                 .start();
 
         assertThat(beforeStart).hasValue(0);
-        assertThat(node.redis().state()).isEqualTo(State.UP);
+        assertThat(node.redis().state()).isEqualTo(ConnectionState.UP);
     }
 }

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.stampede.core.concurrent.Time;
-import io.stampede.core.store.Backend.State;
+import io.stampede.core.store.Backend.ConnectionState;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
 import io.stampede.testing.RedisProxy;
@@ -86,7 +86,7 @@ class FailoverTest extends FaultTest {
 
         assertThat(find(late, 1)).isEqualTo("1:v2");
         writersNetwork.mend();
-        awaitState(State.UP, List.of(writer, late));
+        awaitState(ConnectionState.UP, List.of(writer, late));
         assertThat(find(late, 1)).isEqualTo("1:v2");
     }
 
@@ -170,7 +170,7 @@ class FailoverTest extends FaultTest {
         writer.context().close();
 
         Node late = products(replica.properties()).start();
-        awaitState(State.UP, List.of(late));
+        awaitState(ConnectionState.UP, List.of(late));
         assertThat(find(late, 1)).isEqualTo("1:v2");
     }
 

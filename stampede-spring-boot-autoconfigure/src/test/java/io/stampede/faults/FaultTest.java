@@ -3,7 +3,7 @@ package io.stampede.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.stampede.core.store.Backend.State;
+import io.stampede.core.store.Backend.ConnectionState;
 import io.stampede.fixture.App;
 import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Node;
@@ -66,7 +66,7 @@ abstract class FaultTest extends FleetTest {
         return database.calls().stream().filter(call -> call.key().equals(id)).count();
     }
 
-    static void awaitState(State state, List<Node> nodes) {
+    static void awaitState(ConnectionState state, List<Node> nodes) {
         await("Redis is " + state)
                 .until(() -> nodes.stream().allMatch(node -> node.redis().state() == state));
     }

@@ -3,7 +3,7 @@ package io.stampede.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.stampede.core.store.Backend.State;
+import io.stampede.core.store.Backend.ConnectionState;
 import io.stampede.fixture.Node;
 import io.stampede.testing.RedisServer;
 import java.util.List;
@@ -92,7 +92,7 @@ class GarbageTest extends FaultTest {
         database.write(3L);
 
         loseToMaxmemory(key("g:cache:\"products\""));
-        awaitState(State.UP, List.of(node));
+        awaitState(ConnectionState.UP, List.of(node));
 
         assertThat(redis.cli("EXISTS", entry(1), entry(3))).isEqualTo("2");
         assertThat(node.cache("products").contains(3)).isFalse();

@@ -8,7 +8,7 @@ import io.stampede.core.budget.Budget.Priority;
 import io.stampede.core.concurrent.Time;
 import io.stampede.core.concurrent.WaitStrategy;
 import io.stampede.core.store.Address;
-import io.stampede.core.store.Backend.State;
+import io.stampede.core.store.Backend.ConnectionState;
 import io.stampede.core.store.Store;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.Gate;
@@ -46,7 +46,7 @@ class LateCommandTest extends FaultTest {
 
         await("the node is back").until(() -> {
             assertThat(find(other, 1)).isEqualTo("1:v2");
-            return putter.redis().state() == State.UP;
+            return putter.redis().state() == ConnectionState.UP;
         });
     }
 
@@ -75,7 +75,7 @@ class LateCommandTest extends FaultTest {
         });
         slow.cache("products").put(1, "late");
         permit.get();
-        awaitState(State.DOWN, List.of(slow));
+        awaitState(ConnectionState.DOWN, List.of(slow));
         slow.context().close();
         update(other, 1);
         Database.pause(Duration.ofMillis(700));
@@ -96,7 +96,7 @@ class LateCommandTest extends FaultTest {
         redis.freeze();
         claim(node, 1);
         redis.thaw();
-        awaitState(State.UP, List.of(node));
+        awaitState(ConnectionState.UP, List.of(node));
 
         assertThat(redis.cli("EXISTS", entry(1))).isEqualTo("0");
     }
@@ -126,7 +126,7 @@ class LateCommandTest extends FaultTest {
 
         update(other, 1);
         network.mend();
-        awaitState(State.UP, List.of(slow));
+        awaitState(ConnectionState.UP, List.of(slow));
 
         assertThat(find(other, 1)).isEqualTo("1:v2");
         assertThat(find(slow, 1)).isEqualTo("1:v2");
@@ -156,7 +156,7 @@ class LateCommandTest extends FaultTest {
         }
 
         assertSharing(List.of(node));
-        assertThat(node.redis().state()).isEqualTo(State.UP);
+        assertThat(node.redis().state()).isEqualTo(ConnectionState.UP);
         assertThat(logs.lines()).isEmpty();
     }
 

@@ -3,7 +3,7 @@ package io.stampede.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.stampede.core.store.Backend.State;
+import io.stampede.core.store.Backend.ConnectionState;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
@@ -63,7 +63,7 @@ class LifecycleTest extends FaultTest {
         update(nodes.get(1), 1);
         stopped.context().start();
 
-        assertThat(stopped.redis().state()).isEqualTo(State.UP);
+        assertThat(stopped.redis().state()).isEqualTo(ConnectionState.UP);
         awaitCopies(nodes);
         assertThat(find(stopped, 1)).isEqualTo("1:v3");
         assertThat(find(nodes.get(1), 2)).isEqualTo("2:v2");

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.stampede.core.concurrent.Time;
-import io.stampede.core.store.Backend.State;
+import io.stampede.core.store.Backend.ConnectionState;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Node;
 import io.stampede.testing.RedisCluster;
@@ -83,12 +83,12 @@ class LocalCacheFaultTest extends FaultTest {
             find(holder, 1);
             return loadsOf(1) > 1;
         });
-        awaitState(State.DOWN, nodes);
+        awaitState(ConnectionState.DOWN, nodes);
         assertLoadsOnce(holder, 2, "2:v1");
         find(holder, 3);
         update(nodes.get(0), 2);
         redis.thaw();
-        awaitState(State.UP, nodes);
+        awaitState(ConnectionState.UP, nodes);
 
         assertLoadsOnce(holder, 2, "2:v2");
         assertThat(loadsOf(1)).isEqualTo(2);
@@ -104,7 +104,7 @@ class LocalCacheFaultTest extends FaultTest {
         assertLoadsOnce(node, 1, "1:v1");
 
         redis.restart();
-        awaitState(State.UP, List.of(node));
+        awaitState(ConnectionState.UP, List.of(node));
         find(node, 1);
         redis.cli("FLUSHALL");
         await("the node notices the flush").until(() -> !isHit(node, "products", 1));
@@ -119,12 +119,12 @@ class LocalCacheFaultTest extends FaultTest {
         Node holder = local(network.properties()).properties(IMPATIENT).start();
         country(holder);
         network.holdAll();
-        awaitState(State.DOWN, List.of(holder));
+        awaitState(ConnectionState.DOWN, List.of(holder));
 
         database.write(COUNTRY);
         evictor.cache("countries").evict(COUNTRY);
         network.mend();
-        awaitState(State.UP, List.of(holder));
+        awaitState(ConnectionState.UP, List.of(holder));
 
         assertThat(List.of(country(holder), country(holder))).containsOnly("100:v2");
         assertThat(loadsOf(COUNTRY)).isEqualTo(2);

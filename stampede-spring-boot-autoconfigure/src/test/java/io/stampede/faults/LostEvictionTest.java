@@ -3,7 +3,7 @@ package io.stampede.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.stampede.core.store.Backend.State;
+import io.stampede.core.store.Backend.ConnectionState;
 import io.stampede.faults.OutageTtlTest.Reader;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Database;
@@ -43,7 +43,7 @@ class LostEvictionTest extends FaultTest {
         reader.country(2);
         Logs logs = closing(new Logs());
         redis.freeze();
-        awaitState(State.DOWN, List.of(writer, node));
+        awaitState(ConnectionState.DOWN, List.of(writer, node));
         update(writer, 1);
         writer.context().close();
         assertThat(reader.product(1)).isEqualTo("1:v2");
@@ -52,7 +52,7 @@ class LostEvictionTest extends FaultTest {
 
         await("the reader is back").until(() -> {
             assertThat(reader.product(1)).isEqualTo("1:v2");
-            return node.redis().state() == State.UP;
+            return node.redis().state() == ConnectionState.UP;
         });
         assertThat(reader.product(1)).isEqualTo("1:v2");
         assertThat(reader.country(2)).isEqualTo("2:v1");
@@ -72,10 +72,10 @@ class LostEvictionTest extends FaultTest {
         writer().context().close();
         find(nodes.get(0), 1);
         redis.freeze();
-        awaitState(State.DOWN, nodes);
+        awaitState(ConnectionState.DOWN, nodes);
 
         redis.thaw();
-        awaitState(State.UP, nodes);
+        awaitState(ConnectionState.UP, nodes);
 
         assertThat(find(nodes.get(1), 1)).isEqualTo("1:v1");
         assertThat(loadsOf(1)).isOne();
@@ -86,10 +86,10 @@ class LostEvictionTest extends FaultTest {
         Node node = writer();
         List.of(1, 2).forEach(id -> find(node, id));
         redis.freeze();
-        awaitState(State.DOWN, List.of(node));
+        awaitState(ConnectionState.DOWN, List.of(node));
         update(node, 1);
         redis.thaw();
-        awaitState(State.RECOVERING, List.of(node));
+        awaitState(ConnectionState.RECOVERING, List.of(node));
 
         node.context().close();
 
@@ -125,13 +125,13 @@ class LostEvictionTest extends FaultTest {
         Node survivor = products(redis.properties()).start();
         find(dying, 1);
         network.holdAll();
-        awaitState(State.DOWN, List.of(dying));
+        awaitState(ConnectionState.DOWN, List.of(dying));
         dying.context().close();
         awaitFleetOf(List.of(survivor));
 
         Node replacement = products(redis.properties()).start();
 
-        assertThat(replacement.redis().state()).isEqualTo(State.UP);
+        assertThat(replacement.redis().state()).isEqualTo(ConnectionState.UP);
         assertThat(redis.cli("EXISTS", entry(1), key("g:cache:\"products\""))).isEqualTo("2");
     }
 
@@ -163,7 +163,7 @@ class LostEvictionTest extends FaultTest {
         assertThat(replica.cli("HGET", key("nodes"), "rewound")).matches("\\d{16}");
         await("the eviction is repeated")
                 .until(() -> replica.cli("HGETALL", entry(1)).isBlank());
-        awaitState(State.UP, nodes);
+        awaitState(ConnectionState.UP, nodes);
 
         nodes.forEach(node -> assertThat(find(node, 1)).isEqualTo("1:v2"));
         assertThat(find(nodes.get(0), 2)).isEqualTo("2:v2");

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import io.stampede.core.store.Backend.State;
+import io.stampede.core.store.Backend.ConnectionState;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Node;
 import io.stampede.testing.Processes;
@@ -71,8 +71,8 @@ class MixedClientsTest extends FaultTest {
 
         await().atMost(Duration.ofSeconds(30))
                 .until(() -> logs.lines().contains("ERROR This node reaches")
-                        && late.redis().state() == State.DOWN);
-        awaitState(State.UP, List.of(running));
+                        && late.redis().state() == ConnectionState.DOWN);
+        awaitState(ConnectionState.UP, List.of(running));
         assertThat(find(late, 1)).isEqualTo("1:v1");
     }
 }

@@ -5,7 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.stampede.Mode;
 import io.stampede.StampedeSafe;
-import io.stampede.core.store.Backend.State;
+import io.stampede.core.store.Backend.ConnectionState;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.Gate;
@@ -51,7 +51,7 @@ class OutageTtlTest extends FaultTest {
 
     private void beginOutage(List<Node> nodes) {
         redis.kill();
-        awaitState(State.DOWN, nodes);
+        awaitState(ConnectionState.DOWN, nodes);
         await("the leases have run out")
                 .until(() -> nodes.stream().noneMatch(node -> node.redis().servesNearCopies()));
     }

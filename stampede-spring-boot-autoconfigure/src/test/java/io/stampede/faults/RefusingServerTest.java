@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.stampede.core.policy.SetupException;
-import io.stampede.core.store.Backend.State;
+import io.stampede.core.store.Backend.ConnectionState;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Node;
 import io.stampede.testing.RedisCluster;
@@ -162,7 +162,7 @@ class RefusingServerTest extends FaultTest {
 
     private void assertStartsAlone(RedisServer redis, String... properties) {
         Node node = products(redis.properties()).properties(properties).startAtOnce();
-        assertThat(node.redis().state()).isEqualTo(State.DOWN);
+        assertThat(node.redis().state()).isEqualTo(ConnectionState.DOWN);
         assertThat(find(node, 1)).isEqualTo("1:v1");
         node.context().close();
     }

@@ -3,7 +3,7 @@ package io.stampede.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.stampede.core.store.Backend.State;
+import io.stampede.core.store.Backend.ConnectionState;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.Gate;
@@ -219,7 +219,7 @@ class ReshardTest extends FaultTest {
             cluster.removeShard(added);
         });
 
-        awaitState(State.UP, nodes);
+        awaitState(ConnectionState.UP, nodes);
         awaitCopies(nodes.subList(0, 2));
         assertSharing(nodes);
         assertThat(nodes).allMatch(node -> node.redis().outages() == 0);

@@ -8,7 +8,7 @@ import io.lettuce.core.resource.ClientResources;
 import io.lettuce.core.tracing.MicrometerTracing;
 import io.micrometer.observation.ObservationRegistry;
 import io.stampede.core.policy.SetupException;
-import io.stampede.core.store.Backend.State;
+import io.stampede.core.store.Backend.ConnectionState;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
@@ -103,7 +103,7 @@ class SecuredServerTest extends FaultTest {
 
     private void assertWorks(App app, List<RedisServer> servers) {
         List<Node> nodes = app.properties(budget("rate=1000/1m")).start(2);
-        awaitState(State.UP, nodes);
+        awaitState(ConnectionState.UP, nodes);
         awaitCopies(nodes);
         for (int key = 0; key < 10; key++) {
             assertSharing(nodes);

@@ -3,7 +3,7 @@ package io.stampede.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.stampede.core.store.Backend.State;
+import io.stampede.core.store.Backend.ConnectionState;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.Node;
@@ -53,7 +53,7 @@ class ShardLossTest extends FaultTest {
         moveSubscriptionsToLostShard(nodes);
 
         lost.freeze();
-        awaitAll(nodes, State.PARTIAL);
+        awaitAll(nodes, ConnectionState.PARTIAL);
         await("both nodes subscribe elsewhere")
                 .atMost(PATIENCE)
                 .until(() -> survivors.stream().mapToInt(this::subscribers).sum() == 2);
@@ -80,7 +80,7 @@ class ShardLossTest extends FaultTest {
         assertThat(one.redis().nodes()).isEqualTo(2);
 
         lost.thaw();
-        awaitAll(nodes, State.UP);
+        awaitAll(nodes, ConnectionState.UP);
         assertThat(find(other, gone.get(0))).endsWith(":v2");
     }
 
@@ -110,7 +110,7 @@ class ShardLossTest extends FaultTest {
         List<Node> nodes = List.of(
                 app.properties(client("lettuce")).start(),
                 app.properties(client("jedis")).start());
-        awaitAll(nodes, State.UP);
+        awaitAll(nodes, ConnectionState.UP);
         long evicted = ids(this::isOnLostShard).get(0);
         nodes.forEach(node -> find(node, evicted));
 
@@ -130,7 +130,7 @@ class ShardLossTest extends FaultTest {
                                             each -> each.cli("CLUSTER", "INFO").contains("cluster_state:ok")));
             long failedOver = System.nanoTime();
             for (Node node : nodes) {
-                awaitAll(List.of(node), State.UP);
+                awaitAll(List.of(node), ConnectionState.UP);
                 System.out.printf(
                         "After a %s primary, the %s node was up within %d ms of the cluster%n",
                         silent ? "silent" : "killed",
@@ -141,7 +141,7 @@ class ShardLossTest extends FaultTest {
 
         assertThat(nodes).allMatch(node -> node.redis().outages() > 0);
         Node late = products(cluster.properties()).properties(client("lettuce")).start();
-        awaitAll(List.of(late), State.UP);
+        awaitAll(List.of(late), ConnectionState.UP);
         for (Node node : List.of(nodes.get(0), nodes.get(1), late)) {
             assertThat(find(node, evicted)).endsWith(":v2");
             Traffic.ids().forEach(id -> assertThat(find(node, id)).isEqualTo(database.read(id)));
@@ -156,7 +156,7 @@ class ShardLossTest extends FaultTest {
                 products(cluster.properties()).properties(client("jedis")).start());
         awaitCopies(nodes);
         configure(List.of(lost), "maxmemory", "1");
-        awaitAll(nodes, State.PARTIAL);
+        awaitAll(nodes, ConnectionState.PARTIAL);
 
         long before = connectionsReceived();
         Database.pause(Duration.ofSeconds(3));
@@ -165,7 +165,7 @@ class ShardLossTest extends FaultTest {
         System.out.println("Two idle nodes opened " + opened + " connections in 3 s");
         assertThat(opened).as("Jedis's pools may still grow").isLessThan(10);
         configure(List.of(lost), "maxmemory", "0");
-        awaitAll(nodes, State.UP);
+        awaitAll(nodes, ConnectionState.UP);
     }
 
     private long connectionsReceived() {
@@ -200,7 +200,7 @@ class ShardLossTest extends FaultTest {
         return ClusterSlotHashUtil.calculateSlot(entry) < ClusterSlotHashUtil.SLOT_COUNT / 3;
     }
 
-    private static void awaitAll(List<Node> nodes, State state) {
+    private static void awaitAll(List<Node> nodes, ConnectionState state) {
         await("Redis is " + state)
                 .atMost(PATIENCE)
                 .until(() -> nodes.stream().allMatch(node -> node.redis().state() == state));

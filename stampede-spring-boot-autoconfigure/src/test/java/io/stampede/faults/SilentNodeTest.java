@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.stampede.Mode;
-import io.stampede.core.store.Backend.State;
+import io.stampede.core.store.Backend.ConnectionState;
 import io.stampede.faults.OutageTtlTest.Reader;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Gate;
@@ -41,7 +41,7 @@ class SilentNodeTest extends FaultTest {
 
     private void cutOff(Node writer) {
         network.holdAll();
-        awaitState(State.DOWN, List.of(writer));
+        awaitState(ConnectionState.DOWN, List.of(writer));
     }
 
     private static void awaitProduct(Reader reader, long id, String row) {

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.stampede.StampedeSafe;
-import io.stampede.core.store.Backend.State;
+import io.stampede.core.store.Backend.ConnectionState;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
@@ -36,7 +36,7 @@ class SlowCommandTest extends FaultTest {
         List<Caller<String>> callers = callers(20, i -> find(node, 1));
         await("all but one wait for the load")
                 .until(() -> callers.stream().filter(Caller::isWaiting).count() == 19);
-        assertThat(node.redis().state()).isEqualTo(State.UP);
+        assertThat(node.redis().state()).isEqualTo(ConnectionState.UP);
         load.open();
 
         assertThat(results(callers)).containsOnly("1:v1");
@@ -88,7 +88,7 @@ class SlowCommandTest extends FaultTest {
 
         await("the eviction is replayed").until(() -> {
             assertThat(find(node, 1)).isEqualTo("1:v2");
-            return node.redis().state() == State.UP;
+            return node.redis().state() == ConnectionState.UP;
         });
         assertThat(find(other, 1)).isEqualTo("1:v2");
         assertThat(node.redis().outages()).isZero();

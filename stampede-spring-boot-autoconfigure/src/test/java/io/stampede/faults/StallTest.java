@@ -6,7 +6,7 @@ import static org.awaitility.Awaitility.await;
 import io.stampede.core.budget.Budget;
 import io.stampede.core.budget.Budget.Permit;
 import io.stampede.core.budget.Budget.Priority;
-import io.stampede.core.store.Backend.State;
+import io.stampede.core.store.Backend.ConnectionState;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
@@ -49,7 +49,7 @@ class StallTest extends FaultTest {
         Node holder = products(network.properties()).properties(IMPATIENT).start();
         LongStream.of(1, 2).forEach(id -> find(holder, id));
         network.holdAll();
-        awaitState(State.DOWN, List.of(holder));
+        awaitState(ConnectionState.DOWN, List.of(holder));
         redis.cli("CLIENT", "KILL", "TYPE", "pubsub");
 
         update(evictor, 1);
@@ -57,7 +57,7 @@ class StallTest extends FaultTest {
             redis.cli("HINCRBY", key("nodes"), "seq", "1"); // as an eviction that is too large for the log does
         }
         network.mend();
-        awaitState(State.UP, List.of(holder));
+        awaitState(ConnectionState.UP, List.of(holder));
         awaitCopies(List.of(holder));
 
         assertThat(hasCopy(holder, 2)).isEqualTo(logIsWhole);
@@ -79,9 +79,9 @@ class StallTest extends FaultTest {
         network.holdAll();
         Caller<String> queued = call(() -> find(node, 2));
         await().until(() -> node.engine("products").upstream().budget().queued() == 1);
-        awaitState(State.DOWN, List.of(node));
+        awaitState(ConnectionState.DOWN, List.of(node));
         network.mend();
-        awaitState(State.UP, List.of(node));
+        awaitState(ConnectionState.UP, List.of(node));
 
         slowLoad.open();
 
@@ -163,7 +163,7 @@ class StallTest extends FaultTest {
                 Database.pause(Duration.ofMillis(900));
                 redis.thaw();
                 eviction.get();
-                awaitState(State.UP, nodes);
+                awaitState(ConnectionState.UP, nodes);
                 awaitCopies(nodes);
                 Database.pause(Duration.ofMillis(330));
             }

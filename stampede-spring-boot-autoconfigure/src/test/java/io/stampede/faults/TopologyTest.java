@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.lettuce.core.resource.ClientResources;
-import io.stampede.core.store.Backend.State;
+import io.stampede.core.store.Backend.ConnectionState;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
@@ -92,11 +92,11 @@ class TopologyTest extends FaultTest {
         try (Traffic ignored = new Traffic(nodes, 2)) {
             primary.freeze();
             try {
-                awaitState(State.PARTIAL, nodes);
+                awaitState(ConnectionState.PARTIAL, nodes);
             } finally {
                 primary.thaw();
             }
-            awaitState(State.UP, nodes);
+            awaitState(ConnectionState.UP, nodes);
         }
 
         assertSharing(nodes);
@@ -123,7 +123,7 @@ class TopologyTest extends FaultTest {
             update(nodes.get(0), 51);
             await("both nodes use the new primary")
                     .until(() -> nodes.stream().allMatch(node -> node.redis().outages() == 1));
-            awaitState(State.UP, nodes);
+            awaitState(ConnectionState.UP, nodes);
         }
 
         assertThat(find(nodes.get(1), 50)).isEqualTo("50:v1");
@@ -150,7 +150,7 @@ class TopologyTest extends FaultTest {
         update(nodes.get(0), 1);
 
         assertThat(find(nodes.get(1), 1)).isEqualTo("1:v2");
-        awaitState(State.UP, nodes);
+        awaitState(ConnectionState.UP, nodes);
         assertSharing(nodes);
         nodes.get(1).context().close();
         nodes.get(0).context().stop();
@@ -168,7 +168,7 @@ class TopologyTest extends FaultTest {
         primary.kill();
         replica.cli("REPLICAOF", "NO", "ONE");
         await().until(() -> running.redis().outages() == 1);
-        awaitState(State.UP, List.of(running));
+        awaitState(ConnectionState.UP, List.of(running));
         primary.restart();
         Logs logs = closing(new Logs());
 
@@ -214,7 +214,7 @@ class TopologyTest extends FaultTest {
         replica.cli("REPLICAOF", "NO", "ONE");
         await("both nodes leave the silent primary")
                 .until(() -> nodes.stream().allMatch(node -> node.redis().outages() == 1));
-        awaitState(State.UP, nodes);
+        awaitState(ConnectionState.UP, nodes);
 
         awaitCopies(nodes);
         assertSharing(nodes);
@@ -260,7 +260,7 @@ class TopologyTest extends FaultTest {
         RefreshedFactory.refresh(node.context());
 
         await().untilAsserted(() -> assertThat(scriptUsers(servers)).containsOnly(user.get()));
-        awaitState(State.UP, List.of(node));
+        awaitState(ConnectionState.UP, List.of(node));
         awaitCopies(List.of(node));
         assertSharing(List.of(node, products(connection).start()));
     }

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.stampede.UpstreamBusyException;
-import io.stampede.core.store.Backend.State;
+import io.stampede.core.store.Backend.ConnectionState;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
 import io.stampede.testing.RedisProxy;
@@ -52,7 +52,7 @@ class UpTest extends FaultTest {
 
         try (Traffic ignored = new Traffic(nodes, 2)) {
             Runnable end = begin(outage);
-            awaitState(State.DOWN, nodes);
+            awaitState(ConnectionState.DOWN, nodes);
 
             assertThat(results(callers(20, i -> find(nodes.get(i % 2), 2)))).containsOnly("2:v1");
             assertThat(loadsOf(2)).isEqualTo(2);
@@ -63,7 +63,7 @@ class UpTest extends FaultTest {
             end.run();
             await("sharing resumes")
                     .atMost(Duration.ofSeconds(5))
-                    .until(() -> nodes.stream().allMatch(node -> node.redis().state() == State.UP));
+                    .until(() -> nodes.stream().allMatch(node -> node.redis().state() == ConnectionState.UP));
         }
 
         assertThat(find(nodes.get(1), 1)).isEqualTo("1:v2");
@@ -115,7 +115,7 @@ class UpTest extends FaultTest {
 
         end.run();
         Node late = products(redis.properties()).start();
-        awaitState(State.UP, List.of(early));
+        awaitState(ConnectionState.UP, List.of(early));
         assertSharing(List.of(early, late));
         assertThat(logs.lines()).containsExactly(Logs.STARTED, OUT, Logs.STARTED, BACK);
     }
@@ -150,7 +150,7 @@ class UpTest extends FaultTest {
         update(other, 4);
         assertThat(cutOff.redis().awaitingReplay()).isEqualTo(2);
         network.mend();
-        awaitState(State.UP, List.of(cutOff));
+        awaitState(ConnectionState.UP, List.of(cutOff));
 
         for (Node node : List.of(other, cutOff)) {
             assertThat(LongStream.of(1, 2, 3, 4).mapToObj(id -> find(node, id)))
@@ -166,12 +166,12 @@ class UpTest extends FaultTest {
         Node node = products(redis.properties()).start();
         LongStream.of(0, 1, evictions).forEach(id -> find(node, id));
         Runnable end = begin(Outage.OUT_OF_MEMORY);
-        awaitState(State.DOWN, List.of(node));
+        awaitState(ConnectionState.DOWN, List.of(node));
 
         LongStream.rangeClosed(1, evictions).forEach(id -> update(node, id));
         assertThat(node.redis().awaitingReplay()).isBetween(1, 10_000);
         end.run();
-        awaitState(State.UP, List.of(node));
+        awaitState(ConnectionState.UP, List.of(node));
 
         assertThat(LongStream.of(0, 1, evictions).mapToObj(id -> find(node, id)))
                 .containsExactly("0:v1", "1:v2", evictions + ":v2");
@@ -189,7 +189,7 @@ class UpTest extends FaultTest {
         network.holdSubscriptions();
         update(other, 1);
         begin(Outage.OUT_OF_MEMORY);
-        awaitState(State.DOWN, List.of(node));
+        awaitState(ConnectionState.DOWN, List.of(node));
 
         Caller<String> during = call(() -> find(node, 1)).awaitWaiting();
         load.open();
@@ -208,7 +208,7 @@ class UpTest extends FaultTest {
         load.awaitArrival();
         database.write(1L);
         end.run();
-        awaitState(State.UP, List.of(node));
+        awaitState(ConnectionState.UP, List.of(node));
 
         Caller<String> after = call(() -> find(node, 1)).awaitWaiting();
         load.open();
@@ -231,7 +231,7 @@ class UpTest extends FaultTest {
         assertThat(database.loads()).isZero();
 
         end.run();
-        awaitState(State.UP, List.of(node));
+        awaitState(ConnectionState.UP, List.of(node));
         assertThat(find(node, 1)).isEqualTo("1:v1");
     }
 }

@@ -35,7 +35,7 @@ record Mischief(RedisServer redis, List<Victim> victims, History history, Random
         /** The look-up comes after every command that is still under way, so none of those can fail later. */
         boolean isBack() {
             node.cache(Rows.Cache.BRIEF.name()).contains(-1);
-            return node.redis().state() == Backend.State.UP;
+            return node.redis().state() == Backend.ConnectionState.UP;
         }
     }
 

@@ -256,7 +256,7 @@ class InProcessTest extends FleetTest {
                 .properties("stampede.defaults.mode=LEASE", "stampede.defaults.ttl=10m")
                 .properties("stampede.redis.max-value-size=1KB", "stampede.redis.timeout=1s");
         List<Node> nodes = List.of(app.startAtOnce(), app.startAtOnce());
-        nodes.forEach(node -> await().until(() -> node.redis().state() == Backend.State.UP));
+        nodes.forEach(node -> await().until(() -> node.redis().state() == Backend.ConnectionState.UP));
 
         assertOneLoadANode(nodes, 1, "1:v1");
         assertOneLoadANode(nodes, 2, "2:v1");
@@ -268,7 +268,7 @@ class InProcessTest extends FleetTest {
         assertThat(nodes.get(1).redis().servesNearCopies()).isFalse();
 
         redis.kill();
-        nodes.forEach(node -> await().until(() -> node.redis().state() == Backend.State.DOWN));
+        nodes.forEach(node -> await().until(() -> node.redis().state() == Backend.ConnectionState.DOWN));
         assertOneLoadANode(nodes, 3, "3:v1");
     }
 }

@@ -146,7 +146,7 @@ class FleetLimitsTest extends FleetTest {
         assertThat(nodes).allMatch(node -> budget(node).limit() == 11);
 
         redis.kill();
-        await().until(() -> nodes.get(0).redis().state() == Backend.State.DOWN);
+        await().until(() -> nodes.get(0).redis().state() == Backend.ConnectionState.DOWN);
         Gate gate = database.holdAll();
         var callers = callers(30, nodes.get(0).bean(Products.class)::find);
         await().until(() -> budget(nodes.get(0)).queued() == 24 && database.running() == 6);

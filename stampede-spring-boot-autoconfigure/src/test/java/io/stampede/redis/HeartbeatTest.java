@@ -2,7 +2,7 @@ package io.stampede.redis;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.stampede.core.store.Backend.State;
+import io.stampede.core.store.Backend.ConnectionState;
 import io.stampede.redis.ScriptedRedis.Beat;
 import io.stampede.redis.ScriptedRedis.Shard;
 import java.util.concurrent.CompletableFuture;
@@ -25,7 +25,7 @@ class HeartbeatTest {
 
         assertThat(server.beats).map(Beat::millis).containsExactly(25L, 50L, 75L, 325L, 575L, 825L, 1075L);
         assertThat(server.beats).map(Beat::lease).startsWith(0L, 0L, LEASE).endsWith(LEASE);
-        assertThat(single.state()).isEqualTo(State.UP);
+        assertThat(single.state()).isEqualTo(ConnectionState.UP);
         assertThat(single.servesNearCopies()).isTrue();
         assertThat(single.backend.status().nodes()).isEqualTo(3);
     }
@@ -37,7 +37,7 @@ class HeartbeatTest {
         single.pass(3000);
 
         assertThat(server.beats).map(Beat::lease).containsOnly(0L);
-        assertThat(single.state()).isEqualTo(State.UP);
+        assertThat(single.state()).isEqualTo(ConnectionState.UP);
         assertThat(single.servesNearCopies()).isFalse();
     }
 
@@ -62,7 +62,7 @@ class HeartbeatTest {
         single.join();
         server.fallSilent();
         single.pass(250 + 950);
-        assertThat(single.state()).isEqualTo(State.UP);
+        assertThat(single.state()).isEqualTo(ConnectionState.UP);
         assertThat(single.servesNearCopies()).isFalse();
 
         server.resume();
@@ -78,7 +78,7 @@ class HeartbeatTest {
         single.join();
         server.fallSilent();
         single.pass(250 + 1100);
-        assertThat(single.state()).isEqualTo(State.DOWN);
+        assertThat(single.state()).isEqualTo(ConnectionState.DOWN);
         assertThat(single.redis.closedConnections).isOne();
         assertThat(single.evict(1)).isCompleted();
         assertThat(single.backend.status().awaitingReplay()).isOne();
@@ -87,10 +87,10 @@ class HeartbeatTest {
         single.pass(250);
         assertThat(server.evicted).containsExactly("EVICT products 1");
         single.pass(950);
-        assertThat(single.state()).isEqualTo(State.RECOVERING);
+        assertThat(single.state()).isEqualTo(ConnectionState.RECOVERING);
         single.pass(350);
 
-        assertThat(single.state()).isEqualTo(State.UP);
+        assertThat(single.state()).isEqualTo(ConnectionState.UP);
         assertThat(single.backend.status().outages()).isOne();
         assertThat(single.backend.status().awaitingReplay()).isZero();
     }
@@ -101,9 +101,9 @@ class HeartbeatTest {
         server.error = new IllegalStateException("OOM command not allowed");
 
         single.pass(250);
-        assertThat(single.state()).isEqualTo(State.UP);
+        assertThat(single.state()).isEqualTo(ConnectionState.UP);
         single.pass(25);
-        assertThat(single.state()).isEqualTo(State.DOWN);
+        assertThat(single.state()).isEqualTo(ConnectionState.DOWN);
 
         single.pass(2000);
         assertThat(single.redis.closedConnections).isZero();
@@ -115,14 +115,14 @@ class HeartbeatTest {
         server.refusesEvictions = true;
         single.evict(1);
         single.pass(2000);
-        assertThat(single.state()).isEqualTo(State.RECOVERING);
+        assertThat(single.state()).isEqualTo(ConnectionState.RECOVERING);
         assertThat(server.lastBeat().allSentAt()).isZero();
 
         server.refusesEvictions = false;
         single.pass(500);
 
         assertThat(server.evicted).containsExactly("EVICT products 1");
-        assertThat(single.state()).isEqualTo(State.UP);
+        assertThat(single.state()).isEqualTo(ConnectionState.UP);
         assertThat(server.lastBeat().allSentAt()).isPositive();
     }
 
@@ -139,7 +139,7 @@ class HeartbeatTest {
 
         cluster.pass(2000);
 
-        assertThat(cluster.state()).isEqualTo(State.PARTIAL);
+        assertThat(cluster.state()).isEqualTo(ConnectionState.PARTIAL);
         assertThat(next.beats).hasSize(8).allMatch(beat -> beat.lead() && beat.lease() == LEASE);
         assertThat(cluster.redis.shards.get(15).beats).hasSize(8).noneMatch(Beat::lead);
         assertThat(lost.beats).hasSizeLessThan(2);
@@ -170,6 +170,6 @@ class HeartbeatTest {
         single.node.leave();
 
         assertThat(server.beats).map(Beat::lease).doesNotContain(LEAVE);
-        assertThat(single.state()).isEqualTo(State.DOWN);
+        assertThat(single.state()).isEqualTo(ConnectionState.DOWN);
     }
 }

@@ -24,7 +24,7 @@ class LifecycleStatesTest {
     private final CompletableFuture<Boolean> firstHeartbeat = new CompletableFuture<>();
     private final CompletableFuture<Boolean> lastCommands = new CompletableFuture<>();
     private final Queue<SetupException> problems = new ArrayDeque<>();
-    private final Lifecycle.Member node = new Lifecycle.Member() {
+    private final Lifecycle.Joinable node = new Lifecycle.Joinable() {
         @Override
         public CompletableFuture<?> join() {
             events.add("begin");

@@ -2,7 +2,7 @@ package io.stampede.redis;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.stampede.core.store.Backend.State;
+import io.stampede.core.store.Backend.ConnectionState;
 import io.stampede.redis.ScriptedRedis.Beat;
 import io.stampede.redis.ScriptedRedis.Shard;
 import io.stampede.redis.partition.Partitions;
@@ -35,7 +35,7 @@ class RecoveryTest {
         single.pass(2000);
 
         assertThat(server.evicted).containsExactly("EVICT products 1", "EVICT products 2", "EVICT products 2");
-        assertThat(single.state()).isEqualTo(State.UP);
+        assertThat(single.state()).isEqualTo(ConnectionState.UP);
     }
 
     @Test
@@ -56,14 +56,14 @@ class RecoveryTest {
         single.pass(1100);
         assertThat(server.beats).map(Beat::millis).containsSequence(325L, 350L, 600L);
         assertThat(single.servesNearCopies()).isFalse();
-        assertThat(single.state()).isEqualTo(State.UP);
+        assertThat(single.state()).isEqualTo(ConnectionState.UP);
 
         single.pass(500);
-        assertThat(single.state()).isEqualTo(State.RECOVERING);
+        assertThat(single.state()).isEqualTo(ConnectionState.RECOVERING);
 
         server.unverifiedSince = 0;
         single.pass(250);
-        assertThat(single.state()).isEqualTo(State.UP);
+        assertThat(single.state()).isEqualTo(ConnectionState.UP);
         assertThat(single.servesNearCopies()).isTrue();
         assertThat(server.evicted).isEmpty();
     }
@@ -73,12 +73,12 @@ class RecoveryTest {
         otherFallsSilent();
         outage();
         single.pass(3000);
-        assertThat(single.state()).isEqualTo(State.RECOVERING);
+        assertThat(single.state()).isEqualTo(ConnectionState.RECOVERING);
 
         otherIsUpToDate();
         single.pass(250);
 
-        assertThat(single.state()).isEqualTo(State.UP);
+        assertThat(single.state()).isEqualTo(ConnectionState.UP);
         assertThat(server.evicted).isEmpty();
     }
 
@@ -88,7 +88,7 @@ class RecoveryTest {
         outage();
         server.refusesEvictions = true;
         single.pass(6000);
-        assertThat(single.state()).isEqualTo(State.RECOVERING);
+        assertThat(single.state()).isEqualTo(ConnectionState.RECOVERING);
         assertThat(server.beats).map(Beat::forgets).containsOnly("");
 
         server.refusesEvictions = false;
@@ -96,7 +96,7 @@ class RecoveryTest {
 
         assertThat(server.evicted).containsExactly(CLEAR_PRODUCTS);
         assertThat(server.beats).map(Beat::forgets).containsOnlyOnce("other");
-        assertThat(single.state()).isEqualTo(State.UP);
+        assertThat(single.state()).isEqualTo(ConnectionState.UP);
     }
 
     @Test
@@ -114,7 +114,7 @@ class RecoveryTest {
 
         assertThat(server.beats).map(Beat::forgets).contains("other");
         assertThat(server.evicted).isEmpty();
-        assertThat(single.state()).isEqualTo(State.UP);
+        assertThat(single.state()).isEqualTo(ConnectionState.UP);
     }
 
     @Test
@@ -143,7 +143,7 @@ class RecoveryTest {
     private void outage() {
         server.fallSilent();
         single.pass(1500);
-        assertThat(single.state()).isEqualTo(State.DOWN);
+        assertThat(single.state()).isEqualTo(ConnectionState.DOWN);
         server.resume();
     }
 }

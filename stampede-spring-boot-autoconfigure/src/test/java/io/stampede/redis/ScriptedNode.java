@@ -52,7 +52,7 @@ final class ScriptedNode {
         return backend.apply(List.of(new Change.Evict("products", id)));
     }
 
-    Backend.State state() {
+    Backend.ConnectionState state() {
         return backend.status().state();
     }
 

@@ -72,7 +72,7 @@ public final class AutomaticLimit {
 
     /** Wraps each permit as it is handed out, to hear when its load begins, how it ends and when it is released. */
     synchronized Permit watch(Permit permit) {
-        Permit watched = new Watched(permit);
+        Permit watched = new MeasuredPermit(permit);
         inUse++;
         return watched;
     }
@@ -179,7 +179,7 @@ public final class AutomaticLimit {
     }
 
     /** A permit that tells the controller of its load. The limit's monitor covers its fields. */
-    private final class Watched implements Permit {
+    private final class MeasuredPermit implements Permit {
 
         private final Permit permit;
         private final int grantedUnder = limit();
@@ -187,7 +187,7 @@ public final class AutomaticLimit {
         private boolean hangs;
         private boolean released;
 
-        Watched(Permit permit) {
+        MeasuredPermit(Permit permit) {
             this.permit = permit;
         }
 

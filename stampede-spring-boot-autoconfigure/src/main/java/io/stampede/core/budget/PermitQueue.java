@@ -35,7 +35,7 @@ public final class PermitQueue {
      * @param arrivals when each of the first callers in the queue began their call
      * @param spares the requests for a spare permit. They do not queue, so this round must grant or refuse them.
      */
-    public record Demand(int running, List<Long> arrivals, List<Request> spares) {
+    public record Demand(int running, List<Long> arrivals, List<QueuedRequest> spares) {
         public int size() {
             return arrivals.size() + spares.size();
         }
@@ -51,16 +51,16 @@ public final class PermitQueue {
     /** A permit that counts against the quota. Ids rise by one from each to the next. */
     public record IssuedPermit(long id, long at) {}
 
-    public record Request(Priority priority, long arrival, long id, CompletableFuture<Optional<Permit>> future) {}
+    public record QueuedRequest(Priority priority, long arrival, long id, CompletableFuture<Optional<Permit>> future) {}
 
     private final Limits limits;
     private final Time time;
     private final Runnable onChange;
     private final UnaryOperator<Permit> decorator;
-    private final TreeSet<Request> waiters = new TreeSet<>(Comparator.comparing(Request::priority)
-            .thenComparingLong(Request::arrival)
-            .thenComparingLong(Request::id));
-    private final Set<Request> spares = new LinkedHashSet<>();
+    private final TreeSet<QueuedRequest> waiters = new TreeSet<>(Comparator.comparing(QueuedRequest::priority)
+            .thenComparingLong(QueuedRequest::arrival)
+            .thenComparingLong(QueuedRequest::id));
+    private final Set<QueuedRequest> spares = new LinkedHashSet<>();
     private final Deque<IssuedPermit> grants = new ArrayDeque<>();
     private final Deque<IssuedPermit> reloadGrants = new ArrayDeque<>();
     private long requestIds;
@@ -91,16 +91,16 @@ public final class PermitQueue {
     }
 
     CompletableFuture<Optional<Permit>> join(Priority priority, long arrival) {
-        Request waiter;
+        QueuedRequest waiter;
         synchronized (this) {
-            waiter = new Request(priority, arrival, requestIds++, new CompletableFuture<>());
+            waiter = new QueuedRequest(priority, arrival, requestIds++, new CompletableFuture<>());
             waiters.add(waiter);
         }
         waiter.future.whenComplete((permit, withdrawn) -> leave(waiter));
         return announce(waiter.future);
     }
 
-    private synchronized void leave(Request waiter) {
+    private synchronized void leave(QueuedRequest waiter) {
         waiters.remove(waiter);
     }
 
@@ -112,7 +112,7 @@ public final class PermitQueue {
             if (busy || (priority == Priority.RELOAD && reloadsHaveHalf(limit, nodes))) {
                 return CompletableFuture.completedFuture(Optional.empty());
             }
-            spares.add(new Request(priority, 0, requestIds++, future));
+            spares.add(new QueuedRequest(priority, 0, requestIds++, future));
         }
         return announce(future);
     }
@@ -155,7 +155,7 @@ public final class PermitQueue {
     }
 
     synchronized int queuedWithConnection() {
-        return waiters.headSet(new Request(Priority.CALLER, Long.MIN_VALUE, -1, new CompletableFuture<>()))
+        return waiters.headSet(new QueuedRequest(Priority.CALLER, Long.MIN_VALUE, -1, new CompletableFuture<>()))
                 .size();
     }
 
@@ -178,7 +178,7 @@ public final class PermitQueue {
         nextRound = new CompletableFuture<>();
         return new Demand(
                 running,
-                waiters.stream().limit(mostArrivals).map(Request::arrival).toList(),
+                waiters.stream().limit(mostArrivals).map(QueuedRequest::arrival).toList(),
                 List.copyOf(spares));
     }
 
@@ -187,8 +187,8 @@ public final class PermitQueue {
      * queue, the callers beyond its maximum length are refused.
      */
     public void grant(Demand demand, int permits) {
-        List<Request> served = new ArrayList<>();
-        List<Request> refused = new ArrayList<>();
+        List<QueuedRequest> served = new ArrayList<>();
+        List<QueuedRequest> refused = new ArrayList<>();
         long now = time.now();
         CompletableFuture<Boolean> round;
         synchronized (this) {
@@ -205,7 +205,7 @@ public final class PermitQueue {
             for (int i = 0; i < permits && limits.rate() != null; i++) {
                 grants.add(new IssuedPermit(grantIds++, now));
             }
-            for (Request request : served) {
+            for (QueuedRequest request : served) {
                 if (request.priority == Priority.RELOAD) {
                     reloading++;
                     if (limits.rate() != null) {
@@ -224,7 +224,7 @@ public final class PermitQueue {
         return (requestIds > idsInRound ? nextRound : latestRound).copy();
     }
 
-    private void serve(Request request, long now) {
+    private void serve(QueuedRequest request, long now) {
         Permit permit = decorator.apply(new HeldPermit(now, request.priority == Priority.RELOAD));
         if (!request.future.complete(Optional.of(permit))) {
             permit.release();
@@ -239,12 +239,12 @@ public final class PermitQueue {
 
     /** Passes the kept permits that are free to the first callers in the queue. It needs no round, and ignores the quota. */
     public void handOver() {
-        for (Request next = nextForKeptPermit(); next != null; next = nextForKeptPermit()) {
+        for (QueuedRequest next = nextForKeptPermit(); next != null; next = nextForKeptPermit()) {
             serve(next, time.now());
         }
     }
 
-    private synchronized @Nullable Request nextForKeptPermit() {
+    private synchronized @Nullable QueuedRequest nextForKeptPermit() {
         if (running >= kept || waiters.isEmpty() || waiters.first().arrival >= keptForArrivalsBefore) {
             return null;
         }

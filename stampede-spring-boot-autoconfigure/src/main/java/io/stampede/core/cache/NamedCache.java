@@ -42,7 +42,7 @@ public final class NamedCache {
      *
      * @param keyTypes the types of the values that form its key; {@code Object} where an expression hides one
      */
-    public record Member(String method, List<Class<?>> keyTypes, boolean tagged) {}
+    public record CacheMethod(String method, List<Class<?>> keyTypes, boolean tagged) {}
 
     private final String name;
     private final Policy policy;
@@ -54,7 +54,7 @@ public final class NamedCache {
     private final CacheStats stats;
     private final TableStats tables = new TableStats();
     private volatile @Nullable TableWatcher tableWatcher;
-    private final CopyOnWriteArrayList<Member> members = new CopyOnWriteArrayList<>();
+    private final CopyOnWriteArrayList<CacheMethod> members = new CopyOnWriteArrayList<>();
     private final AtomicReference<@Nullable String> backgroundDisabledReason = new AtomicReference<>();
     private final List<String> ownGroup;
     /** The key types of each member, which every eviction needs. The monitor covers its replacement. */
@@ -118,10 +118,10 @@ public final class NamedCache {
                 .orElse(null);
     }
 
-    public void add(Member member) {
+    public void add(CacheMethod member) {
         synchronized (this) {
             members.addIfAbsent(member);
-            keyTypes = members.stream().map(Member::keyTypes).distinct().toList();
+            keyTypes = members.stream().map(CacheMethod::keyTypes).distinct().toList();
         }
         if (member.tagged()) {
             tagged = true;
@@ -211,7 +211,7 @@ public final class NamedCache {
         return typedCaches;
     }
 
-    public List<Member> members() {
+    public List<CacheMethod> members() {
         return List.copyOf(members);
     }
 

@@ -7,10 +7,10 @@ public interface TableWatcher {
     void opening(NamedCache cache);
 
     /** Called on the thread that is about to call the method, if the cache has {@code evict-on-write}. */
-    Load loadBegins(NamedCache cache);
+    WatchedLoad loadBegins(NamedCache cache);
 
     /** Follows one call of a cached method. */
-    interface Load {
+    interface WatchedLoad {
         /** Called on the same thread, once the method has returned or thrown, and before its result is stored. */
         void returned(boolean failed);
     }

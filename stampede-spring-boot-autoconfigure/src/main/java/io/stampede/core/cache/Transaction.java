@@ -42,7 +42,7 @@ public interface Transaction {
      * Runs an action once it is known whether what the transaction has written so far is committed. May be called from
      * any thread, and after the end.
      */
-    void whenDecided(Action action);
+    void whenDecided(EndListener action);
 
     /** The earlier of the transaction's start and another time. Either may be absent. */
     static @Nullable Long earliest(@Nullable Transaction transaction, @Nullable Long time) {
@@ -54,7 +54,7 @@ public interface Transaction {
 
     /** What waits for a transaction's end. */
     @FunctionalInterface
-    interface Action {
+    interface EndListener {
 
         /** The commit waits for the future. */
         CompletableFuture<?> decided(boolean committed);

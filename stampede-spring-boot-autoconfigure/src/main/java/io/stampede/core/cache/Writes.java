@@ -208,22 +208,22 @@ public final class Writes {
      */
     private static final class Batches {
 
-        private record Batch(Backend backend, List<Change> changes) {}
+        private record BackendChanges(Backend backend, List<Change> changes) {}
 
         /** Those for this process come first, or an entry in Redis could be built again from an old value here. */
-        private final List<Batch> batches = new ArrayList<>(2);
+        private final List<BackendChanges> batches = new ArrayList<>(2);
 
         void add(Backend backend, Change change) {
             batchOf(backend).changes.add(change);
         }
 
-        private Batch batchOf(Backend backend) {
-            for (Batch batch : batches) {
+        private BackendChanges batchOf(Backend backend) {
+            for (BackendChanges batch : batches) {
                 if (batch.backend.equals(backend)) {
                     return batch;
                 }
             }
-            Batch batch = new Batch(backend, new ArrayList<>(1));
+            BackendChanges batch = new BackendChanges(backend, new ArrayList<>(1));
             batches.add(backend.isRemote() ? batches.size() : 0, batch);
             return batch;
         }

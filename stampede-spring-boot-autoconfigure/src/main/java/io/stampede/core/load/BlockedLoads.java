@@ -62,7 +62,7 @@ final class BlockedLoads {
     }
 
     /** @param counts whether the loan starts a new load, which must then count against the upstream's quota */
-    private record Request(Upstream upstream, CompletableFuture<Optional<Permit>> permit, boolean counts) {}
+    private record LoanRequest(Upstream upstream, CompletableFuture<Optional<Permit>> permit, boolean counts) {}
 
     /** A caller who holds a connection, and waits for a flight whose leader holds none. */
     private record Joiner(Flight flight, CompletableFuture<Outcome> outcome) {}
@@ -70,7 +70,7 @@ final class BlockedLoads {
     private final ConnectionPools pools;
     private final Time time;
     private final Map<Thread, Running> running = new ConcurrentHashMap<>();
-    private final Queue<Request> requests = new ConcurrentLinkedQueue<>();
+    private final Queue<LoanRequest> requests = new ConcurrentLinkedQueue<>();
     private final Set<Joiner> joiners = ConcurrentHashMap.newKeySet();
     private final SerialTask rounds = new SerialTask(this::lend);
     private final AtomicBoolean polling = new AtomicBoolean();
@@ -149,7 +149,7 @@ final class BlockedLoads {
         }
         Map<@Nullable LoadContext, Boolean> blocked = new HashMap<>();
         for (Joiner joiner : joiners) {
-            if (joiner.flight.state() != Flight.State.FOLLOWING
+            if (joiner.flight.state() != Flight.FlightState.FOLLOWING
                     && blocked.computeIfAbsent(joiner.flight.load(), this::isBlocked)) {
                 joiner.outcome.complete(Outcome.Signal.RETRY);
             }
@@ -174,11 +174,11 @@ final class BlockedLoads {
     /** Lets a blocked load answer the request of a caller who holds a connection, unless the budget does so first. */
     void offerLoanTo(Upstream upstream, CompletableFuture<Optional<Permit>> permit) {
         if (!permit.isDone() && pools.find()) {
-            enqueue(new Request(upstream, permit, true));
+            enqueue(new LoanRequest(upstream, permit, true));
         }
     }
 
-    private void enqueue(Request request) {
+    private void enqueue(LoanRequest request) {
         requests.add(request);
         rounds.request();
     }
@@ -191,7 +191,7 @@ final class BlockedLoads {
         schedulePoll();
         if (pools.haveWaiters(this::takePermitsBack)) {
             Set<Upstream> exhausted = new HashSet<>();
-            for (Request request : requests) {
+            for (LoanRequest request : requests) {
                 if (!request.permit.isDone() && !exhausted.contains(request.upstream) && !lendTo(request)) {
                     exhausted.add(request.upstream);
                 }
@@ -200,7 +200,7 @@ final class BlockedLoads {
         return Futures.DONE;
     }
 
-    private boolean lendTo(Request request) {
+    private boolean lendTo(LoanRequest request) {
         for (Map.Entry<Thread, Running> entry : running.entrySet()) {
             Running innermost = entry.getValue();
             SharedPermit permit = innermost.load.sharedPermit(request.upstream);
@@ -238,7 +238,7 @@ final class BlockedLoads {
             // The borrower may have needed a connection after all, so waiting only for it could deadlock.
             CompletableFuture<Optional<Permit>> other = new CompletableFuture<>();
             back.thenRun(() -> other.complete(Optional.empty()));
-            enqueue(new Request(upstream, other, false));
+            enqueue(new LoanRequest(upstream, other, false));
             awaitLoan(each.cache, other);
             other.complete(Optional.empty());
             other.join().ifPresent(permit::exchange);

@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Flight {
 
-    enum State {
+    enum FlightState {
         /** The leader is asking for a ticket and, with a budget, for a permit. */
         ADMITTING,
         /** Another node holds the lease. The flight finishes when that lease ends, and its callers look again. */
@@ -78,7 +78,7 @@ final class Flight {
 
     private final Flights table;
     private final boolean startedWithoutThreadState;
-    private final AtomicReference<State> state = new AtomicReference<>(State.ADMITTING);
+    private final AtomicReference<FlightState> state = new AtomicReference<>(FlightState.ADMITTING);
     private final CompletableFuture<Outcome> leaderResult = new CompletableFuture<>();
     private final CompletableFuture<Outcome> joinerResult = new CompletableFuture<>();
     private final CompletableFuture<Outcome> finished = new CompletableFuture<>();
@@ -119,19 +119,19 @@ final class Flight {
 
     /** Another node is loading the key. The leader waits with the joiners, and all look again when the lease ends. */
     void followOtherNode(CompletionStage<?> leaseEnded) {
-        advance(State.ADMITTING, State.FOLLOWING);
+        advance(FlightState.ADMITTING, FlightState.FOLLOWING);
         leaderResult.complete(Signal.LEASE_HELD_ELSEWHERE);
         leaseEnded.thenRun(() -> finish(Signal.RETRY));
     }
 
     void ticketGranted() {
         ticketNumber = table.countTicket();
-        advance(State.ADMITTING, State.TICKETED);
+        advance(FlightState.ADMITTING, FlightState.TICKETED);
     }
 
     void loadStarted(LoadContext load) {
         this.load = load;
-        advance(unshared ? State.ADMITTING : State.TICKETED, State.LOADING);
+        advance(unshared ? FlightState.ADMITTING : FlightState.TICKETED, FlightState.LOADING);
     }
 
     /** The method has returned a value that is fresh until this time. A call that begins later must not be given it. */
@@ -172,7 +172,7 @@ final class Flight {
     /** Keeps the value from joiners outside the leader's transaction, until that commits. */
     void awaitCommit(Loaded value) {
         uncommitted = value;
-        advance(State.LOADING, State.AWAITING_COMMIT);
+        advance(FlightState.LOADING, FlightState.AWAITING_COMMIT);
     }
 
     /** Answers the joiners before the flight has finished, and takes no new ones. */
@@ -190,20 +190,20 @@ final class Flight {
      * it. Calling this twice is harmless, and only the first answer counts.
      */
     void finish(Outcome forJoiners) {
-        state.set(State.FINISHED);
+        state.set(FlightState.FINISHED);
         table.remove(this);
         joinerResult.complete(forJoiners);
         finished.complete(Signal.RETRY);
     }
 
-    private void advance(State from, State to) {
-        State actual = state.compareAndExchange(from, to);
-        if (actual != from && actual != State.FINISHED) {
+    private void advance(FlightState from, FlightState to) {
+        FlightState actual = state.compareAndExchange(from, to);
+        if (actual != from && actual != FlightState.FINISHED) {
             throw new IllegalStateException("A flight cannot go from " + actual + " to " + to);
         }
     }
 
-    State state() {
+    FlightState state() {
         return state.get();
     }
 

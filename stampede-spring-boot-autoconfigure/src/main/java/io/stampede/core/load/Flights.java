@@ -128,12 +128,12 @@ public final class Flights implements UnfinishedLoads {
         for (int i = flights.size() - 1; i >= 0; i--) {
             Flight flight = flights.get(i);
             if (overtakes.test(flight)) {
-                boolean passesOtherNode = flight.state() == Flight.State.FOLLOWING && !flight.lacksThreadState();
+                boolean passesOtherNode = flight.state() == Flight.FlightState.FOLLOWING && !flight.lacksThreadState();
                 long lease = passesOtherNode ? Claim.ANY_LEASE : flight.ticket.id();
                 replaces = replaces == 0 ? lease : replaces;
             } else if (flight.takesJoiners() && mayJoin.test(flight)) {
                 return new JoinResult.Joined(flight);
-            } else if (flight.state() != Flight.State.AWAITING_COMMIT) {
+            } else if (flight.state() != Flight.FlightState.AWAITING_COMMIT) {
                 inTheWay.add(flight);
             }
         }
@@ -191,7 +191,7 @@ public final class Flights implements UnfinishedLoads {
 
     void trackUnshared(List<Flight> flights) {
         for (Flight flight : flights) {
-            if (flight.unshared && flight.state() == Flight.State.ADMITTING) {
+            if (flight.unshared && flight.state() == Flight.FlightState.ADMITTING) {
                 unshared.add(flight);
             }
         }

@@ -213,16 +213,16 @@ final class LoadAdmission {
             return Futures.DONE;
         }
         return needed.acquire(flights, hasTickets).thenAccept(answer -> {
-            if (answer == PermitRequest.Answer.TIMED_OUT && hasTickets) {
+            if (answer == PermitRequest.PermitResult.TIMED_OUT && hasTickets) {
                 finishAll(Signal.RETRY, Signal.RETRY);
-            } else if (answer == PermitRequest.Answer.TIMED_OUT) {
+            } else if (answer == PermitRequest.PermitResult.TIMED_OUT) {
                 cache.counts().add(Count.REFUSED_LOAD);
                 finishAll(Failed.rejected(cache.waitedTooLong(), Count.REJECTED_BY_WAIT), Signal.RETRY);
-            } else if (answer == PermitRequest.Answer.QUEUE_FULL) {
+            } else if (answer == PermitRequest.PermitResult.QUEUE_FULL) {
                 cache.counts().add(Count.REFUSED_LOAD);
                 Failed refused = Failed.rejected(upstream().queueIsFull(), Count.REJECTED_BY_QUEUE);
                 finishAll(refused, refused);
-            } else if (answer == PermitRequest.Answer.NONE_SPARE) {
+            } else if (answer == PermitRequest.PermitResult.NONE_SPARE) {
                 skipRefresh();
             }
         });

@@ -161,7 +161,7 @@ final class LoadExecution {
         List<Integer> positions = SmallLists.map(flights, flight -> flight.position);
         Telemetry.LoadWatch watch = cache.context().telemetry().loadBegins(cache, refresh);
         TableWatcher watcher = cache.tableWatcher();
-        TableWatcher.Load tables = null;
+        TableWatcher.WatchedLoad tables = null;
         try {
             tables = watcher == null ? null : watcher.loadBegins(cache);
             Futures.forward(loader.load(positions, load), result);

@@ -26,7 +26,7 @@ final class PermitRequest {
      */
     private static final int EARLY_TICKET_DIVISOR = 8;
 
-    enum Answer {
+    enum PermitResult {
         GRANTED,
         TIMED_OUT,
         QUEUE_FULL,
@@ -90,7 +90,7 @@ final class PermitRequest {
      * A caller with nothing to serve queues for a permit. A caller with a value takes one only if it is free now. A value
      * that is kept for errors does not count as one until the upstream is known to have no room.
      */
-    CompletableFuture<Answer> acquire(List<Flight> flights, boolean hasTickets) {
+    CompletableFuture<PermitResult> acquire(List<Flight> flights, boolean hasTickets) {
         Budget budget = upstream.budget();
         boolean queues = anyNeeds(flights, Need.COLD) || (anyNeeds(flights, Need.FALLBACK) && !budget.isKnownLimit());
         CompletableFuture<Optional<Permit>> asked = budget.acquire(priority(flights, queues), arrival);
@@ -111,16 +111,16 @@ final class PermitRequest {
         return waited.thenApply(ignored -> answer(asked, queues));
     }
 
-    private Answer answer(CompletableFuture<Optional<Permit>> asked, boolean queued) {
+    private PermitResult answer(CompletableFuture<Optional<Permit>> asked, boolean queued) {
         // Cancelling fails if the permit came just as the wait ended, and the load then goes ahead after all.
         if (asked.cancel(false)) {
-            return Answer.TIMED_OUT;
+            return PermitResult.TIMED_OUT;
         }
         if (asked.join().isEmpty()) {
-            return queued ? Answer.QUEUE_FULL : Answer.NONE_SPARE;
+            return queued ? PermitResult.QUEUE_FULL : PermitResult.NONE_SPARE;
         }
         permit = asked.join().get();
-        return Answer.GRANTED;
+        return PermitResult.GRANTED;
     }
 
     private static boolean anyNeeds(List<Flight> flights, Need need) {

@@ -29,7 +29,7 @@ record ReadDecision(boolean background, boolean softTimeout, boolean asynchronou
         STALE
     }
 
-    enum Action {
+    enum ReadAction {
         /** Return the value that was found. */
         SERVE,
         /** Call the method on this thread, and return the new value. */
@@ -45,22 +45,22 @@ record ReadDecision(boolean background, boolean softTimeout, boolean asynchronou
     }
 
     /** @param loadsOtherKeys whether this call is a batch that calls the method anyway, so that a refresh costs nothing */
-    Action decide(Finding found, boolean loadsOtherKeys) {
+    ReadAction decide(Finding found, boolean loadsOtherKeys) {
         return switch (found) {
-            case NOTHING, REFUSED -> Action.LOAD;
-            case FALLBACK -> background && softTimeout ? Action.LOAD_IN_BACKGROUND : Action.LOAD;
-            case FALLBACK_WHILE_FAILING, SERVABLE -> Action.SERVE;
+            case NOTHING, REFUSED -> ReadAction.LOAD;
+            case FALLBACK -> background && softTimeout ? ReadAction.LOAD_IN_BACKGROUND : ReadAction.LOAD;
+            case FALLBACK_WHILE_FAILING, SERVABLE -> ReadAction.SERVE;
             case DUE, STALE -> refresh(found, loadsOtherKeys);
         };
     }
 
-    private Action refresh(Finding found, boolean loadsOtherKeys) {
+    private ReadAction refresh(Finding found, boolean loadsOtherKeys) {
         if (background && !loadsOtherKeys) {
-            return Action.REFRESH_IN_BACKGROUND;
+            return ReadAction.REFRESH_IN_BACKGROUND;
         }
         if (found == Finding.DUE && !mayRefreshEarly) {
-            return Action.SERVE;
+            return ReadAction.SERVE;
         }
-        return asynchronous && !loadsOtherKeys ? Action.REFRESH_WITHOUT_WAITING : Action.REFRESH_AND_WAIT;
+        return asynchronous && !loadsOtherKeys ? ReadAction.REFRESH_WITHOUT_WAITING : ReadAction.REFRESH_AND_WAIT;
     }
 }

@@ -4,7 +4,7 @@ import io.stampede.core.cache.NamedCache;
 import io.stampede.core.cache.TypedCache;
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.load.Flights.JoinResult;
-import io.stampede.core.load.ReadDecision.Action;
+import io.stampede.core.load.ReadDecision.ReadAction;
 import io.stampede.core.load.ReadDecision.Finding;
 import io.stampede.core.store.Address;
 import io.stampede.core.store.Count;
@@ -224,7 +224,7 @@ final class ReadRound {
         return pending.finding == Finding.DUE || pending.finding == Finding.STALE;
     }
 
-    private void act(PendingKey pending, Action action) {
+    private void act(PendingKey pending, ReadAction action) {
         switch (action) {
             case SERVE -> {
                 if (isDue(pending)) {
@@ -239,7 +239,7 @@ final class ReadRound {
                 Flight refresh = startRefresh(pending, onThisThread);
                 if (refresh == null) {
                     servedOldValue.add(pending);
-                } else if (action == Action.REFRESH_AND_WAIT) {
+                } else if (action == ReadAction.REFRESH_AND_WAIT) {
                     pending.wait = () -> waiter.awaitAsLeader(pending, refresh);
                 } else {
                     pending.wait = () -> serveOldValueUnlessRollbackOnly(pending, refresh);

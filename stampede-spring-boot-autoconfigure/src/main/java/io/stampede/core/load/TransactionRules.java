@@ -65,7 +65,7 @@ record TransactionRules(@Nullable Transaction transaction, boolean holdsConnecti
     }
 
     /** Only for a transaction that {@link #publishesAtCommit}. */
-    void whenDecided(Transaction.Action action) {
+    void whenDecided(Transaction.EndListener action) {
         Objects.requireNonNull(transaction).whenDecided(action);
     }
 
@@ -88,7 +88,7 @@ record TransactionRules(@Nullable Transaction transaction, boolean holdsConnecti
         if (!holdsConnection) {
             return false;
         }
-        if (flight.state() == Flight.State.FOLLOWING) {
+        if (flight.state() == Flight.FlightState.FOLLOWING) {
             // The other node's load may wait for a connection whose holder waits for a load that is blocked here.
             return hasWaited && !blocked.isEmpty();
         }

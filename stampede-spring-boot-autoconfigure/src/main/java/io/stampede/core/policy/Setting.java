@@ -67,9 +67,9 @@ public enum Setting {
     private final String property;
 
     @SuppressWarnings("ImmutableEnumChecker") // Rules are functions with no state.
-    private final Rule rule;
+    private final Parser rule;
 
-    Setting(String property, Rule rule) {
+    Setting(String property, Parser rule) {
         this.property = property;
         this.rule = rule;
     }
@@ -177,7 +177,7 @@ public enum Setting {
 
     /** Turns what the user wrote for one setting into its value. */
     @FunctionalInterface
-    private interface Rule {
+    private interface Parser {
 
         /**
          * Returns the setting's value, or null if it has none.
@@ -190,25 +190,25 @@ public enum Setting {
         Object apply(Resolver cache, @Nullable SettingValue written);
     }
 
-    private static Rule parsed(Function<SettingValue, Object> parser, @Nullable Object defaultValue) {
+    private static Parser parsed(Function<SettingValue, Object> parser, @Nullable Object defaultValue) {
         return (cache, written) -> written == null ? defaultValue : parser.apply(written);
     }
 
     /** Any text, with no default. */
-    private static Rule text() {
+    private static Parser text() {
         return parsed(SettingValue::value, null);
     }
 
     /** Spring Boot has already turned {@code yes} or {@code on} into {@code true}, and has refused any other word. */
-    private static Rule flag(boolean defaultValue) {
+    private static Parser flag(boolean defaultValue) {
         return parsed(written -> Boolean.parseBoolean(written.value()), defaultValue);
     }
 
-    private static Rule duration(Duration defaultValue) {
+    private static Parser duration(Duration defaultValue) {
         return parsed(SettingValue::duration, defaultValue);
     }
 
-    private static Rule positiveDuration(Duration defaultValue) {
+    private static Parser positiveDuration(Duration defaultValue) {
         return parsed(SettingValue::positiveDuration, defaultValue);
     }
 

@@ -83,9 +83,9 @@ public interface Backend {
      * @param nodes how many nodes were there when it was last seen
      * @param servesNearCopies whether near copies are being served
      */
-    record Status(State state, String node, int nodes, int awaitingReplay, long outages, boolean servesNearCopies) {}
+    record Status(ConnectionState state, String node, int nodes, int awaitingReplay, long outages, boolean servesNearCopies) {}
 
-    enum State {
+    enum ConnectionState {
         UP,
         /** The server cannot be reached, and this node caches by itself. */
         DOWN,

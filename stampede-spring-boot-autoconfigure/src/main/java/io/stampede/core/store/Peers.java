@@ -38,10 +38,10 @@ public interface Peers {
      * @param answer empty unless it has answered
      */
     @SuppressWarnings("ArrayRecordComponent") // nothing compares or changes the bytes
-    record Peer(String name, Status status, Duration silence, byte[] answer) {}
+    record Peer(String name, AnswerStatus status, Duration silence, byte[] answer) {}
 
     /** Whether a node's answer is there, or why not. The endpoint shows these names, so they must not change. */
-    enum Status {
+    enum AnswerStatus {
         ANSWERED,
         /** It is alive, but has not answered in time. */
         NO_ANSWER,

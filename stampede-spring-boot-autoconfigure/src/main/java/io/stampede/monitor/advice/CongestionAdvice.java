@@ -4,7 +4,7 @@ import io.stampede.core.cache.NamedCache;
 import io.stampede.core.policy.Setting;
 import io.stampede.monitor.advice.Recommendation.Code;
 import io.stampede.monitor.stats.ConcurrentLoads;
-import io.stampede.monitor.stats.ConcurrentLoads.Comparison;
+import io.stampede.monitor.stats.ConcurrentLoads.LoadComparison;
 import io.stampede.monitor.stats.ConcurrentLoads.Tally;
 import io.stampede.monitor.stats.RecentCounts;
 import io.stampede.monitor.stats.Units;
@@ -40,7 +40,7 @@ final class CongestionAdvice {
                 : recent.concurrentLoads().compare(recent.now()).flatMap(found -> advice(cache.name(), found));
     }
 
-    private static Optional<Recommendation> advice(String cache, Comparison comparison) {
+    private static Optional<Recommendation> advice(String cache, LoadComparison comparison) {
         Tally few = comparison.few();
         Tally many = comparison.many();
         String amongFew = " while at most " + ConcurrentLoads.FEW + " ran.";

@@ -36,7 +36,7 @@ final class RedisAdvice {
         String message = adopted
                 ? "Redis is out, so this node does not coordinate its loads and evictions with other nodes."
                         + " Bring Redis back."
-                : (status.state() == Backend.State.PARTIAL
+                : (status.state() == Backend.ConnectionState.PARTIAL
                                 ? "Part of the Redis cluster is out, so for its keys this node shares"
                                 : "Redis is out, so this node shares")
                         + " neither entries nor evictions. Bring Redis back or, if it is gone for good, use mode"
@@ -51,6 +51,6 @@ final class RedisAdvice {
     }
 
     private static boolean isOutage(Backend.@Nullable Status status) {
-        return status != null && status.state() != Backend.State.UP;
+        return status != null && status.state() != Backend.ConnectionState.UP;
     }
 }

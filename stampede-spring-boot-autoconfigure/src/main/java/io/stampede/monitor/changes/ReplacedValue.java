@@ -35,6 +35,6 @@ record ReplacedValue(
         Backend backend = typedCache.cache().backend();
         Backend relay = backend.relay();
         Backend.Status status = (relay == null ? backend : relay).status();
-        return status == null || status.state() == Backend.State.UP;
+        return status == null || status.state() == Backend.ConnectionState.UP;
     }
 }

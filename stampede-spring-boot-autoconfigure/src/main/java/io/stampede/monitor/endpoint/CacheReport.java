@@ -108,7 +108,7 @@ record CacheReport(
                 cache.name(),
                 policy.mode(),
                 settingsOf(policy),
-                cache.members().stream().map(NamedCache.Member::method).toList(),
+                cache.members().stream().map(NamedCache.CacheMethod::method).toList(),
                 scan.entries(),
                 counts.get(Count.HIT),
                 counts.get(Count.STALE_HIT),

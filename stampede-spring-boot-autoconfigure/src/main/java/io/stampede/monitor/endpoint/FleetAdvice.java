@@ -1,7 +1,7 @@
 package io.stampede.monitor.endpoint;
 
 import io.stampede.core.policy.Setting;
-import io.stampede.core.store.Peers.Status;
+import io.stampede.core.store.Peers.AnswerStatus;
 import io.stampede.monitor.advice.Recommendation;
 import io.stampede.monitor.advice.Recommendation.Code;
 import io.stampede.monitor.endpoint.SurveyResult.NodeAnswer;
@@ -31,7 +31,7 @@ final class FleetAdvice {
 
     private static Optional<Tree> silent(List<NodeAnswer> members) {
         List<NodeAnswer> silent = members.stream()
-                .filter(member -> member.status() == Status.SILENT)
+                .filter(member -> member.status() == AnswerStatus.SILENT)
                 .toList();
         if (silent.isEmpty()) {
             return Optional.empty();

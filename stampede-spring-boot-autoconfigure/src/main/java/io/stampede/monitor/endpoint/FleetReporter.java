@@ -4,7 +4,7 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.stampede.core.store.Count;
 import io.stampede.core.store.Peers;
-import io.stampede.core.store.Peers.Status;
+import io.stampede.core.store.Peers.AnswerStatus;
 import io.stampede.monitor.endpoint.SurveyQuestion.Viewer;
 import io.stampede.monitor.endpoint.SurveyResult.NodeAnswer;
 import io.stampede.monitor.fleet.Tree;
@@ -110,7 +110,7 @@ public final class FleetReporter {
         if (survey.answers().stream().anyMatch(answer -> answer.flag(NodeReporter.EVICTED))) {
             return;
         }
-        if (!survey.reached() || survey.members().stream().anyMatch(member -> member.status() == Status.NO_ANSWER)) {
+        if (!survey.reached() || survey.members().stream().anyMatch(member -> member.status() == AnswerStatus.NO_ANSWER)) {
             throw RefusedRequestException.unavailable("This node holds no key with that fingerprint, and "
                     + (survey.reached()
                             ? "not all other nodes have answered."
@@ -167,7 +167,7 @@ public final class FleetReporter {
                 .filter(member -> member.hasAnswered() || !member.id().equals(self.id()))
                 .toList());
         if (members.stream().noneMatch(member -> member.id().equals(self.id()))) {
-            members.add(new NodeAnswer(self.id(), Tree.of(self), Status.ANSWERED, 0, reporter.answer(question)));
+            members.add(new NodeAnswer(self.id(), Tree.of(self), AnswerStatus.ANSWERED, 0, reporter.answer(question)));
         }
         members.sort(
                 Comparator.<NodeAnswer, Boolean>comparing(member -> !member.id().equals(self.id()))
@@ -186,12 +186,12 @@ public final class FleetReporter {
     }
 
     private NodeAnswer member(Peers.Peer peer) {
-        Status status = peer.status();
+        AnswerStatus status = peer.status();
         Tree answer = Tree.EMPTY;
-        if (status == Status.ANSWERED) {
+        if (status == AnswerStatus.ANSWERED) {
             Optional<Tree> decoded = TreeCodec.decode(peer.answer());
             answer = decoded.orElse(Tree.EMPTY);
-            status = decoded.isEmpty() || answer.has(NodeReporter.PROBLEM) ? Status.UNREADABLE : status;
+            status = decoded.isEmpty() || answer.has(NodeReporter.PROBLEM) ? AnswerStatus.UNREADABLE : status;
         }
         Tree node = answer.tree("overview").tree("node");
         if (node.has("process")) {

@@ -124,7 +124,7 @@ final class KeyFormatter {
      */
     private static List<Class<?>> keyTypes(NamedCache cache) {
         List<List<Class<?>>> all = cache.members().stream()
-                .map(NamedCache.Member::keyTypes)
+                .map(NamedCache.CacheMethod::keyTypes)
                 .distinct()
                 .toList();
         return all.size() == 1 ? all.get(0) : List.of(Object.class);

@@ -1,6 +1,6 @@
 package io.stampede.monitor.endpoint;
 
-import io.stampede.core.store.Peers.Status;
+import io.stampede.core.store.Peers.AnswerStatus;
 import io.stampede.monitor.fleet.Merge;
 import io.stampede.monitor.fleet.Tree;
 import io.stampede.monitor.stats.Units;
@@ -38,7 +38,7 @@ record SurveyResult(ReportScope scope, List<NodeAnswer> members, int expected, b
      * @param node its {@link Overview.Node}, which is empty if this node has never had an answer from it
      * @param answer empty unless it has answered
      */
-    record NodeAnswer(String id, Tree node, Status status, long silentSeconds, Tree answer) {
+    record NodeAnswer(String id, Tree node, AnswerStatus status, long silentSeconds, Tree answer) {
 
         /** What an operator knows the node by, such as {@code shop-1:8080 (3fa91c)}. A restart changes only the id. */
         String name() {
@@ -53,7 +53,7 @@ record SurveyResult(ReportScope scope, List<NodeAnswer> members, int expected, b
         }
 
         boolean hasAnswered() {
-            return status == Status.ANSWERED;
+            return status == AnswerStatus.ANSWERED;
         }
 
         List<Tree> caches() {
@@ -81,7 +81,7 @@ record SurveyResult(ReportScope scope, List<NodeAnswer> members, int expected, b
             String name,
             @Nullable String process,
             @Nullable Integer port,
-            Status status,
+            AnswerStatus status,
             @Nullable Long silentSeconds,
             @Nullable String message) {}
 
@@ -182,7 +182,7 @@ record SurveyResult(ReportScope scope, List<NodeAnswer> members, int expected, b
     }
 
     private static Tree row(NodeAnswer member) {
-        Long silence = member.status == Status.SILENT ? member.silentSeconds : null;
+        Long silence = member.status == AnswerStatus.SILENT ? member.silentSeconds : null;
         Tree row = Tree.of(new Row(
                 member.id,
                 member.name(),

@@ -123,7 +123,7 @@ final class Meters<T> {
         meters.gauge(
                 "redis.up",
                 "1 while this node relies on Redis",
-                redis -> status(redis).state() == Backend.State.UP ? 1 : 0);
+                redis -> status(redis).state() == Backend.ConnectionState.UP ? 1 : 0);
         meters.gauge("redis.nodes", "Nodes last seen", redis -> status(redis).nodes());
         meters.gauge(
                 "redis.evictions.pending",

@@ -41,7 +41,7 @@ public final class ConcurrentLoads {
     }
 
     /** The latest loads that ran among few, and the recent ones that began as one of more than {@code moreThan}. */
-    public record Comparison(Tally few, Tally many, int moreThan) {}
+    public record LoadComparison(Tally few, Tally many, int moreThan) {}
 
     private int running;
     private int peak;
@@ -94,13 +94,13 @@ public final class ConcurrentLoads {
     /**
      * Compares with the highest levels of the last five to ten minutes. It is empty if too few loads ran among many.
      */
-    public synchronized Optional<Comparison> compare(long now) {
+    public synchronized Optional<LoadComparison> compare(long now) {
         forgetOldLoads(now);
         Tally highest = Tally.NONE;
         for (int level = many.length - 1; level >= FIRST_LEVEL_OF_MANY; level--) {
             highest = highest.plus(many[level]).plus(earlierMany[level]);
             if (highest.loads >= SAMPLE) {
-                return Optional.of(new Comparison(few.plus(earlierFew), highest, 1 << (level - 1)));
+                return Optional.of(new LoadComparison(few.plus(earlierFew), highest, 1 << (level - 1)));
             }
         }
         return Optional.empty();

@@ -99,7 +99,7 @@ final class BuiltIns {
     }
 
     private static void add(int tag, JdkContainer container) {
-        TypeCodec codec = container.style() == JdkContainer.Style.FILLED
+        TypeCodec codec = container.style() == JdkContainer.Construction.FILLED
                 ? new ContainerCodec(container)
                 : new BuiltCodec(container);
         add(tag, codec);

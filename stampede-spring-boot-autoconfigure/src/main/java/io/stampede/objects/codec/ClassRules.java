@@ -57,7 +57,7 @@ final class ClassRules {
         if (Modifier.isAbstract(type.getModifiers())) {
             return "is abstract";
         }
-        if (ClassInfo.of(type).kind() == ClassInfo.Kind.INCOMPLETE) {
+        if (ClassInfo.of(type).kind() == ClassInfo.ClassKind.INCOMPLETE) {
             return "hides fields from reflection. Register hints for all its fields and for its class file";
         }
         String fault = ObjectCodec.faultOf(type);

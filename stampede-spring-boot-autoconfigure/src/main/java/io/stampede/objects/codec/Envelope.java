@@ -25,7 +25,7 @@ final class Envelope {
     private static final int MAX_CLASSES = 4096;
 
     /** The classes that an envelope names, as this node has them, and where its body starts. */
-    record Opened(List<Class<?>> classes, int offset) {}
+    record EnvelopeHeader(List<Class<?>> classes, int offset) {}
 
     private final long variant;
     private final String variantDigits;
@@ -61,7 +61,7 @@ final class Envelope {
         return out.putInt(1, checksum(out.array())).array();
     }
 
-    Opened open(byte[] bytes, Function<String, Class<?>> resolver) {
+    EnvelopeHeader open(byte[] bytes, Function<String, Class<?>> resolver) {
         if (!fits(bytes)) {
             throw new UnsupportedValueException("its " + bytes.length + " bytes exceed stampede.redis.max-value-size");
         }
@@ -84,7 +84,7 @@ final class Envelope {
             }
             classes.add(type);
         }
-        return new Opened(classes, in.position());
+        return new EnvelopeHeader(classes, in.position());
     }
 
     private static void requireFew(int classes) {

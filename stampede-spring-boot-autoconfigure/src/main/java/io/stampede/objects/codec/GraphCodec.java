@@ -48,7 +48,7 @@ final class GraphCodec implements Codec {
     @Override
     public @Nullable Object decode(byte[] bytes) throws CodecException {
         return UnsupportedValueException.<@Nullable Object>checked("The stored value cannot be read", () -> {
-            Envelope.Opened opened = envelope.open(bytes, trusted::resolve);
+            Envelope.EnvelopeHeader opened = envelope.open(bytes, trusted::resolve);
             ClassTable classes = opened.classes().isEmpty() ? declaredOnly : tableForReading();
             opened.classes().forEach(classes::indexOf);
             return declared.require(

@@ -52,7 +52,7 @@ final class ContainerCopiers {
                 yield choosing(future -> Parts.hasResult((CompletableFuture<?>) future) ? completed : null);
             }
             default ->
-                container.style() == JdkContainer.Style.UNCHANGEABLE || container.style() == JdkContainer.Style.WRAPPER
+                container.style() == JdkContainer.Construction.UNCHANGEABLE || container.style() == JdkContainer.Construction.WRAPPER
                         ? built(container)
                         : null;
         };
@@ -80,7 +80,7 @@ final class ContainerCopiers {
 
     private static ClassCopier built(JdkContainer container) {
         List<BuiltCopier.Trait> traits = new ArrayList<>();
-        if (container.style() == JdkContainer.Style.UNCHANGEABLE) {
+        if (container.style() == JdkContainer.Construction.UNCHANGEABLE) {
             traits.add(UNCHANGEABLE);
         }
         if (container.lookup() != KeyLookup.NONE) {
@@ -184,9 +184,9 @@ final class ContainerCopiers {
 
     private static final class SetCopier extends ClassCopier.Fillable {
 
-        private final JdkContainer.Empty empty;
+        private final JdkContainer.EmptyFactory empty;
 
-        SetCopier(JdkContainer.Empty empty) {
+        SetCopier(JdkContainer.EmptyFactory empty) {
             this.empty = empty;
         }
 
@@ -218,10 +218,10 @@ final class ContainerCopiers {
 
     private static final class MapCopier extends ClassCopier.Fillable {
 
-        private final JdkContainer.Empty empty;
+        private final JdkContainer.EmptyFactory empty;
         private final @Nullable Object setting;
 
-        MapCopier(JdkContainer.Empty empty, @Nullable Object setting) {
+        MapCopier(JdkContainer.EmptyFactory empty, @Nullable Object setting) {
             this.empty = empty;
             this.setting = setting;
         }

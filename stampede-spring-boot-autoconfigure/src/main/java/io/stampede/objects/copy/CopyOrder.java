@@ -88,7 +88,7 @@ final class CopyOrder {
     private void addSteps() {
         for (GraphNode node : deferred) {
             if (node.copier instanceof ClassCopier.Fillable) {
-                addStep(CopyPlan.Action.ALLOCATE, node, -1);
+                addStep(CopyPlan.CopyAction.ALLOCATE, node, -1);
             } else {
                 node.waiting = new ArrayList<>();
             }
@@ -130,7 +130,7 @@ final class CopyOrder {
             GraphNode link = node.links[part];
             List<Runnable> waiting = link == null ? null : link.waiting;
             if (waiting != null && node.copier instanceof FieldCopier) {
-                waiting.add(() -> addStep(CopyPlan.Action.SET, node, part));
+                waiting.add(() -> addStep(CopyPlan.CopyAction.SET, node, part));
             } else if (waiting != null) {
                 waiting.add(() -> add(node, part));
                 return;
@@ -138,20 +138,20 @@ final class CopyOrder {
         }
         List<Runnable> waiting = node.waiting;
         if (waiting == null) {
-            addStep(CopyPlan.Action.FILL, node, -1);
+            addStep(CopyPlan.CopyAction.FILL, node, -1);
             return;
         }
         node.waiting = null;
         if (node.replacement == null) {
-            addStep(CopyPlan.Action.BUILD, node, -1);
+            addStep(CopyPlan.CopyAction.BUILD, node, -1);
         } else {
-            addStep(CopyPlan.Action.REPLACE, node, ownerOf(node));
+            addStep(CopyPlan.CopyAction.REPLACE, node, ownerOf(node));
         }
         released.addAll(waiting);
     }
 
     @SuppressWarnings("EnumOrdinal") // the numbers never leave this process
-    private void addStep(CopyPlan.Action action, GraphNode node, int argument) {
+    private void addStep(CopyPlan.CopyAction action, GraphNode node, int argument) {
         steps.add(action.ordinal()).add(node.index).add(argument);
     }
 

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class CopyPlan implements Supplier<@Nullable Object> {
 
-    enum Action {
+    enum CopyAction {
         ALLOCATE,
         FILL,
         BUILD,
@@ -25,7 +25,7 @@ final class CopyPlan implements Supplier<@Nullable Object> {
         REPLACE
     }
 
-    private static final Action[] ACTIONS = Action.values();
+    private static final CopyAction[] ACTIONS = CopyAction.values();
 
     private final ClassCopier[] copiers;
     private final Object[] masters;
@@ -96,7 +96,7 @@ final class CopyPlan implements Supplier<@Nullable Object> {
     }
 
     @SuppressWarnings("unchecked") // the master of a replaced object is its rule's function
-    private void run(Action action, int index, int argument, @Nullable Object[] made) {
+    private void run(CopyAction action, int index, int argument, @Nullable Object[] made) {
         ClassCopier copier = copiers[index];
         Object master = masters[index];
         int at = links[index];

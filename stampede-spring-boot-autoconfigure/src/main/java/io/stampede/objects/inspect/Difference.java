@@ -20,7 +20,7 @@ public record Difference(Set<String> differing, Set<String> same, boolean comple
     public static Difference between(@Nullable Object first, @Nullable Object second, Predicate<Object> isBean) {
         Digest one = new Digest(first, isBean);
         Digest other = new Digest(second, isBean);
-        Comparison comparison = new Comparison(Math.min(one.depth(), other.depth()));
+        ValueComparison comparison = new ValueComparison(Math.min(one.depth(), other.depth()));
         comparison.compare(one.root(), other.root(), 0);
         return new Difference(
                 comparison.differing,
@@ -29,14 +29,14 @@ public record Difference(Set<String> differing, Set<String> same, boolean comple
                 one.parts() + other.parts());
     }
 
-    private static final class Comparison {
+    private static final class ValueComparison {
 
         private final Set<String> differing = new HashSet<>();
         private final Set<String> same = new HashSet<>();
         private final int deepest;
         private boolean uncertain;
 
-        Comparison(int deepest) {
+        ValueComparison(int deepest) {
             this.deepest = deepest;
         }
 

@@ -28,11 +28,11 @@ final class Digest {
      * @param keys a hash of the map keys that lead here
      * @param places a hash of the list indexes that lead here
      */
-    private record Part(
-            @Nullable Object object, @Nullable Part holder, FieldDigest field, int level, long keys, long places) {}
+    private record PendingPart(
+            @Nullable Object object, @Nullable PendingPart holder, FieldDigest field, int level, long keys, long places) {}
 
     private final FieldDigest root = new FieldDigest("");
-    private final Deque<Part> unread = new ArrayDeque<>();
+    private final Deque<PendingPart> unread = new ArrayDeque<>();
     private final Predicate<Object> isBean;
     private int depth = MOST_LEVELS;
     private boolean complete = true;
@@ -40,7 +40,7 @@ final class Digest {
 
     Digest(@Nullable Object value, Predicate<Object> isBean) {
         this.isBean = isBean;
-        unread.add(new Part(value, null, root, 0, 0, 0));
+        unread.add(new PendingPart(value, null, root, 0, 0, 0));
         while (!unread.isEmpty() && unread.peek().level <= depth) {
             read(unread.remove());
         }
@@ -63,13 +63,13 @@ final class Digest {
         return parts;
     }
 
-    private void read(Part part) {
+    private void read(PendingPart part) {
         Object object = Wrappers.contentOf(part.object);
         long hash = 0;
         if (object instanceof LazyObjects.Unfetched unfetched) {
             part.field.hasUnfetched = true;
             Object id = unfetched.entity() == null ? null : unfetched.id();
-            boolean plain = id != null && DigestRule.of(id.getClass()).kind() == DigestRule.Kind.PLAIN;
+            boolean plain = id != null && DigestRule.of(id.getClass()).kind() == DigestRule.DigestKind.PLAIN;
             hash = 1 + DigestRule.hashOfPlain(plain ? id : null);
         } else if (object != null) {
             part.field.hasValue = true;
@@ -81,15 +81,15 @@ final class Digest {
     }
 
     /** The hash of the object itself. Its parts are queued, and go into the hashes of their own paths. */
-    private long hash(Object object, Part part) {
+    private long hash(Object object, PendingPart part) {
         DigestRule rule = DigestRule.of(object.getClass());
-        if (rule.kind() == DigestRule.Kind.PLAIN) {
+        if (rule.kind() == DigestRule.DigestKind.PLAIN) {
             return DigestRule.hashOfPlain(object);
         }
-        if (rule.kind() == DigestRule.Kind.NO_DATA || isBean.test(object)) {
+        if (rule.kind() == DigestRule.DigestKind.NO_DATA || isBean.test(object)) {
             return 0;
         }
-        Part holder = new Part(object, part.holder, part.field, part.level, part.keys, part.places);
+        PendingPart holder = new PendingPart(object, part.holder, part.field, part.level, part.keys, part.places);
         return switch (rule.kind()) {
             case ELEMENTS ->
                 queueElements(
@@ -105,7 +105,7 @@ final class Digest {
         };
     }
 
-    private long queueFields(Object object, DigestRule rule, Part holder) {
+    private long queueFields(Object object, DigestRule rule, PendingPart holder) {
         if (mayQueue(rule.fields().size(), holder)) {
             for (Field field : rule.fields()) {
                 Object value = ReflectionUtils.getField(field, object);
@@ -125,7 +125,7 @@ final class Digest {
                 || (value instanceof Number number && number.doubleValue() == 0);
     }
 
-    private long queueElements(Collection<?> elements, boolean unordered, Part holder) {
+    private long queueElements(Collection<?> elements, boolean unordered, PendingPart holder) {
         if (mayQueue(elements.size(), holder)) {
             int index = 0;
             for (Object element : elements) {
@@ -136,7 +136,7 @@ final class Digest {
         return elements.size();
     }
 
-    private long queueEntries(Map<?, ?> map, Part holder) {
+    private long queueEntries(Map<?, ?> map, PendingPart holder) {
         if (mayQueue(map.size(), holder)) {
             map.forEach((key, value) -> {
                 boolean plain = key == null || Sharing.isPlainValue(key.getClass());
@@ -150,8 +150,8 @@ final class Digest {
         return map.size();
     }
 
-    private boolean mayQueue(int more, Part holder) {
-        for (Part outer = holder.holder; outer != null; outer = outer.holder) {
+    private boolean mayQueue(int more, PendingPart holder) {
+        for (PendingPart outer = holder.holder; outer != null; outer = outer.holder) {
             if (outer.object == holder.object) {
                 return false;
             }
@@ -165,8 +165,8 @@ final class Digest {
         return true;
     }
 
-    private void queue(@Nullable Object object, Part holder, String step, long keys, long places) {
-        unread.add(new Part(object, holder, holder.field.child(step), holder.level + 1, keys, places));
+    private void queue(@Nullable Object object, PendingPart holder, String step, long keys, long places) {
+        unread.add(new PendingPart(object, holder, holder.field.child(step), holder.level + 1, keys, places));
     }
 
     /** Spreads the bits as SplitMix64 does, so that in a sum one change does not cancel another. */

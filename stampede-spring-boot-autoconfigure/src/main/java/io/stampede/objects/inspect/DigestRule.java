@@ -15,9 +15,9 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.ObjectUtils;
 
 /** How to read the objects of one class without running the application's code, which might fetch something. */
-record DigestRule(Kind kind, List<Field> fields) {
+record DigestRule(DigestKind kind, List<Field> fields) {
 
-    enum Kind {
+    enum DigestKind {
         /** A number, a text, a date or the like, which has a hash of its content. */
         PLAIN,
         /** A client, a lock or a lambda, which is no part of the data. */
@@ -29,8 +29,8 @@ record DigestRule(Kind kind, List<Field> fields) {
     }
 
     private static final ClassValue<DigestRule> RULES = ClassInfo.perClass(type -> {
-        Kind kind = kindOf(type);
-        List<Field> fields = kind == Kind.FIELDS ? ClassInfo.of(type).dataFields() : List.of();
+        DigestKind kind = kindOf(type);
+        List<Field> fields = kind == DigestKind.FIELDS ? ClassInfo.of(type).dataFields() : List.of();
         return new DigestRule(
                 kind, fields.stream().filter(Field::trySetAccessible).toList());
     });
@@ -48,33 +48,33 @@ record DigestRule(Kind kind, List<Field> fields) {
         return ObjectUtils.nullSafeHashCode(byText ? String.valueOf(object) : object);
     }
 
-    private static Kind kindOf(Class<?> type) {
+    private static DigestKind kindOf(Class<?> type) {
         if (type.isArray()) {
-            return type.getComponentType().isPrimitive() ? Kind.PLAIN : Kind.ELEMENTS;
+            return type.getComponentType().isPrimitive() ? DigestKind.PLAIN : DigestKind.ELEMENTS;
         }
         Sharing sharing = Sharing.of(type);
         if (sharing == Sharing.IMMUTABLE) {
-            return Kind.PLAIN;
+            return DigestKind.PLAIN;
         }
         if (sharing != Sharing.DATA || type.isHidden() || type == Object.class) {
-            return Kind.NO_DATA;
+            return DigestKind.NO_DATA;
         }
-        if (Proxy.isProxyClass(type) || ClassInfo.of(type).kind() == ClassInfo.Kind.INCOMPLETE) {
-            return Kind.UNREADABLE;
+        if (Proxy.isProxyClass(type) || ClassInfo.of(type).kind() == ClassInfo.ClassKind.INCOMPLETE) {
+            return DigestKind.UNREADABLE;
         }
         if (Collection.class.isAssignableFrom(type) && isListedByJdk(type, "iterator")) {
-            return Kind.ELEMENTS;
+            return DigestKind.ELEMENTS;
         }
         if (Map.class.isAssignableFrom(type) && isListedByJdk(type, "entrySet")) {
-            return Kind.ENTRIES;
+            return DigestKind.ENTRIES;
         }
         if (!ClassInfo.isClosed(type)) {
-            return Kind.FIELDS;
+            return DigestKind.FIELDS;
         }
         boolean hashesContent = ClassUtils.getMethod(type, "hashCode").getDeclaringClass() != Object.class;
         return hashesContent || CharSequence.class.isAssignableFrom(type) || Number.class.isAssignableFrom(type)
-                ? Kind.PLAIN
-                : Kind.UNREADABLE;
+                ? DigestKind.PLAIN
+                : DigestKind.UNREADABLE;
     }
 
     /** The iterator of an abstract class such as {@code AbstractList} would call the subclass's methods. */

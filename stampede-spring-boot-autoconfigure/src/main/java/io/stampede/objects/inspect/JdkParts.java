@@ -46,7 +46,7 @@ final class JdkParts {
         }
         JdkContainer container = JdkContainer.of(type);
         if (container != null
-                && container.style() == JdkContainer.Style.UNCHANGEABLE
+                && container.style() == JdkContainer.Construction.UNCHANGEABLE
                 && !Serializable.class.isAssignableFrom(type)) {
             return (holder, size) -> Arrays.stream(Parts.of(holder)).forEach(size::include);
         }

@@ -19,10 +19,10 @@ import org.springframework.util.ClassUtils;
  * @param byContent whether the class is treated as if it compared all its fields: it has no {@code equals} of its own,
  *     or the one that the compiler gives a record
  */
-record Equality(boolean byContent, Set<Match> matches) {
+record Equality(boolean byContent, Set<EqualField> matches) {
 
     /** A field that has equal values in two objects, perhaps only if case is ignored. */
-    record Match(Field field, boolean ignoringCase) {}
+    record EqualField(Field field, boolean ignoringCase) {}
 
     private static final ClassValue<Equality> OF_CLASS = ClassInfo.perClass(type -> {
         try {
@@ -76,10 +76,10 @@ record Equality(boolean byContent, Set<Match> matches) {
     }
 
     boolean compares(Field field) {
-        return byContent || matches.contains(new Match(field, false));
+        return byContent || matches.contains(new EqualField(field, false));
     }
 
     boolean comparesIgnoringCase(Field field) {
-        return matches.contains(new Match(field, true));
+        return matches.contains(new EqualField(field, true));
     }
 }

@@ -1,6 +1,6 @@
 package io.stampede.objects.key;
 
-import io.stampede.objects.key.Equality.Match;
+import io.stampede.objects.key.Equality.EqualField;
 import io.stampede.objects.model.ClassFile;
 import io.stampede.objects.model.ClassInfo;
 import io.stampede.objects.model.MethodCode;
@@ -55,11 +55,11 @@ final class EqualsReader {
     private record Read(Object object, Field field) {}
 
     /** A comparison's result, which shows that fields match by being zero, or else by not being zero. */
-    private record Test(Set<Match> matches, boolean whenZero) {}
+    private record Test(Set<EqualField> matches, boolean whenZero) {}
 
     /** One way through the method, up to some instruction. */
     private record Path(
-            int at, List<Object> stack, Map<Integer, Object> variables, Set<Match> matches, Set<Read> nulls) {
+            int at, List<Object> stack, Map<Integer, Object> variables, Set<EqualField> matches, Set<Read> nulls) {
 
         Path copyAt(int position) {
             return new Path(
@@ -78,7 +78,7 @@ final class EqualsReader {
     private final Class<?> type;
     private final MethodCode code;
     private final Deque<Path> open = new ArrayDeque<>();
-    private @Nullable Set<Match> shared;
+    private @Nullable Set<EqualField> shared;
 
     private EqualsReader(Class<?> type, MethodCode code) {
         this.type = type;
@@ -86,7 +86,7 @@ final class EqualsReader {
     }
 
     /** Reads the {@code equals} that {@code owner} declares, as it runs on an instance of {@code type}. */
-    static Set<Match> matches(Class<?> type, Class<?> owner) {
+    static Set<EqualField> matches(Class<?> type, Class<?> owner) {
         MethodCode code =
                 ClassInfo.isJdk(owner) ? null : ClassFile.of(owner).methods().get(EQUALS);
         return code == null || code.catches() || code.instructions().isEmpty()
@@ -94,7 +94,7 @@ final class EqualsReader {
                 : new EqualsReader(type, code).read();
     }
 
-    private Set<Match> read() {
+    private Set<EqualField> read() {
         Set<Path> seen = new HashSet<>();
         open.add(new Path(0, List.of(), Map.of(0, Value.THIS, 1, Value.OTHER), Set.of(), Set.of()));
         while (!open.isEmpty()) {
@@ -181,7 +181,7 @@ final class EqualsReader {
             (test.whenZero ? zero : other).matches.addAll(test.matches);
         } else if (value instanceof Read read) {
             if (zero.nulls.remove(new Read(read.object == Value.THIS ? Value.OTHER : Value.THIS, read.field))) {
-                zero.matches.add(new Match(read.field, false));
+                zero.matches.add(new EqualField(read.field, false));
             } else {
                 zero.nulls.add(read);
             }
@@ -272,12 +272,12 @@ final class EqualsReader {
         return value == Value.THIS || value == Value.OTHER;
     }
 
-    private static Set<Match> compare(Object one, Object other, boolean ignoringCase) {
+    private static Set<EqualField> compare(Object one, Object other, boolean ignoringCase) {
         return one instanceof Read left
                         && other instanceof Read right
                         && left.field.equals(right.field)
                         && !left.object.equals(right.object)
-                ? Set.of(new Match(left.field, ignoringCase))
+                ? Set.of(new EqualField(left.field, ignoringCase))
                 : Set.of();
     }
 }

@@ -129,7 +129,7 @@ public final class KeyTypes {
     }
 
     private static List<Field> declaredFields(Class<?> type, Class<?> owner, Predicate<Field> isContent) {
-        if (ClassInfo.of(owner).kind() == ClassInfo.Kind.INCOMPLETE) {
+        if (ClassInfo.of(owner).kind() == ClassInfo.ClassKind.INCOMPLETE) {
             throw new UnusableKeyException("a " + type.getName() + ", which hides fields from reflection");
         }
         List<Field> own = ClassInfo.of(owner).dataFields().stream()

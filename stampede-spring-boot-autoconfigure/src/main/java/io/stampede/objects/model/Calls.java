@@ -7,13 +7,13 @@ import org.jspecify.annotations.Nullable;
 public final class Calls {
 
     /** A call that may throw anything. */
-    public interface Call<T extends @Nullable Object> {
+    public interface ThrowingCall<T extends @Nullable Object> {
         T run() throws Throwable;
     }
 
     private Calls() {}
 
-    public static <T extends @Nullable Object> T unchecked(Call<T> call) {
+    public static <T extends @Nullable Object> T unchecked(ThrowingCall<T> call) {
         try {
             return call.run();
         } catch (Throwable e) {

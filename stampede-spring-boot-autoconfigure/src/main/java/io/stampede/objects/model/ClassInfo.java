@@ -26,7 +26,7 @@ import org.springframework.core.annotation.MergedAnnotations;
 public final class ClassInfo {
 
     /** How the state of a class's objects can be reached. */
-    public enum Kind {
+    public enum ClassKind {
         ARRAY,
         /** A JDK proxy, whose state is its invocation handler. */
         PROXY,
@@ -52,7 +52,7 @@ public final class ClassInfo {
     private final List<Field> fields;
 
     /** Found on first use, because that reads class files. Threads that race find the same. */
-    private @Nullable Kind kind;
+    private @Nullable ClassKind kind;
 
     private ClassInfo(Class<?> type) {
         this.type = type;
@@ -95,8 +95,8 @@ public final class ClassInfo {
                 .toList();
     }
 
-    public Kind kind() {
-        Kind known = kind;
+    public ClassKind kind() {
+        ClassKind known = kind;
         if (known == null) {
             known = findKind();
             kind = known;
@@ -104,19 +104,19 @@ public final class ClassInfo {
         return known;
     }
 
-    private Kind findKind() {
+    private ClassKind findKind() {
         if (type.isArray() || Proxy.isProxyClass(type)) {
-            return type.isArray() ? Kind.ARRAY : Kind.PROXY;
+            return type.isArray() ? ClassKind.ARRAY : ClassKind.PROXY;
         }
         for (Class<?> owner = type; owner != null && !isJdk(owner); owner = owner.getSuperclass()) {
             if (hidesFields(owner)) {
-                return Kind.INCOMPLETE;
+                return ClassKind.INCOMPLETE;
             }
         }
         if (isClosed(type)) {
-            return Kind.CLOSED;
+            return ClassKind.CLOSED;
         }
-        return type.isHidden() ? Kind.LAMBDA : type.isRecord() ? Kind.RECORD : Kind.OBJECT;
+        return type.isHidden() ? ClassKind.LAMBDA : type.isRecord() ? ClassKind.RECORD : ClassKind.OBJECT;
     }
 
     /**

@@ -119,9 +119,9 @@ public enum JdkContainer {
     HASHTABLE(weighed(Hashtable.class), 48, 40),
     IDENTITY_MAP(weighed(IdentityHashMap.class), 256, 16),
 
-    AS_LIST(built(Style.BUILT, NONE, parts -> Arrays.asList(parts), Arrays.asList(1, 2))),
+    AS_LIST(built(Construction.BUILT, NONE, parts -> Arrays.asList(parts), Arrays.asList(1, 2))),
     ENTRY(built(
-            Style.BUILT,
+            Construction.BUILT,
             NONE,
             parts -> new AbstractMap.SimpleEntry<>(parts[0], parts[1]),
             new AbstractMap.SimpleEntry<>(1, 1))),
@@ -129,8 +129,8 @@ public enum JdkContainer {
     /** What {@code Stream.toList} returns. It has the class of {@code List.of}, but tolerates null. */
     STREAM_LIST(fixed(parts -> Arrays.stream(parts).toList())),
     LIST_OF(fixed(parts -> List.of(parts), List.of(), List.of(1))),
-    SET_OF(built(Style.UNCHANGEABLE, PROBED, parts -> Set.of(parts), Set.of(), Set.of(1))),
-    MAP_OF(built(Style.UNCHANGEABLE, PROBED, JdkContainer::mapOf, Map.of(), Map.of(1, 1))),
+    SET_OF(built(Construction.UNCHANGEABLE, PROBED, parts -> Set.of(parts), Set.of(), Set.of(1))),
+    MAP_OF(built(Construction.UNCHANGEABLE, PROBED, JdkContainer::mapOf, Map.of(), Map.of(1, 1))),
     EMPTY_LIST(fixed(parts -> Collections.emptyList(), Collections.emptyList())),
     EMPTY_SET(fixed(parts -> Collections.emptySet(), Collections.emptySet())),
     EMPTY_MAP(fixed(parts -> Collections.emptyMap(), Collections.emptyMap())),
@@ -166,7 +166,7 @@ public enum JdkContainer {
     SYNCHRONIZED_NAVIGABLE_MAP(wrapper(NavigableMap.class, Collections::synchronizedNavigableMap));
 
     /** How a container is made. */
-    public enum Style {
+    public enum Construction {
         /** It is created empty, and then filled. */
         FILLED,
         /** It is built from its parts at once, and can be changed afterwards. */
@@ -180,7 +180,7 @@ public enum JdkContainer {
     }
 
     /** Creates an empty container, with room for so many elements. */
-    public interface Empty {
+    public interface EmptyFactory {
         Object create(@Nullable Object setting, int size);
     }
 
@@ -190,11 +190,11 @@ public enum JdkContainer {
     }
 
     private record Recipe(
-            Style style,
+            Construction style,
             List<Class<?>> classes,
             KeyLookup lookup,
             Function<Object, @Nullable Object> setting,
-            @Nullable Empty empty,
+            @Nullable EmptyFactory empty,
             @Nullable Builder builder) {}
 
     private static final Class<?> LIST_OF_MANY = List.of().getClass();
@@ -246,7 +246,7 @@ public enum JdkContainer {
         }
     }
 
-    public Style style() {
+    public Construction style() {
         return recipe.style;
     }
 
@@ -261,7 +261,7 @@ public enum JdkContainer {
 
     /** The parts, in a new array. A wrapper's part is found without calling it, so Hibernate fetches nothing. */
     public @Nullable Object[] partsOf(Object container) {
-        return style() == Style.WRAPPER ? new @Nullable Object[] {Views.backingOf(container)} : Parts.of(container);
+        return style() == Construction.WRAPPER ? new @Nullable Object[] {Views.backingOf(container)} : Parts.of(container);
     }
 
     /** What is needed to create an empty container like this one, such as a {@code TreeSet}'s comparator. */
@@ -269,8 +269,8 @@ public enum JdkContainer {
         return recipe.setting.apply(container);
     }
 
-    /** Only for the style {@link Style#FILLED}. */
-    public Empty empty() {
+    /** Only for the style {@link Construction#FILLED}. */
+    public EmptyFactory empty() {
         return Objects.requireNonNull(recipe.empty);
     }
 
@@ -285,8 +285,8 @@ public enum JdkContainer {
     }
 
     private static Recipe filled(
-            Class<?> type, KeyLookup lookup, Function<Object, @Nullable Object> setting, Empty empty) {
-        return new Recipe(Style.FILLED, List.of(type), lookup, setting, empty, null);
+            Class<?> type, KeyLookup lookup, Function<Object, @Nullable Object> setting, EmptyFactory empty) {
+        return new Recipe(Construction.FILLED, List.of(type), lookup, setting, empty, null);
     }
 
     private static Recipe plain(Class<?> type, KeyLookup lookup, IntFunction<Object> empty) {
@@ -322,17 +322,17 @@ public enum JdkContainer {
     }
 
     private static Recipe weighed(Class<?> type) {
-        return new Recipe(Style.SERIAL, List.of(type), NONE, container -> null, null, null);
+        return new Recipe(Construction.SERIAL, List.of(type), NONE, container -> null, null, null);
     }
 
-    private static Recipe built(Style style, KeyLookup lookup, Builder builder, Object... examples) {
+    private static Recipe built(Construction style, KeyLookup lookup, Builder builder, Object... examples) {
         List<Class<?>> classes =
                 Stream.of(examples).<Class<?>>map(Object::getClass).toList();
         return new Recipe(style, classes, lookup, container -> null, null, builder);
     }
 
     private static Recipe fixed(Builder builder, Object... examples) {
-        return built(Style.UNCHANGEABLE, NONE, builder, examples);
+        return built(Construction.UNCHANGEABLE, NONE, builder, examples);
     }
 
     private static <T> Recipe wrapper(Class<T> kind, Function<T, Object> wrap) {
@@ -340,7 +340,7 @@ public enum JdkContainer {
                 .filter(kind::isInstance)
                 .map(backing -> wrap.apply(kind.cast(backing)))
                 .toArray();
-        return built(Style.WRAPPER, NONE, parts -> wrap.apply(kind.cast(present(parts[0]))), examples);
+        return built(Construction.WRAPPER, NONE, parts -> wrap.apply(kind.cast(present(parts[0]))), examples);
     }
 
     /** The table that a map of the default size grows to, so that most copies iterate in the original's order. */

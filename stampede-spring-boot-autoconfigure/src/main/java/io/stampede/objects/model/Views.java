@@ -95,7 +95,7 @@ public final class Views {
                 || LIBRARY_VIEWS.matcher(type.getName()).matches()
                 || LazyObjects.isCollection(type);
         JdkContainer inherited = JdkContainer.above(type);
-        Stream<JdkContainer> candidates = inherited != null && inherited.style() == JdkContainer.Style.WRAPPER
+        Stream<JdkContainer> candidates = inherited != null && inherited.style() == JdkContainer.Construction.WRAPPER
                 ? Stream.of(inherited)
                 : STAND_INS.stream()
                         .filter(entry -> entry.getKey().isAssignableFrom(type))

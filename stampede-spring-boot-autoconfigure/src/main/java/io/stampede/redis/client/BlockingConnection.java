@@ -3,7 +3,7 @@ package io.stampede.redis.client;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.stampede.core.concurrent.Threads;
-import io.stampede.redis.client.CallBatch.Call;
+import io.stampede.redis.client.CallBatch.ScriptCall;
 import io.stampede.redis.protocol.Command;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -30,7 +30,7 @@ final class BlockingConnection implements RedisDriver.Connection {
     /** The count of senders limits the number of threads. */
     private final ExecutorService threads = Threads.rejecting("redis", Integer.MAX_VALUE);
 
-    private final Deque<Call> waiting = new ArrayDeque<>();
+    private final Deque<ScriptCall> waiting = new ArrayDeque<>();
     private int senders;
     private boolean closed;
 
@@ -42,7 +42,7 @@ final class BlockingConnection implements RedisDriver.Connection {
     /** On a cluster one thread sends, because several partitions share the pool of each server. */
     @Override
     public CompletableFuture<List<?>> run(Command command) {
-        Call call = new Call(
+        ScriptCall call = new ScriptCall(
                 command.script(),
                 List.of(command.keys()),
                 List.of(command.arguments()),
@@ -56,10 +56,10 @@ final class BlockingConnection implements RedisDriver.Connection {
     @Override
     public void publish(String channel, String message) {
         List<byte[]> arguments = List.of(channel.getBytes(UTF_8), message.getBytes(UTF_8));
-        submit(new Call(null, List.of(), arguments, cluster, new CompletableFuture<>()), SENDERS);
+        submit(new ScriptCall(null, List.of(), arguments, cluster, new CompletableFuture<>()), SENDERS);
     }
 
-    private void submit(Call call, int mostSenders) {
+    private void submit(ScriptCall call, int mostSenders) {
         synchronized (this) {
             if (!closed) {
                 waiting.add(call);
@@ -74,7 +74,7 @@ final class BlockingConnection implements RedisDriver.Connection {
     }
 
     private void serve() {
-        List<Call> unsent = List.of();
+        List<ScriptCall> unsent = List.of();
         while (true) {
             CallBatch batch;
             synchronized (this) {
@@ -94,7 +94,7 @@ final class BlockingConnection implements RedisDriver.Connection {
 
     @Override
     public void close() {
-        List<Call> unsent;
+        List<ScriptCall> unsent;
         synchronized (this) {
             closed = true;
             unsent = List.copyOf(waiting);
@@ -104,7 +104,7 @@ final class BlockingConnection implements RedisDriver.Connection {
         threads.shutdownNow();
     }
 
-    private static void discard(List<Call> calls) {
+    private static void discard(List<ScriptCall> calls) {
         calls.forEach(call -> call.reply().completeExceptionally(new IllegalStateException("Disconnected")));
     }
 }

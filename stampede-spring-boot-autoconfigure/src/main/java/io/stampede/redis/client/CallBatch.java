@@ -34,7 +34,7 @@ final class CallBatch {
      * @param script null for a PUBLISH, whose arguments are the channel and the message
      * @param alone whether it must not share a command
      */
-    record Call(
+    record ScriptCall(
             @Nullable Script script,
             List<byte[]> keys,
             List<byte[]> arguments,
@@ -57,13 +57,13 @@ final class CallBatch {
             + Script.read("batch");
     private static final String SHA = DigestUtils.sha1DigestAsHex(SOURCE);
 
-    private final List<Call> calls = new ArrayList<>();
+    private final List<ScriptCall> calls = new ArrayList<>();
 
     /** Takes the first of the waiting calls, and as many of the next as fit. */
-    CallBatch(Deque<Call> waiting) {
+    CallBatch(Deque<ScriptCall> waiting) {
         long size = 3; // the command's name, the script and the number of keys
         long bytes = 0;
-        for (Call call = waiting.peek(); call != null && calls.size() < MOST_CALLS; call = waiting.peek()) {
+        for (ScriptCall call = waiting.peek(); call != null && calls.size() < MOST_CALLS; call = waiting.peek()) {
             size += 3L + call.keys.size() + call.arguments.size();
             bytes += call.bytes();
             if (!calls.isEmpty()
@@ -75,7 +75,7 @@ final class CallBatch {
     }
 
     /** Waits for Redis and answers the calls. Returns those that have not run, which must be sent again. */
-    List<Call> send(RedisConnectionFactory factory) {
+    List<ScriptCall> send(RedisConnectionFactory factory) {
         try {
             List<?> reply;
             try (RedisConnection connection = factory.getConnection()) {
@@ -86,7 +86,7 @@ final class CallBatch {
             // While a cluster moves the slot, it runs no command with several keys unless one server has them all.
             if (calls.size() > 1 && MovingSlot.caused(e)) {
                 return calls.stream()
-                        .map(call -> new Call(call.script, call.keys, call.arguments, true, call.reply))
+                        .map(call -> new ScriptCall(call.script, call.keys, call.arguments, true, call.reply))
                         .toList();
             }
             calls.forEach(call -> call.reply.completeExceptionally(e));
@@ -94,7 +94,7 @@ final class CallBatch {
         }
     }
 
-    private static List<?> sendOne(RedisConnection connection, Call call) {
+    private static List<?> sendOne(RedisConnection connection, ScriptCall call) {
         Script script = call.script;
         if (script == null) {
             connection.publish(call.arguments.get(0), call.arguments.get(1));
@@ -106,7 +106,7 @@ final class CallBatch {
     private List<?> sendAll(RedisConnection connection) {
         List<byte[]> keys = new ArrayList<>();
         List<byte[]> arguments = new ArrayList<>();
-        for (Call call : calls) {
+        for (ScriptCall call : calls) {
             keys.addAll(call.keys);
             Stream.of(
                             call.script == null ? 0 : SCRIPTS.indexOf(call.script) + 1,

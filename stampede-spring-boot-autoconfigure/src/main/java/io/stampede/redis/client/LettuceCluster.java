@@ -34,7 +34,7 @@ final class LettuceCluster {
 
     record ServerAddress(String host, int port) {}
 
-    private record Answer(ServerAddress from, long at) {}
+    private record ServerAnswer(ServerAddress from, long at) {}
 
     private static final long BETWEEN_REFRESHES = Duration.ofMillis(400).toNanos();
     private static final long LATELY = Duration.ofSeconds(1).toNanos();
@@ -49,7 +49,7 @@ final class LettuceCluster {
             new AtomicReferenceArray<>(SlotHash.SLOT_COUNT);
     private final List<ClusterConnection> connections = new CopyOnWriteArrayList<>();
     private volatile List<ServerAddress> members;
-    private volatile Answer latestHeartbeat;
+    private volatile ServerAnswer latestHeartbeat;
     private volatile boolean ended;
     private long nextRefresh = Long.MIN_VALUE;
 
@@ -68,7 +68,7 @@ final class LettuceCluster {
                         Objects.requireNonNull(node.getHost()), Objects.requireNonNull(node.getPort())))
                 .toList();
         members = seeds;
-        latestHeartbeat = new Answer(seeds.get(0), Long.MIN_VALUE);
+        latestHeartbeat = new ServerAnswer(seeds.get(0), Long.MIN_VALUE);
     }
 
     RedisClient client() {
@@ -126,7 +126,7 @@ final class LettuceCluster {
 
     /** Also opens the other connections to that server, so that no caller has to wait for a handshake. */
     void answeredHeartbeat(ServerAddress server) {
-        latestHeartbeat = new Answer(server, time.now());
+        latestHeartbeat = new ServerAnswer(server, time.now());
         connections.forEach(connection -> connection.prepare(server));
     }
 
@@ -138,7 +138,7 @@ final class LettuceCluster {
             }
             nextRefresh = time.now() + BETWEEN_REFRESHES;
         }
-        Answer latest = latestHeartbeat;
+        ServerAnswer latest = latestHeartbeat;
         ask(through, latest.at > time.now() - LATELY ? List.of(latest.from) : someMembers());
     }
 

@@ -241,20 +241,20 @@ public final class EvictionFeed {
      * @param acknowledges whether the heartbeat takes the lease that every eviction waits for. A node with no
      *     subscription cannot acknowledge, so it takes a lease only on the subjects of its {@code LOCAL} caches.
      */
-    public synchronized Exchange begin(boolean acknowledges) {
+    public synchronized FeedExchange begin(boolean acknowledges) {
         boolean mayWait = isListening.getAsBoolean() && pending == null && time.now() < currentAt + SERVABLE_FOR;
-        return new Exchange(applied, mayWait, acknowledges);
+        return new FeedExchange(applied, mayWait, acknowledges);
     }
 
     /** What one heartbeat asks, and what the feed does with the answer. */
-    public final class Exchange {
+    public final class FeedExchange {
 
         private final Position asked;
         private final boolean mayWait;
         private final boolean acknowledges;
         private final Set<String> subjects;
 
-        private Exchange(Position asked, boolean mayWait, boolean acknowledges) {
+        private FeedExchange(Position asked, boolean mayWait, boolean acknowledges) {
             this.asked = asked;
             this.mayWait = mayWait;
             this.acknowledges = acknowledges;

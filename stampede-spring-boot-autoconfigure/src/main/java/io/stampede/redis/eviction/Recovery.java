@@ -135,12 +135,12 @@ public final class Recovery {
     }
 
     /** Begins one heartbeat's exchange. */
-    public Exchange begin() {
-        return new Exchange();
+    public RecoveryExchange begin() {
+        return new RecoveryExchange();
     }
 
     /** What one heartbeat asks, and what the node does with the answer. */
-    public final class Exchange {
+    public final class RecoveryExchange {
 
         private final Confirmed confirmed = recent.confirmed();
         private final boolean joins = confirmed.equals(Confirmed.NOTHING);
@@ -151,7 +151,7 @@ public final class Recovery {
         private final boolean wasAway;
         private final boolean reviews;
 
-        private Exchange() {
+        private RecoveryExchange() {
             boolean inOutage = partition.state().phase() == Partition.Phase.OUTAGE;
             wasAway = inOutage || (!joins && began - lastAnswered > RollCall.PATIENCE.toNanos());
             reviews = joins || wasAway || rollCall.isOpen() || began >= nextReview || version != reviewedVersion;

@@ -30,21 +30,21 @@ public final class Partition {
     /** Where the partition stands, and what the endpoint reports for that. */
     public enum Phase {
         /** The node has not started yet, or has left the fleet on purpose. */
-        STOPPED(Backend.State.DOWN),
+        STOPPED(Backend.ConnectionState.DOWN),
         /** Redis has answered the first heartbeat since the start, and earlier evictions are being replayed. */
-        JOINING(Backend.State.RECOVERING),
+        JOINING(Backend.ConnectionState.RECOVERING),
         /** Reads and loads go through Redis. */
-        ONLINE(Backend.State.UP),
+        ONLINE(Backend.ConnectionState.UP),
         /** An eviction may not have reached Redis, so the node could read back what it has evicted. */
-        REPLAYING(Backend.State.RECOVERING),
+        REPLAYING(Backend.ConnectionState.RECOVERING),
         /** Redis does not answer, or refuses to write. Only heartbeats are tried. */
-        OUTAGE(Backend.State.DOWN),
+        OUTAGE(Backend.ConnectionState.DOWN),
         /** Redis is back, but may hold values that a node evicted in the outage, until all have replayed theirs. */
-        RECOVERING(Backend.State.RECOVERING);
+        RECOVERING(Backend.ConnectionState.RECOVERING);
 
-        private final Backend.State reported;
+        private final Backend.ConnectionState reported;
 
-        Phase(Backend.State reported) {
+        Phase(Backend.ConnectionState reported) {
             this.reported = reported;
         }
     }
@@ -55,7 +55,7 @@ public final class Partition {
      * @param epoch grows whenever the partition goes online or offline. What a node loaded offline is good for that
      *     epoch only, because the node receives no evictions for it.
      */
-    public record State(Phase phase, long epoch) {
+    public record PartitionState(Phase phase, long epoch) {
 
         public boolean isOnline() {
             return phase == Phase.ONLINE;
@@ -65,8 +65,8 @@ public final class Partition {
             return phase == Phase.OUTAGE || phase == Phase.RECOVERING;
         }
 
-        private State movedTo(Phase next) {
-            return new State(next, isOnline() == (next == Phase.ONLINE) ? epoch : epoch + 1);
+        private PartitionState movedTo(Phase next) {
+            return new PartitionState(next, isOnline() == (next == Phase.ONLINE) ? epoch : epoch + 1);
         }
     }
 
@@ -82,7 +82,7 @@ public final class Partition {
     private final EvictionBacklog backlog;
     private final Partitions node;
     private final Time time;
-    private volatile State state = new State(Phase.STOPPED, 0);
+    private volatile PartitionState state = new PartitionState(Phase.STOPPED, 0);
     private volatile long recoveredAt = Long.MIN_VALUE;
     private volatile long resumedAt = Long.MIN_VALUE;
     private volatile int failedHeartbeats;
@@ -198,11 +198,11 @@ public final class Partition {
         state = state.movedTo(next);
     }
 
-    public State state() {
+    public PartitionState state() {
         return state;
     }
 
-    Backend.State reportedState() {
+    Backend.ConnectionState reportedState() {
         return state.phase.reported;
     }
 
@@ -212,7 +212,7 @@ public final class Partition {
 
     /** Whether evictions and lease renewals are worth sending, which they may be while the partition is offline. */
     public boolean isReachable() {
-        return reportedState() != Backend.State.DOWN;
+        return reportedState() != Backend.ConnectionState.DOWN;
     }
 
     /** Whether the latest heartbeat failed. */

@@ -130,13 +130,13 @@ public final class Partitions {
         partitions.forEach(Partition::stop);
     }
 
-    public Backend.State reportedState() {
-        List<Backend.State> states =
+    public Backend.ConnectionState reportedState() {
+        List<Backend.ConnectionState> states =
                 partitions.stream().map(Partition::reportedState).distinct().toList();
         if (states.size() == 1) {
             return states.get(0);
         }
-        return states.contains(Backend.State.DOWN) ? Backend.State.PARTIAL : Backend.State.RECOVERING;
+        return states.contains(Backend.ConnectionState.DOWN) ? Backend.ConnectionState.PARTIAL : Backend.ConnectionState.RECOVERING;
     }
 
     /** Whether every partition is online. */

@@ -27,7 +27,7 @@ public final class Command {
     private static final int FIXED_ARGUMENTS = 6;
 
     /** A target with what belongs to it, or what belongs to the whole call. */
-    static final class Part {
+    static final class CommandPart {
 
         final byte[] key;
         final List<byte[]> arguments;
@@ -35,18 +35,18 @@ public final class Command {
         /** Names within the partition, one character for each byte, since those that Redis reports may not be text. */
         final List<String> touches;
 
-        private Part(byte[] key, List<byte[]> arguments, List<String> touches) {
+        private CommandPart(byte[] key, List<byte[]> arguments, List<String> touches) {
             this.key = key;
             this.arguments = arguments;
             this.touches = touches;
         }
 
-        private Part(byte[] key) {
+        private CommandPart(byte[] key) {
             this(key, new ArrayList<>(), new ArrayList<>(2));
         }
 
-        Part touchingOnly(List<String> names) {
-            return new Part(key, arguments, names);
+        CommandPart touchingOnly(List<String> names) {
+            return new CommandPart(key, arguments, names);
         }
 
         private int size() {
@@ -60,8 +60,8 @@ public final class Command {
 
     private final Script script;
     private final int partition;
-    private final List<Part> targets;
-    private Part shared;
+    private final List<CommandPart> targets;
+    private CommandPart shared;
     private byte[] base = {};
     private Map<String, byte[]> tokens = Map.of();
     private long keepMillis;
@@ -69,11 +69,11 @@ public final class Command {
     private volatile long lapsesAt = Long.MIN_VALUE;
 
     public Command(Script script, int partition) {
-        this(script, partition, new Part(new byte[0]), new ArrayList<>(1));
+        this(script, partition, new CommandPart(new byte[0]), new ArrayList<>(1));
         script.bookkeeping().forEach(this::touching);
     }
 
-    private Command(Script script, int partition, Part shared, List<Part> targets) {
+    private Command(Script script, int partition, CommandPart shared, List<CommandPart> targets) {
         this.script = script;
         this.partition = partition;
         this.shared = shared;
@@ -105,7 +105,7 @@ public final class Command {
         }
         lapsesAt = deadline;
         Command copy = on(targets);
-        copy.shared = new Part(shared.key, new ArrayList<>(shared.arguments), shared.touches);
+        copy.shared = new CommandPart(shared.key, new ArrayList<>(shared.arguments), shared.touches);
         copy.shared.arguments.set(0, bytes(toServerTime.applyAsLong(deadline)));
         return copy;
     }
@@ -115,13 +115,13 @@ public final class Command {
         if (targets.isEmpty()) {
             base = bytes(key.substring(0, key.indexOf('}') + 2));
         }
-        targets.add(new Part(bytes(key)));
+        targets.add(new CommandPart(bytes(key)));
         return this;
     }
 
     /** Names a further key that the script may touch, by its name within the partition. */
     public Command touching(String name) {
-        latest().touches.add(Part.name(name));
+        latest().touches.add(CommandPart.name(name));
         return this;
     }
 
@@ -144,7 +144,7 @@ public final class Command {
         return with(values.size()).with(values.toArray());
     }
 
-    private Part latest() {
+    private CommandPart latest() {
         return targets.isEmpty() ? shared : targets.get(targets.size() - 1);
     }
 
@@ -160,12 +160,12 @@ public final class Command {
         return partition;
     }
 
-    List<Part> targets() {
+    List<CommandPart> targets() {
         return targets;
     }
 
     /** The same call on other targets. */
-    Command on(List<Part> others) {
+    Command on(List<CommandPart> others) {
         return derived(script, shared, others);
     }
 
@@ -177,7 +177,7 @@ public final class Command {
     }
 
     /** The same call on one target, naming no other key. It carries the tokens of the target's groups instead. */
-    Command alone(Part target, Map<String, byte[]> groupTokens) {
+    Command alone(CommandPart target, Map<String, byte[]> groupTokens) {
         Command copy = derived(script, shared.touchingOnly(List.of()), List.of(target.touchingOnly(List.of())));
         copy.tokens = groupTokens;
         return copy;
@@ -185,15 +185,15 @@ public final class Command {
 
     /** The same call with no target, naming just this bookkeeping key. */
     Command onlyTouching(String name) {
-        return derived(script, shared.touchingOnly(List.of(Part.name(name))), List.of());
+        return derived(script, shared.touchingOnly(List.of(CommandPart.name(name))), List.of());
     }
 
     /** A call of another script on one key of the same partition. */
     Command step(Script other, byte[] key) {
-        return derived(other, new Part(new byte[0]), List.of(new Part(key)));
+        return derived(other, new CommandPart(new byte[0]), List.of(new CommandPart(key)));
     }
 
-    private Command derived(Script newScript, Part newShared, List<Part> newTargets) {
+    private Command derived(Script newScript, CommandPart newShared, List<CommandPart> newTargets) {
         Command copy = new Command(newScript, partition, newShared, newTargets);
         copy.base = base;
         copy.keepMillis = keepMillis;
@@ -217,7 +217,7 @@ public final class Command {
         return calls;
     }
 
-    /** The whole key for one of the names in {@link Part#touches}. */
+    /** The whole key for one of the names in {@link CommandPart#touches}. */
     byte[] keyOf(String name) {
         byte[] key = Arrays.copyOf(base, base.length + name.length());
         System.arraycopy(name.getBytes(ISO_8859_1), 0, key, base.length, name.length());

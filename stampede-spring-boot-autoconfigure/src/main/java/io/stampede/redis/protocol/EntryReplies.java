@@ -3,7 +3,7 @@ package io.stampede.redis.protocol;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.stampede.core.concurrent.Futures;
-import io.stampede.redis.protocol.Command.Part;
+import io.stampede.redis.protocol.Command.CommandPart;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -26,10 +26,10 @@ final class EntryReplies {
         if (round >= MOST_ROUNDS) {
             throw new IllegalStateException("An entry's groups keep changing");
         }
-        List<Part> targets = new ArrayList<>();
+        List<CommandPart> targets = new ArrayList<>();
         command.targets().forEach(target -> targets.add(target.touchingOnly(new ArrayList<>(target.touches))));
         for (int i = 1; i < reply.size(); i += 2) {
-            Part target = targets.get(((Long) reply.get(i)).intValue() - 1);
+            CommandPart target = targets.get(((Long) reply.get(i)).intValue() - 1);
             target.touches.add(new String((byte[]) reply.get(i + 1), ISO_8859_1));
         }
         return command.on(targets);

@@ -1,7 +1,7 @@
 package io.stampede.redis.protocol;
 
 import io.stampede.core.concurrent.Futures;
-import io.stampede.redis.protocol.Command.Part;
+import io.stampede.redis.protocol.Command.CommandPart;
 import io.stampede.redis.protocol.ScriptRunner.Sender;
 import java.util.HashMap;
 import java.util.List;
@@ -53,7 +53,7 @@ public final class MovingSlot {
      * then acts as if it had run just before that eviction, and what it stores is void, since no token ever comes back.
      */
     private CompletableFuture<List<?>> onEntry(Command command, int round) {
-        Part entry = command.targets().get(0);
+        CommandPart entry = command.targets().get(0);
         Map<String, CompletableFuture<List<?>>> asked = new HashMap<>();
         for (String group : entry.touches) {
             asked.put(group, generations.computeIfAbsent(group, unused -> generation(command, group)));

@@ -15,29 +15,29 @@ import org.springframework.data.redis.core.script.DigestUtils;
  * uses. A line number in an error from Redis therefore counts from the start of the first file.
  */
 public enum Script {
-    READ(Kind.ENTRIES, "common", "verified", "groups", "read", "writing", "joining", "claim"),
-    ADMIT(Kind.ENTRIES, "common", "groups", "writing", "joining", "value", "entry", "opening", "admit"),
-    WRITE(Kind.ENTRIES, "common", "verified", "groups", "writing", "joining", "value", "fill", "entry", "opening", "write"),
-    LEASE(Kind.ENTRIES, "common", "groups", "writing", "joining", "value", "entry", "opening", "lease"),
-    TOKENS(Kind.ENTRIES, "common", "verified", "writing", "tokens"),
-    TOUCH(Kind.ENTRIES, "common", "touch"),
-    REMOVE(Kind.EVICTION, "common", "writing", "roster", "announce", "remove"),
-    CHANGE(Kind.EVICTION, "common", "groups", "writing", "joining", "value", "entry", "roster", "announce", "change"),
-    HEARTBEAT(Kind.ONE_TARGET, "common", "writing", "roster", "recovery", "limit", "heartbeat"),
-    BUDGET(Kind.ONE_TARGET, "common", "writing", "budget"),
-    MEMBERS(Kind.ONE_TARGET, "common", "writing", "roster", "members"),
-    GENERATION(Kind.ONE_TARGET, "common", "writing", "generation"),
-    OUTDATED(Kind.ONE_TARGET, "common", "groups", "writing", "joining", "value", "entry", "outdated"),
-    PEERS(Kind.ONE_TARGET, "common", "writing", "roster", "peers"),
-    ASK(Kind.ONE_TARGET, "common", "writing", "ask"),
-    ANSWER(Kind.ONE_TARGET, "common", "answer"),
-    SECRET(Kind.ONE_TARGET, "common", "writing", "secret"),
-    CLEARED(Kind.ONE_TARGET, "common", "writing", "cleared"),
-    CHECK(Kind.ONE_TARGET, "check"),
-    DELETE(Kind.ONE_TARGET, "common", "delete");
+    READ(ScriptKind.ENTRIES, "common", "verified", "groups", "read", "writing", "joining", "claim"),
+    ADMIT(ScriptKind.ENTRIES, "common", "groups", "writing", "joining", "value", "entry", "opening", "admit"),
+    WRITE(ScriptKind.ENTRIES, "common", "verified", "groups", "writing", "joining", "value", "fill", "entry", "opening", "write"),
+    LEASE(ScriptKind.ENTRIES, "common", "groups", "writing", "joining", "value", "entry", "opening", "lease"),
+    TOKENS(ScriptKind.ENTRIES, "common", "verified", "writing", "tokens"),
+    TOUCH(ScriptKind.ENTRIES, "common", "touch"),
+    REMOVE(ScriptKind.EVICTION, "common", "writing", "roster", "announce", "remove"),
+    CHANGE(ScriptKind.EVICTION, "common", "groups", "writing", "joining", "value", "entry", "roster", "announce", "change"),
+    HEARTBEAT(ScriptKind.ONE_TARGET, "common", "writing", "roster", "recovery", "limit", "heartbeat"),
+    BUDGET(ScriptKind.ONE_TARGET, "common", "writing", "budget"),
+    MEMBERS(ScriptKind.ONE_TARGET, "common", "writing", "roster", "members"),
+    GENERATION(ScriptKind.ONE_TARGET, "common", "writing", "generation"),
+    OUTDATED(ScriptKind.ONE_TARGET, "common", "groups", "writing", "joining", "value", "entry", "outdated"),
+    PEERS(ScriptKind.ONE_TARGET, "common", "writing", "roster", "peers"),
+    ASK(ScriptKind.ONE_TARGET, "common", "writing", "ask"),
+    ANSWER(ScriptKind.ONE_TARGET, "common", "answer"),
+    SECRET(ScriptKind.ONE_TARGET, "common", "writing", "secret"),
+    CLEARED(ScriptKind.ONE_TARGET, "common", "writing", "cleared"),
+    CHECK(ScriptKind.ONE_TARGET, "check"),
+    DELETE(ScriptKind.ONE_TARGET, "common", "delete");
 
     /** What a script does with its targets, which decides how a call of it can be taken apart. */
-    enum Kind {
+    enum ScriptKind {
         /** It treats each entry by itself, and answers for one after the other. */
         ENTRIES,
         /** It changes all its targets, and announces that once. */
@@ -46,11 +46,11 @@ public enum Script {
         ONE_TARGET
     }
 
-    private final Kind kind;
+    private final ScriptKind kind;
     private final String source;
     private final String sha;
 
-    Script(Kind kind, String... files) {
+    Script(ScriptKind kind, String... files) {
         this.kind = kind;
         source = Stream.of(files).map(Script::read).collect(Collectors.joining());
         sha = DigestUtils.sha1DigestAsHex(source);
@@ -65,7 +65,7 @@ public enum Script {
         }
     }
 
-    Kind kind() {
+    ScriptKind kind() {
         return kind;
     }
 

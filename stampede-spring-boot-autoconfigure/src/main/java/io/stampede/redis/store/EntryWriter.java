@@ -25,7 +25,7 @@ final class EntryWriter {
     private static final Encoded IN_PROCESS = new Encoded(new byte[0], "local", null);
 
     /** A write whose ticket Redis granted. */
-    record Request(Write write, Grant.InRedis grant) {
+    record WriteRequest(Write write, Grant.InRedis grant) {
 
         Location location() {
             return grant.lease().location();
@@ -37,7 +37,7 @@ final class EntryWriter {
     private final KeyCountEstimate keyCount;
     private final NearCache nearCache;
     private final RedisContext redis;
-    private final List<Gathering<Request, Boolean>> gatherings;
+    private final List<Gathering<WriteRequest, Boolean>> gatherings;
 
     /** @param name the cache's name, as {@link KeyLayout#name} escapes it */
     EntryWriter(String name, String variant, KeyCountEstimate keyCount, NearCache nearCache, RedisContext redis) {
@@ -54,7 +54,7 @@ final class EntryWriter {
     }
 
     /** Keeps each value that Redis has accepted in this process too, and passes its ticket to {@code onStored}. */
-    CompletableFuture<?> write(List<Request> requests, Consumer<Ticket> onStored) {
+    CompletableFuture<?> write(List<WriteRequest> requests, Consumer<Ticket> onStored) {
         return CommandExecutor.byPartition(
                 requests,
                 request -> request.location().partition(),
@@ -67,7 +67,7 @@ final class EntryWriter {
                 }));
     }
 
-    private CompletableFuture<List<Boolean>> send(int partition, List<Request> part) {
+    private CompletableFuture<List<Boolean>> send(int partition, List<WriteRequest> part) {
         return redis.commands().callIfOnline(command(partition, part), part, (request, reply) -> {
             boolean stored = reply.number() == 1;
             if (stored) {
@@ -77,16 +77,16 @@ final class EntryWriter {
         });
     }
 
-    private Command command(int partition, List<Request> part) {
+    private Command command(int partition, List<WriteRequest> part) {
         Command command = new Command(Script.WRITE, partition).with(variant);
         if (partition == 0) {
-            Request first = part.get(0);
+            WriteRequest first = part.get(0);
             keyCount.addToWrite(
                     command, first.grant.onServer(first.write.lifetime().loadedAt()));
         } else {
             command.with("", 0);
         }
-        for (Request request : part) {
+        for (WriteRequest request : part) {
             Write write = request.write;
             command.key(request.location().key())
                     .inGroups(request.grant.lease().groups())

@@ -32,7 +32,7 @@ public final class Leases {
     private static final int RENEWALS_PER_LEASE = 3;
 
     /** What lease.lua is asked to do. */
-    private enum Action {
+    private enum LeaseAction {
         RENEW,
         RELEASE,
         ABANDON,
@@ -151,14 +151,14 @@ public final class Leases {
                 .filter(renewal -> renewal.due.get() <= now)
                 .toList();
         due.forEach(renewal -> renewal.due.set(nextRenewal(renewal.lease, now)));
-        send(Action.RENEW, due, HeldLease::lease, 0, (renewal, left) -> {});
+        send(LeaseAction.RENEW, due, HeldLease::lease, 0, (renewal, left) -> {});
         allWatches().stream()
                 .filter(watch -> !partitionOf(watch.lease).isOnline())
                 .forEach(watch -> watch.freed.complete(true));
         List<Watch> polls =
                 allWatches().stream().filter(watch -> watch.due.get() <= now).toList();
         polls.forEach(watch -> schedulePoll(watch, POLL));
-        send(Action.POLL, polls, Watch::lease, 0, (watch, left) -> {
+        send(LeaseAction.POLL, polls, Watch::lease, 0, (watch, left) -> {
             if (left <= 0) {
                 watch.freed.complete(true);
             } else {
@@ -169,19 +169,19 @@ public final class Leases {
 
     /** Ends leases, and keeps their tickets good. */
     void release(List<Lease> leases) {
-        end(Action.RELEASE, leases, 0);
+        end(LeaseAction.RELEASE, leases, 0);
     }
 
     /**
      * Ends leases with their tickets. Nodes that have a value to serve then do not load for {@code pause} nanoseconds.
      */
     CompletableFuture<?> abandon(List<Lease> leases, long pause) {
-        return end(Action.ABANDON, leases, pause);
+        return end(LeaseAction.ABANDON, leases, pause);
     }
 
     /** Ends leases with their tickets. For the length of one lease, nodes then load these keys without one. */
     CompletableFuture<?> waive(List<Lease> leases) {
-        return end(Action.WAIVE, leases, 0);
+        return end(LeaseAction.WAIVE, leases, 0);
     }
 
     /** Ends every watch and every lease, when the node stops. */
@@ -193,7 +193,7 @@ public final class Leases {
     }
 
     /** Never fails, because a lease that cannot be ended runs out by itself. */
-    private CompletableFuture<?> end(Action action, List<Lease> leases, long pause) {
+    private CompletableFuture<?> end(LeaseAction action, List<Lease> leases, long pause) {
         leases.forEach(lease -> stopRenewing(lease.ticket()));
         return send(action, leases, Function.identity(), pause, (lease, left) -> {})
                 .exceptionally(failure -> null);
@@ -215,7 +215,7 @@ public final class Leases {
 
     /** @param reader is given each item, and for how many nanoseconds its entry may stay closed to new loads */
     private <T> CompletableFuture<?> send(
-            Action action, List<T> items, Function<T, Lease> leaseOf, long pause, BiConsumer<T, Long> reader) {
+            LeaseAction action, List<T> items, Function<T, Lease> leaseOf, long pause, BiConsumer<T, Long> reader) {
         if (items.isEmpty()) {
             return Futures.DONE;
         }
@@ -230,10 +230,10 @@ public final class Leases {
                         .thenAccept(reply -> part.forEach(item -> reader.accept(item, reply.nanos()))));
     }
 
-    private static Command command(Action action, int partition, List<Lease> leases, long pause) {
+    private static Command command(LeaseAction action, int partition, List<Lease> leases, long pause) {
         Command command = Command.withDeadline(Script.LEASE, partition);
         for (Lease lease : leases) {
-            long duration = action == Action.RENEW || action == Action.WAIVE ? lease.duration() : pause;
+            long duration = action == LeaseAction.RENEW || action == LeaseAction.WAIVE ? lease.duration() : pause;
             command.key(lease.location().key())
                     .inGroups(lease.groups())
                     .with(action, lease.variant(), lease.ticket(), duration / 1000);

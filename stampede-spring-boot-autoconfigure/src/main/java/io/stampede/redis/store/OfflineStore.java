@@ -90,7 +90,7 @@ final class OfflineStore {
             return Admission.Verdict.REFRESHED;
         }
         Claim claim = RedisEntry.Unanswered.unwrap(pending.claim());
-        Partition.State state = partitionOf(claim.ticket().address()).state();
+        Partition.PartitionState state = partitionOf(claim.ticket().address()).state();
         Grant grant = state.isOnline()
                 ? new Grant.AfterFailure(Objects.requireNonNullElse(claim.began(), time.now()))
                 : new Grant.Offline(state.epoch());
@@ -105,7 +105,7 @@ final class OfflineStore {
     /** Stores a value if the node has been offline ever since the grant, and nothing here has evicted the key. */
     boolean write(Write write, Grant.Offline grant) {
         Partition partition = partitionOf(write.ticket().address());
-        Partition.State state = partition.state();
+        Partition.PartitionState state = partition.state();
         if (state.isOnline() || state.epoch() != grant.epoch()) {
             return false;
         }
@@ -115,7 +115,7 @@ final class OfflineStore {
                 groups -> new Entry(
                         write.prepared().content(),
                         write.lifetime(),
-                        new Validities.Offline(groups, partition, grant.epoch())));
+                        new Validities.LoadedOffline(groups, partition, grant.epoch())));
     }
 
     /**

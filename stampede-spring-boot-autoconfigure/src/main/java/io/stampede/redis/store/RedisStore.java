@@ -128,7 +128,7 @@ public final class RedisStore implements Store, PutTarget {
     @Override
     public boolean isOverdue(Entry entry, long now) {
         return entry.isPastReplicaLag(now)
-                || outageTtl.isOverdue(entry.age(now), now, entry.validity() instanceof Validities.Offline);
+                || outageTtl.isOverdue(entry.age(now), now, entry.validity() instanceof Validities.LoadedOffline);
     }
 
     @Override
@@ -199,7 +199,7 @@ public final class RedisStore implements Store, PutTarget {
     public CompletableFuture<List<Boolean>> write(List<Write> loaded, WaitStrategy waitStrategy) {
         List<Write> writes = new ArrayList<>(loaded.size());
         loaded.forEach(write -> writes.add(write.reloadedAt(tickets.reloadTime(write.ticket()))));
-        List<EntryWriter.Request> requests = new ArrayList<>(writes.size());
+        List<EntryWriter.WriteRequest> requests = new ArrayList<>(writes.size());
         List<Ticket> unsent = new ArrayList<>(0);
         for (Write write : writes) {
             Grant grant = tickets.grant(write.ticket().id());
@@ -210,7 +210,7 @@ public final class RedisStore implements Store, PutTarget {
                 nearCache.keepWritten(write, location.partition(), afterFailure.since(), afterFailure.since());
             } else if (grant instanceof Grant.InRedis inRedis) {
                 if (partitions.of(inRedis.lease().location().partition()).isOnline()) {
-                    requests.add(new EntryWriter.Request(write, inRedis));
+                    requests.add(new EntryWriter.WriteRequest(write, inRedis));
                 } else {
                     // Some of this node's evictions may not have reached Redis, which could then accept an old value.
                     unsent.add(write.ticket());

@@ -36,7 +36,7 @@ final class TicketClaimer {
     /** An offer that no load has used by then is given back, since callers on other nodes may be waiting for its lease. */
     private static final long LONGEST_OFFER = Duration.ofMillis(100).toNanos();
 
-    private record Request(PendingClaim pending, Lease lease) {}
+    private record ClaimRequest(PendingClaim pending, Lease lease) {}
 
     /** @param lines the groups as claim.lua reads them */
     private record GroupLines(List<String> groups, String lines) {}
@@ -60,7 +60,7 @@ final class TicketClaimer {
 
     private final long offerLife;
     private final Time time;
-    private final List<Gathering<Request, CompletableFuture<?>>> gatherings;
+    private final List<Gathering<ClaimRequest, CompletableFuture<?>>> gatherings;
 
     /** Most entries of a cache have the same groups. */
     private volatile GroupLines lastGroups = new GroupLines(List.of(), "");
@@ -158,7 +158,7 @@ final class TicketClaimer {
 
     /** Answers the claims. Those in a partition that has stalled stay unanswered, as do those of a command that fails. */
     CompletableFuture<?> answer(List<PendingClaim> claims) {
-        List<Request> requests = new ArrayList<>(claims.size());
+        List<ClaimRequest> requests = new ArrayList<>(claims.size());
         long duration = refreshLeaseDuration != leaseDuration
                         && claims.stream().allMatch(pending -> pending.claim().need() == Need.REFRESH)
                 ? refreshLeaseDuration
@@ -181,7 +181,7 @@ final class TicketClaimer {
             }
             Lease lease = new Lease(location, ticket.address().groups(), variant, ticket.id(), duration);
             leases.watch(lease, pending.freed());
-            requests.add(new Request(pending, lease));
+            requests.add(new ClaimRequest(pending, lease));
         }
         if (requests.isEmpty()) {
             return Futures.DONE;
@@ -197,16 +197,16 @@ final class TicketClaimer {
     }
 
     /** Each claim has its answer once its own future has completed too. */
-    private CompletableFuture<List<CompletableFuture<?>>> send(int partition, List<Request> part) {
+    private CompletableFuture<List<CompletableFuture<?>>> send(int partition, List<ClaimRequest> part) {
         return redis.commands()
                 .callIfOnline(command(partition, part, part.get(0).lease.duration()), part, this::read);
     }
 
-    private Command command(int partition, List<Request> part, long duration) {
+    private Command command(int partition, List<ClaimRequest> part, long duration) {
         Command command = Command.withDeadline(Script.ADMIT, partition)
                 .with(variant, duration / 1000, ticketLife.toMillis() * 1000, minInterval / 1000, recent / 1000);
         ServerClock clock = redis.partition(partition).clock();
-        for (Request request : part) {
+        for (ClaimRequest request : part) {
             Claim claim = request.pending.claim();
             Location location = request.lease.location();
             command.key(location.key())
@@ -217,7 +217,7 @@ final class TicketClaimer {
         return command;
     }
 
-    private CompletableFuture<?> read(Request request, Reply reply) {
+    private CompletableFuture<?> read(ClaimRequest request, Reply reply) {
         String verdict = reply.text();
         long duration = reply.nanos();
         String epoch = reply.text();
@@ -237,7 +237,7 @@ final class TicketClaimer {
      * Finishes a transaction's claim that was granted while the slot was moving. Checking after the grant is as safe as
      * checking with it: an eviction stamps its bucket before it deletes, so one that the check misses removes the ticket.
      */
-    private CompletableFuture<?> checkStamps(Request request, Reply granted) {
+    private CompletableFuture<?> checkStamps(ClaimRequest request, Reply granted) {
         Claim claim = request.pending.claim();
         Location location = request.lease.location();
         int partition = location.partition();
@@ -259,7 +259,7 @@ final class TicketClaimer {
         });
     }
 
-    private Admission admission(Request request, String verdict, long duration, Reply reply) {
+    private Admission admission(ClaimRequest request, String verdict, long duration, Reply reply) {
         return switch (verdict) {
             case "G" -> {
                 tickets.accept(request.pending, new Grant.InRedis(request.lease, reply.serverTime(), reply.received()));

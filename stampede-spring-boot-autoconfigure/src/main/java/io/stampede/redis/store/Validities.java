@@ -52,7 +52,7 @@ final class Validities {
     }
 
     /** For a value that was loaded offline. It ends when the node is online again, since it may have missed evictions. */
-    record Offline(Validity groups, Partition partition, long epoch) implements Validity {
+    record LoadedOffline(Validity groups, Partition partition, long epoch) implements Validity {
         @Override
         public boolean isNotEvicted() {
             return partition.state().epoch() == epoch && groups.isNotEvicted();

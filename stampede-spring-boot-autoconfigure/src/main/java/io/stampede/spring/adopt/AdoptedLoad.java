@@ -115,7 +115,7 @@ final class AdoptedLoad implements Loader {
         UnfinishedLoads loads = lookup.adopted.records.entries.loads();
         // This thread may have to go on before a future that it has asked for earlier can complete.
         boolean awaitsItself = blocks
-                && call.method.style == CachingMethod.Style.FUTURE
+                && call.method.style == CachingMethod.ResultStyle.FUTURE
                 && lookup.held == null
                 && loads.isLedByThisThread(lookup.address().key());
         // With a @CachePut, Spring runs the method on a hit too.

@@ -194,7 +194,7 @@ public final class AdoptingInterceptor extends CacheInterceptor {
         CachingMethod caching = mayAdopt ? new CachingMethod(method, operations, super::getErrorHandler) : null;
         // Before the call, Spring lets #result stand for a parameter of that name, and PlainRead cannot.
         boolean plain = caching != null
-                && caching.style == CachingMethod.Style.BLOCKING
+                && caching.style == CachingMethod.ResultStyle.BLOCKING
                 && !AopUtils.isAopProxy(target)
                 && operations.size() == 1
                 && operations.get(0) instanceof CacheableOperation cacheable

@@ -131,7 +131,7 @@ public final class Adoption {
                 redisKinds.apply(name, target), () -> new CacheKind(name, target, settings.isDeclaredShared(name)));
         Records records = named.records.get(kind.isShared());
         if (records == null) {
-            AdoptionSettings.Opened opened = settings.open(name, kind.isShared(), kind.expiry());
+            AdoptionSettings.AdoptedDefinition opened = settings.open(name, kind.isShared(), kind.expiry());
             Records made = new Records(opened, kind.isShared() ? null : kind.scope(), puts, warmer);
             Records kept = Objects.requireNonNullElse(named.records.putIfAbsent(kind.isShared(), made), made);
             records = kept;
@@ -140,7 +140,7 @@ public final class Adoption {
             uses().getOrDefault(name, List.of()).stream()
                     .filter(use -> use.operation() instanceof CacheableOperation)
                     .forEach(use ->
-                            opened.cache().add(new NamedCache.Member(use.methodName(), List.of(Object.class), false)));
+                            opened.cache().add(new NamedCache.CacheMethod(use.methodName(), List.of(Object.class), false)));
         }
         return new AdoptedCache(cache, kind, records, this);
     }

@@ -15,7 +15,7 @@ public interface AdoptionSettings {
      * @param hasTtl whether the user has set a {@code ttl}. If not, the policy has the cache's own expiry, or a stand-in.
      * @param copies where to keep copies of the values, or null if {@code near-cache} is off
      */
-    record Opened(
+    record AdoptedDefinition(
             NamedCache cache, boolean hasTtl, @Nullable Backend copies) {}
 
     boolean adoptsAny();
@@ -32,5 +32,5 @@ public interface AdoptionSettings {
     void check(String name);
 
     /** Opens the cache. {@code expiry} is how long the application's cache keeps every entry, if that is known. */
-    Opened open(String name, boolean shared, @Nullable Duration expiry);
+    AdoptedDefinition open(String name, boolean shared, @Nullable Duration expiry);
 }

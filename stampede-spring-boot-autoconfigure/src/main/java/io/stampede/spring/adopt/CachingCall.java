@@ -195,10 +195,10 @@ final class CachingCall {
     /** Takes what Spring returns to the caller, and ends the load when Spring can no longer put its result. */
     @Nullable
     Object returning(@Nullable Object result) {
-        if (method.style == CachingMethod.Style.PUBLISHER && result != null) {
+        if (method.style == CachingMethod.ResultStyle.PUBLISHER && result != null) {
             return shared ? PublisherLoads.after(result, this) : result;
         }
-        boolean mayLoadLater = method.style == CachingMethod.Style.FUTURE && (miss != null || shared);
+        boolean mayLoadLater = method.style == CachingMethod.ResultStyle.FUTURE && (miss != null || shared);
         if (!mayLoadLater || !(result instanceof CompletableFuture<?> future)) {
             endLoad();
             return result;

@@ -24,7 +24,7 @@ import org.springframework.util.ClassUtils;
 /** What all calls of one method on one class have in common. Two calls are of the same method if they share this object. */
 final class CachingMethod {
 
-    enum Style {
+    enum ResultStyle {
         BLOCKING,
         FUTURE,
         PUBLISHER
@@ -42,7 +42,7 @@ final class CachingMethod {
 
     final Method bridged;
     final Class<?> returnType;
-    final Style style;
+    final ResultStyle style;
     final List<CacheOperation> operations;
     final Supplier<CacheErrorHandler> errorHandler;
 
@@ -60,7 +60,7 @@ final class CachingMethod {
         boolean publishes = REACTOR
                 && (KotlinDetector.isSuspendingFunction(method)
                         || ReactiveAdapterRegistry.getSharedInstance().getAdapter(returnType) != null);
-        style = returnType == CompletableFuture.class ? Style.FUTURE : publishes ? Style.PUBLISHER : Style.BLOCKING;
+        style = returnType == CompletableFuture.class ? ResultStyle.FUTURE : publishes ? ResultStyle.PUBLISHER : ResultStyle.BLOCKING;
     }
 
     private static CachingMethod ofCache(String name, Class<?> loader) {

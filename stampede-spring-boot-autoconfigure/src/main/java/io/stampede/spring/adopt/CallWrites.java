@@ -24,7 +24,7 @@ final class CallWrites {
     /** Makes a write here, or on another thread if it should move and the caller's result can wait for it. */
     void run(boolean moves, Runnable write, OnError onError) {
         CompletableFuture<?> earlier = moved;
-        if (method.style == CachingMethod.Style.BLOCKING || (earlier.isDone() && !moves)) {
+        if (method.style == CachingMethod.ResultStyle.BLOCKING || (earlier.isDone() && !moves)) {
             write.run();
             return;
         }

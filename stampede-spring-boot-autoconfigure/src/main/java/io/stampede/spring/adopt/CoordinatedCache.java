@@ -42,7 +42,7 @@ final class CoordinatedCache implements Cache {
     }
 
     private boolean isBlocking() {
-        return call.method.style == CachingMethod.Style.BLOCKING;
+        return call.method.style == CachingMethod.ResultStyle.BLOCKING;
     }
 
     static Cache unwrap(Cache cache) {

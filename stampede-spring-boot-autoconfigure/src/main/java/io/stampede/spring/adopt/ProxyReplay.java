@@ -60,7 +60,7 @@ record ProxyReplay(CachingMethod method, Object proxy, Method called) {
             if (!load.reachedMethod) {
                 throw ContextLostException.stoppedByAspect(called, null);
             }
-            if (result != null && method.style == CachingMethod.Style.PUBLISHER) {
+            if (result != null && method.style == CachingMethod.ResultStyle.PUBLISHER) {
                 PublisherLoads.subscribe(result);
             }
             return result;

@@ -15,12 +15,12 @@ import java.util.function.Predicate;
  */
 final class PutsInProgress {
 
-    private record Put(Address address, Thread thread, CompletableFuture<Boolean> ended) {}
+    private record RunningPut(Address address, Thread thread, CompletableFuture<Boolean> ended) {}
 
-    private final Queue<Put> puts = new ConcurrentLinkedQueue<>();
+    private final Queue<RunningPut> puts = new ConcurrentLinkedQueue<>();
 
     boolean run(Address address, BooleanSupplier checkAndPut) {
-        Put put = new Put(address, Thread.currentThread(), new CompletableFuture<>());
+        RunningPut put = new RunningPut(address, Thread.currentThread(), new CompletableFuture<>());
         puts.add(put);
         try {
             return checkAndPut.getAsBoolean();
@@ -34,7 +34,7 @@ final class PutsInProgress {
     CompletableFuture<?> ended(Predicate<Address> matching) {
         List<CompletableFuture<Boolean>> running = puts.stream()
                 .filter(put -> put.thread != Thread.currentThread() && matching.test(put.address))
-                .map(Put::ended)
+                .map(RunningPut::ended)
                 .toList();
         return running.isEmpty() ? Futures.DONE : Futures.all(running);
     }

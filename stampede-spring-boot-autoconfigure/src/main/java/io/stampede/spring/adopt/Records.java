@@ -58,7 +58,7 @@ final class Records {
     private final Time time;
     private final List<String> unscopedGroups;
 
-    Records(AdoptionSettings.Opened opened, @Nullable String plainScope, PutsInProgress puts, Warmer warmer) {
+    Records(AdoptionSettings.AdoptedDefinition opened, @Nullable String plainScope, PutsInProgress puts, Warmer warmer) {
         this.plainScope = plainScope;
         this.puts = puts;
         cache = opened.cache();
@@ -133,7 +133,7 @@ final class Records {
 
     boolean isRedisOut() {
         Backend.Status status = cache.backend().status();
-        return status != null && status.state() == Backend.State.DOWN;
+        return status != null && status.state() == Backend.ConnectionState.DOWN;
     }
 
     boolean isValid(Ticket ticket) {

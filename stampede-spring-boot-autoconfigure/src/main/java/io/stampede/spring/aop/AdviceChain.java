@@ -30,16 +30,16 @@ public record AdviceChain(
 
     @Override
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
-        return new Call((ProxyMethodInvocation) invocation, invocation.getArguments(), interceptors).start();
+        return new ChainInvocation((ProxyMethodInvocation) invocation, invocation.getArguments(), interceptors).start();
     }
 
     /** One call on its way along the chain. It holds nothing of its thread, so it can be kept and run again later. */
-    public class Call extends ReflectiveMethodInvocation {
+    public class ChainInvocation extends ReflectiveMethodInvocation {
 
         /** As the caller passed them. An aspect may change the ones that go on to the method. */
         private @Nullable Object[] callersArguments;
 
-        private Call(ProxyMethodInvocation original, @Nullable Object[] arguments, List<Object> chain) {
+        private ChainInvocation(ProxyMethodInvocation original, @Nullable Object[] arguments, List<Object> chain) {
             super(original.getProxy(), original.getThis(), original.getMethod(), arguments.clone(), targetClass, chain);
             callersArguments = arguments;
             setUserAttribute(
@@ -74,7 +74,7 @@ public record AdviceChain(
         }
 
         private @Nullable Object again(List<Object> chain, MethodInterceptor innermost) throws Throwable {
-            return new Call(this, callersArguments, chain) {
+            return new ChainInvocation(this, callersArguments, chain) {
                 @Override
                 protected @Nullable Object invokeJoinpoint() throws Throwable {
                     return innermost.invoke(this);
@@ -85,14 +85,14 @@ public record AdviceChain(
 
     /** The transaction that the cache is in, for an invocation that has reached it on this thread. */
     public static @Nullable Transaction transactionOf(MethodInvocation invocation, Transactions transactions) {
-        return invocation instanceof Call call && call.isInsideTransaction()
+        return invocation instanceof ChainInvocation call && call.isInsideTransaction()
                 ? transactions.currentOfTransactionalMethod()
                 : transactions.current();
     }
 
     /** The arguments with which an {@link AspectReplay} calls the outer aspects. There are none if it has no aspects. */
     public static @Nullable Object[] argumentsToRepeat(MethodInvocation invocation) {
-        return invocation instanceof Call call && (call.hasAspectsToRepeat() || call.hasLimits())
+        return invocation instanceof ChainInvocation call && (call.hasAspectsToRepeat() || call.hasLimits())
                 ? call.callersArguments
                 : new Object[0];
     }
@@ -101,19 +101,19 @@ public record AdviceChain(
     public static MethodInvocation withArguments(
             MethodInvocation invocation, @Nullable Object[] arguments, @Nullable Object[] ofAspects) {
         MethodInvocation copy = ((ProxyMethodInvocation) invocation).invocableClone(arguments);
-        if (copy instanceof Call call) {
+        if (copy instanceof ChainInvocation call) {
             call.callersArguments = ofAspects;
         }
         return copy;
     }
 
     /** The invocation as one whose limits a background load must keep to, or null if it has none. */
-    public static @Nullable Call limited(MethodInvocation invocation) {
-        return invocation instanceof Call call && call.hasLimits() ? call : null;
+    public static @Nullable ChainInvocation limited(MethodInvocation invocation) {
+        return invocation instanceof ChainInvocation call && call.hasLimits() ? call : null;
     }
 
     /** The invocation as one whose outer aspects a load may have to run again, or null if it has none. */
-    public static @Nullable Call repeatable(MethodInvocation invocation) {
-        return invocation instanceof Call call && call.hasAspectsToRepeat() ? call : null;
+    public static @Nullable ChainInvocation repeatable(MethodInvocation invocation) {
+        return invocation instanceof ChainInvocation call && call.hasAspectsToRepeat() ? call : null;
     }
 }

@@ -59,7 +59,7 @@ public final class AspectReplay {
     }
 
     /** The future completes after the aspects have finished, since one of them may be the load's transaction. */
-    public CompletableFuture<List<@Nullable Object>> run(AdviceChain.Call original, Body method) {
+    public CompletableFuture<List<@Nullable Object>> run(AdviceChain.ChainInvocation original, Body method) {
         CompletableFuture<@Nullable Object> aspects;
         try {
             aspects = follow.apply(original.repeat(reached -> proceed(method)));

@@ -31,7 +31,7 @@ public final class LimitedLoad {
     }
 
     /** Completes with true when the load has ended, and with false if the advice turned it away. */
-    public CompletableFuture<Boolean> run(AdviceChain.Call original) {
+    public CompletableFuture<Boolean> run(AdviceChain.ChainInvocation original) {
         try {
             if (original.passLimits(reached -> proceed()) instanceof CompletionStage<?> later) {
                 later.whenComplete((dropped, failure) -> adviceEnded(failure));

@@ -60,8 +60,8 @@ record DefaultCache(NamedCache cache, CurrentCaller caller) implements StampedeC
             return (T) entry.value();
         }
         Address address = caller.scopes().address(cache, scope, scoped, key, null);
-        SupplierLoader.Call call =
-                new SupplierLoader.Call(key, address, loader, origin, value -> fits(typedCache, value));
+        SupplierLoader.SupplierCall call =
+                new SupplierLoader.SupplierCall(key, address, loader, origin, value -> fits(typedCache, value));
         try {
             return (T) SupplierLoader.get(caller, typedCache, call);
         } catch (Throwable failure) {

@@ -14,7 +14,7 @@ public final class DisabledStampede implements Stampede {
 
     @Override
     public StampedeCache cache(String name) {
-        return new Empty();
+        return new DisabledCache();
     }
 
     @Override
@@ -39,7 +39,7 @@ public final class DisabledStampede implements Stampede {
         calls.run();
     }
 
-    private static final class Empty implements StampedeCache {
+    private static final class DisabledCache implements StampedeCache {
 
         @Override
         public <T extends @Nullable Object> T get(@Nullable Object key, Supplier<T> loader) {

@@ -98,7 +98,7 @@ final class CachedInvocation extends CallerLoader {
             return callMethod(wanted, load, () -> {});
         }
         BooleanSupplier hasSameKeys = () -> call.hasSameScopeAndKeys(wanted);
-        AdviceChain.Call original = AdviceChain.repeatable(call.invocation());
+        AdviceChain.ChainInvocation original = AdviceChain.repeatable(call.invocation());
         if (original == null || (context.isOnCallerThread() && !runner.startsAfterCall())) {
             return callMethod(wanted, load, () -> context.requireSameKeys(hasSameKeys, method));
         }
@@ -186,7 +186,7 @@ final class CachedInvocation extends CallerLoader {
 
     @Override
     public CompletableFuture<Boolean> withinLimits(Supplier<CompletableFuture<?>> load) {
-        AdviceChain.Call original = AdviceChain.limited(call.invocation());
+        AdviceChain.ChainInvocation original = AdviceChain.limited(call.invocation());
         return original == null ? super.withinLimits(load) : new LimitedLoad(load, runner).run(original);
     }
 

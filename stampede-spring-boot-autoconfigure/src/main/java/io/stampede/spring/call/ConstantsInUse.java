@@ -25,13 +25,13 @@ import org.springframework.util.ClassUtils;
  */
 final class ConstantsInUse {
 
-    private record Call(Class<?> target, String signature) {}
+    private record CalledMethod(Class<?> target, String signature) {}
 
     private final Class<?> bean;
     private final String ownPrefix;
     private final ListableBeanFactory beans;
-    private final Set<Call> seen = new HashSet<>();
-    private final Deque<Call> unread = new ArrayDeque<>();
+    private final Set<CalledMethod> seen = new HashSet<>();
+    private final Deque<CalledMethod> unread = new ArrayDeque<>();
 
     private ConstantsInUse(Class<?> bean, ListableBeanFactory beans) {
         this.bean = bean;
@@ -43,7 +43,7 @@ final class ConstantsInUse {
         ConstantsInUse search = new ConstantsInUse(operation.owner(), beans);
         search.add(operation.owner(), operation.method().getName() + Type.getMethodDescriptor(operation.method()));
         while (!search.unread.isEmpty()) {
-            Call call = search.unread.remove();
+            CalledMethod call = search.unread.remove();
             MethodCode code = ClassFile.of(call.target).methods().get(call.signature);
             if (code != null) {
                 search.read(code);
@@ -70,7 +70,7 @@ final class ConstantsInUse {
     private void add(Class<?> target, String signature) {
         Supertypes.of(target)
                 .filter(type -> !ClassInfo.isJdk(type) && !Operation.isFrameworkClass(type))
-                .map(type -> new Call(type, signature))
+                .map(type -> new CalledMethod(type, signature))
                 .filter(seen::add)
                 .forEach(unread::add);
     }

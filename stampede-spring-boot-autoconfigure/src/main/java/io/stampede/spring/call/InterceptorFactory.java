@@ -39,7 +39,7 @@ public final class InterceptorFactory {
     private final Warmer warmer;
     private final ValueCopier copier;
     private final Executor continuations;
-    private final Function<ReturnType.Style, ReturnTypeHandler> handlers;
+    private final Function<ReturnType.ReturnStyle, ReturnTypeHandler> handlers;
     private final DeclaredTags declaredTags = new DeclaredTags();
 
     /** @param continuations where asynchronous calls go on after a wait */
@@ -90,7 +90,7 @@ public final class InterceptorFactory {
         List<Class<?>> keyTypes = batch == null
                 ? cached.keys().types()
                 : batch.parameter().keyTypes(cached.keys().types());
-        cache.add(new NamedCache.Member(
+        cache.add(new NamedCache.CacheMethod(
                 operation.toString(), keyTypes, !cached.tags().isEmpty()));
         if (!cache.policy().enabled()) {
             return MethodInvocation::proceed;

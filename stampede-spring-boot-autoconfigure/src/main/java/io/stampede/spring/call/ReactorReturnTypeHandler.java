@@ -45,14 +45,14 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
     private final CurrentCaller caller;
     private final Executor continuations;
 
-    private ReactorReturnTypeHandler(ReturnType.Style style, CurrentCaller caller, Executor continuations) {
-        this.isFlux = style == ReturnType.Style.FLUX;
+    private ReactorReturnTypeHandler(ReturnType.ReturnStyle style, CurrentCaller caller, Executor continuations) {
+        this.isFlux = style == ReturnType.ReturnStyle.FLUX;
         this.caller = caller;
         this.continuations = continuations;
     }
 
     /** Returns the interface, so that the JVM does not load this class, which needs Reactor, to verify a caller. */
-    static ReturnTypeHandler of(ReturnType.Style style, CurrentCaller caller, Executor continuations) {
+    static ReturnTypeHandler of(ReturnType.ReturnStyle style, CurrentCaller caller, Executor continuations) {
         return new ReactorReturnTypeHandler(style, caller, continuations);
     }
 
@@ -79,7 +79,7 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
                 lasting.put(key, value);
             }
         });
-        Subscription subscription = new Subscription(Context.of(lasting), null);
+        SubscriberRead subscription = new SubscriberRead(Context.of(lasting), null);
         subscription.subscriberGone.tryEmitEmpty();
         return subscription;
     }
@@ -115,7 +115,7 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
         LocalHits hits = hitsOf(method.resolveKeys(invocation), subscriber);
         return isAnswered(hits)
                 ? answer(hits)
-                : new Subscription(subscriber, null)
+                : new SubscriberRead(subscriber, null)
                         .readHere(hits, caller.propagator().capture(), waiter);
     }
 
@@ -153,7 +153,7 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
                 answered = !bound;
                 return answer(hits);
             }
-            Subscription subscription = new Subscription(subscriber, body);
+            SubscriberRead subscription = new SubscriberRead(subscriber, body);
             Waiter waiter = body != null
                     ? Waiter.SUBSCRIBER_AFTER_BODY
                     : waiterBeforeBody(!isOriginalCall || bound || couldNotBeCalledEarlier(call, hits.parent()));
@@ -214,7 +214,7 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
                 subscriber.<LoadContext>getOrEmpty(LoadContext.class).orElse(LoadContext.current()));
     }
 
-    /** Whether the hits are all that the subscriber needs. A call that may be kept warm needs a {@link Subscription}. */
+    /** Whether the hits are all that the subscriber needs. A call that may be kept warm needs a {@link SubscriberRead}. */
     private static boolean isAnswered(LocalHits hits) {
         return hits.missing().isEmpty() && hits.call().method().keeper() == null;
     }
@@ -235,7 +235,7 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
     }
 
     /** One subscriber's read, and the load that it may lead. */
-    private final class Subscription implements MethodRunner {
+    private final class SubscriberRead implements MethodRunner {
 
         private final ContextView subscriber;
 
@@ -244,7 +244,7 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
         private final Sinks.Empty<Void> subscriberGone = Sinks.empty();
         private volatile boolean loaded;
 
-        Subscription(ContextView subscriber, @Nullable Built built) {
+        SubscriberRead(ContextView subscriber, @Nullable Built built) {
             this.subscriber = subscriber;
             this.built = built;
         }

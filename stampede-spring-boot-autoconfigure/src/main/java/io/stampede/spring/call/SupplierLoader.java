@@ -24,22 +24,22 @@ public final class SupplierLoader extends CallerLoader {
      * @param origin the class of the application's loader
      * @param fits whether the cache's methods could return a value
      */
-    public record Call(
+    public record SupplierCall(
             @Nullable Object key,
             Address address,
             Supplier<? extends @Nullable Object> supplier,
             Object origin,
             Predicate<@Nullable Object> fits) {}
 
-    private final Call call;
+    private final SupplierCall call;
 
-    private SupplierLoader(CurrentCaller caller, TypedCache typedCache, CallerContext context, Call call) {
+    private SupplierLoader(CurrentCaller caller, TypedCache typedCache, CallerContext context, SupplierCall call) {
         super(caller, typedCache, context);
         this.call = call;
     }
 
     /** Gets the value on this thread. A failed load's exception is thrown as it is. */
-    public static @Nullable Object get(CurrentCaller caller, TypedCache typedCache, Call call) throws Throwable {
+    public static @Nullable Object get(CurrentCaller caller, TypedCache typedCache, SupplierCall call) throws Throwable {
         CompletableFuture<List<@Nullable Object>> values = new SupplierLoader(
                         caller, typedCache, CallerContext.SAME_THREAD, call)
                 .read(

@@ -17,22 +17,22 @@ import org.springframework.core.task.TaskDecorator;
  */
 final class Relay implements Executor {
 
-    private static final class Load {
+    private static final class RelayedLoad {
         final Runnable task;
         volatile boolean ran;
 
-        Load(Runnable task) {
+        RelayedLoad(Runnable task) {
             this.task = task;
         }
     }
 
-    private static final Load NONE = new Load(() -> {});
+    private static final RelayedLoad NONE = new RelayedLoad(() -> {});
 
-    private final Map<Thread, Load> loads = new ConcurrentHashMap<>();
+    private final Map<Thread, RelayedLoad> loads = new ConcurrentHashMap<>();
     private final Runnable decorated;
 
     /** A decorator may move the task to a thread of its own. That thread has no load, so it runs the newest. */
-    private final AtomicReference<Load> newest = new AtomicReference<>(NONE);
+    private final AtomicReference<RelayedLoad> newest = new AtomicReference<>(NONE);
 
     /** @param decorators the innermost first */
     Relay(List<TaskDecorator> decorators) {
@@ -45,7 +45,7 @@ final class Relay implements Executor {
 
     @Override
     public void execute(Runnable task) {
-        Load load = new Load(task);
+        RelayedLoad load = new RelayedLoad(task);
         newest.set(load);
         loads.put(Thread.currentThread(), load);
         try {
@@ -61,7 +61,7 @@ final class Relay implements Executor {
     }
 
     private void runLoad() {
-        Load load = loads.getOrDefault(Thread.currentThread(), newest.get());
+        RelayedLoad load = loads.getOrDefault(Thread.currentThread(), newest.get());
         load.ran = true;
         load.task.run();
     }

@@ -17,7 +17,7 @@ import java.util.Set;
  */
 final class Catalog {
 
-    enum Kind {
+    enum ObjectKind {
         /** A table or a view. */
         TABLE,
         /** To use this view, synonym or table with row security is to use what the SQL names. */
@@ -35,7 +35,7 @@ final class Catalog {
     }
 
     /** Names are in lower case and have no schema, so tables of one name count as one. */
-    record Fact(Kind kind, String name, String sql) {}
+    record Fact(ObjectKind kind, String name, String sql) {}
 
     /** It takes no lock on a table, as printing a view's definition would, so a running migration cannot hold it up. */
     private static final String POSTGRESQL = """
@@ -114,7 +114,7 @@ final class Catalog {
                 ResultSet rows = statement.executeQuery(query)) {
             while (rows.next()) {
                 facts.add(new Fact(
-                        Kind.valueOf(rows.getString(1)),
+                        ObjectKind.valueOf(rows.getString(1)),
                         rows.getString(2).toLowerCase(Locale.ROOT),
                         Objects.requireNonNullElse(rows.getString(3), "")));
             }
@@ -127,7 +127,7 @@ final class Catalog {
         try (routines) {
             while (routines.next()) {
                 facts.add(new Fact(
-                        Kind.WRITER,
+                        ObjectKind.WRITER,
                         routines.getString(3).toLowerCase(Locale.ROOT).replaceFirst(";\\d+$", ""),
                         ""));
             }

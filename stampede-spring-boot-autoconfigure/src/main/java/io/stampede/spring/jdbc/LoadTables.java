@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * Collects the tables that one load reads, and makes the load join their groups when its method returns. A nested load
  * without {@code evict-on-write} reads on behalf of the one around it. Only the load's own thread uses this object.
  */
-public final class LoadTables implements TableWatcher.Load {
+public final class LoadTables implements TableWatcher.WatchedLoad {
 
     private static final ThreadLocal<@Nullable LoadTables> CURRENT = new ThreadLocal<>();
 

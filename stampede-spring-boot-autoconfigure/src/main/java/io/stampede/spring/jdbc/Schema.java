@@ -2,7 +2,7 @@ package io.stampede.spring.jdbc;
 
 import io.stampede.objects.key.TableGroups;
 import io.stampede.spring.jdbc.Catalog.Fact;
-import io.stampede.spring.jdbc.Catalog.Kind;
+import io.stampede.spring.jdbc.Catalog.ObjectKind;
 import io.stampede.spring.jdbc.SqlWords.Effect;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -23,11 +23,11 @@ final class Schema {
     private static final int MOST_STATEMENTS = 2_000;
     private static final int LONGEST_REMEMBERED = 10_000;
 
-    private static final Set<Kind> OF_READ = EnumSet.of(Kind.USES);
-    private static final Set<Kind> OF_WRITE = EnumSet.of(Kind.USES, Kind.ON_WRITE);
-    private static final Set<Kind> OF_DELETE = EnumSet.of(Kind.USES, Kind.ON_WRITE, Kind.ON_DELETE);
+    private static final Set<ObjectKind> OF_READ = EnumSet.of(ObjectKind.USES);
+    private static final Set<ObjectKind> OF_WRITE = EnumSet.of(ObjectKind.USES, ObjectKind.ON_WRITE);
+    private static final Set<ObjectKind> OF_DELETE = EnumSet.of(ObjectKind.USES, ObjectKind.ON_WRITE, ObjectKind.ON_DELETE);
 
-    private record Link(Kind kind, SqlWords words) {}
+    private record Link(ObjectKind kind, SqlWords words) {}
 
     private final Set<Fact> facts;
 
@@ -50,7 +50,7 @@ final class Schema {
             String name = fact.name();
             switch (fact.kind()) {
                 case TABLE -> tables.put(name, TableGroups.of(name));
-                case READER, WRITER -> routines.merge(name, fact.kind() == Kind.WRITER, Boolean::logicalOr);
+                case READER, WRITER -> routines.merge(name, fact.kind() == ObjectKind.WRITER, Boolean::logicalOr);
                 default ->
                     links.computeIfAbsent(name, unused -> new ArrayList<>())
                             .add(new Link(fact.kind(), new SqlWords(fact.sql())));
@@ -68,7 +68,7 @@ final class Schema {
     /** What is safe to assume while the schema is changing. */
     Schema withoutTables() {
         return new Schema(
-                facts.stream().filter(fact -> fact.kind() == Kind.WRITER).collect(Collectors.toSet()));
+                facts.stream().filter(fact -> fact.kind() == ObjectKind.WRITER).collect(Collectors.toSet()));
     }
 
     Access accessOf(String sql) {
@@ -127,12 +127,12 @@ final class Schema {
     private final class Reach {
         private final Set<String> groups = new HashSet<>();
         private final Deque<SqlWords> next = new ArrayDeque<>(2);
-        private final Set<Kind> followed;
+        private final Set<ObjectKind> followed;
         private @Nullable String routine;
         private boolean callsWriter;
         private boolean hasTrigger;
 
-        Reach(SqlWords statement, Set<Kind> followed) {
+        Reach(SqlWords statement, Set<ObjectKind> followed) {
             this.followed = followed;
             for (SqlWords words = statement; words != null; words = next.poll()) {
                 words.names.forEach(this::addTable);
@@ -150,7 +150,7 @@ final class Schema {
             String group = tables.get(name);
             if (group != null && groups.add(group)) {
                 for (Link link : links.getOrDefault(name, List.of())) {
-                    hasTrigger |= link.kind == Kind.TRIGGER;
+                    hasTrigger |= link.kind == ObjectKind.TRIGGER;
                     if (followed.contains(link.kind)) {
                         next.add(link.words);
                     }

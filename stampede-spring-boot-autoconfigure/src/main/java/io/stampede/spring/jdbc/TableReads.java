@@ -55,7 +55,7 @@ public final class TableReads implements TableWatcher {
     }
 
     @Override
-    public Load loadBegins(NamedCache cache) {
+    public WatchedLoad loadBegins(NamedCache cache) {
         boolean untraced = evictions.activate().transactions().contexts().holdUntracedEntities();
         if (!offThreadMethods.containsKey(cache)) {
             // Finding it may create beans, so it happens outside the map's lock.

@@ -29,11 +29,11 @@ import org.jspecify.annotations.Nullable;
 final class ReadOnlyState implements EntityEntryExtraState {
 
     /** What an embedded object held. Hibernate's own copy of one would run the converters of its attributes. */
-    static final class Parts {
+    static final class EmbeddedState {
         final Class<?> type;
         final @Nullable Object[] values;
 
-        Parts(Class<?> type, @Nullable Object[] values) {
+        EmbeddedState(Class<?> type, @Nullable Object[] values) {
             this.type = type;
             this.values = values;
         }
@@ -89,7 +89,7 @@ final class ReadOnlyState implements EntityEntryExtraState {
             return value;
         }
         if (type instanceof CompositeType embedded) {
-            return new Parts(
+            return new EmbeddedState(
                     value.getClass(),
                     copy(embedded.getSubtypes(), embedded.getPropertyValues(value, session), session, copier));
         }

@@ -1,6 +1,6 @@
 package io.stampede.spring.jpa;
 
-import io.stampede.spring.jpa.ReadOnlyState.Parts;
+import io.stampede.spring.jpa.ReadOnlyState.EmbeddedState;
 import java.util.Map;
 import org.hibernate.bytecode.enhance.spi.LazyPropertyInitializer;
 import org.hibernate.collection.spi.PersistentCollection;
@@ -95,9 +95,9 @@ final class UnsavedChanges {
             return true;
         }
         if (type instanceof CompositeType embedded) {
-            Parts before = saved instanceof Parts parts
+            EmbeddedState before = saved instanceof EmbeddedState parts
                     ? parts
-                    : new Parts(saved.getClass(), embedded.getPropertyValues(saved, session));
+                    : new EmbeddedState(saved.getClass(), embedded.getPropertyValues(saved, session));
             return before.type != current.getClass()
                     || differ(
                             embedded.getSubtypes(),

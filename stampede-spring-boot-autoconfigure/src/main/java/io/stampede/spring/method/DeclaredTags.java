@@ -21,26 +21,26 @@ public final class DeclaredTags {
 
     private record Entries(String cache, String valueType) {}
 
-    private record Declaration(String method, List<Class<?>> keyTypes, Set<String> tags) {
-        boolean lacksTagsOf(Declaration other) {
+    private record TagDeclaration(String method, List<Class<?>> keyTypes, Set<String> tags) {
+        boolean lacksTagsOf(TagDeclaration other) {
             return !tags.containsAll(other.tags) && KeyTypes.canCoincide(keyTypes, other.keyTypes);
         }
     }
 
-    private final Map<Entries, Set<Declaration>> declarations = new ConcurrentHashMap<>();
+    private final Map<Entries, Set<TagDeclaration>> declarations = new ConcurrentHashMap<>();
 
     /** Notes a method's tags, and returns the method with tags that allow for those of all others, later ones too. */
     public CachedOperation add(CachedOperation cached, Type valueType, List<Class<?>> keyTypes) {
         if (cached.tags().isEmpty()) {
             return cached;
         }
-        Declaration own = new Declaration(
+        TagDeclaration own = new TagDeclaration(
                 cached.operation().toString(),
                 keyTypes,
                 cached.tags().expressions().stream()
                         .map(tag -> tag.withNeutralNames(cached.keys()))
                         .collect(Collectors.toSet()));
-        Set<Declaration> all = declarations.computeIfAbsent(
+        Set<TagDeclaration> all = declarations.computeIfAbsent(
                 new Entries(cached.cacheName(), valueType.getTypeName()), entries -> ConcurrentHashMap.newKeySet());
         if (all.add(own)) {
             all.stream()

@@ -21,11 +21,11 @@ import org.springframework.core.SpringVersion;
  * @param result the type inside any future or publisher: {@code T} for {@code Mono<T>}, and {@code List<T>} for {@code
  *     Flux<T>}
  */
-public record ReturnType(Style style, Type result) {
+public record ReturnType(ReturnStyle style, Type result) {
 
     private static final Version UNBOXES_RESULTS = Version.parse("7.0.11");
 
-    public enum Style {
+    public enum ReturnStyle {
         BLOCKING,
         FUTURE,
         /** A {@code Mono}, or a suspending function, which Spring's proxies present as one. */
@@ -38,19 +38,19 @@ public record ReturnType(Style style, Type result) {
         if (KotlinDetector.isSuspendingFunction(method)) {
             Type continuation = method.getGenericParameterTypes()[operation.arity()];
             return new ReturnType(
-                    Style.MONO, argument(GenericTypeResolver.resolveType(continuation, operation.owner()), 0));
+                    ReturnStyle.MONO, argument(GenericTypeResolver.resolveType(continuation, operation.owner()), 0));
         }
         Type type = GenericTypeResolver.resolveType(method.getGenericReturnType(), operation.owner());
         return switch (raw(type).getName()) {
             case "java.util.concurrent.CompletableFuture", "java.util.concurrent.CompletionStage" ->
-                new ReturnType(Style.FUTURE, argument(type, 0));
-            case "reactor.core.publisher.Mono" -> new ReturnType(Style.MONO, argument(type, 0));
+                new ReturnType(ReturnStyle.FUTURE, argument(type, 0));
+            case "reactor.core.publisher.Mono" -> new ReturnType(ReturnStyle.MONO, argument(type, 0));
             case "reactor.core.publisher.Flux" ->
                 new ReturnType(
-                        Style.FLUX,
+                        ReturnStyle.FLUX,
                         ResolvableType.forClassWithGenerics(List.class, ResolvableType.forType(argument(type, 0)))
                                 .getType());
-            default -> new ReturnType(Style.BLOCKING, type);
+            default -> new ReturnType(ReturnStyle.BLOCKING, type);
         };
     }
 

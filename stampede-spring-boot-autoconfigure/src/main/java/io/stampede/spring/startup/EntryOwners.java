@@ -88,8 +88,8 @@ final class EntryOwners {
 
     /** A publisher's own calls are recognised on any thread, through Reactor's context. */
     private boolean callsOwnBeanAcrossThreads(Bean bean, Operation operation, String cache) {
-        ReturnType.Style style = ReturnType.of(operation).style();
-        return (style == ReturnType.Style.BLOCKING || style == ReturnType.Style.FUTURE)
+        ReturnType.ReturnStyle style = ReturnType.of(operation).style();
+        return (style == ReturnType.ReturnStyle.BLOCKING || style == ReturnType.ReturnStyle.FUTURE)
                 && leadsTo(operation.owner(), operation.owner())
                 && mayLeaveThread(operation, bean, cache);
     }
@@ -124,7 +124,7 @@ final class EntryOwners {
 
     private boolean isAsynchronous(Bean bean, String cache) {
         return methodsOf(bean, cache).stream()
-                .anyMatch(method -> ReturnType.of(method).style() != ReturnType.Style.BLOCKING);
+                .anyMatch(method -> ReturnType.of(method).style() != ReturnType.ReturnStyle.BLOCKING);
     }
 
     /** The application's types that the fields of this class lead to, also through other beans and type arguments. */

@@ -18,7 +18,7 @@ public final class OffThreadMethods {
     /** The name of one such method of this cache. */
     public static Optional<String> find(NamedCache cache, AnnotatedBeans beans, Adoption adoption) {
         List<String> members =
-                cache.members().stream().map(NamedCache.Member::method).toList();
+                cache.members().stream().map(NamedCache.CacheMethod::method).toList();
         Stream<String> found = cache.policy().adopted()
                 ? adoption.uses().values().stream()
                         .flatMap(List::stream)

@@ -79,7 +79,7 @@ public final class OpenTransaction implements DeferringTransaction {
     /** What adopted caches do at the commit, in order. Their writes have been made already. */
     private final Map<Object, Runnable> repeats = new LinkedHashMap<>();
 
-    private final List<Action> loads = new ArrayList<>();
+    private final List<EndListener> loads = new ArrayList<>();
     private @Nullable End ended;
     private boolean counted;
     private boolean committed;
@@ -260,7 +260,7 @@ public final class OpenTransaction implements DeferringTransaction {
     }
 
     @Override
-    public void whenDecided(Action action) {
+    public void whenDecided(EndListener action) {
         boolean stores;
         synchronized (this) {
             if (ended == null && loads.size() < MAX_PENDING) {
@@ -272,7 +272,7 @@ public final class OpenTransaction implements DeferringTransaction {
         decide(action, stores);
     }
 
-    private CompletableFuture<?> decide(Action load, boolean stores) {
+    private CompletableFuture<?> decide(EndListener load, boolean stores) {
         if (stores && outer != null && outer.writes) {
             outer.whenDecided(load);
             return Futures.DONE;
@@ -294,7 +294,7 @@ public final class OpenTransaction implements DeferringTransaction {
      * evictions. Evictions are kept, because a needless one does no harm.
      */
     void rollBackToSavepoint() {
-        List<Action> doubtful;
+        List<EndListener> doubtful;
         synchronized (this) {
             partlyRolledBack = true;
             pendingWrites.replaceAll((removal, write) -> write.removal());
@@ -314,7 +314,7 @@ public final class OpenTransaction implements DeferringTransaction {
      */
     void end(End end) {
         List<CacheWrite> toApply = new ArrayList<>();
-        List<Action> loaded;
+        List<EndListener> loaded;
         List<Runnable> repeated;
         synchronized (this) {
             if (ended != null) {

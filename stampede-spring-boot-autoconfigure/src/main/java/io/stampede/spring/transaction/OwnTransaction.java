@@ -62,7 +62,7 @@ record OwnTransaction(OpenTransaction open, TransactionStatus status, Thread cal
     }
 
     @Override
-    public void whenDecided(Action action) {
+    public void whenDecided(EndListener action) {
         open.whenDecided(action);
     }
 }

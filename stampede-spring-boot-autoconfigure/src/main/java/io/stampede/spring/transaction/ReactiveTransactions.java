@@ -35,7 +35,7 @@ public final class ReactiveTransactions {
         }
 
         @Override
-        public void whenDecided(Action action) {
+        public void whenDecided(EndListener action) {
             action.decided(false);
         }
     };

@@ -80,7 +80,7 @@ final class Eviction {
     static List<Eviction> allOf(
             Operation operation, ConfigurableListableBeanFactory beans, Environment environment, CacheLookup caches) {
         // A Flux has no single value that could be #result.
-        boolean hasResult = ReturnType.of(operation).style() != ReturnType.Style.FLUX;
+        boolean hasResult = ReturnType.of(operation).style() != ReturnType.ReturnStyle.FLUX;
         List<Eviction> evictions = new ArrayList<>();
         for (StampedeEvict annotation : operation.evictions()) {
             SettingValue name = AnnotationSettings.resolve("name", annotation.name(), operation, environment);
@@ -132,7 +132,7 @@ final class Eviction {
         }
         keys.check();
         List<Class<?>> types = batch == null ? keys.types() : batch.keyTypes(keys.types());
-        List<NamedCache.Member> members = cache.members();
+        List<NamedCache.CacheMethod> members = cache.members();
         boolean known = keys.isImplicit() || !types.equals(List.of(Object.class));
         if (known && !members.isEmpty() && members.stream().noneMatch(each -> canCoincide(types, each.keyTypes()))) {
             throw new SetupException(

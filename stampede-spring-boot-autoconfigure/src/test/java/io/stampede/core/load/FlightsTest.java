@@ -1,10 +1,10 @@
 package io.stampede.core.load;
 
-import static io.stampede.core.load.Flight.State.ADMITTING;
-import static io.stampede.core.load.Flight.State.AWAITING_COMMIT;
-import static io.stampede.core.load.Flight.State.FINISHED;
-import static io.stampede.core.load.Flight.State.FOLLOWING;
-import static io.stampede.core.load.Flight.State.LOADING;
+import static io.stampede.core.load.Flight.FlightState.ADMITTING;
+import static io.stampede.core.load.Flight.FlightState.AWAITING_COMMIT;
+import static io.stampede.core.load.Flight.FlightState.FINISHED;
+import static io.stampede.core.load.Flight.FlightState.FOLLOWING;
+import static io.stampede.core.load.Flight.FlightState.LOADING;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
@@ -212,7 +212,7 @@ class FlightsTest {
     private final class WritingTransaction implements Transaction {
 
         private final long began = time.now();
-        private final List<Action> actions = new ArrayList<>();
+        private final List<EndListener> actions = new ArrayList<>();
 
         void end(boolean committed) {
             actions.forEach(action -> action.decided(committed));
@@ -239,7 +239,7 @@ class FlightsTest {
         }
 
         @Override
-        public void whenDecided(Action action) {
+        public void whenDecided(EndListener action) {
             actions.add(action);
         }
     }

@@ -2,7 +2,7 @@ package io.stampede.core.load;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.stampede.core.load.ReadDecision.Action;
+import io.stampede.core.load.ReadDecision.ReadAction;
 import io.stampede.core.load.ReadDecision.Finding;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -30,7 +30,7 @@ class ReadDecisionTest {
             STALE                  | writing                 | REFRESH_AND_WAIT
             STALE                  | background              | REFRESH_IN_BACKGROUND
             """)
-    void decides(Finding found, String call, Action expected) {
+    void decides(Finding found, String call, ReadAction expected) {
         ReadDecision decision = new ReadDecision(
                 call.contains("background"),
                 call.contains("soft-timeout"),

@@ -62,7 +62,7 @@ final class TestEngine {
         caches.writes().apply(List.of(CacheWrite.evict(cache, null, key))).join();
     }
 
-    List<Flight.State> flightStates() {
+    List<Flight.FlightState> flightStates() {
         return Flights.of(typedCache).all().map(Flight::state).toList();
     }
 

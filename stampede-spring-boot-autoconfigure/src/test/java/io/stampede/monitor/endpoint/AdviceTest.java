@@ -323,7 +323,7 @@ class AdviceTest extends OperatorTest {
                 .properties("stampede.redis.timeout=3s");
         Node node = app.start();
         redis.kill();
-        await().atMost(Duration.ofSeconds(30)).until(() -> node.redis().state() == Backend.State.DOWN);
+        await().atMost(Duration.ofSeconds(30)).until(() -> node.redis().state() == Backend.ConnectionState.DOWN);
 
         assertThat(overview(node).redis().state()).isEqualTo("DOWN");
         assertThat(overview(node).caches())

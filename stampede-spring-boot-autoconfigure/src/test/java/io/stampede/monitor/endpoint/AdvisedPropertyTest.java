@@ -303,7 +303,7 @@ class AdvisedPropertyTest extends OperatorTest {
         App app = watched(app(Profiles.class)).onRedis(redis.properties()).properties("stampede.redis.timeout=3s");
         return new Trial(app, node -> {
             redis.kill();
-            await().atMost(Duration.ofSeconds(30)).until(() -> node.redis().state() == Backend.State.DOWN);
+            await().atMost(Duration.ofSeconds(30)).until(() -> node.redis().state() == Backend.ConnectionState.DOWN);
             node.bean(Profiles.class).find(1, () -> "profile");
             return advice(node);
         });

@@ -140,7 +140,7 @@ class ForgottenEvictionTest extends OperatorTest {
         Rows rows = reader.bean(Rows.class);
         readUntil(() -> rows.find(1), () -> reader.count("rows", Count.REFRESH_UNCHANGED) > 0);
         redis.kill();
-        readUntil(() -> rows.find(1), () -> reader.redis().state() == Backend.State.DOWN);
+        readUntil(() -> rows.find(1), () -> reader.redis().state() == Backend.ConnectionState.DOWN);
         int loads = database.loads();
         readUntil(() -> rows.find(1), () -> database.loads() > loads + 1);
 

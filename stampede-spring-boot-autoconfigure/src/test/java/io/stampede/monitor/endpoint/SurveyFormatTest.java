@@ -100,7 +100,7 @@ class SurveyFormatTest extends OperatorTest {
         Peers.PeerReplies second =
                 nodes.get(1).bean(NodeReporter.class).peers().ask(question).join();
 
-        assertThat(first.peers()).hasSize(2).allMatch(peer -> peer.status() == Peers.Status.ANSWERED);
+        assertThat(first.peers()).hasSize(2).allMatch(peer -> peer.status() == Peers.AnswerStatus.ANSWERED);
         assertThat(second.peers()).map(peer -> new String(peer.answer(), UTF_8)).contains("marked");
         assertThat(Long.parseLong(sharedRedis().cli("PTTL", base + "secret"))).isGreaterThan(604_000_000);
     }

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.stampede.redis.client.CallBatch.Call;
+import io.stampede.redis.client.CallBatch.ScriptCall;
 import io.stampede.redis.protocol.Command;
 import io.stampede.redis.protocol.Script;
 import io.stampede.testing.RedisServer;
@@ -37,15 +37,15 @@ class CallBatchTest {
         redis.close();
     }
 
-    private static Call read(String key, Object largest) {
+    private static ScriptCall read(String key, Object largest) {
         Command command = new Command(Script.READ, 0)
                 .with(0, "v1:a", "s:a", largest, false)
                 .key("p:{0}:" + key);
-        return new Call(
+        return new ScriptCall(
                 Script.READ, List.of(command.keys()), List.of(command.arguments()), false, new CompletableFuture<>());
     }
 
-    private List<Call> send(List<Call> calls) {
+    private List<ScriptCall> send(List<ScriptCall> calls) {
         return new CallBatch(new ArrayDeque<>(calls)).send(factory);
     }
 
@@ -53,9 +53,9 @@ class CallBatchTest {
     void eachCallGetsItsOwnReplyOrError() {
         redis.cli("HSET", "p:{0}:one", "v1:a:", "first");
         redis.cli("HSET", "p:{0}:two", "v1:a:", "second");
-        Call message = new Call(
+        ScriptCall message = new ScriptCall(
                 null, List.of(), List.of(new byte[] {'c'}, new byte[] {'m'}), false, new CompletableFuture<>());
-        List<Call> calls = List.of(read("one", 99), read("one", "no number"), message, read("two", 99));
+        List<ScriptCall> calls = List.of(read("one", 99), read("one", "no number"), message, read("two", 99));
 
         assertThat(send(calls)).isEmpty();
 
@@ -68,7 +68,7 @@ class CallBatchTest {
     @Test
     void largeRepliesEndABatchEarly() {
         redis.cli("EVAL", "redis.call('HSET', KEYS[1], 'v1:a:', string.rep('x', 600000))", "1", "p:{0}:large");
-        List<Call> calls =
+        List<ScriptCall> calls =
                 Stream.generate(() -> read("large", 1_000_000)).limit(5).toList();
 
         assertThat(send(calls))
@@ -80,9 +80,9 @@ class CallBatchTest {
     @Test
     void aBatchKeepsToTheLimitOnArguments() {
         List<byte[]> many = Stream.generate(() -> new byte[1]).limit(1000).toList();
-        Deque<Call> waiting = new ArrayDeque<>();
+        Deque<ScriptCall> waiting = new ArrayDeque<>();
         for (int i = 0; i < 5; i++) {
-            waiting.add(new Call(Script.READ, many, List.of(), false, new CompletableFuture<>()));
+            waiting.add(new ScriptCall(Script.READ, many, List.of(), false, new CompletableFuture<>()));
         }
 
         assertThat(new CallBatch(waiting)).isNotNull();

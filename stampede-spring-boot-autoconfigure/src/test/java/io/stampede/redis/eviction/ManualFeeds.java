@@ -59,12 +59,12 @@ final class ManualFeeds implements EvictionFeed.Follower {
 
         final long sent = time.now();
 
-        private final EvictionFeed.Exchange exchange;
+        private final EvictionFeed.FeedExchange exchange;
         private long unverifiedSince;
         private String log = "";
         private String subjects = "";
 
-        private Heartbeat(EvictionFeed.Exchange exchange) {
+        private Heartbeat(EvictionFeed.FeedExchange exchange) {
             this.exchange = exchange;
         }
 

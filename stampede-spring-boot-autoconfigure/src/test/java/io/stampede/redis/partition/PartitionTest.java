@@ -4,7 +4,7 @@ import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.stampede.core.store.Backend.State;
+import io.stampede.core.store.Backend.ConnectionState;
 import io.stampede.core.store.Change;
 import io.stampede.fixture.ManualTime;
 import java.io.IOException;
@@ -21,14 +21,14 @@ class PartitionTest {
 
     @Test
     void aNewNodeGoesOnlineWithItsFirstHeartbeat() {
-        assertState(State.DOWN);
+        assertState(ConnectionState.DOWN);
 
         partition.heartbeatAnswered();
-        assertState(State.RECOVERING);
+        assertState(ConnectionState.RECOVERING);
 
         partition.backlogReplayed();
         partitions.counted(3);
-        assertState(State.UP);
+        assertState(ConnectionState.UP);
         assertThat(partitions.nodes()).isEqualTo(3);
         assertThat(partitions.outages()).isZero();
         assertThat(partition.recoveredWithin(ofSeconds(2).toNanos())).isFalse();
@@ -38,7 +38,7 @@ class PartitionTest {
     void aFirstHeartbeatThatFailsIsAnOutage() {
         assertThat(partition.heartbeatFailed(failure)).isTrue();
 
-        assertState(State.DOWN);
+        assertState(ConnectionState.DOWN);
         assertThat(partitions.outages()).isEqualTo(1);
     }
 
@@ -47,11 +47,11 @@ class PartitionTest {
         heartbeat(1);
 
         partition.goOffline(failure);
-        assertState(State.RECOVERING);
+        assertState(ConnectionState.RECOVERING);
         assertThat(partitions.wantsHeartbeat()).isTrue();
 
         heartbeat(1);
-        assertState(State.UP);
+        assertState(ConnectionState.UP);
         assertThat(partitions.outages()).isZero();
     }
 
@@ -65,12 +65,12 @@ class PartitionTest {
 
         partition.backlog().confirm(eviction, replayed);
         heartbeat(1);
-        assertState(State.RECOVERING);
+        assertState(ConnectionState.RECOVERING);
         assertThat(partitions.backlog()).isOne();
 
         partition.backlog().toReplay().forEach(partition.backlog()::confirm);
         heartbeat(1);
-        assertState(State.UP);
+        assertState(ConnectionState.UP);
     }
 
     @Test
@@ -79,11 +79,11 @@ class PartitionTest {
         assertThat(partition.heartbeatFailed(failure)).isFalse();
         heartbeat(1);
         assertThat(partition.heartbeatFailed(failure)).isFalse();
-        assertState(State.UP);
+        assertState(ConnectionState.UP);
 
         assertThat(partition.heartbeatFailed(failure)).isTrue();
 
-        assertState(State.DOWN);
+        assertState(ConnectionState.DOWN);
         assertThat(partitions.outages()).isEqualTo(1);
     }
 
@@ -93,12 +93,12 @@ class PartitionTest {
         heartbeat(1);
         time.advance(ofMillis(999));
         heartbeat(1);
-        assertState(State.RECOVERING);
+        assertState(ConnectionState.RECOVERING);
 
         time.advance(ofMillis(1));
         heartbeat(1);
 
-        assertState(State.UP);
+        assertState(ConnectionState.UP);
         time.advance(ofMillis(500));
         assertThat(partition.recoveredWithin(ofMillis(501).toNanos())).isTrue();
         assertThat(partition.recoveredWithin(ofMillis(499).toNanos())).isFalse();
@@ -115,7 +115,7 @@ class PartitionTest {
         time.advance(ofMillis(900));
         heartbeat(1);
 
-        assertState(State.RECOVERING);
+        assertState(ConnectionState.RECOVERING);
         assertThat(partitions.outages()).isEqualTo(1);
     }
 
@@ -124,10 +124,10 @@ class PartitionTest {
         heartbeat(1);
 
         partitions.stop();
-        assertState(State.DOWN);
+        assertState(ConnectionState.DOWN);
         heartbeat(1);
 
-        assertState(State.UP);
+        assertState(ConnectionState.UP);
         assertThat(partitions.outages()).isZero();
     }
 
@@ -137,10 +137,10 @@ class PartitionTest {
         heartbeat(1);
 
         partitions.stop();
-        assertState(State.DOWN);
+        assertState(ConnectionState.DOWN);
         heartbeat(1);
 
-        assertState(State.RECOVERING);
+        assertState(ConnectionState.RECOVERING);
         assertThat(partitions.outages()).isEqualTo(1);
     }
 
@@ -186,7 +186,7 @@ class PartitionTest {
 
         partitions.commandFailed(failure);
 
-        assertState(State.UP);
+        assertState(ConnectionState.UP);
         assertThat(partitions.wantsHeartbeat()).isTrue();
         assertThat(partitions.wantsHeartbeat()).isFalse();
     }
@@ -198,7 +198,7 @@ class PartitionTest {
 
         partition.backlogReplayed();
 
-        assertState(State.DOWN);
+        assertState(ConnectionState.DOWN);
     }
 
     @Test
@@ -206,29 +206,29 @@ class PartitionTest {
         Partitions cluster = new Partitions(3, List::of, time);
         List<Partition> all = List.of(cluster.of(0), cluster.of(1), cluster.of(2));
         all.forEach(PartitionTest::answer);
-        Partition.State untouched = cluster.of(0).state();
+        Partition.PartitionState untouched = cluster.of(0).state();
 
         for (Partition lost : all.subList(1, 3)) {
             lost.heartbeatFailed(failure);
             lost.heartbeatFailed(failure);
         }
-        assertThat(cluster.reportedState()).isEqualTo(State.PARTIAL);
+        assertThat(cluster.reportedState()).isEqualTo(ConnectionState.PARTIAL);
         answer(cluster.of(1));
         time.advance(ofSeconds(1));
         answer(cluster.of(1));
         assertThat(all).map(Partition::isOnline).containsExactly(true, true, false);
-        assertThat(cluster.reportedState()).isEqualTo(State.PARTIAL);
+        assertThat(cluster.reportedState()).isEqualTo(ConnectionState.PARTIAL);
         answer(cluster.of(2));
-        assertThat(cluster.reportedState()).isEqualTo(State.RECOVERING);
+        assertThat(cluster.reportedState()).isEqualTo(ConnectionState.RECOVERING);
         time.advance(ofSeconds(1));
         answer(cluster.of(2));
 
-        assertThat(cluster.reportedState()).isEqualTo(State.UP);
+        assertThat(cluster.reportedState()).isEqualTo(ConnectionState.UP);
         assertThat(cluster.outages()).isOne();
         assertThat(cluster.of(0).state()).isEqualTo(untouched);
         assertThat(cluster.of(0).recoveredWithin(ofSeconds(9).toNanos())).isFalse();
         all.forEach(each -> List.of(1, 2).forEach(twice -> each.heartbeatFailed(failure)));
-        assertThat(cluster.reportedState()).isEqualTo(State.DOWN);
+        assertThat(cluster.reportedState()).isEqualTo(ConnectionState.DOWN);
         assertThat(cluster.outages()).isEqualTo(2);
     }
 
@@ -243,9 +243,9 @@ class PartitionTest {
         partitions.counted(nodes);
     }
 
-    private void assertState(State reported) {
+    private void assertState(ConnectionState reported) {
         assertThat(partitions.reportedState()).isEqualTo(reported);
-        assertThat(partitions.isOnline()).isEqualTo(reported == State.UP);
-        assertThat(partitions.isReachable()).isEqualTo(reported != State.DOWN);
+        assertThat(partitions.isOnline()).isEqualTo(reported == ConnectionState.UP);
+        assertThat(partitions.isReachable()).isEqualTo(reported != ConnectionState.DOWN);
     }
 }

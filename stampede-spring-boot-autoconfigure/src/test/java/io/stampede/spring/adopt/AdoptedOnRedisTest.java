@@ -278,7 +278,7 @@ class AdoptedOnRedisTest extends AdoptingTest {
         IntStream.range(0, 3).forEach(read -> items(node).find(1));
 
         network.holdAll();
-        await().until(() -> node.redis().state() == Backend.State.DOWN);
+        await().until(() -> node.redis().state() == Backend.ConnectionState.DOWN);
 
         // The node can hear no evictions now, so it drops its copies and loads each key once more.
         assertThat(IntStream.of(1, 1, 2, 2).mapToObj(id -> items(node).find(id)))
@@ -287,7 +287,7 @@ class AdoptedOnRedisTest extends AdoptingTest {
         assertThat(call(() -> items(node).put(3, "code")).failure()).isNotNull();
 
         network.mend();
-        await().until(() -> node.redis().state() == Backend.State.UP);
+        await().until(() -> node.redis().state() == Backend.ConnectionState.UP);
         items(node).update(1);
         assertThat(items(node).find(1)).isEqualTo("1:v2");
     }

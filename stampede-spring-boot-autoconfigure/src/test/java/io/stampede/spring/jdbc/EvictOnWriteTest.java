@@ -385,7 +385,7 @@ class EvictOnWriteTest extends FleetTest {
                 .start();
         writeUntilRedisHearsNothing(writer, "stock");
         proxy.holdAll();
-        await().until(() -> reader.redis().state() == Backend.State.DOWN);
+        await().until(() -> reader.redis().state() == Backend.ConnectionState.DOWN);
         fill(reader, "stock");
 
         raise(writer, "stock");

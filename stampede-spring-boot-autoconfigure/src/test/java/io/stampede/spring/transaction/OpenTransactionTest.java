@@ -288,7 +288,7 @@ class OpenTransactionTest {
         return CacheWrite.put(products.typedCache(String.class), address(products, id), "new", transaction.began());
     }
 
-    private Transaction.Action load(String name) {
+    private Transaction.EndListener load(String name) {
         return committed -> {
             events.add(name + " " + committed);
             return Futures.DONE;
