@@ -83,7 +83,8 @@ public record CacheProperties(
      * @param duration How long a dead node keeps its leases and permits, 1s by default. A living one renews them.
      * @param minInterval Least time between two loads of one key. Callers with nothing to serve wait it out.
      */
-    public record LeaseProperties(@Nullable String duration, @Nullable String minInterval) {}
+    public record LeaseProperties(
+            @Nullable String duration, @Nullable String minInterval) {}
 
     /** What the user set for a setting, or null. A list comes as one text, with commas between its elements. */
     @Nullable

@@ -46,8 +46,7 @@ record CompositeTelemetry(List<Telemetry> all) implements Telemetry {
     @Override
     public Runnable beforeWrite(
             TypedCache typedCache, Object key, KeyState keyState, @Nullable Entry seen, Store.Write write) {
-        List<Runnable> checks =
-                SmallLists.map(all, each -> each.beforeWrite(typedCache, key, keyState, seen, write));
+        List<Runnable> checks = SmallLists.map(all, each -> each.beforeWrite(typedCache, key, keyState, seen, write));
         return () -> checks.forEach(Runnable::run);
     }
 

@@ -73,7 +73,8 @@ final class DefaultCacheDefinitions implements CacheDefinitions {
         }
         Policy policy = written.policy(name, owner, settings, redis != null);
         Upstream upstream = written.upstream(settings, caches);
-        CacheDeclaration first = declarations.computeIfAbsent(name, unused -> new CacheDeclaration(owner, policy, settings));
+        CacheDeclaration first =
+                declarations.computeIfAbsent(name, unused -> new CacheDeclaration(owner, policy, settings));
         if (!first.policy.equals(policy)) {
             throw new SetupException(
                     "Cache '" + name + "' has different settings on " + first.owner + " and " + owner + ": "

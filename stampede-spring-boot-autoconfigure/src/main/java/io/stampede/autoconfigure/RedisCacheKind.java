@@ -48,9 +48,7 @@ final class RedisCacheKind extends CacheKind {
     }
 
     static @Nullable CacheKind of(String name, Cache cache) {
-        return nativeCacheOf(cache) instanceof RedisCacheWriter writer
-                ? new RedisCacheKind(name, cache, writer)
-                : null;
+        return nativeCacheOf(cache) instanceof RedisCacheWriter writer ? new RedisCacheKind(name, cache, writer) : null;
     }
 
     /** Subclasses override these to change their keys, so calling them is the only way to learn a key. */

@@ -52,7 +52,8 @@ public final class Lifecycle {
         STOPPED
     }
 
-    private static final Set<LifecycleState> UNTIL_STOPPED = EnumSet.of(LifecycleState.NEW, LifecycleState.EARLY, LifecycleState.RUNNING);
+    private static final Set<LifecycleState> UNTIL_STOPPED =
+            EnumSet.of(LifecycleState.NEW, LifecycleState.EARLY, LifecycleState.RUNNING);
     private static final Set<LifecycleState> STARTED = EnumSet.of(LifecycleState.RUNNING, LifecycleState.OUTSIDE);
 
     private final boolean startsOnUse;

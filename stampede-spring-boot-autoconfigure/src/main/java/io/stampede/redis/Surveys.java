@@ -162,8 +162,8 @@ final class Surveys implements Peers {
 
     private static PeerReplies answered(Roster roster, Map<String, byte[]> answers, long askedAt) {
         List<Peer> peers = new ArrayList<>();
-        answers.forEach((name, answer) -> peers.add(
-                new Peer(name, answer.length == 0 ? AnswerStatus.NOT_EXPOSED : AnswerStatus.ANSWERED, Duration.ZERO, answer)));
+        answers.forEach((name, answer) -> peers.add(new Peer(
+                name, answer.length == 0 ? AnswerStatus.NOT_EXPOSED : AnswerStatus.ANSWERED, Duration.ZERO, answer)));
         roster.peers.stream().filter(peer -> !answers.containsKey(peer.name())).forEach(peers::add);
         return new PeerReplies(askedAt, roster.expected, true, peers);
     }

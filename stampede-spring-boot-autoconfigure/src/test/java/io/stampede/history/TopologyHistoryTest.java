@@ -141,7 +141,8 @@ class TopologyHistoryTest extends AbstractHistoryTest {
             boolean repeated = allInSyncSince(promoted);
             for (Integer number : List.copyOf(away)) {
                 Backend.Status status = nodes.get(number).redis();
-                if (status.state() == Backend.ConnectionState.UP && (status.outages() > outagesBefore.get(number) || repeated)) {
+                if (status.state() == Backend.ConnectionState.UP
+                        && (status.outages() > outagesBefore.get(number) || repeated)) {
                     history.faults().add(new Fault(number, Effect.CUT_OFF, killedAt, System.nanoTime()));
                     history.faults().add(new Fault(number, Effect.EMPTIED, lossBegan, System.nanoTime()));
                     away.remove(number);

@@ -86,7 +86,6 @@ public final class CacheRead {
         }
     }
 
-
     private boolean completeIfSettled() {
         boolean settled = true;
         for (PendingKey key : keys) {

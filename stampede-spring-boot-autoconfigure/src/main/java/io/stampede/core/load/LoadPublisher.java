@@ -251,7 +251,6 @@ final class LoadPublisher {
                 .toList();
     }
 
-
     private static List<Flight> flightsOf(List<LoadResult> results) {
         return SmallLists.map(results, LoadResult::flight);
     }

@@ -4,8 +4,8 @@ import io.stampede.core.cache.NamedCache;
 import io.stampede.core.cache.TypedCache;
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.load.Flights.JoinResult;
-import io.stampede.core.load.ReadDecision.ReadAction;
 import io.stampede.core.load.ReadDecision.Finding;
+import io.stampede.core.load.ReadDecision.ReadAction;
 import io.stampede.core.store.Address;
 import io.stampede.core.store.Count;
 import io.stampede.core.store.Entry;
@@ -304,8 +304,8 @@ final class ReadRound {
             // A flight whose ticket came after this call began may be joined, but its value is new enough only if it
             // does not come from a transaction's older snapshot. If it is not, the caller waits for the end and looks
             // again.
-            boolean newEnough = !loadsAnew()
-                    && (hadValidTicket(flight, pending) || flight.group.transaction.readsCurrentData());
+            boolean newEnough =
+                    !loadsAnew() && (hadValidTicket(flight, pending) || flight.group.transaction.readsCurrentData());
             pending.wait = () -> newEnough ? waiter.awaitValue(pending, flight) : waiter.awaitEnd(pending, flight);
         } else if (result instanceof JoinResult.Started started) {
             Flight flight = started.flight();

@@ -44,7 +44,6 @@ final class Dependents {
 
     private record TimedEviction(History history, long time) {}
 
-
     private final Time time;
     private final Map<String, History> histories = new HashMap<>();
 

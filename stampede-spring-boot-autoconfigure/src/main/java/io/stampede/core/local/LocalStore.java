@@ -142,7 +142,6 @@ public final class LocalStore implements Store {
                         .thenApply(ignored -> SmallLists.map(addresses, this::read));
     }
 
-
     /**
      * Reads the tickets before the entry. A write removes its ticket and sets the entry, so in the other order a reader
      * could see neither, and load the key again.
@@ -178,7 +177,8 @@ public final class LocalStore implements Store {
             // This is the reload. It needs no successor just because this node heard of the eviction a little later.
             since = Math.max(since, seen.lifetime().loadedAt() + seen.lifetime().reloadAge());
         }
-        long evictedAt = Math.max(unheard, fence.lastEviction(cache, claim.ticket().address(), since));
+        long evictedAt =
+                Math.max(unheard, fence.lastEviction(cache, claim.ticket().address(), since));
         return replicaLag > 0 && evictedAt > since ? evictedAt + replicaLag : Lifetime.NO_RELOAD;
     }
 
@@ -191,7 +191,6 @@ public final class LocalStore implements Store {
     public void rememberEvictionsFor(long nanos) {
         fence.keepFor(nanos);
     }
-
 
     public Admission admit(Claim claim) {
         Ticket ticket = claim.ticket();

@@ -83,7 +83,13 @@ public interface Backend {
      * @param nodes how many nodes were there when it was last seen
      * @param servesNearCopies whether near copies are being served
      */
-    record Status(ConnectionState state, String node, int nodes, int awaitingReplay, long outages, boolean servesNearCopies) {}
+    record Status(
+            ConnectionState state,
+            String node,
+            int nodes,
+            int awaitingReplay,
+            long outages,
+            boolean servesNearCopies) {}
 
     enum ConnectionState {
         UP,

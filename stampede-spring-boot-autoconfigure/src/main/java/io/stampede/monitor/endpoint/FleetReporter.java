@@ -110,7 +110,8 @@ public final class FleetReporter {
         if (survey.answers().stream().anyMatch(answer -> answer.flag(NodeReporter.EVICTED))) {
             return;
         }
-        if (!survey.reached() || survey.members().stream().anyMatch(member -> member.status() == AnswerStatus.NO_ANSWER)) {
+        if (!survey.reached()
+                || survey.members().stream().anyMatch(member -> member.status() == AnswerStatus.NO_ANSWER)) {
             throw RefusedRequestException.unavailable("This node holds no key with that fingerprint, and "
                     + (survey.reached()
                             ? "not all other nodes have answered."

@@ -52,7 +52,8 @@ final class ContainerCopiers {
                 yield choosing(future -> Parts.hasResult((CompletableFuture<?>) future) ? completed : null);
             }
             default ->
-                container.style() == JdkContainer.Construction.UNCHANGEABLE || container.style() == JdkContainer.Construction.WRAPPER
+                container.style() == JdkContainer.Construction.UNCHANGEABLE
+                                || container.style() == JdkContainer.Construction.WRAPPER
                         ? built(container)
                         : null;
         };

@@ -280,7 +280,8 @@ final class Graph {
         if (lambdas.isEmpty()) {
             return List.of();
         }
-        List<GraphNode> unshared = nodes.values().stream().filter(node -> node.unshared).toList();
+        List<GraphNode> unshared =
+                nodes.values().stream().filter(node -> node.unshared).toList();
         Set<GraphNode> found = new HashSet<>(unshared);
         Deque<GraphNode> pending = new ArrayDeque<>(unshared);
         while (!pending.isEmpty()) {

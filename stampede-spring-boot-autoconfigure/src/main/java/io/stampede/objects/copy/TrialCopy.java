@@ -99,7 +99,8 @@ final class TrialCopy {
             List<Object> lost =
                     node.original instanceof Map<?, ?> ? Constants.lostKeys(copyOf(node), this::originalOf) : List.of();
             if (!lost.isEmpty()) {
-                return "Its " + type + " has a mutable " + lost.get(0).getClass().getName() + " as a key, which a copy"
+                return "Its " + type + " has a mutable "
+                        + lost.get(0).getClass().getName() + " as a key, which a copy"
                         + " would not find. Use a key that is immutable or has an equals method.";
             }
         }
@@ -160,7 +161,8 @@ final class TrialCopy {
                                     || alike(entry.getValue(), other.get(entry.getKey()), depth + 1));
         }
         if (original instanceof Set<?> set && copy instanceof Set<?> other) {
-            return set.size() == other.size() && set.stream().filter(graph::shares).allMatch(other::contains);
+            return set.size() == other.size()
+                    && set.stream().filter(graph::shares).allMatch(other::contains);
         }
         if (original instanceof Collection<?> elements && copy instanceof Collection<?> other) {
             return allAlike(elements.toArray(), other.toArray(), depth + 1);

@@ -29,7 +29,12 @@ final class Digest {
      * @param places a hash of the list indexes that lead here
      */
     private record PendingPart(
-            @Nullable Object object, @Nullable PendingPart holder, FieldDigest field, int level, long keys, long places) {}
+            @Nullable Object object,
+            @Nullable PendingPart holder,
+            FieldDigest field,
+            int level,
+            long keys,
+            long places) {}
 
     private final FieldDigest root = new FieldDigest("");
     private final Deque<PendingPart> unread = new ArrayDeque<>();

@@ -118,7 +118,8 @@ final class FlatKeys {
             isList = ClassInfo.isJdk(type) && List.class.isAssignableFrom(type);
             mayBeLazy = !type.isRecord();
             List<Field> named = type.isEnum() ? List.of(type.getFields()) : plainFields(type);
-            hasPlainNames = Stream.concat(Stream.of(type.getName()), named.stream().map(Field::getName))
+            hasPlainNames = Stream.concat(
+                            Stream.of(type.getName()), named.stream().map(Field::getName))
                     .allMatch(PLAIN_NAME.asMatchPredicate());
             fields = hasPlainNames && !type.isEnum() ? named.toArray(Field[]::new) : new Field[0];
             literals = new String[fields.length + 1];

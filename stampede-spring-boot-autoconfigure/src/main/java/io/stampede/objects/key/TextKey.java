@@ -84,7 +84,9 @@ final class TextKey {
         if (text.charAt(start) == '-') {
             return Long.hashCode(-digits);
         }
-        return isDigit(text.charAt(start)) ? Long.hashCode(digits) : text.substring(start, end).hashCode();
+        return isDigit(text.charAt(start))
+                ? Long.hashCode(digits)
+                : text.substring(start, end).hashCode();
     }
 
     private static boolean isDigit(char character) {
@@ -115,7 +117,9 @@ final class TextKey {
                 length += text.length() + 2;
             } else if (value instanceof Enum<?> constant && FlatKeys.hasPlainNames(constant)) {
                 hash = MULTIPLIER * hash + constant.name().hashCode();
-                length += constant.getClass().getName().length() + 1 + constant.name().length();
+                length += constant.getClass().getName().length()
+                        + 1
+                        + constant.name().length();
             } else if (value == null || value instanceof Boolean) {
                 hash = MULTIPLIER * hash + String.valueOf(value).hashCode();
                 length += "false".length();

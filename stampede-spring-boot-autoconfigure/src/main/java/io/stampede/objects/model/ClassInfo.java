@@ -129,9 +129,7 @@ public final class ClassInfo {
                 .map(Field::getName)
                 .toList();
         List<String> declared = ClassFile.of(owner).instanceFields();
-        return declared != null
-                ? !listed.containsAll(declared)
-                : !owner.isHidden() && NativeDetector.inNativeImage();
+        return declared != null ? !listed.containsAll(declared) : !owner.isHidden() && NativeDetector.inNativeImage();
     }
 
     public static boolean isJdk(Class<?> type) {

@@ -261,7 +261,9 @@ public enum JdkContainer {
 
     /** The parts, in a new array. A wrapper's part is found without calling it, so Hibernate fetches nothing. */
     public @Nullable Object[] partsOf(Object container) {
-        return style() == Construction.WRAPPER ? new @Nullable Object[] {Views.backingOf(container)} : Parts.of(container);
+        return style() == Construction.WRAPPER
+                ? new @Nullable Object[] {Views.backingOf(container)}
+                : Parts.of(container);
     }
 
     /** What is needed to create an empty container like this one, such as a {@code TreeSet}'s comparator. */

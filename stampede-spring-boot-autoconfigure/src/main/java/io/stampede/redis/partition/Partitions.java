@@ -136,7 +136,9 @@ public final class Partitions {
         if (states.size() == 1) {
             return states.get(0);
         }
-        return states.contains(Backend.ConnectionState.DOWN) ? Backend.ConnectionState.PARTIAL : Backend.ConnectionState.RECOVERING;
+        return states.contains(Backend.ConnectionState.DOWN)
+                ? Backend.ConnectionState.PARTIAL
+                : Backend.ConnectionState.RECOVERING;
     }
 
     /** Whether every partition is online. */

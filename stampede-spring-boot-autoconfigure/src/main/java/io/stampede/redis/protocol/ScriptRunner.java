@@ -34,7 +34,8 @@ public final class ScriptRunner {
     }
 
     private static CompletableFuture<List<?>> run(Sender sender, Command command, int round) {
-        if (command.script().kind() != Script.ScriptKind.ENTRIES || command.targets().size() == 1) {
+        if (command.script().kind() != Script.ScriptKind.ENTRIES
+                || command.targets().size() == 1) {
             return request(sender, command, round);
         }
         return EntryReplies.joined(command.split().stream()

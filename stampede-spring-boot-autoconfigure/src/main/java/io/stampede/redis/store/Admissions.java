@@ -1,12 +1,11 @@
 package io.stampede.redis.store;
 
-import io.stampede.core.store.Store.Admission;
-import io.stampede.core.store.Store.Claim;
-
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.concurrent.Time;
 import io.stampede.core.concurrent.WaitStrategy;
 import io.stampede.core.local.LocalStore;
+import io.stampede.core.store.Store.Admission;
+import io.stampede.core.store.Store.Claim;
 import io.stampede.redis.eviction.EvictionFeed;
 import io.stampede.redis.eviction.EvictionFeed.Position;
 import io.stampede.redis.store.PendingClaim.Stamp;

@@ -1,19 +1,18 @@
 package io.stampede.redis.store;
 
-import io.stampede.core.store.Store.Lookup;
-import io.stampede.redis.client.CommandExecutor;
-import io.stampede.redis.store.EntryReader.RawEntry;
-import io.stampede.redis.store.EntryReader.Wanted;
-
 import io.stampede.core.concurrent.Entropy;
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.concurrent.WaitStrategy;
 import io.stampede.core.store.Address;
 import io.stampede.core.store.Entry;
+import io.stampede.core.store.Store.Lookup;
+import io.stampede.redis.client.CommandExecutor;
 import io.stampede.redis.client.RedisContext;
 import io.stampede.redis.eviction.EvictionFeed;
 import io.stampede.redis.protocol.KeyLayout;
 import io.stampede.redis.protocol.KeyLayout.Location;
+import io.stampede.redis.store.EntryReader.RawEntry;
+import io.stampede.redis.store.EntryReader.Wanted;
 import io.stampede.redis.store.Validities.OnlyCopy;
 import java.util.ArrayList;
 import java.util.HashMap;

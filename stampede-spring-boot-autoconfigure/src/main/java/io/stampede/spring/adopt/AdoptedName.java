@@ -74,8 +74,7 @@ final class AdoptedName {
         }
         adopted.records.entries.store().keyStates().keySet().stream()
                 .map(Keys::withoutScope)
-                .filter(key ->
-                        key instanceof CacheKind.OwnKey && key.toString().equals(named.toString()))
+                .filter(key -> key instanceof CacheKind.OwnKey && key.toString().equals(named.toString()))
                 .forEach(key -> keys.add(applicationKey(key)));
         return keys;
     }

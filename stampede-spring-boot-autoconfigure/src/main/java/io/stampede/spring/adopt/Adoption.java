@@ -139,8 +139,8 @@ public final class Adoption {
             opened.cache().backend().confirmEvictionsAfter(() -> puts.ended(address -> true));
             uses().getOrDefault(name, List.of()).stream()
                     .filter(use -> use.operation() instanceof CacheableOperation)
-                    .forEach(use ->
-                            opened.cache().add(new NamedCache.CacheMethod(use.methodName(), List.of(Object.class), false)));
+                    .forEach(use -> opened.cache()
+                            .add(new NamedCache.CacheMethod(use.methodName(), List.of(Object.class), false)));
         }
         return new AdoptedCache(cache, kind, records, this);
     }

@@ -60,7 +60,9 @@ final class CachingMethod {
         boolean publishes = REACTOR
                 && (KotlinDetector.isSuspendingFunction(method)
                         || ReactiveAdapterRegistry.getSharedInstance().getAdapter(returnType) != null);
-        style = returnType == CompletableFuture.class ? ResultStyle.FUTURE : publishes ? ResultStyle.PUBLISHER : ResultStyle.BLOCKING;
+        style = returnType == CompletableFuture.class
+                ? ResultStyle.FUTURE
+                : publishes ? ResultStyle.PUBLISHER : ResultStyle.BLOCKING;
     }
 
     private static CachingMethod ofCache(String name, Class<?> loader) {

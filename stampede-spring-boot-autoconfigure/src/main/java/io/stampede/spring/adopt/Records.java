@@ -58,7 +58,11 @@ final class Records {
     private final Time time;
     private final List<String> unscopedGroups;
 
-    Records(AdoptionSettings.AdoptedDefinition opened, @Nullable String plainScope, PutsInProgress puts, Warmer warmer) {
+    Records(
+            AdoptionSettings.AdoptedDefinition opened,
+            @Nullable String plainScope,
+            PutsInProgress puts,
+            Warmer warmer) {
         this.plainScope = plainScope;
         this.puts = puts;
         cache = opened.cache();

@@ -45,7 +45,10 @@ final class LongFlux extends AbstractList<Object> implements Publisher<Object> {
                                 return buffers;
                             }
                             // This cancels the source if nobody has subscribed to the rest, and is refused otherwise.
-                            subscriberGone.then(buffers.next()).onErrorComplete().subscribe();
+                            subscriberGone
+                                    .then(buffers.next())
+                                    .onErrorComplete()
+                                    .subscribe();
                             return Mono.just(new LongFlux(start, buffers.flatMapIterable(buffer -> buffer)));
                         },
                         /* cancelSourceOnComplete= */ false)

@@ -39,7 +39,8 @@ public final class SupplierLoader extends CallerLoader {
     }
 
     /** Gets the value on this thread. A failed load's exception is thrown as it is. */
-    public static @Nullable Object get(CurrentCaller caller, TypedCache typedCache, SupplierCall call) throws Throwable {
+    public static @Nullable Object get(CurrentCaller caller, TypedCache typedCache, SupplierCall call)
+            throws Throwable {
         CompletableFuture<List<@Nullable Object>> values = new SupplierLoader(
                         caller, typedCache, CallerContext.SAME_THREAD, call)
                 .read(

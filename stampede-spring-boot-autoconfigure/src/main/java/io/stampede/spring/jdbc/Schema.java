@@ -25,7 +25,8 @@ final class Schema {
 
     private static final Set<ObjectKind> OF_READ = EnumSet.of(ObjectKind.USES);
     private static final Set<ObjectKind> OF_WRITE = EnumSet.of(ObjectKind.USES, ObjectKind.ON_WRITE);
-    private static final Set<ObjectKind> OF_DELETE = EnumSet.of(ObjectKind.USES, ObjectKind.ON_WRITE, ObjectKind.ON_DELETE);
+    private static final Set<ObjectKind> OF_DELETE =
+            EnumSet.of(ObjectKind.USES, ObjectKind.ON_WRITE, ObjectKind.ON_DELETE);
 
     private record Link(ObjectKind kind, SqlWords words) {}
 

@@ -42,8 +42,8 @@ final class ClassCode {
 
     /** The calls that these methods make, themselves or through their lambdas and the other methods of the class. */
     List<CallSite> callsOf(Predicate<String> nameAndDescriptor) {
-        List<String> methods =
-                new ArrayList<>(calls.keySet().stream().filter(nameAndDescriptor).toList());
+        List<String> methods = new ArrayList<>(
+                calls.keySet().stream().filter(nameAndDescriptor).toList());
         Set<String> seen = new HashSet<>(methods);
         List<CallSite> found = new ArrayList<>();
         for (int i = 0; i < methods.size(); i++) {

@@ -8,7 +8,6 @@ import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.asm.Type;
-import org.springframework.scheduling.annotation.Async;
 
 /**
  * Reads a class's bytecode to tell whether its methods pass work to other threads, as a parallel stream does. A library may

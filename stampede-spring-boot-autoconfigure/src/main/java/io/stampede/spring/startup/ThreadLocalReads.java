@@ -49,14 +49,15 @@ final class ThreadLocalReads {
         return lambda < 0
                 ? anyReads(calls, true)
                 : calls.stream()
-                        .filter(call -> Type.getInternalName(type.getInterfaces()[0]).equals(call.callback()))
+                        .filter(call ->
+                                Type.getInternalName(type.getInterfaces()[0]).equals(call.callback()))
                         .anyMatch(call -> anyReads(code.following(call), true));
     }
 
     private boolean anyReads(List<CallSite> calls, boolean follows) {
         return calls.stream()
-                .anyMatch(call -> READ.matcher(call.owner() + "." + call.name()).lookingAt()
-                        || (follows && leadsToRead(call)));
+                .anyMatch(call ->
+                        READ.matcher(call.owner() + "." + call.name()).lookingAt() || (follows && leadsToRead(call)));
     }
 
     /** A call of an interface or a superclass may reach any bean of that type. */
@@ -76,7 +77,8 @@ final class ThreadLocalReads {
         }
         return targets.stream()
                 .anyMatch(each -> anyReads(
-                        new ClassCode(each).callsOf(method::equals), each.getName().startsWith(ownPackages)));
+                        new ClassCode(each).callsOf(method::equals),
+                        each.getName().startsWith(ownPackages)));
     }
 
     /** A class that is missing has no code that could run, so {@code Object} stands for it. */

@@ -2,8 +2,8 @@ package io.stampede.core.load;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.stampede.core.load.ReadDecision.ReadAction;
 import io.stampede.core.load.ReadDecision.Finding;
+import io.stampede.core.load.ReadDecision.ReadAction;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 

@@ -118,7 +118,12 @@ class KeysPropertiesTest {
                 Collections.nCopies(Math.floorMod(small, 40), number),
                 Collections.nCopies(Math.floorMod(small, 2000), number),
                 List.of(number % 10, number % 1100, number % 1_100_000, number / 1000 * 1000),
-                List.of("a\"]," + small, -number, Long.MIN_VALUE, BigInteger.valueOf(number).pow(2), 1.5),
+                List.of(
+                        "a\"]," + small,
+                        -number,
+                        Long.MIN_VALUE,
+                        BigInteger.valueOf(number).pow(2),
+                        1.5),
                 "x".repeat(Math.floorMod(small, 300)) + (number % 2 == 0 ? "" : "\n"),
                 Size.values()[small & 1],
                 new UUID(number, small))) {
