@@ -17,7 +17,6 @@ import io.stampede.testing.Slow;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.NoSuchElementException;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
@@ -133,7 +132,7 @@ class PrivateResultsTest extends FleetTest {
 
     @ParameterizedTest
     @EnumSource(names = {"LOCAL", "LEASE"})
-    void aRefusalOrAnotherAnswerGoesOnlyToItsCaller(Mode mode) {
+    void aRefusalGoesOnlyToItsCaller(Mode mode) {
         List<Node> nodes = pair(app(mode, Pages.class));
         RuntimeException denied = new AccessDeniedException("not for ann");
 
@@ -144,8 +143,6 @@ class PrivateResultsTest extends FleetTest {
         for (RuntimeException refusal : List.of(
                 new CredentialsExpiredException("expired"),
                 new SecurityException("not for ann"),
-                new ResponseStatusException(HttpStatus.NOT_FOUND),
-                new NoSuchElementException("not among ann's"),
                 new HttpClientErrorException(HttpStatus.UNAUTHORIZED),
                 new ResponseStatusException(HttpStatus.BAD_GATEWAY, "", denied))) {
             assertThat(othersGetTheirOwnAfter(nodes, PROGRAMMATIC, refused(refusal))

@@ -36,9 +36,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Calls the method once for some admitted flights, and watches it for {@code load-timeout}. The values that it returns
- * go to a {@link LoadPublisher}. A failure goes to the leader and the joiners, and makes the keys back off. An
- * {@linkplain io.stampede.core.cache.Answers answer} removes their old values instead. It goes only to the leader, as a
- * refusal does, because an upstream may say "not found" to one caller and not to another.
+ * go to a {@link LoadPublisher}. An exception goes to the leader and the joiners. It makes the keys back off, unless it
+ * is an {@linkplain io.stampede.core.cache.Answers answer}, which removes their old values instead. A refusal of the
+ * caller goes only to the leader.
  */
 final class LoadExecution {
 
@@ -315,17 +315,17 @@ final class LoadExecution {
         }
         boolean answer = !leadersOwn && cache.context().answers().isAnswer(failure);
         Refusal refusal = leadersOwn ? Refusal.NONE : cache.context().answers().refusalIn(failure);
-        boolean isPrivate = answer || refusal != Refusal.NONE;
-        long pause = leadersOwn || isPrivate ? 0 : backOff(failure);
+        boolean refused = refusal != Refusal.NONE;
+        long pause = leadersOwn || answer || refused ? 0 : backOff(failure);
         Failed failed = new Failed(failure, !answer, null, returned);
         Outcome forJoiners = leadersOwn
                 ? Signal.RETRY
-                : isPrivate ? new Outcome.Private() : group.transaction.failureForJoiners(failed);
+                : refused ? new Outcome.Private() : group.transaction.failureForJoiners(failed);
         Outcome forLeader = leftRollbackOnly ? failed.visibly() : failed;
         CompletableFuture<?> evicted =
                 answer && refusal != Refusal.OF_CREDENTIALS ? evictOldValuesEverywhere() : Futures.DONE;
         List<Ticket> tickets = FlightGroup.ticketsOf(flights);
-        CompletableFuture<?> abandoned = isPrivate
+        CompletableFuture<?> abandoned = refused
                 ? typedCache.store().abandonUnstored(tickets)
                 : typedCache.store().abandon(tickets, pause);
         return waitStrategy

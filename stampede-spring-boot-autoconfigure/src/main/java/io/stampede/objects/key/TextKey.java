@@ -117,7 +117,7 @@ final class TextKey {
                 length += text.length() + 2;
             } else if (value instanceof Enum<?> constant && FlatKeys.hasPlainNames(constant)) {
                 hash = MULTIPLIER * hash + constant.name().hashCode();
-                length += constant.getClass().getName().length()
+                length += constant.getDeclaringClass().getName().length()
                         + 1
                         + constant.name().length();
             } else if (value == null || value instanceof Boolean) {

@@ -53,7 +53,7 @@ class AnswersAreNotHiddenTest extends FleetTest {
         aDeletedRowReachesTheCaller("names", each -> here.batch(List.of(each)), there::name);
         aDeletedRowReachesTheCaller("inCaller", here::refreshedByCaller, there::refreshedByCaller);
         aBackgroundRefreshRemovesTheOldValue();
-        joinersAskAgainAfterTheApplicationsOwnAnswer();
+        joinersGetTheApplicationsOwnAnswer();
         anOutageIsHidden();
         anOutageThatMarksTheTransactionIsNot("names", here::transactional);
         anOutageThatMarksTheTransactionIsNot(
@@ -96,7 +96,7 @@ class AnswersAreNotHiddenTest extends FleetTest {
         assertThatThrownBy(() -> here.refreshedInBackground(id)).isInstanceOf(NoSuchElementException.class);
     }
 
-    private void joinersAskAgainAfterTheApplicationsOwnAnswer() {
+    private void joinersGetTheApplicationsOwnAnswer() {
         makeStale("names", here::name);
         database.failsWith(Withdrawn::new);
         int loads = database.loads();
@@ -108,7 +108,7 @@ class AnswersAreNotHiddenTest extends FleetTest {
         gate.open();
 
         assertThat(List.of(leader.failure(), joiner.failure())).hasOnlyElementsOfType(Withdrawn.class);
-        assertThat(database.loads()).isEqualTo(loads + 2);
+        assertThat(database.loads()).isEqualTo(loads + 1);
         database.failsWith(null);
     }
 
