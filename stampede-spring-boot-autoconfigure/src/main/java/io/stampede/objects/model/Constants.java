@@ -86,8 +86,12 @@ public final class Constants {
     /** The one of these static fields that holds the object, or null if none does. */
     public static @Nullable Field holderOf(Object object, Field[] fields) {
         for (Field field : fields) {
-            if (ReflectionUtils.getField(field, null) == object) {
-                return field;
+            try {
+                if (ReflectionUtils.getField(field, null) == object) {
+                    return field;
+                }
+            } catch (LinkageError e) {
+                // The field's class cannot be initialized, so the application has got nothing from it.
             }
         }
         return null;
@@ -130,9 +134,10 @@ public final class Constants {
 
     /** Another class's list or map is no constant. Callers expect to change what they get, and a copy equals it. */
     private static Field[] candidatesFor(Class<?> type) {
+        boolean alwaysData = ClassInfo.isJdk(type) || type.isArray() || ClassInfo.hasElements(type);
         List<Class<?>> holders;
         synchronized (HOLDERS) {
-            holders = ClassInfo.isJdk(type) || type.isArray() ? List.of() : List.copyOf(HOLDERS);
+            holders = alwaysData ? List.of() : List.copyOf(HOLDERS);
         }
         Stream<Field> elsewhere = holders.stream()
                 .flatMap(Supertypes::of)

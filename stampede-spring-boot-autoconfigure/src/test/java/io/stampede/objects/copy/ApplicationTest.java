@@ -29,6 +29,8 @@ import org.springframework.security.core.context.SecurityContextHolder;
 import org.springframework.security.core.userdetails.User;
 import org.springframework.security.core.userdetails.UserDetails;
 import org.springframework.security.core.userdetails.UserDetailsService;
+import org.springframework.util.LinkedMultiValueMap;
+import org.springframework.util.MultiValueMap;
 
 /** Copies as a running application sees them. */
 class ApplicationTest extends FleetTest {
@@ -128,6 +130,39 @@ class ApplicationTest extends FleetTest {
         }
     }
 
+    static final class Rate {
+        int percent;
+    }
+
+    /** The application never uses this class, and could not initialize it. */
+    static final class Legacy {
+        static final Rate RATE = missingRate();
+
+        private Legacy() {}
+
+        private static Rate missingRate() {
+            throw new IllegalStateException("No legacy rate is configured");
+        }
+    }
+
+    static class Rates {
+        private static final MultiValueMap<String, String> NO_FILTERS = new LinkedMultiValueMap<>();
+
+        @Autowired
+        Database database;
+
+        @StampedeSafe(ttl = "1m")
+        public Rate rate(boolean legacy) {
+            database.read("rate");
+            return legacy ? Legacy.RATE : new Rate();
+        }
+
+        @StampedeSafe(ttl = "1m")
+        public MultiValueMap<String, String> filters() {
+            return NO_FILTERS;
+        }
+    }
+
     @AfterEach
     void signOut() {
         SecurityContextHolder.clearContext();
@@ -175,6 +210,27 @@ class ApplicationTest extends FleetTest {
             softly.assertThat(clients.get(1).calls++).isZero();
         }
         softly.assertAll();
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"LOCAL", "LEASE"})
+    void aClassThatCannotBeInitializedHoldsNoConstant(Mode mode) {
+        Rates rates = app(mode, Rates.class).start().bean(Rates.class);
+
+        for (int call = 0; call < 3; call++) {
+            assertThat(rates.rate(false).percent++).isZero();
+        }
+        assertThat(database.loads()).isOne();
+    }
+
+    @Test
+    void aLibrarysMapInAStaticFieldIsCopiedAsTheJdksAre() {
+        Rates rates = app(Mode.LOCAL, Rates.class).start().bean(Rates.class);
+        rates.filters();
+
+        rates.filters().add("owner", "ann");
+
+        assertThat(rates.filters()).isEmpty();
     }
 
     @Test
