@@ -12,11 +12,13 @@ import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
 import io.stampede.fixture.Tenant;
+import java.io.Serializable;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
+import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 
@@ -168,5 +170,37 @@ class YoursTest extends FleetTest {
             database.read(text);
             return language + " " + text;
         }
+    }
+
+    static class Limits implements Serializable {
+        private static final long serialVersionUID = 1;
+
+        int perDay;
+    }
+
+    static class Plans {
+        private final Limits defaults = new Limits();
+
+        @Autowired
+        Database database;
+
+        @StampedeSafe(ttl = "1m")
+        public List<Limits> limits() {
+            database.read("limits");
+            return List.of(defaults);
+        }
+    }
+
+    @EveryMode
+    void serializableDataInABeansFinalFieldIsCopiedAndReachesOtherNodes(Mode mode) {
+        List<Node> nodes = pair(app(mode, Plans.class));
+        Plans plans = nodes.get(0).bean(Plans.class);
+        plans.limits();
+
+        plans.limits().get(0).perDay++;
+
+        assertThat(plans.limits().get(0).perDay).isZero();
+        assertThat(nodes.get(1).bean(Plans.class).limits().get(0).perDay).isZero();
+        assertThat(database.loads()).isOne();
     }
 }

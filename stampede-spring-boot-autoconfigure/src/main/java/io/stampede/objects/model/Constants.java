@@ -1,5 +1,6 @@
 package io.stampede.objects.model;
 
+import java.io.Serializable;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
@@ -57,7 +58,10 @@ public final class Constants {
         }
     }
 
-    /** Whether no copy can stand for an object of this class, because it can change and equals only itself. */
+    /**
+     * Whether no copy can stand for an object of this class, because it can change and equals only itself. A serializable
+     * class is made to be copied.
+     */
     public static boolean needsIdentity(Class<?> type) {
         return NEEDS_IDENTITY.get(type);
     }
@@ -65,7 +69,7 @@ public final class Constants {
     private static boolean changesAndLacksEquals(Class<?> type) {
         try {
             return !ClassInfo.isJdk(type)
-                    && !type.isArray()
+                    && !Serializable.class.isAssignableFrom(type)
                     && ClassUtils.getMethod(type, "equals", Object.class).getDeclaringClass() == Object.class
                     && DeclaredClasses.mayChange(type, new HashSet<>());
         } catch (LinkageError e) {
