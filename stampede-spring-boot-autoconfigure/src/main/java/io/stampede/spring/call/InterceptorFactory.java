@@ -41,6 +41,7 @@ public final class InterceptorFactory {
     private final Executor continuations;
     private final Function<ReturnType.ReturnStyle, ReturnTypeHandler> handlers;
     private final DeclaredTags declaredTags = new DeclaredTags();
+    private final ConstantsInUse constants;
 
     /** @param continuations where asynchronous calls go on after a wait */
     public InterceptorFactory(
@@ -58,6 +59,7 @@ public final class InterceptorFactory {
         this.definitions = definitions;
         this.caller = caller;
         this.continuations = continuations;
+        constants = new ConstantsInUse(beans);
         handlers = style -> switch (style) {
             case BLOCKING -> new BlockingReturnTypeHandler();
             case FUTURE -> new FutureReturnTypeHandler(caller, continuations);
@@ -106,7 +108,7 @@ public final class InterceptorFactory {
                             + Setting.SCOPED.of(cache.name()) + "=false.");
         }
         requireConstructible(operation, valueType, cache.policy());
-        ConstantsInUse.register(operation, beans);
+        constants.register(operation);
         TypedCache typedCache = cache.typedCache(valueType, owner);
         typedCache.addReader(List.of(defaultName, operation.method()));
         if (expires != null) {
