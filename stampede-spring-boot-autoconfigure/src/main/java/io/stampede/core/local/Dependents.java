@@ -70,19 +70,27 @@ final class Dependents {
         evicted(historyOf(KeyGroups.cacheOf(group)), group);
     }
 
+    /** The clock is read last. A load that began later then cannot have hit an entry that this eviction removes. */
     private void evicted(History history, @Nullable String group) {
-        long now = time.now();
         String anyKey = history.anyKey;
         if (anyKey == null || group == null) {
-            history.lastUnnamed = now;
+            history.lastUnnamed = time.now();
             return;
         }
-        TimedEviction eviction = new TimedEviction(history, now);
-        end(group, eviction);
-        end(anyKey, eviction);
+        endGeneration(group);
+        endGeneration(anyKey);
+        TimedEviction eviction = new TimedEviction(history, time.now());
+        remember(group, eviction);
+        remember(anyKey, eviction);
     }
 
-    private synchronized void end(String group, TimedEviction eviction) {
+    private synchronized void endGeneration(String group) {
+        if (generations.end(group)) {
+            endings++;
+        }
+    }
+
+    private void remember(String group, TimedEviction eviction) {
         evictions.remove(group);
         evictions.put(group, eviction);
         if (evictions.size() > MOST_NAMES) {
@@ -90,9 +98,6 @@ final class Dependents {
             TimedEviction forgotten = oldest.next();
             oldest.remove();
             forgotten.history.lastUnnamed = Math.max(forgotten.history.lastUnnamed, forgotten.time);
-        }
-        if (generations.end(group)) {
-            endings++;
         }
     }
 
