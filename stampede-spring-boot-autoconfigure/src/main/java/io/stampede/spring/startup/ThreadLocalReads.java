@@ -7,8 +7,10 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.springframework.asm.Type;
+import org.springframework.context.annotation.Bean;
 import org.springframework.util.ClassUtils;
 
 /**
@@ -45,13 +47,21 @@ final class ThreadLocalReads {
         int lambda = type.getName().indexOf("$$Lambda");
         Class<?> declaring = lambda < 0 ? type : load(type.getName().substring(0, lambda));
         ClassCode code = new ClassCode(declaring);
-        List<CallSite> calls = code.callsOf(method -> true);
         return lambda < 0
-                ? anyReads(calls, true)
-                : calls.stream()
+                ? anyReads(code.callsOf(outsideBeanMethods()), true)
+                : code.callsOf(method -> true).stream()
                         .filter(call ->
                                 Type.getInternalName(type.getInterfaces()[0]).equals(call.callback()))
                         .anyMatch(call -> anyReads(code.following(call), true));
+    }
+
+    /** A {@code @Bean} method makes another object. A lambda is reached through the method that declares it. */
+    private Predicate<String> outsideBeanMethods() {
+        List<String> beanMethods = Operation.methodsOf(type).stream()
+                .filter(method -> method.isAnnotationPresent(Bean.class))
+                .map(method -> method.getName() + Type.getMethodDescriptor(method))
+                .toList();
+        return method -> !method.startsWith("lambda$") && !beanMethods.contains(method);
     }
 
     private boolean anyReads(List<CallSite> calls, boolean follows) {

@@ -34,6 +34,7 @@ import org.springframework.context.annotation.Primary;
 import org.springframework.context.annotation.Scope;
 import org.springframework.context.annotation.ScopedProxyMode;
 import org.springframework.core.env.Environment;
+import org.springframework.data.redis.cache.CacheKeyPrefix;
 import org.springframework.data.redis.cache.RedisCacheConfiguration;
 import org.springframework.data.redis.cache.RedisCacheManager;
 import org.springframework.data.redis.connection.RedisConnection;
@@ -205,9 +206,27 @@ class TenantCheckTest extends FleetTest {
         }
     }
 
-    @Test
-    void ownCodeThatGivesAllCallersTheSamePlacePasses() {
-        assertShared(app(Orders.class, ConstantPlaces.class).start().bean(Orders.class));
+    static class IsItsOwnPrefix implements CacheKeyPrefix {
+        @Override
+        public String compute(String name) {
+            return "shop:" + name;
+        }
+
+        @Bean
+        Supplier<String> unrelated() {
+            return () -> "Hello " + Tenant.name();
+        }
+
+        @Bean
+        CacheManager cacheManager() {
+            return onRedis(defaultCacheConfig().computePrefixWith(this));
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(classes = {ConstantPlaces.class, IsItsOwnPrefix.class})
+    void ownCodeThatGivesAllCallersTheSamePlacePasses(Class<?> caching) {
+        assertShared(app(Orders.class, caching).start().bean(Orders.class));
     }
 
     static class Counting extends ConcurrentMapCacheManager {
