@@ -14,8 +14,8 @@ import java.util.function.ToLongFunction;
  * Lets callers share commands of one kind in one partition. A script costs Redis far less for each further key than for
  * its first, and so does a command in the client.
  *
- * <p>A caller's items are sent at once unless several such commands are under way, so a lone caller never waits for company.
- * Otherwise they wait until fewer are, or at the longest for the next tick, and go together with all others that have
+ * <p>A caller's items are sent at once unless such a command is under way, so a lone caller never waits for company.
+ * Otherwise they wait until it has ended, or at the longest for the next tick, and go together with all others that have
  * come by then. No caller gets the reply of a command that was sent before they came.
  *
  * <p>The monitor covers the count and the queue. Commands are sent and callers answered outside it, and only the monitor of the
@@ -25,8 +25,6 @@ import java.util.function.ToLongFunction;
  * @param <R> the answer for one item
  */
 public final class Gathering<T, R> {
-
-    private static final int LEAST_UNDER_WAY = 2;
 
     /** Each such part of a round trip allows one more command, so that callers of a distant Redis wait little longer. */
     private static final long ROUND_TRIP_PER_COMMAND = Duration.ofNanos(250_000).toNanos();
@@ -91,8 +89,7 @@ public final class Gathering<T, R> {
     }
 
     private boolean isBusy() {
-        return underWay >= LEAST_UNDER_WAY
-                && underWay >= LEAST_UNDER_WAY + partition.clock().roundTrip() / ROUND_TRIP_PER_COMMAND;
+        return underWay > 0 && underWay > partition.clock().roundTrip() / ROUND_TRIP_PER_COMMAND;
     }
 
     private synchronized int count() {

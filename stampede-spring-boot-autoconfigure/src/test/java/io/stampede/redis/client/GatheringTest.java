@@ -39,14 +39,14 @@ class GatheringTest {
     }
 
     @Test
-    void callersWhoComeWhileTwoCommandsAreUnderWayShareTheNext() {
+    void callersWhoComeWhileACommandIsUnderWayShareTheNext() {
         keepBusy();
         List<CompletableFuture<List<Integer>>> answers = List.of(send(3), send(4, 5), send(6));
-        assertThat(sent).hasSize(2);
+        assertThat(sent).hasSize(1);
 
         sent.get(0).answer();
         assertThat(answers).noneMatch(CompletableFuture::isDone);
-        sent.get(2).answer();
+        sent.get(1).answer();
 
         assertThat(answers).map(CompletableFuture::join).containsExactly(List.of(-3), List.of(-4, -5), List.of(-6));
     }
@@ -58,7 +58,7 @@ class GatheringTest {
 
         dueAtTick.forEach(Gathering::tick);
 
-        assertThat(sent.get(2).items).containsExactly(3);
+        assertThat(sent.get(1).items).containsExactly(3);
     }
 
     @Test
@@ -69,7 +69,7 @@ class GatheringTest {
 
         sent.get(0).reply.completeExceptionally(new IllegalArgumentException());
         assertThat(waiting).isNotDone();
-        sent.get(2).reply.completeExceptionally(failure);
+        sent.get(1).reply.completeExceptionally(failure);
 
         assertThat(Futures.failureOf(waiting)).isSameAs(failure);
     }
@@ -83,7 +83,7 @@ class GatheringTest {
 
         sent.get(0).answer();
 
-        assertThat(sent.subList(2, sent.size()))
+        assertThat(sent.subList(1, sent.size()))
                 .map(command -> command.items.size())
                 .containsExactly(1, 2, 64, 6);
     }
@@ -97,12 +97,11 @@ class GatheringTest {
 
         IntStream.range(0, 50).forEach(unused -> send(1));
 
-        assertThat(sent).hasSize(42);
+        assertThat(sent).hasSize(41);
     }
 
     private void keepBusy() {
         send(1);
-        send(2);
     }
 
     private CompletableFuture<List<Integer>> send(Integer... items) {
