@@ -1,10 +1,5 @@
 package io.stampede.spring.call;
 
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
-
 import io.stampede.objects.model.ClassFile;
 import io.stampede.objects.model.ClassInfo;
 import io.stampede.objects.model.Constants;
@@ -13,8 +8,12 @@ import io.stampede.objects.model.Supertypes;
 import io.stampede.spring.method.Operation;
 import java.lang.reflect.Modifier;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
