@@ -156,13 +156,27 @@ final class CacheWriter {
     void evict(Object key) {
         beforeEviction(key);
         removeValue(key);
+        dropNearCopies(key);
     }
 
     boolean evictIfPresent(Object key) {
         beforeEviction(key);
         boolean present = cache.evictIfPresent(key);
         awaitWrite(key);
+        dropNearCopies(key);
         return present;
+    }
+
+    /**
+     * A removal waits for the puts of older loads. Until it goes on, such a value may lie under the record of a newer load,
+     * and a node may take a near copy of it. So the records go once more after the values.
+     *
+     * @param key null for all keys
+     */
+    private void dropNearCopies(@Nullable Object key) {
+        if (records.copies != null) {
+            await(key == null ? records.clear(records.group(adopted.scope())) : records.evict(adopted.address(key)));
+        }
     }
 
     private void beforeEviction(Object key) {
@@ -200,6 +214,7 @@ final class CacheWriter {
         if (!found.tickets().isEmpty() || !(Note.PUT.isOn(record) || Note.WRITING.isOn(record))) {
             await(records.evict(address));
             removeValue(key);
+            dropNearCopies(key);
         } else if (record == ownPut && life != null) {
             // This stops the loads that have no ticket yet.
             await(records.put(address, record, life));
@@ -209,11 +224,14 @@ final class CacheWriter {
     void clear() {
         beforeClear(this::removeValues);
         removeValues();
+        dropNearCopies(null);
     }
 
     boolean invalidate() {
         beforeClear(cache::invalidate);
-        return cache.invalidate();
+        boolean hadValues = cache.invalidate();
+        dropNearCopies(null);
+        return hadValues;
     }
 
     /** @param again calls the method of the cache that the application has called */
@@ -247,6 +265,7 @@ final class CacheWriter {
         return repeat(records.group(adopted.scope()), () -> {
             stopLoads();
             removal.run();
+            dropNearCopies(null);
         });
     }
 

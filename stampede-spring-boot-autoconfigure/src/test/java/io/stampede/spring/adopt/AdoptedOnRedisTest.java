@@ -18,10 +18,14 @@ import io.stampede.testing.Slow;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.CachingConfigurer;
 import org.springframework.data.redis.cache.RedisCache;
 import org.springframework.data.redis.cache.RedisCacheConfiguration;
@@ -290,5 +294,59 @@ class AdoptedOnRedisTest extends AdoptingTest {
         await().until(() -> node.redis().state() == Backend.ConnectionState.UP);
         items(node).update(1);
         assertThat(items(node).find(1)).isEqualTo("1:v2");
+    }
+
+    /** A removal waits for a slow put of an old value. Meanwhile that put may land under the record of a newer load. */
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void noNearCopyOutlivesTheRemovalOfAnOldValue(boolean clears) {
+        AtomicReference<Runnable> beforeRemoval = new AtomicReference<>();
+        App app = adopting(app(Mode.LEASE), beans -> pausingManager(beans, beforeRemoval))
+                .properties("stampede.defaults.near-cache=true");
+        Node evicting = app.start();
+        Node reading = app.start();
+        Node slowPut = app.properties("stampede.enabled=false").start();
+        List.of(evicting, reading).forEach(node -> items(node).find(2));
+        await().until(() -> reading.redis().servesNearCopies());
+        beforeRemoval.set(() -> {
+            items(reading).find(1);
+            items(slowPut).put(1, "old");
+            assertThat(items(reading).find(1)).isEqualTo("old");
+        });
+
+        if (clears) {
+            own(evicting).clear();
+        } else {
+            items(evicting).update(1);
+        }
+
+        assertThat(beforeRemoval).hasNullValue();
+        assertThat(items(reading).find(1)).startsWith("1:v");
+    }
+
+    private CacheManager pausingManager(BeanFactory beans, AtomicReference<Runnable> beforeRemoval) {
+        RedisCacheWriter writer =
+                RedisCacheWriter.create(beans.getBean(RedisConnectionFactory.class), each -> each.immediateWrites());
+        Runnable pause =
+                () -> Optional.ofNullable(beforeRemoval.getAndSet(null)).ifPresent(Runnable::run);
+        return new RedisCacheManager(
+                writer, RedisCacheConfiguration.defaultCacheConfig().prefixCacheNameWith(prefix + "-own:")) {
+            @Override
+            protected RedisCache createRedisCache(String name, RedisCacheConfiguration settings) {
+                return new RedisCache(name, writer, settings) {
+                    @Override
+                    public void evict(Object key) {
+                        pause.run();
+                        super.evict(key);
+                    }
+
+                    @Override
+                    public void clear() {
+                        pause.run();
+                        super.clear();
+                    }
+                };
+            }
+        };
     }
 }
