@@ -7,7 +7,6 @@ import io.stampede.core.cache.TypedCache;
 import io.stampede.core.cache.Upstream;
 import io.stampede.core.store.Entry;
 import io.stampede.core.store.KeyState;
-import io.stampede.core.store.SmallLists;
 import io.stampede.core.store.Store;
 import java.util.List;
 import java.util.function.BinaryOperator;
@@ -46,8 +45,15 @@ record CompositeTelemetry(List<Telemetry> all) implements Telemetry {
     @Override
     public Runnable beforeWrite(
             TypedCache typedCache, Object key, KeyState keyState, @Nullable Entry seen, Store.Write write) {
-        List<Runnable> checks = SmallLists.map(all, each -> each.beforeWrite(typedCache, key, keyState, seen, write));
-        return () -> checks.forEach(Runnable::run);
+        Runnable checks = NO_CHECK;
+        for (Telemetry each : all) {
+            Runnable check = each.beforeWrite(typedCache, key, keyState, seen, write);
+            checks = combine(checks, check, NO_CHECK, (first, second) -> () -> {
+                first.run();
+                second.run();
+            });
+        }
+        return checks;
     }
 
     @Override
