@@ -115,7 +115,9 @@ final class CacheWriter {
             if (old != null && left > Math.min(LONGEST_PUT, old.life()) / 2) {
                 longest = Math.min(LONGEST_PUT, left);
             } else {
-                removeValue(key);
+                // The put replaces the record next, and that ends any near copy.
+                cache.evict(key);
+                awaitWrite(key);
                 now = adopted.now();
             }
         }
@@ -156,27 +158,29 @@ final class CacheWriter {
     void evict(Object key) {
         beforeEviction(key);
         removeValue(key);
-        dropNearCopies(key);
     }
 
     boolean evictIfPresent(Object key) {
         beforeEviction(key);
-        boolean present = cache.evictIfPresent(key);
-        awaitWrite(key);
-        dropNearCopies(key);
-        return present;
+        return remove(key, () -> cache.evictIfPresent(key));
     }
 
     /**
-     * A removal waits for the puts of older loads. Until it goes on, such a value may lie under the record of a newer load,
-     * and a node may take a near copy of it. So the records go once more after the values.
+     * Every removal of values goes through here, once the loads that it concerns have lost their tickets. The slow put of such
+     * a load may have left an old value under the record of a newer one, and a node may have taken a near copy of it. So the
+     * records go once more after the values.
      *
-     * @param key null for all keys
+     * @param key null for a removal of several keys
      */
-    private void dropNearCopies(@Nullable Object key) {
+    private <T extends @Nullable Object> T remove(@Nullable Object key, Supplier<T> removal) {
+        T answer = removal.get();
+        if (key != null) {
+            awaitWrite(key);
+        }
         if (records.copies != null) {
             await(key == null ? records.clear(records.group(adopted.scope())) : records.evict(adopted.address(key)));
         }
+        return answer;
     }
 
     private void beforeEviction(Object key) {
@@ -186,8 +190,10 @@ final class CacheWriter {
     }
 
     private void removeValue(Object key) {
-        cache.evict(key);
-        awaitWrite(key);
+        remove(key, () -> {
+            cache.evict(key);
+            return true;
+        });
     }
 
     /** The value is kept only for a stale window, which needs a record to time it. */
@@ -214,7 +220,6 @@ final class CacheWriter {
         if (!found.tickets().isEmpty() || !(Note.PUT.isOn(record) || Note.WRITING.isOn(record))) {
             await(records.evict(address));
             removeValue(key);
-            dropNearCopies(key);
         } else if (record == ownPut && life != null) {
             // This stops the loads that have no ticket yet.
             await(records.put(address, record, life));
@@ -224,14 +229,17 @@ final class CacheWriter {
     void clear() {
         beforeClear(this::removeValues);
         removeValues();
-        dropNearCopies(null);
     }
 
     boolean invalidate() {
-        beforeClear(cache::invalidate);
-        boolean hadValues = cache.invalidate();
-        dropNearCopies(null);
-        return hadValues;
+        beforeClear(() -> remove(null, cache::invalidate));
+        return remove(null, cache::invalidate);
+    }
+
+    /** Runs a removal by a pattern, as {@code RedisCache} has one. Nothing tells which loads that concerns. */
+    <T extends @Nullable Object> T clearSome(Supplier<T> removal) {
+        stopLoads();
+        return remove(null, removal);
     }
 
     /** @param again calls the method of the cache that the application has called */
@@ -241,16 +249,19 @@ final class CacheWriter {
         stopLoads();
     }
 
-    void stopLoads() {
+    private void stopLoads() {
         await(records.clear(records.group(adopted.scope())));
     }
 
     private void removeValues() {
-        if (mustNotWait()) {
-            cache.clear();
-        } else {
-            adopted.kind.clear();
-        }
+        remove(null, () -> {
+            if (mustNotWait()) {
+                cache.clear();
+            } else {
+                adopted.kind.clear();
+            }
+            return true;
+        });
     }
 
     private void atCommits(Repeat repeat) {
@@ -265,7 +276,6 @@ final class CacheWriter {
         return repeat(records.group(adopted.scope()), () -> {
             stopLoads();
             removal.run();
-            dropNearCopies(null);
         });
     }
 

@@ -1,5 +1,6 @@
 package io.stampede.spring.adopt;
 
+import io.stampede.objects.model.Calls;
 import java.lang.reflect.Method;
 import java.util.Objects;
 import java.util.concurrent.Callable;
@@ -36,8 +37,8 @@ record DirectCache(AdoptedCache adopted) implements MethodInterceptor {
         @Nullable Object[] arguments = invocation.getArguments();
         Method declared = ClassUtils.getMethodIfAvailable(Cache.class, called.getName(), called.getParameterTypes());
         if (declared == null && called.getName().equals("clear")) {
-            // RedisCache can clear by a pattern, and nothing tells which running loads that concerns.
-            adopted.writer.stopLoads();
+            return adopted.writer.<@Nullable Object>clearSome(
+                    () -> Calls.<@Nullable Object>unchecked(invocation::proceed));
         }
         if (declared == null || (arguments.length > 0 && arguments[0] == null)) {
             return invocation.proceed();

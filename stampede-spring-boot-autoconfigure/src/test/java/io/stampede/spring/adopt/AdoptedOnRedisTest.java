@@ -298,8 +298,8 @@ class AdoptedOnRedisTest extends AdoptingTest {
 
     /** A removal waits for a slow put of an old value. Meanwhile that put may land under the record of a newer load. */
     @ParameterizedTest
-    @ValueSource(booleans = {false, true})
-    void noNearCopyOutlivesTheRemovalOfAnOldValue(boolean clears) {
+    @ValueSource(strings = {"evict", "evictIfPresent", "clear", "invalidate", "pattern"})
+    void noNearCopyOutlivesTheRemovalOfAnOldValue(String removal) {
         AtomicReference<Runnable> beforeRemoval = new AtomicReference<>();
         App app = adopting(app(Mode.LEASE), beans -> pausingManager(beans, beforeRemoval))
                 .properties("stampede.defaults.near-cache=true");
@@ -314,21 +314,51 @@ class AdoptedOnRedisTest extends AdoptingTest {
             assertThat(items(reading).find(1)).isEqualTo("old");
         });
 
-        if (clears) {
-            own(evicting).clear();
-        } else {
-            items(evicting).update(1);
+        switch (removal) {
+            case "evict" -> items(evicting).update(1);
+            case "evictIfPresent" -> own(evicting).evictIfPresent(1);
+            case "clear" -> own(evicting).clear();
+            case "invalidate" -> own(evicting).invalidate();
+            default -> ((RedisCache) own(evicting)).clear("1*");
         }
 
         assertThat(beforeRemoval).hasNullValue();
         assertThat(items(reading).find(1)).startsWith("1:v");
     }
 
-    private CacheManager pausingManager(BeanFactory beans, AtomicReference<Runnable> beforeRemoval) {
+    /** The eviction gives up waiting for the put, so the load removes its old value itself. */
+    @Test
+    void noNearCopyOutlivesAPutThatCameTooLate() {
+        AtomicReference<Runnable> beforeWrite = new AtomicReference<>();
+        List<Node> nodes = adopting(app(Mode.LEASE), beans -> pausingManager(beans, beforeWrite))
+                .properties("stampede.defaults.near-cache=true")
+                .start(2);
+        Items reading = items(nodes.get(1));
+        nodes.forEach(node -> items(node).find(2));
+        await().until(() -> nodes.get(1).redis().servesNearCopies());
+        Gate putting = new Gate();
+        Gate removing = new Gate();
+        beforeWrite.set(putting::pass);
+        Caller<String> slowLoad = call(() -> items(nodes.get(0)).find(1));
+        putting.awaitArrival();
+        reading.update(1);
+        assertThat(reading.find(1)).isEqualTo("1:v2");
+
+        beforeWrite.set(removing::pass);
+        putting.open();
+        removing.awaitArrival();
+        assertThat(reading.find(1)).isEqualTo("1:v1");
+        removing.open();
+        slowLoad.get();
+
+        assertThat(reading.find(1)).isEqualTo("1:v2");
+    }
+
+    /** Its caches run the action once, before their next write. */
+    private CacheManager pausingManager(BeanFactory beans, AtomicReference<Runnable> beforeWrite) {
         RedisCacheWriter writer =
                 RedisCacheWriter.create(beans.getBean(RedisConnectionFactory.class), each -> each.immediateWrites());
-        Runnable pause =
-                () -> Optional.ofNullable(beforeRemoval.getAndSet(null)).ifPresent(Runnable::run);
+        Runnable pause = () -> Optional.ofNullable(beforeWrite.getAndSet(null)).ifPresent(Runnable::run);
         return new RedisCacheManager(
                 writer, RedisCacheConfiguration.defaultCacheConfig().prefixCacheNameWith(prefix + "-own:")) {
             @Override
@@ -341,9 +371,27 @@ class AdoptedOnRedisTest extends AdoptingTest {
                     }
 
                     @Override
-                    public void clear() {
+                    public boolean evictIfPresent(Object key) {
                         pause.run();
-                        super.clear();
+                        return super.evictIfPresent(key);
+                    }
+
+                    @Override
+                    public void clear(String pattern) {
+                        pause.run();
+                        super.clear(pattern);
+                    }
+
+                    @Override
+                    public boolean invalidate() {
+                        pause.run();
+                        return super.invalidate();
+                    }
+
+                    @Override
+                    public void put(Object key, Object value) {
+                        pause.run();
+                        super.put(key, value);
                     }
                 };
             }
