@@ -80,20 +80,16 @@ class CachingConfiguration {
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     static StampedeAdvisor stampedeAdvisor(
-            AnnotatedBeans annotated,
-            ObjectProvider<CachedMethodRegistry> registry,
-            ConfigurableEnvironment environment) {
+            ObjectProvider<CachedMethodRegistry> registry, ConfigurableEnvironment environment) {
         return new StampedeAdvisor(
-                annotated::operations,
                 interceptorsIn(registry),
                 new PropertyBinder(environment).bindUnnamed().order());
     }
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-    static EvictionAdvisor stampedeEvictionAdvisor(
-            AnnotatedBeans annotated, ObjectProvider<CachedMethodRegistry> registry) {
-        return new EvictionAdvisor(annotated::operations, interceptorsIn(registry));
+    static EvictionAdvisor stampedeEvictionAdvisor(ObjectProvider<CachedMethodRegistry> registry) {
+        return new EvictionAdvisor(interceptorsIn(registry));
     }
 
     /** An advisor exists before most beans do, so it fetches the registry only on a method's first call. */
@@ -206,7 +202,6 @@ class CachingConfiguration {
 
     @Bean
     CachedMethodRegistry stampedeMethodRegistry(
-            ConfigurableListableBeanFactory beans,
             ConfigurableEnvironment environment,
             BeanIndex index,
             AnnotatedBeans annotated,
@@ -215,7 +210,7 @@ class CachingConfiguration {
             CurrentCaller caller,
             ValueCopier copier) {
         InterceptorFactory factory = new InterceptorFactory(
-                beans, environment, definitions, caller, runtime.continuations(), runtime.warmer(), copier);
+                index, environment, definitions, caller, runtime.continuations(), runtime.warmer(), copier);
         return new CachedMethodRegistry(annotated, index, factory, definitions, runtime.caches());
     }
 

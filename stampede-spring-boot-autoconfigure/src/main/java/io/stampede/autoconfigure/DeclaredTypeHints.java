@@ -5,7 +5,6 @@ import io.stampede.objects.model.ClassInfo;
 import io.stampede.objects.model.DeclaredClasses;
 import io.stampede.objects.model.KnownField;
 import io.stampede.spring.method.Operation;
-import java.lang.reflect.Method;
 import java.lang.reflect.Type;
 import java.util.ArrayList;
 import java.util.List;
@@ -34,9 +33,7 @@ final class DeclaredTypeHints implements BeanFactoryInitializationAotProcessor {
         for (String name : beans.getBeanDefinitionNames()) {
             Class<?> type = beans.getBeanDefinition(name).isAbstract() ? null : beans.getType(name, false);
             if (type != null) {
-                for (Method method : Operation.methodsOf(type)) {
-                    Optional.ofNullable(Operation.find(method, type)).ifPresent(found -> register(found, hints));
-                }
+                Operation.allOf(type).forEach(operation -> register(operation, hints));
             }
         }
     }

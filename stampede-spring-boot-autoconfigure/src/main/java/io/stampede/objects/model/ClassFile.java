@@ -40,15 +40,21 @@ public record ClassFile(
 
     private static final Log log = LogFactory.getLog(ClassFile.class);
 
+    private record Source(@Nullable ClassLoader loader, String name) {}
+
     /** Start-up asks for a file many times. The map's references are soft, so the JVM takes the memory back later. */
-    private static final Map<Class<?>, ClassFile> READ = new ConcurrentReferenceHashMap<>();
+    private static final Map<Source, ClassFile> READ = new ConcurrentReferenceHashMap<>();
 
     public static ClassFile of(Class<?> type) {
-        return READ.computeIfAbsent(type, unused -> of(type.getName().replace('.', '/'), type));
+        return of(type.getName().replace('.', '/'), type);
     }
 
     /** Reads a class without loading it. {@code neighbour} is any class that has the same class loader and module. */
     public static ClassFile of(String name, Class<?> neighbour) {
+        return READ.computeIfAbsent(new Source(neighbour.getClassLoader(), name), unused -> read(name, neighbour));
+    }
+
+    private static ClassFile read(String name, Class<?> neighbour) {
         try (InputStream bytes = neighbour.getResourceAsStream("/" + name + ClassUtils.CLASS_FILE_SUFFIX)) {
             if (bytes != null) {
                 return new Members(name).read(new ClassReader(bytes));

@@ -44,7 +44,13 @@ public final class MethodCode extends MethodVisitor {
             String descriptor,
             boolean isVirtual,
             @Nullable String callback,
-            int line) {}
+            int line) {
+
+        /** The key of the called method in {@link ClassFile#methods}. */
+        public String signature() {
+            return name + descriptor;
+        }
+    }
 
     private final String methodName;
     private final boolean isBridge;

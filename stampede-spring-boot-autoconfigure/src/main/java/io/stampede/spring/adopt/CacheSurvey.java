@@ -10,11 +10,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
-import org.springframework.aop.framework.Advised;
 import org.springframework.cache.annotation.AnnotationCacheOperationSource;
 import org.springframework.cache.interceptor.CacheOperation;
 import org.springframework.cache.interceptor.CacheOperationSource;
-import org.springframework.util.ClassUtils;
 
 /** Lists what the beans' cache annotations say, as Spring's own parser reads them. It creates no bean. */
 public final class CacheSurvey {
@@ -25,8 +23,7 @@ public final class CacheSurvey {
         public String methodName() {
             return Arrays.stream(method.getParameterTypes())
                     .map(Class::getSimpleName)
-                    .collect(Collectors.joining(
-                            ",", ClassUtils.getUserClass(type).getName() + "." + method.getName() + "(", ")"));
+                    .collect(Collectors.joining(",", type.getName() + "." + method.getName() + "(", ")"));
         }
     }
 
@@ -37,12 +34,7 @@ public final class CacheSurvey {
         CacheOperationSource parser = new AnnotationCacheOperationSource(/* publicMethodsOnly= */ false);
         Map<String, List<Use>> uses = new TreeMap<>();
         for (BeanIndex.Definition bean : beans.all()) {
-            Class<?> type = beans.factory().getSingleton(bean.name()) instanceof Advised proxy
-                    ? proxy.getTargetClass()
-                    : bean.type();
-            if (type == null) {
-                continue;
-            }
+            Class<?> type = beans.classOf(bean.name());
             for (Method method : Operation.methodsOf(type)) {
                 for (CacheOperation operation : parse(parser, method, type)) {
                     operation

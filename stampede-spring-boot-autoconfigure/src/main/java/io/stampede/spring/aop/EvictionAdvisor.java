@@ -3,7 +3,6 @@ package io.stampede.spring.aop;
 import io.stampede.spring.method.Operation;
 import io.stampede.spring.write.EvictingMethod;
 import java.lang.reflect.Method;
-import java.util.List;
 import java.util.function.Function;
 import org.aopalliance.aop.Advice;
 import org.aopalliance.intercept.MethodInterceptor;
@@ -21,15 +20,10 @@ public final class EvictionAdvisor extends StaticMethodMatcherPointcut implement
 
     private final Function<MethodInvocation, MethodInterceptor> interceptors;
 
-    /**
-     * @param operations lists the annotated methods of a class
-     * @param interceptors finds Stampede's interceptor for the method that is being called
-     */
-    public EvictionAdvisor(
-            Function<Class<?>, List<Operation>> operations,
-            Function<MethodInvocation, MethodInterceptor> interceptors) {
+    /** @param interceptors finds Stampede's interceptor for the method that is being called */
+    public EvictionAdvisor(Function<MethodInvocation, MethodInterceptor> interceptors) {
         this.interceptors = interceptors;
-        setClassFilter(type -> operations.apply(type).stream()
+        setClassFilter(type -> Operation.allOf(type).stream()
                 .anyMatch(operation -> !operation.evictions().isEmpty()));
     }
 

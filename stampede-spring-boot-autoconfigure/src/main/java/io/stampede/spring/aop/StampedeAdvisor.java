@@ -2,7 +2,6 @@ package io.stampede.spring.aop;
 
 import io.stampede.spring.method.Operation;
 import java.lang.reflect.Method;
-import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
@@ -34,14 +33,8 @@ public final class StampedeAdvisor implements PointcutAdvisor, Ordered {
     private final Pointcut pointcut;
     private final Set<String> warnedOf = ConcurrentHashMap.newKeySet();
 
-    /**
-     * @param operations lists the annotated methods of a class
-     * @param interceptors finds Stampede's interceptor for the method that is being called
-     */
-    public StampedeAdvisor(
-            Function<Class<?>, List<Operation>> operations,
-            Function<MethodInvocation, MethodInterceptor> interceptors,
-            @Nullable Integer order) {
+    /** @param interceptors finds Stampede's interceptor for the method that is being called */
+    public StampedeAdvisor(Function<MethodInvocation, MethodInterceptor> interceptors, @Nullable Integer order) {
         this.interceptors = interceptors;
         this.order = order;
         StaticMethodMatcherPointcut annotated = new StaticMethodMatcherPointcut() {
@@ -50,7 +43,7 @@ public final class StampedeAdvisor implements PointcutAdvisor, Ordered {
                 return Operation.find(method, targetClass) != null;
             }
         };
-        annotated.setClassFilter(type -> !operations.apply(type).isEmpty());
+        annotated.setClassFilter(type -> !Operation.allOf(type).isEmpty());
         pointcut = annotated;
     }
 

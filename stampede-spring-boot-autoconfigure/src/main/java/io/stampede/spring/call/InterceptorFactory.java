@@ -12,6 +12,7 @@ import io.stampede.core.warm.Warmer;
 import io.stampede.objects.copy.ValueCopier;
 import io.stampede.objects.model.AccessRefusedException;
 import io.stampede.objects.model.DeclaredClasses;
+import io.stampede.spring.method.BeanIndex;
 import io.stampede.spring.method.CacheLookup;
 import io.stampede.spring.method.CachedOperation;
 import io.stampede.spring.method.DeclaredTags;
@@ -45,7 +46,7 @@ public final class InterceptorFactory {
 
     /** @param continuations where asynchronous calls go on after a wait */
     public InterceptorFactory(
-            ConfigurableListableBeanFactory beans,
+            BeanIndex index,
             Environment environment,
             CacheDefinitions definitions,
             CurrentCaller caller,
@@ -54,12 +55,12 @@ public final class InterceptorFactory {
             ValueCopier copier) {
         this.warmer = warmer;
         this.copier = copier;
-        this.beans = beans;
+        beans = index.factory();
         this.environment = environment;
         this.definitions = definitions;
         this.caller = caller;
         this.continuations = continuations;
-        constants = new ConstantsInUse(beans);
+        constants = new ConstantsInUse(index);
         handlers = style -> switch (style) {
             case BLOCKING -> new BlockingReturnTypeHandler();
             case FUTURE -> new FutureReturnTypeHandler(caller, continuations);

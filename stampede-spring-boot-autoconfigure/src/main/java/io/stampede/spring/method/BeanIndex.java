@@ -1,13 +1,16 @@
 package io.stampede.spring.method;
 
+import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.Advised;
 import org.springframework.aop.scope.ScopedProxyUtils;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.util.ClassUtils;
 
 /**
  * The application's bean definitions, for all code that searches them. It creates no bean. Creating a bean may reveal
@@ -65,6 +68,17 @@ public final class BeanIndex {
             known.put(type, names);
         }
         return names;
+    }
+
+    /** The class of a bean, or of its target if it is a proxy. Until the bean exists, it is the type that it is declared by. */
+    public Class<?> classOf(String bean) {
+        Object created = factory.containsSingleton(bean) ? factory.getSingleton(bean) : null;
+        Class<?> type = created instanceof Advised proxy ? proxy.getTargetClass() : factory.getType(bean, false);
+        if (type != null && created == null && Proxy.isProxyClass(type) && factory.containsBeanDefinition(bean)) {
+            // Spring reports the class of the proxy that an earlier instance has got.
+            type = factory.getMergedBeanDefinition(bean).getResolvableType().resolve(type);
+        }
+        return type == null ? Object.class : ClassUtils.getUserClass(type);
     }
 
     /** The scope of a bean, or of the bean behind it if it is a scoped proxy. It is empty if none is set. */

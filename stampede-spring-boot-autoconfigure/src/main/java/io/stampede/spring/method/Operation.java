@@ -3,11 +3,15 @@ package io.stampede.spring.method;
 import io.stampede.StampedeBatch;
 import io.stampede.StampedeEvict;
 import io.stampede.StampedeSafe;
+import io.stampede.objects.model.ClassInfo;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.regex.Pattern;
@@ -41,10 +45,34 @@ public record Operation(
     private static final Pattern FRAMEWORK =
             Pattern.compile("(javax?|jakarta|io\\.micrometer|org\\.springframework(?!\\.samples))\\.");
 
+    /** Reading annotations is slow, and start-up asks for those of a class several times. */
+    private static final ClassValue<Map<Method, Operation>> BY_METHOD = ClassInfo.perClass(type -> {
+        Map<Method, Operation> found = new LinkedHashMap<>();
+        methodsOf(type).forEach(method -> found.computeIfAbsent(method, unused -> search(method, type)));
+        return Collections.unmodifiableMap(found);
+    });
+
+    /** The operations of a bean of this class, each under every declaration that leads to it. */
+    public static Map<Method, Operation> byMethod(Class<?> beanClass) {
+        return BY_METHOD.get(ClassUtils.getUserClass(beanClass));
+    }
+
+    /** The operations of a bean of this class, each once. */
+    public static List<Operation> allOf(Class<?> beanClass) {
+        Map<Method, Operation> distinct = new LinkedHashMap<>();
+        byMethod(beanClass).values().forEach(operation -> distinct.putIfAbsent(operation.method, operation));
+        return List.copyOf(distinct.values());
+    }
+
     /**
      * The operation that a call of this method runs on a bean of this class, or null if it has none of our annotations.
      */
     public static @Nullable Operation find(Method called, Class<?> beanClass) {
+        Operation known = byMethod(beanClass).get(called);
+        return known != null ? known : search(called, beanClass);
+    }
+
+    private static @Nullable Operation search(Method called, Class<?> beanClass) {
         Class<?> owner = ownerOf(called, ClassUtils.getUserClass(beanClass));
         Method method = mostSpecific(called, owner);
         Operation operation = read(method, owner, method);

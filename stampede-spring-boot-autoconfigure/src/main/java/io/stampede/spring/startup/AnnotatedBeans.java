@@ -5,13 +5,10 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import io.stampede.spring.method.BeanIndex;
 import io.stampede.spring.method.BeanIndex.Definition;
 import io.stampede.spring.method.Operation;
-import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -41,7 +38,6 @@ public final class AnnotatedBeans implements InstantiationAwareBeanPostProcessor
         }
     }
 
-    private final Map<Class<?>, List<Operation>> operations = new ConcurrentHashMap<>();
     private final Cache<Object, Bean> byInstance =
             Caffeine.newBuilder().weakKeys().executor(Runnable::run).build();
     private final Set<Bean> seen = ConcurrentHashMap.newKeySet();
@@ -64,7 +60,7 @@ public final class AnnotatedBeans implements InstantiationAwareBeanPostProcessor
     @Override
     public Object postProcessAfterInitialization(Object instance, String name) {
         if (!(instance instanceof ScopedObject)
-                && !operations(instance.getClass()).isEmpty()) {
+                && !Operation.byMethod(instance.getClass()).isEmpty()) {
             Bean bean = Bean.of(name, instance.getClass());
             // An object that is exposed under a second name keeps its first.
             if (find(instance) == null) {
@@ -104,7 +100,7 @@ public final class AnnotatedBeans implements InstantiationAwareBeanPostProcessor
         for (Definition definition : index.all()) {
             Class<?> type = definition.type();
             if (!definition.isScopedProxy()
-                    && !operations(type).isEmpty()
+                    && !Operation.allOf(type).isEmpty()
                     && (!type.isInterface() || index.factory().isFactoryBean(definition.name()))) {
                 Bean bean = Bean.of(definition.name(), type);
                 if (!knows(bean.name())) {
@@ -130,7 +126,7 @@ public final class AnnotatedBeans implements InstantiationAwareBeanPostProcessor
     public boolean anyEvictsOnWrite(BeanIndex index) {
         return Stream.concat(
                         all().stream().map(Bean::type), index.all().stream().map(Definition::type))
-                .flatMap(type -> operations(type).stream())
+                .flatMap(type -> Operation.allOf(type).stream())
                 .map(Operation::safe)
                 .anyMatch(safe -> safe != null && safe.evictOnWrite());
     }
@@ -141,9 +137,10 @@ public final class AnnotatedBeans implements InstantiationAwareBeanPostProcessor
         return configuration == null || !configuration.startsWith("io.stampede.autoconfigure.");
     }
 
-    private boolean mayBeAnnotated(Class<?> type, boolean madeByFactoryBean) {
+    private static boolean mayBeAnnotated(Class<?> type, boolean madeByFactoryBean) {
         return !Operation.isFrameworkClass(type)
-                && (!operations(type).isEmpty() || (Modifier.isAbstract(type.getModifiers()) && !madeByFactoryBean));
+                && (!Operation.allOf(type).isEmpty()
+                        || (Modifier.isAbstract(type.getModifiers()) && !madeByFactoryBean));
     }
 
     /** The annotated beans that are known so far, in the order in which they became known. */
@@ -166,18 +163,5 @@ public final class AnnotatedBeans implements InstantiationAwareBeanPostProcessor
         Bean bean = byInstance.getIfPresent(instance);
         Object target = bean == null ? AopProxyUtils.getSingletonTarget(instance) : null;
         return target == null ? bean : find(target);
-    }
-
-    public List<Operation> operations(Class<?> type) {
-        return operations.computeIfAbsent(type, unused -> {
-            Map<Method, Operation> found = new LinkedHashMap<>();
-            for (Method method : Operation.methodsOf(type)) {
-                Operation operation = Operation.find(method, type);
-                if (operation != null) {
-                    found.putIfAbsent(operation.method(), operation);
-                }
-            }
-            return List.copyOf(found.values());
-        });
     }
 }

@@ -157,7 +157,7 @@ public final class CachedMethodRegistry implements CacheLookup {
     }
 
     private void bind(Bean bean) {
-        List<Operation> operations = beans.operations(bean.type());
+        List<Operation> operations = Operation.allOf(bean.type());
         for (Operation operation : operations) {
             BeanMethod key = new BeanMethod(bean, operation);
             if (interceptors.containsKey(key)) {

@@ -2,6 +2,7 @@ package io.stampede.spring.startup;
 
 import io.stampede.spring.method.BeanIndex;
 import io.stampede.spring.method.Operation;
+import io.stampede.spring.method.ReachableCode;
 import io.stampede.spring.method.ReturnType;
 import io.stampede.spring.startup.AnnotatedBeans.Bean;
 import java.lang.reflect.AnnotatedElement;
@@ -102,7 +103,7 @@ final class EntryOwners {
                 .filter(each -> each != inner.type() && each != outer && leadsTo(each, inner.type()))
                 .toList();
         Set<String> way = Stream.concat(between.stream(), Stream.of(outer, inner.type()))
-                .flatMap(type -> SelfCall.ownSupertypes(type).stream())
+                .flatMap(type -> ReachableCode.ownSupertypes(type).stream())
                 .map(Type::getInternalName)
                 .collect(Collectors.toSet());
         Set<String> cached = methodsOf(inner, cache).stream()
@@ -148,11 +149,7 @@ final class EntryOwners {
 
     private List<Class<?>> beanClassesOf(Class<?> type) {
         return index.namesOf(type).stream()
-                .filter(index.factory()::containsBeanDefinition)
-                .<Class<?>>map(name -> index.factory()
-                        .getMergedBeanDefinition(name)
-                        .getResolvableType()
-                        .resolve(type))
+                .<Class<?>>map(index::classOf)
                 .filter(found -> !Operation.isFrameworkClass(found))
                 .toList();
     }
@@ -170,7 +167,7 @@ final class EntryOwners {
 
     private synchronized Map<Bean, List<Operation>> usersOf(String cache) {
         for (Bean bean : beans.after(beansSorted)) {
-            beans.operations(bean.type()).stream()
+            Operation.allOf(bean.type()).stream()
                     .collect(Collectors.groupingBy(this::cacheName))
                     .forEach((name, methods) -> methodsByCache
                             .computeIfAbsent(name, unused -> new HashMap<>())

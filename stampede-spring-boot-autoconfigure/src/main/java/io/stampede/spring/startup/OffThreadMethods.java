@@ -3,6 +3,7 @@ package io.stampede.spring.startup;
 import io.stampede.core.cache.NamedCache;
 import io.stampede.objects.model.Sharing;
 import io.stampede.spring.adopt.Adoption;
+import io.stampede.spring.method.Operation;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Optional;
@@ -25,7 +26,7 @@ public final class OffThreadMethods {
                         .filter(use -> members.contains(use.methodName()) && leavesThread(use.type(), use.method()))
                         .map(use -> use.methodName())
                 : beans.all().stream()
-                        .flatMap(bean -> beans.operations(bean.type()).stream())
+                        .flatMap(bean -> Operation.allOf(bean.type()).stream())
                         .filter(each -> members.contains(each.toString()) && leavesThread(each.owner(), each.method()))
                         .map(Object::toString);
         return found.findFirst();

@@ -26,7 +26,7 @@ record ProxyCheck(AnnotatedBeans annotated) implements StartupCheck {
                 continue;
             }
             Class<?> type = AopProxyUtils.ultimateTargetClass(bean);
-            var operations = annotated.operations(type);
+            var operations = Operation.allOf(type);
             if (operations.isEmpty()) {
                 continue;
             }

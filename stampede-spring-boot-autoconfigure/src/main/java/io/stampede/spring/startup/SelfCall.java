@@ -3,7 +3,7 @@ package io.stampede.spring.startup;
 import io.stampede.objects.model.ClassFile;
 import io.stampede.objects.model.MethodCode.CallSite;
 import io.stampede.spring.method.Operation;
-import java.lang.reflect.Method;
+import io.stampede.spring.method.ReachableCode;
 import java.lang.reflect.Modifier;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -11,13 +11,11 @@ import java.util.Arrays;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.StringJoiner;
-import java.util.stream.Collectors;
 import org.springframework.asm.Type;
 import org.springframework.core.ResolvableType;
 
@@ -37,17 +35,16 @@ record SelfCall(String caller, Operation callee, String place) {
 
     /** There are none in a class with a field of its own type, because that may hold the proxy or another bean. */
     static List<SelfCall> findIn(Class<?> type) {
-        Set<Class<?>> supertypes = ownSupertypes(type);
+        List<Class<?>> supertypes = ReachableCode.ownSupertypes(type);
         if (hasFieldOfAny(supertypes)) {
             return List.of();
         }
-        Set<String> owners = supertypes.stream().map(Type::getInternalName).collect(Collectors.toSet());
         Map<String, Operation> annotated = annotatedMethods(type);
         List<SelfCall> found = new ArrayList<>();
         for (ClassFile file : withNestedClasses(supertypes)) {
             for (CallSite call : callsIn(file)) {
-                Operation callee = annotated.get(call.isVirtual() ? call.name() + call.descriptor() : call.name());
-                if (callee != null && owners.contains(call.owner()) && !isAddedByCompiler(file, call)) {
+                Operation callee = annotated.get(call.isVirtual() ? call.signature() : call.name());
+                if (callee != null && ReachableCode.declares(type, call) && !isAddedByCompiler(file, call)) {
                     String place =
                             file.sourceFile() == null || call.line() == 0 ? "" : file.sourceFile() + ":" + call.line();
                     found.add(new SelfCall(callerOf(file, call), callee, place));
@@ -57,17 +54,6 @@ record SelfCall(String caller, Operation callee, String place) {
         return found;
     }
 
-    /** The type and its superclasses and interfaces, without those of the JDK and of frameworks. */
-    static Set<Class<?>> ownSupertypes(Class<?> type) {
-        Set<Class<?>> types = new LinkedHashSet<>();
-        for (Class<?> each = type; each != null; each = each.getSuperclass()) {
-            types.add(each);
-            List.of(each.getInterfaces()).forEach(implemented -> types.addAll(ownSupertypes(implemented)));
-        }
-        types.removeIf(Operation::isFrameworkClass);
-        return types;
-    }
-
     private static List<CallSite> callsIn(ClassFile file) {
         return file.methods().values().stream()
                 .flatMap(method -> method.calls().stream())
@@ -75,7 +61,7 @@ record SelfCall(String caller, Operation callee, String place) {
     }
 
     /** A field such as an {@code ObjectProvider} of one of the types counts too. */
-    private static boolean hasFieldOfAny(Set<Class<?>> types) {
+    private static boolean hasFieldOfAny(List<Class<?>> types) {
         return types.stream()
                 .flatMap(type -> Arrays.stream(type.getDeclaredFields()))
                 .filter(field -> !Modifier.isStatic(field.getModifiers()))
@@ -87,17 +73,14 @@ record SelfCall(String caller, Operation callee, String place) {
     /** Each operation under the name and descriptor of every method that leads to it, and under its name for Kotlin. */
     private static Map<String, Operation> annotatedMethods(Class<?> type) {
         Map<String, Operation> annotated = new HashMap<>();
-        for (Method method : Operation.methodsOf(type)) {
-            Operation operation = Operation.find(method, type);
-            if (operation != null) {
-                annotated.put(method.getName() + Type.getMethodDescriptor(method), operation);
-                annotated.put(method.getName() + KOTLIN_DEFAULTS, operation);
-            }
-        }
+        Operation.byMethod(type).forEach((method, operation) -> {
+            annotated.put(ReachableCode.signatureOf(method), operation);
+            annotated.put(method.getName() + KOTLIN_DEFAULTS, operation);
+        });
         return annotated;
     }
 
-    private static List<ClassFile> withNestedClasses(Set<Class<?>> types) {
+    private static List<ClassFile> withNestedClasses(List<Class<?>> types) {
         List<ClassFile> files = new ArrayList<>();
         Set<String> seen = new HashSet<>();
         for (Class<?> type : types) {

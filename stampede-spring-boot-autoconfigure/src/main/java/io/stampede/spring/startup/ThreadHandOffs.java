@@ -1,13 +1,16 @@
 package io.stampede.spring.startup;
 
+import io.stampede.objects.model.ClassFile;
 import io.stampede.objects.model.MethodCode.CallSite;
+import io.stampede.spring.method.ReachableCode;
+import io.stampede.spring.method.ReachableCode.Reached;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.asm.Type;
 
 /**
  * Reads a class's bytecode to tell whether its methods pass work to other threads, as a parallel stream does. A library may
@@ -29,15 +32,15 @@ final class ThreadHandOffs {
     /** The JDK's streams, collections and {@code Optional} run a lambda on their caller's thread. */
     private static final Pattern SAME_THREAD = Pattern.compile("java/(lang/Iterable|util/(stream/)?\\w+)");
 
-    private final ClassCode code;
+    private final Class<?> type;
 
     ThreadHandOffs(Class<?> type) {
-        code = new ClassCode(type);
+        this.type = type;
     }
 
     /** Whether this method is seen to hand work off. */
     boolean in(Method method) {
-        return code.callsOf(signatureOf(method)::equals).stream().anyMatch(ThreadHandOffs::isHandOff);
+        return callsOf(ReachableCode.signatureOf(method)::equals).stream().anyMatch(ThreadHandOffs::isHandOff);
     }
 
     /**
@@ -49,17 +52,31 @@ final class ThreadHandOffs {
      * @param cached the names of the cache's methods. A call of any other method of this class is not one of the proxy.
      */
     boolean mayCallElsewhere(@Nullable Method method, Set<String> way, Set<String> cached) {
-        String start = method == null ? "" : signatureOf(method);
-        Predicate<CallSite> leadsOn =
-                call -> way.contains(call.owner()) && (!code.declares(call) || cached.contains(call.name()));
-        for (CallSite call : code.callsOf(each -> each.startsWith(start) || each.startsWith("<init>"))) {
+        String start = method == null ? "" : ReachableCode.signatureOf(method);
+        Predicate<CallSite> leadsOn = call ->
+                way.contains(call.owner()) && (!ReachableCode.declares(type, call) || cached.contains(call.name()));
+        for (CallSite call : callsOf(each -> each.startsWith(start) || each.startsWith("<init>"))) {
             if (isHandOff(call)
-                    || (!code.declares(call) && way.stream().anyMatch(type -> takes(call, type)))
-                    || (mayRunElsewhere(call) && code.following(call).stream().anyMatch(leadsOn))) {
+                    || (!ReachableCode.declares(type, call) && way.stream().anyMatch(each -> takes(call, each)))
+                    || (mayRunElsewhere(call) && following(call).anyMatch(leadsOn))) {
                 return true;
             }
         }
-        return !code.isReadable();
+        // A class file may be missing, as in a native image.
+        return ReachableCode.ownSupertypes(type).stream()
+                .anyMatch(each -> ClassFile.of(each).instanceFields() == null);
+    }
+
+    private List<CallSite> callsOf(Predicate<String> signatures) {
+        return ReachableCode.withinClass().from(type, signatures).stream()
+                .flatMap(Reached::calls)
+                .toList();
+    }
+
+    /** The call, and those that it leads to within the class. */
+    private Stream<CallSite> following(CallSite call) {
+        List<Reached> behind = ReachableCode.withinClass().behind(type, call);
+        return Stream.concat(Stream.of(call), behind.stream().flatMap(Reached::calls));
     }
 
     /** Whether this is a lambda, unless the later calls that take one of its type are known to stay on the thread. */
@@ -82,10 +99,6 @@ final class ThreadHandOffs {
     }
 
     private static boolean isHandOff(CallSite call) {
-        return HAND_OFF.matcher(call.owner() + "." + ClassCode.methodOf(call)).lookingAt();
-    }
-
-    private static String signatureOf(Method method) {
-        return method.getName() + Type.getMethodDescriptor(method);
+        return HAND_OFF.matcher(call.owner() + "." + call.signature()).lookingAt();
     }
 }

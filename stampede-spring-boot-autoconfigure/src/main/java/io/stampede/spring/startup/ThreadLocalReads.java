@@ -3,15 +3,13 @@ package io.stampede.spring.startup;
 import io.stampede.objects.model.MethodCode.CallSite;
 import io.stampede.spring.method.BeanIndex;
 import io.stampede.spring.method.Operation;
-import java.util.ArrayList;
-import java.util.HashSet;
+import io.stampede.spring.method.ReachableCode;
+import io.stampede.spring.method.ReachableCode.Reached;
 import java.util.List;
-import java.util.Set;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.springframework.asm.Type;
 import org.springframework.context.annotation.Bean;
-import org.springframework.util.ClassUtils;
 
 /**
  * Reads bytecode to tell whether an object's code asks who is calling, through a thread local or a scoped bean. It follows
@@ -31,72 +29,53 @@ final class ThreadLocalReads {
     private final BeanIndex beans;
     private final Class<?> type;
 
-    /** The first two parts of the class's name, such as {@code com.acme.}. */
     private final String ownPackages;
-
-    private final Set<String> followed = new HashSet<>();
 
     ThreadLocalReads(BeanIndex beans, Class<?> type) {
         this.beans = beans;
         this.type = type;
-        ownPackages = type.getName().replaceAll("^(([^.]*\\.){0,2}).*", "$1");
+        ownPackages = ReachableCode.ownPackages(type);
     }
 
     /** Nothing tells which lambda of its class an object is, so all of that class's lambdas for the interface count. */
     boolean exist() {
+        ReachableCode code = new ReachableCode(beans, (caller, call) -> isOwn(caller));
         int lambda = type.getName().indexOf("$$Lambda");
-        Class<?> declaring = lambda < 0 ? type : load(type.getName().substring(0, lambda));
-        ClassCode code = new ClassCode(declaring);
-        return lambda < 0
-                ? anyReads(code.callsOf(outsideBeanMethods()), true)
-                : code.callsOf(method -> true).stream()
-                        .filter(call ->
-                                Type.getInternalName(type.getInterfaces()[0]).equals(call.callback()))
-                        .anyMatch(call -> anyReads(code.following(call), true));
+        if (lambda < 0) {
+            return anyReads(code.from(type, outsideBeanMethods()));
+        }
+        Class<?> declaring = ReachableCode.load(type.getName().substring(0, lambda), type);
+        return ReachableCode.withinClass().from(declaring, method -> true).stream()
+                .flatMap(Reached::calls)
+                .filter(call -> Type.getInternalName(type.getInterfaces()[0]).equals(call.callback()))
+                .anyMatch(call -> reads(declaring, call) || anyReads(code.behind(declaring, call)));
+    }
+
+    private boolean isOwn(Class<?> caller) {
+        return caller.getName().startsWith(ownPackages);
     }
 
     /** A {@code @Bean} method makes another object. A lambda is reached through the method that declares it. */
     private Predicate<String> outsideBeanMethods() {
         List<String> beanMethods = Operation.methodsOf(type).stream()
                 .filter(method -> method.isAnnotationPresent(Bean.class))
-                .map(method -> method.getName() + Type.getMethodDescriptor(method))
+                .map(ReachableCode::signatureOf)
                 .toList();
         return method -> !method.startsWith("lambda$") && !beanMethods.contains(method);
     }
 
-    private boolean anyReads(List<CallSite> calls, boolean follows) {
-        return calls.stream()
-                .anyMatch(call ->
-                        READ.matcher(call.owner() + "." + call.name()).lookingAt() || (follows && leadsToRead(call)));
+    private boolean anyReads(List<Reached> methods) {
+        return methods.stream().anyMatch(method -> method.calls().anyMatch(call -> reads(method.type(), call)));
     }
 
-    /** A call of an interface or a superclass may reach any bean of that type. */
-    private boolean leadsToRead(CallSite call) {
-        Class<?> owner = load(call.owner().replace('/', '.'));
-        String method = ClassCode.methodOf(call);
-        if (Operation.isFrameworkClass(owner) || !followed.add(call.owner() + "." + method)) {
-            return false;
-        }
-        List<Class<?>> targets = new ArrayList<>(List.of(owner));
-        for (String bean : call.isVirtual() ? beans.namesOf(owner) : List.<String>of()) {
-            if (!TenantCacheManagers.SHARED_SCOPES.contains(beans.scopeOf(bean))) {
-                return true;
-            }
-            Class<?> target = beans.factory().getType(bean, false);
-            targets.add(target == null ? owner : target);
-        }
-        return targets.stream()
-                .anyMatch(each -> anyReads(
-                        new ClassCode(each).callsOf(method::equals),
-                        each.getName().startsWith(ownPackages)));
+    private boolean reads(Class<?> caller, CallSite call) {
+        return READ.matcher(call.owner() + "." + call.name()).lookingAt()
+                || (call.isVirtual() && isOwn(caller) && hasScopedBean(ReachableCode.load(call.owner(), caller)));
     }
 
-    /** A class that is missing has no code that could run, so {@code Object} stands for it. */
-    private Class<?> load(String name) {
-        try {
-            return ClassUtils.forName(name, type.getClassLoader());
-        } catch (ClassNotFoundException | LinkageError missing) {
-            return Object.class;
-        }
+    private boolean hasScopedBean(Class<?> called) {
+        return !ReachableCode.beansOf(called, beans).stream()
+                .map(beans::scopeOf)
+                .allMatch(TenantCacheManagers.SHARED_SCOPES::contains);
     }
 }

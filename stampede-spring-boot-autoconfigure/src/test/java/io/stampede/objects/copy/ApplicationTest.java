@@ -17,6 +17,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.security.access.prepost.PostFilter;
 import org.springframework.security.authentication.ProviderManager;
@@ -91,6 +92,15 @@ class ApplicationTest extends FleetTest {
     }
 
     static class EmptyDirectory implements Directory {
+        private static final Counter NOBODY = new Counter();
+
+        @Override
+        public Counter find() {
+            return NOBODY;
+        }
+    }
+
+    static class ProxiedDirectory implements Directory {
         private static final Counter NOBODY = new Counter();
 
         @Override
@@ -210,6 +220,18 @@ class ApplicationTest extends FleetTest {
             softly.assertThat(clients.get(1).calls++).isZero();
         }
         softly.assertAll();
+    }
+
+    @Test
+    void aConstantIsFoundInABeanBehindAnInterfaceProxy() {
+        Directory proxy = (Directory) new ProxyFactory(new ProxiedDirectory()).getProxy();
+        Visitors visitors = app(Mode.LOCAL, Visitors.class)
+                .bean(Directory.class, proxy)
+                .start()
+                .bean(Visitors.class);
+        visitors.found();
+
+        assertThat(visitors.found()).isSameAs(ProxiedDirectory.NOBODY);
     }
 
     @ParameterizedTest
