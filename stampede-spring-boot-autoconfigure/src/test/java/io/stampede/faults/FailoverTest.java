@@ -9,6 +9,7 @@ import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
 import io.stampede.testing.RedisProxy;
 import io.stampede.testing.RedisServer;
+import io.stampede.testing.Slowest;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -19,6 +20,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Failovers that are too quick to be an outage. Each node has a network of its own, so a test decides who arrives first. */
+@Slowest
 class FailoverTest extends FaultTest {
 
     private final RedisServer primary = ownRedis();

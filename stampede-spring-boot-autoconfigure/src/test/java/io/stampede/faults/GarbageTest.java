@@ -6,12 +6,14 @@ import static org.awaitility.Awaitility.await;
 import io.stampede.core.store.Backend.ConnectionState;
 import io.stampede.fixture.Node;
 import io.stampede.testing.RedisServer;
+import io.stampede.testing.Slowest;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Redis holds something else at our keys, or has lost them. */
+@Slowest
 class GarbageTest extends FaultTest {
 
     /** Each is Lua that damages the key {@code k}. */

@@ -7,6 +7,7 @@ import io.stampede.faults.Monitor.Seen;
 import io.stampede.fixture.App;
 import io.stampede.fixture.Node;
 import io.stampede.testing.RedisServer;
+import io.stampede.testing.Slowest;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -21,6 +22,7 @@ import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.transaction.support.TransactionTemplate;
 
 /** The rules that hosted servers enforce, checked against what a plain server sees. */
+@Slowest
 class HostedServerTest extends FaultTest {
 
     private final RedisServer redis = ownRedis();

@@ -13,6 +13,7 @@ import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
 import io.stampede.testing.RedisProxy;
 import io.stampede.testing.RedisServer;
+import io.stampede.testing.Slowest;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -22,6 +23,7 @@ import org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfigurat
 import org.springframework.data.redis.core.StringRedisTemplate;
 
 /** A node that nobody calls is quiet, and still serves nothing that was evicted. */
+@Slowest
 class IdleNodeTest extends FaultTest {
 
     private final RedisServer redis = ownRedis();

@@ -16,12 +16,14 @@ import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
 import io.stampede.testing.RedisProxy;
 import io.stampede.testing.RedisServer;
+import io.stampede.testing.Slowest;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration;
 
 /** Commands that reach Redis long after they were made. */
+@Slowest
 class LateCommandTest extends FaultTest {
 
     private final RedisServer redis = ownRedis();

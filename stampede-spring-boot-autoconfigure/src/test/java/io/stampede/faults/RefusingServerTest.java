@@ -11,6 +11,7 @@ import io.stampede.fixture.App;
 import io.stampede.fixture.Node;
 import io.stampede.testing.RedisCluster;
 import io.stampede.testing.RedisServer;
+import io.stampede.testing.Slowest;
 import java.io.IOException;
 import java.util.List;
 import java.util.Set;
@@ -23,6 +24,7 @@ import org.springframework.core.io.Resource;
 import org.springframework.core.io.support.PathMatchingResourcePatternResolver;
 
 /** A server that can never work stops start-up, and one that may recover does not. */
+@Slowest
 class RefusingServerTest extends FaultTest {
 
     private App as(String rules, RedisServer redis) {

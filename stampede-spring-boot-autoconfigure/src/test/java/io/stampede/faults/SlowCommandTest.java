@@ -10,6 +10,7 @@ import io.stampede.fixture.Gate;
 import io.stampede.fixture.Node;
 import io.stampede.testing.RedisProxy;
 import io.stampede.testing.RedisServer;
+import io.stampede.testing.Slowest;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.LongStream;
@@ -18,6 +19,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A command that is slow or lost concerns only its caller, for as long as the heartbeats are answered. */
+@Slowest
 class SlowCommandTest extends FaultTest {
 
     private static final String ONE_SECOND = "stampede.redis.timeout=1s";

@@ -16,6 +16,7 @@ import io.stampede.fixture.ManualTime;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
 import io.stampede.testing.Slow;
+import io.stampede.testing.Slowest;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CancellationException;
@@ -154,6 +155,7 @@ class BoundedTest extends FleetTest {
     }
 
     @Test
+    @Slowest
     void aMillionKeysLeaveNothingBehindButMaximumSize() {
         Node node = app(Products.class)
                 .properties("stampede.defaults.maximum-size=1000")

@@ -3,7 +3,7 @@ package io.stampede.core.budget;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.stampede.core.budget.SimulatedFleet.Call;
-import io.stampede.testing.Slow;
+import io.stampede.testing.Slowest;
 import java.util.List;
 import java.util.Random;
 import java.util.function.DoublePredicate;
@@ -18,7 +18,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  * An automatic limit does no harm to an upstream with room, whose calls take the same time however many run. No call is
  * rejected, and in 19 seeds of 20 the judged callers' 99th percentile is within twice that with no limit, plus 300 ms.
  */
-@Slow
+@Slowest
 @ParameterizedClass(name = "{0} nodes")
 @ValueSource(ints = {1, 4})
 class RoomyUpstreamTest {

@@ -17,7 +17,7 @@ import io.stampede.monitor.advice.Recommendation;
 import io.stampede.monitor.advice.Recommendation.Code;
 import io.stampede.monitor.changes.RefreshChecker;
 import io.stampede.testing.RedisServer;
-import io.stampede.testing.Slow;
+import io.stampede.testing.Slowest;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.EnumSet;
@@ -41,7 +41,7 @@ import org.springframework.core.io.ByteArrayResource;
  * A workload raises each code. The advised property is pasted into a .properties file, and after a restart the same
  * workload raises it no more.
  */
-@Slow
+@Slowest
 class AdvisedPropertyTest extends OperatorTest {
 
     private static final String NAME = "user:profile";

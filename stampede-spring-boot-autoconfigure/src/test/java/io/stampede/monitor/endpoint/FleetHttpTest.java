@@ -8,7 +8,7 @@ import io.stampede.fixture.Database;
 import io.stampede.monitor.endpoint.WebApp.Shop;
 import io.stampede.monitor.fleet.TreeCodec;
 import io.stampede.testing.RedisServer;
-import io.stampede.testing.Slow;
+import io.stampede.testing.Slowest;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -26,7 +26,7 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
 import tools.jackson.databind.JsonNode;
 
 /** Whole applications on one Redis, asked over HTTP. The fleet grows and breaks as the tests go on, so they have an order. */
-@Slow
+@Slowest
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class FleetHttpTest {
 

@@ -15,7 +15,7 @@ import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
 import io.stampede.fixture.Tenant;
 import io.stampede.testing.RedisServer;
-import io.stampede.testing.Slow;
+import io.stampede.testing.Slowest;
 import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.List;
@@ -38,7 +38,7 @@ import org.springframework.web.context.request.ServletRequestAttributes;
 import reactor.core.publisher.Mono;
 import reactor.util.context.Context;
 
-@Slow
+@Slowest
 class KeepWarmTest extends FleetTest {
 
     private static final String WARM = "stampede.defaults.keep-warm=30m";
