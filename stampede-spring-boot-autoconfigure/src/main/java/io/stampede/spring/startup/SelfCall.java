@@ -5,18 +5,14 @@ import io.stampede.objects.model.MethodCode.CallSite;
 import io.stampede.spring.method.Operation;
 import io.stampede.spring.method.ReachableCode;
 import java.lang.reflect.Modifier;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Deque;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.StringJoiner;
-import org.springframework.asm.Type;
+import java.util.stream.Stream;
 import org.springframework.core.ResolvableType;
 
 /**
@@ -41,7 +37,11 @@ record SelfCall(String caller, Operation callee, String place) {
         }
         Map<String, Operation> annotated = annotatedMethods(type);
         List<SelfCall> found = new ArrayList<>();
-        for (ClassFile file : withNestedClasses(supertypes)) {
+        List<ClassFile> files = supertypes.stream()
+                .flatMap(each -> withNestedClasses(ClassFile.of(each), each))
+                .distinct()
+                .toList();
+        for (ClassFile file : files) {
             for (CallSite call : callsIn(file)) {
                 Operation callee = annotated.get(call.isVirtual() ? call.signature() : call.name());
                 if (callee != null && ReachableCode.declares(type, call) && !isAddedByCompiler(file, call)) {
@@ -80,21 +80,10 @@ record SelfCall(String caller, Operation callee, String place) {
         return annotated;
     }
 
-    private static List<ClassFile> withNestedClasses(List<Class<?>> types) {
-        List<ClassFile> files = new ArrayList<>();
-        Set<String> seen = new HashSet<>();
-        for (Class<?> type : types) {
-            Deque<String> next = new ArrayDeque<>(List.of(Type.getInternalName(type)));
-            while (!next.isEmpty()) {
-                String name = next.pop();
-                if (seen.add(name)) {
-                    ClassFile file = ClassFile.of(name, type);
-                    files.add(file);
-                    next.addAll(file.nested());
-                }
-            }
-        }
-        return files;
+    private static Stream<ClassFile> withNestedClasses(ClassFile file, Class<?> outermost) {
+        Stream<ClassFile> nested =
+                file.nested().stream().flatMap(name -> withNestedClasses(ClassFile.of(name, outermost), outermost));
+        return Stream.concat(Stream.of(file), nested);
     }
 
     private static boolean isAddedByCompiler(ClassFile file, CallSite call) {
