@@ -45,13 +45,10 @@ public final class TypedCache {
     private final LongAdder hits;
     private volatile boolean mayHoldAbsences;
     private volatile Predicate<Object> keptWarm = key -> false;
-    private final Set<Object> readers = ConcurrentHashMap.newKeySet(1);
 
     /** The {@code expires} expressions of the methods that read these entries, by their text. */
     private final Map<String, Function<Object, @Nullable Duration>> expiries = new ConcurrentHashMap<>(1);
 
-    /** Whether one reader's load may call another reader. Only then does a hit look at the thread's running load. */
-    private volatile boolean mayHaveLayers;
 
     TypedCache(NamedCache cache, Type valueType, @Nullable String owner, Store store) {
         this.cache = cache;
@@ -73,7 +70,9 @@ public final class TypedCache {
     /** Like {@link #hit(Object)}, but null if the caller's transaction may be unable to use the entry. */
     public @Nullable Entry hit(Object key, @Nullable Transaction transaction) {
         KeyState keyState = store.peek(key);
-        Entry entry = keyState == null ? null : serve(key, keyState, time.now(), NO_RANDOM_YET, transaction);
+        Entry entry = keyState == null
+                ? null
+                : serve(key, keyState, time.now(), NO_RANDOM_YET, transaction, loads.isCalledFromLoad());
         if (entry != null) {
             hits.increment();
         }
@@ -87,13 +86,14 @@ public final class TypedCache {
     public @Nullable Entry[] hits(@Nullable Object[] keys, @Nullable Transaction transaction) {
         @Nullable Entry[] entries = new Entry[keys.length];
         long now = time.now();
-        double random = random();
+        double random = keys.length == 1 ? NO_RANDOM_YET : random();
+        boolean nested = loads.isCalledFromLoad();
         int found = 0;
         for (int i = 0; i < keys.length; i++) {
             Object key = keys[i];
             KeyState keyState = key == null ? null : store.peek(key);
             if (key != null && keyState != null) {
-                entries[i] = serve(key, keyState, now, random, transaction);
+                entries[i] = serve(key, keyState, now, random, transaction, nested);
                 found += entries[i] == null ? 0 : 1;
             }
         }
@@ -101,17 +101,20 @@ public final class TypedCache {
         return entries;
     }
 
+    /** @param nested whether this thread is inside a load */
     private @Nullable Entry serve(
-            Object key, KeyState keyState, long now, double random, @Nullable Transaction transaction) {
+            Object key, KeyState keyState, long now, double random, @Nullable Transaction transaction, boolean nested) {
         Entry entry = keyState.current(now);
         if (entry == null
-                || (mayHaveLayers && loads.isCalledFromLoadOf(key))
+                || (nested && loads.isCalledFromLoadOf(key))
                 || (transaction != null && !canUse(transaction, entry))
                 || needsLoad(key, keyState, entry, now, random)) {
             return null;
         }
         keyState.countHit(now);
-        loads.noteServed(key, entry);
+        if (nested) {
+            loads.noteServed(key, entry);
+        }
         return entry;
     }
 
@@ -150,20 +153,7 @@ public final class TypedCache {
         return keptWarm.test(key);
     }
 
-    /** Notes a method that reads these entries. */
-    public void addReader(Object method) {
-        readers.add(method);
-        if (readers.size() > 1) {
-            expectLayers();
-        }
-    }
 
-    /** Notes that a load of these entries may ask for its own key through other code. */
-    public void expectLayers() {
-        if (!mayHaveLayers) {
-            mayHaveLayers = true;
-        }
-    }
 
     /** The random number in (0, 1] that XFetch uses to decide whether a read refreshes. */
     public double random() {

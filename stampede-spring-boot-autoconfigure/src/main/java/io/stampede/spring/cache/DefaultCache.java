@@ -52,7 +52,6 @@ record DefaultCache(NamedCache cache, CurrentCaller caller) implements StampedeC
             return loader.get();
         }
         TypedCache typedCache = typedCacheForGet();
-        typedCache.expectLayers();
         String scope = caller.scopes().current(cache);
         Object scoped = Keys.scoped(scope, Keys.orUnusable(key, this::recordUnusable));
         Entry entry = caller.hit(typedCache, scoped);

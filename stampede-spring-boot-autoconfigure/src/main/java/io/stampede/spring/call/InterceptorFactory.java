@@ -111,7 +111,6 @@ public final class InterceptorFactory {
         requireConstructible(operation, valueType, cache.policy());
         constants.register(operation);
         TypedCache typedCache = cache.typedCache(valueType, owner);
-        typedCache.addReader(List.of(defaultName, operation.method()));
         if (expires != null) {
             typedCache.addExpiry(expires.text(), expires::timeToLive);
         }

@@ -19,16 +19,15 @@ import org.jspecify.annotations.Nullable;
  */
 final class LocalHits {
 
-    /** An item without a value, and the position of its key among the missing ones. */
-    private record Gap(int item, int missing) {}
+    /** Stands among the values for one that is missing, and holds the position of its key among the missing ones. */
+    private record Gap(int missing) {}
 
     private final KeyedCall call;
     private final @Nullable Transaction transaction;
     private final @Nullable LoadContext parent;
     private final boolean refreshes;
     private final @Nullable Object[] values;
-    private final List<Item> missing = new ArrayList<>();
-    private final List<Gap> gaps = new ArrayList<>();
+    private List<Item> missing = List.of();
 
     /** @param parent the load from which the call is made, if there is one */
     LocalHits(KeyedCall call, @Nullable Transaction transaction, @Nullable LoadContext parent) {
@@ -38,15 +37,11 @@ final class LocalHits {
         refreshes = call.beginsRefresh();
         @Nullable Entry[] entries = entries();
         values = new Object[entries.length];
-        Map<Object, Integer> positions = new HashMap<>();
+        Map<Object, Gap> gaps = new HashMap<>();
         for (int i = 0; i < entries.length; i++) {
             Entry entry = entries[i];
             Object value = entry == null ? null : entry.value();
-            if (entry != null && call.method().couldReturn(value)) {
-                values[i] = value;
-            } else {
-                addGap(i, positions);
-            }
+            values[i] = entry != null && call.method().couldReturn(value) ? value : gapFor(call.item(i), gaps);
         }
     }
 
@@ -70,15 +65,15 @@ final class LocalHits {
     }
 
     /** A key that a batch repeats is loaded once. Ids that cannot be keys are not known to be the same. */
-    private void addGap(int position, Map<Object, Integer> positions) {
-        Item item = call.item(position);
-        Integer known = call.method().isBatch() && !Keys.isUnusable(item.key())
-                ? positions.putIfAbsent(item.key(), missing.size())
-                : null;
-        gaps.add(new Gap(position, known == null ? missing.size() : known));
-        if (known == null) {
-            missing.add(item);
+    private Gap gapFor(Item item, Map<Object, Gap> gaps) {
+        Gap gap = new Gap(missing.size());
+        Gap known = values.length > 1 && !Keys.isUnusable(item.key()) ? gaps.putIfAbsent(item.key(), gap) : null;
+        if (known != null) {
+            return known;
         }
+        missing = missing.isEmpty() ? new ArrayList<>(1) : missing;
+        missing.add(item);
+        return gap;
     }
 
     /** The items that the engine must find, each key once. */
@@ -89,8 +84,10 @@ final class LocalHits {
     /** Builds the caller's result, given the value of each {@linkplain #missing missing} item. */
     @Nullable
     Object resultWith(List<@Nullable Object> found) {
-        for (Gap gap : gaps) {
-            values[gap.item] = found.get(gap.missing);
+        for (int i = 0; !found.isEmpty() && i < values.length; i++) {
+            if (values[i] instanceof Gap gap) {
+                values[i] = found.get(gap.missing);
+            }
         }
         return call.assemble(Arrays.asList(values));
     }

@@ -1,5 +1,7 @@
 package io.stampede.spring.context;
 
+import org.jspecify.annotations.Nullable;
+
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -18,42 +20,44 @@ import org.springframework.core.task.TaskDecorator;
 final class Relay implements Executor {
 
     private static final class RelayedLoad {
+        final Relay relay;
         final Runnable task;
         volatile boolean ran;
 
-        RelayedLoad(Runnable task) {
+        RelayedLoad(Relay relay, Runnable task) {
+            this.relay = relay;
             this.task = task;
         }
     }
 
-    private static final RelayedLoad NONE = new RelayedLoad(() -> {});
+    private static final ThreadLocal<@Nullable RelayedLoad> CURRENT = new ThreadLocal<>();
 
-    private final Map<Thread, RelayedLoad> loads = new ConcurrentHashMap<>();
     private final Runnable decorated;
 
     /** A decorator may move the task to a thread of its own. That thread has no load, so it runs the newest. */
-    private final AtomicReference<RelayedLoad> newest = new AtomicReference<>(NONE);
+    private final AtomicReference<@Nullable RelayedLoad> newest = new AtomicReference<>();
 
     /** @param decorators the innermost first */
     Relay(List<TaskDecorator> decorators) {
         Runnable task = this::runLoad;
-        for (TaskDecorator decorator : decorators) {
-            task = decorator.decorate(task);
+        for (int i = 0; i < decorators.size(); i++) {
+            task = decorators.get(i).decorate(task);
         }
         decorated = task;
     }
 
     @Override
     public void execute(Runnable task) {
-        RelayedLoad load = new RelayedLoad(task);
+        RelayedLoad load = new RelayedLoad(this, task);
+        RelayedLoad outer = CURRENT.get();
         newest.set(load);
-        loads.put(Thread.currentThread(), load);
+        CURRENT.set(load);
         try {
             decorated.run();
         } finally {
-            loads.remove(Thread.currentThread());
+            CURRENT.set(outer);
             // A load refers to its result, and the context of a warm key lives for long.
-            newest.compareAndSet(load, NONE);
+            newest.compareAndSet(load, null);
         }
         if (!load.ran) {
             throw new IllegalStateException("A TaskDecorator did not run the load that it was given");
@@ -61,8 +65,11 @@ final class Relay implements Executor {
     }
 
     private void runLoad() {
-        RelayedLoad load = loads.getOrDefault(Thread.currentThread(), newest.get());
-        load.ran = true;
-        load.task.run();
+        RelayedLoad own = CURRENT.get();
+        RelayedLoad load = own != null && own.relay == this ? own : newest.get();
+        if (load != null) {
+            load.ran = true;
+            load.task.run();
+        }
     }
 }
