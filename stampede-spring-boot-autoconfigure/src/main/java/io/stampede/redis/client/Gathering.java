@@ -98,14 +98,13 @@ public final class Gathering<T, R> {
     }
 
     private CompletableFuture<List<R>> sendCounted(List<T> items, int tick) {
-        CompletableFuture<List<R>> sent = Futures.attempt(() -> sender.apply(items));
-        sent.whenComplete((answers, failure) -> {
+        // The next command leaves before these callers are woken, so that Redis has work meanwhile.
+        return Futures.attempt(() -> sender.apply(items)).whenComplete((answers, failure) -> {
             synchronized (this) {
                 underWay -= tick == ticks ? 1 : 0;
             }
             sendWaiting();
         });
-        return sent;
     }
 
     /** Sends the items of all who wait, in as few commands as the limits allow. */

@@ -1,5 +1,8 @@
 package io.stampede.redis.store;
 
+import org.jspecify.annotations.Nullable;
+import io.stampede.redis.protocol.Reply;
+
 import io.stampede.core.store.Change;
 import io.stampede.core.store.LateGroups;
 import io.stampede.core.store.Lifetime;
@@ -24,10 +27,18 @@ final class EntryWriter {
     /** Stands for a value that stays in this process. Redis is sent only its header, and waives the lease. */
     private static final Encoded IN_PROCESS = new Encoded(new byte[0], "local", null);
 
-    /** A write whose ticket Redis granted. */
-    record WriteRequest(Write write, Grant.InRedis grant) {
+    /** A write whose ticket Redis granted. The future of {@link #write} publishes the field that the reply sets. */
+    static final class WriteRequest {
+        private final Write write;
+        private final Grant.InRedis grant;
+        private @Nullable Reply acceptedBy;
 
-        Location location() {
+        WriteRequest(Write write, Grant.InRedis grant) {
+            this.write = write;
+            this.grant = grant;
+        }
+
+        private Location location() {
             return grant.lease().location();
         }
     }
@@ -37,7 +48,7 @@ final class EntryWriter {
     private final KeyCountEstimate keyCount;
     private final NearCache nearCache;
     private final RedisContext redis;
-    private final List<Gathering<WriteRequest, Boolean>> gatherings;
+    private final List<Gathering<WriteRequest, WriteRequest>> gatherings;
 
     /** @param name the cache's name, as {@link KeyLayout#name} escapes it */
     EntryWriter(String name, String variant, KeyCountEstimate keyCount, NearCache nearCache, RedisContext redis) {
@@ -53,27 +64,29 @@ final class EntryWriter {
                         EntryReader.MOST_SHARED_BYTES);
     }
 
-    /** Keeps each value that Redis has accepted in this process too, and passes its ticket to {@code onStored}. */
-    CompletableFuture<?> write(List<WriteRequest> requests, Consumer<Ticket> onStored) {
+    CompletableFuture<?> write(List<WriteRequest> requests) {
         return CommandExecutor.byPartition(
                 requests,
                 request -> request.location().partition(),
-                (partition, part) -> gatherings.get(partition).send(part).thenAccept(stored -> {
-                    for (int i = 0; i < part.size(); i++) {
-                        if (stored.get(i)) {
-                            onStored.accept(part.get(i).write.ticket());
-                        }
-                    }
-                }));
+                (partition, part) -> gatherings.get(partition).send(part));
     }
 
-    private CompletableFuture<List<Boolean>> send(int partition, List<WriteRequest> part) {
+    /**
+     * Returns whether Redis has accepted the value, and if so keeps it in this process too. That takes an estimate of its
+     * size, which is left to the caller because all replies come on one thread.
+     */
+    boolean keepIfAccepted(WriteRequest request) {
+        Reply reply = request.acceptedBy;
+        if (reply != null) {
+            nearCache.keepWritten(request.write, request.location().partition(), request.grant.received(), reply.sent());
+        }
+        return reply != null;
+    }
+
+    private CompletableFuture<List<WriteRequest>> send(int partition, List<WriteRequest> part) {
         return redis.commands().callIfOnline(command(partition, part), part, (request, reply) -> {
-            boolean stored = reply.number() == 1;
-            if (stored) {
-                nearCache.keepWritten(request.write, partition, request.grant.received(), reply.sent());
-            }
-            return stored;
+            request.acceptedBy = reply.number() == 1 ? reply : null;
+            return request;
         });
     }
 

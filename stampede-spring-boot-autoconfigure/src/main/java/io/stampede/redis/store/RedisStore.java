@@ -1,5 +1,8 @@
 package io.stampede.redis.store;
 
+import io.stampede.core.store.SmallLists;
+import io.stampede.redis.store.EntryWriter.WriteRequest;
+
 import io.stampede.Mode;
 import io.stampede.core.concurrent.Time;
 import io.stampede.core.concurrent.WaitStrategy;
@@ -197,11 +200,12 @@ public final class RedisStore implements Store, PutTarget {
 
     @Override
     public CompletableFuture<List<Boolean>> write(List<Write> loaded, WaitStrategy waitStrategy) {
-        List<Write> writes = new ArrayList<>(loaded.size());
-        loaded.forEach(write -> writes.add(write.reloadedAt(tickets.reloadTime(write.ticket()))));
-        List<EntryWriter.WriteRequest> requests = new ArrayList<>(writes.size());
+        List<Write> writes = SmallLists.map(loaded, write -> write.reloadedAt(tickets.reloadTime(write.ticket())));
+        @Nullable WriteRequest[] requests = new WriteRequest[writes.size()];
+        List<WriteRequest> sent = new ArrayList<>(writes.size());
         List<Ticket> unsent = new ArrayList<>(0);
-        for (Write write : writes) {
+        for (int i = 0; i < requests.length; i++) {
+            Write write = writes.get(i);
             Grant grant = tickets.grant(write.ticket().id());
             if (write.late().isRefused()) {
                 unsent.add(write.ticket());
@@ -210,7 +214,9 @@ public final class RedisStore implements Store, PutTarget {
                 nearCache.keepWritten(write, location.partition(), afterFailure.since(), afterFailure.since());
             } else if (grant instanceof Grant.InRedis inRedis) {
                 if (partitions.of(inRedis.lease().location().partition()).isOnline()) {
-                    requests.add(new EntryWriter.WriteRequest(write, inRedis));
+                    WriteRequest request = new WriteRequest(write, inRedis);
+                    requests[i] = request;
+                    sent.add(request);
                 } else {
                     // Some of this node's evictions may not have reached Redis, which could then accept an old value.
                     unsent.add(write.ticket());
@@ -220,27 +226,32 @@ public final class RedisStore implements Store, PutTarget {
         if (!unsent.isEmpty()) {
             tickets.abandon(unsent, 0);
         }
-        Set<Long> storedInRedis = ConcurrentHashMap.newKeySet();
-        CompletableFuture<?> written = writer.write(requests, ticket -> storedInRedis.add(ticket.id()));
-        return waitStrategy.awaitStore(written).handle((ignored, failure) -> {
-            List<Boolean> stored = new ArrayList<>(writes.size());
-            for (Write write : writes) {
-                long ticket = write.ticket().id();
-                stored.add(
-                        tickets.grant(ticket) instanceof Grant.Offline grant
-                                ? offline.write(write, grant)
-                                : storedInRedis.contains(ticket));
-                if (failure != null
-                        && tickets.grant(ticket) instanceof Grant.InRedis
-                        && !storedInRedis.contains(ticket)) {
-                    // The write may never have been sent, and Redis would then keep the lease until it runs out.
-                    tickets.abandon(List.of(write.ticket()), 0);
-                } else {
-                    tickets.written(write.ticket());
-                }
+        return waitStrategy.awaitStore(writer.write(sent)).handle((ignored, failure) -> {
+            List<Boolean> stored = new ArrayList<>(requests.length);
+            for (int i = 0; i < requests.length; i++) {
+                stored.add(finishWrite(writes.get(i), requests[i], failure != null));
             }
             return stored;
         });
+    }
+
+    /**
+     * Ends a write's ticket, and returns whether its value is stored.
+     *
+     * @param request null if the write was not for Redis
+     * @param failed whether any command of the call has failed
+     */
+    private boolean finishWrite(Write write, @Nullable WriteRequest request, boolean failed) {
+        boolean stored = request != null
+                ? writer.keepIfAccepted(request)
+                : tickets.grant(write.ticket().id()) instanceof Grant.Offline grant && offline.write(write, grant);
+        if (request != null && failed && !stored) {
+            // The write may never have been sent, and Redis would then keep the lease until it runs out.
+            tickets.abandon(List.of(write.ticket()), 0);
+        } else {
+            tickets.written(write.ticket());
+        }
+        return stored;
     }
 
     @Override
