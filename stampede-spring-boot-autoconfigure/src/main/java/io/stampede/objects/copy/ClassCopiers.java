@@ -31,8 +31,13 @@ final class ClassCopiers {
     /** The copier of the object, or null if some of its state is out of reach. */
     @Nullable
     ClassCopier of(Object object) {
-        Optional<ClassCopier> copier = known.get(object.getClass());
-        return copier.isPresent() ? copier.get().forObject(object) : null;
+        ClassCopier copier = ofClass(object.getClass());
+        return copier == null ? null : copier.forObject(object);
+    }
+
+    @Nullable
+    ClassCopier ofClass(Class<?> type) {
+        return known.get(type).orElse(null);
     }
 
     /** A copier that lets a library's hash table lay itself out anew, or null if its class has no way to do that. */

@@ -3,6 +3,7 @@ package io.stampede.objects.copy;
 import io.stampede.objects.model.Calls;
 import io.stampede.objects.model.ClassInfo;
 import io.stampede.objects.model.Instantiator;
+import io.stampede.objects.model.Sharing;
 import java.lang.invoke.MethodHandle;
 import java.lang.reflect.Field;
 import java.util.List;
@@ -41,6 +42,16 @@ final class ConstructorCopier extends ClassCopier {
     @Override
     boolean isUnchangeable(Object original) {
         return !skipped.contains(true);
+    }
+
+    boolean keepsPlainValues(Object original) {
+        for (Field field : fields) {
+            Object part = field.getType().isPrimitive() ? null : ReflectionUtils.getField(field, original);
+            if (part != null && !Sharing.isPlainValue(part.getClass())) {
+                return false;
+            }
+        }
+        return isUnchangeable(original);
     }
 
     @Override

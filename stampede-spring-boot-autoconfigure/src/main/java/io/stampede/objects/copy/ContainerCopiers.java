@@ -38,8 +38,8 @@ final class ContainerCopiers {
     static @Nullable ClassCopier of(JdkContainer container) {
         return switch (container) {
             case ARRAY_LIST -> new ArrayListCopier();
-            case HASH_SET, LINKED_SET -> new SetCopier(container.empty());
-            case HASH_MAP, CONCURRENT_MAP, WEAK_MAP, REFERENCE_MAP -> new MapCopier(container.empty(), null);
+            case HASH_SET, LINKED_SET, HASH_MAP, CONCURRENT_MAP, WEAK_MAP, REFERENCE_MAP ->
+                new TableCopier(container, null);
             case LINKED_MAP, CASE_INSENSITIVE_MAP -> bySetting(container);
             case LIST_OF -> {
                 ClassCopier tolerant = built(JdkContainer.STREAM_LIST);
@@ -95,7 +95,7 @@ final class ContainerCopiers {
         Map<Object, ClassCopier> copiers = new ConcurrentHashMap<>();
         return choosing(map -> copiers.computeIfAbsent(
                 Objects.requireNonNull(container.settingOf(map)),
-                setting -> new MapCopier(container.empty(), setting)));
+                setting -> new TableCopier(container, setting)));
     }
 
     /** Copies nothing itself, but picks the copier for each object. */
@@ -183,47 +183,16 @@ final class ContainerCopiers {
         }
     }
 
-    private static final class SetCopier extends ClassCopier.Fillable {
-
-        private final JdkContainer.EmptyFactory empty;
-
-        SetCopier(JdkContainer.EmptyFactory empty) {
-            this.empty = empty;
-        }
-
-        @Override
-        @Nullable
-        Object[] parts(Object original) {
-            return Parts.of(original);
-        }
-
-        @Override
-        boolean inspects(int part) {
-            return true;
-        }
-
-        @Override
-        Object allocate(Object master) {
-            return empty.create(null, ((Object[]) master).length);
-        }
-
-        @Override
-        void fill(Object target, Object master, @Nullable Object[] made, int[] links, int at) {
-            Set<@Nullable Object> set = (Set<@Nullable Object>) target;
-            Object[] shared = (Object[]) master;
-            for (int i = 0; i < shared.length; i++) {
-                set.add(part(i, shared[i], made, links, at));
-            }
-        }
-    }
-
-    private static final class MapCopier extends ClassCopier.Fillable {
+    /** Copies a hash set or a hash map. */
+    private static final class TableCopier extends ClassCopier.Fillable {
 
         private final JdkContainer.EmptyFactory empty;
         private final @Nullable Object setting;
+        private final boolean isMap;
 
-        MapCopier(JdkContainer.EmptyFactory empty, @Nullable Object setting) {
-            this.empty = empty;
+        TableCopier(JdkContainer container, @Nullable Object setting) {
+            empty = container.empty();
+            isMap = Map.class.isAssignableFrom(container.type());
             this.setting = setting;
         }
 
@@ -235,20 +204,27 @@ final class ContainerCopiers {
 
         @Override
         boolean inspects(int part) {
-            return part % 2 == 0;
+            return !isMap || part % 2 == 0;
         }
 
         @Override
         Object allocate(Object master) {
-            return empty.create(setting, ((Object[]) master).length / 2);
+            return empty.create(setting, ((Object[]) master).length / (isMap ? 2 : 1));
         }
 
         @Override
         void fill(Object target, Object master, @Nullable Object[] made, int[] links, int at) {
-            Map<@Nullable Object, @Nullable Object> map = (Map<@Nullable Object, @Nullable Object>) target;
             Object[] shared = (Object[]) master;
-            for (int i = 0; i < shared.length; i += 2) {
-                map.put(part(i, shared[i], made, links, at), part(i + 1, shared[i + 1], made, links, at));
+            if (isMap) {
+                Map<@Nullable Object, @Nullable Object> map = (Map<@Nullable Object, @Nullable Object>) target;
+                for (int i = 0; i < shared.length; i += 2) {
+                    map.put(part(i, shared[i], made, links, at), part(i + 1, shared[i + 1], made, links, at));
+                }
+            } else {
+                Set<@Nullable Object> set = (Set<@Nullable Object>) target;
+                for (int i = 0; i < shared.length; i++) {
+                    set.add(part(i, shared[i], made, links, at));
+                }
             }
         }
     }

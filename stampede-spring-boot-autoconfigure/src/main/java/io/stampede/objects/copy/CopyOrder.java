@@ -157,16 +157,14 @@ final class CopyOrder {
 
     /** The index of the first object that holds this one in a field, and can exist before it. It is -1 if none does. */
     private static int ownerOf(GraphNode node) {
-        for (GraphNode holder : node.holders) {
-            for (int i = 0; holder.index >= 0 && holder.copier != null && i < holder.links.length; i++) {
-                if (!holder.copier.isField(i)) {
-                    break;
-                }
+        GraphNode owner = node.findHolder(holder -> {
+            for (int i = 0; holder.copier != null && i < holder.links.length && holder.copier.isField(i); i++) {
                 if (holder.links[i] == node) {
-                    return holder.index;
+                    return holder.index >= 0;
                 }
             }
-        }
-        return -1;
+            return false;
+        });
+        return owner == null ? -1 : owner.index;
     }
 }

@@ -51,7 +51,7 @@ final class CopyPlan implements Supplier<@Nullable Object> {
         int[] all = new int[nodes.size() + parts];
         int end = nodes.size();
         for (GraphNode node : nodes) {
-            @Nullable Object[] shared = node.parts.clone();
+            @Nullable Object[] shared = node.parts.length == 0 ? node.parts : node.parts.clone();
             all[node.index] = -1;
             for (int i = 0; i < shared.length; i++) {
                 GraphNode part = node.copiedPart(i);

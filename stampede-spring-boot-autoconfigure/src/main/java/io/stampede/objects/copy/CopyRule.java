@@ -11,6 +11,11 @@ import org.jspecify.annotations.Nullable;
  */
 public interface CopyRule {
 
+    /** Whether the rule may apply to this class. If not, the copier asks nothing more about it in this value. */
+    default boolean concerns(Class<?> type) {
+        return true;
+    }
+
     /**
      * Returns what makes this object's replacement in each copy, or null if the object needs none. The function runs on
      * the thread of the caller who gets the copy, once all ordinary objects of that copy are complete where that is

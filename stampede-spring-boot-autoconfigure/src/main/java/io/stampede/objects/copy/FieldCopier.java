@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
 
@@ -48,6 +49,9 @@ final class FieldCopier extends ClassCopier.Fillable {
     /** The fields that may hold something mutable. */
     private final List<Field> parts;
 
+    /** The links that take each part from its own place in an array of the parts. */
+    private final int[] ownPlaces;
+
     private final boolean unchangeable;
     private final boolean table;
 
@@ -66,6 +70,7 @@ final class FieldCopier extends ClassCopier.Fillable {
         parts = fields.stream()
                 .filter(field -> !Sharing.isPlainValue(field.getType()))
                 .toList();
+        ownPlaces = IntStream.range(0, parts.size()).toArray();
         unchangeable = fields.size() == all.size() && fields.stream().allMatch(ClassInfo::isFinal);
     }
 
@@ -85,7 +90,7 @@ final class FieldCopier extends ClassCopier.Fillable {
     @Override
     @Nullable
     Object[] parts(Object original) {
-        @Nullable Object[] values = new Object[parts.size()];
+        @Nullable Object[] values = parts.isEmpty() ? NO_PARTS : new Object[parts.size()];
         for (int i = 0; i < values.length; i++) {
             values[i] = ReflectionUtils.getField(parts.get(i), original);
         }
@@ -104,11 +109,7 @@ final class FieldCopier extends ClassCopier.Fillable {
 
     @Override
     Object master(Object original, @Nullable Object[] shared) {
-        Object master = copy(original, NO_PARTS, new int[0], -1);
-        for (int i = 0; i < parts.size(); i++) {
-            set(master, i, shared[i]);
-        }
-        return master;
+        return copy(original, shared, ownPlaces, 0);
     }
 
     void set(Object target, int part, @Nullable Object value) {

@@ -1,21 +1,21 @@
 package io.stampede.objects.copy;
 
-import io.stampede.objects.model.Constants;
 import io.stampede.objects.model.Sharing;
 import java.lang.ref.WeakReference;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
-import org.springframework.aop.SpringProxy;
 
 /**
  * The objects that a value is made of, and which of them each caller needs a copy of. The walk uses no recursion, so a
@@ -33,8 +33,12 @@ final class Graph {
     private final List<GraphNode> lambdas = new ArrayList<>();
     private final List<GraphNode> changeable = new ArrayList<>();
 
-    private final Set<Class<?>> classes = new HashSet<>();
+    private final Map<Class<?>, ClassFacts> classes = new HashMap<>();
     private final GraphNode root;
+
+    /** Most parts have the class of the one before. */
+    private ClassFacts latest;
+
     private @Nullable String singleUse;
     private @Nullable String uncopyable;
 
@@ -42,6 +46,8 @@ final class Graph {
     Graph(Object value, Context context, IdentityHashMap<Object, ClassCopier> overrides) {
         this.context = context;
         this.overrides = overrides;
+        latest = new ClassFacts(value.getClass(), context);
+        classes.put(latest.type, latest);
         root = add(value);
         visitAll();
         List<GraphNode> own = new ArrayList<>(changeable);
@@ -49,7 +55,7 @@ final class Graph {
         own.addAll(changeablePartsOfUnshared());
         own.forEach(GraphNode::markCopied);
         GraphNode.climb(own, GraphNode::markCopied);
-        if (classes.contains(WeakReference.class)) {
+        if (classes.containsKey(WeakReference.class)) {
             refuseWeaklyHeld(GraphNode.withHolders(own, holder -> true));
         }
     }
@@ -70,7 +76,7 @@ final class Graph {
     }
 
     Set<Class<?>> classes() {
-        return classes;
+        return classes.keySet();
     }
 
     /** Why only one caller can use the value, or null if any number can. */
@@ -128,62 +134,79 @@ final class Graph {
         } catch (RuntimeException e) {
             uncopyable = "Reading its " + node.original.getClass().getName() + " failed with " + e + ".";
         }
-        node.links = new GraphNode[node.parts.length];
+        node.links = node.parts.length == 0 ? node.links : new GraphNode[node.parts.length];
         if (node.original.getClass().isHidden()) {
             lambdas.add(node);
             return false;
         }
         boolean unchangeable = copier.isUnchangeable(node.original) && !node.unshared;
-        for (int i = 0; i < node.parts.length; i++) {
-            Object part = node.parts[i];
-            if (part != null && !Sharing.isPlainValue(part.getClass())) {
-                GraphNode link = link(node, i, add(part));
-                unchangeable &= link.original == part;
-            }
-        }
-        if (!unchangeable) {
+        boolean changes = linkParts(node) || !unchangeable;
+        if (changes) {
             changeable.add(node);
         }
-        return !unchangeable;
+        return changes;
     }
 
     /** A copy that only weak references led to would vanish at the next collection, while the original lives on. */
     private void refuseWeaklyHeld(Set<GraphNode> copied) {
         for (GraphNode node : copied) {
-            if (node != root && node.holders.stream().allMatch(holder -> holder.original instanceof WeakReference<?>)) {
+            if (node != root && node.findHolder(holder -> !(holder.original instanceof WeakReference<?>)) == null) {
                 uncopyable = "It holds a mutable " + node.original.getClass().getName() + " only by a weak reference.";
             }
         }
     }
 
-    private static GraphNode link(GraphNode holder, int part, GraphNode link) {
-        holder.links[part] = link;
-        holder.parts[part] = link.original;
-        link.holders.add(holder);
-        return link;
+    /** Links the node to those of its parts that are not plainly immutable. Returns whether a rule unwrapped any. */
+    private boolean linkParts(GraphNode holder) {
+        boolean unwrapped = false;
+        for (int i = 0; i < holder.parts.length; i++) {
+            Object part = holder.parts[i];
+            if (part != null && needsNode(part)) {
+                GraphNode link = add(part);
+                link.addHolder(holder);
+                holder.links[i] = link;
+                holder.parts[i] = link.original;
+                unwrapped |= link.original != part;
+            }
+        }
+        return unwrapped;
+    }
+
+    private boolean needsNode(Object part) {
+        boolean plain = part.getClass() != latest.type && Sharing.isPlainValue(part.getClass());
+        return !plain && !factsOf(part).isPlainRecord(part);
+    }
+
+    private ClassFacts factsOf(Object object) {
+        if (latest.type != object.getClass()) {
+            latest = classes.computeIfAbsent(object.getClass(), type -> new ClassFacts(type, context));
+        }
+        return latest;
     }
 
     private GraphNode add(Object object) {
         GraphNode node = nodes.get(object);
         if (node == null) {
-            classes.add(object.getClass());
-            node = create(object);
+            ClassFacts facts = factsOf(object);
+            node = facts.rules.isEmpty() ? null : createByRule(object, facts);
+            node = node == null ? schedule(new GraphNode(object, copierOf(object, facts), null)) : node;
+            node.unshared |= facts.unshared;
             nodes.put(object, node);
         }
         return node;
     }
 
-    private GraphNode create(Object object) {
-        for (CopyRule rule : context.rules) {
+    /** Returns null if no rule replaces, refuses or unwraps the object. */
+    private @Nullable GraphNode createByRule(Object object, ClassFacts facts) {
+        for (CopyRule rule : facts.rules) {
             Function<@Nullable Object, Object> replacement = rule.replacement(object);
             if (replacement != null) {
                 GraphNode node = new GraphNode(object, null, replacement);
-                node.unshared = forbidsSharing(object);
                 changeable.add(node);
                 return node;
             }
         }
-        for (CopyRule rule : context.rules) {
+        for (CopyRule rule : facts.rules) {
             String refusal = rule.refusal(object);
             if (refusal != null) {
                 uncopyable = refusal;
@@ -191,68 +214,51 @@ final class Graph {
             }
             Object unwrapped = rule.unwrap(object);
             if (unwrapped != object) {
-                GraphNode node = add(unwrapped);
-                node.unshared |= forbidsSharing(object);
-                return node;
+                return add(unwrapped);
             }
         }
-        ClassCopier copier = copierOf(object);
-        GraphNode node = new GraphNode(object, copier, null);
-        node.unshared = forbidsSharing(object);
+        return null;
+    }
+
+    private GraphNode schedule(GraphNode node) {
         if (node.lock != null) {
             unvisited.addFirst(node); // before another field leads to what it guards
-        } else if (copier != null) {
+        } else if (node.copier != null) {
             unvisited.add(node);
         }
         return node;
     }
 
-    private @Nullable ClassCopier copierOf(Object object) {
-        String type = object.getClass().getName();
-        if (Sharing.of(object.getClass()) == Sharing.SINGLE_USE && !context.beans.test(object)) {
-            singleUse = "It holds a " + type + ", which can be used only once.";
+    private @Nullable ClassCopier copierOf(Object object, ClassFacts facts) {
+        if (facts.sharing == Sharing.SINGLE_USE && !context.beans.test(object)) {
+            singleUse = "It holds a " + facts.type.getName() + ", which can be used only once.";
         }
-        if (!isData(object) || (object instanceof SpringProxy && !addProxy(object))) {
+        if (!facts.isData(object) || (facts.springProxy && !addProxy(object))) {
             return null;
         }
-        ClassCopier copier = !overrides.isEmpty() && overrides.containsKey(object)
-                ? overrides.get(object)
-                : context.copiers.of(object);
+        ClassCopier copier =
+                !overrides.isEmpty() && overrides.containsKey(object) ? overrides.get(object) : facts.copierOf(object);
         if (copier == null) {
-            uncopyable = "It holds a " + type + ", which may be mutable, and whose state cannot be copied.";
+            uncopyable =
+                    "It holds a " + facts.type.getName() + ", which may be mutable, and whose state cannot be copied.";
         }
         return copier;
     }
 
-    private boolean isData(Object object) {
-        Sharing sharing = Sharing.of(object.getClass());
-        return (sharing == Sharing.DATA || sharing == Sharing.OPAQUE || forbidsSharing(object))
-                && !context.beans.test(object)
-                && !Constants.isConstant(object);
-    }
-
     /** Returns whether the proxy stands for data. If so, whatever in it does not lead to that data is shared. */
     private boolean addProxy(Object proxy) {
-        ProxyTarget target = new ProxyTarget(proxy, this::isData, context.copiers);
+        Predicate<Object> isData = part -> new ClassFacts(part.getClass(), context).isData(part);
+        ProxyTarget target = new ProxyTarget(proxy, isData, context.copiers);
         Object data = target.get();
-        if (data == null || !isData(data)) {
+        if (data == null || !isData.test(data)) {
             return false;
         }
         for (GraphNode part : target.parts()) {
-            if (part.original != proxy && nodes.putIfAbsent(part.original, part) == null && part.copier != null) {
-                unvisited.add(part);
+            if (part.original != proxy && nodes.putIfAbsent(part.original, part) == null) {
+                schedule(part);
             }
         }
         return true;
-    }
-
-    private boolean forbidsSharing(Object object) {
-        for (CopyRule rule : context.rules) {
-            if (rule.forbidsSharing(object.getClass())) {
-                return true;
-            }
-        }
-        return false;
     }
 
     /**
@@ -263,13 +269,7 @@ final class Graph {
     private void searchCaptured() {
         String before = uncopyable;
         for (int i = 0; i < lambdas.size(); i++) {
-            GraphNode lambda = lambdas.get(i);
-            for (int part = 0; part < lambda.parts.length; part++) {
-                Object captured = lambda.parts[part];
-                if (captured != null && !Sharing.isPlainValue(captured.getClass())) {
-                    link(lambda, part, add(captured));
-                }
-            }
+            linkParts(lambdas.get(i));
             visitAll();
         }
         uncopyable = before;

@@ -1,10 +1,8 @@
 package io.stampede.objects.copy;
 
 import io.stampede.objects.model.Views;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -25,8 +23,10 @@ final class GraphNode {
     /** What a {@link CopyRule} gave to make the object's replacement, if any did. */
     final @Nullable Function<@Nullable Object, Object> replacement;
 
-    /** The nodes that have this one as a part. */
-    final List<GraphNode> holders = new ArrayList<>(1);
+    /** The first node that has this one as a part. Few have any other, so the list is made only for those. */
+    private @Nullable GraphNode holder;
+
+    private @Nullable List<GraphNode> otherHolders;
 
     @Nullable
     Object[] parts = ClassCopier.NO_PARTS;
@@ -72,6 +72,24 @@ final class GraphNode {
         this.replacement = replacement;
     }
 
+    void addHolder(GraphNode node) {
+        if (holder == null) {
+            holder = node;
+        } else {
+            otherHolders = otherHolders == null ? new ArrayList<>() : otherHolders;
+            otherHolders.add(node);
+        }
+    }
+
+    /** The first of the nodes that have this one as a part and pass the test, or null if none passes. */
+    @Nullable
+    GraphNode findHolder(Predicate<GraphNode> test) {
+        if (holder == null || test.test(holder)) {
+            return holder;
+        }
+        return otherHolders == null ? null : otherHolders.stream().filter(test).findFirst().orElse(null);
+    }
+
     /** Notes that each caller needs an object of their own, and returns whether that is news. */
     boolean markCopied() {
         boolean news = !copied;
@@ -106,12 +124,14 @@ final class GraphNode {
 
     /** Shows the function each holder of the seeds, and the holders of those for which it answers true. */
     static void climb(Collection<GraphNode> seeds, Predicate<GraphNode> goesOn) {
-        Deque<GraphNode> pending = new ArrayDeque<>(seeds);
-        while (!pending.isEmpty()) {
-            for (GraphNode holder : pending.remove().holders) {
-                if (goesOn.test(holder)) {
-                    pending.add(holder);
-                }
+        List<GraphNode> found = new ArrayList<>(seeds);
+        for (int next = 0; next < found.size(); next++) {
+            GraphNode node = found.get(next);
+            if (node.holder != null && goesOn.test(node.holder)) {
+                found.add(node.holder);
+            }
+            if (node.otherHolders != null) {
+                node.otherHolders.stream().filter(goesOn).forEach(found::add);
             }
         }
     }

@@ -58,7 +58,7 @@ final class ProxyTarget {
         GraphNode end = nodes.get(target);
         Set<GraphNode> leading = GraphNode.withHolders(end == null ? List.of() : List.of(end), holder -> true);
         return nodes.values().stream()
-                .filter(node -> node != end && node.holders.stream().anyMatch(leading::contains))
+                .filter(node -> node != end && node.findHolder(leading::contains) != null)
                 .map(node -> new GraphNode(node.original, leading.contains(node) ? node.copier : null, null))
                 .toList();
     }
@@ -76,7 +76,7 @@ final class ProxyTarget {
                     nodes.put(part, node);
                     added.add(node);
                 }
-                node.holders.add(holder);
+                node.addHolder(holder);
             }
         }
     }

@@ -24,6 +24,8 @@ final class TrialCopy {
     /** How deep to compare objects that a record's constructor made by itself. */
     private static final int MAX_DEPTH = 16;
 
+    private static final Class<?> SINGLETON_MAP = JdkContainer.SINGLETON_MAP.type();
+
     private final Graph graph;
     private final List<GraphNode> nodes;
     private final ClassCopiers copiers;
@@ -45,12 +47,7 @@ final class TrialCopy {
     }
 
     static boolean isNeeded(List<GraphNode> nodes) {
-        for (GraphNode node : nodes) {
-            if (isNeeded(node)) {
-                return true;
-            }
-        }
-        return false;
+        return nodes.stream().anyMatch(TrialCopy::isNeeded);
     }
 
     /** Whether copying runs any code but the copier's own, or could replace a map's key. */
@@ -59,7 +56,7 @@ final class TrialCopy {
                 || node.copier instanceof SerialCopier
                 || node.inspects(part -> true)
                 || isLibraryTable(node)
-                || node.original.getClass() == JdkContainer.SINGLETON_MAP.type();
+                || node.original.getClass() == SINGLETON_MAP;
     }
 
     private static boolean isLibraryTable(GraphNode node) {
@@ -134,7 +131,7 @@ final class TrialCopy {
 
     /** Compares by content, since a constructor may make a defensive copy of something that has no {@code equals}. */
     private boolean alike(@Nullable Object part, @Nullable Object copy, int depth) {
-        if (part == null || Sharing.isPlainValue(part.getClass())) {
+        if (part == null || part == copy || Sharing.isPlainValue(part.getClass())) {
             return Objects.equals(part, copy);
         }
         GraphNode node = graph.nodeOf(part);

@@ -51,12 +51,20 @@ public final class ValueCopier implements Infrastructure {
         return beans.get().test(object);
     }
 
+    /** Like {@link #isBean}, for the many objects of one value. Only this call takes a lock of Spring's. */
+    public Predicate<Object> beans() {
+        return beans.get();
+    }
+
     /** Captures the value as it is now. The caller keeps the original, and may change it. */
     public Snapshot snapshot(@Nullable Object value) {
         if (value == null || Sharing.isPlainValue(value.getClass())) {
             return new Snapshot(value, null);
         }
         try {
+            if (value instanceof Record && new ClassFacts(value.getClass(), context()).isPlainRecord(value)) {
+                return new Snapshot(value, null);
+            }
             return capture(value, new IdentityHashMap<>(0));
         } catch (RuntimeException | LinkageError | StackOverflowError e) {
             // Copying runs the application's hashCode methods and record constructors, which may throw or recurse.
@@ -142,10 +150,14 @@ public final class ValueCopier implements Infrastructure {
     }
 
     private Graph walk(Object value, IdentityHashMap<Object, ClassCopier> overrides) {
-        return new Graph(value, new Graph.Context(rules.get(), beans.get(), copiers), overrides);
+        return new Graph(value, context(), overrides);
+    }
+
+    private Graph.Context context() {
+        return new Graph.Context(rules.get(), beans(), copiers);
     }
 
     private Set<Class<?>> classesOf(Graph graph) {
-        return classSets.get(Set.copyOf(graph.classes()), classes -> classes);
+        return classSets.get(Set.of(graph.classes().toArray(new Class<?>[0])), classes -> classes);
     }
 }

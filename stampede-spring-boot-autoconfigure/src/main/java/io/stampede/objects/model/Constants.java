@@ -77,8 +77,14 @@ public final class Constants {
         }
     }
 
-    public static boolean isConstant(Object object) {
-        Field holder = holderOf(object);
+    /** The static fields that may hold an object of this class. There may be more once a holder has been added. */
+    public static Field[] candidatesOf(Class<?> type) {
+        return candidates.get(type);
+    }
+
+    /** Whether the object is a constant, given the {@linkplain #candidatesOf candidates} of its class. */
+    public static boolean isConstant(Object object, Field[] fields) {
+        Field holder = holderOf(object, fields);
         return holder != null && ClassInfo.isFinal(holder);
     }
 

@@ -58,6 +58,9 @@ public final class Views {
     /** The entries of a sorted map do not show its comparator. Only the class of their own tells that it has none. */
     private static final Class<?> NATURAL_ORDER_OF_ENTRIES = orderOf(new TreeMap<>().entrySet());
 
+    private static final Class<?> SYNCHRONIZED_MAP = JdkContainer.SYNCHRONIZED_MAP.type();
+    private static final Class<?> SYNCHRONIZED_COLLECTION = JdkContainer.SYNCHRONIZED_COLLECTION.type();
+
     private Views() {}
 
     /** The container behind a wrapper, or null if this is no wrapper. No method of that container is called. */
@@ -81,10 +84,10 @@ public final class Views {
 
     /** What to synchronize on while reading the container behind a synchronized wrapper. Null for any other object. */
     public static @Nullable Object lockOf(Object object) {
-        if (!object.getClass().getName().startsWith("java.util.Collections$Synchronized")) {
-            return null;
+        if (SYNCHRONIZED_MAP.isInstance(object)) {
+            return KnownField.LOCK_OF_MAP.read(object);
         }
-        return (object instanceof Map<?, ?> ? KnownField.LOCK_OF_MAP : KnownField.LOCK_OF_COLLECTION).read(object);
+        return SYNCHRONIZED_COLLECTION.isInstance(object) ? KnownField.LOCK_OF_COLLECTION.read(object) : null;
     }
 
     /** Null if the class is no view, or a caller could cast it to a type that its stand-in would lack. */

@@ -36,6 +36,13 @@ public final class EntityCopyRule implements CopyRule {
     }
 
     @Override
+    public boolean concerns(Class<?> type) {
+        return forbidsSharing(type)
+                || PersistentAttributeInterceptable.class.isAssignableFrom(type)
+                || fetcher.isCopying();
+    }
+
+    @Override
     public @Nullable Function<@Nullable Object, Object> replacement(Object object) {
         Object holder = fetcher.holderInPlaceOf(object);
         if (holder != null) {

@@ -59,6 +59,10 @@ final class Fetcher implements Infrastructure {
         return holders;
     }
 
+    boolean isCopying() {
+        return copying.get() != null;
+    }
+
     @Nullable
     Object holderInPlaceOf(Object object) {
         Fetch fetch = copying.get();

@@ -24,6 +24,9 @@ class CopyRuleTest {
 
     record Replaced(String name, Object owner, int siblings) {}
 
+    /** The rule does not concern this class. */
+    record Holder(Object content) {}
+
     static final class Entity {
         Object relation;
         final List<Box> siblings = new ArrayList<>(List.of(new Box(1)));
@@ -55,6 +58,11 @@ class CopyRuleTest {
     private int replaced;
 
     private final CopyRule rule = new CopyRule() {
+        @Override
+        public boolean concerns(Class<?> type) {
+            return type != Holder.class;
+        }
+
         @Override
         public Function<Object, Object> replacement(Object object) {
             asked++;
@@ -100,6 +108,25 @@ class CopyRuleTest {
         assertThat(first.session).isNull();
         assertThat(replaced).isEqualTo(2);
         assertThat(asked).isEqualTo(askedAtSnapshot);
+    }
+
+    @Test
+    void eachRecordOfAClassIsSharedOrCopiedByWhatItHolds() {
+        List<Holder> holders = List.of(new Holder("text"), new Holder(new Box(1)), new Holder(new Lazy("a")));
+
+        List<Holder> copy = copies(copier, holders).get();
+
+        assertThat(copy.get(0)).isSameAs(holders.get(0));
+        assertThat(copy.get(1).content()).isNotSameAs(holders.get(1).content());
+        assertThat(copy.get(2).content()).isInstanceOf(Replaced.class);
+        assertThat(copier.classesIn(new Box(holders.get(0)))).containsExactlyInAnyOrder(Box.class, Holder.class);
+    }
+
+    @Test
+    void aRuleIsNotAskedAboutAClassThatItDoesNotConcern() {
+        copier.snapshot(new Holder(new Holder(new Box(1))));
+
+        assertThat(asked).isEqualTo(1);
     }
 
     @Test
