@@ -134,7 +134,7 @@ final class KeyStates {
         long bytes = keyBytes
                 + ENTRY_OVERHEAD
                 + (long) GROUP_OVERHEAD * Math.max(0, address.groups().size() - 1)
-                + HeapSize.of(CopyOnRead.retained(entry.content()), memory.limit(), copier::isBean);
+                + HeapSize.of(CopyOnRead.retained(entry.content()), memory.limit(), copier.beans());
         if (bytes <= memory.limit()) {
             return new Measured(address.key(), entry, bytes);
         }

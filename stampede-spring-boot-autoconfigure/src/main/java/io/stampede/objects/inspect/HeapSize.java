@@ -5,9 +5,7 @@ import java.lang.reflect.Array;
 import java.util.ArrayDeque;
 import java.util.Collections;
 import java.util.Deque;
-import java.util.HashMap;
 import java.util.IdentityHashMap;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -27,12 +25,18 @@ public final class HeapSize {
     private static final int ARRAY_HEADER = 16;
     private static final int STRING = 24;
     private static final int SHORT_TEXT = 64;
+    private static final int PLACES_TRIED = 4;
 
     /** The class that lists a string's characters tells how it stores them, so that none needs to be read. */
     private static final Class<?> WIDE_CHARACTERS = "€".chars().spliterator().getClass();
 
     private final Set<Object> seen = Collections.newSetFromMap(new IdentityHashMap<>(8));
-    private final Map<Object, Object> lastOfEach = new HashMap<>();
+
+    /** Small values that have been counted, each near the place that its hash code gives. */
+    private @Nullable Object[] values = new Object[16];
+
+    private int valueCount;
+
     /** An explicit stack, so that a long chain of objects cannot overflow the thread's. */
     private final Deque<Object> pending = new ArrayDeque<>();
 
@@ -71,7 +75,8 @@ public final class HeapSize {
             return;
         }
         if (object instanceof String text) {
-            bytes += (text.length() <= SHORT_TEXT ? isNewValue(text) : seen.add(text)) ? ofText(text) : 0;
+            boolean isNew = text.length() <= SHORT_TEXT ? isNewValue(text, text.hashCode()) : seen.add(text);
+            bytes += isNew ? ofText(text) : 0;
         } else if (object instanceof Owned owned) {
             bytes += ofArray(owned.objects().length, REFERENCE);
             for (Object each : owned.objects()) {
@@ -83,7 +88,7 @@ public final class HeapSize {
                 return;
             }
             if (layout.isSmallValue()) {
-                if (isNewValue(object)) {
+                if (isNewValue(object, object.hashCode())) {
                     visit(object, layout);
                 }
             } else if (seen.add(object) && (object.getClass().isArray() || !isBean.test(object))) {
@@ -94,11 +99,24 @@ public final class HeapSize {
 
     /**
      * Most objects of a value are short texts, numbers and dates. Their own hash codes cost a fraction of the first
-     * identity hash of an object. Equal ones that take turns are counted again, which errs on the safe side.
+     * identity hash of an object. A value is forgotten if its place is needed or the table grows, and may then be
+     * counted again, which errs on the safe side.
      */
     @SuppressWarnings("ReferenceEquality") // an equal object takes memory of its own
-    private boolean isNewValue(Object value) {
-        return lastOfEach.put(value, value) != value;
+    private boolean isNewValue(Object value, int hash) {
+        int place = (hash * 0x9E3779B9) >>> Integer.numberOfLeadingZeros(values.length - 1);
+        for (int tried = 1; tried < PLACES_TRIED && values[place] != null && values[place] != value; tried++) {
+            place = (place + 1) & (values.length - 1);
+        }
+        if (values[place] == value) {
+            return false;
+        }
+        values[place] = value;
+        if (++valueCount > values.length / 2) {
+            values = new Object[4 * values.length];
+            valueCount = 0;
+        }
+        return true;
     }
 
     /** Counts memory that cannot be reached, such as the nodes inside a {@code HashMap}. */

@@ -58,7 +58,7 @@ final class Layout {
             for (Field field : fieldsOf(type)) {
                 bytes += HeapSize.widthOf(field.getType());
                 // Hibernate's own fields link each entity to the others of its session.
-                if (!field.getType().isPrimitive() && !LazyObjects.isBookkeeping(field)) {
+                if (!field.getType().isPrimitive() && !field.getType().isEnum() && !LazyObjects.isBookkeeping(field)) {
                     Optional.ofNullable(KnownField.readerOf(field)).ifPresent(references::add);
                 }
             }
@@ -88,8 +88,8 @@ final class Layout {
 
     void includeParts(Object object, HeapSize size) {
         try {
-            for (Function<Object, @Nullable Object> reference : references) {
-                Object part = reference.apply(object);
+            for (int i = 0; i < references.size(); i++) {
+                Object part = references.get(i).apply(object);
                 if (!isConstant(part)) {
                     size.include(part);
                 }

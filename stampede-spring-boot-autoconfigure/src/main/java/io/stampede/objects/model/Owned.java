@@ -4,15 +4,5 @@ package io.stampede.objects.model;
  * Distinct objects that nothing but this array refers to, such as the masters of a snapshot. A walk cannot meet one of
  * them twice, so it need not remember them, and none is a bean.
  */
-public final class Owned {
-
-    private final Object[] objects;
-
-    public Owned(Object[] objects) {
-        this.objects = objects;
-    }
-
-    public Object[] objects() {
-        return objects;
-    }
-}
+@SuppressWarnings("ArrayRecordComponent") // never compared
+public record Owned(Object[] objects) {}
