@@ -138,7 +138,7 @@ final class RedisNode implements SharedBackend, SmartLifecycle, DisposableBean {
         List<String> allowed = new ArrayList<>(packages);
         allowed.addAll(properties.allowedPackages());
         ClassLoader loader = Objects.requireNonNullElse(beans.getBeanClassLoader(), RedisNode.class.getClassLoader());
-        Codecs codecs = new Codecs(loader, allowed, maxValueBytes, copier::isBean);
+        Codecs codecs = new Codecs(loader, allowed, maxValueBytes, copier::beans);
         return new RedisSettings(
                 keyPrefix(packages),
                 timeout,

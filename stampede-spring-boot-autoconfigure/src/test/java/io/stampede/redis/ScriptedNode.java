@@ -22,7 +22,7 @@ final class ScriptedNode {
 
     ScriptedNode(int partitions) {
         redis = new ScriptedRedis(partitions, time);
-        Codecs codecs = new Codecs(getClass().getClassLoader(), List.of(), 1000, value -> false);
+        Codecs codecs = new Codecs(getClass().getClassLoader(), List.of(), 1000, () -> value -> false);
         RedisSettings settings = new RedisSettings(
                 "shop",
                 Duration.ofMillis(250),

@@ -4,15 +4,14 @@ import java.lang.reflect.Array;
 import org.jspecify.annotations.Nullable;
 
 /** An array of objects: its dimensions, its innermost element type, then its elements. */
-final class ArrayCodec implements TypeCodec {
+final class ArrayCodec extends TypeCodec {
 
-    @Override
-    public Numbering numbering() {
-        return Numbering.OPENED;
+    ArrayCodec() {
+        super(Numbering.OPENED);
     }
 
     @Override
-    public void write(GraphWriter out, Object value) {
+    void write(GraphWriter out, Object value) {
         int dimensions = 0;
         Class<?> base = value.getClass();
         for (; base.isArray(); base = base.getComponentType()) {
@@ -25,7 +24,7 @@ final class ArrayCodec implements TypeCodec {
     }
 
     @Override
-    public Object read(GraphReader in) {
+    Object read(GraphReader in) {
         int dimensions = in.bytes().readUnsignedByte();
         Class<?> component = in.readClass();
         for (int i = 1; i < dimensions; i++) {

@@ -16,11 +16,14 @@ final class BigNumbers {
 
     static void writeInteger(ByteWriter out, BigInteger number) {
         byte[] bytes = requireFewDigits(number).toByteArray();
-        PrimitiveArrays.writeBytes(out, bytes);
+        out.writeVarInt(bytes.length);
+        for (byte each : bytes) {
+            out.writeByte(each);
+        }
     }
 
     static BigInteger readInteger(ByteReader in) {
-        byte[] bytes = PrimitiveArrays.readBytes(in);
+        byte[] bytes = in.readBytes();
         if (bytes.length == 0) {
             throw new UnsupportedValueException("a number has no digits");
         }
@@ -37,7 +40,11 @@ final class BigNumbers {
     static BigDecimal readDecimal(ByteReader in) {
         int scale = requireSmallScale(in.readVarInt());
         in.readVarInt(); // the format includes the precision, although it follows from the digits
-        return new BigDecimal(readInteger(in), scale);
+        BigInteger digits = readInteger(in);
+        // A decimal that is made from a BigInteger keeps it, and so takes over twice the memory.
+        return digits.bitLength() < Long.SIZE
+                ? BigDecimal.valueOf(digits.longValue(), scale)
+                : new BigDecimal(digits, scale);
     }
 
     private static BigInteger requireFewDigits(BigInteger number) {

@@ -6,15 +6,17 @@ import io.stampede.objects.model.Views;
 import org.jspecify.annotations.Nullable;
 
 /** A container that is made from its parts at once, such as {@code List.of} or {@code Optional}. */
-record BuiltCodec(JdkContainer container) implements TypeCodec {
+final class BuiltCodec extends TypeCodec {
 
-    @Override
-    public Numbering numbering() {
-        return Numbering.BUILT;
+    final JdkContainer container;
+
+    BuiltCodec(JdkContainer container) {
+        super(Numbering.BUILT);
+        this.container = container;
     }
 
     @Override
-    public void write(GraphWriter out, Object value) {
+    void write(GraphWriter out, Object value) {
         Object lock = Views.lockOf(value);
         if (lock == null) {
             out.writeAll(container.partsOf(value));
@@ -26,7 +28,7 @@ record BuiltCodec(JdkContainer container) implements TypeCodec {
     }
 
     @Override
-    public Object read(GraphReader in) {
+    Object read(GraphReader in) {
         @Nullable Object[] parts = in.readAll();
         in.limits().spendOnKeys(parts, container == JdkContainer.MAP_OF ? 2 : 1, container.lookup());
         Object value = container.builder().build(parts);

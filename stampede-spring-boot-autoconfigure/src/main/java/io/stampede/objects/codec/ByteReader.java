@@ -2,7 +2,7 @@ package io.stampede.objects.codec;
 
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
 
 /**
  * Reads what {@link ByteWriter} wrote. The bytes are untrusted, so every length is compared with the bytes that are left
@@ -82,11 +82,18 @@ final class ByteReader {
         return readLong();
     }
 
+    /** Reads a length and so many bytes. For a few bytes this is quicker than {@link #readBlock}. */
+    byte[] readBytes() {
+        int start = skip(Integer.toUnsignedLong(readVarInt()));
+        return Arrays.copyOfRange(buffer.array(), start, buffer.position());
+    }
+
+    @SuppressWarnings("deprecation") // this constructor reads Latin-1 exactly, and needs no charset
     String readString() {
         long header = readVarLong();
         long length = header >>> 2;
         if ((header & 3) == ByteWriter.LATIN_1) {
-            return new String(buffer.array(), skip(length), (int) length, StandardCharsets.ISO_8859_1);
+            return new String(buffer.array(), 0, skip(length), (int) length);
         }
         if ((header & 3) == ByteWriter.UTF_16) {
             return slice(length, Character.BYTES).asCharBuffer().toString();

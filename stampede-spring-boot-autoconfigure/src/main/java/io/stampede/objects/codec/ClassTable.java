@@ -26,7 +26,8 @@ final class ClassTable {
 
     /** The class's number, which is given to it now if it has none. */
     int indexOf(Class<?> type) {
-        return indexes.computeIfAbsent(type, this::number);
+        Integer index = indexes.get(type);
+        return index != null ? index : indexes.computeIfAbsent(type, this::number);
     }
 
     Class<?> get(int index) {

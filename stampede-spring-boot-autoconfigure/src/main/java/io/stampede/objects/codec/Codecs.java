@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
 
@@ -14,17 +15,21 @@ import org.springframework.util.ClassUtils;
 public final class Codecs {
 
     private final AllowList allowList;
-    private final Predicate<Object> isBean;
+    private final Supplier<Predicate<Object>> beans;
     private final int maxValueBytes;
 
     /**
      * @param loader resolves the classes that stored bytes name
      * @param allowedPackages whose classes may be stored, with those of their subpackages
      * @param maxValueBytes the most that a codec decodes
-     * @param isBean whether an object is one of the application's beans, which are never stored
+     * @param beans gives, for each value, the test of whether an object is a bean, which is never stored
      */
-    public Codecs(ClassLoader loader, Collection<String> allowedPackages, int maxValueBytes, Predicate<Object> isBean) {
-        this.isBean = isBean;
+    public Codecs(
+            ClassLoader loader,
+            Collection<String> allowedPackages,
+            int maxValueBytes,
+            Supplier<Predicate<Object>> beans) {
+        this.beans = beans;
         this.allowList = new AllowList(loader, allowedPackages);
         this.maxValueBytes = maxValueBytes;
         warmUp();
@@ -42,10 +47,7 @@ public final class Codecs {
     /** The default codec for a declared type. Each cache needs its own, since a codec trusts what it has encoded. */
     public Codec of(Type valueType) {
         return new GraphCodec(
-                new DeclaredType(valueType),
-                new TrustedClasses(allowList, TrustedClasses.LIMIT),
-                isBean,
-                maxValueBytes);
+                new DeclaredType(valueType), new TrustedClasses(allowList, TrustedClasses.LIMIT), beans, maxValueBytes);
     }
 
     /**

@@ -5,15 +5,17 @@ import io.stampede.objects.model.Parts;
 import io.stampede.objects.model.Views;
 
 /** A collection or map that is created empty, from a setting such as its comparator, and then filled. */
-record ContainerCodec(JdkContainer container) implements TypeCodec {
+final class ContainerCodec extends TypeCodec {
 
-    @Override
-    public Numbering numbering() {
-        return Numbering.OPENED;
+    private final JdkContainer container;
+
+    ContainerCodec(JdkContainer container) {
+        super(Numbering.OPENED);
+        this.container = container;
     }
 
     @Override
-    public void write(GraphWriter out, Object value) {
+    void write(GraphWriter out, Object value) {
         for (Object backing = Views.backingOf(value); backing != null; backing = Views.backingOf(backing)) {
             GraphWriter.fetched(backing);
         }
@@ -27,7 +29,7 @@ record ContainerCodec(JdkContainer container) implements TypeCodec {
     }
 
     @Override
-    public Object read(GraphReader in) {
+    Object read(GraphReader in) {
         Object value = container.empty().create(in.read(), 0);
         int id = in.opened(value);
         Contents.fill(in, value, in.readAll(), container.lookup());

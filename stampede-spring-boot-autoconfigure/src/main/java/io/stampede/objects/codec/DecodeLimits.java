@@ -111,7 +111,7 @@ final class DecodeLimits {
         } else if (key instanceof Map<?, ?> map) {
             map.entrySet().forEach(entry -> spendOnHash(entry, depth));
         } else if (codec instanceof BuiltCodec holder) {
-            for (Object part : holder.container().partsOf(key)) {
+            for (Object part : holder.container.partsOf(key)) {
                 spendOnHash(part, depth + 1);
             }
         } else if (codec instanceof RecordCodec record) {

@@ -8,12 +8,13 @@ import java.util.Map;
 import java.util.Objects;
 
 /** Stores an enum constant by its name, so that reordering the enum changes nothing. */
-final class EnumCodec implements TypeCodec {
+final class EnumCodec extends TypeCodec {
 
     private final Class<?> type;
     private final Map<String, Object> constants = new HashMap<>();
 
     EnumCodec(Class<?> type) {
+        super(Numbering.NONE);
         this.type = type;
         for (Object constant : Objects.requireNonNull(type.getEnumConstants())) {
             constants.put(((Enum<?>) constant).name(), constant);
@@ -30,17 +31,12 @@ final class EnumCodec implements TypeCodec {
     }
 
     @Override
-    public Numbering numbering() {
-        return Numbering.NONE;
-    }
-
-    @Override
-    public void write(GraphWriter out, Object value) {
+    void write(GraphWriter out, Object value) {
         out.bytes().writeString(((Enum<?>) value).name());
     }
 
     @Override
-    public Object read(GraphReader in) {
+    Object read(GraphReader in) {
         Object constant = constants.get(in.bytes().readString());
         if (constant == null) {
             throw new UnsupportedValueException(type.getName() + " has no such constant here");

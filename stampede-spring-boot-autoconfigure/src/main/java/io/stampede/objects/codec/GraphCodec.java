@@ -1,6 +1,7 @@
 package io.stampede.objects.codec;
 
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The default codec: an {@link Envelope} around the value's graph. */
@@ -8,14 +9,14 @@ final class GraphCodec implements Codec {
 
     private final DeclaredType declared;
     private final TrustedClasses trusted;
-    private final Predicate<Object> isBean;
+    private final Supplier<Predicate<Object>> beans;
     private final Envelope envelope;
     private final ClassTable declaredOnly;
 
-    GraphCodec(DeclaredType declared, TrustedClasses trusted, Predicate<Object> isBean, int maxValueBytes) {
+    GraphCodec(DeclaredType declared, TrustedClasses trusted, Supplier<Predicate<Object>> beans, int maxValueBytes) {
         this.declared = declared;
         this.trusted = trusted;
-        this.isBean = isBean;
+        this.beans = beans;
         this.envelope = new Envelope(declared.variant("graph"), maxValueBytes);
         this.declaredOnly = tableForReading();
     }
@@ -29,7 +30,7 @@ final class GraphCodec implements Codec {
     public Encoded encode(@Nullable Object value) throws CodecException {
         return UnsupportedValueException.checked("The value cannot be stored", () -> {
             ClassTable classes = new ClassTable(declared.reachable(), trusted::requireTrustable);
-            GraphWriter writer = new GraphWriter(classes, isBean);
+            GraphWriter writer = new GraphWriter(classes, beans.get());
             writer.write(value);
             byte[] graph = writer.bytes().toByteArray();
             byte[] bytes = envelope.wrap(classes.added(), graph);

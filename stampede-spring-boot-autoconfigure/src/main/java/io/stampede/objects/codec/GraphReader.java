@@ -80,7 +80,7 @@ final class GraphReader {
                 : TypeCodecs.of(classes.get(tag - BuiltIns.FIRST_CLASS));
         Object value = codec.read(this);
         depth--;
-        return codec.numbering() == Numbering.BUILT ? built(value) : value;
+        return codec.numbering == Numbering.BUILT ? built(value) : value;
     }
 
     @Nullable

@@ -126,9 +126,9 @@ final class GraphWriter {
         int tag = BuiltIns.tagOf(value);
         TypeCodec codec = tag == BuiltIns.NO_TAG ? TypeCodecs.of(value.getClass()) : BuiltIns.byTag(tag);
         if (codec instanceof TypeCodecs.Unsupported unsupported) {
-            throw new UnsupportedValueException(unsupported.reason());
+            throw new UnsupportedValueException(unsupported.reason);
         }
-        Numbering numbering = codec.numbering();
+        Numbering numbering = codec.numbering;
         Integer id = numbering == Numbering.NONE ? null : ids.get(value);
         if (id != null) {
             bytes.writeVarInt(BuiltIns.REFERENCE);

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
 
 /** Stores a plain class by its fields. No constructor runs, unless the class extends a JDK collection. */
-final class ObjectCodec implements TypeCodec {
+final class ObjectCodec extends TypeCodec {
 
     /** The fields of these JDK classes only support iteration and views, so a subclass can be stored without them. */
     private static final Set<Class<?>> STATELESS_BASES = Set.of(AbstractList.class, AbstractMap.class);
@@ -47,6 +47,7 @@ final class ObjectCodec implements TypeCodec {
     private final MethodHandle instantiator;
 
     ObjectCodec(Class<?> type) {
+        super(Numbering.OPENED);
         this.type = type;
         this.storedFields = StoredField.allOf(type);
         JdkContainer base = JdkContainer.of(ClassInfo.jdkBase(type));
@@ -83,12 +84,7 @@ final class ObjectCodec implements TypeCodec {
     }
 
     @Override
-    public Numbering numbering() {
-        return Numbering.OPENED;
-    }
-
-    @Override
-    public void write(GraphWriter out, Object value) {
+    void write(GraphWriter out, Object value) {
         out.opened(value);
         for (StoredField stored : storedFields) {
             stored.write(out, value);
@@ -99,7 +95,7 @@ final class ObjectCodec implements TypeCodec {
     }
 
     @Override
-    public Object read(GraphReader in) {
+    Object read(GraphReader in) {
         in.limits().spendOnObject(storedFields.size());
         Object value = Calls.unchecked(() -> (Object) instantiator.invokeExact());
         int id = in.opened(value);

@@ -11,13 +11,14 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Stores a record by its components. Only its constructor can create a record, so it runs on every read. */
-final class RecordCodec implements TypeCodec {
+final class RecordCodec extends TypeCodec {
 
     private final Class<?> type;
     private final List<StoredField> storedFields;
     private final MethodHandle constructor;
 
     RecordCodec(Class<?> type) {
+        super(Numbering.BUILT);
         this.type = type;
         this.storedFields = StoredField.allOf(type);
         this.constructor = Instantiator.constructor(type, ClassInfo.of(type).fields());
@@ -28,19 +29,14 @@ final class RecordCodec implements TypeCodec {
     }
 
     @Override
-    public Numbering numbering() {
-        return Numbering.BUILT;
-    }
-
-    @Override
-    public void write(GraphWriter out, Object value) {
+    void write(GraphWriter out, Object value) {
         for (StoredField stored : storedFields) {
             stored.write(out, value);
         }
     }
 
     @Override
-    public Object read(GraphReader in) {
+    Object read(GraphReader in) {
         in.limits().spendOnObject(storedFields.size());
         @Nullable Object[] components = new Object[storedFields.size()];
         for (int i = 0; i < components.length; i++) {

@@ -42,7 +42,7 @@ import java.util.function.Function;
 @SuppressWarnings({"JavaUtilDate", "UnnecessaryStringBuilder"}) // applications do return these classes
 final class Scalars {
 
-    /** Estimates in bytes, for {@link ScalarCodec#heapBytes()}. */
+    /** Estimates in bytes, for each {@link ScalarCodec}. */
     private static final int SMALL = 48;
 
     private static final int LARGE = 500;
@@ -143,14 +143,14 @@ final class Scalars {
     }
 
     private static void addArrays() {
-        mutable(36, boolean[].class, SMALL, PrimitiveArrays::writeBooleans, PrimitiveArrays::readBooleans);
-        mutable(37, byte[].class, SMALL, PrimitiveArrays::writeBytes, PrimitiveArrays::readBytes);
-        mutable(38, short[].class, SMALL, PrimitiveArrays::writeShorts, PrimitiveArrays::readShorts);
-        mutable(39, char[].class, SMALL, PrimitiveArrays::writeChars, PrimitiveArrays::readChars);
-        mutable(40, int[].class, SMALL, PrimitiveArrays::writeInts, PrimitiveArrays::readInts);
-        mutable(41, long[].class, SMALL, PrimitiveArrays::writeLongs, PrimitiveArrays::readLongs);
-        mutable(42, float[].class, SMALL, PrimitiveArrays::writeFloats, PrimitiveArrays::readFloats);
-        mutable(43, double[].class, SMALL, PrimitiveArrays::writeDoubles, PrimitiveArrays::readDoubles);
+        array(36, PrimitiveArray.BOOLEANS);
+        array(37, PrimitiveArray.BYTES);
+        array(38, PrimitiveArray.SHORTS);
+        array(39, PrimitiveArray.CHARS);
+        array(40, PrimitiveArray.INTS);
+        array(41, PrimitiveArray.LONGS);
+        array(42, PrimitiveArray.FLOATS);
+        array(43, PrimitiveArray.DOUBLES);
     }
 
     private static void addMutableValues() {
@@ -162,8 +162,8 @@ final class Scalars {
                 48,
                 BitSet.class,
                 SMALL,
-                (out, bits) -> PrimitiveArrays.writeLongs(out, bits.toLongArray()),
-                in -> BitSet.valueOf(PrimitiveArrays.readLongs(in)));
+                (out, bits) -> PrimitiveArray.LONGS.write(out, bits.toLongArray()),
+                in -> BitSet.valueOf(PrimitiveArray.LONGS.read(in)));
         mutable(
                 49,
                 StringBuilder.class,
@@ -193,26 +193,27 @@ final class Scalars {
         mutable(55, Object.class, SMALL, (out, value) -> {}, in -> new Object());
     }
 
+    private static <T> void array(int tag, PrimitiveArray<T> array) {
+        mutable(tag, array.type(), SMALL, array::write, array::read);
+    }
+
     private static void comparator(int tag, Object order) {
         BuiltIns.add(tag, new ScalarCodec(Numbering.NONE, 0, (out, value) -> {}, in -> order), order.getClass());
     }
 
     private static <T> void immutable(
             int tag, Class<T> type, int heap, BiConsumer<ByteWriter, T> writer, Function<ByteReader, Object> read) {
-        BiConsumer<ByteWriter, Object> erased = (out, value) -> writer.accept(out, type.cast(value));
-        BuiltIns.add(tag, new ScalarCodec(Numbering.NONE, heap, erased, read), type);
+        BuiltIns.add(tag, new ScalarCodec(Numbering.NONE, heap, writer, read), type);
     }
 
     /** If two fields share one mutable value, they also share one after reading. */
     private static <T> void mutable(
             int tag, Class<T> type, int heap, BiConsumer<ByteWriter, T> writer, Function<ByteReader, Object> read) {
-        BiConsumer<ByteWriter, Object> erased = (out, value) -> writer.accept(out, type.cast(value));
-        BuiltIns.add(tag, new ScalarCodec(Numbering.BUILT, heap, erased, read), type);
+        BuiltIns.add(tag, new ScalarCodec(Numbering.BUILT, heap, writer, read), type);
     }
 
     private static TypeCodec string(Numbering numbering) {
-        return new ScalarCodec(
-                numbering, SMALL, (out, value) -> out.writeString((String) value), ByteReader::readString);
+        return new ScalarCodec(numbering, SMALL, ByteWriter::writeString, ByteReader::readString);
     }
 
     /** A codec for a class that can be parsed from its own {@code toString}. */

@@ -1,15 +1,12 @@
 package io.stampede.objects.codec;
 
+import io.stampede.objects.key.Keys;
 import io.stampede.objects.model.ClassInfo;
 import java.lang.reflect.GenericArrayType;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.Type;
 import java.lang.reflect.TypeVariable;
 import java.lang.reflect.WildcardType;
-import java.nio.ByteBuffer;
-import java.nio.charset.StandardCharsets;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.HexFormat;
@@ -47,12 +44,7 @@ final class Shapes {
     }
 
     static long digest(String text) {
-        try {
-            byte[] hash = MessageDigest.getInstance("SHA-256").digest(text.getBytes(StandardCharsets.UTF_8));
-            return ByteBuffer.wrap(hash).getLong();
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException("Every Java platform has SHA-256", e);
-        }
+        return HexFormat.fromHexDigitsToLong(Keys.digest(text), 0, 2 * Long.BYTES);
     }
 
     /** The type's name, with variables and wildcards replaced by their bounds. */

@@ -26,6 +26,7 @@ final class StoredField {
             Comparator.comparing((Field field) -> !isPlain(field.getType())).thenComparing(Field::getName);
 
     private final Field field;
+    private final Class<?> boxedType;
     private final @Nullable TypeCodec primitive;
 
     /**
@@ -45,7 +46,8 @@ final class StoredField {
         }
         Class<?> type = field.getType();
         this.field = field;
-        primitive = type.isPrimitive() ? TypeCodecs.of(ClassUtils.resolvePrimitiveIfNecessary(type)) : null;
+        boxedType = ClassUtils.resolvePrimitiveIfNecessary(type);
+        primitive = type.isPrimitive() ? TypeCodecs.of(boxedType) : null;
         mustBeUnset = Modifier.isTransient(field.getModifiers()) && !ClassRules.isKnownValue(field.getDeclaringClass());
     }
 
@@ -77,7 +79,7 @@ final class StoredField {
     }
 
     void set(Object owner, @Nullable Object value) {
-        if (!ClassUtils.isAssignableValue(field.getType(), value)) {
+        if (value == null ? primitive != null : !boxedType.isInstance(value)) {
             String found = value == null ? "null" : "a " + value.getClass().getName();
             throw new UnsupportedValueException("it reads as " + found + ", which the field cannot hold").at(field);
         }

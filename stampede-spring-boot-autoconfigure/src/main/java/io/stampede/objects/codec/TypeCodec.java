@@ -1,7 +1,7 @@
 package io.stampede.objects.codec;
 
 /** How the instances of one kind of class are written and read. */
-interface TypeCodec {
+abstract class TypeCodec {
 
     /** When an instance gets the number by which its later occurrences in the same value refer to it. */
     enum Numbering {
@@ -15,9 +15,13 @@ interface TypeCodec {
         BUILT
     }
 
-    Numbering numbering();
+    final Numbering numbering;
 
-    void write(GraphWriter out, Object value);
+    TypeCodec(Numbering numbering) {
+        this.numbering = numbering;
+    }
 
-    Object read(GraphReader in);
+    abstract void write(GraphWriter out, Object value);
+
+    abstract Object read(GraphReader in);
 }

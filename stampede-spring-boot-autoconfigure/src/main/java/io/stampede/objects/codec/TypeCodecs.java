@@ -29,20 +29,22 @@ final class TypeCodecs {
         return type.isRecord() ? new RecordCodec(type) : new ObjectCodec(type);
     }
 
-    record Unsupported(String reason) implements TypeCodec {
+    static final class Unsupported extends TypeCodec {
 
-        @Override
-        public Numbering numbering() {
-            return Numbering.NONE;
+        final String reason;
+
+        Unsupported(String reason) {
+            super(Numbering.NONE);
+            this.reason = reason;
         }
 
         @Override
-        public void write(GraphWriter out, Object value) {
+        void write(GraphWriter out, Object value) {
             throw new UnsupportedValueException(reason);
         }
 
         @Override
-        public Object read(GraphReader in) {
+        Object read(GraphReader in) {
             throw new UnsupportedValueException(reason);
         }
     }

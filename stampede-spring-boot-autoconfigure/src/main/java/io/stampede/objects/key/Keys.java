@@ -173,7 +173,8 @@ public final class Keys {
         return text.equals("0") || (text.length() > first && text.charAt(first) != '0');
     }
 
-    static String digest(String text) {
+    /** The SHA-256 of the text, in hex digits. */
+    public static String digest(String text) {
         try {
             return HexFormat.of()
                     .formatHex(MessageDigest.getInstance("SHA-256").digest(text.getBytes(StandardCharsets.UTF_8)));

@@ -1,5 +1,6 @@
 package io.stampede.objects.key;
 
+import io.stampede.objects.model.ClassInfo;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -20,13 +21,8 @@ public final class ValueClasses {
     private static final String BOX_METHOD = "box-impl";
     private static final String UNBOX_METHOD = "unbox-impl";
 
-    private static final ClassValue<Optional<Method>> UNBOX = new ClassValue<>() {
-        @Override
-        protected Optional<Method> computeValue(Class<?> type) {
-            return Optional.ofNullable(
-                    KotlinDetector.isInlineClass(type) ? ReflectionUtils.findMethod(type, UNBOX_METHOD) : null);
-        }
-    };
+    private static final ClassValue<Optional<Method>> UNBOX = ClassInfo.perClass(type -> Optional.ofNullable(
+            KotlinDetector.isInlineClass(type) ? ReflectionUtils.findMethod(type, UNBOX_METHOD) : null));
 
     private ValueClasses() {}
 

@@ -30,7 +30,7 @@ class AllowListTest {
     Path directory;
 
     private static Codecs allowing(String... packages) {
-        return new Codecs(AllowListTest.class.getClassLoader(), List.of(packages), MAX_BYTES, value -> false);
+        return new Codecs(AllowListTest.class.getClassLoader(), List.of(packages), MAX_BYTES, () -> value -> false);
     }
 
     @Test
@@ -69,7 +69,7 @@ class AllowListTest {
     @Test
     void pastTheLimitNewClassesAreRefusedAndOldOnesStayTrusted() throws CodecException {
         TrustedClasses one = new TrustedClasses(new AllowList(getClass().getClassLoader(), List.of()), 1);
-        Codec cache = new GraphCodec(new DeclaredType(Object.class), one, value -> false, MAX_BYTES);
+        Codec cache = new GraphCodec(new DeclaredType(Object.class), one, () -> value -> false, MAX_BYTES);
         byte[] card = cache.encode(new Card("1")).bytes();
 
         assertThatThrownBy(() -> cache.encode(new Cash(1))).hasMessageContaining("past the 1 other classes");

@@ -53,7 +53,7 @@ final class Deployment implements AutoCloseable {
     }
 
     Codecs codecs(String... allowedPackages) {
-        return new Codecs(loader, List.of(allowedPackages), Fixtures.MAX_BYTES, value -> false);
+        return new Codecs(loader, List.of(allowedPackages), Fixtures.MAX_BYTES, () -> value -> false);
     }
 
     @Override

@@ -28,6 +28,17 @@ class ScalarLimitsTest {
     }
 
     @Test
+    void decimalsAroundTheRangeOfALongComeBack() throws CodecException {
+        for (long end : new long[] {Long.MIN_VALUE, Long.MAX_VALUE}) {
+            for (int step = -1; step <= 1; step++) {
+                BigDecimal number = new BigDecimal(BigInteger.valueOf(end).add(BigInteger.valueOf(step)), 2);
+
+                assertThat(copy(number)).isEqualTo(number);
+            }
+        }
+    }
+
+    @Test
     void numbersBeyondTheLimitsAreNotWritten() {
         for (Number number : List.of(TOO_LARGE, TOO_LARGE.negate(), new BigDecimal(TOO_LARGE))) {
             assertThatThrownBy(() -> ANY.encode(number)).hasMessageContaining("10000 bytes of digits");

@@ -109,7 +109,7 @@ class ShapeTest {
 
     @Test
     void variablesAndWildcardsGoByTheirBounds() throws Exception {
-        Codecs none = new Codecs(getClass().getClassLoader(), List.of(), MAX_BYTES, value -> false);
+        Codecs none = new Codecs(getClass().getClassLoader(), List.of(), MAX_BYTES, () -> value -> false);
         Type wildcard = Ranked.class.getDeclaredField("products").getGenericType();
         Codec ranked = none.of(Ranked.class);
         Ranked<String> value = new Ranked<>("a", List.of(product(1)));

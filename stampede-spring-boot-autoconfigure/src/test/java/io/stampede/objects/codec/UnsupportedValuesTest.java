@@ -102,7 +102,8 @@ class UnsupportedValuesTest {
     @Test
     void sizeLimitsReadingButNotWriting() throws CodecException {
         byte[] bytes = ANY.encode(new byte[100]).bytes();
-        Codec exact = new Codecs(getClass().getClassLoader(), List.of(), bytes.length, value -> false).of(Object.class);
+        Codec exact =
+                new Codecs(getClass().getClassLoader(), List.of(), bytes.length, () -> value -> false).of(Object.class);
         byte[] larger = exact.encode(new byte[101]).bytes();
 
         assertThat(exact.decode(bytes)).isEqualTo(new byte[100]);

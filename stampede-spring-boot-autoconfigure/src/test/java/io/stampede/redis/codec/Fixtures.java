@@ -81,7 +81,7 @@ public final class Fixtures {
 
     public static final int MAX_BYTES = 8 << 20;
     public static final Codecs CODECS =
-            new Codecs(Fixtures.class.getClassLoader(), List.of("io.stampede"), MAX_BYTES, value -> false);
+            new Codecs(Fixtures.class.getClassLoader(), List.of("io.stampede"), MAX_BYTES, () -> value -> false);
     public static final Codec ANY = CODECS.of(Object.class);
 
     private Fixtures() {}
