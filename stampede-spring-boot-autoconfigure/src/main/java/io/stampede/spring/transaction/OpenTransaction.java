@@ -9,8 +9,10 @@ import io.stampede.core.store.Address;
 import io.stampede.core.store.Change;
 import io.stampede.core.store.Store;
 import io.stampede.objects.key.KeyGroups;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Deque;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -40,7 +42,7 @@ public final class OpenTransaction implements DeferringTransaction {
 
     /**
      * Bounds the memory of a large transaction. Past this many writes of keys, they are replaced by evictions of their
-     * whole caches. Past this many loads, further values are not stored. Tags are all kept: they may be on caches that
+     * whole caches. Past this many loads, the oldest values are not stored. Tags are all kept: they may be on caches that
      * only other nodes have, so nothing that this node could evict would cover them.
      */
     private static final int MAX_PENDING = 10_000;
@@ -79,7 +81,7 @@ public final class OpenTransaction implements DeferringTransaction {
     /** What adopted caches do at the commit, in order. Their writes have been made already. */
     private final Map<Object, Runnable> repeats = new LinkedHashMap<>();
 
-    private final List<EndListener> loads = new ArrayList<>();
+    private final Deque<EndListener> loads = new ArrayDeque<>(0);
     private @Nullable End ended;
     private boolean counted;
     private boolean committed;
@@ -261,15 +263,19 @@ public final class OpenTransaction implements DeferringTransaction {
 
     @Override
     public void whenDecided(EndListener action) {
+        EndListener decided = action;
         boolean stores;
         synchronized (this) {
-            if (ended == null && loads.size() < MAX_PENDING) {
+            if (ended == null) {
                 loads.add(action);
-                return;
+                if (loads.size() <= MAX_PENDING) {
+                    return;
+                }
+                decided = loads.remove();
             }
             stores = committed && !partlyRolledBack;
         }
-        decide(action, stores);
+        decide(decided, stores);
     }
 
     private CompletableFuture<?> decide(EndListener load, boolean stores) {

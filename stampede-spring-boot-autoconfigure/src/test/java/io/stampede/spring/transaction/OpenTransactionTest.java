@@ -242,10 +242,10 @@ class OpenTransactionTest {
     }
 
     @Test
-    void aLoadPastTheLimitIsToldAtOnceNotToStore() {
+    void aLoadPastTheLimitTakesThePlaceOfTheOldest() {
+        transaction.whenDecided(load("oldest"));
         IntStream.range(0, LIMIT).forEach(i -> transaction.whenDecided(load("held")));
-        transaction.whenDecided(load("extra"));
-        assertThat(events).containsExactly("extra false");
+        assertThat(events).containsExactly("oldest false");
 
         transaction.end(End.COMMITTED);
 
