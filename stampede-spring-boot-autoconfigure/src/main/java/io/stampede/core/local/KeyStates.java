@@ -54,6 +54,7 @@ final class KeyStates {
     private final String memoryProperty;
     private final AtomicBoolean warned = new AtomicBoolean();
     private final Cache<Object, KeyState> table;
+    private final UnusableKeys unusableKeys;
     private final Time time;
     private final long maximumSize;
     private final long staleWindow;
@@ -84,6 +85,7 @@ final class KeyStates {
                     }
                 })
                 .build();
+        unusableKeys = new UnusableKeys(table.asMap(), staleWindow, time);
     }
 
     /**
@@ -170,6 +172,10 @@ final class KeyStates {
         memory.add(created.hold(null, bytes));
         try {
             ADDING.set(true);
+            Map.Entry<Object, KeyState> unusable = table.estimatedSize() < maximumSize ? null : unusableKeys.find();
+            if (unusable != null) {
+                drop(unusable.getKey(), unusable.getValue());
+            }
             present = table.asMap().putIfAbsent(key, created);
         } finally {
             ADDING.set(false);
@@ -253,6 +259,6 @@ final class KeyStates {
     }
 
     private boolean isOfUse(@Nullable Entry entry, long window) {
-        return entry != null && entry.validity().isNotEvicted() && entry.isWithin(window, time.now());
+        return entry != null && entry.isUsable(window, time.now());
     }
 }

@@ -89,6 +89,11 @@ public class Entry {
         return age(now) < life + Math.min(window, (long) grace);
     }
 
+    /** Whether the value {@link #isWithin} this window, and nothing has evicted it. */
+    public final boolean isUsable(long window, long now) {
+        return validity.isNotEvicted() && isWithin(window, now);
+    }
+
     /** Whether the value was loaded soon after an eviction, and {@code replica-lag} has passed since that eviction. */
     public final boolean isPastReplicaLag(long now) {
         return (float) age(now) >= reloadAge;

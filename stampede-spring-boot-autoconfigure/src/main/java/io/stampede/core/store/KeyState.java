@@ -3,6 +3,7 @@ package io.stampede.core.store;
 import io.stampede.core.policy.Timing;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +21,12 @@ public final class KeyState {
 
     /** The {@link #recentUses} of one load or hit. */
     private static final int ONE_USE = 1024;
+
+    /**
+     * A load counts as a random number of {@link #recentUses} from this up to one use. Entries that were never hit would
+     * otherwise leave in the order of their loads, and a scan of a little more than fits would never hit.
+     */
+    private static final int LEAST_USE = ONE_USE * 4 / 5;
 
     /** Each ranking forgets this share of the uses, which halves them while the memory is filled eight times over. */
     private static final int FORGOTTEN_SHARE = 185;
@@ -58,7 +65,7 @@ public final class KeyState {
     private int words;
 
     /** It saturates at 64 uses, so that a key which was once very hot does not stay for ever. */
-    private char recentUses = ONE_USE;
+    private char recentUses = randomUse();
 
     private int hitsAtRanking;
     private int hitsAtLoad;
@@ -170,7 +177,13 @@ public final class KeyState {
     }
 
     private void countUse() {
-        recentUses = (char) Math.max(recentUses, ONE_USE);
+        if (recentUses < LEAST_USE) {
+            recentUses = randomUse();
+        }
+    }
+
+    private static char randomUse() {
+        return (char) ThreadLocalRandom.current().nextInt(LEAST_USE, ONE_USE);
     }
 
     /** Notes that a sweep found no usable entry here, and returns whether the sweep before found none either. */

@@ -88,7 +88,7 @@ final class NearCache {
     /** Whether Redis had a value for the key that is still fresh, as far as this node knows. */
     boolean knowsFreshValue(Object key, long now) {
         Entry held = held(key);
-        return held != null && held.isWithin(0, now) && held.validity().isNotEvicted();
+        return held != null && held.isUsable(0, now);
     }
 
     /** Whether the key has a fresh near copy, which needs only its lease to be served. */

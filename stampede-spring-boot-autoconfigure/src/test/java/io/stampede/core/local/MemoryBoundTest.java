@@ -145,6 +145,47 @@ class MemoryBoundTest {
     }
 
     @Test
+    void evictedAndExpiredEntriesKeepNoNewKeyOutOfAFullTable() {
+        TestCache small = new TestCache("small", 1000);
+        List<Runnable> endings = List.of(
+                () -> backend.apply(new Change.EvictGroup("small")),
+                () -> LongStream.range(0, 1000).forEach(key -> backend.apply(new Change.Evict("small", key))),
+                () -> time.advance(TTL));
+        long next = 1000;
+        for (Runnable ending : endings) {
+            for (int round = 0; round < 10; round++) {
+                LongStream.range(0, 1000).forEach(key -> small.put(key, "hot"));
+                small.values(0, 1000);
+            }
+            ending.run();
+
+            LongStream.range(next, next + 500).forEach(key -> small.put(key, "new"));
+
+            assertThat(small.values(next, next + 500)).isGreaterThan(480);
+            backend.apply(new Change.EvictGroup("small"));
+            next += 500;
+        }
+    }
+
+    @Test
+    void aRepeatedScanOfALittleMoreThanFitsMostlyHits() {
+        int hits = 0;
+        for (int pass = 0; pass < 10; pass++) {
+            hits = 0;
+            for (long key = 0; key < 120; key++) {
+                if (first.values(key, key + 1) == 1) {
+                    first.hit(key, key + 1, 1);
+                    hits++;
+                } else {
+                    first.put(key, VALUE);
+                }
+            }
+        }
+
+        assertThat(hits).isGreaterThan(70);
+    }
+
+    @Test
     void entriesThatLeftForMaximumSizeStopCounting() {
         TestCache small = new TestCache("small", 5);
         first.fill(0, 50);
