@@ -17,7 +17,6 @@ import java.lang.reflect.Type;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.DoubleSupplier;
@@ -48,7 +47,6 @@ public final class TypedCache {
 
     /** The {@code expires} expressions of the methods that read these entries, by their text. */
     private final Map<String, Function<Object, @Nullable Duration>> expiries = new ConcurrentHashMap<>(1);
-
 
     TypedCache(NamedCache cache, Type valueType, @Nullable String owner, Store store) {
         this.cache = cache;
@@ -152,8 +150,6 @@ public final class TypedCache {
     public boolean isKeptWarm(Object key) {
         return keptWarm.test(key);
     }
-
-
 
     /** The random number in (0, 1] that XFetch uses to decide whether a read refreshes. */
     public double random() {

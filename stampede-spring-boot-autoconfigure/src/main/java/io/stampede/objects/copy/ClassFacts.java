@@ -51,7 +51,9 @@ final class ClassFacts {
 
     /** Whether the object belongs to the value. A bean, a constant or a resource keeps its identity instead. */
     boolean isData(Object object) {
-        return constants != null && !Constants.isConstant(object, constants) && !context.beans().test(object);
+        return constants != null
+                && !Constants.isConstant(object, constants)
+                && !context.beans().test(object);
     }
 
     /** The copier of the object, or null if some of its state is out of reach. */

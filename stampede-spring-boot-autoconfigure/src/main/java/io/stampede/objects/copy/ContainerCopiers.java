@@ -94,8 +94,7 @@ final class ContainerCopiers {
     private static ClassCopier bySetting(JdkContainer container) {
         Map<Object, ClassCopier> copiers = new ConcurrentHashMap<>();
         return choosing(map -> copiers.computeIfAbsent(
-                Objects.requireNonNull(container.settingOf(map)),
-                setting -> new TableCopier(container, setting)));
+                Objects.requireNonNull(container.settingOf(map)), setting -> new TableCopier(container, setting)));
     }
 
     /** Copies nothing itself, but picks the copier for each object. */

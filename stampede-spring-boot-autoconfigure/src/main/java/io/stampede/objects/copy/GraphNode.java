@@ -87,7 +87,9 @@ final class GraphNode {
         if (holder == null || test.test(holder)) {
             return holder;
         }
-        return otherHolders == null ? null : otherHolders.stream().filter(test).findFirst().orElse(null);
+        return otherHolders == null
+                ? null
+                : otherHolders.stream().filter(test).findFirst().orElse(null);
     }
 
     /** Notes that each caller needs an object of their own, and returns whether that is news. */

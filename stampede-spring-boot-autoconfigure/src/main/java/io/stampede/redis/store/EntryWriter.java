@@ -1,13 +1,9 @@
 package io.stampede.redis.store;
 
-import org.jspecify.annotations.Nullable;
-import io.stampede.redis.protocol.Reply;
-
 import io.stampede.core.store.Change;
 import io.stampede.core.store.LateGroups;
 import io.stampede.core.store.Lifetime;
 import io.stampede.core.store.Store.PreparedValue;
-import io.stampede.core.store.Store.Ticket;
 import io.stampede.core.store.Store.Write;
 import io.stampede.objects.codec.Encoded;
 import io.stampede.redis.client.CommandExecutor;
@@ -16,10 +12,11 @@ import io.stampede.redis.client.RedisContext;
 import io.stampede.redis.partition.ServerClock;
 import io.stampede.redis.protocol.Command;
 import io.stampede.redis.protocol.KeyLayout.Location;
+import io.stampede.redis.protocol.Reply;
 import io.stampede.redis.protocol.Script;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Writes one store's values to Redis: the results of loads through write.lua, and puts as part of an eviction. */
 final class EntryWriter {
@@ -78,7 +75,8 @@ final class EntryWriter {
     boolean keepIfAccepted(WriteRequest request) {
         Reply reply = request.acceptedBy;
         if (reply != null) {
-            nearCache.keepWritten(request.write, request.location().partition(), request.grant.received(), reply.sent());
+            nearCache.keepWritten(
+                    request.write, request.location().partition(), request.grant.received(), reply.sent());
         }
         return reply != null;
     }

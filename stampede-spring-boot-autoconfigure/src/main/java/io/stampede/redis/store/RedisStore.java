@@ -1,8 +1,5 @@
 package io.stampede.redis.store;
 
-import io.stampede.core.store.SmallLists;
-import io.stampede.redis.store.EntryWriter.WriteRequest;
-
 import io.stampede.Mode;
 import io.stampede.core.concurrent.Time;
 import io.stampede.core.concurrent.WaitStrategy;
@@ -14,6 +11,7 @@ import io.stampede.core.store.Entry;
 import io.stampede.core.store.KeyState;
 import io.stampede.core.store.LateGroups;
 import io.stampede.core.store.Lifetime;
+import io.stampede.core.store.SmallLists;
 import io.stampede.core.store.Store;
 import io.stampede.redis.client.RedisContext;
 import io.stampede.redis.eviction.OutageTtl;
@@ -24,6 +22,7 @@ import io.stampede.redis.protocol.Command;
 import io.stampede.redis.protocol.KeyLayout;
 import io.stampede.redis.protocol.KeyLayout.Location;
 import io.stampede.redis.protocol.Subjects;
+import io.stampede.redis.store.EntryWriter.WriteRequest;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -31,7 +30,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 

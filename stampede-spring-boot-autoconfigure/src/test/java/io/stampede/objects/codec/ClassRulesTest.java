@@ -146,9 +146,8 @@ class ClassRulesTest {
     @SuppressWarnings("ReferenceEquality")
     void aBeanThatLooksLikeDataIsRefused() throws CodecException {
         Card bean = new Card("1");
-        Codec codec =
-                new Codecs(getClass().getClassLoader(), List.of(), MAX_BYTES, () -> value -> value == bean)
-                        .of(Box.class);
+        Codec codec = new Codecs(getClass().getClassLoader(), List.of(), MAX_BYTES, () -> value -> value == bean)
+                .of(Box.class);
 
         assertThatThrownBy(() -> codec.encode(new Box<>(bean))).hasMessageContainingAll("Box.content", "bean");
         assertThat(codec.decode(codec.encode(new Box<>(new Card("1"))).bytes())).isEqualTo(new Box<>(bean));
