@@ -62,7 +62,7 @@ public final class ValueCopier implements Infrastructure {
             return new Snapshot(value, null);
         }
         try {
-            if (value instanceof Record && new ClassFacts(value.getClass(), context()).isPlainRecord(value)) {
+            if (value instanceof Record && new ClassFacts(value.getClass(), walkContext()).isPlainRecord(value)) {
                 return new Snapshot(value, null);
             }
             return capture(value, new IdentityHashMap<>(0));
@@ -150,10 +150,10 @@ public final class ValueCopier implements Infrastructure {
     }
 
     private Graph walk(Object value, IdentityHashMap<Object, ClassCopier> overrides) {
-        return new Graph(value, context(), overrides);
+        return new Graph(value, walkContext(), overrides);
     }
 
-    private Graph.Context context() {
+    private Graph.Context walkContext() {
         return new Graph.Context(rules.get(), beans(), copiers);
     }
 
