@@ -62,8 +62,10 @@ final class FlatKeys {
                 : FINISHED.get(key, pieces -> Keys.unscoped(pieces.toString()));
     }
 
-    static boolean hasPlainNames(Enum<?> constant) {
-        return SHAPES.get(constant.getDeclaringClass()).hasPlainNames;
+    /** The length of a constant's text, or 0 if the shortcut does not apply to its enum. */
+    static int lengthOf(Enum<?> constant) {
+        int lengthOfType = SHAPES.get(constant.getClass()).lengthOfEnumType;
+        return lengthOfType == 0 ? 0 : lengthOfType + 1 + constant.name().length();
     }
 
     /** Like {@link #of}, for a value inside so many objects. Its text may be too long for a finished key. */
@@ -106,7 +108,9 @@ final class FlatKeys {
 
         private final boolean isList;
         private final boolean mayBeLazy;
-        private final boolean hasPlainNames;
+
+        /** The length of an enum's name. It is 0 for other classes, and unless all names are plain. */
+        private final int lengthOfEnumType;
 
         /** Empty unless the class's objects are written as their fields. */
         private final Field[] fields;
@@ -114,13 +118,16 @@ final class FlatKeys {
         private final String[] literals;
         private final int literalsLength;
 
-        Shape(Class<?> type) {
+        Shape(Class<?> given) {
+            // A constant with a body has a class of its own.
+            Class<?> type = given.getSuperclass() != null && given.getSuperclass().isEnum() ? given.getSuperclass() : given;
             isList = ClassInfo.isJdk(type) && List.class.isAssignableFrom(type);
             mayBeLazy = !type.isRecord();
             List<Field> named = type.isEnum() ? List.of(type.getFields()) : plainFields(type);
-            hasPlainNames = Stream.concat(
+            boolean hasPlainNames = Stream.concat(
                             Stream.of(type.getName()), named.stream().map(Field::getName))
                     .allMatch(PLAIN_NAME.asMatchPredicate());
+            lengthOfEnumType = hasPlainNames && type.isEnum() ? type.getName().length() : 0;
             fields = hasPlainNames && !type.isEnum() ? named.toArray(Field[]::new) : new Field[0];
             literals = new String[fields.length + 1];
             for (int i = 0; i < fields.length; i++) {

@@ -115,11 +115,13 @@ final class TextKey {
             } else if (value instanceof String text && Quotes.fitsPlainly(text, FlatKeys.LONGEST_TEXT)) {
                 hash = MULTIPLIER * hash + text.hashCode();
                 length += text.length() + 2;
-            } else if (value instanceof Enum<?> constant && FlatKeys.hasPlainNames(constant)) {
+            } else if (value instanceof Enum<?> constant) {
+                int lengthOfText = FlatKeys.lengthOf(constant);
+                if (lengthOfText == 0) {
+                    return null;
+                }
                 hash = MULTIPLIER * hash + constant.name().hashCode();
-                length += constant.getDeclaringClass().getName().length()
-                        + 1
-                        + constant.name().length();
+                length += lengthOfText;
             } else if (value == null || value instanceof Boolean) {
                 hash = MULTIPLIER * hash + String.valueOf(value).hashCode();
                 length += "false".length();
