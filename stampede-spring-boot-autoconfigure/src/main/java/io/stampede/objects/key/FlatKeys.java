@@ -120,7 +120,8 @@ final class FlatKeys {
 
         Shape(Class<?> given) {
             // A constant with a body has a class of its own.
-            Class<?> type = given.getSuperclass() != null && given.getSuperclass().isEnum() ? given.getSuperclass() : given;
+            Class<?> type =
+                    given.getSuperclass() != null && given.getSuperclass().isEnum() ? given.getSuperclass() : given;
             isList = ClassInfo.isJdk(type) && List.class.isAssignableFrom(type);
             mayBeLazy = !type.isRecord();
             List<Field> named = type.isEnum() ? List.of(type.getFields()) : plainFields(type);
