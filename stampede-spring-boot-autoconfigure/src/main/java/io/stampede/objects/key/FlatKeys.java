@@ -63,6 +63,7 @@ final class FlatKeys {
     }
 
     /** The length of a constant's text, or 0 if the shortcut does not apply to its enum. */
+    @SuppressWarnings("GetClassOnEnum") // A body's class has its enum's shape, and getDeclaringClass is slower.
     static int lengthOf(Enum<?> constant) {
         int lengthOfType = SHAPES.get(constant.getClass()).lengthOfEnumType;
         return lengthOfType == 0 ? 0 : lengthOfType + 1 + constant.name().length();
