@@ -57,7 +57,6 @@ final class NearCopies {
         Entry entry = keyState == null ? null : keyState.entry();
         return entry != null
                         && entry.content() instanceof Copy copy
-                        && !records.loads().isCalledFromLoadOf(copy.recordKey)
                         && Note.recordOf(records.hit(copy.recordKey)) == copy.record
                 ? new SimpleValueWrapper(CopyOnRead.open(copy.value))
                 : null;
