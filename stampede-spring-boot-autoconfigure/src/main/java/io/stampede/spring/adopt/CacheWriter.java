@@ -116,8 +116,7 @@ final class CacheWriter {
                 longest = Math.min(LONGEST_PUT, left);
             } else {
                 // The put replaces the record next, and that ends any near copy.
-                cache.evict(key);
-                awaitWrite(key);
+                evictFromCache(key);
                 now = adopted.now();
             }
         }
@@ -165,22 +164,25 @@ final class CacheWriter {
         return remove(key, () -> cache.evictIfPresent(key));
     }
 
-    /**
-     * Every removal of values goes through here, once the loads that it concerns have lost their tickets. The slow put of such
-     * a load may have left an old value under the record of a newer one, and a node may have taken a near copy of it. So the
-     * records go once more after the values.
-     *
-     * @param key null for a removal of several keys
-     */
+    /** @param key null for a removal of several keys */
     private <T extends @Nullable Object> T remove(@Nullable Object key, Supplier<T> removal) {
         T answer = removal.get();
         if (key != null) {
             awaitWrite(key);
         }
+        dropNearCopies(key);
+        return answer;
+    }
+
+    /**
+     * This follows every removal of values. The slow put of a load that has lost its ticket may have left an old value under
+     * the record of a newer one, and a node may have taken a near copy of it. So the records go once more after the values.
+     * That waits for the puts on every node, so it must not be part of one.
+     */
+    private void dropNearCopies(@Nullable Object key) {
         if (records.copies != null) {
             await(key == null ? records.clear(records.group(adopted.scope())) : records.evict(adopted.address(key)));
         }
-        return answer;
     }
 
     private void beforeEviction(Object key) {
@@ -190,10 +192,13 @@ final class CacheWriter {
     }
 
     private void removeValue(Object key) {
-        remove(key, () -> {
-            cache.evict(key);
-            return true;
-        });
+        evictFromCache(key);
+        dropNearCopies(key);
+    }
+
+    private void evictFromCache(Object key) {
+        cache.evict(key);
+        awaitWrite(key);
     }
 
     /** The value is kept only for a stale window, which needs a record to time it. */
@@ -254,14 +259,12 @@ final class CacheWriter {
     }
 
     private void removeValues() {
-        remove(null, () -> {
-            if (mustNotWait()) {
-                cache.clear();
-            } else {
-                adopted.kind.clear();
-            }
-            return true;
-        });
+        if (mustNotWait()) {
+            cache.clear();
+        } else {
+            adopted.kind.clear();
+        }
+        dropNearCopies(null);
     }
 
     private void atCommits(Repeat repeat) {
@@ -300,6 +303,7 @@ final class CacheWriter {
     long putLoaded(Ticket ticket, LateGroups late, Object key, @Nullable Object value, Lifetime life) {
         long record = Note.LOADED.newRecord(value);
         long began = adopted.now();
+        boolean[] removed = new boolean[1];
         boolean stored = !late.isRefused()
                 && records.puts.run(ticket.address(), () -> {
                     if (!records.isValid(ticket)) {
@@ -318,9 +322,13 @@ final class CacheWriter {
                         return true;
                     }
                     // A writer may have given up waiting, and this put may have come after theirs.
-                    removeValue(key);
+                    evictFromCache(key);
+                    removed[0] = true;
                     return false;
                 });
+        if (removed[0]) {
+            dropNearCopies(key);
+        }
         return stored ? record : Note.OUTDATED.newRecord(value);
     }
 

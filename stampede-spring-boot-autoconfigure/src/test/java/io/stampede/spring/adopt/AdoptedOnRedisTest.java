@@ -354,6 +354,28 @@ class AdoptedOnRedisTest extends AdoptingTest {
         assertThat(reading.find(1)).isEqualTo("1:v2");
     }
 
+    /** The eviction of a record waits for the puts of its key, so it must not be part of one. */
+    @Test
+    void aLoadThatRemovesItsLatePutDoesNotWaitForItself() {
+        AtomicReference<Runnable> beforeWrite = new AtomicReference<>();
+        Items items = items(adopting(app(Mode.LEASE), beans -> pausingManager(beans, beforeWrite))
+                .properties("stampede.defaults.near-cache=true")
+                .start());
+        items.find(2);
+        Gate putting = new Gate();
+        beforeWrite.set(putting::pass);
+        Caller<String> slowLoad = call(() -> items.find(1));
+        putting.awaitArrival();
+        items.update(1);
+
+        long began = System.nanoTime();
+        putting.open();
+        slowLoad.get();
+
+        assertThat(System.nanoTime() - began).isLessThan(Records.WAIT_FOR_PUTS);
+        assertThat(items.find(1)).isEqualTo("1:v2");
+    }
+
     /** Its caches run the action once, before their next write. */
     private CacheManager pausingManager(BeanFactory beans, AtomicReference<Runnable> beforeWrite) {
         RedisCacheWriter writer =
