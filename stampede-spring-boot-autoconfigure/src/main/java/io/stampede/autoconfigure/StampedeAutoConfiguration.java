@@ -10,6 +10,7 @@ import org.springframework.context.annotation.Import;
 /** Sets Stampede up. Redis is looked for once all beans are defined, so no order among auto-configurations matters. */
 @AutoConfiguration
 @Import({
+    InternalBeans.class,
     CachingConfiguration.class,
     JpaConfiguration.class,
     JdbcConfiguration.class,

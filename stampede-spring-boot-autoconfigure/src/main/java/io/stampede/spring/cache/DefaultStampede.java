@@ -16,8 +16,8 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The {@link Stampede} bean. */
-public final class DefaultStampede implements Stampede {
+/** The {@link Stampede} bean. It is not final, so that an application's aspect can have it proxied. */
+public class DefaultStampede implements Stampede {
 
     private final CacheLookup caches;
     private final Adoption adoption;

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.cache.Cache.ValueWrapper;
 
 /** The {@link Stampede} bean under {@code stampede.enabled=false}: every name is a cache that holds nothing. */
-public final class DisabledStampede implements Stampede {
+public class DisabledStampede implements Stampede {
 
     @Override
     public StampedeCache cache(String name) {

@@ -2,6 +2,7 @@ package io.stampede.spring.startup;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import io.stampede.Stampede;
 import io.stampede.spring.method.BeanIndex;
 import io.stampede.spring.method.BeanIndex.Definition;
 import io.stampede.spring.method.Operation;
@@ -19,6 +20,7 @@ import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.scope.ScopedObject;
 import org.springframework.aop.scope.ScopedProxyUtils;
 import org.springframework.beans.factory.config.InstantiationAwareBeanPostProcessor;
+import org.springframework.beans.factory.support.AbstractBeanDefinition;
 import org.springframework.core.PriorityOrdered;
 
 /**
@@ -131,10 +133,10 @@ public final class AnnotatedBeans implements InstantiationAwareBeanPostProcessor
                 .anyMatch(safe -> safe != null && safe.evictOnWrite());
     }
 
-    /** Some of Stampede's own beans are declared by interfaces too, and may not exist yet. */
+    /** Stampede's own beans are synthetic, but for one. Some are declared by interfaces too, and may not exist yet. */
     private static boolean isApplications(Definition bean) {
-        String configuration = bean.source().getFactoryBeanName();
-        return configuration == null || !configuration.startsWith("io.stampede.autoconfigure.");
+        return !(bean.source() instanceof AbstractBeanDefinition source && source.isSynthetic())
+                && bean.type() != Stampede.class;
     }
 
     private static boolean mayBeAnnotated(Class<?> type, boolean madeByFactoryBean) {

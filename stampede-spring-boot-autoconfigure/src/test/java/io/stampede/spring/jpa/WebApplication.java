@@ -2,7 +2,6 @@ package io.stampede.spring.jpa;
 
 import io.stampede.Mode;
 import io.stampede.autoconfigure.StampedeAutoConfiguration;
-import io.stampede.core.cache.Telemetry;
 import io.stampede.fixture.WaitingThreads;
 import io.stampede.testing.RedisServer;
 import java.util.Map;
@@ -24,7 +23,6 @@ import org.springframework.boot.transaction.autoconfigure.TransactionAutoConfigu
 import org.springframework.boot.webmvc.autoconfigure.DispatcherServletAutoConfiguration;
 import org.springframework.boot.webmvc.autoconfigure.WebMvcAutoConfiguration;
 import org.springframework.context.ConfigurableApplicationContext;
-import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 import org.springframework.data.jpa.repository.config.EnableJpaRepositories;
 import org.springframework.web.bind.annotation.GetMapping;
@@ -108,12 +106,7 @@ final class WebApplication implements AutoCloseable {
     @EntityScan(basePackageClasses = Book.class)
     @EnableJpaRepositories(basePackageClasses = Books.class)
     @Import({Library.class, Tasks.class, Pages.class, WaitingThreads.class})
-    static class Beans {
-        @Bean
-        Telemetry telemetry() {
-            return Telemetry.NONE;
-        }
-    }
+    static class Beans {}
 
     @ImportAutoConfiguration(DataRedisAutoConfiguration.class)
     static class Redis {}
