@@ -53,6 +53,7 @@ public final class Flights implements UnfinishedLoads {
 
     private final TypedCache typedCache;
     private final BlockedLoads blockedLoads;
+    private final UncommittedLoads uncommittedLoads;
     private final ConcurrentHashMap<Object, List<Flight>> byKey = new ConcurrentHashMap<>();
 
     /** The flights that nobody may join. They are listed only so that the timer can find one whose leader has failed. */
@@ -60,15 +61,17 @@ public final class Flights implements UnfinishedLoads {
 
     private final AtomicLong ticketsGranted = new AtomicLong();
 
-    private Flights(TypedCache typedCache, BlockedLoads blockedLoads) {
+    private Flights(TypedCache typedCache, BlockedLoads blockedLoads, UncommittedLoads uncommittedLoads) {
         this.typedCache = typedCache;
         this.blockedLoads = blockedLoads;
+        this.uncommittedLoads = uncommittedLoads;
     }
 
     /** Makes the table of each of one application's caches. */
     public static Function<TypedCache, UnfinishedLoads> factory(ConnectionPools pools, Time time) {
         BlockedLoads blockedLoads = new BlockedLoads(pools, time);
-        return typedCache -> new Flights(typedCache, blockedLoads);
+        UncommittedLoads uncommittedLoads = new UncommittedLoads();
+        return typedCache -> new Flights(typedCache, blockedLoads, uncommittedLoads);
     }
 
     static Flights of(TypedCache typedCache) {
@@ -78,6 +81,11 @@ public final class Flights implements UnfinishedLoads {
     /** All of an application's tables share this one object. */
     BlockedLoads blockedLoads() {
         return blockedLoads;
+    }
+
+    /** All of an application's tables share this one too. */
+    UncommittedLoads uncommittedLoads() {
+        return uncommittedLoads;
     }
 
     /** How many tickets these flights have been granted. A caller notes it, to tell later which tickets came after. */

@@ -109,8 +109,11 @@ final class LoadPublisher {
             boolean withheld = each.forJoiners instanceof Loaded || each.forJoiners instanceof Outcome.Private;
             each.flight.finish(withheld ? new Outcome.Withheld() : each.forJoiners);
         }
+        UncommittedLoads uncommitted = Flights.of(typedCache).uncommittedLoads();
+        uncommitted.add(group.transaction, typedCache, flightsOf(held));
         group.transaction.whenDecided(committed -> group.run(() -> {
             timeout.cancel(false);
+            uncommitted.remove(group.transaction, typedCache, flightsOf(held));
             return committed ? store(held, WaitStrategy.resumingOn(Runnable::run)) : discard(held);
         }));
     }

@@ -280,6 +280,11 @@ final class ReadRound {
         if (waiter.giveUpIfOutOfTime(pending)) {
             return;
         }
+        Flight own = flights.uncommittedLoads().find(transaction, typedCache, pending.key());
+        if (own != null && !loadsAnew() && hadValidTicket(own, pending) && own.isFreshAt(waiter.started())) {
+            pending.wait = () -> waiter.awaitValue(pending, own);
+            return;
+        }
         Need need = pending.finding == Finding.FALLBACK ? Need.FALLBACK : Need.COLD;
         Set<LoadContext> blocked = blockedLoadsIfRelevant(pending);
         JoinResult result = flights.joinOrStart(

@@ -82,8 +82,9 @@ record TransactionRules(@Nullable Transaction transaction, boolean holdsConnecti
      */
     boolean overtakes(Flight flight, long now, Set<LoadContext> blocked, boolean hasWaited) {
         if (flight.uncommitted() != null) {
-            // This thread has suspended the flight's transaction, which cannot commit until this call has returned.
-            return !equals(flight.group.transaction) && flight.leader == Thread.currentThread();
+            // The flight's transaction is the caller's, or one that this thread has suspended. It cannot commit until
+            // this call has returned.
+            return equals(flight.group.transaction) || flight.leader == Thread.currentThread();
         }
         if (!holdsConnection) {
             return false;

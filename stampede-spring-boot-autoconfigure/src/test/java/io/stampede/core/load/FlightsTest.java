@@ -141,6 +141,28 @@ class FlightsTest {
     }
 
     @Test
+    void aLongTransactionGetsItsOwnLoadAgainUntilItIsEvictedOrExpires() {
+        WritingTransaction transaction = new WritingTransaction();
+        engine.read(1, transaction);
+        engine.read(2, transaction);
+        engine.loads.forEach(load -> load.complete("own"));
+
+        time.advance(Duration.ofMinutes(9));
+        assertThat(engine.read(1, transaction)).isCompletedWithValue("own");
+        assertThat(engine.loads).hasSize(2);
+
+        engine.evict(2);
+        var evicted = engine.read(2, transaction);
+        engine.loads.get(2).complete("after the eviction");
+        time.advance(Duration.ofMinutes(2));
+        var expired = engine.read(1, transaction);
+        engine.loads.get(3).complete("after the ttl");
+
+        assertThat(evicted).isCompletedWithValue("after the eviction");
+        assertThat(expired).isCompletedWithValue("after the ttl");
+    }
+
+    @Test
     void aTransactionOvertakesALoadThatMayNeedItsConnectionAfterASecond() {
         engine.read(1);
         engine.read(1, new WritingTransaction());

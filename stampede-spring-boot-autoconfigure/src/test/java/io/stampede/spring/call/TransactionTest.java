@@ -170,6 +170,22 @@ class TransactionTest extends FleetTest {
     }
 
     @EveryMode
+    void aTransactionKeepsItsOwnLoadAfterOthersHaveStoppedWaitingForIt(Mode mode) {
+        start(mode);
+
+        transaction.executeWithoutResult(status -> {
+            here.of(1);
+            here.of(2);
+            await().until(() -> node.engine("prices").flights() == 0);
+            call(() -> there.set(2, 21)).get();
+            assertThat(List.of(here.of(1), here.of(2))).containsExactly(10, 21);
+        });
+
+        assertThat(there.of(1)).isEqualTo(10);
+        assertThat(database.loads()).isEqualTo(3);
+    }
+
+    @EveryMode
     void aLoadIsAsOldAsItsTransaction(Mode mode) {
         start(mode);
         transaction.setReadOnly(true);
