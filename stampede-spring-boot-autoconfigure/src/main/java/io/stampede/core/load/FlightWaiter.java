@@ -231,6 +231,7 @@ final class FlightWaiter {
     private CompletableFuture<Outcome> withDeadline(
             PendingKey pending, CompletableFuture<Outcome> outcome, boolean brief) {
         pending.hasWaited = true;
+        Flights.of(typedCache).uncommittedLoads().release(transaction);
         long now = time.now();
         boolean holdsResources = brief || transaction.holdsConnection() || request.parent() != null;
         long limit = holdsResources ? Math.min(timeLeft(), RECHECK_INTERVAL) : timeLeft();

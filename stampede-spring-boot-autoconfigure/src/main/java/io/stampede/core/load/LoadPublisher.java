@@ -98,10 +98,11 @@ final class LoadPublisher {
         List<LoadResult> held = SmallLists.filter(results, each -> each.write != null);
         held.forEach(each -> each.flight.awaitCommit((Loaded) each.forJoiners));
         // If the commit is slow, one joiner loads instead. The tickets stay valid, so the commit can still store.
-        Future<?> timeout = time.after(TransactionRules.LONGEST_WAIT, () -> {
+        Runnable release = () -> {
             typedCache.store().releaseLease(FlightGroup.ticketsOf(flightsOf(results)));
             results.forEach(each -> each.flight.finish(Signal.RETRY));
-        });
+        };
+        Future<?> timeout = time.after(TransactionRules.LONGEST_WAIT, release);
         // A value that will not be stored may hold uncommitted data, so joiners never get it.
         List<LoadResult> unstored = SmallLists.filter(results, each -> each.write == null);
         giveUpTickets(unstored);
@@ -110,7 +111,7 @@ final class LoadPublisher {
             each.flight.finish(withheld ? new Outcome.Withheld() : each.forJoiners);
         }
         UncommittedLoads uncommitted = Flights.of(typedCache).uncommittedLoads();
-        uncommitted.add(group.transaction, typedCache, flightsOf(held));
+        uncommitted.add(group.transaction, typedCache, flightsOf(held), release);
         group.transaction.whenDecided(committed -> group.run(() -> {
             timeout.cancel(false);
             uncommitted.remove(group.transaction, typedCache, flightsOf(held));

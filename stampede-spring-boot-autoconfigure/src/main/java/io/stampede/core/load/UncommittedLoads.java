@@ -10,25 +10,31 @@ import org.jspecify.annotations.Nullable;
  * The flights whose values wait for a commit, by transaction, in all of one application's caches. Other callers wait for such
  * a flight only briefly, and it then leaves its table. It stays here, so that its own transaction can go on using the value.
  *
- * <p>A transaction's flights change only inside the outer map's {@code compute}, and no other lock is taken there.
+ * <p>A transaction's flights change only inside the outer map's {@code compute}, and flights are released outside it.
  */
 final class UncommittedLoads {
 
     private record CacheKey(TypedCache typedCache, Object key) {}
 
-    private final Map<TransactionRules, Map<CacheKey, Flight>> byTransaction = new ConcurrentHashMap<>();
+    private record HeldLoad(Flight flight, Runnable release) {}
 
-    void add(TransactionRules transaction, TypedCache typedCache, List<Flight> flights) {
+    private final Map<TransactionRules, Map<CacheKey, HeldLoad>> byTransaction = new ConcurrentHashMap<>();
+
+    /** @param release finishes all these flights, so that other callers load their keys */
+    void add(TransactionRules transaction, TypedCache typedCache, List<Flight> flights, Runnable release) {
         byTransaction.compute(transaction, (unused, present) -> {
-            Map<CacheKey, Flight> held = present == null ? new ConcurrentHashMap<>() : present;
-            flights.forEach(flight -> held.put(new CacheKey(typedCache, flight.key()), flight));
+            Map<CacheKey, HeldLoad> held = present == null ? new ConcurrentHashMap<>() : present;
+            flights.forEach(flight -> held.put(new CacheKey(typedCache, flight.key()), new HeldLoad(flight, release)));
             return held.isEmpty() ? null : held;
         });
     }
 
     void remove(TransactionRules transaction, TypedCache typedCache, List<Flight> flights) {
         byTransaction.computeIfPresent(transaction, (unused, held) -> {
-            flights.forEach(flight -> held.remove(new CacheKey(typedCache, flight.key()), flight));
+            for (Flight flight : flights) {
+                held.computeIfPresent(
+                        new CacheKey(typedCache, flight.key()), (key, load) -> load.flight == flight ? null : load);
+            }
             return held.isEmpty() ? null : held;
         });
     }
@@ -36,7 +42,23 @@ final class UncommittedLoads {
     /** The transaction's latest load of the key, which may have been evicted or have expired since. */
     @Nullable
     Flight find(TransactionRules transaction, TypedCache typedCache, Object key) {
-        Map<CacheKey, Flight> held = transaction.publishesAtCommit() ? byTransaction.get(transaction) : null;
-        return held == null ? null : held.get(new CacheKey(typedCache, key));
+        HeldLoad load = heldBy(transaction).get(new CacheKey(typedCache, key));
+        return load == null ? null : load.flight;
+    }
+
+    /**
+     * Lets nobody wait for this transaction's commit any longer, because it is about to wait itself. Two transactions that need
+     * each other's keys would otherwise both stand still, on one node or on two.
+     */
+    void release(TransactionRules transaction) {
+        for (HeldLoad load : heldBy(transaction).values()) {
+            if (load.flight.state() == Flight.FlightState.AWAITING_COMMIT) {
+                load.release.run();
+            }
+        }
+    }
+
+    private Map<CacheKey, HeldLoad> heldBy(TransactionRules transaction) {
+        return transaction.publishesAtCommit() ? byTransaction.getOrDefault(transaction, Map.of()) : Map.of();
     }
 }

@@ -163,6 +163,30 @@ class FlightsTest {
     }
 
     @Test
+    void twoTransactionsNeverWaitForEachOthersCommit() {
+        WritingTransaction first = new WritingTransaction();
+        WritingTransaction second = new WritingTransaction();
+        // A caller never waits for a commit on their own thread, so these loads begin on another.
+        CompletableFuture.runAsync(() -> {
+                    engine.read(1, first);
+                    engine.read(2, second);
+                })
+                .join();
+        engine.loads.get(0).complete("1 of the first");
+        engine.loads.get(1).complete("2 of the second");
+
+        var waiting = engine.read(2, first);
+        var crossing = engine.read(1, second);
+        assertThat(engine.loads).hasSize(3);
+        engine.loads.get(2).complete("1 of the second");
+
+        assertThat(crossing).isCompletedWithValue("1 of the second");
+        assertThat(waiting).isNotDone();
+        second.end(true);
+        assertThat(waiting).isCompletedWithValue("2 of the second");
+    }
+
+    @Test
     void aTransactionOvertakesALoadThatMayNeedItsConnectionAfterASecond() {
         engine.read(1);
         engine.read(1, new WritingTransaction());
