@@ -44,12 +44,17 @@ final class UnusableKeys {
         for (long now = time.now(); looks > 0; looks--) {
             pass = pass.hasNext() ? pass : table.entrySet().iterator();
             Map.Entry<Object, KeyState> next = pass.hasNext() ? pass.next() : null;
-            Entry entry = next == null ? null : next.getValue().entry();
-            if (entry == null || !entry.isUsable(staleWindow, now)) {
+            if (next == null || isUnusable(next.getValue(), now)) {
                 looks = Math.min(MOST_LOOKS, looks + LOOKS_PER_FIND);
                 return next;
             }
         }
         return null;
+    }
+
+    /** A key that has no entry yet is probably being read or loaded. Only an eviction leaves a key with the lowest rank. */
+    private boolean isUnusable(KeyState keyState, long now) {
+        Entry entry = keyState.entry();
+        return entry == null ? keyState.rank() == 0 : !entry.isUsable(staleWindow, now);
     }
 }
