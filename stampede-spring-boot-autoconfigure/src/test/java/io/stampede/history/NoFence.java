@@ -9,16 +9,25 @@ import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.framework.ProxyFactory;
-import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.beans.factory.support.MergedBeanDefinitionPostProcessor;
+import org.springframework.beans.factory.support.RootBeanDefinition;
 
 /** Takes the fence out of a node's Redis stores: a load whose ticket is void stores its value all the same. */
-final class NoFence implements BeanPostProcessor {
+final class NoFence implements MergedBeanDefinitionPostProcessor {
+
+    private static final String REDIS_NODE = "stampedeRedisNode";
+
+    /** Spring passes no synthetic bean to the next method. */
+    @Override
+    public void postProcessMergedBeanDefinition(RootBeanDefinition definition, Class<?> type, String name) {
+        if (name.equals(REDIS_NODE)) {
+            definition.setSynthetic(false);
+        }
+    }
 
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
-        return name.equals("stampedeRedisNode")
-                ? around(bean, "join", join -> unfenced((Backend) join.proceed()))
-                : bean;
+        return name.equals(REDIS_NODE) ? around(bean, "join", join -> unfenced((Backend) join.proceed())) : bean;
     }
 
     private static Object unfenced(Backend backend) {
