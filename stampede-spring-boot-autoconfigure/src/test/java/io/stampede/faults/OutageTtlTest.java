@@ -17,6 +17,10 @@ import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration;
+import org.springframework.boot.jdbc.autoconfigure.DataSourceTransactionManagerAutoConfiguration;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.support.TransactionTemplate;
 
 /** In an outage, a cache that something evicts loads its values again after {@code outage-ttl}. */
 class OutageTtlTest extends FaultTest {
@@ -80,6 +84,26 @@ class OutageTtlTest extends FaultTest {
         assertThat(reader.product(1)).isEqualTo("1:v2");
         assertThat(reader.country(2)).isEqualTo("2:v1");
         assertThat(loadsOf(2)).isOne();
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"LEASE", "LOCAL"})
+    void aWriteTransactionLoadsItsOwnValueAgainToo(Mode mode) {
+        String inMode = "stampede.defaults.mode=" + mode;
+        Node writer = brief(products(redis.properties())).properties(inMode).start();
+        Node node = brief(products(redis.properties()))
+                .properties(inMode)
+                .autoConfigured(DataSourceAutoConfiguration.class, DataSourceTransactionManagerAutoConfiguration.class)
+                .start();
+        beginOutage(List.of(writer, node));
+
+        new TransactionTemplate(node.bean(PlatformTransactionManager.class)).executeWithoutResult(status -> {
+            assertThat(find(node, 1)).isEqualTo("1:v1");
+            update(writer, 1);
+            Database.pause(OUTAGE_TTL);
+
+            assertThat(find(node, 1)).isEqualTo("1:v2");
+        });
     }
 
     @Test

@@ -111,7 +111,7 @@ final class LoadPublisher {
             each.flight.finish(withheld ? new Outcome.Withheld() : each.forJoiners);
         }
         UncommittedLoads uncommitted = Flights.of(typedCache).uncommittedLoads();
-        uncommitted.add(group.transaction, typedCache, flightsOf(held), release);
+        uncommitted.add(group.transaction, typedCache, held, release);
         group.transaction.whenDecided(committed -> group.run(() -> {
             timeout.cancel(false);
             uncommitted.remove(group.transaction, typedCache, flightsOf(held));

@@ -4,6 +4,7 @@ import io.stampede.core.cache.NamedCache;
 import io.stampede.core.cache.TypedCache;
 import io.stampede.core.concurrent.Futures;
 import io.stampede.core.load.Flights.JoinResult;
+import io.stampede.core.load.LoadPublisher.LoadResult;
 import io.stampede.core.load.ReadDecision.Finding;
 import io.stampede.core.load.ReadDecision.ReadAction;
 import io.stampede.core.store.Address;
@@ -16,6 +17,7 @@ import io.stampede.core.store.Store.Ticket;
 import io.stampede.objects.key.Keys;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
@@ -280,9 +282,9 @@ final class ReadRound {
         if (waiter.giveUpIfOutOfTime(pending)) {
             return;
         }
-        Flight own = flights.uncommittedLoads().find(transaction, typedCache, pending.key());
-        if (own != null && !loadsAnew() && hadValidTicket(own, pending) && own.isFreshAt(waiter.started())) {
-            pending.wait = () -> waiter.awaitValue(pending, own);
+        LoadResult own = flights.uncommittedLoads().find(transaction, typedCache, pending.key());
+        if (own != null && !loadsAnew() && hadValidTicket(own.flight(), pending) && isYoungEnough(own)) {
+            pending.wait = () -> waiter.awaitValue(pending, own.flight());
             return;
         }
         Need need = pending.finding == Finding.FALLBACK ? Need.FALLBACK : Need.COLD;
@@ -317,6 +319,15 @@ final class ReadRound {
             pending.wait = () ->
                     group == inBackground ? waiter.awaitValue(pending, flight) : waiter.awaitAsLeader(pending, flight);
         }
+    }
+
+    /** A value that waits for the caller's commit is loaded again at the same age as a stored one would have to be. */
+    private boolean isYoungEnough(LoadResult own) {
+        Entry entry = typedCache.store().preview(Objects.requireNonNull(own.write()));
+        long now = now();
+        return entry.isWithin(0, now)
+                && request.loader().accepts(entry, now)
+                && !typedCache.store().isOverdue(entry, now);
     }
 
     /** A refresh that the application has asked for needs a ticket that is newer than those of all earlier loads. */

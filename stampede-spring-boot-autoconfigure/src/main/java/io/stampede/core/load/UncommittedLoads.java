@@ -1,6 +1,7 @@
 package io.stampede.core.load;
 
 import io.stampede.core.cache.TypedCache;
+import io.stampede.core.load.LoadPublisher.LoadResult;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -16,15 +17,16 @@ final class UncommittedLoads {
 
     private record CacheKey(TypedCache typedCache, Object key) {}
 
-    private record HeldLoad(Flight flight, Runnable release) {}
+    private record HeldLoad(LoadResult result, Runnable release) {}
 
     private final Map<TransactionRules, Map<CacheKey, HeldLoad>> byTransaction = new ConcurrentHashMap<>();
 
-    /** @param release finishes all these flights, so that other callers load their keys */
-    void add(TransactionRules transaction, TypedCache typedCache, List<Flight> flights, Runnable release) {
+    /** @param release finishes the flights of all these results, so that other callers load their keys */
+    void add(TransactionRules transaction, TypedCache typedCache, List<LoadResult> results, Runnable release) {
         byTransaction.compute(transaction, (unused, present) -> {
             Map<CacheKey, HeldLoad> held = present == null ? new ConcurrentHashMap<>() : present;
-            flights.forEach(flight -> held.put(new CacheKey(typedCache, flight.key()), new HeldLoad(flight, release)));
+            results.forEach(
+                    each -> held.put(new CacheKey(typedCache, each.flight().key()), new HeldLoad(each, release)));
             return held.isEmpty() ? null : held;
         });
     }
@@ -33,7 +35,8 @@ final class UncommittedLoads {
         byTransaction.computeIfPresent(transaction, (unused, held) -> {
             for (Flight flight : flights) {
                 held.computeIfPresent(
-                        new CacheKey(typedCache, flight.key()), (key, load) -> load.flight == flight ? null : load);
+                        new CacheKey(typedCache, flight.key()),
+                        (key, load) -> load.result.flight() == flight ? null : load);
             }
             return held.isEmpty() ? null : held;
         });
@@ -41,9 +44,9 @@ final class UncommittedLoads {
 
     /** The transaction's latest load of the key, which may have been evicted or have expired since. */
     @Nullable
-    Flight find(TransactionRules transaction, TypedCache typedCache, Object key) {
+    LoadResult find(TransactionRules transaction, TypedCache typedCache, Object key) {
         HeldLoad load = heldBy(transaction).get(new CacheKey(typedCache, key));
-        return load == null ? null : load.flight;
+        return load == null ? null : load.result;
     }
 
     /**
@@ -52,7 +55,7 @@ final class UncommittedLoads {
      */
     void release(TransactionRules transaction) {
         for (HeldLoad load : heldBy(transaction).values()) {
-            if (load.flight.state() == Flight.FlightState.AWAITING_COMMIT) {
+            if (load.result.flight().state() == Flight.FlightState.AWAITING_COMMIT) {
                 load.release.run();
             }
         }

@@ -128,6 +128,12 @@ public final class LocalStore implements Store {
     }
 
     @Override
+    public Entry preview(Write write) {
+        return new Entry(
+                null, write.lifetime(), validity(write.ticket().address().groups()));
+    }
+
+    @Override
     public boolean mayHoldReloads() {
         return mayHoldReloads;
     }

@@ -44,6 +44,9 @@ public interface Store {
      */
     boolean isOverdue(Entry entry, long now);
 
+    /** The entry that a write would make, so that its age can be judged beforehand. It must not be served. */
+    Entry preview(Write write);
+
     /** Whether any entry may be due for a reload because of {@code replica-lag}. It spares a hit the look at an entry. */
     boolean mayHoldReloads();
 

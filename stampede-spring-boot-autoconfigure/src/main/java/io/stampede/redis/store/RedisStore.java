@@ -13,6 +13,7 @@ import io.stampede.core.store.LateGroups;
 import io.stampede.core.store.Lifetime;
 import io.stampede.core.store.SmallLists;
 import io.stampede.core.store.Store;
+import io.stampede.core.store.Validity;
 import io.stampede.redis.client.RedisContext;
 import io.stampede.redis.eviction.OutageTtl;
 import io.stampede.redis.eviction.PutTarget;
@@ -130,6 +131,16 @@ public final class RedisStore implements Store, PutTarget {
     public boolean isOverdue(Entry entry, long now) {
         return entry.isPastReplicaLag(now)
                 || outageTtl.isOverdue(entry.age(now), now, entry.validity() instanceof Validities.LoadedOffline);
+    }
+
+    @Override
+    public Entry preview(Write write) {
+        Ticket ticket = write.ticket();
+        Validity validity = new Validities.Never(List.of());
+        if (tickets.grant(ticket.id()) instanceof Grant.Offline grant) {
+            validity = new Validities.LoadedOffline(validity, offline.partitionOf(ticket.address()), grant.epoch());
+        }
+        return new Entry(null, write.lifetime(), validity);
     }
 
     @Override

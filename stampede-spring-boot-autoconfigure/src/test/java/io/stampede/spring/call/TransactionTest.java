@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import com.zaxxer.hikari.HikariDataSource;
 import io.stampede.Mode;
+import io.stampede.Stampede;
 import io.stampede.StampedeEvict;
 import io.stampede.StampedeSafe;
 import io.stampede.core.concurrent.Time;
@@ -183,6 +184,25 @@ class TransactionTest extends FleetTest {
 
         assertThat(there.of(1)).isEqualTo(10);
         assertThat(database.loads()).isEqualTo(3);
+    }
+
+    @EveryMode
+    void aRefreshGoesByTheAgeOfTheTransactionsOwnLoad(Mode mode) {
+        start(mode);
+        Stampede stampede = node.bean(Stampede.class);
+        Duration age = Duration.ofMillis(50);
+
+        transaction.executeWithoutResult(status -> {
+            here.of(1);
+            node.bean(JdbcTemplate.class).update("update price set amount = 11");
+            Database.pause(age);
+
+            stampede.refresh(Duration.ofMinutes(1), () -> assertThat(here.of(1)).isEqualTo(10));
+            stampede.refresh(age, () -> assertThat(here.of(1)).isEqualTo(11));
+        });
+
+        assertThat(there.of(1)).isEqualTo(11);
+        assertThat(database.loads()).isEqualTo(2);
     }
 
     @EveryMode
