@@ -23,6 +23,7 @@ import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.zip.CRC32;
@@ -252,6 +253,24 @@ class TransactionTest extends FleetTest {
     }
 
     @EveryMode
+    void aRollbackToASavepointDiscardsALoadThatIsStillRunning(Mode mode) {
+        start(mode);
+        CompletableFuture<Void> reply = new CompletableFuture<>();
+
+        Integer afterRollback = transaction.execute(status -> {
+            Object savepoint = status.createSavepoint();
+            node.bean(JdbcTemplate.class).update("update price set amount = 0");
+            CompletableFuture<Integer> running = here.after(1, reply);
+            status.rollbackToSavepoint(savepoint);
+            reply.complete(null);
+            assertThat(running.join()).isZero();
+            return here.after(1, reply).join();
+        });
+
+        assertThat(List.of(afterRollback, there.after(1, reply).join())).containsExactly(10, 10);
+    }
+
+    @EveryMode
     void anInnerTransactionEvictsAtItsOwnCommitAndAnAfterCommitCallbackAtOnce(Mode mode) {
         start(mode);
         List.of(1, 2).forEach(here::of);
@@ -404,6 +423,12 @@ class TransactionTest extends FleetTest {
             return jdbc.queryForList("select amount from price where id = ?", Integer.class, id).stream()
                     .findFirst()
                     .orElse(null);
+        }
+
+        @StampedeSafe(ttl = "10m", key = "#id")
+        CompletableFuture<Integer> after(int id, CompletableFuture<Void> reply) {
+            Integer amount = of(id);
+            return reply.thenApply(ignored -> amount);
         }
 
         @Transactional
