@@ -83,6 +83,8 @@ public final class RedisCluster implements AutoCloseable {
     public void removeShard(RedisServer shard) {
         primaries.remove(shard);
         try (shard) {
+            // Until then a primary may still send clients to this shard for the slots that it has given away.
+            awaitAgreement();
             manage("del-node", primaries.get(0).address(), id(shard));
         }
     }

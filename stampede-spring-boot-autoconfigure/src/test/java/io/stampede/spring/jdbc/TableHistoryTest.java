@@ -122,9 +122,16 @@ class TableHistoryTest extends FleetTest {
                             .set(field("version"), version)
                             .where(field("id").eq(id))
                             .execute();
-                case SLOT -> jdbc.update("update shelf set version = ? where id = ?", version, id);
+                case SLOT -> cascade(id, version);
                 case RECEIVED -> jdbc.update("insert into delivery values (?, ?)", id, version);
                 case TALLY -> jdbc.execute("call recount(" + id + ", " + version + ")");
+            }
+        }
+
+        /** H2 may report a broken foreign key if two sessions cascade through it at once, even for different rows. */
+        private void cascade(long id, long version) {
+            synchronized (Rows.class) {
+                jdbc.update("update shelf set version = ? where id = ?", version, id);
             }
         }
     }
