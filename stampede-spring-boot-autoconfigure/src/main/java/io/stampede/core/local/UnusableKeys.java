@@ -52,9 +52,9 @@ final class UnusableKeys {
         return null;
     }
 
-    /** A key that has no entry yet is probably being read or loaded. Only an eviction leaves a key with the lowest rank. */
+    /** A key that has no entry yet is probably being read or loaded. */
     private boolean isUnusable(KeyState keyState, long now) {
         Entry entry = keyState.entry();
-        return entry == null ? keyState.rank() == 0 : !entry.isUsable(staleWindow, now);
+        return entry == null ? keyState.isLeftByEviction() : !entry.isUsable(staleWindow, now);
     }
 }

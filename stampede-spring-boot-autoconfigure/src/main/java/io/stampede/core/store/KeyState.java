@@ -176,6 +176,11 @@ public final class KeyState {
         return recentUses < 2 * ONE_USE ? recentUses / 4 : RANKS / 2 + recentUses / 128;
     }
 
+    /** Whether an eviction has taken the entry, and no load has begun since. */
+    public synchronized boolean isLeftByEviction() {
+        return entry == null && recentUses == 0;
+    }
+
     private void countUse() {
         if (recentUses < LEAST_USE) {
             recentUses = randomUse();
