@@ -138,6 +138,18 @@ class GuardTest extends FleetTest {
         assertThat(database.loads()).isEqualTo(2);
     }
 
+    @EveryMode
+    void aMethodThatJoinsItsCallersTransactionHitsWhatItHasLoadedThere(Mode mode) {
+        Node node = start(app(mode, UnorderedGuard.class));
+        Documents documents = node.bean(Documents.class);
+
+        List<String> found = new TransactionTemplate(node.bean(AbstractPlatformTransactionManager.class))
+                .execute(status -> List.of(asAdmin(documents::transactional), asAdmin(documents::transactional)));
+
+        assertThat(found).containsOnly("1:v1");
+        assertThat(database.loads()).isOne();
+    }
+
     @Test
     void aBackgroundRefreshInsideItsOwnTransactionIsStoredOnlyIfThatCommits() {
         Node node = start(app(UnorderedGuard.class, Tenant.Decorator.class)

@@ -44,6 +44,11 @@ public interface Transaction {
      */
     void whenDecided(EndListener action);
 
+    /** The same object for all calls in one transaction, even if each has its own view of it. */
+    default Transaction underlying() {
+        return this;
+    }
+
     /** The earlier of the transaction's start and another time. Either may be absent. */
     static @Nullable Long earliest(@Nullable Transaction transaction, @Nullable Long time) {
         if (transaction == null) {

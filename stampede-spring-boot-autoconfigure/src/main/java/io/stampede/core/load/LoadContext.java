@@ -3,6 +3,7 @@ package io.stampede.core.load;
 import io.stampede.core.budget.Budget.Permit;
 import io.stampede.core.budget.SharedPermit;
 import io.stampede.core.cache.NamedCache;
+import io.stampede.core.cache.Transaction;
 import io.stampede.core.cache.TypedCache;
 import io.stampede.core.cache.Upstream;
 import io.stampede.core.concurrent.Futures;
@@ -206,6 +207,21 @@ public final class LoadContext {
     public void doNotStore() {
         for (LoadContext load = this; load != null; load = load.parent) {
             load.unstorable = true;
+        }
+    }
+
+    /**
+     * For a method that has returned in this transaction, and whose result is still to come. A rollback, even to a savepoint,
+     * may undo what it has read.
+     */
+    public void withholdIfRolledBack(@Nullable Transaction transaction) {
+        if (transaction != null && transaction.writes()) {
+            transaction.whenDecided(committed -> {
+                if (!committed) {
+                    doNotStore();
+                }
+                return Futures.DONE;
+            });
         }
     }
 

@@ -113,23 +113,13 @@ final class LoadExecution {
         CompletableFuture<List<@Nullable Object>> result =
                 Flights.of(typedCache).blockedLoads().watch(load, cache, this::callInContext);
         leftRollbackOnly = result.isDone() && group.transaction.isRollbackOnly();
-        if (!result.isDone() && group.transaction.publishesAtCommit()) {
-            withholdIfRolledBack(result);
+        if (!result.isDone()) {
+            load.withholdIfRolledBack(group.transaction.transaction());
         }
         return Futures.hasSucceeded(result)
                 ? methodEnded(result.join(), null, timeout, reportEnding)
                 : result.handle((values, thrown) -> methodEnded(values, thrown, timeout, reportEnding))
                         .thenCompose(Function.identity());
-    }
-
-    /** An asynchronous method may have read data that a rollback to a savepoint undoes before its result comes. */
-    private void withholdIfRolledBack(CompletableFuture<?> result) {
-        group.transaction.whenDecided(committed -> {
-            if (!committed && !result.isDone()) {
-                load.doNotStore();
-            }
-            return Futures.DONE;
-        });
     }
 
     private CompletableFuture<Void> methodEnded(

@@ -3,6 +3,7 @@ package io.stampede.core.load;
 import io.stampede.Mode;
 import io.stampede.core.cache.NamedCache;
 import io.stampede.core.cache.Telemetry;
+import io.stampede.core.cache.Transaction;
 import io.stampede.core.cache.TypedCache;
 import io.stampede.core.cache.Writes;
 import io.stampede.core.concurrent.Futures;
@@ -40,7 +41,13 @@ final class LoadPublisher {
             Flight flight,
             @Nullable Object value,
             Outcome forJoiners,
-            @Nullable Write write) {}
+            @Nullable Write write) {
+
+        /** It turns false if a rollback undoes what the method has read. */
+        boolean mayBeStored() {
+            return Objects.requireNonNull(flight.load()).mayBeStored();
+        }
+    }
 
     /**
      * A value that is on its way to the store.
@@ -111,11 +118,14 @@ final class LoadPublisher {
             each.flight.finish(withheld ? new Outcome.Withheld() : each.forJoiners);
         }
         UncommittedLoads uncommitted = Flights.of(typedCache).uncommittedLoads();
-        uncommitted.add(group.transaction, typedCache, held, release);
-        group.transaction.whenDecided(committed -> group.run(() -> {
+        Transaction transaction = group.transaction.underlying();
+        uncommitted.add(transaction, typedCache, held, release);
+        transaction.whenDecided(committed -> group.run(() -> {
             timeout.cancel(false);
-            uncommitted.remove(group.transaction, typedCache, flightsOf(held));
-            return committed ? store(held, WaitStrategy.resumingOn(Runnable::run)) : discard(held);
+            uncommitted.remove(transaction, typedCache, flightsOf(held));
+            return committed && held.stream().allMatch(LoadResult::mayBeStored)
+                    ? store(held, WaitStrategy.resumingOn(Runnable::run))
+                    : discard(held);
         }));
     }
 

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Every way in which a caller's transaction changes the read path. A caller outside a transaction has {@link #NONE}, so
- * the rest of the read path never asks whether there is one. Two of these are equal if they are for the same transaction.
+ * the rest of the read path never asks whether there is one.
  *
  * <p>The rules guard against three hazards. A transaction may read data that it has not committed. It may read a snapshot
  * that is older than an eviction. And it holds a pooled connection, which the load that it waits for may need.
@@ -64,9 +64,14 @@ record TransactionRules(@Nullable Transaction transaction, boolean holdsConnecti
         return transaction != null && transaction.writes();
     }
 
-    /** Only for a transaction that {@link #publishesAtCommit}. */
-    void whenDecided(Transaction.EndListener action) {
-        Objects.requireNonNull(transaction).whenDecided(action);
+    /** See {@link Transaction#underlying}. It is only for a caller who has a transaction. */
+    Transaction underlying() {
+        return Objects.requireNonNull(transaction).underlying();
+    }
+
+    private boolean hasTransactionOf(Flight flight) {
+        TransactionRules leaders = flight.group.transaction;
+        return isActive() && leaders.isActive() && underlying().equals(leaders.underlying());
     }
 
     /** A refresh whose result would wait for a commit is better left to another caller, while the value is still fresh. */
@@ -84,7 +89,7 @@ record TransactionRules(@Nullable Transaction transaction, boolean holdsConnecti
         if (flight.uncommitted() != null) {
             // The flight's transaction is the caller's, or one that this thread has suspended. It cannot commit until
             // this call has returned.
-            return equals(flight.group.transaction) || flight.leader == Thread.currentThread();
+            return hasTransactionOf(flight) || flight.leader == Thread.currentThread();
         }
         if (!holdsConnection) {
             return false;
@@ -105,7 +110,7 @@ record TransactionRules(@Nullable Transaction transaction, boolean holdsConnecti
     /** The value that this same transaction has already loaded in that flight and not yet committed, if there is one. */
     @Nullable
     Loaded ownUncommittedValue(Flight flight) {
-        return equals(flight.group.transaction) ? flight.uncommitted() : null;
+        return hasTransactionOf(flight) ? flight.uncommitted() : null;
     }
 
     /**

@@ -1,5 +1,6 @@
 package io.stampede.core.load;
 
+import io.stampede.core.cache.Transaction;
 import io.stampede.core.cache.TypedCache;
 import io.stampede.core.load.LoadPublisher.LoadResult;
 import java.util.List;
@@ -19,10 +20,10 @@ final class UncommittedLoads {
 
     private record HeldLoad(LoadResult result, Runnable release) {}
 
-    private final Map<TransactionRules, Map<CacheKey, HeldLoad>> byTransaction = new ConcurrentHashMap<>();
+    private final Map<Transaction, Map<CacheKey, HeldLoad>> byTransaction = new ConcurrentHashMap<>();
 
     /** @param release finishes the flights of all these results, so that other callers load their keys */
-    void add(TransactionRules transaction, TypedCache typedCache, List<LoadResult> results, Runnable release) {
+    void add(Transaction transaction, TypedCache typedCache, List<LoadResult> results, Runnable release) {
         byTransaction.compute(transaction, (unused, present) -> {
             Map<CacheKey, HeldLoad> held = present == null ? new ConcurrentHashMap<>() : present;
             results.forEach(
@@ -31,7 +32,7 @@ final class UncommittedLoads {
         });
     }
 
-    void remove(TransactionRules transaction, TypedCache typedCache, List<Flight> flights) {
+    void remove(Transaction transaction, TypedCache typedCache, List<Flight> flights) {
         byTransaction.computeIfPresent(transaction, (unused, held) -> {
             for (Flight flight : flights) {
                 held.computeIfPresent(
@@ -46,7 +47,7 @@ final class UncommittedLoads {
     @Nullable
     LoadResult find(TransactionRules transaction, TypedCache typedCache, Object key) {
         HeldLoad load = heldBy(transaction).get(new CacheKey(typedCache, key));
-        return load == null ? null : load.result;
+        return load == null || !load.result.mayBeStored() ? null : load.result;
     }
 
     /**
@@ -62,6 +63,8 @@ final class UncommittedLoads {
     }
 
     private Map<CacheKey, HeldLoad> heldBy(TransactionRules transaction) {
-        return transaction.publishesAtCommit() ? byTransaction.getOrDefault(transaction, Map.of()) : Map.of();
+        return transaction.publishesAtCommit()
+                ? byTransaction.getOrDefault(transaction.underlying(), Map.of())
+                : Map.of();
     }
 }

@@ -111,7 +111,7 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
     /** Makes the call anew, with the subscriber's keys and thread locals. */
     private Mono<Object> callOfSubscriber(
             CachedMethod method, MethodInvocation invocation, ContextView subscriber, Waiter waiter) {
-        LocalHits hits = hitsOf(method.resolveKeys(invocation), subscriber);
+        LocalHits hits = hitsOf(method.resolveKeys(invocation), subscriber, null);
         return isAnswered(hits)
                 ? answer(hits)
                 : new SubscriberRead(subscriber, null)
@@ -147,7 +147,7 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
                 return callOfSubscriber(call.method(), call.invocation(), subscriber, waiterBeforeBody(true));
             }
             Built body = isOriginalCall ? built : null;
-            LocalHits hits = hitsOf(call, subscriber);
+            LocalHits hits = hitsOf(call, subscriber, body);
             if (body == null && isAnswered(hits)) {
                 answered = !bound;
                 return answer(hits);
@@ -184,7 +184,10 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
             return null;
         }
         LoadContext ahead = LoadContext.ahead(typedCache);
-        return new Built(ahead.around(() -> publisherOf(call)), ahead);
+        Object publisher = ahead.around(() -> publisherOf(call));
+        Transaction transaction = caller.transactions().current();
+        ahead.withholdIfRolledBack(transaction);
+        return new Built(publisher, ahead, transaction);
     }
 
     /**
@@ -205,11 +208,12 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
         }
     }
 
-    private LocalHits hitsOf(KeyedCall call, ContextView subscriber) {
+    private LocalHits hitsOf(KeyedCall call, ContextView subscriber, @Nullable Built body) {
         Transaction reactive = Transactions.HAS_REACTIVE ? ReactiveTransactions.current(subscriber) : null;
+        Transaction subscribers = reactive == null ? caller.transactions().current() : reactive;
         return new LocalHits(
                 call,
-                reactive == null ? caller.transactions().current() : reactive,
+                body == null ? subscribers : body.transactionOfLoad(subscribers),
                 subscriber.<LoadContext>getOrEmpty(LoadContext.class).orElse(LoadContext.current()));
     }
 
@@ -223,7 +227,21 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
     }
 
     /** The publisher that a method has returned on its caller's thread, and what its body has depended on. */
-    private record Built(Object publisher, LoadContext ahead) {}
+    private record Built(
+            Object publisher, LoadContext ahead, @Nullable Transaction transaction) {
+
+        /**
+         * The body may have read its transaction's snapshot or uncommitted data, so the load belongs to that transaction even
+         * if it has ended. A load cannot follow the rules of two, so a subscriber in another one stores nothing.
+         */
+        @Nullable
+        Transaction transactionOfLoad(@Nullable Transaction subscribers) {
+            if (subscribers != null && transaction != null && !subscribers.equals(transaction)) {
+                ahead.doNotStore();
+            }
+            return subscribers == null ? transaction : subscribers;
+        }
+    }
 
     private static boolean hasCallersKeys(KeyedCall call) {
         try {

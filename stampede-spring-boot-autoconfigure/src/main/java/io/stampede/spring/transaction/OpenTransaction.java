@@ -85,7 +85,6 @@ public final class OpenTransaction implements DeferringTransaction {
     private @Nullable End ended;
     private boolean counted;
     private boolean committed;
-    private boolean partlyRolledBack;
     private int suspensions;
     private int pendingTags;
 
@@ -273,7 +272,7 @@ public final class OpenTransaction implements DeferringTransaction {
                 }
                 decided = loads.remove();
             }
-            stores = committed && !partlyRolledBack;
+            stores = committed;
         }
         decide(decided, stores);
     }
@@ -302,7 +301,6 @@ public final class OpenTransaction implements DeferringTransaction {
     void rollBackToSavepoint() {
         List<EndListener> doubtful;
         synchronized (this) {
-            partlyRolledBack = true;
             pendingWrites.replaceAll((removal, write) -> write.removal());
             doubtful = List.copyOf(loads);
             loads.clear();

@@ -35,6 +35,11 @@ record OwnTransaction(OpenTransaction open, TransactionStatus status, Thread cal
     }
 
     @Override
+    public Transaction underlying() {
+        return open;
+    }
+
+    @Override
     public long began() {
         return open.began();
     }

@@ -41,6 +41,7 @@ import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.transaction.support.TransactionTemplate;
+import reactor.core.publisher.Mono;
 
 /** With a real pool of five connections to H2. */
 @Slow
@@ -270,6 +271,92 @@ class TransactionTest extends FleetTest {
         assertThat(List.of(afterRollback, there.after(1, reply).join())).containsExactly(10, 10);
     }
 
+    @Test
+    void aRollbackToASavepointDiscardsAResultThatIsOnItsWayToTheStore() {
+        start(Mode.LOCAL);
+        CompletableFuture<Void> reply = new CompletableFuture<>();
+        Gate gate = new Gate();
+
+        transaction.executeWithoutResult(status -> {
+            Object savepoint = status.createSavepoint();
+            node.bean(JdbcTemplate.class).update("update price set amount = 0");
+            here.checked(1, reply, gate::pass);
+            Caller<Boolean> replying = call(() -> reply.complete(null));
+            gate.awaitArrival();
+            status.rollbackToSavepoint(savepoint);
+            gate.open();
+            replying.get();
+            assertThat(here.checked(1, reply, () -> {}).join()).isEqualTo(10);
+        });
+
+        assertThat(here.checked(1, reply, () -> {}).join()).isEqualTo(10);
+    }
+
+    @EveryMode
+    void aPublisherThatWasBuiltFromUncommittedDataIsStoredOnlyAfterTheCommit(Mode mode) {
+        start(mode);
+        Mono<Integer> rolledBack = transaction.execute(status -> {
+            node.bean(JdbcTemplate.class).update("update price set amount = 0");
+            status.setRollbackOnly();
+            return here.eager(1);
+        });
+        assertThat(rolledBack.block()).isZero();
+        assertThat(there.eager(1).block()).isEqualTo(10);
+
+        transaction.executeWithoutResult(status -> {
+            node.bean(JdbcTemplate.class).update("update price set amount = 0");
+            Mono<Integer> uncommitted = here.eager(2);
+            assertThat(call(uncommitted::block).get()).isZero();
+            status.setRollbackOnly();
+        });
+        assertThat(there.eager(2).block()).isEqualTo(20);
+
+        int before = database.loads();
+        transaction.execute(status -> here.eager(3)).block();
+        transaction.execute(status -> here.eager(4).block());
+        transaction.execute(status -> call(here.eager(5)::block).get());
+        await().until(() -> node.engine("eager").flights() == 0);
+        List.of(3, 4, 5).forEach(id -> here.eager(id).block());
+        assertThat(database.loads() - before).isEqualTo(3);
+    }
+
+    @Test
+    void aPublisherIsNotStoredIfItsDataIsRolledBackToASavepoint() {
+        start(Mode.LOCAL);
+
+        Mono<Integer> subscribedLater = transaction.execute(status -> {
+            Object savepoint = status.createSavepoint();
+            node.bean(JdbcTemplate.class).update("update price set amount = 0");
+            List<Mono<Integer>> built = List.of(here.eager(1), here.eager(2));
+            status.rollbackToSavepoint(savepoint);
+            assertThat(built.get(0).block()).isZero();
+            return built.get(1);
+        });
+        assertThat(subscribedLater.block()).isZero();
+
+        assertThat(List.of(here.eager(1).block(), here.eager(2).block())).containsExactly(10, 20);
+    }
+
+    @EveryMode
+    void aPublisherThatWasBuiltFromAnOldSnapshotIsNotStored(Mode mode) {
+        start(mode);
+        transaction.setReadOnly(true);
+        transaction.setIsolationLevel(TransactionDefinition.ISOLATION_REPEATABLE_READ);
+
+        Mono<Integer> old = transaction.execute(status -> {
+            node.bean(JdbcTemplate.class).queryForList("select * from price");
+            call(() -> {
+                        node.bean(JdbcTemplate.class).update("update price set amount = 11");
+                        node.cache("eager").evict(1);
+                        return true;
+                    })
+                    .get();
+            return here.eager(1);
+        });
+
+        assertThat(List.of(old.block(), there.eager(1).block())).containsExactly(10, 11);
+    }
+
     @EveryMode
     void anInnerTransactionEvictsAtItsOwnCommitAndAnAfterCommitCallbackAtOnce(Mode mode) {
         start(mode);
@@ -429,6 +516,16 @@ class TransactionTest extends FleetTest {
         CompletableFuture<Integer> after(int id, CompletableFuture<Void> reply) {
             Integer amount = of(id);
             return reply.thenApply(ignored -> amount);
+        }
+
+        @StampedeSafe(ttl = "10m", key = "#id", unless = "#check.run() != null")
+        CompletableFuture<Integer> checked(int id, CompletableFuture<Void> reply, Runnable check) {
+            return after(id, reply);
+        }
+
+        @StampedeSafe(name = "eager", ttl = "10m")
+        Mono<Integer> eager(int id) {
+            return Mono.justOrEmpty(of(id));
         }
 
         @Transactional

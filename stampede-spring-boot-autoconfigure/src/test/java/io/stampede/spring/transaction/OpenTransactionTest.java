@@ -193,10 +193,8 @@ class OpenTransactionTest {
         transaction.defer(List.of(put));
         transaction.whenDecided(load("after"));
         transaction.end(End.COMMITTED);
-        transaction.whenDecided(load("late"));
         assertThat(events)
-                .containsExactly(
-                        "before false", evict(1).change(), evict(2).change(), put.change(), "after true", "late false");
+                .containsExactly("before false", evict(1).change(), evict(2).change(), put.change(), "after true");
     }
 
     @Test
