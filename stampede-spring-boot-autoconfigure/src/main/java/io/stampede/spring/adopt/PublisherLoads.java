@@ -1,9 +1,12 @@
 package io.stampede.spring.adopt;
 
+import io.stampede.core.concurrent.Time;
 import io.stampede.core.load.LoadContext;
+import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
@@ -12,9 +15,17 @@ import org.springframework.core.ReactiveAdapter;
 import org.springframework.core.ReactiveAdapterRegistry;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Operators;
 
 /** Coordinates the loads of methods that return a publisher. Each subscription is one load, and none blocks a thread. */
 final class PublisherLoads {
+
+    /**
+     * Spring puts a {@code Flux} only once its subscriber has read it all, and that subscriber may be slow, or be waiting for
+     * another caller of the key. So the others stop waiting this long after the subscriber has first held the source back.
+     */
+    private static final long LONGEST_WAIT_FOR_SUBSCRIBER =
+            Duration.ofMillis(100).toNanos();
 
     private PublisherLoads() {}
 
@@ -85,8 +96,11 @@ final class PublisherLoads {
         Publisher<Object> source = thrown == null ? adapter.toPublisher(own.result) : Mono.error(thrown);
         LoadContext load = Objects.requireNonNull(own.context);
         AtomicBoolean emitted = new AtomicBoolean();
-        return Flux.from(source)
-                .contextWrite(context -> context.put(LoadContext.class, load))
+        Time time = own.lookup.adopted.named.context().time();
+        Flux<Object> values = adapter.isMultiValue()
+                ? whenHeldBack(Flux.from(source), () -> time.after(LONGEST_WAIT_FOR_SUBSCRIBER, own::end))
+                : Flux.from(source);
+        return values.contextWrite(context -> context.put(LoadContext.class, load))
                 .doOnNext(element -> emitted.set(true))
                 .doOnError(own::failed)
                 .onErrorResume(
@@ -99,6 +113,18 @@ final class PublisherLoads {
                 .doFinally(signal -> {
                     if (!call.sync) {
                         call.end(own);
+                    }
+                });
+    }
+
+    /** Runs the action once, when the source has emitted all that was requested. It is for one subscription. */
+    private static Flux<Object> whenHeldBack(Flux<Object> source, Runnable action) {
+        AtomicLong demand = new AtomicLong();
+        AtomicBoolean ran = new AtomicBoolean();
+        return source.doOnRequest(more -> demand.accumulateAndGet(more, Operators::addCap))
+                .doOnNext(element -> {
+                    if (demand.decrementAndGet() == 0 && !ran.getAndSet(true)) {
+                        action.run();
                     }
                 });
     }
