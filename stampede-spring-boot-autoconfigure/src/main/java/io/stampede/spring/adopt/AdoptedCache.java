@@ -6,9 +6,12 @@ import io.stampede.core.policy.Policy;
 import io.stampede.core.store.Address;
 import io.stampede.core.store.Lifetime;
 import io.stampede.objects.key.Keys;
+import io.stampede.objects.model.ClassInfo;
 import io.stampede.spring.context.LazyBean;
+import java.lang.reflect.Method;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +24,11 @@ final class AdoptedCache {
 
     private static final String TRANSACTION_AWARE =
             "org.springframework.cache.transaction.TransactionAwareCacheDecorator";
+
+    private static final ClassValue<Optional<Method>> TARGET_GETTERS =
+            ClassInfo.perClass(type -> type.getName().equals(TRANSACTION_AWARE)
+                    ? Optional.of(ClassUtils.getMethod(type, "getTargetCache"))
+                    : Optional.empty());
 
     /** A record that times nothing is needed only while writers and loads of its key may overlap. */
     private static final Duration UNTIMED_RECORD = Duration.ofMinutes(1);
@@ -70,10 +78,10 @@ final class AdoptedCache {
     }
 
     static Cache targetOf(Cache cache) {
-        return cache.getClass().getName().equals(TRANSACTION_AWARE)
-                ? (Cache) Objects.requireNonNull(
-                        ReflectionUtils.invokeMethod(ClassUtils.getMethod(cache.getClass(), "getTargetCache"), cache))
-                : cache;
+        return TARGET_GETTERS
+                .get(cache.getClass())
+                .map(getter -> (Cache) ReflectionUtils.invokeMethod(getter, cache))
+                .orElse(cache);
     }
 
     /** A name's first cache in this process goes without a scope, so that the endpoint shows its keys as they are. */

@@ -18,15 +18,32 @@ final class AdoptedName {
     /** A manager may make a new object for each call, so only this many are remembered. */
     private static final int MOST_CACHES = 10_000;
 
+    /** A transaction-aware manager may wrap its cache anew for each call, and those decorators all do the same. */
+    private record CacheIdentity(Cache target, boolean decorated) {
+
+        static CacheIdentity of(Cache cache) {
+            Cache target = AdoptedCache.targetOf(cache);
+            return new CacheIdentity(target, target != cache);
+        }
+
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof CacheIdentity that && target == that.target && decorated == that.decorated;
+        }
+
+        @Override
+        public int hashCode() {
+            return System.identityHashCode(target);
+        }
+    }
+
     /** By whether the caches are shared. */
     final Map<Boolean, Records> records = new ConcurrentHashMap<>(2);
 
-    /** Weak keys compare by identity. */
-    private final Map<Cache, AdoptedCache> caches = Caffeine.newBuilder()
-            .weakKeys()
+    private final Map<CacheIdentity, AdoptedCache> caches = Caffeine.newBuilder()
             .maximumSize(MOST_CACHES)
             .executor(Runnable::run)
-            .<Cache, AdoptedCache>build()
+            .<CacheIdentity, AdoptedCache>build()
             .asMap();
 
     private volatile @Nullable AdoptedCache first;
@@ -34,10 +51,11 @@ final class AdoptedName {
     /** Adopting may wait for Redis, so it happens outside the map's lock. */
     @Nullable
     AdoptedCache of(Cache cache, Function<Cache, @Nullable AdoptedCache> adopting) {
-        AdoptedCache known = caches.get(cache);
+        CacheIdentity identity = CacheIdentity.of(cache);
+        AdoptedCache known = caches.get(identity);
         if (known == null) {
             AdoptedCache made = adopting.apply(cache);
-            AdoptedCache earlier = made == null ? null : caches.putIfAbsent(cache, made);
+            AdoptedCache earlier = made == null ? null : caches.putIfAbsent(identity, made);
             known = earlier == null ? made : earlier;
             first = first == null ? known : first;
         }

@@ -25,6 +25,7 @@ import java.util.concurrent.ConcurrentMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
@@ -184,6 +185,29 @@ class AdoptedInProcessTest extends AdoptingTest {
     }
 
     @Test
+    void aSubscriberWhoReadsSlowlyHoldsNoOtherCallerUp() {
+        Items items = items(adopting(OwnCache.MAP).start());
+        Supplier<Flux<Integer>> all = () -> items.flux(1, Flux.range(0, 1000));
+
+        assertThat(Flux.zip(all.get(), all.get().skip(1)).count().block(Duration.ofSeconds(10)))
+                .isEqualTo(999);
+        assertThat(items.flux(1, Flux.empty()).count().block()).isEqualTo(1000);
+    }
+
+    @Test
+    void aLongFluxThatIsReadAsItComesIsLoadedOnce() {
+        Items items = items(adopting(OwnCache.MAP).start());
+        Flux<Long> source = Flux.range(0, 1000)
+                .map(Long::valueOf)
+                .concatWith(Mono.delay(Duration.ofMillis(400)))
+                .doOnSubscribe(subscription -> database.read(1));
+
+        assertThat(Flux.range(0, 5).flatMap(i -> items.flux(1, source).count()).toIterable())
+                .containsOnly(1001L);
+        assertThat(database.loads()).isOne();
+    }
+
+    @Test
     void theCacheItselfAnswersAsItDid() {
         Node node = adopting(OwnCache.MAP).start();
         Cache cache = own(node);
@@ -324,6 +348,16 @@ class AdoptedInProcessTest extends AdoptingTest {
         });
 
         assertThat((Map<?, ?>) own(node).getNativeCache()).hasSize(3);
+    }
+
+    @Test
+    void aManagerThatDecoratesItsCacheAnewForEachCallHasItAdoptedOnce() {
+        Node node = adopting(
+                        app(Mode.LOCAL),
+                        beans -> new TransactionAwareCacheManagerProxy(new ConcurrentMapCacheManager()))
+                .start();
+
+        assertThat(own(node)).isSameAs(own(node));
     }
 
     @Test
