@@ -173,10 +173,21 @@ final class Eviction {
     }
 
     /**
-     * The arguments that one key is made from. If the key is simply those arguments, it is taken before the method runs as
+     * The arguments that one key is made from. If the key depends on nothing else, it is taken before the method runs as
      * well as afterwards, because the method may change them.
      */
     private record KeySource(MethodArguments arguments, List<EvictedKey> keysBefore) {
+
+        static KeySource of(MethodArguments arguments, NamedCache from, KeyResolver resolver) {
+            if (resolver.usesResult() || resolver.dependsOnThread()) {
+                return new KeySource(arguments, List.of());
+            }
+            try {
+                return new KeySource(arguments, from.evictedKeys(resolver.source(arguments, null)));
+            } catch (RuntimeException needsWhatTheMethodWillDo) {
+                return new KeySource(arguments, List.of());
+            }
+        }
 
         /** Either content of a changed argument may have an entry. */
         List<EvictedKey> keys(NamedCache from, KeyResolver resolver, @Nullable Object result) {
@@ -214,10 +225,8 @@ final class Eviction {
                     batch != null && keys != null && keys.uses(batch.position()) ? ofEachId : List.of(methodArguments);
             clears = allEntries || (cache != null && CacheWrite.areTooManyKeys(cache, sources.size()));
             if (cache != null && keys != null && !clears) {
-                boolean areArguments = keys.isImplicit() || keys.position() >= 0;
                 for (MethodArguments each : sources) {
-                    keySources.add(
-                            new KeySource(each, areArguments ? cache.evictedKeys(keys.source(each, null)) : List.of()));
+                    keySources.add(KeySource.of(each, cache, keys));
                 }
             }
         }

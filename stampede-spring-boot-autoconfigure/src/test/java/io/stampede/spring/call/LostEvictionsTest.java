@@ -28,7 +28,7 @@ class LostEvictionsTest extends FleetTest {
 
     /** It has neither {@code equals} nor {@code toString}. */
     static class Region {
-        String code;
+        public String code;
 
         Region(String code) {
             this.code = code;
@@ -82,6 +82,11 @@ class LostEvictionsTest extends FleetTest {
 
         @StampedeEvict(name = "regions", key = "#region")
         public void rename(Region region, String code) {
+            region.code = code;
+        }
+
+        @StampedeEvict(name = "rows", key = "#region.code")
+        public void recode(Region region, String code) {
             region.code = code;
         }
 
@@ -182,6 +187,18 @@ class LostEvictionsTest extends FleetTest {
             both.forEach(service::of);
             assertThat(database.loads()).isEqualTo(before + 2);
         }
+    }
+
+    @Test
+    void aFieldThatTheMethodChangesIsEvictedAsItWasAndAsItIs() {
+        Service service = app(Service.class).start().bean(Service.class);
+        List<String> codes = List.of("a", "b");
+        codes.forEach(service::find);
+        codes.forEach(database::write);
+
+        service.recode(new Region("a"), "b");
+
+        assertThat(codes.stream().map(service::find)).containsExactly("a:v2", "b:v2");
     }
 
     @ParameterizedTest
