@@ -27,6 +27,12 @@ final class Batch {
     /** Redis reads a batch in one script, and serves no other client while that runs. */
     private static final int MAX_IDS = 10_000;
 
+    /**
+     * Stands in for the value of an id that the method's map lacks, if that map also has keys which are none of the ids. One
+     * of those may be the id in another spelling, so the id is not taken for absent, and the caller gets the whole map.
+     */
+    record UnmatchedIds(Map<?, ?> returned) {}
+
     private final Operation operation;
     private final int position;
     private final BatchParameter parameter;
@@ -46,6 +52,13 @@ final class Batch {
         boolean plainMap = mapType.getName().startsWith("java.") && declared.getGenerics().length == 2;
         valueType = ReturnType.argument(
                 plainMap ? result : resolved(declared.asMap()).getType(), 1);
+        Class<?> keyType = declared.asMap().getGeneric(0).toClass();
+        if (!keyType.isAssignableFrom(found.idType()) && !found.idType().isAssignableFrom(keyType)) {
+            throw new SetupException(
+                    operation + " takes ids of type " + found.idType().getSimpleName()
+                            + ", but its map has keys of type " + keyType.getSimpleName() + ".",
+                    "Make the ids the keys of its map.");
+        }
         try {
             newIds(0);
             newMap(0);
@@ -160,10 +173,22 @@ final class Batch {
                 map.forEach((id, value) -> byContent.put(Keys.orUnusable(id), value));
                 byContent.remove(Keys.UNUSABLE);
                 List<@Nullable Object> values = new ArrayList<>();
+                List<Integer> lacking = new ArrayList<>();
                 for (Item item : loaded) {
-                    Object id = item.id();
-                    Object key = Keys.orUnusable(id);
-                    values.add(byContent.containsKey(key) ? byContent.get(key) : findEqual(map, id));
+                    Object key = Keys.orUnusable(item.id());
+                    Object value = byContent.containsKey(key) ? byContent.get(key) : findEqual(map, item.id());
+                    if (value == null && !byContent.containsKey(key)) {
+                        lacking.add(values.size());
+                    }
+                    values.add(value);
+                }
+                if (!lacking.isEmpty() && map.size() > loaded.size() - lacking.size()) {
+                    method.typedCache()
+                            .cache()
+                            .stats()
+                            .warnOnce("did not cache an id as absent, because " + operation + " answered under keys"
+                                    + " that it was not asked for. Have it use the ids as they were given.");
+                    lacking.forEach(index -> values.set(index, new UnmatchedIds(map)));
                 }
                 return values;
             }
@@ -171,12 +196,20 @@ final class Batch {
             @Override
             Object assemble(List<@Nullable Object> values) {
                 Map<@Nullable Object, Object> map = newMap(ids.length);
+                Map<?, ?> whole = Map.of();
                 for (int i = 0; i < ids.length; i++) {
                     Object value = values.get(i);
-                    if (value != null) {
+                    if (value instanceof UnmatchedIds unmatched) {
+                        whole = unmatched.returned;
+                    } else if (value != null) {
                         map.put(ids[i], value);
                     }
                 }
+                whole.forEach((key, value) -> {
+                    if (value != null) {
+                        map.put(key, value);
+                    }
+                });
                 return map;
             }
         };

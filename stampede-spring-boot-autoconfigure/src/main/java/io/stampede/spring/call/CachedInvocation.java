@@ -147,6 +147,7 @@ final class CachedInvocation extends CallerLoader {
             leftUnsavedChanges = unsaved;
         }
         return !unsaved
+                && !(value instanceof Batch.UnmatchedIds)
                 && (value == null || !(Sharing.isReadOnce(value.getClass()) || callerCanChange.test(value)))
                 && (!isAsynchronous() || method.keyDependsOnThread() || call.hasSameKey(missing.get(position)));
     }
@@ -165,7 +166,7 @@ final class CachedInvocation extends CallerLoader {
 
     @Override
     public List<String> groupsOf(int position, @Nullable Object value) {
-        return method.groupsOf(call.scope(), missing.get(position), value);
+        return method.groupsOf(call.scope(), missing.get(position), value instanceof Batch.UnmatchedIds ? null : value);
     }
 
     @Override

@@ -1,6 +1,7 @@
 package io.stampede.spring.call;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.entry;
 
@@ -8,6 +9,7 @@ import io.stampede.Mode;
 import io.stampede.StampedeBatch;
 import io.stampede.StampedeSafe;
 import io.stampede.core.concurrent.Time;
+import io.stampede.core.policy.SetupException;
 import io.stampede.core.store.Count;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.EveryMode;
@@ -23,6 +25,7 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
@@ -217,6 +220,52 @@ class BatchTest extends FleetTest {
         assertThat(rows.find(1)).containsExactly("1:v1");
         assertThat(database.loads()).isEqualTo(1);
         assertThat(rows.first(1)).isEqualTo("first");
+    }
+
+    @EveryMode
+    void anIdIsNotTakenForAbsentIfTheMapHasAKeyThatNobodyAskedFor(Mode mode) {
+        Codes codes = app(mode, Codes.class).start().bean(Codes.class);
+
+        for (int i = 0; i < 2; i++) {
+            assertThat(codes.findAll(List.of("ab", "CD"))).containsOnly(entry("AB", "row AB"), entry("CD", "row CD"));
+        }
+
+        assertThat(codes.find("ab")).contains("row AB");
+        assertThat(database.calls()).extracting(Database.Call::key).containsExactly(List.of("ab", "CD"), List.of("ab"));
+    }
+
+    @Test
+    void aMapWhoseKeysCannotBeTheIdsStopsStartUp() {
+        assertThatExceptionOfType(SetupException.class)
+                .isThrownBy(app(OtherKeys.class)::start)
+                .withMessageContainingAll("OtherKeys.findAll", "Integer", "Long");
+    }
+
+    static class Codes {
+        @Autowired
+        Database database;
+
+        @StampedeBatch
+        @StampedeSafe(name = "codes", ttl = "1m", tags = "#result?.toLowerCase()")
+        Map<String, String> findAll(List<String> codes) {
+            database.read(new ArrayList<>(codes));
+            return codes.stream()
+                    .map(code -> code.toUpperCase(Locale.ROOT))
+                    .collect(Collectors.toMap(code -> code, code -> "row " + code));
+        }
+
+        @StampedeSafe(name = "codes", ttl = "1m", tags = "#result?.toLowerCase()")
+        Optional<String> find(String code) {
+            return Optional.of("row " + code.toUpperCase(Locale.ROOT));
+        }
+    }
+
+    static class OtherKeys {
+        @StampedeBatch
+        @StampedeSafe(ttl = "1m")
+        Map<Long, String> findAll(List<Integer> ids) {
+            return Map.of();
+        }
     }
 
     static class Rows {
