@@ -76,6 +76,13 @@ final class SpringCache extends AbstractValueAdaptingCache {
     }
 
     @Override
+    public boolean evictIfPresent(Object key) {
+        boolean present = cache.contains(key);
+        evict(key);
+        return present;
+    }
+
+    @Override
     public void evict(Object key) {
         cache.evict(key);
     }

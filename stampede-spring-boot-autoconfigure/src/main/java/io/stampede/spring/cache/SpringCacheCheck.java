@@ -1,23 +1,28 @@
 package io.stampede.spring.cache;
 
+import io.stampede.StampedeSafe;
 import io.stampede.core.cache.NamedCache;
 import io.stampede.core.policy.SetupException;
 import io.stampede.spring.adopt.CacheSurvey;
 import io.stampede.spring.method.BeanIndex;
 import io.stampede.spring.method.CacheLookup;
+import io.stampede.spring.method.Operation;
 import io.stampede.spring.method.StartupCheck;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
+import org.springframework.cache.annotation.CacheConfig;
 import org.springframework.cache.interceptor.AbstractCacheResolver;
 import org.springframework.cache.interceptor.CacheAspectSupport;
 import org.springframework.cache.interceptor.CacheEvictOperation;
 import org.springframework.cache.interceptor.CacheOperation;
 import org.springframework.cache.interceptor.CacheResolver;
 import org.springframework.cache.interceptor.CacheableOperation;
+import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.util.ClassUtils;
 
 /**
@@ -32,7 +37,11 @@ public record SpringCacheCheck(CacheLookup caches) implements StartupCheck {
             return List.of();
         }
         List<SetupException> problems = new ArrayList<>();
-        CacheSurvey.of(beans).forEach((name, uses) -> {
+        Map<String, List<CacheSurvey.Use>> survey = CacheSurvey.of(beans);
+        for (BeanIndex.Definition bean : beans.all()) {
+            problems.addAll(lostNames(beans.classOf(bean.name()), survey));
+        }
+        survey.forEach((name, uses) -> {
             NamedCache cache = caches.find(name);
             if (cache != null && !cache.policy().adopted()) {
                 uses.stream()
@@ -42,6 +51,29 @@ public record SpringCacheCheck(CacheLookup caches) implements StartupCheck {
                 cache.expectEvictions();
             }
         });
+        return problems;
+    }
+
+    /** A ported method without a name leaves the cache of its class's {@code @CacheConfig}, and the writes to that miss it. */
+    private static List<SetupException> lostNames(Class<?> type, Map<String, List<CacheSurvey.Use>> survey) {
+        List<SetupException> problems = new ArrayList<>();
+        for (Operation cached : Operation.allOf(type)) {
+            StampedeSafe safe = cached.safe();
+            CacheConfig config = AnnotatedElementUtils.findMergedAnnotation(type, CacheConfig.class);
+            if (safe == null || !safe.name().isBlank() || config == null) {
+                continue;
+            }
+            for (String name : config.cacheNames()) {
+                survey.getOrDefault(name, List.of()).stream()
+                        .filter(use -> !(use.operation() instanceof CacheableOperation))
+                        .findFirst()
+                        .ifPresent(writer -> problems.add(new SetupException(
+                                "@StampedeSafe on " + cached + " has no name, and does not take '" + name
+                                        + "' from @CacheConfig. So the @CacheEvict or @CachePut on "
+                                        + writer.methodName() + " would not reach its entries.",
+                                "Set name = \"" + name + "\", or another name if its entries are to be apart.")));
+            }
+        }
         return problems;
     }
 

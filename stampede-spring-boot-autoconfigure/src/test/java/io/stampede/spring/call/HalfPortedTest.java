@@ -63,11 +63,14 @@ class HalfPortedTest extends FleetTest {
         assertThat(users.password("eu", 1)).isNull();
         cache.evict(key);
         assertThat(users.password("eu", 1)).isEqualTo(cache.get(key, String.class));
+        assertThat(List.of(cache.evictIfPresent(key), cache.evictIfPresent(key)))
+                .containsExactly(true, false);
+        cache.put(key, "put");
         cache.clear();
         assertThat(cache.get(key)).isNull();
 
         assertThat(List.of(users.name(1), users.name(1))).containsOnly("name:v1");
-        assertThat(manager.getCacheNames()).containsExactly("names", "passwords");
+        assertThat(manager.getCacheNames()).containsExactlyInAnyOrder("names", "passwords", "profiles");
         assertThat(database.loads()).isEqualTo(2);
     }
 
@@ -110,6 +113,40 @@ class HalfPortedTest extends FleetTest {
         assertThatExceptionOfType(SetupException.class)
                 .isThrownBy(app(Caching.class, Users.class, Spreading.class)::start)
                 .withMessageContaining("varargs");
+    }
+
+    @Test
+    void aMethodThatHasLostTheNameOfItsCacheConfigStopsStartUpIfThatCacheIsEvicted() {
+        assertThat(app(Caching.class, Unnamed.class).start().bean(Unnamed.class).find(1))
+                .isEqualTo("book");
+
+        assertThatExceptionOfType(SetupException.class)
+                .isThrownBy(app(Caching.class, Unnamed.class, BookWriter.class)::start)
+                .withMessageContainingAll("Unnamed.find", "'books'", "BookWriter.save");
+    }
+
+    @Test
+    void springsEvictionBeforeTheInvocationComesBeforeTheCacheIsRead() {
+        Users users = app(Caching.class, Users.class).start().bean(Users.class);
+        users.profile(1, /* fresh= */ false);
+        database.write(1L);
+
+        assertThat(List.of(users.profile(1, /* fresh= */ true), users.profile(1, /* fresh= */ false)))
+                .containsOnly("1:v2");
+        assertThat(database.loads()).isEqualTo(2);
+    }
+
+    @CacheConfig(cacheNames = "books")
+    static class Unnamed {
+        @StampedeSafe(ttl = "1m")
+        public String find(long id) {
+            return "book";
+        }
+    }
+
+    static class BookWriter {
+        @CacheEvict("books")
+        public void save(long id) {}
     }
 
     @EnableCaching
@@ -187,6 +224,12 @@ class HalfPortedTest extends FleetTest {
 
         @CacheEvict(cacheNames = "passwords", allEntries = true)
         public void reset() {}
+
+        @CacheEvict(cacheNames = "profiles", key = "#id", condition = "#fresh", beforeInvocation = true)
+        @StampedeSafe(name = "profiles", key = "#id", ttl = "1m")
+        public String profile(long id, boolean fresh) {
+            return database.read(id);
+        }
 
         @Cacheable("names")
         public String name(long id) {
