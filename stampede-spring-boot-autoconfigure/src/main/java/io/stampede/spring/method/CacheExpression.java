@@ -14,6 +14,7 @@ import org.springframework.beans.BeanUtils;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.context.expression.BeanFactoryResolver;
 import org.springframework.core.DefaultParameterNameDiscoverer;
+import org.springframework.expression.EvaluationException;
 import org.springframework.expression.ParseException;
 import org.springframework.expression.spel.SpelNode;
 import org.springframework.expression.spel.ast.BeanReference;
@@ -37,6 +38,9 @@ import org.springframework.util.ReflectionUtils;
 public final class CacheExpression {
 
     private static final Pattern VARIABLE = Pattern.compile("#(\\p{javaJavaIdentifierPart}+)");
+    private static final Set<String> JDK_UTILITIES =
+            Set.of("java.lang", "java.math", "java.time", "java.time.format", "java.time.temporal", "java.util");
+
     private static final Set<String> ROOT_PROPERTIES =
             Set.of("method", "methodName", "target", "targetClass", "args", "caches");
 
@@ -111,11 +115,23 @@ public final class CacheExpression {
             dependsOnThread |= property.getName().equals("target");
             usesArgs |= property.getName().equals("args");
         }
-        dependsOnThread |= node instanceof BeanReference || node instanceof TypeReference;
+        dependsOnThread |= node instanceof BeanReference || (node instanceof TypeReference && !isJdkUtility(node));
         for (int i = 0; i < node.getChildCount(); i++) {
             boolean chained = node instanceof CompoundExpression && i > 0;
             boolean mapKey = node instanceof InlineMap && i % 2 == 0;
             check(node.getChild(i), chained || mapKey ? BareName.OTHER : bareName);
+        }
+    }
+
+    /** Whether a {@code T(...)} names a class such as {@code String} or {@code Objects}, which knows of no thread local. */
+    private boolean isJdkUtility(SpelNode typeReference) {
+        try {
+            Class<?> type = prototype
+                    .getTypeLocator()
+                    .findType(typeReference.getChild(0).toStringAST());
+            return type != Thread.class && JDK_UTILITIES.contains(type.getPackageName());
+        } catch (EvaluationException unknown) {
+            return false;
         }
     }
 
@@ -190,7 +206,7 @@ public final class CacheExpression {
         return text;
     }
 
-    /** Whether the expression uses beans or static methods, which may read thread locals. */
+    /** Whether the expression uses beans or static methods beyond the JDK's, which may read thread locals. */
     boolean dependsOnThread() {
         return dependsOnThread;
     }

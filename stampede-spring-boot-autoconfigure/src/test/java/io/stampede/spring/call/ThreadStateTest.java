@@ -85,9 +85,18 @@ class ThreadStateTest extends FleetTest {
         }
 
         @StampedeBatch
-        @StampedeSafe(name = "computed", ttl = "1m", key = "T(Math).abs(#ids)")
+        @StampedeSafe(name = "computed", ttl = "1m", key = "#root.target.same(#ids)")
         Mono<Map<Integer, String>> regionsByComputedKey(List<Integer> ids) {
             return regions(ids);
+        }
+
+        public int same(int id) {
+            return id;
+        }
+
+        @StampedeSafe(ttl = "1m", key = "T(String).valueOf(T(java.util.Objects).hash(#id))")
+        Mono<String> byHash(int id) {
+            return mono(id);
         }
 
         @StampedeSafe(name = "orders", ttl = "1m", key = "#id")
@@ -361,6 +370,22 @@ class ThreadStateTest extends FleetTest {
                 .bean(Orders.class);
 
         Tenant.run("acme", () -> assertThatOnlyTheCallersThreadStores(() -> orders.regions(List.of(1))));
+    }
+
+    @Test
+    void aKeyThatCallsOnlyTheJdkMakesNoSubscriberBlock() {
+        Orders orders = app(Mode.LOCAL, Orders.class).start().bean(Orders.class);
+        Gate gate = database.holdNext();
+        CompletableFuture<String> leader = orders.byHash(1).toFuture();
+        gate.awaitArrival();
+
+        Caller<String> impatient = call(() -> orders.byHash(1)
+                .timeout(Duration.ofMillis(50), Mono.just("fallback"))
+                .block());
+
+        assertThat(impatient.get()).isEqualTo("fallback");
+        gate.open();
+        assertThat(leader.join()).endsWith("1:v1");
     }
 
     @Test
