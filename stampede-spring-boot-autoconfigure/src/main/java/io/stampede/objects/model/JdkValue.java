@@ -1,8 +1,11 @@
 package io.stampede.objects.model;
 
 import java.io.File;
+import java.lang.reflect.Method;
+import java.lang.reflect.ParameterizedType;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.math.MathContext;
 import java.net.InetAddress;
 import java.net.URI;
 import java.net.URL;
@@ -13,6 +16,7 @@ import java.sql.Timestamp;
 import java.time.ZoneId;
 import java.time.temporal.TemporalAccessor;
 import java.time.temporal.TemporalAmount;
+import java.time.temporal.WeekFields;
 import java.util.BitSet;
 import java.util.Calendar;
 import java.util.Currency;
@@ -33,6 +37,7 @@ import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
+import javax.xml.datatype.XMLGregorianCalendar;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -87,6 +92,13 @@ public final class JdkValue<T> {
             row(OptionalLong.class).key(number -> number.isPresent() ? number.getAsLong() : ""),
             row(OptionalDouble.class).key(number -> number.isPresent() ? Double.toHexString(number.getAsDouble()) : ""),
             row(Class.class).key(type -> type.getName()),
+            row(Method.class).key(Object::toString),
+            row(ParameterizedType.class).key(ParameterizedType::getTypeName),
+            row(XMLGregorianCalendar.class).key(XMLGregorianCalendar::toXMLFormat),
+            row(Locale.LanguageRange.class)
+                    .key(range -> range.getRange() + " " + Double.toHexString(range.getWeight())),
+            row(MathContext.class).key(context -> context.getPrecision() + " " + context.getRoundingMode()),
+            row(WeekFields.class).key(weeks -> weeks.getFirstDayOfWeek() + " " + weeks.getMinimalDaysInFirstWeek()),
             row(StringBuilder.class).hides(StringBuilder::capacity),
             row(StringBuffer.class).hides(text -> text.capacity()),
             row(ByteBuffer.class).copiedBy(JdkValue::copyOf),

@@ -8,11 +8,13 @@ import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.ImmutableSet;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.math.MathContext;
 import java.net.URI;
 import java.nio.charset.StandardCharsets;
 import java.time.DayOfWeek;
 import java.time.LocalDate;
 import java.time.ZoneId;
+import java.time.temporal.WeekFields;
 import java.util.AbstractList;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -24,6 +26,7 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import javax.xml.datatype.DatatypeFactory;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.junit.jupiter.api.Named;
 import org.junit.jupiter.api.Test;
@@ -33,10 +36,12 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.cache.interceptor.SimpleKey;
+import org.springframework.core.ParameterizedTypeReference;
 import org.springframework.data.domain.PageRequest;
 import org.springframework.data.domain.Sort;
 import org.springframework.http.MediaType;
 import org.springframework.mock.web.MockHttpServletRequest;
+import org.springframework.util.ClassUtils;
 import org.springframework.util.LinkedMultiValueMap;
 
 class KeysTest {
@@ -139,6 +144,18 @@ class KeysTest {
                 arguments(ZoneId.of("Europe/Oslo"), "ZoneId(\"Europe/Oslo\")"),
                 arguments(Locale.CANADA_FRENCH, "Locale(\"fr_CA\")"),
                 arguments(URI.create("urn:a"), "URI(\"urn:a\")"),
+                arguments(
+                        ClassUtils.getMethod(String.class, "length"),
+                        "Method(\"public int java.lang.String.length()\")"),
+                arguments(
+                        new ParameterizedTypeReference<List<String>>() {}.getType(),
+                        "ParameterizedType(\"java.util.List<java.lang.String>\")"),
+                arguments(
+                        DatatypeFactory.newDefaultInstance().newXMLGregorianCalendar("2024-02-29+01:00"),
+                        "XMLGregorianCalendar(\"2024-02-29+01:00\")"),
+                arguments(new Locale.LanguageRange("de", 0.5), "LanguageRange(\"de 0x1.0p-1\")"),
+                arguments(MathContext.DECIMAL32, "MathContext(\"7 HALF_EVEN\")"),
+                arguments(WeekFields.ISO, "WeekFields(\"MONDAY 4\")"),
                 arguments(new byte[] {1, 2}, "bytes(\"AQI=\")"),
                 arguments(List.of(42, "abc"), "[42,\"abc\"]"),
                 arguments(new long[] {1, 2}, "[1,2]"),

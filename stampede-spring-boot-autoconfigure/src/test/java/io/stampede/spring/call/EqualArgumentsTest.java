@@ -222,15 +222,15 @@ class EqualArgumentsTest extends FleetTest {
         Shop shop = node.bean(Shop.class);
         Runnable lambda = () -> {};
         Object publicKey = KeyPairGenerator.getInstance("EC").generateKeyPair().getPublic();
-        Object method = Object.class.getMethod("toString");
+        Object module = Object.class.getModule();
 
-        assertThat(List.of(shop.one(lambda), shop.one(lambda), shop.one(publicKey), shop.one(method)))
+        assertThat(List.of(shop.one(lambda), shop.one(lambda), shop.one(publicKey), shop.one(module)))
                 .containsExactly(1, 2, 3, 4);
         assertThat(node.cache("one").get(lambda, () -> 0)).isZero();
         assertThat(node.cache("one").contains(lambda)).isFalse();
         assertThat(List.of(shop.future(lambda).join(), shop.mono(lambda).block()))
                 .containsExactly(5, 6);
-        assertThat(shop.many(List.of(lambda, "a", method))).isEqualTo(Map.of(lambda, 7, "a", 8, method, 9));
+        assertThat(shop.many(List.of(lambda, "a", module))).isEqualTo(Map.of(lambda, 7, "a", 8, module, 9));
         assertThat(shop.many(List.of(lambda, "a"))).isEqualTo(Map.of(lambda, 10, "a", 8));
         Supplier<Integer> nested = () -> shop.find(null, (Supplier<Integer>) () -> 42);
         assertThat(shop.find(null, nested)).isEqualTo(42);
