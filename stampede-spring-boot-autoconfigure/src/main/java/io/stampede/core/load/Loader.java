@@ -41,6 +41,11 @@ public interface Loader {
     /** Whether a loaded value is an answer that other callers of the key could use. */
     boolean isShareable(int position, @Nullable Object value);
 
+    /** Tells the user why a value is not {@linkplain #isShareable shareable}. */
+    default String whyNotShareable(Object value) {
+        return "A " + value.getClass().getName() + " cannot be given to a second caller.";
+    }
+
     /**
      * Whether this caller's method could have returned a value that is in the cache. If not, the method is called
      * instead. For example, a batch stores null for a missing id, where a single-id method may throw.

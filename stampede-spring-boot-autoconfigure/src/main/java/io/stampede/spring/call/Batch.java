@@ -183,11 +183,6 @@ final class Batch {
                     values.add(value);
                 }
                 if (!lacking.isEmpty() && map.size() > loaded.size() - lacking.size()) {
-                    method.typedCache()
-                            .cache()
-                            .stats()
-                            .warnOnce("did not cache an id as absent, because " + operation + " answered under keys"
-                                    + " that it was not asked for. Have it use the ids as they were given.");
                     lacking.forEach(index -> values.set(index, new UnmatchedIds(map)));
                 }
                 return values;
@@ -196,20 +191,22 @@ final class Batch {
             @Override
             Object assemble(List<@Nullable Object> values) {
                 Map<@Nullable Object, Object> map = newMap(ids.length);
-                Map<?, ?> whole = Map.of();
+                List<Map<?, ?>> whole = new ArrayList<>(0);
                 for (int i = 0; i < ids.length; i++) {
                     Object value = values.get(i);
                     if (value instanceof UnmatchedIds unmatched) {
-                        whole = unmatched.returned;
+                        if (whole.stream().noneMatch(known -> known == unmatched.returned)) {
+                            whole.add(unmatched.returned);
+                        }
                     } else if (value != null) {
                         map.put(ids[i], value);
                     }
                 }
-                whole.forEach((key, value) -> {
+                whole.forEach(returned -> returned.forEach((key, value) -> {
                     if (value != null) {
                         map.put(key, value);
                     }
-                });
+                }));
                 return map;
             }
         };

@@ -153,6 +153,15 @@ final class CachedInvocation extends CallerLoader {
     }
 
     @Override
+    public String whyNotShareable(Object value) {
+        return value instanceof Batch.UnmatchedIds
+                ? method
+                        + " left an id out, and answered under keys that it was not asked for. Have it return only the ids"
+                        + " that it is given, as they were given."
+                : super.whyNotShareable(value);
+    }
+
+    @Override
     public @Nullable Long firstRead() {
         Long firstRead = super.firstRead();
         Long bodyBegan = runner.bodyBegan();

@@ -235,6 +235,19 @@ class BatchTest extends FleetTest {
     }
 
     @Test
+    void aCallThatTakesTwoLoadsGetsTheUnmatchedEntriesOfBoth() {
+        Codes codes = app(Codes.class).start().bean(Codes.class);
+        Gate gate = database.holdNext();
+        var other = call(() -> codes.findAll(List.of("cd")));
+        gate.awaitArrival();
+        var both = call(() -> codes.findAll(List.of("ab", "cd"))).awaitWaiting();
+        gate.open();
+
+        assertThat(other.get()).containsOnlyKeys("CD");
+        assertThat(both.get()).containsOnlyKeys("AB", "CD");
+    }
+
+    @Test
     void aMapWhoseKeysCannotBeTheIdsStopsStartUp() {
         assertThatExceptionOfType(SetupException.class)
                 .isThrownBy(app(OtherKeys.class)::start)
