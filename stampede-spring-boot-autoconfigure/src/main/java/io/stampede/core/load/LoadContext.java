@@ -62,6 +62,12 @@ public final class LoadContext {
     private volatile boolean mayHaveReadEvicted;
     private volatile boolean unstorable;
 
+    /** See {@link #uncommittedTransaction}. */
+    private volatile @Nullable Transaction uncommittedTransaction;
+
+    /** What stood for this load while its method's body ran {@linkplain #ahead ahead} of it. */
+    private volatile @Nullable LoadContext body;
+
     LoadContext(
             TypedCache typedCache,
             Set<Object> keys,
@@ -103,6 +109,7 @@ public final class LoadContext {
     }
 
     public void continueFrom(LoadContext ahead) {
+        body = ahead;
         dependOnAll(ahead.gathered());
         readDataOf(ahead.readsSince);
         if (ahead.mayHaveReadEvicted) {
@@ -216,17 +223,32 @@ public final class LoadContext {
      */
     public void withholdIfRolledBack(@Nullable Transaction transaction) {
         if (transaction != null && transaction.writes()) {
+            uncommittedTransaction = transaction.underlying();
             transaction.whenDecided(committed -> {
                 if (!committed) {
-                    doNotStore();
+                    unstorable = true;
                 }
+                uncommittedTransaction = null;
                 return Futures.DONE;
             });
         }
     }
 
+    /** The transaction that was given to {@link #withholdIfRolledBack}, until it is committed or rolled back. */
+    public @Nullable Transaction uncommittedTransaction() {
+        return uncommittedTransaction;
+    }
+
     public boolean mayBeStored() {
-        return !unstorable;
+        LoadContext ahead = body;
+        return !unstorable && (ahead == null || ahead.mayBeStored());
+    }
+
+    /** Whether the body has run ahead in an uncommitted transaction, whose commit a load under these rules would not await. */
+    boolean hasUncommittedDataBeyond(TransactionRules rules) {
+        LoadContext ahead = body;
+        Transaction ofBody = ahead == null ? null : ahead.uncommittedTransaction;
+        return ofBody != null && !(rules.isActive() && rules.underlying().equals(ofBody));
     }
 
     /** The request to have one of the load's results join these groups. */

@@ -218,7 +218,7 @@ final class LoadExecution {
         if (flight.unshared) {
             return new LoadResult(flight, value, Signal.RETRY, null);
         }
-        if (!load.mayBeStored()) {
+        if (load.hasUncommittedDataBeyond(group.transaction) || !load.mayBeStored()) {
             return new LoadResult(flight, value, new Outcome.Withheld(), null);
         }
         if (!loader.isShareable(flight.position, value)) {
@@ -283,7 +283,7 @@ final class LoadExecution {
         if (value == null || !loader.isShareable(flight.position, null)) {
             return new Outcome.Withheld();
         }
-        cache.stats().recordUnstorable("A " + value.getClass().getName() + " cannot be given to a second caller.");
+        cache.stats().recordUnstorable(loader.whyNotShareable(value));
         return new Outcome.SingleUse();
     }
 

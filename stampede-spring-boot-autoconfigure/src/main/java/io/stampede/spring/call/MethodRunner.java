@@ -25,8 +25,8 @@ interface MethodRunner extends Returning {
     }
 
     /**
-     * When the caller's own thread called the method, or null if it has not. No other thread's keys matter then, and the
-     * method may have read its data that early.
+     * When the caller's own thread called the method, or began the transaction in which it did. It is null if that thread has
+     * not called it. No other thread's keys matter after such a call, and the method may have read its data that early.
      */
     default @Nullable Long bodyBegan() {
         return null;

@@ -187,7 +187,7 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
         Object publisher = ahead.around(() -> publisherOf(call));
         Transaction transaction = caller.transactions().current();
         ahead.withholdIfRolledBack(transaction);
-        return new Built(publisher, ahead, transaction);
+        return new Built(publisher, ahead, Transaction.earliest(transaction, ahead.began()));
     }
 
     /**
@@ -208,12 +208,13 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
         }
     }
 
+    /** A subscriber who has no transaction loads in the one whose uncommitted data the body may have read. */
     private LocalHits hitsOf(KeyedCall call, ContextView subscriber, @Nullable Built body) {
         Transaction reactive = Transactions.HAS_REACTIVE ? ReactiveTransactions.current(subscriber) : null;
         Transaction subscribers = reactive == null ? caller.transactions().current() : reactive;
         return new LocalHits(
                 call,
-                body == null ? subscribers : body.transactionOfLoad(subscribers),
+                subscribers != null || body == null ? subscribers : body.ahead().uncommittedTransaction(),
                 subscriber.<LoadContext>getOrEmpty(LoadContext.class).orElse(LoadContext.current()));
     }
 
@@ -226,22 +227,13 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
         return Mono.justOrEmpty(hits.resultWith(List.of()));
     }
 
-    /** The publisher that a method has returned on its caller's thread, and what its body has depended on. */
+    /**
+     * The publisher that a method has returned on its caller's thread, and what its body has depended on.
+     *
+     * @param readsSince how old the data that the body has read may be, as in the snapshot of a transaction
+     */
     private record Built(
-            Object publisher, LoadContext ahead, @Nullable Transaction transaction) {
-
-        /**
-         * The body may have read its transaction's snapshot or uncommitted data, so the load belongs to that transaction even
-         * if it has ended. A load cannot follow the rules of two, so a subscriber in another one stores nothing.
-         */
-        @Nullable
-        Transaction transactionOfLoad(@Nullable Transaction subscribers) {
-            if (subscribers != null && transaction != null && !subscribers.equals(transaction)) {
-                ahead.doNotStore();
-            }
-            return subscribers == null ? transaction : subscribers;
-        }
-    }
+            Object publisher, LoadContext ahead, @Nullable Long readsSince) {}
 
     private static boolean hasCallersKeys(KeyedCall call) {
         try {
@@ -360,7 +352,7 @@ final class ReactorReturnTypeHandler implements ReturnTypeHandler.Asynchronous {
 
         @Override
         public @Nullable Long bodyBegan() {
-            return built == null ? null : built.ahead().began();
+            return built == null ? null : built.readsSince();
         }
     }
 

@@ -11,6 +11,7 @@ import io.stampede.StampedeEvict;
 import io.stampede.StampedeSafe;
 import io.stampede.core.concurrent.Time;
 import io.stampede.core.store.Count;
+import io.stampede.fixture.App;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.EveryMode;
 import io.stampede.fixture.FleetTest;
@@ -18,6 +19,7 @@ import io.stampede.fixture.Gate;
 import io.stampede.fixture.ManualTime;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
+import io.stampede.fixture.Tenant;
 import io.stampede.testing.Slow;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
@@ -25,6 +27,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.zip.CRC32;
 import org.junit.jupiter.api.Test;
@@ -53,7 +56,11 @@ class TransactionTest extends FleetTest {
     private TransactionTemplate transaction;
 
     private void start(Mode mode) {
-        List<Node> nodes = pair(app(mode, Prices.class)
+        start(mode, UnaryOperator.identity());
+    }
+
+    private void start(Mode mode, UnaryOperator<App> more) {
+        List<Node> nodes = pair(more.apply(app(mode, Prices.class))
                 .autoConfigured(
                         DataSourceAutoConfiguration.class,
                         DataSourceTransactionManagerAutoConfiguration.class,
@@ -321,6 +328,73 @@ class TransactionTest extends FleetTest {
     }
 
     @Test
+    void aPublisherIsNotStoredIfASavepointIsRolledBackWhileItRuns() {
+        start(Mode.LOCAL);
+        Gate gate = new Gate();
+
+        transaction.executeWithoutResult(status -> {
+            Object savepoint = status.createSavepoint();
+            node.bean(JdbcTemplate.class).update("update price set amount = 0");
+            Caller<Integer> subscriber = call(here.eagerThen(1, gate::pass)::block);
+            gate.awaitArrival();
+            status.rollbackToSavepoint(savepoint);
+            gate.open();
+            subscriber.get();
+        });
+
+        assertThat(here.eagerThen(1, () -> {}).block()).isEqualTo(10);
+    }
+
+    @Test
+    void aBackgroundRefreshDoesNotStoreAPublisherThatWasBuiltFromUncommittedData() {
+        start(
+                Mode.LOCAL,
+                app -> app.with(Tenant.class)
+                        .properties(
+                                "stampede.defaults.refresh=background", "stampede.defaults.stale-while-revalidate=1h"));
+
+        Tenant.run("acme", () -> {
+            here.eager(1).block();
+            node.cache("eager").expire(1);
+            transaction.executeWithoutResult(status -> {
+                node.bean(JdbcTemplate.class).update("update price set amount = 0");
+                here.eager(1).block();
+                await().until(() -> node.engine("eager").flights() == 0);
+                status.setRollbackOnly();
+            });
+
+            assertThat(here.eager(1).block()).isEqualTo(10);
+        });
+    }
+
+    @Test
+    void aPublisherFromOneReadOnlyTransactionIsStoredInAnother() {
+        start(Mode.LOCAL);
+        transaction.setReadOnly(true);
+
+        Mono<Integer> built = transaction.execute(status -> here.eager(1));
+        transaction.execute(status -> built.block());
+
+        assertThat(node.cache("eager").contains(1)).isTrue();
+    }
+
+    @Test
+    void aRollbackInsideALoadDoesNotKeepItsResultFromBeingStored() {
+        start(Mode.LOCAL);
+
+        node.cache("prices")
+                .get(
+                        7,
+                        () -> transaction.execute(status -> {
+                            Integer amount = here.eager(1).block();
+                            status.setRollbackOnly();
+                            return amount;
+                        }));
+
+        assertThat(node.cache("prices").contains(7)).isTrue();
+    }
+
+    @Test
     void aPublisherIsNotStoredIfItsDataIsRolledBackToASavepoint() {
         start(Mode.LOCAL);
 
@@ -526,6 +600,11 @@ class TransactionTest extends FleetTest {
         @StampedeSafe(name = "eager", ttl = "10m")
         Mono<Integer> eager(int id) {
             return Mono.justOrEmpty(of(id));
+        }
+
+        @StampedeSafe(ttl = "10m", key = "#id")
+        Mono<Integer> eagerThen(int id, Runnable step) {
+            return eager(id).doOnNext(amount -> step.run());
         }
 
         @Transactional
