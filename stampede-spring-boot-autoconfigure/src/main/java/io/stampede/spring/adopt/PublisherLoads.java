@@ -22,7 +22,7 @@ final class PublisherLoads {
 
     /**
      * Spring puts a {@code Flux} only once its subscriber has read it all, and that subscriber may be slow, or be waiting for
-     * another caller of the key. So the others stop waiting this long after the subscriber has first held the source back.
+     * another caller of the key. So the others stop waiting if the subscriber still holds the source back after this time.
      */
     private static final long LONGEST_WAIT_FOR_SUBSCRIBER =
             Duration.ofMillis(100).toNanos();
@@ -97,9 +97,8 @@ final class PublisherLoads {
         LoadContext load = Objects.requireNonNull(own.context);
         AtomicBoolean emitted = new AtomicBoolean();
         Time time = own.lookup.adopted.named.context().time();
-        Flux<Object> values = adapter.isMultiValue()
-                ? whenHeldBack(Flux.from(source), () -> time.after(LONGEST_WAIT_FOR_SUBSCRIBER, own::end))
-                : Flux.from(source);
+        Flux<Object> values =
+                adapter.isMultiValue() ? whenHeldBack(Flux.from(source), time, own::end) : Flux.from(source);
         return values.contextWrite(context -> context.put(LoadContext.class, load))
                 .doOnNext(element -> emitted.set(true))
                 .doOnError(own::failed)
@@ -117,14 +116,21 @@ final class PublisherLoads {
                 });
     }
 
-    /** Runs the action once, when the source has emitted all that was requested. It is for one subscription. */
-    private static Flux<Object> whenHeldBack(Flux<Object> source, Runnable action) {
+    /** Runs the action if the subscriber wants no element a while after they last ran out of demand. It is for one subscription. */
+    private static Flux<Object> whenHeldBack(Flux<Object> source, Time time, Runnable action) {
         AtomicLong demand = new AtomicLong();
-        AtomicBoolean ran = new AtomicBoolean();
+        AtomicBoolean checking = new AtomicBoolean();
+        Runnable check = () -> {
+            checking.set(false);
+            if (demand.get() == 0) {
+                checking.set(true);
+                action.run();
+            }
+        };
         return source.doOnRequest(more -> demand.accumulateAndGet(more, Operators::addCap))
                 .doOnNext(element -> {
-                    if (demand.decrementAndGet() == 0 && !ran.getAndSet(true)) {
-                        action.run();
+                    if (demand.decrementAndGet() == 0 && !checking.getAndSet(true)) {
+                        time.after(LONGEST_WAIT_FOR_SUBSCRIBER, check);
                     }
                 });
     }

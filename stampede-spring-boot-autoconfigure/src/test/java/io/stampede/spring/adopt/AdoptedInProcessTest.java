@@ -52,6 +52,7 @@ import org.springframework.cache.transaction.TransactionAwareCacheManagerProxy;
 import org.springframework.context.annotation.Bean;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
 
 /** What an application's cache in the process means stays so when it is adopted. */
 class AdoptedInProcessTest extends AdoptingTest {
@@ -202,7 +203,11 @@ class AdoptedInProcessTest extends AdoptingTest {
                 .concatWith(Mono.delay(Duration.ofMillis(400)))
                 .doOnSubscribe(subscription -> database.read(1));
 
-        assertThat(Flux.range(0, 5).flatMap(i -> items.flux(1, source).count()).toIterable())
+        assertThat(Flux.range(0, 5)
+                        .flatMap(i -> items.flux(1, source)
+                                .publishOn(Schedulers.parallel())
+                                .count())
+                        .toIterable())
                 .containsOnly(1001L);
         assertThat(database.loads()).isOne();
     }
