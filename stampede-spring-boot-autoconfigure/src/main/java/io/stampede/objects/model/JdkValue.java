@@ -37,6 +37,9 @@ import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import javax.xml.datatype.DatatypeConstants;
 import javax.xml.datatype.XMLGregorianCalendar;
 import org.jspecify.annotations.Nullable;
 
@@ -94,7 +97,7 @@ public final class JdkValue<T> {
             row(Class.class).key(type -> type.getName()),
             row(Method.class).key(Object::toString),
             row(ParameterizedType.class).key(ParameterizedType::getTypeName),
-            row(XMLGregorianCalendar.class).key(XMLGregorianCalendar::toXMLFormat),
+            row(XMLGregorianCalendar.class).key(JdkValue::fieldsOf),
             row(Locale.LanguageRange.class)
                     .key(range -> range.getRange() + " " + Double.toHexString(range.getWeight())),
             row(MathContext.class).key(context -> context.getPrecision() + " " + context.getRoundingMode()),
@@ -193,6 +196,21 @@ public final class JdkValue<T> {
             combine.accept(copy, original);
             return copy;
         });
+    }
+
+    /** Any of the fields may be unset, and {@code toXMLFormat} throws for most such combinations. */
+    private static String fieldsOf(XMLGregorianCalendar time) {
+        return Stream.<@Nullable Number>of(
+                        time.getEonAndYear(),
+                        time.getMonth(),
+                        time.getDay(),
+                        time.getHour(),
+                        time.getMinute(),
+                        time.getSecond(),
+                        time.getFractionalSecond(),
+                        time.getTimezone())
+                .map(field -> field == null || field.equals(DatatypeConstants.FIELD_UNDEFINED) ? "-" : field.toString())
+                .collect(Collectors.joining(" "));
     }
 
     private static ByteBuffer copyOf(ByteBuffer buffer) {

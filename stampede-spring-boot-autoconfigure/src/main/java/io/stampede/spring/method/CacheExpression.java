@@ -38,8 +38,8 @@ import org.springframework.util.ReflectionUtils;
 public final class CacheExpression {
 
     private static final Pattern VARIABLE = Pattern.compile("#(\\p{javaJavaIdentifierPart}+)");
-    private static final Set<String> JDK_UTILITIES =
-            Set.of("java.lang", "java.math", "java.time", "java.time.format", "java.time.temporal", "java.util");
+    /** All of the standard library, but for the classes that tell of the current thread. */
+    private static final Pattern JDK_UTILITY = Pattern.compile("java\\.(?!lang\\.Thread|security\\.).*");
 
     private static final Set<String> ROOT_PROPERTIES =
             Set.of("method", "methodName", "target", "targetClass", "args", "caches");
@@ -129,7 +129,7 @@ public final class CacheExpression {
             Class<?> type = prototype
                     .getTypeLocator()
                     .findType(typeReference.getChild(0).toStringAST());
-            return type != Thread.class && JDK_UTILITIES.contains(type.getPackageName());
+            return JDK_UTILITY.matcher(type.getName()).matches();
         } catch (EvaluationException unknown) {
             return false;
         }

@@ -20,7 +20,6 @@ import io.stampede.spring.method.Operation;
 import io.stampede.spring.method.ReturnType;
 import io.stampede.spring.method.TagExpressions;
 import java.util.ArrayList;
-import java.util.ConcurrentModificationException;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -189,16 +188,16 @@ final class Eviction {
             }
         }
 
-        /** Either content of a changed argument may have an entry. */
+        /** Either content of a changed argument may have an entry. A change may also leave it with no key. */
         List<EvictedKey> keys(NamedCache from, KeyResolver resolver, @Nullable Object result) {
             try {
                 List<EvictedKey> keysNow = from.evictedKeys(resolver.source(arguments, result));
                 return keysNow.equals(keysBefore)
                         ? keysNow
                         : Stream.concat(keysBefore.stream(), keysNow.stream()).toList();
-            } catch (ConcurrentModificationException stillBeingChangedOnAnotherThread) {
+            } catch (RuntimeException hasNoKeyNow) {
                 if (keysBefore.isEmpty()) {
-                    throw stillBeingChangedOnAnotherThread;
+                    throw hasNoKeyNow;
                 }
                 return keysBefore;
             }

@@ -152,7 +152,10 @@ class KeysTest {
                         "ParameterizedType(\"java.util.List<java.lang.String>\")"),
                 arguments(
                         DatatypeFactory.newDefaultInstance().newXMLGregorianCalendar("2024-02-29+01:00"),
-                        "XMLGregorianCalendar(\"2024-02-29+01:00\")"),
+                        "XMLGregorianCalendar(\"2024 2 29 - - - - 60\")"),
+                arguments(
+                        DatatypeFactory.newDefaultInstance().newXMLGregorianCalendar(),
+                        "XMLGregorianCalendar(\"- - - - - - - -\")"),
                 arguments(new Locale.LanguageRange("de", 0.5), "LanguageRange(\"de 0x1.0p-1\")"),
                 arguments(MathContext.DECIMAL32, "MathContext(\"7 HALF_EVEN\")"),
                 arguments(WeekFields.ISO, "WeekFields(\"MONDAY 4\")"),

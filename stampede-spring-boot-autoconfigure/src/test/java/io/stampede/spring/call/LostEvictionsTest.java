@@ -85,7 +85,7 @@ class LostEvictionsTest extends FleetTest {
             region.code = code;
         }
 
-        @StampedeEvict(name = "rows", key = "#region.code")
+        @StampedeEvict(name = "rows", key = "#region.code.strip()")
         public void recode(Region region, String code) {
             region.code = code;
         }
@@ -199,6 +199,10 @@ class LostEvictionsTest extends FleetTest {
         service.recode(new Region("a"), "b");
 
         assertThat(codes.stream().map(service::find)).containsExactly("a:v2", "b:v2");
+
+        database.write("b");
+        service.recode(new Region("b"), null);
+        assertThat(service.find("b")).isEqualTo("b:v3");
     }
 
     @ParameterizedTest

@@ -85,13 +85,9 @@ class ThreadStateTest extends FleetTest {
         }
 
         @StampedeBatch
-        @StampedeSafe(name = "computed", ttl = "1m", key = "#root.target.same(#ids)")
+        @StampedeSafe(name = "computed", ttl = "1m", key = "T(Thread).currentThread() == null ? 0 : #ids")
         Mono<Map<Integer, String>> regionsByComputedKey(List<Integer> ids) {
             return regions(ids);
-        }
-
-        public int same(int id) {
-            return id;
         }
 
         @StampedeSafe(ttl = "1m", key = "T(String).valueOf(T(java.util.Objects).hash(#id))")
