@@ -138,6 +138,25 @@ class BoundedTest extends FleetTest {
         assertThat(database.loads()).isEqualTo(2);
     }
 
+    @Test
+    void anInterruptionThatTheMethodHasWrappedReachesNoWaiter() {
+        StampedeCache cache = app(Mode.LOCAL)
+                .properties("stampede.caches.rows.programmatic=true", "stampede.caches.rows.ttl=1m")
+                .start()
+                .cache("rows");
+        Gate gate = new Gate();
+        Caller<String> leader = call(() -> cache.get(1, () -> {
+            gate.pass();
+            throw new IllegalStateException(new InterruptedException());
+        }));
+        gate.awaitArrival();
+        Caller<String> waiter = call(() -> cache.get(1, () -> "own")).awaitWaiting();
+        gate.open();
+
+        assertThat(leader.failure()).hasCauseInstanceOf(InterruptedException.class);
+        assertThat(waiter.get()).isEqualTo("own");
+    }
+
     @EveryMode
     void aKeyThatIsEvictedAllTheTimeIsLoadedOncePerMinInterval(Mode mode) {
         List<Node> nodes = pair(app(mode, Products.class).properties("stampede.defaults.lease.min-interval=500ms"));

@@ -52,6 +52,7 @@ public final class LoadContext {
     /** The flights that calls nested directly in this load lead or have joined. The monitor covers its making. */
     private @Nullable Set<Flight> awaited;
 
+    private volatile Runnable onHung = () -> {};
     private volatile boolean ended;
     private volatile boolean keepingWarm;
     private volatile boolean lacksThreadState;
@@ -286,6 +287,15 @@ public final class LoadContext {
     /** Whether the result could be wrong for want of thread locals. It is not stored then, nor are nested loads. */
     boolean lacksThreadState() {
         return lacksThreadState;
+    }
+
+    void whenHung(Runnable action) {
+        onHung = action;
+    }
+
+    /** Treats the load as if it had run for {@code load-timeout}, so that one other caller may load beside it. */
+    public void markHung() {
+        onHung.run();
     }
 
     public long began() {

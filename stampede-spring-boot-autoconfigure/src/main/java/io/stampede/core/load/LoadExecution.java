@@ -33,6 +33,7 @@ import java.util.concurrent.Future;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.NestedExceptionUtils;
 
 /**
  * Calls the method once for some admitted flights, and watches it for {@code load-timeout}. The values that it returns
@@ -107,7 +108,9 @@ final class LoadExecution {
                 cache.countLoad(early);
             }
         }
-        Future<?> timeout = time.after(cache.policy().loadTimeout().toNanos(), this::markHung);
+        Runnable hung = this::markHung;
+        load.whenHung(hung);
+        Future<?> timeout = time.after(cache.policy().loadTimeout().toNanos(), hung);
         permit.loadBegins();
         Consumer<Ending> reportEnding = cache.context().telemetry().loadAdmitted(cache);
         CompletableFuture<List<@Nullable Object>> result =
@@ -298,7 +301,7 @@ final class LoadExecution {
     /** Such a failure is about the leader's thread and not about the key, so joiners try again and nothing backs off. */
     private static boolean isLeadersOwn(Throwable failure) {
         return failure instanceof Loader.ContextLostException
-                || failure instanceof InterruptedException
+                || NestedExceptionUtils.getMostSpecificCause(failure) instanceof InterruptedException
                 || Thread.currentThread().isInterrupted();
     }
 

@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInvocation;
@@ -40,6 +41,9 @@ final class AdoptedLoad implements Loader {
 
     /** A caller shares loads at most so often, however many of them an eviction spoils. */
     private static final int MOST_TRIPS = 3;
+
+    /** The same for callers who {@linkplain WaiterRules#takesTurns take turns}. Each trip adds to a blocking caller's stack. */
+    private static final int MOST_TURNS = 32;
 
     final AdoptedRead lookup;
 
@@ -78,6 +82,13 @@ final class AdoptedLoad implements Loader {
     private long refused;
     private volatile long oldRecord;
     private int trips;
+    private WaiterRules rules = WaiterRules.NONE;
+
+    /** Tells whether the method, if it started now, would lack thread locals that Spring would have given it. */
+    private BooleanSupplier isAwayFromCaller = () -> false;
+
+    private volatile boolean lacksThreadState;
+    private volatile boolean metOtherMethod;
 
     AdoptedLoad(
             AdoptedRead lookup,
@@ -120,9 +131,12 @@ final class AdoptedLoad implements Loader {
                 && loads.isLedByThisThread(lookup.address().key());
         // With a @CachePut, Spring runs the method on a hit too.
         boolean alone = call.method.puts || lookup.failed || awaitsItself || lookup.adopted.isBypassed();
-        return load.start(
-                alone ? Purpose.ALONE : RefreshBlock.purposeOf(call.refresh),
-                new CallerWaits(call.adoption.executor, blocks));
+        CallerWaits waits = new CallerWaits(call.adoption.executor, blocks);
+        load.rules = WaiterRules.of(call, lookup);
+        if (!blocks && load.rules.needsCallersThread()) {
+            load.isAwayFromCaller = () -> waits.hasWaited() && Thread.currentThread() != thread;
+        }
+        return load.start(alone ? Purpose.ALONE : RefreshBlock.purposeOf(call.refresh), waits);
     }
 
     private CompletableFuture<AdoptedLoad> start(Purpose purpose, CallerWaits waits) {
@@ -153,7 +167,8 @@ final class AdoptedLoad implements Loader {
     private CompletableFuture<AdoptedLoad> afterOthers(
             long record, @Nullable Throwable failure, Purpose purpose, CallerWaits waits) {
         Throwable cause = failure == null ? null : Futures.unwrap(failure);
-        if (cause != null && (purpose == Purpose.ALONE || isRejection(cause))) {
+        if (cause != null
+                && (purpose == Purpose.ALONE || isRejection(cause) || (rules.sharesFailures() && !metOtherMethod))) {
             return CompletableFuture.failedFuture(cause);
         }
         return waits.awaitStore(valueOf(record, purpose.isRefresh())).thenCompose(value -> {
@@ -165,7 +180,8 @@ final class AdoptedLoad implements Loader {
                     || (!waits.hasWaited() && (Note.LOADED.isOn(record) || Note.PUT.isOn(record)));
             refused = record;
             lookup.held = null;
-            return start(shares && trips < MOST_TRIPS ? purpose : Purpose.ALONE, waits);
+            boolean again = rules.takesTurns() ? trips < MOST_TURNS : shares && trips < MOST_TRIPS;
+            return start(again ? purpose : Purpose.ALONE, waits);
         });
     }
 
@@ -201,6 +217,7 @@ final class AdoptedLoad implements Loader {
     @Override
     public CompletableFuture<List<@Nullable Object>> load(List<Integer> positions, LoadContext load) {
         context = load;
+        lacksThreadState = isAwayFromCaller.getAsBoolean();
         if (ahead != null) {
             load.continueFrom(ahead);
         }
@@ -242,6 +259,11 @@ final class AdoptedLoad implements Loader {
     boolean isRollbackOnly() {
         OpenTransaction current = lookup.adopted.adoption.transactions.current();
         return current != null && current.isRollbackOnly();
+    }
+
+    /** Whether the method had to start on another thread after a wait, so that its result could be wrong. */
+    boolean lacksThreadState() {
+        return lacksThreadState;
     }
 
     /** The engine's view of this load, or null once it has ended and its ticket can no longer be used. */
@@ -307,7 +329,11 @@ final class AdoptedLoad implements Loader {
     /** Another method's load may have handed this call to another thread, and a load may wait for this caller's locks. */
     @Override
     public boolean mayBeAwaitedBy(LoadContext load) {
-        return (transaction != null && transaction.writes()) || !load.isFrom(method);
+        if (!load.isFrom(method)) {
+            metOtherMethod = true;
+            return true;
+        }
+        return transaction != null && transaction.writes();
     }
 
     @Override

@@ -95,6 +95,11 @@ public class CacheKind {
         return cache.getName() + "@" + Integer.toHexString(System.identityHashCode(store));
     }
 
+    /** Whether this is Spring's own {@code CaffeineCache}, and no subclass or wrapper that might keep tenants apart. */
+    final boolean isSpringsCaffeine() {
+        return cache.getClass().getName().equals("org.springframework.cache.caffeine.CaffeineCache");
+    }
+
     /** Whether all nodes see the same entries. Nothing about a cache that is not shared leaves this process. */
     final boolean isShared() {
         return shared;

@@ -150,6 +150,9 @@ final class CachingCall {
     /** @param hasCallersScope whether the thread that asks it has the caller's tenant */
     void putLoaded(AdoptedCache adopted, Object key, @Nullable Object value, BooleanSupplier hasCallersScope) {
         AdoptedLoad own = load;
+        if (own != null && own.lacksThreadState()) {
+            return;
+        }
         long began = own == null ? invokedAt : own.missedAt;
         long ended = endedAt;
         Runnable withoutTicket = () -> {
@@ -214,6 +217,13 @@ final class CachingCall {
                     after.completeExceptionally(first);
                 }
             });
+        });
+        after.whenComplete((value, failure) -> {
+            // The caller has cancelled or timed out. Only under sync = true would Spring make later callers wait.
+            LoadContext running = future.isDone() || sync || load == null ? null : load.running();
+            if (running != null) {
+                running.markHung();
+            }
         });
         return after;
     }

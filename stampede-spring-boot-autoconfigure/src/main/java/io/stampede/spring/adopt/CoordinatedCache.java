@@ -199,7 +199,13 @@ final class CoordinatedCache implements Cache {
         } catch (Exception e) {
             throw new ValueRetrievalException(key, loader, e);
         }
-        put(key, value);
+        try {
+            put(key, value);
+        } finally {
+            // If the put fails, an error handler may have Spring call the method again, which must not wait for this
+            // load.
+            call.endLoad();
+        }
         return value;
     }
 
