@@ -127,7 +127,7 @@ class AdoptedWaitersTest extends AdoptingTest {
         Node node = adopting(kind).start();
         CompletableFuture<String> reply = new CompletableFuture<>();
         CompletableFuture<String> hung = items(node).future(1, reply);
-        await().until(() -> node.engine("items").flights() == 1);
+        await().until(() -> reply.getNumberOfDependents() > 0);
 
         hung.cancel(true);
 
