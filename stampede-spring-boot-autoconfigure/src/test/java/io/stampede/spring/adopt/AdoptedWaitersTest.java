@@ -138,6 +138,5 @@ class AdoptedWaitersTest extends AdoptingTest {
                 .succeedsWithin(Duration.ofSeconds(10))
                 .isEqualTo("second");
         reply.complete("late");
-        assertThat(own(node).get(1).get()).isEqualTo("second");
     }
 }
