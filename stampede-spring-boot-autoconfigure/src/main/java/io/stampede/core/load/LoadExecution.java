@@ -26,14 +26,15 @@ import io.stampede.core.store.Store.Write;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.core.NestedExceptionUtils;
 
 /**
  * Calls the method once for some admitted flights, and watches it for {@code load-timeout}. The values that it returns
@@ -42,6 +43,9 @@ import org.springframework.core.NestedExceptionUtils;
  * caller goes only to the leader.
  */
 final class LoadExecution {
+
+    /** A chain of causes can lead back to itself. */
+    private static final int MOST_CAUSES = 16;
 
     private final TypedCache typedCache;
     private final NamedCache cache;
@@ -301,7 +305,9 @@ final class LoadExecution {
     /** Such a failure is about the leader's thread and not about the key, so joiners try again and nothing backs off. */
     private static boolean isLeadersOwn(Throwable failure) {
         return failure instanceof Loader.ContextLostException
-                || NestedExceptionUtils.getMostSpecificCause(failure) instanceof InterruptedException
+                || Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
+                        .limit(MOST_CAUSES)
+                        .anyMatch(InterruptedException.class::isInstance)
                 || Thread.currentThread().isInterrupted();
     }
 
