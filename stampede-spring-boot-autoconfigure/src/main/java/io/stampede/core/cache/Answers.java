@@ -1,5 +1,9 @@
 package io.stampede.core.cache;
 
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+
 /**
  * Tells the exceptions that are an upstream's answer, such as "gone" or "forbidden", from those that show it to be in
  * trouble. An answer is never hidden behind an old value, and says nothing against the upstream's health.
@@ -20,5 +24,12 @@ public interface Answers {
 
     default Refusal refusalIn(Throwable thrown) {
         return Refusal.NONE;
+    }
+
+    /** The exception and then its causes, 16 at most, because a chain of causes can lead back to itself. */
+    static List<Throwable> causesOf(Throwable thrown) {
+        return Stream.iterate(thrown, Objects::nonNull, Throwable::getCause)
+                .limit(16)
+                .toList();
     }
 }

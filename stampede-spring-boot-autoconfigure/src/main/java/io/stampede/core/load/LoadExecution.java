@@ -2,6 +2,7 @@ package io.stampede.core.load;
 
 import io.stampede.core.budget.Budget.Ending;
 import io.stampede.core.budget.Budget.Permit;
+import io.stampede.core.cache.Answers;
 import io.stampede.core.cache.Answers.Refusal;
 import io.stampede.core.cache.NamedCache;
 import io.stampede.core.cache.TableWatcher;
@@ -26,26 +27,21 @@ import io.stampede.core.store.Store.Write;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Calls the method once for some admitted flights, and watches it for {@code load-timeout}. The values that it returns
  * go to a {@link LoadPublisher}. An exception goes to the leader and the joiners. It makes the keys back off, unless it
- * is an {@linkplain io.stampede.core.cache.Answers answer}, which removes their old values instead. A refusal of the
+ * is an {@linkplain Answers answer}, which removes their old values instead. A refusal of the
  * caller goes only to the leader.
  */
 final class LoadExecution {
-
-    /** A chain of causes can lead back to itself. */
-    private static final int MOST_CAUSES = 16;
 
     private final TypedCache typedCache;
     private final NamedCache cache;
@@ -305,9 +301,7 @@ final class LoadExecution {
     /** Such a failure is about the leader's thread and not about the key, so joiners try again and nothing backs off. */
     private static boolean isLeadersOwn(Throwable failure) {
         return failure instanceof Loader.ContextLostException
-                || Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
-                        .limit(MOST_CAUSES)
-                        .anyMatch(InterruptedException.class::isInstance)
+                || Answers.causesOf(failure).stream().anyMatch(InterruptedException.class::isInstance)
                 || Thread.currentThread().isInterrupted();
     }
 

@@ -16,9 +16,6 @@ import org.springframework.util.ClassUtils;
  */
 public final class AnswerExceptions implements Answers {
 
-    /** Causes can form a cycle. */
-    private static final int MAX_CAUSES = 16;
-
     private static final Set<String> LIBRARIES = Set.of(
             "jakarta.persistence.EntityNotFoundException",
             "jakarta.persistence.NoResultException",
@@ -82,8 +79,7 @@ public final class AnswerExceptions implements Answers {
     @Override
     public boolean isAnswer(Throwable thrown) {
         boolean plainlyWrapped = true;
-        Throwable each = thrown;
-        for (int depth = 0; each != null && depth < MAX_CAUSES; depth++, each = each.getCause()) {
+        for (Throwable each : Answers.causesOf(thrown)) {
             if (isOneOf(applications, each)) {
                 return true;
             }
@@ -102,8 +98,7 @@ public final class AnswerExceptions implements Answers {
     /** Any cause counts here, because a wrapper does not make one caller's refusal true of the others. */
     @Override
     public Refusal refusalIn(Throwable thrown) {
-        Throwable each = thrown;
-        for (int depth = 0; each != null && depth < MAX_CAUSES; depth++, each = each.getCause()) {
+        for (Throwable each : Answers.causesOf(thrown)) {
             Refusal refusal = refusalOf(each);
             if (refusal != Refusal.NONE) {
                 return refusal;
