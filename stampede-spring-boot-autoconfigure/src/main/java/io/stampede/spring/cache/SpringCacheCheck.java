@@ -38,8 +38,8 @@ public record SpringCacheCheck(CacheLookup caches) implements StartupCheck {
         }
         List<SetupException> problems = new ArrayList<>();
         Map<String, List<CacheSurvey.Use>> survey = CacheSurvey.of(beans);
-        for (BeanIndex.Definition bean : beans.all()) {
-            problems.addAll(lostNames(beans.classOf(bean.name()), survey));
+        if (!survey.isEmpty()) {
+            beans.all().forEach(bean -> problems.addAll(lostNames(beans.classOf(bean.name()), survey)));
         }
         survey.forEach((name, uses) -> {
             NamedCache cache = caches.find(name);
@@ -59,8 +59,10 @@ public record SpringCacheCheck(CacheLookup caches) implements StartupCheck {
         List<SetupException> problems = new ArrayList<>();
         for (Operation cached : Operation.allOf(type)) {
             StampedeSafe safe = cached.safe();
-            CacheConfig config = AnnotatedElementUtils.findMergedAnnotation(type, CacheConfig.class);
-            if (safe == null || !safe.name().isBlank() || config == null) {
+            CacheConfig config = safe != null && safe.name().isBlank()
+                    ? AnnotatedElementUtils.findMergedAnnotation(type, CacheConfig.class)
+                    : null;
+            if (config == null) {
                 continue;
             }
             for (String name : config.cacheNames()) {
