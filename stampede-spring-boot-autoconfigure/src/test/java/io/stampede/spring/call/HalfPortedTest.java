@@ -70,7 +70,7 @@ class HalfPortedTest extends FleetTest {
         assertThat(cache.get(key)).isNull();
 
         assertThat(List.of(users.name(1), users.name(1))).containsOnly("name:v1");
-        assertThat(manager.getCacheNames()).containsExactlyInAnyOrder("names", "passwords", "profiles");
+        assertThat(manager.getCacheNames()).containsExactly("names", "passwords");
         assertThat(database.loads()).isEqualTo(2);
     }
 
@@ -127,7 +127,7 @@ class HalfPortedTest extends FleetTest {
 
     @Test
     void springsEvictionBeforeTheInvocationComesBeforeTheCacheIsRead() {
-        Users users = app(Caching.class, Users.class).start().bean(Users.class);
+        Profiles users = app(Caching.class, Profiles.class).start().bean(Profiles.class);
         users.profile(1, /* fresh= */ false);
         database.write(1L);
 
@@ -141,6 +141,17 @@ class HalfPortedTest extends FleetTest {
         @StampedeSafe(ttl = "1m")
         public String find(long id) {
             return "book";
+        }
+    }
+
+    static class Profiles {
+        @Autowired
+        Database database;
+
+        @CacheEvict(cacheNames = "profiles", key = "#id", condition = "#fresh", beforeInvocation = true)
+        @StampedeSafe(name = "profiles", key = "#id", ttl = "1m")
+        public String profile(long id, boolean fresh) {
+            return database.read(id);
         }
     }
 
@@ -224,12 +235,6 @@ class HalfPortedTest extends FleetTest {
 
         @CacheEvict(cacheNames = "passwords", allEntries = true)
         public void reset() {}
-
-        @CacheEvict(cacheNames = "profiles", key = "#id", condition = "#fresh", beforeInvocation = true)
-        @StampedeSafe(name = "profiles", key = "#id", ttl = "1m")
-        public String profile(long id, boolean fresh) {
-            return database.read(id);
-        }
 
         @Cacheable("names")
         public String name(long id) {
