@@ -25,7 +25,6 @@ import java.util.concurrent.ConcurrentMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
@@ -52,10 +51,14 @@ import org.springframework.cache.transaction.TransactionAwareCacheManagerProxy;
 import org.springframework.context.annotation.Bean;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
-import reactor.core.scheduler.Schedulers;
 
 /** What an application's cache in the process means stays so when it is adopted. */
 class AdoptedInProcessTest extends AdoptingTest {
+
+    private App adoptingTransactionAware() {
+        return adopting(
+                app(Mode.LOCAL), beans -> new TransactionAwareCacheManagerProxy(new ConcurrentMapCacheManager()));
+    }
 
     private App adoptingOnly(Cache cache) {
         SimpleCacheManager manager = new SimpleCacheManager();
@@ -186,33 +189,6 @@ class AdoptedInProcessTest extends AdoptingTest {
     }
 
     @Test
-    void aSubscriberWhoReadsSlowlyHoldsNoOtherCallerUp() {
-        Items items = items(adopting(OwnCache.MAP).start());
-        Supplier<Flux<Integer>> all = () -> items.flux(1, Flux.range(0, 1000));
-
-        assertThat(Flux.zip(all.get(), all.get().skip(1)).count().block(Duration.ofSeconds(10)))
-                .isEqualTo(999);
-        assertThat(items.flux(1, Flux.empty()).count().block()).isEqualTo(1000);
-    }
-
-    @Test
-    void aLongFluxThatIsReadAsItComesIsLoadedOnce() {
-        Items items = items(adopting(OwnCache.MAP).start());
-        Flux<Long> source = Flux.range(0, 1000)
-                .map(Long::valueOf)
-                .concatWith(Mono.delay(Duration.ofMillis(400)))
-                .doOnSubscribe(subscription -> database.read(1));
-
-        assertThat(Flux.range(0, 5)
-                        .flatMap(i -> items.flux(1, source)
-                                .publishOn(Schedulers.parallel())
-                                .count())
-                        .toIterable())
-                .containsOnly(1001L);
-        assertThat(database.loads()).isOne();
-    }
-
-    @Test
     void theCacheItselfAnswersAsItDid() {
         Node node = adopting(OwnCache.MAP).start();
         Cache cache = own(node);
@@ -340,10 +316,7 @@ class AdoptedInProcessTest extends AdoptingTest {
 
     @Test
     void aTransactionAwareCacheWritesAtTheCommitButForSync() {
-        Node node = adopting(
-                        app(Mode.LOCAL),
-                        beans -> new TransactionAwareCacheManagerProxy(new ConcurrentMapCacheManager()))
-                .start();
+        Node node = adoptingTransactionAware().start();
 
         inTransaction(node, () -> {
             items(node).find(1);
@@ -357,10 +330,7 @@ class AdoptedInProcessTest extends AdoptingTest {
 
     @Test
     void aManagerThatDecoratesItsCacheAnewForEachCallHasItAdoptedOnce() {
-        Node node = adopting(
-                        app(Mode.LOCAL),
-                        beans -> new TransactionAwareCacheManagerProxy(new ConcurrentMapCacheManager()))
-                .start();
+        Node node = adoptingTransactionAware().start();
 
         assertThat(own(node)).isSameAs(own(node));
     }

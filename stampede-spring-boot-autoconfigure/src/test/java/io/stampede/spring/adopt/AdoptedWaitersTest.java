@@ -22,7 +22,9 @@ import org.springframework.cache.annotation.CachingConfigurer;
 import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
 import org.springframework.cache.interceptor.CacheErrorHandler;
 import org.springframework.cache.interceptor.LoggingCacheErrorHandler;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
 
 /** What becomes of the callers who wait for a load that puts nothing. */
 class AdoptedWaitersTest extends AdoptingTest {
@@ -44,6 +46,33 @@ class AdoptedWaitersTest extends AdoptingTest {
         public CacheErrorHandler errorHandler() {
             return new LoggingCacheErrorHandler();
         }
+    }
+
+    @Test
+    void aSubscriberWhoReadsSlowlyHoldsNoOtherCallerUp() {
+        Items items = items(adopting(OwnCache.MAP).start());
+        Supplier<Flux<Integer>> all = () -> items.flux(1, Flux.range(0, 1000));
+
+        assertThat(Flux.zip(all.get(), all.get().skip(1)).count().block(Duration.ofSeconds(10)))
+                .isEqualTo(999);
+        assertThat(items.flux(1, Flux.empty()).count().block()).isEqualTo(1000);
+    }
+
+    @Test
+    void aLongFluxThatIsReadAsItComesIsLoadedOnce() {
+        Items items = items(adopting(OwnCache.MAP).start());
+        Flux<Long> source = Flux.range(0, 1000)
+                .map(Long::valueOf)
+                .concatWith(Mono.delay(Duration.ofMillis(400)))
+                .doOnSubscribe(subscription -> database.read(1));
+
+        assertThat(Flux.range(0, 5)
+                        .flatMap(i -> items.flux(1, source)
+                                .publishOn(Schedulers.parallel())
+                                .count())
+                        .toIterable())
+                .containsOnly(1001L);
+        assertThat(database.loads()).isOne();
     }
 
     @Test

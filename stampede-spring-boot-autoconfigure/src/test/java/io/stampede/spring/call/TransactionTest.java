@@ -7,75 +7,34 @@ import static org.awaitility.Awaitility.await;
 import com.zaxxer.hikari.HikariDataSource;
 import io.stampede.Mode;
 import io.stampede.Stampede;
-import io.stampede.StampedeEvict;
-import io.stampede.StampedeSafe;
 import io.stampede.core.concurrent.Time;
 import io.stampede.core.store.Count;
-import io.stampede.fixture.App;
 import io.stampede.fixture.Database;
 import io.stampede.fixture.EveryMode;
-import io.stampede.fixture.FleetTest;
 import io.stampede.fixture.Gate;
 import io.stampede.fixture.ManualTime;
 import io.stampede.fixture.Node;
 import io.stampede.fixture.Products;
-import io.stampede.fixture.Tenant;
 import io.stampede.testing.Slow;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
-import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.zip.CRC32;
 import org.junit.jupiter.api.Test;
-import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration;
 import org.springframework.boot.jdbc.autoconfigure.DataSourceTransactionManagerAutoConfiguration;
-import org.springframework.boot.jdbc.autoconfigure.JdbcTemplateAutoConfiguration;
-import org.springframework.boot.transaction.autoconfigure.TransactionAutoConfiguration;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
-import org.springframework.transaction.annotation.Propagation;
-import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.transaction.support.TransactionTemplate;
-import reactor.core.publisher.Mono;
 
-/** With a real pool of five connections to H2. */
 @Slow
-class TransactionTest extends FleetTest {
-
-    private Node node;
-    private Prices here;
-    private Prices there;
-    private TransactionTemplate transaction;
-
-    private void start(Mode mode) {
-        start(mode, UnaryOperator.identity());
-    }
-
-    private void start(Mode mode, UnaryOperator<App> more) {
-        List<Node> nodes = pair(more.apply(app(mode, Prices.class))
-                .autoConfigured(
-                        DataSourceAutoConfiguration.class,
-                        DataSourceTransactionManagerAutoConfiguration.class,
-                        JdbcTemplateAutoConfiguration.class,
-                        TransactionAutoConfiguration.class)
-                .properties(
-                        "spring.datasource.url=jdbc:h2:mem:" + prefix, "spring.datasource.hikari.maximum-pool-size=5"));
-        node = nodes.get(0);
-        node.bean(JdbcTemplate.class)
-                .execute(
-                        "create table price (id int primary key, amount int); insert into price values (1, 10), (2, 20)");
-        here = node.bean(Prices.class);
-        there = nodes.get(1).bean(Prices.class);
-        transaction = new TransactionTemplate(node.bean(PlatformTransactionManager.class));
-    }
+class TransactionTest extends PricesTest {
 
     /** Runs a transaction on its own thread up to its commit, where it waits for the gate. */
     private <T> Caller<T> pausedBeforeCommit(Gate gate, boolean commits, Supplier<T> work) {
@@ -261,177 +220,6 @@ class TransactionTest extends FleetTest {
     }
 
     @EveryMode
-    void aRollbackToASavepointDiscardsALoadThatIsStillRunning(Mode mode) {
-        start(mode);
-        CompletableFuture<Void> reply = new CompletableFuture<>();
-
-        Integer afterRollback = transaction.execute(status -> {
-            Object savepoint = status.createSavepoint();
-            node.bean(JdbcTemplate.class).update("update price set amount = 0");
-            CompletableFuture<Integer> running = here.after(1, reply);
-            status.rollbackToSavepoint(savepoint);
-            reply.complete(null);
-            assertThat(running.join()).isZero();
-            return here.after(1, reply).join();
-        });
-
-        assertThat(List.of(afterRollback, there.after(1, reply).join())).containsExactly(10, 10);
-    }
-
-    @Test
-    void aRollbackToASavepointDiscardsAResultThatIsOnItsWayToTheStore() {
-        start(Mode.LOCAL);
-        CompletableFuture<Void> reply = new CompletableFuture<>();
-        Gate gate = new Gate();
-
-        transaction.executeWithoutResult(status -> {
-            Object savepoint = status.createSavepoint();
-            node.bean(JdbcTemplate.class).update("update price set amount = 0");
-            here.checked(1, reply, gate::pass);
-            Caller<Boolean> replying = call(() -> reply.complete(null));
-            gate.awaitArrival();
-            status.rollbackToSavepoint(savepoint);
-            gate.open();
-            replying.get();
-            assertThat(here.checked(1, reply, () -> {}).join()).isEqualTo(10);
-        });
-
-        assertThat(here.checked(1, reply, () -> {}).join()).isEqualTo(10);
-    }
-
-    @EveryMode
-    void aPublisherThatWasBuiltFromUncommittedDataIsStoredOnlyAfterTheCommit(Mode mode) {
-        start(mode);
-        Mono<Integer> rolledBack = transaction.execute(status -> {
-            node.bean(JdbcTemplate.class).update("update price set amount = 0");
-            status.setRollbackOnly();
-            return here.eager(1);
-        });
-        assertThat(rolledBack.block()).isZero();
-        assertThat(there.eager(1).block()).isEqualTo(10);
-
-        transaction.executeWithoutResult(status -> {
-            node.bean(JdbcTemplate.class).update("update price set amount = 0");
-            Mono<Integer> uncommitted = here.eager(2);
-            assertThat(call(uncommitted::block).get()).isZero();
-            status.setRollbackOnly();
-        });
-        assertThat(there.eager(2).block()).isEqualTo(20);
-
-        int before = database.loads();
-        transaction.execute(status -> here.eager(3)).block();
-        transaction.execute(status -> here.eager(4).block());
-        transaction.execute(status -> call(here.eager(5)::block).get());
-        await().until(() -> node.engine("eager").flights() == 0);
-        List.of(3, 4, 5).forEach(id -> here.eager(id).block());
-        assertThat(database.loads() - before).isEqualTo(3);
-    }
-
-    @Test
-    void aPublisherIsNotStoredIfASavepointIsRolledBackWhileItRuns() {
-        start(Mode.LOCAL);
-        Gate gate = new Gate();
-
-        transaction.executeWithoutResult(status -> {
-            Object savepoint = status.createSavepoint();
-            node.bean(JdbcTemplate.class).update("update price set amount = 0");
-            Caller<Integer> subscriber = call(here.eagerThen(1, gate::pass)::block);
-            gate.awaitArrival();
-            status.rollbackToSavepoint(savepoint);
-            gate.open();
-            subscriber.get();
-        });
-
-        assertThat(here.eagerThen(1, () -> {}).block()).isEqualTo(10);
-    }
-
-    @Test
-    void aBackgroundRefreshDoesNotStoreAPublisherThatWasBuiltFromUncommittedData() {
-        start(
-                Mode.LOCAL,
-                app -> app.with(Tenant.class)
-                        .properties(
-                                "stampede.defaults.refresh=background", "stampede.defaults.stale-while-revalidate=1h"));
-
-        Tenant.run("acme", () -> {
-            here.eager(1).block();
-            node.cache("eager").expire(1);
-            transaction.executeWithoutResult(status -> {
-                node.bean(JdbcTemplate.class).update("update price set amount = 0");
-                here.eager(1).block();
-                await().until(() -> node.engine("eager").flights() == 0);
-                status.setRollbackOnly();
-            });
-
-            assertThat(here.eager(1).block()).isEqualTo(10);
-        });
-    }
-
-    @Test
-    void aPublisherFromOneReadOnlyTransactionIsStoredInAnother() {
-        start(Mode.LOCAL);
-        transaction.setReadOnly(true);
-
-        Mono<Integer> built = transaction.execute(status -> here.eager(1));
-        transaction.execute(status -> built.block());
-
-        assertThat(node.cache("eager").contains(1)).isTrue();
-    }
-
-    @Test
-    void aRollbackInsideALoadDoesNotKeepItsResultFromBeingStored() {
-        start(Mode.LOCAL);
-
-        node.cache("prices")
-                .get(
-                        7,
-                        () -> transaction.execute(status -> {
-                            Integer amount = here.eager(1).block();
-                            status.setRollbackOnly();
-                            return amount;
-                        }));
-
-        assertThat(node.cache("prices").contains(7)).isTrue();
-    }
-
-    @Test
-    void aPublisherIsNotStoredIfItsDataIsRolledBackToASavepoint() {
-        start(Mode.LOCAL);
-
-        Mono<Integer> subscribedLater = transaction.execute(status -> {
-            Object savepoint = status.createSavepoint();
-            node.bean(JdbcTemplate.class).update("update price set amount = 0");
-            List<Mono<Integer>> built = List.of(here.eager(1), here.eager(2));
-            status.rollbackToSavepoint(savepoint);
-            assertThat(built.get(0).block()).isZero();
-            return built.get(1);
-        });
-        assertThat(subscribedLater.block()).isZero();
-
-        assertThat(List.of(here.eager(1).block(), here.eager(2).block())).containsExactly(10, 20);
-    }
-
-    @EveryMode
-    void aPublisherThatWasBuiltFromAnOldSnapshotIsNotStored(Mode mode) {
-        start(mode);
-        transaction.setReadOnly(true);
-        transaction.setIsolationLevel(TransactionDefinition.ISOLATION_REPEATABLE_READ);
-
-        Mono<Integer> old = transaction.execute(status -> {
-            node.bean(JdbcTemplate.class).queryForList("select * from price");
-            call(() -> {
-                        node.bean(JdbcTemplate.class).update("update price set amount = 11");
-                        node.cache("eager").evict(1);
-                        return true;
-                    })
-                    .get();
-            return here.eager(1);
-        });
-
-        assertThat(List.of(old.block(), there.eager(1).block())).containsExactly(10, 11);
-    }
-
-    @EveryMode
     void anInnerTransactionEvictsAtItsOwnCommitAndAnAfterCommitCallbackAtOnce(Mode mode) {
         start(mode);
         List.of(1, 2).forEach(here::of);
@@ -569,66 +357,5 @@ class TransactionTest extends FleetTest {
         assertThat(database.loads()).isOne();
         products.find(1);
         assertThat(database.loads()).isEqualTo(2);
-    }
-
-    static class Prices {
-        @Autowired
-        Database database;
-
-        @Autowired
-        JdbcTemplate jdbc;
-
-        @StampedeSafe(name = "prices", ttl = "10m")
-        Integer of(int id) {
-            database.read(id);
-            return jdbc.queryForList("select amount from price where id = ?", Integer.class, id).stream()
-                    .findFirst()
-                    .orElse(null);
-        }
-
-        @StampedeSafe(ttl = "10m", key = "#id")
-        CompletableFuture<Integer> after(int id, CompletableFuture<Void> reply) {
-            Integer amount = of(id);
-            return reply.thenApply(ignored -> amount);
-        }
-
-        @StampedeSafe(ttl = "10m", key = "#id", unless = "#check.run() != null")
-        CompletableFuture<Integer> checked(int id, CompletableFuture<Void> reply, Runnable check) {
-            return after(id, reply);
-        }
-
-        @StampedeSafe(name = "eager", ttl = "10m")
-        Mono<Integer> eager(int id) {
-            return Mono.justOrEmpty(of(id));
-        }
-
-        @StampedeSafe(ttl = "10m", key = "#id")
-        Mono<Integer> eagerThen(int id, Runnable step) {
-            return eager(id).doOnNext(amount -> step.run());
-        }
-
-        @Transactional
-        @StampedeSafe(ttl = "10m")
-        Integer transactional(int id) {
-            return of(id);
-        }
-
-        @Transactional(propagation = Propagation.REQUIRES_NEW)
-        @StampedeEvict(name = "prices", key = "#id")
-        void setAndTell(int id, int amount, Runnable afterCommit) {
-            set(id, amount);
-            TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
-                @Override
-                public void afterCommit() {
-                    afterCommit.run();
-                }
-            });
-        }
-
-        @Transactional
-        @StampedeEvict(name = "prices", key = "#id")
-        int set(int id, int amount) {
-            return jdbc.update("update price set amount = ? where id = ?", amount, id);
-        }
     }
 }
